@@ -9,13 +9,12 @@ import "math"
 
 // Logarithms of constants that normalise densities.
 const (
-	LogPi       = 1.14472988584940017414342735135305871
-	Log2Pi      = 1.83787706640934548356065947281123527
-	LogSqrt2Pi  = Log2Pi / 2
-	EulerGamma  = 0.57721566490153286060651209008240243
-	epsilon     = 0x1p-53
-	logEpsilon  = -53 * math.Ln2
-	maxSeriesAt = 1_000_000 // a series or continued fraction gives up, with NaN, after this many terms
+	LogPi      = 1.14472988584940017414342735135305871
+	Log2Pi     = 1.83787706640934548356065947281123527
+	LogSqrt2Pi = Log2Pi / 2
+	EulerGamma = 0.57721566490153286060651209008240243
+	epsilon    = 0x1p-53
+	maxTerms   = 1_000_000 // a series or continued fraction gives up, with NaN, after this many terms
 )
 
 // Log1mExp returns log(1 - exp(x)). It is -Inf at 0 and NaN for x > 0.

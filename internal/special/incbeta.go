@@ -1,0 +1,115 @@
+package special
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/mathext"
+)
+
+// LogIncBeta returns the log of the regularised incomplete beta function
+// I_x(a, b) at x = InvLogit(logit), for a, b > 0. Taking the logit keeps the
+// digits of both x and 1-x; the upper tail is LogIncBeta(b, a, -logit).
+func LogIncBeta(a, b, logit float64) float64 {
+	switch {
+	case !validBeta(a, b, logit):
+		return math.NaN()
+	case betaIsDirect(a, b, logit):
+		return logBetaTail(a, b, logit)
+	}
+	return Log1mExp(logBetaTail(b, a, -logit))
+}
+
+// LogIncBetaSlopeA returns the derivative of LogIncBeta in a.
+func LogIncBetaSlopeA(a, b, logit float64) float64 { return logIncBetaSlope(a, b, logit, true) }
+
+// LogIncBetaSlopeB returns the derivative of LogIncBeta in b.
+func LogIncBetaSlopeB(a, b, logit float64) float64 { return logIncBetaSlope(a, b, logit, false) }
+
+func validBeta(a, b, logit float64) bool {
+	return a > 0 && b > 0 && !math.IsInf(a+b, 1) && !math.IsNaN(logit)
+}
+
+// betaIsDirect reports whether the continued fraction converges fast for the lower tail.
+func betaIsDirect(a, b, logit float64) bool { return logit < math.Log((a+1)/(b+1)) }
+
+func logBetaTail(a, b, logit float64) float64 {
+	if math.IsInf(logit, -1) {
+		return logit
+	}
+	return LogBetaKernel(a, b, logit) - math.Log(betaFraction(a, b, InvLogit(logit), InvLogit(-logit)))
+}
+
+func logIncBetaSlope(a, b, logit float64, inA bool) float64 {
+	switch {
+	case !validBeta(a, b, logit):
+		return math.NaN()
+	case math.IsInf(logit, 0):
+		return 0
+	case betaIsDirect(a, b, logit):
+		return logBetaTailSlope(a, b, logit, inA)
+	}
+	return complementSlope(logBetaTail(b, a, -logit), logBetaTailSlope(b, a, -logit, !inA))
+}
+
+func logBetaTailSlope(a, b, logit float64, inA bool) float64 {
+	x, y := complex(InvLogit(logit), 0), complex(InvLogit(-logit), 0)
+	if inA {
+		return DigammaRise(a, b) - Log1pExp(-logit) - logSlope(betaFraction(nudge(a), complex(b, 0), x, y), a)
+	}
+	return DigammaRise(b, a) - Log1pExp(logit) - logSlope(betaFraction(complex(a, 0), nudge(b), x, y), b)
+}
+
+// LogBetaKernel returns log(x^a·(1-x)^b/B(a, b)) at x = InvLogit(logit): the log
+// of the derivative of I_x(a, b) in the logit.
+func LogBetaKernel(a, b, logit float64) float64 {
+	if math.Min(a, b) < stirlingFrom || math.Abs(logit) > 500 {
+		return -a*Log1pExp(-logit) - b*Log1pExp(logit) - Lbeta(a, b)
+	}
+	n := a + b
+	return -deviance(a, n*InvLogit(logit)) - deviance(b, n*InvLogit(-logit)) + math.Log(a/n*b)/2 - LogSqrt2Pi +
+		stirlingError(n) - stirlingError(a) - stirlingError(b)
+}
+
+// betaFraction returns exp(LogBetaKernel)/I_x(a, b), with y = 1-x, by the
+// continued fraction of DiDonato and Morris (1992), ACM TOMS 18(3), eq. 40.
+func betaFraction[T number](a, b, x, y T) T {
+	lambda := a*y - b*x + 1
+	return fraction(a*lambda/(a+1), func(k T) (T, T) {
+		s := a + 2*k - 1
+		w := k * (b - k) * x / s
+		return w * x * (a + (k - 1)) / s * (a + b + (k - 1)), k + w + (a+k)/(s+2)*(lambda+k*(1+y))
+	})
+}
+
+// InvIncBeta returns the x with I_x(a, b) = p.
+func InvIncBeta(a, b, p float64) float64 {
+	if !validBeta(a, b, p) || p < 0 || p > 1 {
+		return math.NaN()
+	}
+	return mathext.InvRegIncBeta(a, b, p)
+}
+
+// LogStudentCDF returns the log distribution function of Student's t with nu degrees of freedom.
+func LogStudentCDF(t, nu float64) float64 {
+	tail := LogIncBeta(nu/2, 0.5, studentLogit(t, nu)) - math.Ln2
+	if t > 0 {
+		return Log1mExp(tail)
+	}
+	return tail
+}
+
+// LogStudentCDFSlope returns the derivative of LogStudentCDF in nu.
+func LogStudentCDFSlope(t, nu float64) float64 {
+	if t == 0 || math.IsInf(t, 0) {
+		return 0
+	}
+	logit := studentLogit(t, nu)
+	both := LogIncBeta(nu/2, 0.5, logit)
+	slope := LogIncBetaSlopeA(nu/2, 0.5, logit)/2 + math.Exp(LogBetaKernel(nu/2, 0.5, logit)-both)/nu
+	if t > 0 {
+		return complementSlope(both-math.Ln2, slope)
+	}
+	return slope
+}
+
+func studentLogit(t, nu float64) float64 { return math.Log(nu) - 2*math.Log(math.Abs(t)) }

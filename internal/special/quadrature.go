@@ -1,0 +1,99 @@
+package special
+
+import (
+	"math"
+	"sync"
+
+	"gonum.org/v1/gonum/integrate/quad"
+)
+
+// negligible is a drop in a log integrand beyond which nothing is added to the integral.
+const negligible = 40
+
+type rule struct{ nodes, weights [48]float64 }
+
+var legendre = sync.OnceValue(func() *rule {
+	r := new(rule)
+	quad.Legendre{}.FixedLocations(r.nodes[:], r.weights[:], 0, 1)
+	return r
+})
+
+// integrate returns the integral of a smooth f over [0, width].
+func integrate(width float64, f func(float64) float64) float64 {
+	r, sum := legendre(), 0.0
+	for i, node := range r.nodes {
+		sum += r.weights[i] * f(node*width)
+	}
+	return sum * width
+}
+
+// OwensT returns Owen's T function, the integral over [0, a] of exp(-h²(1+x²)/2)/(2π(1+x²)).
+func OwensT(h, a float64) float64 {
+	h = math.Abs(h)
+	switch {
+	case a < 0:
+		return -OwensT(h, -a)
+	case h == 0:
+		return math.Atan(a) / (2 * math.Pi)
+	case math.IsInf(h, 1) && a >= 0:
+		return 0
+	case a > 1: // Owen (1956), eq. 2.3, written in upper tails so that they do not cancel
+		return (Phi(h)*Phi(-a*h)+Phi(a*h)*Phi(-h))/2 - OwensT(a*h, 1/a)
+	}
+	width := math.Min(a, math.Sqrt(2*negligible)/h)
+	area := integrate(width, func(x float64) float64 { return math.Exp(-h*x*h*x/2) / (1 + x*x) })
+	return math.Exp(-h*h/2) * area / (2 * math.Pi)
+}
+
+// LogSkewNormalCDF returns log(Phi(z) - 2·OwensT(z, alpha)), also where the two cancel.
+func LogSkewNormalCDF(z, alpha float64) float64 {
+	switch {
+	case math.IsNaN(z + 0*alpha):
+		return math.NaN()
+	case z > 0:
+		return Log1mExp(LogSkewNormalCDF(-z, -alpha))
+	case math.IsInf(z*z, 1):
+		return math.Inf(-1)
+	case alpha < 0:
+		twice := math.Ln2 + LogPhi(z)
+		return twice + Log1mExp(math.Min(LogSkewNormalCDF(z, -alpha)-twice, -math.Ln2))
+	case -z*math.Max(alpha, 1) < 1:
+		return math.Log(Phi(z) - 2*OwensT(z, alpha))
+	}
+	// The difference is Owen's integral from alpha to infinity.
+	reach := 2 * negligible / (z * z)
+	width := reach / (alpha + math.Sqrt(alpha*alpha+reach))
+	area := integrate(width, func(t float64) float64 {
+		return math.Exp(-z*z*t*(alpha+t/2)) / (1 + (alpha+t)*(alpha+t))
+	})
+	return -z*z*(1+alpha*alpha)/2 + math.Log(area/math.Pi)
+}
+
+// LogVonMisesCDF returns the log probability of [-π, x] under a von Mises distribution centred on 0.
+func LogVonMisesCDF(x, kappa float64) float64 {
+	if x > 0 {
+		return Log1mExp(LogVonMisesCDF(-x, kappa))
+	}
+	area := vonMisesTail(x, kappa, func(float64) float64 { return 1 })
+	return kappa*math.Cos(x) + math.Log(area) - Log2Pi - LogBesselI(0, kappa)
+}
+
+// LogVonMisesCDFSlope returns the derivative of LogVonMisesCDF in kappa.
+func LogVonMisesCDFSlope(x, kappa float64) float64 {
+	switch {
+	case math.Abs(x) == math.Pi:
+		return 0
+	case x > 0:
+		return complementSlope(LogVonMisesCDF(-x, kappa), LogVonMisesCDFSlope(-x, kappa))
+	}
+	meanCos := vonMisesTail(x, kappa, math.Cos) / vonMisesTail(x, kappa, func(float64) float64 { return 1 })
+	return meanCos - BesselIRatio(0, kappa)
+}
+
+// vonMisesTail integrates weight(t)·exp(kappa·(cos t - cos x)) over [-π, x], for x ≤ 0.
+func vonMisesTail(x, kappa float64, weight func(float64) float64) float64 {
+	width := math.Acos(math.Max(-1, math.Cos(x)-negligible/kappa)) + x
+	return integrate(width, func(s float64) float64 {
+		return weight(x-s) * math.Exp(2*kappa*math.Sin(x-s/2)*math.Sin(s/2))
+	})
+}
