@@ -1,0 +1,199 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// Status is how far a fit has come.
+type Status string
+
+// The states of a fit.
+const (
+	Queued      Status = "queued"
+	Running     Status = "running"
+	Done        Status = "done"
+	Failed      Status = "failed"
+	Cancelled   Status = "cancelled"
+	Interrupted Status = "interrupted" // its process ended first
+)
+
+// Active reports whether the fit is waiting or running.
+func (s Status) Active() bool { return s == Queued || s == Running }
+
+// Fit is the record of one fit. Info and Progress are the caller's to interpret.
+type Fit struct {
+	ID, Name string
+	Status   Status
+	// Run names the attempt whose draws count. It is empty before the first.
+	Run              string
+	Created, Deleted int64 // Unix microseconds; Deleted is 0 outside the bin
+	Info, Progress   []byte
+	owner            string
+}
+
+// fits returns the fits that meet a condition, having marked those whose
+// process has died.
+func (s *Store) fits(ctx context.Context, condition string, args ...any) ([]Fit, error) {
+	fits, err := collect(ctx, s.db, func(f *Fit) []any {
+		return []any{&f.ID, &f.Name, &f.Status, &f.Run, &f.Created, &f.Deleted, &f.Info, &f.Progress, &f.owner}
+	}, `SELECT id, name, status, run, created, deleted, info, progress, owner FROM fits WHERE `+condition, args...)
+	if err != nil {
+		return nil, err
+	}
+	for i, f := range fits {
+		if !f.Status.Active() || f.owner == "" {
+			continue
+		}
+		alive, err := s.Alive(ctx, f.owner)
+		if err != nil {
+			return nil, err
+		}
+		if alive {
+			continue
+		}
+		fits[i].Status = Interrupted
+		// On a full disk this fails, and the next reader comes to the same conclusion.
+		err = change(ctx, s.db, `UPDATE fits SET status = 'interrupted', owner = '' WHERE id = $1 AND owner = $2`, f.ID, f.owner)
+		if errors.Is(err, ErrNotFound) { // it finished, or was taken up, in the meantime
+			return s.fits(ctx, condition, args...)
+		}
+	}
+	return fits, nil
+}
+
+// List returns the fits outside the bin, newest first.
+func (s *Store) List(ctx context.Context) ([]Fit, error) {
+	return s.fits(ctx, `shelf = 'listed' ORDER BY created DESC, id`)
+}
+
+// Bin returns the deleted fits, last deleted first.
+func (s *Store) Bin(ctx context.Context) ([]Fit, error) {
+	return s.fits(ctx, `shelf = 'bin' ORDER BY deleted DESC, id`)
+}
+
+// ByName returns the listed fit with this name, or ErrNotFound.
+func (s *Store) ByName(ctx context.Context, name string) (Fit, error) {
+	return only(s.fits(ctx, `shelf = 'listed' AND name = $1`, name))
+}
+
+// ByID returns a fit, listed or not, or ErrNotFound.
+func (s *Store) ByID(ctx context.Context, id string) (Fit, error) {
+	return only(s.fits(ctx, `id = $1`, id))
+}
+
+// Stage records a queued fit that belongs to this process and that nobody
+// sees until it is published. It returns the fit's ID.
+func (s *Store) Stage(ctx context.Context, info []byte, entries []Entry) (string, error) {
+	lease, err := s.Lease(ctx)
+	if err != nil {
+		return "", err
+	}
+	id := newID()
+	return id, s.transact(ctx, func(tx *sql.Tx) error {
+		err := change(ctx, tx, `INSERT INTO fits (id, name, status, shelf, owner, created, info)
+			VALUES ($1, '', 'queued', 'staged', $2, $3, $4)`, id, lease, time.Now().UnixMicro(), info)
+		for _, entry := range entries {
+			if err == nil {
+				err = put(ctx, tx, id, entry)
+			}
+		}
+		return err
+	})
+}
+
+// binning is the assignment that moves a fit to the bin and stops it.
+const binning = `shelf = 'bin', deleted = $1, cancel = 1,
+	status = CASE status WHEN 'queued' THEN 'cancelled' ELSE status END`
+
+// Publish lists a fit under a name; so it also renames and restores. Another
+// fit of that name goes to the bin if replace is set or if it had failed.
+// Otherwise the error is ErrNameTaken.
+func (s *Store) Publish(ctx context.Context, id, name string, replace bool) error {
+	err := s.transact(ctx, func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, `UPDATE fits SET `+binning+`
+			WHERE shelf = 'listed' AND name = $2 AND id <> $3 AND ($4 OR status = 'failed')`,
+			time.Now().UnixMicro(), name, id, replace)
+		if err != nil {
+			return err
+		}
+		return change(ctx, tx, `UPDATE fits SET shelf = 'listed', name = $1, deleted = 0 WHERE id = $2`, name, id)
+	})
+	if err != nil {
+		// Asking is the one test for a broken unique index that both databases share.
+		if other, lookup := s.ByName(ctx, name); lookup == nil && other.ID != id && !replace {
+			return ErrNameTaken
+		}
+	}
+	return err
+}
+
+// Disown leaves a queued fit to whichever worker takes it.
+func (s *Store) Disown(ctx context.Context, id string) error {
+	_, err := s.db.ExecContext(ctx, `UPDATE fits SET owner = '' WHERE id = $1 AND status = 'queued'`, id)
+	return err
+}
+
+// Requeue makes an unfinished fit wait again, owned by this process. It returns
+// ErrNotFound for a fit that is active or done.
+func (s *Store) Requeue(ctx context.Context, id string) error {
+	lease, err := s.Lease(ctx)
+	if err != nil {
+		return err
+	}
+	return change(ctx, s.db, `UPDATE fits SET status = 'queued', owner = $1, cancel = 0, progress = NULL
+		WHERE id = $2 AND status IN ('failed', 'cancelled', 'interrupted')`, lease, id)
+}
+
+// Cancel stops a queued fit at once, and asks a running one to stop.
+func (s *Store) Cancel(ctx context.Context, id string) error {
+	return change(ctx, s.db, `UPDATE fits SET cancel = 1,
+		status = CASE WHEN status IN ('queued', 'interrupted') THEN 'cancelled' ELSE status END WHERE id = $1`, id)
+}
+
+// Delete moves a fit to the bin, and stops it if it is active.
+func (s *Store) Delete(ctx context.Context, id string) error {
+	return change(ctx, s.db, `UPDATE fits SET `+binning+` WHERE id = $2`, time.Now().UnixMicro(), id)
+}
+
+// Purge removes fits for good and frees their space.
+func (s *Store) Purge(ctx context.Context, ids ...string) error {
+	for _, id := range ids {
+		if _, err := s.db.ExecContext(ctx, `DELETE FROM fits WHERE id = $1 AND shelf <> 'listed'`, id); err != nil {
+			return err
+		}
+	}
+	return errors.Join(s.sweep(ctx), s.backend.settle(ctx))
+}
+
+// EmptyBin purges the deleted fits, and returns how many there were. It also
+// purges what killed processes had staged.
+func (s *Store) EmptyBin(ctx context.Context) (count int, err error) {
+	unlisted, err := s.fits(ctx, `shelf <> 'listed'`)
+	if err != nil {
+		return 0, err
+	}
+	var ids []string
+	for _, f := range unlisted {
+		if f.Deleted != 0 {
+			count++
+		}
+		if f.Deleted != 0 || f.Status == Interrupted {
+			ids = append(ids, f.ID)
+		}
+	}
+	return count, s.Purge(ctx, ids...)
+}
+
+func (s *Store) sweep(ctx context.Context) error {
+	err := s.backend.sweepTiles(func() ([]string, error) {
+		return collect(ctx, s.db, single[string], `SELECT run FROM fits`)
+	})
+	if err != nil {
+		return fmt.Errorf("free unused draws: %w", err)
+	}
+	return nil
+}
