@@ -317,3 +317,24 @@ func logSumExp(a, b float64) float64 {
 	}
 	return max(a, b) + log1pExp(-math.Abs(a-b))
 }
+
+// Stretch is a run of momenta along a trajectory: its first, its last and the sum of all.
+type Stretch struct{ First, Last, Sum []float64 }
+
+// UTurn sets sum to a.Sum + b.Sum, where b follows a, and reports whether the
+// path turns back on itself: as a whole, or over either stretch extended by the
+// nearest point of the other. sum may be a.Sum or b.Sum.
+func UTurn(sum []float64, a, b *Stretch) bool {
+	var dots [6]float64
+	for i := range sum {
+		whole, early, late := a.Sum[i]+b.Sum[i], a.Sum[i]+b.First[i], a.Last[i]+b.Sum[i]
+		dots[0] += whole * a.First[i]
+		dots[1] += whole * b.Last[i]
+		dots[2] += early * a.First[i]
+		dots[3] += early * b.First[i]
+		dots[4] += late * a.Last[i]
+		dots[5] += late * b.Last[i]
+		sum[i] = whole
+	}
+	return !InRange(dots[:], math.SmallestNonzeroFloat64, math.Inf(1))
+}

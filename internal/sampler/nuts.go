@@ -1,0 +1,245 @@
+package sampler
+
+import (
+	"context"
+	"math"
+	"math/bits"
+	"math/rand/v2"
+
+	"github.com/mixwell/mixwell/internal/vec"
+)
+
+// divergentError is the rise in energy at which a trajectory is given up, as in Stan.
+const divergentError = 1000
+
+// chain holds the state of NUTS and every buffer that a transition needs.
+//
+// Momenta live in the space that the metric whitens, where momentum and velocity
+// are the same vector. Vectors are padded with zeros to whole SIMD registers.
+type chain struct {
+	ctx        context.Context
+	density    Density
+	rng        *rand.Rand
+	dim, width int
+	metric     *metric
+	stepSize   float64
+	gradients  int
+
+	current, proposal draw
+	ends              [2]end // backward and forward
+	levels            []level
+	grad              []float64 // at the newest point
+	stride            []float64 // the signed step size times the metric's scales
+	momentumSum       []float64
+	tally
+}
+
+// draw is a point that the chain is at, or may move to.
+type draw struct {
+	x, grad            []float64
+	logDensity, energy float64
+}
+
+// end is one growing tip of the trajectory.
+type end struct{ x, momentum, force []float64 }
+
+// level holds the momenta that subtrees of one size need for their U-turn checks.
+// Leaf i writes to opening of the level that counts its trailing zeros if it is
+// even, and to closing of the level that counts its trailing ones if it is odd.
+// No leaf then overwrites a momentum still in use, and none is copied.
+type level struct {
+	opening, closing, sum []float64
+	waiting               vec.Stretch // a finished subtree whose sibling is being built
+}
+
+// tally holds the running sums of one transition.
+type tally struct {
+	startEnergy float64
+	// Weights are exp(startEnergy - energy - logUnit); logUnit rises from 0 only
+	// to keep them from overflowing.
+	logUnit, treeWeight, subtreeWeight float64
+	acceptSum                          float64
+	leapfrogs                          int
+	divergent                          bool
+}
+
+func newChain(ctx context.Context, density Density, init []float64, rng *rand.Rand) (*chain, error) {
+	const lanes = 8
+	c := &chain{ctx: ctx, density: density, rng: rng, dim: len(init), stepSize: 1, gradients: 1}
+	c.width = (c.dim + lanes - 1) / lanes * lanes
+	v := matrix(13, c.width)
+	c.current, c.proposal = draw{x: v[0], grad: v[1]}, draw{x: v[2], grad: v[3]}
+	c.ends = [2]end{{v[4], v[5], v[6]}, {v[7], v[8], v[9]}}
+	c.grad, c.stride, c.momentumSum = v[10], v[11], v[12]
+	c.levels = make([]level, 0, DeepestTree+1)
+	scales := make([]float64, c.width)
+	vec.Fill(scales, 1)
+	c.metric = &metric{scales: scales}
+	copy(c.current.x, init)
+	var err error
+	c.current.logDensity, err = evaluateStart(density, c.current.x[:c.dim], c.current.grad[:c.dim])
+	return c, err
+}
+
+// matrix returns zeroed rows that are adjacent in memory.
+func matrix(rows, width int) [][]float64 {
+	all := make([]float64, rows*width)
+	m := make([][]float64, rows)
+	for i := range m {
+		m[i] = all[i*width : (i+1)*width : (i+1)*width]
+	}
+	return m
+}
+
+// transition moves the chain by one NUTS iteration and describes it in t.
+func (c *chain) transition(t *Transition, maxDepth int) error {
+	if err := c.ctx.Err(); err != nil {
+		return err
+	}
+	c.launch()
+	for t.TreeDepth < maxDepth && c.dim > 0 {
+		side := int(c.rng.Uint64() & 1)
+		tip := &c.ends[side]
+		subtree, err := c.grow(tip, c.aim(side), t.TreeDepth)
+		if err != nil {
+			return err
+		}
+		if subtree == nil {
+			break
+		}
+		t.TreeDepth++
+		// Favouring the new half moves the chain further (Betancourt 2017, A.3.2).
+		if c.subtreeWeight >= c.treeWeight || c.rng.Float64()*c.treeWeight < c.subtreeWeight {
+			c.current, c.proposal = c.proposal, c.current
+		}
+		c.treeWeight += c.subtreeWeight
+		tree := vec.Stretch{First: c.ends[1-side].momentum, Last: tip.momentum, Sum: c.momentumSum}
+		if vec.UTurn(c.momentumSum, &tree, subtree) {
+			break
+		}
+		copy(tip.momentum, subtree.Last)
+	}
+	t.Position, t.LogDensity, t.Energy = c.current.x[:c.dim], c.current.logDensity, c.current.energy
+	t.StepSize, t.Leapfrogs, t.Divergent = c.stepSize, c.leapfrogs, c.divergent
+	t.AcceptStat = c.acceptSum / float64(max(c.leapfrogs, 1))
+	return nil
+}
+
+// launch draws a momentum and puts both ends of the trajectory at the current point.
+func (c *chain) launch() {
+	p := c.momentumSum
+	for i := range p[:c.dim] {
+		p[i] = c.rng.NormFloat64()
+	}
+	c.metric.force(c.ends[0].force, c.current.grad)
+	copy(c.ends[1].force, c.ends[0].force)
+	for i := range c.ends {
+		copy(c.ends[i].x, c.current.x)
+		copy(c.ends[i].momentum, p)
+	}
+	c.current.energy = vec.Dot(p, p)/2 - c.current.logDensity
+	c.tally = tally{startEnergy: c.current.energy, treeWeight: 1}
+}
+
+// aim prepares leapfrog steps toward one side and returns their signed size.
+func (c *chain) aim(side int) float64 {
+	step := c.stepSize * float64(2*side-1)
+	vec.Affine(c.stride, c.metric.scales, step, 0)
+	return step
+}
+
+// leapfrog advances tip by one step, from momentum from to momentum to. The
+// energy is +Inf at a point that is rejected or not finite.
+func (c *chain) leapfrog(tip *end, to, from []float64, step float64) (logDensity, energy float64, err error) {
+	vec.AddScaled(to, from, step/2, tip.force)
+	vec.MulAdd(tip.x, c.stride, c.metric.shape(to), tip.x)
+	c.gradients++
+	logDensity, err = c.density.Gradient(tip.x[:c.dim], c.grad[:c.dim])
+	if err != nil {
+		if Recoverable(err) {
+			err = nil
+		}
+		return 0, math.Inf(1), err
+	}
+	c.metric.force(tip.force, c.grad)
+	vec.AddScaled(to, to, step/2, tip.force)
+	energy = vec.Dot(to, to)/2 - logDensity
+	if math.IsNaN(energy) || math.IsInf(energy, -1) {
+		energy = math.Inf(1)
+	}
+	return logDensity, energy, nil
+}
+
+// grow adds 2^depth points beyond tip and leaves one of them, chosen by weight,
+// in c.proposal. It returns nil if they diverge or hold a U-turn.
+func (c *chain) grow(tip *end, step float64, depth int) (*vec.Stretch, error) {
+	for len(c.levels) <= depth {
+		v := matrix(3, c.width)
+		c.levels = append(c.levels, level{opening: v[0], closing: v[1], sum: v[2]})
+	}
+	c.subtreeWeight = 0
+	// Each point should replace the proposal with probability weight/subtreeWeight.
+	// Drawing the sum at which that next happens needs far fewer random numbers.
+	replaceAt := 0.0
+	from := tip.momentum
+	for i := range uint(1) << depth {
+		closes := bits.TrailingZeros(^i)
+		top := &c.levels[closes]
+		p := top.closing
+		if closes == 0 {
+			p = c.levels[min(bits.TrailingZeros(i), depth)].opening
+		}
+		logDensity, energy, err := c.leapfrog(tip, p, from, step)
+		if err != nil {
+			return nil, err
+		}
+		from = p
+		c.leapfrogs++
+		gain := c.startEnergy - energy
+		if gain < -divergentError {
+			c.divergent = true
+			return nil, nil
+		}
+		replaceAt *= c.weigh(gain)
+		if c.subtreeWeight >= replaceAt {
+			replaceAt = c.subtreeWeight / (1 - c.rng.Float64())
+			copy(c.proposal.x, tip.x)
+			copy(c.proposal.grad, c.grad)
+			c.proposal.logDensity, c.proposal.energy = logDensity, energy
+		}
+		newest := &top.waiting
+		newest.First, newest.Last, newest.Sum = p, p, p
+		for k := range closes {
+			if vec.UTurn(top.sum, &c.levels[k].waiting, newest) {
+				return nil, nil
+			}
+			newest.First, newest.Sum = c.levels[k].waiting.First, top.sum
+		}
+		if closes >= 3 {
+			if err := c.ctx.Err(); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return &c.levels[depth].waiting, nil
+}
+
+// weigh tallies a point whose energy is gain below the start's. It returns the
+// factor by which earlier weights were rescaled.
+func (c *chain) weigh(gain float64) (rescale float64) {
+	const largestLogWeight = 500
+	rescale = 1
+	if gain-c.logUnit > largestLogWeight {
+		rescale = math.Exp(c.logUnit - gain)
+		c.logUnit = gain
+		c.treeWeight *= rescale
+		c.subtreeWeight *= rescale
+	}
+	weight := math.Exp(gain - c.logUnit)
+	c.subtreeWeight += weight
+	if c.logUnit != 0 {
+		weight = math.Exp(gain)
+	}
+	c.acceptSum += min(weight, 1)
+	return rescale
+}
