@@ -1,0 +1,136 @@
+package table
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+var (
+	errTooLarge = fmt.Errorf("the table is larger than %d GB, which is the limit", MaxBytes>>30)
+	errLongRow  = fmt.Errorf("a row is longer than %d MB, which is the limit; look for a quote that is not closed", maxRowSize>>20)
+)
+
+// readDelimited reads text with the separator that splits its first rows most
+// evenly. Ties go to the rarer character: "1,5;2,5" has decimal commas.
+func readDelimited(open func() (io.Reader, error), size int64) (*Table, error) {
+	best, bestScore := delimitedGrid(open, '\t', size), 0
+	for _, separator := range "\t;|, " {
+		if separator == ' ' && bestScore > 0 {
+			break
+		}
+		g := delimitedGrid(open, separator, size)
+		// A wrong separator often fails to parse; the rows before that still count.
+		sample, _ := g.sample()
+		if score := evenness(sample); score > bestScore {
+			best, bestScore = g, score
+		}
+	}
+	return best.table()
+}
+
+// evenness scores a way of splitting rows by how many have the header's number
+// of cells (or one more, for row names). It is 0 for a single column.
+func evenness(sample []record) int {
+	if len(sample) == 0 {
+		return 0
+	}
+	rows := sample[findHeader(sample):]
+	width, even := len(rows[0].cells), 0
+	if width == 1 {
+		return 0
+	}
+	for _, r := range rows {
+		if extra := len(r.cells) - width; extra == 0 || extra == 1 {
+			even++
+		}
+	}
+	if 2*even <= len(rows) {
+		return 1
+	}
+	return even + 1
+}
+
+func delimitedGrid(open func() (io.Reader, error), separator rune, size int64) grid {
+	scan := func(visit func([]string, int) error) error {
+		raw, err := open()
+		if err != nil {
+			return err
+		}
+		text := &lineEnds{source: &boundedReader{source: transform.NewReader(bufio.NewReaderSize(raw, 1<<16), unicode.BOMOverride(transform.Nop))}}
+		reader := csv.NewReader(bufio.NewReaderSize(text, 1<<16))
+		reader.Comma, reader.FieldsPerRecord, reader.ReuseRecord = separator, -1, true
+		reader.TrimLeadingSpace = separator != '\t' // it would swallow empty cells between tabs
+		for {
+			text.rowSize = 0
+			cells, err := reader.Read()
+			var syntax *csv.ParseError
+			switch {
+			case errors.Is(err, io.EOF):
+				return nil
+			case errors.As(err, &syntax):
+				return fmt.Errorf("line %d has a stray or unclosed quote; a cell that holds a quote must be in quotes, with its own doubled", syntax.StartLine)
+			case err != nil:
+				return err
+			}
+			line, _ := reader.FieldPos(0)
+			if line == 1 && strings.HasPrefix(cells[0], "sep=") {
+				continue // Excel's hint
+			}
+			if err := visit(cells, line); err != nil {
+				return err
+			}
+		}
+	}
+	return grid{scan: scan, decimalComma: separator == ';', size: size}
+}
+
+// boundedReader fails once it has given more than MaxBytes.
+type boundedReader struct {
+	source io.Reader
+	total  int64
+}
+
+func (r *boundedReader) Read(p []byte) (int, error) {
+	n, err := r.source.Read(p)
+	if r.total += int64(n); r.total > MaxBytes {
+		return 0, errTooLarge
+	}
+	return n, err
+}
+
+// lineEnds turns CR and CRLF into LF, and bounds the size of a row.
+type lineEnds struct {
+	source  io.Reader
+	afterCR bool
+	rowSize int
+}
+
+func (r *lineEnds) Read(p []byte) (int, error) {
+	n, err := r.source.Read(p)
+	if r.rowSize += n; r.rowSize > maxRowSize {
+		return 0, errLongRow
+	}
+	if !r.afterCR && bytes.IndexByte(p[:n], '\r') < 0 {
+		return n, err
+	}
+	kept := 0
+	for _, c := range p[:n] {
+		skip := c == '\n' && r.afterCR
+		if r.afterCR = c == '\r'; r.afterCR {
+			c = '\n'
+		}
+		if !skip {
+			p[kept] = c
+			kept++
+		}
+	}
+	return kept, err
+}

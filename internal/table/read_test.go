@@ -1,0 +1,190 @@
+package table
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/parquet-go/parquet-go"
+	"github.com/xuri/excelize/v2"
+	"golang.org/x/text/encoding/unicode"
+)
+
+const (
+	clean     = "y,g,ok\n1.5,b,TRUE\nNA,a,FALSE\n-20,NA,TRUE\n"
+	cleanRead = "y number 1.5 NA -20|g text b a NA|ok logical TRUE FALSE TRUE"
+)
+
+func describe(t *Table) string {
+	var columns []string
+	for _, c := range t.Columns {
+		cells := []string{c.Name, string(c.Kind)}
+		for row := range t.Rows {
+			cells = append(cells, c.Cell(row))
+		}
+		columns = append(columns, strings.Join(cells, " ")+c.Problem)
+	}
+	return strings.Join(columns, "|")
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func gzipped(t *testing.T, text []byte) string {
+	var out bytes.Buffer
+	w := gzip.NewWriter(&out)
+	must(w.Write(text))
+	if err := w.Close(); err != nil {
+		t.Fatal(err)
+	}
+	return out.String()
+}
+
+func workbook(t *testing.T) string {
+	book := excelize.NewFile()
+	for i, row := range [][]any{{"Trial results"}, {}, {"y", "g", "ok"}, {1.5, "b", true}, {nil, "a", false}, {-20, nil, true}} {
+		if err := book.SetSheetRow("Sheet1", fmt.Sprint("B", i+1), &row); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := book.SetColStyle("Sheet1", "B", must(book.NewStyle(&excelize.Style{NumFmt: 1}))); err != nil {
+		t.Fatal(err)
+	}
+	return must(book.WriteToBuffer()).String()
+}
+
+func parquetFile(t *testing.T) string {
+	type row struct {
+		Y  float32 `parquet:"y,optional"`
+		G  string  `parquet:"g,optional,dict"`
+		OK bool    `parquet:"ok"`
+	}
+	var out bytes.Buffer
+	if err := parquet.Write(&out, []row{{1.5, "b", true}, {0, "a", false}, {-20, "", true}}); err != nil {
+		t.Fatal(err)
+	}
+	return out.String()
+}
+
+func TestEveryFormGivesTheCleanTable(t *testing.T) {
+	for name, content := range map[string]string{
+		"clean":          clean,
+		"tabs":           "y\tg\tok\n1.5\tb\ttrue\n\ta\tfalse\n-20\t\tTrue",
+		"decimal commas": "y;g;ok\n1,5;b;TRUE\n.;a;FALSE\n-20;;TRUE\n",
+		"quoted commas":  "y,g,ok\n\"1,5\",b,TRUE\n#N/A,a,FALSE\n−20,n/a,TRUE\n",
+		"spaces":         "y , g, ok\n1.5, \"b\", TRUE\n  \n,,\n?, a ,FALSE\n-2e1,,TRUE\n",
+		"write.csv":      "\"\",\"y\",\"g\",\"ok\"\n\"1\",1.5,\"b\",TRUE\n\"2\",NA,\"a\",FALSE\n\"3\",-20,NA,TRUE\n",
+		"write.table":    "\"y\" \"g\" \"ok\"\n\"1\" 1.5 \"b\" TRUE\n\"2\" NA \"a\" FALSE\n\"3\" -20 NA TRUE\n",
+		"title":          "Results, final\n\n" + clean,
+		"padded title":   "Results,,\n" + clean,
+		"totals":         clean + "Total,,\n",
+		"sep line":       "sep=,\n" + clean,
+		"trailing comma": strings.ReplaceAll(clean, "\n", ",\n"),
+		"CR":             strings.ReplaceAll(clean, "\n", "\r"),
+		"BOM and CRLF":   "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		"UTF-16":         must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)),
+		"gzip":           gzipped(t, []byte(clean)),
+		"Excel":          workbook(t),
+		"Parquet":        parquetFile(t),
+	} {
+		t.Run(name, func(t *testing.T) {
+			table, err := Read("t", []byte(content))
+			if err != nil {
+				t.Fatal(err)
+			}
+			if got := describe(table); got != cleanRead {
+				t.Errorf("read %s\nwant %s", got, cleanRead)
+			}
+		})
+	}
+}
+
+func TestColumnsAreReadOrQuestioned(t *testing.T) {
+	for _, tc := range []struct{ content, want string }{
+		{"x\n1,5\n2,25\n", "x number 1.5 2.25"},
+		{"x\ninf\n-Inf\n1.#INF\n-nan\n", "x number Inf -Inf Inf NA"},
+		{"x\nnone\nmild\n1_0\n", "x text none mild 1_0"},
+		{"x,y\n1,1\n2,1\nabout 3,1\n", `row 3 holds "about 3"`},
+		{"x\ty\n$1,200\t1\n$900\t1\n", `row 1 holds "$1,200"`},
+		{"x\ty\n1,200\t1\n900\t1\n", "thousands separator"},
+		{"x;y\n1,200;1\n900;1\n", "x number 1.2 900|"},
+		{"x;y\n1.200;1,5\n900;1\n", "thousands separator"},
+		{"x;y\n1.25;1\n1,5;1\n", "has both"},
+	} {
+		if got := describe(must(Read("t", []byte(tc.content)))); !strings.Contains(got, tc.want) {
+			t.Errorf("%q reads as %s, want %s", tc.content, got, tc.want)
+		}
+	}
+}
+
+func TestBadFilesNameTheCause(t *testing.T) {
+	for want, content := range map[string]string{
+		"is empty":           "\n\n",
+		"no rows":            "a,b\n",
+		"only numbers":       "1,2\n3,4\n",
+		`two columns "a"`:    "a,a\n1,2\n",
+		"line 4 has 1 cells": "a,b\n1,2\n3,4\n5\n",
+		"line 2 has a stray": "a,b\n1,\"x\n2,y\n",
+		"not UTF-8":          "a,b\n1,caf\xe9\n",
+		"longer than":        gzipped(t, bytes.Repeat([]byte("a"), maxRowSize+1)),
+	} {
+		if _, err := Read("t", []byte(content)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("error is %v, want %q", err, want)
+		}
+	}
+}
+
+func TestChoicesChangeTypesAndReferences(t *testing.T) {
+	table := must(Read("t", []byte("dose,fruit,n\n10,Date,1\n2,apple,2\n0.5,Banana,few\n")))
+	table = must(table.With(Choices{Types: map[string]Kind{"dose": Text, "n": Number}, References: map[string]string{"fruit": "Date"}}))
+	got := fmt.Sprint(table.Columns[0].Levels, table.Columns[1].Levels, table.Columns[2].Numbers)
+	if want := "[0.5 2 10] [Date apple Banana] [1 2 NaN]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	f.Add([]byte(clean))
+	f.Add([]byte("title\n\na;b\n1,5;\"x\"\nTotal;\n"))
+	f.Fuzz(func(t *testing.T, content []byte) {
+		table, err := Read("t", content)
+		if err != nil {
+			return
+		}
+		for _, c := range table.Columns {
+			if c.Len() != table.Rows {
+				t.Errorf("column %q has %d of %d rows", c.Name, c.Len(), table.Rows)
+			}
+		}
+	})
+}
+
+func BenchmarkRead(b *testing.B) {
+	for _, shape := range [][2]int{{100_000, 20}, {400, 10_000}} {
+		var text []byte
+		for row := range shape[0] + 1 {
+			for column := range shape[1] {
+				if row == 0 {
+					text = fmt.Appendf(text, "x%d,", column)
+				} else {
+					text = append(strconv.AppendFloat(text, rand.NormFloat64(), 'g', -1, 64), ',')
+				}
+			}
+			text[len(text)-1] = '\n'
+		}
+		b.Run(fmt.Sprint(shape[0], "x", shape[1]), func(b *testing.B) {
+			b.SetBytes(int64(len(text)))
+			for b.Loop() {
+				must(Read("t", text))
+			}
+		})
+	}
+}

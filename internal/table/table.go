@@ -1,0 +1,301 @@
+// Package table reads tables as people save them (delimited text, gzip, Excel
+// and Parquet) into typed columns.
+package table
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"golang.org/x/text/collate"
+	"golang.org/x/text/language"
+)
+
+// Kind is the type of a column.
+type Kind string
+
+// The kinds of column.
+const (
+	Number  Kind = "number"
+	Text    Kind = "text"
+	Logical Kind = "logical"
+)
+
+// Table is a set of named columns of equal length. Its columns are shared
+// between tables and must not be modified.
+type Table struct {
+	Columns []*Column
+	Rows    int
+	// Notes says what the reader skipped or assumed.
+	Notes []string
+}
+
+// Column is one variable of a table.
+type Column struct {
+	Name string
+	Kind Kind
+	// Numbers holds a Number column, or a Logical one as 0 and 1. NaN is missing.
+	Numbers []float64 `json:"-"`
+	// Codes holds a Text column as indexes into Levels. -1 is missing.
+	Codes  []int32 `json:"-"`
+	Levels []string
+	// Problem says why the column cannot be trusted to have its Kind, such as a
+	// stray word among numbers. Users of the column refuse it with this text.
+	Problem string
+	// Warning is a doubt that does not stop the column from being used.
+	Warning string
+}
+
+// Column returns the column with the given name, or nil.
+func (t *Table) Column(name string) *Column {
+	for _, c := range t.Columns {
+		if c.Name == name {
+			return c
+		}
+	}
+	return nil
+}
+
+// Names lists the columns in order.
+func (t *Table) Names() []string {
+	names := make([]string, len(t.Columns))
+	for i, c := range t.Columns {
+		names[i] = c.Name
+	}
+	return names
+}
+
+// Subset returns the given rows, counted from 0, in the given order.
+func (t *Table) Subset(rows []int) *Table {
+	out := &Table{Rows: len(rows)}
+	for _, c := range t.Columns {
+		out.Columns = append(out.Columns, c.Subset(rows))
+	}
+	return out
+}
+
+// Subset returns the given rows of the column. It keeps every level.
+func (c *Column) Subset(rows []int) *Column {
+	out := *c
+	out.Numbers, out.Codes = Pick(c.Numbers, rows), Pick(c.Codes, rows)
+	return &out
+}
+
+// Pick returns values[rows[0]], values[rows[1]] and so on, or nil for nil values.
+func Pick[T any](values []T, rows []int) []T {
+	if values == nil {
+		return nil
+	}
+	out := make([]T, len(rows))
+	for i, row := range rows {
+		out[i] = values[row]
+	}
+	return out
+}
+
+// Len is the number of rows.
+func (c *Column) Len() int { return max(len(c.Numbers), len(c.Codes)) }
+
+// Missing reports whether a row has no value.
+func (c *Column) Missing(row int) bool {
+	if c.Kind == Text {
+		return c.Codes[row] < 0
+	}
+	return math.IsNaN(c.Numbers[row])
+}
+
+// Cell returns a value as text, "NA" if it is missing.
+func (c *Column) Cell(row int) string {
+	switch {
+	case c.Missing(row):
+		return "NA"
+	case c.Kind == Text:
+		return c.Levels[c.Codes[row]]
+	case c.Kind == Logical:
+		return logicalLevels[int(c.Numbers[row])]
+	}
+	return FormatNumber(c.Numbers[row])
+}
+
+var logicalLevels = []string{"FALSE", "TRUE"}
+
+// FormatNumber writes x as R does in a name: 15 significant digits, in fixed
+// notation unless the scientific one is shorter.
+func FormatNumber(x float64) string {
+	if math.IsInf(x, 1) {
+		return "Inf"
+	}
+	if x == 0 {
+		return "0"
+	}
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'e', 14, 64), 64)
+	fixed, scientific := strconv.FormatFloat(rounded, 'f', -1, 64), strconv.FormatFloat(rounded, 'e', -1, 64)
+	if len(fixed) <= len(scientific) {
+		return fixed
+	}
+	return scientific
+}
+
+// AsText returns the column as categories. Numbers keep their numeric order.
+func (c *Column) AsText() *Column {
+	out := &Column{Name: c.Name, Kind: Text, Codes: c.Codes, Levels: c.Levels, Warning: c.Warning}
+	if c.Kind == Text {
+		return out
+	}
+	distinct := []float64{0, 1}
+	if c.Kind == Number {
+		distinct = slices.DeleteFunc(slices.Clone(c.Numbers), math.IsNaN)
+		slices.Sort(distinct)
+		distinct = slices.Compact(distinct)
+	}
+	codes := make(map[float64]int32, len(distinct))
+	for i, x := range distinct {
+		label := FormatNumber(x)
+		if c.Kind == Logical {
+			label = logicalLevels[i]
+		}
+		// Numbers that agree to 15 digits share a label, and so a level.
+		if n := len(out.Levels); n == 0 || out.Levels[n-1] != label {
+			out.Levels = append(out.Levels, label)
+		}
+		codes[x] = int32(len(out.Levels) - 1)
+	}
+	out.Codes = make([]int32, len(c.Numbers))
+	for row, x := range c.Numbers {
+		if out.Codes[row] = -1; !math.IsNaN(x) {
+			out.Codes[row] = codes[x]
+		}
+	}
+	return out
+}
+
+// AsNumber returns the column as numbers. Text that is no number becomes missing.
+func (c *Column) AsNumber() *Column {
+	out := &Column{Name: c.Name, Kind: Number, Numbers: c.Numbers}
+	if c.Kind == Text {
+		out.Numbers = c.mapLevels(func(level string) float64 {
+			x, _ := ParseNumber(level)
+			return x
+		})
+	}
+	return out
+}
+
+func (c *Column) mapLevels(value func(level string) float64) []float64 {
+	values := make([]float64, len(c.Levels)+1)
+	values[0] = math.NaN()
+	for i, level := range c.Levels {
+		values[i+1] = value(level)
+	}
+	out := make([]float64, len(c.Codes))
+	for row, code := range c.Codes {
+		out[row] = values[code+1]
+	}
+	return out
+}
+
+// WithLevels returns a Text column with exactly these levels, in this order.
+// Values outside them become missing.
+func (c *Column) WithLevels(levels []string) *Column {
+	position := make(map[string]int32, len(levels))
+	for i, level := range levels {
+		position[level] = int32(i + 1)
+	}
+	recode := make([]int32, len(c.Levels)+1)
+	for i, level := range c.Levels {
+		recode[i+1] = position[level]
+	}
+	out := *c
+	out.Levels, out.Codes = levels, make([]int32, len(c.Codes))
+	for row, code := range c.Codes {
+		out.Codes[row] = recode[code+1] - 1
+	}
+	return &out
+}
+
+// Relevel returns a Text column with the given level first.
+func (c *Column) Relevel(reference string) (*Column, error) {
+	at := slices.Index(c.Levels, reference)
+	if at < 0 {
+		return nil, fmt.Errorf("%s has no level %q; its levels are %s", c.Name, reference, Quote(c.Levels))
+	}
+	return c.WithLevels(slices.Concat(c.Levels[at:at+1], c.Levels[:at], c.Levels[at+1:])), nil
+}
+
+// Counts returns how often each level of a Text column occurs.
+func (c *Column) Counts() []int {
+	counts := make([]int, len(c.Levels))
+	for _, code := range c.Codes {
+		if code >= 0 {
+			counts[code]++
+		}
+	}
+	return counts
+}
+
+// Quote lists names for a message, cut short if there are many.
+func Quote(names []string) string {
+	const shown = 8
+	var list []byte
+	for i, name := range names {
+		if i == shown {
+			return fmt.Sprintf("%s and %d more", list, len(names)-shown)
+		}
+		if i > 0 {
+			list = append(list, ", "...)
+		}
+		list = fmt.Appendf(list, "%.60q", name)
+	}
+	return string(list)
+}
+
+// SortLevels orders labels as R does in an English locale: "apple" before "Banana".
+func SortLevels(levels []string) []string {
+	type keyed struct {
+		key   []byte
+		level string
+	}
+	collator, buffer := collate.New(language.English), new(collate.Buffer)
+	keys := make([]keyed, len(levels))
+	for i, level := range levels {
+		keys[i] = keyed{collator.KeyFromString(buffer, level), level}
+	}
+	slices.SortStableFunc(keys, func(a, b keyed) int { return bytes.Compare(a.key, b.key) })
+	sorted := make([]string, len(levels))
+	for i, k := range keys {
+		sorted[i] = k.level
+	}
+	return sorted
+}
+
+// Choices are a user's corrections to how columns were read, by column name.
+type Choices struct {
+	Types      map[string]Kind   `json:"types,omitempty"`
+	References map[string]string `json:"references,omitempty"`
+}
+
+// With returns the table with the choices applied. It ignores choices about
+// columns that it does not have, so that they also serve for new rows.
+func (t *Table) With(choices Choices) (*Table, error) {
+	out := &Table{Rows: t.Rows, Notes: t.Notes, Columns: slices.Clone(t.Columns)}
+	for i, c := range out.Columns {
+		switch kind := choices.Types[c.Name]; {
+		case kind == Text:
+			c = c.AsText()
+		case kind == Number:
+			c = c.AsNumber()
+		case kind != "" && kind != c.Kind:
+			return nil, fmt.Errorf("column %s can be read as %s or %s, not as %q", c.Name, Number, Text, kind)
+		}
+		if reference := choices.References[c.Name]; reference != "" {
+			var err error
+			if c, err = c.AsText().Relevel(reference); err != nil {
+				return nil, err
+			}
+		}
+		out.Columns[i] = c
+	}
+	return out, nil
+}
