@@ -1,0 +1,217 @@
+package graph
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+)
+
+// ref is a node's index or, when negative, the complement of an index into the
+// builder's constants.
+type ref int32
+
+const zeroRef = ^ref(0)
+
+type node struct {
+	args  [3]ref
+	class int32
+	// firstUser is the first node made with this one as its newest argument.
+	// Most nodes have one user, so most look-ups never touch the hash table.
+	firstUser ref
+	op        Op
+	flags     uint16
+}
+
+const (
+	flagOpen   = 1 << iota // made without gating its arguments; see guard.go
+	flagFinite             // already checked to be finite
+	flagNumber             // already checked not to be NaN
+)
+
+// Env is what one evaluation may use besides its inputs.
+type Env struct {
+	Context context.Context
+	Rand    *rand.Rand // for random operations; may be nil if there are none
+}
+
+// Builder records a computation. It is not safe for concurrent use.
+type Builder struct {
+	nodes     []node
+	constants []float64
+	terms     []ref     // the operands of linear nodes
+	weights   []float64 // their coefficients
+	calls     []call
+	rules     []rule
+	effects   []ref // checks and calls that run whether or not their value is used
+
+	env    Env
+	eager  bool      // the interpreter: every node has its value at once
+	values []float64 // by node, when eager
+	passes Passes
+
+	guard     Guard
+	classes   classTable
+	shared    sharedTable
+	ruleIndex map[rule]ref
+	callIndex map[uint64][]ref
+	adjoints  adjoints
+}
+
+func newBuilder(env Env, eager bool, passes Passes) *Builder {
+	return &Builder{env: env, eager: eager, passes: passes, constants: []float64{0}, guard: Guard{condition: One}}
+}
+
+// reset empties an eager builder, keeping its memory.
+func (b *Builder) reset() {
+	b.nodes, b.values, b.constants = b.nodes[:0], b.values[:0], b.constants[:1]
+	b.terms, b.weights, b.calls = b.terms[:0], b.weights[:0], b.calls[:0]
+}
+
+// Env returns the environment of the evaluation or compilation under way.
+func (b *Builder) Env() Env { return b.env }
+
+// Interpreting reports whether values are computed as they are described, so
+// that [Builder.Need] always succeeds.
+func (b *Builder) Interpreting() bool { return b.eager }
+
+// Need returns the value of x, for control flow only: no derivative passes
+// through it. If x is not known, compilation gives way to the interpreter.
+func (b *Builder) Need(x Real) float64 {
+	switch {
+	case x.Known():
+		return x.Float()
+	case !b.eager:
+		b.Interpret()
+	}
+	return b.values[x.id()]
+}
+
+// Apply returns op of up to three arguments.
+func (b *Builder) Apply(op Op, args ...Real) Real {
+	var a [3]Real
+	copy(a[:], args)
+	if draw := table[op].Draw; draw != nil {
+		if b.eager {
+			return Const(draw(b.env.Rand, b.Need(a[0]), b.Need(a[1]), b.Need(a[2])))
+		}
+		return b.emit(op, a[0], a[1], a[2])
+	}
+	return b.apply(op, a[0], a[1], a[2])
+}
+
+func (b *Builder) apply(op Op, x, y, z Real) Real {
+	d := &table[op]
+	if x.Known() && y.Known() && z.Known() {
+		return Const(d.Eval(x.Float(), y.Float(), z.Float()))
+	}
+	if b.eager {
+		v := d.Eval(b.Need(x), b.Need(y), b.Need(z))
+		if d.Partial == nil {
+			return Const(v)
+		}
+		return b.record(node{op: op, args: [3]ref{b.ref(x), b.ref(y), b.ref(z)}}, v)
+	}
+	if b.guarded() {
+		if d.Partial == nil {
+			return b.share(op, x, y, z) // nothing flows back through it
+		}
+		x, y, z = b.gate(x), b.gate(y), b.gate(z)
+	}
+	return b.share(op, x, y, z)
+}
+
+// emit appends a node without looking for an equal one.
+func (b *Builder) emit(op Op, x, y, z Real) Real {
+	n := node{op: op, args: [3]ref{b.ref(x), b.ref(y), b.ref(z)}}
+	n.class = b.classOf(op, n.args)
+	return nodeReal(b.push(n))
+}
+
+// record appends a node with its value to an eager builder.
+func (b *Builder) record(n node, value float64) Real {
+	b.values = append(b.values, value)
+	return nodeReal(b.push(n))
+}
+
+func (b *Builder) push(n node) ref {
+	if len(b.nodes) == cap(b.nodes) {
+		b.checkSize(len(b.nodes), MaxNodes, "operations")
+		b.nodes = doubled(b.nodes, 1)
+	}
+	b.nodes = append(b.nodes, n)
+	return ref(len(b.nodes) - 1)
+}
+
+// doubled makes room for n more elements. append alone grows large slices by a
+// quarter, which copies them five times over.
+func doubled[T any](s []T, n int) []T {
+	if len(s)+n <= cap(s) {
+		return s
+	}
+	return slices.Grow(s, max(n, len(s), 64))
+}
+
+func (b *Builder) ref(x Real) ref {
+	switch {
+	case x == Zero:
+		return zeroRef
+	case x.Known():
+		b.constants = append(doubled(b.constants, 1), x.Float())
+		return ^ref(len(b.constants) - 1)
+	}
+	return x.id()
+}
+
+func (b *Builder) real(r ref) Real {
+	if r < 0 {
+		return Real{math.Float64bits(b.constants[^r])}
+	}
+	return nodeReal(r)
+}
+
+// operands calls visit for each node that the node id reads.
+func (b *Builder) operands(id ref, visit func(ref)) {
+	n := &b.nodes[id]
+	switch n.op {
+	case opInput:
+	case opLinear:
+		terms, _ := b.linearTerms(n)
+		for _, t := range terms {
+			visit(t)
+		}
+	case opCall:
+		b.calls[n.args[0]].operands(visit)
+	case opCheck, opResult:
+		if n.args[0] >= 0 {
+			visit(n.args[0])
+		}
+	default:
+		for _, a := range n.args {
+			if a >= 0 {
+				visit(a)
+			}
+		}
+	}
+}
+
+// countUses returns, for each node, how often the roots, the effects and the
+// nodes that they need read it. A count of 0 marks a dead node.
+func (b *Builder) countUses(roots []Real) []int32 {
+	uses := make([]int32, len(b.nodes))
+	use := func(id ref) { uses[id]++ }
+	for _, r := range roots {
+		if !r.Known() {
+			use(r.id())
+		}
+	}
+	for _, e := range b.effects {
+		use(e)
+	}
+	for id := len(b.nodes) - 1; id >= 0; id-- {
+		if uses[id] > 0 {
+			b.operands(ref(id), use)
+		}
+	}
+	return uses
+}

@@ -1,0 +1,85 @@
+package graph
+
+// Site stands for a place in the source. Nodes from one site, in the same role
+// there, form a class: the candidates for one array operation. Sites also tell
+// where a check failed. Callers number them from 1; derivatives use negative ones.
+type Site int32
+
+// At makes site the origin of the nodes that follow, and returns the one before.
+func (b *Builder) At(site Site) Site {
+	previous := b.classes.site
+	b.classes.site = site
+	return previous
+}
+
+// A class tells roles within a site apart by the classes of their arguments.
+// The depth is capped so that a recurrence within one site repeats its classes.
+const maxClassDepth = 24
+
+type classKey struct {
+	site Site
+	op   Op
+	args [3]int32 // a class at the same site (positive), another site (negative), or 0
+}
+
+type class struct {
+	classKey
+	depth int32
+	next  int32 // the class that followed last time: a loop repeats its sequence
+}
+
+type classTable struct {
+	site  Site
+	all   []class // class 0 is unused
+	index map[classKey]int32
+	last  int32
+}
+
+func (b *Builder) classOf(op Op, args [3]ref) int32 {
+	t := &b.classes
+	key, depth := classKey{site: t.site, op: op}, int32(0)
+	for i, a := range args {
+		if a < 0 {
+			continue
+		}
+		id := b.nodes[a].class
+		switch c := &t.all[id]; {
+		case c.site == t.site && c.depth < maxClassDepth:
+			key.args[i], depth = id, max(depth, c.depth+1)
+		case c.site > 0:
+			key.args[i] = -int32(c.site)
+		}
+	}
+	return t.find(key, depth)
+}
+
+func (t *classTable) find(key classKey, depth int32) int32 {
+	if t.index == nil {
+		t.all, t.index = make([]class, 1), map[classKey]int32{}
+	}
+	id := t.all[t.last].next
+	if id == 0 || t.all[id].classKey != key {
+		if id = t.index[key]; id == 0 {
+			id = int32(len(t.all))
+			t.all = append(t.all, class{classKey: key, depth: depth})
+			t.index[key] = id
+		}
+		t.all[t.last].next = id
+	}
+	t.last = id
+	return id
+}
+
+// Label tells the scheduler that the inputs xs belong together, as the elements
+// of one variable do, and come from the current site.
+func (b *Builder) Label(xs []Real) {
+	if b.eager {
+		return
+	}
+	class := b.classes.find(classKey{site: b.classes.site, op: opInput}, 0)
+	for _, x := range xs {
+		if !x.Known() && b.nodes[x.id()].op == opInput {
+			b.nodes[x.id()].class = class
+		}
+	}
+}

@@ -1,0 +1,98 @@
+package graph
+
+import (
+	"context"
+	"errors"
+	"fmt"
+)
+
+// Limits on one graph, which bound its memory to a few gigabytes.
+const (
+	MaxNodes = 1 << 27
+	MaxTerms = 1 << 28
+)
+
+// Failure says why an evaluation has no value.
+type Failure struct {
+	Site   Site
+	Cause  string // the same for every failure of one check, so it can be counted
+	Detail string // the values at fault, if any
+	// Fatal marks a fault that other inputs would not cure, such as an index
+	// out of range, as opposed to a value outside its domain.
+	Fatal bool
+}
+
+func (f *Failure) Error() string {
+	if f.Detail == "" {
+		return f.Cause
+	}
+	return f.Cause + ", " + f.Detail
+}
+
+// abort carries an error up the stack to catch.
+type abort struct{ err error }
+
+var errNeedsValues = errors.New("the computation depends on the values of its inputs")
+
+// Abort unwinds to the caller of Compile, Run or Evaluate, which returns err.
+func (b *Builder) Abort(err error) {
+	if b.guarded() && b.env.Context.Err() == nil {
+		b.Interpret() // whether this point is reached depends on the inputs
+	}
+	panic(abort{err})
+}
+
+// Fail aborts with a fatal Failure at the current site: a wrong size or index.
+func (b *Builder) Fail(format string, args ...any) {
+	b.Abort(&Failure{Site: b.classes.site, Cause: fmt.Sprintf(format, args...), Fatal: true})
+}
+
+// Interpret gives up compiling in favour of the interpreter. It returns only if
+// that is already running.
+func (b *Builder) Interpret() {
+	if !b.eager {
+		panic(abort{errNeedsValues})
+	}
+}
+
+func (b *Builder) checkSize(size, limit int, what string) {
+	if size >= limit {
+		panic(abort{&Failure{Site: max(0, b.classes.site), Fatal: true,
+			Cause: fmt.Sprintf("the model needs more than %d %s per evaluation, which is the limit", limit, what)}})
+	}
+	if err := b.env.Context.Err(); err != nil {
+		panic(abort{err})
+	}
+}
+
+// catch runs f and returns the error that it aborted with.
+func catch(f func()) (err error) {
+	defer func() {
+		switch r := recover().(type) {
+		case nil:
+		case abort:
+			err = r.err
+		default:
+			panic(r)
+		}
+	}()
+	f()
+	return nil
+}
+
+// routineError gives a routine's error the site of its call. Cancellation and
+// a Failure from a nested program pass unchanged.
+func routineError(err error, site Site) error {
+	var f *Failure
+	switch {
+	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
+		return err
+	case !errors.As(err, &f):
+		return &Failure{Site: site, Cause: err.Error()}
+	case f.Site == 0:
+		located := *f
+		located.Site = site
+		return &located
+	}
+	return f
+}

@@ -1,0 +1,229 @@
+package graph
+
+import "slices"
+
+// adjoints holds, for each node, the summands of its adjoint as a linked list.
+type adjoints struct {
+	first    []int32 // by node; 0 is the empty list
+	summands []summand
+}
+
+// scaled is weight·factor. Keeping the weight apart folds the constants of the
+// chain rule into the sums that end it.
+type scaled struct {
+	weight float64
+	factor Real
+}
+
+type summand struct {
+	weight float64
+	factor ref // negative for the number 1
+	next   int32
+}
+
+func (b *Builder) accumulate(id ref, s scaled) {
+	if id < 0 {
+		return
+	}
+	a := &b.adjoints
+	entry := summand{s.weight, s.factor.id(), a.first[id]}
+	if s.factor.Known() {
+		entry.weight, entry.factor = s.weight*s.factor.Float(), -1
+		if head := &a.summands[a.first[id]]; head.factor < 0 {
+			head.weight += entry.weight
+			return
+		}
+	}
+	a.first[id] = int32(len(a.summands))
+	a.summands = append(doubled(a.summands, 1), entry)
+}
+
+// adjoint adds up the summands of a node's adjoint.
+func (b *Builder) adjoint(id ref) scaled {
+	a := &b.adjoints
+	if s := a.summands[a.first[id]]; s.next == 0 && s.factor >= 0 && a.first[id] != 0 {
+		return scaled{s.weight, nodeReal(s.factor)}
+	}
+	start, constant := len(b.terms), 0.0
+	for i := a.first[id]; i != 0; i = a.summands[i].next {
+		if s := a.summands[i]; s.factor < 0 {
+			constant += s.weight
+		} else {
+			b.addTerm(s.factor, s.weight)
+		}
+	}
+	if len(b.terms) == start {
+		return scaled{constant, One}
+	}
+	return scaled{1, b.closeLinear(constant, start, false)}
+}
+
+// materialize multiplies out s. It makes a node even for a weight of 1, so that
+// all the members of a class get one.
+func (b *Builder) materialize(s scaled) Real {
+	if s.factor.Known() {
+		return Const(s.weight * s.factor.Float())
+	}
+	return b.emit(opMul, s.factor, Const(s.weight), Zero)
+}
+
+// Gradient returns y, perhaps in a cheaper form, and its derivative with
+// respect to each of the inputs wrt. The derivatives cannot be differentiated again.
+func (b *Builder) Gradient(y Real, wrt []Real) (Real, []Real) {
+	gradient := make([]Real, len(wrt))
+	y = b.simplify(y)
+	if y.Known() {
+		return y, gradient
+	}
+	defer b.Restore(b.Within(One))
+	defer b.At(b.classes.site)
+
+	a := &b.adjoints
+	a.first = append(a.first[:0], make([]int32, len(b.nodes))...)
+	a.summands = append(a.summands[:0], summand{})
+	b.accumulate(y.id(), scaled{1, One})
+	for id := y.id(); id >= 0; id-- {
+		if a.first[id] != 0 && b.nodes[id].op != opInput {
+			b.propagate(id)
+		}
+	}
+	for i := len(wrt) - 1; i >= 0; i-- { // backwards, like all adjoint nodes
+		if x := wrt[i]; !x.Known() {
+			b.atAdjoint(x.id(), 0)
+			s := b.adjoint(x.id())
+			gradient[i] = b.Scale(s.weight, s.factor)
+		}
+	}
+	if !b.eager {
+		b.adjoints = adjoints{}
+	}
+	return y, gradient
+}
+
+// atAdjoint gives each step of the derivative of each class a site of its own.
+func (b *Builder) atAdjoint(id ref, step int) {
+	b.classes.site = -Site(4*int(b.nodes[id].class) + step + 1)
+}
+
+// operand returns r for use in a derivative. The interpreter uses its value, so
+// that the same rules compute numbers and build nothing.
+func (b *Builder) operand(r ref) Real {
+	if b.eager && r >= 0 {
+		return Const(b.values[r])
+	}
+	return b.real(r)
+}
+
+// wideSum is the number of terms from which a sum is likely a row of a matrix
+// product, whose transpose should read the very same coefficients.
+const wideSum = 5
+
+// propagate passes the adjoint of a node on to its operands.
+func (b *Builder) propagate(id ref) {
+	n := b.nodes[id]
+	b.atAdjoint(id, 0)
+	switch n.op {
+	case opResult:
+		b.accumulate(n.args[0], scaled{1, One}) // only marks the call as reached
+		return
+	case opCall:
+		b.propagateCall(id)
+		return
+	}
+	partial := table[n.op].Partial
+	if partial == nil && n.op != opLinear && n.op != opSelect {
+		return
+	}
+	s := b.adjoint(id)
+	switch n.op {
+	case opLinear:
+		terms, weights := b.linearTerms(&n)
+		if len(terms) >= wideSum && !uniform(weights) {
+			s = scaled{1, b.materialize(s)}
+		}
+		for i := len(terms) - 1; i >= 0; i-- {
+			b.accumulate(terms[i], scaled{s.weight * weights[i], s.factor})
+		}
+	case opSelect:
+		for i, sides := range [2][2]Real{{s.factor, Zero}, {Zero, s.factor}} {
+			if n.args[1+i] >= 0 {
+				b.atAdjoint(id, 1+i)
+				b.accumulate(n.args[1+i], scaled{s.weight, b.Merge(b.real(n.args[0]), sides[0], sides[1])})
+			}
+		}
+	default:
+		args := [3]Real{b.operand(n.args[0]), b.operand(n.args[1]), b.operand(n.args[2])}
+		for i, arg := range n.args {
+			if arg >= 0 {
+				b.atAdjoint(id, 1+i)
+				b.accumulate(arg, b.chain(s, partial(b, args, b.operand(id), i)))
+			}
+		}
+	}
+}
+
+// chain returns s·partial.
+func (b *Builder) chain(s scaled, partial Real) scaled {
+	if partial.Known() {
+		return scaled{s.weight * partial.Float(), s.factor}
+	}
+	if n := &b.nodes[partial.id()]; n.op == opMul && n.args[1] < 0 {
+		s.weight, partial = s.weight*b.constants[^n.args[1]], nodeReal(n.args[0])
+	}
+	if s.factor.Known() {
+		return scaled{s.weight * s.factor.Float(), partial}
+	}
+	return scaled{s.weight, b.emit(opMul, s.factor, partial, Zero)}
+}
+
+func (b *Builder) propagateCall(id ref) {
+	index := int(b.nodes[id].args[0])
+	c := b.calls[index]
+	outAdjoint := make([]Real, c.outputs)
+	for i := c.outputs - 1; i >= 0; i-- {
+		s := b.adjoint(id + 1 + ref(i))
+		outAdjoint[i] = b.Scale(s.weight, s.factor)
+	}
+	backward := call{in: append(slices.Clone(c.in), results(id, c.outputs), outAdjoint), guard: c.guard, forward: index}
+	var active []Real
+	for _, xs := range c.in {
+		if !AllKnown(xs) {
+			active = append(active, xs...)
+		}
+	}
+	backward.outputs = len(active)
+
+	var inAdjoint []Real
+	if b.eager {
+		out := make([]float64, len(active))
+		runBackward(c.routine, b.needAll(backward.in), splitAdjoint(c.in, out))
+		inAdjoint = Consts(out)
+	} else {
+		inAdjoint = results(b.pushCall(backward, b.classes.site), len(active))
+	}
+	for i := len(active) - 1; i >= 0; i-- {
+		if !active[i].Known() {
+			b.accumulate(active[i].id(), scaled{1, inAdjoint[i]})
+		}
+	}
+}
+
+// splitAdjoint divides flat among the operands that are not known throughout.
+func splitAdjoint(in [][]Real, flat []float64) [][]float64 {
+	parts := make([][]float64, len(in))
+	for k, xs := range in {
+		if !AllKnown(xs) {
+			parts[k], flat = flat[:len(xs):len(xs)], flat[len(xs):]
+		}
+	}
+	return parts
+}
+
+func runBackward(r Routine, operands, inAdjoint [][]float64) {
+	n := len(inAdjoint)
+	r.Backward(operands[:n], operands[n], operands[n+1], inAdjoint)
+}
+
+func uniform[T comparable](xs []T) bool {
+	return !slices.ContainsFunc(xs, func(x T) bool { return x != xs[0] })
+}

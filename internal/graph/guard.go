@@ -1,0 +1,78 @@
+package graph
+
+// Guard is the condition under which the code being described runs.
+//
+// Both sides of a branch on an unknown value are computed. To keep the side
+// that is not taken harmless, its checks and routines are skipped, and each
+// value that enters it passes a gate, select(condition, x, 1), whose derivative
+// is exactly 0 when the condition is false, whatever NaN arises inside.
+type Guard struct {
+	condition Real
+	start     ref // nodes from here on are inside, unless flagged open
+}
+
+// Condition returns 1 where the code being described runs, and 0 elsewhere.
+func (b *Builder) Condition() Real { return b.guard.condition }
+
+func (b *Builder) guarded() bool { return b.guard.condition != One }
+
+// Within makes condition, 0 or 1, the guard of what follows, and returns the
+// guard before. The condition must imply that of any guard restored later.
+func (b *Builder) Within(condition Real) Guard {
+	previous := b.guard
+	b.guard = Guard{condition, ref(len(b.nodes))}
+	return previous
+}
+
+// Restore returns to a guard that Within replaced.
+func (b *Builder) Restore(g Guard) { b.guard = g }
+
+// If returns yes() where condition, 0 or 1, is 1, and no() elsewhere.
+func (b *Builder) If(condition Real, yes, no func() Real) Real {
+	if condition.Known() {
+		if condition.Float() != 0 {
+			return yes()
+		}
+		return no()
+	}
+	outer := b.Within(b.And(b.guard.condition, condition))
+	x := yes()
+	b.Within(b.And(outer.condition, b.Not(condition)))
+	y := no()
+	b.Restore(outer)
+	return b.Merge(condition, x, y)
+}
+
+// Merge is Select for values that leave a guarded region: neither is gated.
+func (b *Builder) Merge(condition, yes, no Real) Real {
+	switch {
+	case yes == no:
+		return yes
+	case condition.Known() || b.eager:
+		if b.Need(condition) != 0 {
+			return yes
+		}
+		return no
+	}
+	before := len(b.nodes)
+	result := b.share(opSelect, condition, yes, no)
+	if len(b.nodes) > before {
+		b.nodes[before].flags |= flagOpen
+	}
+	return result
+}
+
+func (b *Builder) gate(x Real) Real {
+	if x.Known() || x.id() >= b.guard.start && b.nodes[x.id()].flags&flagOpen == 0 {
+		return x
+	}
+	return b.share(opSelect, b.guard.condition, x, One)
+}
+
+func (b *Builder) gateAll(xs []Real) []Real {
+	gated := make([]Real, len(xs))
+	for i, x := range xs {
+		gated[i] = b.gate(x)
+	}
+	return gated
+}

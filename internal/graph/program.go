@@ -1,0 +1,103 @@
+package graph
+
+import (
+	"context"
+	"errors"
+	"fmt"
+)
+
+// Passes is a set of optimisations. Any subset gives the same values, rounding aside.
+type Passes uint
+
+// The optimisations.
+const (
+	Static       Passes = 1 << iota // compile at all; without it the interpreter runs
+	Share                           // make equal nodes once
+	NarrowChecks                    // check the sources of a sum in place of the sum
+	Collect                         // merge chains of additions and scalings
+	Factor                          // take shared factors out of long sums
+	Squares                         // replace sums of squared linear forms by their QR factor
+	Vectorize                       // run classes as array operations
+	AllPasses    = Vectorize<<1 - 1
+)
+
+// Trace describes a computation of outputs from inputs. If the interpreter has
+// to run it, it is called again for every evaluation, from several goroutines.
+type Trace func(b *Builder, in []Real) []Real
+
+// Program is a compiled computation. It is immutable; machines run it.
+type Program struct {
+	inputs int
+	trace  Trace // set if the program is interpreted
+	plan   *plan
+}
+
+// Compile prepares trace for repeated evaluation. An error is one that every
+// evaluation would raise.
+func Compile(ctx context.Context, inputs int, passes Passes, trace Trace) (*Program, error) {
+	p := &Program{inputs: inputs}
+	err := errNeedsValues
+	if passes&Static != 0 {
+		b := newBuilder(Env{Context: ctx}, false, passes)
+		err = catch(func() {
+			in := make([]Real, inputs)
+			for i := range in {
+				in[i] = nodeReal(b.push(node{op: opInput, class: b.classes.find(classKey{op: opInput}, 0)}))
+			}
+			p.plan = b.compile(inputs, trace(b, in))
+		})
+	}
+	if errors.Is(err, errNeedsValues) {
+		p.trace, err = trace, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// Interpreted reports whether the program could not be compiled to a static graph.
+func (p *Program) Interpreted() bool { return p.trace != nil }
+
+// Evaluate runs f once on the interpreter, for work on known values.
+func Evaluate(env Env, f func(b *Builder)) error {
+	return catch(func() { f(newBuilder(env, true, 0)) })
+}
+
+// Machine runs one program. Each goroutine needs its own.
+type Machine interface {
+	// Run fills out from in. A compiled program allocates nothing unless it fails.
+	// The error is a *Failure or the context's.
+	Run(in, out []float64) error
+}
+
+// NewMachine returns a machine with its own memory.
+func (p *Program) NewMachine(env Env) Machine {
+	if p.trace != nil {
+		return &interpreter{trace: p.trace, builder: newBuilder(env, true, 0), in: make([]Real, p.inputs)}
+	}
+	return p.plan.newMachine(env)
+}
+
+type interpreter struct {
+	trace   Trace
+	builder *Builder
+	in      []Real
+}
+
+func (m *interpreter) Run(in, out []float64) error {
+	b := m.builder
+	b.reset()
+	return catch(func() {
+		for i, x := range in {
+			m.in[i] = b.record(node{op: opInput}, x)
+		}
+		outputs := m.trace(b, m.in)
+		if len(outputs) != len(out) {
+			b.Abort(&Failure{Cause: fmt.Sprintf("the computation gave %d values where %d were expected", len(outputs), len(out)), Fatal: true})
+		}
+		for i, y := range outputs {
+			out[i] = b.Need(y)
+		}
+	})
+}

@@ -1,0 +1,103 @@
+package graph
+
+import "math/bits"
+
+// sharedTable finds an existing node by its contents, by open addressing.
+type sharedTable struct {
+	slots []sharedSlot
+	count int
+}
+
+type sharedSlot struct {
+	hash uint32
+	id   ref // 0 is empty: node 0 has no arguments, so it is never looked up
+}
+
+func mix(h, x uint64) uint64 {
+	hi, lo := bits.Mul64(h^x^0x2d358dccaa6c78a5, 0x9e3779b97f4a7c15)
+	return hi ^ lo
+}
+
+func hashReals(h uint64, xs []Real) uint64 {
+	for _, x := range xs {
+		h = mix(h, x.bits)
+	}
+	return h
+}
+
+// find returns the node that satisfies equal. If there is none it returns 0
+// and files next, the node that the caller is about to make, under the hash.
+func (t *sharedTable) find(hash uint32, next ref, equal func(ref) bool) ref {
+	if 2*t.count >= len(t.slots) {
+		t.grow()
+	}
+	mask := uint32(len(t.slots) - 1)
+	for i := hash & mask; ; i = (i + 1) & mask {
+		switch s := &t.slots[i]; {
+		case s.id == 0:
+			*s = sharedSlot{hash, next}
+			t.count++
+			return 0
+		case s.hash == hash && equal(s.id):
+			return s.id
+		}
+	}
+}
+
+func (t *sharedTable) grow() {
+	old := t.slots
+	t.slots = make([]sharedSlot, max(256, 2*len(old)))
+	mask := uint32(len(t.slots) - 1)
+	for _, s := range old {
+		if s.id == 0 {
+			continue
+		}
+		i := s.hash & mask
+		for t.slots[i].id != 0 {
+			i = (i + 1) & mask
+		}
+		t.slots[i] = s
+	}
+}
+
+// existing returns a node that satisfies equal, among those whose newest
+// argument is anchor. If it returns 0, the caller must push that node next.
+func (b *Builder) existing(anchor ref, hash func() uint64, equal func(ref) bool) ref {
+	if b.passes&Share == 0 {
+		return 0
+	}
+	next, first := ref(len(b.nodes)), &b.nodes[anchor].firstUser
+	switch {
+	case *first == 0:
+		*first = next
+		return 0
+	case equal(*first):
+		return *first
+	}
+	return b.shared.find(uint32(hash()), next, equal)
+}
+
+// share returns the node op(x, y, z), of which at least one argument is a node.
+func (b *Builder) share(op Op, x, y, z Real) Real {
+	args := [3]Real{x, y, z}
+	found := b.existing(newest(args[:]),
+		func() uint64 { return hashReals(uint64(op), args[:]) },
+		func(id ref) bool {
+			n := &b.nodes[id]
+			return n.op == op && b.real(n.args[0]) == x && b.real(n.args[1]) == y && b.real(n.args[2]) == z
+		})
+	if found != 0 {
+		return nodeReal(found)
+	}
+	return b.emit(op, x, y, z)
+}
+
+func newest(xs []Real) ref {
+	id := ref(0)
+	for _, x := range xs {
+		if !x.Known() {
+			id = max(id, x.id())
+		}
+	}
+	return id
+}

@@ -1,0 +1,7 @@
+package graph
+
+type plan struct{}
+
+func (p *plan) newMachine(Env) Machine       { return nil }
+func (b *Builder) compile(int, []Real) *plan { b.Interpret(); return nil }
+func (b *Builder) simplify(y Real) Real      { return y }

@@ -1,0 +1,201 @@
+package graph
+
+import (
+	"math"
+
+	"github.com/mixwell/mixwell/internal/special"
+	"github.com/mixwell/mixwell/internal/vec"
+)
+
+func init() {
+	table[opExp] = Unary("exp", math.Exp, vec.Exp, func(_ *Builder, _, y Real) Real { return y })
+	table[opExpm1] = Unary("expm1", math.Expm1, vec.Expm1, func(b *Builder, x, _ Real) Real { return b.Exp(x) })
+	table[opLog] = Unary("log", math.Log, vec.Log, func(b *Builder, x, _ Real) Real { return b.Inv(x) })
+	table[opLog1p] = Unary("log1p", math.Log1p, vec.Log1p, func(b *Builder, x, _ Real) Real { return b.Inv(b.Shift(x, 1)) })
+	table[opLog1mExp] = Unary("log1m_exp", special.Log1mExp, nil,
+		func(b *Builder, x, _ Real) Real { return b.Neg(b.Inv(b.Expm1(b.Neg(x)))) })
+	table[opLog1pExp] = Unary("log1p_exp", special.Log1pExp, vec.Log1pExp, func(b *Builder, x, _ Real) Real { return b.InvLogit(x) })
+	table[opInvLogit] = Unary("inv_logit", special.InvLogit, vec.InvLogit, func(b *Builder, _, p Real) Real { return b.Mul(p, b.Sub(One, p)) })
+	table[opTanh] = Unary("tanh", math.Tanh, vec.Tanh, func(b *Builder, _, y Real) Real { return b.Sub(One, b.Square(y)) })
+	table[opLgamma] = Unary("lgamma", special.Lgamma, vec.Lgamma, func(b *Builder, x, _ Real) Real { return b.Digamma(x) })
+	table[opDigamma] = Unary("digamma", special.Digamma, vec.Digamma, func(b *Builder, x, _ Real) Real { return b.Trigamma(x) })
+	table[opTrigamma] = Unary("trigamma", special.Trigamma, nil, func(b *Builder, x, _ Real) Real { return b.Apply(opTetragamma, x) })
+	table[opPhi] = Unary("Phi", special.Phi, nil, func(b *Builder, x, _ Real) Real { return b.Exp(b.logNormalDensity(x)) })
+	table[opLogPhi] = Unary("log_Phi", special.LogPhi, nil, func(b *Builder, x, _ Real) Real { return b.Apply(opNormalHazard, x) })
+	table[opInvPhi] = Unary("inv_Phi", special.InvPhi, nil, func(b *Builder, _, z Real) Real { return b.Exp(b.Neg(b.logNormalDensity(z))) })
+	table[opLogSumExp] = Definition{
+		Name: "log_sum_exp", Eval: func(x, y, _ float64) float64 { return special.LogSumExp(x, y) }, Vector: binaryKernel(vec.LogSumExp),
+		Partial: func(b *Builder, args [3]Real, result Real, i int) Real {
+			// The floor keeps the derivative 0, not NaN, when both arguments are -Inf.
+			return b.Exp(b.Sub(args[i], b.Max(result, Const(-math.MaxFloat64))))
+		},
+	}
+	table[opPow] = Definition{
+		Name: "pow", Eval: func(x, y, _ float64) float64 { return math.Pow(x, y) },
+		Partial: func(b *Builder, args [3]Real, result Real, i int) Real {
+			slope := b.Div(args[1], args[0])
+			if i == 1 {
+				slope = b.Log(args[0])
+			}
+			return b.Select(args[0], b.Mul(result, slope), Zero) // Stan takes both derivatives as 0 at base 0
+		},
+	}
+}
+
+var (
+	opTetragamma   = Define(Unary("tetragamma", tetragamma, nil, nil))
+	opNormalHazard = Define(Unary("normal_hazard", normalHazard, nil, nil))
+)
+
+// tetragamma is the derivative of trigamma: reflection, recurrence up to 12,
+// then the asymptotic series (Abramowitz and Stegun 6.4.13).
+func tetragamma(x float64) float64 {
+	if x <= 0 {
+		sin, cos := math.Sincos(math.Pi * x)
+		return tetragamma(1-x) - 2*math.Pi*math.Pi*math.Pi*cos/(sin*sin*sin)
+	}
+	sum := 0.0
+	for ; x < 12; x++ {
+		sum -= 2 / (x * x * x)
+	}
+	w := 1 / (x * x)
+	return sum - w*(1+1/x+w*(0.5+w*(-1./6+w*(1./6+w*(-0.3+w*(5./6-w*691./210))))))
+}
+
+var logSqrtTwoPi = 0.5 * math.Log(2*math.Pi)
+
+// normalHazard returns φ(x)/Φ(x). Far in the lower tail the two logarithms
+// cancel, so Laplace's continued fraction takes over.
+func normalHazard(x float64) float64 {
+	if x > -10 {
+		return math.Exp(-0.5*x*x-logSqrtTwoPi) / special.Phi(x)
+	}
+	ratio := -x
+	for k := 16.0; k > 0; k-- {
+		ratio = k/ratio - x
+	}
+	return ratio
+}
+
+func (b *Builder) logNormalDensity(x Real) Real {
+	return b.Shift(b.Scale(-0.5, b.Square(x)), -logSqrtTwoPi)
+}
+
+// Exp returns eˣ.
+func (b *Builder) Exp(x Real) Real { return b.apply(opExp, x, Zero, Zero) }
+
+// Expm1 returns eˣ - 1.
+func (b *Builder) Expm1(x Real) Real { return b.apply(opExpm1, x, Zero, Zero) }
+
+// Log returns the natural logarithm of x.
+func (b *Builder) Log(x Real) Real { return b.apply(opLog, x, Zero, Zero) }
+
+// Log1p returns log(1 + x).
+func (b *Builder) Log1p(x Real) Real { return b.apply(opLog1p, x, Zero, Zero) }
+
+// Log1m returns log(1 - x).
+func (b *Builder) Log1m(x Real) Real { return b.Log1p(b.Neg(x)) }
+
+// Log1mExp returns log(1 - eˣ).
+func (b *Builder) Log1mExp(x Real) Real { return b.apply(opLog1mExp, x, Zero, Zero) }
+
+// Log1pExp returns log(1 + eˣ).
+func (b *Builder) Log1pExp(x Real) Real { return b.apply(opLog1pExp, x, Zero, Zero) }
+
+// InvLogit returns 1 / (1 + e⁻ˣ).
+func (b *Builder) InvLogit(x Real) Real { return b.apply(opInvLogit, x, Zero, Zero) }
+
+// LogInvLogit returns log(InvLogit(x)).
+func (b *Builder) LogInvLogit(x Real) Real { return b.Neg(b.Log1pExp(b.Neg(x))) }
+
+// Logit returns log(p / (1 - p)).
+func (b *Builder) Logit(p Real) Real { return b.Log(b.Div(p, b.Sub(One, p))) }
+
+// LogSumExp returns log(eˣ + eʸ).
+func (b *Builder) LogSumExp(x, y Real) Real { return b.apply(opLogSumExp, x, y, Zero) }
+
+// LogDiffExp returns log(eˣ - eʸ); it is -Inf when both are -Inf.
+func (b *Builder) LogDiffExp(x, y Real) Real {
+	return b.Add(x, b.Log1mExp(b.Sub(y, b.Max(x, Const(-math.MaxFloat64)))))
+}
+
+// LogSumExpAll returns the logarithm of the sum of the exponentials of xs.
+func (b *Builder) LogSumExpAll(xs []Real) Real {
+	switch len(xs) {
+	case 0:
+		return Const(math.Inf(-1))
+	case 1:
+		return xs[0]
+	case 2:
+		return b.LogSumExp(xs[0], xs[1])
+	}
+	shift, weights := b.ShiftedExp(xs)
+	// The floor keeps the derivative 0, not NaN, when all of xs are -Inf.
+	total := b.Sum(weights)
+	return b.Add(shift, b.Apply(opLogOfTotal, total))
+}
+
+var (
+	opLogOfTotal = Define(Unary("log_of_total", math.Log, vec.Log, nil))
+	opPeak       = Define(Definition{Name: "peak", Vector: binaryKernel(vec.Max), Eval: func(x, y, _ float64) float64 { return table[opMax].Eval(x, y, 0) }})
+)
+
+func init() {
+	table[opLogOfTotal].Partial = func(b *Builder, args [3]Real, _ Real, _ int) Real { return b.Inv(b.Max(args[0], One)) }
+}
+
+// ShiftedExp returns the largest of xs, carrying no derivative, and
+// exp(x - largest) for each x: the stable core of softmax and log-sum-exp.
+func (b *Builder) ShiftedExp(xs []Real) (shift Real, weights []Real) {
+	shift = b.Reduce(xs, func(x, y Real) Real { return b.Apply(opPeak, x, y) })
+	shift = b.Apply(opPeak, shift, Const(-math.MaxFloat64))
+	weights = make([]Real, len(xs))
+	for i, x := range xs {
+		weights[i] = b.Exp(b.Sub(x, shift))
+	}
+	return shift, weights
+}
+
+// Tanh returns the hyperbolic tangent of x.
+func (b *Builder) Tanh(x Real) Real { return b.apply(opTanh, x, Zero, Zero) }
+
+// Pow returns xʸ.
+func (b *Builder) Pow(x, y Real) Real {
+	if !x.Known() {
+		switch y {
+		case One:
+			return x
+		case Const(2):
+			return b.Square(x)
+		case Const(3):
+			return b.Mul(x, b.Square(x))
+		case Const(0.5):
+			return b.Sqrt(x)
+		case Const(-0.5):
+			return b.Inv(b.Sqrt(x))
+		case Const(-1):
+			return b.Inv(x)
+		case Const(-2):
+			return b.Inv(b.Square(x))
+		}
+	}
+	return b.apply(opPow, x, y, Zero)
+}
+
+// Lgamma returns log |Γ(x)|.
+func (b *Builder) Lgamma(x Real) Real { return b.apply(opLgamma, x, Zero, Zero) }
+
+// Digamma returns the derivative of Lgamma.
+func (b *Builder) Digamma(x Real) Real { return b.apply(opDigamma, x, Zero, Zero) }
+
+// Trigamma returns the derivative of Digamma.
+func (b *Builder) Trigamma(x Real) Real { return b.apply(opTrigamma, x, Zero, Zero) }
+
+// Phi returns the standard normal distribution function.
+func (b *Builder) Phi(x Real) Real { return b.apply(opPhi, x, Zero, Zero) }
+
+// LogPhi returns log Φ(x), accurate in both tails.
+func (b *Builder) LogPhi(x Real) Real { return b.apply(opLogPhi, x, Zero, Zero) }
+
+// InvPhi returns the standard normal quantile of p.
+func (b *Builder) InvPhi(p Real) Real { return b.apply(opInvPhi, p, Zero, Zero) }
