@@ -53,6 +53,11 @@ func (p *Program) Variables(block BlockKind) []*Decl {
 	return decls
 }
 
+// NoteOld records a use of a form that Stan has since removed.
+func (p *Program) NoteOld(span source.Span, form, today string) {
+	p.OldSyntax = append(p.OldSyntax, &source.Error{Span: span, Message: form, Hint: today})
+}
+
 // Function is a user's function.
 type Function struct {
 	Span      source.Span // of the name

@@ -1,0 +1,172 @@
+package syntax
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mixwell/mixwell/internal/source"
+)
+
+// keywords can name nothing. Words that Stan reserved later (array, lower,
+// offset, tuple and others) are recognised by their context, because old
+// programs use them as names.
+var keywords = strings.Fields(`for in while if else return break continue target void
+	int real vector row_vector matrix`)
+
+var assignments = []string{"=", "+=", "-=", "*=", "/=", ".*=", "./="}
+
+// parseStatements parses declarations and statements in braces.
+func (p *parser) parseStatements() []Stmt {
+	var stmts []Stmt
+	p.braces(func() {
+		p.operators = 0
+		if p.seesDeclaration() {
+			stmts = append(stmts, p.parseDeclarations()...)
+		} else {
+			stmts = append(stmts, p.parseStatement())
+		}
+	})
+	return stmts
+}
+
+func (p *parser) stmtInfo(start source.Span) StmtInfo { return StmtInfo{p.since(start)} }
+
+func (p *parser) parseStatement() Stmt {
+	defer p.nest()()
+	start := p.peek(0).span
+	switch {
+	case p.seesDeclaration():
+		p.fail(source.Errorf(start, "a declaration cannot be the whole body of a loop or an if").WithHint("put it in braces"))
+	case p.sees("{"):
+		return &Block{StmtInfo{start}, p.parseStatements()}
+	case p.sees("profile", "(") && p.peek(2).kind == tokString:
+		p.pos += 3
+		p.expect(")")
+		return &Block{p.stmtInfo(start), p.parseStatements()}
+	case p.accept(";"):
+		return &Block{StmtInfo: StmtInfo{start}}
+	case p.accept("if"):
+		cond := p.parseParenthesized()
+		s := &If{StmtInfo: p.stmtInfo(start), Cond: cond}
+		if s.Then = p.parseStatement(); p.accept("else") {
+			s.Else = p.parseStatement()
+		}
+		return s
+	case p.accept("while"):
+		cond := p.parseParenthesized()
+		return &While{p.stmtInfo(start), cond, p.parseStatement()}
+	case p.accept("for"):
+		return p.parseFor(start)
+	}
+	s := p.parseSimple(start)
+	p.endStatement()
+	return s
+}
+
+func (p *parser) parseParenthesized() Expr {
+	p.expect("(")
+	e := p.parseExpr()
+	if p.sees("=") {
+		p.fail(p.unexpected("`)`").WithHint("write == to compare"))
+	}
+	p.expect(")")
+	return e
+}
+
+func (p *parser) parseFor(start source.Span) Stmt {
+	p.expect("(")
+	variable := p.parseSymbol()
+	p.expect("in")
+	first := p.parseExpr()
+	if p.accept(":") {
+		last := p.parseExpr()
+		p.expect(")")
+		return &For{p.stmtInfo(start), variable, first, last, p.parseStatement()}
+	}
+	p.expect(")")
+	return &Foreach{p.stmtInfo(start), variable, first, p.parseStatement()}
+}
+
+// parseSimple parses a statement that a semicolon ends, without the semicolon.
+func (p *parser) parseSimple(start source.Span) Stmt {
+	word := p.peek(0).text
+	switch {
+	case p.accept("break"):
+		return &Break{StmtInfo{start}}
+	case p.accept("continue"):
+		return &Continue{StmtInfo{start}}
+	case p.accept("return"):
+		var value Expr
+		if !p.sees(";") {
+			value = p.parseExpr()
+		}
+		return &Return{p.stmtInfo(start), value}
+	case p.accept("target", "+="), !p.jacobianDeclared && p.accept("jacobian", "+="):
+		value := p.parseExpr()
+		return &Increment{p.stmtInfo(start), word == "jacobian", value}
+	case word == "target" && !p.sees("target", "("):
+		p.fail(source.Errorf(start, "target can only be added to").WithHint("write target += ...;"))
+	case p.accept("increment_log_prob"):
+		p.old(start, "increment_log_prob(x)", "target += x")
+		value := p.parseParenthesized()
+		return &Increment{p.stmtInfo(start), false, value}
+	case slices.Contains([]PrintKind{PrintLine, Reject, FatalError}, PrintKind(word)) && p.accept(word, "("):
+		args := p.parseExprs(")")
+		return &Print{p.stmtInfo(start), PrintKind(word), args}
+	}
+	return p.parseExprStatement(start)
+}
+
+// parseExprStatement parses the statements that begin with an expression.
+func (p *parser) parseExprStatement(start source.Span) Stmt {
+	left := p.parsePrefix()
+	operator := p.peek(0)
+	if p.accept("<", "-") {
+		p.old(p.since(operator.span), "<-", "=")
+		operator.text = "="
+	} else if slices.Contains(assignments, operator.text) {
+		p.next()
+	}
+	if slices.Contains(assignments, operator.text) {
+		value := p.parseExpr()
+		return &Assign{p.stmtInfo(start), left, value, strings.TrimSuffix(operator.text, "=")}
+	}
+	if left = p.parseInfix(left, precConditional); p.accept("~") {
+		return p.parseTilde(start, left)
+	}
+	if call, ok := left.(*Call); ok && call.Operator == "" {
+		return &CallStmt{p.stmtInfo(start), call}
+	}
+	if root := Root(left); root != nil && p.peek(0).kind == tokName {
+		p.fail(source.Errorf(root.Span, "%q is not a type", root.Name).Suggest(root.Name, typeNames()))
+	}
+	p.fail(p.unexpected("`=` or `~`"))
+	return nil
+}
+
+func (p *parser) parseTilde(start source.Span, y Expr) Stmt {
+	if p.peek(0).kind != tokName {
+		p.fail(p.unexpected("a distribution"))
+	}
+	density := p.parseCall(p.next())
+	if density.Bar {
+		p.report(source.Errorf(density.Span, "after ~, the arguments are separated by commas alone"))
+	}
+	density.Args, density.Bar = append([]Expr{y}, density.Args...), true
+	density.Span = p.since(start)
+	s := &Tilde{Family: density.Name, Density: density}
+	if p.accept("T", "[") {
+		var t Truncation
+		if !p.sees(",") {
+			t.Lower = p.parseExpr()
+		}
+		if p.expect(","); !p.sees("]") {
+			t.Upper = p.parseExpr()
+		}
+		if p.expect("]"); t.Lower != nil || t.Upper != nil {
+			s.Truncation = &t
+		}
+	}
+	s.Span = p.since(start)
+	return s
+}
