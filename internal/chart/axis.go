@@ -58,7 +58,8 @@ type scale struct {
 // newScale chooses a range that is finite and wide enough to divide, whatever
 // the marks hold. Every range of every figure is guarded here.
 func newScale(a *Axis, e *extent) scale {
-	const margin, largest = 0.04, math.MaxFloat64 / 8
+	const margin = 0.04
+	largest := 1e300 // leaves room for margins and round steps
 	if n := len(a.Categories); n > 0 && a.Min >= a.Max {
 		return scale{Axis: a, lo: -0.5, hi: float64(n) - 0.5}
 	}
@@ -74,16 +75,16 @@ func newScale(a *Axis, e *extent) scale {
 	case lo > hi:
 		lo, hi = 0, 1
 	case a.Log:
-		lo, hi = math.Log10(lo), math.Log10(hi)
+		lo, hi, largest = math.Log10(lo), math.Log10(hi), 270
 	}
-	lo, hi = min(max(lo, -largest), largest), max(min(hi, largest), -largest)
+	lo, hi = min(max(lo, -largest), largest), min(max(hi, -largest), largest)
 	size := max(math.Abs(lo), math.Abs(hi))
 	switch {
 	case size < 1e-290 && a.Zero:
 		lo, hi = 0, 1
-	case size < 1e-290:
+	case size < 1e-290, a.Log && hi-lo < 1e-9 && size < 1:
 		lo, hi = -1, 1
-	case hi-lo <= size*1e-14:
+	case hi-lo <= size*1e-14, a.Log && hi-lo < 1e-9:
 		lo, hi = lo-size/10, hi+size/10
 	case !fixed:
 		pad := (hi - lo) * margin

@@ -50,7 +50,7 @@ func (l *layout) paint(s surface, grain float64) {
 		first, last := l.cells[0].area, l.cells[len(l.cells)-1].area
 		label(s, (first.left+l.grid.right)/2, y-4, l.XLabel, labelType.at(Middle), l.grid.right-first.left)
 		middle := (first.top + last.bottom) / 2
-		label(s, edge+10, middle, l.YLabel, labelType.at(Middle).turned(), 2*min(middle, l.height-middle))
+		label(s, edge+10, middle, l.YLabel, labelType.at(Middle).turned(), 2*min(middle-l.grid.top+4, l.grid.bottom-middle))
 	}
 	for i, line := range l.notes {
 		label(s, edge, y+float64((i+1)*noteHeight)+3, line, noteType, room)

@@ -124,13 +124,17 @@ func (t Theme) dashes(s Style) []float64 {
 }
 
 // Stylesheet returns the CSS that makes inlined figures fit their container
-// and follow the page's color-scheme. Figures look right without it.
+// and follow the page's color-scheme. Figures look right without it. It also
+// gives the page the chains' colours, as --chain-1 and so on.
 func Stylesheet() string {
 	var b strings.Builder
 	b.WriteString("svg.plot{max-width:100%;height:auto}\nsvg.plot .backdrop{fill:none}\n")
 	for tone, entry := range palette {
 		both := fmt.Sprintf("light-dark(%s,%s)", Light.hex(Tone(tone)), Dark.hex(Tone(tone)))
 		fmt.Fprintf(&b, "svg.plot .f-%[1]s{fill:%[2]s}svg.plot .s-%[1]s{stroke:%[2]s}\n", entry.class, both)
+		if chain := tone - int(firstSeries); chain >= 0 && chain < seriesCount {
+			fmt.Fprintf(&b, ":root{--chain-%d:%s}\n", chain+1, both)
+		}
 	}
 	return b.String()
 }
