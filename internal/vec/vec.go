@@ -1,340 +1,114 @@
 // Package vec holds the array kernels that gradients spend their time in.
 //
 // Every kernel takes dst first, works on len(dst) elements and allocates
-// nothing. In element-wise kernels dst may be the very same slice as an input.
+// nothing. In element-wise kernels dst may be the very same slice as an input,
+// and an element's result depends neither on its position nor on its neighbours.
+//
+// Each kernel has a plain Go version, which is the reference, and AVX2 and
+// AVX-512 versions that package gen writes from one description. They may differ
+// in the last bits, so a fit records which set it used.
 package vec
 
-import (
-	"math"
-
-	"gonum.org/v1/gonum/mathext"
-)
+//go:generate go run ./gen
 
 // Add sets dst to a + b.
-func Add(dst []float64, a, b []float64) {
-	for i := range dst {
-		dst[i] = a[i] + b[i]
-	}
-}
+func Add(dst, a, b []float64) { add(dst, a[:len(dst)], b[:len(dst)]) }
 
 // Sub sets dst to a - b.
-func Sub(dst []float64, a, b []float64) {
-	for i := range dst {
-		dst[i] = a[i] - b[i]
-	}
-}
+func Sub(dst, a, b []float64) { sub(dst, a[:len(dst)], b[:len(dst)]) }
 
 // Mul sets dst to a·b.
-func Mul(dst []float64, a, b []float64) {
-	for i := range dst {
-		dst[i] = a[i] * b[i]
-	}
-}
+func Mul(dst, a, b []float64) { mul(dst, a[:len(dst)], b[:len(dst)]) }
 
 // Div sets dst to a / b.
-func Div(dst []float64, a, b []float64) {
-	for i := range dst {
-		dst[i] = a[i] / b[i]
-	}
-}
+func Div(dst, a, b []float64) { div(dst, a[:len(dst)], b[:len(dst)]) }
 
 // Min sets dst to the smaller of a and b; as in C's fmin, a NaN loses.
-func Min(dst []float64, a, b []float64) {
-	for i := range dst {
-		dst[i] = fmin(a[i], b[i])
-	}
-}
+func Min(dst, a, b []float64) { minimum(dst, a[:len(dst)], b[:len(dst)]) }
 
 // Max sets dst to the larger of a and b; as in C's fmax, a NaN loses.
-func Max(dst []float64, a, b []float64) {
-	for i := range dst {
-		dst[i] = fmax(a[i], b[i])
-	}
-}
+func Max(dst, a, b []float64) { maximum(dst, a[:len(dst)], b[:len(dst)]) }
 
 // MulAdd sets dst to a·b + c.
-func MulAdd(dst []float64, a, b, c []float64) {
-	for i := range dst {
-		dst[i] = a[i]*b[i] + c[i]
-	}
-}
+func MulAdd(dst, a, b, c []float64) { mulAdd(dst, a[:len(dst)], b[:len(dst)], c[:len(dst)]) }
 
 // Affine sets dst to x·scale + shift.
-func Affine(dst []float64, x []float64, scale, shift float64) {
-	for i := range dst {
-		dst[i] = x[i]*scale + shift
-	}
-}
+func Affine(dst, x []float64, scale, shift float64) { affine(dst, x[:len(dst)], scale, shift) }
 
 // AddScaled sets dst to a + scale·x.
-func AddScaled(dst []float64, a []float64, scale float64, x []float64) {
-	for i := range dst {
-		dst[i] = a[i] + scale*x[i]
-	}
+func AddScaled(dst, a []float64, scale float64, x []float64) {
+	addScaled(dst, a[:len(dst)], scale, x[:len(dst)])
 }
 
 // Fill sets dst to v.
-func Fill(dst []float64, v float64) {
-	for i := range dst {
-		dst[i] = v
-	}
-}
+func Fill(dst []float64, v float64) { fill(dst, v) }
 
 // DivInto sets dst to numerator / x.
 func DivInto(dst []float64, numerator float64, x []float64) {
-	for i := range dst {
-		dst[i] = numerator / x[i]
-	}
+	divInto(dst, numerator, x[:len(dst)])
 }
 
 // Select sets dst to a where cond is not 0, and b elsewhere.
-func Select(dst []float64, cond, a, b []float64) {
-	for i := range dst {
-		dst[i] = pick(cond[i] != 0, a[i], b[i])
-	}
-}
+func Select(dst, cond, a, b []float64) { choose(dst, cond[:len(dst)], a[:len(dst)], b[:len(dst)]) }
 
 // Less sets dst to 1 where a < b, and 0 elsewhere.
-func Less(dst []float64, a, b []float64) {
-	for i := range dst {
-		dst[i] = pick(a[i] < b[i], 1, 0)
-	}
-}
+func Less(dst, a, b []float64) { less(dst, a[:len(dst)], b[:len(dst)]) }
 
 // LogSumExp sets dst to log(exp(a) + exp(b)).
-func LogSumExp(dst []float64, a, b []float64) {
-	for i := range dst {
-		dst[i] = logSumExp(a[i], b[i])
-	}
-}
+func LogSumExp(dst, a, b []float64) { logSumExp(dst, a[:len(dst)], b[:len(dst)]) }
 
 // Square sets dst to x².
-func Square(dst []float64, x []float64) {
-	for i := range dst {
-		dst[i] = x[i] * x[i]
-	}
-}
+func Square(dst, x []float64) { square(dst, x[:len(dst)]) }
 
 // Sqrt sets dst to √x.
-func Sqrt(dst []float64, x []float64) {
-	for i := range dst {
-		dst[i] = math.Sqrt(x[i])
-	}
-}
+func Sqrt(dst, x []float64) { sqrt(dst, x[:len(dst)]) }
 
 // Abs sets dst to |x|.
-func Abs(dst []float64, x []float64) {
-	for i := range dst {
-		dst[i] = math.Abs(x[i])
-	}
-}
+func Abs(dst, x []float64) { abs(dst, x[:len(dst)]) }
 
 // Exp sets dst to exp(x).
-func Exp(dst []float64, x []float64) {
-	for i := range dst {
-		dst[i] = math.Exp(x[i])
-	}
-}
+func Exp(dst, x []float64) { exp(dst, x[:len(dst)]) }
 
 // Expm1 sets dst to exp(x) - 1.
-func Expm1(dst []float64, x []float64) {
-	for i := range dst {
-		dst[i] = math.Expm1(x[i])
-	}
-}
+func Expm1(dst, x []float64) { expm1(dst, x[:len(dst)]) }
 
 // Log sets dst to log(x).
-func Log(dst []float64, x []float64) {
-	for i := range dst {
-		dst[i] = math.Log(x[i])
-	}
-}
+func Log(dst, x []float64) { log(dst, x[:len(dst)]) }
 
 // Log1p sets dst to log(1 + x).
-func Log1p(dst []float64, x []float64) {
-	for i := range dst {
-		dst[i] = math.Log1p(x[i])
-	}
-}
+func Log1p(dst, x []float64) { log1p(dst, x[:len(dst)]) }
 
 // InvLogit sets dst to 1 / (1 + exp(-x)).
-func InvLogit(dst []float64, x []float64) {
-	for i := range dst {
-		dst[i] = invLogit(x[i])
-	}
-}
+func InvLogit(dst, x []float64) { invLogit(dst, x[:len(dst)]) }
 
 // Log1pExp sets dst to log(1 + exp(x)).
-func Log1pExp(dst []float64, x []float64) {
-	for i := range dst {
-		dst[i] = log1pExp(x[i])
-	}
-}
+func Log1pExp(dst, x []float64) { log1pExp(dst, x[:len(dst)]) }
 
 // Tanh sets dst to tanh(x).
-func Tanh(dst []float64, x []float64) {
-	for i := range dst {
-		dst[i] = math.Tanh(x[i])
-	}
-}
+func Tanh(dst, x []float64) { tanh(dst, x[:len(dst)]) }
 
 // Lgamma sets dst to log|Γ(x)|.
-func Lgamma(dst []float64, x []float64) {
-	for i := range dst {
-		dst[i] = lgamma(x[i])
-	}
-}
+func Lgamma(dst, x []float64) { onPositive(dst, x, lgamma, lgammaGo) }
 
 // Digamma sets dst to the derivative of log Γ at x.
-func Digamma(dst []float64, x []float64) {
-	for i := range dst {
-		dst[i] = mathext.Digamma(x[i])
+// Near the root at 1.46 its error is absolute, about 1e-15, not relative.
+func Digamma(dst, x []float64) { onPositive(dst, x, digamma, digammaGo) }
+
+// onPositive applies fast to the runs of x that are positive and far from
+// overflow, and general to the other elements.
+func onPositive(dst, x []float64, fast, general func(dst, x []float64)) {
+	const least, most = 1e-290, 1e290
+	if x = x[:len(dst)]; inRange(x, least, most) {
+		fast(dst, x)
+		return
 	}
-}
-
-func pick(first bool, a, b float64) float64 {
-	if first {
-		return a
-	}
-	return b
-}
-
-func fmin(a, b float64) float64 { return pick(a < b || math.IsNaN(b), a, b) }
-func fmax(a, b float64) float64 { return pick(a > b || math.IsNaN(b), a, b) }
-
-// Kernels names the kernel set in use.
-func Kernels() string { return "go" }
-
-// Sum returns the sum of x.
-func Sum(x []float64) (s float64) {
-	for _, v := range x {
-		s += v
-	}
-	return s
-}
-
-// Dot returns the sum of a·b over len(a) elements.
-func Dot(a, b []float64) (s float64) {
-	for i, v := range a {
-		s += v * b[i]
-	}
-	return s
-}
-
-// SumLog returns the sum of log(x).
-func SumLog(x []float64) (s float64) {
-	for _, v := range x {
-		s += math.Log(v)
-	}
-	return s
-}
-
-// SumLog1p returns the sum of log(1 + x).
-func SumLog1p(x []float64) (s float64) {
-	for _, v := range x {
-		s += math.Log1p(v)
-	}
-	return s
-}
-
-// InRange reports whether every element is in [lo, hi]. NaN is not.
-func InRange(x []float64, lo, hi float64) bool {
-	for _, v := range x {
-		if v < lo || v > hi || math.IsNaN(v) {
-			return false
+	start := 0
+	for i := range x {
+		if !inRangeGo(x[i:i+1], least, most) {
+			fast(dst[start:i], x[start:i])
+			general(dst[i:i+1], x[i:])
+			start = i + 1
 		}
 	}
-	return true
-}
-
-// Gather sets dst[i] to src[index[i]].
-func Gather(dst, src []float64, index []int32) {
-	for i := range dst {
-		dst[i] = src[index[i]]
-	}
-}
-
-// Combine sets dst to base + shift + Σ weights[j]·columns[j]. A nil base is 0.
-func Combine(dst, base []float64, shift float64, columns [][]float64, weights []float64) {
-	for i := range dst {
-		s := shift
-		if base != nil {
-			s += base[i]
-		}
-		for j, column := range columns {
-			s += weights[j] * column[i]
-		}
-		dst[i] = s
-	}
-}
-
-// Dots sets dst[j] to the dot product of x and rows[j], over len(x) elements.
-func Dots(dst []float64, rows [][]float64, x []float64) {
-	for j := range dst {
-		dst[j] = Dot(x, rows[j])
-	}
-}
-
-// Sparse sets dst[i] to Σ weights[k]·src[index[k]] over starts[i] ≤ k < starts[i+1].
-// Nil weights are all 1.
-func Sparse(dst, src []float64, starts, index []int32, weights []float64) {
-	for i := range dst {
-		s := 0.0
-		for k := starts[i]; k < starts[i+1]; k++ {
-			if weights == nil {
-				s += src[index[k]]
-			} else {
-				s += weights[k] * src[index[k]]
-			}
-		}
-		dst[i] = s
-	}
-}
-
-// MatMul sets the m×n matrix c to the product of a (m×k) and b (k×n), all
-// row-major. c must not overlap a or b.
-func MatMul(c, a, b []float64, m, k, n int) {
-	for i := range m {
-		row := c[i*n : (i+1)*n]
-		clear(row)
-		for j, v := range a[i*k : (i+1)*k] {
-			AddScaled(row, row, v, b[j*n:])
-		}
-	}
-}
-
-func invLogit(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
-func log1pExp(x float64) float64 { return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x))) }
-
-func lgamma(x float64) float64 {
-	v, _ := math.Lgamma(x)
-	return v
-}
-
-func logSumExp(a, b float64) float64 {
-	if a == b {
-		return a + math.Ln2
-	}
-	return max(a, b) + log1pExp(-math.Abs(a-b))
-}
-
-// Stretch is a run of momenta along a trajectory: its first, its last and the sum of all.
-type Stretch struct{ First, Last, Sum []float64 }
-
-// UTurn sets sum to a.Sum + b.Sum, where b follows a, and reports whether the
-// path turns back on itself: as a whole, or over either stretch extended by the
-// nearest point of the other. sum may be a.Sum or b.Sum.
-func UTurn(sum []float64, a, b *Stretch) bool {
-	var dots [6]float64
-	for i := range sum {
-		whole, early, late := a.Sum[i]+b.Sum[i], a.Sum[i]+b.First[i], a.Last[i]+b.Sum[i]
-		dots[0] += whole * a.First[i]
-		dots[1] += whole * b.Last[i]
-		dots[2] += early * a.First[i]
-		dots[3] += early * b.First[i]
-		dots[4] += late * a.Last[i]
-		dots[5] += late * b.Last[i]
-		sum[i] = whole
-	}
-	return !InRange(dots[:], math.SmallestNonzeroFloat64, math.Inf(1))
+	fast(dst[start:], x[start:])
 }

@@ -1,0 +1,165 @@
+package vec
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/floats/scalar"
+)
+
+// checkSum compares got with the sum of n terms, allowing for rounding in each.
+func checkSum(t *testing.T, name string, got float64, n int, term func(i int) float64) {
+	t.Helper()
+	var want, size float64
+	for i := range n {
+		want, size = want+term(i), size+math.Abs(term(i))
+	}
+	if !same(got, want) && (math.IsInf(size, 0) || !scalar.EqualWithinAbs(got, want, 1e-14*size)) {
+		t.Fatalf("%s of %d terms = %v, want %v", name, n, got, want)
+	}
+}
+
+func TestReductions(t *testing.T) {
+	eachLevel(t, func(t *testing.T) {
+		rng := rand.New(rand.NewPCG(5, 6))
+		for trial := range 2000 {
+			n := trial % 80
+			if trial%500 == 499 {
+				n = 5000
+			}
+			a, b, x := normals(rng, n), normals(rng, n), make([]float64, n)
+			checkSum(t, "Sum", Sum(a), n, func(i int) float64 { return a[i] })
+			checkSum(t, "Dot", Dot(a, b), n, func(i int) float64 { return a[i] * b[i] })
+			Affine(x, a, []float64{1e-20, 0.1, 3, 100}[rng.IntN(4)], 0)
+			Expm1(x, x)
+			Exp(b, b)
+			if n > 0 && trial%3 == 0 {
+				x[rng.IntN(n)], b[rng.IntN(n)] = awkward(rng, 1)[0], awkward(rng, 1)[0]
+			}
+			checkSum(t, "SumLog1p", SumLog1p(x), n, func(i int) float64 { return math.Log1p(x[i]) })
+			logGo(a, b)
+			checkSum(t, "SumLog", SumLog(b), n, func(i int) float64 { return a[i] })
+			lo, hi := []float64{0, 1e-2, 30}[rng.IntN(3)], []float64{20, math.Inf(1)}[rng.IntN(2)]
+			if got := InRange(b, lo, hi); got != inRangeGo(b, lo, hi) {
+				t.Fatalf("InRange(%v, %v, %v) = %v", b, lo, hi, got)
+			}
+		}
+	})
+}
+
+func TestUTurn(t *testing.T) {
+	eachLevel(t, func(t *testing.T) {
+		rng := rand.New(rand.NewPCG(7, 8))
+		for trial := range 3000 {
+			n := 1 + trial%20
+			draw := func() []float64 {
+				v := normals(rng, n)
+				Affine(v, v, 1, 0.5)
+				return v
+			}
+			a, b, dst := Stretch{draw(), draw(), draw()}, Stretch{draw(), draw(), draw()}, make([]float64, n)
+			turns := func(u, v, first, last []float64) bool {
+				Add(dst, u, v)
+				return Dot(dst, first) <= 0 || Dot(dst, last) <= 0
+			}
+			want := turns(a.Sum, b.First, a.First, b.First) || turns(a.Last, b.Sum, a.Last, b.Last) || turns(a.Sum, b.Sum, a.First, b.Last)
+			Add(dst, a.Sum, b.Sum)
+			if got := UTurn(a.Sum, &a, &b); got != want || !slices.Equal(a.Sum, dst) {
+				t.Fatalf("UTurn = %v with sum %v, want %v with %v", got, a.Sum, want, dst)
+			}
+		}
+	})
+}
+
+func TestLinearKernels(t *testing.T) {
+	eachLevel(t, func(t *testing.T) {
+		rng := rand.New(rand.NewPCG(9, 10))
+		for range 500 {
+			m, k, n := rng.IntN(20), rng.IntN(12), []int{1, rng.IntN(9), rng.IntN(150)}[rng.IntN(3)]
+			a, b, c := normals(rng, m*k), normals(rng, k*n), slices.Repeat([]float64{7}, m*n+1)
+			MatMul(c, a, b, m, k, n)
+			for i := range m * n {
+				checkSum(t, "MatMul", c[i], k, func(j int) float64 { return a[i/n*k+j] * b[j*n+i%n] })
+			}
+			rows, weights, x := make([][]float64, k), normals(rng, k), normals(rng, n)
+			for j := range rows {
+				rows[j] = b[j*n : (j+1)*n]
+			}
+			plain, based, products := make([]float64, n), append(slices.Clone(x), 7), slices.Repeat([]float64{7}, k+1)
+			Combine(plain, nil, 0, rows, weights)
+			Combine(based[:n], based, 2, rows, weights)
+			for i := range n {
+				checkSum(t, "Combine", plain[i], k, func(j int) float64 { return weights[j] * rows[j][i] })
+				checkSum(t, "Combine with a base", based[i], 3, func(j int) float64 { return []float64{x[i], 2, plain[i]}[j] })
+			}
+			Dots(products[:k], rows, x)
+			for j, row := range rows {
+				checkSum(t, "Dots", products[j], n, func(i int) float64 { return row[i] * x[i] })
+			}
+			if c[m*n] != 7 || based[n] != 7 || products[k] != 7 {
+				t.Fatal("a kernel wrote past the end of dst")
+			}
+		}
+	})
+}
+
+func TestIndexedKernels(t *testing.T) {
+	src, starts, index := []float64{1, 10, 100}, []int32{0, 0, 1, 6}, []int32{2, 0, 1, 1, 2, 0}
+	got := make([]float64, 12)
+	Gather(got[:6], src, index)
+	Sparse(got[6:9], src, starts, index, nil)
+	Sparse(got[9:], src, starts, index, []float64{1, 2, 3, 4, 5, 6})
+	if want := []float64{100, 1, 10, 10, 100, 1, 0, 100, 122, 0, 100, 578}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestShortInputPanics(t *testing.T) {
+	long, short := make([]float64, 40), make([]float64, 39)
+	eachLevel(t, func(t *testing.T) {
+		for i, f := range []func(){
+			func() { Add(long, long, short) },
+			func() { Combine(long, short, 0, nil, nil) },
+			func() { Combine(long, nil, 0, [][]float64{long, short}, long) },
+			func() { Dots(long[:1], [][]float64{short}, long) },
+			func() { UTurn(long, &Stretch{long, long, long}, &Stretch{long, short, long}) },
+		} {
+			func() {
+				defer func() {
+					if recover() == nil {
+						t.Errorf("case %d read past the end of a slice", i)
+					}
+				}()
+				f()
+			}()
+		}
+	})
+}
+
+func BenchmarkLinear(b *testing.B) {
+	for _, n := range []int{10, 100} {
+		rng := rand.New(rand.NewPCG(1, 1))
+		a, x, dst := normals(rng, n*n), normals(rng, n), make([]float64, n*n)
+		Abs(a, a)
+		rows := slices.Collect(slices.Chunk(a, n))
+		for name, f := range map[string]func(){
+			"Combine":  func() { Combine(dst[:n], nil, 0, rows, x) },
+			"Dots":     func() { Dots(dst[:n], rows, x) },
+			"MatMul":   func() { MatMul(dst, a, a, n, n, n) },
+			"Dot":      func() { dst[0] = Dot(a, a) },
+			"SumLog":   func() { dst[0] = SumLog(a) },
+			"SumLog1p": func() { dst[0] = SumLog1p(a) },
+		} {
+			b.Run(fmt.Sprint(name, "/", n, "x", n), func(b *testing.B) {
+				eachLevel(b, func(b *testing.B) {
+					for b.Loop() {
+						f()
+					}
+				})
+			})
+		}
+	}
+}

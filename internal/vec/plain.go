@@ -1,0 +1,197 @@
+package vec
+
+import (
+	"math"
+
+	"github.com/mixwell/mixwell/internal/special"
+)
+
+func addGo(dst, a, b []float64) {
+	a, b = a[:len(dst)], b[:len(dst)]
+	for i := range dst {
+		dst[i] = a[i] + b[i]
+	}
+}
+
+func subGo(dst, a, b []float64) {
+	a, b = a[:len(dst)], b[:len(dst)]
+	for i := range dst {
+		dst[i] = a[i] - b[i]
+	}
+}
+
+func mulGo(dst, a, b []float64) {
+	a, b = a[:len(dst)], b[:len(dst)]
+	for i := range dst {
+		dst[i] = a[i] * b[i]
+	}
+}
+
+func divGo(dst, a, b []float64) {
+	a, b = a[:len(dst)], b[:len(dst)]
+	for i := range dst {
+		dst[i] = a[i] / b[i]
+	}
+}
+
+func minimumGo(dst, a, b []float64) {
+	for i := range dst {
+		dst[i] = fmin(a[i], b[i])
+	}
+}
+
+func maximumGo(dst, a, b []float64) {
+	for i := range dst {
+		dst[i] = fmax(a[i], b[i])
+	}
+}
+
+func mulAddGo(dst, a, b, c []float64) {
+	a, b, c = a[:len(dst)], b[:len(dst)], c[:len(dst)]
+	for i := range dst {
+		dst[i] = a[i]*b[i] + c[i]
+	}
+}
+
+func affineGo(dst, x []float64, scale, shift float64) {
+	x = x[:len(dst)]
+	for i := range dst {
+		dst[i] = x[i]*scale + shift
+	}
+}
+
+func addScaledGo(dst, a []float64, scale float64, x []float64) {
+	a, x = a[:len(dst)], x[:len(dst)]
+	for i := range dst {
+		dst[i] = a[i] + scale*x[i]
+	}
+}
+
+func fillGo(dst []float64, v float64) {
+	for i := range dst {
+		dst[i] = v
+	}
+}
+
+func divIntoGo(dst []float64, numerator float64, x []float64) {
+	for i := range dst {
+		dst[i] = numerator / x[i]
+	}
+}
+
+func chooseGo(dst, cond, a, b []float64) {
+	for i := range dst {
+		dst[i] = pick(cond[i] != 0, a[i], b[i])
+	}
+}
+
+func lessGo(dst, a, b []float64) {
+	for i := range dst {
+		dst[i] = pick(a[i] < b[i], 1, 0)
+	}
+}
+
+func logSumExpGo(dst, a, b []float64) {
+	for i := range dst {
+		dst[i] = special.LogSumExp(a[i], b[i])
+	}
+}
+
+func squareGo(dst, x []float64) {
+	x = x[:len(dst)]
+	for i := range dst {
+		dst[i] = x[i] * x[i]
+	}
+}
+
+func sqrtGo(dst, x []float64) {
+	for i := range dst {
+		dst[i] = math.Sqrt(x[i])
+	}
+}
+
+func absGo(dst, x []float64) {
+	for i := range dst {
+		dst[i] = math.Abs(x[i])
+	}
+}
+
+func expGo(dst, x []float64) {
+	for i := range dst {
+		dst[i] = scalarExp(x[i])
+	}
+}
+
+func expm1Go(dst, x []float64) {
+	for i := range dst {
+		dst[i] = math.Expm1(x[i])
+	}
+}
+
+func logGo(dst, x []float64) {
+	for i := range dst {
+		dst[i] = scalarLog(x[i])
+	}
+}
+
+func log1pGo(dst, x []float64) {
+	for i := range dst {
+		dst[i] = math.Log1p(x[i])
+	}
+}
+
+func invLogitGo(dst, x []float64) {
+	for i := range dst {
+		dst[i] = special.InvLogit(x[i])
+	}
+}
+
+func log1pExpGo(dst, x []float64) {
+	for i := range dst {
+		dst[i] = special.Log1pExp(x[i])
+	}
+}
+
+func tanhGo(dst, x []float64) {
+	for i := range dst {
+		dst[i] = math.Tanh(x[i])
+	}
+}
+
+func lgammaGo(dst, x []float64) {
+	for i := range dst {
+		dst[i] = special.Lgamma(x[i])
+	}
+}
+
+func digammaGo(dst, x []float64) {
+	for i := range dst {
+		dst[i] = special.Digamma(x[i])
+	}
+}
+
+func pick(first bool, a, b float64) float64 {
+	if first {
+		return a
+	}
+	return b
+}
+
+func fmin(a, b float64) float64 { return pick(a < b || math.IsNaN(b), a, b) }
+func fmax(a, b float64) float64 { return pick(a > b || math.IsNaN(b), a, b) }
+
+// scalarLog is math.Log, which on amd64 is wrong for subnormal numbers.
+func scalarLog(x float64) float64 {
+	if x < 0x1p-1022 {
+		return math.Log(x*0x1p54) - 54*math.Ln2
+	}
+	return math.Log(x)
+}
+
+// scalarExp is math.Exp, which on amd64 overflows a little early.
+func scalarExp(x float64) float64 {
+	if x > 709 {
+		return math.Exp(x-1) * math.E
+	}
+	return math.Exp(x)
+}
