@@ -75,7 +75,7 @@ func LogBesselI(v, x float64) float64 {
 // BesselIRatio returns I(v+1, x)/I(v, x); the derivative of LogBesselI in x is this plus v/x.
 func BesselIRatio(v, x float64) float64 {
 	switch {
-	case x == 0:
+	case x == 0 && v >= 0:
 		return 0
 	case besselIsAsymptotic(v+1, x):
 		return hankelSeries(v+1, x) / hankelSeries(v, x)
