@@ -1,0 +1,54 @@
+package dist
+
+import (
+	"errors"
+	"math"
+
+	"github.com/mixwell/mixwell/internal/graph"
+	"github.com/mixwell/mixwell/internal/special"
+)
+
+var allTerms = graph.Const(math.Inf(1))
+
+// Hypergeometric returns the sum of the generalised hypergeometric series.
+func Hypergeometric(b *graph.Builder, upper, lower []graph.Real, z graph.Real) graph.Real {
+	sum, logScale := callSeries(b, upper, lower, z, allTerms)
+	return b.Mul(sum, b.Exp(logScale))
+}
+
+// logSeries returns the log of a hypergeometric series at 1, up to the term of power last.
+func logSeries(b *graph.Builder, upper, lower []graph.Real, last graph.Real) graph.Real {
+	sum, logScale := callSeries(b, upper, lower, graph.One, last)
+	return b.Add(b.Log(sum), logScale)
+}
+
+func callSeries(b *graph.Builder, upper, lower []graph.Real, z, last graph.Real) (sum, logScale graph.Real) {
+	create := func(graph.Env) graph.Routine {
+		return series{slopes: make([]float64, len(upper)+len(lower)+1)}
+	}
+	out := b.Call("hypergeometric", 2, create, upper, lower, []graph.Real{z}, []graph.Real{last})
+	return out[0], out[1]
+}
+
+// series is the routine of special.Hypergeometric.
+type series struct{ slopes []float64 }
+
+var errSeries = errors.New("the hypergeometric series does not converge")
+
+func (s series) Forward(in [][]float64, out []float64) error {
+	out[0], out[1] = special.Hypergeometric(in[0], in[1], in[2][0], in[3][0], s.slopes)
+	if math.IsNaN(out[0]) {
+		return errSeries
+	}
+	return nil
+}
+
+func (s series) Backward(in [][]float64, _, outAdjoint []float64, inAdjoint [][]float64) {
+	slopes := s.slopes
+	for k, adjoint := range inAdjoint[:3] {
+		for i := range adjoint {
+			adjoint[i] += outAdjoint[0] * slopes[i]
+		}
+		slopes = slopes[len(in[k]):]
+	}
+}
