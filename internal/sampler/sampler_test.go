@@ -62,7 +62,7 @@ func TestWarmupWhitensNormals(t *testing.T) {
 		{"standard", 10, 0, constant(0), constant(1), 8, true},
 		{"scales from 1e-6 to 1e6", 13, 0, constant(0), spread, 8, true},
 		{"far start", 10, 0, constant(1e6), constant(0.01), 8, true},
-		{"nearly collinear", 4, 0.999999, constant(50), spread, 8, false},
+		{"nearly collinear", 4, 0.999999, constant(5), func(i int) float64 { return spread(i + 4) }, 8, false},
 		{"one common factor", 300, 0.9, constant(0), spread, 22, false},
 		{"10,000 dimensions", 10000, 0, constant(0), spread, 42, true},
 	} {

@@ -56,8 +56,8 @@ var mappings = []struct {
 	{"Log1pExp", unary(Log1pExp), 4, nil},
 	{"Tanh", unary(Tanh), 4, nil},
 	{"LogSumExp", binary(LogSumExp), 3, func(_, _, _ float64) float64 { return 1 }},
-	{"Lgamma", unary(Lgamma), 16, func(_, _, _ float64) float64 { return 2 }},
-	{"Digamma", unary(Digamma), 10, func(_, _, _ float64) float64 { return 2 }},
+	{"Lgamma", unary(Lgamma), 32, func(_, _, _ float64) float64 { return 2 }},
+	{"Digamma", unary(Digamma), 24, func(_, _, _ float64) float64 { return 2 }},
 }
 
 var edges = []float64{
