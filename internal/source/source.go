@@ -6,11 +6,23 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // File is a named text.
 type File struct {
 	Name, Text string
+}
+
+// Decode returns the file whose bytes are content: UTF-8, or whatever its byte order mark says.
+func Decode(name string, content []byte) (*File, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	if err != nil {
+		return nil, fmt.Errorf("read %s as text: %w", name, err)
+	}
+	return &File{Name: name, Text: string(text)}, nil
 }
 
 // Span is the bytes [Start, End) of a file. The zero Span is nowhere.

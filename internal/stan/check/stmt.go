@@ -44,7 +44,7 @@ func (c *checker) stmt(s syntax.Stmt) {
 		c.loop(nil, 0, s.Body)
 	case *syntax.Break, *syntax.Continue:
 		if c.loops == 0 {
-			c.errorf(s.Pos(), "%s can be used only inside a loop", s.Pos().Text())
+			c.errorf(s.Pos(), "break and continue can be used only inside a loop")
 		}
 	case *syntax.Return:
 		c.returnStmt(s)

@@ -101,6 +101,7 @@ func (p *parser) parseDeclarations() []Stmt {
 		decls = append(decls, d)
 	}
 	p.endStatement()
+	decls[len(decls)-1].stmt().Span = p.since(start)
 	return decls
 }
 

@@ -60,6 +60,7 @@ func (p *parser) parseStatement() Stmt {
 	}
 	s := p.parseSimple(start)
 	p.endStatement()
+	s.stmt().Span = p.since(start)
 	return s
 }
 
@@ -87,32 +88,29 @@ func (p *parser) parseFor(start source.Span) Stmt {
 	return &Foreach{p.stmtInfo(start), variable, first, p.parseStatement()}
 }
 
-// parseSimple parses a statement that a semicolon ends, without the semicolon.
+// parseSimple parses a statement that a semicolon ends, without the semicolon or a span.
 func (p *parser) parseSimple(start source.Span) Stmt {
 	word := p.peek(0).text
 	switch {
 	case p.accept("break"):
-		return &Break{StmtInfo{start}}
+		return &Break{}
 	case p.accept("continue"):
-		return &Continue{StmtInfo{start}}
+		return &Continue{}
 	case p.accept("return"):
 		var value Expr
 		if !p.sees(";") {
 			value = p.parseExpr()
 		}
-		return &Return{p.stmtInfo(start), value}
+		return &Return{Value: value}
 	case p.accept("target", "+="), !p.jacobianDeclared && p.accept("jacobian", "+="):
-		value := p.parseExpr()
-		return &Increment{p.stmtInfo(start), word == "jacobian", value}
+		return &Increment{Jacobian: word == "jacobian", Value: p.parseExpr()}
 	case word == "target" && !p.sees("target", "("):
 		p.fail(source.Errorf(start, "target can only be added to").WithHint("write target += ...;"))
 	case p.accept("increment_log_prob"):
 		p.old(start, "increment_log_prob(x)", "target += x")
-		value := p.parseParenthesized()
-		return &Increment{p.stmtInfo(start), false, value}
+		return &Increment{Value: p.parseParenthesized()}
 	case slices.Contains([]PrintKind{PrintLine, Reject, FatalError}, PrintKind(word)) && p.accept(word, "("):
-		args := p.parseExprs(")")
-		return &Print{p.stmtInfo(start), PrintKind(word), args}
+		return &Print{Kind: PrintKind(word), Args: p.parseExprs(")")}
 	}
 	return p.parseExprStatement(start)
 }
@@ -128,14 +126,13 @@ func (p *parser) parseExprStatement(start source.Span) Stmt {
 		p.next()
 	}
 	if slices.Contains(assignments, operator.text) {
-		value := p.parseExpr()
-		return &Assign{p.stmtInfo(start), left, value, strings.TrimSuffix(operator.text, "=")}
+		return &Assign{Target: left, Value: p.parseExpr(), Operator: strings.TrimSuffix(operator.text, "=")}
 	}
 	if left = p.parseInfix(left, precConditional); p.accept("~") {
 		return p.parseTilde(start, left)
 	}
 	if call, ok := left.(*Call); ok && call.Operator == "" {
-		return &CallStmt{p.stmtInfo(start), call}
+		return &CallStmt{Call: call}
 	}
 	if root := Root(left); root != nil && p.peek(0).kind == tokName {
 		p.fail(source.Errorf(root.Span, "%q is not a type", root.Name).Suggest(root.Name, typeNames()))
@@ -167,6 +164,5 @@ func (p *parser) parseTilde(start source.Span, y Expr) Stmt {
 			s.Truncation = &t
 		}
 	}
-	s.Span = p.since(start)
 	return s
 }

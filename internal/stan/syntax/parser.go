@@ -217,11 +217,15 @@ func (p *parser) parseProgram() {
 				WithHint("the order is %s", strings.Join(blockNames[:], ", ")))
 		}
 		earliest = block + 1
+		open := p.peek(0).span
 		if block == Functions {
 			p.braces(p.parseFunction)
 		} else {
 			p.program.Blocks[block] = p.parseStatements()
 		}
+		body := p.since(open)
+		body.Start, body.End = open.End, max(open.End, body.End-1)
+		p.program.Spans[block], p.program.Bodies[block] = p.since(start), body
 	}
 }
 

@@ -35,6 +35,9 @@ type Program struct {
 	// Blocks holds each block's statements, by BlockKind. The *Decl among them
 	// are the block's variables (locals, in Model).
 	Blocks [len(blockNames)][]Stmt
+	// Spans covers each block from its name to its closing brace, and Bodies what
+	// is between the braces. Both are zero for a block that is absent.
+	Spans, Bodies [len(blockNames)]source.Span
 	// OldSyntax is each use of syntax that Stan has since removed: the old form
 	// as Message and today's as Hint.
 	OldSyntax []*source.Error

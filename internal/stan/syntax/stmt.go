@@ -4,15 +4,20 @@ import "github.com/mixwell/mixwell/internal/source"
 
 // Stmt is one of *Decl, *Assign, *Tilde, *Increment, *CallStmt, *Print, *Block,
 // *If, *For, *Foreach, *While, *Break, *Continue and *Return.
-type Stmt interface{ Pos() source.Span }
+type Stmt interface {
+	Pos() source.Span
+	stmt() *StmtInfo
+}
 
 // StmtInfo is what every statement has.
 type StmtInfo struct {
-	Span source.Span // of a loop or an if, only the head
+	Span source.Span // with its semicolon; of a loop or an if, only the head
 }
 
-// Pos returns the statement's span, and makes whatever embeds s a Stmt.
+// Pos returns the statement's span.
 func (s *StmtInfo) Pos() source.Span { return s.Span }
+
+func (s *StmtInfo) stmt() *StmtInfo { return s }
 
 // Decl declares one variable. `real a, b;` is two of them.
 type Decl struct {
