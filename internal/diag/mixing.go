@@ -100,3 +100,20 @@ func EBFMI(energy []float64) float64 {
 	subtractMean(centred, energy)
 	return steps / vec.Dot(centred, centred)
 }
+
+// RhatChance returns the probability that chains in equilibrium, as
+// autocorrelated as these are within each half, would disagree as much in their
+// ranks or in their folded ranks. It is NaN where R-hat or the ESS is.
+func RhatChance(chains [][]float64) float64 {
+	chains, _ = cutToShortest(chains)
+	return borrow(func(w *Workspace) float64 {
+		if !w.load(chains) || !isFinite(median(w.sorted)) {
+			return math.NaN()
+		}
+		w.fold(median(w.sorted))
+		w.rankNormalize(w.sorted, w.order, len(chains))
+		bulk := w.split.of(w.series, len(chains)).chance()
+		w.rankNormalize(w.folded, w.foldedOrder, len(chains))
+		return min(2*bulk, 2*w.split.of(w.series, len(chains)).chance(), 1)
+	})
+}

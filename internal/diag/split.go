@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"gonum.org/v1/gonum/dsp/fourier"
+	"gonum.org/v1/gonum/mathext"
 
 	"github.com/mixwell/mixwell/internal/vec"
 )
@@ -62,6 +63,25 @@ func subtractMean(dst, x []float64) float64 {
 func (s *splitChains) rhat() float64 {
 	n := float64(s.length)
 	return math.Sqrt(s.between/s.within + (n-1)/n)
+}
+
+// chance tests the spread of the halves' means against their standard error. That
+// comes from an ESS that leaves the spread out, as disagreement would otherwise
+// excuse itself. The F distribution allows for the error of that ESS, whose
+// window spans some eight autocorrelation times.
+func (s *splitChains) chance() float64 {
+	ratio := s.between / s.within
+	if math.IsInf(ratio, 1) {
+		return 0
+	}
+	s.between = 0
+	ess := s.ess()
+	if math.IsNaN(ess) {
+		return ess
+	}
+	between, within := float64(s.count-1), max(ess/8, 1)
+	f := ratio * ess / float64(s.count)
+	return mathext.RegIncBeta(within/2, between/2, within/(within+between*f))
 }
 
 // ess sums autocorrelations in pairs while these stay positive, forcing them to

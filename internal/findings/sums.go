@@ -1,0 +1,149 @@
+package findings
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/mixwell/mixwell/internal/draws"
+	"github.com/mixwell/mixwell/internal/vec"
+)
+
+const (
+	mostInSums = 120  // parameters among which sums are sought
+	longestSum = 6    // terms
+	sumDraws   = 1000 // per chain are plenty to see so strong a correlation
+	// A sum is what the data pin down if its sd is under this share of each term's.
+	tightSum = 0.1
+	// Below this share, well mixed terms are tied by a constraint, up to rounding.
+	exactSum = 1e-5
+)
+
+// ridge is the covariance of some parameters, with a sum of them being built.
+type ridge struct {
+	candidates []measured
+	covariance [][]float64
+}
+
+// checkSums looks for parameters that are far less certain than their sum.
+func (x *examination) checkSums() {
+	r := x.newRidge()
+	var involved []string
+	var account string
+	for start, v := range r.candidates {
+		if slices.Contains(involved, v.Name) {
+			continue
+		}
+		terms, sd := r.tightSumFrom(start)
+		if terms == nil || x.isConstraint(terms, sd) {
+			continue
+		}
+		if account == "" {
+			account = fmt.Sprintf("The data determine %s (sd %.2g) but not its parts (%s has sd %.2g).",
+				strings.Join(names(terms), " + "), sd, v.Name, v.SD)
+		}
+		for _, name := range names(terms) {
+			if !slices.Contains(involved, name) {
+				involved = append(involved, name)
+			}
+		}
+	}
+	if involved == nil {
+		return
+	}
+	f := Finding{
+		Kind: Unidentified, Severity: Warning, Title: "Only a sum is identified", Variables: involved,
+		Message: account + " What the fit says of " + listed(involved) + " one by one comes from their priors, or from chance if they have none.",
+		Remedy:  "Drop one of the terms, fix it at zero, or make a group of effects sum to zero (sum_to_zero_vector). Or report only the sum.",
+		Plot:    Plot{Kind: "pairs", Variables: involved[:min(len(involved), 3)]},
+	}
+	if slices.ContainsFunc(r.candidates, func(v measured) bool { return v.Rhat > rhatHopeless && slices.Contains(involved, v.Name) }) {
+		f.Severity = Failed
+	}
+	x.add(f)
+}
+
+// newRidge takes the parameters that mix badly first, then the first elements
+// of each array. Centring each chain on its own mean keeps modes out of it.
+func (x *examination) newRidge() ridge {
+	position, seen := map[string]int{}, map[string]int{}
+	var r ridge
+	for _, v := range x.checked {
+		if (v.Block == draws.Parameter || v.Block == draws.Group) && !v.Integer && x.length >= 50 {
+			seen[v.Base]++
+			if position[v.Name] = seen[v.Base]; !x.troubled[v.Name] {
+				position[v.Name] += mostInSums / 4
+			}
+			r.candidates = append(r.candidates, v)
+		}
+	}
+	slices.SortStableFunc(r.candidates, func(a, b measured) int { return cmp.Compare(position[a.Name], position[b.Name]) })
+	r.candidates = r.candidates[:min(len(r.candidates), mostInSums)]
+	centred := make([][]float64, len(r.candidates))
+	for i, v := range r.candidates {
+		for _, chain := range x.draws(v.Variable) {
+			part := slices.Clone(chain[:min(len(chain), sumDraws)])
+			floats.AddConst(-vec.Sum(part)/float64(len(part)), part)
+			centred[i] = append(centred[i], part...)
+		}
+	}
+	if x.err != nil {
+		return ridge{}
+	}
+	for _, a := range centred {
+		row := make([]float64, len(centred))
+		vec.Dots(row, centred, a)
+		floats.Scale(1/float64(len(a)), row)
+		r.covariance = append(r.covariance, row)
+	}
+	return r
+}
+
+// tightSumFrom keeps adding the parameter that runs most against the sum so far,
+// and returns the terms and the sum's sd as soon as it is tight.
+func (r ridge) tightSumFrom(start int) ([]measured, float64) {
+	chosen, withSum := []int{start}, slices.Clone(r.covariance[start])
+	variance, smallest := withSum[start], withSum[start]
+	for len(chosen) < longestSum {
+		next, lowest := -1, -0.15
+		for j, c := range withSum {
+			if correlation := c / math.Sqrt(variance*r.covariance[j][j]); correlation < lowest && !slices.Contains(chosen, j) {
+				next, lowest = j, correlation
+			}
+		}
+		if next < 0 {
+			break
+		}
+		chosen = append(chosen, next)
+		variance = max(variance+2*withSum[next]+r.covariance[next][next], 0)
+		smallest = min(smallest, r.covariance[next][next])
+		floats.Add(withSum, r.covariance[next])
+		if variance < tightSum*tightSum*smallest {
+			slices.Sort(chosen[1:])
+			terms := make([]measured, len(chosen))
+			for i, j := range chosen {
+				terms[i] = r.candidates[j]
+			}
+			return terms, math.Sqrt(variance)
+		}
+	}
+	return nil, 0
+}
+
+// isConstraint reports whether the model means the sum to be fixed: it is exact,
+// or its terms are parts of a simplex, or of an array that is held near a sum of zero.
+func (x *examination) isConstraint(terms []measured, sd float64) bool {
+	oneArray, shares, wellMixed, sum := true, true, true, 0.0
+	for _, v := range terms {
+		oneArray = oneArray && v.Base == terms[0].Base
+		shares = shares && v.Q2_5 >= 0 && v.Q97_5 <= 1
+		wellMixed = wellMixed && !x.troubled[v.Name]
+		sum += v.Mean
+	}
+	exact := sd < exactSum*(terms[0].SD+math.Abs(terms[0].Mean))
+	return wellMixed && exact || oneArray && (shares || math.Abs(sum) < sd/2+exactSum*terms[0].SD)
+}

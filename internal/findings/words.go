@@ -1,0 +1,63 @@
+package findings
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+)
+
+const (
+	mostNamed   = 50 // in a finding's list of variables
+	mostInProse = 3
+	mostPlotted = 6
+)
+
+func fixed(x float64, decimals int) string { return strconv.FormatFloat(x, 'f', decimals, 64) }
+
+func percent(share float64) string { return humanize.FtoaWithDigits(math.Round(10000*share)/100, 2) + "%" }
+
+func counted(n int, noun string) string { return english.Plural(n, noun, "") }
+
+// listed writes the first few names and counts the rest.
+func listed(names []string) string {
+	if rest := len(names) - mostInProse; rest > 1 {
+		names = append(names[:mostInProse:mostInProse], humanize.Comma(int64(rest))+" more")
+	}
+	return english.WordSeries(names, "and")
+}
+
+// chainsNamed writes chains, which count from 0, as "chains 1 and 3".
+func chainsNamed(chains []int) string {
+	numbers := make([]string, len(chains))
+	for i, c := range chains {
+		numbers[i] = strconv.Itoa(c + 1)
+	}
+	return english.PluralWord(len(chains), "chain", "") + " " + english.WordSeries(numbers, "and")
+}
+
+func names(variables []measured) []string {
+	out := make([]string, len(variables))
+	for i, v := range variables {
+		out[i] = v.Name
+	}
+	return out
+}
+
+func plotOf(kind string, variables []string) Plot {
+	return Plot{Kind: kind, Variables: variables[:min(len(variables), mostPlotted)]}
+}
+
+func (m Measures) reassurance() string {
+	if math.IsNaN(float64(m.Rhat + m.ESSBulk)) {
+		return "Nothing varies from draw to draw, so there is no mixing to check."
+	}
+	text := fmt.Sprintf("Over %s, R-hat is at most %.3f and the bulk ESS at least %s",
+		counted(m.Variables, "variable"), m.Rhat, humanize.Comma(int64(m.ESSBulk)))
+	if m.Divergences == 0 {
+		text += "; no transition diverged"
+	}
+	return text + "."
+}

@@ -1,0 +1,293 @@
+// Package flow reads a checked Stan program as a statistical model: what each
+// value depends on, and which statements are the prior and which the likelihood.
+package flow
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/mixwell/mixwell/internal/stan/syntax"
+)
+
+// Model is the analysis of one program. It takes no account of the order of
+// statements: a variable depends on all that is ever assigned to it.
+type Model struct {
+	Program *syntax.Program
+	// Terms are the statements that add to the log density, in order.
+	Terms []Term
+
+	depends  map[*syntax.Symbol]inputs
+	observed inputs
+}
+
+// Term is a statement that adds to the log density.
+type Term struct {
+	Stmt syntax.Stmt
+	// Density is set if the statement adds one density and nothing else: a ~, or
+	// target += of an _lpdf or _lpmf. Its first argument is the variate.
+	Density *syntax.Call
+	// Guards are the conditions and loop ranges that the statement stands under.
+	Guards []syntax.Expr
+	// Likelihood tells a term that scores data from one that belongs to the prior.
+	Likelihood bool
+}
+
+// Family returns the name of the term's distribution, or "" without a Density.
+func (t Term) Family() string {
+	if t.Density == nil {
+		return ""
+	}
+	return t.Density.Name[:strings.LastIndexByte(t.Density.Name, '_')]
+}
+
+// Variable returns the variable of which the term's variate is the whole, a
+// part or a flattening, or nil.
+func (t Term) Variable() *syntax.Symbol {
+	if t.Density == nil {
+		return nil
+	}
+	if root := syntax.Root(Unflattened(t.Density.Args[0])); root != nil {
+		return root.Symbol
+	}
+	return nil
+}
+
+// Unflattened returns x for to_vector(x) and its like, and otherwise e.
+func Unflattened(e syntax.Expr) syntax.Expr {
+	if call, ok := e.(*syntax.Call); ok && slices.Contains([]string{"to_vector", "to_row_vector", "to_array_1d"}, call.Name) {
+		return call.Args[0]
+	}
+	return e
+}
+
+// inputs is a set of data variables and parameters. An entry is false if the
+// variable only picks elements, as an index.
+type inputs map[*syntax.Symbol]bool
+
+// add reports whether it changed the set.
+func (in inputs) add(symbol *syntax.Symbol, asValue bool) bool {
+	was, known := in[symbol]
+	in[symbol] = was || asValue
+	return !known || asValue && !was
+}
+
+func (in inputs) sorted() []*syntax.Symbol {
+	symbols := make([]*syntax.Symbol, 0, len(in))
+	for symbol := range in {
+		symbols = append(symbols, symbol)
+	}
+	slices.SortFunc(symbols, func(a, b *syntax.Symbol) int { return cmp.Compare(a.Slot, b.Slot) })
+	return symbols
+}
+
+// IsParameter reports whether symbol is declared in the parameters block.
+func IsParameter(symbol *syntax.Symbol) bool {
+	return symbol != nil && symbol.Block == syntax.Parameters
+}
+
+// IsData reports whether symbol is declared in the data block.
+func IsData(symbol *syntax.Symbol) bool { return symbol != nil && symbol.Block == syntax.Data }
+
+// Analyze reads a checked program.
+func Analyze(program *syntax.Program) *Model {
+	m := &Model{Program: program, depends: map[*syntax.Symbol]inputs{}, observed: inputs{}}
+	for changed := true; changed; {
+		changed = false
+		for _, block := range program.Blocks {
+			walk(block, nil, func(s syntax.Stmt, guards []syntax.Expr) { changed = m.propagate(s, guards) || changed })
+		}
+	}
+	for _, block := range program.Blocks[syntax.TransformedParameters : syntax.Model+1] {
+		walk(block, nil, m.collect)
+	}
+	for i := range m.Terms {
+		m.Terms[i].Likelihood = m.scoresData(m.Terms[i])
+	}
+	for i, t := range m.Terms {
+		m.Terms[i].Likelihood = t.Likelihood || t.Density == nil && m.censors(t)
+	}
+	return m
+}
+
+// Inputs returns the data variables and parameters on which the expressions
+// depend, in the order of their declarations.
+func (m *Model) Inputs(exprs ...syntax.Expr) []*syntax.Symbol { return m.inputsOf(exprs).sorted() }
+
+// Parameters is [Model.Inputs] without the data.
+func (m *Model) Parameters(exprs ...syntax.Expr) []*syntax.Symbol {
+	return slices.DeleteFunc(m.Inputs(exprs...), IsData)
+}
+
+// Observed returns the data variables that the program gives a distribution.
+func (m *Model) Observed() []*syntax.Symbol { return m.observed.sorted() }
+
+// Exprs returns all that the term's value depends on.
+func (t Term) Exprs() []syntax.Expr {
+	exprs, _ := syntax.Parts(t.Stmt)
+	return slices.Concat(exprs, t.Guards)
+}
+
+func walk(stmts []syntax.Stmt, guards []syntax.Expr, visit func(syntax.Stmt, []syntax.Expr)) {
+	for _, s := range stmts {
+		visit(s, guards)
+		if exprs, inner := syntax.Parts(s); len(inner) > 0 {
+			walk(inner, slices.Concat(guards, exprs), visit)
+		}
+	}
+}
+
+// propagate reports whether the statement gave a variable a new input.
+func (m *Model) propagate(s syntax.Stmt, guards []syntax.Expr) (changed bool) {
+	assign := func(symbol *syntax.Symbol, from ...syntax.Expr) {
+		if m.depends[symbol] == nil {
+			m.depends[symbol] = inputs{}
+		}
+		for input, asValue := range m.inputsOf(slices.Concat(from, guards)) {
+			changed = m.depends[symbol].add(input, asValue) || changed
+		}
+	}
+	switch s := s.(type) {
+	case *syntax.Decl:
+		if s.Init != nil {
+			assign(s.Symbol, s.Init)
+		}
+	case *syntax.Assign:
+		for _, symbol := range assigned(s.Target) {
+			assign(symbol, s.Target, s.Value)
+		}
+	case *syntax.For:
+		assign(s.Var, s.From, s.To)
+	case *syntax.Foreach:
+		assign(s.Var, s.Over)
+	}
+	return changed
+}
+
+func assigned(target syntax.Expr) []*syntax.Symbol {
+	if root := syntax.Root(target); root != nil {
+		return []*syntax.Symbol{root.Symbol}
+	}
+	var symbols []*syntax.Symbol
+	for _, item := range syntax.Operands(target) {
+		symbols = append(symbols, assigned(item)...)
+	}
+	return symbols
+}
+
+func (m *Model) inputsOf(exprs []syntax.Expr) inputs {
+	in := inputs{}
+	for _, e := range exprs {
+		m.gather(in, e, true)
+	}
+	return in
+}
+
+// ReadsOnlySize reports whether the call looks at the shape of its argument alone.
+func ReadsOnlySize(call *syntax.Call) bool {
+	return slices.Contains([]string{"size", "rows", "cols", "dims", "num_elements"}, call.Name)
+}
+
+func (m *Model) gather(in inputs, e syntax.Expr, asValue bool) {
+	switch e := e.(type) {
+	case *syntax.Ident:
+		if IsData(e.Symbol) || IsParameter(e.Symbol) {
+			in.add(e.Symbol, asValue)
+		}
+		for input, value := range m.depends[e.Symbol] {
+			in.add(input, value && asValue)
+		}
+	case *syntax.Call:
+		if ReadsOnlySize(e) {
+			return
+		}
+	}
+	_, indexed := e.(*syntax.Indexed)
+	for i, operand := range syntax.Operands(e) {
+		m.gather(in, operand, asValue && (!indexed || i == 0))
+	}
+}
+
+func isDensity(call *syntax.Call) bool {
+	return strings.HasSuffix(call.Name, "_lpdf") || strings.HasSuffix(call.Name, "_lpmf")
+}
+
+func (m *Model) collect(s syntax.Stmt, guards []syntax.Expr) {
+	term := Term{Stmt: s, Guards: guards}
+	isTerm := false
+	switch s := s.(type) {
+	case *syntax.Tilde:
+		isTerm, term.Density = true, s.Density
+	case *syntax.Increment:
+		isTerm = true
+		if call, ok := s.Value.(*syntax.Call); ok && isDensity(call) {
+			term.Density = call
+		}
+	}
+	exprs, _ := syntax.Parts(s)
+	for _, e := range exprs {
+		syntax.WalkExpr(e, func(e syntax.Expr) {
+			call, ok := e.(*syntax.Call)
+			if ok && isDensity(call) {
+				m.observe(call.Args[0])
+			}
+			isTerm = isTerm || ok && call.User != nil && strings.HasSuffix(call.Name, "_lp")
+		})
+	}
+	if isTerm {
+		m.Terms = append(m.Terms, term)
+	}
+}
+
+// observe notes the data behind a variate that holds no parameter.
+func (m *Model) observe(variate syntax.Expr) {
+	if root := syntax.Root(Unflattened(variate)); root != nil && IsData(root.Symbol) {
+		m.observed.add(root.Symbol, true)
+		return
+	}
+	if len(m.Parameters(variate)) > 0 {
+		return
+	}
+	for input, asValue := range m.inputsOf([]syntax.Expr{variate}) {
+		if asValue && !input.Type.IsScalar() {
+			m.observed.add(input, true)
+		}
+	}
+}
+
+// scoresData judges a density by its variate, and any other term by all that it
+// reads. Scalars and indices among the data are taken for settings of the prior.
+func (m *Model) scoresData(t Term) bool {
+	exprs := t.Exprs()
+	if t.Density != nil {
+		exprs = t.Density.Args[:1]
+		if len(m.Parameters(exprs...)) == 0 {
+			return true
+		}
+	}
+	for input, asValue := range m.inputsOf(exprs) {
+		if m.observed[input] || IsData(input) && asValue && !input.Type.IsScalar() {
+			return true
+		}
+	}
+	return false
+}
+
+// censors reports whether the term takes a tail probability of a distribution
+// that is not one of the priors, as a censored or truncated likelihood does.
+func (m *Model) censors(t Term) (found bool) {
+	sameText := func(a, b syntax.Expr) bool { return a.Info().Span.Text() == b.Info().Span.Text() }
+	exprs, _ := syntax.Parts(t.Stmt)
+	for _, e := range exprs {
+		syntax.WalkExpr(e, func(e syntax.Expr) {
+			call, ok := e.(*syntax.Call)
+			if !ok || !strings.HasSuffix(call.Name, "cdf") || len(m.Parameters(call)) == 0 {
+				return
+			}
+			found = found || !slices.ContainsFunc(m.Terms, func(prior Term) bool {
+				return !prior.Likelihood && prior.Density != nil && slices.EqualFunc(prior.Density.Args[1:], call.Args[1:], sameText)
+			})
+		})
+	}
+	return found
+}
