@@ -49,3 +49,24 @@ CREATE TABLE leases (
     id        TEXT PRIMARY KEY,
     heartbeat BIGINT NOT NULL
 );
+
+-- The processes that take jobs from the queue, by their leases.
+CREATE TABLE workers (
+    lease TEXT PRIMARY KEY
+);
+
+-- A computation in many parts, which workers share.
+CREATE TABLE batches (
+    id    TEXT PRIMARY KEY,
+    owner TEXT NOT NULL,
+    input BYTEA
+);
+
+CREATE TABLE parts (
+    batch   TEXT NOT NULL REFERENCES batches (id) ON DELETE CASCADE,
+    part    BIGINT NOT NULL,
+    taken   INTEGER NOT NULL DEFAULT 0,
+    result  BYTEA,
+    failure BYTEA,
+    PRIMARY KEY (batch, part)
+);

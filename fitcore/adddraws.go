@@ -1,0 +1,91 @@
+package fitcore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mixwell/mixwell/internal/draws"
+	"github.com/mixwell/mixwell/internal/store"
+)
+
+// Column is the draws of one variable, a slice per chain.
+type Column struct {
+	Name   string
+	Chains [][]float64
+	// Warmup is optional, but all columns must have it or none.
+	Warmup [][]float64
+}
+
+// AddDraws makes a fit of draws that are already in memory. Names that end in
+// __ are the sampler's, and all others count as parameters. The request gives
+// the name, and perhaps a program, data, known values and settings to keep.
+func (ws *Workspace) AddDraws(ctx context.Context, r Request, columns ...Column) (*Fit, error) {
+	if len(columns) == 0 {
+		return nil, errors.New("there are no variables to add")
+	}
+	names := make([]string, len(columns))
+	sameLength := func(a, b []float64) bool { return len(a) == len(b) }
+	for i, c := range columns {
+		if !slices.EqualFunc(c.Chains, columns[0].Chains, sameLength) || !slices.EqualFunc(c.Warmup, columns[0].Warmup, sameLength) {
+			return nil, fmt.Errorf("%s and %s differ in their numbers of chains or draws", columns[0].Name, c.Name)
+		}
+		names[i] = c.Name
+	}
+	var err error
+	if r.Name, err = ws.chooseName(ctx, r, "draws"); err != nil {
+		return nil, err
+	}
+	return ws.create(ctx, creation{request: r, details: r.details(FromImport, "draws"), hidden: true, work: func(ctx context.Context, rec *recorder) error {
+		variables, err := importedVariables(names)
+		if err == nil {
+			err = rec.declare(ctx, variables, nil)
+		}
+		if err == nil {
+			err = appendColumns(ctx, rec, store.Warmup, columns, func(c *Column) [][]float64 { return c.Warmup })
+		}
+		if err == nil {
+			err = appendColumns(ctx, rec, store.Sampling, columns, func(c *Column) [][]float64 { return c.Chains })
+		}
+		return err
+	}})
+}
+
+func appendColumns(ctx context.Context, rec *recorder, phase store.Phase, columns []Column, chainsOf func(*Column) [][]float64) error {
+	row := make([]float64, len(columns))
+	for chain, first := range chainsOf(&columns[0]) {
+		out := rec.appender(phase, chain, len(row))
+		for draw := range first {
+			for i := range columns {
+				row[i] = chainsOf(&columns[i])[chain][draw]
+			}
+			if err := out.Append(ctx, row); err != nil {
+				return err
+			}
+		}
+		if err := out.Flush(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// importedVariables gives roles to the columns of draws made elsewhere.
+func importedVariables(names []string) ([]Variable, error) {
+	variables, seen := make([]Variable, len(names)), make(map[string]bool, len(names))
+	for i, name := range names {
+		if seen[name] {
+			return nil, fmt.Errorf("two columns are called %q: rename one", name)
+		}
+		seen[name] = true
+		block := Parameter
+		if strings.HasSuffix(name, "__") {
+			block = Sampler
+		}
+		variables[i] = draws.NewVariable(name, block)
+		variables[i].Integer = name == draws.TreeDepth || name == draws.Leapfrogs || name == draws.Divergent
+	}
+	return variables, nil
+}

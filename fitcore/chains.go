@@ -1,0 +1,242 @@
+package fitcore
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"runtime"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/mixwell/mixwell/internal/draws"
+	"github.com/mixwell/mixwell/internal/sampler"
+	"github.com/mixwell/mixwell/internal/store"
+)
+
+const (
+	// turnLength is how long a chain keeps a core that others wait for. Taking
+	// turns, all chains advance together, so that R-hat can be watched live.
+	turnLength = 40 * time.Millisecond
+	// A running chain shows its draws after firstShowing, and then each time its
+	// age has grown by a showingShare-th, so that a long run has few small tiles.
+	firstShowing = 400 * time.Millisecond
+	showingShare = 25
+)
+
+// cores limits how many chains compute at once. Waiters are served in order.
+type cores chan struct{}
+
+func newCores(n int) cores { return make(cores, cmp.Or(n, runtime.GOMAXPROCS(0))) }
+
+// A core is one goroutine's claim on cores.
+type core struct {
+	cores cores
+	held  bool
+}
+
+func (c *core) take(ctx context.Context) error {
+	select {
+	case c.cores <- struct{}{}:
+		c.held = true
+	case <-ctx.Done():
+	}
+	return ctx.Err()
+}
+
+func (c *core) release() {
+	if c.held {
+		<-c.cores
+		c.held = false
+	}
+}
+
+// A stream is a purpose for which a chain draws random numbers. Each has its
+// own generator, so that adding a generated quantity leaves the chain unchanged.
+type stream uint64
+
+const (
+	samplerStream stream = iota
+	generatedStream
+	warmupStream
+)
+
+func newRand(seed uint64, chain int, purpose stream) *rand.Rand {
+	var key [32]byte
+	for i, word := range []uint64{seed, uint64(chain), uint64(purpose)} {
+		binary.LittleEndian.PutUint64(key[8*i:], word)
+	}
+	// ChaCha8 makes unrelated states of related keys; PCG is the faster to draw from.
+	mixer := rand.NewChaCha8(key)
+	return rand.New(rand.NewPCG(mixer.Uint64(), mixer.Uint64()))
+}
+
+var nutsColumns = []string{draws.LogDensity, draws.AcceptStat, draws.StepSize, draws.TreeDepth, draws.Leapfrogs, draws.Divergent, draws.Energy}
+
+// sample runs the chains of NUTS or, without parameters, of generated quantities.
+func (t *target) sample(ctx context.Context, settings Settings, cores cores, rec *recorder) error {
+	leading := nutsColumns
+	if t.dim == 0 {
+		leading, settings.Algorithm, settings.Warmup = nil, FixedParameters, 0
+	}
+	layout, err := t.declare(ctx, rec, leading)
+	if err != nil {
+		return err
+	}
+	begun := ChainProgress{Total: settings.Warmup + settings.Draws, Warmup: settings.Warmup > 0}
+	rec.update(func(d *Details, p *Progress) {
+		d.Settings = settings
+		for range settings.Chains {
+			p.Chains = append(p.Chains, begun)
+		}
+	})
+	group, ctx := errgroup.WithContext(ctx)
+	for id := range settings.Chains {
+		c := &chain{target: t, layout: layout, settings: settings, rec: rec, id: id, core: core{cores: cores}, progress: begun}
+		group.Go(guarded(func() error { return c.run(ctx) }))
+	}
+	return group.Wait()
+}
+
+// chain is one chain while it runs.
+type chain struct {
+	target   *target
+	layout   *layout
+	settings Settings
+	rec      *recorder
+	id       int
+
+	rows             *rowMaker
+	sampling, warmup appender
+	rejections       rejections
+	progress         ChainProgress
+
+	core                 core
+	started, turn, shown time.Time
+}
+
+func (c *chain) run(ctx context.Context) error {
+	defer c.core.release()
+	if err := c.core.take(ctx); err != nil {
+		return err
+	}
+	c.started = time.Now()
+	c.turn, c.shown = c.started, c.started
+	c.rows = c.layout.newRowMaker(ctx, c.settings.Seed, c.id, &c.rejections)
+	c.sampling = c.rec.appender(store.Sampling, c.id, c.layout.width())
+	c.warmup = c.rec.appender(store.Warmup, c.id, c.layout.warmupWidth)
+	err := c.iterate(ctx)
+	c.report(time.Now())
+	// What a stopped chain had drawn is kept too: it shows why it was stopped.
+	return cmp.Or(err, c.flush(context.WithoutCancel(ctx)))
+}
+
+func (c *chain) iterate(ctx context.Context) error {
+	s := c.settings
+	if c.target.dim == 0 {
+		for i := range s.Draws {
+			if err := c.observe(ctx, &sampler.Transition{Iteration: i}); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	rng := newRand(s.Seed, c.id, samplerStream)
+	density := c.target.newDensity(ctx, true)
+	start, err := c.target.start(ctx, density, rng)
+	if err != nil {
+		return err
+	}
+	c.rejections.warmup = s.Warmup > 0
+	config := sampler.Config{Warmup: s.Warmup, Draws: s.Draws, AdaptDelta: s.AdaptDelta, MaxDepth: s.MaxDepth}
+	result, err := sampler.Run(ctx, c.rejections.watch(density), start, rng, config,
+		func(t *sampler.Transition) error { return c.observe(ctx, t) })
+	c.progress.Gradients = result.Gradients
+	return err
+}
+
+// start finds a point where the density is finite, or explains why there is none.
+func (t *target) start(ctx context.Context, density sampler.Density, rng *rand.Rand) ([]float64, error) {
+	x, err := sampler.Start(ctx, density, rng, t.initialize)
+	failed, ok := errors.AsType[*sampler.StartError](err)
+	if !ok {
+		return x, err
+	}
+	cause := failed.Cause
+	if t.explain != nil {
+		cause = cmp.Or(t.explain(ctx, failed.Position), cause)
+	}
+	if failed.Tries == 1 {
+		return nil, fmt.Errorf("the fit cannot start from the initial values:\n%w\nChange them, or leave them out", cause)
+	}
+	return nil, fmt.Errorf("the fit cannot start: the log density or its gradient is not finite at any of %d random points. At the last:\n%w\n"+
+		"Declare the bounds that the parameters need, check the data, or give initial values (--init)", failed.Tries, cause)
+}
+
+func (c *chain) observe(ctx context.Context, t *sampler.Transition) error {
+	step, out, fill := t.Iteration, c.warmup, c.rows.warmup
+	if !t.Warmup {
+		step, out, fill = step-c.settings.Warmup, c.sampling, c.rows.draw
+	}
+	if step%c.settings.Thin == 0 {
+		row, err := fill(t.Position)
+		if err != nil {
+			return err
+		}
+		divergent := 0
+		if t.Divergent {
+			divergent = 1
+		}
+		copy(row[:c.layout.leading], []float64{t.LogDensity, t.AcceptStat, t.StepSize, float64(t.TreeDepth), float64(t.Leapfrogs), float64(divergent), t.Energy})
+		if err := out.Append(ctx, row); err != nil {
+			return err
+		}
+		if !t.Warmup {
+			c.progress.Divergences += divergent
+		}
+	}
+	c.progress.Iteration, c.progress.StepSize = t.Iteration+1, Number(t.StepSize)
+	if c.progress.Iteration == c.settings.Warmup {
+		c.report(time.Now())
+		c.progress.Warmup, c.rejections.warmup = false, false
+	}
+	if time.Since(c.turn) < turnLength {
+		return nil
+	}
+	return c.endTurn(ctx)
+}
+
+func (c *chain) endTurn(ctx context.Context) error {
+	now := time.Now()
+	c.report(now)
+	if now.Sub(c.shown) > max(firstShowing, now.Sub(c.started)/showingShare) {
+		if err := c.flush(ctx); err != nil {
+			return err
+		}
+		c.shown = now
+	}
+	c.core.release()
+	err := c.core.take(ctx)
+	c.turn = time.Now()
+	return err
+}
+
+// report books the time since the last report, and publishes the chain's state.
+func (c *chain) report(now time.Time) {
+	spent := &c.progress.SamplingSeconds
+	if c.progress.Warmup {
+		spent = &c.progress.WarmupSeconds
+	}
+	*spent += now.Sub(c.turn).Seconds()
+	c.turn = now
+	c.rec.update(func(d *Details, p *Progress) {
+		p.Chains[c.id], d.Rejections, d.Output = c.progress, c.rejections.moveTo(d.Rejections), c.target.output.String()
+	})
+}
+
+func (c *chain) flush(ctx context.Context) error {
+	return errors.Join(c.warmup.Flush(ctx), c.sampling.Flush(ctx))
+}

@@ -1,0 +1,282 @@
+package fitcore
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/mixwell/mixwell/internal/table"
+)
+
+// batchValues is about how many values a bulk read takes at once: enough to
+// amortise the visit to each tile, and few enough to stay in cache.
+const batchValues = 1 << 18
+
+// phase is the warm-up or the sampling part of a fit.
+type phase struct {
+	lengths []int // of each chain
+	width   int   // warm-up has only the leading columns
+	source  columnSource
+}
+
+type columnSource interface {
+	// Columns returns a copy of count columns, as values[column][chain][draw].
+	Columns(ctx context.Context, first, count int) ([][][]float64, error)
+}
+
+func shortest(lengths []int) int {
+	if len(lengths) == 0 {
+		return 0
+	}
+	return slices.Min(lengths)
+}
+
+// Chains returns the number of chains.
+func (f *Fit) Chains() int { return len(f.sampling.lengths) }
+
+// Length returns the number of draws in each chain of [Fit.Draws].
+func (f *Fit) Length() int { return shortest(f.sampling.lengths) }
+
+// Lengths returns the number of draws that each chain has. They differ while
+// a fit runs, and in some imported ones.
+func (f *Fit) Lengths() []int { return f.sampling.lengths }
+
+// WarmupLength returns the number of warm-up draws in the longest chain.
+func (f *Fit) WarmupLength() int { return slices.Max(append([]int{0}, f.warmup.lengths...)) }
+
+// ChainIDs returns the number, from 0, that each chain has in the whole fit.
+func (f *Fit) ChainIDs() []int {
+	if f.chainIDs != nil {
+		return f.chainIDs
+	}
+	ids := make([]int, f.Chains())
+	for i := range ids {
+		ids[i] = i
+	}
+	return ids
+}
+
+// Whole returns the fit that [Fit.KeepChains] made this view of, or else f.
+func (f *Fit) Whole() *Fit {
+	if f.whole != nil {
+		return f.whole
+	}
+	return f
+}
+
+// KeepChains returns a view of the fit that has only these chains, counted
+// from 0. Its results are computed afresh and not stored.
+func (f *Fit) KeepChains(ids []int) (*Fit, error) {
+	f, ids = f.Whole(), slices.Compact(slices.Sorted(slices.Values(ids)))
+	if len(ids) == 0 || ids[0] < 0 || ids[len(ids)-1] >= f.Chains() {
+		return nil, fmt.Errorf("keep at least one chain, of those from 1 to %d", f.Chains())
+	}
+	if len(ids) == f.Chains() {
+		return f, nil
+	}
+	return &Fit{f.Info, f.ws, &contents{
+		index: f.index, onDemand: f.onDemand, full: f.full, request: f.request,
+		sampling: f.sampling.keep(ids), warmup: f.warmup.keep(ids), chainIDs: ids, whole: f,
+	}}, nil
+}
+
+func (p phase) keep(ids []int) phase {
+	if len(p.lengths) <= ids[len(ids)-1] {
+		return phase{} // no warm-up was saved
+	}
+	return phase{table.Pick(p.lengths, ids), p.width, someChains{p.source, ids}}
+}
+
+type someChains struct {
+	source columnSource
+	ids    []int
+}
+
+func (s someChains) Columns(ctx context.Context, first, count int) ([][][]float64, error) {
+	columns, err := s.source.Columns(ctx, first, count)
+	for i, chains := range columns {
+		columns[i] = table.Pick(chains, s.ids)
+	}
+	return columns, err
+}
+
+// NeedDraws returns an error that matches [ErrNoDraws] and says why, if some
+// chain has no draws after warm-up.
+func (f *Fit) NeedDraws() error {
+	switch {
+	case f.Length() > 0:
+		return nil
+	case f.Status.Active():
+		return fmt.Errorf("%w yet: %q is %s", ErrNoDraws, f.Name, f.Status)
+	case f.Error != "":
+		return fmt.Errorf("%w: %q did not finish: %s", ErrNoDraws, f.Name, f.Error)
+	case f.Status == Done:
+		return fmt.Errorf("%w after warm-up", ErrNoDraws)
+	}
+	return fmt.Errorf("%w: %q was %s; `mixwell retry` runs it again", ErrNoDraws, f.Name, f.Status)
+}
+
+// Draws returns the draws of the named variable after warm-up, a slice per
+// chain, all cut to the shortest chain. The caller may change them.
+func (f *Fit) Draws(ctx context.Context, name string) ([][]float64, error) {
+	v, ok := f.Variable(name)
+	if !ok {
+		return nil, fmt.Errorf("%w %q", ErrUnknownVariable, name)
+	}
+	columns, err := f.DrawsOf(ctx, []Variable{v})
+	if err != nil {
+		return nil, err
+	}
+	return columns[0], nil
+}
+
+// DrawsOf is [Fit.Draws] for several variables, as values[variable][chain][draw].
+func (f *Fit) DrawsOf(ctx context.Context, variables []Variable) ([][][]float64, error) {
+	columns, err := f.read(ctx, variables)
+	for _, chains := range columns {
+		f.cut(chains)
+	}
+	return columns, err
+}
+
+func (f *Fit) cut(chains [][]float64) [][]float64 {
+	n := f.Length()
+	for i, chain := range chains {
+		chains[i] = chain[:n:n]
+	}
+	return chains
+}
+
+// Warmup returns the warm-up draws of the named variable, a slice per chain;
+// while the fit runs, their lengths differ. It returns nil if there are none,
+// as for a generated quantity. The caller may change them.
+func (f *Fit) Warmup(ctx context.Context, name string) ([][]float64, error) {
+	v, ok := f.Variable(name)
+	if !ok {
+		return nil, fmt.Errorf("%w %q", ErrUnknownVariable, name)
+	}
+	if v.Column >= f.warmup.width {
+		return nil, nil
+	}
+	columns, err := f.warmup.source.Columns(ctx, v.Column, 1)
+	if err != nil {
+		return nil, err
+	}
+	return columns[0], nil
+}
+
+// read returns every draw of the variables, taking neighbours in one read.
+func (f *Fit) read(ctx context.Context, variables []Variable) ([][][]float64, error) {
+	all := make([][][]float64, 0, len(variables))
+	for stored := len(f.Stored()); len(variables) > 0; {
+		first, count := variables[0], 1
+		for count < len(variables) && variables[count].Column == first.Column+count &&
+			(variables[count].Column < stored || variables[count].Base == first.Base) {
+			count++
+		}
+		var columns [][][]float64
+		var err error
+		if first.Column < stored {
+			columns, err = f.sampling.source.Columns(ctx, first.Column, count)
+		} else {
+			columns, err = f.compute(ctx, first.Column-stored, count)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("read the draws of %s: %w", first.Name, err)
+		}
+		all, variables = append(all, columns...), variables[count:]
+	}
+	return all, ctx.Err()
+}
+
+// compute returns elements of one on-demand array; first counts from the
+// beginning of the first array.
+func (f *Fit) compute(ctx context.Context, first, count int) ([][][]float64, error) {
+	arrays := f.onDemand
+	for len(arrays) > 1 && first >= arrays[0].Length {
+		first, arrays = first-arrays[0].Length, arrays[1:]
+	}
+	columns, err := formulaDraws(ctx, f.Whole(), arrays[0].Name, first, count)
+	if f.chainIDs != nil {
+		for i, chains := range columns {
+			columns[i] = table.Pick(chains, f.chainIDs)
+		}
+	}
+	return columns, err
+}
+
+// batchSize returns how many of n variables to read at once.
+func (f *Fit) batchSize(n int) int {
+	total := 1
+	for _, length := range f.sampling.lengths {
+		total += length
+	}
+	return max(min(batchValues/total, n/runtime.GOMAXPROCS(0)), 1)
+}
+
+// Each passes the draws of each variable to visit, which is called from several
+// goroutines at once. It reads in batches, so its memory does not grow with the
+// number of variables. The draws are those of [Fit.Draws].
+func (f *Fit) Each(ctx context.Context, variables []Variable, visit func(i int, chains [][]float64) error) error {
+	return f.eachUncut(ctx, variables, func(i int, chains [][]float64) error { return visit(i, f.cut(chains)) })
+}
+
+func (f *Fit) eachUncut(ctx context.Context, variables []Variable, visit func(i int, chains [][]float64) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	size := f.batchSize(len(variables))
+	var next atomic.Int64
+	for range min(runtime.GOMAXPROCS(0), len(variables)) {
+		group.Go(guarded(func() error {
+			for {
+				first := int(next.Add(int64(size))) - size
+				if first >= len(variables) {
+					return nil
+				}
+				columns, err := f.read(ctx, variables[first:min(first+size, len(variables))])
+				for i := 0; i < len(columns) && err == nil; i++ {
+					err = visit(first+i, columns[i])
+				}
+				if err != nil {
+					return err
+				}
+			}
+		}))
+	}
+	return group.Wait()
+}
+
+// Reader returns a function that gives the draws of variables[i], for code that
+// asks for them one at a time, in roughly rising order and perhaps from several
+// goroutines. It reads ahead in batches. The draws must not be changed.
+func (f *Fit) Reader(ctx context.Context, variables []Variable) func(i int) ([][]float64, error) {
+	size, kept := f.batchSize(len(variables)), 2*runtime.GOMAXPROCS(0)
+	var mu sync.Mutex
+	batches := map[int]func() ([][][]float64, error){}
+	var order []int
+	return func(i int) ([][]float64, error) {
+		first := i - i%size
+		mu.Lock()
+		batch := batches[first]
+		if batch == nil {
+			batch = sync.OnceValues(func() ([][][]float64, error) {
+				return f.DrawsOf(ctx, variables[first:min(first+size, len(variables))])
+			})
+			batches[first], order = batch, append(order, first)
+			if len(order) > kept {
+				delete(batches, order[0])
+				order = order[1:]
+			}
+		}
+		mu.Unlock()
+		columns, err := batch()
+		if err != nil {
+			return nil, err
+		}
+		return columns[i-first], nil
+	}
+}

@@ -1,0 +1,161 @@
+package fitcore
+
+import (
+	"encoding/json"
+	"fmt"
+	"runtime/debug"
+	"time"
+
+	"github.com/mixwell/mixwell/internal/store"
+)
+
+// Status is how far a fit has come.
+type Status = store.Status
+
+// The states of a fit.
+const (
+	Queued      = store.Queued
+	Running     = store.Running
+	Done        = store.Done
+	Failed      = store.Failed
+	Cancelled   = store.Cancelled
+	Interrupted = store.Interrupted // its process ended first
+)
+
+// Origin is what a fit was made from.
+type Origin string
+
+// The origins of a fit.
+const (
+	FromProgram Origin = "stan"
+	FromFormula Origin = "formula"
+	FromImport  Origin = "import"
+	FromGo      Origin = "go"
+)
+
+// Info describes a fit.
+type Info struct {
+	// ID stays the same when the fit is renamed or deleted.
+	ID      string    `json:"id"`
+	Name    string    `json:"name"`
+	Status  Status    `json:"status"`
+	Created time.Time `json:"created"`
+	Deleted time.Time `json:"deleted,omitzero"` // set while the fit is in the bin
+	Details
+	Progress Progress `json:"progress,omitzero"`
+}
+
+// Details is how a fit was made and what happened on the way.
+type Details struct {
+	Origin Origin `json:"origin"`
+	// Title is the formula, or the name of the program or imported file.
+	Title   string   `json:"title"`
+	Formula *Formula `json:"formula,omitempty"`
+	// DataName is the data file's name, and DataHash its SHA-256.
+	DataName string `json:"data_name,omitempty"`
+	DataHash string `json:"data_hash,omitempty"`
+	// Settings of an imported fit are those that its files state; the rest are zero.
+	Settings Settings `json:"settings"`
+	RerunOf  string   `json:"rerun_of,omitempty"`
+	// Version and Kernels, with the seed, determine the draws.
+	Version string `json:"version"`
+	Kernels string `json:"kernels,omitempty"`
+
+	// Error says why the fit did not finish.
+	Error string `json:"error,omitempty"`
+	// Notes are remarks on the data, the model or the imported files, and
+	// Warnings those on the program, each with its place.
+	Notes    []string `json:"notes,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
+	// Unfinished marks files imported from a run that had not ended.
+	Unfinished bool `json:"unfinished,omitempty"`
+	// Rejections counts the proposals that the program rejected, commonest first.
+	Rejections []Rejection `json:"rejections,omitempty"`
+	// Output is the beginning of what the program printed.
+	Output string `json:"output,omitempty"`
+	// ParetoK judges approximate draws: above 0.7 they are unreliable.
+	ParetoK *Number `json:"pareto_k,omitempty"`
+	// Seconds is the wall time of the whole run.
+	Seconds float64 `json:"seconds"`
+}
+
+// Rejection counts the proposals rejected for one cause at one place.
+type Rejection struct {
+	Place string `json:"place"` // file:line:column
+	Line  int    `json:"line"`
+	// Cause is the message of the first; later ones may have had other values.
+	Cause    string `json:"cause"`
+	Count    int    `json:"count"`
+	InWarmup int    `json:"in_warmup"` // how many of them came before sampling began
+	// Generated marks rejections in generated quantities, which leave those NaN.
+	Generated bool `json:"generated,omitempty"`
+}
+
+// Progress is how far the chains of a fit have come. It is empty while the
+// model is being prepared.
+type Progress struct {
+	Chains []ChainProgress `json:"chains"`
+}
+
+// ChainProgress is how far one chain has come.
+type ChainProgress struct {
+	// Iteration is how many of Total are done; both count warm-up.
+	Iteration int  `json:"iteration"`
+	Total     int  `json:"total"`
+	Warmup    bool `json:"warmup"`
+	// Divergences counts those among the kept draws.
+	Divergences int    `json:"divergences"`
+	StepSize    Number `json:"step_size"`
+	// Gradients is the number of evaluations, known once the chain has ended.
+	Gradients int `json:"gradients"`
+	// The seconds that the chain spent on a core, in each phase.
+	WarmupSeconds   float64 `json:"warmup_seconds"`
+	SamplingSeconds float64 `json:"sampling_seconds"`
+}
+
+// Fraction returns the share of all iterations that are done.
+func (p Progress) Fraction() float64 {
+	done, total := 0, 0
+	for _, chain := range p.Chains {
+		done, total = done+chain.Iteration, total+chain.Total
+	}
+	return float64(done) / float64(max(total, 1))
+}
+
+func describe(record store.Fit) (Info, error) {
+	info := Info{ID: record.ID, Name: record.Name, Status: record.Status, Created: time.UnixMicro(record.Created)}
+	if record.Deleted != 0 {
+		info.Deleted = time.UnixMicro(record.Deleted)
+	}
+	err := json.Unmarshal(record.Info, &info.Details)
+	if err == nil && len(record.Progress) > 0 {
+		err = json.Unmarshal(record.Progress, &info.Progress)
+	}
+	if err != nil {
+		return info, fmt.Errorf("the record of fit %q is damaged: %w", record.Name, err)
+	}
+	return info, nil
+}
+
+func describeAll(records []store.Fit, err error) ([]Info, error) {
+	infos := make([]Info, len(records))
+	for i := 0; i < len(records) && err == nil; i++ {
+		infos[i], err = describe(records[i])
+	}
+	return infos, err
+}
+
+const module = "github.com/mixwell/mixwell"
+
+// Version returns the version of mixwell that the Go toolchain recorded: a
+// tag, a commit, or "(devel)".
+func Version() string {
+	if build, ok := debug.ReadBuildInfo(); ok {
+		for _, m := range append([]*debug.Module{&build.Main}, build.Deps...) {
+			if m.Path == module && m.Version != "" {
+				return m.Version
+			}
+		}
+	}
+	return "(devel)"
+}

@@ -1,0 +1,142 @@
+package fitcore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/mixwell/mixwell/internal/draws"
+	"github.com/mixwell/mixwell/internal/stan/data"
+	"github.com/mixwell/mixwell/internal/store"
+	"github.com/mixwell/mixwell/internal/table"
+)
+
+// ErrNoTruth is matched by the error of a recovery check without known values.
+var ErrNoTruth = errors.New("the fit has no known values")
+
+// Truth holds known values by the whole name of their variable, such as beta[3].
+type Truth map[string]float64
+
+// ReadTruth reads known values from Stan JSON or an R dump.
+func ReadTruth(file File) (Truth, error) {
+	set, err := readValues(file)
+	truth := Truth{}
+	for name, value := range set {
+		truth.add(name, value)
+	}
+	return truth, err
+}
+
+func (t Truth) add(name string, value data.Value) {
+	indices := make([]int, len(value.Dims))
+	for flat, x := range value.Reals {
+		for d, rest := len(indices)-1, flat; d >= 0; d-- {
+			indices[d], rest = rest%value.Dims[d]+1, rest/value.Dims[d]
+		}
+		t[draws.Element(name, indices...)] = x
+	}
+	if len(value.Dims) == 0 {
+		for slot, item := range value.Items {
+			t.add(fmt.Sprintf("%s.%d", name, slot+1), item)
+		}
+	}
+}
+
+// Truth returns the known values that are kept with the fit, if any.
+func (f *Fit) Truth(ctx context.Context) (Truth, error) {
+	if f.ws == nil {
+		r, err := f.request(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return ReadTruth(r.Truth)
+	}
+	content, err := f.ws.optional(ctx, f.ID, store.Input, truthEntry)
+	if content == nil {
+		return nil, err
+	}
+	return ReadTruth(File{"the known values", content})
+}
+
+// SetTruth keeps known values with the fit, in place of any that it had.
+func (f *Fit) SetTruth(ctx context.Context, file File) error {
+	truth, err := ReadTruth(file)
+	if err != nil {
+		return err
+	}
+	if _, _, err := f.matchTruth(truth); err != nil {
+		return err
+	}
+	return f.ws.store.Put(ctx, f.ID, store.Entry{Kind: store.Input, Name: truthEntry, Value: file.Content})
+}
+
+// Recovery sets the posterior against known values.
+type Recovery struct {
+	Variables []Recovered `json:"variables"`
+	// Unmatched names the known values for which the fit has no variable.
+	Unmatched []string `json:"unmatched,omitempty"`
+}
+
+// Recovered sets one variable against its known value.
+type Recovered struct {
+	Name  string `json:"name"`
+	Truth Number `json:"truth"`
+	Mean  Number `json:"mean"`
+	SD    Number `json:"sd"`
+	Q2_5  Number `json:"q2.5"`
+	Q97_5 Number `json:"q97.5"`
+	// Z is (Mean - Truth) / SD.
+	Z        Number `json:"z"`
+	Inside95 bool   `json:"inside_95"`
+}
+
+// Recovery sets the posterior against known values: these, or if they are nil,
+// the fit's own.
+func (f *Fit) Recovery(ctx context.Context, truth Truth) (*Recovery, error) {
+	err := f.NeedDraws()
+	if err == nil && truth == nil {
+		truth, err = f.Truth(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	variables, unmatched, err := f.matchTruth(truth)
+	if err != nil {
+		return nil, err
+	}
+	statistics, err := f.Statistics(ctx, variables)
+	if err != nil {
+		return nil, err
+	}
+	result := &Recovery{Unmatched: unmatched}
+	for i, v := range variables {
+		s, known := statistics[i], truth[v.Name]
+		result.Variables = append(result.Variables, Recovered{
+			Name: v.Name, Truth: Number(known), Mean: Number(s.Mean), SD: Number(s.SD), Q2_5: Number(s.Q2_5), Q97_5: Number(s.Q97_5),
+			Z: Number((s.Mean - known) / s.SD), Inside95: s.Q2_5 <= known && known <= s.Q97_5,
+		})
+	}
+	return result, nil
+}
+
+// matchTruth returns the variables that have a known value, in the fit's order.
+func (f *Fit) matchTruth(truth Truth) (variables []Variable, unmatched []string, err error) {
+	if len(truth) == 0 {
+		return nil, nil, fmt.Errorf(`%w: give them (--truth) in a file such as {"beta": [1, 2], "sigma": 5}`, ErrNoTruth)
+	}
+	for _, name := range slices.Sorted(maps.Keys(truth)) {
+		if v, ok := f.Variable(name); ok {
+			variables = append(variables, v)
+		} else {
+			unmatched = append(unmatched, name)
+		}
+	}
+	if len(variables) == 0 {
+		return nil, nil, fmt.Errorf("%w for its variables: the values are for %s, but the fit has %s",
+			ErrNoTruth, table.Quote(unmatched), table.Quote(draws.Names(f.Parameters())))
+	}
+	slices.SortFunc(variables, func(a, b Variable) int { return a.Column - b.Column })
+	return variables, unmatched, nil
+}

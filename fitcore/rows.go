@@ -1,0 +1,112 @@
+package fitcore
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/mixwell/mixwell/internal/sampler"
+)
+
+// mostWarmupTransformed is how many transformed parameters a fit may have for
+// their warm-up to be kept. More than that are per-observation working values.
+const mostWarmupTransformed = 500
+
+// layout is the order of a stored draw: the algorithm's leading columns, and
+// then the target's variables.
+type layout struct {
+	target  *target
+	leading int
+	// direct means that the variables are the writer's row as it stands.
+	direct bool
+	// warmupWidth is how many columns warm-up keeps. warmupGenerates is set if
+	// some of them, as in a formula model, are the program's generated quantities.
+	warmupWidth     int
+	warmupGenerates bool
+}
+
+// declare records the fit's variables, after the algorithm's leading columns.
+func (t *target) declare(ctx context.Context, rec *recorder, leading []string) (*layout, error) {
+	variables, err := importedVariables(leading)
+	if err != nil {
+		return nil, err
+	}
+	l := &layout{target: t, leading: len(leading), direct: len(t.variables) == t.width}
+	transformed := len(filter(t.variables, func(v Variable) bool { return v.Block == Transformed }))
+	inWarmup := 0
+	for i, v := range t.variables {
+		l.direct = l.direct && v.Column == i
+		if v.Block == Parameter || v.Block == Group || v.Block == Transformed && transformed <= mostWarmupTransformed {
+			inWarmup = i + 1
+		}
+	}
+	l.warmupWidth = l.leading + inWarmup
+	l.warmupGenerates = slices.ContainsFunc(t.variables[:inWarmup], func(v Variable) bool { return v.Column >= t.settled })
+	return l, rec.declare(ctx, append(variables, t.variables...), t.onDemand)
+}
+
+func (l *layout) width() int { return l.leading + len(l.target.variables) }
+
+// rowMaker makes the stored draws of one chain. The caller fills in the leading
+// columns, and the row is reused.
+type rowMaker struct {
+	*layout
+	writer, warmupWriter writer
+	row, values          []float64
+	rejections           *rejections
+}
+
+func (l *layout) newRowMaker(ctx context.Context, seed uint64, chain int, rejections *rejections) *rowMaker {
+	m := &rowMaker{layout: l, row: make([]float64, l.width()), rejections: rejections}
+	m.writer = l.target.newWriter(ctx, newRand(seed, chain, generatedStream))
+	if l.warmupGenerates {
+		m.warmupWriter = l.target.newWriter(ctx, newRand(seed, chain, warmupStream))
+	}
+	if m.values = m.row[l.leading:]; !l.direct {
+		m.values = make([]float64, l.target.width)
+	}
+	return m
+}
+
+// draw returns the row of a draw at x.
+func (m *rowMaker) draw(x []float64) ([]float64, error) {
+	err := m.write(m.writer, x)
+	return m.arrange(m.width()), err
+}
+
+// warmup returns a row of which only the columns that warm-up keeps are filled.
+func (m *rowMaker) warmup(x []float64) (row []float64, err error) {
+	if m.warmupGenerates {
+		err = m.write(m.warmupWriter, x)
+	} else {
+		err = m.writer.WriteParameters(x, m.values[:m.target.settled])
+	}
+	return m.arrange(m.warmupWidth), err
+}
+
+// write fills values. As in CmdStan, a draw whose generated quantities are
+// rejected keeps its parameters and has NaN for the rest.
+func (m *rowMaker) write(w writer, x []float64) error {
+	err := w.Write(x, m.values)
+	if err == nil || !sampler.Recoverable(err) {
+		return err
+	}
+	m.rejections.add(err, true)
+	for i := range m.values {
+		m.values[i] = math.NaN()
+	}
+	if err := w.WriteParameters(x, m.values[:m.target.settled]); err != nil && !sampler.Recoverable(err) {
+		return fmt.Errorf("constrain a draw: %w", err)
+	}
+	return nil
+}
+
+func (m *rowMaker) arrange(width int) []float64 {
+	if !m.direct {
+		for i, v := range m.target.variables[:width-m.leading] {
+			m.row[m.leading+i] = m.values[v.Column]
+		}
+	}
+	return m.row
+}

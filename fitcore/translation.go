@@ -1,0 +1,39 @@
+package fitcore
+
+import (
+	"context"
+
+	"github.com/mixwell/mixwell/internal/stan/data"
+)
+
+// translation is a formula model as a Stan program and its data.
+type translation struct {
+	program string
+	data    data.Set
+	notes   []string
+	// arrange turns the program's variables into the fit's. It may rename them,
+	// change their roles, reorder them and leave some out; each keeps its Column.
+	arrange func([]Variable) []Variable
+	// onDemand lists the arrays that formulaDraws computes.
+	onDemand []array
+}
+
+// readValues reads Stan JSON or an R dump. No file gives no values.
+func readValues(file File) (data.Set, error) {
+	if !file.Given() {
+		return data.Set{}, nil
+	}
+	return data.Read(file.Name, file.Content)
+}
+
+// requestData returns the data that a request's Stan program is given.
+func requestData(ctx context.Context, r Request) (data.Set, error) {
+	if r.Formula == nil {
+		return readValues(r.Data)
+	}
+	t, err := translateFormula(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	return t.data, nil
+}

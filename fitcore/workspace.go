@@ -1,0 +1,149 @@
+package fitcore
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/mixwell/mixwell/internal/draws"
+	"github.com/mixwell/mixwell/internal/jobs"
+	"github.com/mixwell/mixwell/internal/source"
+	"github.com/mixwell/mixwell/internal/store"
+)
+
+// Errors that callers can tell apart with [errors.Is].
+var (
+	ErrNotFound        = store.ErrNotFound  // no such fit or upload
+	ErrNameTaken       = store.ErrNameTaken // another fit has the name
+	ErrUnknownVariable = draws.ErrUnknown   // a pattern selects nothing
+	ErrNoDraws         = errors.New("the fit has no draws")
+)
+
+// DefaultWorkspace is the folder used when Options names none.
+const DefaultWorkspace = ".mixwell"
+
+// fitsKeptOpen is how many finished fits keep their index and results in memory.
+const fitsKeptOpen = 12
+
+// Options says where a workspace is.
+type Options struct {
+	// Workspace is the folder of a SQLite workspace.
+	Workspace string
+	// Database is the URL of a PostgreSQL one, which is then used instead.
+	Database string
+}
+
+// Workspace holds fits. It is safe for concurrent use, and several processes
+// may have the same one open.
+type Workspace struct {
+	store *store.Store
+	queue *jobs.Queue
+
+	mu   sync.Mutex
+	open []*contents // most recently used last
+}
+
+// Open opens a workspace, creating it if need be.
+func Open(ctx context.Context, options Options) (*Workspace, error) {
+	folder := cmp.Or(options.Workspace, DefaultWorkspace)
+	s, err := store.Open(ctx, folder, options.Database)
+	if err != nil {
+		if options.Database != "" {
+			folder = "in PostgreSQL" // the URL may hold a password
+		}
+		return nil, fmt.Errorf("open the workspace %s: %w", folder, err)
+	}
+	return &Workspace{store: s, queue: jobs.New(s)}, nil
+}
+
+// Close releases the workspace. Its fits cannot be read afterwards.
+func (ws *Workspace) Close() error { return ws.store.Close() }
+
+// List describes the fits, newest first.
+func (ws *Workspace) List(ctx context.Context) ([]Info, error) {
+	return describeAll(ws.store.List(ctx))
+}
+
+// Info describes one fit without opening it, cheaply enough to poll.
+func (ws *Workspace) Info(ctx context.Context, name string) (Info, error) {
+	record, err := ws.record(ctx, name)
+	if err != nil {
+		return Info{}, err
+	}
+	return describe(record)
+}
+
+// Get opens a fit. One that has not finished has the draws that it had at
+// this moment; its Status says so.
+func (ws *Workspace) Get(ctx context.Context, name string) (*Fit, error) {
+	record, err := ws.record(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return ws.openFit(ctx, record)
+}
+
+func (ws *Workspace) record(ctx context.Context, name string) (store.Fit, error) {
+	record, err := store.Fit{}, ErrNotFound
+	if CheckName(name) == nil {
+		record, err = ws.store.ByName(ctx, name)
+	}
+	if !errors.Is(err, ErrNotFound) {
+		return record, err
+	}
+	names, err := ws.names(ctx)
+	if err != nil {
+		return record, err
+	}
+	if near, ok := source.Nearest(name, names); ok {
+		return record, fmt.Errorf("fit %q %w: did you mean %q?", name, ErrNotFound, near)
+	}
+	return record, fmt.Errorf("fit %q %w: `mixwell list` shows the fits of this workspace", name, ErrNotFound)
+}
+
+func (ws *Workspace) names(ctx context.Context) ([]string, error) {
+	records, err := ws.store.List(ctx)
+	names := make([]string, len(records))
+	for i, record := range records {
+		names[i] = record.Name
+	}
+	return names, err
+}
+
+func (ws *Workspace) openFit(ctx context.Context, record store.Fit) (*Fit, error) {
+	info, err := describe(record)
+	if err != nil {
+		return nil, err
+	}
+	c := ws.recall(record.Run)
+	if c == nil {
+		if c, err = loadContents(ctx, ws, record, info); err != nil {
+			return nil, fmt.Errorf("open fit %q: %w", record.Name, err)
+		}
+		if record.Status == Done {
+			ws.keep(c)
+		}
+	}
+	return &Fit{Info: info, ws: ws, contents: c}, nil
+}
+
+func (ws *Workspace) recall(run string) *contents {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	i := slices.IndexFunc(ws.open, func(c *contents) bool { return c.run == run })
+	if i < 0 {
+		return nil
+	}
+	c := ws.open[i]
+	ws.open = append(slices.Delete(ws.open, i, i+1), c)
+	return c
+}
+
+func (ws *Workspace) keep(c *contents) {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	ws.open = append(slices.Delete(ws.open, 0, max(len(ws.open)+1-fitsKeptOpen, 0)), c)
+}

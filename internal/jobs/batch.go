@@ -1,0 +1,160 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/riverqueue/river"
+
+	"github.com/mixwell/mixwell/internal/store"
+)
+
+const (
+	// mostJobs is how many jobs a batch is cut into: enough to share evenly, and
+	// few enough that the queue's own work does not count.
+	mostJobs     = 48
+	collectEvery = 25 * time.Millisecond
+	// patience is how long a batch waits with no worker alive.
+	patience = 30 * time.Second
+)
+
+// PartFunc computes one part of a batch. It may be called from several
+// goroutines, and must give the same result if it is called again.
+type PartFunc func(ctx context.Context, part int) ([]byte, error)
+
+// partsJob is the parts of a batch from From up to, but not including, To.
+type partsJob struct {
+	Batch string `json:"batch"`
+	Task  string `json:"task"`
+	From  int    `json:"from"`
+	To    int    `json:"to"`
+}
+
+func (partsJob) Kind() string { return "parts" }
+
+// Share has the workers compute count parts of the given kind, and passes each
+// result to collect, once, as it comes. The first error ends the batch.
+func (q *Queue) Share(ctx context.Context, kind string, input []byte, count int, collect func(part int, result []byte) error) (err error) {
+	client, err := q.client(ctx)
+	if err != nil || count == 0 {
+		return err
+	}
+	batch, err := q.store.CreateBatch(ctx, input)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, q.store.RemoveBatch(context.WithoutCancel(ctx), batch)) }()
+	jobs := make([]river.InsertManyParams, min(count, mostJobs))
+	for i := range jobs {
+		job := partsJob{batch, kind, i * count / len(jobs), (i + 1) * count / len(jobs)}
+		jobs[i] = river.InsertManyParams{Args: job, InsertOpts: &river.InsertOpts{Queue: partQueue}}
+	}
+	if _, err := client.InsertMany(ctx, jobs); err != nil {
+		return err
+	}
+	return q.gather(ctx, batch, count, collect)
+}
+
+func (q *Queue) gather(ctx context.Context, batch string, count int, collect func(int, []byte) error) error {
+	poll, census, seen := time.Tick(collectEvery), time.Tick(rescueEvery), time.Now()
+	for count > 0 {
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-census:
+			if workers, _ := q.store.Workers(ctx); workers > 0 { // an error counts as none
+				seen = time.Now()
+			} else if time.Since(seen) > patience {
+				return fmt.Errorf("no worker has been alive for %v: start one with `mixwell worker`, and try again", patience)
+			}
+			continue
+		case <-poll:
+		}
+		parts, err := q.store.TakeParts(ctx, batch)
+		for i := 0; i < len(parts) && err == nil; i++ {
+			if len(parts[i].Failure) > 0 {
+				return errors.New(string(parts[i].Failure))
+			}
+			err = collect(parts[i].Number, parts[i].Result)
+		}
+		if err != nil {
+			return err
+		}
+		count -= len(parts)
+	}
+	return nil
+}
+
+// batchWorker keeps the last batch prepared, since its jobs come in a row.
+type batchWorker struct {
+	store   *store.Store
+	prepare func(ctx context.Context, kind string, input []byte) (PartFunc, error)
+
+	mu    sync.Mutex
+	batch string
+	part  PartFunc
+}
+
+func (w *batchWorker) prepared(ctx context.Context, job partsJob) (PartFunc, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.batch != job.Batch {
+		input, err := w.store.BatchInput(ctx, job.Batch)
+		if err != nil {
+			return nil, err
+		}
+		part, err := w.prepare(ctx, job.Task, input)
+		if err != nil {
+			return nil, err
+		}
+		w.batch, w.part = job.Batch, part
+	}
+	return w.part, nil
+}
+
+func (w *batchWorker) work(ctx context.Context, job partsJob, failure error) error {
+	if wanted, err := w.store.BatchWanted(ctx, job.Batch); !wanted {
+		return err
+	}
+	var compute PartFunc
+	if failure == nil {
+		compute, failure = w.prepared(ctx, job)
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	go w.stopWhenUnwanted(ctx, job.Batch, stop)
+	for part := (store.Part{Number: job.From}); part.Number < job.To && part.Failure == nil; part.Number++ {
+		if failure == nil {
+			part.Result, failure = compute(ctx, part.Number)
+		}
+		if ctx.Err() != nil {
+			return nil // the batch has ended, or the job goes back to the queue
+		}
+		if failure != nil {
+			part.Failure = []byte(failure.Error())
+		}
+		if err := w.store.PutPart(ctx, job.Batch, part); err != nil {
+			if wanted, _ := w.store.BatchWanted(ctx, job.Batch); wanted {
+				return err
+			}
+			return nil
+		}
+	}
+	return nil
+}
+
+func (w *batchWorker) stopWhenUnwanted(ctx context.Context, batch string, stop func()) {
+	for tick := time.Tick(rescueEvery); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick:
+			if wanted, err := w.store.BatchWanted(ctx, batch); !wanted && err == nil {
+				stop()
+			}
+		}
+	}
+}
