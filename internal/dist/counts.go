@@ -159,3 +159,16 @@ var yuleSimon = &Family{
 		return 1 + math.Floor(-r.ExpFloat64()/special.Log1mExp(-r.ExpFloat64()/alpha))
 	},
 }
+
+// RegroupAsNegBinomialGLM follows the density of neg_binomial_2_log at n
+// elements, and makes up for the different summands that Stan's
+// neg_binomial_2_log_glm drops.
+func (s *Summands) RegroupAsNegBinomialGLM(n int, ys, phis []graph.Real) {
+	for i := 0; i < n && !s.Keeps(Constant); i++ {
+		if phi := At(phis, i); s.Keeps(Second) {
+			s.Add(Any, 1, logFactorial(s.b, At(ys, i)))
+		} else {
+			s.AddProduct(Any, s.b.Neg(phi), s.b.Log(phi))
+		}
+	}
+}

@@ -65,7 +65,7 @@ func addArrangements(b *graph.Builder, s *Summands, name string, y, n graph.Real
 }
 
 var binomial = &Family{
-	Name: "binomial", Discrete: true, Support: graph.NonNegative, Params: []Param{trials, probability},
+	Name: "binomial", Discrete: true, IntegerParams: 1, Support: graph.NonNegative, Params: []Param{trials, probability},
 	density: func(b *graph.Builder, s *Summands, y graph.Real, p []graph.Real) {
 		s.AddCount(Any, addArrangements(b, s, "binomial", y, p[0]), b.Log1m(p[1]))
 		s.AddCount(Any, y, b.Log(p[1]))
@@ -79,7 +79,7 @@ var binomial = &Family{
 }
 
 var binomialLogit = &Family{
-	Name: "binomial_logit", Discrete: true, Support: graph.NonNegative, Params: []Param{trials, {"log odds", graph.Finite}},
+	Name: "binomial_logit", Discrete: true, IntegerParams: 1, Support: graph.NonNegative, Params: []Param{trials, {"log odds", graph.Finite}},
 	density: func(b *graph.Builder, s *Summands, y graph.Real, p []graph.Real) {
 		addArrangements(b, s, "binomial_logit", y, p[0])
 		s.AddProduct(Any, y, p[1])
@@ -91,7 +91,7 @@ var binomialLogit = &Family{
 }
 
 var betaBinomial = &Family{
-	Name: "beta_binomial", Discrete: true, Support: graph.NonNegative, variate: graph.Number,
+	Name: "beta_binomial", Discrete: true, IntegerParams: 1, Support: graph.NonNegative, variate: graph.Number,
 	Params: []Param{trials, firstShape, secondShape},
 	density: func(b *graph.Builder, s *Summands, y graph.Real, p []graph.Real) {
 		y = s.within(between(b, graph.Zero, y, p[0]), y, graph.Zero)
@@ -117,7 +117,7 @@ var betaBinomial = &Family{
 
 // hypergeometric counts the successes among draws without replacement.
 var hypergeometric = &Family{
-	Name: "hypergeometric", Discrete: true, Support: graph.NonNegative,
+	Name: "hypergeometric", Discrete: true, IntegerParams: 3, Support: graph.NonNegative,
 	Params: []Param{{"number of draws", graph.NonNegative}, {"number of successes", graph.NonNegative}, {"number of failures", graph.NonNegative}},
 	relate: func(b *graph.Builder, name string, p []graph.Real) {
 		b.Require(b.LessEqual(p[0], b.Add(p[1], p[2])), name, "there are more draws than successes and failures together")
@@ -132,7 +132,7 @@ var hypergeometric = &Family{
 }
 
 var discreteRange = &Family{
-	Name: "discrete_range", Discrete: true, Support: integers, Params: bounds,
+	Name: "discrete_range", Discrete: true, IntegerParams: 2, Support: integers, Params: bounds,
 	relate: func(b *graph.Builder, name string, p []graph.Real) {
 		b.Check(b.Sub(p[1], p[0]), graph.NonNegative, name, "upper bound minus lower bound")
 	},

@@ -25,6 +25,8 @@ type Family struct {
 	Name     string
 	Discrete bool
 	Params   []Param
+	// IntegerParams says how many of Params, from the first, are integers.
+	IntegerParams int
 	// Support holds every possible value, whatever the parameters.
 	Support graph.Domain
 	// variate is what the density accepts, if that is not Support. Outside it

@@ -16,6 +16,20 @@ func Hypergeometric(b *graph.Builder, upper, lower []graph.Real, z graph.Real) g
 	return b.Mul(sum, b.Exp(logScale))
 }
 
+// GaussHypergeometric returns 2F1(p, q; c; z) for z ≤ 1.
+func GaussHypergeometric(b *graph.Builder, p, q, c, z graph.Real) graph.Real {
+	sum := func(q, z graph.Real) graph.Real { return Hypergeometric(b, []graph.Real{p, q}, []graph.Real{c}, z) }
+	slack := b.Sub(c, b.Add(p, q))
+	smallest := b.Min(b.Min(slack, c), b.Min(b.Add(slack, p), b.Add(slack, q)))
+	return b.If(b.Less(z, graph.Const(-0.5)), func() graph.Real { // Pfaff's transformation, DLMF 15.8.1
+		return b.Mul(b.Exp(b.Mul(b.Neg(p), b.Log1m(z))), sum(b.Sub(c, q), b.Div(z, b.Shift(z, -1))))
+	}, func() graph.Real {
+		return b.If(b.And(b.Equal(z, graph.One), b.Less(graph.Zero, smallest)), func() graph.Real { // Gauss's sum, DLMF 15.4.20
+			return b.Exp(b.Sub(b.Apply(LogRising, b.Add(slack, q), p), b.Apply(LogRising, slack, p)))
+		}, func() graph.Real { return sum(q, z) })
+	})
+}
+
 // logSeries returns the log of a hypergeometric series at 1, up to the term of power last.
 func logSeries(b *graph.Builder, upper, lower []graph.Real, last graph.Real) graph.Real {
 	sum, logScale := callSeries(b, upper, lower, graph.One, last)

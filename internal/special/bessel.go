@@ -56,13 +56,17 @@ func BesselK(v, x float64) float64 {
 	return math.Exp(top + math.Log(sum*h/2))
 }
 
-// LogBesselI returns the log of the modified Bessel function of the first kind, for v ≥ 0 and x ≥ 0.
+// LogBesselI returns the log of the modified Bessel function of the first kind, for v ≥ -1 and x ≥ 0.
 func LogBesselI(v, x float64) float64 {
 	switch {
-	case !(v >= 0 && x >= 0):
+	case !(v >= -1 && x >= 0):
 		return math.NaN()
+	case v == -1:
+		return LogBesselI(1, x)
 	case x == 0 && v == 0:
 		return 0
+	case x == 0 && v < 0:
+		return math.Inf(1)
 	case x == 0 || math.IsInf(x, 1):
 		return math.Log(x)
 	case besselIsAsymptotic(v, x):
@@ -86,7 +90,7 @@ func BesselIRatio(v, x float64) float64 {
 // LogBesselISlope returns the derivative of LogBesselI in v.
 func LogBesselISlope(v, x float64) float64 {
 	switch {
-	case !(v >= 0 && x > 0):
+	case !(v > -1 && x > 0):
 		return math.NaN()
 	case besselIsAsymptotic(v, x):
 		return imag(hankelSeries(complex(v, step), complex(x, 0))) / step / hankelSeries(v, x)

@@ -124,3 +124,23 @@ func Lchoose(n, k float64) float64 {
 	}
 	return -Lbeta(n-k+1, k+1) - math.Log1p(n)
 }
+
+// Rising returns x·(x+1)…(x+n-1) for a whole n ≥ 0, and its derivative in x.
+func Rising(x, n float64) (product, slope float64) {
+	if !(n >= 0 && n <= maxTerms) {
+		return math.NaN(), math.NaN()
+	}
+	product = 1
+	for k := 0.0; k < n; k++ {
+		product, slope = product*(x+k), slope*(x+k)+product
+	}
+	return product, slope
+}
+
+// Choose returns the binomial coefficient of whole n, k ≥ 0, exactly if it fits 32 bits.
+func Choose(n, k float64) float64 {
+	if k > n {
+		return 0
+	}
+	return math.Round(math.Exp(Lchoose(n, k)))
+}

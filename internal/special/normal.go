@@ -65,6 +65,3 @@ func InvLogPhi(logP float64) float64 {
 	}
 	return x
 }
-
-// InvErfc returns the x with erfc(x) = y. Unlike math.Erfcinv it keeps its digits for tiny y.
-func InvErfc(y float64) float64 { return -InvPhi(y/2) / math.Sqrt2 }

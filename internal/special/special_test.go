@@ -12,7 +12,7 @@ import (
 
 var functions = map[string]any{
 	"Digamma": Digamma, "Trigamma": Trigamma, "Tetragamma": Tetragamma,
-	"LogPhi": LogPhi, "LogPhiSlope": LogPhiSlope, "InvLogPhi": InvLogPhi, "InvErfc": InvErfc,
+	"LogPhi": LogPhi, "LogPhiSlope": LogPhiSlope, "InvLogPhi": InvLogPhi,
 	"LogRising": LogRising, "DigammaRise": DigammaRise, "Lbeta": Lbeta, "Lchoose": Lchoose,
 	"LogGammaP": LogGammaP, "LogGammaQ": LogGammaQ, "LogGammaPSlope": LogGammaPSlope, "LogGammaQSlope": LogGammaQSlope,
 	"LogIncBeta": LogIncBeta, "LogIncBetaSlopeA": LogIncBetaSlopeA, "LogIncBetaSlopeB": LogIncBetaSlopeB,

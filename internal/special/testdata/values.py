@@ -47,7 +47,6 @@ cases = [
     ("LogPhi", logPhi, [[-1e6, -40, -20.1, -19.9, -3, 0.5, 9, 30]]),
     ("LogPhiSlope", lambda x: mp.npdf(x) / mp.ncdf(x), [[-1e6, -20.1, -19.9, 0.5, 30]]),
     ("InvLogPhi", lambda p: mp.findroot(lambda x: mp.log(logPhi(x) / p), -mp.sqrt(-2*p) if p < -0.5 else mp.sqrt(-2*mp.log(-p))), [[-1e12, -701, -699, -2, -1e-30]]),
-    ("InvErfc", lambda y: mp.erfinv(1 - y), [[1e-50, 0.3, 1.9]]),
     ("LogRising", lambda x, n: mp.log(mp.rf(x, n)), pairs), ("Lbeta", lambda a, b: mp.log(mp.beta(a, b)), pairs),
     ("DigammaRise", lambda x, n: mp.digamma(x + n) - mp.digamma(x), pairs),
     ("Lchoose", lambda n, k: mp.log(mp.binomial(n, k)), [[40, 41.5, 1e12], [-0.5, 1, 17, 40]]),
