@@ -1,0 +1,352 @@
+package formula
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/mixwell/mixwell/internal/source"
+	"github.com/mixwell/mixwell/internal/table"
+)
+
+// framer builds one frame. It first looks at every variable, to learn which
+// rows are complete, and then takes those rows.
+type framer struct {
+	*evaluator
+	// lacking names, for each row that is to be dropped, a column that is missing there.
+	lacking map[int]string
+	// checks are the variables that must be finite in the rows that stay.
+	checks []*expr
+	rows   []int
+	// cells counts the entries of the model matrices so far.
+	cells float64
+}
+
+// variable evaluates e once, for all rows.
+func (f *framer) variable(e *expr) value {
+	name := e.String()
+	v, ok := f.values[name]
+	if !ok {
+		if v = f.eval(e); v.constant {
+			v = vector(numbers(f.perRow(e)), true)
+		}
+		f.values[name] = v
+	}
+	return v
+}
+
+// inputs are the table's columns that e uses.
+func (f *framer) inputs(e *expr) []*table.Column {
+	var columns []*table.Column
+	for _, name := range e.names(nil) {
+		if c := f.data.Column(name); c != nil {
+			columns = append(columns, c)
+		}
+	}
+	return columns
+}
+
+// available reports whether the table has the columns of e. In the fitted table they are required.
+func (f *framer) available(e *expr) bool {
+	return e != nil && !slices.ContainsFunc(e.names(nil), func(name string) bool {
+		return f.fitted.Column(name) != nil && f.data.Column(name) == nil
+	})
+}
+
+// require drops the rows in which e is missing. A NaN that arithmetic made is not missing: it is refused later.
+func (f *framer) require(e *expr, v value) {
+	inputs, saysNA := f.inputs(e), slices.Contains(e.names(nil), "NA")
+	for _, c := range v.columns {
+		for row := range f.data.Rows {
+			if !c.Missing(row) || f.lacking[row] != "" {
+				continue
+			}
+			if at := slices.IndexFunc(inputs, func(input *table.Column) bool { return input.Missing(row) }); at >= 0 {
+				f.lacking[row] = inputs[at].Name
+			} else if c.Kind == table.Text || saysNA {
+				f.lacking[row] = e.String()
+			}
+		}
+	}
+}
+
+func (f *framer) requireFinite(expressions ...*expr) {
+	for _, e := range expressions {
+		if e != nil {
+			f.require(e, f.variable(e))
+			f.checks = append(f.checks, e)
+		}
+	}
+}
+
+func (f *framer) requireTerms(s *termSet) {
+	used := s.used()
+	for _, e := range s.variables {
+		switch {
+		case slices.Contains(used, e) || slices.Contains(s.offsets, e):
+			f.requireFinite(e)
+		case isSpecial(e) || f.isNew():
+		case e.kind == nameExpr: // as in R, a column that "-" removes still drops its incomplete rows
+			f.require(e, f.lookUp(e))
+		default:
+			f.require(e, f.variable(e))
+		}
+	}
+}
+
+func (f *framer) check(e *expr) {
+	for _, c := range f.variable(e).columns {
+		if c.Kind == table.Text {
+			continue
+		}
+		for _, row := range f.rows {
+			if x := c.Numbers[row]; math.IsNaN(x) || math.IsInf(x, 0) {
+				where := ""
+				for _, input := range f.inputs(e) {
+					where += fmt.Sprintf(", where %s is %s", input.Name, input.Cell(row))
+				}
+				if e.kind == nameExpr {
+					where = ""
+				}
+				panic(source.Errorf(e.span, "%s is %v in row %d%s", e, x, row+1, where).
+					WithHint("a model needs finite numbers; correct the row, or use a transformation that suits every value"))
+			}
+		}
+	}
+}
+
+// kept returns the rows of c that stay, without copying if that is all of them.
+func (f *framer) kept(c *table.Column) *table.Column {
+	if len(f.rows) == f.data.Rows {
+		return c
+	}
+	return c.Subset(f.rows)
+}
+
+func (f *framer) keptNumbers(e *expr) []float64 {
+	if e == nil {
+		return nil
+	}
+	v := f.variable(e)
+	requireNumeric(e, v)
+	if len(v.columns) > 1 {
+		refuse(e, "%s must be a single column", e)
+	}
+	return f.kept(v.columns[0]).Numbers
+}
+
+// withFittedLevels keeps the levels that occur in the fitted rows. It also returns their number.
+func (f *framer) withFittedLevels(name string, c *table.Column) (*table.Column, int) {
+	occurring := func() []string {
+		var levels []string
+		for code, count := range c.Counts() {
+			if count > 0 {
+				levels = append(levels, c.Levels[code])
+			}
+		}
+		return levels
+	}
+	fitted := learn(f.evaluator, "fitted levels of "+name, occurring)
+	out := withLevelsFirst(c.WithLevels(occurring()), fitted)
+	out.Name = name
+	return out, len(fitted)
+}
+
+// responseParts returns the expressions of the response and of its trials. For
+// cbind(yes, n - yes) the trials are n, which new rows can have without yes.
+func (f *Formula) responseParts() (response, trials *expr) {
+	if f.additions["trials"] != nil {
+		trials = match(f.additions["trials"], additionParameters["trials"])["x"]
+	}
+	if !f.response.isCall("cbind") {
+		return f.response, trials
+	}
+	if len(f.response.args) != 2 || trials != nil {
+		refuse(f.response, "a response of counts is written cbind(yes, no) or yes | trials(n)")
+	}
+	yes, no := f.response.args[0], f.response.args[1].withoutBrackets()
+	if no.isBinary("-") && no.args[1].String() == yes.String() {
+		return yes, no.args[0]
+	}
+	bracket := func(e *expr) *expr { return &expr{kind: bracketExpr, args: []*expr{e}, span: e.span} }
+	return yes, &expr{kind: operatorExpr, text: "+", args: []*expr{bracket(yes), bracket(no)}, span: f.response.span}
+}
+
+// addition returns an argument of cens(), trunc() or weights() by one of its names, or nil.
+func (f *Formula) addition(name, parameter, synonym string) *expr {
+	if f.additions[name] == nil {
+		return nil
+	}
+	args := match(f.additions[name], additionParameters[name])
+	return cmp.Or(args[parameter], args[synonym])
+}
+
+func (d *Design) frame(ev *evaluator) *Frame {
+	f := &framer{evaluator: ev, lacking: map[int]string{}}
+	response, trials := d.formula.responseParts()
+	weights := d.formula.addition("weights", "x", "")
+	for _, optional := range []**expr{&response, &trials, &weights} {
+		if !f.available(*optional) {
+			*optional = nil
+		}
+	}
+	if !f.isNew() {
+		if v := f.variable(response); v.constant || len(v.columns) > 1 {
+			refuse(response, "the response must be one column of the table, or computed from columns")
+		}
+		f.requireFinite(response, weights)
+	}
+	f.requireFinite(trials, d.time)
+	var limits []*expr
+	for _, name := range []string{"cens", "trunc"} {
+		limits = append(limits, d.formula.addition(name, "lower", "lb"), d.formula.addition(name, "upper", "ub"))
+	}
+	for _, limit := range limits {
+		if limit != nil {
+			f.require(limit, f.variable(limit))
+		}
+	}
+	d.requirePredictors(f)
+
+	frame := &Frame{}
+	frame.Rows, frame.Dropped = f.selectRows(d.formula.response)
+	if response != nil {
+		frame.Response = f.kept(f.variable(response).columns[0])
+	}
+	frame.Trials, frame.Weights, frame.Time = f.keptNumbers(trials), f.keptNumbers(weights), f.keptNumbers(d.time)
+	frame.Censoring, frame.Truncation = f.bounds(limits[0], limits[1]), f.bounds(limits[2], limits[3])
+	frame.Mean = f.matrix(d.mean)
+	if d.sigma != nil {
+		frame.Sigma = f.matrix(d.sigma)
+	}
+	if d.series != nil {
+		frame.Series, _ = f.withFittedLevels(d.series.String(), f.kept(f.categories(d.series)))
+	}
+	for _, g := range d.groups {
+		frame.Groups = append(frame.Groups, f.group(g, frame.Groups))
+	}
+	return frame
+}
+
+func (d *Design) requirePredictors(f *framer) {
+	f.requireTerms(d.mean)
+	if d.sigma != nil {
+		f.requireTerms(d.sigma)
+	}
+	var factors []*expr
+	for _, g := range d.groups {
+		f.requireTerms(g.effects)
+		factors = append(factors, g.factors...)
+	}
+	if d.series != nil {
+		factors = append(factors, d.series)
+	}
+	for _, e := range factors {
+		f.require(e, vector(f.categories(e), false))
+	}
+}
+
+func (f *framer) selectRows(response *expr) (rows []int, dropped []Drop) {
+	f.rows = make([]int, 0, f.data.Rows-len(f.lacking))
+	for row := range f.data.Rows {
+		if column, lacks := f.lacking[row]; lacks {
+			dropped = append(dropped, Drop{row, column})
+		} else {
+			f.rows = append(f.rows, row)
+		}
+	}
+	if len(f.rows) == 0 {
+		panic(source.Errorf(response.span, "no row is complete").WithHint("%s", strings.Join(describeDrops(dropped), " ")))
+	}
+	for _, e := range f.checks {
+		f.check(e)
+	}
+	return f.rows, dropped
+}
+
+func (f *framer) bounds(lower, upper *expr) Bounds {
+	b := Bounds{f.keptNumbers(lower), f.keptNumbers(upper)}
+	for i := range min(len(b.Lower), len(b.Upper)) {
+		if b.Lower[i] >= b.Upper[i] {
+			refuse(lower, "the lower bound, %g, is not below the upper one, %g (row %d)", b.Lower[i], b.Upper[i], f.rows[i]+1)
+		}
+	}
+	return b
+}
+
+func (f *framer) group(g groupTerm, earlier []Group) Group {
+	factor := f.kept(f.categories(g.factors[0]))
+	for _, e := range g.factors[1:] {
+		factor = combineLevels(factor, f.kept(f.categories(e)), func(slow, fast string) string { return slow + ":" + fast })
+	}
+	factor, levels := f.withFittedLevels(g.name, factor)
+	if levels < 2 {
+		refuse(g.source, "%s has only one group, so nothing can vary by it", g.name)
+	}
+	effects := f.matrix(g.effects)
+	for _, other := range earlier {
+		for _, name := range effects.Names {
+			if other.Factor.Name == g.name && slices.Contains(other.Effects.Names, name) {
+				panic(source.Errorf(g.source.span, "%s varies by %s in two terms", name, g.name).WithHint("to leave out the intercept, write (0 + x | g)"))
+			}
+		}
+	}
+	return Group{Factor: factor, Effects: effects, Correlated: g.correlated}
+}
+
+// describeDrops gives a sentence for each column that caused rows to be dropped.
+func describeDrops(dropped []Drop) []string {
+	const shown = 10
+	var columns, notes []string
+	rows := map[string][]int{}
+	for _, drop := range dropped {
+		if rows[drop.Column] == nil {
+			columns = append(columns, drop.Column)
+		}
+		rows[drop.Column] = append(rows[drop.Column], drop.Row+1)
+	}
+	for _, column := range columns {
+		n := len(rows[column])
+		list := strings.ReplaceAll(strings.Trim(fmt.Sprint(rows[column][:min(n, shown)]), "[]"), " ", ", ")
+		switch {
+		case n == 1:
+			list = "row " + list
+		case n > shown:
+			list = fmt.Sprintf("%d rows (%s, …)", n, list)
+		default:
+			list = "rows " + list
+		}
+		notes = append(notes, fmt.Sprintf("Dropped %s, where %s is missing.", list, column))
+	}
+	return notes
+}
+
+// ResponseOrigin returns the single numeric column that the response is computed
+// from, in the fitted rows, and the log of the response's absolute slope in it.
+// That is the Jacobian which makes fits to y and to log(y) comparable.
+func (d *Design) ResponseOrigin() (origin *table.Column, logSlope []float64, ok bool) {
+	response, _ := d.formula.responseParts()
+	inputs := (&framer{evaluator: d.evaluator(d.fitted)}).inputs(response)
+	if len(inputs) != 1 || inputs[0].Kind != table.Number || d.Response.Kind != table.Number {
+		return nil, nil, false
+	}
+	origin, logSlope = inputs[0].Subset(d.Rows), make([]float64, len(d.Rows))
+	if response.kind == nameExpr {
+		return origin, logSlope, true
+	}
+	shifted := func(direction float64) (x, y []float64) {
+		x = mapNumbers(origin.Numbers, func(v float64) float64 { return v + direction*1e-6*cmp.Or(math.Abs(v), 1) })
+		moved := &table.Table{Rows: len(x), Columns: []*table.Column{{Name: origin.Name, Kind: table.Number, Numbers: x}}}
+		return x, d.evaluator(moved).perRow(response)
+	}
+	x0, y0 := shifted(-1)
+	x1, y1 := shifted(1)
+	for i := range logSlope {
+		if logSlope[i] = math.Log(math.Abs((y1[i] - y0[i]) / (x1[i] - x0[i]))); math.IsNaN(logSlope[i]) || math.IsInf(logSlope[i], 0) {
+			return nil, nil, false
+		}
+	}
+	return origin, logSlope, true
+}
