@@ -1,0 +1,123 @@
+package plots
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/internal/chart"
+)
+
+func hasPredictions(ctx context.Context, fit *fitcore.Fit) bool {
+	pairs, err := fit.Pairs(ctx)
+	return err == nil && len(pairs) > 0
+}
+
+// usualObservations returns the data that the fit predicts under a usual name, or nil.
+func usualObservations(ctx context.Context, fit *fitcore.Fit) []float64 {
+	pairs, err := fit.Pairs(ctx)
+	if err != nil || len(pairs) == 0 {
+		return nil
+	}
+	set, _ := fit.Data(ctx) // Pairs has read it
+	return set[pairs[0].Observed].Reals
+}
+
+func predictsYesNo(ctx context.Context, fit *fitcore.Fit) bool {
+	observed := usualObservations(ctx, fit)
+	return len(observed) > 0 && yesNo(observed)
+}
+
+func predictsCounts(ctx context.Context, fit *fitcore.Fit) bool {
+	observed := usualObservations(ctx, fit)
+	if len(observed) == 0 || yesNo(observed) || !sample(observed).whole() || slices.Min(observed) < 0 {
+		return false
+	}
+	// Rounded measurements are whole too, but their predictions are not.
+	p, err := fit.Predictions(ctx, fitcore.Pair{})
+	if err != nil {
+		return false
+	}
+	chains, err := fit.Draws(ctx, p.Variables[0].Name)
+	return err == nil && sample(chains[0]).whole()
+}
+
+func (v *view) pair() fitcore.Pair { return fitcore.Pair{Observed: v.Observed, Predicted: v.Predicted} }
+
+// groups splits n observations by the option group, and returns one page of the parts.
+func (v *view) groups(n int) ([]*check, error) {
+	if v.Group == "" {
+		return []*check{{rows: upTo(n), among: n}}, nil
+	}
+	covariate, err := v.fit.Covariate(v.ctx, v.Group, n)
+	if err != nil {
+		return nil, err
+	}
+	var checks []*check
+	for _, rows := range bins(covariate.Values, n) {
+		checks = append(checks, &check{group: covariate.Label(covariate.Values[rows[0]]), rows: rows, among: n})
+	}
+	return pageOf(v.sheet, checks, facetPages.usual, "group"), nil
+}
+
+// loadChecks returns the observations, by group, each with up to the given
+// number of replicates, taken evenly from the draws.
+func (v *view) loadChecks(replicates int) ([]*check, error) {
+	const mostValues, fewestReplicates = 1 << 23, 10
+	predictions, err := v.fit.Predictions(v.ctx, v.pair())
+	if err != nil {
+		return nil, err
+	}
+	v.observedLabel = v.Label(v.fit.ObservedName(predictions.Observed))
+	checks, err := v.groups(len(predictions.Values))
+	if err != nil {
+		return nil, err
+	}
+	length := v.fit.Length()
+	total := length * v.fit.Chains()
+	replicates = min(replicates, total, max(mostValues/len(predictions.Values), fewestReplicates))
+	for _, c := range checks {
+		if c.observed = gather(predictions.Values, c.rows); len(sampleOf(c.observed)) < len(c.rows) {
+			return nil, fmt.Errorf("%s has values that are not finite, so it cannot be checked", predictions.Observed)
+		}
+		c.replicates = slices.Collect(slices.Chunk(make([]float64, replicates*len(c.rows)), len(c.rows)))
+		variables := mapped(c.rows, func(row int) fitcore.Variable { return predictions.Variables[row] })
+		err := v.fit.Each(v.ctx, variables, func(i int, chains [][]float64) error {
+			for r, replicate := range c.replicates {
+				draw := r * total / replicates
+				replicate[i] = chains[draw/length][draw%length]
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return checks, nil
+}
+
+// checks draws a panel for the observations, or for each group of them.
+func (v *view) checks(replicates int, draw func(*chart.Panel, *check) error) error {
+	checks, err := v.loadChecks(replicates)
+	for i := 0; err == nil && i < len(checks); i++ {
+		err = draw(v.panel(chart.Panel{Title: checks[i].group}), checks[i])
+	}
+	return err
+}
+
+// along returns the horizontal position of a check's observations: their values
+// of the option x, or else the fallback, which has the given label.
+func (v *view) along(p *chart.Panel, c *check, fallback []float64, label string) ([]float64, error) {
+	if v.X == "" {
+		v.fig.XLabel = label
+		return fallback, nil
+	}
+	covariate, err := v.fit.Covariate(v.ctx, v.X, c.among)
+	if err != nil {
+		return nil, err
+	}
+	v.fig.XLabel = v.Label(v.X)
+	p.X.Categories, p.X.Integer = covariate.Levels, sample(covariate.Values).whole()
+	return gather(covariate.Values, c.rows), nil
+}

@@ -1,0 +1,100 @@
+package plots
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/internal/chart"
+)
+
+// intervalFacets draws the observations with their predictive intervals, a
+// panel for each group. Place gives their horizontal positions.
+func (v *view) intervalFacets(place func(*chart.Panel, *check, []fitcore.Interval) ([]float64, error)) error {
+	coverage, err := v.fit.Coverage(v.ctx, v.pair(), v.level())
+	if err != nil {
+		return err
+	}
+	checks, err := v.groups(coverage.N)
+	if err != nil {
+		return err
+	}
+	v.fig.YLabel = v.Label(v.fit.ObservedName(coverage.Observed))
+	v.fig.Subtitle = fmt.Sprintf("%.1f%% of %s lie inside their %s predictive interval (in sample, which flatters the model).",
+		100*coverage.Coverage, plural(coverage.N, "observation"), percent(v.level()))
+	v.header("group", "row", "x", "observed", "lower", "median", "upper")
+	for _, c := range checks {
+		p := v.panel(chart.Panel{Title: c.group})
+		intervals := mapped(c.rows, func(row int) fitcore.Interval { return coverage.Intervals[row] })
+		x, err := place(p, c, intervals)
+		if err != nil {
+			return err
+		}
+		misses := v.predictiveIntervals(p, c, x, intervals)
+		if c.group != "" {
+			p.Aside = fmt.Sprintf("%d of %d", len(x)-misses, len(x))
+			v.fact("%s has %s inside", c.group, p.Aside)
+		}
+	}
+	return nil
+}
+
+// predictiveIntervals draws observations over their intervals, and counts the
+// misses. The intervals make a ribbon if x is evenly spaced, as ranks and times are.
+func (s *sheet) predictiveIntervals(p *chart.Panel, c *check, x []float64, intervals []fitcore.Interval) (misses int) {
+	sorted := order(x)
+	x, intervals = gather(x, sorted), mapped(sorted, func(i int) fitcore.Interval { return intervals[i] })
+	observed := mapped(intervals, func(i fitcore.Interval) float64 { return i.Observed })
+	lower := mapped(intervals, func(i fitcore.Interval) float64 { return i.Lower })
+	median := mapped(intervals, func(i fitcore.Interval) float64 { return i.Median })
+	upper := mapped(intervals, func(i fitcore.Interval) float64 { return i.Upper })
+	s.rows([]string{c.group}, mapped(sorted, func(i int) float64 { return float64(c.rows[i] + 1) }), x, observed, lower, median, upper)
+
+	ribbon, label := chart.Style{Tone: chart.Primary, Opacity: 0.2}, percent(s.level())+" predictive interval"
+	if sample(x).whole() && len(x) > 1 && len(slices.Compact(slices.Clone(x))) == len(x) {
+		p.Add(chart.Band{X: x, Lower: lower, Upper: upper, Style: ribbon}, chart.Line{X: x, Y: median, Style: estimateLine})
+		s.key(chart.AreaKey, ribbon, label)
+		s.key(chart.LineKey, estimateLine, "Predictive median")
+	} else {
+		ribbon.Width, ribbon.Opacity = 2.5, 0.3
+		medianDot := chart.Style{Tone: chart.Primary, Width: 3}
+		p.Add(chart.Segments{X0: x, Y0: lower, X1: x, Y1: upper, Style: ribbon}, chart.Points{X: x, Y: median, Style: medianDot})
+		s.key(chart.LineKey, ribbon, label)
+		s.key(chart.DotKey, medianDot, "Predictive median")
+	}
+	inside, outside := chart.Points{Style: cloudStyle(chart.Ink, c.among)}, chart.Points{Style: troubleDot}
+	outside.Style.Width = inside.Style.Width + 1.2
+	for i, interval := range intervals {
+		points := &outside
+		if interval.Inside() {
+			points = &inside
+		}
+		points.X, points.Y = append(points.X, x[i]), append(points.Y, interval.Observed)
+	}
+	p.Add(inside, outside)
+	s.key(chart.DotKey, inside.Style, "Observed, inside")
+	s.key(chart.DotKey, outside.Style, "Observed, outside")
+	return len(outside.X)
+}
+
+func drawCoverage(v *view) error {
+	v.fig.XLabel = "Observations, in the order of their predictive median"
+	return v.intervalFacets(func(p *chart.Panel, _ *check, intervals []fitcore.Interval) ([]float64, error) {
+		p.X.Integer = true
+		ranks := make([]float64, len(intervals))
+		for rank, i := range order(mapped(intervals, func(i fitcore.Interval) float64 { return i.Median })) {
+			ranks[i] = float64(rank + 1)
+		}
+		return ranks, nil
+	})
+}
+
+// alongRows places a check's observations by the option x, or else by their row.
+func (v *view) alongRows(p *chart.Panel, c *check) ([]float64, error) {
+	p.X.Integer = true
+	return v.along(p, c, mapped(c.rows, func(row int) float64 { return float64(row + 1) }), "Observation")
+}
+
+func drawPredictionsAlong(v *view) error {
+	return v.intervalFacets(func(p *chart.Panel, c *check, _ []fitcore.Interval) ([]float64, error) { return v.alongRows(p, c) })
+}
