@@ -12,7 +12,7 @@ func init() {
 	table[opExpm1] = Unary("expm1", math.Expm1, vec.Expm1, func(b *Builder, x, _ Real) Real { return b.Exp(x) })
 	table[opLog] = Unary("log", math.Log, vec.Log, func(b *Builder, x, _ Real) Real { return b.Inv(x) })
 	table[opLog1p] = Unary("log1p", math.Log1p, vec.Log1p, func(b *Builder, x, _ Real) Real { return b.Inv(b.Shift(x, 1)) })
-	table[opLog1mExp] = Unary("log1m_exp", special.Log1mExp, nil,
+	table[opLog1mExp] = Unary("log1m_exp", special.Log1mExp, vec.Log1mExp,
 		func(b *Builder, x, _ Real) Real { return b.Neg(b.Inv(b.Expm1(b.Neg(x)))) })
 	table[opLog1pExp] = Unary("log1p_exp", special.Log1pExp, vec.Log1pExp, func(b *Builder, x, _ Real) Real { return b.InvLogit(x) })
 	table[opInvLogit] = Unary("inv_logit", special.InvLogit, vec.InvLogit, func(b *Builder, _, p Real) Real { return b.Mul(p, b.Sub(One, p)) })
@@ -20,8 +20,8 @@ func init() {
 	table[opLgamma] = Unary("lgamma", special.Lgamma, vec.Lgamma, func(b *Builder, x, _ Real) Real { return b.Digamma(x) })
 	table[opDigamma] = Unary("digamma", special.Digamma, vec.Digamma, func(b *Builder, x, _ Real) Real { return b.Trigamma(x) })
 	table[opTrigamma] = Unary("trigamma", special.Trigamma, nil, func(b *Builder, x, _ Real) Real { return b.Apply(opTetragamma, x) })
-	table[opPhi] = Unary("Phi", special.Phi, nil, func(b *Builder, x, _ Real) Real { return b.Exp(b.logNormalDensity(x)) })
-	table[opLogPhi] = Unary("log_Phi", special.LogPhi, nil, func(b *Builder, x, _ Real) Real { return b.Apply(opNormalHazard, x) })
+	table[opPhi] = Unary("Phi", special.Phi, vec.Phi, func(b *Builder, x, _ Real) Real { return b.Exp(b.logNormalDensity(x)) })
+	table[opLogPhi] = Unary("log_Phi", special.LogPhi, vec.LogPhi, func(b *Builder, x, _ Real) Real { return b.Apply(opNormalHazard, x) })
 	table[opInvPhi] = Unary("inv_Phi", special.InvPhi, nil, func(b *Builder, _, z Real) Real { return b.Exp(b.Neg(b.logNormalDensity(z))) })
 	table[opLogSumExp] = Definition{
 		Name: "log_sum_exp", Eval: func(x, y, _ float64) float64 { return special.LogSumExp(x, y) }, Vector: binaryKernel(vec.LogSumExp),
@@ -43,42 +43,12 @@ func init() {
 }
 
 var (
-	opTetragamma   = Define(Unary("tetragamma", tetragamma, nil, nil))
-	opNormalHazard = Define(Unary("normal_hazard", normalHazard, nil, nil))
+	opTetragamma   = Define(Unary("tetragamma", special.Tetragamma, nil, nil))
+	opNormalHazard = Define(Unary("normal_hazard", special.LogPhiSlope, vec.LogPhiSlope, nil))
 )
 
-// tetragamma is the derivative of trigamma: reflection, recurrence up to 12,
-// then the asymptotic series (Abramowitz and Stegun 6.4.13).
-func tetragamma(x float64) float64 {
-	if x <= 0 {
-		sin, cos := math.Sincos(math.Pi * x)
-		return tetragamma(1-x) - 2*math.Pi*math.Pi*math.Pi*cos/(sin*sin*sin)
-	}
-	sum := 0.0
-	for ; x < 12; x++ {
-		sum -= 2 / (x * x * x)
-	}
-	w := 1 / (x * x)
-	return sum - w*(1+1/x+w*(0.5+w*(-1./6+w*(1./6+w*(-0.3+w*(5./6-w*691./210))))))
-}
-
-var logSqrtTwoPi = 0.5 * math.Log(2*math.Pi)
-
-// normalHazard returns φ(x)/Φ(x). Far in the lower tail the two logarithms
-// cancel, so Laplace's continued fraction takes over.
-func normalHazard(x float64) float64 {
-	if x > -10 {
-		return math.Exp(-0.5*x*x-logSqrtTwoPi) / special.Phi(x)
-	}
-	ratio := -x
-	for k := 16.0; k > 0; k-- {
-		ratio = k/ratio - x
-	}
-	return ratio
-}
-
 func (b *Builder) logNormalDensity(x Real) Real {
-	return b.Shift(b.Scale(-0.5, b.Square(x)), -logSqrtTwoPi)
+	return b.Shift(b.Scale(-0.5, b.Square(x)), -special.LogSqrt2Pi)
 }
 
 // Exp returns eˣ.

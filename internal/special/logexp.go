@@ -17,13 +17,21 @@ const (
 	maxTerms   = 1_000_000 // a series or continued fraction gives up, with NaN, after this many terms
 )
 
+// Log is math.Log, which on amd64 is wrong for subnormal numbers.
+func Log(x float64) float64 {
+	if x < 0x1p-1022 {
+		return math.Log(x*0x1p54) - 54*math.Ln2
+	}
+	return math.Log(x)
+}
+
 // Log1mExp returns log(1 - exp(x)). It is -Inf at 0 and NaN for x > 0.
 //
 // Each side of -log 2 takes the form that does not cancel there; see Mächler
 // (2012), "Accurately computing log(1 - exp(-|a|))".
 func Log1mExp(x float64) float64 {
 	if x > -math.Ln2 {
-		return math.Log(-math.Expm1(x))
+		return Log(-math.Expm1(x))
 	}
 	return math.Log1p(-math.Exp(x))
 }

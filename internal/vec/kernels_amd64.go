@@ -76,6 +76,18 @@ func invLogit(dst, x []float64)
 func log1pExp(dst, x []float64)
 
 //go:noescape
+func log1mExp(dst, x []float64)
+
+//go:noescape
+func phi(dst, x []float64)
+
+//go:noescape
+func logPhi(dst, x []float64)
+
+//go:noescape
+func logPhiSlope(dst, x []float64)
+
+//go:noescape
 func tanh(dst, x []float64)
 
 //go:noescape

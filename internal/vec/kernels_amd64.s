@@ -61,54 +61,81 @@ DATA constants<>+440(SB)/8, $0x4350000000000000
 DATA constants<>+448(SB)/8, $0x4042b708872320e2
 DATA constants<>+456(SB)/8, $0x7ff8000000000001
 DATA constants<>+464(SB)/8, $0xfff0000000000000
-DATA constants<>+472(SB)/8, $0x4034000000000000
-DATA constants<>+480(SB)/8, $0x4021000000000000
-DATA constants<>+488(SB)/8, $0x3e92b5bff4c6e9dc
-DATA constants<>+496(SB)/8, $0xbea380e68acd149d
-DATA constants<>+504(SB)/8, $0x3eaedea6fb55b0b4
-DATA constants<>+512(SB)/8, $0xbec08f8994764a41
-DATA constants<>+520(SB)/8, $0x3ed26411ef990619
-DATA constants<>+528(SB)/8, $0xbee3d4d537086862
-DATA constants<>+536(SB)/8, $0x3ef5806d073ccd8f
-DATA constants<>+544(SB)/8, $0xbf078d8f2a5f3c3d
-DATA constants<>+552(SB)/8, $0x3f1a127dd5e6d54d
-DATA constants<>+560(SB)/8, $0xbf2d3fd6abbae2d8
-DATA constants<>+568(SB)/8, $0x3f40b36af3396a97
-DATA constants<>+576(SB)/8, $0xbf538ac5bfc8c74f
-DATA constants<>+584(SB)/8, $0x3f67add6eae5cf8d
-DATA constants<>+592(SB)/8, $0xbf7e404fc21d9ad8
-DATA constants<>+600(SB)/8, $0x3f951322ac7d7fc5
-DATA constants<>+608(SB)/8, $0xbfb13e001a557553
-DATA constants<>+616(SB)/8, $0x3fd4a34cc4a60fa7
-DATA constants<>+624(SB)/8, $0x3fdb0ee6072093ce
-DATA constants<>+632(SB)/8, $0x4008000000000000
-DATA constants<>+640(SB)/8, $0x4010000000000000
-DATA constants<>+648(SB)/8, $0x4014000000000000
-DATA constants<>+656(SB)/8, $0x4018000000000000
-DATA constants<>+664(SB)/8, $0x401c000000000000
-DATA constants<>+672(SB)/8, $0x3ff8000000000000
-DATA constants<>+680(SB)/8, $0x3fdacfe390c97d68
-DATA constants<>+688(SB)/8, $0xbf9e4286cb0f5398
-DATA constants<>+696(SB)/8, $0x3f7a41a41a41a41a
-DATA constants<>+704(SB)/8, $0xbf5f6ab0d9993c7d
-DATA constants<>+712(SB)/8, $0x3f4b951e2b18ff23
-DATA constants<>+720(SB)/8, $0xbf43813813813814
-DATA constants<>+728(SB)/8, $0x3f4a01a01a01a01a
-DATA constants<>+736(SB)/8, $0xbf66c16c16c16c17
-DATA constants<>+744(SB)/8, $0x3fb5555555555555
-DATA constants<>+752(SB)/8, $0x4024000000000000
-DATA constants<>+760(SB)/8, $0x4022000000000000
-DATA constants<>+768(SB)/8, $0x4020000000000000
-DATA constants<>+776(SB)/8, $0x402c000000000000
-DATA constants<>+784(SB)/8, $0x4032000000000000
-DATA constants<>+792(SB)/8, $0xbf95995995995996
-DATA constants<>+800(SB)/8, $0x3f7f07c1f07c1f08
-DATA constants<>+808(SB)/8, $0xbf71111111111111
-DATA constants<>+816(SB)/8, $0x3f70410410410410
-DATA constants<>+824(SB)/8, $0xbf81111111111111
-DATA constants<>+832(SB)/8, $0xbfd999999999999a
-DATA constants<>+840(SB)/8, $0x7e37e43c8800759c
-GLOBL constants<>(SB), RODATA|NOPTR, $848
+DATA constants<>+472(SB)/8, $0xbfe62e42fefa39ef
+DATA constants<>+480(SB)/8, $0x4014000000000000
+DATA constants<>+488(SB)/8, $0x4024000000000000
+DATA constants<>+496(SB)/8, $0xbde38156aedb2faa
+DATA constants<>+504(SB)/8, $0xbe0af298bd31c4f7
+DATA constants<>+512(SB)/8, $0x3e16b6ab9a461bb4
+DATA constants<>+520(SB)/8, $0x3e43e77fcb1541da
+DATA constants<>+528(SB)/8, $0xbe3e5b65fc6047e4
+DATA constants<>+536(SB)/8, $0xbe7217cdb1c6c11b
+DATA constants<>+544(SB)/8, $0x3e64ce36d9f6e225
+DATA constants<>+552(SB)/8, $0x3e9d16b818cd9ab8
+DATA constants<>+560(SB)/8, $0xbe966506a9d03ddf
+DATA constants<>+568(SB)/8, $0xbec73a15c7e26406
+DATA constants<>+576(SB)/8, $0x3ed0b0e8dc52352a
+DATA constants<>+584(SB)/8, $0x3ef17dbad693474a
+DATA constants<>+592(SB)/8, $0xbf0a16fdd4afe015
+DATA constants<>+600(SB)/8, $0xbf0f214192587d24
+DATA constants<>+608(SB)/8, $0x3f41daf1a4d50ea9
+DATA constants<>+616(SB)/8, $0xbf4a25038d00918a
+DATA constants<>+624(SB)/8, $0xbf688590e94a2239
+DATA constants<>+632(SB)/8, $0x3f954b4d4f5a8389
+DATA constants<>+640(SB)/8, $0xbfb1b1c254ca58e3
+DATA constants<>+648(SB)/8, $0x3fc51f6329effd08
+DATA constants<>+656(SB)/8, $0xbfd410ed5f875929
+DATA constants<>+664(SB)/8, $0x3fdfb31653876fdb
+DATA constants<>+672(SB)/8, $0xbfe54ad03f27ca18
+DATA constants<>+680(SB)/8, $0x3fe89d3abe1f95ae
+DATA constants<>+688(SB)/8, $0xbfe0000000000000
+DATA constants<>+696(SB)/8, $0x3fd9884533d43651
+DATA constants<>+704(SB)/8, $0x4034000000000000
+DATA constants<>+712(SB)/8, $0x4021000000000000
+DATA constants<>+720(SB)/8, $0x3e92b5bff4c6e9dc
+DATA constants<>+728(SB)/8, $0xbea380e68acd149d
+DATA constants<>+736(SB)/8, $0x3eaedea6fb55b0b4
+DATA constants<>+744(SB)/8, $0xbec08f8994764a41
+DATA constants<>+752(SB)/8, $0x3ed26411ef990619
+DATA constants<>+760(SB)/8, $0xbee3d4d537086862
+DATA constants<>+768(SB)/8, $0x3ef5806d073ccd8f
+DATA constants<>+776(SB)/8, $0xbf078d8f2a5f3c3d
+DATA constants<>+784(SB)/8, $0x3f1a127dd5e6d54d
+DATA constants<>+792(SB)/8, $0xbf2d3fd6abbae2d8
+DATA constants<>+800(SB)/8, $0x3f40b36af3396a97
+DATA constants<>+808(SB)/8, $0xbf538ac5bfc8c74f
+DATA constants<>+816(SB)/8, $0x3f67add6eae5cf8d
+DATA constants<>+824(SB)/8, $0xbf7e404fc21d9ad8
+DATA constants<>+832(SB)/8, $0x3f951322ac7d7fc5
+DATA constants<>+840(SB)/8, $0xbfb13e001a557553
+DATA constants<>+848(SB)/8, $0x3fd4a34cc4a60fa7
+DATA constants<>+856(SB)/8, $0x3fdb0ee6072093ce
+DATA constants<>+864(SB)/8, $0x4008000000000000
+DATA constants<>+872(SB)/8, $0x4010000000000000
+DATA constants<>+880(SB)/8, $0x4018000000000000
+DATA constants<>+888(SB)/8, $0x401c000000000000
+DATA constants<>+896(SB)/8, $0x3ff8000000000000
+DATA constants<>+904(SB)/8, $0x3fdacfe390c97d68
+DATA constants<>+912(SB)/8, $0xbf9e4286cb0f5398
+DATA constants<>+920(SB)/8, $0x3f7a41a41a41a41a
+DATA constants<>+928(SB)/8, $0xbf5f6ab0d9993c7d
+DATA constants<>+936(SB)/8, $0x3f4b951e2b18ff23
+DATA constants<>+944(SB)/8, $0xbf43813813813814
+DATA constants<>+952(SB)/8, $0x3f4a01a01a01a01a
+DATA constants<>+960(SB)/8, $0xbf66c16c16c16c17
+DATA constants<>+968(SB)/8, $0x3fb5555555555555
+DATA constants<>+976(SB)/8, $0x4022000000000000
+DATA constants<>+984(SB)/8, $0x4020000000000000
+DATA constants<>+992(SB)/8, $0x402c000000000000
+DATA constants<>+1000(SB)/8, $0x4032000000000000
+DATA constants<>+1008(SB)/8, $0xbf95995995995996
+DATA constants<>+1016(SB)/8, $0x3f7f07c1f07c1f08
+DATA constants<>+1024(SB)/8, $0xbf71111111111111
+DATA constants<>+1032(SB)/8, $0x3f70410410410410
+DATA constants<>+1040(SB)/8, $0xbf81111111111111
+DATA constants<>+1048(SB)/8, $0xbfd999999999999a
+DATA constants<>+1056(SB)/8, $0x7e37e43c8800759c
+GLOBL constants<>(SB), RODATA|NOPTR, $1064
 
 // func add(dst []float64, a []float64, b []float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
@@ -4835,6 +4862,2978 @@ w4_3:
 plain:
 	JMP ·log1pExpGo(SB)
 
+// func log1mExp(dst []float64, x []float64)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
+TEXT ·log1mExp(SB), NOSPLIT, $0-48
+	CMPB ·level+0(SB), $0x01
+	JB   plain
+	JE   avx2
+	MOVQ x_base+24(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ dst_len+8(FP), DX
+	XORQ BX, BX
+	CMPQ DX, $0x08
+	JL   w8_2
+
+w8_1:
+	VMOVUPD      (AX)(BX*8), Z0
+	VBROADCASTSD constants<>+80(SB), Z1
+	VBROADCASTSD constants<>+64(SB), Z2
+	VMINPD       Z0, Z2, Z2
+	VMAXPD       Z2, Z1, Z1
+	VBROADCASTSD constants<>+88(SB), Z2
+	VBROADCASTSD constants<>+96(SB), Z3
+	VFMADD231PD  Z3, Z1, Z2
+	VBROADCASTSD constants<>+88(SB), Z3
+	VSUBPD       Z3, Z2, Z2
+	VBROADCASTSD constants<>+104(SB), Z3
+	VBROADCASTSD constants<>+112(SB), Z4
+	VMOVAPD      Z1, Z1
+	VFNMADD231PD Z4, Z2, Z1
+	VMOVAPD      Z1, Z1
+	VFNMADD231PD Z3, Z2, Z1
+	VMULPD       Z1, Z1, Z3
+	VMULPD       Z1, Z1, Z4
+	VBROADCASTSD constants<>+120(SB), Z5
+	VBROADCASTSD constants<>+128(SB), Z6
+	VBROADCASTSD constants<>+136(SB), Z7
+	VFMADD231PD  Z4, Z5, Z7
+	VBROADCASTSD constants<>+144(SB), Z5
+	VFMADD231PD  Z4, Z6, Z5
+	VBROADCASTSD constants<>+152(SB), Z6
+	VFMADD231PD  Z4, Z7, Z6
+	VBROADCASTSD constants<>+160(SB), Z7
+	VFMADD231PD  Z4, Z5, Z7
+	VBROADCASTSD constants<>+168(SB), Z5
+	VFMADD231PD  Z4, Z6, Z5
+	VBROADCASTSD constants<>+176(SB), Z6
+	VFMADD231PD  Z4, Z7, Z6
+	VBROADCASTSD constants<>+184(SB), Z7
+	VFMADD231PD  Z4, Z5, Z7
+	VBROADCASTSD constants<>+192(SB), Z5
+	VFMADD231PD  Z4, Z6, Z5
+	VBROADCASTSD constants<>+200(SB), Z6
+	VFMADD231PD  Z4, Z7, Z6
+	VFMADD231PD  Z1, Z5, Z6
+	VMOVAPD      Z1, Z1
+	VFMADD231PD  Z6, Z3, Z1
+	VBROADCASTSD constants<>+64(SB), Z3
+	VSCALEFPD    Z2, Z3, Z2
+	VBROADCASTSD constants<>+64(SB), Z3
+	VSUBPD       Z2, Z3, Z3
+	VMOVAPD      Z3, Z3
+	VFNMADD231PD Z1, Z2, Z3
+	VBROADCASTSD constants<>+472(SB), Z4
+	VCMPPD       $0x01, Z0, Z4, K1
+	VMOVAPD      Z2, Z0
+	VFMADD231PD  Z1, Z2, Z0
+	VBROADCASTSD constants<>+64(SB), Z1
+	VSUBPD       Z0, Z1, Z1
+	VMOVAPD      Z1, Z1
+	VMOVAPD      Z3, K1, Z1
+	VBROADCASTSD constants<>+56(SB), Z2
+	VBROADCASTSD constants<>+64(SB), Z3
+	VSUBPD       Z1, Z3, Z3
+	VSUBPD       Z0, Z3, Z0
+	VMOVAPD      Z0, Z0
+	VMOVAPD      Z2, K1, Z0
+	VBROADCASTSD constants<>+328(SB), Z2
+	VPADDQ       Z2, Z1, Z2
+	VPSRLQ       $0x34, Z2, Z3
+	VBROADCASTSD constants<>+336(SB), Z4
+	VORPD        Z4, Z3, Z3
+	VBROADCASTSD constants<>+344(SB), Z4
+	VSUBPD       Z4, Z3, Z3
+	VBROADCASTSD constants<>+352(SB), Z4
+	VANDPD       Z4, Z2, Z2
+	VBROADCASTSD constants<>+360(SB), Z4
+	VPADDQ       Z4, Z2, Z2
+	VBROADCASTSD constants<>+64(SB), Z4
+	VSUBPD       Z4, Z2, Z2
+	VBROADCASTSD constants<>+72(SB), Z4
+	VXORPD       Z3, Z4, Z4
+	VSCALEFPD    Z4, Z0, Z0
+	VADDPD       Z0, Z2, Z0
+	VBROADCASTSD constants<>+104(SB), Z2
+	VBROADCASTSD constants<>+208(SB), Z4
+	VADDPD       Z4, Z0, Z4
+	VDIVPD       Z4, Z0, Z4
+	VMULPD       Z4, Z4, Z5
+	VBROADCASTSD constants<>+200(SB), Z6
+	VMULPD       Z6, Z0, Z6
+	VMULPD       Z0, Z6, Z6
+	VMULPD       Z5, Z5, Z7
+	VBROADCASTSD constants<>+368(SB), Z8
+	VBROADCASTSD constants<>+376(SB), Z9
+	VBROADCASTSD constants<>+384(SB), Z10
+	VFMADD231PD  Z7, Z8, Z10
+	VBROADCASTSD constants<>+392(SB), Z8
+	VFMADD231PD  Z7, Z9, Z8
+	VBROADCASTSD constants<>+400(SB), Z9
+	VFMADD231PD  Z7, Z10, Z9
+	VBROADCASTSD constants<>+408(SB), Z10
+	VFMADD231PD  Z7, Z8, Z10
+	VBROADCASTSD constants<>+416(SB), Z8
+	VFMADD231PD  Z7, Z9, Z8
+	VFMADD231PD  Z5, Z10, Z8
+	VMOVAPD      Z6, Z7
+	VFMADD231PD  Z8, Z5, Z7
+	VMOVAPD      Z6, Z5
+	VFNMADD231PD Z7, Z4, Z5
+	VMOVAPD      Z5, Z4
+	VFNMADD231PD Z2, Z3, Z4
+	VSUBPD       Z4, Z0, Z0
+	VBROADCASTSD constants<>+112(SB), Z2
+	VFMADD231PD  Z2, Z3, Z0
+	VBROADCASTSD constants<>+424(SB), Z2
+	VBROADCASTSD constants<>+432(SB), Z3
+	VCMPPD       $0x01, Z2, Z1, K1
+	VCMPPD       $0x06, Z3, Z1, K2
+	KORB         K1, K2, K1
+	KORTESTB     K1, K1
+	JZ           w8_3
+	VBROADCASTSD constants<>+328(SB), Z2
+	VPADDQ       Z2, Z1, Z2
+	VPSRLQ       $0x34, Z2, Z3
+	VBROADCASTSD constants<>+336(SB), Z4
+	VORPD        Z4, Z3, Z3
+	VBROADCASTSD constants<>+344(SB), Z4
+	VSUBPD       Z4, Z3, Z3
+	VBROADCASTSD constants<>+352(SB), Z4
+	VANDPD       Z4, Z2, Z2
+	VBROADCASTSD constants<>+360(SB), Z4
+	VPADDQ       Z4, Z2, Z2
+	VBROADCASTSD constants<>+64(SB), Z4
+	VSUBPD       Z4, Z2, Z2
+	VBROADCASTSD constants<>+104(SB), Z4
+	VBROADCASTSD constants<>+208(SB), Z5
+	VADDPD       Z5, Z2, Z5
+	VDIVPD       Z5, Z2, Z5
+	VMULPD       Z5, Z5, Z6
+	VBROADCASTSD constants<>+200(SB), Z7
+	VMULPD       Z7, Z2, Z7
+	VMULPD       Z2, Z7, Z7
+	VMULPD       Z6, Z6, Z8
+	VBROADCASTSD constants<>+368(SB), Z9
+	VBROADCASTSD constants<>+376(SB), Z10
+	VBROADCASTSD constants<>+384(SB), Z11
+	VFMADD231PD  Z8, Z9, Z11
+	VBROADCASTSD constants<>+392(SB), Z9
+	VFMADD231PD  Z8, Z10, Z9
+	VBROADCASTSD constants<>+400(SB), Z10
+	VFMADD231PD  Z8, Z11, Z10
+	VBROADCASTSD constants<>+408(SB), Z11
+	VFMADD231PD  Z8, Z9, Z11
+	VBROADCASTSD constants<>+416(SB), Z9
+	VFMADD231PD  Z8, Z10, Z9
+	VFMADD231PD  Z6, Z11, Z9
+	VMOVAPD      Z7, Z8
+	VFMADD231PD  Z9, Z6, Z8
+	VMOVAPD      Z7, Z6
+	VFNMADD231PD Z8, Z5, Z6
+	VMOVAPD      Z6, Z5
+	VFNMADD231PD Z4, Z3, Z5
+	VSUBPD       Z5, Z2, Z2
+	VBROADCASTSD constants<>+112(SB), Z4
+	VFMADD231PD  Z4, Z3, Z2
+	VBROADCASTSD constants<>+424(SB), Z3
+	VBROADCASTSD constants<>+432(SB), Z4
+	VCMPPD       $0x01, Z3, Z1, K2
+	VCMPPD       $0x06, Z4, Z1, K3
+	KORB         K2, K3, K2
+	KORTESTB     K2, K2
+	JZ           w8_4
+	VBROADCASTSD constants<>+440(SB), Z3
+	VMULPD       Z3, Z1, Z3
+	VBROADCASTSD constants<>+328(SB), Z4
+	VPADDQ       Z4, Z3, Z3
+	VPSRLQ       $0x34, Z3, Z4
+	VBROADCASTSD constants<>+336(SB), Z5
+	VORPD        Z5, Z4, Z4
+	VBROADCASTSD constants<>+344(SB), Z5
+	VSUBPD       Z5, Z4, Z4
+	VBROADCASTSD constants<>+352(SB), Z5
+	VANDPD       Z5, Z3, Z3
+	VBROADCASTSD constants<>+360(SB), Z5
+	VPADDQ       Z5, Z3, Z3
+	VBROADCASTSD constants<>+64(SB), Z5
+	VSUBPD       Z5, Z3, Z3
+	VBROADCASTSD constants<>+104(SB), Z5
+	VBROADCASTSD constants<>+208(SB), Z6
+	VADDPD       Z6, Z3, Z6
+	VDIVPD       Z6, Z3, Z6
+	VMULPD       Z6, Z6, Z7
+	VBROADCASTSD constants<>+200(SB), Z8
+	VMULPD       Z8, Z3, Z8
+	VMULPD       Z3, Z8, Z8
+	VMULPD       Z7, Z7, Z9
+	VBROADCASTSD constants<>+368(SB), Z10
+	VBROADCASTSD constants<>+376(SB), Z11
+	VBROADCASTSD constants<>+384(SB), Z12
+	VFMADD231PD  Z9, Z10, Z12
+	VBROADCASTSD constants<>+392(SB), Z10
+	VFMADD231PD  Z9, Z11, Z10
+	VBROADCASTSD constants<>+400(SB), Z11
+	VFMADD231PD  Z9, Z12, Z11
+	VBROADCASTSD constants<>+408(SB), Z12
+	VFMADD231PD  Z9, Z10, Z12
+	VBROADCASTSD constants<>+416(SB), Z10
+	VFMADD231PD  Z9, Z11, Z10
+	VFMADD231PD  Z7, Z12, Z10
+	VMOVAPD      Z8, Z9
+	VFMADD231PD  Z10, Z7, Z9
+	VMOVAPD      Z8, Z7
+	VFNMADD231PD Z9, Z6, Z7
+	VMOVAPD      Z7, Z6
+	VFNMADD231PD Z5, Z4, Z6
+	VSUBPD       Z6, Z3, Z3
+	VBROADCASTSD constants<>+112(SB), Z5
+	VFMADD231PD  Z5, Z4, Z3
+	VBROADCASTSD constants<>+448(SB), Z4
+	VSUBPD       Z4, Z3, Z3
+	VBROADCASTSD constants<>+432(SB), Z4
+	VCMPPD       $0x06, Z4, Z1, K3
+	VMOVAPD      Z3, Z3
+	VMOVAPD      Z1, K3, Z3
+	VBROADCASTSD constants<>+56(SB), Z4
+	VCMPPD       $0x01, Z4, Z1, K3
+	VBROADCASTSD constants<>+456(SB), Z4
+	VMOVAPD      Z3, Z3
+	VMOVAPD      Z4, K3, Z3
+	VBROADCASTSD constants<>+56(SB), Z4
+	VCMPPD       $0x00, Z4, Z1, K3
+	VBROADCASTSD constants<>+464(SB), Z1
+	VMOVAPD      Z3, Z3
+	VMOVAPD      Z1, K3, Z3
+	VMOVAPD      Z2, Z1
+	VMOVAPD      Z3, K2, Z1
+	VMOVAPD      Z1, Z2
+
+w8_4:
+	VMOVAPD Z0, Z0
+	VMOVAPD Z2, K1, Z0
+	VMOVAPD Z0, Z0
+
+w8_3:
+	VBROADCASTSD constants<>+72(SB), Z1
+	VORPD        Z1, Z0, Z0
+	VMOVUPD      Z0, (CX)(BX*8)
+	ADDQ         $0x08, BX
+	SUBQ         $0x08, DX
+	CMPQ         DX, $0x08
+	JGE          w8_1
+
+w8_2:
+	TESTQ        DX, DX
+	JZ           w8_5
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, SI
+	KMOVB        SI, K1
+	VMOVUPD.Z    (AX)(BX*8), K1, Z0
+	VBROADCASTSD constants<>+64(SB), Z1
+	VMOVAPD      Z1, Z1
+	VMOVAPD      Z0, K1, Z1
+	VBROADCASTSD constants<>+80(SB), Z0
+	VBROADCASTSD constants<>+64(SB), Z2
+	VMINPD       Z1, Z2, Z2
+	VMAXPD       Z2, Z0, Z0
+	VBROADCASTSD constants<>+88(SB), Z2
+	VBROADCASTSD constants<>+96(SB), Z3
+	VFMADD231PD  Z3, Z0, Z2
+	VBROADCASTSD constants<>+88(SB), Z3
+	VSUBPD       Z3, Z2, Z2
+	VBROADCASTSD constants<>+104(SB), Z3
+	VBROADCASTSD constants<>+112(SB), Z4
+	VMOVAPD      Z0, Z0
+	VFNMADD231PD Z4, Z2, Z0
+	VMOVAPD      Z0, Z0
+	VFNMADD231PD Z3, Z2, Z0
+	VMULPD       Z0, Z0, Z3
+	VMULPD       Z0, Z0, Z4
+	VBROADCASTSD constants<>+120(SB), Z5
+	VBROADCASTSD constants<>+128(SB), Z6
+	VBROADCASTSD constants<>+136(SB), Z7
+	VFMADD231PD  Z4, Z5, Z7
+	VBROADCASTSD constants<>+144(SB), Z5
+	VFMADD231PD  Z4, Z6, Z5
+	VBROADCASTSD constants<>+152(SB), Z6
+	VFMADD231PD  Z4, Z7, Z6
+	VBROADCASTSD constants<>+160(SB), Z7
+	VFMADD231PD  Z4, Z5, Z7
+	VBROADCASTSD constants<>+168(SB), Z5
+	VFMADD231PD  Z4, Z6, Z5
+	VBROADCASTSD constants<>+176(SB), Z6
+	VFMADD231PD  Z4, Z7, Z6
+	VBROADCASTSD constants<>+184(SB), Z7
+	VFMADD231PD  Z4, Z5, Z7
+	VBROADCASTSD constants<>+192(SB), Z5
+	VFMADD231PD  Z4, Z6, Z5
+	VBROADCASTSD constants<>+200(SB), Z6
+	VFMADD231PD  Z4, Z7, Z6
+	VFMADD231PD  Z0, Z5, Z6
+	VMOVAPD      Z0, Z0
+	VFMADD231PD  Z6, Z3, Z0
+	VBROADCASTSD constants<>+64(SB), Z3
+	VSCALEFPD    Z2, Z3, Z2
+	VBROADCASTSD constants<>+64(SB), Z3
+	VSUBPD       Z2, Z3, Z3
+	VMOVAPD      Z3, Z3
+	VFNMADD231PD Z0, Z2, Z3
+	VBROADCASTSD constants<>+472(SB), Z4
+	VCMPPD       $0x01, Z1, Z4, K2
+	VMOVAPD      Z2, Z1
+	VFMADD231PD  Z0, Z2, Z1
+	VBROADCASTSD constants<>+64(SB), Z0
+	VSUBPD       Z1, Z0, Z0
+	VMOVAPD      Z0, Z0
+	VMOVAPD      Z3, K2, Z0
+	VBROADCASTSD constants<>+56(SB), Z2
+	VBROADCASTSD constants<>+64(SB), Z3
+	VSUBPD       Z0, Z3, Z3
+	VSUBPD       Z1, Z3, Z1
+	VMOVAPD      Z1, Z1
+	VMOVAPD      Z2, K2, Z1
+	VBROADCASTSD constants<>+328(SB), Z2
+	VPADDQ       Z2, Z0, Z2
+	VPSRLQ       $0x34, Z2, Z3
+	VBROADCASTSD constants<>+336(SB), Z4
+	VORPD        Z4, Z3, Z3
+	VBROADCASTSD constants<>+344(SB), Z4
+	VSUBPD       Z4, Z3, Z3
+	VBROADCASTSD constants<>+352(SB), Z4
+	VANDPD       Z4, Z2, Z2
+	VBROADCASTSD constants<>+360(SB), Z4
+	VPADDQ       Z4, Z2, Z2
+	VBROADCASTSD constants<>+64(SB), Z4
+	VSUBPD       Z4, Z2, Z2
+	VBROADCASTSD constants<>+72(SB), Z4
+	VXORPD       Z3, Z4, Z4
+	VSCALEFPD    Z4, Z1, Z1
+	VADDPD       Z1, Z2, Z1
+	VBROADCASTSD constants<>+104(SB), Z2
+	VBROADCASTSD constants<>+208(SB), Z4
+	VADDPD       Z4, Z1, Z4
+	VDIVPD       Z4, Z1, Z4
+	VMULPD       Z4, Z4, Z5
+	VBROADCASTSD constants<>+200(SB), Z6
+	VMULPD       Z6, Z1, Z6
+	VMULPD       Z1, Z6, Z6
+	VMULPD       Z5, Z5, Z7
+	VBROADCASTSD constants<>+368(SB), Z8
+	VBROADCASTSD constants<>+376(SB), Z9
+	VBROADCASTSD constants<>+384(SB), Z10
+	VFMADD231PD  Z7, Z8, Z10
+	VBROADCASTSD constants<>+392(SB), Z8
+	VFMADD231PD  Z7, Z9, Z8
+	VBROADCASTSD constants<>+400(SB), Z9
+	VFMADD231PD  Z7, Z10, Z9
+	VBROADCASTSD constants<>+408(SB), Z10
+	VFMADD231PD  Z7, Z8, Z10
+	VBROADCASTSD constants<>+416(SB), Z8
+	VFMADD231PD  Z7, Z9, Z8
+	VFMADD231PD  Z5, Z10, Z8
+	VMOVAPD      Z6, Z7
+	VFMADD231PD  Z8, Z5, Z7
+	VMOVAPD      Z6, Z5
+	VFNMADD231PD Z7, Z4, Z5
+	VMOVAPD      Z5, Z4
+	VFNMADD231PD Z2, Z3, Z4
+	VSUBPD       Z4, Z1, Z1
+	VBROADCASTSD constants<>+112(SB), Z2
+	VFMADD231PD  Z2, Z3, Z1
+	VBROADCASTSD constants<>+424(SB), Z2
+	VBROADCASTSD constants<>+432(SB), Z3
+	VCMPPD       $0x01, Z2, Z0, K2
+	VCMPPD       $0x06, Z3, Z0, K3
+	KORB         K2, K3, K2
+	KORTESTB     K2, K2
+	JZ           w8_6
+	VBROADCASTSD constants<>+328(SB), Z2
+	VPADDQ       Z2, Z0, Z2
+	VPSRLQ       $0x34, Z2, Z3
+	VBROADCASTSD constants<>+336(SB), Z4
+	VORPD        Z4, Z3, Z3
+	VBROADCASTSD constants<>+344(SB), Z4
+	VSUBPD       Z4, Z3, Z3
+	VBROADCASTSD constants<>+352(SB), Z4
+	VANDPD       Z4, Z2, Z2
+	VBROADCASTSD constants<>+360(SB), Z4
+	VPADDQ       Z4, Z2, Z2
+	VBROADCASTSD constants<>+64(SB), Z4
+	VSUBPD       Z4, Z2, Z2
+	VBROADCASTSD constants<>+104(SB), Z4
+	VBROADCASTSD constants<>+208(SB), Z5
+	VADDPD       Z5, Z2, Z5
+	VDIVPD       Z5, Z2, Z5
+	VMULPD       Z5, Z5, Z6
+	VBROADCASTSD constants<>+200(SB), Z7
+	VMULPD       Z7, Z2, Z7
+	VMULPD       Z2, Z7, Z7
+	VMULPD       Z6, Z6, Z8
+	VBROADCASTSD constants<>+368(SB), Z9
+	VBROADCASTSD constants<>+376(SB), Z10
+	VBROADCASTSD constants<>+384(SB), Z11
+	VFMADD231PD  Z8, Z9, Z11
+	VBROADCASTSD constants<>+392(SB), Z9
+	VFMADD231PD  Z8, Z10, Z9
+	VBROADCASTSD constants<>+400(SB), Z10
+	VFMADD231PD  Z8, Z11, Z10
+	VBROADCASTSD constants<>+408(SB), Z11
+	VFMADD231PD  Z8, Z9, Z11
+	VBROADCASTSD constants<>+416(SB), Z9
+	VFMADD231PD  Z8, Z10, Z9
+	VFMADD231PD  Z6, Z11, Z9
+	VMOVAPD      Z7, Z8
+	VFMADD231PD  Z9, Z6, Z8
+	VMOVAPD      Z7, Z6
+	VFNMADD231PD Z8, Z5, Z6
+	VMOVAPD      Z6, Z5
+	VFNMADD231PD Z4, Z3, Z5
+	VSUBPD       Z5, Z2, Z2
+	VBROADCASTSD constants<>+112(SB), Z4
+	VFMADD231PD  Z4, Z3, Z2
+	VBROADCASTSD constants<>+424(SB), Z3
+	VBROADCASTSD constants<>+432(SB), Z4
+	VCMPPD       $0x01, Z3, Z0, K3
+	VCMPPD       $0x06, Z4, Z0, K4
+	KORB         K3, K4, K3
+	KORTESTB     K3, K3
+	JZ           w8_7
+	VBROADCASTSD constants<>+440(SB), Z3
+	VMULPD       Z3, Z0, Z3
+	VBROADCASTSD constants<>+328(SB), Z4
+	VPADDQ       Z4, Z3, Z3
+	VPSRLQ       $0x34, Z3, Z4
+	VBROADCASTSD constants<>+336(SB), Z5
+	VORPD        Z5, Z4, Z4
+	VBROADCASTSD constants<>+344(SB), Z5
+	VSUBPD       Z5, Z4, Z4
+	VBROADCASTSD constants<>+352(SB), Z5
+	VANDPD       Z5, Z3, Z3
+	VBROADCASTSD constants<>+360(SB), Z5
+	VPADDQ       Z5, Z3, Z3
+	VBROADCASTSD constants<>+64(SB), Z5
+	VSUBPD       Z5, Z3, Z3
+	VBROADCASTSD constants<>+104(SB), Z5
+	VBROADCASTSD constants<>+208(SB), Z6
+	VADDPD       Z6, Z3, Z6
+	VDIVPD       Z6, Z3, Z6
+	VMULPD       Z6, Z6, Z7
+	VBROADCASTSD constants<>+200(SB), Z8
+	VMULPD       Z8, Z3, Z8
+	VMULPD       Z3, Z8, Z8
+	VMULPD       Z7, Z7, Z9
+	VBROADCASTSD constants<>+368(SB), Z10
+	VBROADCASTSD constants<>+376(SB), Z11
+	VBROADCASTSD constants<>+384(SB), Z12
+	VFMADD231PD  Z9, Z10, Z12
+	VBROADCASTSD constants<>+392(SB), Z10
+	VFMADD231PD  Z9, Z11, Z10
+	VBROADCASTSD constants<>+400(SB), Z11
+	VFMADD231PD  Z9, Z12, Z11
+	VBROADCASTSD constants<>+408(SB), Z12
+	VFMADD231PD  Z9, Z10, Z12
+	VBROADCASTSD constants<>+416(SB), Z10
+	VFMADD231PD  Z9, Z11, Z10
+	VFMADD231PD  Z7, Z12, Z10
+	VMOVAPD      Z8, Z9
+	VFMADD231PD  Z10, Z7, Z9
+	VMOVAPD      Z8, Z7
+	VFNMADD231PD Z9, Z6, Z7
+	VMOVAPD      Z7, Z6
+	VFNMADD231PD Z5, Z4, Z6
+	VSUBPD       Z6, Z3, Z3
+	VBROADCASTSD constants<>+112(SB), Z5
+	VFMADD231PD  Z5, Z4, Z3
+	VBROADCASTSD constants<>+448(SB), Z4
+	VSUBPD       Z4, Z3, Z3
+	VBROADCASTSD constants<>+432(SB), Z4
+	VCMPPD       $0x06, Z4, Z0, K4
+	VMOVAPD      Z3, Z3
+	VMOVAPD      Z0, K4, Z3
+	VBROADCASTSD constants<>+56(SB), Z4
+	VCMPPD       $0x01, Z4, Z0, K4
+	VBROADCASTSD constants<>+456(SB), Z4
+	VMOVAPD      Z3, Z3
+	VMOVAPD      Z4, K4, Z3
+	VBROADCASTSD constants<>+56(SB), Z4
+	VCMPPD       $0x00, Z4, Z0, K4
+	VBROADCASTSD constants<>+464(SB), Z0
+	VMOVAPD      Z3, Z3
+	VMOVAPD      Z0, K4, Z3
+	VMOVAPD      Z2, Z0
+	VMOVAPD      Z3, K3, Z0
+	VMOVAPD      Z0, Z2
+
+w8_7:
+	VMOVAPD Z1, Z0
+	VMOVAPD Z2, K2, Z0
+	VMOVAPD Z0, Z1
+
+w8_6:
+	VBROADCASTSD constants<>+72(SB), Z0
+	VORPD        Z0, Z1, Z0
+	VMOVUPD      Z0, K1, (CX)(BX*8)
+
+w8_5:
+	VZEROUPPER
+	RET
+
+avx2:
+	MOVQ x_base+24(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ dst_len+8(FP), DX
+	XORQ BX, BX
+	CMPQ DX, $0x04
+	JL   w4_2
+
+w4_1:
+	VMOVUPD      (AX)(BX*8), Y0
+	VBROADCASTSD constants<>+80(SB), Y1
+	VBROADCASTSD constants<>+64(SB), Y2
+	VMINPD       Y0, Y2, Y2
+	VMAXPD       Y2, Y1, Y1
+	VBROADCASTSD constants<>+88(SB), Y2
+	VBROADCASTSD constants<>+96(SB), Y3
+	VFMADD231PD  Y3, Y1, Y2
+	VBROADCASTSD constants<>+88(SB), Y3
+	VSUBPD       Y3, Y2, Y2
+	VBROADCASTSD constants<>+104(SB), Y3
+	VBROADCASTSD constants<>+112(SB), Y4
+	VMOVAPD      Y1, Y1
+	VFNMADD231PD Y4, Y2, Y1
+	VMOVAPD      Y1, Y1
+	VFNMADD231PD Y3, Y2, Y1
+	VMULPD       Y1, Y1, Y3
+	VMULPD       Y1, Y1, Y4
+	VBROADCASTSD constants<>+120(SB), Y5
+	VBROADCASTSD constants<>+128(SB), Y6
+	VBROADCASTSD constants<>+136(SB), Y7
+	VFMADD231PD  Y4, Y5, Y7
+	VBROADCASTSD constants<>+144(SB), Y5
+	VFMADD231PD  Y4, Y6, Y5
+	VBROADCASTSD constants<>+152(SB), Y6
+	VFMADD231PD  Y4, Y7, Y6
+	VBROADCASTSD constants<>+160(SB), Y7
+	VFMADD231PD  Y4, Y5, Y7
+	VBROADCASTSD constants<>+168(SB), Y5
+	VFMADD231PD  Y4, Y6, Y5
+	VBROADCASTSD constants<>+176(SB), Y6
+	VFMADD231PD  Y4, Y7, Y6
+	VBROADCASTSD constants<>+184(SB), Y7
+	VFMADD231PD  Y4, Y5, Y7
+	VBROADCASTSD constants<>+192(SB), Y5
+	VFMADD231PD  Y4, Y6, Y5
+	VBROADCASTSD constants<>+200(SB), Y6
+	VFMADD231PD  Y4, Y7, Y6
+	VFMADD231PD  Y1, Y5, Y6
+	VMOVAPD      Y1, Y1
+	VFMADD231PD  Y6, Y3, Y1
+	VBROADCASTSD constants<>+64(SB), Y3
+	VBROADCASTSD constants<>+88(SB), Y4
+	VBROADCASTSD constants<>+200(SB), Y5
+	VFMADD231PD  Y5, Y2, Y4
+	VBROADCASTSD constants<>+88(SB), Y5
+	VSUBPD       Y5, Y4, Y4
+	VBROADCASTSD constants<>+296(SB), Y5
+	VADDPD       Y5, Y4, Y5
+	VPSLLQ       $0x34, Y5, Y5
+	VMULPD       Y5, Y3, Y3
+	VSUBPD       Y4, Y2, Y2
+	VBROADCASTSD constants<>+296(SB), Y4
+	VADDPD       Y4, Y2, Y2
+	VPSLLQ       $0x34, Y2, Y2
+	VMULPD       Y2, Y3, Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	VSUBPD       Y2, Y3, Y3
+	VMOVAPD      Y3, Y3
+	VFNMADD231PD Y1, Y2, Y3
+	VBROADCASTSD constants<>+472(SB), Y4
+	VCMPPD       $0x01, Y0, Y4, Y0
+	VMOVAPD      Y2, Y4
+	VFMADD231PD  Y1, Y2, Y4
+	VBROADCASTSD constants<>+64(SB), Y1
+	VSUBPD       Y4, Y1, Y1
+	VBLENDVPD    Y0, Y3, Y1, Y1
+	VBROADCASTSD constants<>+56(SB), Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	VSUBPD       Y1, Y3, Y3
+	VSUBPD       Y4, Y3, Y3
+	VBLENDVPD    Y0, Y2, Y3, Y0
+	VBROADCASTSD constants<>+328(SB), Y2
+	VPADDQ       Y2, Y1, Y2
+	VPSRLQ       $0x34, Y2, Y3
+	VBROADCASTSD constants<>+336(SB), Y4
+	VORPD        Y4, Y3, Y3
+	VBROADCASTSD constants<>+344(SB), Y4
+	VSUBPD       Y4, Y3, Y3
+	VBROADCASTSD constants<>+352(SB), Y4
+	VANDPD       Y4, Y2, Y2
+	VBROADCASTSD constants<>+360(SB), Y4
+	VPADDQ       Y4, Y2, Y2
+	VBROADCASTSD constants<>+64(SB), Y4
+	VSUBPD       Y4, Y2, Y2
+	VBROADCASTSD constants<>+72(SB), Y4
+	VXORPD       Y3, Y4, Y4
+	VBROADCASTSD constants<>+88(SB), Y5
+	VBROADCASTSD constants<>+200(SB), Y6
+	VFMADD231PD  Y6, Y4, Y5
+	VBROADCASTSD constants<>+88(SB), Y6
+	VSUBPD       Y6, Y5, Y5
+	VBROADCASTSD constants<>+296(SB), Y6
+	VADDPD       Y6, Y5, Y6
+	VPSLLQ       $0x34, Y6, Y6
+	VMULPD       Y6, Y0, Y0
+	VSUBPD       Y5, Y4, Y4
+	VBROADCASTSD constants<>+296(SB), Y5
+	VADDPD       Y5, Y4, Y4
+	VPSLLQ       $0x34, Y4, Y4
+	VMULPD       Y4, Y0, Y0
+	VADDPD       Y0, Y2, Y0
+	VBROADCASTSD constants<>+104(SB), Y2
+	VBROADCASTSD constants<>+208(SB), Y4
+	VADDPD       Y4, Y0, Y4
+	VDIVPD       Y4, Y0, Y4
+	VMULPD       Y4, Y4, Y5
+	VBROADCASTSD constants<>+200(SB), Y6
+	VMULPD       Y6, Y0, Y6
+	VMULPD       Y0, Y6, Y6
+	VMULPD       Y5, Y5, Y7
+	VBROADCASTSD constants<>+368(SB), Y8
+	VBROADCASTSD constants<>+376(SB), Y9
+	VBROADCASTSD constants<>+384(SB), Y10
+	VFMADD231PD  Y7, Y8, Y10
+	VBROADCASTSD constants<>+392(SB), Y8
+	VFMADD231PD  Y7, Y9, Y8
+	VBROADCASTSD constants<>+400(SB), Y9
+	VFMADD231PD  Y7, Y10, Y9
+	VBROADCASTSD constants<>+408(SB), Y10
+	VFMADD231PD  Y7, Y8, Y10
+	VBROADCASTSD constants<>+416(SB), Y8
+	VFMADD231PD  Y7, Y9, Y8
+	VFMADD231PD  Y5, Y10, Y8
+	VMOVAPD      Y6, Y7
+	VFMADD231PD  Y8, Y5, Y7
+	VMOVAPD      Y6, Y5
+	VFNMADD231PD Y7, Y4, Y5
+	VMOVAPD      Y5, Y4
+	VFNMADD231PD Y2, Y3, Y4
+	VSUBPD       Y4, Y0, Y0
+	VBROADCASTSD constants<>+112(SB), Y2
+	VFMADD231PD  Y2, Y3, Y0
+	VBROADCASTSD constants<>+424(SB), Y2
+	VBROADCASTSD constants<>+432(SB), Y3
+	VCMPPD       $0x01, Y2, Y1, Y2
+	VCMPPD       $0x06, Y3, Y1, Y3
+	VORPD        Y2, Y3, Y2
+	VTESTPD      Y2, Y2
+	JZ           w4_3
+	VBROADCASTSD constants<>+328(SB), Y3
+	VPADDQ       Y3, Y1, Y3
+	VPSRLQ       $0x34, Y3, Y4
+	VBROADCASTSD constants<>+336(SB), Y5
+	VORPD        Y5, Y4, Y4
+	VBROADCASTSD constants<>+344(SB), Y5
+	VSUBPD       Y5, Y4, Y4
+	VBROADCASTSD constants<>+352(SB), Y5
+	VANDPD       Y5, Y3, Y3
+	VBROADCASTSD constants<>+360(SB), Y5
+	VPADDQ       Y5, Y3, Y3
+	VBROADCASTSD constants<>+64(SB), Y5
+	VSUBPD       Y5, Y3, Y3
+	VBROADCASTSD constants<>+104(SB), Y5
+	VBROADCASTSD constants<>+208(SB), Y6
+	VADDPD       Y6, Y3, Y6
+	VDIVPD       Y6, Y3, Y6
+	VMULPD       Y6, Y6, Y7
+	VBROADCASTSD constants<>+200(SB), Y8
+	VMULPD       Y8, Y3, Y8
+	VMULPD       Y3, Y8, Y8
+	VMULPD       Y7, Y7, Y9
+	VBROADCASTSD constants<>+368(SB), Y10
+	VBROADCASTSD constants<>+376(SB), Y11
+	VBROADCASTSD constants<>+384(SB), Y12
+	VFMADD231PD  Y9, Y10, Y12
+	VBROADCASTSD constants<>+392(SB), Y10
+	VFMADD231PD  Y9, Y11, Y10
+	VBROADCASTSD constants<>+400(SB), Y11
+	VFMADD231PD  Y9, Y12, Y11
+	VBROADCASTSD constants<>+408(SB), Y12
+	VFMADD231PD  Y9, Y10, Y12
+	VBROADCASTSD constants<>+416(SB), Y10
+	VFMADD231PD  Y9, Y11, Y10
+	VFMADD231PD  Y7, Y12, Y10
+	VMOVAPD      Y8, Y9
+	VFMADD231PD  Y10, Y7, Y9
+	VMOVAPD      Y8, Y7
+	VFNMADD231PD Y9, Y6, Y7
+	VMOVAPD      Y7, Y6
+	VFNMADD231PD Y5, Y4, Y6
+	VSUBPD       Y6, Y3, Y3
+	VBROADCASTSD constants<>+112(SB), Y5
+	VFMADD231PD  Y5, Y4, Y3
+	VBROADCASTSD constants<>+424(SB), Y4
+	VBROADCASTSD constants<>+432(SB), Y5
+	VCMPPD       $0x01, Y4, Y1, Y4
+	VCMPPD       $0x06, Y5, Y1, Y5
+	VORPD        Y4, Y5, Y4
+	VTESTPD      Y4, Y4
+	JZ           w4_4
+	VBROADCASTSD constants<>+440(SB), Y5
+	VMULPD       Y5, Y1, Y5
+	VBROADCASTSD constants<>+328(SB), Y6
+	VPADDQ       Y6, Y5, Y5
+	VPSRLQ       $0x34, Y5, Y6
+	VBROADCASTSD constants<>+336(SB), Y7
+	VORPD        Y7, Y6, Y6
+	VBROADCASTSD constants<>+344(SB), Y7
+	VSUBPD       Y7, Y6, Y6
+	VBROADCASTSD constants<>+352(SB), Y7
+	VANDPD       Y7, Y5, Y5
+	VBROADCASTSD constants<>+360(SB), Y7
+	VPADDQ       Y7, Y5, Y5
+	VBROADCASTSD constants<>+64(SB), Y7
+	VSUBPD       Y7, Y5, Y5
+	VBROADCASTSD constants<>+104(SB), Y7
+	VBROADCASTSD constants<>+208(SB), Y8
+	VADDPD       Y8, Y5, Y8
+	VDIVPD       Y8, Y5, Y8
+	VMULPD       Y8, Y8, Y9
+	VBROADCASTSD constants<>+200(SB), Y10
+	VMULPD       Y10, Y5, Y10
+	VMULPD       Y5, Y10, Y10
+	VMULPD       Y9, Y9, Y11
+	VBROADCASTSD constants<>+368(SB), Y12
+	VBROADCASTSD constants<>+376(SB), Y13
+	VBROADCASTSD constants<>+384(SB), Y14
+	VFMADD231PD  Y11, Y12, Y14
+	VBROADCASTSD constants<>+392(SB), Y12
+	VFMADD231PD  Y11, Y13, Y12
+	VBROADCASTSD constants<>+400(SB), Y13
+	VFMADD231PD  Y11, Y14, Y13
+	VBROADCASTSD constants<>+408(SB), Y14
+	VFMADD231PD  Y11, Y12, Y14
+	VBROADCASTSD constants<>+416(SB), Y12
+	VFMADD231PD  Y11, Y13, Y12
+	VFMADD231PD  Y9, Y14, Y12
+	VMOVAPD      Y10, Y11
+	VFMADD231PD  Y12, Y9, Y11
+	VMOVAPD      Y10, Y9
+	VFNMADD231PD Y11, Y8, Y9
+	VMOVAPD      Y9, Y8
+	VFNMADD231PD Y7, Y6, Y8
+	VSUBPD       Y8, Y5, Y5
+	VBROADCASTSD constants<>+112(SB), Y7
+	VFMADD231PD  Y7, Y6, Y5
+	VBROADCASTSD constants<>+448(SB), Y6
+	VSUBPD       Y6, Y5, Y5
+	VBROADCASTSD constants<>+432(SB), Y6
+	VCMPPD       $0x06, Y6, Y1, Y6
+	VBLENDVPD    Y6, Y1, Y5, Y5
+	VBROADCASTSD constants<>+56(SB), Y6
+	VCMPPD       $0x01, Y6, Y1, Y6
+	VBROADCASTSD constants<>+456(SB), Y7
+	VBLENDVPD    Y6, Y7, Y5, Y5
+	VBROADCASTSD constants<>+56(SB), Y6
+	VCMPPD       $0x00, Y6, Y1, Y1
+	VBROADCASTSD constants<>+464(SB), Y6
+	VBLENDVPD    Y1, Y6, Y5, Y1
+	VBLENDVPD    Y4, Y1, Y3, Y1
+	VMOVAPD      Y1, Y3
+
+w4_4:
+	VBLENDVPD Y2, Y3, Y0, Y0
+	VMOVAPD   Y0, Y0
+
+w4_3:
+	VBROADCASTSD constants<>+72(SB), Y1
+	VORPD        Y1, Y0, Y0
+	VMOVUPD      Y0, (CX)(BX*8)
+	ADDQ         $0x04, BX
+	SUBQ         $0x04, DX
+	CMPQ         DX, $0x04
+	JGE          w4_1
+
+w4_2:
+	TESTQ        DX, DX
+	JZ           w4_5
+	LEAQ         constants<>+32(SB), SI
+	NEGQ         DX
+	VMOVUPD      (SI)(DX*8), Y0
+	VMASKMOVPD   (AX)(BX*8), Y0, Y1
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBLENDVPD    Y0, Y1, Y2, Y1
+	VBROADCASTSD constants<>+80(SB), Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	VMINPD       Y1, Y3, Y3
+	VMAXPD       Y3, Y2, Y2
+	VBROADCASTSD constants<>+88(SB), Y3
+	VBROADCASTSD constants<>+96(SB), Y4
+	VFMADD231PD  Y4, Y2, Y3
+	VBROADCASTSD constants<>+88(SB), Y4
+	VSUBPD       Y4, Y3, Y3
+	VBROADCASTSD constants<>+104(SB), Y4
+	VBROADCASTSD constants<>+112(SB), Y5
+	VMOVAPD      Y2, Y2
+	VFNMADD231PD Y5, Y3, Y2
+	VMOVAPD      Y2, Y2
+	VFNMADD231PD Y4, Y3, Y2
+	VMULPD       Y2, Y2, Y4
+	VMULPD       Y2, Y2, Y5
+	VBROADCASTSD constants<>+120(SB), Y6
+	VBROADCASTSD constants<>+128(SB), Y7
+	VBROADCASTSD constants<>+136(SB), Y8
+	VFMADD231PD  Y5, Y6, Y8
+	VBROADCASTSD constants<>+144(SB), Y6
+	VFMADD231PD  Y5, Y7, Y6
+	VBROADCASTSD constants<>+152(SB), Y7
+	VFMADD231PD  Y5, Y8, Y7
+	VBROADCASTSD constants<>+160(SB), Y8
+	VFMADD231PD  Y5, Y6, Y8
+	VBROADCASTSD constants<>+168(SB), Y6
+	VFMADD231PD  Y5, Y7, Y6
+	VBROADCASTSD constants<>+176(SB), Y7
+	VFMADD231PD  Y5, Y8, Y7
+	VBROADCASTSD constants<>+184(SB), Y8
+	VFMADD231PD  Y5, Y6, Y8
+	VBROADCASTSD constants<>+192(SB), Y6
+	VFMADD231PD  Y5, Y7, Y6
+	VBROADCASTSD constants<>+200(SB), Y7
+	VFMADD231PD  Y5, Y8, Y7
+	VFMADD231PD  Y2, Y6, Y7
+	VMOVAPD      Y2, Y2
+	VFMADD231PD  Y7, Y4, Y2
+	VBROADCASTSD constants<>+64(SB), Y4
+	VBROADCASTSD constants<>+88(SB), Y5
+	VBROADCASTSD constants<>+200(SB), Y6
+	VFMADD231PD  Y6, Y3, Y5
+	VBROADCASTSD constants<>+88(SB), Y6
+	VSUBPD       Y6, Y5, Y5
+	VBROADCASTSD constants<>+296(SB), Y6
+	VADDPD       Y6, Y5, Y6
+	VPSLLQ       $0x34, Y6, Y6
+	VMULPD       Y6, Y4, Y4
+	VSUBPD       Y5, Y3, Y3
+	VBROADCASTSD constants<>+296(SB), Y5
+	VADDPD       Y5, Y3, Y3
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y3, Y4, Y3
+	VBROADCASTSD constants<>+64(SB), Y4
+	VSUBPD       Y3, Y4, Y4
+	VMOVAPD      Y4, Y4
+	VFNMADD231PD Y2, Y3, Y4
+	VBROADCASTSD constants<>+472(SB), Y5
+	VCMPPD       $0x01, Y1, Y5, Y1
+	VMOVAPD      Y3, Y5
+	VFMADD231PD  Y2, Y3, Y5
+	VBROADCASTSD constants<>+64(SB), Y2
+	VSUBPD       Y5, Y2, Y2
+	VBLENDVPD    Y1, Y4, Y2, Y2
+	VBROADCASTSD constants<>+56(SB), Y3
+	VBROADCASTSD constants<>+64(SB), Y4
+	VSUBPD       Y2, Y4, Y4
+	VSUBPD       Y5, Y4, Y4
+	VBLENDVPD    Y1, Y3, Y4, Y1
+	VBROADCASTSD constants<>+328(SB), Y3
+	VPADDQ       Y3, Y2, Y3
+	VPSRLQ       $0x34, Y3, Y4
+	VBROADCASTSD constants<>+336(SB), Y5
+	VORPD        Y5, Y4, Y4
+	VBROADCASTSD constants<>+344(SB), Y5
+	VSUBPD       Y5, Y4, Y4
+	VBROADCASTSD constants<>+352(SB), Y5
+	VANDPD       Y5, Y3, Y3
+	VBROADCASTSD constants<>+360(SB), Y5
+	VPADDQ       Y5, Y3, Y3
+	VBROADCASTSD constants<>+64(SB), Y5
+	VSUBPD       Y5, Y3, Y3
+	VBROADCASTSD constants<>+72(SB), Y5
+	VXORPD       Y4, Y5, Y5
+	VBROADCASTSD constants<>+88(SB), Y6
+	VBROADCASTSD constants<>+200(SB), Y7
+	VFMADD231PD  Y7, Y5, Y6
+	VBROADCASTSD constants<>+88(SB), Y7
+	VSUBPD       Y7, Y6, Y6
+	VBROADCASTSD constants<>+296(SB), Y7
+	VADDPD       Y7, Y6, Y7
+	VPSLLQ       $0x34, Y7, Y7
+	VMULPD       Y7, Y1, Y1
+	VSUBPD       Y6, Y5, Y5
+	VBROADCASTSD constants<>+296(SB), Y6
+	VADDPD       Y6, Y5, Y5
+	VPSLLQ       $0x34, Y5, Y5
+	VMULPD       Y5, Y1, Y1
+	VADDPD       Y1, Y3, Y1
+	VBROADCASTSD constants<>+104(SB), Y3
+	VBROADCASTSD constants<>+208(SB), Y5
+	VADDPD       Y5, Y1, Y5
+	VDIVPD       Y5, Y1, Y5
+	VMULPD       Y5, Y5, Y6
+	VBROADCASTSD constants<>+200(SB), Y7
+	VMULPD       Y7, Y1, Y7
+	VMULPD       Y1, Y7, Y7
+	VMULPD       Y6, Y6, Y8
+	VBROADCASTSD constants<>+368(SB), Y9
+	VBROADCASTSD constants<>+376(SB), Y10
+	VBROADCASTSD constants<>+384(SB), Y11
+	VFMADD231PD  Y8, Y9, Y11
+	VBROADCASTSD constants<>+392(SB), Y9
+	VFMADD231PD  Y8, Y10, Y9
+	VBROADCASTSD constants<>+400(SB), Y10
+	VFMADD231PD  Y8, Y11, Y10
+	VBROADCASTSD constants<>+408(SB), Y11
+	VFMADD231PD  Y8, Y9, Y11
+	VBROADCASTSD constants<>+416(SB), Y9
+	VFMADD231PD  Y8, Y10, Y9
+	VFMADD231PD  Y6, Y11, Y9
+	VMOVAPD      Y7, Y8
+	VFMADD231PD  Y9, Y6, Y8
+	VMOVAPD      Y7, Y6
+	VFNMADD231PD Y8, Y5, Y6
+	VMOVAPD      Y6, Y5
+	VFNMADD231PD Y3, Y4, Y5
+	VSUBPD       Y5, Y1, Y1
+	VBROADCASTSD constants<>+112(SB), Y3
+	VFMADD231PD  Y3, Y4, Y1
+	VBROADCASTSD constants<>+424(SB), Y3
+	VBROADCASTSD constants<>+432(SB), Y4
+	VCMPPD       $0x01, Y3, Y2, Y3
+	VCMPPD       $0x06, Y4, Y2, Y4
+	VORPD        Y3, Y4, Y3
+	VTESTPD      Y3, Y3
+	JZ           w4_6
+	VBROADCASTSD constants<>+328(SB), Y4
+	VPADDQ       Y4, Y2, Y4
+	VPSRLQ       $0x34, Y4, Y5
+	VBROADCASTSD constants<>+336(SB), Y6
+	VORPD        Y6, Y5, Y5
+	VBROADCASTSD constants<>+344(SB), Y6
+	VSUBPD       Y6, Y5, Y5
+	VBROADCASTSD constants<>+352(SB), Y6
+	VANDPD       Y6, Y4, Y4
+	VBROADCASTSD constants<>+360(SB), Y6
+	VPADDQ       Y6, Y4, Y4
+	VBROADCASTSD constants<>+64(SB), Y6
+	VSUBPD       Y6, Y4, Y4
+	VBROADCASTSD constants<>+104(SB), Y6
+	VBROADCASTSD constants<>+208(SB), Y7
+	VADDPD       Y7, Y4, Y7
+	VDIVPD       Y7, Y4, Y7
+	VMULPD       Y7, Y7, Y8
+	VBROADCASTSD constants<>+200(SB), Y9
+	VMULPD       Y9, Y4, Y9
+	VMULPD       Y4, Y9, Y9
+	VMULPD       Y8, Y8, Y10
+	VBROADCASTSD constants<>+368(SB), Y11
+	VBROADCASTSD constants<>+376(SB), Y12
+	VBROADCASTSD constants<>+384(SB), Y13
+	VFMADD231PD  Y10, Y11, Y13
+	VBROADCASTSD constants<>+392(SB), Y11
+	VFMADD231PD  Y10, Y12, Y11
+	VBROADCASTSD constants<>+400(SB), Y12
+	VFMADD231PD  Y10, Y13, Y12
+	VBROADCASTSD constants<>+408(SB), Y13
+	VFMADD231PD  Y10, Y11, Y13
+	VBROADCASTSD constants<>+416(SB), Y11
+	VFMADD231PD  Y10, Y12, Y11
+	VFMADD231PD  Y8, Y13, Y11
+	VMOVAPD      Y9, Y10
+	VFMADD231PD  Y11, Y8, Y10
+	VMOVAPD      Y9, Y8
+	VFNMADD231PD Y10, Y7, Y8
+	VMOVAPD      Y8, Y7
+	VFNMADD231PD Y6, Y5, Y7
+	VSUBPD       Y7, Y4, Y4
+	VBROADCASTSD constants<>+112(SB), Y6
+	VFMADD231PD  Y6, Y5, Y4
+	VBROADCASTSD constants<>+424(SB), Y5
+	VBROADCASTSD constants<>+432(SB), Y6
+	VCMPPD       $0x01, Y5, Y2, Y5
+	VCMPPD       $0x06, Y6, Y2, Y6
+	VORPD        Y5, Y6, Y5
+	VTESTPD      Y5, Y5
+	JZ           w4_7
+	VBROADCASTSD constants<>+440(SB), Y6
+	VMULPD       Y6, Y2, Y6
+	VBROADCASTSD constants<>+328(SB), Y7
+	VPADDQ       Y7, Y6, Y6
+	VPSRLQ       $0x34, Y6, Y7
+	VBROADCASTSD constants<>+336(SB), Y8
+	VORPD        Y8, Y7, Y7
+	VBROADCASTSD constants<>+344(SB), Y8
+	VSUBPD       Y8, Y7, Y7
+	VBROADCASTSD constants<>+352(SB), Y8
+	VANDPD       Y8, Y6, Y6
+	VBROADCASTSD constants<>+360(SB), Y8
+	VPADDQ       Y8, Y6, Y6
+	VBROADCASTSD constants<>+64(SB), Y8
+	VSUBPD       Y8, Y6, Y6
+	VBROADCASTSD constants<>+104(SB), Y8
+	VBROADCASTSD constants<>+208(SB), Y9
+	VADDPD       Y9, Y6, Y9
+	VDIVPD       Y9, Y6, Y9
+	VMULPD       Y9, Y9, Y10
+	VBROADCASTSD constants<>+200(SB), Y11
+	VMULPD       Y11, Y6, Y11
+	VMULPD       Y6, Y11, Y11
+	VMULPD       Y10, Y10, Y12
+	VBROADCASTSD constants<>+368(SB), Y13
+	VBROADCASTSD constants<>+376(SB), Y14
+	VBROADCASTSD constants<>+384(SB), Y15
+	VFMADD231PD  Y12, Y13, Y15
+	VBROADCASTSD constants<>+392(SB), Y13
+	VFMADD231PD  Y12, Y14, Y13
+	VBROADCASTSD constants<>+400(SB), Y14
+	VFMADD231PD  Y12, Y15, Y14
+	VBROADCASTSD constants<>+408(SB), Y15
+	VFMADD231PD  Y12, Y13, Y15
+	VBROADCASTSD constants<>+416(SB), Y13
+	VFMADD231PD  Y12, Y14, Y13
+	VFMADD231PD  Y10, Y15, Y13
+	VMOVAPD      Y11, Y12
+	VFMADD231PD  Y13, Y10, Y12
+	VMOVAPD      Y11, Y10
+	VFNMADD231PD Y12, Y9, Y10
+	VMOVAPD      Y10, Y9
+	VFNMADD231PD Y8, Y7, Y9
+	VSUBPD       Y9, Y6, Y6
+	VBROADCASTSD constants<>+112(SB), Y8
+	VFMADD231PD  Y8, Y7, Y6
+	VBROADCASTSD constants<>+448(SB), Y7
+	VSUBPD       Y7, Y6, Y6
+	VBROADCASTSD constants<>+432(SB), Y7
+	VCMPPD       $0x06, Y7, Y2, Y7
+	VBLENDVPD    Y7, Y2, Y6, Y6
+	VBROADCASTSD constants<>+56(SB), Y7
+	VCMPPD       $0x01, Y7, Y2, Y7
+	VBROADCASTSD constants<>+456(SB), Y8
+	VBLENDVPD    Y7, Y8, Y6, Y6
+	VBROADCASTSD constants<>+56(SB), Y7
+	VCMPPD       $0x00, Y7, Y2, Y2
+	VBROADCASTSD constants<>+464(SB), Y7
+	VBLENDVPD    Y2, Y7, Y6, Y2
+	VBLENDVPD    Y5, Y2, Y4, Y2
+	VMOVAPD      Y2, Y4
+
+w4_7:
+	VBLENDVPD Y3, Y4, Y1, Y1
+	VMOVAPD   Y1, Y1
+
+w4_6:
+	VBROADCASTSD constants<>+72(SB), Y2
+	VORPD        Y2, Y1, Y1
+	VMASKMOVPD   Y1, Y0, (CX)(BX*8)
+
+w4_5:
+	VZEROUPPER
+	RET
+	VZEROUPPER
+
+plain:
+	JMP ·log1mExpGo(SB)
+
+// func phi(dst []float64, x []float64)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
+TEXT ·phi(SB), NOSPLIT, $0-48
+	CMPB ·level+0(SB), $0x01
+	JB   plain
+	JE   avx2
+	MOVQ x_base+24(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ dst_len+8(FP), DX
+	XORQ BX, BX
+	CMPQ DX, $0x08
+	JL   w8_2
+
+w8_1:
+	VMOVUPD      (AX)(BX*8), Z0
+	VBROADCASTSD constants<>+64(SB), Z1
+	VBROADCASTSD constants<>+304(SB), Z2
+	VANDPD       Z2, Z0, Z2
+	VBROADCASTSD constants<>+480(SB), Z3
+	VADDPD       Z3, Z2, Z2
+	VDIVPD       Z2, Z1, Z1
+	VBROADCASTSD constants<>+488(SB), Z2
+	VBROADCASTSD constants<>+64(SB), Z3
+	VMOVAPD      Z3, Z3
+	VFNMADD231PD Z2, Z1, Z3
+	VMULPD       Z3, Z3, Z2
+	VBROADCASTSD constants<>+496(SB), Z4
+	VBROADCASTSD constants<>+504(SB), Z5
+	VBROADCASTSD constants<>+512(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VBROADCASTSD constants<>+520(SB), Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+528(SB), Z5
+	VFMADD231PD  Z2, Z6, Z5
+	VBROADCASTSD constants<>+536(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VBROADCASTSD constants<>+544(SB), Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+552(SB), Z5
+	VFMADD231PD  Z2, Z6, Z5
+	VBROADCASTSD constants<>+560(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VBROADCASTSD constants<>+568(SB), Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+576(SB), Z5
+	VFMADD231PD  Z2, Z6, Z5
+	VBROADCASTSD constants<>+584(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VBROADCASTSD constants<>+592(SB), Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+600(SB), Z5
+	VFMADD231PD  Z2, Z6, Z5
+	VBROADCASTSD constants<>+608(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VBROADCASTSD constants<>+616(SB), Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+624(SB), Z5
+	VFMADD231PD  Z2, Z6, Z5
+	VBROADCASTSD constants<>+632(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VBROADCASTSD constants<>+640(SB), Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+648(SB), Z5
+	VFMADD231PD  Z2, Z6, Z5
+	VBROADCASTSD constants<>+656(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VBROADCASTSD constants<>+664(SB), Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+672(SB), Z5
+	VFMADD231PD  Z2, Z6, Z5
+	VBROADCASTSD constants<>+680(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VFMADD231PD  Z3, Z5, Z6
+	VMULPD       Z6, Z1, Z1
+	VBROADCASTSD constants<>+688(SB), Z2
+	VMULPD       Z2, Z0, Z2
+	VMULPD       Z0, Z2, Z2
+	VBROADCASTSD constants<>+80(SB), Z3
+	VMAXPD       Z2, Z3, Z2
+	VBROADCASTSD constants<>+88(SB), Z3
+	VBROADCASTSD constants<>+96(SB), Z4
+	VFMADD231PD  Z4, Z2, Z3
+	VBROADCASTSD constants<>+88(SB), Z4
+	VSUBPD       Z4, Z3, Z3
+	VBROADCASTSD constants<>+104(SB), Z4
+	VBROADCASTSD constants<>+112(SB), Z5
+	VMOVAPD      Z2, Z2
+	VFNMADD231PD Z5, Z3, Z2
+	VMOVAPD      Z2, Z2
+	VFNMADD231PD Z4, Z3, Z2
+	VMULPD       Z2, Z2, Z4
+	VMULPD       Z2, Z2, Z5
+	VBROADCASTSD constants<>+120(SB), Z6
+	VBROADCASTSD constants<>+128(SB), Z7
+	VBROADCASTSD constants<>+136(SB), Z8
+	VFMADD231PD  Z5, Z6, Z8
+	VBROADCASTSD constants<>+144(SB), Z6
+	VFMADD231PD  Z5, Z7, Z6
+	VBROADCASTSD constants<>+152(SB), Z7
+	VFMADD231PD  Z5, Z8, Z7
+	VBROADCASTSD constants<>+160(SB), Z8
+	VFMADD231PD  Z5, Z6, Z8
+	VBROADCASTSD constants<>+168(SB), Z6
+	VFMADD231PD  Z5, Z7, Z6
+	VBROADCASTSD constants<>+176(SB), Z7
+	VFMADD231PD  Z5, Z8, Z7
+	VBROADCASTSD constants<>+184(SB), Z8
+	VFMADD231PD  Z5, Z6, Z8
+	VBROADCASTSD constants<>+192(SB), Z6
+	VFMADD231PD  Z5, Z7, Z6
+	VBROADCASTSD constants<>+200(SB), Z7
+	VFMADD231PD  Z5, Z8, Z7
+	VFMADD231PD  Z2, Z6, Z7
+	VMOVAPD      Z2, Z2
+	VFMADD231PD  Z7, Z4, Z2
+	VBROADCASTSD constants<>+64(SB), Z4
+	VADDPD       Z4, Z2, Z2
+	VSCALEFPD    Z3, Z2, Z2
+	VMULPD       Z1, Z2, Z1
+	VBROADCASTSD constants<>+56(SB), Z2
+	VCMPPD       $0x01, Z2, Z0, K1
+	VBROADCASTSD constants<>+64(SB), Z0
+	VSUBPD       Z1, Z0, Z0
+	VMOVAPD      Z0, Z0
+	VMOVAPD      Z1, K1, Z0
+	VMOVUPD      Z0, (CX)(BX*8)
+	ADDQ         $0x08, BX
+	SUBQ         $0x08, DX
+	CMPQ         DX, $0x08
+	JGE          w8_1
+
+w8_2:
+	TESTQ        DX, DX
+	JZ           w8_3
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, SI
+	KMOVB        SI, K1
+	VMOVUPD.Z    (AX)(BX*8), K1, Z0
+	VBROADCASTSD constants<>+64(SB), Z1
+	VMOVAPD      Z1, Z1
+	VMOVAPD      Z0, K1, Z1
+	VBROADCASTSD constants<>+64(SB), Z0
+	VBROADCASTSD constants<>+304(SB), Z2
+	VANDPD       Z2, Z1, Z2
+	VBROADCASTSD constants<>+480(SB), Z3
+	VADDPD       Z3, Z2, Z2
+	VDIVPD       Z2, Z0, Z0
+	VBROADCASTSD constants<>+488(SB), Z2
+	VBROADCASTSD constants<>+64(SB), Z3
+	VMOVAPD      Z3, Z3
+	VFNMADD231PD Z2, Z0, Z3
+	VMULPD       Z3, Z3, Z2
+	VBROADCASTSD constants<>+496(SB), Z4
+	VBROADCASTSD constants<>+504(SB), Z5
+	VBROADCASTSD constants<>+512(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VBROADCASTSD constants<>+520(SB), Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+528(SB), Z5
+	VFMADD231PD  Z2, Z6, Z5
+	VBROADCASTSD constants<>+536(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VBROADCASTSD constants<>+544(SB), Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+552(SB), Z5
+	VFMADD231PD  Z2, Z6, Z5
+	VBROADCASTSD constants<>+560(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VBROADCASTSD constants<>+568(SB), Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+576(SB), Z5
+	VFMADD231PD  Z2, Z6, Z5
+	VBROADCASTSD constants<>+584(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VBROADCASTSD constants<>+592(SB), Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+600(SB), Z5
+	VFMADD231PD  Z2, Z6, Z5
+	VBROADCASTSD constants<>+608(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VBROADCASTSD constants<>+616(SB), Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+624(SB), Z5
+	VFMADD231PD  Z2, Z6, Z5
+	VBROADCASTSD constants<>+632(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VBROADCASTSD constants<>+640(SB), Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+648(SB), Z5
+	VFMADD231PD  Z2, Z6, Z5
+	VBROADCASTSD constants<>+656(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VBROADCASTSD constants<>+664(SB), Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+672(SB), Z5
+	VFMADD231PD  Z2, Z6, Z5
+	VBROADCASTSD constants<>+680(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VFMADD231PD  Z3, Z5, Z6
+	VMULPD       Z6, Z0, Z0
+	VBROADCASTSD constants<>+688(SB), Z2
+	VMULPD       Z2, Z1, Z2
+	VMULPD       Z1, Z2, Z2
+	VBROADCASTSD constants<>+80(SB), Z3
+	VMAXPD       Z2, Z3, Z2
+	VBROADCASTSD constants<>+88(SB), Z3
+	VBROADCASTSD constants<>+96(SB), Z4
+	VFMADD231PD  Z4, Z2, Z3
+	VBROADCASTSD constants<>+88(SB), Z4
+	VSUBPD       Z4, Z3, Z3
+	VBROADCASTSD constants<>+104(SB), Z4
+	VBROADCASTSD constants<>+112(SB), Z5
+	VMOVAPD      Z2, Z2
+	VFNMADD231PD Z5, Z3, Z2
+	VMOVAPD      Z2, Z2
+	VFNMADD231PD Z4, Z3, Z2
+	VMULPD       Z2, Z2, Z4
+	VMULPD       Z2, Z2, Z5
+	VBROADCASTSD constants<>+120(SB), Z6
+	VBROADCASTSD constants<>+128(SB), Z7
+	VBROADCASTSD constants<>+136(SB), Z8
+	VFMADD231PD  Z5, Z6, Z8
+	VBROADCASTSD constants<>+144(SB), Z6
+	VFMADD231PD  Z5, Z7, Z6
+	VBROADCASTSD constants<>+152(SB), Z7
+	VFMADD231PD  Z5, Z8, Z7
+	VBROADCASTSD constants<>+160(SB), Z8
+	VFMADD231PD  Z5, Z6, Z8
+	VBROADCASTSD constants<>+168(SB), Z6
+	VFMADD231PD  Z5, Z7, Z6
+	VBROADCASTSD constants<>+176(SB), Z7
+	VFMADD231PD  Z5, Z8, Z7
+	VBROADCASTSD constants<>+184(SB), Z8
+	VFMADD231PD  Z5, Z6, Z8
+	VBROADCASTSD constants<>+192(SB), Z6
+	VFMADD231PD  Z5, Z7, Z6
+	VBROADCASTSD constants<>+200(SB), Z7
+	VFMADD231PD  Z5, Z8, Z7
+	VFMADD231PD  Z2, Z6, Z7
+	VMOVAPD      Z2, Z2
+	VFMADD231PD  Z7, Z4, Z2
+	VBROADCASTSD constants<>+64(SB), Z4
+	VADDPD       Z4, Z2, Z2
+	VSCALEFPD    Z3, Z2, Z2
+	VMULPD       Z0, Z2, Z0
+	VBROADCASTSD constants<>+56(SB), Z2
+	VCMPPD       $0x01, Z2, Z1, K2
+	VBROADCASTSD constants<>+64(SB), Z1
+	VSUBPD       Z0, Z1, Z1
+	VMOVAPD      Z1, Z1
+	VMOVAPD      Z0, K2, Z1
+	VMOVUPD      Z1, K1, (CX)(BX*8)
+
+w8_3:
+	VZEROUPPER
+	RET
+
+avx2:
+	MOVQ x_base+24(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ dst_len+8(FP), DX
+	XORQ BX, BX
+	CMPQ DX, $0x04
+	JL   w4_2
+
+w4_1:
+	VMOVUPD      (AX)(BX*8), Y0
+	VBROADCASTSD constants<>+64(SB), Y1
+	VBROADCASTSD constants<>+304(SB), Y2
+	VANDPD       Y2, Y0, Y2
+	VBROADCASTSD constants<>+480(SB), Y3
+	VADDPD       Y3, Y2, Y2
+	VDIVPD       Y2, Y1, Y1
+	VBROADCASTSD constants<>+488(SB), Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	VMOVAPD      Y3, Y3
+	VFNMADD231PD Y2, Y1, Y3
+	VMULPD       Y3, Y3, Y2
+	VBROADCASTSD constants<>+496(SB), Y4
+	VBROADCASTSD constants<>+504(SB), Y5
+	VBROADCASTSD constants<>+512(SB), Y6
+	VFMADD231PD  Y2, Y4, Y6
+	VBROADCASTSD constants<>+520(SB), Y4
+	VFMADD231PD  Y2, Y5, Y4
+	VBROADCASTSD constants<>+528(SB), Y5
+	VFMADD231PD  Y2, Y6, Y5
+	VBROADCASTSD constants<>+536(SB), Y6
+	VFMADD231PD  Y2, Y4, Y6
+	VBROADCASTSD constants<>+544(SB), Y4
+	VFMADD231PD  Y2, Y5, Y4
+	VBROADCASTSD constants<>+552(SB), Y5
+	VFMADD231PD  Y2, Y6, Y5
+	VBROADCASTSD constants<>+560(SB), Y6
+	VFMADD231PD  Y2, Y4, Y6
+	VBROADCASTSD constants<>+568(SB), Y4
+	VFMADD231PD  Y2, Y5, Y4
+	VBROADCASTSD constants<>+576(SB), Y5
+	VFMADD231PD  Y2, Y6, Y5
+	VBROADCASTSD constants<>+584(SB), Y6
+	VFMADD231PD  Y2, Y4, Y6
+	VBROADCASTSD constants<>+592(SB), Y4
+	VFMADD231PD  Y2, Y5, Y4
+	VBROADCASTSD constants<>+600(SB), Y5
+	VFMADD231PD  Y2, Y6, Y5
+	VBROADCASTSD constants<>+608(SB), Y6
+	VFMADD231PD  Y2, Y4, Y6
+	VBROADCASTSD constants<>+616(SB), Y4
+	VFMADD231PD  Y2, Y5, Y4
+	VBROADCASTSD constants<>+624(SB), Y5
+	VFMADD231PD  Y2, Y6, Y5
+	VBROADCASTSD constants<>+632(SB), Y6
+	VFMADD231PD  Y2, Y4, Y6
+	VBROADCASTSD constants<>+640(SB), Y4
+	VFMADD231PD  Y2, Y5, Y4
+	VBROADCASTSD constants<>+648(SB), Y5
+	VFMADD231PD  Y2, Y6, Y5
+	VBROADCASTSD constants<>+656(SB), Y6
+	VFMADD231PD  Y2, Y4, Y6
+	VBROADCASTSD constants<>+664(SB), Y4
+	VFMADD231PD  Y2, Y5, Y4
+	VBROADCASTSD constants<>+672(SB), Y5
+	VFMADD231PD  Y2, Y6, Y5
+	VBROADCASTSD constants<>+680(SB), Y6
+	VFMADD231PD  Y2, Y4, Y6
+	VFMADD231PD  Y3, Y5, Y6
+	VMULPD       Y6, Y1, Y1
+	VBROADCASTSD constants<>+688(SB), Y2
+	VMULPD       Y2, Y0, Y2
+	VMULPD       Y0, Y2, Y2
+	VBROADCASTSD constants<>+80(SB), Y3
+	VMAXPD       Y2, Y3, Y2
+	VBROADCASTSD constants<>+88(SB), Y3
+	VBROADCASTSD constants<>+96(SB), Y4
+	VFMADD231PD  Y4, Y2, Y3
+	VBROADCASTSD constants<>+88(SB), Y4
+	VSUBPD       Y4, Y3, Y3
+	VBROADCASTSD constants<>+104(SB), Y4
+	VBROADCASTSD constants<>+112(SB), Y5
+	VMOVAPD      Y2, Y2
+	VFNMADD231PD Y5, Y3, Y2
+	VMOVAPD      Y2, Y2
+	VFNMADD231PD Y4, Y3, Y2
+	VMULPD       Y2, Y2, Y4
+	VMULPD       Y2, Y2, Y5
+	VBROADCASTSD constants<>+120(SB), Y6
+	VBROADCASTSD constants<>+128(SB), Y7
+	VBROADCASTSD constants<>+136(SB), Y8
+	VFMADD231PD  Y5, Y6, Y8
+	VBROADCASTSD constants<>+144(SB), Y6
+	VFMADD231PD  Y5, Y7, Y6
+	VBROADCASTSD constants<>+152(SB), Y7
+	VFMADD231PD  Y5, Y8, Y7
+	VBROADCASTSD constants<>+160(SB), Y8
+	VFMADD231PD  Y5, Y6, Y8
+	VBROADCASTSD constants<>+168(SB), Y6
+	VFMADD231PD  Y5, Y7, Y6
+	VBROADCASTSD constants<>+176(SB), Y7
+	VFMADD231PD  Y5, Y8, Y7
+	VBROADCASTSD constants<>+184(SB), Y8
+	VFMADD231PD  Y5, Y6, Y8
+	VBROADCASTSD constants<>+192(SB), Y6
+	VFMADD231PD  Y5, Y7, Y6
+	VBROADCASTSD constants<>+200(SB), Y7
+	VFMADD231PD  Y5, Y8, Y7
+	VFMADD231PD  Y2, Y6, Y7
+	VMOVAPD      Y2, Y2
+	VFMADD231PD  Y7, Y4, Y2
+	VBROADCASTSD constants<>+64(SB), Y4
+	VADDPD       Y4, Y2, Y2
+	VBROADCASTSD constants<>+88(SB), Y4
+	VBROADCASTSD constants<>+200(SB), Y5
+	VFMADD231PD  Y5, Y3, Y4
+	VBROADCASTSD constants<>+88(SB), Y5
+	VSUBPD       Y5, Y4, Y4
+	VBROADCASTSD constants<>+296(SB), Y5
+	VADDPD       Y5, Y4, Y5
+	VPSLLQ       $0x34, Y5, Y5
+	VMULPD       Y5, Y2, Y2
+	VSUBPD       Y4, Y3, Y3
+	VBROADCASTSD constants<>+296(SB), Y4
+	VADDPD       Y4, Y3, Y3
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y3, Y2, Y2
+	VMULPD       Y1, Y2, Y1
+	VBROADCASTSD constants<>+56(SB), Y2
+	VCMPPD       $0x01, Y2, Y0, Y0
+	VBROADCASTSD constants<>+64(SB), Y2
+	VSUBPD       Y1, Y2, Y2
+	VBLENDVPD    Y0, Y1, Y2, Y0
+	VMOVUPD      Y0, (CX)(BX*8)
+	ADDQ         $0x04, BX
+	SUBQ         $0x04, DX
+	CMPQ         DX, $0x04
+	JGE          w4_1
+
+w4_2:
+	TESTQ        DX, DX
+	JZ           w4_3
+	LEAQ         constants<>+32(SB), SI
+	NEGQ         DX
+	VMOVUPD      (SI)(DX*8), Y0
+	VMASKMOVPD   (AX)(BX*8), Y0, Y1
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBLENDVPD    Y0, Y1, Y2, Y1
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBROADCASTSD constants<>+304(SB), Y3
+	VANDPD       Y3, Y1, Y3
+	VBROADCASTSD constants<>+480(SB), Y4
+	VADDPD       Y4, Y3, Y3
+	VDIVPD       Y3, Y2, Y2
+	VBROADCASTSD constants<>+488(SB), Y3
+	VBROADCASTSD constants<>+64(SB), Y4
+	VMOVAPD      Y4, Y4
+	VFNMADD231PD Y3, Y2, Y4
+	VMULPD       Y4, Y4, Y3
+	VBROADCASTSD constants<>+496(SB), Y5
+	VBROADCASTSD constants<>+504(SB), Y6
+	VBROADCASTSD constants<>+512(SB), Y7
+	VFMADD231PD  Y3, Y5, Y7
+	VBROADCASTSD constants<>+520(SB), Y5
+	VFMADD231PD  Y3, Y6, Y5
+	VBROADCASTSD constants<>+528(SB), Y6
+	VFMADD231PD  Y3, Y7, Y6
+	VBROADCASTSD constants<>+536(SB), Y7
+	VFMADD231PD  Y3, Y5, Y7
+	VBROADCASTSD constants<>+544(SB), Y5
+	VFMADD231PD  Y3, Y6, Y5
+	VBROADCASTSD constants<>+552(SB), Y6
+	VFMADD231PD  Y3, Y7, Y6
+	VBROADCASTSD constants<>+560(SB), Y7
+	VFMADD231PD  Y3, Y5, Y7
+	VBROADCASTSD constants<>+568(SB), Y5
+	VFMADD231PD  Y3, Y6, Y5
+	VBROADCASTSD constants<>+576(SB), Y6
+	VFMADD231PD  Y3, Y7, Y6
+	VBROADCASTSD constants<>+584(SB), Y7
+	VFMADD231PD  Y3, Y5, Y7
+	VBROADCASTSD constants<>+592(SB), Y5
+	VFMADD231PD  Y3, Y6, Y5
+	VBROADCASTSD constants<>+600(SB), Y6
+	VFMADD231PD  Y3, Y7, Y6
+	VBROADCASTSD constants<>+608(SB), Y7
+	VFMADD231PD  Y3, Y5, Y7
+	VBROADCASTSD constants<>+616(SB), Y5
+	VFMADD231PD  Y3, Y6, Y5
+	VBROADCASTSD constants<>+624(SB), Y6
+	VFMADD231PD  Y3, Y7, Y6
+	VBROADCASTSD constants<>+632(SB), Y7
+	VFMADD231PD  Y3, Y5, Y7
+	VBROADCASTSD constants<>+640(SB), Y5
+	VFMADD231PD  Y3, Y6, Y5
+	VBROADCASTSD constants<>+648(SB), Y6
+	VFMADD231PD  Y3, Y7, Y6
+	VBROADCASTSD constants<>+656(SB), Y7
+	VFMADD231PD  Y3, Y5, Y7
+	VBROADCASTSD constants<>+664(SB), Y5
+	VFMADD231PD  Y3, Y6, Y5
+	VBROADCASTSD constants<>+672(SB), Y6
+	VFMADD231PD  Y3, Y7, Y6
+	VBROADCASTSD constants<>+680(SB), Y7
+	VFMADD231PD  Y3, Y5, Y7
+	VFMADD231PD  Y4, Y6, Y7
+	VMULPD       Y7, Y2, Y2
+	VBROADCASTSD constants<>+688(SB), Y3
+	VMULPD       Y3, Y1, Y3
+	VMULPD       Y1, Y3, Y3
+	VBROADCASTSD constants<>+80(SB), Y4
+	VMAXPD       Y3, Y4, Y3
+	VBROADCASTSD constants<>+88(SB), Y4
+	VBROADCASTSD constants<>+96(SB), Y5
+	VFMADD231PD  Y5, Y3, Y4
+	VBROADCASTSD constants<>+88(SB), Y5
+	VSUBPD       Y5, Y4, Y4
+	VBROADCASTSD constants<>+104(SB), Y5
+	VBROADCASTSD constants<>+112(SB), Y6
+	VMOVAPD      Y3, Y3
+	VFNMADD231PD Y6, Y4, Y3
+	VMOVAPD      Y3, Y3
+	VFNMADD231PD Y5, Y4, Y3
+	VMULPD       Y3, Y3, Y5
+	VMULPD       Y3, Y3, Y6
+	VBROADCASTSD constants<>+120(SB), Y7
+	VBROADCASTSD constants<>+128(SB), Y8
+	VBROADCASTSD constants<>+136(SB), Y9
+	VFMADD231PD  Y6, Y7, Y9
+	VBROADCASTSD constants<>+144(SB), Y7
+	VFMADD231PD  Y6, Y8, Y7
+	VBROADCASTSD constants<>+152(SB), Y8
+	VFMADD231PD  Y6, Y9, Y8
+	VBROADCASTSD constants<>+160(SB), Y9
+	VFMADD231PD  Y6, Y7, Y9
+	VBROADCASTSD constants<>+168(SB), Y7
+	VFMADD231PD  Y6, Y8, Y7
+	VBROADCASTSD constants<>+176(SB), Y8
+	VFMADD231PD  Y6, Y9, Y8
+	VBROADCASTSD constants<>+184(SB), Y9
+	VFMADD231PD  Y6, Y7, Y9
+	VBROADCASTSD constants<>+192(SB), Y7
+	VFMADD231PD  Y6, Y8, Y7
+	VBROADCASTSD constants<>+200(SB), Y8
+	VFMADD231PD  Y6, Y9, Y8
+	VFMADD231PD  Y3, Y7, Y8
+	VMOVAPD      Y3, Y3
+	VFMADD231PD  Y8, Y5, Y3
+	VBROADCASTSD constants<>+64(SB), Y5
+	VADDPD       Y5, Y3, Y3
+	VBROADCASTSD constants<>+88(SB), Y5
+	VBROADCASTSD constants<>+200(SB), Y6
+	VFMADD231PD  Y6, Y4, Y5
+	VBROADCASTSD constants<>+88(SB), Y6
+	VSUBPD       Y6, Y5, Y5
+	VBROADCASTSD constants<>+296(SB), Y6
+	VADDPD       Y6, Y5, Y6
+	VPSLLQ       $0x34, Y6, Y6
+	VMULPD       Y6, Y3, Y3
+	VSUBPD       Y5, Y4, Y4
+	VBROADCASTSD constants<>+296(SB), Y5
+	VADDPD       Y5, Y4, Y4
+	VPSLLQ       $0x34, Y4, Y4
+	VMULPD       Y4, Y3, Y3
+	VMULPD       Y2, Y3, Y2
+	VBROADCASTSD constants<>+56(SB), Y3
+	VCMPPD       $0x01, Y3, Y1, Y1
+	VBROADCASTSD constants<>+64(SB), Y3
+	VSUBPD       Y2, Y3, Y3
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VMASKMOVPD   Y1, Y0, (CX)(BX*8)
+
+w4_3:
+	VZEROUPPER
+	RET
+	VZEROUPPER
+
+plain:
+	JMP ·phiGo(SB)
+
+// func logPhi(dst []float64, x []float64)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
+TEXT ·logPhi(SB), NOSPLIT, $0-48
+	CMPB ·level+0(SB), $0x01
+	JB   plain
+	JE   avx2
+	MOVQ x_base+24(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ dst_len+8(FP), DX
+	XORQ BX, BX
+	CMPQ DX, $0x08
+	JL   w8_2
+
+w8_1:
+	VMOVUPD      (AX)(BX*8), Z0
+	VBROADCASTSD constants<>+64(SB), Z1
+	VBROADCASTSD constants<>+304(SB), Z2
+	VANDPD       Z2, Z0, Z2
+	VBROADCASTSD constants<>+480(SB), Z3
+	VADDPD       Z3, Z2, Z2
+	VDIVPD       Z2, Z1, Z1
+	VBROADCASTSD constants<>+488(SB), Z2
+	VBROADCASTSD constants<>+64(SB), Z3
+	VMOVAPD      Z3, Z3
+	VFNMADD231PD Z2, Z1, Z3
+	VMULPD       Z3, Z3, Z2
+	VBROADCASTSD constants<>+496(SB), Z4
+	VBROADCASTSD constants<>+504(SB), Z5
+	VBROADCASTSD constants<>+512(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VBROADCASTSD constants<>+520(SB), Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+528(SB), Z5
+	VFMADD231PD  Z2, Z6, Z5
+	VBROADCASTSD constants<>+536(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VBROADCASTSD constants<>+544(SB), Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+552(SB), Z5
+	VFMADD231PD  Z2, Z6, Z5
+	VBROADCASTSD constants<>+560(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VBROADCASTSD constants<>+568(SB), Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+576(SB), Z5
+	VFMADD231PD  Z2, Z6, Z5
+	VBROADCASTSD constants<>+584(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VBROADCASTSD constants<>+592(SB), Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+600(SB), Z5
+	VFMADD231PD  Z2, Z6, Z5
+	VBROADCASTSD constants<>+608(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VBROADCASTSD constants<>+616(SB), Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+624(SB), Z5
+	VFMADD231PD  Z2, Z6, Z5
+	VBROADCASTSD constants<>+632(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VBROADCASTSD constants<>+640(SB), Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+648(SB), Z5
+	VFMADD231PD  Z2, Z6, Z5
+	VBROADCASTSD constants<>+656(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VBROADCASTSD constants<>+664(SB), Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+672(SB), Z5
+	VFMADD231PD  Z2, Z6, Z5
+	VBROADCASTSD constants<>+680(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VFMADD231PD  Z3, Z5, Z6
+	VMULPD       Z6, Z1, Z1
+	VBROADCASTSD constants<>+688(SB), Z2
+	VMULPD       Z2, Z0, Z2
+	VMULPD       Z0, Z2, Z2
+	VBROADCASTSD constants<>+80(SB), Z3
+	VMAXPD       Z2, Z3, Z2
+	VBROADCASTSD constants<>+88(SB), Z3
+	VBROADCASTSD constants<>+96(SB), Z4
+	VFMADD231PD  Z4, Z2, Z3
+	VBROADCASTSD constants<>+88(SB), Z4
+	VSUBPD       Z4, Z3, Z3
+	VBROADCASTSD constants<>+104(SB), Z4
+	VBROADCASTSD constants<>+112(SB), Z5
+	VMOVAPD      Z2, Z2
+	VFNMADD231PD Z5, Z3, Z2
+	VMOVAPD      Z2, Z2
+	VFNMADD231PD Z4, Z3, Z2
+	VMULPD       Z2, Z2, Z4
+	VMULPD       Z2, Z2, Z5
+	VBROADCASTSD constants<>+120(SB), Z6
+	VBROADCASTSD constants<>+128(SB), Z7
+	VBROADCASTSD constants<>+136(SB), Z8
+	VFMADD231PD  Z5, Z6, Z8
+	VBROADCASTSD constants<>+144(SB), Z6
+	VFMADD231PD  Z5, Z7, Z6
+	VBROADCASTSD constants<>+152(SB), Z7
+	VFMADD231PD  Z5, Z8, Z7
+	VBROADCASTSD constants<>+160(SB), Z8
+	VFMADD231PD  Z5, Z6, Z8
+	VBROADCASTSD constants<>+168(SB), Z6
+	VFMADD231PD  Z5, Z7, Z6
+	VBROADCASTSD constants<>+176(SB), Z7
+	VFMADD231PD  Z5, Z8, Z7
+	VBROADCASTSD constants<>+184(SB), Z8
+	VFMADD231PD  Z5, Z6, Z8
+	VBROADCASTSD constants<>+192(SB), Z6
+	VFMADD231PD  Z5, Z7, Z6
+	VBROADCASTSD constants<>+200(SB), Z7
+	VFMADD231PD  Z5, Z8, Z7
+	VFMADD231PD  Z2, Z6, Z7
+	VMOVAPD      Z2, Z2
+	VFMADD231PD  Z7, Z4, Z2
+	VBROADCASTSD constants<>+64(SB), Z4
+	VADDPD       Z4, Z2, Z2
+	VSCALEFPD    Z3, Z2, Z2
+	VBROADCASTSD constants<>+56(SB), Z3
+	VCMPPD       $0x01, Z3, Z0, K1
+	VMULPD       Z1, Z2, Z2
+	VBROADCASTSD constants<>+64(SB), Z3
+	VSUBPD       Z2, Z3, Z3
+	VMOVAPD      Z3, Z3
+	VMOVAPD      Z1, K1, Z3
+	VBROADCASTSD constants<>+56(SB), Z1
+	VBROADCASTSD constants<>+64(SB), Z4
+	VSUBPD       Z3, Z4, Z4
+	VSUBPD       Z2, Z4, Z2
+	VMOVAPD      Z2, Z2
+	VMOVAPD      Z1, K1, Z2
+	VBROADCASTSD constants<>+328(SB), Z1
+	VPADDQ       Z1, Z3, Z1
+	VPSRLQ       $0x34, Z1, Z3
+	VBROADCASTSD constants<>+336(SB), Z4
+	VORPD        Z4, Z3, Z3
+	VBROADCASTSD constants<>+344(SB), Z4
+	VSUBPD       Z4, Z3, Z3
+	VBROADCASTSD constants<>+352(SB), Z4
+	VANDPD       Z4, Z1, Z1
+	VBROADCASTSD constants<>+360(SB), Z4
+	VPADDQ       Z4, Z1, Z1
+	VBROADCASTSD constants<>+64(SB), Z4
+	VSUBPD       Z4, Z1, Z1
+	VBROADCASTSD constants<>+72(SB), Z4
+	VXORPD       Z3, Z4, Z4
+	VSCALEFPD    Z4, Z2, Z2
+	VADDPD       Z2, Z1, Z1
+	VBROADCASTSD constants<>+104(SB), Z2
+	VBROADCASTSD constants<>+208(SB), Z4
+	VADDPD       Z4, Z1, Z4
+	VDIVPD       Z4, Z1, Z4
+	VMULPD       Z4, Z4, Z5
+	VBROADCASTSD constants<>+200(SB), Z6
+	VMULPD       Z6, Z1, Z6
+	VMULPD       Z1, Z6, Z6
+	VMULPD       Z5, Z5, Z7
+	VBROADCASTSD constants<>+368(SB), Z8
+	VBROADCASTSD constants<>+376(SB), Z9
+	VBROADCASTSD constants<>+384(SB), Z10
+	VFMADD231PD  Z7, Z8, Z10
+	VBROADCASTSD constants<>+392(SB), Z8
+	VFMADD231PD  Z7, Z9, Z8
+	VBROADCASTSD constants<>+400(SB), Z9
+	VFMADD231PD  Z7, Z10, Z9
+	VBROADCASTSD constants<>+408(SB), Z10
+	VFMADD231PD  Z7, Z8, Z10
+	VBROADCASTSD constants<>+416(SB), Z8
+	VFMADD231PD  Z7, Z9, Z8
+	VFMADD231PD  Z5, Z10, Z8
+	VMOVAPD      Z6, Z7
+	VFMADD231PD  Z8, Z5, Z7
+	VMOVAPD      Z6, Z5
+	VFNMADD231PD Z7, Z4, Z5
+	VMOVAPD      Z5, Z4
+	VFNMADD231PD Z2, Z3, Z4
+	VSUBPD       Z4, Z1, Z1
+	VBROADCASTSD constants<>+112(SB), Z2
+	VFMADD231PD  Z2, Z3, Z1
+	VBROADCASTSD constants<>+56(SB), Z2
+	VMINPD       Z0, Z2, Z0
+	VBROADCASTSD constants<>+200(SB), Z2
+	VMULPD       Z2, Z0, Z2
+	VMOVAPD      Z1, Z1
+	VFNMADD231PD Z0, Z2, Z1
+	VBROADCASTSD constants<>+72(SB), Z0
+	VORPD        Z0, Z1, Z0
+	VMOVUPD      Z0, (CX)(BX*8)
+	ADDQ         $0x08, BX
+	SUBQ         $0x08, DX
+	CMPQ         DX, $0x08
+	JGE          w8_1
+
+w8_2:
+	TESTQ        DX, DX
+	JZ           w8_3
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, SI
+	KMOVB        SI, K1
+	VMOVUPD.Z    (AX)(BX*8), K1, Z0
+	VBROADCASTSD constants<>+64(SB), Z1
+	VMOVAPD      Z1, Z1
+	VMOVAPD      Z0, K1, Z1
+	VBROADCASTSD constants<>+64(SB), Z0
+	VBROADCASTSD constants<>+304(SB), Z2
+	VANDPD       Z2, Z1, Z2
+	VBROADCASTSD constants<>+480(SB), Z3
+	VADDPD       Z3, Z2, Z2
+	VDIVPD       Z2, Z0, Z0
+	VBROADCASTSD constants<>+488(SB), Z2
+	VBROADCASTSD constants<>+64(SB), Z3
+	VMOVAPD      Z3, Z3
+	VFNMADD231PD Z2, Z0, Z3
+	VMULPD       Z3, Z3, Z2
+	VBROADCASTSD constants<>+496(SB), Z4
+	VBROADCASTSD constants<>+504(SB), Z5
+	VBROADCASTSD constants<>+512(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VBROADCASTSD constants<>+520(SB), Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+528(SB), Z5
+	VFMADD231PD  Z2, Z6, Z5
+	VBROADCASTSD constants<>+536(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VBROADCASTSD constants<>+544(SB), Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+552(SB), Z5
+	VFMADD231PD  Z2, Z6, Z5
+	VBROADCASTSD constants<>+560(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VBROADCASTSD constants<>+568(SB), Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+576(SB), Z5
+	VFMADD231PD  Z2, Z6, Z5
+	VBROADCASTSD constants<>+584(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VBROADCASTSD constants<>+592(SB), Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+600(SB), Z5
+	VFMADD231PD  Z2, Z6, Z5
+	VBROADCASTSD constants<>+608(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VBROADCASTSD constants<>+616(SB), Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+624(SB), Z5
+	VFMADD231PD  Z2, Z6, Z5
+	VBROADCASTSD constants<>+632(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VBROADCASTSD constants<>+640(SB), Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+648(SB), Z5
+	VFMADD231PD  Z2, Z6, Z5
+	VBROADCASTSD constants<>+656(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VBROADCASTSD constants<>+664(SB), Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+672(SB), Z5
+	VFMADD231PD  Z2, Z6, Z5
+	VBROADCASTSD constants<>+680(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VFMADD231PD  Z3, Z5, Z6
+	VMULPD       Z6, Z0, Z0
+	VBROADCASTSD constants<>+688(SB), Z2
+	VMULPD       Z2, Z1, Z2
+	VMULPD       Z1, Z2, Z2
+	VBROADCASTSD constants<>+80(SB), Z3
+	VMAXPD       Z2, Z3, Z2
+	VBROADCASTSD constants<>+88(SB), Z3
+	VBROADCASTSD constants<>+96(SB), Z4
+	VFMADD231PD  Z4, Z2, Z3
+	VBROADCASTSD constants<>+88(SB), Z4
+	VSUBPD       Z4, Z3, Z3
+	VBROADCASTSD constants<>+104(SB), Z4
+	VBROADCASTSD constants<>+112(SB), Z5
+	VMOVAPD      Z2, Z2
+	VFNMADD231PD Z5, Z3, Z2
+	VMOVAPD      Z2, Z2
+	VFNMADD231PD Z4, Z3, Z2
+	VMULPD       Z2, Z2, Z4
+	VMULPD       Z2, Z2, Z5
+	VBROADCASTSD constants<>+120(SB), Z6
+	VBROADCASTSD constants<>+128(SB), Z7
+	VBROADCASTSD constants<>+136(SB), Z8
+	VFMADD231PD  Z5, Z6, Z8
+	VBROADCASTSD constants<>+144(SB), Z6
+	VFMADD231PD  Z5, Z7, Z6
+	VBROADCASTSD constants<>+152(SB), Z7
+	VFMADD231PD  Z5, Z8, Z7
+	VBROADCASTSD constants<>+160(SB), Z8
+	VFMADD231PD  Z5, Z6, Z8
+	VBROADCASTSD constants<>+168(SB), Z6
+	VFMADD231PD  Z5, Z7, Z6
+	VBROADCASTSD constants<>+176(SB), Z7
+	VFMADD231PD  Z5, Z8, Z7
+	VBROADCASTSD constants<>+184(SB), Z8
+	VFMADD231PD  Z5, Z6, Z8
+	VBROADCASTSD constants<>+192(SB), Z6
+	VFMADD231PD  Z5, Z7, Z6
+	VBROADCASTSD constants<>+200(SB), Z7
+	VFMADD231PD  Z5, Z8, Z7
+	VFMADD231PD  Z2, Z6, Z7
+	VMOVAPD      Z2, Z2
+	VFMADD231PD  Z7, Z4, Z2
+	VBROADCASTSD constants<>+64(SB), Z4
+	VADDPD       Z4, Z2, Z2
+	VSCALEFPD    Z3, Z2, Z2
+	VBROADCASTSD constants<>+56(SB), Z3
+	VCMPPD       $0x01, Z3, Z1, K2
+	VMULPD       Z0, Z2, Z2
+	VBROADCASTSD constants<>+64(SB), Z3
+	VSUBPD       Z2, Z3, Z3
+	VMOVAPD      Z3, Z3
+	VMOVAPD      Z0, K2, Z3
+	VBROADCASTSD constants<>+56(SB), Z0
+	VBROADCASTSD constants<>+64(SB), Z4
+	VSUBPD       Z3, Z4, Z4
+	VSUBPD       Z2, Z4, Z2
+	VMOVAPD      Z2, Z2
+	VMOVAPD      Z0, K2, Z2
+	VBROADCASTSD constants<>+328(SB), Z0
+	VPADDQ       Z0, Z3, Z0
+	VPSRLQ       $0x34, Z0, Z3
+	VBROADCASTSD constants<>+336(SB), Z4
+	VORPD        Z4, Z3, Z3
+	VBROADCASTSD constants<>+344(SB), Z4
+	VSUBPD       Z4, Z3, Z3
+	VBROADCASTSD constants<>+352(SB), Z4
+	VANDPD       Z4, Z0, Z0
+	VBROADCASTSD constants<>+360(SB), Z4
+	VPADDQ       Z4, Z0, Z0
+	VBROADCASTSD constants<>+64(SB), Z4
+	VSUBPD       Z4, Z0, Z0
+	VBROADCASTSD constants<>+72(SB), Z4
+	VXORPD       Z3, Z4, Z4
+	VSCALEFPD    Z4, Z2, Z2
+	VADDPD       Z2, Z0, Z0
+	VBROADCASTSD constants<>+104(SB), Z2
+	VBROADCASTSD constants<>+208(SB), Z4
+	VADDPD       Z4, Z0, Z4
+	VDIVPD       Z4, Z0, Z4
+	VMULPD       Z4, Z4, Z5
+	VBROADCASTSD constants<>+200(SB), Z6
+	VMULPD       Z6, Z0, Z6
+	VMULPD       Z0, Z6, Z6
+	VMULPD       Z5, Z5, Z7
+	VBROADCASTSD constants<>+368(SB), Z8
+	VBROADCASTSD constants<>+376(SB), Z9
+	VBROADCASTSD constants<>+384(SB), Z10
+	VFMADD231PD  Z7, Z8, Z10
+	VBROADCASTSD constants<>+392(SB), Z8
+	VFMADD231PD  Z7, Z9, Z8
+	VBROADCASTSD constants<>+400(SB), Z9
+	VFMADD231PD  Z7, Z10, Z9
+	VBROADCASTSD constants<>+408(SB), Z10
+	VFMADD231PD  Z7, Z8, Z10
+	VBROADCASTSD constants<>+416(SB), Z8
+	VFMADD231PD  Z7, Z9, Z8
+	VFMADD231PD  Z5, Z10, Z8
+	VMOVAPD      Z6, Z7
+	VFMADD231PD  Z8, Z5, Z7
+	VMOVAPD      Z6, Z5
+	VFNMADD231PD Z7, Z4, Z5
+	VMOVAPD      Z5, Z4
+	VFNMADD231PD Z2, Z3, Z4
+	VSUBPD       Z4, Z0, Z0
+	VBROADCASTSD constants<>+112(SB), Z2
+	VFMADD231PD  Z2, Z3, Z0
+	VBROADCASTSD constants<>+56(SB), Z2
+	VMINPD       Z1, Z2, Z1
+	VBROADCASTSD constants<>+200(SB), Z2
+	VMULPD       Z2, Z1, Z2
+	VMOVAPD      Z0, Z0
+	VFNMADD231PD Z1, Z2, Z0
+	VBROADCASTSD constants<>+72(SB), Z1
+	VORPD        Z1, Z0, Z0
+	VMOVUPD      Z0, K1, (CX)(BX*8)
+
+w8_3:
+	VZEROUPPER
+	RET
+
+avx2:
+	MOVQ x_base+24(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ dst_len+8(FP), DX
+	XORQ BX, BX
+	CMPQ DX, $0x04
+	JL   w4_2
+
+w4_1:
+	VMOVUPD      (AX)(BX*8), Y0
+	VBROADCASTSD constants<>+64(SB), Y1
+	VBROADCASTSD constants<>+304(SB), Y2
+	VANDPD       Y2, Y0, Y2
+	VBROADCASTSD constants<>+480(SB), Y3
+	VADDPD       Y3, Y2, Y2
+	VDIVPD       Y2, Y1, Y1
+	VBROADCASTSD constants<>+488(SB), Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	VMOVAPD      Y3, Y3
+	VFNMADD231PD Y2, Y1, Y3
+	VMULPD       Y3, Y3, Y2
+	VBROADCASTSD constants<>+496(SB), Y4
+	VBROADCASTSD constants<>+504(SB), Y5
+	VBROADCASTSD constants<>+512(SB), Y6
+	VFMADD231PD  Y2, Y4, Y6
+	VBROADCASTSD constants<>+520(SB), Y4
+	VFMADD231PD  Y2, Y5, Y4
+	VBROADCASTSD constants<>+528(SB), Y5
+	VFMADD231PD  Y2, Y6, Y5
+	VBROADCASTSD constants<>+536(SB), Y6
+	VFMADD231PD  Y2, Y4, Y6
+	VBROADCASTSD constants<>+544(SB), Y4
+	VFMADD231PD  Y2, Y5, Y4
+	VBROADCASTSD constants<>+552(SB), Y5
+	VFMADD231PD  Y2, Y6, Y5
+	VBROADCASTSD constants<>+560(SB), Y6
+	VFMADD231PD  Y2, Y4, Y6
+	VBROADCASTSD constants<>+568(SB), Y4
+	VFMADD231PD  Y2, Y5, Y4
+	VBROADCASTSD constants<>+576(SB), Y5
+	VFMADD231PD  Y2, Y6, Y5
+	VBROADCASTSD constants<>+584(SB), Y6
+	VFMADD231PD  Y2, Y4, Y6
+	VBROADCASTSD constants<>+592(SB), Y4
+	VFMADD231PD  Y2, Y5, Y4
+	VBROADCASTSD constants<>+600(SB), Y5
+	VFMADD231PD  Y2, Y6, Y5
+	VBROADCASTSD constants<>+608(SB), Y6
+	VFMADD231PD  Y2, Y4, Y6
+	VBROADCASTSD constants<>+616(SB), Y4
+	VFMADD231PD  Y2, Y5, Y4
+	VBROADCASTSD constants<>+624(SB), Y5
+	VFMADD231PD  Y2, Y6, Y5
+	VBROADCASTSD constants<>+632(SB), Y6
+	VFMADD231PD  Y2, Y4, Y6
+	VBROADCASTSD constants<>+640(SB), Y4
+	VFMADD231PD  Y2, Y5, Y4
+	VBROADCASTSD constants<>+648(SB), Y5
+	VFMADD231PD  Y2, Y6, Y5
+	VBROADCASTSD constants<>+656(SB), Y6
+	VFMADD231PD  Y2, Y4, Y6
+	VBROADCASTSD constants<>+664(SB), Y4
+	VFMADD231PD  Y2, Y5, Y4
+	VBROADCASTSD constants<>+672(SB), Y5
+	VFMADD231PD  Y2, Y6, Y5
+	VBROADCASTSD constants<>+680(SB), Y6
+	VFMADD231PD  Y2, Y4, Y6
+	VFMADD231PD  Y3, Y5, Y6
+	VMULPD       Y6, Y1, Y1
+	VBROADCASTSD constants<>+688(SB), Y2
+	VMULPD       Y2, Y0, Y2
+	VMULPD       Y0, Y2, Y2
+	VBROADCASTSD constants<>+80(SB), Y3
+	VMAXPD       Y2, Y3, Y2
+	VBROADCASTSD constants<>+88(SB), Y3
+	VBROADCASTSD constants<>+96(SB), Y4
+	VFMADD231PD  Y4, Y2, Y3
+	VBROADCASTSD constants<>+88(SB), Y4
+	VSUBPD       Y4, Y3, Y3
+	VBROADCASTSD constants<>+104(SB), Y4
+	VBROADCASTSD constants<>+112(SB), Y5
+	VMOVAPD      Y2, Y2
+	VFNMADD231PD Y5, Y3, Y2
+	VMOVAPD      Y2, Y2
+	VFNMADD231PD Y4, Y3, Y2
+	VMULPD       Y2, Y2, Y4
+	VMULPD       Y2, Y2, Y5
+	VBROADCASTSD constants<>+120(SB), Y6
+	VBROADCASTSD constants<>+128(SB), Y7
+	VBROADCASTSD constants<>+136(SB), Y8
+	VFMADD231PD  Y5, Y6, Y8
+	VBROADCASTSD constants<>+144(SB), Y6
+	VFMADD231PD  Y5, Y7, Y6
+	VBROADCASTSD constants<>+152(SB), Y7
+	VFMADD231PD  Y5, Y8, Y7
+	VBROADCASTSD constants<>+160(SB), Y8
+	VFMADD231PD  Y5, Y6, Y8
+	VBROADCASTSD constants<>+168(SB), Y6
+	VFMADD231PD  Y5, Y7, Y6
+	VBROADCASTSD constants<>+176(SB), Y7
+	VFMADD231PD  Y5, Y8, Y7
+	VBROADCASTSD constants<>+184(SB), Y8
+	VFMADD231PD  Y5, Y6, Y8
+	VBROADCASTSD constants<>+192(SB), Y6
+	VFMADD231PD  Y5, Y7, Y6
+	VBROADCASTSD constants<>+200(SB), Y7
+	VFMADD231PD  Y5, Y8, Y7
+	VFMADD231PD  Y2, Y6, Y7
+	VMOVAPD      Y2, Y2
+	VFMADD231PD  Y7, Y4, Y2
+	VBROADCASTSD constants<>+64(SB), Y4
+	VADDPD       Y4, Y2, Y2
+	VBROADCASTSD constants<>+88(SB), Y4
+	VBROADCASTSD constants<>+200(SB), Y5
+	VFMADD231PD  Y5, Y3, Y4
+	VBROADCASTSD constants<>+88(SB), Y5
+	VSUBPD       Y5, Y4, Y4
+	VBROADCASTSD constants<>+296(SB), Y5
+	VADDPD       Y5, Y4, Y5
+	VPSLLQ       $0x34, Y5, Y5
+	VMULPD       Y5, Y2, Y2
+	VSUBPD       Y4, Y3, Y3
+	VBROADCASTSD constants<>+296(SB), Y4
+	VADDPD       Y4, Y3, Y3
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y3, Y2, Y2
+	VBROADCASTSD constants<>+56(SB), Y3
+	VCMPPD       $0x01, Y3, Y0, Y3
+	VMULPD       Y1, Y2, Y2
+	VBROADCASTSD constants<>+64(SB), Y4
+	VSUBPD       Y2, Y4, Y4
+	VBLENDVPD    Y3, Y1, Y4, Y1
+	VBROADCASTSD constants<>+56(SB), Y4
+	VBROADCASTSD constants<>+64(SB), Y5
+	VSUBPD       Y1, Y5, Y5
+	VSUBPD       Y2, Y5, Y2
+	VBLENDVPD    Y3, Y4, Y2, Y2
+	VBROADCASTSD constants<>+328(SB), Y3
+	VPADDQ       Y3, Y1, Y1
+	VPSRLQ       $0x34, Y1, Y3
+	VBROADCASTSD constants<>+336(SB), Y4
+	VORPD        Y4, Y3, Y3
+	VBROADCASTSD constants<>+344(SB), Y4
+	VSUBPD       Y4, Y3, Y3
+	VBROADCASTSD constants<>+352(SB), Y4
+	VANDPD       Y4, Y1, Y1
+	VBROADCASTSD constants<>+360(SB), Y4
+	VPADDQ       Y4, Y1, Y1
+	VBROADCASTSD constants<>+64(SB), Y4
+	VSUBPD       Y4, Y1, Y1
+	VBROADCASTSD constants<>+72(SB), Y4
+	VXORPD       Y3, Y4, Y4
+	VBROADCASTSD constants<>+88(SB), Y5
+	VBROADCASTSD constants<>+200(SB), Y6
+	VFMADD231PD  Y6, Y4, Y5
+	VBROADCASTSD constants<>+88(SB), Y6
+	VSUBPD       Y6, Y5, Y5
+	VBROADCASTSD constants<>+296(SB), Y6
+	VADDPD       Y6, Y5, Y6
+	VPSLLQ       $0x34, Y6, Y6
+	VMULPD       Y6, Y2, Y2
+	VSUBPD       Y5, Y4, Y4
+	VBROADCASTSD constants<>+296(SB), Y5
+	VADDPD       Y5, Y4, Y4
+	VPSLLQ       $0x34, Y4, Y4
+	VMULPD       Y4, Y2, Y2
+	VADDPD       Y2, Y1, Y1
+	VBROADCASTSD constants<>+104(SB), Y2
+	VBROADCASTSD constants<>+208(SB), Y4
+	VADDPD       Y4, Y1, Y4
+	VDIVPD       Y4, Y1, Y4
+	VMULPD       Y4, Y4, Y5
+	VBROADCASTSD constants<>+200(SB), Y6
+	VMULPD       Y6, Y1, Y6
+	VMULPD       Y1, Y6, Y6
+	VMULPD       Y5, Y5, Y7
+	VBROADCASTSD constants<>+368(SB), Y8
+	VBROADCASTSD constants<>+376(SB), Y9
+	VBROADCASTSD constants<>+384(SB), Y10
+	VFMADD231PD  Y7, Y8, Y10
+	VBROADCASTSD constants<>+392(SB), Y8
+	VFMADD231PD  Y7, Y9, Y8
+	VBROADCASTSD constants<>+400(SB), Y9
+	VFMADD231PD  Y7, Y10, Y9
+	VBROADCASTSD constants<>+408(SB), Y10
+	VFMADD231PD  Y7, Y8, Y10
+	VBROADCASTSD constants<>+416(SB), Y8
+	VFMADD231PD  Y7, Y9, Y8
+	VFMADD231PD  Y5, Y10, Y8
+	VMOVAPD      Y6, Y7
+	VFMADD231PD  Y8, Y5, Y7
+	VMOVAPD      Y6, Y5
+	VFNMADD231PD Y7, Y4, Y5
+	VMOVAPD      Y5, Y4
+	VFNMADD231PD Y2, Y3, Y4
+	VSUBPD       Y4, Y1, Y1
+	VBROADCASTSD constants<>+112(SB), Y2
+	VFMADD231PD  Y2, Y3, Y1
+	VBROADCASTSD constants<>+56(SB), Y2
+	VMINPD       Y0, Y2, Y0
+	VBROADCASTSD constants<>+200(SB), Y2
+	VMULPD       Y2, Y0, Y2
+	VMOVAPD      Y1, Y1
+	VFNMADD231PD Y0, Y2, Y1
+	VBROADCASTSD constants<>+72(SB), Y0
+	VORPD        Y0, Y1, Y0
+	VMOVUPD      Y0, (CX)(BX*8)
+	ADDQ         $0x04, BX
+	SUBQ         $0x04, DX
+	CMPQ         DX, $0x04
+	JGE          w4_1
+
+w4_2:
+	TESTQ        DX, DX
+	JZ           w4_3
+	LEAQ         constants<>+32(SB), SI
+	NEGQ         DX
+	VMOVUPD      (SI)(DX*8), Y0
+	VMASKMOVPD   (AX)(BX*8), Y0, Y1
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBLENDVPD    Y0, Y1, Y2, Y1
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBROADCASTSD constants<>+304(SB), Y3
+	VANDPD       Y3, Y1, Y3
+	VBROADCASTSD constants<>+480(SB), Y4
+	VADDPD       Y4, Y3, Y3
+	VDIVPD       Y3, Y2, Y2
+	VBROADCASTSD constants<>+488(SB), Y3
+	VBROADCASTSD constants<>+64(SB), Y4
+	VMOVAPD      Y4, Y4
+	VFNMADD231PD Y3, Y2, Y4
+	VMULPD       Y4, Y4, Y3
+	VBROADCASTSD constants<>+496(SB), Y5
+	VBROADCASTSD constants<>+504(SB), Y6
+	VBROADCASTSD constants<>+512(SB), Y7
+	VFMADD231PD  Y3, Y5, Y7
+	VBROADCASTSD constants<>+520(SB), Y5
+	VFMADD231PD  Y3, Y6, Y5
+	VBROADCASTSD constants<>+528(SB), Y6
+	VFMADD231PD  Y3, Y7, Y6
+	VBROADCASTSD constants<>+536(SB), Y7
+	VFMADD231PD  Y3, Y5, Y7
+	VBROADCASTSD constants<>+544(SB), Y5
+	VFMADD231PD  Y3, Y6, Y5
+	VBROADCASTSD constants<>+552(SB), Y6
+	VFMADD231PD  Y3, Y7, Y6
+	VBROADCASTSD constants<>+560(SB), Y7
+	VFMADD231PD  Y3, Y5, Y7
+	VBROADCASTSD constants<>+568(SB), Y5
+	VFMADD231PD  Y3, Y6, Y5
+	VBROADCASTSD constants<>+576(SB), Y6
+	VFMADD231PD  Y3, Y7, Y6
+	VBROADCASTSD constants<>+584(SB), Y7
+	VFMADD231PD  Y3, Y5, Y7
+	VBROADCASTSD constants<>+592(SB), Y5
+	VFMADD231PD  Y3, Y6, Y5
+	VBROADCASTSD constants<>+600(SB), Y6
+	VFMADD231PD  Y3, Y7, Y6
+	VBROADCASTSD constants<>+608(SB), Y7
+	VFMADD231PD  Y3, Y5, Y7
+	VBROADCASTSD constants<>+616(SB), Y5
+	VFMADD231PD  Y3, Y6, Y5
+	VBROADCASTSD constants<>+624(SB), Y6
+	VFMADD231PD  Y3, Y7, Y6
+	VBROADCASTSD constants<>+632(SB), Y7
+	VFMADD231PD  Y3, Y5, Y7
+	VBROADCASTSD constants<>+640(SB), Y5
+	VFMADD231PD  Y3, Y6, Y5
+	VBROADCASTSD constants<>+648(SB), Y6
+	VFMADD231PD  Y3, Y7, Y6
+	VBROADCASTSD constants<>+656(SB), Y7
+	VFMADD231PD  Y3, Y5, Y7
+	VBROADCASTSD constants<>+664(SB), Y5
+	VFMADD231PD  Y3, Y6, Y5
+	VBROADCASTSD constants<>+672(SB), Y6
+	VFMADD231PD  Y3, Y7, Y6
+	VBROADCASTSD constants<>+680(SB), Y7
+	VFMADD231PD  Y3, Y5, Y7
+	VFMADD231PD  Y4, Y6, Y7
+	VMULPD       Y7, Y2, Y2
+	VBROADCASTSD constants<>+688(SB), Y3
+	VMULPD       Y3, Y1, Y3
+	VMULPD       Y1, Y3, Y3
+	VBROADCASTSD constants<>+80(SB), Y4
+	VMAXPD       Y3, Y4, Y3
+	VBROADCASTSD constants<>+88(SB), Y4
+	VBROADCASTSD constants<>+96(SB), Y5
+	VFMADD231PD  Y5, Y3, Y4
+	VBROADCASTSD constants<>+88(SB), Y5
+	VSUBPD       Y5, Y4, Y4
+	VBROADCASTSD constants<>+104(SB), Y5
+	VBROADCASTSD constants<>+112(SB), Y6
+	VMOVAPD      Y3, Y3
+	VFNMADD231PD Y6, Y4, Y3
+	VMOVAPD      Y3, Y3
+	VFNMADD231PD Y5, Y4, Y3
+	VMULPD       Y3, Y3, Y5
+	VMULPD       Y3, Y3, Y6
+	VBROADCASTSD constants<>+120(SB), Y7
+	VBROADCASTSD constants<>+128(SB), Y8
+	VBROADCASTSD constants<>+136(SB), Y9
+	VFMADD231PD  Y6, Y7, Y9
+	VBROADCASTSD constants<>+144(SB), Y7
+	VFMADD231PD  Y6, Y8, Y7
+	VBROADCASTSD constants<>+152(SB), Y8
+	VFMADD231PD  Y6, Y9, Y8
+	VBROADCASTSD constants<>+160(SB), Y9
+	VFMADD231PD  Y6, Y7, Y9
+	VBROADCASTSD constants<>+168(SB), Y7
+	VFMADD231PD  Y6, Y8, Y7
+	VBROADCASTSD constants<>+176(SB), Y8
+	VFMADD231PD  Y6, Y9, Y8
+	VBROADCASTSD constants<>+184(SB), Y9
+	VFMADD231PD  Y6, Y7, Y9
+	VBROADCASTSD constants<>+192(SB), Y7
+	VFMADD231PD  Y6, Y8, Y7
+	VBROADCASTSD constants<>+200(SB), Y8
+	VFMADD231PD  Y6, Y9, Y8
+	VFMADD231PD  Y3, Y7, Y8
+	VMOVAPD      Y3, Y3
+	VFMADD231PD  Y8, Y5, Y3
+	VBROADCASTSD constants<>+64(SB), Y5
+	VADDPD       Y5, Y3, Y3
+	VBROADCASTSD constants<>+88(SB), Y5
+	VBROADCASTSD constants<>+200(SB), Y6
+	VFMADD231PD  Y6, Y4, Y5
+	VBROADCASTSD constants<>+88(SB), Y6
+	VSUBPD       Y6, Y5, Y5
+	VBROADCASTSD constants<>+296(SB), Y6
+	VADDPD       Y6, Y5, Y6
+	VPSLLQ       $0x34, Y6, Y6
+	VMULPD       Y6, Y3, Y3
+	VSUBPD       Y5, Y4, Y4
+	VBROADCASTSD constants<>+296(SB), Y5
+	VADDPD       Y5, Y4, Y4
+	VPSLLQ       $0x34, Y4, Y4
+	VMULPD       Y4, Y3, Y3
+	VBROADCASTSD constants<>+56(SB), Y4
+	VCMPPD       $0x01, Y4, Y1, Y4
+	VMULPD       Y2, Y3, Y3
+	VBROADCASTSD constants<>+64(SB), Y5
+	VSUBPD       Y3, Y5, Y5
+	VBLENDVPD    Y4, Y2, Y5, Y2
+	VBROADCASTSD constants<>+56(SB), Y5
+	VBROADCASTSD constants<>+64(SB), Y6
+	VSUBPD       Y2, Y6, Y6
+	VSUBPD       Y3, Y6, Y3
+	VBLENDVPD    Y4, Y5, Y3, Y3
+	VBROADCASTSD constants<>+328(SB), Y4
+	VPADDQ       Y4, Y2, Y2
+	VPSRLQ       $0x34, Y2, Y4
+	VBROADCASTSD constants<>+336(SB), Y5
+	VORPD        Y5, Y4, Y4
+	VBROADCASTSD constants<>+344(SB), Y5
+	VSUBPD       Y5, Y4, Y4
+	VBROADCASTSD constants<>+352(SB), Y5
+	VANDPD       Y5, Y2, Y2
+	VBROADCASTSD constants<>+360(SB), Y5
+	VPADDQ       Y5, Y2, Y2
+	VBROADCASTSD constants<>+64(SB), Y5
+	VSUBPD       Y5, Y2, Y2
+	VBROADCASTSD constants<>+72(SB), Y5
+	VXORPD       Y4, Y5, Y5
+	VBROADCASTSD constants<>+88(SB), Y6
+	VBROADCASTSD constants<>+200(SB), Y7
+	VFMADD231PD  Y7, Y5, Y6
+	VBROADCASTSD constants<>+88(SB), Y7
+	VSUBPD       Y7, Y6, Y6
+	VBROADCASTSD constants<>+296(SB), Y7
+	VADDPD       Y7, Y6, Y7
+	VPSLLQ       $0x34, Y7, Y7
+	VMULPD       Y7, Y3, Y3
+	VSUBPD       Y6, Y5, Y5
+	VBROADCASTSD constants<>+296(SB), Y6
+	VADDPD       Y6, Y5, Y5
+	VPSLLQ       $0x34, Y5, Y5
+	VMULPD       Y5, Y3, Y3
+	VADDPD       Y3, Y2, Y2
+	VBROADCASTSD constants<>+104(SB), Y3
+	VBROADCASTSD constants<>+208(SB), Y5
+	VADDPD       Y5, Y2, Y5
+	VDIVPD       Y5, Y2, Y5
+	VMULPD       Y5, Y5, Y6
+	VBROADCASTSD constants<>+200(SB), Y7
+	VMULPD       Y7, Y2, Y7
+	VMULPD       Y2, Y7, Y7
+	VMULPD       Y6, Y6, Y8
+	VBROADCASTSD constants<>+368(SB), Y9
+	VBROADCASTSD constants<>+376(SB), Y10
+	VBROADCASTSD constants<>+384(SB), Y11
+	VFMADD231PD  Y8, Y9, Y11
+	VBROADCASTSD constants<>+392(SB), Y9
+	VFMADD231PD  Y8, Y10, Y9
+	VBROADCASTSD constants<>+400(SB), Y10
+	VFMADD231PD  Y8, Y11, Y10
+	VBROADCASTSD constants<>+408(SB), Y11
+	VFMADD231PD  Y8, Y9, Y11
+	VBROADCASTSD constants<>+416(SB), Y9
+	VFMADD231PD  Y8, Y10, Y9
+	VFMADD231PD  Y6, Y11, Y9
+	VMOVAPD      Y7, Y8
+	VFMADD231PD  Y9, Y6, Y8
+	VMOVAPD      Y7, Y6
+	VFNMADD231PD Y8, Y5, Y6
+	VMOVAPD      Y6, Y5
+	VFNMADD231PD Y3, Y4, Y5
+	VSUBPD       Y5, Y2, Y2
+	VBROADCASTSD constants<>+112(SB), Y3
+	VFMADD231PD  Y3, Y4, Y2
+	VBROADCASTSD constants<>+56(SB), Y3
+	VMINPD       Y1, Y3, Y1
+	VBROADCASTSD constants<>+200(SB), Y3
+	VMULPD       Y3, Y1, Y3
+	VMOVAPD      Y2, Y2
+	VFNMADD231PD Y1, Y3, Y2
+	VBROADCASTSD constants<>+72(SB), Y1
+	VORPD        Y1, Y2, Y1
+	VMASKMOVPD   Y1, Y0, (CX)(BX*8)
+
+w4_3:
+	VZEROUPPER
+	RET
+	VZEROUPPER
+
+plain:
+	JMP ·logPhiGo(SB)
+
+// func logPhiSlope(dst []float64, x []float64)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
+TEXT ·logPhiSlope(SB), NOSPLIT, $0-48
+	CMPB ·level+0(SB), $0x01
+	JB   plain
+	JE   avx2
+	MOVQ x_base+24(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ dst_len+8(FP), DX
+	XORQ BX, BX
+	CMPQ DX, $0x08
+	JL   w8_2
+
+w8_1:
+	VMOVUPD      (AX)(BX*8), Z0
+	VBROADCASTSD constants<>+64(SB), Z1
+	VBROADCASTSD constants<>+304(SB), Z2
+	VANDPD       Z2, Z0, Z2
+	VBROADCASTSD constants<>+480(SB), Z3
+	VADDPD       Z3, Z2, Z2
+	VDIVPD       Z2, Z1, Z1
+	VBROADCASTSD constants<>+488(SB), Z2
+	VBROADCASTSD constants<>+64(SB), Z3
+	VMOVAPD      Z3, Z3
+	VFNMADD231PD Z2, Z1, Z3
+	VMULPD       Z3, Z3, Z2
+	VBROADCASTSD constants<>+496(SB), Z4
+	VBROADCASTSD constants<>+504(SB), Z5
+	VBROADCASTSD constants<>+512(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VBROADCASTSD constants<>+520(SB), Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+528(SB), Z5
+	VFMADD231PD  Z2, Z6, Z5
+	VBROADCASTSD constants<>+536(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VBROADCASTSD constants<>+544(SB), Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+552(SB), Z5
+	VFMADD231PD  Z2, Z6, Z5
+	VBROADCASTSD constants<>+560(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VBROADCASTSD constants<>+568(SB), Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+576(SB), Z5
+	VFMADD231PD  Z2, Z6, Z5
+	VBROADCASTSD constants<>+584(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VBROADCASTSD constants<>+592(SB), Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+600(SB), Z5
+	VFMADD231PD  Z2, Z6, Z5
+	VBROADCASTSD constants<>+608(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VBROADCASTSD constants<>+616(SB), Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+624(SB), Z5
+	VFMADD231PD  Z2, Z6, Z5
+	VBROADCASTSD constants<>+632(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VBROADCASTSD constants<>+640(SB), Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+648(SB), Z5
+	VFMADD231PD  Z2, Z6, Z5
+	VBROADCASTSD constants<>+656(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VBROADCASTSD constants<>+664(SB), Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+672(SB), Z5
+	VFMADD231PD  Z2, Z6, Z5
+	VBROADCASTSD constants<>+680(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VFMADD231PD  Z3, Z5, Z6
+	VMULPD       Z6, Z1, Z1
+	VBROADCASTSD constants<>+688(SB), Z2
+	VMULPD       Z2, Z0, Z2
+	VMULPD       Z0, Z2, Z2
+	VBROADCASTSD constants<>+80(SB), Z3
+	VMAXPD       Z2, Z3, Z2
+	VBROADCASTSD constants<>+88(SB), Z3
+	VBROADCASTSD constants<>+96(SB), Z4
+	VFMADD231PD  Z4, Z2, Z3
+	VBROADCASTSD constants<>+88(SB), Z4
+	VSUBPD       Z4, Z3, Z3
+	VBROADCASTSD constants<>+104(SB), Z4
+	VBROADCASTSD constants<>+112(SB), Z5
+	VMOVAPD      Z2, Z2
+	VFNMADD231PD Z5, Z3, Z2
+	VMOVAPD      Z2, Z2
+	VFNMADD231PD Z4, Z3, Z2
+	VMULPD       Z2, Z2, Z4
+	VMULPD       Z2, Z2, Z5
+	VBROADCASTSD constants<>+120(SB), Z6
+	VBROADCASTSD constants<>+128(SB), Z7
+	VBROADCASTSD constants<>+136(SB), Z8
+	VFMADD231PD  Z5, Z6, Z8
+	VBROADCASTSD constants<>+144(SB), Z6
+	VFMADD231PD  Z5, Z7, Z6
+	VBROADCASTSD constants<>+152(SB), Z7
+	VFMADD231PD  Z5, Z8, Z7
+	VBROADCASTSD constants<>+160(SB), Z8
+	VFMADD231PD  Z5, Z6, Z8
+	VBROADCASTSD constants<>+168(SB), Z6
+	VFMADD231PD  Z5, Z7, Z6
+	VBROADCASTSD constants<>+176(SB), Z7
+	VFMADD231PD  Z5, Z8, Z7
+	VBROADCASTSD constants<>+184(SB), Z8
+	VFMADD231PD  Z5, Z6, Z8
+	VBROADCASTSD constants<>+192(SB), Z6
+	VFMADD231PD  Z5, Z7, Z6
+	VBROADCASTSD constants<>+200(SB), Z7
+	VFMADD231PD  Z5, Z8, Z7
+	VFMADD231PD  Z2, Z6, Z7
+	VMOVAPD      Z2, Z2
+	VFMADD231PD  Z7, Z4, Z2
+	VBROADCASTSD constants<>+64(SB), Z4
+	VADDPD       Z4, Z2, Z2
+	VSCALEFPD    Z3, Z2, Z2
+	VBROADCASTSD constants<>+56(SB), Z3
+	VCMPPD       $0x01, Z3, Z0, K1
+	VBROADCASTSD constants<>+64(SB), Z0
+	VMOVAPD      Z2, Z3
+	VMOVAPD      Z0, K1, Z3
+	VBROADCASTSD constants<>+696(SB), Z0
+	VMULPD       Z0, Z3, Z0
+	VBROADCASTSD constants<>+64(SB), Z3
+	VMOVAPD      Z3, Z3
+	VFNMADD231PD Z1, Z2, Z3
+	VMOVAPD      Z3, Z2
+	VMOVAPD      Z1, K1, Z2
+	VDIVPD       Z2, Z0, Z0
+	VMOVUPD      Z0, (CX)(BX*8)
+	ADDQ         $0x08, BX
+	SUBQ         $0x08, DX
+	CMPQ         DX, $0x08
+	JGE          w8_1
+
+w8_2:
+	TESTQ        DX, DX
+	JZ           w8_3
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, SI
+	KMOVB        SI, K1
+	VMOVUPD.Z    (AX)(BX*8), K1, Z0
+	VBROADCASTSD constants<>+64(SB), Z1
+	VMOVAPD      Z1, Z1
+	VMOVAPD      Z0, K1, Z1
+	VBROADCASTSD constants<>+64(SB), Z0
+	VBROADCASTSD constants<>+304(SB), Z2
+	VANDPD       Z2, Z1, Z2
+	VBROADCASTSD constants<>+480(SB), Z3
+	VADDPD       Z3, Z2, Z2
+	VDIVPD       Z2, Z0, Z0
+	VBROADCASTSD constants<>+488(SB), Z2
+	VBROADCASTSD constants<>+64(SB), Z3
+	VMOVAPD      Z3, Z3
+	VFNMADD231PD Z2, Z0, Z3
+	VMULPD       Z3, Z3, Z2
+	VBROADCASTSD constants<>+496(SB), Z4
+	VBROADCASTSD constants<>+504(SB), Z5
+	VBROADCASTSD constants<>+512(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VBROADCASTSD constants<>+520(SB), Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+528(SB), Z5
+	VFMADD231PD  Z2, Z6, Z5
+	VBROADCASTSD constants<>+536(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VBROADCASTSD constants<>+544(SB), Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+552(SB), Z5
+	VFMADD231PD  Z2, Z6, Z5
+	VBROADCASTSD constants<>+560(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VBROADCASTSD constants<>+568(SB), Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+576(SB), Z5
+	VFMADD231PD  Z2, Z6, Z5
+	VBROADCASTSD constants<>+584(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VBROADCASTSD constants<>+592(SB), Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+600(SB), Z5
+	VFMADD231PD  Z2, Z6, Z5
+	VBROADCASTSD constants<>+608(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VBROADCASTSD constants<>+616(SB), Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+624(SB), Z5
+	VFMADD231PD  Z2, Z6, Z5
+	VBROADCASTSD constants<>+632(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VBROADCASTSD constants<>+640(SB), Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+648(SB), Z5
+	VFMADD231PD  Z2, Z6, Z5
+	VBROADCASTSD constants<>+656(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VBROADCASTSD constants<>+664(SB), Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+672(SB), Z5
+	VFMADD231PD  Z2, Z6, Z5
+	VBROADCASTSD constants<>+680(SB), Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VFMADD231PD  Z3, Z5, Z6
+	VMULPD       Z6, Z0, Z0
+	VBROADCASTSD constants<>+688(SB), Z2
+	VMULPD       Z2, Z1, Z2
+	VMULPD       Z1, Z2, Z2
+	VBROADCASTSD constants<>+80(SB), Z3
+	VMAXPD       Z2, Z3, Z2
+	VBROADCASTSD constants<>+88(SB), Z3
+	VBROADCASTSD constants<>+96(SB), Z4
+	VFMADD231PD  Z4, Z2, Z3
+	VBROADCASTSD constants<>+88(SB), Z4
+	VSUBPD       Z4, Z3, Z3
+	VBROADCASTSD constants<>+104(SB), Z4
+	VBROADCASTSD constants<>+112(SB), Z5
+	VMOVAPD      Z2, Z2
+	VFNMADD231PD Z5, Z3, Z2
+	VMOVAPD      Z2, Z2
+	VFNMADD231PD Z4, Z3, Z2
+	VMULPD       Z2, Z2, Z4
+	VMULPD       Z2, Z2, Z5
+	VBROADCASTSD constants<>+120(SB), Z6
+	VBROADCASTSD constants<>+128(SB), Z7
+	VBROADCASTSD constants<>+136(SB), Z8
+	VFMADD231PD  Z5, Z6, Z8
+	VBROADCASTSD constants<>+144(SB), Z6
+	VFMADD231PD  Z5, Z7, Z6
+	VBROADCASTSD constants<>+152(SB), Z7
+	VFMADD231PD  Z5, Z8, Z7
+	VBROADCASTSD constants<>+160(SB), Z8
+	VFMADD231PD  Z5, Z6, Z8
+	VBROADCASTSD constants<>+168(SB), Z6
+	VFMADD231PD  Z5, Z7, Z6
+	VBROADCASTSD constants<>+176(SB), Z7
+	VFMADD231PD  Z5, Z8, Z7
+	VBROADCASTSD constants<>+184(SB), Z8
+	VFMADD231PD  Z5, Z6, Z8
+	VBROADCASTSD constants<>+192(SB), Z6
+	VFMADD231PD  Z5, Z7, Z6
+	VBROADCASTSD constants<>+200(SB), Z7
+	VFMADD231PD  Z5, Z8, Z7
+	VFMADD231PD  Z2, Z6, Z7
+	VMOVAPD      Z2, Z2
+	VFMADD231PD  Z7, Z4, Z2
+	VBROADCASTSD constants<>+64(SB), Z4
+	VADDPD       Z4, Z2, Z2
+	VSCALEFPD    Z3, Z2, Z2
+	VBROADCASTSD constants<>+56(SB), Z3
+	VCMPPD       $0x01, Z3, Z1, K2
+	VBROADCASTSD constants<>+64(SB), Z1
+	VMOVAPD      Z2, Z3
+	VMOVAPD      Z1, K2, Z3
+	VBROADCASTSD constants<>+696(SB), Z1
+	VMULPD       Z1, Z3, Z1
+	VBROADCASTSD constants<>+64(SB), Z3
+	VMOVAPD      Z3, Z3
+	VFNMADD231PD Z0, Z2, Z3
+	VMOVAPD      Z3, Z2
+	VMOVAPD      Z0, K2, Z2
+	VDIVPD       Z2, Z1, Z0
+	VMOVUPD      Z0, K1, (CX)(BX*8)
+
+w8_3:
+	VZEROUPPER
+	RET
+
+avx2:
+	MOVQ x_base+24(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ dst_len+8(FP), DX
+	XORQ BX, BX
+	CMPQ DX, $0x04
+	JL   w4_2
+
+w4_1:
+	VMOVUPD      (AX)(BX*8), Y0
+	VBROADCASTSD constants<>+64(SB), Y1
+	VBROADCASTSD constants<>+304(SB), Y2
+	VANDPD       Y2, Y0, Y2
+	VBROADCASTSD constants<>+480(SB), Y3
+	VADDPD       Y3, Y2, Y2
+	VDIVPD       Y2, Y1, Y1
+	VBROADCASTSD constants<>+488(SB), Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	VMOVAPD      Y3, Y3
+	VFNMADD231PD Y2, Y1, Y3
+	VMULPD       Y3, Y3, Y2
+	VBROADCASTSD constants<>+496(SB), Y4
+	VBROADCASTSD constants<>+504(SB), Y5
+	VBROADCASTSD constants<>+512(SB), Y6
+	VFMADD231PD  Y2, Y4, Y6
+	VBROADCASTSD constants<>+520(SB), Y4
+	VFMADD231PD  Y2, Y5, Y4
+	VBROADCASTSD constants<>+528(SB), Y5
+	VFMADD231PD  Y2, Y6, Y5
+	VBROADCASTSD constants<>+536(SB), Y6
+	VFMADD231PD  Y2, Y4, Y6
+	VBROADCASTSD constants<>+544(SB), Y4
+	VFMADD231PD  Y2, Y5, Y4
+	VBROADCASTSD constants<>+552(SB), Y5
+	VFMADD231PD  Y2, Y6, Y5
+	VBROADCASTSD constants<>+560(SB), Y6
+	VFMADD231PD  Y2, Y4, Y6
+	VBROADCASTSD constants<>+568(SB), Y4
+	VFMADD231PD  Y2, Y5, Y4
+	VBROADCASTSD constants<>+576(SB), Y5
+	VFMADD231PD  Y2, Y6, Y5
+	VBROADCASTSD constants<>+584(SB), Y6
+	VFMADD231PD  Y2, Y4, Y6
+	VBROADCASTSD constants<>+592(SB), Y4
+	VFMADD231PD  Y2, Y5, Y4
+	VBROADCASTSD constants<>+600(SB), Y5
+	VFMADD231PD  Y2, Y6, Y5
+	VBROADCASTSD constants<>+608(SB), Y6
+	VFMADD231PD  Y2, Y4, Y6
+	VBROADCASTSD constants<>+616(SB), Y4
+	VFMADD231PD  Y2, Y5, Y4
+	VBROADCASTSD constants<>+624(SB), Y5
+	VFMADD231PD  Y2, Y6, Y5
+	VBROADCASTSD constants<>+632(SB), Y6
+	VFMADD231PD  Y2, Y4, Y6
+	VBROADCASTSD constants<>+640(SB), Y4
+	VFMADD231PD  Y2, Y5, Y4
+	VBROADCASTSD constants<>+648(SB), Y5
+	VFMADD231PD  Y2, Y6, Y5
+	VBROADCASTSD constants<>+656(SB), Y6
+	VFMADD231PD  Y2, Y4, Y6
+	VBROADCASTSD constants<>+664(SB), Y4
+	VFMADD231PD  Y2, Y5, Y4
+	VBROADCASTSD constants<>+672(SB), Y5
+	VFMADD231PD  Y2, Y6, Y5
+	VBROADCASTSD constants<>+680(SB), Y6
+	VFMADD231PD  Y2, Y4, Y6
+	VFMADD231PD  Y3, Y5, Y6
+	VMULPD       Y6, Y1, Y1
+	VBROADCASTSD constants<>+688(SB), Y2
+	VMULPD       Y2, Y0, Y2
+	VMULPD       Y0, Y2, Y2
+	VBROADCASTSD constants<>+80(SB), Y3
+	VMAXPD       Y2, Y3, Y2
+	VBROADCASTSD constants<>+88(SB), Y3
+	VBROADCASTSD constants<>+96(SB), Y4
+	VFMADD231PD  Y4, Y2, Y3
+	VBROADCASTSD constants<>+88(SB), Y4
+	VSUBPD       Y4, Y3, Y3
+	VBROADCASTSD constants<>+104(SB), Y4
+	VBROADCASTSD constants<>+112(SB), Y5
+	VMOVAPD      Y2, Y2
+	VFNMADD231PD Y5, Y3, Y2
+	VMOVAPD      Y2, Y2
+	VFNMADD231PD Y4, Y3, Y2
+	VMULPD       Y2, Y2, Y4
+	VMULPD       Y2, Y2, Y5
+	VBROADCASTSD constants<>+120(SB), Y6
+	VBROADCASTSD constants<>+128(SB), Y7
+	VBROADCASTSD constants<>+136(SB), Y8
+	VFMADD231PD  Y5, Y6, Y8
+	VBROADCASTSD constants<>+144(SB), Y6
+	VFMADD231PD  Y5, Y7, Y6
+	VBROADCASTSD constants<>+152(SB), Y7
+	VFMADD231PD  Y5, Y8, Y7
+	VBROADCASTSD constants<>+160(SB), Y8
+	VFMADD231PD  Y5, Y6, Y8
+	VBROADCASTSD constants<>+168(SB), Y6
+	VFMADD231PD  Y5, Y7, Y6
+	VBROADCASTSD constants<>+176(SB), Y7
+	VFMADD231PD  Y5, Y8, Y7
+	VBROADCASTSD constants<>+184(SB), Y8
+	VFMADD231PD  Y5, Y6, Y8
+	VBROADCASTSD constants<>+192(SB), Y6
+	VFMADD231PD  Y5, Y7, Y6
+	VBROADCASTSD constants<>+200(SB), Y7
+	VFMADD231PD  Y5, Y8, Y7
+	VFMADD231PD  Y2, Y6, Y7
+	VMOVAPD      Y2, Y2
+	VFMADD231PD  Y7, Y4, Y2
+	VBROADCASTSD constants<>+64(SB), Y4
+	VADDPD       Y4, Y2, Y2
+	VBROADCASTSD constants<>+88(SB), Y4
+	VBROADCASTSD constants<>+200(SB), Y5
+	VFMADD231PD  Y5, Y3, Y4
+	VBROADCASTSD constants<>+88(SB), Y5
+	VSUBPD       Y5, Y4, Y4
+	VBROADCASTSD constants<>+296(SB), Y5
+	VADDPD       Y5, Y4, Y5
+	VPSLLQ       $0x34, Y5, Y5
+	VMULPD       Y5, Y2, Y2
+	VSUBPD       Y4, Y3, Y3
+	VBROADCASTSD constants<>+296(SB), Y4
+	VADDPD       Y4, Y3, Y3
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y3, Y2, Y2
+	VBROADCASTSD constants<>+56(SB), Y3
+	VCMPPD       $0x01, Y3, Y0, Y0
+	VBROADCASTSD constants<>+64(SB), Y3
+	VBLENDVPD    Y0, Y3, Y2, Y3
+	VBROADCASTSD constants<>+696(SB), Y4
+	VMULPD       Y4, Y3, Y3
+	VBROADCASTSD constants<>+64(SB), Y4
+	VMOVAPD      Y4, Y4
+	VFNMADD231PD Y1, Y2, Y4
+	VBLENDVPD    Y0, Y1, Y4, Y0
+	VDIVPD       Y0, Y3, Y0
+	VMOVUPD      Y0, (CX)(BX*8)
+	ADDQ         $0x04, BX
+	SUBQ         $0x04, DX
+	CMPQ         DX, $0x04
+	JGE          w4_1
+
+w4_2:
+	TESTQ        DX, DX
+	JZ           w4_3
+	LEAQ         constants<>+32(SB), SI
+	NEGQ         DX
+	VMOVUPD      (SI)(DX*8), Y0
+	VMASKMOVPD   (AX)(BX*8), Y0, Y1
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBLENDVPD    Y0, Y1, Y2, Y1
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBROADCASTSD constants<>+304(SB), Y3
+	VANDPD       Y3, Y1, Y3
+	VBROADCASTSD constants<>+480(SB), Y4
+	VADDPD       Y4, Y3, Y3
+	VDIVPD       Y3, Y2, Y2
+	VBROADCASTSD constants<>+488(SB), Y3
+	VBROADCASTSD constants<>+64(SB), Y4
+	VMOVAPD      Y4, Y4
+	VFNMADD231PD Y3, Y2, Y4
+	VMULPD       Y4, Y4, Y3
+	VBROADCASTSD constants<>+496(SB), Y5
+	VBROADCASTSD constants<>+504(SB), Y6
+	VBROADCASTSD constants<>+512(SB), Y7
+	VFMADD231PD  Y3, Y5, Y7
+	VBROADCASTSD constants<>+520(SB), Y5
+	VFMADD231PD  Y3, Y6, Y5
+	VBROADCASTSD constants<>+528(SB), Y6
+	VFMADD231PD  Y3, Y7, Y6
+	VBROADCASTSD constants<>+536(SB), Y7
+	VFMADD231PD  Y3, Y5, Y7
+	VBROADCASTSD constants<>+544(SB), Y5
+	VFMADD231PD  Y3, Y6, Y5
+	VBROADCASTSD constants<>+552(SB), Y6
+	VFMADD231PD  Y3, Y7, Y6
+	VBROADCASTSD constants<>+560(SB), Y7
+	VFMADD231PD  Y3, Y5, Y7
+	VBROADCASTSD constants<>+568(SB), Y5
+	VFMADD231PD  Y3, Y6, Y5
+	VBROADCASTSD constants<>+576(SB), Y6
+	VFMADD231PD  Y3, Y7, Y6
+	VBROADCASTSD constants<>+584(SB), Y7
+	VFMADD231PD  Y3, Y5, Y7
+	VBROADCASTSD constants<>+592(SB), Y5
+	VFMADD231PD  Y3, Y6, Y5
+	VBROADCASTSD constants<>+600(SB), Y6
+	VFMADD231PD  Y3, Y7, Y6
+	VBROADCASTSD constants<>+608(SB), Y7
+	VFMADD231PD  Y3, Y5, Y7
+	VBROADCASTSD constants<>+616(SB), Y5
+	VFMADD231PD  Y3, Y6, Y5
+	VBROADCASTSD constants<>+624(SB), Y6
+	VFMADD231PD  Y3, Y7, Y6
+	VBROADCASTSD constants<>+632(SB), Y7
+	VFMADD231PD  Y3, Y5, Y7
+	VBROADCASTSD constants<>+640(SB), Y5
+	VFMADD231PD  Y3, Y6, Y5
+	VBROADCASTSD constants<>+648(SB), Y6
+	VFMADD231PD  Y3, Y7, Y6
+	VBROADCASTSD constants<>+656(SB), Y7
+	VFMADD231PD  Y3, Y5, Y7
+	VBROADCASTSD constants<>+664(SB), Y5
+	VFMADD231PD  Y3, Y6, Y5
+	VBROADCASTSD constants<>+672(SB), Y6
+	VFMADD231PD  Y3, Y7, Y6
+	VBROADCASTSD constants<>+680(SB), Y7
+	VFMADD231PD  Y3, Y5, Y7
+	VFMADD231PD  Y4, Y6, Y7
+	VMULPD       Y7, Y2, Y2
+	VBROADCASTSD constants<>+688(SB), Y3
+	VMULPD       Y3, Y1, Y3
+	VMULPD       Y1, Y3, Y3
+	VBROADCASTSD constants<>+80(SB), Y4
+	VMAXPD       Y3, Y4, Y3
+	VBROADCASTSD constants<>+88(SB), Y4
+	VBROADCASTSD constants<>+96(SB), Y5
+	VFMADD231PD  Y5, Y3, Y4
+	VBROADCASTSD constants<>+88(SB), Y5
+	VSUBPD       Y5, Y4, Y4
+	VBROADCASTSD constants<>+104(SB), Y5
+	VBROADCASTSD constants<>+112(SB), Y6
+	VMOVAPD      Y3, Y3
+	VFNMADD231PD Y6, Y4, Y3
+	VMOVAPD      Y3, Y3
+	VFNMADD231PD Y5, Y4, Y3
+	VMULPD       Y3, Y3, Y5
+	VMULPD       Y3, Y3, Y6
+	VBROADCASTSD constants<>+120(SB), Y7
+	VBROADCASTSD constants<>+128(SB), Y8
+	VBROADCASTSD constants<>+136(SB), Y9
+	VFMADD231PD  Y6, Y7, Y9
+	VBROADCASTSD constants<>+144(SB), Y7
+	VFMADD231PD  Y6, Y8, Y7
+	VBROADCASTSD constants<>+152(SB), Y8
+	VFMADD231PD  Y6, Y9, Y8
+	VBROADCASTSD constants<>+160(SB), Y9
+	VFMADD231PD  Y6, Y7, Y9
+	VBROADCASTSD constants<>+168(SB), Y7
+	VFMADD231PD  Y6, Y8, Y7
+	VBROADCASTSD constants<>+176(SB), Y8
+	VFMADD231PD  Y6, Y9, Y8
+	VBROADCASTSD constants<>+184(SB), Y9
+	VFMADD231PD  Y6, Y7, Y9
+	VBROADCASTSD constants<>+192(SB), Y7
+	VFMADD231PD  Y6, Y8, Y7
+	VBROADCASTSD constants<>+200(SB), Y8
+	VFMADD231PD  Y6, Y9, Y8
+	VFMADD231PD  Y3, Y7, Y8
+	VMOVAPD      Y3, Y3
+	VFMADD231PD  Y8, Y5, Y3
+	VBROADCASTSD constants<>+64(SB), Y5
+	VADDPD       Y5, Y3, Y3
+	VBROADCASTSD constants<>+88(SB), Y5
+	VBROADCASTSD constants<>+200(SB), Y6
+	VFMADD231PD  Y6, Y4, Y5
+	VBROADCASTSD constants<>+88(SB), Y6
+	VSUBPD       Y6, Y5, Y5
+	VBROADCASTSD constants<>+296(SB), Y6
+	VADDPD       Y6, Y5, Y6
+	VPSLLQ       $0x34, Y6, Y6
+	VMULPD       Y6, Y3, Y3
+	VSUBPD       Y5, Y4, Y4
+	VBROADCASTSD constants<>+296(SB), Y5
+	VADDPD       Y5, Y4, Y4
+	VPSLLQ       $0x34, Y4, Y4
+	VMULPD       Y4, Y3, Y3
+	VBROADCASTSD constants<>+56(SB), Y4
+	VCMPPD       $0x01, Y4, Y1, Y1
+	VBROADCASTSD constants<>+64(SB), Y4
+	VBLENDVPD    Y1, Y4, Y3, Y4
+	VBROADCASTSD constants<>+696(SB), Y5
+	VMULPD       Y5, Y4, Y4
+	VBROADCASTSD constants<>+64(SB), Y5
+	VMOVAPD      Y5, Y5
+	VFNMADD231PD Y2, Y3, Y5
+	VBLENDVPD    Y1, Y2, Y5, Y1
+	VDIVPD       Y1, Y4, Y1
+	VMASKMOVPD   Y1, Y0, (CX)(BX*8)
+
+w4_3:
+	VZEROUPPER
+	RET
+	VZEROUPPER
+
+plain:
+	JMP ·logPhiSlopeGo(SB)
+
 // func tanh(dst []float64, x []float64)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
 TEXT ·tanh(SB), NOSPLIT, $0-48
@@ -4850,7 +7849,7 @@ TEXT ·tanh(SB), NOSPLIT, $0-48
 
 w8_1:
 	VMOVUPD      (AX)(BX*8), Z0
-	VBROADCASTSD constants<>+472(SB), Z1
+	VBROADCASTSD constants<>+704(SB), Z1
 	VBROADCASTSD constants<>+304(SB), Z2
 	VANDPD       Z2, Z0, Z2
 	VMINPD       Z2, Z1, Z1
@@ -4918,7 +7917,7 @@ w8_2:
 	VBROADCASTSD constants<>+64(SB), Z1
 	VMOVAPD      Z1, Z1
 	VMOVAPD      Z0, K1, Z1
-	VBROADCASTSD constants<>+472(SB), Z0
+	VBROADCASTSD constants<>+704(SB), Z0
 	VBROADCASTSD constants<>+304(SB), Z2
 	VANDPD       Z2, Z1, Z2
 	VMINPD       Z2, Z0, Z0
@@ -4986,7 +7985,7 @@ avx2:
 
 w4_1:
 	VMOVUPD      (AX)(BX*8), Y0
-	VBROADCASTSD constants<>+472(SB), Y1
+	VBROADCASTSD constants<>+704(SB), Y1
 	VBROADCASTSD constants<>+304(SB), Y2
 	VANDPD       Y2, Y0, Y2
 	VMINPD       Y2, Y1, Y1
@@ -5066,7 +8065,7 @@ w4_2:
 	VMASKMOVPD   (AX)(BX*8), Y0, Y1
 	VBROADCASTSD constants<>+64(SB), Y2
 	VBLENDVPD    Y0, Y1, Y2, Y1
-	VBROADCASTSD constants<>+472(SB), Y2
+	VBROADCASTSD constants<>+704(SB), Y2
 	VBROADCASTSD constants<>+304(SB), Y3
 	VANDPD       Y3, Y1, Y3
 	VMINPD       Y3, Y2, Y2
@@ -5156,7 +8155,7 @@ TEXT ·lgamma(SB), NOSPLIT, $0-48
 
 w8_1:
 	VMOVUPD      (AX)(BX*8), Z0
-	VBROADCASTSD constants<>+480(SB), Z1
+	VBROADCASTSD constants<>+712(SB), Z1
 	VCMPPD       $0x01, Z1, Z0, K1
 	VMOVAPD      Z0, Z1
 	VBROADCASTSD constants<>+56(SB), Z2
@@ -5169,39 +8168,39 @@ w8_1:
 	VSUBPD       Z3, Z2, Z3
 	VSUBPD       Z3, Z0, Z4
 	VMULPD       Z4, Z4, Z2
-	VBROADCASTSD constants<>+488(SB), Z5
-	VBROADCASTSD constants<>+496(SB), Z6
-	VBROADCASTSD constants<>+504(SB), Z7
+	VBROADCASTSD constants<>+720(SB), Z5
+	VBROADCASTSD constants<>+728(SB), Z6
+	VBROADCASTSD constants<>+736(SB), Z7
 	VFMADD231PD  Z2, Z5, Z7
-	VBROADCASTSD constants<>+512(SB), Z5
+	VBROADCASTSD constants<>+744(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+520(SB), Z6
+	VBROADCASTSD constants<>+752(SB), Z6
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+528(SB), Z7
+	VBROADCASTSD constants<>+760(SB), Z7
 	VFMADD231PD  Z2, Z5, Z7
-	VBROADCASTSD constants<>+536(SB), Z5
+	VBROADCASTSD constants<>+768(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+544(SB), Z6
+	VBROADCASTSD constants<>+776(SB), Z6
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+552(SB), Z7
+	VBROADCASTSD constants<>+784(SB), Z7
 	VFMADD231PD  Z2, Z5, Z7
-	VBROADCASTSD constants<>+560(SB), Z5
+	VBROADCASTSD constants<>+792(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+568(SB), Z6
+	VBROADCASTSD constants<>+800(SB), Z6
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+576(SB), Z7
+	VBROADCASTSD constants<>+808(SB), Z7
 	VFMADD231PD  Z2, Z5, Z7
-	VBROADCASTSD constants<>+584(SB), Z5
+	VBROADCASTSD constants<>+816(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+592(SB), Z6
+	VBROADCASTSD constants<>+824(SB), Z6
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+600(SB), Z7
+	VBROADCASTSD constants<>+832(SB), Z7
 	VFMADD231PD  Z2, Z5, Z7
-	VBROADCASTSD constants<>+608(SB), Z5
+	VBROADCASTSD constants<>+840(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+616(SB), Z6
+	VBROADCASTSD constants<>+848(SB), Z6
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+624(SB), Z7
+	VBROADCASTSD constants<>+856(SB), Z7
 	VFMADD231PD  Z2, Z5, Z7
 	VFMADD231PD  Z4, Z6, Z7
 	VMULPD       Z7, Z4, Z2
@@ -5214,37 +8213,37 @@ w8_1:
 	VMULPD       Z6, Z5, Z6
 	VMOVAPD      Z5, Z5
 	VMOVAPD      Z6, K2, Z5
-	VBROADCASTSD constants<>+632(SB), Z6
+	VBROADCASTSD constants<>+864(SB), Z6
 	VCMPPD       $0x01, Z3, Z6, K2
-	VBROADCASTSD constants<>+632(SB), Z6
+	VBROADCASTSD constants<>+864(SB), Z6
 	VADDPD       Z6, Z4, Z6
 	VMULPD       Z6, Z5, Z6
 	VMOVAPD      Z5, Z5
 	VMOVAPD      Z6, K2, Z5
-	VBROADCASTSD constants<>+640(SB), Z6
+	VBROADCASTSD constants<>+872(SB), Z6
 	VCMPPD       $0x01, Z3, Z6, K2
-	VBROADCASTSD constants<>+640(SB), Z6
+	VBROADCASTSD constants<>+872(SB), Z6
 	VADDPD       Z6, Z4, Z6
 	VMULPD       Z6, Z5, Z6
 	VMOVAPD      Z5, Z5
 	VMOVAPD      Z6, K2, Z5
-	VBROADCASTSD constants<>+648(SB), Z6
+	VBROADCASTSD constants<>+480(SB), Z6
 	VCMPPD       $0x01, Z3, Z6, K2
-	VBROADCASTSD constants<>+648(SB), Z6
+	VBROADCASTSD constants<>+480(SB), Z6
 	VADDPD       Z6, Z4, Z6
 	VMULPD       Z6, Z5, Z6
 	VMOVAPD      Z5, Z5
 	VMOVAPD      Z6, K2, Z5
-	VBROADCASTSD constants<>+656(SB), Z6
+	VBROADCASTSD constants<>+880(SB), Z6
 	VCMPPD       $0x01, Z3, Z6, K2
-	VBROADCASTSD constants<>+656(SB), Z6
+	VBROADCASTSD constants<>+880(SB), Z6
 	VADDPD       Z6, Z4, Z6
 	VMULPD       Z6, Z5, Z6
 	VMOVAPD      Z5, Z5
 	VMOVAPD      Z6, K2, Z5
-	VBROADCASTSD constants<>+664(SB), Z6
+	VBROADCASTSD constants<>+888(SB), Z6
 	VCMPPD       $0x01, Z3, Z6, K2
-	VBROADCASTSD constants<>+664(SB), Z6
+	VBROADCASTSD constants<>+888(SB), Z6
 	VADDPD       Z6, Z4, Z4
 	VMULPD       Z4, Z5, Z4
 	VMOVAPD      Z5, Z5
@@ -5255,7 +8254,7 @@ w8_1:
 	VFMADD231PD  Z0, Z0, Z3
 	VMOVAPD      Z0, Z4
 	VMOVAPD      Z3, K2, Z4
-	VBROADCASTSD constants<>+672(SB), Z3
+	VBROADCASTSD constants<>+896(SB), Z3
 	VCMPPD       $0x01, Z3, Z0, K2
 	VMOVAPD      Z5, Z3
 	VMOVAPD      Z4, K2, Z3
@@ -5308,35 +8307,35 @@ w8_3:
 	VSUBPD       Z5, Z1, Z1
 	VBROADCASTSD constants<>+112(SB), Z4
 	VFMADD231PD  Z4, Z3, Z1
-	VBROADCASTSD constants<>+672(SB), Z3
+	VBROADCASTSD constants<>+896(SB), Z3
 	VCMPPD       $0x01, Z3, Z0, K1
 	VBROADCASTSD constants<>+72(SB), Z3
 	VXORPD       Z1, Z3, Z3
 	VMOVAPD      Z1, Z4
 	VMOVAPD      Z3, K1, Z4
 	VADDPD       Z4, Z2, Z2
-	VBROADCASTSD constants<>+480(SB), Z3
+	VBROADCASTSD constants<>+712(SB), Z3
 	VCMPPD       $0x0a, Z0, Z3, K1
 	KORTESTB     K1, K1
 	JZ           w8_4
 	VBROADCASTSD constants<>+64(SB), Z3
 	VDIVPD       Z0, Z3, Z3
-	VBROADCASTSD constants<>+680(SB), Z4
+	VBROADCASTSD constants<>+904(SB), Z4
 	VMULPD       Z3, Z3, Z5
 	VMULPD       Z5, Z5, Z6
-	VBROADCASTSD constants<>+688(SB), Z7
-	VBROADCASTSD constants<>+696(SB), Z8
-	VBROADCASTSD constants<>+704(SB), Z9
+	VBROADCASTSD constants<>+912(SB), Z7
+	VBROADCASTSD constants<>+920(SB), Z8
+	VBROADCASTSD constants<>+928(SB), Z9
 	VFMADD231PD  Z6, Z7, Z9
-	VBROADCASTSD constants<>+712(SB), Z7
+	VBROADCASTSD constants<>+936(SB), Z7
 	VFMADD231PD  Z6, Z8, Z7
-	VBROADCASTSD constants<>+720(SB), Z8
+	VBROADCASTSD constants<>+944(SB), Z8
 	VFMADD231PD  Z6, Z9, Z8
-	VBROADCASTSD constants<>+728(SB), Z9
+	VBROADCASTSD constants<>+952(SB), Z9
 	VFMADD231PD  Z6, Z7, Z9
-	VBROADCASTSD constants<>+736(SB), Z7
+	VBROADCASTSD constants<>+960(SB), Z7
 	VFMADD231PD  Z6, Z8, Z7
-	VBROADCASTSD constants<>+744(SB), Z8
+	VBROADCASTSD constants<>+968(SB), Z8
 	VFMADD231PD  Z6, Z9, Z8
 	VFMADD231PD  Z5, Z7, Z8
 	VFMADD231PD  Z8, Z3, Z4
@@ -5366,7 +8365,7 @@ w8_2:
 	VBROADCASTSD constants<>+64(SB), Z1
 	VMOVAPD      Z1, Z1
 	VMOVAPD      Z0, K1, Z1
-	VBROADCASTSD constants<>+480(SB), Z0
+	VBROADCASTSD constants<>+712(SB), Z0
 	VCMPPD       $0x01, Z0, Z1, K2
 	VMOVAPD      Z1, Z0
 	VBROADCASTSD constants<>+56(SB), Z2
@@ -5379,39 +8378,39 @@ w8_2:
 	VSUBPD       Z3, Z2, Z3
 	VSUBPD       Z3, Z1, Z4
 	VMULPD       Z4, Z4, Z2
-	VBROADCASTSD constants<>+488(SB), Z5
-	VBROADCASTSD constants<>+496(SB), Z6
-	VBROADCASTSD constants<>+504(SB), Z7
+	VBROADCASTSD constants<>+720(SB), Z5
+	VBROADCASTSD constants<>+728(SB), Z6
+	VBROADCASTSD constants<>+736(SB), Z7
 	VFMADD231PD  Z2, Z5, Z7
-	VBROADCASTSD constants<>+512(SB), Z5
+	VBROADCASTSD constants<>+744(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+520(SB), Z6
+	VBROADCASTSD constants<>+752(SB), Z6
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+528(SB), Z7
+	VBROADCASTSD constants<>+760(SB), Z7
 	VFMADD231PD  Z2, Z5, Z7
-	VBROADCASTSD constants<>+536(SB), Z5
+	VBROADCASTSD constants<>+768(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+544(SB), Z6
+	VBROADCASTSD constants<>+776(SB), Z6
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+552(SB), Z7
+	VBROADCASTSD constants<>+784(SB), Z7
 	VFMADD231PD  Z2, Z5, Z7
-	VBROADCASTSD constants<>+560(SB), Z5
+	VBROADCASTSD constants<>+792(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+568(SB), Z6
+	VBROADCASTSD constants<>+800(SB), Z6
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+576(SB), Z7
+	VBROADCASTSD constants<>+808(SB), Z7
 	VFMADD231PD  Z2, Z5, Z7
-	VBROADCASTSD constants<>+584(SB), Z5
+	VBROADCASTSD constants<>+816(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+592(SB), Z6
+	VBROADCASTSD constants<>+824(SB), Z6
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+600(SB), Z7
+	VBROADCASTSD constants<>+832(SB), Z7
 	VFMADD231PD  Z2, Z5, Z7
-	VBROADCASTSD constants<>+608(SB), Z5
+	VBROADCASTSD constants<>+840(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+616(SB), Z6
+	VBROADCASTSD constants<>+848(SB), Z6
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+624(SB), Z7
+	VBROADCASTSD constants<>+856(SB), Z7
 	VFMADD231PD  Z2, Z5, Z7
 	VFMADD231PD  Z4, Z6, Z7
 	VMULPD       Z7, Z4, Z2
@@ -5424,37 +8423,37 @@ w8_2:
 	VMULPD       Z6, Z5, Z6
 	VMOVAPD      Z5, Z5
 	VMOVAPD      Z6, K3, Z5
-	VBROADCASTSD constants<>+632(SB), Z6
+	VBROADCASTSD constants<>+864(SB), Z6
 	VCMPPD       $0x01, Z3, Z6, K3
-	VBROADCASTSD constants<>+632(SB), Z6
+	VBROADCASTSD constants<>+864(SB), Z6
 	VADDPD       Z6, Z4, Z6
 	VMULPD       Z6, Z5, Z6
 	VMOVAPD      Z5, Z5
 	VMOVAPD      Z6, K3, Z5
-	VBROADCASTSD constants<>+640(SB), Z6
+	VBROADCASTSD constants<>+872(SB), Z6
 	VCMPPD       $0x01, Z3, Z6, K3
-	VBROADCASTSD constants<>+640(SB), Z6
+	VBROADCASTSD constants<>+872(SB), Z6
 	VADDPD       Z6, Z4, Z6
 	VMULPD       Z6, Z5, Z6
 	VMOVAPD      Z5, Z5
 	VMOVAPD      Z6, K3, Z5
-	VBROADCASTSD constants<>+648(SB), Z6
+	VBROADCASTSD constants<>+480(SB), Z6
 	VCMPPD       $0x01, Z3, Z6, K3
-	VBROADCASTSD constants<>+648(SB), Z6
+	VBROADCASTSD constants<>+480(SB), Z6
 	VADDPD       Z6, Z4, Z6
 	VMULPD       Z6, Z5, Z6
 	VMOVAPD      Z5, Z5
 	VMOVAPD      Z6, K3, Z5
-	VBROADCASTSD constants<>+656(SB), Z6
+	VBROADCASTSD constants<>+880(SB), Z6
 	VCMPPD       $0x01, Z3, Z6, K3
-	VBROADCASTSD constants<>+656(SB), Z6
+	VBROADCASTSD constants<>+880(SB), Z6
 	VADDPD       Z6, Z4, Z6
 	VMULPD       Z6, Z5, Z6
 	VMOVAPD      Z5, Z5
 	VMOVAPD      Z6, K3, Z5
-	VBROADCASTSD constants<>+664(SB), Z6
+	VBROADCASTSD constants<>+888(SB), Z6
 	VCMPPD       $0x01, Z3, Z6, K3
-	VBROADCASTSD constants<>+664(SB), Z6
+	VBROADCASTSD constants<>+888(SB), Z6
 	VADDPD       Z6, Z4, Z4
 	VMULPD       Z4, Z5, Z4
 	VMOVAPD      Z5, Z5
@@ -5465,7 +8464,7 @@ w8_2:
 	VFMADD231PD  Z1, Z1, Z3
 	VMOVAPD      Z1, Z4
 	VMOVAPD      Z3, K3, Z4
-	VBROADCASTSD constants<>+672(SB), Z3
+	VBROADCASTSD constants<>+896(SB), Z3
 	VCMPPD       $0x01, Z3, Z1, K3
 	VMOVAPD      Z5, Z3
 	VMOVAPD      Z4, K3, Z3
@@ -5518,35 +8517,35 @@ w8_6:
 	VSUBPD       Z5, Z0, Z0
 	VBROADCASTSD constants<>+112(SB), Z4
 	VFMADD231PD  Z4, Z3, Z0
-	VBROADCASTSD constants<>+672(SB), Z3
+	VBROADCASTSD constants<>+896(SB), Z3
 	VCMPPD       $0x01, Z3, Z1, K2
 	VBROADCASTSD constants<>+72(SB), Z3
 	VXORPD       Z0, Z3, Z3
 	VMOVAPD      Z0, Z4
 	VMOVAPD      Z3, K2, Z4
 	VADDPD       Z4, Z2, Z2
-	VBROADCASTSD constants<>+480(SB), Z3
+	VBROADCASTSD constants<>+712(SB), Z3
 	VCMPPD       $0x0a, Z1, Z3, K2
 	KORTESTB     K2, K2
 	JZ           w8_7
 	VBROADCASTSD constants<>+64(SB), Z3
 	VDIVPD       Z1, Z3, Z3
-	VBROADCASTSD constants<>+680(SB), Z4
+	VBROADCASTSD constants<>+904(SB), Z4
 	VMULPD       Z3, Z3, Z5
 	VMULPD       Z5, Z5, Z6
-	VBROADCASTSD constants<>+688(SB), Z7
-	VBROADCASTSD constants<>+696(SB), Z8
-	VBROADCASTSD constants<>+704(SB), Z9
+	VBROADCASTSD constants<>+912(SB), Z7
+	VBROADCASTSD constants<>+920(SB), Z8
+	VBROADCASTSD constants<>+928(SB), Z9
 	VFMADD231PD  Z6, Z7, Z9
-	VBROADCASTSD constants<>+712(SB), Z7
+	VBROADCASTSD constants<>+936(SB), Z7
 	VFMADD231PD  Z6, Z8, Z7
-	VBROADCASTSD constants<>+720(SB), Z8
+	VBROADCASTSD constants<>+944(SB), Z8
 	VFMADD231PD  Z6, Z9, Z8
-	VBROADCASTSD constants<>+728(SB), Z9
+	VBROADCASTSD constants<>+952(SB), Z9
 	VFMADD231PD  Z6, Z7, Z9
-	VBROADCASTSD constants<>+736(SB), Z7
+	VBROADCASTSD constants<>+960(SB), Z7
 	VFMADD231PD  Z6, Z8, Z7
-	VBROADCASTSD constants<>+744(SB), Z8
+	VBROADCASTSD constants<>+968(SB), Z8
 	VFMADD231PD  Z6, Z9, Z8
 	VFMADD231PD  Z5, Z7, Z8
 	VFMADD231PD  Z8, Z3, Z4
@@ -5576,7 +8575,7 @@ avx2:
 
 w4_1:
 	VMOVUPD      (AX)(BX*8), Y0
-	VBROADCASTSD constants<>+480(SB), Y1
+	VBROADCASTSD constants<>+712(SB), Y1
 	VCMPPD       $0x01, Y1, Y0, Y1
 	VMOVAPD      Y0, Y2
 	VBROADCASTSD constants<>+56(SB), Y3
@@ -5589,39 +8588,39 @@ w4_1:
 	VSUBPD       Y4, Y3, Y4
 	VSUBPD       Y4, Y0, Y5
 	VMULPD       Y5, Y5, Y3
-	VBROADCASTSD constants<>+488(SB), Y6
-	VBROADCASTSD constants<>+496(SB), Y7
-	VBROADCASTSD constants<>+504(SB), Y8
+	VBROADCASTSD constants<>+720(SB), Y6
+	VBROADCASTSD constants<>+728(SB), Y7
+	VBROADCASTSD constants<>+736(SB), Y8
 	VFMADD231PD  Y3, Y6, Y8
-	VBROADCASTSD constants<>+512(SB), Y6
+	VBROADCASTSD constants<>+744(SB), Y6
 	VFMADD231PD  Y3, Y7, Y6
-	VBROADCASTSD constants<>+520(SB), Y7
+	VBROADCASTSD constants<>+752(SB), Y7
 	VFMADD231PD  Y3, Y8, Y7
-	VBROADCASTSD constants<>+528(SB), Y8
+	VBROADCASTSD constants<>+760(SB), Y8
 	VFMADD231PD  Y3, Y6, Y8
-	VBROADCASTSD constants<>+536(SB), Y6
+	VBROADCASTSD constants<>+768(SB), Y6
 	VFMADD231PD  Y3, Y7, Y6
-	VBROADCASTSD constants<>+544(SB), Y7
+	VBROADCASTSD constants<>+776(SB), Y7
 	VFMADD231PD  Y3, Y8, Y7
-	VBROADCASTSD constants<>+552(SB), Y8
+	VBROADCASTSD constants<>+784(SB), Y8
 	VFMADD231PD  Y3, Y6, Y8
-	VBROADCASTSD constants<>+560(SB), Y6
+	VBROADCASTSD constants<>+792(SB), Y6
 	VFMADD231PD  Y3, Y7, Y6
-	VBROADCASTSD constants<>+568(SB), Y7
+	VBROADCASTSD constants<>+800(SB), Y7
 	VFMADD231PD  Y3, Y8, Y7
-	VBROADCASTSD constants<>+576(SB), Y8
+	VBROADCASTSD constants<>+808(SB), Y8
 	VFMADD231PD  Y3, Y6, Y8
-	VBROADCASTSD constants<>+584(SB), Y6
+	VBROADCASTSD constants<>+816(SB), Y6
 	VFMADD231PD  Y3, Y7, Y6
-	VBROADCASTSD constants<>+592(SB), Y7
+	VBROADCASTSD constants<>+824(SB), Y7
 	VFMADD231PD  Y3, Y8, Y7
-	VBROADCASTSD constants<>+600(SB), Y8
+	VBROADCASTSD constants<>+832(SB), Y8
 	VFMADD231PD  Y3, Y6, Y8
-	VBROADCASTSD constants<>+608(SB), Y6
+	VBROADCASTSD constants<>+840(SB), Y6
 	VFMADD231PD  Y3, Y7, Y6
-	VBROADCASTSD constants<>+616(SB), Y7
+	VBROADCASTSD constants<>+848(SB), Y7
 	VFMADD231PD  Y3, Y8, Y7
-	VBROADCASTSD constants<>+624(SB), Y8
+	VBROADCASTSD constants<>+856(SB), Y8
 	VFMADD231PD  Y3, Y6, Y8
 	VFMADD231PD  Y5, Y7, Y8
 	VMULPD       Y8, Y5, Y3
@@ -5633,33 +8632,33 @@ w4_1:
 	VADDPD       Y8, Y5, Y8
 	VMULPD       Y8, Y6, Y8
 	VBLENDVPD    Y7, Y8, Y6, Y6
-	VBROADCASTSD constants<>+632(SB), Y7
+	VBROADCASTSD constants<>+864(SB), Y7
 	VCMPPD       $0x01, Y4, Y7, Y7
-	VBROADCASTSD constants<>+632(SB), Y8
+	VBROADCASTSD constants<>+864(SB), Y8
 	VADDPD       Y8, Y5, Y8
 	VMULPD       Y8, Y6, Y8
 	VBLENDVPD    Y7, Y8, Y6, Y6
-	VBROADCASTSD constants<>+640(SB), Y7
+	VBROADCASTSD constants<>+872(SB), Y7
 	VCMPPD       $0x01, Y4, Y7, Y7
-	VBROADCASTSD constants<>+640(SB), Y8
+	VBROADCASTSD constants<>+872(SB), Y8
 	VADDPD       Y8, Y5, Y8
 	VMULPD       Y8, Y6, Y8
 	VBLENDVPD    Y7, Y8, Y6, Y6
-	VBROADCASTSD constants<>+648(SB), Y7
+	VBROADCASTSD constants<>+480(SB), Y7
 	VCMPPD       $0x01, Y4, Y7, Y7
-	VBROADCASTSD constants<>+648(SB), Y8
+	VBROADCASTSD constants<>+480(SB), Y8
 	VADDPD       Y8, Y5, Y8
 	VMULPD       Y8, Y6, Y8
 	VBLENDVPD    Y7, Y8, Y6, Y6
-	VBROADCASTSD constants<>+656(SB), Y7
+	VBROADCASTSD constants<>+880(SB), Y7
 	VCMPPD       $0x01, Y4, Y7, Y7
-	VBROADCASTSD constants<>+656(SB), Y8
+	VBROADCASTSD constants<>+880(SB), Y8
 	VADDPD       Y8, Y5, Y8
 	VMULPD       Y8, Y6, Y8
 	VBLENDVPD    Y7, Y8, Y6, Y6
-	VBROADCASTSD constants<>+664(SB), Y7
+	VBROADCASTSD constants<>+888(SB), Y7
 	VCMPPD       $0x01, Y4, Y7, Y7
-	VBROADCASTSD constants<>+664(SB), Y8
+	VBROADCASTSD constants<>+888(SB), Y8
 	VADDPD       Y8, Y5, Y5
 	VMULPD       Y5, Y6, Y5
 	VBLENDVPD    Y7, Y5, Y6, Y5
@@ -5668,7 +8667,7 @@ w4_1:
 	VMOVAPD      Y0, Y6
 	VFMADD231PD  Y0, Y0, Y6
 	VBLENDVPD    Y4, Y6, Y0, Y4
-	VBROADCASTSD constants<>+672(SB), Y6
+	VBROADCASTSD constants<>+896(SB), Y6
 	VCMPPD       $0x01, Y6, Y0, Y6
 	VBLENDVPD    Y6, Y4, Y5, Y4
 	VBLENDVPD    Y1, Y4, Y2, Y1
@@ -5719,34 +8718,34 @@ w4_3:
 	VSUBPD       Y5, Y1, Y1
 	VBROADCASTSD constants<>+112(SB), Y4
 	VFMADD231PD  Y4, Y2, Y1
-	VBROADCASTSD constants<>+672(SB), Y2
+	VBROADCASTSD constants<>+896(SB), Y2
 	VCMPPD       $0x01, Y2, Y0, Y2
 	VBROADCASTSD constants<>+72(SB), Y4
 	VXORPD       Y1, Y4, Y4
 	VBLENDVPD    Y2, Y4, Y1, Y2
 	VADDPD       Y2, Y3, Y2
-	VBROADCASTSD constants<>+480(SB), Y3
+	VBROADCASTSD constants<>+712(SB), Y3
 	VCMPPD       $0x0a, Y0, Y3, Y3
 	VTESTPD      Y3, Y3
 	JZ           w4_4
 	VBROADCASTSD constants<>+64(SB), Y4
 	VDIVPD       Y0, Y4, Y4
-	VBROADCASTSD constants<>+680(SB), Y5
+	VBROADCASTSD constants<>+904(SB), Y5
 	VMULPD       Y4, Y4, Y6
 	VMULPD       Y6, Y6, Y7
-	VBROADCASTSD constants<>+688(SB), Y8
-	VBROADCASTSD constants<>+696(SB), Y9
-	VBROADCASTSD constants<>+704(SB), Y10
+	VBROADCASTSD constants<>+912(SB), Y8
+	VBROADCASTSD constants<>+920(SB), Y9
+	VBROADCASTSD constants<>+928(SB), Y10
 	VFMADD231PD  Y7, Y8, Y10
-	VBROADCASTSD constants<>+712(SB), Y8
+	VBROADCASTSD constants<>+936(SB), Y8
 	VFMADD231PD  Y7, Y9, Y8
-	VBROADCASTSD constants<>+720(SB), Y9
+	VBROADCASTSD constants<>+944(SB), Y9
 	VFMADD231PD  Y7, Y10, Y9
-	VBROADCASTSD constants<>+728(SB), Y10
+	VBROADCASTSD constants<>+952(SB), Y10
 	VFMADD231PD  Y7, Y8, Y10
-	VBROADCASTSD constants<>+736(SB), Y8
+	VBROADCASTSD constants<>+960(SB), Y8
 	VFMADD231PD  Y7, Y9, Y8
-	VBROADCASTSD constants<>+744(SB), Y9
+	VBROADCASTSD constants<>+968(SB), Y9
 	VFMADD231PD  Y7, Y10, Y9
 	VFMADD231PD  Y6, Y8, Y9
 	VFMADD231PD  Y9, Y4, Y5
@@ -5774,7 +8773,7 @@ w4_2:
 	VMASKMOVPD   (AX)(BX*8), Y0, Y1
 	VBROADCASTSD constants<>+64(SB), Y2
 	VBLENDVPD    Y0, Y1, Y2, Y1
-	VBROADCASTSD constants<>+480(SB), Y2
+	VBROADCASTSD constants<>+712(SB), Y2
 	VCMPPD       $0x01, Y2, Y1, Y2
 	VMOVAPD      Y1, Y3
 	VBROADCASTSD constants<>+56(SB), Y4
@@ -5787,39 +8786,39 @@ w4_2:
 	VSUBPD       Y5, Y4, Y5
 	VSUBPD       Y5, Y1, Y6
 	VMULPD       Y6, Y6, Y4
-	VBROADCASTSD constants<>+488(SB), Y7
-	VBROADCASTSD constants<>+496(SB), Y8
-	VBROADCASTSD constants<>+504(SB), Y9
+	VBROADCASTSD constants<>+720(SB), Y7
+	VBROADCASTSD constants<>+728(SB), Y8
+	VBROADCASTSD constants<>+736(SB), Y9
 	VFMADD231PD  Y4, Y7, Y9
-	VBROADCASTSD constants<>+512(SB), Y7
+	VBROADCASTSD constants<>+744(SB), Y7
 	VFMADD231PD  Y4, Y8, Y7
-	VBROADCASTSD constants<>+520(SB), Y8
+	VBROADCASTSD constants<>+752(SB), Y8
 	VFMADD231PD  Y4, Y9, Y8
-	VBROADCASTSD constants<>+528(SB), Y9
+	VBROADCASTSD constants<>+760(SB), Y9
 	VFMADD231PD  Y4, Y7, Y9
-	VBROADCASTSD constants<>+536(SB), Y7
+	VBROADCASTSD constants<>+768(SB), Y7
 	VFMADD231PD  Y4, Y8, Y7
-	VBROADCASTSD constants<>+544(SB), Y8
+	VBROADCASTSD constants<>+776(SB), Y8
 	VFMADD231PD  Y4, Y9, Y8
-	VBROADCASTSD constants<>+552(SB), Y9
+	VBROADCASTSD constants<>+784(SB), Y9
 	VFMADD231PD  Y4, Y7, Y9
-	VBROADCASTSD constants<>+560(SB), Y7
+	VBROADCASTSD constants<>+792(SB), Y7
 	VFMADD231PD  Y4, Y8, Y7
-	VBROADCASTSD constants<>+568(SB), Y8
+	VBROADCASTSD constants<>+800(SB), Y8
 	VFMADD231PD  Y4, Y9, Y8
-	VBROADCASTSD constants<>+576(SB), Y9
+	VBROADCASTSD constants<>+808(SB), Y9
 	VFMADD231PD  Y4, Y7, Y9
-	VBROADCASTSD constants<>+584(SB), Y7
+	VBROADCASTSD constants<>+816(SB), Y7
 	VFMADD231PD  Y4, Y8, Y7
-	VBROADCASTSD constants<>+592(SB), Y8
+	VBROADCASTSD constants<>+824(SB), Y8
 	VFMADD231PD  Y4, Y9, Y8
-	VBROADCASTSD constants<>+600(SB), Y9
+	VBROADCASTSD constants<>+832(SB), Y9
 	VFMADD231PD  Y4, Y7, Y9
-	VBROADCASTSD constants<>+608(SB), Y7
+	VBROADCASTSD constants<>+840(SB), Y7
 	VFMADD231PD  Y4, Y8, Y7
-	VBROADCASTSD constants<>+616(SB), Y8
+	VBROADCASTSD constants<>+848(SB), Y8
 	VFMADD231PD  Y4, Y9, Y8
-	VBROADCASTSD constants<>+624(SB), Y9
+	VBROADCASTSD constants<>+856(SB), Y9
 	VFMADD231PD  Y4, Y7, Y9
 	VFMADD231PD  Y6, Y8, Y9
 	VMULPD       Y9, Y6, Y4
@@ -5831,33 +8830,33 @@ w4_2:
 	VADDPD       Y9, Y6, Y9
 	VMULPD       Y9, Y7, Y9
 	VBLENDVPD    Y8, Y9, Y7, Y7
-	VBROADCASTSD constants<>+632(SB), Y8
+	VBROADCASTSD constants<>+864(SB), Y8
 	VCMPPD       $0x01, Y5, Y8, Y8
-	VBROADCASTSD constants<>+632(SB), Y9
+	VBROADCASTSD constants<>+864(SB), Y9
 	VADDPD       Y9, Y6, Y9
 	VMULPD       Y9, Y7, Y9
 	VBLENDVPD    Y8, Y9, Y7, Y7
-	VBROADCASTSD constants<>+640(SB), Y8
+	VBROADCASTSD constants<>+872(SB), Y8
 	VCMPPD       $0x01, Y5, Y8, Y8
-	VBROADCASTSD constants<>+640(SB), Y9
+	VBROADCASTSD constants<>+872(SB), Y9
 	VADDPD       Y9, Y6, Y9
 	VMULPD       Y9, Y7, Y9
 	VBLENDVPD    Y8, Y9, Y7, Y7
-	VBROADCASTSD constants<>+648(SB), Y8
+	VBROADCASTSD constants<>+480(SB), Y8
 	VCMPPD       $0x01, Y5, Y8, Y8
-	VBROADCASTSD constants<>+648(SB), Y9
+	VBROADCASTSD constants<>+480(SB), Y9
 	VADDPD       Y9, Y6, Y9
 	VMULPD       Y9, Y7, Y9
 	VBLENDVPD    Y8, Y9, Y7, Y7
-	VBROADCASTSD constants<>+656(SB), Y8
+	VBROADCASTSD constants<>+880(SB), Y8
 	VCMPPD       $0x01, Y5, Y8, Y8
-	VBROADCASTSD constants<>+656(SB), Y9
+	VBROADCASTSD constants<>+880(SB), Y9
 	VADDPD       Y9, Y6, Y9
 	VMULPD       Y9, Y7, Y9
 	VBLENDVPD    Y8, Y9, Y7, Y7
-	VBROADCASTSD constants<>+664(SB), Y8
+	VBROADCASTSD constants<>+888(SB), Y8
 	VCMPPD       $0x01, Y5, Y8, Y8
-	VBROADCASTSD constants<>+664(SB), Y9
+	VBROADCASTSD constants<>+888(SB), Y9
 	VADDPD       Y9, Y6, Y6
 	VMULPD       Y6, Y7, Y6
 	VBLENDVPD    Y8, Y6, Y7, Y6
@@ -5866,7 +8865,7 @@ w4_2:
 	VMOVAPD      Y1, Y7
 	VFMADD231PD  Y1, Y1, Y7
 	VBLENDVPD    Y5, Y7, Y1, Y5
-	VBROADCASTSD constants<>+672(SB), Y7
+	VBROADCASTSD constants<>+896(SB), Y7
 	VCMPPD       $0x01, Y7, Y1, Y7
 	VBLENDVPD    Y7, Y5, Y6, Y5
 	VBLENDVPD    Y2, Y5, Y3, Y2
@@ -5917,34 +8916,34 @@ w4_6:
 	VSUBPD       Y6, Y2, Y2
 	VBROADCASTSD constants<>+112(SB), Y5
 	VFMADD231PD  Y5, Y3, Y2
-	VBROADCASTSD constants<>+672(SB), Y3
+	VBROADCASTSD constants<>+896(SB), Y3
 	VCMPPD       $0x01, Y3, Y1, Y3
 	VBROADCASTSD constants<>+72(SB), Y5
 	VXORPD       Y2, Y5, Y5
 	VBLENDVPD    Y3, Y5, Y2, Y3
 	VADDPD       Y3, Y4, Y3
-	VBROADCASTSD constants<>+480(SB), Y4
+	VBROADCASTSD constants<>+712(SB), Y4
 	VCMPPD       $0x0a, Y1, Y4, Y4
 	VTESTPD      Y4, Y4
 	JZ           w4_7
 	VBROADCASTSD constants<>+64(SB), Y5
 	VDIVPD       Y1, Y5, Y5
-	VBROADCASTSD constants<>+680(SB), Y6
+	VBROADCASTSD constants<>+904(SB), Y6
 	VMULPD       Y5, Y5, Y7
 	VMULPD       Y7, Y7, Y8
-	VBROADCASTSD constants<>+688(SB), Y9
-	VBROADCASTSD constants<>+696(SB), Y10
-	VBROADCASTSD constants<>+704(SB), Y11
+	VBROADCASTSD constants<>+912(SB), Y9
+	VBROADCASTSD constants<>+920(SB), Y10
+	VBROADCASTSD constants<>+928(SB), Y11
 	VFMADD231PD  Y8, Y9, Y11
-	VBROADCASTSD constants<>+712(SB), Y9
+	VBROADCASTSD constants<>+936(SB), Y9
 	VFMADD231PD  Y8, Y10, Y9
-	VBROADCASTSD constants<>+720(SB), Y10
+	VBROADCASTSD constants<>+944(SB), Y10
 	VFMADD231PD  Y8, Y11, Y10
-	VBROADCASTSD constants<>+728(SB), Y11
+	VBROADCASTSD constants<>+952(SB), Y11
 	VFMADD231PD  Y8, Y9, Y11
-	VBROADCASTSD constants<>+736(SB), Y9
+	VBROADCASTSD constants<>+960(SB), Y9
 	VFMADD231PD  Y8, Y10, Y9
-	VBROADCASTSD constants<>+744(SB), Y10
+	VBROADCASTSD constants<>+968(SB), Y10
 	VFMADD231PD  Y8, Y11, Y10
 	VFMADD231PD  Y7, Y9, Y10
 	VFMADD231PD  Y10, Y5, Y6
@@ -5982,36 +8981,36 @@ TEXT ·digamma(SB), NOSPLIT, $0-48
 
 w8_1:
 	VMOVUPD      (AX)(BX*8), Z0
-	VBROADCASTSD constants<>+752(SB), Z1
+	VBROADCASTSD constants<>+488(SB), Z1
 	VCMPPD       $0x01, Z1, Z0, K1
 	VBROADCASTSD constants<>+56(SB), Z1
 	KORTESTB     K1, K1
 	JZ           w8_3
-	VBROADCASTSD constants<>+760(SB), Z2
+	VBROADCASTSD constants<>+976(SB), Z2
 	VADDPD       Z2, Z0, Z2
 	VMULPD       Z2, Z0, Z2
 	VBROADCASTSD constants<>+64(SB), Z3
-	VBROADCASTSD constants<>+768(SB), Z4
+	VBROADCASTSD constants<>+984(SB), Z4
 	VADDPD       Z4, Z2, Z4
 	VMOVAPD      Z2, Z5
 	VFMADD231PD  Z4, Z3, Z5
 	VMULPD       Z4, Z2, Z3
-	VBROADCASTSD constants<>+776(SB), Z4
+	VBROADCASTSD constants<>+992(SB), Z4
 	VADDPD       Z4, Z2, Z4
 	VMOVAPD      Z3, Z6
 	VFMADD231PD  Z4, Z5, Z6
 	VMULPD       Z4, Z3, Z3
-	VBROADCASTSD constants<>+784(SB), Z4
+	VBROADCASTSD constants<>+1000(SB), Z4
 	VADDPD       Z4, Z2, Z4
 	VMOVAPD      Z3, Z5
 	VFMADD231PD  Z4, Z6, Z5
 	VMULPD       Z4, Z3, Z3
-	VBROADCASTSD constants<>+472(SB), Z4
+	VBROADCASTSD constants<>+704(SB), Z4
 	VADDPD       Z4, Z2, Z2
 	VMOVAPD      Z3, Z4
 	VFMADD231PD  Z2, Z5, Z4
 	VMULPD       Z2, Z3, Z2
-	VBROADCASTSD constants<>+760(SB), Z3
+	VBROADCASTSD constants<>+976(SB), Z3
 	VBROADCASTSD constants<>+208(SB), Z5
 	VFMADD231PD  Z5, Z0, Z3
 	VMULPD       Z3, Z4, Z3
@@ -6021,7 +9020,7 @@ w8_1:
 	VMOVAPD      Z1, Z1
 
 w8_3:
-	VBROADCASTSD constants<>+752(SB), Z2
+	VBROADCASTSD constants<>+488(SB), Z2
 	VADDPD       Z2, Z0, Z2
 	VMOVAPD      Z0, Z0
 	VMOVAPD      Z2, K1, Z0
@@ -6030,17 +9029,17 @@ w8_3:
 	VBROADCASTSD constants<>+200(SB), Z3
 	VMULPD       Z2, Z2, Z4
 	VMULPD       Z4, Z4, Z5
-	VBROADCASTSD constants<>+744(SB), Z6
-	VBROADCASTSD constants<>+792(SB), Z7
-	VBROADCASTSD constants<>+800(SB), Z8
+	VBROADCASTSD constants<>+968(SB), Z6
+	VBROADCASTSD constants<>+1008(SB), Z7
+	VBROADCASTSD constants<>+1016(SB), Z8
 	VFMADD231PD  Z5, Z6, Z8
-	VBROADCASTSD constants<>+808(SB), Z6
+	VBROADCASTSD constants<>+1024(SB), Z6
 	VFMADD231PD  Z5, Z7, Z6
-	VBROADCASTSD constants<>+816(SB), Z7
+	VBROADCASTSD constants<>+1032(SB), Z7
 	VFMADD231PD  Z5, Z8, Z7
-	VBROADCASTSD constants<>+824(SB), Z8
+	VBROADCASTSD constants<>+1040(SB), Z8
 	VFMADD231PD  Z5, Z6, Z8
-	VBROADCASTSD constants<>+744(SB), Z6
+	VBROADCASTSD constants<>+968(SB), Z6
 	VFMADD231PD  Z5, Z7, Z6
 	VFMADD231PD  Z4, Z8, Z6
 	VFMADD231PD  Z6, Z2, Z3
@@ -6107,36 +9106,36 @@ w8_2:
 	VBROADCASTSD constants<>+64(SB), Z1
 	VMOVAPD      Z1, Z1
 	VMOVAPD      Z0, K1, Z1
-	VBROADCASTSD constants<>+752(SB), Z0
+	VBROADCASTSD constants<>+488(SB), Z0
 	VCMPPD       $0x01, Z0, Z1, K2
 	VBROADCASTSD constants<>+56(SB), Z0
 	KORTESTB     K2, K2
 	JZ           w8_5
-	VBROADCASTSD constants<>+760(SB), Z2
+	VBROADCASTSD constants<>+976(SB), Z2
 	VADDPD       Z2, Z1, Z2
 	VMULPD       Z2, Z1, Z2
 	VBROADCASTSD constants<>+64(SB), Z3
-	VBROADCASTSD constants<>+768(SB), Z4
+	VBROADCASTSD constants<>+984(SB), Z4
 	VADDPD       Z4, Z2, Z4
 	VMOVAPD      Z2, Z5
 	VFMADD231PD  Z4, Z3, Z5
 	VMULPD       Z4, Z2, Z3
-	VBROADCASTSD constants<>+776(SB), Z4
+	VBROADCASTSD constants<>+992(SB), Z4
 	VADDPD       Z4, Z2, Z4
 	VMOVAPD      Z3, Z6
 	VFMADD231PD  Z4, Z5, Z6
 	VMULPD       Z4, Z3, Z3
-	VBROADCASTSD constants<>+784(SB), Z4
+	VBROADCASTSD constants<>+1000(SB), Z4
 	VADDPD       Z4, Z2, Z4
 	VMOVAPD      Z3, Z5
 	VFMADD231PD  Z4, Z6, Z5
 	VMULPD       Z4, Z3, Z3
-	VBROADCASTSD constants<>+472(SB), Z4
+	VBROADCASTSD constants<>+704(SB), Z4
 	VADDPD       Z4, Z2, Z2
 	VMOVAPD      Z3, Z4
 	VFMADD231PD  Z2, Z5, Z4
 	VMULPD       Z2, Z3, Z2
-	VBROADCASTSD constants<>+760(SB), Z3
+	VBROADCASTSD constants<>+976(SB), Z3
 	VBROADCASTSD constants<>+208(SB), Z5
 	VFMADD231PD  Z5, Z1, Z3
 	VMULPD       Z3, Z4, Z3
@@ -6146,7 +9145,7 @@ w8_2:
 	VMOVAPD      Z0, Z0
 
 w8_5:
-	VBROADCASTSD constants<>+752(SB), Z2
+	VBROADCASTSD constants<>+488(SB), Z2
 	VADDPD       Z2, Z1, Z2
 	VMOVAPD      Z1, Z1
 	VMOVAPD      Z2, K2, Z1
@@ -6155,17 +9154,17 @@ w8_5:
 	VBROADCASTSD constants<>+200(SB), Z3
 	VMULPD       Z2, Z2, Z4
 	VMULPD       Z4, Z4, Z5
-	VBROADCASTSD constants<>+744(SB), Z6
-	VBROADCASTSD constants<>+792(SB), Z7
-	VBROADCASTSD constants<>+800(SB), Z8
+	VBROADCASTSD constants<>+968(SB), Z6
+	VBROADCASTSD constants<>+1008(SB), Z7
+	VBROADCASTSD constants<>+1016(SB), Z8
 	VFMADD231PD  Z5, Z6, Z8
-	VBROADCASTSD constants<>+808(SB), Z6
+	VBROADCASTSD constants<>+1024(SB), Z6
 	VFMADD231PD  Z5, Z7, Z6
-	VBROADCASTSD constants<>+816(SB), Z7
+	VBROADCASTSD constants<>+1032(SB), Z7
 	VFMADD231PD  Z5, Z8, Z7
-	VBROADCASTSD constants<>+824(SB), Z8
+	VBROADCASTSD constants<>+1040(SB), Z8
 	VFMADD231PD  Z5, Z6, Z8
-	VBROADCASTSD constants<>+744(SB), Z6
+	VBROADCASTSD constants<>+968(SB), Z6
 	VFMADD231PD  Z5, Z7, Z6
 	VFMADD231PD  Z4, Z8, Z6
 	VFMADD231PD  Z6, Z2, Z3
@@ -6232,36 +9231,36 @@ avx2:
 
 w4_1:
 	VMOVUPD      (AX)(BX*8), Y0
-	VBROADCASTSD constants<>+752(SB), Y1
+	VBROADCASTSD constants<>+488(SB), Y1
 	VCMPPD       $0x01, Y1, Y0, Y1
 	VBROADCASTSD constants<>+56(SB), Y2
 	VTESTPD      Y1, Y1
 	JZ           w4_3
-	VBROADCASTSD constants<>+760(SB), Y3
+	VBROADCASTSD constants<>+976(SB), Y3
 	VADDPD       Y3, Y0, Y3
 	VMULPD       Y3, Y0, Y3
 	VBROADCASTSD constants<>+64(SB), Y4
-	VBROADCASTSD constants<>+768(SB), Y5
+	VBROADCASTSD constants<>+984(SB), Y5
 	VADDPD       Y5, Y3, Y5
 	VMOVAPD      Y3, Y6
 	VFMADD231PD  Y5, Y4, Y6
 	VMULPD       Y5, Y3, Y4
-	VBROADCASTSD constants<>+776(SB), Y5
+	VBROADCASTSD constants<>+992(SB), Y5
 	VADDPD       Y5, Y3, Y5
 	VMOVAPD      Y4, Y7
 	VFMADD231PD  Y5, Y6, Y7
 	VMULPD       Y5, Y4, Y4
-	VBROADCASTSD constants<>+784(SB), Y5
+	VBROADCASTSD constants<>+1000(SB), Y5
 	VADDPD       Y5, Y3, Y5
 	VMOVAPD      Y4, Y6
 	VFMADD231PD  Y5, Y7, Y6
 	VMULPD       Y5, Y4, Y4
-	VBROADCASTSD constants<>+472(SB), Y5
+	VBROADCASTSD constants<>+704(SB), Y5
 	VADDPD       Y5, Y3, Y3
 	VMOVAPD      Y4, Y5
 	VFMADD231PD  Y3, Y6, Y5
 	VMULPD       Y3, Y4, Y3
-	VBROADCASTSD constants<>+760(SB), Y4
+	VBROADCASTSD constants<>+976(SB), Y4
 	VBROADCASTSD constants<>+208(SB), Y6
 	VFMADD231PD  Y6, Y0, Y4
 	VMULPD       Y4, Y5, Y4
@@ -6270,7 +9269,7 @@ w4_1:
 	VMOVAPD      Y2, Y2
 
 w4_3:
-	VBROADCASTSD constants<>+752(SB), Y3
+	VBROADCASTSD constants<>+488(SB), Y3
 	VADDPD       Y3, Y0, Y3
 	VBLENDVPD    Y1, Y3, Y0, Y0
 	VBROADCASTSD constants<>+64(SB), Y1
@@ -6278,17 +9277,17 @@ w4_3:
 	VBROADCASTSD constants<>+200(SB), Y3
 	VMULPD       Y1, Y1, Y4
 	VMULPD       Y4, Y4, Y5
-	VBROADCASTSD constants<>+744(SB), Y6
-	VBROADCASTSD constants<>+792(SB), Y7
-	VBROADCASTSD constants<>+800(SB), Y8
+	VBROADCASTSD constants<>+968(SB), Y6
+	VBROADCASTSD constants<>+1008(SB), Y7
+	VBROADCASTSD constants<>+1016(SB), Y8
 	VFMADD231PD  Y5, Y6, Y8
-	VBROADCASTSD constants<>+808(SB), Y6
+	VBROADCASTSD constants<>+1024(SB), Y6
 	VFMADD231PD  Y5, Y7, Y6
-	VBROADCASTSD constants<>+816(SB), Y7
+	VBROADCASTSD constants<>+1032(SB), Y7
 	VFMADD231PD  Y5, Y8, Y7
-	VBROADCASTSD constants<>+824(SB), Y8
+	VBROADCASTSD constants<>+1040(SB), Y8
 	VFMADD231PD  Y5, Y6, Y8
-	VBROADCASTSD constants<>+744(SB), Y6
+	VBROADCASTSD constants<>+968(SB), Y6
 	VFMADD231PD  Y5, Y7, Y6
 	VFMADD231PD  Y4, Y8, Y6
 	VFMADD231PD  Y6, Y1, Y3
@@ -6354,36 +9353,36 @@ w4_2:
 	VMASKMOVPD   (AX)(BX*8), Y0, Y1
 	VBROADCASTSD constants<>+64(SB), Y2
 	VBLENDVPD    Y0, Y1, Y2, Y1
-	VBROADCASTSD constants<>+752(SB), Y2
+	VBROADCASTSD constants<>+488(SB), Y2
 	VCMPPD       $0x01, Y2, Y1, Y2
 	VBROADCASTSD constants<>+56(SB), Y3
 	VTESTPD      Y2, Y2
 	JZ           w4_5
-	VBROADCASTSD constants<>+760(SB), Y4
+	VBROADCASTSD constants<>+976(SB), Y4
 	VADDPD       Y4, Y1, Y4
 	VMULPD       Y4, Y1, Y4
 	VBROADCASTSD constants<>+64(SB), Y5
-	VBROADCASTSD constants<>+768(SB), Y6
+	VBROADCASTSD constants<>+984(SB), Y6
 	VADDPD       Y6, Y4, Y6
 	VMOVAPD      Y4, Y7
 	VFMADD231PD  Y6, Y5, Y7
 	VMULPD       Y6, Y4, Y5
-	VBROADCASTSD constants<>+776(SB), Y6
+	VBROADCASTSD constants<>+992(SB), Y6
 	VADDPD       Y6, Y4, Y6
 	VMOVAPD      Y5, Y8
 	VFMADD231PD  Y6, Y7, Y8
 	VMULPD       Y6, Y5, Y5
-	VBROADCASTSD constants<>+784(SB), Y6
+	VBROADCASTSD constants<>+1000(SB), Y6
 	VADDPD       Y6, Y4, Y6
 	VMOVAPD      Y5, Y7
 	VFMADD231PD  Y6, Y8, Y7
 	VMULPD       Y6, Y5, Y5
-	VBROADCASTSD constants<>+472(SB), Y6
+	VBROADCASTSD constants<>+704(SB), Y6
 	VADDPD       Y6, Y4, Y4
 	VMOVAPD      Y5, Y6
 	VFMADD231PD  Y4, Y7, Y6
 	VMULPD       Y4, Y5, Y4
-	VBROADCASTSD constants<>+760(SB), Y5
+	VBROADCASTSD constants<>+976(SB), Y5
 	VBROADCASTSD constants<>+208(SB), Y7
 	VFMADD231PD  Y7, Y1, Y5
 	VMULPD       Y5, Y6, Y5
@@ -6392,7 +9391,7 @@ w4_2:
 	VMOVAPD      Y3, Y3
 
 w4_5:
-	VBROADCASTSD constants<>+752(SB), Y4
+	VBROADCASTSD constants<>+488(SB), Y4
 	VADDPD       Y4, Y1, Y4
 	VBLENDVPD    Y2, Y4, Y1, Y1
 	VBROADCASTSD constants<>+64(SB), Y2
@@ -6400,17 +9399,17 @@ w4_5:
 	VBROADCASTSD constants<>+200(SB), Y4
 	VMULPD       Y2, Y2, Y5
 	VMULPD       Y5, Y5, Y6
-	VBROADCASTSD constants<>+744(SB), Y7
-	VBROADCASTSD constants<>+792(SB), Y8
-	VBROADCASTSD constants<>+800(SB), Y9
+	VBROADCASTSD constants<>+968(SB), Y7
+	VBROADCASTSD constants<>+1008(SB), Y8
+	VBROADCASTSD constants<>+1016(SB), Y9
 	VFMADD231PD  Y6, Y7, Y9
-	VBROADCASTSD constants<>+808(SB), Y7
+	VBROADCASTSD constants<>+1024(SB), Y7
 	VFMADD231PD  Y6, Y8, Y7
-	VBROADCASTSD constants<>+816(SB), Y8
+	VBROADCASTSD constants<>+1032(SB), Y8
 	VFMADD231PD  Y6, Y9, Y8
-	VBROADCASTSD constants<>+824(SB), Y9
+	VBROADCASTSD constants<>+1040(SB), Y9
 	VFMADD231PD  Y6, Y7, Y9
-	VBROADCASTSD constants<>+744(SB), Y7
+	VBROADCASTSD constants<>+968(SB), Y7
 	VFMADD231PD  Y6, Y8, Y7
 	VFMADD231PD  Y5, Y9, Y7
 	VFMADD231PD  Y7, Y2, Y4
@@ -7026,9 +10025,9 @@ w8_1:
 	VMINPD       Z2, Z1, Z1
 	VMINPD       Z4, Z3, Z2
 	VMINPD       Z2, Z1, Z1
-	VBROADCASTSD constants<>+832(SB), Z2
+	VBROADCASTSD constants<>+1048(SB), Z2
 	VCMPPD       $0x01, Z2, Z1, K1
-	VBROADCASTSD constants<>+840(SB), Z1
+	VBROADCASTSD constants<>+1056(SB), Z1
 	VCMPPD       $0x06, Z1, Z7, K2
 	KORB         K1, K2, K1
 	KORTESTB     K1, K1
@@ -7311,9 +10310,9 @@ w4_1:
 	VMINPD       Y2, Y1, Y1
 	VMINPD       Y4, Y3, Y2
 	VMINPD       Y2, Y1, Y1
-	VBROADCASTSD constants<>+832(SB), Y2
+	VBROADCASTSD constants<>+1048(SB), Y2
 	VCMPPD       $0x01, Y2, Y1, Y1
-	VBROADCASTSD constants<>+840(SB), Y2
+	VBROADCASTSD constants<>+1056(SB), Y2
 	VCMPPD       $0x06, Y2, Y7, Y2
 	VORPD        Y1, Y2, Y1
 	VTESTPD      Y1, Y1

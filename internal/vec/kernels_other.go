@@ -52,6 +52,14 @@ func invLogit(dst, x []float64) { invLogitGo(dst, x) }
 
 func log1pExp(dst, x []float64) { log1pExpGo(dst, x) }
 
+func log1mExp(dst, x []float64) { log1mExpGo(dst, x) }
+
+func phi(dst, x []float64) { phiGo(dst, x) }
+
+func logPhi(dst, x []float64) { logPhiGo(dst, x) }
+
+func logPhiSlope(dst, x []float64) { logPhiSlopeGo(dst, x) }
+
 func tanh(dst, x []float64) { tanhGo(dst, x) }
 
 func lgamma(dst, x []float64) { lgammaGo(dst, x) }

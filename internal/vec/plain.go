@@ -130,7 +130,7 @@ func expm1Go(dst, x []float64) {
 
 func logGo(dst, x []float64) {
 	for i := range dst {
-		dst[i] = scalarLog(x[i])
+		dst[i] = special.Log(x[i])
 	}
 }
 
@@ -179,14 +179,6 @@ func pick(first bool, a, b float64) float64 {
 
 func fmin(a, b float64) float64 { return pick(a < b || math.IsNaN(b), a, b) }
 func fmax(a, b float64) float64 { return pick(a > b || math.IsNaN(b), a, b) }
-
-// scalarLog is math.Log, which on amd64 is wrong for subnormal numbers.
-func scalarLog(x float64) float64 {
-	if x < 0x1p-1022 {
-		return math.Log(x*0x1p54) - 54*math.Ln2
-	}
-	return math.Log(x)
-}
 
 // scalarExp is math.Exp, which on amd64 overflows a little early.
 func scalarExp(x float64) float64 {

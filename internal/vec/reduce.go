@@ -1,6 +1,10 @@
 package vec
 
-import "math"
+import (
+	"math"
+
+	"github.com/mixwell/mixwell/internal/special"
+)
 
 // Sum returns the sum of x.
 func Sum(x []float64) float64 { return sum(x) }
@@ -60,7 +64,7 @@ func sumLogGo(x []float64) (s float64) {
 		if next := product * v; next > 1e-300 && next < 1e300 {
 			product = next
 		} else {
-			s += math.Log(product) + scalarLog(v)
+			s += math.Log(product) + special.Log(v)
 			product = 1
 		}
 	}

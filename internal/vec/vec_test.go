@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/mixwell/mixwell/internal/special"
 )
 
 // eachLevel runs f with every kernel set that this processor has.
@@ -54,10 +56,19 @@ var mappings = []struct {
 	{"Log1p", unary(Log1p), 2, nil},
 	{"InvLogit", unary(InvLogit), 4, nil},
 	{"Log1pExp", unary(Log1pExp), 4, nil},
+	{"Log1mExp", unary(Log1mExp), 4, nil},
+	{"Phi", unary(Phi), 8, squaredInTail(special.Phi)},
+	{"LogPhi", unary(LogPhi), 8, squaredInTail(special.LogPhi)},
+	{"LogPhiSlope", unary(LogPhiSlope), 8, squaredInTail(special.LogPhiSlope)},
 	{"Tanh", unary(Tanh), 4, nil},
 	{"LogSumExp", binary(LogSumExp), 3, func(_, _, _ float64) float64 { return 1 }},
 	{"Lgamma", unary(Lgamma), 32, func(_, _, _ float64) float64 { return 2 }},
 	{"Digamma", unary(Digamma), 24, func(_, _, _ float64) float64 { return 2 }},
+}
+
+// squaredInTail allows for the rounding of x² within exp(-x²/2).
+func squaredInTail(f func(float64) float64) func(x, _, _ float64) float64 {
+	return func(x, _, _ float64) float64 { return math.Abs(f(x)) * min(x*x, 1500) }
 }
 
 var edges = []float64{
