@@ -20,7 +20,7 @@ func LogPhi(x float64) float64 {
 	case x > millsTail:
 		return math.Log(Phi(x))
 	}
-	return -x*x/2 - LogSqrt2Pi - math.Log(-x) + math.Log(millsSeries(x))
+	return -x/2*x - LogSqrt2Pi - math.Log(-x) + math.Log(millsSeries(x))
 }
 
 // LogPhiSlope returns the derivative of LogPhi, the inverse Mills ratio.
