@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/mixwell/mixwell/internal/draws"
 	"github.com/mixwell/mixwell/internal/table"
 )
 
@@ -119,6 +121,45 @@ func (f *Fit) NeedDraws() error {
 		return fmt.Errorf("%w after warm-up", ErrNoDraws)
 	}
 	return fmt.Errorf("%w: %q was %s; `mixwell retry` runs it again", ErrNoDraws, f.Name, f.Status)
+}
+
+// Caveat says in a sentence why the draws are not those of whole Markov chains,
+// or is empty. Whatever shows results of the fit should show it too.
+func (f *Fit) Caveat() string {
+	var caveats []string
+	switch {
+	case f.Status != Done:
+		caveats = append(caveats, fmt.Sprintf("The fit is %s, so its draws are incomplete.", f.Status))
+	case f.Unfinished:
+		caveats = append(caveats, "The run that wrote these draws is unfinished.")
+	}
+	if lengths := f.Lengths(); len(lengths) > 0 && slices.Max(lengths) > f.Length() {
+		caveats = append(caveats, fmt.Sprintf("The chains are of unequal length (%s draws); R-hat, ESS and plots use the first %d of each.",
+			strings.ReplaceAll(strings.Trim(fmt.Sprint(lengths), "[]"), " ", ", "), f.Length()))
+	}
+	if f.Settings.Algorithm == Optimize {
+		caveats = append(caveats, "This is the mode found by optimize, not a posterior: it has no uncertainty.")
+	} else if f.Settings.Algorithm.Approximate() {
+		caveats = append(caveats, fmt.Sprintf("These draws are approximate (%s), not Markov chains, so they have no R-hat or ESS.", f.Settings.Algorithm))
+	}
+	return strings.Join(caveats, " ")
+}
+
+// Divergences counts the draws after warm-up whose trajectory diverged.
+func (f *Fit) Divergences(ctx context.Context) (count int, err error) {
+	v, ok := f.Variable(draws.Divergent)
+	if !ok {
+		return 0, nil
+	}
+	err = f.eachUncut(ctx, []Variable{v}, func(_ int, chains [][]float64) error {
+		for _, x := range slices.Concat(chains...) {
+			if x > 0 {
+				count++
+			}
+		}
+		return nil
+	})
+	return count, err
 }
 
 // Draws returns the draws of the named variable after warm-up, a slice per

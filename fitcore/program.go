@@ -56,3 +56,21 @@ func Call(_ context.Context, _ Request, _ string) (*Called, error) { return nil,
 
 // ReadIncludes reads the files that a program on disk includes.
 func ReadIncludes(File, ...string) (map[string]string, error) { return nil, nil }
+
+// Densities holds a log density and its gradient at some points.
+type Densities struct {
+	Points []DensityAt `json:"points"`
+	Output string      `json:"output,omitempty"`
+}
+
+// DensityAt is the log density and its gradient at one point.
+type DensityAt struct {
+	LP       Number   `json:"lp"`
+	Gradient []Number `json:"gradient"`
+	// Rejected says why the program rejected the point, if it did.
+	Rejected string `json:"rejected,omitempty"`
+}
+
+// Evaluate computes the log density of a request's model at the unconstrained
+// points in a file of the form {"params_r": [[…], …]}.
+func Evaluate(context.Context, Request, File, bool) (*Densities, error) { return nil, errNoEngine }

@@ -195,8 +195,22 @@ func (ws *Workspace) execute(ctx context.Context, id string, details Details, pr
 	if err == nil {
 		err = run.Finish(lasting, status, detailsJSON, progressJSON)
 	}
-	return cmp.Or(failure, err)
+	if failure != nil {
+		return &RunError{r.details, failure}
+	}
+	return err
 }
+
+// RunError is the error of a fit that began and did not finish.
+type RunError struct {
+	// Details holds what the run had printed, rejected and warned of.
+	Details Details
+	Cause   error
+}
+
+func (e *RunError) Error() string { return e.Cause.Error() }
+
+func (e *RunError) Unwrap() error { return e.Cause }
 
 // ending returns the status of a fit that stopped early, and the error to show.
 func ending(failure error) (Status, error) {

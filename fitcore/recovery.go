@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 
@@ -24,24 +25,38 @@ func ReadTruth(file File) (Truth, error) {
 	set, err := readValues(file)
 	truth := Truth{}
 	for name, value := range set {
-		truth.add(name, value)
+		maps.Insert(truth, Elements(name, value))
 	}
 	return truth, err
 }
 
-func (t Truth) add(name string, value data.Value) {
-	indices := make([]int, len(value.Dims))
-	for flat, x := range value.Reals {
-		for d, rest := len(indices)-1, flat; d >= 0; d-- {
-			indices[d], rest = rest%value.Dims[d]+1, rest/value.Dims[d]
-		}
-		t[draws.Element(name, indices...)] = x
+// Elements yields each number of a value under its whole name, such as beta[3].
+func Elements(name string, value data.Value) iter.Seq2[string, float64] {
+	return func(yield func(string, float64) bool) { yieldElements(name, value, 0, 0, yield) }
+}
+
+// yieldElements visits the part of value at a flat position in its first dimensions.
+func yieldElements(name string, value data.Value, fixed, position int, yield func(string, float64) bool) bool {
+	dims, size := value.Dims[fixed:], 1
+	for _, n := range dims {
+		size *= n
 	}
-	if len(value.Dims) == 0 {
+	indices := make([]int, len(dims))
+	for flat := range size {
+		for d, rest := len(dims)-1, flat; d >= 0; d-- {
+			indices[d], rest = rest%dims[d]+1, rest/dims[d]
+		}
+		element, at := draws.Element(name, indices...), position*size+flat
+		if at < len(value.Reals) && !yield(element, value.Reals[at]) {
+			return false
+		}
 		for slot, item := range value.Items {
-			t.add(fmt.Sprintf("%s.%d", name, slot+1), item)
+			if !yieldElements(fmt.Sprintf("%s.%d", element, slot+1), item, len(value.Dims), at, yield) {
+				return false
+			}
 		}
 	}
+	return true
 }
 
 // Truth returns the known values that are kept with the fit, if any.

@@ -34,6 +34,12 @@ type sqliteBackend struct {
 	folder string
 }
 
+// Exists reports whether folder holds a SQLite workspace.
+func Exists(folder string) bool {
+	_, err := os.Stat(filepath.Join(folder, databaseFile))
+	return err == nil
+}
+
 func openSQLite(folder string) (*Store, error) {
 	folder, err := filepath.Abs(folder)
 	if err != nil {

@@ -1,0 +1,219 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/mixwell/mixwell/fitcore"
+)
+
+// nameFlags name the fit that a command makes.
+type nameFlags struct {
+	Name    string `help:"Name of the fit. By default it is made from the file's."`
+	Replace bool   `help:"If a fit has that name, move it to the bin."`
+}
+
+// settingsFlags steer the algorithm.
+type settingsFlags struct {
+	Algorithm  string  `group:"Algorithm" help:"One of ${enum}." enum:"nuts,optimize,laplace,pathfinder,advi" default:"nuts"`
+	Chains     int     `group:"Algorithm" help:"Number of chains." default:"4"`
+	Warmup     int     `group:"Algorithm" help:"Warm-up iterations of each chain." default:"1000"`
+	Draws      int     `group:"Algorithm" help:"Iterations of each chain after warm-up." default:"1000"`
+	Thin       int     `group:"Algorithm" help:"Keep one iteration in so many." default:"1"`
+	Seed       *uint64 `group:"Algorithm" help:"Seed of the random numbers. By default a fresh one, which is kept with the fit."`
+	Cores      int     `group:"Algorithm" help:"Cores to use; by default all. The draws do not depend on it."`
+	AdaptDelta float64 `group:"Algorithm" help:"Target acceptance. Nearer to 1 gives smaller steps and fewer divergences." default:"0.8"`
+	MaxDepth   int     `group:"Algorithm" help:"Most doublings of a trajectory." default:"10"`
+}
+
+func (f settingsFlags) settings() (fitcore.Settings, error) {
+	s := fitcore.Settings{
+		Algorithm: fitcore.Algorithm(f.Algorithm), Chains: f.Chains, Warmup: f.Warmup, Draws: f.Draws, Thin: f.Thin,
+		Seed: seedOrFresh(f.Seed), Cores: f.Cores, AdaptDelta: f.AdaptDelta, MaxDepth: f.MaxDepth,
+	}
+	return s, s.Check()
+}
+
+func seedOrFresh(seed *uint64) uint64 {
+	if seed == nil {
+		return fitcore.DefaultSettings().Seed
+	}
+	return *seed
+}
+
+// formulaFlags describe a regression model.
+type formulaFlags struct {
+	Formula string   `group:"Formula" help:"Model of the table, as in R: 'y ~ x + (1 | group)'."`
+	Family  string   `group:"Formula" help:"Distribution of the response: gaussian (the default), student, bernoulli, binomial, poisson, negbinomial, gamma, lognormal, beta or ordinal."`
+	Link    string   `group:"Formula" help:"Link function, if not the family's usual one."`
+	Prior   []string `group:"Formula" help:"'flat', or a prior such as 'wt ~ normal(0, 5)'. May be repeated." sep:"none"`
+}
+
+// formula returns nil if the flags describe none.
+func (f formulaFlags) formula() (*fitcore.Formula, error) {
+	if f.Formula != "" {
+		return &fitcore.Formula{Text: f.Formula, Family: f.Family, Link: f.Link, Priors: f.Prior}, nil
+	}
+	if f.Family != "" || f.Link != "" || len(f.Prior) > 0 {
+		return nil, usagef("--family, --link and --prior need --formula")
+	}
+	return nil, nil
+}
+
+// modelFlags give a model: a Stan program and its data, or a table and a formula.
+type modelFlags struct {
+	File string `arg:"" help:"A Stan program; or with --formula, a table (CSV, Excel or Parquet)."`
+	programFlags
+	formulaFlags
+}
+
+func (f modelFlags) request() (r fitcore.Request, err error) {
+	if r.Formula, err = f.formula(); err != nil {
+		return r, err
+	}
+	extension := strings.ToLower(filepath.Ext(f.File))
+	switch {
+	case r.Formula == nil && slices.Contains([]string{".csv", ".tsv", ".xlsx", ".parquet", ".gz"}, extension):
+		return r, usagef("%s is a table: add its model, such as --formula 'y ~ x'", f.File)
+	case r.Formula == nil:
+		return f.read(f.File)
+	case f.Data != "" || extension == ".stan":
+		return r, usagef("with --formula, give the table alone: mixwell fit TABLE --formula 'y ~ x'")
+	}
+	r.Data, err = fitcore.ReadFile(f.File)
+	return r, err
+}
+
+type fitCommand struct {
+	modelFlags
+	nameFlags
+	settingsFlags
+	Init  string `help:"Initial values of some or all parameters, as Stan JSON or an R dump." placeholder:"FILE"`
+	Truth string `help:"Known values of parameters, for recovery." placeholder:"FILE"`
+	Queue bool   `help:"Have the workspace's server or workers run the fit, and wait for it."`
+}
+
+func (fitCommand) Help() string {
+	return example("mixwell fit cars.csv --formula 'mpg ~ wt + hp' --name cars", "mixwell fit schools.stan --data schools.json --seed 1")
+}
+
+func (c *fitCommand) Run(a *app) error {
+	r, err := c.request()
+	if err != nil {
+		return err
+	}
+	r.Name, r.Replace = c.Name, c.Replace
+	var problems [3]error
+	r.Settings, problems[0] = c.settings()
+	r.Init, problems[1] = fitcore.ReadFile(c.Init)
+	r.Truth, problems[2] = fitcore.ReadFile(c.Truth)
+	if err := errors.Join(problems[:]...); err != nil {
+		return err
+	}
+	return a.runFit(func(ws *fitcore.Workspace, progress func(fitcore.Progress)) (*fitcore.Fit, error) {
+		if c.Queue {
+			return a.fitInQueue(ws, r, progress)
+		}
+		return ws.Fit(a.ctx, r, progress)
+	})
+}
+
+func (a *app) fitInQueue(ws *fitcore.Workspace, r fitcore.Request, progress func(fitcore.Progress)) (*fitcore.Fit, error) {
+	name, err := ws.Submit(a.ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	a.note("Queued %q. Ctrl-C stops the waiting, and `mixwell cancel` the fit.", name)
+	info, err := ws.Watch(a.ctx, name, func(info fitcore.Info) {
+		if progress != nil && len(info.Progress.Chains) > 0 {
+			progress(info.Progress)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	if info.Status != fitcore.Done {
+		return nil, errors.New(cmp.Or(info.Error, fmt.Sprintf("%q was %s", info.Name, info.Status)))
+	}
+	return ws.Get(a.ctx, info.Name)
+}
+
+// runFit makes a fit, and then prints what happened and its summary.
+func (a *app) runFit(work func(*fitcore.Workspace, func(fitcore.Progress)) (*fitcore.Fit, error)) error {
+	ws, err := a.workspace()
+	if err != nil {
+		return err
+	}
+	fit, err := a.withProgress(func(progress func(fitcore.Progress)) (*fitcore.Fit, error) { return work(ws, progress) })
+	if failed, ok := errors.AsType[*fitcore.RunError](err); ok {
+		a.noteAll(remarks(failed.Details))
+	}
+	if err != nil {
+		return err
+	}
+	a.noteAll(remarks(fit.Details))
+	a.note("Saved %q: %s, in %.2f s, with seed %d.", fit.Name, extent(fit), fit.Seconds, fit.Settings.Seed)
+	summary, err := fit.Summary(a.ctx)
+	if err != nil {
+		return err
+	}
+	return a.printSummary(fit, summary)
+}
+
+func (a *app) noteAll(lines []string) {
+	for _, line := range lines {
+		a.note("%s", line)
+	}
+}
+
+// remarks returns what a run printed, warned of and rejected.
+func remarks(d fitcore.Details) (lines []string) {
+	if d.Output != "" {
+		lines = append(lines, strings.TrimSuffix(d.Output, "\n"))
+	}
+	for _, warning := range d.Warnings {
+		lines = append(lines, "warning: "+warning)
+	}
+	for _, note := range d.Notes {
+		lines = append(lines, "note: "+note)
+	}
+	for _, r := range d.Rejections {
+		what := fmt.Sprintf("%s rejected (%d in warm-up)", count(r.Count, "proposal"), r.InWarmup)
+		if r.Generated {
+			what = "the generated quantities of " + count(r.Count, "draw") + " are NaN"
+		}
+		lines = append(lines, strings.TrimPrefix(fmt.Sprintf("%s: %s: %s", r.Place, what, r.Cause), ": "))
+	}
+	return lines
+}
+
+// extent says how many draws a fit has.
+func extent(fit *fitcore.Fit) string {
+	if fit.Settings.Algorithm.Approximate() {
+		return fmt.Sprintf("%s by %s", count(fit.Chains()*fit.Length(), "draw"), fit.Settings.Algorithm)
+	}
+	return count(fit.Chains(), "chain") + " of " + count(fit.Length(), "draw")
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+type retryCommand struct {
+	Name string `arg:"" help:"The fit."`
+}
+
+func (retryCommand) Help() string { return example("mixwell retry cars") }
+
+func (c *retryCommand) Run(a *app) error {
+	return a.runFit(func(ws *fitcore.Workspace, progress func(fitcore.Progress)) (*fitcore.Fit, error) {
+		return ws.Retry(a.ctx, c.Name, progress)
+	})
+}

@@ -1,0 +1,148 @@
+// Mixwell fits Bayesian models, written in Stan or as an R formula, and
+// diagnoses, checks, compares and presents them. Run it with no arguments for
+// the app in a browser, or with --help for the commands.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/mixwell/mixwell/fitcore"
+)
+
+// The exit statuses besides 0.
+const (
+	exitFailed = 1
+	exitUsage  = 2
+)
+
+// commands is the whole command line. Each command has a Run(*app) method, and
+// a Help method that gives an example.
+type commands struct {
+	Workspace string `help:"Folder that holds the fits." env:"MIXWELL_WORKSPACE" default:".mixwell" placeholder:"DIR"`
+	Database  string `help:"Keep the fits in this PostgreSQL database instead." env:"MIXWELL_DATABASE" placeholder:"URL"`
+	Format    string `help:"How to print results: ${enum}." enum:"table,json,csv" default:"table"`
+
+	Serve  serveCommand  `cmd:"" group:"The app" default:"withargs" help:"Serve the app to a browser. This is the default."`
+	Worker workerCommand `cmd:"" group:"The app" help:"Run the queued fits of a shared workspace."`
+
+	Fit     fitCommand     `cmd:"" group:"Models" help:"Fit a Stan program, or a formula to a table."`
+	Check   checkCommand   `cmd:"" group:"Models" help:"Look for errors in a Stan program and its data."`
+	Call    callCommand    `cmd:"" group:"Models" help:"Call a function of a Stan program."`
+	Density densityCommand `cmd:"" group:"Models" help:"Evaluate a program's log density and its gradient."`
+
+	Summary  summaryCommand  `cmd:"" group:"Results" help:"Print the estimates of a fit, with R-hat and ESS."`
+	Recovery recoveryCommand `cmd:"" group:"Results" help:"Set the posterior against known values."`
+	Coverage coverageCommand `cmd:"" group:"Results" help:"Count the observations inside their predictive intervals."`
+	Loo      looCommand      `cmd:"" group:"Results" help:"Estimate predictive accuracy by PSIS-LOO and WAIC."`
+	Compare  compareCommand  `cmd:"" group:"Results" help:"Rank fits by their predictive accuracy."`
+
+	List    listCommand    `cmd:"" group:"The workspace" help:"List the fits."`
+	Show    showCommand    `cmd:"" group:"The workspace" help:"Print how a fit was made and what happened on the way."`
+	Rename  renameCommand  `cmd:"" group:"The workspace" help:"Give a fit another name."`
+	Cancel  cancelCommand  `cmd:"" group:"The workspace" help:"Stop a queued or running fit."`
+	Retry   retryCommand   `cmd:"" group:"The workspace" help:"Run a failed, cancelled or interrupted fit again."`
+	Delete  deleteCommand  `cmd:"" group:"The workspace" help:"Move fits to the bin."`
+	Restore restoreCommand `cmd:"" group:"The workspace" help:"Take a fit out of the bin."`
+	Bin     binCommand     `cmd:"" group:"The workspace" help:"List the deleted fits, or remove them for good."`
+
+	Completion completionCommand `cmd:"" group:"About mixwell" help:"Print the script that completes commands in a shell."`
+	Version    versionCommand    `cmd:"" group:"About mixwell" help:"Print the version."`
+}
+
+// app is what a command runs in.
+type app struct {
+	ctx            context.Context
+	stdout, stderr io.Writer
+	format         string
+	options        fitcore.Options
+	opened         *fitcore.Workspace
+}
+
+// workspace opens the workspace when a command first needs it.
+func (a *app) workspace() (*fitcore.Workspace, error) {
+	var err error
+	if a.opened == nil {
+		a.opened, err = fitcore.Open(a.ctx, a.options)
+	}
+	return a.opened, err
+}
+
+// fit opens a fit, and says so if its draws are not complete.
+func (a *app) fit(name string) (*fitcore.Fit, error) {
+	ws, err := a.workspace()
+	if err != nil {
+		return nil, err
+	}
+	fit, err := ws.Get(a.ctx, name)
+	if err == nil && fit.Length() > 0 && fit.Caveat() != "" {
+		a.note("%s: %s", name, fit.Caveat())
+	}
+	return fit, err
+}
+
+// usageError is a mistake in the command line that the parser cannot see.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// example formats the example of a command's help.
+func example(lines ...string) string {
+	text := "Example:\n"
+	for _, line := range lines {
+		text += "\n  " + line
+	}
+	return text
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // so that a second Ctrl-C ends the process at once
+	os.Exit(run(ctx, os.Args[1:], os.Stdout, os.Stderr))
+}
+
+func newParser(cli *commands, options ...kong.Option) *kong.Kong {
+	return kong.Must(cli, append(options,
+		kong.Name("mixwell"),
+		kong.Description("Fit Bayesian models, and diagnose, check, compare and present them."),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true}),
+		kong.Vars{"time_limit": fitcore.DefaultTimeLimit.String()},
+	)...)
+}
+
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	var cli commands
+	helped := false
+	parsed, err := newParser(&cli, kong.Writers(stdout, stderr), kong.Exit(func(int) { helped = true })).Parse(args)
+	if helped {
+		return 0
+	}
+	a := &app{ctx: ctx, stdout: stdout, stderr: stderr, format: cli.Format, options: fitcore.Options{Workspace: cli.Workspace, Database: cli.Database}}
+	if err != nil {
+		err = usageError{err}
+	} else {
+		err = parsed.Run(a)
+	}
+	if a.opened != nil {
+		err = errors.Join(err, a.opened.Close())
+	}
+	if err == nil {
+		return 0
+	}
+	if _, ok := errors.AsType[usageError](err); ok {
+		a.note("mixwell: %v\nAdd --help to see how it is used.", err)
+		return exitUsage
+	}
+	if errors.Is(err, context.Canceled) {
+		err = errors.New("cancelled")
+	}
+	a.note("mixwell: %v", err)
+	return exitFailed
+}

@@ -1,0 +1,178 @@
+package main
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/mixwell/mixwell/fitcore"
+)
+
+// inWorkspace runs a command that needs the workspace.
+func (a *app) inWorkspace(work func(*fitcore.Workspace) error) error {
+	ws, err := a.workspace()
+	if err != nil {
+		return err
+	}
+	return work(ws)
+}
+
+func (a *app) printFits(fits []fitcore.Info, when string, timeOf func(fitcore.Info) time.Time, ifNone string) error {
+	g := newGrid("name", "status", when, "model", "data")
+	for _, f := range fits {
+		status := string(f.Status)
+		if f.Status == fitcore.Running && a.format == "table" {
+			status += fmt.Sprintf(" (%.0f%%)", 100*f.Progress.Fraction())
+		}
+		g.add(f.Name, status, timeOf(f).Format(time.DateTime), f.Title, f.DataName)
+	}
+	if len(fits) == 0 {
+		g.say("%s", ifNone)
+	}
+	return a.print(map[string]any{"fits": fits}, g)
+}
+
+type listCommand struct{}
+
+func (listCommand) Help() string { return example("mixwell list --format json") }
+
+func (listCommand) Run(a *app) error {
+	return a.inWorkspace(func(ws *fitcore.Workspace) error {
+		fits, err := ws.List(a.ctx)
+		if err != nil {
+			return err
+		}
+		return a.printFits(fits, "created", func(f fitcore.Info) time.Time { return f.Created },
+			"There are no fits yet. Make one with `mixwell fit`, or run `mixwell` for the app and its examples.")
+	})
+}
+
+type showCommand struct {
+	Name    string `arg:"" help:"The fit."`
+	Program bool   `help:"Print its Stan program instead; for a formula, the generated one."`
+}
+
+func (showCommand) Help() string {
+	return example("mixwell show cars", "mixwell show cars --program > cars.stan")
+}
+
+func (c *showCommand) Run(a *app) error {
+	fit, err := a.fit(c.Name)
+	if err != nil {
+		return err
+	}
+	if c.Program {
+		program, err := fit.Program(a.ctx)
+		if err == nil && program == "" {
+			return fmt.Errorf("%q has no program", c.Name)
+		}
+		if err == nil {
+			_, err = fmt.Fprint(a.stdout, program)
+		}
+		return err
+	}
+	g, s := newGrid("property", "value"), fit.Settings
+	for _, row := range [][2]any{
+		{"name", fit.Name}, {"status", fit.Status}, {"created", fit.Created.Format(time.DateTime)}, {"origin", fit.Origin},
+		{"model", fit.Title}, {"data", fit.DataName}, {"data_sha256", fit.DataHash}, {"kept", extent(fit)},
+		{"algorithm", s.Algorithm}, {"warmup", s.Warmup}, {"draws", s.Draws}, {"thin", s.Thin}, {"seed", s.Seed},
+		{"adapt_delta", s.AdaptDelta}, {"max_depth", s.MaxDepth}, {"seconds", fmt.Sprintf("%.2f", fit.Seconds)},
+		{"version", fit.Version}, {"kernels", fit.Kernels},
+	} {
+		if value := fmt.Sprint(row[1]); value != "" && (value != "0" || fit.Origin != fitcore.FromImport) {
+			g.add(row[0], value)
+		}
+	}
+	if g.footer = remarks(fit.Details); fit.Error != "" {
+		g.say("error: %s", fit.Error)
+	}
+	return a.print(fit.Info, g)
+}
+
+type renameCommand struct {
+	Name    string `arg:"" help:"The fit."`
+	NewName string `arg:"" help:"Its new name."`
+	Replace bool   `help:"If a fit has that name, move it to the bin."`
+}
+
+func (renameCommand) Help() string { return example("mixwell rename cars-2 cars-by-weight") }
+
+func (c *renameCommand) Run(a *app) error {
+	return a.inWorkspace(func(ws *fitcore.Workspace) error { return ws.Rename(a.ctx, c.Name, c.NewName, c.Replace) })
+}
+
+type cancelCommand struct {
+	Name string `arg:"" help:"The fit."`
+}
+
+func (cancelCommand) Help() string { return example("mixwell cancel cars") }
+
+func (c *cancelCommand) Run(a *app) error {
+	return a.inWorkspace(func(ws *fitcore.Workspace) error {
+		if err := ws.Cancel(a.ctx, c.Name); err != nil {
+			return err
+		}
+		info, err := ws.Watch(a.ctx, c.Name, nil)
+		if err == nil {
+			a.note("%q is %s.", info.Name, info.Status)
+		}
+		return err
+	})
+}
+
+type deleteCommand struct {
+	Names []string `arg:"" help:"The fits."`
+}
+
+func (deleteCommand) Help() string { return example("mixwell delete cars") }
+
+func (c *deleteCommand) Run(a *app) error {
+	return a.inWorkspace(func(ws *fitcore.Workspace) error {
+		for _, name := range c.Names {
+			if err := ws.Delete(a.ctx, name); err != nil {
+				return err
+			}
+			a.note("Moved %q to the bin; `mixwell restore` brings it back.", name)
+		}
+		return nil
+	})
+}
+
+type restoreCommand struct {
+	Name string `arg:"" help:"The deleted fit: the last with this name, or the one with this ID."`
+	As   string `help:"Name to give it. By default its old one." placeholder:"NAME"`
+}
+
+func (restoreCommand) Help() string { return example("mixwell restore cars --as old-cars") }
+
+func (c *restoreCommand) Run(a *app) error {
+	return a.inWorkspace(func(ws *fitcore.Workspace) error {
+		name, err := ws.Restore(a.ctx, c.Name, c.As)
+		if err == nil {
+			a.note("Restored %q.", name)
+		}
+		return err
+	})
+}
+
+type binCommand struct {
+	Empty bool `help:"Remove the deleted fits for good, and free their space."`
+}
+
+func (binCommand) Help() string { return example("mixwell bin --empty") }
+
+func (c *binCommand) Run(a *app) error {
+	return a.inWorkspace(func(ws *fitcore.Workspace) error {
+		if c.Empty {
+			removed, err := ws.EmptyBin(a.ctx)
+			if err == nil {
+				a.note("Removed %s for good.", count(removed, "fit"))
+			}
+			return err
+		}
+		fits, err := ws.Bin(a.ctx)
+		if err != nil {
+			return err
+		}
+		return a.printFits(fits, "deleted", func(f fitcore.Info) time.Time { return f.Deleted }, "The bin is empty.")
+	})
+}

@@ -1,0 +1,118 @@
+package main
+
+import (
+	"github.com/mixwell/mixwell/fitcore"
+)
+
+// programFlags go with a Stan program.
+type programFlags struct {
+	Data        string   `help:"Data of the program: Stan JSON, an R dump or a table." placeholder:"FILE"`
+	IncludePath []string `help:"Folder to look in for #include files, after the program's own. May be repeated." placeholder:"DIR" sep:"none"`
+}
+
+// read returns a request with the program at path, its includes and its data.
+func (f programFlags) read(path string) (r fitcore.Request, err error) {
+	if r.Program, err = fitcore.ReadFile(path); err != nil {
+		return r, err
+	}
+	if r.Includes, err = fitcore.ReadIncludes(r.Program, f.IncludePath...); err != nil {
+		return r, err
+	}
+	r.Data, err = fitcore.ReadFile(f.Data)
+	return r, err
+}
+
+type checkCommand struct {
+	Program string `arg:"" help:"A Stan program."`
+	programFlags
+}
+
+func (checkCommand) Help() string { return example("mixwell check schools.stan --data schools.json") }
+
+func (c *checkCommand) Run(a *app) error {
+	r, err := c.read(c.Program)
+	if err != nil {
+		return err
+	}
+	checked, err := fitcore.Check(a.ctx, r)
+	if err != nil {
+		return err
+	}
+	for _, warning := range checked.Warnings {
+		a.note("warning: %v", warning)
+	}
+	g := newGrid()
+	if g.say("%s has no errors.", c.Program); checked.Bound {
+		g.say("With these data it has %s and %s.", count(checked.Dimension, "free parameter"), count(checked.Variables, "variable"))
+	}
+	return a.print(checked, g)
+}
+
+type callCommand struct {
+	Program  string `arg:"" help:"A Stan program."`
+	Function string `arg:"" help:"A function of its functions block. --data gives the arguments, by name."`
+	programFlags
+	Seed *uint64 `help:"Seed of the random numbers. By default a fresh one."`
+}
+
+func (callCommand) Help() string {
+	return example("mixwell call simulate.stan fake_rng --data arguments.json --seed 1")
+}
+
+func (c *callCommand) Run(a *app) error {
+	r, err := c.read(c.Program)
+	if err != nil {
+		return err
+	}
+	r.Settings.Seed = seedOrFresh(c.Seed)
+	called, err := fitcore.Call(a.ctx, r, c.Function)
+	if err != nil {
+		return err
+	}
+	a.noteAll(remarks(fitcore.Details{Output: called.Output}))
+	g := newGrid("element", "value")
+	for name, x := range fitcore.Elements(c.Function, called.Value) {
+		g.add(name, x)
+	}
+	return a.print(called, g)
+}
+
+type densityCommand struct {
+	Program string `arg:"" help:"A Stan program."`
+	programFlags
+	At       string `help:"Points on the unconstrained scale, as {\"params_r\": [[…], …]}." required:"" placeholder:"FILE"`
+	Jacobian bool   `help:"Include the Jacobian of the constraints." default:"true" negatable:""`
+}
+
+func (densityCommand) Help() string {
+	return example("mixwell density schools.stan --data schools.json --at points.json")
+}
+
+func (c *densityCommand) Run(a *app) error {
+	r, err := c.read(c.Program)
+	if err != nil {
+		return err
+	}
+	at, err := fitcore.ReadFile(c.At)
+	if err != nil {
+		return err
+	}
+	result, err := fitcore.Evaluate(a.ctx, r, at, c.Jacobian)
+	if err != nil {
+		return err
+	}
+	a.noteAll(remarks(fitcore.Details{Output: result.Output}))
+	g := newGrid("point", "lp", "coordinate", "gradient")
+	for i, point := range result.Points {
+		if point.Rejected != "" {
+			a.note("Point %d was rejected: %s", i+1, point.Rejected)
+		}
+		if len(point.Gradient) == 0 {
+			g.add(i+1, point.LP, "", "")
+		}
+		for j, slope := range point.Gradient {
+			g.add(i+1, point.LP, j+1, slope)
+		}
+	}
+	return a.print(result, g)
+}
