@@ -148,5 +148,5 @@ func (c *climber) level() bool {
 	for i, g := range c.grad {
 		promise += g * g * c.variances[i]
 	}
-	return promise < 1e-3
+	return promise < 1e-3 && vec.InRange(c.variances, 1e-60, 1e60) // beyond that, a scale has collapsed
 }

@@ -1,0 +1,154 @@
+package solve
+
+import (
+	"context"
+	"errors"
+	"math"
+
+	"github.com/mixwell/mixwell/internal/vec"
+)
+
+// MaxSteps is the most steps between two output times, whatever a program asks for.
+const MaxSteps = 1_000_000
+
+// System describes y' = f(t, y, θ) or, if Implicit, f(t, y, y', θ) = 0.
+type System struct {
+	States, Parameters int
+	Implicit           bool
+	// Value maps [t, y, θ] to f. Only explicit systems without Columns use it.
+	Value Function
+	// Full maps [t, y, θ] to [f, ∂f/∂y, ∂f/∂θ] or, if Implicit, [t, y, y', θ]
+	// to [f, ∂f/∂y, ∂f/∂y', ∂f/∂θ].
+	Full Function
+	// Columns is the number of sensitivities to carry, whose errors are controlled
+	// like those of y. If it is not 0, the last Parameters are those to θ.
+	Columns int
+
+	RelativeTolerance, AbsoluteTolerance float64
+	Steps                                int // the most between two output times
+}
+
+// Integrator solves a System. It starts with an explicit method and turns to an
+// implicit one if the system proves stiff, so no caller has to know which it is.
+//
+// Its state is y followed by the States × Columns matrix of sensitivities.
+type Integrator struct {
+	System
+	ctx     context.Context
+	in, out []float64
+	t, h    float64
+	state   []float64
+	slope   []float64 // of the state
+
+	times, results []float64 // those not yet reached
+	steps          int
+	failure        error // of the function, since the last accepted step
+
+	explicit dormandPrince
+	implicit *radau
+}
+
+// NewIntegrator returns an integrator that stops when ctx is done.
+func NewIntegrator(ctx context.Context, s System) *Integrator {
+	n, order := s.States, 1
+	if s.Implicit {
+		order = 2
+	}
+	size := n * (1 + s.Columns)
+	v := carve(1+order*n+s.Parameters, n*(1+order*n+s.Parameters), size, size)
+	g := &Integrator{System: s, ctx: ctx, in: v[0], out: v[1], state: v[2], slope: v[3]}
+	g.explicit.init(size)
+	return g
+}
+
+// Solve fills results with the state at each of the times, which must be in
+// order and not before t0. An implicit system also needs y' at t0.
+func (g *Integrator) Solve(results []float64, t0 float64, state, slope, parameters, times []float64) error {
+	g.t, g.times, g.results, g.steps, g.failure = t0, times, results, 0, nil
+	copy(g.state, state)
+	copy(g.in[len(g.in)-g.Parameters:], parameters)
+	if g.reportReached(); len(g.times) == 0 {
+		return nil
+	}
+	if g.Implicit {
+		clear(g.slope)
+		copy(g.slope, slope)
+		g.h = 1e-6 * (g.times[0] - t0)
+	} else if stiff, err := g.runExplicit(); !stiff {
+		return err
+	}
+	return g.runImplicit()
+}
+
+// Slope returns f(t, y, θ) of an explicit system. It is valid until the next call.
+func (g *Integrator) Slope(t float64, y, parameters []float64) ([]float64, error) {
+	g.in[0] = t
+	copy(g.in[1:], y[:g.States])
+	copy(g.in[1+g.States:], parameters)
+	return g.out[:g.States], g.Full(g.in, g.out)
+}
+
+// addForcing adds ∂f/∂θ, found at the end of out, to the last columns of dst.
+func (g *Integrator) addForcing(dst, out []float64) {
+	p := g.Parameters
+	forcing := out[len(out)-g.States*p:]
+	for i := range g.States {
+		row := dst[(i+1)*g.Columns-p:][:p]
+		for k, v := range forcing[i*p:][:p] {
+			row[k] += v
+		}
+	}
+}
+
+// report returns the place for the next result, and moves on to the time after it.
+func (g *Integrator) report() []float64 {
+	result := g.results[:len(g.state)]
+	g.times, g.results, g.steps = g.times[1:], g.results[len(result):], 0
+	return result
+}
+
+func (g *Integrator) reportReached() {
+	for len(g.times) > 0 && g.times[0] <= g.t {
+		copy(g.report(), g.state)
+	}
+}
+
+// reach returns the end of the next step, which stops at limit.
+func (g *Integrator) reach(limit float64) (float64, error) {
+	switch {
+	case g.steps >= min(g.Steps, MaxSteps):
+		return 0, errors.New("the solver reached its limit of steps before the next output time")
+	case g.t+g.h/8 > g.t:
+		if g.t+1.01*g.h >= limit {
+			return limit, g.ctx.Err()
+		}
+		return g.t + g.h, g.ctx.Err()
+	case g.failure != nil:
+		return 0, g.failure
+	}
+	return 0, errors.New("the solver's step size fell to zero: the solution blows up or stops being a number")
+}
+
+// errorRatio returns the largest error in units of its tolerance, or +Inf if
+// anything is not finite.
+func (g *Integrator) errorRatio(errs, next []float64) float64 {
+	worst, poison := 0.0, 0.0
+	for i, e := range errs {
+		size := (math.Abs(next[i]) + math.Abs(g.state[i])) / 2
+		if r := math.Abs(e) / (g.AbsoluteTolerance + g.RelativeTolerance*size); r > worst {
+			worst = r
+		}
+		poison += e*0 + size*0
+	}
+	if math.IsNaN(poison) {
+		return math.Inf(1)
+	}
+	return worst
+}
+
+// stepFactor returns how to scale a step whose error, of the given order, had that ratio.
+func stepFactor(ratio, order float64) float64 {
+	return min(max(0.9*math.Exp(-math.Log(ratio)/order), 0.2), 5)
+}
+
+func finite(x []float64) bool { return vec.InRange(x, -math.MaxFloat64, math.MaxFloat64) }

@@ -1,0 +1,112 @@
+package solve
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/lapack/lapack64"
+
+	"github.com/mixwell/mixwell/internal/vec"
+)
+
+// RootFinder solves f(y, θ) = 0 for y. It takes Newton steps, and damps those
+// that do not reduce f in the manner of Levenberg and Marquardt.
+type RootFinder struct {
+	ctx                context.Context
+	f                  Function
+	n                  int
+	in, out            []float64
+	trialIn, trialOut  []float64
+	step, descent, row []float64
+	matrix             linear
+}
+
+// NewRootFinder returns a solver for an f that maps [y, θ] to [f, ∂f/∂y, ∂f/∂θ].
+func NewRootFinder(ctx context.Context, f Function, unknowns, parameters int) *RootFinder {
+	n, in := unknowns, unknowns+parameters
+	v := carve(in, n*(1+in), in, n*(1+in), n, n, n)
+	return &RootFinder{ctx, f, n, v[0], v[1], v[2], v[3], v[4], v[5], v[6], newLinear(n)}
+}
+
+// Solve sets y to a root near guess. It iterates to full precision, or for the
+// given number of steps, and fails if the norm of f then exceeds tolerance.
+func (r *RootFinder) Solve(y, guess, parameters []float64, tolerance float64, steps int) error {
+	copy(r.in[copy(r.in, guess):], parameters)
+	copy(r.trialIn, r.in)
+	if err := r.f(r.in, r.out); err != nil {
+		return err
+	}
+	for range min(steps, MaxSteps) {
+		if err := r.ctx.Err(); err != nil {
+			return err
+		}
+		if !r.improve(r.norm(r.out) <= tolerance) {
+			break
+		}
+	}
+	if r.norm(r.out) <= tolerance {
+		copy(y, r.in[:r.n])
+		return nil
+	}
+	return cmp.Or(r.ctx.Err(), errors.New("no root was found within the function tolerance; try a better guess or more steps"))
+}
+
+func (r *RootFinder) norm(out []float64) float64 { return math.Sqrt(vec.Dot(out[:r.n], out)) }
+
+// improve moves to a point with a smaller residual, if it finds one. When only
+// polishing, it tries the whole Newton step and no other.
+func (r *RootFinder) improve(polishing bool) bool {
+	n := r.n
+	jacobian := r.out[n:][:n*n]
+	copy(r.matrix.Data, jacobian)
+	if r.matrix.factor() {
+		copy(r.step, r.out)
+		r.matrix.solve(r.step)
+		for share := 1.0; share > 1e-3; share /= 2 {
+			if moved := r.try(share); moved || polishing {
+				return moved
+			}
+		}
+	}
+	vec.MatMul(r.descent, r.out, jacobian, 1, n, n)
+	for damping := 1e-9; damping < 1e20 && !polishing; damping *= 10 {
+		for i := range n {
+			for k := range r.row {
+				r.row[k] = jacobian[k*n+i]
+			}
+			vec.MatMul(r.matrix.Data[i*n:], r.row, jacobian, 1, n, n)
+			r.matrix.Data[i*n+i] += damping * max(r.matrix.Data[i*n+i], 1e-12)
+		}
+		if copy(r.step, r.descent); r.matrix.factor() {
+			if r.matrix.solve(r.step); r.try(1) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (r *RootFinder) try(share float64) bool {
+	vec.AddScaled(r.trialIn[:r.n], r.in, -share, r.step)
+	better := r.f(r.trialIn, r.trialOut) == nil && r.norm(r.trialOut) < r.norm(r.out)
+	if better {
+		r.in, r.out, r.trialIn, r.trialOut = r.trialIn, r.trialOut, r.in, r.out
+	}
+	return better
+}
+
+// Pull sets dst to the derivative of adjoint·y with respect to θ at the last
+// root, by the implicit function theorem. It is NaN where the root is singular.
+func (r *RootFinder) Pull(dst, adjoint []float64) {
+	n := r.n
+	if copy(r.matrix.Data, r.out[n:]); !r.matrix.factor() {
+		vec.Fill(dst, math.NaN())
+		return
+	}
+	vec.Affine(r.step, adjoint, -1, 0)
+	lapack64.Getrs(blas.Trans, r.matrix.General, general(r.step, n), r.matrix.pivots)
+	vec.MatMul(dst, r.step, r.out[n+n*n:], 1, n, len(dst))
+}

@@ -1,0 +1,163 @@
+package solve
+
+import (
+	"context"
+	"errors"
+	"math"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// counted returns a system of one parameter with its sensitivity, and counts evaluations.
+func counted(states int, implicit bool, calls *int, f func(in []float64) []float64) System {
+	return System{
+		States: states, Parameters: 1, Columns: 1, Implicit: implicit,
+		RelativeTolerance: 1e-10, AbsoluteTolerance: 1e-10, Steps: 1e8,
+		Full: func(in, out []float64) error {
+			*calls++
+			copy(out, f(in))
+			return nil
+		},
+	}
+}
+
+func TestIntegratorAgainstExactSolutions(t *testing.T) {
+	// y' = -θ(y - sin t) + cos t, which is stiff for large θ.
+	relaxing := func(in []float64) []float64 {
+		gap := in[1] - math.Sin(in[0])
+		return []float64{math.Cos(in[0]) - in[2]*gap, -in[2], -gap}
+	}
+	relaxed := func(t, k float64) []float64 { return []float64{math.Sin(t) + math.Exp(-k*t), -t * math.Exp(-k*t)} }
+	for _, tc := range []struct {
+		name      string
+		f         func([]float64) []float64
+		exact     func(t, theta float64) []float64
+		slope     []float64
+		theta     float64
+		mostCalls int
+	}{
+		{"gentle", relaxing, relaxed, nil, 0.5, 2000},
+		{"stiff", relaxing, relaxed, nil, 1e8, 4000},
+		{"oscillator", func(in []float64) []float64 {
+			return []float64{in[3] * in[2], -in[3] * in[1], 0, in[3], -in[3], 0, in[2], -in[1]}
+		}, func(t, w float64) []float64 {
+			s, c := math.Sincos(w * t)
+			return []float64{s, c, t * c, -t * s}
+		}, nil, 2, 6000},
+		{"stiff follower", func(in []float64) []float64 {
+			return []float64{-in[3] * in[1], 1e9 * (in[1] - in[2]), -in[3], 0, 1e9, -1e9, -in[1], 0}
+		}, func(t, k float64) []float64 {
+			y := math.Exp(-k * t)
+			return []float64{y, y, -t * y, -t * y}
+		}, nil, 0.7, 4000},
+		{"algebraic constraint", func(in []float64) []float64 { // u' = -θv, v = u²
+			u, v, k := in[1], in[2], in[5]
+			return []float64{in[3] + k*v, v - u*u, 0, k, -2 * u, 1, 1, 0, 0, 0, v, 0}
+		}, func(t, k float64) []float64 {
+			u := 1 / (1 + k*t)
+			return []float64{u, u * u, -t * u * u, -2 * t * u * u * u}
+		}, []float64{-3, -6}, 3, 4000},
+	} {
+		calls, initial, times := 0, tc.exact(0, tc.theta), []float64{0.3, 1, 1, 4.5, 10}
+		g := NewIntegrator(t.Context(), counted(len(initial)/2, tc.slope != nil, &calls, tc.f))
+		results := make([]float64, len(times)*len(initial))
+		for range 2 { // a used integrator must behave like a new one
+			calls = 0
+			if err := g.Solve(results, 0, initial, tc.slope, []float64{tc.theta}, times); err != nil {
+				t.Fatalf("%s: %v", tc.name, err)
+			}
+			for i, at := range times {
+				// Global errors are some multiple of the local tolerance.
+				if got, want := results[i*len(initial):][:len(initial)], tc.exact(at, tc.theta); !floats.EqualApprox(got, want, 1e-8) {
+					t.Errorf("%s at %g: got %v, want %v", tc.name, at, got, want)
+				}
+			}
+			if calls > tc.mostCalls {
+				t.Errorf("%s took %d evaluations", tc.name, calls)
+			}
+		}
+	}
+}
+
+func TestIntegratorFailures(t *testing.T) {
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	for _, tc := range []struct {
+		ctx         context.Context
+		steps       int
+		limit, time float64
+		want        string
+	}{
+		{t.Context(), 1e6, math.Inf(1), 2, "fell to zero"},
+		{t.Context(), 3, math.Inf(1), 0.9, "limit of steps"},
+		{t.Context(), 1e6, 5, 0.9, "too large"},
+		{cancelled, 1e6, math.Inf(1), 0.9, "canceled"},
+	} {
+		square := func(in, out []float64) error { // y = 1/(1-t)
+			if out[0] = in[1] * in[1]; in[1] > tc.limit {
+				return errors.New("too large")
+			}
+			return nil
+		}
+		g := NewIntegrator(tc.ctx, System{States: 1, Value: square, Full: square, RelativeTolerance: 1e-8, AbsoluteTolerance: 1e-8, Steps: tc.steps})
+		if err := g.Solve(make([]float64, 1), 0, []float64{1}, nil, nil, []float64{tc.time}); err == nil || !strings.Contains(err.Error(), tc.want) {
+			t.Errorf("got %v, want %q", err, tc.want)
+		}
+	}
+}
+
+func TestRootFinder(t *testing.T) {
+	// atan(y0 - θ) = 0 defeats plain Newton steps, and y0·y1 = 6 is singular at y0 = 0.
+	f := func(in, out []float64) error {
+		slope := 1 / (1 + (in[0]-in[2])*(in[0]-in[2]))
+		copy(out, []float64{math.Atan(in[0] - in[2]), in[0]*in[1] - 6, slope, 0, in[1], in[0], -slope, 0})
+		return nil
+	}
+	r, got := NewRootFinder(t.Context(), f, 2, 1), make([]float64, 3)
+	for _, guess := range [][]float64{{9, 1}, {0, 0}, {2, 3}} {
+		err := r.Solve(got[:2], guess, []float64{2}, 1e-6, 1000)
+		if r.Pull(got[2:], []float64{1, 1}); err != nil || !floats.EqualApprox(got, []float64{2, 3, -0.5}, 1e-12) {
+			t.Errorf("from %v: got %v, %v", guess, got, err)
+		}
+	}
+	if err := r.Solve(got[:2], []float64{9, 1}, []float64{2}, 1e-6, 1); err == nil {
+		t.Error("one step was enough")
+	}
+}
+
+func TestQuadrature(t *testing.T) {
+	inf := math.Inf(1)
+	for _, tc := range []struct {
+		name       string
+		f          func(x, xc float64) float64
+		a, b, want float64
+	}{
+		{"empty", math.Max, 1, 1, 0},
+		{"kink at 0", func(x, _ float64) float64 { return math.Abs(x) }, -1, 2, 2.5},
+		{"whole line", func(x, _ float64) float64 { return 1 / (1 + x*x) }, -inf, inf, math.Pi},
+		{"left tail", func(x, _ float64) float64 { return math.Exp(x) }, -inf, -30, math.Exp(-30)},
+		{"overflow far out", func(x, _ float64) float64 { return math.Exp(x) * math.Exp(-2*x) }, 0, inf, 1},
+		{"narrow peak", func(x, _ float64) float64 { return math.Exp(-(x - 50) * (x - 50) * 4) }, 0, inf, math.SqrtPi / 2},
+		{"pole through xc", func(x, xc float64) float64 {
+			if xc <= 0 {
+				xc = 2 - x
+			}
+			return math.Pow(xc, -0.9)
+		}, 1, 2, 10},
+		{"pole without xc", func(x, _ float64) float64 { return math.Pow(2-x, -0.9) }, 1, 2, math.NaN()},
+		{"divergent", func(x, _ float64) float64 { return 1 / x }, 1, inf, math.NaN()},
+		{"NaN inside", func(x, _ float64) float64 { return math.Sqrt(1 - x) }, 0, 2, math.NaN()},
+	} {
+		q := NewQuadrature(t.Context(), func(in, out []float64) error {
+			out[0] = tc.f(in[0], in[1])
+			return nil
+		}, 0, 1)
+		q.RelativeTolerance, q.Refinements = 1e-8, 15
+		got := make([]float64, 1)
+		if err := q.Integrate(got, tc.a, tc.b, nil); (err != nil) != math.IsNaN(tc.want) || math.Abs(got[0]-tc.want) > 1e-8*tc.want {
+			t.Errorf("%s: got %v, %v; want %v", tc.name, got[0], err, tc.want)
+		}
+	}
+}
