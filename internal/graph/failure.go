@@ -17,8 +17,8 @@ type Failure struct {
 	Site   Site
 	Cause  string // the same for every failure of one check, so it can be counted
 	Detail string // the values at fault, if any
-	// Fatal marks a fault that other inputs would not cure, such as an index
-	// out of range, as opposed to a value outside its domain.
+	// Fatal marks a fault that must end the whole run, such as a limit reached,
+	// as opposed to one that only rejects these inputs.
 	Fatal bool
 }
 
@@ -42,9 +42,9 @@ func (b *Builder) Abort(err error) {
 	panic(abort{err})
 }
 
-// Fail aborts with a fatal Failure at the current site: a wrong size or index.
+// Fail aborts with a Failure at the current site: a wrong size or index.
 func (b *Builder) Fail(format string, args ...any) {
-	b.Abort(&Failure{Site: b.classes.site, Cause: fmt.Sprintf(format, args...), Fatal: true})
+	b.Abort(&Failure{Site: b.classes.site, Cause: fmt.Sprintf(format, args...)})
 }
 
 // Interpret gives up compiling in favour of the interpreter. It returns only if

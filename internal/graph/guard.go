@@ -53,6 +53,8 @@ func (b *Builder) Merge(condition, yes, no Real) Real {
 			return yes
 		}
 		return no
+	case yes == One && no == Zero && b.isComparison(condition.id()):
+		return condition
 	}
 	before := len(b.nodes)
 	result := b.share(opSelect, condition, yes, no)
@@ -76,3 +78,11 @@ func (b *Builder) gateAll(xs []Real) []Real {
 	}
 	return gated
 }
+
+func (b *Builder) isComparison(id ref) bool {
+	op := b.nodes[id].op
+	return op == opLess || op == opLessEqual || op == opEqual
+}
+
+// Guard returns the guard in force, for a later Restore.
+func (b *Builder) Guard() Guard { return b.guard }

@@ -94,7 +94,7 @@ func (m *interpreter) Run(in, out []float64) error {
 		}
 		outputs := m.trace(b, m.in)
 		if len(outputs) != len(out) {
-			b.Abort(&Failure{Cause: fmt.Sprintf("the computation gave %d values where %d were expected", len(outputs), len(out)), Fatal: true})
+			b.Abort(&Failure{Cause: fmt.Sprintf("the computation gave %d values where %d were expected", len(outputs), len(out))})
 		}
 		for i, y := range outputs {
 			out[i] = b.Need(y)

@@ -1,0 +1,175 @@
+package lower
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/mixwell/mixwell/internal/graph"
+	"github.com/mixwell/mixwell/internal/stan/library"
+	"github.com/mixwell/mixwell/internal/stan/syntax"
+	"github.com/mixwell/mixwell/internal/stan/types"
+	"github.com/mixwell/mixwell/internal/stan/value"
+)
+
+// applied calls a function on arguments that are already evaluated.
+type applied func(r *run, args []value.Value) value.Value
+
+func (p *Program) callExpression(e *syntax.Call) expression {
+	args := p.expressions(e.Args)
+	if e.User == nil && len(args) > 0 && len(args) <= 2 && !slices.ContainsFunc(e.Args, isContainer) {
+		if f := e.Builtin.Impl.(*library.Builtin).Scalar; f != nil {
+			return scalarCall(f, args, p.site(e.Span))
+		}
+	}
+	apply := p.callee(e)
+	return func(r *run) value.Value {
+		base := len(r.stack)
+		for _, arg := range args {
+			v := arg(r)
+			r.stack = append(r.stack, v)
+		}
+		result := apply(r, r.stack[base:])
+		r.stack = r.stack[:base]
+		return result
+	}
+}
+
+func isContainer(e syntax.Expr) bool {
+	t := e.Info().Type
+	return !t.Is(types.Int) && !t.Is(types.Real)
+}
+
+func scalarCall(f func(b *graph.Builder, x, y graph.Real) graph.Real, args []expression, site graph.Site) expression {
+	left, right := args[0], constant(value.Value{})
+	if len(args) == 2 {
+		right = args[1]
+	}
+	return func(r *run) value.Value {
+		x, y := left(r).Real(), right(r).Real()
+		r.at(site)
+		return value.Scalar(f(r.b, x, y))
+	}
+}
+
+func (p *Program) callee(e *syntax.Call) applied {
+	site := p.site(e.Span)
+	if e.User == nil {
+		return p.builtin(e, site).apply
+	}
+	f := p.function(e.User)
+	return func(r *run, args []value.Value) value.Value {
+		unnormalized := r.unnormalized && (e.Unnormalized || !f.density)
+		return r.invoke(f, site, args, syntax.FrameLevel(r.level, e.Args), unnormalized)
+	}
+}
+
+type builtinCall struct {
+	*syntax.Call
+	run   func(*library.Call) value.Value
+	types []types.Type
+	site  graph.Site
+}
+
+func (p *Program) builtin(e *syntax.Call, site graph.Site) *builtinCall {
+	c := &builtinCall{Call: e, run: e.Builtin.Impl.(*library.Builtin).Run, site: site}
+	for _, arg := range e.Args {
+		c.types = append(c.types, arg.Info().Type)
+	}
+	return c
+}
+
+func (c *builtinCall) apply(r *run, args []value.Value) value.Value {
+	call := &r.call
+	call.Name, call.Args, call.Types, call.Result = c.Name, args, c.types, c.Type
+	call.Unnormalized, call.Parameters = c.Unnormalized && r.unnormalized, 0
+	for i, arg := range c.Args {
+		if arg.Info().Level&r.level != 0 {
+			call.Parameters |= 1 << min(i, 63)
+		}
+	}
+	r.callee = c
+	r.at(c.site)
+	result := c.run(call)
+	r.step(c.site, result.Len()/16)
+	return result
+}
+
+// Function returns the user's function that is argument i of the builtin under way.
+func (r *run) Function(i int, parameter func(k int) bool) library.Function {
+	ref := r.callee.Args[i].(*syntax.FunctionRef)
+	program, f, site, print := r.program, r.program.functions[ref.Function], r.offset+r.callee.site, r.print
+	level, unnormalized, depth := syntax.Parameter, r.unnormalized && ref.Unnormalized, r.depth
+	for k := range f.Params {
+		if parameter(k) {
+			level |= syntax.ArgumentLevel(k)
+		}
+	}
+	return func(b *graph.Builder, args []value.Value) value.Value {
+		inner := program.newRun(b, nil, print)
+		inner.depth = depth + 20 // a call through a builtin takes that much more stack
+		return inner.invoke(f, site, args, level, unnormalized)
+	}
+}
+
+type function struct {
+	*syntax.Function
+	body    statement
+	density bool
+}
+
+func (p *Program) function(f *syntax.Function) *function {
+	compiled := p.functions[f]
+	if compiled == nil {
+		isDensity := func(suffix string) bool { return strings.HasSuffix(f.Name, suffix) }
+		compiled = &function{Function: f, density: slices.ContainsFunc([]string{"_lpdf", "_lpmf", "_log"}, isDensity)}
+		p.functions[f] = compiled // first, for recursion
+		compiled.body = p.statement(f.Body)
+	}
+	return compiled
+}
+
+func (r *run) invoke(f *function, site graph.Site, args []value.Value, level syntax.Level, unnormalized bool) value.Value {
+	r.step(site, 1)
+	if r.depth++; r.depth > MaxDepth {
+		r.pastLimit(site, "calls of %s are nested more than %d deep, which is the limit; look for a recursion that does not end", f.Name, MaxDepth)
+	}
+	caller, guard := r.frame, r.b.Guard()
+	r.frame = frame{variables: make([]variable, f.FrameSize), level: level, unnormalized: unnormalized, offset: r.offsetOf(site)}
+	for i, arg := range args {
+		r.variables[i].Value = arg
+	}
+	f.body(r)
+	if r.returns == 0 && f.Signature.Result.Kind != types.Void {
+		r.b.At(site)
+		r.b.Fail("%s ended without returning a value", f.Name)
+	}
+	result := r.result
+	r.frame = caller
+	r.b.Restore(guard)
+	r.depth--
+	return result
+}
+
+// offsetOf returns the offset for the sites of a function called at site.
+// Sharing sites between calls would make one call seem to depend on itself.
+func (r *run) offsetOf(site graph.Site) graph.Site {
+	const most = 4096
+	if r.b.Interpreting() {
+		return 0
+	}
+	site += r.offset
+	offset, ok := r.offsets[site]
+	if !ok {
+		next := (len(r.offsets) + 1) * len(r.program.spans)
+		if len(r.offsets) >= most || next > math.MaxInt32/4 {
+			return r.offset
+		}
+		if r.offsets == nil {
+			r.offsets = map[graph.Site]graph.Site{}
+		}
+		offset = graph.Site(next)
+		r.offsets[site] = offset
+	}
+	return offset
+}

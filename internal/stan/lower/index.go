@@ -1,0 +1,206 @@
+package lower
+
+import (
+	"slices"
+
+	"github.com/mixwell/mixwell/internal/graph"
+	"github.com/mixwell/mixwell/internal/stan/library"
+	"github.com/mixwell/mixwell/internal/stan/syntax"
+	"github.com/mixwell/mixwell/internal/stan/value"
+)
+
+type index struct {
+	kind         syntax.IndexKind
+	at, from, to expression
+}
+
+// selector is an evaluated index: count positions from first, or those listed.
+type selector struct {
+	single       bool
+	first, count int
+	list         []int
+	unknown      graph.Real // a single index that is a node, until it is tried out
+}
+
+func (s *selector) position(i int) int {
+	if s.list != nil {
+		return s.list[i]
+	}
+	return s.first + i
+}
+
+// maxChoices is how many positions an index that depends on parameters or
+// random draws may stand for before the interpreter is the cheaper way.
+const maxChoices = 64
+
+// indexing is what the two sides of an assignment share.
+type indexing struct {
+	indices []index
+	name    string
+	site    graph.Site
+}
+
+func (p *Program) indexing(e syntax.Expr, indices []syntax.Index) indexing {
+	x := indexing{name: "the value", site: p.site(e.Info().Span)}
+	if root := syntax.Root(e); root != nil {
+		x.name = root.Name
+	}
+	for _, i := range indices {
+		x.indices = append(x.indices, index{i.Kind, p.expression(i.At), p.expression(i.From), p.expression(i.To)})
+	}
+	for n := len(indices); n > 0 && indices[n-1] == (syntax.Index{Kind: syntax.Range}); n-- {
+		x.indices = x.indices[:n-1] // x[i, :] is x[i]
+	}
+	return x
+}
+
+// inRange returns index i, counted from 1, as a position from 0.
+func (x *indexing) inRange(r *run, i, dimension, size int) int {
+	if i < 1 || i > size {
+		r.at(x.site)
+		if size == 0 {
+			r.b.Fail("index %d is out of range: dimension %d of %s is empty", i, dimension+1, x.name)
+		}
+		r.b.Fail("index %d is out of range: dimension %d of %s runs from 1 to %d", i, dimension+1, x.name, size)
+	}
+	return i - 1
+}
+
+// selectors evaluates the indices into buffer. It also returns how many
+// combinations its unknown ones allow, or 0 if all are known.
+func (x *indexing) selectors(r *run, dims []int, buffer []selector) (_ []selector, choices int) {
+	for d := range x.indices {
+		s, size := selector{count: 1}, dims[d]
+		switch i := &x.indices[d]; i.kind {
+		case syntax.Single:
+			s.single = true
+			if at := i.at(r).Real(); at.Known() || size == 0 || max(choices, 1)*size > maxChoices {
+				s.first = x.inRange(r, int(r.b.Need(at)), d, size)
+			} else {
+				s.unknown, choices = at, max(choices, 1)*size
+			}
+		case syntax.Multi:
+			at := i.at(r).Reals()
+			s.list, s.count = make([]int, len(at)), len(at)
+			for k := range at {
+				s.list[k] = x.inRange(r, int(r.b.Need(at[k])), d, size)
+			}
+		case syntax.Range:
+			from, to := 1, size
+			if i.from != nil {
+				from = r.integer(i.from)
+			}
+			if i.to != nil {
+				to = r.integer(i.to)
+			}
+			if s.count = max(to-from+1, 0); s.count > 0 {
+				s.first = x.inRange(r, from, d, size)
+				x.inRange(r, to, d, size)
+			}
+		}
+		buffer = append(buffer, s)
+	}
+	return buffer, choices
+}
+
+// tryEach calls f for each value that the unknown indices may take, with the
+// condition under which they do.
+func (x *indexing) tryEach(r *run, dims []int, selectors []selector, condition graph.Real, f func(condition graph.Real)) {
+	d := slices.IndexFunc(selectors, func(s selector) bool { return !s.unknown.Known() })
+	if d < 0 {
+		f(condition)
+		return
+	}
+	s := &selectors[d]
+	at := s.unknown
+	r.at(x.site)
+	r.b.Check(at, graph.Domain{Min: 1, Max: float64(dims[d]), Text: "within its size"}, x.name, "an index")
+	s.unknown = graph.Zero
+	for s.first = 0; s.first < dims[d]; s.first++ {
+		x.tryEach(r, dims, selectors, r.b.And(condition, r.b.Equal(at, graph.Int(s.first+1))), f)
+	}
+	s.unknown = at
+}
+
+func (p *Program) indexed(e *syntax.Indexed) expression {
+	container, x := p.expression(e.X), p.indexing(e, e.Indices)
+	return func(r *run) value.Value {
+		var buffer [3]selector
+		v := container(r)
+		selectors, choices := x.selectors(r, v.Dims(), buffer[:0])
+		if choices == 0 {
+			return r.pick(v, selectors)
+		}
+		return x.pickAny(r, v, slices.Clone(selectors))
+	}
+}
+
+func (x *indexing) pickAny(r *run, v value.Value, selectors []selector) (result value.Value) {
+	first := true
+	x.tryEach(r, v.Dims(), selectors, graph.One, func(condition graph.Real) {
+		if picked := r.pick(v, selectors); first {
+			result, first = picked, false
+		} else {
+			result = r.merge(condition, picked, result)
+		}
+	})
+	return result
+}
+
+// selectedDims returns the dimensions of the selection from a container.
+func selectedDims(dims []int, selectors []selector) []int {
+	var kept []int
+	for i := range selectors {
+		if !selectors[i].single {
+			kept = append(kept, selectors[i].count)
+		}
+	}
+	if kept == nil {
+		return dims[len(selectors):]
+	}
+	return append(kept, dims[len(selectors):]...)
+}
+
+// contiguous returns the selection as one run of elements, if it is one.
+func contiguous(reals []graph.Real, dims []int, selectors []selector) ([]graph.Real, bool) {
+	at, count := 0, 1
+	for d := range selectors {
+		s := &selectors[d]
+		if s.list != nil || !s.single && d < len(selectors)-1 {
+			return nil, false
+		}
+		at, count = at*dims[d]+s.first, s.count
+	}
+	size := value.Size(dims[len(selectors):])
+	return reals[at*size : (at+count)*size : (at+count)*size], true
+}
+
+// eachRun calls f with each contiguous run of the selection, in order.
+func eachRun(reals []graph.Real, dims []int, selectors []selector, f func([]graph.Real)) {
+	if run, ok := contiguous(reals, dims, selectors); ok {
+		f(run)
+		return
+	}
+	s, size := &selectors[0], value.Size(dims[1:])
+	for i := range s.count {
+		eachRun(reals[s.position(i)*size:][:size], dims[1:], selectors[1:], f)
+	}
+}
+
+// pick returns the selection from v, as a view where it can.
+func (r *run) pick(v value.Value, selectors []selector) value.Value {
+	dims := selectedDims(v.Dims(), selectors)
+	if slots := v.Items(); slots != nil {
+		items := make([]value.Value, len(slots))
+		for k, slot := range slots {
+			items[k] = r.pick(slot, selectors)
+		}
+		return value.Tuple(items, dims...)
+	}
+	reals, ok := contiguous(v.Reals(), v.Dims(), selectors)
+	if !ok {
+		reals = make([]graph.Real, 0, library.CheckedSize(r.b, "the selection", dims))
+		eachRun(v.Reals(), v.Dims(), selectors, func(run []graph.Real) { reals = append(reals, run...) })
+	}
+	return value.New(reals, dims...)
+}

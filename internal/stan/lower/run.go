@@ -1,0 +1,140 @@
+package lower
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/mixwell/mixwell/internal/graph"
+	"github.com/mixwell/mixwell/internal/stan/library"
+	"github.com/mixwell/mixwell/internal/stan/syntax"
+	"github.com/mixwell/mixwell/internal/stan/value"
+)
+
+// Limits on one evaluation of a program.
+const (
+	MaxSteps      = 1 << 29    // rounds of loops and calls of functions
+	MaxWhile      = 10_000_000 // rounds of one while loop
+	MaxDepth      = 10_000     // calls under way
+	MaxLiveValues = 1 << 29    // numbers in the variables in scope
+)
+
+type variable struct {
+	value.Value
+	born graph.Real // the condition under which it was declared
+}
+
+// frame is the state of one function call, or of the blocks.
+type frame struct {
+	variables    []variable
+	level        syntax.Level
+	unnormalized bool       // whether ~ and _lupdf drop constants here
+	offset       graph.Site // added to sites, so that each call of a function has its own
+	result       value.Value
+	returns      int // return statements run so far
+	loop         loopExits
+}
+
+// run is one execution of a program on one builder.
+type run struct {
+	frame
+	b       *graph.Builder
+	program *Program
+	print   io.Writer
+
+	target     []graph.Real
+	jacobian   bool // whether the Jacobian counts toward the target
+	explaining bool // stop at the first term of the target that is not finite
+
+	call    library.Call // the builtin under way; its arguments live on stack
+	callee  *builtinCall
+	stack   []value.Value
+	offsets map[graph.Site]graph.Site
+
+	steps, depth, live int
+}
+
+func (p *Program) newRun(b *graph.Builder, globals []variable, print io.Writer) *run {
+	r := &run{b: b, program: p, print: print}
+	r.variables, r.level = slices.Clone(globals), syntax.Parameter
+	r.call.Builder, r.call.Evaluator = b, r
+	return r
+}
+
+func (r *run) at(site graph.Site) { r.b.At(r.offset + site) }
+
+func (r *run) set(slot int, v value.Value) { r.variables[slot] = variable{v, r.b.Condition()} }
+
+func (r *run) guarded() bool { return r.b.Condition() != graph.One }
+
+func (r *run) pastLimit(site graph.Site, format string, args ...any) {
+	r.b.Abort(&graph.Failure{Site: site, Cause: fmt.Sprintf(format, args...), Fatal: true})
+}
+
+// step charges n steps of work, and now and then looks for cancellation.
+func (r *run) step(site graph.Site, n int) {
+	const between = 12 // log₂ of the steps between two looks
+	before := r.steps
+	if r.steps += n; before>>between == r.steps>>between {
+		return
+	}
+	if err := r.b.Env().Context.Err(); err != nil {
+		r.b.Abort(err)
+	}
+	if r.steps > MaxSteps {
+		r.pastLimit(site, "one evaluation took more than %d steps, which is the limit; look for a loop or recursion that does not end", MaxSteps)
+	}
+}
+
+// Reserve fails unless n more numbers fit beside the variables in scope.
+func (r *run) Reserve(n int) {
+	site := r.b.At(0)
+	r.b.At(site)
+	if r.live+n > MaxLiveValues {
+		r.pastLimit(site, "the variables would hold %d numbers, past the limit of %d", r.live+n, MaxLiveValues)
+	}
+	r.step(site, n/16)
+}
+
+// AddJacobian adds to the target unless the Jacobian is left out.
+func (r *run) AddJacobian(x graph.Real) {
+	if r.jacobian {
+		r.addTarget(x)
+	}
+}
+
+func (r *run) addTarget(x graph.Real) {
+	if x = r.b.Merge(r.b.Condition(), x, graph.Zero); x != graph.Zero {
+		r.target = append(r.target, x)
+	}
+}
+
+// total returns the target so far.
+func (r *run) total() graph.Real {
+	// The sum outlives any branch under way, so it must not pass its gates.
+	guard := r.b.Within(graph.One)
+	sum := r.b.Sum(r.target)
+	r.b.Restore(guard)
+	return sum
+}
+
+// block runs one of the program's blocks and checks its variables' constraints.
+func (r *run) block(kind syntax.BlockKind) {
+	runAll(r, r.program.blocks[kind])
+	for _, d := range r.program.variables[kind] {
+		if d.typ.constrained {
+			r.at(d.site)
+			r.validate(r.shape(d.typ, d.name), r.variables[d.slot].Value, d.name)
+		}
+	}
+}
+
+// merge returns yes where condition holds and no elsewhere.
+func (r *run) merge(condition graph.Real, yes, no value.Value) value.Value {
+	if !value.SameShape(yes, no) {
+		r.b.Interpret()
+	}
+	merged := no.Clone()
+	r.store(&merged, nil, yes, condition)
+	return merged
+}
