@@ -39,6 +39,7 @@ type commands struct {
 	Density densityCommand `cmd:"" group:"Models" help:"Evaluate a program's log density and its gradient."`
 
 	Summary  summaryCommand  `cmd:"" group:"Results" help:"Print the estimates of a fit, with R-hat and ESS."`
+	Diagnose diagnoseCommand `cmd:"" group:"Results" help:"Say whether a fit can be trusted, and what to do if not."`
 	Recovery recoveryCommand `cmd:"" group:"Results" help:"Set the posterior against known values."`
 	Coverage coverageCommand `cmd:"" group:"Results" help:"Count the observations inside their predictive intervals."`
 	Loo      looCommand      `cmd:"" group:"Results" help:"Estimate predictive accuracy by PSIS-LOO and WAIC."`
