@@ -1,0 +1,95 @@
+package library
+
+import (
+	"math/rand/v2"
+
+	"github.com/mixwell/mixwell/internal/graph"
+	"github.com/mixwell/mixwell/internal/linalg"
+	"github.com/mixwell/mixwell/internal/stan/value"
+)
+
+// Hidden Markov models, by the scaled forward and backward recursions of Rabiner (1989).
+
+func init() {
+	const takes = "(matrix, matrix, vector) => "
+	define("hmm_marginal", scalarValued(func(c *Call) number { return filterStates(c).logLikelihood }), takes+"real")
+	define("hmm_hidden_state_prob", smoothStates, takes+"matrix")
+	define("hmm_latent_rng", drawStates, takes+"array[] int")
+}
+
+type stateFilter struct {
+	states        int
+	into          []number   // row k holds the probabilities of moving into state k
+	densities     [][]number // of each step's observation in each state, up to a factor
+	filtered      [][]number // of each step's state, given the observations so far
+	logLikelihood number
+}
+
+func filterStates(c *Call) stateFilter {
+	logDensities, states, steps := c.Matrix(0)
+	transition, order, _ := c.Matrix(1)
+	c.nonEmpty()
+	c.mustAgree("the numbers of states", states, c.Args[2].Len())
+	c.requireSimplex(c.Args[2].Reals(), "the initial probabilities")
+	f := stateFilter{states: states}
+	if steps > 1 {
+		c.squareMatrix(1)
+		c.mustAgree("the numbers of states", states, order)
+		for k := range states {
+			c.requireSimplex(transition[k*states:][:states], "each row of the transition matrix")
+		}
+		f.into = linalg.Transpose(transition, states, states)
+	}
+	byStep := linalg.Transpose(logDensities, states, steps)
+	var shifts, totals []number
+	for t := range steps {
+		predicted := c.Args[2].Reals()
+		if t > 0 {
+			predicted = linalg.Multiply(c.Builder, f.into, f.filtered[t-1], states, states, 1)
+		}
+		shift, densities := c.ShiftedExp(byStep[t*states:][:states])
+		filtered, total := normalized(c.Builder, c.times(predicted, densities))
+		f.densities, f.filtered = append(f.densities, densities), append(f.filtered, filtered)
+		shifts, totals = append(shifts, shift), append(totals, c.Log(total))
+	}
+	f.logLikelihood = c.Add(c.Sum(shifts), c.Sum(totals))
+	return f
+}
+
+func (c *Call) requireSimplex(xs []number, subject string) {
+	c.CheckAll(value.Vector(xs), graph.NonNegative, subject)
+	c.Require(c.LessEqual(c.Abs(c.Shift(c.Sum(xs), -1)), graph.Const(linalg.Tolerance)), c.Name, subject+" must sum to 1")
+}
+
+func (c *Call) times(x, y []number) []number {
+	return c.combine((*builder).Mul, value.Vector(x), value.Vector(y)).Reals()
+}
+
+func smoothStates(c *Call) value.Value {
+	f := filterStates(c)
+	smoothed, later := f.filtered, c.repeat(value.Int(1), f.states).Reals()
+	for t := len(smoothed) - 2; t >= 0; t-- {
+		later, _ = normalized(c.Builder, linalg.Multiply(c.Builder, c.times(f.densities[t+1], later), f.into, 1, f.states, f.states))
+		smoothed[t], _ = normalized(c.Builder, c.times(f.filtered[t], later))
+	}
+	return c.tabulate(f.states, len(smoothed), func(k, t int) number { return smoothed[t][k] })
+}
+
+var opUnitDraw = graph.Define(graph.Definition{Name: "unit_draw", Draw: func(r *rand.Rand, _, _, _ float64) float64 { return r.Float64() }})
+
+// drawStates draws the last state from its filter, and each earlier one given the next.
+func drawStates(c *Call) value.Value {
+	f := filterStates(c)
+	path := make([]number, len(f.filtered))
+	for t := len(path) - 1; t >= 0; t-- {
+		weights := f.filtered[t]
+		if t+1 < len(path) {
+			next := c.sequence(f.states, func(k int) number { return c.Equal(path[t+1], graph.Int(k+1)) }).Reals()
+			weights = c.times(weights, linalg.Multiply(c.Builder, next, f.into, 1, f.states, f.states))
+		}
+		edges := linalg.CumulativeSum(c.Builder, weights)
+		u := c.Mul(c.Apply(opUnitDraw), edges[f.states-1])
+		path[t] = c.Shift(c.Sum(c.sequence(f.states-1, func(k int) number { return c.LessEqual(edges[k], u) }).Reals()), 1)
+	}
+	return value.Vector(path)
+}
