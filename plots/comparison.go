@@ -176,7 +176,7 @@ func drawAcrossFits(s *sheet, fits []*fitcore.Fit) error {
 			}
 			if known, ok := one.known(truth); ok && p.Title == "" {
 				p.Add(chart.VRule{X: known, Style: referenceLine})
-				s.key(chart.LineKey, referenceLine, "Known value")
+				s.key(chart.TickKey, referenceLine, "Known value")
 			}
 			p.Title = one.label
 			text := s.describe(one.label+" in "+v.fit.Name, one.sample())

@@ -6,6 +6,7 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/internal/chart"
+	"github.com/mixwell/mixwell/internal/diag"
 )
 
 // intervalFacets draws the observations with their predictive intervals, a
@@ -40,7 +41,7 @@ func (v *view) intervalFacets(place func(*chart.Panel, *check, []fitcore.Interva
 }
 
 // predictiveIntervals draws observations over their intervals, and counts the
-// misses. The intervals make a ribbon if x is evenly spaced, as ranks and times are.
+// misses.
 func (s *sheet) predictiveIntervals(p *chart.Panel, c *check, x []float64, intervals []fitcore.Interval) (misses int) {
 	sorted := order(x)
 	x, intervals = gather(x, sorted), mapped(sorted, func(i int) fitcore.Interval { return intervals[i] })
@@ -51,7 +52,7 @@ func (s *sheet) predictiveIntervals(p *chart.Panel, c *check, x []float64, inter
 	s.rows([]string{c.group}, mapped(sorted, func(i int) float64 { return float64(c.rows[i] + 1) }), x, observed, lower, median, upper)
 
 	ribbon, label := chart.Style{Tone: chart.Primary, Opacity: 0.2}, percent(s.level())+" predictive interval"
-	if sample(x).whole() && len(x) > 1 && len(slices.Compact(slices.Clone(x))) == len(x) {
+	if continuous(x, median) {
 		p.Add(chart.Band{X: x, Lower: lower, Upper: upper, Style: ribbon}, chart.Line{X: x, Y: median, Style: estimateLine})
 		s.key(chart.AreaKey, ribbon, label)
 		s.key(chart.LineKey, estimateLine, "Predictive median")
@@ -75,6 +76,16 @@ func (s *sheet) predictiveIntervals(p *chart.Panel, c *check, x []float64, inter
 	s.key(chart.DotKey, inside.Style, "Observed, inside")
 	s.key(chart.DotKey, outside.Style, "Observed, outside")
 	return len(outside.X)
+}
+
+// continuous reports whether predictions make a ribbon: they lie at distinct
+// ranks or times, and each is near the one before or too close to tell apart.
+func continuous(x, medians []float64) bool {
+	const crowd = 200
+	if len(x) < 2 || !sample(x).whole() || len(slices.Compact(slices.Clone(x))) < len(x) {
+		return false
+	}
+	return len(x) > crowd || slices.IsSorted(medians) || diag.Autocorrelation(medians, 1)[1] > 0.6
 }
 
 func drawCoverage(v *view) error {

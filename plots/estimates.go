@@ -72,7 +72,7 @@ func byRow(pitch float64, paint rowPainter) func(*view) error {
 				if known, ok := s.known(truth); ok {
 					y := float64(len(p.Y.Categories) - 1)
 					p.Add(stroke(known, y-0.36, known, y+0.36, truthLine))
-					v.key(chart.LineKey, truthLine, "Known value")
+					v.key(chart.TickKey, truthLine, "Known value")
 				}
 			}
 		}
@@ -195,7 +195,7 @@ func ridgeRow(s *sheet, p *chart.Panel, values sample, y float64) {
 		p.Add(chart.Line{X: shape.x, Y: shape.raised(base, height), Style: chart.Style{Tone: chart.Primary, Width: 1}})
 	}
 	p.Add(stroke(median, base, median, top, estimateLine))
-	s.key(chart.LineKey, estimateLine, "Median")
+	s.key(chart.TickKey, estimateLine, "Median")
 	s.key(chart.AreaKey, innerArea, percent(s.level())+" interval")
 }
 
@@ -234,7 +234,7 @@ func (v *view) drawHistogram(p *chart.Panel, s *series) error {
 func (v *view) markKnown(p *chart.Panel, s *series, truth map[string]float64) {
 	if known, ok := s.known(truth); ok {
 		p.Add(chart.VRule{X: known, Style: truthLine})
-		v.key(chart.LineKey, truthLine, "Known value")
+		v.key(chart.TickKey, truthLine, "Known value")
 	}
 }
 
@@ -288,7 +288,10 @@ func drawRecovery(v *view) error {
 		v.rows([]string{s.title, "known"}, []float64{known}, []float64{math.NaN()})
 		lo, hi := s.sample().interval(v.level())
 		summary := s.summary()
-		p.Aside, p.Alarm = "z = "+chart.Number(math.Round(10*(summary.Mean-known)/summary.SD)/10+0, 3), known < lo || known > hi
+		if z := (summary.Mean - known) / summary.SD; math.Abs(z) < 1000 {
+			p.Aside = "z = " + chart.Fixed(z, 1)
+		}
+		p.Alarm = known < lo || known > hi
 		if judged++; !p.Alarm {
 			inside++
 		}

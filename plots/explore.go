@@ -182,12 +182,7 @@ func (v *view) writeCorrelation(p *chart.Panel, x, y *series) {
 	v.fact("%s and %s have a correlation of %s", y.label, x.label, correlationText(r))
 }
 
-func correlationText(r float64) string {
-	if r <= -0.005 {
-		return fmt.Sprintf("−%.2f", -r)
-	}
-	return fmt.Sprintf("%.2f", math.Abs(r))
-}
+func correlationText(r float64) string { return chart.Fixed(r, 2) }
 
 // correlationStyle shades by the size of r, in twentieths, and colours by its sign.
 func correlationStyle(r float64) chart.Style {

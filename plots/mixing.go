@@ -1,6 +1,7 @@
 package plots
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -63,7 +64,7 @@ func rhatText(rhat float64) string {
 	if rhat >= 100 {
 		return number(rhat)
 	}
-	return strconv.FormatFloat(rhat, 'f', 3, 64)
+	return chart.Fixed(rhat, 3)
 }
 
 func drawTrace(v *view) error {
@@ -115,7 +116,7 @@ func (v *view) trace(p *chart.Panel, s *series) error {
 	}
 	if at := marked.divergent.pick(iterations); len(at) > 0 {
 		p.Add(chart.Rug{X: at, Style: troubleLine})
-		v.key(chart.LineKey, troubleLine, "Divergence (along the axis)")
+		v.key(chart.TickKey, troubleLine, "Divergence")
 	}
 	v.markBrushed(p, marked.brushed, iterations, s.chains)
 	v.noteNonFinite(s)
@@ -179,7 +180,7 @@ func thinned(s *series) [][]float64 {
 	summary := s.summary()
 	perChain := min(summary.ESSBulk, summary.ESSTail) / float64(len(s.chains))
 	// Powers of two let variables share their bands.
-	for length/stride > most || (float64(length/stride) > 1.2*perChain && length/stride >= 2*fewest) {
+	for length/stride > most || (float64(length/stride) > 1.05*perChain && length/stride >= 2*fewest) {
 		stride *= 2
 	}
 	return mapped(s.chains, func(chain []float64) []float64 {
@@ -227,10 +228,10 @@ func drawRankECDF(v *view) error {
 			p.Add(chart.Line{X: x, Y: y, Style: chainStyle(v.chains[i], 1.3, 0.9)})
 			v.rows(v.keysOf(s, i), x, y, lower, upper)
 			if !band.Contains(ranks) {
-				p.Aside, p.Alarm = "outside", true
+				p.Aside, p.Alarm = "outside", s.summary().Rhat > rhatLimit // else it may well be chance
 			}
 		}
-		v.fact("%s %s the band", s.label, map[bool]string{true: "leaves", false: "stays inside"}[p.Alarm])
+		v.fact("%s is %s the band", s.label, cmp.Or(p.Aside, "inside"))
 		return nil
 	})
 }

@@ -10,7 +10,7 @@ import (
 // without one flattening the rest. Order is kept within and among the groups.
 func groupByScale(chosen []*series) [][]*series {
 	const (
-		mostGroups = 4
+		mostGroups = 6
 		clearGap   = 4  // a ratio between neighbours in size that always splits
 		widestSpan = 40 // a ratio between the extremes that one axis cannot show
 	)

@@ -81,7 +81,7 @@ func drawStatistics(v *view) error {
 	if err != nil {
 		return err
 	}
-	v.key(chart.LineKey, observedLine, "Observed")
+	v.key(chart.TickKey, observedLine, "Observed")
 	v.key(chart.AreaKey, barArea, plural(len(checks[0].replicates), "simulated data set"))
 	v.header("group", "statistic", "observed", "p", "simulated")
 	for _, c := range checks {

@@ -227,6 +227,14 @@ var typesetter = strings.NewReplacer("e+0", "e", "e+", "e", "e-0", "e−", "-", 
 // typeset gives a formatted number a true minus sign and a short exponent.
 func typeset(number string) string { return typesetter.Replace(number) }
 
+// Fixed formats v for a label, with the given number of decimals.
+func Fixed(v float64, decimals int) string {
+	if math.Abs(v) <= math.Pow10(-decimals)/2 {
+		v = 0 // not "−0.0"
+	}
+	return typeset(strconv.FormatFloat(v, 'f', decimals, 64))
+}
+
 // Number formats v for a label, to about the given number of significant digits.
 func Number(v float64, digits int) string {
 	if size := math.Abs(v); size >= math.Pow10(digits-1) && size < 1e7 {

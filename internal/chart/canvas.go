@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"image/color"
 	"image/png"
 	"io"
 	"math"
@@ -26,11 +27,19 @@ func (l *layout) writePNG(w io.Writer) error {
 
 func (l *layout) writePDF(w io.Writer) error {
 	canvas := vgpdf.New(vg.Length(l.width)*pixel, vg.Length(l.height)*pixel)
-	s := &canvasSurface{canvas: canvas, theme: l.Theme, height: vg.Length(l.height)}
+	s := &canvasSurface{canvas: straightAlpha{canvas}, theme: l.Theme, height: vg.Length(l.height)}
 	s.fill([][]vg.Point{box{0, 0, l.width, l.height}.corners()}, Style{Tone: Paper})
 	l.paint(s, 1)
 	_, err := canvas.WriteTo(w)
 	return err
+}
+
+// straightAlpha mends the PDF canvas, which takes the premultiplied channels
+// of a translucent colour for the colour itself, and so draws it too dark.
+type straightAlpha struct{ vg.Canvas }
+
+func (s straightAlpha) SetColor(c color.Color) {
+	s.Canvas.SetColor(color.RGBA(color.NRGBAModel.Convert(c).(color.NRGBA)))
 }
 
 // canvasSurface paints on one of gonum/plot's canvases. Text goes as outlines,

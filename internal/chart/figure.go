@@ -55,6 +55,7 @@ type Shape int
 // The shapes of legend entries.
 const (
 	LineKey Shape = iota
+	TickKey       // an upright line
 	DotKey
 	AreaKey
 )

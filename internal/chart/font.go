@@ -59,6 +59,9 @@ func lookUpGlyph(char rune, bold bool) glyph {
 	if bold {
 		first = boldFont
 	}
+	if char >= '₀' && char <= '₉' {
+		first = symbolFont // Liberation's are tiny and far apart
+	}
 	for _, load := range []func() *sfnt.Font{first, symbolFont} {
 		index, err := load().GlyphIndex(nil, char)
 		if err != nil || index == 0 {
@@ -150,6 +153,22 @@ func (l lettering) fit(text string, room float64) (string, lettering) {
 		}
 	}
 	return string(chars[:head]) + "…" + string(chars[tail:]), l
+}
+
+// halves cuts text that is much too wide for room into two lines. Names seldom have spaces to break at.
+func (l lettering) halves(text string, room float64) []string {
+	chars := []rune(text)
+	if 0.85*l.width(text) <= room || len(chars) < 16 {
+		return []string{text}
+	}
+	middle := len(chars) / 2
+	cut := middle
+	for at := middle - len(chars)/8; at <= middle+len(chars)/8; at++ {
+		if strings.ContainsRune(" :_,", chars[at-1]) && (cut == middle || at <= middle) {
+			cut = at
+		}
+	}
+	return []string{string(chars[:cut]), string(chars[cut:])}
 }
 
 // wrap breaks text at spaces into lines no wider than room, where it can.

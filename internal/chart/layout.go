@@ -8,17 +8,18 @@ import (
 
 // Spacing, in pixels.
 const (
-	edge        = 10 // around the figure
-	columnGap   = 16
-	rowGap      = 12
-	tickLength  = 4
-	tickGap     = tickLength + 3 // from an axis to its labels
-	lineHeight  = 17
-	noteHeight  = 15
-	keyWidth    = 22
-	usualPitch  = 24
-	leastPitch  = 12
-	leastHeight = 44
+	edge         = 10 // around the figure
+	columnGap    = 16
+	rowGap       = 12
+	tickLength   = 4
+	tickGap      = tickLength + 3 // from an axis to its labels
+	lineHeight   = 17
+	noteHeight   = 15
+	titleLeading = 13
+	keyWidth     = 22
+	usualPitch   = 24
+	leastPitch   = 12
+	leastHeight  = 44
 )
 
 // box is a rectangle in pixels.
@@ -125,7 +126,8 @@ func (l *layout) chooseColumns() int {
 	}
 	needed := 170.0
 	for _, p := range l.Panels {
-		needed = max(needed, 0.85*panelType.width(p.Title)+noteType.width(p.Aside)+40)
+		title, rest := 0.85*panelType.width(p.Title), noteType.width(p.Aside)+40
+		needed = max(needed, min(title+rest, max(title/2+rest, 235))) // a long title takes two lines
 	}
 	most := max(int(l.grid.width()/needed), 1)
 	if n <= 3 {
@@ -202,7 +204,11 @@ func (l *layout) heights(c *cell) (liked, least float64) {
 	case c.Message != "" && len(l.cells) == 1:
 		return 90, leastHeight
 	}
-	return cmp.Or(l.PanelHeight, min(max(0.58*c.area.width(), 92), 320)), leastHeight
+	tallest := 320.0
+	if len(l.cells) > l.columns {
+		tallest = 170
+	}
+	return cmp.Or(l.PanelHeight, min(max(0.58*c.area.width(), 92), tallest)), leastHeight
 }
 
 func (l *layout) placeRows() {
@@ -215,7 +221,7 @@ func (l *layout) placeRows() {
 			c := &cells[i]
 			c.measureFooter()
 			cellLiked, cellLeast := l.heights(c)
-			r = row{max(r.header, lineFor(c.Title+c.Aside)), max(r.footer, c.footer), max(r.liked, cellLiked), max(r.least, cellLeast)}
+			r = row{max(r.header, lineFor(c.Title+c.Aside)+titleLeading*float64(len(c.titleLines())-1)), max(r.footer, c.footer), max(r.liked, cellLiked), max(r.least, cellLeast)}
 		}
 		rows = append(rows, r)
 		fixed, liked = fixed+r.header+r.footer+rowGap, liked+r.liked

@@ -292,7 +292,7 @@ type Labels struct {
 	X, Y     []float64
 	Texts    []string
 	Tone     Tone
-	Centered bool // on the point rather than beside it
+	Centered bool // on the point rather than beside it, and within its category
 }
 
 // Add appends one label.
@@ -305,6 +305,12 @@ func (Labels) extend(_, _ *extent) {}
 func (m Labels) paint(p *pen) {
 	l := tickType
 	l.tone = m.Tone
+	if pitch := p.x.pixel(1) - p.x.pixel(0); m.Centered && len(p.X.Categories) > 0 {
+		const smallest = 7.5
+		if l.size = min(l.size, l.size*(pitch-5)/l.widest(m.Texts)); l.size < smallest {
+			return
+		}
+	}
 	var placed []box
 	for i, text := range m.Texts {
 		text = printable(text)

@@ -38,8 +38,27 @@ func label(s surface, x, y float64, text string, l lettering, room float64) {
 	}
 }
 
+// crossing draws the dots that mean trouble as crosses, for want of red.
+type crossing struct{ surface }
+
+func (c crossing) dots(centres []vg.Point, style Style) {
+	if style.Tone != Trouble {
+		c.surface.dots(centres, style)
+		return
+	}
+	var arms [][]vg.Point
+	for _, at := range centres {
+		x, y := float64(at.X), float64(at.Y)
+		arms = append(arms, segment(x-3, y-3, x+3, y+3), segment(x-3, y+3, x+3, y-3))
+	}
+	c.stroke(arms, Style{Tone: Trouble})
+}
+
 // paint draws the figure. Grain is the size in pixels below which marks may be merged.
 func (l *layout) paint(s surface, grain float64) {
+	if l.Theme == Grey {
+		s = crossing{s}
+	}
 	l.paintHeader(s)
 	for i := range l.cells {
 		l.cells[i].paint(s, grain)
@@ -83,6 +102,8 @@ func (k Key) paint(s surface, x, y float64) {
 	switch k.Shape {
 	case LineKey:
 		s.stroke([][]vg.Point{segment(x, y, x+length, y)}, k.Style)
+	case TickKey:
+		s.stroke([][]vg.Point{segment(x+length-4, y-5, x+length-4, y+5)}, k.Style)
 	case DotKey:
 		s.dots([]vg.Point{point(x+length-5, y)}, k.Style)
 	case AreaKey:
@@ -132,17 +153,26 @@ func (c *cell) attributes() []attribute {
 	return list
 }
 
+func (c *cell) titleLines() []string {
+	return panelType.halves(c.Title, c.area.width()-tickType.width(c.Aside)-8)
+}
+
 func (c *cell) paintTitle(s surface) {
 	y, room := c.area.top-6, c.area.width()
+	lines := c.titleLines()
+	if len(lines) > 1 {
+		label(s, c.area.left, y-titleLeading, lines[0], panelType, room)
+	}
+	title := lines[len(lines)-1]
 	aside := tickType.at(End)
 	if c.Alarm {
 		aside.tone = Trouble
 	}
-	if width := aside.width(c.Aside); c.Aside != "" && width+8+0.75*panelType.width(c.Title) <= room {
+	if width := aside.width(c.Aside); c.Aside != "" && width+8+0.75*panelType.width(title) <= room {
 		label(s, c.area.right, y, c.Aside, aside, room)
 		room -= width + 8
 	}
-	label(s, c.area.left, y, c.Title, panelType, room)
+	label(s, c.area.left, y, title, panelType, room)
 }
 
 func (c *cell) paintMessage(s surface) {

@@ -106,7 +106,7 @@ const (
 
 func (t Theme) hex(tone Tone) string { return fmt.Sprintf("#%06x", palette[tone].rgb[t]) }
 
-func (t Theme) color(s Style) color.Color {
+func (t Theme) color(s Style) color.NRGBA {
 	rgb := palette[s.Tone].rgb[t]
 	return color.NRGBA{R: uint8(rgb >> 16), G: uint8(rgb >> 8), B: uint8(rgb), A: uint8(math.Round(255 * s.opacity()))}
 }
