@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/mixwell/mixwell/internal/chart"
+	"github.com/mixwell/mixwell/internal/exchange"
 )
 
 // Figure is a finished plot, ready to be written in any format.
@@ -58,11 +59,11 @@ func (f *Figure) Write(w io.Writer, format string) error {
 
 func (f *Figure) writeCSV(w io.Writer) error {
 	out := csv.NewWriter(w)
-	if err := out.Write(mapped(f.columns, SpreadsheetText)); err != nil {
+	if err := out.Write(mapped(f.columns, exchange.Inert)); err != nil {
 		return err
 	}
 	for _, b := range f.blocks {
-		keys := mapped(b.keys, SpreadsheetText)
+		keys := mapped(b.keys, exchange.Inert)
 		for i := range b.columns[0] {
 			row := keys
 			for _, column := range b.columns {
@@ -75,15 +76,6 @@ func (f *Figure) writeCSV(w io.Writer) error {
 	}
 	out.Flush()
 	return out.Error()
-}
-
-// SpreadsheetText returns text for a cell of a CSV file, with an apostrophe
-// before whatever a spreadsheet would run as a formula.
-func SpreadsheetText(text string) string {
-	if trimmed := strings.TrimLeft(text, " \t\r\n"); trimmed != "" && strings.IndexByte("=+-@", trimmed[0]) >= 0 {
-		return "'" + text
-	}
-	return text
 }
 
 // sheet is a figure in the making.

@@ -54,26 +54,30 @@ func (s *sheet) drawFit(fit *fitcore.Fit) error {
 	return s.kind.draw(v)
 }
 
-func (s *sheet) view(fit *fitcore.Fit) (*view, error) {
-	v := &view{sheet: s, fit: fit}
-	var kept []int
-	for _, id := range fit.ChainIDs() {
-		if !slices.Contains(s.Hidden, id+1) {
-			kept, v.chains = append(kept, id), append(v.chains, id+1)
-		}
-	}
-	if len(kept) == 0 {
+// Shown returns the fit without the chains that the options hide.
+func (o *Options) Shown(fit *fitcore.Fit) (*fitcore.Fit, error) {
+	kept := slices.DeleteFunc(slices.Clone(fit.ChainIDs()), func(id int) bool { return slices.Contains(o.Hidden, id+1) })
+	switch len(kept) {
+	case fit.Chains():
+		return fit, nil
+	case 0:
 		return nil, errors.New("every chain is hidden: show at least one")
 	}
-	if len(kept) < fit.Chains() {
-		var err error
-		if v.fit, err = fit.KeepChains(kept); err != nil {
-			return nil, err
-		}
+	return fit.KeepChains(kept)
+}
+
+func (s *sheet) view(fit *fitcore.Fit) (*view, error) {
+	fit, err := s.Shown(fit)
+	if err != nil {
+		return nil, err
 	}
-	if all := fit.Whole().Chains(); len(kept) < all {
-		s.note("Showing %d of %d chains.", len(kept), all)
+	if all := fit.Whole().Chains(); fit.Chains() < all {
+		s.note("Showing %d of %d chains.", fit.Chains(), all)
 	}
+	if caveat := fit.Caveat(); caveat != "" {
+		s.note("%s", caveat)
+	}
+	v := &view{sheet: s, fit: fit, chains: mapped(fit.ChainIDs(), func(id int) int { return id + 1 })}
 	v.masks = sync.OnceValues(v.loadMasks)
 	return v, nil
 }
@@ -139,25 +143,31 @@ func MainFirst(variables []fitcore.Variable) (ordered []fitcore.Variable, main i
 
 // pageOfVariables returns the variables that the options choose, one page of them.
 func (v *view) pageOfVariables(pages paging) ([]fitcore.Variable, error) {
-	variables, err := v.fit.Select(v.Variables...)
+	type ordering struct {
+		variables []fitcore.Variable
+		main      int
+	}
+	all, err := fitcore.Memo(v.fit.Whole(), "default order of plots", func() (ordering, error) {
+		variables, main := MainFirst(v.fit.Parameters())
+		return ordering{variables, main}, nil
+	})
+	size := min(max(all.main, pages.least), pages.usual)
+	if len(v.Variables) > 0 {
+		size = pages.most
+		all.variables, err = v.fit.Select(v.Variables...)
+	} else if len(all.variables) <= pages.usual {
+		size = pages.usual
+	}
 	if err != nil {
 		return nil, err
 	}
 	if v.only != nil {
-		variables = slices.DeleteFunc(variables, func(variable fitcore.Variable) bool { return !v.only(variable.Name) })
+		all.variables = slices.DeleteFunc(slices.Clone(all.variables), func(variable fitcore.Variable) bool { return !v.only(variable.Name) })
 	}
-	if len(variables) == 0 {
+	if len(all.variables) == 0 {
 		return nil, errors.New("none of the chosen variables can be shown in it: choose others")
 	}
-	size := pages.most
-	if len(v.Variables) == 0 {
-		var main int
-		variables, main = MainFirst(variables)
-		if size = min(max(main, pages.least), pages.usual); len(variables) <= pages.usual {
-			size = pages.usual
-		}
-	}
-	return pageOf(v.sheet, variables, size, "variable"), nil
+	return pageOf(v.sheet, all.variables, size, "variable"), nil
 }
 
 // chosen loads one page of the variables that the options choose.

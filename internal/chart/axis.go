@@ -222,7 +222,7 @@ func tickLabel(v float64, exponent int, size float64) string {
 	return typeset(strconv.FormatFloat(v, 'e', max(magnitude(v)-exponent, 0), 64))
 }
 
-var typesetter = strings.NewReplacer("e+0", "e", "e+", "e", "e-0", "e−", "-", "−")
+var typesetter = strings.NewReplacer("+Inf", "∞", "Inf", "∞", "e+0", "e", "e+", "e", "e-0", "e−", "-", "−")
 
 // typeset gives a formatted number a true minus sign and a short exponent.
 func typeset(number string) string { return typesetter.Replace(number) }

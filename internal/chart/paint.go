@@ -168,11 +168,13 @@ func (c *cell) paintTitle(s surface) {
 	if c.Alarm {
 		aside.tone = Trouble
 	}
-	if width := aside.width(c.Aside); c.Aside != "" && width+8+0.75*panelType.width(title) <= room {
-		label(s, c.area.right, y, c.Aside, aside, room)
-		room -= width + 8
+	left := room - aside.width(c.Aside) - 8
+	if c.Aside == "" || 0.75*panelType.width(title) > left {
+		label(s, c.area.left, y, title, panelType, room)
+		return
 	}
-	label(s, c.area.left, y, title, panelType, room)
+	label(s, c.area.left, y, title, panelType, left)
+	label(s, c.area.right, y, c.Aside, aside, room)
 }
 
 func (c *cell) paintMessage(s surface) {
