@@ -106,15 +106,13 @@ type compareCommand struct {
 
 func (compareCommand) Help() string { return example("mixwell compare normal student") }
 
-func (c *compareCommand) Run(a *app) (err error) {
+func (c *compareCommand) Run(a *app) error {
 	if len(c.Names) < 2 {
 		return usagef("compare needs at least two fits")
 	}
-	fits := make([]*fitcore.Fit, len(c.Names))
-	for i, name := range c.Names {
-		if fits[i], err = a.fit(name); err != nil {
-			return err
-		}
+	fits, err := a.fits(c.Names)
+	if err != nil {
+		return err
 	}
 	comparison, err := fitcore.Compare(a.ctx, fits...)
 	if err != nil {

@@ -45,6 +45,10 @@ type commands struct {
 	Loo      looCommand      `cmd:"" group:"Results" help:"Estimate predictive accuracy by PSIS-LOO and WAIC."`
 	Compare  compareCommand  `cmd:"" group:"Results" help:"Rank fits by their predictive accuracy."`
 
+	Plot   plotCommand   `cmd:"" group:"Presenting" help:"Draw a figure as SVG, PNG or PDF."`
+	Table  tableCommand  `cmd:"" group:"Presenting" help:"Write a rounded table as Markdown, LaTeX, CSV or Excel."`
+	Report reportCommand `cmd:"" group:"Presenting" help:"Write a report as one HTML file."`
+
 	List    listCommand    `cmd:"" group:"The workspace" help:"List the fits."`
 	Show    showCommand    `cmd:"" group:"The workspace" help:"Print how a fit was made and what happened on the way."`
 	Rename  renameCommand  `cmd:"" group:"The workspace" help:"Give a fit another name."`

@@ -1,0 +1,106 @@
+package report
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/internal/stan/data"
+)
+
+// model is what a report says about a fit's model and data. It holds none of the data's values.
+type model struct {
+	facts   [][2]string
+	priors  []string
+	program string
+	data    *Table
+}
+
+func describeModel(ctx context.Context, fit *fitcore.Fit) (m model, err error) {
+	if m.program, err = fit.Program(ctx); err != nil {
+		return m, err
+	}
+	set, err := fit.Data(ctx)
+	if err != nil {
+		return m, err
+	}
+	m.facts, m.priors = [][2]string{{"Source", fit.Title}}, fit.Priors(ctx)
+	if len(set) > 0 {
+		m.data = &Table{Title: "The shape of the data", Columns: []string{"Variable", "Holds"}}
+		for _, name := range set.Names() {
+			m.data.Rows = append(m.data.Rows, []Cell{{Text: name}, {Text: shape(set[name])}})
+		}
+	}
+	return m, nil
+}
+
+// shape describes a value without giving it away, but for an integer, which is mostly a size.
+func shape(value data.Value) string {
+	what := "real"
+	switch {
+	case len(value.Items) > 0:
+		what = "tuple"
+	case value.Integer && len(value.Dims) == 0:
+		return fmt.Sprintf("the integer %.0f", value.Reals[0])
+	case value.Integer:
+		what = "integer"
+	}
+	if len(value.Dims) == 0 {
+		return "one " + what
+	}
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint(value.Dims), "[]"), " ", " × ") + " " + what + "s"
+}
+
+var approximations = map[fitcore.Algorithm]string{
+	fitcore.Optimize:   "The estimates are the posterior mode, found by optimisation, and carry no uncertainty.",
+	fitcore.Laplace:    "The posterior was approximated by a normal distribution at its mode (Laplace's method).",
+	fitcore.Pathfinder: "The posterior was approximated by Pathfinder variational inference.",
+	fitcore.ADVI:       "The posterior was approximated by automatic differentiation variational inference.",
+}
+
+// methods returns a paragraph for a paper: how the draws were made, and what makes them again.
+func methods(fit *fitcore.Fit, diagnosis *fitcore.Diagnosis) string {
+	var b strings.Builder
+	s, draws := fit.Settings, fit.Chains()*fit.Length()
+	imported := fit.Origin == fitcore.FromImport
+	switch {
+	case imported:
+		fmt.Fprintf(&b, "The %d draws, in %d chains, were made elsewhere (%s) and analysed with mixwell %s.", draws, fit.Chains(), fit.Title, fit.Version)
+	case s.Algorithm.Approximate():
+		fmt.Fprintf(&b, "The model was fitted with mixwell %s. %s", fit.Version, approximations[s.Algorithm])
+	default:
+		fmt.Fprintf(&b, "The model was fitted with mixwell %s by the No-U-Turn sampler: %d chains of %d warm-up and %d sampling iterations", fit.Version, s.Chains, s.Warmup, s.Draws)
+		if s.Thin > 1 {
+			fmt.Fprintf(&b, ", thinned by %d", s.Thin)
+		}
+		fmt.Fprintf(&b, " (%d draws in all), with a target acceptance of %g and a maximum tree depth of %d.", draws, s.AdaptDelta, s.MaxDepth)
+	}
+	if !s.Algorithm.Approximate() {
+		b.WriteString(" Convergence was judged by rank-normalised split R-hat and by bulk and tail effective sample sizes (Vehtari and others, 2021)." + measured(diagnosis))
+	}
+	if fit.DataHash != "" {
+		fmt.Fprintf(&b, " The data file, %s, has the SHA-256 hash %s.", fit.DataName, fit.DataHash)
+	}
+	if !imported {
+		fmt.Fprintf(&b, " The same model, data, settings and version give the same draws from the seed %d, with the %s kernels.", s.Seed, fit.Kernels)
+	} else if s.Seed != 0 {
+		fmt.Fprintf(&b, " The files state the seed %d.", s.Seed)
+	}
+	return b.String()
+}
+
+// measured states the worst diagnostics, as far as they are defined.
+func measured(diagnosis *fitcore.Diagnosis) string {
+	m, text := diagnosis.Measures, ""
+	if !math.IsNaN(float64(m.Rhat + m.ESSBulk + m.ESSTail)) {
+		text = fmt.Sprintf(" The largest R-hat was %.3f, and the smallest effective sample sizes were %.0f in the bulk and %.0f in the tails.", m.Rhat, m.ESSBulk, m.ESSTail)
+	}
+	if m.Divergences == 0 {
+		text += " No transition diverged."
+	} else if m.Divergences > 0 {
+		text += fmt.Sprintf(" Of the transitions, %.0f diverged.", m.Divergences)
+	}
+	return text
+}

@@ -1,0 +1,210 @@
+package report
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"sync"
+
+	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/plots"
+)
+
+// The names of a fit's attachments, and the limits on them.
+const (
+	pinsAttachment  = "pins"
+	notesAttachment = "notes"
+
+	maxPins    = 100
+	maxCaption = 4 << 10
+	maxQuery   = 16 << 10
+	maxNotes   = 256 << 10
+)
+
+// ErrUnknownPin is the error for an ID that none of the fit's pins has.
+var ErrUnknownPin = errors.New("there is no such pin; it may have been removed")
+
+// Pin is a plot or table, as it was configured, that the user chose for a
+// fit's report. It is drawn afresh each time.
+type Pin struct {
+	ID      string `json:"id"`
+	Table   bool   `json:"table,omitempty"`
+	Kind    string `json:"kind"`
+	Query   string `json:"query,omitempty"`   // the options, as in a URL
+	Caption string `json:"caption,omitempty"` // Markdown
+	// With names the other fits of a comparison, by their IDs, which outlast a rename.
+	With []string `json:"with,omitempty"`
+}
+
+// Pins returns the fit's pins in their order.
+func Pins(ctx context.Context, fit *fitcore.Fit) ([]Pin, error) {
+	var pins []Pin
+	if _, err := fit.Attachment(ctx, pinsAttachment, &pins); err != nil {
+		return nil, fmt.Errorf("read the pins of %q: %w", fit.Name, err)
+	}
+	return pins[:min(len(pins), maxPins)], nil
+}
+
+// editing keeps two requests to one server from losing each other's change.
+var editing sync.Mutex
+
+func editPins(ctx context.Context, fit *fitcore.Fit, edit func([]Pin) ([]Pin, error)) error {
+	editing.Lock()
+	defer editing.Unlock()
+	pins, err := Pins(ctx, fit)
+	if err == nil {
+		pins, err = edit(pins)
+	}
+	if err != nil {
+		return err
+	}
+	return fit.Attach(ctx, pinsAttachment, pins)
+}
+
+func editPin(ctx context.Context, fit *fitcore.Fit, id string, edit func(pins []Pin, at int) []Pin) error {
+	return editPins(ctx, fit, func(pins []Pin) ([]Pin, error) {
+		at := slices.IndexFunc(pins, func(p Pin) bool { return p.ID == id })
+		if at < 0 {
+			return nil, ErrUnknownPin
+		}
+		return edit(pins, at), nil
+	})
+}
+
+func checkLength(what, text string, limit int) error {
+	if len(text) > limit {
+		return fmt.Errorf("%s of %d bytes is past the limit of %d: shorten it", what, len(text), limit)
+	}
+	return nil
+}
+
+// AddPin puts a pin last, unless the fit has the same one. It refuses one that cannot be shown.
+func AddPin(ctx context.Context, fit *fitcore.Fit, pin Pin) error {
+	if err := errors.Join(checkLength("a caption", pin.Caption, maxCaption), checkLength("a choice of options", pin.Query, maxQuery)); err != nil {
+		return err
+	}
+	if err := pin.Show(ctx, fit).Err; err != nil {
+		return err
+	}
+	pin.ID = rand.Text()
+	return editPins(ctx, fit, func(pins []Pin) ([]Pin, error) {
+		if slices.ContainsFunc(pins, func(p Pin) bool {
+			return p.Table == pin.Table && p.Kind == pin.Kind && p.Query == pin.Query && slices.Equal(p.With, pin.With)
+		}) {
+			return pins, nil
+		}
+		if len(pins) == maxPins {
+			return nil, fmt.Errorf("a report holds at most %d pins: remove one", maxPins)
+		}
+		return append(pins, pin), nil
+	})
+}
+
+// RemovePin takes a pin off the report.
+func RemovePin(ctx context.Context, fit *fitcore.Fit, id string) error {
+	return editPin(ctx, fit, id, func(pins []Pin, at int) []Pin { return slices.Delete(pins, at, at+1) })
+}
+
+// MovePin moves a pin so many places later, or earlier if negative, as far as it can go.
+func MovePin(ctx context.Context, fit *fitcore.Fit, id string, places int) error {
+	return editPin(ctx, fit, id, func(pins []Pin, at int) []Pin {
+		pin, to := pins[at], at+min(max(places, -at), len(pins)-1-at)
+		return slices.Insert(slices.Delete(pins, at, at+1), to, pin)
+	})
+}
+
+// SetCaption replaces a pin's caption.
+func SetCaption(ctx context.Context, fit *fitcore.Fit, id, caption string) error {
+	if err := checkLength("a caption", caption, maxCaption); err != nil {
+		return err
+	}
+	return editPin(ctx, fit, id, func(pins []Pin, at int) []Pin {
+		pins[at].Caption = caption
+		return pins
+	})
+}
+
+// Notes returns the Markdown that is saved with the fit.
+func Notes(ctx context.Context, fit *fitcore.Fit) (string, error) {
+	var notes string
+	if _, err := fit.Attachment(ctx, notesAttachment, &notes); err != nil {
+		return "", fmt.Errorf("read the notes of %q: %w", fit.Name, err)
+	}
+	return notes, nil
+}
+
+// SetNotes replaces the fit's notes.
+func SetNotes(ctx context.Context, fit *fitcore.Fit, notes string) error {
+	if err := checkLength("a note", notes, maxNotes); err != nil {
+		return err
+	}
+	return fit.Attach(ctx, notesAttachment, notes)
+}
+
+// Exhibit is a pin made ready to show: a figure, a table, or the reason for neither.
+type Exhibit struct {
+	Pin
+	Figure *plots.Figure
+	Grid   *Table
+	Err    error
+}
+
+// Title names the exhibit.
+func (e Exhibit) Title() string {
+	switch {
+	case e.Figure != nil:
+		return e.Figure.Title
+	case e.Grid != nil:
+		return e.Grid.Title
+	}
+	return e.Kind
+}
+
+// Show draws or tabulates a pin of the fit.
+func (p Pin) Show(ctx context.Context, fit *fitcore.Fit) Exhibit {
+	fits := []*fitcore.Fit{fit}
+	for _, id := range p.With {
+		other, err := fitWithID(ctx, fit.Workspace(), id)
+		if err != nil {
+			return Exhibit{Pin: p, Err: err}
+		}
+		fits = append(fits, other)
+	}
+	return p.showOf(ctx, fits)
+}
+
+func fitWithID(ctx context.Context, ws *fitcore.Workspace, id string) (*fitcore.Fit, error) {
+	infos, err := ws.List(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(infos, func(info fitcore.Info) bool { return info.ID == id }); i >= 0 {
+		return ws.Get(ctx, infos[i].Name)
+	}
+	return nil, errors.New("one of the fits that it compares is no longer in this workspace")
+}
+
+func (p Pin) showOf(ctx context.Context, fits []*fitcore.Fit) Exhibit {
+	// Nobody reads more rows on a page, and a download has them all.
+	const mostRows = 60
+	e := Exhibit{Pin: p}
+	query, err := url.ParseQuery(p.Query)
+	if err != nil {
+		return Exhibit{Pin: p, Err: fmt.Errorf("its options cannot be read: %w", err)}
+	}
+	if p.Table {
+		if e.Grid, e.Err = Tabulate(ctx, fits, p.Kind, query); e.Err == nil && len(e.Grid.Rows) > mostRows {
+			e.Grid.Note = fmt.Sprintf("The first %d of %d rows. %s", mostRows, len(e.Grid.Rows), e.Grid.Note)
+			e.Grid.Rows = e.Grid.Rows[:mostRows]
+		}
+		return e
+	}
+	var options plots.Options
+	if options, e.Err = plots.ParseOptions(query); e.Err == nil {
+		e.Figure, e.Err = plots.DrawComparison(ctx, fits, p.Kind, options)
+	}
+	return e
+}

@@ -1,0 +1,141 @@
+// Package report prepares results for those who do not have mixwell: a single
+// HTML file, and tables for papers and spreadsheets. It also keeps the pins and
+// notes with which a user arranges them.
+package report
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/plots"
+)
+
+//go:embed report.css
+var stylesheet string
+
+// document is everything that a report says.
+type document struct {
+	title      string
+	comparison []Exhibit
+	chapters   []chapter
+}
+
+// chapter is the part of a report about one fit.
+type chapter struct {
+	*fitcore.Fit
+	diagnosis *fitcore.Diagnosis
+	notes     string
+	model     model
+	coverage  string
+
+	pins, estimates, checks, mixing []Exhibit
+}
+
+// Write writes the report of one fit, or the comparison of several, as one
+// HTML file that has no script and fetches nothing. An empty title is made
+// from the fits' names. Nothing is written if the report cannot be made.
+//
+// Figures from which single observations can be read appear only if pinned.
+func Write(ctx context.Context, w io.Writer, title string, fits ...*fitcore.Fit) error {
+	if len(fits) == 0 {
+		return errors.New("a report needs at least one fit")
+	}
+	var d document
+	var names []string
+	for _, fit := range fits {
+		c, err := newChapter(ctx, fit, len(fits))
+		if err != nil {
+			return fmt.Errorf("report on %q: %w", fit.Name, err)
+		}
+		d.chapters, names = append(d.chapters, c), append(names, fit.Name)
+	}
+	d.title = cmp.Or(title, strings.Join(names, " against "))
+	if len(fits) > 1 {
+		// Fits that cannot be ranked are still worth showing together, with the reason.
+		if d.comparison = []Exhibit{Pin{Table: true, Kind: "compare"}.showOf(ctx, fits)}; d.comparison[0].Err == nil {
+			d.comparison = append(d.comparison, Pin{Kind: "elpd"}.showOf(ctx, fits))
+		}
+		if across := (Pin{Kind: "across-fits"}).showOf(ctx, fits); across.Err == nil {
+			d.comparison = append(d.comparison, across)
+		}
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return page(&d).Render(ctx, w)
+}
+
+func newChapter(ctx context.Context, fit *fitcore.Fit, among int) (c chapter, err error) {
+	c.Fit = fit
+	if c.diagnosis, err = fit.Diagnose(ctx); err != nil {
+		return c, err
+	}
+	if c.notes, err = Notes(ctx, fit); err != nil {
+		return c, err
+	}
+	if c.model, err = describeModel(ctx, fit); err != nil {
+		return c, err
+	}
+	pins, err := Pins(ctx, fit)
+	if err != nil {
+		return c, err
+	}
+	for _, pin := range pins {
+		c.pins = append(c.pins, pin.Show(ctx, fit))
+	}
+	// usual shows those of the wanted exhibits that the fit can have and the user has not pinned.
+	usual := func(wanted ...Pin) (exhibits []Exhibit) {
+		for _, pin := range wanted {
+			kind, err := plots.Lookup(pin.Kind)
+			if (!pin.Table && (err != nil || kind.ShowsData || !kind.Applies(ctx, fit))) || slices.ContainsFunc(pins, func(p Pin) bool {
+				return p.Table == pin.Table && p.Kind == pin.Kind && p.Query == pin.Query
+			}) {
+				continue
+			}
+			if e := pin.showOf(ctx, []*fitcore.Fit{fit}); e.Err == nil {
+				exhibits = append(exhibits, e)
+			}
+		}
+		return exhibits
+	}
+	c.estimates = usual(Pin{Table: true, Kind: "summary"}, Pin{Kind: "violin"}, Pin{Kind: "recovery"})
+	c.checks = usual(Pin{Kind: "ppc-density"}, Pin{Kind: "ppc-calibration"})
+	if among == 1 {
+		c.checks = append(c.checks, usual(Pin{Kind: "ppc-stat", Query: "stat=mean,sd"}, Pin{Table: true, Kind: "loo"})...)
+	}
+	if healthy := c.diagnosis.Verdict == fitcore.VerdictOK; !fit.Settings.Algorithm.Approximate() && (among == 1 || !healthy) {
+		c.mixing = usual(Pin{Kind: "trace", Query: mixingQuery(fit, c.diagnosis)})
+	}
+	if coverage, err := fit.Coverage(ctx, fitcore.Pair{}, 0.95); err == nil {
+		c.coverage = fmt.Sprintf("The 95%% predictive intervals hold %.1f%% of the %d observations. These are the observations that the model was fitted to, so new ones will fall outside somewhat more often.",
+			100*coverage.Coverage, coverage.N)
+	}
+	return c, nil
+}
+
+// mixingQuery chooses a few variables for the traces: those that the findings name, then the main ones.
+func mixingQuery(fit *fitcore.Fit, diagnosis *fitcore.Diagnosis) string {
+	const shown = 4
+	var names []string
+	for _, finding := range diagnosis.Findings {
+		names = append(names, finding.Variables[:min(len(finding.Variables), shown/2)]...)
+	}
+	main, _ := plots.MainFirst(fit.Parameters())
+	for _, variable := range main[:min(len(main), shown)] {
+		names = append(names, variable.Name)
+	}
+	var options plots.Options
+	for _, name := range names {
+		if _, ok := fit.Variable(name); ok && len(options.Variables) < shown && !slices.Contains(options.Variables, name) {
+			options.Variables = append(options.Variables, name)
+		}
+	}
+	return options.Query().Encode()
+}
