@@ -121,7 +121,3 @@ func (t *target) run(ctx context.Context, settings Settings, cores cores, rec *r
 	}
 	return t.sample(ctx, settings, cores, rec)
 }
-
-func (t *target) approximate(context.Context, Settings, cores, *recorder) error {
-	return errors.New("this build has no approximate algorithms")
-}

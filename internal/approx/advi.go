@@ -41,7 +41,7 @@ func ADVI(ctx context.Context, density sampler.Density, init []float64, rng *ran
 		}
 	}
 	if errors.Is(err, errStart) {
-		err = errOutside
+		err = ErrOutside
 	}
 	if err == nil {
 		copy(c.variances, rough.variances)

@@ -72,7 +72,7 @@ func (q *normal) sample(ctx context.Context, density sampler.Density, rng *rand.
 	draws, grad := make([]Draw, 0, n), make([]float64, len(q.mean))
 	for tries := 0; len(draws) < n; tries++ {
 		if tries > triesPerDraw*(len(draws)+10) {
-			return nil, errOutside
+			return nil, ErrOutside
 		}
 		d, err := q.draw(ctx, density, rng, make([]float64, len(grad)), grad)
 		if err != nil {
@@ -85,7 +85,8 @@ func (q *normal) sample(ctx context.Context, density sampler.Density, rng *rand.
 	return draws, nil
 }
 
-var errOutside = errors.New("the model rejects nearly all draws from the approximation; declare the parameters' bounds, or use --algorithm nuts")
+// ErrOutside says that an approximation lies mostly where the density does not exist.
+var ErrOutside = errors.New("the model rejects nearly all draws from the approximation; declare the parameters' bounds, or use --algorithm nuts")
 
 // weigh returns the draws' smoothed importance weights and their Pareto k.
 func weigh(draws []Draw) (weights []float64, k float64) {

@@ -77,7 +77,7 @@ func bestOnPath(ctx context.Context, density sampler.Density, init []float64, rn
 		err = consider() // the start may have been the mode
 	}
 	if err == nil && best == nil {
-		err = errOutside
+		err = ErrOutside
 	}
 	return best, err
 }

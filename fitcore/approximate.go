@@ -1,0 +1,161 @@
+package fitcore
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/mixwell/mixwell/internal/approx"
+	"github.com/mixwell/mixwell/internal/draws"
+	"github.com/mixwell/mixwell/internal/sampler"
+	"github.com/mixwell/mixwell/internal/store"
+)
+
+// approximation is a run of an algorithm other than NUTS. Settings.Chains is its
+// number of starts, and it yields one series of as many draws as NUTS would keep.
+type approximation struct {
+	target   *target
+	settings Settings
+	cores    cores
+	rec      *recorder
+}
+
+func (t *target) approximate(ctx context.Context, settings Settings, cores cores, rec *recorder) error {
+	a, started := approximation{t, settings, cores, rec}, time.Now()
+	leading, total := []string{draws.LogDensity, "lp_approx__"}, settings.Chains*settings.kept(settings.Draws)
+	if settings.Algorithm == Optimize {
+		leading, total = leading[:1], 1
+	}
+	layout, err := t.declare(ctx, rec, leading)
+	if err != nil {
+		return err
+	}
+	rec.update(func(d *Details, p *Progress) {
+		d.Settings.Warmup, p.Chains = 0, []ChainProgress{{Total: total}}
+	})
+	sample, err := a.run(ctx, total)
+	if err != nil {
+		return err
+	}
+	if !sample.Converged {
+		a.note("The optimiser stopped where the gradient is not zero. The density may be unbounded, as when a group scale can fall to 0, or peak at a kink or an edge; prefer --algorithm nuts.")
+	}
+	var rejected rejections
+	rows, out := layout.newRowMaker(ctx, settings.Seed, 0, &rejected), rec.appender(store.Sampling, 0, layout.width())
+	for _, d := range sample.Draws {
+		row, err := rows.draw(d.Position)
+		if err != nil {
+			return err
+		}
+		copy(row[:len(leading)], []float64{d.LogP, d.LogQ})
+		if err := cmp.Or(ctx.Err(), out.Append(ctx, row)); err != nil {
+			return err
+		}
+	}
+	rec.update(func(d *Details, p *Progress) {
+		p.Chains[0].Iteration, p.Chains[0].SamplingSeconds = total, time.Since(started).Seconds()
+		if d.Rejections = rejected.moveTo(d.Rejections); settings.Algorithm != Optimize {
+			d.ParetoK = new(Number(sample.ParetoK))
+		}
+	})
+	return out.Flush(ctx)
+}
+
+func (a approximation) run(ctx context.Context, total int) (approx.Sample, error) {
+	// The stream after the starts' own serves what follows them.
+	rng := newRand(a.settings.Seed, a.settings.Chains, samplerStream)
+	switch a.settings.Algorithm {
+	case Pathfinder:
+		paths, err := fromStarts(ctx, a, a.settings.Chains, func(d sampler.Density, x []float64, rng *rand.Rand) ([]approx.Draw, error) {
+			return approx.Path(ctx, d, x, rng, total)
+		})
+		if err != nil {
+			return approx.Sample{}, err
+		}
+		return approx.Pool(paths, rng, total), nil
+	case ADVI:
+		samples, err := fromStarts(ctx, a, 1, func(d sampler.Density, x []float64, rng *rand.Rand) (approx.Sample, error) {
+			return approx.ADVI(ctx, d, x, rng, total)
+		})
+		if err != nil {
+			return approx.Sample{}, err
+		}
+		return samples[0], nil
+	}
+	mode, err := a.bestMode(ctx)
+	if err == nil && a.settings.Algorithm == Laplace {
+		return approx.Laplace(ctx, a.target.newDensity(ctx, true), mode.Position, rng, total)
+	}
+	return approx.Sample{Draws: []approx.Draw{{Position: mode.Position, LogP: mode.LogDensity}}, Converged: mode.Converged}, err
+}
+
+// bestMode returns the highest peak found or, if there is none, the highest point.
+func (a approximation) bestMode(ctx context.Context) (approx.Mode, error) {
+	modes, err := fromStarts(ctx, a, a.settings.Chains, func(d sampler.Density, x []float64, _ *rand.Rand) (approx.Mode, error) {
+		return approx.Optimize(ctx, d, x)
+	})
+	if err != nil {
+		return approx.Mode{}, err
+	}
+	slices.SortStableFunc(modes, func(m, n approx.Mode) int { return cmp.Compare(n.LogDensity, m.LogDensity) })
+	peaks := slices.DeleteFunc(slices.Clone(modes), func(m approx.Mode) bool { return !m.Converged })
+	if len(peaks) == 0 {
+		return modes[0], nil
+	}
+	if high, low := modes[0].LogDensity, peaks[len(peaks)-1].LogDensity; high-low > 0.01 {
+		a.note(fmt.Sprintf("The starts ended at different log densities, from %.6g to %.6g; the highest true peak, at %.6g, is used.", low, high, peaks[0].LogDensity))
+	}
+	return peaks[0], nil
+}
+
+func (a approximation) note(text string) {
+	a.rec.update(func(d *Details, _ *Progress) { d.Notes = append(d.Notes, text) })
+}
+
+// fromStarts runs work from several random starts, in parallel. Starts from which
+// the approximation leaves the support are dropped, unless all do.
+func fromStarts[T any](ctx context.Context, a approximation, starts int, work func(sampler.Density, []float64, *rand.Rand) (T, error)) ([]T, error) {
+	results, errs := make([]T, starts), make([]error, starts)
+	var group errgroup.Group
+	for i := range starts {
+		group.Go(guarded(func() error {
+			claim := core{cores: a.cores}
+			defer claim.release()
+			if err := claim.take(ctx); err != nil {
+				return err
+			}
+			// As in Stan, a point estimate is the mode on the parameters' own scale.
+			density, rng := a.target.newDensity(ctx, a.settings.Algorithm != Optimize), newRand(a.settings.Seed, i, samplerStream)
+			x, err := a.target.start(ctx, density, rng)
+			if err == nil {
+				results[i], err = work(density, x, rng)
+			}
+			if errors.Is(err, approx.ErrOutside) {
+				errs[i], err = err, nil
+			}
+			return err
+		}))
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	var kept []T
+	for i, result := range results {
+		if errs[i] == nil {
+			kept = append(kept, result)
+		}
+	}
+	if len(kept) == 0 {
+		return nil, errs[0]
+	}
+	if len(kept) < starts {
+		a.note(fmt.Sprintf("%d of %d paths were dropped, because the model rejects most of their draws.", starts-len(kept), starts))
+	}
+	return kept, nil
+}
