@@ -1,0 +1,50 @@
+// What every page runs. The pages are made on the server; this adds only what a link or a form cannot do.
+import htmx from "htmx.org";
+import { keepDrafts } from "./drafts";
+import { acceptDrops } from "./drop";
+import { followProgress } from "./live";
+import { enablePickers } from "./picker";
+import { enablePlots } from "./plot";
+import { enableShortcuts } from "./shortcuts";
+
+Object.assign(htmx.config, {
+  allowEval: false,
+  allowScriptTags: false,
+  includeIndicatorStyles: false,
+  attributesToSettle: [],
+  disableInheritance: true,
+  // Every view is a URL, so Back simply loads it.
+  historyCacheSize: 0,
+  refreshOnHistoryMiss: true,
+  // The server words its own errors, and says where they go.
+  responseHandling: [
+    { code: "204", swap: false },
+    { code: "[23]..", swap: true },
+    { code: "...", swap: true, error: true },
+  ],
+});
+
+const offline = document.querySelector<HTMLElement>(".offline");
+document.addEventListener("htmx:sendError", () => offline?.removeAttribute("hidden"));
+document.addEventListener("htmx:beforeRequest", (event) => {
+  offline?.setAttribute("hidden", "");
+  if (event.target instanceof HTMLFormElement) {
+    event.target.querySelector("[data-answer]")?.replaceChildren();
+  }
+});
+
+// Empty fields mean "the default", and stay out of the URL.
+document.addEventListener("htmx:configRequest", (event) => {
+  const { verb, formData } = (event as CustomEvent<{ verb: string; formData: FormData }>).detail;
+  if (verb !== "get") return;
+  for (const name of new Set(formData.keys())) {
+    if (formData.getAll(name).every((value) => value === "")) formData.delete(name);
+  }
+});
+
+keepDrafts();
+acceptDrops();
+enablePickers();
+enablePlots();
+enableShortcuts();
+htmx.onLoad((element) => followProgress(element as Element));

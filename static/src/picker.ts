@@ -1,0 +1,90 @@
+// The variable picker: a text field of names and patterns, completed by a search on the server.
+import { delegate } from "./dom";
+
+let pending: AbortController | undefined;
+
+function listOf(input: HTMLElement): HTMLElement | null {
+  return document.getElementById(input.getAttribute("aria-controls") ?? "");
+}
+
+/** Splits off the name being typed. Commas inside brackets, as in Omega[1,2], do not separate names. */
+function splitLast(text: string): [before: string, last: string] {
+  let depth = 0;
+  let start = 0;
+  for (let i = 0; i < text.length; i++) {
+    const c = text.charAt(i);
+    if ("[(".includes(c)) depth++;
+    else if ("])".includes(c)) depth--;
+    else if (c === "," && depth === 0) start = i + 1;
+  }
+  return [text.slice(0, start), text.slice(start).trim()];
+}
+
+function show(input: HTMLElement, open: boolean): void {
+  if (!open) pending?.abort();
+  listOf(input)?.toggleAttribute("hidden", !open);
+  input.setAttribute("aria-expanded", String(open));
+  input.removeAttribute("aria-activedescendant");
+}
+
+async function search(input: HTMLInputElement, text: string): Promise<void> {
+  pending?.abort();
+  pending = new AbortController();
+  const url = new URL(input.dataset.search ?? "", location.href);
+  url.searchParams.set("q", text);
+  const list = listOf(input);
+  // A search that was overtaken or failed leaves the field usable as plain text.
+  const options = await fetch(url, { signal: pending.signal })
+    .then((reply) => (reply.ok ? reply.text() : undefined))
+    .catch(() => undefined);
+  if (!list || options === undefined) return;
+  list.innerHTML = options;
+  for (const [i, option] of [...list.children].entries()) option.id = `${list.id}-${i}`;
+  show(input, list.children.length > 0);
+}
+
+function choose(input: HTMLInputElement, option: HTMLElement): void {
+  const [before] = splitLast(input.value);
+  input.value = (input.dataset.single === undefined ? before : "") + option.dataset.value;
+  show(input, false);
+  input.dispatchEvent(new Event("change", { bubbles: true }));
+}
+
+function move(input: HTMLInputElement, step: number): void {
+  const options = [...(listOf(input)?.children ?? [])];
+  const current = options.findIndex((option) => option.id === input.getAttribute("aria-activedescendant"));
+  const next = options.at(current < 0 ? Math.min(step, 0) : (current + step) % options.length);
+  if (!next) return;
+  for (const option of options) option.setAttribute("aria-selected", String(option === next));
+  input.setAttribute("aria-activedescendant", next.id);
+  next.scrollIntoView({ block: "nearest" });
+}
+
+export function enablePickers(): void {
+  const field = "input[data-search]";
+  delegate("input", field, (_, match) => {
+    const input = match as HTMLInputElement;
+    search(input, splitLast(input.value)[1]);
+  });
+  delegate("click", field, (_, input) => search(input as HTMLInputElement, ""));
+  delegate("focusout", field, (_, input) => show(input, false));
+  delegate("keydown", field, (event, match) => {
+    const input = match as HTMLInputElement;
+    const active = document.getElementById(input.getAttribute("aria-activedescendant") ?? "");
+    if (event.key === "ArrowDown" || event.key === "ArrowUp") {
+      event.preventDefault();
+      if (input.getAttribute("aria-expanded") === "true") move(input, event.key === "ArrowDown" ? 1 : -1);
+      else search(input, "");
+    } else if (event.key === "Enter" && active) {
+      event.preventDefault();
+      choose(input, active);
+    } else if (event.key === "Enter" || event.key === "Escape") {
+      show(input, false);
+    }
+  });
+  delegate("mousedown", ".picker [role=option]", (event, option) => {
+    event.preventDefault(); // keeps the focus in the field
+    const input = option.closest(".picker")?.querySelector("input");
+    if (input) choose(input, option);
+  });
+}

@@ -1,0 +1,144 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+	"github.com/labstack/echo/v4"
+
+	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/templates"
+)
+
+// chosenFits opens the fits that the query names, as fits=a&fits=b.
+func (s *Server) chosenFits(c echo.Context) (fits []*fitcore.Fit, err error) {
+	for _, name := range c.QueryParams()["fits"] {
+		if slices.ContainsFunc(fits, func(f *fitcore.Fit) bool { return f.Name == name }) {
+			continue
+		}
+		fit, err := s.ws.Get(c.Request().Context(), name)
+		if err != nil {
+			return nil, err
+		}
+		fits = append(fits, fit)
+	}
+	return fits, nil
+}
+
+func (s *Server) sendComparisonPlot(c echo.Context) error {
+	fits, err := s.chosenFits(c)
+	if err != nil {
+		return err
+	}
+	return sendPlot(c, fits, param(c, "kind"))
+}
+
+func (s *Server) showComparison(c echo.Context) error {
+	ctx, query := c.Request().Context(), c.QueryParams()
+	all, err := s.ws.List(ctx)
+	if err != nil {
+		return err
+	}
+	fits, err := s.chosenFits(c)
+	if err != nil {
+		return err
+	}
+	view := templates.ComparisonView{Chosen: query["fits"], Variables: query.Get("variables")}
+	for _, info := range all {
+		if info.Status == fitcore.Done || slices.Contains(view.Chosen, info.Name) {
+			view.Offered = append(view.Offered, info.Name)
+		}
+	}
+	if len(fits) < 2 {
+		return render(c, templates.Comparison(view))
+	}
+
+	figure := func(kind string) templates.FigureView {
+		view := newFigureView(ctx, fits, "/compare/plots/"+kind, kind, query)
+		view.Main, view.Pager = true, templates.Pager{}
+		return view
+	}
+	if comparison, err := fitcore.Compare(ctx, fits...); err != nil {
+		view.Problem = err.Error()
+	} else {
+		view.Standings = standingsTable(comparison)
+		view.Accuracy = []templates.FigureView{figure("elpd"), figure("elpd-pointwise")}
+	}
+	view.Estimates = figure("across-fits")
+	if view.Misses, err = missesTable(ctx, fits); err != nil {
+		return err
+	}
+	if view.Differences, err = programDifferences(ctx, fits); err != nil {
+		return err
+	}
+	return render(c, templates.Comparison(view))
+}
+
+func standingsTable(comparison *fitcore.Comparison) templates.TableView {
+	table := templates.TableView{
+		Label:   "Fits by predictive accuracy",
+		Columns: templates.Columns("Fit", "elpd", "Difference", "Its SE", "p_loo", "Stacking weight", "High Pareto k"),
+	}
+	for _, m := range comparison.Models {
+		row := templates.Cells(m.Name, fixed(m.ElpdLoo, 1), fixed(m.ElpdDiff, 1), fixed(m.SEDiff, 1), fixed(m.PLoo, 1), fixed(m.StackingWeight, 2), whole(m.Unreliable))
+		row[0].Path = templates.FitPath(m.Name, "")
+		if m.Unreliable > 0 {
+			row[6].Suspect, row[6].Path = true, templates.FitPath(m.Name, "/plots/pareto-k")
+		}
+		table.Rows = append(table.Rows, row)
+	}
+	return table
+}
+
+// missesTable says which known values each fit's 95% intervals miss, for the fits that have any.
+func missesTable(ctx context.Context, fits []*fitcore.Fit) (templates.TableView, error) {
+	const mostNamed = 6
+	table := templates.TableView{Label: "Known values", Columns: templates.Columns("Fit", "Inside their 95% interval", "Missed")}
+	table.Columns[2].Text = true
+	for _, fit := range fits {
+		recovery, err := fit.Recovery(ctx, nil)
+		if errors.Is(err, fitcore.ErrNoTruth) || errors.Is(err, fitcore.ErrNoDraws) {
+			continue
+		}
+		if err != nil {
+			return table, err
+		}
+		var missed []string
+		for _, v := range recovery.Variables {
+			if !v.Inside95 {
+				missed = append(missed, v.Name+" (z = "+fixed(v.Z, 1)+")")
+			}
+		}
+		held := whole(len(recovery.Variables)-len(missed)) + " of " + whole(len(recovery.Variables))
+		if len(missed) > mostNamed {
+			missed = append(missed[:mostNamed], "…")
+		}
+		table.Rows = append(table.Rows, []templates.Cell{
+			{Text: fit.Name, Path: templates.FitPath(fit.Name, "/recovery")}, {Text: held}, {Text: strings.Join(missed, ", "), Suspect: true},
+		})
+	}
+	return table, nil
+}
+
+// programDifferences sets each fit's program against the first one's.
+func programDifferences(ctx context.Context, fits []*fitcore.Fit) (differences []templates.Difference, err error) {
+	first, err := fits[0].Program(ctx)
+	if err != nil || first == "" {
+		return nil, err
+	}
+	for _, fit := range fits[1:] {
+		program, err := fit.Program(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if program != "" {
+			lines := strings.Split(udiff.Unified("a", "b", strings.TrimSpace(first)+"\n", strings.TrimSpace(program)+"\n"), "\n")
+			const header = 3 // two file names and the first hunk's position
+			differences = append(differences, templates.Difference{From: fits[0].Name, To: fit.Name, Lines: lines[min(header, len(lines)):]})
+		}
+	}
+	return differences, nil
+}

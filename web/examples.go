@@ -1,0 +1,52 @@
+package web
+
+import (
+	"net/http"
+	"net/url"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/mixwell/mixwell/examples"
+	"github.com/mixwell/mixwell/templates"
+)
+
+func findExample(name string) (examples.Example, error) {
+	example, found := examples.Find(name)
+	if !found {
+		return example, refuse(http.StatusNotFound, "There is no example called %.40q.", name)
+	}
+	return example, nil
+}
+
+func (s *Server) showExamples(c echo.Context) error {
+	return render(c, templates.Examples(examples.All()))
+}
+
+func (s *Server) showExample(c echo.Context) error {
+	example, err := findExample(param(c, "example"))
+	if err != nil {
+		return err
+	}
+	return render(c, templates.Example(example, example.Requests(), c.QueryParams()["fits"]))
+}
+
+// runExample fits an example's models, and returns to its lesson with the fits beside it.
+func (s *Server) runExample(c echo.Context) error {
+	ctx := c.Request().Context()
+	example, err := findExample(param(c, "example"))
+	if err != nil {
+		return err
+	}
+	query := url.Values{}
+	for _, request := range example.Requests() {
+		if request.Name, err = s.ws.FreeName(ctx, request.Name); err != nil {
+			return err
+		}
+		name, err := s.ws.Submit(ctx, request)
+		if err != nil {
+			return err
+		}
+		query.Add("fits", name)
+	}
+	return redirect(c, templates.WithQuery("/examples/"+example.Name, query))
+}

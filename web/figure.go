@@ -1,0 +1,81 @@
+package web
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/plots"
+	"github.com/mixwell/mixwell/templates"
+)
+
+func draw(ctx context.Context, fits []*fitcore.Fit, kind string, query url.Values) (*plots.Figure, error) {
+	options, err := plots.ParseOptions(query)
+	if err != nil {
+		return nil, err
+	}
+	return plots.DrawComparison(ctx, fits, kind, options)
+}
+
+// drawFigure makes the view that templates.Figure shows. A plot that cannot be
+// drawn gives its reason in its place, and the page around it still loads.
+func drawFigure(ctx context.Context, fit *fitcore.Fit, kind string, query url.Values) templates.FigureView {
+	return newFigureView(ctx, []*fitcore.Fit{fit}, templates.FitPath(fit.Name, "/plots/"+kind), kind, query)
+}
+
+func newFigureView(ctx context.Context, fits []*fitcore.Fit, path, kind string, query url.Values) templates.FigureView {
+	view := templates.FigureView{Kind: kind, Path: path, Query: query}
+	var svg strings.Builder
+	figure, err := draw(ctx, fits, kind, changed(query, "title", "-")) // the caption has the title
+	if err == nil {
+		err = figure.Write(&svg, "svg")
+	}
+	if err != nil {
+		view.Problem = err.Error()
+		return view
+	}
+	view.SVG, view.Title, view.Help = svg.String(), figure.Title, figure.Kind.Help
+	view.Pager = newPager(path, query, figure.Page, figure.Pages)
+	return view
+}
+
+func newPager(path string, query url.Values, page, pages int) templates.Pager {
+	pager := templates.Pager{Position: fmt.Sprintf("Page %s of %s", whole(page), whole(pages))}
+	if page > 1 {
+		pager.Previous = templates.WithQuery(path, changed(query, "page", strconv.Itoa(page-1)))
+	}
+	if page < pages {
+		pager.Next = templates.WithQuery(path, changed(query, "page", strconv.Itoa(page+1)))
+	}
+	return pager
+}
+
+// showFigure answers templates.LaterFigure.
+func (s *Server) showFigure(c echo.Context, fit *fitcore.Fit) error {
+	return render(c, templates.Figure(drawFigure(c.Request().Context(), fit, param(c, "kind"), c.QueryParams())))
+}
+
+// sendPlot answers with a figure as a file, named as trace.svg is.
+func sendPlot(c echo.Context, fits []*fitcore.Fit, file string) error {
+	kind, format, _ := strings.Cut(file, ".")
+	contentType := plots.ContentType(format)
+	if contentType == "" {
+		return refuse(http.StatusNotFound, "A plot's name ends in .svg, .png, .pdf or .csv.")
+	}
+	figure, err := draw(c.Request().Context(), fits, kind, c.QueryParams())
+	if err != nil {
+		return err
+	}
+	var content bytes.Buffer
+	if err := figure.Write(&content, format); err != nil {
+		return err
+	}
+	return c.Blob(http.StatusOK, contentType, content.Bytes())
+}

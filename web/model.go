@@ -1,0 +1,66 @@
+package web
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/templates"
+)
+
+func (s *Server) showModel(c echo.Context, fit *fitcore.Fit) error {
+	view := templates.ModelView{Info: fit.Info, Facts: slices.Concat(modelFacts(fit.Info), settingFacts(fit.Settings))}
+	err := formNumber(c, "line", &view.Line)
+	if err != nil {
+		return err
+	}
+	if view.Program, err = fit.Program(c.Request().Context()); err != nil {
+		return err
+	}
+	return render(c, templates.Model(view))
+}
+
+func modelFacts(info fitcore.Info) []templates.Fact {
+	var formula fitcore.Formula
+	if info.Formula != nil {
+		formula = *info.Formula
+	}
+	return stated([]templates.Fact{
+		{Label: "Formula", Value: formula.Text},
+		{Label: "Family", Value: formula.Family},
+		{Label: "Link", Value: formula.Link},
+		{Label: "Priors", Value: strings.Join(formula.Priors, "; ")},
+		{Label: "Data", Value: info.DataName},
+		{Label: "SHA-256 of the data", Value: info.DataHash},
+		{Label: "Created", Value: info.Created.Format(time.DateTime + " MST")},
+		{Label: "mixwell version", Value: info.Version},
+		{Label: "Kernels", Value: info.Kernels},
+	})
+}
+
+func settingFacts(s fitcore.Settings) []templates.Fact {
+	facts := []templates.Fact{{Label: "Algorithm", Value: string(s.Algorithm)}}
+	if s.Algorithm != "" {
+		facts = append(facts, templates.Fact{Label: "Seed", Value: fmt.Sprint(s.Seed)})
+	}
+	if s.Algorithm.Approximate() {
+		return facts
+	}
+	return stated(append(facts, []templates.Fact{
+		{Label: "Chains", Value: whole(s.Chains)},
+		{Label: "Warm-up", Value: whole(s.Warmup)},
+		{Label: "Draws per chain", Value: whole(s.Draws)},
+		{Label: "Thinning", Value: whole(s.Thin)},
+		{Label: "adapt_delta", Value: fmt.Sprint(s.AdaptDelta)},
+		{Label: "Largest tree depth", Value: whole(s.MaxDepth)},
+	}...))
+}
+
+// stated leaves out what a fit does not have, or an imported one does not say. A seed may well be 0.
+func stated(facts []templates.Fact) []templates.Fact {
+	return slices.DeleteFunc(facts, func(f templates.Fact) bool { return f.Value == "" || f.Value == "0" && f.Label != "Seed" })
+}

@@ -1,0 +1,179 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/plots"
+	"github.com/mixwell/mixwell/templates"
+)
+
+// overviewRows is how many parameters the overview's table shows.
+const overviewRows = 16
+
+// quickToDiagnose reports whether a page can wait for the fit's verdict.
+func quickToDiagnose(fit *fitcore.Fit) bool {
+	draws := fit.Chains() * fit.Length()
+	return draws*len(fit.Parameters()) <= 2e6 && draws*len(fit.Stored()) <= 2e7
+}
+
+func (s *Server) showOverview(c echo.Context, fit *fitcore.Fit) error {
+	ctx := c.Request().Context()
+	if fit.Status.Active() {
+		return render(c, templates.Running(newProgressView(fit.Info)))
+	}
+	view := templates.OverviewView{Info: fit.Info, CanRerun: fit.CanRerun(), HasDraws: fit.Length() > 0, Rejections: rejectionTable(fit.Rejections)}
+	if !view.HasDraws {
+		return render(c, templates.Overview(view))
+	}
+	if quickToDiagnose(fit) {
+		verdict, err := s.newVerdictView(ctx, fit)
+		if err != nil {
+			return err
+		}
+		view.Verdict = &verdict
+	}
+	variables, _ := plots.MainFirst(fit.Parameters())
+	summary, err := fit.SummaryOf(ctx, variables[:min(len(variables), overviewRows)])
+	if err != nil {
+		return err
+	}
+	view.Estimates = summaryTable(fit, summary.Variables, statisticsNamed("median", "mad", "q2.5", "q97.5", "rhat", "ess_bulk", "ess_tail"), autoDigits)
+	if len(variables) > overviewRows {
+		view.More = fmt.Sprintf("These are %d of %s.", overviewRows, counted(len(variables), "parameter"))
+	}
+	return render(c, templates.Overview(view))
+}
+
+func (s *Server) showVerdict(c echo.Context, fit *fitcore.Fit) error {
+	view, err := s.newVerdictView(c.Request().Context(), fit)
+	if err != nil {
+		return err
+	}
+	return render(c, templates.Verdict(view))
+}
+
+func (s *Server) newVerdictView(ctx context.Context, fit *fitcore.Fit) (templates.VerdictView, error) {
+	d, err := fit.Diagnose(ctx)
+	if err != nil {
+		return templates.VerdictView{}, err
+	}
+	view := templates.VerdictView{Verdict: d.Verdict, Headline: d.Headline, Detail: d.Detail, Notes: d.Notes, Measures: measures(d)}
+	for _, f := range d.Findings {
+		finding := templates.FindingView{Finding: f, Rerun: rerunAction(fit, f.Rerun)}
+		if f.Plot.Kind != "" {
+			query := changed(nil, "variables", f.Plot.Variables...)
+			for _, name := range f.Plot.Log {
+				query.Add("transform", "log:"+name)
+			}
+			finding.PlotPath = templates.WithQuery(templates.FitPath(fit.Name, "/plots/"+f.Plot.Kind), query)
+		}
+		view.Findings = append(view.Findings, finding)
+	}
+	if fit.RerunOf != "" {
+		view.BeforeAndAfter, err = s.beforeAndAfter(ctx, fit, d)
+	}
+	return view, err
+}
+
+// measures leaves out those that the fit's algorithm does not have.
+func measures(d *fitcore.Diagnosis) (facts []templates.Fact) {
+	m := d.Measures
+	for _, fact := range []templates.Fact{
+		{Label: "Largest R-hat", Value: fixed(m.Rhat, 3)},
+		{Label: "Least bulk ESS", Value: whole(m.ESSBulk)},
+		{Label: "Least tail ESS", Value: whole(m.ESSTail)},
+		{Label: "Divergences", Value: whole(m.Divergences), Suspect: m.Divergences > 0},
+		{Label: "At the depth limit", Value: whole(m.TreeDepthHits)},
+		{Label: "Least E-BFMI", Value: fixed(m.EBFMI, 2)},
+	} {
+		if fact.Value != undefined && m.Variables > 0 {
+			facts = append(facts, fact)
+		}
+	}
+	return facts
+}
+
+// beforeAndAfter sets a rerun beside the fit that it repeats. It is empty if that fit is gone.
+func (s *Server) beforeAndAfter(ctx context.Context, fit *fitcore.Fit, after *fitcore.Diagnosis) (table templates.TableView, err error) {
+	earlier, err := s.ws.Get(ctx, fit.RerunOf)
+	if errors.Is(err, fitcore.ErrNotFound) || err == nil && (earlier.Length() == 0 || earlier.DataHash != fit.DataHash || earlier.ID == fit.ID) {
+		return table, nil
+	}
+	if err != nil {
+		return table, err
+	}
+	before, err := earlier.Diagnose(ctx)
+	if err != nil {
+		return table, err
+	}
+	table = templates.TableView{Label: "Before and after", Columns: templates.Columns("Measure", "Before: "+earlier.Name, "After: "+fit.Name)}
+	table.Columns[1].SortPath = templates.FitPath(earlier.Name, "")
+	table.Rows = append(table.Rows, templates.Cells("Verdict", templates.VerdictWord(before.Verdict), templates.VerdictWord(after.Verdict)))
+	pair := func(was, is []templates.Fact, onlyChanged bool) {
+		for _, a := range was {
+			for _, b := range is {
+				if a.Label == b.Label && (a.Value != b.Value || !onlyChanged) {
+					table.Rows = append(table.Rows, []templates.Cell{{Text: a.Label}, {Text: a.Value, Suspect: a.Suspect}, {Text: b.Value, Suspect: b.Suspect}})
+				}
+			}
+		}
+	}
+	pair(settingFacts(earlier.Settings), settingFacts(fit.Settings), true)
+	pair(measures(before), measures(after), false)
+	table.Rows = append(table.Rows, templates.Cells("Time", seconds(earlier.Seconds), seconds(fit.Seconds)))
+	return table, nil
+}
+
+// rerunAction is the button that applies a remedy, or nil if the remedy is no rerun.
+func rerunAction(fit *fitcore.Fit, remedy *fitcore.Rerun) *templates.Action {
+	if remedy == nil || !fit.CanRerun() {
+		return nil
+	}
+	query := url.Values{}
+	var changes []string
+	add := func(key, wording string, value float64) {
+		if value != 0 {
+			query.Set(key, strconv.FormatFloat(value, 'f', -1, 64))
+			changes = append(changes, fmt.Sprintf(wording, query.Get(key)))
+		}
+	}
+	add("adapt-delta", "adapt_delta %s", remedy.AdaptDelta)
+	add("max-depth", "tree depth %s", float64(remedy.MaxDepth))
+	add("warmup", "a warm-up of %s", float64(remedy.Warmup))
+	add("draws", "%s draws", float64(remedy.Draws))
+	return &templates.Action{
+		Label: "Rerun with " + strings.Join(changes, " and "),
+		Path:  templates.WithQuery(templates.FitPath(fit.Name, "/rerun"), query),
+	}
+}
+
+func (s *Server) rerunFit(c echo.Context, fit *fitcore.Fit) error {
+	ctx := c.Request().Context()
+	var remedy fitcore.Rerun
+	if err := errors.Join(
+		formNumber(c, "adapt-delta", &remedy.AdaptDelta), formNumber(c, "max-depth", &remedy.MaxDepth),
+		formNumber(c, "warmup", &remedy.Warmup), formNumber(c, "draws", &remedy.Draws),
+	); err != nil {
+		return err
+	}
+	request, err := fit.RerunRequest(ctx, remedy)
+	if err != nil {
+		return err
+	}
+	if request.Name, err = s.ws.FreeName(ctx, strings.TrimSuffix(fit.Name, "-rerun")+"-rerun"); err != nil {
+		return err
+	}
+	name, err := s.ws.Submit(ctx, request)
+	if err != nil {
+		return err
+	}
+	return s.goToFit(c, name)
+}

@@ -1,0 +1,166 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+	"github.com/labstack/echo/v4"
+
+	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/internal/draws"
+	"github.com/mixwell/mixwell/plots"
+	"github.com/mixwell/mixwell/templates"
+)
+
+// carriedKeys are the parts of a view that follow the user from page to page.
+var carriedKeys = []string{"variables", "hide", "brush", "transform"}
+
+const (
+	worstKey    = "worst" // asks for the variables that mix worst
+	worstShown  = 6
+	mostMatches = 40
+)
+
+var (
+	variablesOption = plots.Option{Key: "variables", Label: "Variables", Type: "variables"}
+	hideOption      = plots.Option{Key: "hide"}
+)
+
+// newControls makes the form that chooses what the page at path shows, with a
+// notice for each choice that leaves something out or marks it.
+func newControls(ctx context.Context, fit *fitcore.Fit, path string, query url.Values, options []plots.Option) templates.ControlsView {
+	view := templates.ControlsView{Path: path, Query: query, Options: slices.Clone(options), Chains: fit.Chains()}
+	parsed, _ := plots.ParseOptions(query) // the figure or table reports what is wrong
+	view.Hidden = parsed.Hidden
+	without := func(keys ...string) string {
+		rest := query
+		for _, key := range keys {
+			rest = changed(rest, key)
+		}
+		return templates.WithQuery(path, rest)
+	}
+	for i, option := range view.Options {
+		switch {
+		case option.Key == "variables" && fit.Length() > 0 && !fit.Settings.Algorithm.Approximate():
+			view.WorstPath = templates.WithQuery(path, changed(changed(query, "page"), worstKey, "1"))
+		case option.Key == "hide" && len(parsed.Hidden) > 0:
+			chains := strings.Fields(strings.Trim(fmt.Sprint(parsed.Hidden), "[]"))
+			text := fmt.Sprintf("%s %s %s hidden, and left out of every number here.",
+				english.PluralWord(len(chains), "Chain", ""), english.WordSeries(chains, "and"), english.PluralWord(len(chains), "is", "are"))
+			view.Notices = append(view.Notices, templates.Notice{Text: text, Undo: "Show all chains", Path: without("hide")})
+		case option.Key == "from" && (parsed.From != nil || parsed.To != nil):
+			view.Notices = append(view.Notices, templates.Notice{Text: "Only some iterations are shown.", Undo: "Zoom out", Path: without("from", "to")})
+		case option.Type == "data":
+			view.Options[i].Choices = dataNames(ctx, fit, parsed)
+		}
+	}
+	if len(parsed.Brushes) > 0 {
+		var ranges []string
+		for _, b := range parsed.Brushes {
+			ranges = append(ranges, withMinus(fmt.Sprintf("%g to %g", b.Low, b.High))+" in "+strings.TrimSpace(strings.Replace(b.By, ":", " ", 1)))
+		}
+		view.Notices = append(view.Notices, templates.Notice{Text: "Draws from " + english.WordSeries(ranges, "and from") + " are marked.", Undo: "Clear the marks", Path: without("brush")})
+	}
+	return view
+}
+
+// dataNames suggests the data variables that run over the observations. Any other can still be typed.
+func dataNames(ctx context.Context, fit *fitcore.Fit, options plots.Options) (names []string) {
+	predictions, err := fit.Predictions(ctx, fitcore.Pair{Observed: options.Observed, Predicted: options.Predicted})
+	if err != nil {
+		return nil
+	}
+	covariates, _ := fit.Covariates(ctx, len(predictions.Values))
+	for _, covariate := range covariates[:min(len(covariates), mostMatches)] {
+		names = append(names, covariate.Name)
+	}
+	return names
+}
+
+// withoutHidden returns the view of a fit that lacks the chains that the query hides.
+func withoutHidden(fit *fitcore.Fit, query url.Values) (*fitcore.Fit, error) {
+	options, err := plots.ParseOptions(only(query, "hide"))
+	if err != nil || len(options.Hidden) == 0 {
+		return fit, err
+	}
+	return fit.KeepChains(slices.DeleteFunc(slices.Clone(fit.ChainIDs()), func(id int) bool { return slices.Contains(options.Hidden, id+1) }))
+}
+
+// goToWorst redirects to the page at path, showing the parameters with the highest R-hat.
+func goToWorst(c echo.Context, fit *fitcore.Fit, path string, count int) error {
+	query := changed(c.QueryParams(), worstKey)
+	fit, err := withoutHidden(fit, query)
+	if err != nil {
+		return err
+	}
+	summary, err := fit.SummaryOf(c.Request().Context(), fit.Parameters())
+	if err != nil {
+		return err
+	}
+	rows := summary.Variables
+	slices.SortStableFunc(rows, func(a, b fitcore.VariableSummary) int { return cmp.Compare(b.Rhat, a.Rhat) })
+	var worst []string
+	for _, row := range rows[:min(len(rows), count)] {
+		worst = append(worst, row.Name)
+	}
+	return redirect(c, templates.WithQuery(path, changed(query, "variables", worst...)))
+}
+
+// searchVariables completes what is typed in a picker: whole arrays and scalars first, then elements.
+func (s *Server) searchVariables(c echo.Context, fit *fitcore.Fit) error {
+	text, single := c.QueryParam("q"), c.QueryParam("single") != ""
+	var matches []templates.Match
+	if strings.ContainsAny(text, "*:") && !single {
+		if selected, err := fit.Select(text); err == nil {
+			matches = append(matches, templates.Match{Value: text, Note: counted(len(selected), "variable")})
+		}
+	}
+	all := fit.Stored()
+	if base, _, indexed := strings.Cut(text, "["); indexed && fit.Has(base) {
+		all = fit.Variables()
+	}
+	text = strings.ToLower(text)
+	contains := func(name string) bool { return strings.Contains(strings.ToLower(name), text) }
+	if !single {
+		sizes := map[string]int{}
+		for _, v := range all {
+			if v.Name != v.Base {
+				sizes[v.Base]++
+			}
+		}
+		bases := slices.Clone(fit.Bases())
+		slices.SortStableFunc(bases, func(a, b string) int { return cmp.Compare(samplerRank(a), samplerRank(b)) })
+		for _, base := range bases {
+			if contains(base) && len(matches) < mostMatches {
+				matches = append(matches, templates.Match{Value: base, Note: arrayNote(sizes[base])})
+			}
+		}
+	}
+	for _, v := range all {
+		if len(matches) >= mostMatches {
+			break
+		}
+		if (v.Name != v.Base || single) && (text != "" || v.Block != fitcore.Sampler) && contains(v.Name) {
+			matches = append(matches, templates.Match{Value: v.Name})
+		}
+	}
+	return render(c, templates.Matches(matches))
+}
+
+// samplerRank sorts the sampler's columns, whose names end in two underscores, last.
+func samplerRank(name string) int { return len(name) - len(strings.TrimSuffix(name, "__")) }
+
+func arrayNote(size int) string {
+	if size == 0 {
+		return ""
+	}
+	return "all " + strconv.Itoa(size)
+}
+
+func names(variables []fitcore.Variable) []string { return draws.Names(variables) }

@@ -1,0 +1,181 @@
+package web
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/plots"
+	"github.com/mixwell/mixwell/templates"
+)
+
+// route is one row of the table from which come the router, the guards, the
+// navigation and the tests of the guards.
+type route struct {
+	method, path string
+	handle       handler
+	// A label puts the page in the menu, or with a section, in a fit's table of
+	// contents. The key is its keyboard shortcut.
+	section, label, key string
+	// offered says whether the table of contents lists the page for a fit; nil means any fit with draws.
+	offered func(context.Context, *fitcore.Fit) bool
+	// form marks a page that serves only to run or change something.
+	form bool
+}
+
+type handler func(*Server, echo.Context) error
+
+// changes reports whether read-only mode refuses the route.
+func (r route) changes() bool { return r.form || r.method != get }
+
+const (
+	get  = http.MethodGet
+	post = http.MethodPost
+
+	fitRoute = "/fits/:fit"
+)
+
+// The sections of a fit's table of contents, in order.
+const (
+	resultsSection  = "Results"
+	diagnoseSection = "Diagnose"
+	checkSection    = "Check"
+	aboutSection    = "This fit"
+)
+
+var sections = []string{resultsSection, diagnoseSection, checkSection, aboutSection}
+
+func routeTable() []route {
+	return []route{
+		{method: get, path: assetRoute, handle: (*Server).sendAsset},
+
+		// The workspace.
+		{method: get, path: "/", handle: (*Server).showFits, label: "Fits", key: "f"},
+		{method: get, path: "/new/formula", handle: (*Server).showFormulaForm, label: "Formula", form: true},
+		{method: post, path: "/new/formula", handle: (*Server).submitFit},
+		{method: get, path: "/new/program", handle: (*Server).showProgramForm, label: "Stan program", form: true},
+		{method: post, path: "/new/program", handle: (*Server).submitFit},
+		{method: post, path: "/new/call", handle: (*Server).callFunction},
+		{method: get, path: "/compare", handle: (*Server).showComparison, label: "Compare"},
+		{method: get, path: "/compare/plots/:kind", handle: (*Server).sendComparisonPlot},
+		{method: get, path: "/examples", handle: (*Server).showExamples, label: "Examples"},
+		{method: get, path: "/examples/:example", handle: (*Server).showExample},
+		{method: post, path: "/examples/:example", handle: (*Server).runExample},
+		{method: get, path: "/glossary", handle: (*Server).showGlossary, label: "Glossary", key: "g"},
+		{method: get, path: "/bin", handle: (*Server).showBin, form: true},
+		{method: post, path: "/bin/empty", handle: (*Server).emptyBin},
+		{method: post, path: "/bin/:id/restore", handle: (*Server).restoreFit},
+
+		// The pages of a fit.
+		{method: get, path: fitRoute, handle: onFit((*Server).showOverview), section: resultsSection, label: "Overview", key: "o", offered: always},
+		plotGroupRoute(plots.Estimates, resultsSection, "Estimates", "e"),
+		{method: get, path: fitRoute + "/table", handle: onFit((*Server).showTable), section: resultsSection, label: "Table", key: "t"},
+		{method: get, path: fitRoute + "/variable", handle: onFit((*Server).showVariable), section: resultsSection, label: "One variable", key: "v"},
+		plotGroupRoute(plots.Mixing, diagnoseSection, "Mixing", "m"),
+		plotGroupRoute(plots.Sampler, diagnoseSection, "Sampler", "s"),
+		plotGroupRoute(plots.Explore, diagnoseSection, "Explore", "x"),
+		{method: get, path: fitRoute + "/recovery", handle: onFit((*Server).showRecovery), section: checkSection, label: "Recovery", key: "r"},
+		plotGroupRoute(plots.Checks, checkSection, "Predictive checks", "c"),
+		{method: get, path: fitRoute + "/model", handle: onFit((*Server).showModel), section: aboutSection, label: "Model and settings", key: "i", offered: always},
+		{method: get, path: fitRoute + "/plots/:kind", handle: onFit((*Server).showPlot)},
+		{method: get, path: fitRoute + "/summary.csv", handle: onFit((*Server).sendSummaryCSV)},
+
+		// Parts of those pages.
+		{method: get, path: fitRoute + "/figures/:kind", handle: onFit((*Server).showFigure)},
+		{method: get, path: fitRoute + "/verdict", handle: onFit((*Server).showVerdict)},
+		{method: get, path: fitRoute + "/badge", handle: onFit((*Server).showBadge)},
+		{method: get, path: fitRoute + "/search", handle: onFit((*Server).searchVariables)},
+		{method: get, path: fitRoute + "/events", handle: (*Server).streamProgress},
+		{method: get, path: fitRoute + "/live", handle: onFit((*Server).showLiveDraws)},
+
+		// What can be done to a fit.
+		{method: post, path: fitRoute + "/cancel", handle: (*Server).cancelFit},
+		{method: post, path: fitRoute + "/retry", handle: (*Server).retryFit},
+		{method: post, path: fitRoute + "/rerun", handle: onFit((*Server).rerunFit)},
+		{method: post, path: fitRoute + "/rename", handle: (*Server).renameFit},
+		{method: post, path: fitRoute + "/delete", handle: (*Server).deleteFit},
+		{method: post, path: fitRoute + "/truth", handle: onFit((*Server).setTruth)},
+
+		// JSON, for scripts.
+		{method: get, path: "/api/fits", handle: (*Server).sendFits},
+		{method: post, path: "/api/fits", handle: (*Server).submitFit},
+		{method: get, path: "/api" + fitRoute, handle: (*Server).sendInfo},
+		{method: get, path: "/api" + fitRoute + "/summary", handle: asJSON(summaryOf)},
+		{method: get, path: "/api" + fitRoute + "/diagnose", handle: asJSON(diagnosisOf)},
+		{method: get, path: "/api" + fitRoute + "/recovery", handle: asJSON(recoveryOf)},
+		{method: get, path: "/api" + fitRoute + "/coverage", handle: asJSON(coverageOf)},
+		{method: get, path: "/api" + fitRoute + "/loo", handle: asJSON(looOf)},
+		{method: post, path: "/api" + fitRoute + "/cancel", handle: (*Server).cancelFit},
+		{method: post, path: "/api" + fitRoute + "/retry", handle: (*Server).retryFit},
+		{method: post, path: "/api" + fitRoute + "/rename", handle: (*Server).renameFit},
+		{method: post, path: "/api" + fitRoute + "/delete", handle: (*Server).deleteFit},
+		{method: get, path: "/api/compare", handle: (*Server).sendComparison},
+		{method: post, path: "/api/check", handle: (*Server).checkProgram},
+		{method: post, path: "/api/call", handle: (*Server).callFunction},
+	}
+}
+
+func always(context.Context, *fitcore.Fit) bool { return true }
+
+// onFit opens the fit that the path names, and gives templates.FitPage its heading and contents.
+func onFit(handle func(*Server, echo.Context, *fitcore.Fit) error) handler {
+	return func(s *Server, c echo.Context) error {
+		ctx := c.Request().Context()
+		fit, err := s.ws.Get(ctx, param(c, "fit"))
+		if err != nil {
+			return err
+		}
+		templates.SiteOf(ctx).Fit = templates.FitHead{
+			Name:     fit.Name,
+			About:    about(fit),
+			Caveat:   caveat(fit),
+			Contents: func() []templates.Section { return s.contents(c, fit) },
+		}
+		return handle(s, c, fit)
+	}
+}
+
+func (s *Server) menu(path string) (links []templates.Link) {
+	for _, r := range s.routes {
+		if r.label != "" && r.section == "" && s.allows(r) {
+			current := path == r.path || strings.HasPrefix(path, r.path+"/") || r.path == "/" && strings.HasPrefix(path, "/fits/")
+			links = append(links, templates.Link{Label: r.label, Path: r.path, Key: r.key, Current: current})
+		}
+	}
+	return links
+}
+
+func (s *Server) allows(r route) bool { return !s.options.ReadOnly || !r.changes() }
+
+// contents lists the pages of a fit. Their links carry the chosen variables and chains along.
+func (s *Server) contents(c echo.Context, fit *fitcore.Fit) (all []templates.Section) {
+	current := c.Path()
+	if kind, err := plots.Lookup(param(c, "kind")); err == nil {
+		current = fitRoute + "/" + kind.Group
+	}
+	for _, title := range sections {
+		section := templates.Section{Title: title}
+		for _, r := range s.routes {
+			if r.section != title || !s.allows(r) {
+				continue
+			}
+			if r.offered == nil && fit.Length() == 0 || r.offered != nil && !r.offered(c.Request().Context(), fit) {
+				continue
+			}
+			var query url.Values
+			if r.path != fitRoute {
+				query = only(c.QueryParams(), carriedKeys...)
+			}
+			path := templates.WithQuery(templates.FitPath(fit.Name, strings.TrimPrefix(r.path, fitRoute)), query)
+			section.Links = append(section.Links, templates.Link{Label: r.label, Path: path, Key: r.key, Current: r.path == current})
+		}
+		if len(section.Links) > 0 {
+			all = append(all, section)
+		}
+	}
+	return all
+}

@@ -1,0 +1,74 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"net/url"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/plots"
+	"github.com/mixwell/mixwell/templates"
+)
+
+// storyWidth is the width of a figure that shares its row with another.
+const storyWidth = "440"
+
+// showVariable tells the whole story of the first variable that the query selects.
+func (s *Server) showVariable(c echo.Context, fit *fitcore.Fit) error {
+	ctx, query := c.Request().Context(), c.QueryParams()
+	path := templates.FitPath(fit.Name, "/variable")
+	if query.Has(worstKey) {
+		return goToWorst(c, fit, path, 1)
+	}
+	var view templates.VariableView
+	if err := fillStory(ctx, fit, path, query, &view); err != nil {
+		view.Problem = err.Error()
+	} else {
+		query = changed(query, "variables", view.Name)
+	}
+	view.Controls = newControls(ctx, fit, path, query, []plots.Option{
+		{Key: "variables", Label: "Variable", Type: "variable"}, hideOption,
+		{Key: "warmup", Label: "Show warm-up", Type: "switch"}, {Key: "from", Type: "hidden"},
+	})
+	return render(c, templates.Variable(view))
+}
+
+func fillStory(ctx context.Context, whole *fitcore.Fit, path string, query url.Values, view *templates.VariableView) error {
+	fit, err := withoutHidden(whole, query)
+	if err != nil {
+		return err
+	}
+	selected, err := tableVariables(fit, only(query, "variables"))
+	if err != nil {
+		return err
+	}
+	if len(selected) == 0 {
+		return errors.Join(fit.NeedDraws(), errors.New("there is no variable to show"))
+	}
+	summary, err := fit.SummaryOf(ctx, selected[:1])
+	if err != nil {
+		return err
+	}
+	view.Name = selected[0].Name
+	for _, s := range statisticsNamed(defaultStatistics...) {
+		cell := s.cell(summary.Variables[0], fit.Chains(), autoDigits)
+		view.Numbers = append(view.Numbers, templates.Fact{Label: s.label, Value: cell.Text, Suspect: cell.Suspect})
+	}
+
+	query = changed(query, "variables", view.Name)
+	if stored, at := fit.Stored(), selected[0].Column; at < len(stored) {
+		if at > 0 && stored[at-1].Block != fitcore.Sampler {
+			view.Pager.Previous = templates.WithQuery(path, changed(query, "variables", stored[at-1].Name))
+		}
+		if at+1 < len(stored) {
+			view.Pager.Next = templates.WithQuery(path, changed(query, "variables", stored[at+1].Name))
+		}
+	}
+	view.Trace = drawFigure(ctx, whole, "trace", query)
+	view.Trace.Drag = "Drag along the trace to zoom."
+	small := changed(only(query, carriedKeys...), "width", storyWidth)
+	view.Others = linkedFigures(ctx, whole, small, "histogram", "density", "rank-ecdf", "autocorrelation", "ess-evolution", "ess-quantile", "divergences")
+	return nil
+}

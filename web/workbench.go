@@ -1,0 +1,137 @@
+package web
+
+import (
+	"context"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/plots"
+	"github.com/mixwell/mixwell/templates"
+)
+
+// plotGroupRoute is the page of one group of plots, which opens on the first that suits the fit.
+func plotGroupRoute(group, section, label, key string) route {
+	return route{
+		method: get, path: fitRoute + "/" + group, section: section, label: label, key: key,
+		offered: func(ctx context.Context, fit *fitcore.Fit) bool {
+			return fit.Length() > 0 && slices.ContainsFunc(plots.Kinds(), func(k plots.Kind) bool { return k.Group == group && k.Applies(ctx, fit) })
+		},
+		handle: onFit(func(s *Server, c echo.Context, fit *fitcore.Fit) error {
+			kinds := kindsOf(c.Request().Context(), fit, group)
+			if len(kinds) == 0 { // any of them says what the fit lacks
+				kinds = slices.DeleteFunc(plots.Kinds(), func(k plots.Kind) bool { return k.Group != group })
+			}
+			return s.showKind(c, fit, kinds[0])
+		}),
+	}
+}
+
+func kindsOf(ctx context.Context, fit *fitcore.Fit, group string) []plots.Kind {
+	return slices.DeleteFunc(plots.Kinds(), func(k plots.Kind) bool { return k.Group != group || !k.Applies(ctx, fit) })
+}
+
+// showPlot answers with the page of a kind of plot, or with a file if its name has an extension.
+func (s *Server) showPlot(c echo.Context, fit *fitcore.Fit) error {
+	name := param(c, "kind")
+	if strings.Contains(name, ".") {
+		return sendPlot(c, []*fitcore.Fit{fit}, name)
+	}
+	kind, err := plots.Lookup(name)
+	if err != nil {
+		return err
+	}
+	return s.showKind(c, fit, kind)
+}
+
+func (s *Server) showKind(c echo.Context, fit *fitcore.Fit, kind plots.Kind) error {
+	ctx, query := c.Request().Context(), c.QueryParams()
+	path := templates.FitPath(fit.Name, "/plots/"+kind.Name)
+	if query.Has(worstKey) {
+		return goToWorst(c, fit, path, worstShown)
+	}
+	view := templates.WorkbenchView{
+		Title:    kind.Title,
+		Controls: newControls(ctx, fit, path, query, kind.Options),
+		Figure:   drawFigure(ctx, fit, kind.Name, query),
+	}
+	view.Figure.Main = true
+	view.Figure.Drag = dragHint(kind)
+
+	kinds := kindsOf(ctx, fit, kind.Group)
+	at := slices.IndexFunc(kinds, func(k plots.Kind) bool { return k.Name == kind.Name })
+	for i, k := range kinds {
+		link := templates.Link{
+			Label: shortTitle(k), Current: i == at,
+			Path: templates.WithQuery(templates.FitPath(fit.Name, "/plots/"+k.Name), only(query, carriedKeys...)),
+		}
+		link.Key = map[int]string{at - 1: "k", at + 1: "j"}[i]
+		view.Kinds = append(view.Kinds, link)
+	}
+	if kind.Name == "pairs" || kind.Name == "scatter" {
+		view.Linked = linkedFigures(ctx, fit, only(query, carriedKeys...), "trace", "parallel")
+	}
+	if kind.Group == plots.Sampler {
+		var err error
+		if view.Chains, err = chainTable(ctx, fit); err != nil {
+			return err
+		}
+	}
+	return render(c, templates.Workbench(view))
+}
+
+func dragHint(kind plots.Kind) string {
+	switch {
+	case kind.Reads("from"):
+		return "Drag along a trace to zoom."
+	case slices.Contains([]string{"pairs", "scatter", "histogram"}, kind.Name):
+		return "Drag over draws to mark them in every plot."
+	}
+	return ""
+}
+
+// linkedFigures names those of the kinds that suit the fit, to be loaded after the page.
+func linkedFigures(ctx context.Context, fit *fitcore.Fit, query url.Values, kinds ...string) (figures []templates.FigureView) {
+	for _, name := range kinds {
+		if kind, err := plots.Lookup(name); err == nil && kind.Applies(ctx, fit) {
+			figures = append(figures, templates.FigureView{Kind: name, Query: query})
+		}
+	}
+	return figures
+}
+
+// shortTitles fit a group's kinds on a line or two.
+var shortTitles = map[string]string{
+	"violin": "Violins", "intervals": "Intervals", "ridges": "Ridges", "histogram": "Histograms",
+	"posterior": "Densities", "recovery": "Against known values",
+	"rank": "Ranks", "rank-ecdf": "Rank ECDFs", "ess-evolution": "ESS over time", "rhat-evolution": "R-hat over time",
+	"ess-quantile": "Quantile ESS", "rhat": "Worst R-hat", "ess": "Worst ESS", "mcse": "Worst MCSE",
+	"divergences": "Divergences", "acceptance": "Acceptance", "adaptation": "Warm-up", "sampler-variables": "By variable",
+	"correlation": "Correlations", "coverage": "Coverage", "ppc-density": "Densities", "ppc-ecdf": "ECDFs",
+	"ppc-intervals": "Along the data", "pareto-k": "Pareto k",
+}
+
+func shortTitle(kind plots.Kind) string {
+	if title, ok := shortTitles[kind.Name]; ok {
+		return title
+	}
+	return kind.Title
+}
+
+func chainTable(ctx context.Context, fit *fitcore.Fit) (templates.TableView, error) {
+	table := templates.TableView{
+		Label:   "The sampler in each chain",
+		Columns: templates.Columns("Chain", "Divergences", "Deepest tree", "Mean leapfrogs", "Mean acceptance", "Step size", "E-BFMI"),
+	}
+	chains, err := fit.SamplerByChain(ctx)
+	for i, c := range chains {
+		row := templates.Cells(whole(i+1), whole(c.Divergences), whole(c.DeepestTree), fixed(c.Leapfrogs, 1),
+			fixed(c.Acceptance, 3), atScale(c.StepSize, c.StepSize), fixed(c.EBFMI, 2))
+		row[1].Suspect, row[6].Suspect = c.Divergences > 0, c.EBFMI < 0.3
+		table.Rows = append(table.Rows, row)
+	}
+	return table, err
+}

@@ -1,0 +1,98 @@
+package web
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/mixwell/mixwell/examples"
+	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/templates"
+)
+
+func (s *Server) showFits(c echo.Context) error {
+	ctx := c.Request().Context()
+	fits, err := s.ws.List(ctx)
+	if err != nil {
+		return err
+	}
+	bin, err := s.ws.Bin(ctx)
+	if err != nil {
+		return err
+	}
+	view := templates.FitsView{Fits: fits, InBin: len(bin), Examples: examples.All()}
+	if len(bin) > 0 && bin[0].Name == c.QueryParam("deleted") {
+		view.JustDeleted = &bin[0]
+	}
+	return render(c, templates.Fits(view))
+}
+
+// showBadge gives the list of fits one fit's state, with its verdict if that is quick to reach.
+func (s *Server) showBadge(c echo.Context, fit *fitcore.Fit) error {
+	var verdict fitcore.Verdict
+	if fit.Status == fitcore.Done && quickToDiagnose(fit) {
+		if diagnosis, err := fit.Diagnose(c.Request().Context()); err == nil { // the fit's own page explains an error
+			verdict = diagnosis.Verdict
+		}
+	}
+	return render(c, templates.Badge(fit.Info, verdict))
+}
+
+func (s *Server) showGlossary(c echo.Context) error { return render(c, templates.Glossary()) }
+
+func (s *Server) showBin(c echo.Context) error {
+	bin, err := s.ws.Bin(c.Request().Context())
+	if err != nil {
+		return err
+	}
+	return render(c, templates.Bin(bin))
+}
+
+func (s *Server) emptyBin(c echo.Context) error {
+	if _, err := s.ws.EmptyBin(c.Request().Context()); err != nil {
+		return err
+	}
+	return redirect(c, "/bin")
+}
+
+func (s *Server) restoreFit(c echo.Context) error {
+	name, err := s.ws.Restore(c.Request().Context(), param(c, "id"), "")
+	if err != nil {
+		return err
+	}
+	return s.goToFit(c, name)
+}
+
+func (s *Server) renameFit(c echo.Context) error {
+	name := strings.TrimSpace(c.FormValue("name"))
+	if err := s.ws.Rename(c.Request().Context(), param(c, "fit"), name, false); err != nil {
+		return err
+	}
+	return s.goToFit(c, name)
+}
+
+func (s *Server) deleteFit(c echo.Context) error {
+	name := param(c, "fit")
+	if err := s.ws.Delete(c.Request().Context(), name); err != nil {
+		return err
+	}
+	if fromScript(c) {
+		return c.NoContent(http.StatusNoContent)
+	}
+	return redirect(c, templates.WithQuery("/", changed(nil, "deleted", name)))
+}
+
+func (s *Server) cancelFit(c echo.Context) error {
+	if err := s.ws.Cancel(c.Request().Context(), param(c, "fit")); err != nil {
+		return err
+	}
+	return s.goToFit(c, param(c, "fit"))
+}
+
+func (s *Server) retryFit(c echo.Context) error {
+	if err := s.ws.Resubmit(c.Request().Context(), param(c, "fit")); err != nil {
+		return err
+	}
+	return s.goToFit(c, param(c, "fit"))
+}
