@@ -168,7 +168,7 @@ func (f *Formula) Bind(t *table.Table) (d *Design, err error) {
 	}
 	design.expand(ev)
 	design.Frame = *design.frame(ev)
-	design.Notes = append(design.Notes, describeDrops(design.Dropped)...)
+	design.Notes = append(design.Notes, DescribeDrops(design.Dropped)...)
 	for _, c := range design.Table().Columns {
 		if c.Warning != "" {
 			design.Notes = append(design.Notes, "Note that "+c.Warning+".")
@@ -188,3 +188,17 @@ func (d *Design) evaluator(t *table.Table) *evaluator {
 	fresh := *t
 	return &evaluator{data: &fresh, fitted: d.fitted, learned: d.learned, values: map[string]value{}}
 }
+
+// Numbers evaluates a list of constants such as "0, log(2) / 3".
+func Numbers(text string) (values []float64, err error) {
+	defer catch(&err)
+	equations, err := parseEquations("y ~ c(" + text + ")")
+	if err != nil {
+		return nil, err
+	}
+	empty := &table.Table{}
+	return (&evaluator{data: empty, fitted: empty, learned: map[string]any{}}).list(equations[0].right), nil
+}
+
+// Text is the formula as it was written.
+func (d *Design) Text() string { return d.formula.mean.span.File.Text }

@@ -258,7 +258,7 @@ func (f *framer) selectRows(response *expr) (rows []int, dropped []Drop) {
 		}
 	}
 	if len(f.rows) == 0 {
-		panic(source.Errorf(response.span, "no row is complete").WithHint("%s", strings.Join(describeDrops(dropped), " ")))
+		panic(source.Errorf(response.span, "no row is complete").WithHint("%s", strings.Join(DescribeDrops(dropped), " ")))
 	}
 	for _, e := range f.checks {
 		f.check(e)
@@ -296,8 +296,8 @@ func (f *framer) group(g groupTerm, earlier []Group) Group {
 	return Group{Factor: factor, Effects: effects, Correlated: g.correlated}
 }
 
-// describeDrops gives a sentence for each column that caused rows to be dropped.
-func describeDrops(dropped []Drop) []string {
+// DescribeDrops gives a sentence for each column that caused rows to be dropped.
+func DescribeDrops(dropped []Drop) []string {
 	const shown = 10
 	var columns, notes []string
 	rows := map[string][]int{}

@@ -1,0 +1,235 @@
+// Package regress turns a formula's design into a regression model: a readable
+// Stan program with its data, the names of its results, and its predictions.
+package regress
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/mixwell/mixwell/internal/formula"
+)
+
+// Options are the choices that a formula leaves open. Empty ones are the defaults.
+type Options struct {
+	Family, Link string
+	// Priors holds "flat", or statements such as "sigma ~ exponential(1)".
+	Priors []string
+}
+
+// Model is a regression of one table. Its priors and centres are fixed by that
+// table, so that its parameters mean the same for any rows. It is immutable.
+type Model struct {
+	Design *formula.Design
+	Family *Family
+	Link   string
+	// Parameters are what a fit reports, in order.
+	Parameters []*Parameter
+	Fitted     *Rows
+	// Categories are those of an ordinal response, or of a yes/no one that is not 0 and 1.
+	Categories []string
+	// Aliased are the columns of the model matrix that got no coefficient.
+	Aliased []string
+	// Notes say what was dropped or assumed, and Warnings what may make the fit unsound.
+	Notes, Warnings []string
+
+	mean, sigma   *linear
+	scale, nu     *Parameter
+	cutpoints, ar []*Parameter
+	groups        []*group
+	// timeStep is the usual time between neighbouring rows of a series.
+	timeStep float64
+	taken    map[string]bool
+}
+
+// group is one varying-effects term.
+type group struct {
+	name    string
+	levels  []string
+	effects []string
+	sd      []*Parameter
+	// correlations run over the pairs (1,2), (1,3), (2,3), (1,4) and so on; values over levels within effects.
+	correlations, values []*Parameter
+}
+
+func (m *Model) note(format string, args ...any) {
+	m.Notes = append(m.Notes, fmt.Sprintf(format, args...))
+}
+
+// Discrete reports whether the response takes whole values.
+func (m *Model) Discrete() bool { return m.Family.discrete() }
+
+// New builds the model of a design, or says why there can be none.
+func New(design *formula.Design, options Options) (m *Model, err error) {
+	m = &Model{Design: design, Fitted: &Rows{}, Notes: slices.Concat(design.Table().Notes, design.Notes)}
+	if m.Family, m.Link, err = findFamily(options.Family, options.Link); err != nil {
+		return nil, err
+	}
+	if m.Family == binomial && design.Trials == nil {
+		m.Family = bernoulli
+	}
+	for _, step := range []func() error{m.checkParts, m.readRows, m.chooseColumns} {
+		if err := step(); err != nil {
+			return nil, err
+		}
+	}
+	m.declareParameters()
+	if err := m.applyPriors(options.Priors); err != nil {
+		return nil, err
+	}
+	m.settle(m.mean, &m.Fitted.mean, design.Mean)
+	m.settle(m.sigma, &m.Fitted.sigma, design.Sigma)
+	if len(m.Parameters) == 0 {
+		return nil, errors.New("the formula leaves nothing to estimate; give it an intercept or a predictor")
+	}
+	return m, m.checkProper()
+}
+
+func (m *Model) checkParts() error {
+	d := m.Design
+	switch {
+	case d.Trials != nil && m.Family != binomial:
+		return fmt.Errorf("a response with trials needs the binomial family, not %s", m.Family.Name)
+	case d.Sigma != nil && !m.Family.hasSigma():
+		return fmt.Errorf("the %s family has no sigma; gaussian, student and lognormal do", m.Family.Name)
+	case d.Lags > 0 && (!m.Family.hasSigma() || m.Link != "identity"):
+		return errors.New("ar() needs the gaussian, student or lognormal family with the identity link")
+	case d.Lags > 0 && (d.Censoring.Any() || d.Truncation.Any()):
+		return errors.New("ar() cannot be combined with cens() or trunc(), since the errors of such rows are not observed")
+	case m.Family == ordinal && !d.Mean.Intercept:
+		return errors.New("in an ordinal model the cutpoints are the intercept, so it cannot be removed; take out the 0 or - 1")
+	}
+	return nil
+}
+
+func (m *Model) readRows() error {
+	rows, err := m.rowsOf(&m.Design.Frame, 0)
+	if err != nil {
+		return err
+	}
+	y, err := m.codeResponse()
+	if err != nil {
+		return err
+	}
+	m.Fitted = rows.WithResponse(y)
+	if err := m.checkResponse(m.Fitted); err != nil {
+		return err
+	}
+	if y = m.Fitted.y; !m.Discrete() && slices.Min(y) == slices.Max(y) {
+		return fmt.Errorf("%s is %g in every fitted row, so its spread cannot be estimated", m.Design.ResponseName, y[0])
+	}
+	if !isFinite(spread(y)) {
+		return fmt.Errorf("the values of %s are too large to work with; rescale them", m.Design.ResponseName)
+	}
+	m.noteCensoring()
+	return m.readTimes()
+}
+
+func (m *Model) noteCensoring() {
+	r := m.Fitted
+	if !r.censoring.Any() {
+		return
+	}
+	counts := map[int]int{}
+	for i := range r.y {
+		counts[r.censoredSide(i)]++
+	}
+	m.note("Of %d rows, %d are censored from below and %d from above.", r.Len(), counts[-1], counts[1])
+}
+
+// censoredSide is -1 for a row at its lower bound, 1 for one at its upper bound, and otherwise 0.
+func (r *Rows) censoredSide(i int) int {
+	switch {
+	case r.y[i] <= at(r.censoring.Lower, i, math.Inf(-1)):
+		return -1
+	case r.y[i] >= at(r.censoring.Upper, i, math.Inf(1)):
+		return 1
+	}
+	return 0
+}
+
+// modelled returns the response on the scale of the mean: per trial, or as its log for lognormal.
+func (m *Model) modelled(r *Rows) []float64 {
+	if m.Family != lognormal && r.trials == nil {
+		return r.y
+	}
+	out := make([]float64, r.Len())
+	for i, y := range r.y {
+		if out[i] = y / max(at(r.trials, i, 1), 1); m.Family == lognormal {
+			out[i] = math.Log(y)
+		}
+	}
+	return out
+}
+
+func (m *Model) chooseColumns() (err error) {
+	if m.mean, err = m.newLinear(m.Design.Mean, ""); err != nil {
+		return err
+	}
+	m.mean.take(&m.Fitted.mean, m.Design.Mean)
+	if m.mean.level, m.mean.unit = m.typicalPredictor(m.Fitted); !isFinite(m.mean.level) {
+		return fmt.Errorf("the %s link needs a response whose mean is above 0", m.Link)
+	}
+	if m.Design.Sigma == nil {
+		return nil
+	}
+	if m.sigma, err = m.newLinear(m.Design.Sigma, "_sigma"); err != nil {
+		return err
+	}
+	m.sigma.level, m.sigma.unit = math.Log(spread(m.modelled(m.Fitted)))-meanOrZero(m.Design.Sigma.Offset), 1
+	return nil
+}
+
+func meanOrZero(x []float64) float64 {
+	if len(x) == 0 {
+		return 0
+	}
+	return stat.Mean(x, nil)
+}
+
+// typicalPredictor returns a typical value of the linear predictor, less its offset, and a large change in it.
+func (m *Model) typicalPredictor(r *Rows) (level, unit float64) {
+	if m.Family == ordinal {
+		return 0, 1
+	}
+	y := m.modelled(r)
+	mean := stat.Mean(y, nil)
+	if m.Discrete() { // keep clear of 0 and 1
+		mean = (mean*float64(len(y)) + 0.5) / float64(len(y)+1)
+	}
+	level, unit = links[m.Link].apply(mean), 1
+	switch {
+	case m.Link == "identity" && m.Family.hasSigma():
+		unit = spread(y)
+	case m.Link == "identity" || m.Link == "inverse" || m.Link == "sqrt": // the predictor must keep its sign
+		unit = math.Abs(level) / 4
+	}
+	return level - meanOrZero(r.mean.offset), unit
+}
+
+// settle fixes a linear predictor's columns once the priors are known. l may be nil.
+func (m *Model) settle(l *linear, p *predictors, matrix *formula.Matrix) {
+	if l == nil {
+		return
+	}
+	l.uncenter(matrix)
+	l.take(p, matrix)
+	for j, c := range l.coefficients {
+		c.Column = fmt.Sprintf("b%s[%d]", l.suffix, j+1)
+	}
+}
+
+// AdaptDelta is the least target acceptance rate that suits the model. Few
+// groups leave their spread with a long tail, which takes smaller steps.
+func (m *Model) AdaptDelta() float64 {
+	target := 0.8
+	for _, g := range m.groups {
+		if target = max(target, 0.9); len(g.levels) < 12*len(g.effects) {
+			target = 0.95
+		}
+	}
+	return target
+}

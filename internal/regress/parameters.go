@@ -1,0 +1,224 @@
+package regress
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/mixwell/mixwell/internal/draws"
+	"github.com/mixwell/mixwell/internal/formula"
+	"github.com/mixwell/mixwell/internal/vec"
+)
+
+// Class is the role of a parameter. A prior may name a class.
+type Class string
+
+// The classes of parameter.
+const (
+	Intercept        Class = formula.InterceptName
+	Coefficient      Class = "coefficients"
+	SigmaCoefficient Class = "sigma_coefficients"
+	Scale            Class = "scale" // sigma, phi or shape
+	Tail             Class = "nu"
+	Cutpoint         Class = "cutpoints"
+	Autoregression   Class = "ar"
+	Spread           Class = "sd"
+	Correlation      Class = "cor"
+	Effect           Class = "r"
+)
+
+// The arrays that a fit computes on demand, named as in the program's generated quantities.
+const (
+	LogLikName    = "log_lik"
+	ReplicateName = "y_rep"
+	ExpectedName  = "y_expected"
+)
+
+// Parameter is one reported number of a model.
+type Parameter struct {
+	// Name is distinct among a model's parameters; Base is the name without its indices.
+	Name, Base string
+	// Column is its name in the Stan program.
+	Column string
+	Class  Class
+	Prior  Prior
+	// Standardize is the factor that puts a coefficient on the standardised scale:
+	// per standard deviation of its column, and in standard deviations of a response that has units.
+	Standardize float64
+
+	index        int
+	lower, upper float64
+	isIntercept  bool
+	// shared names the prior that it has jointly with its neighbours, if it has none of its own.
+	shared string
+}
+
+// Bounds are the limits of the parameter's values.
+func (p *Parameter) Bounds() (lower, upper float64) {
+	if p.Class == Effect || p.Class == Correlation || p.Prior.centered {
+		return p.lower, p.upper
+	}
+	if p.Class == Autoregression { // its prior is for a partial autocorrelation
+		return math.Inf(-1), math.Inf(1)
+	}
+	return p.Prior.Lower, p.Prior.Upper
+}
+
+func (m *Model) declare(class Class, base, indices, column string, prior Prior) *Parameter {
+	p := &Parameter{Name: base + indices, Base: base, Column: column, Class: class, Prior: prior, index: len(m.Parameters), lower: math.Inf(-1), upper: math.Inf(1)}
+	for n := 1; m.taken[p.Name]; n++ {
+		if p.Name = fmt.Sprint(base, indices, ".", n); indices == "" {
+			p.Base = p.Name
+		}
+	}
+	m.taken[p.Name] = true
+	m.Parameters = append(m.Parameters, p)
+	return p
+}
+
+func (m *Model) declareWithin(lower, upper float64, class Class, base, indices, column string, prior Prior) *Parameter {
+	p := m.declare(class, base, indices, column, prior.within(lower, upper))
+	p.lower, p.upper = lower, upper
+	return p
+}
+
+// coefficientName puts backticks round a column's name if the model or the sampler has a use for it.
+func (m *Model) coefficientName(name string) string {
+	reserved := []string{m.Family.scale, LogLikName, ReplicateName, ExpectedName}
+	if m.Family == student {
+		reserved = append(reserved, "nu")
+	}
+	if m.Family == ordinal {
+		reserved = append(reserved, "cutpoint")
+	}
+	if m.Design.Lags > 0 {
+		reserved = append(reserved, "ar")
+	}
+	for _, g := range m.Design.Groups {
+		reserved = append(reserved, "sd_"+g.Factor.Name, "cor_"+g.Factor.Name, "r_"+g.Factor.Name)
+	}
+	if slices.Contains(reserved, name) || strings.HasSuffix(name, "__") {
+		return "`" + name + "`"
+	}
+	return name
+}
+
+// declareParameters lists the parameters with their default priors. Those of
+// the intercept, the coefficients and sigma are rstanarm's autoscaled ones.
+func (m *Model) declareParameters() {
+	m.taken = map[string]bool{}
+	y := m.modelled(m.Fitted)
+	location, size, responseUnit := 0.0, 1.0, 1.0
+	switch {
+	case m.Family.hasSigma() && m.Link == "identity":
+		location, size, responseUnit = stat.Mean(y, nil), spread(y), spread(y)
+	case m.Link == "identity" || m.Link == "sqrt" || m.Link == "inverse": // the coefficients have units here too
+		size = 4 * m.mean.unit
+	case m.Family.hasSigma():
+		size = max(spread(y), 1)
+	case m.Link == "probit":
+		size = 4 / math.Sqrt(2*math.Pi)
+	}
+	m.declareLinear(m.mean, m.Design.Mean, "", location, size, responseUnit)
+	for c := 1; m.Family == ordinal && c < len(m.Categories); c++ {
+		p := m.declare(Cutpoint, "cutpoint", "["+m.Categories[c-1]+"|"+m.Categories[c]+"]", draws.Element("cutpoints", c), newPrior("student_t", 3, 0, 2.5))
+		p.shared, m.cutpoints = string(Cutpoint), append(m.cutpoints, p)
+	}
+	if m.sigma != nil {
+		m.declareLinear(m.sigma, m.Design.Sigma, "sigma_", m.sigma.level, 1, 1)
+	} else if m.Family.scale != "" {
+		m.scale = m.declareWithin(0, math.Inf(1), Scale, m.Family.scale, "", m.Family.scale, m.scalePrior(y))
+	}
+	if m.Family == student {
+		m.nu = m.declareWithin(1, math.Inf(1), Tail, "nu", "", "nu", newPrior("gamma", 2, 0.1))
+	}
+	for lag := 1; lag <= m.Design.Lags; lag++ {
+		m.ar = append(m.ar, m.declareWithin(-1, 1, Autoregression, "ar", fmt.Sprintf("[%d]", lag), draws.Element("ar", lag), newPrior("uniform", -1, 1)))
+	}
+	m.declareGroups()
+}
+
+func (m *Model) scalePrior(y []float64) Prior {
+	if m.Family.hasSigma() {
+		return exponentialPrior(spread(y))
+	}
+	// These parameters are precisions, of any order of magnitude from 0.1 to thousands.
+	return newPrior("lognormal", 2, 2.5)
+}
+
+func (m *Model) declareLinear(l *linear, matrix *formula.Matrix, prefix string, location, size, responseUnit float64) {
+	interceptClass, class := Intercept, Coefficient
+	if l == m.sigma {
+		interceptClass, class = SigmaCoefficient, SigmaCoefficient
+	}
+	if matrix.Intercept && m.Family != ordinal {
+		prior := normalPrior(location, 2.5*size)
+		prior.centered = len(l.columns) > 0
+		l.intercept = m.declare(interceptClass, prefix+formula.InterceptName, "", "Intercept"+l.suffix, prior)
+		l.intercept.isIntercept = true
+	}
+	for j, column := range l.columns {
+		p := m.declare(class, m.coefficientName(prefix+matrix.Names[column]), "", "", normalPrior(0, 2.5*size/l.spreads[j]))
+		p.Standardize, l.coefficients = l.spreads[j]/responseUnit, append(l.coefficients, p)
+	}
+}
+
+func (m *Model) declareGroups() {
+	if len(m.Design.Groups) == 0 {
+		return
+	}
+	size := m.unexplainedSpread()
+	for t, term := range m.Design.Groups {
+		g := &group{name: term.Factor.Name, levels: term.Factor.Levels, effects: term.Effects.Names}
+		for e, effect := range g.effects {
+			// A term's effects share the variation that is left to explain.
+			prior := exponentialPrior(size / float64(len(g.effects)) / spread(term.Effects.Columns[e]))
+			g.sd = append(g.sd, m.declareWithin(0, math.Inf(1), Spread, "sd_"+g.name, "["+effect+"]", fmt.Sprintf("sd_%d[%d]", t+1, e+1), prior))
+		}
+		for second := 1; term.Correlated && second < len(g.effects); second++ {
+			for first := range second {
+				p := m.declare(Correlation, "cor_"+g.name, "["+g.effects[first]+","+g.effects[second]+"]", fmt.Sprintf("Omega_%d[%d,%d]", t+1, first+1, second+1), newPrior(lkj, 1))
+				p.lower, p.upper, p.shared = -1, 1, p.Base
+				g.correlations = append(g.correlations, p)
+			}
+		}
+		m.groups = append(m.groups, g)
+	}
+	for t, g := range m.groups {
+		for e, effect := range g.effects {
+			for j, level := range g.levels {
+				g.values = append(g.values, m.declare(Effect, "r_"+g.name, "["+level+","+effect+"]", fmt.Sprintf("r_%d[%d,%d]", t+1, j+1, e+1), Prior{}))
+			}
+		}
+	}
+}
+
+// unexplainedSpread is the scale, on the linear predictor, of what the groups could explain.
+func (m *Model) unexplainedSpread() float64 {
+	if !m.Family.hasSigma() || m.Link != "identity" {
+		return m.mean.unit
+	}
+	r := m.factorWithResponse(m.Fitted)
+	last := len(r) - 1
+	// Where the predictors fit perfectly, the prior must still have some width.
+	return max(math.Abs(r[last][last])/math.Sqrt(float64(max(m.Fitted.Len()-len(r), 1))), 1e-3*m.mean.unit)
+}
+
+// factorWithResponse factors [1 X y], with X centred and y less its offset and typical
+// level. The ones are there only if the model has an intercept apart from its coefficients.
+func (m *Model) factorWithResponse(r *Rows) triangle {
+	y := m.modelled(r)
+	if r.mean.offset != nil {
+		y = slices.Clone(y)
+		vec.Sub(y, y, r.mean.offset)
+	}
+	columns, centers := slices.Concat(r.mean.columns, [][]float64{y}), append(slices.Clip(m.mean.centers), 0)
+	if m.mean.centered {
+		centers[len(centers)-1] = m.mean.level
+		columns, centers = slices.Insert(columns, 0, slices.Repeat([]float64{1}, len(y))), slices.Insert(centers, 0, 0)
+	}
+	return factorColumns(columns, centers)
+}

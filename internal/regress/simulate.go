@@ -1,0 +1,141 @@
+package regress
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/mixwell/mixwell/internal/dist"
+	"github.com/mixwell/mixwell/internal/graph"
+)
+
+// Simulate draws a response for the fitted rows, given a value for each of Parameters.
+func (m *Model) Simulate(ctx context.Context, values []float64, rng *rand.Rand) ([]float64, error) {
+	draws := make([][]float64, len(values))
+	for i := range values {
+		draws[i] = values[i : i+1]
+	}
+	rows := m.Fitted.WithResponse(nil)
+	p := m.Posterior(draws).Predictor(ctx, rows, rng.Uint64())
+	if m.ar != nil {
+		p.before = m.predecessors(rows, nil)
+	}
+	y := make([]float64, rows.Len())
+	for _, row := range rows.TimeOrder() {
+		if err := p.Replicate(row, y[row:row+1]); err != nil {
+			return nil, err
+		}
+	}
+	return y, nil
+}
+
+// DrawPrior draws a value for each of Parameters from the priors.
+func (m *Model) DrawPrior(rng *rand.Rand) ([]float64, error) { return m.CompleteDraw(nil, rng) }
+
+// CompleteDraw is DrawPrior with some parameters fixed, by name.
+func (m *Model) CompleteDraw(known map[string]float64, rng *rand.Rand) ([]float64, error) {
+	d := &priorDraw{Model: m, known: known, values: make([]float64, len(m.Parameters))}
+	err := graph.Evaluate(graph.Env{Rand: rng}, func(b *graph.Builder) {
+		d.b = b
+		for _, p := range m.Parameters {
+			if x, given := known[p.Name]; given {
+				d.values[p.index] = x
+			} else if p.Class != Effect && p.Class != Correlation {
+				d.values[p.index] = d.draw(p)
+			}
+		}
+		d.uncenter(m.mean)
+		d.uncenter(m.sigma)
+		d.set(m.ar, stepUp(d.get(m.ar)))
+		for _, g := range m.groups {
+			d.drawGroup(g)
+		}
+	})
+	return d.values, err
+}
+
+type priorDraw struct {
+	*Model
+	b      *graph.Builder
+	known  map[string]float64
+	values []float64
+}
+
+func (d *priorDraw) get(parameters []*Parameter) []float64 {
+	values := make([]float64, len(parameters))
+	for i, p := range parameters {
+		values[i] = d.values[p.index]
+	}
+	return values
+}
+
+// set changes the parameters that are not fixed.
+func (d *priorDraw) set(parameters []*Parameter, values []float64) {
+	for i, p := range parameters {
+		if _, given := d.known[p.Name]; !given {
+			d.values[p.index] = values[i]
+		}
+	}
+}
+
+func (d *priorDraw) draw(p *Parameter) float64 {
+	const tries = 100_000
+	prior := p.Prior
+	if !prior.proper() {
+		d.b.Abort(fmt.Errorf("%s has a flat prior, which cannot be drawn from; give it a value or a proper prior", p.Name))
+	}
+	if prior.flat() {
+		prior.Distribution, prior.Arguments = "uniform", []float64{prior.Lower, prior.Upper}
+	}
+	for range tries {
+		if x := dist.Lookup(prior.Distribution).Rand(d.b, 1, singles(graph.Consts(prior.Arguments))...)[0].Float(); x > prior.Lower && x < prior.Upper {
+			return x
+		}
+	}
+	d.b.Abort(fmt.Errorf("the prior of %s, %s, has almost no mass within its bounds", p.Name, prior))
+	return 0
+}
+
+// uncenter moves what was drawn for centred predictors to the user's scale. l may be nil.
+func (d *priorDraw) uncenter(l *linear) {
+	if l == nil {
+		return
+	}
+	shift := 0.0
+	for j, b := range d.get(l.coefficients) {
+		shift += b * l.centers[j]
+	}
+	if p := l.intercept; p != nil && p.Prior.centered {
+		d.set([]*Parameter{p}, []float64{d.values[p.index] - shift})
+	}
+	cutpoints := d.get(d.cutpoints)
+	slices.Sort(cutpoints)
+	for c := range cutpoints {
+		cutpoints[c] += shift
+	}
+	d.set(d.cutpoints, cutpoints)
+}
+
+func (d *priorDraw) drawGroup(g *group) {
+	size := len(g.effects)
+	if g.correlations != nil {
+		matrix := graph.Floats(dist.RandLKJ(d.b, lkj, size, graph.Const(g.correlations[0].Prior.Arguments[0])).Square(d.b))
+		var pairs []float64
+		for second := range size {
+			pairs = append(pairs, matrix[second*size:][:second]...)
+		}
+		d.set(g.correlations, pairs)
+	}
+	factor, err := covarianceFactor(d.get(g.sd), d.get(g.correlations))
+	if err != nil {
+		d.b.Abort(err)
+	}
+	values := make([]float64, len(g.values))
+	for level := range g.levels {
+		for e, x := range drawEffects(factor, d.b.Env().Rand) {
+			values[e*len(g.levels)+level] = x
+		}
+	}
+	d.set(g.values, values)
+}
