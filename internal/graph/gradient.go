@@ -186,9 +186,10 @@ func (b *Builder) propagateCall(id ref) {
 	}
 	backward := call{in: append(slices.Clone(c.in), results(id, c.outputs), outAdjoint), guard: c.guard, forward: index}
 	var active []Real
-	for _, xs := range c.in {
+	lengths := make([]int, len(c.in))
+	for k, xs := range c.in {
 		if !AllKnown(xs) {
-			active = append(active, xs...)
+			active, lengths[k] = append(active, xs...), len(xs)
 		}
 	}
 	backward.outputs = len(active)
@@ -196,7 +197,7 @@ func (b *Builder) propagateCall(id ref) {
 	var inAdjoint []Real
 	if b.eager {
 		out := make([]float64, len(active))
-		runBackward(c.routine, b.needAll(backward.in), splitAdjoint(c.in, out))
+		runBackward(c.routine, b.needAll(backward.in), splitAdjoint(lengths, out))
 		inAdjoint = Consts(out)
 	} else {
 		inAdjoint = results(b.pushCall(backward, b.classes.site), len(active))
@@ -208,12 +209,12 @@ func (b *Builder) propagateCall(id ref) {
 	}
 }
 
-// splitAdjoint divides flat among the operands that are not known throughout.
-func splitAdjoint(in [][]Real, flat []float64) [][]float64 {
-	parts := make([][]float64, len(in))
-	for k, xs := range in {
-		if !AllKnown(xs) {
-			parts[k], flat = flat[:len(xs):len(xs)], flat[len(xs):]
+// splitAdjoint divides flat into parts of the given lengths; nil for 0.
+func splitAdjoint(lengths []int, flat []float64) [][]float64 {
+	parts := make([][]float64, len(lengths))
+	for k, n := range lengths {
+		if n > 0 {
+			parts[k], flat = flat[:n:n], flat[n:]
 		}
 	}
 	return parts

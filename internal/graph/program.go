@@ -59,6 +59,14 @@ func Compile(ctx context.Context, inputs int, passes Passes, trace Trace) (*Prog
 // Interpreted reports whether the program could not be compiled to a static graph.
 func (p *Program) Interpreted() bool { return p.trace != nil }
 
+// Cost returns roughly how many floating-point operations one run is worth.
+func (p *Program) Cost() int {
+	if p.Interpreted() {
+		return 1000 * max(p.inputs, 100)
+	}
+	return int(10 * p.plan.cost)
+}
+
 // Evaluate runs f once on the interpreter, for work on known values.
 func Evaluate(env Env, f func(b *Builder)) error {
 	return catch(func() { f(newBuilder(env, true, 0)) })

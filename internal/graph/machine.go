@@ -1,0 +1,88 @@
+package graph
+
+import (
+	"math"
+	"unsafe"
+)
+
+// cacheLine is the number of float64s in a cache line, and in the widest vector register.
+const cacheLine = 8
+
+// machine is a plan bound to memory of its own.
+type machine struct {
+	plan     *plan
+	env      Env
+	memory   []float64
+	work     []func()
+	routines []Routine
+
+	// A run goes on after a failure, because an earlier statement, which is the
+	// real cause, may be scheduled later.
+	failedAt    ref
+	failure     error
+	failedCheck *plannedCheck
+	failedValue float64
+}
+
+type plannedCheck struct {
+	rule rule
+	site Site
+}
+
+// alignedFloats returns n zeros that start on a cache line, if they fill a few.
+func alignedFloats(n int) []float64 {
+	if n < 4*cacheLine {
+		return make([]float64, n)
+	}
+	xs := make([]float64, n+cacheLine-1)
+	skip := -uintptr(unsafe.Pointer(unsafe.SliceData(xs))) / 8 % cacheLine
+	return xs[skip:][:n:n]
+}
+
+func (p *plan) newMachine(env Env) *machine {
+	m := &machine{plan: p, env: env, memory: alignedFloats(p.size), routines: make([]Routine, p.calls)}
+	for _, c := range p.presets {
+		m.memory[c.at] = c.value
+	}
+	for _, s := range p.steps {
+		m.work = append(m.work, s(m))
+	}
+	return m
+}
+
+func (m *machine) slice(v view) []float64 {
+	if v.data != nil {
+		return v.data
+	}
+	return m.memory[v.at : v.at+v.n : v.at+v.n]
+}
+
+func (m *machine) slices(views []view) [][]float64 {
+	out := make([][]float64, len(views))
+	for i, v := range views {
+		out[i] = m.slice(v)
+	}
+	return out
+}
+
+func (m *machine) failCheck(c *plannedCheck, id ref, value float64) {
+	if id < m.failedAt {
+		m.failedAt, m.failure, m.failedCheck, m.failedValue = id, nil, c, value
+	}
+}
+
+func (m *machine) Run(in, out []float64) error {
+	copy(m.memory, in)
+	m.failedAt = math.MaxInt32
+	for _, work := range m.work {
+		work()
+	}
+	switch {
+	case m.failedAt == math.MaxInt32:
+		m.plan.outputs.collect(out, m.memory)
+		return nil
+	case m.failure != nil:
+		return m.failure
+	}
+	return m.failedCheck.rule.failure(m.failedCheck.site, m.failedValue)
+}

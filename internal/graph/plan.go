@@ -1,0 +1,214 @@
+package graph
+
+import (
+	"slices"
+)
+
+// plan is a compiled program: steps over one array of numbers, whose start
+// holds the inputs.
+type plan struct {
+	size    int
+	presets []preset
+	steps   []step
+	outputs gather
+	calls   int
+	checks  []*plannedCheck // those on the scalar tape
+	cost    float64         // rough nanoseconds per run
+}
+
+// preset is a constant that has a place in memory.
+type preset struct {
+	at    int32
+	value float64
+}
+
+// A step binds itself to a machine's memory, once, and returns its work.
+type step func(m *machine) func()
+
+// view is n numbers, in memory from at, or else the constants data.
+type view struct {
+	at, n int32
+	data  []float64
+}
+
+// planner lays a graph out in memory and chooses the kernels.
+type planner struct {
+	*Builder
+	plan
+	uses    []int32
+	place   []int32 // by node
+	tape    []instruction
+	free    map[int32][]int32 // released places, by length
+	scratch []view            // to release once the current group is done
+	placed  map[uint64]int32  // constants, by their bits
+	vectors map[uint64][][]float64
+	column  []ref
+}
+
+// minReuse is the length from which memory is handed on to later groups, which
+// keeps the working set in cache.
+const minReuse = 8
+
+func (b *Builder) compile(inputs int, outputs []Real) *plan {
+	b.shared = sharedTable{}
+	b.collect(outputs, true)
+	p := &planner{
+		Builder: b, plan: plan{size: inputs, calls: len(b.calls)}, uses: b.countUses(outputs), place: make([]int32, len(b.nodes)),
+		free: map[int32][]int32{}, placed: map[uint64]int32{}, vectors: map[uint64][][]float64{},
+	}
+	for i := range inputs {
+		p.place[i] = int32(i)
+	}
+	groups := b.schedule(p.uses)
+	results, expiring := make([]view, len(groups)), p.expiry(groups, outputs)
+	for i, group := range groups {
+		if i%1024 == 0 {
+			b.checkSize(p.size, 1<<30, "numbers of memory")
+		}
+		results[i] = p.emitGroup(group)
+		for _, g := range expiring[int32(i)] {
+			p.scratch = append(p.scratch, results[g])
+		}
+		p.releaseScratch()
+	}
+	p.flushTape()
+	p.outputs = newGather(p.placeReals(outputs))
+	result := p.plan // lets go of the graph
+	return &result
+}
+
+// expiry returns, for each group, the groups whose results it is the last to read.
+func (p *planner) expiry(groups [][]ref, outputs []Real) map[int32][]int32 {
+	groupOf, last := make([]int32, len(p.nodes)), make([]int32, len(groups)+1) // groups count from 1; 0 is the inputs
+	for i, group := range groups {
+		read := func(operand ref) { last[groupOf[operand]] = int32(i) }
+		last[i+1] = int32(i)
+		for _, id := range group {
+			p.operands(id, read)
+			for k := range 1 + p.resultsOf(id) {
+				groupOf[id+ref(k)] = int32(i + 1)
+			}
+		}
+	}
+	for _, y := range outputs {
+		if !y.Known() {
+			last[groupOf[y.id()]] = -1
+		}
+	}
+	expiring := map[int32][]int32{}
+	for i, group := range groups {
+		if len(group)+p.resultsOf(group[0]) >= minReuse {
+			expiring[last[i+1]] = append(expiring[last[i+1]], int32(i))
+		}
+	}
+	return expiring
+}
+
+func (p *planner) resultsOf(id ref) int {
+	if n := &p.nodes[id]; n.op == opCall {
+		return p.Builder.calls[n.args[0]].outputs
+	}
+	return 0
+}
+
+// emitGroup adds the steps for a group, and returns where its results are.
+func (p *planner) emitGroup(group []ref) view {
+	switch p.nodes[group[0]].op {
+	case opCheck:
+		p.emitChecks(group)
+		return view{}
+	case opCall:
+		return p.emitCalls(group)
+	}
+	dst := p.allocate(len(group))
+	if p.nodes[group[0]].op == opLinear {
+		p.emitLinear(dst, group)
+	} else {
+		p.emitElementwise(dst, group)
+	}
+	for i, id := range group {
+		p.place[id] = dst.at + int32(i)
+	}
+	return dst
+}
+
+func (p *planner) allocate(n int) view {
+	if free := p.free[int32(n)]; len(free) > 0 {
+		p.free[int32(n)] = free[:len(free)-1]
+		return view{at: free[len(free)-1], n: int32(n)}
+	}
+	if n >= 4*cacheLine {
+		p.size += -p.size & (cacheLine - 1)
+	}
+	p.size += n
+	return view{at: int32(p.size - n), n: int32(n)}
+}
+
+// temporary allocates memory that lasts for the current group.
+func (p *planner) temporary(n int) view {
+	v := p.allocate(n)
+	p.scratch = append(p.scratch, v)
+	return v
+}
+
+func (p *planner) releaseScratch() {
+	for _, v := range p.scratch {
+		if v.n >= minReuse {
+			p.free[v.n] = append(p.free[v.n], v.at)
+		}
+	}
+	p.scratch = p.scratch[:0]
+}
+
+func (p *planner) add(cost float64, s step) {
+	p.flushTape()
+	p.steps, p.cost = append(p.steps, s), p.cost+cost
+}
+
+// placeConstant returns where in memory x always is.
+func (p *planner) placeConstant(x float64) int32 {
+	at, ok := p.placed[Const(x).bits]
+	if !ok {
+		at = int32(p.size)
+		p.size++
+		p.placed[Const(x).bits], p.presets = at, append(p.presets, preset{at, x})
+	}
+	return at
+}
+
+func (p *planner) placeOf(r ref) int32 {
+	if r < 0 {
+		return p.placeConstant(p.constants[^r])
+	}
+	return p.place[r]
+}
+
+func (p *planner) placeReals(xs []Real) []int32 {
+	places := make([]int32, len(xs))
+	for i, x := range xs {
+		if x.Known() {
+			places[i] = p.placeConstant(x.Float())
+		} else {
+			places[i] = p.place[x.id()]
+		}
+	}
+	return places
+}
+
+// constantVector returns a view of n constants. Equal vectors are kept once, so
+// a matrix product and its transpose read the same columns.
+func (p *planner) constantVector(n int, at func(i int) float64) view {
+	values := alignedFloats(n)
+	for i := range values {
+		values[i] = at(i)
+	}
+	reals := Consts(values)
+	hash := hashReals(0, reals)
+	for _, old := range p.vectors[hash] {
+		if slices.Equal(Consts(old), reals) {
+			return view{n: int32(n), data: old}
+		}
+	}
+	p.vectors[hash] = append(p.vectors[hash], values)
+	return view{n: int32(n), data: values}
+}
