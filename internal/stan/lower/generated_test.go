@@ -1,0 +1,105 @@
+package lower_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/mixwell/mixwell/internal/graph"
+)
+
+// generator writes random programs out of the shapes that the passes look for:
+// linear predictors, repeated rows, shared scales, recurrences and branches.
+type generator struct{ *rand.Rand }
+
+func (g generator) oneOf(choices ...string) string { return choices[g.IntN(len(choices))] }
+
+// fill replaces each E in a template by a random expression.
+func (g generator) fill(template string, depth int) string {
+	parts := strings.Split(template, "E")
+	for i := range parts[1:] {
+		parts[i] += g.expression(depth)
+	}
+	return strings.Join(parts, "")
+}
+
+func (g generator) expression(depth int) string {
+	if depth == 0 || g.IntN(5) == 0 {
+		return g.oneOf("a", "s", "b[2]", "u[group[n]]", "x[n]", "flag[n]", "X[n] * b", "y[n]", "z[n]", "w[n]",
+			"w[max(1, n - 1)]", "total / 9", "0.7", "b[1] * x[n]", "M[group[n], 2]", "z[N + 1 - n]")
+	}
+	return "(" + g.fill(g.oneOf("E + E", "E + E", "E - E", "E * E", "-E", "2.5 * E", "E / 3.0", "E / s", "s * E", "flag[n] * E",
+		"tanh(E)", "log1p_exp(E)", "inv_logit(E)", "square(tanh(E))", "sqrt(1 + square(E))", "log_sum_exp(E, E)",
+		"log_sum_exp([E, E, E])", "fmin(E, E)", "E > 0.123 ? E : E", "flag[n] ? E : E", "root(E)", "first_above(E, b)",
+		"u[1 + (E > 0.3) + (E > -0.4)]"), depth-1) + ")"
+}
+
+func (g generator) statement(depth int) string {
+	if depth > 0 && g.IntN(3) == 0 {
+		return fmt.Sprintf(g.fill(g.oneOf(
+			"if (flag[n]) { %s } else { %s }", "if (E > 0.21) { %s } else { %s }",
+			"if (E < 0.17 && E > -0.61) { %s continue; } %s", "for ("+string(rune('i'+depth))+" in 1:2) { %s if (E > 0.43) break; %s }",
+		), 1), g.statement(depth-1), g.statement(depth-1))
+	}
+	return g.fill(g.oneOf("y[n] ~ normal(E, s);", "y[n] ~ normal(a + X[n] * b + u[group[n]], s);", "y[n] ~ normal(a + b[1] * flag[n], 1 + x[n]^2);",
+		"y[n] ~ normal(X[n] * b, exp(u[group[n]]));", "y[n] ~ student_t(1 + s, E, s);", "flag[n] ~ bernoulli_logit(E);",
+		"target += E;", "target += -square(E) / (2 * s^2);", "w[n] = tanh(E);", "total = tanh(E);", "total += 0.1 * tanh(E);",
+		"w[1 + (E > 0.05)] = tanh(E);"), 2)
+}
+
+func (g generator) program() string {
+	var model strings.Builder
+	for range 1 + g.IntN(3) {
+		fmt.Fprintf(&model, "  for (n in 1:N) { %s %s }\n", g.statement(2), g.statement(1))
+		model.WriteString(g.oneOf("", "", "y ~ normal(X * b + a, s);", "y ~ normal(u[group] + w, 2);", "target += -dot_self(y - X * b) / s;",
+			"z ~ normal(w, s);", "target += sum(tanh(X * M[1:3]));", "target += a * sum(w .* z);",
+			"y[1:8] ~ multi_normal(w[1:8], add_diag(tcrossprod(M[{1, 2, 3, 1, 2, 3, 1, 2}]), s));") + "\n")
+	}
+	return fmt.Sprintf(`functions {
+  real root(real x) { if (x > 0.11) return sqrt(x); if (x < -0.13) return log(-x); return x; }
+  real first_above(real x, vector v) { for (t in v) if (t > x + 0.07) return t * x; return x / 2; }
+}
+transformed data {
+  int N = %d; int J = %d;
+  vector[N] x; vector[N] y; matrix[N, 3] X; array[N] int group; array[N] int flag;
+  for (n in 1:N) {
+    x[n] = round(normal_rng(0, 1) * %s) / 3; y[n] = round(normal_rng(0, 1) * 50) / 49;
+    group[n] = discrete_range_rng(1, J); flag[n] = bernoulli_rng(0.4);
+    X[n] = [normal_rng(0, 1), flag[n], x[n]];
+  }
+}
+parameters { real a; real<lower=0> s; vector[3] b; vector[J] u; vector[N] z; matrix[J, 2] M; }
+model {
+  vector[N] w = rep_vector(0.2, N); real total = 0;
+%s  target += total;
+}`, 8+g.IntN(60), 3+g.IntN(4), g.oneOf("1", "7"), &model)
+}
+
+func TestGeneratedProgramsAgreeWithTheInterpreter(t *testing.T) {
+	for seed := range uint64(120) {
+		g := generator{rand.New(rand.NewPCG(seed, 1))}
+		program := g.program()
+		interpreter := bind(t, program, "", graph.AllPasses).NewDensity(t.Context(), true)
+		points := [][]float64{randomPoint(g.Rand, interpreter.Dim()), randomPoint(g.Rand, interpreter.Dim())}
+		settings := []graph.Passes{0, graph.AllPasses &^ graph.Static}
+		for pass := graph.Share; pass < graph.AllPasses; pass <<= 1 {
+			settings = append(settings, pass, graph.AllPasses&^graph.Static&^pass)
+		}
+		for _, without := range settings {
+			d := bind(t, program, "", without).NewDensity(t.Context(), true)
+			if d.Interpreted() {
+				t.Fatalf("seed %d was not compiled:\n%s", seed, program)
+			}
+			for _, x := range points {
+				want := evaluate(t, interpreter, x)
+				if got := evaluate(t, d, x); !agree(got, want, 1e-10) {
+					t.Fatalf("seed %d without passes %b:\ngot  %v\nwant %v\n%s", seed, without, got, want, program)
+				}
+			}
+			if without == 0 && !agree(evaluate(t, d, points[0]), finiteDifferences(t, d, points[0]), 1e-6) {
+				t.Fatalf("seed %d: the gradient differs from finite differences:\n%s", seed, program)
+			}
+		}
+	}
+}
