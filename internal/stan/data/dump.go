@@ -3,6 +3,7 @@ package data
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // MaxGenerated is how many numbers the ranges (1:n) and zero fills (double(n))
@@ -19,7 +20,7 @@ func (r *dumpReader) read() {
 	for !r.atEnd() {
 		start := r.at
 		name := r.name()
-		if name == "" || !r.acceptArrow() {
+		if name == "" || !utf8.ValidString(name) || !r.acceptArrow() {
 			r.unexpected("an assignment, such as N <- 3").WithHint("data for a Stan program is JSON, a table, or a file from R's dump()")
 		}
 		r.begin(start, name)
@@ -132,14 +133,14 @@ func (r *dumpReader) structure(start int) (v Value) {
 	if sizes == nil {
 		return v
 	}
-	product := 1.0
+	product, entries := 1.0, 1.0
 	v.Dims = nil
 	for _, size := range sizes {
-		product *= size
+		product, entries = product*size, entries*max(size, 1)
 		v.Dims = append(v.Dims, int(size))
 	}
 	malformed := func(size float64) bool { return size < 0 || !isInt(size) }
-	if product != float64(len(v.Reals)) || len(sizes) > MaxDepth || slices.ContainsFunc(sizes, malformed) {
+	if product != float64(len(v.Reals)) || entries > max(product, MaxGenerated) || len(sizes) > MaxDepth || slices.ContainsFunc(sizes, malformed) {
 		r.fail(start, "the dimensions %v do not fit %d values", sizes[:min(len(sizes), MaxDepth)], len(v.Reals))
 		return Value{}
 	}

@@ -30,13 +30,13 @@ func filterStates(c *Call) stateFilter {
 	transition, order, _ := c.Matrix(1)
 	c.nonEmpty()
 	c.mustAgree("the numbers of states", states, c.Args[2].Len())
-	c.requireSimplex(c.Args[2].Reals(), "the initial probabilities")
+	linalg.CheckSimplex(c.Builder, c.Args[2].Reals(), c.Name)
 	f := stateFilter{states: states}
 	if steps > 1 {
 		c.squareMatrix(1)
 		c.mustAgree("the numbers of states", states, order)
 		for k := range states {
-			c.requireSimplex(transition[k*states:][:states], "each row of the transition matrix")
+			linalg.CheckSimplex(c.Builder, transition[k*states:][:states], c.Name)
 		}
 		f.into = linalg.Transpose(transition, states, states)
 	}
@@ -54,11 +54,6 @@ func filterStates(c *Call) stateFilter {
 	}
 	f.logLikelihood = c.Add(c.Sum(shifts), c.Sum(totals))
 	return f
-}
-
-func (c *Call) requireSimplex(xs []number, subject string) {
-	c.CheckAll(value.Vector(xs), graph.NonNegative, subject)
-	c.Require(c.LessEqual(c.Abs(c.Shift(c.Sum(xs), -1)), graph.Const(linalg.Tolerance)), c.Name, subject+" must sum to 1")
 }
 
 func (c *Call) times(x, y []number) []number {

@@ -12,7 +12,7 @@ const (
 	MaxProgramBytes = 4 << 20 // with all that it includes
 	MaxNesting      = 1000    // of brackets, blocks and else-ifs
 	MaxOperators    = 20000   // in one statement
-	MaxErrors       = 50      // after which a run stops looking
+	MaxErrors       = 100     // after which a run stops looking
 
 	includeCost = 1 << 10 // charged per file, so that empty files cannot be included without end
 )

@@ -3,6 +3,7 @@ package types
 import (
 	"fmt"
 	"regexp"
+	"strings"
 	"sync"
 )
 
@@ -110,7 +111,7 @@ func (p *patternParser) single() *pattern {
 		brackets := p.next()
 		item := p.single()
 		item.depth += len(brackets) - 1
-		p.failed = p.failed || brackets[0] != '['
+		p.failed = p.failed || !strings.HasPrefix(brackets, "[")
 		return item
 	case token == "tuple":
 		p.expect("(")
