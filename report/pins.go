@@ -173,7 +173,7 @@ func (p Pin) Show(ctx context.Context, fit *fitcore.Fit) Exhibit {
 		}
 		fits = append(fits, other)
 	}
-	return p.showOf(ctx, fits)
+	return p.ShowOf(ctx, fits)
 }
 
 func fitWithID(ctx context.Context, ws *fitcore.Workspace, id string) (*fitcore.Fit, error) {
@@ -187,7 +187,8 @@ func fitWithID(ctx context.Context, ws *fitcore.Workspace, id string) (*fitcore.
 	return nil, errors.New("one of the fits that it compares is no longer in this workspace")
 }
 
-func (p Pin) showOf(ctx context.Context, fits []*fitcore.Fit) Exhibit {
+// ShowOf draws or tabulates the pin for the given fits, whatever With says.
+func (p Pin) ShowOf(ctx context.Context, fits []*fitcore.Fit) Exhibit {
 	// Nobody reads more rows on a page, and a download has them all.
 	const mostRows = 60
 	e := Exhibit{Pin: p}

@@ -59,10 +59,10 @@ func Write(ctx context.Context, w io.Writer, title string, fits ...*fitcore.Fit)
 	d.title = cmp.Or(title, strings.Join(names, " against "))
 	if len(fits) > 1 {
 		// Fits that cannot be ranked are still worth showing together, with the reason.
-		if d.comparison = []Exhibit{Pin{Table: true, Kind: "compare"}.showOf(ctx, fits)}; d.comparison[0].Err == nil {
-			d.comparison = append(d.comparison, Pin{Kind: "elpd"}.showOf(ctx, fits))
+		if d.comparison = []Exhibit{Pin{Table: true, Kind: "compare"}.ShowOf(ctx, fits)}; d.comparison[0].Err == nil {
+			d.comparison = append(d.comparison, Pin{Kind: "elpd"}.ShowOf(ctx, fits))
 		}
-		if across := (Pin{Kind: "across-fits"}).showOf(ctx, fits); across.Err == nil {
+		if across := (Pin{Kind: "across-fits"}).ShowOf(ctx, fits); across.Err == nil {
 			d.comparison = append(d.comparison, across)
 		}
 	}
@@ -99,7 +99,7 @@ func newChapter(ctx context.Context, fit *fitcore.Fit, among int) (c chapter, er
 			}) {
 				continue
 			}
-			if e := pin.showOf(ctx, []*fitcore.Fit{fit}); e.Err == nil {
+			if e := pin.ShowOf(ctx, []*fitcore.Fit{fit}); e.Err == nil {
 				exhibits = append(exhibits, e)
 			}
 		}

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,7 +22,7 @@ func TableKinds() []string { return []string{"summary", "recovery", "loo", "comp
 
 // Tabulate makes a table of one fit or, for "compare", of several. From the
 // query it reads a plot's variables, hide, title, label and greek, and for the
-// summary also columns, a list of the keys of its JSON.
+// summary also all, sort, order and columns, a list of the keys of Statistics.
 func Tabulate(ctx context.Context, fits []*fitcore.Fit, kind string, query url.Values) (*Table, error) {
 	options, err := plots.ParseOptions(query)
 	if err != nil {
@@ -36,7 +37,7 @@ func Tabulate(ctx context.Context, fits []*fitcore.Fit, kind string, query url.V
 	case len(fits) != 1:
 		err = fmt.Errorf("the %s table shows one fit, not %d", kind, len(fits))
 	case kind == "summary":
-		table, err = summaryTable(ctx, fits[0], &options, query["columns"])
+		table, err = summaryTable(ctx, fits[0], &options, query)
 	case kind == "recovery":
 		table, err = recoveryTable(ctx, fits[0], &options)
 	default:
@@ -52,109 +53,149 @@ const roundingNote = "Each estimate ends at the first digit that Monte Carlo err
 
 type row = fitcore.VariableSummary
 
-// quantile rounds a quantile by its error under a normal posterior of the same
-// width: factor standard deviations over the root of the effective sample size.
-func quantile(value fitcore.Number, r row, factor float64, ess fitcore.Number) Cell {
-	if math.IsNaN(float64(ess)) {
-		ess = r.ESSBulk
+// Statistic is a column of the summary table. Its Key is its name in JSON.
+type Statistic struct {
+	Key, Label string
+	Of         func(fitcore.VariableSummary) fitcore.Number
+	// mcse is the Monte Carlo error of an estimate; a diagnostic has none.
+	mcse func(row) fitcore.Number
+}
+
+// quantileError is that of a normal posterior with the same 95% interval: factor
+// standard deviations over the root of the effective sample size.
+func quantileError(factor float64, tail bool) func(row) fitcore.Number {
+	return func(r row) fitcore.Number {
+		ess := float64(r.ESSBulk)
+		if tail && !math.IsNaN(float64(r.ESSTail)) {
+			ess = float64(r.ESSTail)
+		}
+		return fitcore.Number(factor/math.Sqrt(ess)) * (r.Q97_5 - r.Q2_5) / 3.92
 	}
-	return rounded(float64(value), factor*float64(r.Q97_5-r.Q2_5)/3.92/math.Sqrt(float64(ess)))
 }
 
-type summaryColumn struct {
-	key, title string
-	cell       func(row) Cell
-}
+func mcseMean(r row) fitcore.Number { return r.MCSEMean }
+func mcseSD(r row) fitcore.Number   { return r.MCSESD }
 
-// The factors are sqrt(p(1-p)) over the normal density at the quantile p.
-var summaryColumns = []summaryColumn{
-	{"mean", "Mean", func(r row) Cell { return rounded(float64(r.Mean), float64(r.MCSEMean)) }},
-	{"mcse_mean", "MCSE", func(r row) Cell { return rounded(float64(r.MCSEMean), float64(r.MCSEMean)) }},
-	{"sd", "SD", func(r row) Cell { return rounded(float64(r.SD), float64(r.MCSESD)) }},
-	{"mcse_sd", "MCSE of SD", func(r row) Cell { return rounded(float64(r.MCSESD), float64(r.MCSESD)) }},
-	{"mad", "MAD SD", func(r row) Cell { return quantile(r.MAD, r, 1.17, r.ESSBulk) }},
-	{"q2.5", "2.5%", func(r row) Cell { return quantile(r.Q2_5, r, 2.67, r.ESSTail) }},
-	{"q25", "25%", func(r row) Cell { return quantile(r.Q25, r, 1.36, r.ESSBulk) }},
-	{"median", "Median", func(r row) Cell { return quantile(r.Median, r, 1.25, r.ESSBulk) }},
-	{"q75", "75%", func(r row) Cell { return quantile(r.Q75, r, 1.36, r.ESSBulk) }},
-	{"q97.5", "97.5%", func(r row) Cell { return quantile(r.Q97_5, r, 2.67, r.ESSTail) }},
-	{"rhat", "R-hat", func(r row) Cell { return fixed(float64(r.Rhat), 3).troubled(r.Rhat > 1.01) }},
-	{"ess_bulk", "Bulk ESS", func(r row) Cell { return fixed(float64(r.ESSBulk), 0) }},
-	{"ess_tail", "Tail ESS", func(r row) Cell { return fixed(float64(r.ESSTail), 0) }},
+// Statistics lists the columns that the summary table can have.
+func Statistics() []Statistic {
+	// A quantile's factor is sqrt(p(1-p)) over the normal density there.
+	return []Statistic{
+		{"mean", "Mean", func(r row) fitcore.Number { return r.Mean }, mcseMean},
+		{"mcse_mean", "MCSE", mcseMean, nil},
+		{"sd", "SD", func(r row) fitcore.Number { return r.SD }, mcseSD},
+		{"mcse_sd", "MCSE of SD", mcseSD, nil},
+		{"mad", "MAD-SD", func(r row) fitcore.Number { return r.MAD }, quantileError(1.17, false)},
+		{"q2.5", "2.5%", func(r row) fitcore.Number { return r.Q2_5 }, quantileError(2.67, true)},
+		{"q25", "25%", func(r row) fitcore.Number { return r.Q25 }, quantileError(1.36, false)},
+		{"median", "Median", func(r row) fitcore.Number { return r.Median }, quantileError(1.25, false)},
+		{"q75", "75%", func(r row) fitcore.Number { return r.Q75 }, quantileError(1.36, false)},
+		{"q97.5", "97.5%", func(r row) fitcore.Number { return r.Q97_5 }, quantileError(2.67, true)},
+		{"rhat", "R-hat", func(r row) fitcore.Number { return r.Rhat }, nil},
+		{"ess_bulk", "Bulk ESS", func(r row) fitcore.Number { return r.ESSBulk }, nil},
+		{"ess_tail", "Tail ESS", func(r row) fitcore.Number { return r.ESSTail }, nil},
+	}
 }
 
 const usualColumns = "mean,sd,q2.5,median,q97.5,rhat,ess_bulk,ess_tail"
+
+// cell rounds the statistic of a variable that has n draws.
+func (s Statistic) cell(r row, n int) Cell {
+	value := float64(s.Of(r))
+	switch {
+	case s.Key == "rhat":
+		return fixed(value, 3).troubled(value > 1.01)
+	case strings.HasPrefix(s.Key, "ess_"):
+		return fixed(value, 0)
+	case s.mcse == nil:
+		return rounded(value, value)
+	}
+	if math.IsNaN(float64(r.ESSBulk)) && n > 1 {
+		// Approximate draws have no diagnostics, but the errors of n independent ones.
+		r.MCSEMean = r.SD / fitcore.Number(math.Sqrt(float64(n)))
+		r.MCSESD, r.ESSBulk = r.MCSEMean/math.Sqrt2, fitcore.Number(n)
+	}
+	return rounded(value, float64(s.mcse(r)))
+}
 
 func (c Cell) troubled(trouble bool) Cell {
 	c.Trouble = trouble
 	return c
 }
 
-func chooseColumns(lists []string) ([]summaryColumn, error) {
-	list := strings.Trim(strings.Join(lists, ","), ",")
-	if list == "" {
-		list = usualColumns
-	}
-	var chosen []summaryColumn
-	for key := range strings.SplitSeq(list, ",") {
-		named := func(c summaryColumn) bool { return c.key == strings.TrimSpace(key) }
-		i := slices.IndexFunc(summaryColumns, named)
+// statisticsNamed returns the statistics in lists of keys, each once.
+func statisticsNamed(lists ...string) ([]Statistic, error) {
+	var chosen []Statistic
+	all := Statistics()
+	for key := range strings.FieldsFuncSeq(strings.Join(lists, ","), func(r rune) bool { return r == ',' || r == ' ' }) {
+		named := func(s Statistic) bool { return s.Key == key }
+		i := slices.IndexFunc(all, named)
 		if i < 0 {
 			return nil, fmt.Errorf("the summary has no column %.40q: use %s, mad, q25, q75, mcse_mean or mcse_sd", key, strings.ReplaceAll(usualColumns, ",", ", "))
 		}
 		if !slices.ContainsFunc(chosen, named) {
-			chosen = append(chosen, summaryColumns[i])
+			chosen = append(chosen, all[i])
 		}
 	}
 	return chosen, nil
 }
 
-func summaryTable(ctx context.Context, fit *fitcore.Fit, options *plots.Options, lists []string) (*Table, error) {
-	columns, err := chooseColumns(lists)
+// summaryRows summarises the variables that the query chooses, in the order that it asks for.
+func summaryRows(ctx context.Context, fit *fitcore.Fit, patterns []string, query url.Values) ([]row, error) {
+	variables, err := fit.Select(patterns...)
 	if err != nil {
 		return nil, err
 	}
-	if fit, err = options.Shown(fit); err != nil {
-		return nil, err
-	}
-	variables, err := fit.Select(options.Variables...)
-	if err != nil {
-		return nil, err
-	}
-	if len(options.Variables) == 0 {
+	if len(patterns) == 0 {
+		if query.Get("all") == "1" {
+			variables = slices.DeleteFunc(slices.Clone(fit.Variables()), func(v fitcore.Variable) bool { return v.Block == fitcore.Sampler })
+		}
 		variables, _ = plots.MainFirst(variables)
 	}
 	summary, err := fit.SummaryOf(ctx, variables)
 	if err != nil {
 		return nil, err
 	}
-	table := &Table{Title: "Estimates", Note: roundingNote, Columns: []string{"Variable"}}
-	table.Note = strings.TrimSpace(table.Note + " " + fit.Caveat())
+	if by, _ := statisticsNamed(query.Get("sort")); len(by) > 0 {
+		sign := fitcore.Number(1)
+		if query.Get("order") == "descending" {
+			sign = -1
+		}
+		// Compared in reverse, so that undefined values come last either way.
+		slices.SortStableFunc(summary.Variables, func(a, b row) int { return cmp.Compare(-sign*by[0].Of(b), -sign*by[0].Of(a)) })
+	}
+	return summary.Variables, nil
+}
+
+func summaryTable(ctx context.Context, fit *fitcore.Fit, options *plots.Options, query url.Values) (*Table, error) {
+	columns, err := statisticsNamed(cmp.Or(strings.Join(query["columns"], ","), usualColumns))
+	if err == nil {
+		fit, err = options.Shown(fit)
+	}
+	if err != nil {
+		return nil, err
+	}
+	rows, err := summaryRows(ctx, fit, options.Variables, query)
+	if err != nil {
+		return nil, err
+	}
+	table := &Table{Title: "Estimates", Note: strings.TrimSpace(roundingNote + " " + fit.Caveat()), Columns: []string{"Variable"}}
 	if all := fit.Whole().Chains(); fit.Chains() < all {
 		table.Note += fmt.Sprintf(" From %d of %d chains.", fit.Chains(), all)
 	}
 	for _, column := range columns {
-		table.Columns = append(table.Columns, column.title)
+		table.Columns = append(table.Columns, column.Label)
 	}
-	for _, r := range summary.Variables {
-		cells := []Cell{{Text: options.Label(r.Name)}}
-		for _, column := range columns {
-			cells = append(cells, column.cell(withErrors(r, fit.Chains()*fit.Length(), column.key)))
-		}
-		table.Rows = append(table.Rows, cells)
+	for _, r := range rows {
+		table.Rows = append(table.Rows, append([]Cell{{Text: options.Label(r.Name)}}, cells(fit, r, columns)...))
 	}
 	return table, nil
 }
 
-// withErrors gives approximate draws, which have no diagnostics, the errors of
-// n independent ones, so that their estimates are rounded too.
-func withErrors(r row, n int, column string) row {
-	diagnostic := column == "rhat" || strings.HasPrefix(column, "ess_") || strings.HasPrefix(column, "mcse_")
-	if math.IsNaN(float64(r.ESSBulk)) && n > 1 && !diagnostic {
-		r.MCSEMean = r.SD / fitcore.Number(math.Sqrt(float64(n)))
-		r.MCSESD, r.ESSBulk = r.MCSEMean/math.Sqrt2, fitcore.Number(n)
+func cells(fit *fitcore.Fit, r row, columns []Statistic) (all []Cell) {
+	for _, column := range columns {
+		all = append(all, column.cell(r, fit.Chains()*fit.Length()))
 	}
-	return r
+	return all
 }
 
 func recoveryTable(ctx context.Context, fit *fitcore.Fit, options *plots.Options) (*Table, error) {
@@ -171,21 +212,18 @@ func recoveryTable(ctx context.Context, fit *fitcore.Fit, options *plots.Options
 	if err != nil {
 		return nil, err
 	}
-	columns, _ := chooseColumns([]string{"mean,sd,q2.5,q97.5"})
+	columns, _ := statisticsNamed("mean,sd,q2.5,q97.5")
 	table := &Table{
 		Title: "Estimates against the known values", Columns: []string{"Variable", "Known", "Mean", "SD", "2.5%", "97.5%", "z", "Inside"},
 		Note: "z is the mean less the known value, in posterior standard deviations. " + roundingNote,
 	}
 	for i, r := range recovery.Variables {
-		cells := []Cell{{Text: options.Label(r.Name)}, number(float64(r.Truth), 'g', 6)}
-		for _, column := range columns {
-			cells = append(cells, column.cell(withErrors(summary.Variables[i], fit.Chains()*fit.Length(), column.key)))
-		}
+		known := []Cell{{Text: options.Label(r.Name)}, number(float64(r.Truth), 'g', 6)}
 		inside := Cell{Text: "yes"}
 		if !r.Inside95 {
 			inside = Cell{Text: "no", Trouble: true}
 		}
-		table.Rows = append(table.Rows, append(cells, fixed(float64(r.Z), 1), inside))
+		table.Rows = append(table.Rows, slices.Concat(known, cells(fit, summary.Variables[i], columns), []Cell{tenths(r.Z), inside}))
 	}
 	return table, nil
 }

@@ -192,9 +192,9 @@ func (t *Table) writeExcel(w io.Writer) error {
 	}
 	styles := map[string]int{}
 	for i, line := range t.lines(asIs, asIs) {
-		cells := make([]any, len(line))
+		values := make([]any, len(line))
 		for column, text := range line {
-			cells[column] = text
+			values[column] = text
 			value, err := strconv.ParseFloat(text, 64)
 			if i == 0 || !t.Rows[i-1][column].Numeric || err != nil || math.IsInf(value, 0) {
 				continue
@@ -205,9 +205,9 @@ func (t *Table) writeExcel(w io.Writer) error {
 					return err
 				}
 			}
-			cells[column] = excelize.Cell{StyleID: styles[format], Value: value}
+			values[column] = excelize.Cell{StyleID: styles[format], Value: value}
 		}
-		if err := sheet.SetRow(fmt.Sprint("A", i+1), cells); err != nil {
+		if err := sheet.SetRow(fmt.Sprint("A", i+1), values); err != nil {
 			return err
 		}
 	}

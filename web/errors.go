@@ -12,6 +12,7 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/plots"
+	"github.com/mixwell/mixwell/report"
 	"github.com/mixwell/mixwell/templates"
 )
 
@@ -37,7 +38,7 @@ func explain(err error) (status int, message string) {
 		return e.Code, fmt.Sprint(e.Message)
 	}
 	switch {
-	case errors.Is(err, fitcore.ErrNotFound), errors.Is(err, plots.ErrUnknownKind):
+	case errors.Is(err, fitcore.ErrNotFound), errors.Is(err, plots.ErrUnknownKind), errors.Is(err, report.ErrUnknownTable):
 		status = http.StatusNotFound
 	case errors.Is(err, fitcore.ErrNameTaken), errors.Is(err, fitcore.ErrNoDraws):
 		status = http.StatusConflict

@@ -50,7 +50,7 @@ const (
 var sections = []string{resultsSection, diagnoseSection, checkSection, aboutSection}
 
 func routeTable() []route {
-	return []route{
+	return append([]route{
 		{method: get, path: assetRoute, handle: (*Server).sendAsset},
 
 		// The workspace.
@@ -116,7 +116,7 @@ func routeTable() []route {
 		{method: get, path: "/api/compare", handle: (*Server).sendComparison},
 		{method: post, path: "/api/check", handle: (*Server).checkProgram},
 		{method: post, path: "/api/call", handle: (*Server).callFunction},
-	}
+	}, reportRoutes()...)
 }
 
 func always(context.Context, *fitcore.Fit) bool { return true }

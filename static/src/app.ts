@@ -1,5 +1,6 @@
 // What every page runs. The pages are made on the server; this adds only what a link or a form cannot do.
 import htmx from "htmx.org";
+import { enableCopying } from "./copy";
 import { keepDrafts } from "./drafts";
 import { acceptDrops } from "./drop";
 import { followProgress } from "./live";
@@ -44,6 +45,7 @@ document.addEventListener("htmx:configRequest", (event) => {
 
 keepDrafts();
 acceptDrops();
+enableCopying();
 enablePickers();
 enablePlots();
 enableShortcuts();

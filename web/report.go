@@ -1,0 +1,186 @@
+package web
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/plots"
+	"github.com/mixwell/mixwell/report"
+	"github.com/mixwell/mixwell/templates"
+)
+
+// reportRoutes serve what takes results out of the app. All but a fit's own
+// pages come twice: for one fit, and for a comparison.
+func reportRoutes() []route {
+	routes := []route{
+		{method: get, path: fitRoute + "/report", handle: onFit((*Server).showReportPage), section: resultsSection, label: "Report"},
+		{method: post, path: fitRoute + "/report", handle: onFit((*Server).arrangeReport)},
+		{method: get, path: fitRoute + "/present", handle: onFit((*Server).present)},
+	}
+	for _, base := range []string{fitRoute, "/compare"} {
+		routes = append(routes,
+			route{method: get, path: base + "/report.html", handle: onFits(sendReport)},
+			route{method: get, path: base + "/tables/:table", handle: onFits(sendTable)},
+			route{method: get, path: base + "/plots/:kind/customise", handle: onFits(customise)},
+			route{method: post, path: base + "/plots/:kind/pin", handle: onFits(pin)},
+			route{method: post, path: base + "/tables/:table/pin", handle: onFits(pin)},
+		)
+	}
+	return routes
+}
+
+// onFits opens the fit that the path names, or else those that the query does.
+func onFits(handle func(echo.Context, []*fitcore.Fit) error) handler {
+	return func(s *Server, c echo.Context) error {
+		if param(c, "fit") != "" {
+			return onFit(func(_ *Server, c echo.Context, fit *fitcore.Fit) error { return handle(c, []*fitcore.Fit{fit}) })(s, c)
+		}
+		fits, err := s.chosenFits(c)
+		if err != nil {
+			return err
+		}
+		if len(fits) < 2 {
+			return errors.New("choose two or more fits to compare")
+		}
+		return handle(c, fits)
+	}
+}
+
+func sendReport(c echo.Context, fits []*fitcore.Fit) error {
+	var page bytes.Buffer
+	if err := report.Write(c.Request().Context(), &page, c.QueryParam("title"), fits...); err != nil {
+		return err
+	}
+	attach(c, fits[0].Name+" report.html")
+	return c.HTMLBlob(http.StatusOK, page.Bytes())
+}
+
+// sendTable answers with a table as a file, named as summary.tex is.
+func sendTable(c echo.Context, fits []*fitcore.Fit) error {
+	file := param(c, "table")
+	kind, format, _ := strings.Cut(file, ".")
+	contentType := report.TableContentType(format)
+	if contentType == "" {
+		return refuse(http.StatusNotFound, "A table's name ends in .md, .tex, .csv or .xlsx.")
+	}
+	table, err := report.Tabulate(c.Request().Context(), fits, kind, c.QueryParams())
+	if err != nil {
+		return err
+	}
+	var content bytes.Buffer
+	if err := table.Write(&content, format); err != nil {
+		return err
+	}
+	attach(c, fits[0].Name+" "+file)
+	return c.Blob(http.StatusOK, contentType, content.Bytes())
+}
+
+// customise shows a figure as it will be downloaded, with the fields that change its look.
+func customise(c echo.Context, fits []*fitcore.Fit) error {
+	kind, err := plots.Lookup(param(c, "kind"))
+	if err != nil {
+		return err
+	}
+	query := c.QueryParams()
+	path := "/compare/plots/" + kind.Name
+	if len(fits) == 1 {
+		path = templates.FitPath(fits[0].Name, "/plots/"+kind.Name)
+	}
+	// One field of several lines holds all the labels.
+	fields := changed(query, "label", strings.Join(query["label"], "\n"))
+	return render(c, templates.Customise(templates.CustomiseView{
+		Controls: templates.ControlsView{Path: path + "/customise", Query: fields, Options: plots.Appearance()},
+		Figure:   templates.FigureView{Kind: kind.Name, Path: path, Query: query},
+		Exhibit:  report.Pin{Kind: kind.Name, Query: query.Encode()}.ShowOf(c.Request().Context(), fits),
+	}))
+}
+
+// pin adds a plot or table to the report of the first fit.
+func pin(c echo.Context, fits []*fitcore.Fit) error {
+	table := param(c, "table")
+	p := report.Pin{Kind: param(c, "kind") + table, Table: table != "", Query: changed(c.QueryParams(), "fits").Encode()}
+	for _, other := range fits[1:] {
+		p.With = append(p.With, other.ID)
+	}
+	if err := report.AddPin(c.Request().Context(), fits[0], p); err != nil {
+		return err
+	}
+	return render(c, templates.Pinned(fits[0].Name))
+}
+
+func (s *Server) showReportPage(c echo.Context, fit *fitcore.Fit) error {
+	ctx := c.Request().Context()
+	pins, err := report.Pins(ctx, fit)
+	if err != nil {
+		return err
+	}
+	view := templates.ReportView{Saved: c.QueryParam("saved") != ""}
+	if view.Notes, err = report.Notes(ctx, fit); err != nil {
+		return err
+	}
+	for _, p := range pins {
+		view.Exhibits = append(view.Exhibits, p.Show(ctx, fit))
+	}
+	return render(c, templates.Report(view))
+}
+
+// arrangeReport saves the notes and captions, whichever button was pressed, and then does what that button says.
+func (s *Server) arrangeReport(c echo.Context, fit *fitcore.Fit) error {
+	ctx := c.Request().Context()
+	fields, err := c.FormParams()
+	if err != nil {
+		return err
+	}
+	pins, err := report.Pins(ctx, fit)
+	if err == nil && fields.Has("notes") {
+		err = report.SetNotes(ctx, fit, formText(c, "notes"))
+	}
+	for _, p := range pins {
+		// A pin that was added since the page was loaded has no field.
+		if field := "caption-" + p.ID; err == nil && fields.Has(field) && formText(c, field) != p.Caption {
+			err = report.SetCaption(ctx, fit, p.ID, formText(c, field))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	action, id, _ := strings.Cut(fields.Get("do"), " ")
+	switch action {
+	case "earlier":
+		err = report.MovePin(ctx, fit, id, -1)
+	case "later":
+		err = report.MovePin(ctx, fit, id, 1)
+	case "remove":
+		err = report.RemovePin(ctx, fit, id)
+	}
+	if err != nil {
+		return err
+	}
+	// A browser does not load an address that differs only in its fragment.
+	return redirect(c, templates.FitPath(fit.Name, fmt.Sprintf("/report?saved=%d#pin-%s", time.Now().UnixMilli(), url.PathEscape(id))))
+}
+
+func (s *Server) present(c echo.Context, fit *fitcore.Fit) error {
+	ctx := c.Request().Context()
+	pins, err := report.Pins(ctx, fit)
+	if err != nil {
+		return err
+	}
+	if len(pins) == 0 {
+		return redirect(c, templates.FitPath(fit.Name, "/report")) // which says how to pin
+	}
+	page, _ := strconv.Atoi(c.QueryParam("page"))
+	page = min(max(page, 1), len(pins))
+	pager := newPager(templates.FitPath(fit.Name, "/present"), nil, page, len(pins))
+	pager.Position = fmt.Sprintf("%d / %d", page, len(pins))
+	return render(c, templates.Slide(pins[page-1].Show(ctx, fit), pager))
+}
