@@ -139,31 +139,27 @@ func statisticsNamed(lists ...string) ([]Statistic, error) {
 	return chosen, nil
 }
 
-// summaryRows summarises the variables that the query chooses, in the order that it asks for.
-func summaryRows(ctx context.Context, fit *fitcore.Fit, patterns []string, query url.Values) ([]row, error) {
-	variables, err := fit.Select(patterns...)
-	if err != nil {
-		return nil, err
+// Variables returns the rows that a query chooses for the summary table: those
+// that its patterns match, or else the main parameters first, and with all=1 the rest.
+func Variables(fit *fitcore.Fit, query url.Values) ([]fitcore.Variable, error) {
+	if query.Get("variables") != "" {
+		return fit.Select(query["variables"]...)
 	}
-	if len(patterns) == 0 {
-		if query.Get("all") == "1" {
-			variables = slices.DeleteFunc(slices.Clone(fit.Variables()), func(v fitcore.Variable) bool { return v.Block == fitcore.Sampler })
-		}
-		variables, _ = plots.MainFirst(variables)
+	variables := fit.Parameters()
+	if query.Get("all") == "1" {
+		variables = slices.DeleteFunc(slices.Clone(fit.Variables()), func(v fitcore.Variable) bool { return v.Block == fitcore.Sampler })
 	}
-	summary, err := fit.SummaryOf(ctx, variables)
-	if err != nil {
-		return nil, err
+	variables, _ = plots.MainFirst(variables)
+	return variables, nil
+}
+
+// Sort orders rows by the statistic, with undefined values last in either direction.
+func (s Statistic) Sort(rows []fitcore.VariableSummary, descending bool) {
+	sign := fitcore.Number(-1)
+	if descending {
+		sign = 1
 	}
-	if by, _ := statisticsNamed(query.Get("sort")); len(by) > 0 {
-		sign := fitcore.Number(1)
-		if query.Get("order") == "descending" {
-			sign = -1
-		}
-		// Compared in reverse, so that undefined values come last either way.
-		slices.SortStableFunc(summary.Variables, func(a, b row) int { return cmp.Compare(-sign*by[0].Of(b), -sign*by[0].Of(a)) })
-	}
-	return summary.Variables, nil
+	slices.SortStableFunc(rows, func(a, b row) int { return cmp.Compare(sign*s.Of(b), sign*s.Of(a)) })
 }
 
 func summaryTable(ctx context.Context, fit *fitcore.Fit, options *plots.Options, query url.Values) (*Table, error) {
@@ -174,9 +170,16 @@ func summaryTable(ctx context.Context, fit *fitcore.Fit, options *plots.Options,
 	if err != nil {
 		return nil, err
 	}
-	rows, err := summaryRows(ctx, fit, options.Variables, query)
+	variables, err := Variables(fit, query)
 	if err != nil {
 		return nil, err
+	}
+	summary, err := fit.SummaryOf(ctx, variables)
+	if err != nil {
+		return nil, err
+	}
+	if by, _ := statisticsNamed(query.Get("sort")); len(by) > 0 {
+		by[0].Sort(summary.Variables, query.Get("order") == "descending")
 	}
 	table := &Table{Title: "Estimates", Note: strings.TrimSpace(roundingNote + " " + fit.Caveat()), Columns: []string{"Variable"}}
 	if all := fit.Whole().Chains(); fit.Chains() < all {
@@ -185,7 +188,7 @@ func summaryTable(ctx context.Context, fit *fitcore.Fit, options *plots.Options,
 	for _, column := range columns {
 		table.Columns = append(table.Columns, column.Label)
 	}
-	for _, r := range rows {
+	for _, r := range summary.Variables {
 		table.Rows = append(table.Rows, append([]Cell{{Text: options.Label(r.Name)}}, cells(fit, r, columns)...))
 	}
 	return table, nil

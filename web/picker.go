@@ -86,10 +86,10 @@ func dataNames(ctx context.Context, fit *fitcore.Fit, options plots.Options) (na
 // withoutHidden returns the view of a fit that lacks the chains that the query hides.
 func withoutHidden(fit *fitcore.Fit, query url.Values) (*fitcore.Fit, error) {
 	options, err := plots.ParseOptions(only(query, "hide"))
-	if err != nil || len(options.Hidden) == 0 {
-		return fit, err
+	if err != nil {
+		return nil, err
 	}
-	return fit.KeepChains(slices.DeleteFunc(slices.Clone(fit.ChainIDs()), func(id int) bool { return slices.Contains(options.Hidden, id+1) }))
+	return options.Shown(fit)
 }
 
 // goToWorst redirects to the page at path, showing the parameters with the highest R-hat.

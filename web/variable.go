@@ -53,8 +53,8 @@ func fillStory(ctx context.Context, whole *fitcore.Fit, path string, query url.V
 	}
 	view.Name = selected[0].Name
 	for _, s := range statisticsNamed(defaultStatistics...) {
-		cell := s.cell(summary.Variables[0], fit.Chains(), autoDigits)
-		view.Numbers = append(view.Numbers, templates.Fact{Label: s.label, Value: cell.Text, Suspect: cell.Suspect})
+		cell := statisticCell(s, summary.Variables[0], fit.Chains(), autoDigits)
+		view.Numbers = append(view.Numbers, templates.Fact{Label: s.Label, Value: cell.Text, Suspect: cell.Suspect})
 	}
 
 	query = changed(query, "variables", view.Name)
