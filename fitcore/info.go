@@ -83,8 +83,9 @@ type Details struct {
 type Rejection struct {
 	Place string `json:"place"` // file:line:column
 	Line  int    `json:"line"`
-	// Cause is the message of the first; later ones may have had other values.
-	Cause    string `json:"cause"`
+	Cause string `json:"cause"`
+	// Detail gives the values at fault in one of them.
+	Detail   string `json:"detail,omitempty"`
 	Count    int    `json:"count"`
 	InWarmup int    `json:"in_warmup"` // how many of them came before sampling began
 	// Generated marks rejections in generated quantities, which leave those NaN.

@@ -3,74 +3,203 @@ package fitcore
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"path/filepath"
+	"strings"
 
+	"github.com/mixwell/mixwell/internal/sampler"
 	"github.com/mixwell/mixwell/internal/source"
 	"github.com/mixwell/mixwell/internal/stan/data"
+	"github.com/mixwell/mixwell/internal/stan/lower"
+	"github.com/mixwell/mixwell/internal/stan/syntax"
 )
 
-var errNoEngine = errors.New("this build cannot run Stan programs")
-
-func prepare(context.Context, Request) (*target, error) { return nil, errNoEngine }
-
-func locate(err error) Rejection { return Rejection{Cause: err.Error()} }
-
-// Checked describes a program that has no errors.
-type Checked struct {
-	Warnings source.Errors `json:"-"`
-	// Functions are those of its functions block.
-	Functions []Function `json:"functions"`
-	// Bound is set if the model was also prepared with its data. Dimension is then
-	// the number of unconstrained parameters, and Variables that of columns.
-	Bound     bool `json:"bound"`
-	Dimension int  `json:"dimension"`
-	Variables int  `json:"variables"`
+// ReadIncludes reads the files that a program on disk includes, for
+// [Request.Includes]. It looks in the program's folder and then in the others.
+func ReadIncludes(program File, folders ...string) (map[string]string, error) {
+	file, err := source.Decode(program.Name, program.Content)
+	if err != nil || !strings.Contains(file.Text, "#include") {
+		return nil, err
+	}
+	folders = append([]string{filepath.Dir(program.Name)}, folders...)
+	includes := map[string]string{}
+	_, err = syntax.Parse(file, func(name string) (*source.File, error) {
+		included, err := findInclude(name, folders)
+		if err == nil {
+			includes[name] = included.Text
+		}
+		return included, err
+	})
+	return includes, err
 }
 
-// Function is a function that a program defines.
-type Function struct {
-	Name      string     `json:"name"`
-	Returns   string     `json:"returns"`
-	Arguments []Argument `json:"arguments"`
+func findInclude(name string, folders []string) (*source.File, error) {
+	var paths []string
+	for _, folder := range folders {
+		paths = append(paths, filepath.Join(folder, name))
+	}
+	if filepath.IsAbs(name) {
+		paths = append(paths, name)
+	}
+	for _, path := range paths {
+		file, err := ReadFile(path)
+		if err == nil {
+			return source.Decode(name, file.Content)
+		}
+		if !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+	}
+	return nil, fmt.Errorf("it is not in %s; --include-path adds a folder", strings.Join(folders, " or "))
 }
 
-// Argument is an argument of a [Function].
-type Argument struct {
-	Name string `json:"name"`
-	Type string `json:"type"`
+// include returns the request's own copies of included files, never the disk's.
+func (r *Request) include() syntax.Include {
+	if len(r.Includes) == 0 {
+		return nil
+	}
+	return func(name string) (*source.File, error) {
+		text, ok := r.Includes[name]
+		if !ok {
+			return nil, errors.New("it did not come with the program")
+		}
+		return &source.File{Name: name, Text: text}, nil
+	}
 }
 
-// Check parses and type-checks a request's program and, if the request has data,
-// prepares the model too. An error with a place matches *source.Error, and
-// several match source.Errors.
-func Check(context.Context, Request) (*Checked, error) { return nil, errNoEngine }
-
-// Called is the result of a function, and what it printed.
-type Called struct {
-	Value  data.Value `json:"value"`
-	Output string     `json:"output,omitempty"`
+func (r *Request) compile() (*lower.Program, error) {
+	if !r.Program.Given() {
+		return nil, errors.New("there is no model: give a Stan program, or a table and a formula")
+	}
+	file, err := source.Decode(r.programName(), r.Program.Content)
+	if err != nil {
+		return nil, err
+	}
+	return lower.Compile(file, r.include())
 }
 
-// Call calls a function of a request's program. r.Data holds the arguments by
-// name, and r.Settings.Seed seeds its random numbers.
-func Call(_ context.Context, _ Request, _ string) (*Called, error) { return nil, errNoEngine }
-
-// ReadIncludes reads the files that a program on disk includes.
-func ReadIncludes(File, ...string) (map[string]string, error) { return nil, nil }
-
-// Densities holds a log density and its gradient at some points.
-type Densities struct {
-	Points []DensityAt `json:"points"`
-	Output string      `json:"output,omitempty"`
+// prepare makes a request's program or formula ready to be fitted.
+func prepare(ctx context.Context, r Request) (*target, error) {
+	return guard(func() (*target, error) {
+		if r.Formula != nil {
+			return prepareFormula(ctx, r)
+		}
+		program, err := r.compile()
+		if err != nil {
+			return nil, err
+		}
+		return prepareProgram(ctx, r, program)
+	})
 }
 
-// DensityAt is the log density and its gradient at one point.
-type DensityAt struct {
-	LP       Number   `json:"lp"`
-	Gradient []Number `json:"gradient"`
-	// Rejected says why the program rejected the point, if it did.
-	Rejected string `json:"rejected,omitempty"`
+func prepareProgram(ctx context.Context, r Request, program *lower.Program) (*target, error) {
+	var set data.Set
+	var notes []string
+	var err error
+	if IsTable(r.Data.Name) {
+		set, notes, err = tableData(r.Data, program.Tree.Variables(syntax.Data))
+	} else {
+		set, err = readValues(r.Data)
+	}
+	if err != nil {
+		return nil, err
+	}
+	t, err := bind(ctx, r, program, set)
+	if err != nil {
+		return nil, err
+	}
+	t.notes, t.warnings = append(notes, t.notes...), texts(program.Warnings)
+	return t, nil
 }
 
-// Evaluate computes the log density of a request's model at the unconstrained
-// points in a file of the form {"params_r": [[…], …]}.
-func Evaluate(context.Context, Request, File, bool) (*Densities, error) { return nil, errNoEngine }
+func prepareFormula(ctx context.Context, r Request) (*target, error) {
+	translated, err := translateFormula(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	program, err := lower.Compile(&source.File{Name: "formula.stan", Text: translated.program}, nil)
+	if err != nil {
+		return nil, fmt.Errorf("mixwell has a bug: the program that it wrote for this formula is not valid:\n%w", err)
+	}
+	t, err := bind(ctx, r, program, translated.data)
+	if err != nil {
+		return nil, err
+	}
+	t.variables, t.onDemand = translated.arrange(t.variables), translated.onDemand
+	t.generated, t.notes = translated.program, append(translated.notes, t.notes...)
+	return t, nil
+}
+
+var blockRoles = map[syntax.BlockKind]Block{syntax.Parameters: Parameter, syntax.TransformedParameters: Transformed, syntax.GeneratedQuantities: Generated}
+
+// bind gives a program its data, with the seed and the initial values of r.
+func bind(ctx context.Context, r Request, program *lower.Program, set data.Set) (*target, error) {
+	output := &cappedOutput{}
+	model, err := program.Bind(ctx, set, lower.Options{Seed: r.Settings.Seed, Print: output})
+	if err == nil {
+		err = model.Prepare(ctx)
+	}
+	if err != nil {
+		return nil, output.before(err)
+	}
+	names := model.Columns()
+	t := &target{
+		dim: model.Dim(), width: len(names), variables: make([]Variable, 0, len(names)), output: output, explain: model.Explain,
+		newDensity: func(ctx context.Context, jacobian bool) sampler.Density { return model.NewDensity(ctx, jacobian) },
+		newWriter:  func(ctx context.Context, rng *rand.Rand) writer { return model.NewWriter(ctx, rng) },
+	}
+	for _, v := range model.Variables() {
+		for range v.Size {
+			column := len(t.variables)
+			t.variables = append(t.variables, Variable{
+				Name: names[column], Base: v.Name, Block: blockRoles[v.Block], Integer: v.Integer,
+				Lower: v.Lower, Upper: v.Upper, Line: v.Line, Column: column,
+			})
+		}
+		if v.Block != syntax.GeneratedQuantities {
+			t.settled = len(t.variables)
+		}
+	}
+	return t, t.useInitialValues(r.Init, model)
+}
+
+func (t *target) useInitialValues(file File, model *lower.Model) error {
+	values, err := readValues(file)
+	if err != nil || len(values) == 0 {
+		return err
+	}
+	t.initialize = func(x []float64) error { return model.Initialize(values, x) }
+	parameters := map[string]bool{}
+	for _, v := range model.Variables() {
+		parameters[v.Name] = v.Block == syntax.Parameters
+	}
+	for _, name := range values.Names() {
+		if !parameters[name] {
+			t.notes = append(t.notes, fmt.Sprintf("The initial value of %s is not used, since the program has no such parameter.", name))
+		}
+	}
+	return nil
+}
+
+func texts(warnings source.Errors) []string {
+	lines := make([]string, len(warnings))
+	for i, warning := range warnings {
+		lines[i] = warning.Error()
+	}
+	return lines
+}
+
+// locate returns the place and the cause of a rejection.
+func locate(err error) Rejection {
+	rejection, ok := errors.AsType[*lower.Rejection](err)
+	if !ok {
+		return Rejection{Cause: err.Error()}
+	}
+	one := Rejection{Cause: rejection.Cause, Detail: rejection.Detail}
+	if rejection.Span.File != nil {
+		one.Place, one.Line = rejection.Span.String(), rejection.Span.Line()
+	}
+	return one
+}

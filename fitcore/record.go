@@ -41,6 +41,15 @@ func guarded(work func() error) func() error {
 	}
 }
 
+// guard runs work, as guarded does.
+func guard[T any](work func() (T, error)) (result T, err error) {
+	err = guarded(func() (err error) {
+		result, err = work()
+		return err
+	})()
+	return result, err
+}
+
 // appender takes the draws of one phase of one chain.
 type appender interface {
 	Append(ctx context.Context, row []float64) error

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode"
 
 	"github.com/mixwell/mixwell/internal/sampler"
 )
@@ -26,7 +25,9 @@ type rejections struct {
 
 func (r *rejections) add(err error, generated bool) {
 	one := locate(err)
-	one.Cause = strings.ToValidUTF8(one.Cause[:min(len(one.Cause), mostCauseLength)], "")
+	for _, text := range []*string{&one.Cause, &one.Detail} {
+		*text = strings.ToValidUTF8((*text)[:min(len(*text), mostCauseLength)], "")
+	}
 	one.Count, one.Generated = 1, generated
 	if r.warmup {
 		one.InWarmup = 1
@@ -46,7 +47,7 @@ func (r *rejections) moveTo(all []Rejection) []Rejection {
 
 func tally(all []Rejection, one Rejection) []Rejection {
 	i := slices.IndexFunc(all, func(r Rejection) bool {
-		return r.Place == one.Place && r.Generated == one.Generated && (r.Cause == one.Cause || wording(r.Cause) == wording(one.Cause))
+		return r.Place == one.Place && r.Generated == one.Generated && r.Cause == one.Cause
 	})
 	if i < 0 && len(all) < mostCauses {
 		return append(all, one)
@@ -56,12 +57,6 @@ func tally(all []Rejection, one Rejection) []Rejection {
 		all[i].InWarmup += one.InWarmup
 	}
 	return all
-}
-
-// wording is a message without the values in it.
-func wording(cause string) string {
-	words := strings.FieldsFunc(strings.ToLower(cause), func(r rune) bool { return !unicode.IsLetter(r) })
-	return strings.Join(slices.DeleteFunc(words, func(w string) bool { return w == "e" || w == "inf" || w == "nan" }), " ")
 }
 
 // watch returns a density that counts its rejections.
@@ -116,4 +111,12 @@ func (o *cappedOutput) String() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	return o.text.String()
+}
+
+// before returns err with what the program had printed until then.
+func (o *cappedOutput) before(err error) error {
+	if printed := o.String(); printed != "" {
+		return &RunError{Details{Output: printed}, err}
+	}
+	return err
 }

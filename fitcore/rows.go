@@ -2,11 +2,11 @@ package fitcore
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"slices"
 
 	"github.com/mixwell/mixwell/internal/sampler"
+	"github.com/mixwell/mixwell/internal/vec"
 )
 
 // mostWarmupTransformed is how many transformed parameters a fit may have for
@@ -93,14 +93,11 @@ func (m *rowMaker) write(w writer, x []float64) error {
 		return err
 	}
 	m.rejections.add(err, true)
-	for i := range m.values {
-		m.values[i] = math.NaN()
-	}
-	if err := w.WriteParameters(x, m.values[:m.target.settled]); err != nil && !sampler.Recoverable(err) {
-		return fmt.Errorf("constrain a draw: %w", err)
-	}
+	fillNaN(m.values[m.target.settled:])
 	return nil
 }
+
+func fillNaN(values []float64) { vec.Fill(values, math.NaN()) }
 
 func (m *rowMaker) arrange(width int) []float64 {
 	if !m.direct {

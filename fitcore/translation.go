@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/mixwell/mixwell/internal/stan/data"
+	"github.com/mixwell/mixwell/internal/stan/syntax"
 )
 
 // translation is a formula model as a Stan program and its data.
@@ -28,8 +29,20 @@ func readValues(file File) (data.Set, error) {
 
 // requestData returns the data that a request's Stan program is given.
 func requestData(ctx context.Context, r Request) (data.Set, error) {
-	if r.Formula == nil {
+	if r.Formula == nil && !IsTable(r.Data.Name) {
 		return readValues(r.Data)
+	}
+	if r.Formula == nil {
+		var declared []*syntax.Decl
+		if r.Program.Given() {
+			program, err := r.compile()
+			if err != nil {
+				return nil, err
+			}
+			declared = program.Tree.Variables(syntax.Data)
+		}
+		set, _, err := tableData(r.Data, declared)
+		return set, err
 	}
 	t, err := translateFormula(ctx, r)
 	if err != nil {

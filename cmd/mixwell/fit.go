@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/mixwell/mixwell/fitcore"
@@ -75,13 +74,12 @@ func (f modelFlags) request() (r fitcore.Request, err error) {
 	if r.Formula, err = f.formula(); err != nil {
 		return r, err
 	}
-	extension := strings.ToLower(filepath.Ext(f.File))
 	switch {
-	case r.Formula == nil && slices.Contains([]string{".csv", ".tsv", ".xlsx", ".parquet", ".gz"}, extension):
+	case r.Formula == nil && fitcore.IsTable(f.File):
 		return r, usagef("%s is a table: add its model, such as --formula 'y ~ x'", f.File)
 	case r.Formula == nil:
 		return f.read(f.File)
-	case f.Data != "" || extension == ".stan":
+	case f.Data != "" || filepath.Ext(f.File) == ".stan":
 		return r, usagef("with --formula, give the table alone: mixwell fit TABLE --formula 'y ~ x'")
 	}
 	r.Data, err = fitcore.ReadFile(f.File)
@@ -149,9 +147,6 @@ func (a *app) runFit(work func(*fitcore.Workspace, func(fitcore.Progress)) (*fit
 		return err
 	}
 	fit, err := a.withProgress(func(progress func(fitcore.Progress)) (*fitcore.Fit, error) { return work(ws, progress) })
-	if failed, ok := errors.AsType[*fitcore.RunError](err); ok {
-		a.noteAll(remarks(failed.Details))
-	}
 	if err != nil {
 		return err
 	}
@@ -185,6 +180,9 @@ func remarks(d fitcore.Details) (lines []string) {
 		what := fmt.Sprintf("%s rejected (%d in warm-up)", count(r.Count, "proposal"), r.InWarmup)
 		if r.Generated {
 			what = "the generated quantities of " + count(r.Count, "draw") + " are NaN"
+		}
+		if r.Detail != "" {
+			r.Cause += "; once: " + r.Detail
 		}
 		lines = append(lines, strings.TrimPrefix(fmt.Sprintf("%s: %s: %s", r.Place, what, r.Cause), ": "))
 	}

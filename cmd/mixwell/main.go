@@ -15,6 +15,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/web"
 )
 
 // The exit statuses besides 0.
@@ -118,7 +119,7 @@ func newParser(cli *commands, options ...kong.Option) *kong.Kong {
 		kong.Name("mixwell"),
 		kong.Description("Fit Bayesian models, and diagnose, check, compare and present them."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true}),
-		kong.Vars{"time_limit": fitcore.DefaultTimeLimit.String()},
+		kong.Vars{"time_limit": fitcore.DefaultTimeLimit.String(), "max_upload": fmt.Sprint(web.DefaultMaxUpload >> 20)},
 	)...)
 }
 
@@ -144,6 +145,9 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	if _, ok := errors.AsType[usageError](err); ok {
 		a.note("mixwell: %v\nAdd --help to see how it is used.", err)
 		return exitUsage
+	}
+	if failed, ok := errors.AsType[*fitcore.RunError](err); ok {
+		a.noteAll(remarks(failed.Details))
 	}
 	if errors.Is(err, context.Canceled) {
 		err = errors.New("cancelled")

@@ -1,10 +1,20 @@
 package main
 
 import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
 	"log/slog"
+	"net"
+	"runtime"
 	"time"
 
+	"github.com/cli/browser"
+	"golang.org/x/sync/errgroup"
+
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/web"
 )
 
 // workFlags steer the running of queued jobs.
@@ -33,5 +43,65 @@ func (c *workerCommand) Run(a *app) error {
 }
 
 type serveCommand struct {
-	workerCommand
+	Addr      string `help:"Address to listen on. Port 0 picks a free one. By default 127.0.0.1:8417, or any free port if that is taken." placeholder:"HOST:PORT"`
+	NoOpen    bool   `help:"Do not open a browser."`
+	Token     string `help:"Secret that browsers and scripts must show. By default a fresh one." env:"MIXWELL_TOKEN"`
+	ReadOnly  bool   `help:"Let visitors explore, but not run or change anything."`
+	PublicURL string `help:"Address that browsers use, if that is a host name or a reverse proxy." placeholder:"URL"`
+	MaxUpload int64  `help:"Largest upload, in MB." default:"${max_upload}" placeholder:"MB"`
+	NoWork    bool   `help:"Leave the fits to worker processes."`
+	workFlags
+}
+
+func (serveCommand) Help() string {
+	return example("mixwell serve --addr 127.0.0.1:8080 --no-open --read-only")
+}
+
+// spareThreads serve pages while the fits keep every core busy. With none, a
+// request waits for the Go scheduler to preempt a chain at each of its steps.
+const spareThreads = 2
+
+func (c *serveCommand) Run(a *app) error {
+	ws, err := a.workspace()
+	if err != nil {
+		return err
+	}
+	group, ctx := errgroup.WithContext(a.ctx)
+	if !c.ReadOnly && !c.NoWork {
+		options := c.options(a)
+		options.Cores = cmp.Or(options.Cores, runtime.GOMAXPROCS(0))
+		runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), options.Cores+spareThreads))
+		group.Go(func() error { return ws.Work(ctx, options) })
+	}
+	options := web.Options{Addr: cmp.Or(c.Addr, usualAddress()), Token: c.Token, ReadOnly: c.ReadOnly, PublicURL: c.PublicURL, MaxUpload: c.MaxUpload << 20}
+	group.Go(func() error {
+		return web.Serve(ctx, ws, options, func(url string) {
+			fmt.Fprintln(a.stdout, url)
+			a.note("Serving the workspace at the address above. Ctrl-C stops it.")
+			if !c.NoOpen {
+				go openBrowser(a, url)
+			}
+		})
+	})
+	if err := group.Wait(); a.ctx.Err() == nil || !errors.Is(err, context.Canceled) {
+		return err
+	}
+	return nil
+}
+
+// usualAddress keeps the port the same from run to run, so that bookmarks last.
+func usualAddress() string {
+	const usual = "127.0.0.1:8417"
+	listener, err := net.Listen("tcp", usual)
+	if err != nil || listener.Close() != nil {
+		return "127.0.0.1:0"
+	}
+	return usual
+}
+
+func openBrowser(a *app, url string) {
+	browser.Stdout, browser.Stderr = nil, nil
+	if err := browser.OpenURL(url); err != nil {
+		a.note("No browser could be started; open the address yourself.")
+	}
 }
