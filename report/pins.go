@@ -187,19 +187,29 @@ func fitWithID(ctx context.Context, ws *fitcore.Workspace, id string) (*fitcore.
 	return nil, errors.New("one of the fits that it compares is no longer in this workspace")
 }
 
+// rowsToShow is how much of a table suits a page. A download has every row.
+func rowsToShow(fit *fitcore.Fit, kind string, query url.Values) int {
+	const fewest, most = 12, 60
+	if kind != "summary" || query.Get("variables")+query.Get("all")+query.Get("sort") != "" {
+		return most
+	}
+	// Unless asked for, long arrays stay out, as they do in plots.
+	if all, main := plots.MainFirst(fit.Parameters()); len(all) > most/2 {
+		return min(max(main, fewest), most)
+	}
+	return most
+}
+
 // ShowOf draws or tabulates the pin for the given fits, whatever With says.
 func (p Pin) ShowOf(ctx context.Context, fits []*fitcore.Fit) Exhibit {
-	// Nobody reads more rows on a page, and a download has them all.
-	const mostRows = 60
 	e := Exhibit{Pin: p}
 	query, err := url.ParseQuery(p.Query)
 	if err != nil {
 		return Exhibit{Pin: p, Err: fmt.Errorf("its options cannot be read: %w", err)}
 	}
 	if p.Table {
-		if e.Grid, e.Err = Tabulate(ctx, fits, p.Kind, query); e.Err == nil && len(e.Grid.Rows) > mostRows {
-			e.Grid.Note = fmt.Sprintf("The first %d of %d rows. %s", mostRows, len(e.Grid.Rows), e.Grid.Note)
-			e.Grid.Rows = e.Grid.Rows[:mostRows]
+		if e.Grid, e.Err = Tabulate(ctx, fits, p.Kind, query); e.Err == nil {
+			e.Grid.shorten(rowsToShow(fits[0], p.Kind, query))
 		}
 		return e
 	}

@@ -181,7 +181,7 @@ func summaryTable(ctx context.Context, fit *fitcore.Fit, options *plots.Options,
 	if by, _ := statisticsNamed(query.Get("sort")); len(by) > 0 {
 		by[0].Sort(summary.Variables, query.Get("order") == "descending")
 	}
-	table := &Table{Title: "Estimates", Note: strings.TrimSpace(roundingNote + " " + fit.Caveat()), Columns: []string{"Variable"}}
+	table := &Table{Title: "Summary of the posterior", Note: strings.TrimSpace(roundingNote + " " + fit.Caveat()), Columns: []string{"Variable"}}
 	if all := fit.Whole().Chains(); fit.Chains() < all {
 		table.Note += fmt.Sprintf(" From %d of %d chains.", fit.Chains(), all)
 	}

@@ -55,6 +55,31 @@ func (t *Table) Write(w io.Writer, format string) error {
 // Numeric reports whether a column holds numbers.
 func (t *Table) Numeric(column int) bool { return len(t.Rows) > 0 && t.Rows[0][column].Numeric }
 
+func (t *Table) shorten(rows int) {
+	if len(t.Rows) > rows {
+		t.Note, t.Rows = fmt.Sprintf("The first %d of %d rows. %s", rows, len(t.Rows), t.Note), t.Rows[:rows]
+	}
+}
+
+// typeset returns a cell's text for a page. Numbers get a true minus, and
+// spaces as wide as digits, so that a column's decimal points line up.
+func (t *Table) typeset(cell Cell, column int) string {
+	const digitSpace, pointSpace = "\u2007", "\u2008"
+	if !cell.Numeric {
+		return cell.Text
+	}
+	tail := func(text string) int { return len(strings.TrimLeft(text, "-0123456789")) }
+	longest := 0
+	for _, line := range t.Rows {
+		longest = max(longest, tail(line[column].Text))
+	}
+	padding := strings.Repeat(digitSpace, longest-tail(cell.Text))
+	if tail(cell.Text) == 0 {
+		padding = strings.Replace(padding, digitSpace, pointSpace, 1)
+	}
+	return strings.ReplaceAll(cell.Text, "-", "−") + padding
+}
+
 // lines returns the header and the rows as text, names and numbers each through their own function.
 func (t *Table) lines(name, number func(string) string) [][]string {
 	lines := make([][]string, len(t.Rows)+1)
