@@ -2,6 +2,7 @@ package library_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -72,8 +73,9 @@ func valueAndGradient(t *testing.T, expression string) ([]float64, error) {
 var roughDerivatives = regexp.MustCompile(`^(std_)?normal_lcdf|^ordered_probit|^gamma_q|(gamma|chi_square|beta_neg_binomial)_l?c?cdf`)
 
 // CmdStan has trigamma to 9 digits only, and a wrong derivative of 2F1 in its
-// second argument below z = -1, so these answers are from mpmath 1.3.0.
+// second argument below z = -1, so these answers are from mpmath 1.3.0 or by hand.
 var exactCases = []string{
+	"sum(binary_log_loss({0, 1}, {@0.5, @0.25})) => 2.07944154168 2 -4",
 	"trigamma(@1.3) => 1.134253434997 -1.198462514652",
 	"hypergeometric_2F1(@1.3, @0.6, @2.2, @-3.5) => 0.5424330132731 -0.2032354132529 -0.528871241777 0.1078337822486 0.05488761900907",
 }
@@ -136,6 +138,43 @@ func TestDistributionsExplainBadArguments(t *testing.T) {
 	} {
 		if _, err := valueAndGradient(t, expression); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want an error with %q", expression, err, want)
+		}
+	}
+}
+
+// The draws' distributions are tested in package dist; this checks their
+// arguments and shapes, and densities of values that are themselves drawn.
+func TestDrawsInGeneratedQuantities(t *testing.T) {
+	conditions := []string{
+		"size(normal_rng(three(p), 1)) == 3", "abs(normal_rng({0, 50 * p}, 1e-3)[2] - 50) < 1", "abs(std_normal_rng()) < 9",
+		"binomial_rng({0, 7}, p)[2] == 7", "poisson_rng(p - 1) == 0", "discrete_range_rng(3, 3) == 3",
+		"bernoulli_logit_glm_rng(design(p), [-99, 99, -99]', two(p))[2] == 1",
+		"categorical_rng([0, p, 0]') == 2", "categorical_logit_rng([0, 0, 99 * p]') == 3",
+		"ordered_logistic_rng(99, three(p)) == 4", "ordered_probit_rng(-99, three(p)) == 1",
+		"sum(multinomial_rng(shares(p), 9)) == 9", "sum(multinomial_logit_rng(three(p), 9)) == 9",
+		"sum(dirichlet_multinomial_rng(three(p), 9)) == 9", "abs(sum(dirichlet_rng(three(p) / 1e5)) - 1) < 1e-12",
+		"multi_normal_rng({three(0), three(99)}, spd(p))[2, 1] > 50", "rows(multi_normal_cholesky_rng(three(0)', chol(p))) == 3",
+		"multi_student_t_rng(50, three(99), spd(p))[1] > 50", "size(multi_student_t_cholesky_rng(3, {three(0)}, chol(p))) == 1",
+		"lkj_corr_lpdf(lkj_corr_rng(4, p) | 1) < 0", "lkj_corr_cholesky_lpdf(lkj_corr_cholesky_rng(4, p) | 1) < 0",
+		"wishart_lpdf(wishart_rng(4, spd(p)) | 4, spd(p)) < 0", "inv_wishart_cholesky_rng(4, chol(p))[1, 2] == 0",
+		"wishart_cholesky_rng(4, chol(p))[3, 3] > 0", "determinant(inv_wishart_rng(4, spd(p))) > 0",
+		"poisson_lpmf(poisson_rng(p - 1) | p - 1) == 0", "categorical_lpmf(categorical_rng([0, p]') | [0.5, 0.5]') == -log2()",
+		"ordered_logistic_lpmf(ordered_logistic_rng(-99, three(p)) | p, three(p)) == -log2()",
+		"binomial_lcdf(binomial_rng(3, p) | 3, 0.5) == 0",
+	}
+	text := fmt.Sprintf("%sparameters { real p; } generated quantities { array[%d] int holds = {%s}; }",
+		readDistributionFile(t, "functions.stan"), len(conditions), strings.Join(conditions, ",\n"))
+	model, err := bindProgram(t, text, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	row := make([]float64, 1+len(conditions))
+	if err := model.NewWriter(t.Context(), rand.New(rand.NewPCG(1, 2))).Write([]float64{1}, row); err != nil {
+		t.Fatal(err)
+	}
+	for i, condition := range conditions {
+		if row[1+i] != 1 {
+			t.Errorf("%s does not hold", condition)
 		}
 	}
 }

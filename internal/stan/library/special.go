@@ -15,6 +15,9 @@ func init() {
 	defineFactorials()
 	defineInverses()
 	defineHypergeometrics()
+	defineBinary("binary_log_loss", func(b *builder, y, p number) number {
+		return b.Neg(b.If(y, func() number { return b.Log(p) }, func() number { return b.Log1m(p) }))
+	})
 	defineBinary("owens_t", applyingBoth(dist.OwensT))
 	defineBinary("bessel_first_kind", applyingBoth(dist.BesselJ))
 	defineBinary("modified_bessel_first_kind", applyingBoth(dist.BesselI))
