@@ -10,9 +10,8 @@ import (
 // partial builds a derivative from an operation's arguments and its result.
 type partial func(b *graph.Builder, x [3]graph.Real, result graph.Real) graph.Real
 
-// define3 adds an operation with one partial per argument; nil stands for an integer argument.
-func define3(name string, f func(x, y, z float64) float64, partials ...partial) graph.Op {
-	d := graph.Definition{Name: name, Eval: f}
+// define adds an operation with one partial per argument; nil stands for an integer argument.
+func define(d graph.Definition, partials []partial) graph.Op {
 	if len(partials) > 0 {
 		d.Partial = func(b *graph.Builder, x [3]graph.Real, result graph.Real, i int) graph.Real {
 			if partials[i] == nil {
@@ -24,8 +23,16 @@ func define3(name string, f func(x, y, z float64) float64, partials ...partial) 
 	return graph.Define(d)
 }
 
+func define3(name string, f func(x, y, z float64) float64, partials ...partial) graph.Op {
+	return define(graph.Definition{Name: name, Eval: f}, partials)
+}
+
 func define2(name string, f func(x, y float64) float64, partials ...partial) graph.Op {
-	return define3(name, func(x, y, _ float64) float64 { return f(x, y) }, partials...)
+	return defineWithKernel(name, f, nil, partials...)
+}
+
+func defineWithKernel(name string, f func(x, y float64) float64, kernel func(dst, x, y, _ []float64), partials ...partial) graph.Op {
+	return define(graph.Definition{Name: name, Eval: func(x, y, _ float64) float64 { return f(x, y) }, Vector: kernel}, partials)
 }
 
 func define1(name string, f func(x float64) float64, derivative func(b *graph.Builder, x, result graph.Real) graph.Real) graph.Op {
@@ -43,10 +50,10 @@ func logStdNormal(b *graph.Builder, z graph.Real) graph.Real {
 
 // The gamma and beta functions, with the arguments of their namesakes in package special.
 var (
-	digammaRise = define2("digamma_rise", special.DigammaRise)
-	LogRising   = define2("log_rising", special.LogRising, slope(digammaRise),
+	digammaRise = defineWithKernel("digamma_rise", special.DigammaRise, digammaRiseKernel)
+	LogRising   = defineWithKernel("log_rising", special.LogRising, logRisingKernel, slope(digammaRise),
 		func(b *graph.Builder, x [3]graph.Real, _ graph.Real) graph.Real { return b.Digamma(b.Add(x[0], x[1])) })
-	Lbeta = define2("lbeta", special.Lbeta,
+	Lbeta = defineWithKernel("lbeta", special.Lbeta, lbetaKernel,
 		func(b *graph.Builder, x [3]graph.Real, _ graph.Real) graph.Real {
 			return b.Neg(b.Apply(digammaRise, x[0], x[1]))
 		},

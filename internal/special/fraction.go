@@ -16,29 +16,43 @@ func nudge(a float64) complex128 { return complex(a, a*step) }
 // logSlope returns the derivative of log f in a, given f(nudge(a)).
 func logSlope(f complex128, a float64) float64 { return imag(f) / real(f) / step / a }
 
-// settled reports whether a factor no longer changes a product or its derivative.
-func settled[T number](factor T) bool {
-	switch f := any(factor).(type) {
-	case float64:
-		return !(math.Abs(f-1) > 4*epsilon)
-	case complex128:
-		return !(math.Abs(real(f)-1) > 4*epsilon || math.Abs(imag(f)) > 1e-13*step)
+// inverse returns 1/x. The square of a complex step is far below rounding,
+// which spares the cost of a complex division.
+func inverse[T number](x T) T {
+	if z, ok := any(&x).(*complex128); ok {
+		r := 1 / real(*z)
+		*z = complex(r, -imag(*z)*r*r)
+		return x
 	}
-	return true
+	return 1 / x
 }
 
-// fraction evaluates b0 + a1/(b1 + a2/(b2 + …)) by Lentz's method, where term
+// settled reports whether an increment no longer changes a sum or its derivative.
+func settled[T number](increment, sum T) bool {
+	if d, ok := any(increment).(complex128); ok {
+		limit := epsilon * math.Abs(real(any(sum).(complex128)))
+		return !(math.Abs(real(d)) > limit || math.Abs(imag(d)) > limit*step)
+	}
+	return !(math.Abs(any(increment).(float64)) > epsilon*math.Abs(any(sum).(float64)))
+}
+
+// fraction evaluates b0 + a1/(b1 + a2/(b2 + …)) by Steed's method, where term
 // returns a_k and b_k. No partial denominator may vanish.
 func fraction[T number](b0 T, term func(k T) (a, b T)) T {
-	value, c, d, k := b0, b0, T(0), T(0)
+	k := T(1)
+	a, b := term(k)
+	d := inverse(b)
+	increment := a * d
+	sum := b0 + increment
 	for range maxTerms {
-		k++
-		a, b := term(k)
-		c, d = b+a/c, 1/(b+a*d)
-		value *= c * d
-		if settled(c * d) {
-			return value
+		if settled(increment, sum) {
+			return sum
 		}
+		k++
+		a, b = term(k)
+		next := inverse(b + a*d)
+		increment *= -a * d * next
+		sum, d = sum+increment, next
 	}
 	zero := T(0)
 	return zero / zero

@@ -75,9 +75,9 @@ func LogBetaKernel(a, b, logit float64) float64 {
 func betaFraction[T number](a, b, x, y T) T {
 	lambda := a*y - b*x + 1
 	return fraction(a*lambda/(a+1), func(k T) (T, T) {
-		s := a + 2*k - 1
-		w := k * (b - k) * x / s
-		return w * x * (a + (k - 1)) / s * (a + b + (k - 1)), k + w + (a+k)/(s+2)*(lambda+k*(1+y))
+		r := inverse(a + (2*k - 1))
+		w := k * (b - k) * x * r
+		return w * x * (a + (k - 1)) * r * (a + b + (k - 1)), k + w + (a+k)*inverse(a+2*k+1)*(lambda+k*(1+y))
 	})
 }
 
