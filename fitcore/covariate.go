@@ -30,6 +30,17 @@ func (c *Covariate) Label(value float64) string {
 // Covariates returns the variables of the data that have a finite value for
 // each of so many observations.
 func (f *Fit) Covariates(ctx context.Context, observations int) ([]*Covariate, error) {
+	read := f.dataCovariates
+	if f.Formula != nil {
+		read = f.formulaCovariates
+	}
+	covariates, err := read(ctx, observations)
+	return slices.DeleteFunc(slices.Clone(covariates), func(c *Covariate) bool {
+		return len(c.Values) != observations || slices.ContainsFunc(c.Values, func(v float64) bool { return math.IsNaN(v - v) })
+	}), err
+}
+
+func (f *Fit) dataCovariates(ctx context.Context, observations int) ([]*Covariate, error) {
 	set, err := f.Data(ctx)
 	var covariates []*Covariate
 	for _, name := range set.Names() {
@@ -45,9 +56,7 @@ func (f *Fit) Covariates(ctx context.Context, observations int) ([]*Covariate, e
 			covariates = append(covariates, &Covariate{Name: fmt.Sprintf("%s[,%d]", name, column+1), Values: values})
 		}
 	}
-	return slices.DeleteFunc(covariates, func(c *Covariate) bool {
-		return len(c.Values) != observations || slices.ContainsFunc(c.Values, func(v float64) bool { return math.IsNaN(v - v) })
-	}), err
+	return covariates, err
 }
 
 // Covariate returns one of [Fit.Covariates] by name. A matrix's column is X[,2].

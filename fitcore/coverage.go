@@ -148,8 +148,8 @@ var workspaces = sync.Pool{New: func() any { return new(diag.Workspace) }}
 // Coverage finds how many observations lie inside their predictive interval of
 // the given level, such as 0.95.
 func (f *Fit) Coverage(ctx context.Context, pair Pair, level float64) (*Coverage, error) {
-	if !(level > 0 && level < 1) {
-		return nil, fmt.Errorf("the level is %g, but must lie between 0 and 1, such as 0.95", level)
+	if err := checkLevel(level); err != nil {
+		return nil, err
 	}
 	return Memo(f, fmt.Sprintf("coverage %q %g", pair, level), func() (*Coverage, error) {
 		p, err := f.Predictions(ctx, pair)

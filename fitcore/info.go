@@ -51,6 +51,8 @@ type Details struct {
 	// Title is the formula, or the name of the program or imported file.
 	Title   string   `json:"title"`
 	Formula *Formula `json:"formula,omitempty"`
+	// Priors are all those of a formula model, the defaults too.
+	Priors []Prior `json:"priors,omitempty"`
 	// DataName is the data file's name, and DataHash its SHA-256.
 	DataName string `json:"data_name,omitempty"`
 	DataHash string `json:"data_hash,omitempty"`

@@ -87,6 +87,8 @@ type target struct {
 	explain func(ctx context.Context, x []float64) error
 
 	generated       string // the Stan program of a formula
+	priors          []Prior
+	adaptDelta      float64 // replaces the default target acceptance if it is higher
 	notes, warnings []string
 	output          *cappedOutput
 }
@@ -100,8 +102,12 @@ type writer interface {
 
 // run explores the posterior and passes all that it finds to rec.
 func (t *target) run(ctx context.Context, settings Settings, cores cores, rec *recorder) error {
+	if settings.AdaptDelta == DefaultSettings().AdaptDelta {
+		settings.AdaptDelta = max(settings.AdaptDelta, t.adaptDelta)
+	}
 	rec.update(func(d *Details, _ *Progress) {
 		d.Kernels, d.Notes, d.Warnings = vec.Kernels(), slices.Clip(t.notes), t.warnings
+		d.Priors, d.Settings.AdaptDelta = t.priors, settings.AdaptDelta
 	})
 	defer rec.update(func(d *Details, _ *Progress) { d.Output = t.output.String() })
 	if values := settings.Chains * settings.kept(settings.Draws) * len(t.variables); values > MaxValues {

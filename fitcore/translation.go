@@ -9,9 +9,13 @@ import (
 
 // translation is a formula model as a Stan program and its data.
 type translation struct {
-	program string
-	data    data.Set
-	notes   []string
+	program  string
+	data     data.Set
+	notes    []string
+	warnings []string
+	priors   []Prior
+	// adaptDelta replaces the default target acceptance if it is higher.
+	adaptDelta float64
 	// arrange turns the program's variables into the fit's. It may rename them,
 	// change their roles, reorder them and leave some out; each keeps its Column.
 	arrange func([]Variable) []Variable

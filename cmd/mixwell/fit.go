@@ -44,25 +44,6 @@ func seedOrFresh(seed *uint64) uint64 {
 	return *seed
 }
 
-// formulaFlags describe a regression model.
-type formulaFlags struct {
-	Formula string   `group:"Formula" help:"Model of the table, as in R: 'y ~ x + (1 | group)'."`
-	Family  string   `group:"Formula" help:"Distribution of the response: gaussian (the default), student, bernoulli, binomial, poisson, negbinomial, gamma, lognormal, beta or ordinal."`
-	Link    string   `group:"Formula" help:"Link function, if not the family's usual one."`
-	Prior   []string `group:"Formula" help:"'flat', or a prior such as 'wt ~ normal(0, 5)'. May be repeated." sep:"none"`
-}
-
-// formula returns nil if the flags describe none.
-func (f formulaFlags) formula() (*fitcore.Formula, error) {
-	if f.Formula != "" {
-		return &fitcore.Formula{Text: f.Formula, Family: f.Family, Link: f.Link, Priors: f.Prior}, nil
-	}
-	if f.Family != "" || f.Link != "" || len(f.Prior) > 0 {
-		return nil, usagef("--family, --link and --prior need --formula")
-	}
-	return nil, nil
-}
-
 // modelFlags give a model: a Stan program and its data, or a table and a formula.
 type modelFlags struct {
 	File string `arg:"" help:"A Stan program; or with --formula, a table (CSV, Excel or Parquet)."`
@@ -170,6 +151,7 @@ func remarks(d fitcore.Details) (lines []string) {
 	if d.Output != "" {
 		lines = append(lines, strings.TrimSuffix(d.Output, "\n"))
 	}
+	lines = append(lines, priorLines(d.Priors)...)
 	for _, warning := range d.Warnings {
 		lines = append(lines, "warning: "+warning)
 	}

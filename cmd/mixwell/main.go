@@ -35,16 +35,19 @@ type commands struct {
 	Worker workerCommand `cmd:"" group:"The app" help:"Run the queued fits of a shared workspace."`
 
 	Fit     fitCommand     `cmd:"" group:"Models" help:"Fit a Stan program, or a formula to a table."`
+	Design  designCommand  `cmd:"" group:"Models" help:"Print the model matrix of a formula."`
 	Check   checkCommand   `cmd:"" group:"Models" help:"Look for errors in a Stan program and its data."`
 	Call    callCommand    `cmd:"" group:"Models" help:"Call a function of a Stan program."`
 	Density densityCommand `cmd:"" group:"Models" help:"Evaluate a program's log density and its gradient."`
 
-	Summary  summaryCommand  `cmd:"" group:"Results" help:"Print the estimates of a fit, with R-hat and ESS."`
-	Diagnose diagnoseCommand `cmd:"" group:"Results" help:"Say whether a fit can be trusted, and what to do if not."`
-	Recovery recoveryCommand `cmd:"" group:"Results" help:"Set the posterior against known values."`
-	Coverage coverageCommand `cmd:"" group:"Results" help:"Count the observations inside their predictive intervals."`
-	Loo      looCommand      `cmd:"" group:"Results" help:"Estimate predictive accuracy by PSIS-LOO and WAIC."`
-	Compare  compareCommand  `cmd:"" group:"Results" help:"Rank fits by their predictive accuracy."`
+	Summary    summaryCommand    `cmd:"" group:"Results" help:"Print the estimates of a fit, with R-hat and ESS."`
+	Diagnose   diagnoseCommand   `cmd:"" group:"Results" help:"Say whether a fit can be trusted, and what to do if not."`
+	Regression regressionCommand `cmd:"" group:"Results" help:"Print the R², standardised coefficients and priors of a formula fit."`
+	Predict    predictCommand    `cmd:"" group:"Results" help:"Predict new rows from a formula fit."`
+	Recovery   recoveryCommand   `cmd:"" group:"Results" help:"Set the posterior against known values."`
+	Coverage   coverageCommand   `cmd:"" group:"Results" help:"Count the observations inside their predictive intervals."`
+	Loo        looCommand        `cmd:"" group:"Results" help:"Estimate predictive accuracy by PSIS-LOO and WAIC."`
+	Compare    compareCommand    `cmd:"" group:"Results" help:"Rank fits by their predictive accuracy."`
 
 	Plot   plotCommand   `cmd:"" group:"Presenting" help:"Draw a figure as SVG, PNG or PDF."`
 	Table  tableCommand  `cmd:"" group:"Presenting" help:"Write a rounded table as Markdown, LaTeX, CSV or Excel."`

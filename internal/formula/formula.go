@@ -123,7 +123,8 @@ type Design struct {
 	// Predictors are the table's columns that the terms of the mean use.
 	Predictors []string
 	// Lags is the p of ar(p), or 0.
-	Lags  int
+	Lags int
+	// Notes say what was skipped or dropped, from the reading of the table on.
 	Notes []string
 
 	formula      *Formula
@@ -149,6 +150,30 @@ func (d *Design) Table() *table.Table {
 	return &table.Table{Columns: columns, Rows: d.fitted.Rows, Notes: d.fitted.Notes}
 }
 
+// Inputs lists the table's columns that new rows need, and those among them that name groups or series.
+func (d *Design) Inputs() (needed, grouping []string) {
+	_, trials := d.formula.responseParts()
+	parts := []*expr{trials, d.time, d.formula.additions["cens"], d.formula.additions["trunc"]}
+	sets, factors := []*termSet{d.mean, d.sigma}, []*expr{d.series}
+	for _, g := range d.groups {
+		sets, factors = append(sets, g.effects), append(factors, g.factors...)
+	}
+	for _, s := range slices.Backward(sets) {
+		if s != nil {
+			parts = slices.Concat(s.used(), s.offsets, parts)
+		}
+	}
+	columns := func(expressions []*expr) (names []string) {
+		for _, e := range expressions {
+			if e != nil {
+				names = e.names(names)
+			}
+		}
+		return slices.DeleteFunc(names, func(name string) bool { return d.fitted.Column(name) == nil })
+	}
+	return columns(append(parts, factors...)), columns(factors)
+}
+
 func (f *Formula) leftNames() []string {
 	names := f.response.names(nil)
 	for _, addition := range f.additions {
@@ -168,7 +193,7 @@ func (f *Formula) Bind(t *table.Table) (d *Design, err error) {
 	}
 	design.expand(ev)
 	design.Frame = *design.frame(ev)
-	design.Notes = append(design.Notes, DescribeDrops(design.Dropped)...)
+	design.Notes = slices.Concat(t.Notes, DescribeDrops(design.Dropped))
 	for _, c := range design.Table().Columns {
 		if c.Warning != "" {
 			design.Notes = append(design.Notes, "Note that "+c.Warning+".")
@@ -202,3 +227,6 @@ func Numbers(text string) (values []float64, err error) {
 
 // Text is the formula as it was written.
 func (d *Design) Text() string { return d.formula.mean.span.File.Text }
+
+// Bound is the whole table that the formula was bound to.
+func (d *Design) Bound() *table.Table { return d.fitted }

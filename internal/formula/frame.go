@@ -139,17 +139,8 @@ func (f *framer) keptNumbers(e *expr) []float64 {
 
 // withFittedLevels keeps the levels that occur in the fitted rows. It also returns their number.
 func (f *framer) withFittedLevels(name string, c *table.Column) (*table.Column, int) {
-	occurring := func() []string {
-		var levels []string
-		for code, count := range c.Counts() {
-			if count > 0 {
-				levels = append(levels, c.Levels[code])
-			}
-		}
-		return levels
-	}
-	fitted := learn(f.evaluator, "fitted levels of "+name, occurring)
-	out := withLevelsFirst(c.WithLevels(occurring()), fitted)
+	fitted := learn(f.evaluator, "fitted levels of "+name, c.Occurring)
+	out := withLevelsFirst(c.WithLevels(c.Occurring()), fitted)
 	out.Name = name
 	return out, len(fitted)
 }

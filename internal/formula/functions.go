@@ -259,7 +259,7 @@ func (ev *evaluator) asNumeric(call *expr, args arguments) value {
 	v := ev.vector(args["x"])
 	c := v.columns[0]
 	if c.Kind == table.Text && !args["x"].isCall("as.character") {
-		c = levelNumbers(c)
+		c = numbers(c.Positions(1))
 	}
 	if c = c.AsNumber(); call.isCall("as.integer") {
 		c = numbers(mapNumbers(c.Numbers, math.Trunc))

@@ -88,7 +88,7 @@ func (ev *evaluator) compare(e *expr) value {
 		}
 		x := a.columns[0].AsText()
 		y := withLevelsFirst(b.columns[0].AsText(), x.Levels)
-		a, b = vector(levelNumbers(x), a.constant), vector(levelNumbers(y), b.constant)
+		a, b = vector(numbers(x.Positions(1)), a.constant), vector(numbers(y.Positions(1)), b.constant)
 	}
 	holds := comparisons[e.text]
 	return zip(e, table.Logical, a, b, func(x, y float64) float64 {
@@ -97,17 +97,6 @@ func (ev *evaluator) compare(e *expr) value {
 		}
 		return truth(holds(x, y))
 	})
-}
-
-// levelNumbers numbers the levels of a Text column from 1.
-func levelNumbers(c *table.Column) *table.Column {
-	x := make([]float64, len(c.Codes))
-	for i, code := range c.Codes {
-		if x[i] = float64(code + 1); code < 0 {
-			x[i] = math.NaN()
-		}
-	}
-	return numbers(x)
 }
 
 func (ev *evaluator) sequence(e *expr) value {

@@ -61,7 +61,9 @@ func (w *writer) call(index string, density bool) (name, arguments string) {
 // logProbability is the code for the chance of a value from lower to upper. Either may be empty.
 func (w *writer) logProbability(lower, upper string) string {
 	name, arguments := w.call("[n]", false)
-	tail := func(suffix, bound string) string { return fmt.Sprintf("%s_%s(%s | %s)", name, suffix, bound, arguments) }
+	tail := func(suffix, bound string) string {
+		return fmt.Sprintf("%s_%s(%s | %s)", name, suffix, bound, arguments)
+	}
 	if lower == "" {
 		return tail("lcdf", upper)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -67,6 +68,13 @@ func (m *Model) newLinear(matrix *formula.Matrix, suffix string) (*linear, error
 		l.measure(matrix)
 	}
 	return l, nil
+}
+
+// Aliased names the columns of a design's model matrix that get no coefficient, and says so in a note.
+func Aliased(design *formula.Design) (names []string, note string, err error) {
+	m := &Model{Fitted: &Rows{Source: design.Rows}}
+	_, err = m.newLinear(design.Mean, "")
+	return m.Aliased, strings.Join(m.Notes, " "), err
 }
 
 func (l *linear) measure(matrix *formula.Matrix) {

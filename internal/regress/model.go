@@ -64,7 +64,7 @@ func (m *Model) Discrete() bool { return m.Family.discrete() }
 
 // New builds the model of a design, or says why there can be none.
 func New(design *formula.Design, options Options) (m *Model, err error) {
-	m = &Model{Design: design, Fitted: &Rows{}, Notes: slices.Concat(design.Table().Notes, design.Notes)}
+	m = &Model{Design: design, Fitted: &Rows{}, Notes: slices.Clone(design.Notes)}
 	if m.Family, m.Link, err = findFamily(options.Family, options.Link); err != nil {
 		return nil, err
 	}

@@ -19,8 +19,8 @@ type Predictor struct {
 	seed uint64
 	// before lists each row's predecessors under ar().
 	before [][]place
-	// WithoutGroups sets every group effect to 0.
-	WithoutGroups bool
+	// typical sets every group effect to 0.
+	typical bool
 
 	env      graph.Env
 	source   *rand.PCG
@@ -44,11 +44,16 @@ func (p *Posterior) Predictor(ctx context.Context, rows *Rows, seed uint64) *Pre
 	return first.Clone(ctx)
 }
 
+// typicalPredictor predicts for a group whose effects are 0, and with no earlier errors to carry.
+func (p *Posterior) typicalPredictor(ctx context.Context, rows *Rows, seed uint64) *Predictor {
+	return (&Predictor{Posterior: p, rows: rows, seed: seed, before: make([][]place, rows.Len()), typical: true}).Clone(ctx)
+}
+
 // Clone returns a predictor of the same rows for another goroutine.
 func (p *Predictor) Clone(ctx context.Context) *Predictor {
 	source := rand.NewPCG(0, 0)
 	return &Predictor{
-		Posterior: p.Posterior, rows: p.rows, seed: p.seed, before: p.before, WithoutGroups: p.WithoutGroups,
+		Posterior: p.Posterior, rows: p.rows, seed: p.seed, before: p.before, typical: p.typical,
 		env: graph.Env{Context: ctx, Rand: rand.New(source)}, source: source, machines: map[quantity]graph.Machine{},
 		in: make([]float64, p.inputCount()), simulated: map[int][]float64{}, forecast: map[int][]float64{}, fresh: map[[2]int][][]float64{},
 	}
@@ -75,7 +80,7 @@ func (p *Predictor) linearPredictor(eta []float64, rows *Rows, row int) (err err
 	p.beginLinear(p.mean, rows.mean, row)
 	for t, g := range rows.groups {
 		level, fitted := int(g.index[row]), len(p.groups[t].levels)
-		for e := 0; e < len(g.effects) && !p.WithoutGroups; e++ {
+		for e := 0; e < len(g.effects) && !p.typical; e++ {
 			if level < fitted {
 				p.addTerm(p.of(p.groups[t].values[e*fitted+level]), g.effects[e][row])
 				continue
@@ -159,15 +164,20 @@ func (p *Predictor) bounded() [4]bool {
 	return [4]bool{r.truncation.Lower != nil, r.truncation.Upper != nil, r.censoring.Lower != nil, r.censoring.Upper != nil}
 }
 
-// compute fills out, and returns the row's carried error.
-func (p *Predictor) compute(q quantity, row int, unknown map[int][]float64, out []float64) (carried []float64, err error) {
+// run fills out from the inputs as they stand.
+func (p *Predictor) run(q quantity, out []float64) error {
 	if p.machines[q] == nil {
 		kernel, err := p.kernel(p.env.Context, kernelKey{q, p.bounded()})
 		if err != nil {
-			return nil, err
+			return err
 		}
 		p.machines[q] = kernel.NewMachine(p.env)
 	}
+	return p.machines[q].Run(p.in, out)
+}
+
+// compute fills out, and returns the row's carried error.
+func (p *Predictor) compute(q quantity, row int, unknown map[int][]float64, out []float64) (carried []float64, err error) {
 	if carried, err = p.carried(row, unknown); err == nil {
 		err = p.load(row)
 	}
@@ -175,7 +185,7 @@ func (p *Predictor) compute(q quantity, row int, unknown map[int][]float64, out 
 		vec.Add(p.eta(), p.eta(), carried)
 	}
 	if err == nil {
-		err = p.machines[q].Run(p.in, out)
+		err = p.run(q, out)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("predict row %d: %w", p.rows.Source[row]+1, err)
@@ -208,12 +218,6 @@ func (p *Predictor) LogLik(row int, out []float64) error {
 func (p *Predictor) Expected(row int, out []float64) error {
 	carried, err := p.compute(expected, row, p.forecast, out)
 	p.remember(p.forecast, row, carried)
-	return err
-}
-
-// Latent is Expected before any censoring or truncation.
-func (p *Predictor) Latent(row int, out []float64) error {
-	_, err := p.compute(latentMean, row, p.forecast, out)
 	return err
 }
 

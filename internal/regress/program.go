@@ -338,7 +338,9 @@ return effects;
 // groupCode adds the effects of term # to eta.
 const groupCode = "for (n in 1:N) {\neta[n] += Z_#[n] * r_#[group_#[n]];\n}"
 
-func numbered(code string, term int) string { return strings.ReplaceAll(code, "#", strconv.Itoa(term+1)) }
+func numbered(code string, term int) string {
+	return strings.ReplaceAll(code, "#", strconv.Itoa(term+1))
+}
 
 func (w *writer) writeGroups() {
 	if w.groups == nil {

@@ -238,14 +238,10 @@ func (m *Model) codeResponse() ([]float64, error) {
 		return c.Numbers, nil
 	}
 	text := c.AsText()
-	var unused []string
-	for code, count := range text.Counts() {
-		if count > 0 {
-			m.Categories = append(m.Categories, text.Levels[code])
-		} else {
-			unused = append(unused, text.Levels[code])
-		}
-	}
+	m.Categories = text.Occurring()
+	unused := slices.DeleteFunc(slices.Clone(text.Levels), func(level string) bool {
+		return len(m.Categories) > maxCategories || slices.Contains(m.Categories, level)
+	})
 	if len(unused) > 0 {
 		m.note("No fitted row has %s %s, so that was dropped from the categories.", name, table.Quote(unused))
 	}

@@ -24,7 +24,9 @@ func timeline(sets ...*Rows) []place {
 			all = append(all, place{r, i})
 		}
 	}
-	slices.SortStableFunc(all, func(a, b place) int { return cmp.Or(cmp.Compare(a.series(), b.series()), cmp.Compare(a.time(), b.time())) })
+	slices.SortStableFunc(all, func(a, b place) int {
+		return cmp.Or(cmp.Compare(a.series(), b.series()), cmp.Compare(a.time(), b.time()))
+	})
 	return all
 }
 

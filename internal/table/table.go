@@ -183,6 +183,15 @@ func (c *Column) AsNumber() *Column {
 	return out
 }
 
+// Positions returns each row's place among the levels of a Text column, counting from first. Missing is NaN.
+func (c *Column) Positions(first float64) []float64 {
+	next := first - 1
+	return c.mapLevels(func(string) float64 {
+		next++
+		return next
+	})
+}
+
 func (c *Column) mapLevels(value func(level string) float64) []float64 {
 	values := make([]float64, len(c.Levels)+1)
 	values[0] = math.NaN()
@@ -233,6 +242,17 @@ func (c *Column) Counts() []int {
 		}
 	}
 	return counts
+}
+
+// Occurring lists the levels of a Text column that some row has.
+func (c *Column) Occurring() []string {
+	var levels []string
+	for code, count := range c.Counts() {
+		if count > 0 {
+			levels = append(levels, c.Levels[code])
+		}
+	}
+	return levels
 }
 
 // Quote lists names for a message, cut short if there are many.
