@@ -16,7 +16,6 @@ import (
 
 const (
 	maxSquareVariables = 2000
-	maxSquareDepth     = 3 // how many levels of linear nodes to look through
 	sparseCost         = 6 // of a gathered term, against one of a dense product
 )
 
@@ -82,7 +81,8 @@ func (b *Builder) planSquares(rows []square) (best []*block, bestDepth int) {
 		return nil, 0
 	}
 	var bestCost int
-	for depth := 1; depth <= maxSquareDepth; depth++ {
+	// Rows that begin alike share their partial sums, which nests them deeply.
+	for _, depth := range []int{1, 2, 3, 64} {
 		blocks, all, hidden := b.divideSquares(rows, depth)
 		if blocks == nil {
 			break
@@ -118,6 +118,7 @@ func (b *Builder) divideSquares(rows []square, depth int) (blocks []*block, all 
 	index := map[uint64]*block{}
 	var form []weighted
 	var variables []ref
+	budget := 4*len(b.terms) + 64*len(rows) // a recurrence would expand without end
 	for _, row := range rows {
 		var constant float64
 		form, constant = b.expandForm(form[:0], row.id, math.Sqrt(math.Abs(row.weight)), depth)
@@ -126,7 +127,8 @@ func (b *Builder) divideSquares(rows []square, depth int) (blocks []*block, all 
 			variables, constant = append(variables, t.id), constant+0*t.weight
 		}
 		slices.Sort(variables)
-		if variables = slices.Compact(variables); !Finite.Contains(constant) || len(variables) > maxSquareVariables {
+		budget -= len(form)
+		if variables = slices.Compact(variables); budget < 0 || !Finite.Contains(constant) || len(variables) > maxSquareVariables {
 			return nil, nil, 0
 		}
 		hash := uint64(0)

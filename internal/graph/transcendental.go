@@ -58,7 +58,12 @@ func (b *Builder) Exp(x Real) Real { return b.apply(opExp, x, Zero, Zero) }
 func (b *Builder) Expm1(x Real) Real { return b.apply(opExpm1, x, Zero, Zero) }
 
 // Log returns the natural logarithm of x.
-func (b *Builder) Log(x Real) Real { return b.apply(opLog, x, Zero, Zero) }
+func (b *Builder) Log(x Real) Real {
+	if !x.Known() && b.passes&Share != 0 && b.nodes[x.id()].op == opExp {
+		return nodeReal(b.nodes[x.id()].args[0]) // as for the logarithm of every scale parameter
+	}
+	return b.apply(opLog, x, Zero, Zero)
+}
 
 // Log1p returns log(1 + x).
 func (b *Builder) Log1p(x Real) Real { return b.apply(opLog1p, x, Zero, Zero) }

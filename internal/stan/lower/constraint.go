@@ -46,7 +46,14 @@ func (s shape) matrices() (count, rows, columns int) {
 	return value.Size(s.dims[:s.Type.Depth]), sizes[0], value.Size(sizes[1:])
 }
 
-func (s shape) freeOrder() []int { return stanOrder(s.dims, s.Type.Depth, s.Type.Kind.IsComplex()) }
+// freeOrder lists the elements in the order of their unconstrained numbers.
+// Stan reads an array row by row, unless it is an array of tuples.
+func (s shape) freeOrder() []int {
+	if s.items != nil {
+		return stanOrder(s.dims, 0, false)
+	}
+	return stanOrder(s.dims, s.Type.Depth, s.Type.Kind.IsComplex())
+}
 
 // freeSize returns how many unconstrained numbers stand for a parameter.
 func (r *run) freeSize(s shape, name string) int {
@@ -71,7 +78,7 @@ func (r *run) freeSize(s shape, name string) int {
 func (r *run) constrain(s shape, free []graph.Real, name string) value.Value {
 	if s.items != nil {
 		tuple := s.blank(nil)
-		for i := range value.Size(s.dims) {
+		for _, i := range s.freeOrder() {
 			for k, item := range s.items {
 				n := r.freeSize(item, name)
 				r.store(&tuple.Items()[k], elementAt(s.dims, i), r.constrain(item, free[:n], name), graph.One)
@@ -113,11 +120,11 @@ func elementAt(dims []int, position int) []selector {
 func (r *run) unconstrain(free []graph.Real, s shape, v value.Value, name string) []graph.Real {
 	switch {
 	case s.items != nil:
-		eachElement(v, s.Type.Depth, func(tuple value.Value) {
+		for _, i := range s.freeOrder() {
 			for k, item := range s.items {
-				free = r.unconstrain(free, item, tuple.Items()[k], name)
+				free = r.unconstrain(free, item, r.pick(v.Items()[k], elementAt(s.dims, i)), name)
 			}
-		})
+		}
 	case s.Constraint == syntax.Unconstrained:
 		bounds := r.bounds(s, name)
 		for _, i := range s.freeOrder() {

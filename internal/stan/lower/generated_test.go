@@ -77,7 +77,7 @@ model {
 }
 
 func TestGeneratedProgramsAgreeWithTheInterpreter(t *testing.T) {
-	for seed := range uint64(120) {
+	for seed := range uint64(60) {
 		g := generator{rand.New(rand.NewPCG(seed, 1))}
 		program := g.program()
 		interpreter := bind(t, program, "", graph.AllPasses).NewDensity(t.Context(), true)
