@@ -115,15 +115,15 @@ func (s *Summands) AddWishart(name string, w Wishart, y Factor, nu graph.Real, s
 func (w Wishart) Rand(b *graph.Builder, name string, nu graph.Real, scale Factor) Factor {
 	n := scale.N
 	checkWishartFreedom(b, name, nu, n)
-	a, identity := make([]graph.Real, n*n), make([]graph.Real, n*n)
+	a := make([]graph.Real, n*n)
 	for i := range n {
 		copy(a[i*n:], stdNormal.Rand(b, i))
-		a[i*n+i], identity[i*n+i] = b.Sqrt(draw(b, chiSquare, b.Shift(nu, -float64(i)))), graph.One
+		a[i*n+i] = b.Sqrt(draw(b, chiSquare, b.Shift(nu, -float64(i))))
 	}
 	if w.Inverse {
 		// Reflected in its antidiagonal, a is still lower triangular and aᵀa is Wishart.
 		slices.Reverse(a)
-		a = linalg.SolveLower(b, linalg.Transpose(a, n, n), identity, n, n)
+		a = linalg.SolveLower(b, linalg.Transpose(a, n, n), linalg.Identity(n), n, n)
 	}
 	return Factor{linalg.Multiply(b, scale.L, a, n, n, n), n}
 }

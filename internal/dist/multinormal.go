@@ -22,7 +22,7 @@ func Decompose(b *graph.Builder, function string, a []graph.Real, n int) Factor 
 
 // Factored checks that the n × n matrix l is a Cholesky factor.
 func Factored(b *graph.Builder, function string, l []graph.Real, n int) Factor {
-	linalg.CheckLowerFactor(b, l, n, function)
+	linalg.CheckLowerFactor(b, l, n, n, function)
 	return Factor{l, n}
 }
 

@@ -82,10 +82,11 @@ var (
 	InvIncBeta = define3("inv_inc_beta", special.InvIncBeta, betaQuantileSlope(incBetaSlopeA), betaQuantileSlope(incBetaSlopeB), inverseBetaDensity)
 )
 
-// gammaHazard returns the gamma density over the probability of a tail.
+// gammaHazard returns the gamma density over the probability of a tail; 0 at the ends.
 func gammaHazard(b *graph.Builder, x [3]graph.Real, logTail graph.Real) graph.Real {
 	logDensity := b.Sub(b.Mul(b.Shift(x[0], -1), b.Log(x[1])), b.Add(x[1], b.Lgamma(x[0])))
-	return b.Exp(b.Sub(logDensity, logTail))
+	inside := between(b, graph.Const(graph.PositiveFinite.Min), x[1], graph.Const(graph.PositiveFinite.Max))
+	return b.Select(inside, b.Exp(b.Sub(logDensity, logTail)), graph.Zero)
 }
 
 func inverseBetaDensity(b *graph.Builder, x [3]graph.Real, q graph.Real) graph.Real {

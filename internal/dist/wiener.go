@@ -48,7 +48,7 @@ type trial struct {
 }
 
 // averageTrials returns the log of the mean of exp(f) over starting points and
-// non-decision times, and the share of the trials that have begun by time y.
+// non-decision times, and the share of the trials that have had time to end by y.
 func averageTrials(b *graph.Builder, y graph.Real, params []graph.Real, f func(trial) graph.Real) (logMean, started graph.Real) {
 	var p [7]graph.Real
 	copy(p[:], params)
@@ -59,14 +59,8 @@ func averageTrials(b *graph.Builder, y graph.Real, params []graph.Real, f func(t
 
 	times, logWeights, started := []graph.Real{elapsed}, []graph.Real{graph.Zero}, graph.One
 	if timeRange != graph.Zero {
-		// The rule runs over the root of time, where the early peak is wider.
-		from, to := b.Sqrt(b.Max(b.Sub(elapsed, timeRange), graph.Const(1e-300))), b.Sqrt(elapsed)
-		times, logWeights, started = nil, nil, b.Div(elapsed, b.Max(elapsed, timeRange))
-		for i, x := range timeRule.nodes {
-			root := b.Add(from, b.Scale(x, b.Sub(to, from)))
-			times = append(times, b.Square(root))
-			logWeights = append(logWeights, b.Log(b.Div(b.Mul(b.Scale(2*timeRule.weights[i], root), started), b.Add(from, to))))
-		}
+		nearest := b.Mul(alpha, b.Sub(graph.One, b.Add(bias, b.Scale(0.5, biasRange))))
+		times, logWeights, started = spreadTimes(b, elapsed, timeRange, nearest)
 	}
 	starts := biasRule
 	if biasRange == graph.Zero {
@@ -83,6 +77,26 @@ func averageTrials(b *graph.Builder, y graph.Real, params []graph.Real, f func(t
 		}
 	}
 	return b.LogSumExpAll(terms), started
+}
+
+// spreadTimes returns a rule for the mean over durations up to width shorter
+// than elapsed, and the share of them that it covers. It leaves out those too
+// short to travel the distance, and is even in log time, where the early peak is wide.
+func spreadTimes(b *graph.Builder, elapsed, width, distance graph.Real) (times, logWeights []graph.Real, share graph.Real) {
+	const negligible = 50 // a drop in the exponent -distance²/(2·time)
+	shortest := b.Inv(b.Add(b.Inv(elapsed), b.Div(graph.Const(2*negligible), b.Shift(b.Square(distance), 1e-12))))
+	covered := b.Sub(elapsed, shortest)
+	share = b.Div(covered, b.Max(covered, width))
+	span := b.Log(b.Div(b.Max(b.Sub(elapsed, width), shortest), elapsed))
+	for i, x := range timeRule.nodes {
+		times = append(times, b.Mul(elapsed, b.Exp(b.Scale(x, span))))
+		logWeights = append(logWeights, b.Shift(b.Scale(x, span), math.Log(timeRule.weights[i])))
+	}
+	scale := b.Sub(b.Log(share), b.LogSumExpAll(logWeights))
+	for i, w := range logWeights {
+		logWeights[i] = b.Add(w, scale)
+	}
+	return times, logWeights, share
 }
 
 // squareTimes returns (x·y)², as a known 0 if x is one.

@@ -12,12 +12,12 @@ func CheckSimplex(b *graph.Builder, xs []graph.Real, function string) {
 	}
 }
 
-// CheckLowerFactor fails the evaluation unless the n × n matrix l is lower
+// CheckLowerFactor fails the evaluation unless the matrix l is lower
 // triangular with a positive diagonal.
-func CheckLowerFactor(b *graph.Builder, l []graph.Real, n int, function string) {
-	for i := range n {
-		b.Check(l[i*n+i], graph.Positive, function, "the diagonal of a Cholesky factor")
-		for _, x := range l[i*n+i+1 : (i+1)*n] {
+func CheckLowerFactor(b *graph.Builder, l []graph.Real, rows, columns int, function string) {
+	for i := range min(rows, columns) {
+		b.Check(l[i*columns+i], graph.Positive, function, "the diagonal of a Cholesky factor")
+		for _, x := range l[i*columns+i+1 : (i+1)*columns] {
 			b.Check(x, graph.Domain{Text: "0"}, function, "a Cholesky factor above its diagonal")
 		}
 	}

@@ -28,7 +28,7 @@ func init() {
 		s.AddMultiNormalPrecision(c.Name, m, ys, mus, precision)
 	}, "(vectors, vectors, matrix) => real")
 	defineDensity("lkj_cov_lpdf", func(c *Call, s *dist.Summands) {
-		y, n := c.squareArgument(0)
+		y, n := c.squareMatrix(0)
 		c.sameSize("rows", n, "locations", c.Args[1].Len())
 		c.sameSize("rows", n, "scales", c.Args[2].Len())
 		s.AddLKJCovariance(c.Name, y, n, c.Args[1].Reals(), c.Args[2].Reals(), c.Real(3))
@@ -102,7 +102,7 @@ func defineMultiNormal(suffix string, cholesky bool) {
 	defineDensity("multi_normal"+suffix+"_lpdf", func(c *Call, s *dist.Summands) {
 		var covariance dist.Factor
 		if cholesky && len(c.Args[0].Dims())+len(c.Args[1].Dims()) == 2 {
-			covariance.L, covariance.N = c.squareArgument(2) // for a single vector, Stan ignores the upper triangle
+			covariance.L, covariance.N = c.squareMatrix(2) // for a single vector, Stan ignores the upper triangle
 		} else {
 			covariance = c.factor(2, cholesky)
 		}
@@ -165,13 +165,13 @@ func gaussianDLM(c *Call, s *dist.Summands) {
 	c.sameSize("rows of F", n, "elements of m0", c.Args[5].Len())
 	d := dist.DLM{N: n, R: r, F: f, M0: c.Args[5].Reals()}
 	var size int
-	d.G, size = c.squareArgument(2)
+	d.G, size = c.squareMatrix(2)
 	c.sameSize("rows of F", n, "rows of G", size)
 	c.SameDims(2, 4)
 	c.SameDims(2, 6)
 	d.W, d.C0 = c.Args[4].Reals(), c.Args[6].Reals()
 	if len(c.Args[3].Dims()) == 2 {
-		d.V, _ = c.squareArgument(3)
+		d.V, _ = c.squareMatrix(3)
 	} else {
 		d.V = c.Alloc(r, r)
 		for i := range r {
@@ -187,15 +187,9 @@ func (c *Call) sameSize(these string, n int, those string, m int) {
 	}
 }
 
-func (c *Call) squareArgument(i int) (reals []number, n int) {
-	reals, n, columns := c.Matrix(i)
-	c.sameSize("rows", n, "columns in a matrix that must be square", columns)
-	return reals, n
-}
-
 // factor returns argument i, a positive definite matrix or, if cholesky, its factor.
 func (c *Call) factor(i int, cholesky bool) dist.Factor {
-	a, n := c.squareArgument(i)
+	a, n := c.squareMatrix(i)
 	if cholesky {
 		return dist.Factored(c.Builder, c.Name, a, n)
 	}

@@ -3,6 +3,7 @@ package library
 import (
 	"math"
 
+	"github.com/mixwell/mixwell/internal/dist"
 	"github.com/mixwell/mixwell/internal/graph"
 	"github.com/mixwell/mixwell/internal/stan/types"
 	"github.com/mixwell/mixwell/internal/stan/value"
@@ -98,9 +99,7 @@ func overloadScalar(name string) unary {
 }
 
 func defineTrigonometry() {
-	var sin, cos, sinh, cosh unary
-	sin = smooth("sin", math.Sin, func(b *builder, x, _ number) number { return cos(b, x) })
-	cos = smooth("cos", math.Cos, func(b *builder, x, _ number) number { return b.Neg(sin(b, x)) })
+	var sinh, cosh unary
 	sinh = smooth("sinh", math.Sinh, func(b *builder, x, _ number) number { return cosh(b, x) })
 	cosh = smooth("cosh", math.Cosh, func(b *builder, x, _ number) number { return sinh(b, x) })
 	// overRoot is the derivative scale / sqrt(constant + sign·x²).
@@ -110,7 +109,7 @@ func defineTrigonometry() {
 		}
 	}
 	for name, f := range map[string]unary{
-		"sin": sin, "cos": cos, "sinh": sinh, "cosh": cosh, "tanh": (*builder).Tanh,
+		"sin": applying(dist.Sin), "cos": applying(dist.Cos), "sinh": sinh, "cosh": cosh, "tanh": (*builder).Tanh,
 		"tan":   smooth("tan", math.Tan, func(b *builder, _, y number) number { return b.Shift(b.Square(y), 1) }),
 		"asin":  smooth("asin", math.Asin, overRoot(1, 1, -1)),
 		"acos":  smooth("acos", math.Acos, overRoot(-1, 1, -1)),

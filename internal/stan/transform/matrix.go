@@ -61,16 +61,6 @@ func gram(b *builder, l []number, n int) []number {
 	return a
 }
 
-// CheckFactor fails the evaluation unless l is lower triangular with a positive diagonal.
-func CheckFactor(b *builder, l []number, rows, columns int, name string) {
-	for i := range min(rows, columns) {
-		b.Check(l[i*columns+i], graph.Positive, name, "the diagonal of a Cholesky factor")
-		for _, x := range l[i*columns+i+1 : (i+1)*columns] {
-			b.Check(x, graph.Domain{Text: "0"}, name, "a Cholesky factor above its diagonal")
-		}
-	}
-}
-
 func checkCovariance(b *builder, a []number, n, _ int, name string) {
 	linalg.CheckSymmetric(b, a, n, name)
 	linalg.Cholesky(b, a, n, name)
@@ -86,7 +76,7 @@ var choleskyCorr = Transform{
 	},
 	Unconstrain: func(b *builder, l []number, n, _ int) []number { return partialCorrelations(b, l, n, false) },
 	Check: func(b *builder, l []number, n, _ int, name string) {
-		CheckFactor(b, l, n, n, name)
+		linalg.CheckLowerFactor(b, l, n, n, name)
 		for i := range n {
 			row := l[i*n : i*n+i+1]
 			b.Check(b.Dot(row, row), near(1, "1"), name, "the sum of squares of each row")
@@ -153,7 +143,7 @@ var choleskyCov = Transform{
 		return l, b.Sum(logDiagonal)
 	},
 	Unconstrain: freeFactor,
-	Check:       CheckFactor,
+	Check:       linalg.CheckLowerFactor,
 }
 
 var covMatrix = Transform{

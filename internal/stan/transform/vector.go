@@ -168,10 +168,10 @@ func freeSimplexes(b *builder, x []number, count int) []number {
 
 // CheckSimplexes fails the evaluation unless x is count simplexes, end to end.
 func CheckSimplexes(b *builder, x []number, count int, name string) {
-	for _, p := range x {
-		b.Check(p, graph.NonNegative, name, "each element of a simplex")
-	}
-	checkSums(b, x, count, near(1, "1"), name, "the sum of a simplex")
+	byRows(x, count, func(p []number) []number {
+		linalg.CheckSimplex(b, p, name)
+		return nil
+	})
 }
 
 var columnStochastic = Transform{
