@@ -70,8 +70,8 @@ func New(ws *fitcore.Workspace, options Options) (*Server, error) {
 	s.echo.HTTPErrorHandler = s.reportError
 	s.echo.Pre(s.prepare)
 	s.echo.Use(middleware.RecoverWithConfig(middleware.RecoverConfig{LogErrorFunc: logPanic}), s.checkHost, s.checkToken)
-	for _, r := range s.routes {
-		s.echo.Add(r.method, r.path, func(c echo.Context) error { return r.handle(s, c) }, s.guard(r))
+	for i, r := range s.routes {
+		s.echo.Add(r.method, r.path, func(c echo.Context) error { return s.routes[i].handle(s, c) }, s.guard(r))
 	}
 	return s, nil
 }
