@@ -1,0 +1,94 @@
+// Gives each test a server of its own on an empty workspace, and a page that is signed in to it.
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { test as base, expect, type Locator, type Page } from "@playwright/test";
+
+export class App {
+  readonly workspace = mkdtempSync(join(tmpdir(), "mixwell-"));
+  private server?: ChildProcess;
+  private entry = new URL("http://127.0.0.1:0");
+
+  constructor(private readonly page: Page) {}
+
+  /** Starts the server, after the first time on the same port, and follows the link that it prints. */
+  async start(...flags: string[]): Promise<void> {
+    const binary = process.env.MIXWELL;
+    if (!binary) throw new Error("Set MIXWELL to the path of the mixwell binary.");
+    const command = ["--workspace", this.workspace, "serve", "--no-open", "--addr", this.entry.host, ...flags];
+    const server = spawn(binary, command, { stdio: ["ignore", "pipe", "pipe"] });
+    this.server = server;
+    let errors = "";
+    server.stderr.on("data", (text) => {
+      errors += text;
+    });
+    for await (const line of createInterface(server.stdout)) {
+      this.entry = new URL(line.slice(line.indexOf("http")));
+      await this.page.goto(this.entry.href);
+      return;
+    }
+    throw new Error(`The server printed no URL: ${errors}`);
+  }
+
+  async stop(): Promise<void> {
+    if (this.server?.kill("SIGINT")) await once(this.server, "exit");
+  }
+
+  async open(path: string): Promise<void> {
+    await this.page.goto(this.entry.origin + path);
+    await settled(this.page);
+  }
+
+  /** Runs an example and waits for the verdicts on its fits. */
+  async runExample(name: string): Promise<void> {
+    await this.open(`/examples/${name}`);
+    await this.page.getByRole("button", { name: "Run this example" }).click();
+    await this.page.waitForURL(/fits=/);
+    await expect(this.page.locator(".result [hx-get]")).toHaveCount(0, { timeout: 90_000 });
+  }
+}
+
+/** Waits for the parts of a page that load after it. */
+export async function settled(page: Page): Promise<void> {
+  await page.waitForLoadState();
+  await expect(page.locator("[data-waiting], .htmx-request")).toHaveCount(0);
+}
+
+export async function follow(page: Page, name: string): Promise<void> {
+  const link = page.getByRole("link", { name, exact: true }).first();
+  await Promise.all([page.waitForEvent("load"), link.click()]);
+  await settled(page);
+}
+
+export const figure = (page: Page, kind: string): Locator => page.locator(`figure[data-kind="${kind}"] svg`);
+
+/** The number in a table, by the names of its row and column. */
+export async function numberAt(page: Page, row: string, column: string): Promise<number> {
+  const name = page.getByRole("rowheader", { name: row, exact: true });
+  const table = page.getByRole("table").filter({ has: name }).first();
+  await table.waitFor();
+  const columns = await table.getByRole("columnheader").allInnerTexts();
+  const cells = await table.getByRole("row").filter({ has: name }).locator("th, td").allInnerTexts();
+  const text = cells[columns.findIndex((heading) => heading.startsWith(column))] ?? "missing";
+  return Number(text.replaceAll("−", "-").replaceAll(",", ""));
+}
+
+export const test = base.extend<{ app: App }>({
+  app: async ({ page }, use) => {
+    // A script error or a breach of the content security policy fails any test.
+    const faults: string[] = [];
+    page.on("pageerror", (error) => faults.push(error.message));
+    page.on("console", (message) => {
+      if (message.text().includes("Content Security Policy")) faults.push(message.text());
+    });
+    const app = new App(page);
+    await app.start();
+    await use(app);
+    await app.stop();
+    rmSync(app.workspace, { recursive: true });
+    expect(faults).toEqual([]);
+  },
+});
