@@ -134,7 +134,7 @@ var catalogue = []Example{
 			"The pairs plot shows omega and beta trading against each other: the data fix the long-run variance better than its parts. Under Checks, the predictive intervals widen and narrow with the volatility.",
 		},
 		Credit:  simulated,
-		Models:  []Model{{Name: "garch", program: "garch.stan"}},
+		Models:  []Model{{Name: "garch", program: "garch.stan", AdaptDelta: 0.9}},
 		dataset: volatileData,
 	},
 }
