@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/labstack/echo/v4"
 
 	"github.com/mixwell/mixwell/fitcore"
@@ -76,6 +78,9 @@ func (s *Server) newVerdictView(ctx context.Context, fit *fitcore.Fit) (template
 			finding.PlotPath = templates.WithQuery(templates.FitPath(fit.Name, "/plots/"+f.Plot.Kind), query)
 		}
 		view.Findings = append(view.Findings, finding)
+	}
+	if d.Rerun != nil && !slices.ContainsFunc(d.Findings, func(f fitcore.Finding) bool { return f.Rerun != nil && *f.Rerun == *d.Rerun }) {
+		view.AllRemedies = rerunAction(fit, d.Rerun)
 	}
 	if fit.RerunOf != "" {
 		view.BeforeAndAfter, err = s.beforeAndAfter(ctx, fit, d)
@@ -147,10 +152,10 @@ func rerunAction(fit *fitcore.Fit, remedy *fitcore.Rerun) *templates.Action {
 	}
 	add("adapt-delta", "adapt_delta %s", remedy.AdaptDelta)
 	add("max-depth", "tree depth %s", float64(remedy.MaxDepth))
-	add("warmup", "a warm-up of %s", float64(remedy.Warmup))
+	add("warmup", "%s warm-up iterations", float64(remedy.Warmup))
 	add("draws", "%s draws", float64(remedy.Draws))
 	return &templates.Action{
-		Label: "Rerun with " + strings.Join(changes, " and "),
+		Label: "Rerun with " + english.WordSeries(changes, "and"),
 		Path:  templates.WithQuery(templates.FitPath(fit.Name, "/rerun"), query),
 	}
 }

@@ -34,6 +34,12 @@ document.addEventListener("htmx:beforeRequest", (event) => {
   }
 });
 
+// A form's answer may fall below the window.
+document.addEventListener("htmx:afterSwap", (event) => {
+  const target = event.target as Element;
+  if (target.matches("[data-answer]")) target.scrollIntoView({ block: "nearest" });
+});
+
 // Empty fields mean "the default", and stay out of the URL.
 document.addEventListener("htmx:configRequest", (event) => {
   const { verb, formData } = (event as CustomEvent<{ verb: string; formData: FormData }>).detail;

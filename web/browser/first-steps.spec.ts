@@ -21,6 +21,13 @@ model {
 const data = JSON.stringify({ N: 8, y: [1, 2, 3, 4, 5, 6, 7, 8] });
 
 const editor = (page: Page) => page.locator(".cm-content");
+
+async function write(page: Page, text: string): Promise<void> {
+  await editor(page).press("ControlOrMeta+a");
+  await page.keyboard.press("Delete");
+  await page.keyboard.insertText(text);
+}
+
 const fit = (page: Page) => page.getByRole("button", { name: "Fit", exact: true }).click();
 
 test("a dropped table and a formula give named coefficients", async ({ app, page }) => {
@@ -50,7 +57,7 @@ test("a dropped table and a formula give named coefficients", async ({ app, page
 
 test("the editor underlines errors, loses nothing, calls functions and fits", async ({ app, page }) => {
   await app.open("/new/program");
-  await editor(page).fill(program.replace("mu, sigma", "mu, sigam"));
+  await write(page, program.replace("mu, sigma", "mu, sigam"));
   await expect(page.locator(".cm-lintRange-error")).toHaveText("sigam");
   await expect(page.locator(".editor-problems")).toContainText('did you mean "sigma"');
 
@@ -61,7 +68,7 @@ test("the editor underlines errors, loses nothing, calls functions and fits", as
   await expect(editor(page)).toContainText("sigam");
   await expect(page.getByLabel("Or type the data")).toHaveValue('{"N": 8}');
 
-  await editor(page).fill(program);
+  await write(page, program);
   await expect(page.locator(".editor-problems")).toContainText("No errors");
   await fit(page);
   await expect(page.getByRole("alert")).toContainText(/\by\b/);
@@ -79,7 +86,7 @@ test("the editor underlines errors, loses nothing, calls functions and fits", as
 
   await follow(page, "Model and settings");
   await follow(page, "Edit the program and fit again");
-  await editor(page).fill(program.replace("normal(mu, sigma)", "normal(2 * mu, sigma)"));
+  await write(page, program.replace("normal(mu, sigma)", "normal(2 * mu, sigma)"));
   await fit(page);
   await expect(page.locator("[data-verdict]")).toBeVisible();
   expect(Math.abs((await numberAt(page, "mu", "Median")) - 2.25)).toBeLessThan(0.1);
@@ -87,9 +94,12 @@ test("the editor underlines errors, loses nothing, calls functions and fits", as
 
 test("a running fit shows progress, rejections and traces, and can be cancelled", async ({ app, page }) => {
   await app.open("/new/program");
-  await editor(page).fill(`parameters { real s; }
+  await write(
+    page,
+    `parameters { real s; }
 transformed parameters { real<lower=-2> bounded = s; }
-model { s ~ normal(0, 1); }`);
+model { s ~ normal(0, 1); }`,
+  );
   await page.getByText("Sampler settings").click();
   await page.getByLabel("Chains").fill("1");
   await page.getByLabel("Draws").fill("100000000");
