@@ -5,9 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/mixwell/mixwell/internal/draws"
+	"github.com/mixwell/mixwell/internal/exchange"
 	"github.com/mixwell/mixwell/internal/store"
 )
 
@@ -72,20 +71,11 @@ func appendColumns(ctx context.Context, rec *recorder, phase store.Phase, column
 	return nil
 }
 
-// importedVariables gives roles to the columns of draws made elsewhere.
+// importedVariables gives roles to columns of which only the names are known.
 func importedVariables(names []string) ([]Variable, error) {
-	variables, seen := make([]Variable, len(names)), make(map[string]bool, len(names))
+	variables := make([]Variable, len(names))
 	for i, name := range names {
-		if seen[name] {
-			return nil, fmt.Errorf("two columns are called %q: rename one", name)
-		}
-		seen[name] = true
-		block := Parameter
-		if strings.HasSuffix(name, "__") {
-			block = Sampler
-		}
-		variables[i] = draws.NewVariable(name, block)
-		variables[i].Integer = name == draws.TreeDepth || name == draws.Leapfrogs || name == draws.Divergent
+		variables[i] = exchange.Variable(name)
 	}
-	return variables, nil
+	return variables, checkVariables(variables)
 }

@@ -29,6 +29,15 @@ type phase struct {
 type columnSource interface {
 	// Columns returns a copy of count columns, as values[column][chain][draw].
 	Columns(ctx context.Context, first, count int) ([][][]float64, error)
+	// Rows passes each draw of a chain to visit.
+	Rows(ctx context.Context, chain int, visit func(row []float64) error) error
+}
+
+func (p phase) rows(ctx context.Context, chain int, visit func(row []float64) error) error {
+	if chain >= len(p.lengths) {
+		return nil
+	}
+	return p.source.Rows(ctx, chain, visit)
 }
 
 func shortest(lengths []int) int {
@@ -88,8 +97,10 @@ func (f *Fit) KeepChains(ids []int) (*Fit, error) {
 }
 
 func (p phase) keep(ids []int) phase {
-	if len(p.lengths) <= ids[len(ids)-1] {
-		return phase{} // no warm-up was saved
+	// Warm-up may have been saved for the first chains only, or for none.
+	end, _ := slices.BinarySearch(ids, len(p.lengths))
+	if ids = ids[:end]; end == 0 {
+		return phase{}
 	}
 	return phase{table.Pick(p.lengths, ids), p.width, someChains{p.source, ids}}
 }
@@ -105,6 +116,23 @@ func (s someChains) Columns(ctx context.Context, first, count int) ([][][]float6
 		columns[i] = table.Pick(chains, s.ids)
 	}
 	return columns, err
+}
+
+func (s someChains) Rows(ctx context.Context, chain int, visit func([]float64) error) error {
+	return s.source.Rows(ctx, s.ids[chain], visit)
+}
+
+// dropEmptyChains leaves out the chains that ended in warm-up, if others did not.
+func (c *contents) dropEmptyChains() {
+	var ids []int
+	for id, length := range c.sampling.lengths {
+		if length > 0 {
+			ids = append(ids, id)
+		}
+	}
+	if len(ids) > 0 && len(ids) < len(c.sampling.lengths) {
+		c.sampling, c.warmup = c.sampling.keep(ids), c.warmup.keep(ids)
+	}
 }
 
 // NeedDraws returns an error that matches [ErrNoDraws] and says why, if some

@@ -108,6 +108,9 @@ func loadContents(ctx context.Context, ws *Workspace, record store.Fit, info Inf
 		return nil, err
 	}
 	c.run, c.sampling, c.warmup = record.Run, phases[0], phases[1]
+	if !record.Status.Active() {
+		c.dropEmptyChains()
+	}
 	c.request = func(ctx context.Context) (Request, error) { return ws.loadRequest(ctx, record.ID) }
 	return c, nil
 }

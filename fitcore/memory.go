@@ -3,6 +3,7 @@ package fitcore
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"sync"
 	"time"
 
@@ -111,4 +112,13 @@ func (m memoryPhase) Columns(_ context.Context, first, count int) ([][][]float64
 		}
 	}
 	return columns, nil
+}
+
+func (m memoryPhase) Rows(_ context.Context, chain int, visit func([]float64) error) error {
+	for row := range slices.Chunk(m[chain].values, max(m[chain].width, 1)) {
+		if err := visit(row); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -54,6 +54,8 @@ type commands struct {
 	Report reportCommand `cmd:"" group:"Presenting" help:"Write a report as one HTML file."`
 
 	List    listCommand    `cmd:"" group:"The workspace" help:"List the fits."`
+	Import  importCommand  `cmd:"" group:"The workspace" help:"Bring in draws from CmdStan, R or ArviZ, or a bundle."`
+	Export  exportCommand  `cmd:"" group:"The workspace" help:"Write a fit's draws for other tools, or the whole fit as a bundle."`
 	Show    showCommand    `cmd:"" group:"The workspace" help:"Print how a fit was made and what happened on the way."`
 	Rename  renameCommand  `cmd:"" group:"The workspace" help:"Give a fit another name."`
 	Cancel  cancelCommand  `cmd:"" group:"The workspace" help:"Stop a queued or running fit."`

@@ -2,7 +2,16 @@
 // CmdStan's CSV, and tables as R's posterior and ArviZ have them.
 package exchange
 
-import "strings"
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/mixwell/mixwell/internal/draws"
+)
 
 // formulaStarts are the characters with which a spreadsheet takes a cell for a formula.
 const formulaStarts = "=+-@\t\r"
@@ -13,4 +22,91 @@ func Inert(text string) string {
 		return "'" + text
 	}
 	return text
+}
+
+// fromInert is the inverse of Inert.
+func fromInert(cell string) string {
+	if rest, ok := strings.CutPrefix(cell, "'"); ok && Inert(rest) == cell {
+		return rest
+	}
+	return cell
+}
+
+// fromStanName turns a column of CmdStan's into the name that the Stan language
+// gives it: a.2.3 is a[2,3], z.2.imag is z[2].imag and t.2:1.3 is t[2].1[3].
+func fromStanName(column string) (name, base string) {
+	var slots []string
+	for slot := range strings.SplitSeq(column, ":") {
+		parts := strings.Split(slot, ".")
+		end := len(parts)
+		if end > 1 && (parts[end-1] == "real" || parts[end-1] == "imag") {
+			end--
+		}
+		if slices.ContainsFunc(parts[1:end], notDigits) || slots != nil && notDigits(parts[0]) {
+			base, _ = draws.Split(column)
+			return column, base
+		}
+		if slots == nil {
+			base = parts[0]
+		}
+		if end > 1 {
+			parts[0] += "[" + strings.Join(parts[1:end], ",") + "]"
+		}
+		slots = append(slots, strings.Join(append(parts[:1], parts[end:]...), "."))
+	}
+	return strings.Join(slots, "."), base
+}
+
+func notDigits(text string) bool { return text == "" || strings.Trim(text, "0123456789") != "" }
+
+var (
+	stanName  = regexp.MustCompile(`^[A-Za-z]\w*(\[\d+(,\d+)*\])?(\.\d+(\[\d+(,\d+)*\])?)*(\.real|\.imag)?$`)
+	tupleSlot = regexp.MustCompile(`\.(\d)`)
+	brackets  = strings.NewReplacer("[", ".", ",", ".", "]", "")
+	notInName = regexp.MustCompile(`[^\pL\pN_]+`)
+)
+
+// toStanNames returns a distinct column for each name, in the form that readers
+// of CmdStan's files expect. What Stan could not have named gets underscores.
+func toStanNames(names []string) []string {
+	columns, taken := make([]string, len(names)), make(map[string]bool, len(names))
+	for i, name := range names {
+		if stanName.MatchString(name) {
+			columns[i] = brackets.Replace(tupleSlot.ReplaceAllString(name, ":$1"))
+			taken[columns[i]] = true
+		}
+	}
+	for i, name := range names {
+		if columns[i] != "" {
+			continue
+		}
+		stem := strings.Trim(notInName.ReplaceAllString(name, "_"), "_")
+		if first, _ := utf8.DecodeRuneInString(stem); !unicode.IsLetter(first) {
+			stem = "v" + stem
+		}
+		for columns[i] = stem; taken[columns[i]]; {
+			stem += "_" + strconv.Itoa(i+1)
+			columns[i] = stem
+		}
+		taken[columns[i]] = true
+	}
+	return columns
+}
+
+// Variable describes a column of draws made elsewhere, of which only the name
+// is known: it is the sampler's if that ends in __, and otherwise a parameter.
+func Variable(name string) draws.Variable {
+	v := draws.NewVariable(name, draws.Parameter)
+	if strings.HasSuffix(name, "__") {
+		v.Block = draws.Sampler
+	}
+	v.Integer = name == draws.TreeDepth || name == draws.Leapfrogs || name == draws.Divergent
+	return v
+}
+
+func stanVariable(column string) draws.Variable {
+	name, base := fromStanName(column)
+	v := Variable(name)
+	v.Base = base
+	return v
 }

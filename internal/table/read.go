@@ -37,7 +37,7 @@ func ReadFile(path string) (*Table, error) {
 		return nil, err
 	}
 	if info.Mode().IsRegular() {
-		return readNamed(path, io.NewSectionReader(file, 0, info.Size()))
+		return ReadSection(path, io.NewSectionReader(file, 0, info.Size()))
 	}
 	content, err := io.ReadAll(&boundedReader{source: file})
 	if err != nil {
@@ -48,10 +48,11 @@ func ReadFile(path string) (*Table, error) {
 
 // Read reads a table, whose format it tells from the content. The name is for messages.
 func Read(name string, content []byte) (*Table, error) {
-	return readNamed(name, io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))))
+	return ReadSection(name, io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))))
 }
 
-func readNamed(name string, file *io.SectionReader) (*Table, error) {
+// ReadSection is Read for a file that need not be in memory.
+func ReadSection(name string, file *io.SectionReader) (*Table, error) {
 	t, err := read(file)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)

@@ -1,0 +1,176 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/mixwell/mixwell/fitcore"
+)
+
+type importCommand struct {
+	Files []string `arg:"" optional:"" help:"CmdStan CSV files or their folder, tables of draws (CSV or Parquet), or a bundle."`
+	nameFlags
+	Watch    string        `help:"Follow a running CmdStan job that writes into this folder." placeholder:"DIR"`
+	Patience time.Duration `help:"With --watch, give up after this long without a new draw." default:"1h"`
+	Program  string        `help:"The Stan program, to keep with the draws." placeholder:"FILE"`
+	Data     string        `help:"The data, for predictive checks." placeholder:"FILE"`
+	Truth    string        `help:"Known values of parameters, for recovery." placeholder:"FILE"`
+}
+
+func (importCommand) Help() string {
+	return example("mixwell import output_*.csv --name schools", "mixwell import --watch runs/today --name today")
+}
+
+func (c *importCommand) Run(a *app) error {
+	if (c.Watch == "") == (len(c.Files) == 0) {
+		return usagef("give either files to import or --watch DIR")
+	}
+	r, err := programFlags{Data: c.Data}.read(c.Program)
+	if err != nil {
+		return err
+	}
+	r.Name, r.Replace = c.Name, c.Replace
+	if r.Truth, err = fitcore.ReadFile(c.Truth); err != nil {
+		return err
+	}
+	ws, err := a.workspace()
+	if err != nil {
+		return err
+	}
+	fit, err := a.withProgress(func(progress func(fitcore.Progress)) (*fitcore.Fit, error) {
+		if c.Watch == "" {
+			return a.importFiles(ws, r, c.Files)
+		}
+		a.note("Watching %s. Ctrl-C stops, and keeps the draws so far.", c.Watch)
+		return ws.ImportLive(a.ctx, r, c.Watch, fitcore.WatchOptions{Patience: c.Patience, Progress: progress})
+	})
+	if err != nil {
+		return err
+	}
+	a.noteAll(remarks(fitcore.Details{Notes: fit.Notes}))
+	if caveat := fit.Caveat(); caveat != "" {
+		a.note("warning: %s", caveat)
+	}
+	g := newGrid()
+	g.say("Imported %q: %s, with %s.", fit.Name, extent(fit), count(len(fit.Stored()), "variable"))
+	return a.print(fit.Info, g)
+}
+
+func (a *app) importFiles(ws *fitcore.Workspace, r fitcore.Request, paths []string) (*fitcore.Fit, error) {
+	paths, err := expandFolders(paths)
+	if err != nil {
+		return nil, err
+	}
+	files := make([]fitcore.ImportFile, len(paths))
+	for i, path := range paths {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		files[i].Name = path
+		if files[i].Content, err = section(file); err != nil {
+			return nil, err
+		}
+	}
+	return ws.Import(a.ctx, r, files...)
+}
+
+// expandFolders puts the CSV files of each folder in its place.
+func expandFolders(paths []string) (files []string, err error) {
+	for _, path := range paths {
+		if info, err := os.Stat(path); err != nil || !info.IsDir() {
+			files = append(files, path)
+			continue
+		}
+		entries, err := os.ReadDir(path)
+		if err != nil {
+			return nil, err
+		}
+		before := len(files)
+		for _, entry := range entries {
+			if name := strings.TrimSuffix(entry.Name(), ".gz"); filepath.Ext(name) == ".csv" && !strings.HasPrefix(name, ".") {
+				files = append(files, filepath.Join(path, entry.Name()))
+			}
+		}
+		if len(files) == before {
+			return nil, fmt.Errorf("the folder %s has no CSV files", path)
+		}
+	}
+	return files, nil
+}
+
+// section gives random access to a file, which for a pipe means reading it all.
+func section(file *os.File) (*io.SectionReader, error) {
+	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+		return io.NewSectionReader(file, 0, info.Size()), nil
+	}
+	content, err := io.ReadAll(io.LimitReader(file, fitcore.MaxFileSize+1))
+	if len(content) > fitcore.MaxFileSize {
+		return nil, fmt.Errorf("%s gave more than %d MB, the limit for a pipe: import a file instead", file.Name(), fitcore.MaxFileSize>>20)
+	}
+	return io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))), err
+}
+
+type exportCommand struct {
+	Name   string `arg:"" help:"The fit."`
+	To     string `help:"Format: ${enum}." enum:"stan-csv,csv,parquet,bundle" required:""`
+	Output string `help:"File to write; for stan-csv, a folder, which gets a file for each chain." required:"" placeholder:"PATH"`
+	selectionFlags
+}
+
+func (exportCommand) Help() string {
+	return example("mixwell export cars --to csv --output draws.csv", "mixwell export cars --to bundle --output cars.mixwell")
+}
+
+func (c *exportCommand) Run(a *app) error {
+	format := fitcore.ExportFormat(c.To)
+	if format == fitcore.Bundle && len(c.Variables) > 0 {
+		return usagef("a bundle holds the whole fit, so it takes no --variables")
+	}
+	fit, err := a.fit(c.Name)
+	if err != nil {
+		return err
+	}
+	if format != fitcore.StanCSV {
+		return writeFile(c.Output, func(w io.Writer) error { return fit.Export(a.ctx, w, format, c.Variables...) })
+	}
+	if err = fit.NeedDraws(); err == nil {
+		err = os.MkdirAll(c.Output, 0o777)
+	}
+	for chain := 0; chain < fit.Chains() && err == nil; chain++ {
+		err = writeFile(filepath.Join(c.Output, fit.ChainFileName(chain)), func(w io.Writer) error {
+			return fit.ExportChain(a.ctx, w, chain, c.Variables...)
+		})
+	}
+	return err
+}
+
+// writeFile puts a file in place only once it is whole, so that a failure
+// leaves an older one as it was.
+func writeFile(path string, write func(io.Writer) error) error {
+	partial := fmt.Sprintf("%s.%d.partial", path, os.Getpid())
+	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
+		partial = path // a pipe, a device or a link is written to, not replaced
+	}
+	file, err := os.OpenFile(partial, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
+	}
+	if err = errors.Join(write(file), file.Close()); partial == path {
+		return err
+	}
+	if err == nil {
+		err = os.Rename(partial, path)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(partial))
+	}
+	return nil
+}

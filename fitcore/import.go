@@ -1,0 +1,185 @@
+package fitcore
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/mixwell/mixwell/internal/exchange"
+	"github.com/mixwell/mixwell/internal/stan/lower"
+	"github.com/mixwell/mixwell/internal/store"
+)
+
+// ImportFile is a file to import: its Name, and its Content as an *io.SectionReader.
+type ImportFile = exchange.File
+
+// Import makes a fit of draws from elsewhere: the CSV files of one CmdStan run,
+// tables of draws (CSV or Parquet, as R's posterior or ArviZ write them), or one
+// bundle. Text may be gzipped. The request gives the name, and perhaps the
+// program, data and known values. Nothing is kept of an import that fails.
+func (ws *Workspace) Import(ctx context.Context, r Request, files ...ImportFile) (*Fit, error) {
+	if len(files) == 0 {
+		return nil, errors.New("there are no files to import")
+	}
+	for _, file := range files {
+		bundle, err := guard(func() (*exchange.Bundle, error) { return exchange.OpenBundle(file) })
+		switch {
+		case err != nil:
+			return nil, err
+		case bundle != nil && (len(files) > 1 || r.Program.Given() || r.Data.Given() || r.Truth.Given()):
+			return nil, fmt.Errorf("%s is a bundle, which holds a whole fit: import it alone", file.Name)
+		case bundle != nil:
+			return ws.importBundle(ctx, r, file.Name, bundle)
+		}
+	}
+	c, err := ws.planImport(ctx, r, files[0].Name)
+	if err != nil {
+		return nil, err
+	}
+	if len(files) == 1 {
+		c.work = importWork(func(ctx context.Context, sink *importSink) (*exchange.Report, error) {
+			return exchange.ReadPlain(ctx, files[0], sink)
+		})
+		if fit, err := ws.create(ctx, c); !errors.Is(err, exchange.ErrNotPlain) {
+			return fit, err
+		}
+	} else {
+		c.details.Title += fmt.Sprintf(" and %d more", len(files)-1)
+	}
+	c.work = importWork(func(ctx context.Context, sink *importSink) (*exchange.Report, error) {
+		return exchange.Read(ctx, files, sink)
+	})
+	return ws.create(ctx, c)
+}
+
+// planImport names an import, and checks the files that come with its draws.
+func (ws *Workspace) planImport(ctx context.Context, r Request, source string) (c creation, err error) {
+	if r.Name, err = ws.chooseName(ctx, r, source); err != nil {
+		return c, err
+	}
+	if _, err := guard(func() (any, error) { return requestData(ctx, r) }); err != nil {
+		return c, err
+	}
+	return creation{request: r, details: r.details(FromImport, filepath.Base(source)), hidden: true}, nil
+}
+
+// WatchOptions steer [Workspace.ImportLive].
+type WatchOptions struct {
+	// Patience is how long the files may stay unchanged before the job counts
+	// as dead, or 0 for an hour.
+	Patience time.Duration
+	// Poll is the time between looks at the files, or 0 for half a second.
+	Poll     time.Duration
+	Progress func(Progress)
+}
+
+// ImportLive follows the CSV files that a CmdStan job writes into a folder. The
+// fit is listed as running, and grows until every chain has ended. If the job
+// dies or ctx ends first, the fit keeps what there is and is marked Unfinished.
+func (ws *Workspace) ImportLive(ctx context.Context, r Request, folder string, options WatchOptions) (*Fit, error) {
+	absolute, err := filepath.Abs(folder)
+	if err != nil {
+		return nil, err
+	}
+	c, err := ws.planImport(ctx, r, absolute)
+	if err != nil {
+		return nil, err
+	}
+	stop := ctx.Done()
+	c.hidden, c.progress = false, options.Progress
+	c.work = importWork(func(ctx context.Context, sink *importSink) (*exchange.Report, error) {
+		watch := &exchange.Watch{
+			Folder: folder, Stop: stop, Progress: sink.progress,
+			Poll: cmp.Or(options.Poll, 500*time.Millisecond), Patience: cmp.Or(options.Patience, time.Hour),
+		}
+		report, err := watch.Read(ctx, sink)
+		return report, cmp.Or(err, ctx.Err())
+	})
+	return ws.create(context.WithoutCancel(ctx), c)
+}
+
+func importWork(read func(context.Context, *importSink) (*exchange.Report, error)) func(context.Context, *recorder) error {
+	return func(ctx context.Context, rec *recorder) error {
+		sink := &importSink{rec: rec}
+		report, err := read(ctx, sink)
+		if err != nil {
+			return err
+		}
+		rec.update(func(d *Details, _ *Progress) {
+			d.Notes, d.Unfinished = report.Notes, report.Unfinished
+			d.Settings = Settings{
+				Algorithm: Algorithm(report.Algorithm), Chains: int(sink.chains.Load()), Warmup: report.Warmup, Draws: report.Draws,
+				Thin: report.Thin, Seed: report.Seed, AdaptDelta: report.AdaptDelta, MaxDepth: report.MaxDepth,
+			}
+		})
+		return nil
+	}
+}
+
+// importSink records imported draws, within the limits of a fit.
+type importSink struct {
+	rec                  *recorder
+	chains, rows, values atomic.Int64
+}
+
+func (s *importSink) Declare(ctx context.Context, variables []Variable) error {
+	if err := checkVariables(variables); err != nil {
+		return err
+	}
+	return s.rec.declare(ctx, variables, nil)
+}
+
+func checkVariables(variables []Variable) error {
+	if len(variables) > lower.MaxColumns {
+		return fmt.Errorf("there are %d variables, and the limit is %d", len(variables), lower.MaxColumns)
+	}
+	seen := make(map[string]bool, len(variables))
+	for i, v := range variables {
+		if strings.TrimSpace(v.Name) == "" {
+			return fmt.Errorf("column %d has no name", i+1)
+		}
+		if seen[v.Name] {
+			return fmt.Errorf("two columns are called %q: rename one", v.Name)
+		}
+		seen[v.Name] = true
+	}
+	return nil
+}
+
+func (s *importSink) Chain(chain int, warmup bool, width int) (exchange.Appender, error) {
+	if chain >= MaxChains {
+		return nil, fmt.Errorf("there are more than %d chains, which is the limit", MaxChains)
+	}
+	if warmup {
+		return limitedAppender{s.rec.appender(store.Warmup, chain, width), s}, nil
+	}
+	s.chains.Add(1)
+	return limitedAppender{s.rec.appender(store.Sampling, chain, width), s}, nil
+}
+
+func (s *importSink) progress(chain, rows, total int, warmup bool) {
+	s.rec.update(func(_ *Details, p *Progress) {
+		for len(p.Chains) <= chain {
+			p.Chains = append(p.Chains, ChainProgress{})
+		}
+		p.Chains[chain] = ChainProgress{Iteration: rows, Total: max(total, rows), Warmup: warmup}
+	})
+}
+
+type limitedAppender struct {
+	appender
+	sink *importSink
+}
+
+func (a limitedAppender) Append(ctx context.Context, row []float64) error {
+	// Warm-up counts too, and may be as long as sampling.
+	if a.sink.rows.Add(1) > 2*MaxDraws || a.sink.values.Add(int64(len(row))) > 2*MaxValues {
+		return fmt.Errorf("there are more than %d draws or %d values, which is the limit: thin them", MaxDraws, MaxValues)
+	}
+	return a.appender.Append(ctx, row)
+}

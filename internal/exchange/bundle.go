@@ -1,0 +1,205 @@
+package exchange
+
+import (
+	"archive/zip"
+	"bufio"
+	"context"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"net/url"
+	"strings"
+)
+
+// BundleFormat is the version of the bundles that this build writes.
+const BundleFormat = 1
+
+// A bundle is a zip archive of a manifest, the fit's entries, and one file of
+// draws for each phase of each chain: row after row of little-endian float64.
+const (
+	manifestPath  = "mixwell.json"
+	entriesFolder = "entries/"
+	// mostEntries and mostEntryBytes bound what is held in memory.
+	mostEntries    = 10_000
+	mostEntryBytes = 2 << 30
+)
+
+// Manifest describes a bundle.
+type Manifest struct {
+	Format int `json:"format"`
+	// Fit is the description of the fit, which the caller interprets.
+	Fit         json.RawMessage `json:"fit"`
+	Width       int             `json:"width"`
+	WarmupWidth int             `json:"warmup_width"`
+	Chains      int             `json:"chains"`
+}
+
+// Entry is a named value in a bundle.
+type Entry struct {
+	Kind, Name string
+	Value      []byte
+}
+
+func drawsPath(chain int, warmup bool) string {
+	if warmup {
+		return fmt.Sprintf("warmup/%d", chain+1)
+	}
+	return fmt.Sprintf("draws/%d", chain+1)
+}
+
+// WriteBundle writes a whole fit. rows passes each draw of one phase of a chain to visit.
+func WriteBundle(w io.Writer, m Manifest, entries []Entry, rows func(chain int, warmup bool, visit func([]float64) error) error) error {
+	buffered := bufio.NewWriterSize(w, 1<<18)
+	archive := zip.NewWriter(buffered)
+	add := func(path string, content []byte) error {
+		file, err := archive.Create(path)
+		if err == nil {
+			_, err = file.Write(content)
+		}
+		return err
+	}
+	m.Format = BundleFormat
+	manifest, err := json.MarshalIndent(m, "", "  ")
+	if err == nil {
+		err = add(manifestPath, manifest)
+	}
+	for i := 0; i < len(entries) && err == nil; i++ {
+		err = add(entriesFolder+entries[i].Kind+"/"+url.QueryEscape(entries[i].Name), entries[i].Value)
+	}
+	var line []byte
+	for i := 0; i < 2*m.Chains && err == nil; i++ {
+		chain, warmup := i/2, i%2 == 0
+		var file io.Writer // left uncompressed, since random digits do not shrink
+		if file, err = archive.CreateHeader(&zip.FileHeader{Name: drawsPath(chain, warmup)}); err != nil {
+			break
+		}
+		err = rows(chain, warmup, func(row []float64) error {
+			line = line[:0]
+			for _, x := range row {
+				line = binary.LittleEndian.AppendUint64(line, math.Float64bits(x))
+			}
+			_, err := file.Write(line)
+			return err
+		})
+	}
+	if err != nil {
+		return err
+	}
+	return errors.Join(archive.Close(), buffered.Flush())
+}
+
+// Bundle is an open bundle.
+type Bundle struct {
+	Manifest
+	Entries []Entry
+	archive *zip.Reader
+}
+
+// OpenBundle reads all of a bundle but its draws. It returns nil for a file of
+// another kind.
+func OpenBundle(file File) (*Bundle, error) {
+	if !file.startsWith("PK\x03\x04") {
+		return nil, nil
+	}
+	archive, err := zip.NewReader(file.Content, file.Content.Size())
+	if err != nil {
+		return nil, fmt.Errorf("%s is damaged or incomplete: %w", file.Name, err)
+	}
+	manifest, err := archive.Open(manifestPath)
+	if err != nil {
+		return nil, nil // a workbook, perhaps
+	}
+	defer manifest.Close()
+	b := &Bundle{archive: archive}
+	if err := b.read(file, manifest); err != nil {
+		return nil, inFile(file.Name, err)
+	}
+	return b, nil
+}
+
+func (b *Bundle) read(file File, manifest io.Reader) error {
+	// archive/zip fails on a member that is longer than it says, so these sizes bind.
+	var all, held float64
+	for _, member := range b.archive.File {
+		if all += float64(member.UncompressedSize64); member.Name == manifestPath || strings.HasPrefix(member.Name, entriesFolder) {
+			held += float64(member.UncompressedSize64)
+		}
+	}
+	if all > float64(file.mostUnpacked()) {
+		return fmt.Errorf("it unpacks to %.0f MB, and the limit for its size is %d MB", all/(1<<20), file.mostUnpacked()>>20)
+	}
+	if held > mostEntryBytes || len(b.archive.File) > mostEntries {
+		return fmt.Errorf("it has %d parts, with %.0f MB besides the draws; the limits are %d and %d MB", len(b.archive.File), held/(1<<20), mostEntries, mostEntryBytes>>20)
+	}
+	err := json.NewDecoder(manifest).Decode(&b.Manifest)
+	if b.Format > BundleFormat {
+		return fmt.Errorf("it was made by a newer version of mixwell (format %d; this one reads up to %d): upgrade mixwell to import it", b.Format, BundleFormat)
+	}
+	if err != nil || b.Format < 1 || b.Width < 1 || b.WarmupWidth < 0 || b.WarmupWidth > b.Width {
+		return errors.Join(errors.New("its manifest is damaged"), err)
+	}
+	for _, member := range b.archive.File {
+		if path, ok := strings.CutPrefix(member.Name, entriesFolder); ok && !member.FileInfo().IsDir() {
+			entry, err := readEntry(member, path)
+			if err != nil {
+				return fmt.Errorf("%s is damaged: %w", member.Name, err)
+			}
+			b.Entries = append(b.Entries, entry)
+		}
+	}
+	return nil
+}
+
+func readEntry(member *zip.File, path string) (entry Entry, err error) {
+	entry.Kind, entry.Name, _ = strings.Cut(path, "/")
+	if entry.Name, err = url.QueryUnescape(entry.Name); err != nil {
+		return entry, err
+	}
+	content, err := member.Open()
+	if err != nil {
+		return entry, err
+	}
+	defer content.Close()
+	entry.Value, err = io.ReadAll(content)
+	return entry, err
+}
+
+// ReadDraws passes the bundle's draws to the sink. The caller declares the
+// variables, having checked that there are Width of them.
+func (b *Bundle) ReadDraws(ctx context.Context, sink Sink) (err error) {
+	for chain := 0; chain < b.Chains && err == nil; chain++ {
+		if err = b.readChain(ctx, sink, chain, false, b.Width); err == nil && b.WarmupWidth > 0 {
+			err = b.readChain(ctx, sink, chain, true, b.WarmupWidth)
+		}
+	}
+	return err
+}
+
+func (b *Bundle) readChain(ctx context.Context, sink Sink, chain int, warmup bool, width int) error {
+	out, err := sink.Chain(chain, warmup, width)
+	if err != nil {
+		return err
+	}
+	member, err := b.archive.Open(drawsPath(chain, warmup))
+	if err != nil {
+		return fmt.Errorf("the bundle is damaged: %w", err)
+	}
+	defer member.Close()
+	content, line, row := bufio.NewReaderSize(member, 1<<18), make([]byte, 8*width), make([]float64, width)
+	for {
+		if _, err := io.ReadFull(content, line); errors.Is(err, io.EOF) {
+			return out.Flush(ctx)
+		} else if err != nil {
+			return fmt.Errorf("the draws of chain %d are damaged: %w", chain+1, err)
+		}
+		for i := range row {
+			row[i] = math.Float64frombits(binary.LittleEndian.Uint64(line[8*i:]))
+		}
+		if err := out.Append(ctx, row); err != nil {
+			return err
+		}
+	}
+}

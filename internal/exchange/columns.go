@@ -1,0 +1,139 @@
+package exchange
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/mixwell/mixwell/internal/draws"
+	"github.com/mixwell/mixwell/internal/table"
+)
+
+// indexColumns names the columns that place a draw, for each tool that writes
+// them. The first set of which a table has a member is the one that it uses.
+var indexColumns = []struct{ chain, iteration, other string }{
+	{".chain", ".iteration", ".draw"}, // posterior
+	{"chain__", "iter__", "draw__"},   // CmdStanPy
+	{"chain", "draw", "iteration"},    // ArviZ, Turing
+	{"Chain", "Iteration", "Draw"},
+}
+
+// columnPlan says what the columns of a table of draws are.
+type columnPlan struct {
+	// chain and iteration are positions in the table, or -1.
+	chain, iteration int
+	// sources has the position of each variable.
+	sources   []int
+	variables []draws.Variable
+	notes     []string
+}
+
+func planColumns(names []string) (*columnPlan, error) {
+	p := &columnPlan{chain: -1, iteration: -1}
+	skipped := []string{"", "Unnamed: 0"} // row names, from R and from pandas
+	for _, set := range indexColumns {
+		p.chain, p.iteration = slices.Index(names, set.chain), slices.Index(names, set.iteration)
+		if p.chain >= 0 && p.iteration < 0 {
+			p.iteration = slices.Index(names, set.other)
+		}
+		if p.chain >= 0 || strings.HasPrefix(set.chain, ".") && (p.iteration >= 0 || slices.Contains(names, set.other)) {
+			if skipped = append(skipped, set.chain); set.chain != "chain" {
+				skipped = append(skipped, set.other)
+			}
+			break
+		}
+		p.iteration = -1
+	}
+	if slices.Contains(names, ".log_weight") {
+		return nil, errors.New("the draws are weighted (.log_weight): resample them first, with posterior::resample_draws")
+	}
+	// CmdStan's own columns, in a file that has lost its comments.
+	stanStyle := p.chain < 0 && len(names) > 0 && names[0] == draws.LogDensity
+	var arviz arvizNames
+	for i, name := range names {
+		if i == p.iteration || slices.Contains(skipped, name) {
+			continue
+		}
+		v, keep := Variable(fromInert(name)), true
+		if stanStyle {
+			v = stanVariable(name)
+		} else if parts := pythonTuple(name); parts != nil {
+			v, keep = arviz.variable(parts)
+		}
+		if keep {
+			p.sources, p.variables = append(p.sources, i), append(p.variables, v)
+		}
+	}
+	if len(arviz.leftOut) > 0 {
+		p.notes = append(p.notes, fmt.Sprintf("These parts of the ArviZ table were left out: %s.", table.Quote(arviz.leftOut)))
+	}
+	if len(p.variables) == 0 {
+		return nil, errors.New("it has no columns of draws")
+	}
+	return p, nil
+}
+
+var tupleItem = regexp.MustCompile(`'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)"|np\.\w+\(([^')]*)\)|np\.str_\(|([^\s,()]+)`)
+
+// pythonTuple returns the items of a name such as ('posterior', 'theta[0]', 'Choate').
+func pythonTuple(name string) (items []string) {
+	if !strings.HasPrefix(name, "('") || !strings.HasSuffix(name, ")") {
+		return nil
+	}
+	for _, match := range tupleItem.FindAllStringSubmatch(name, -1) {
+		if match[0] != "np.str_(" {
+			items = append(items, strings.Join(match[1:], ""))
+		}
+	}
+	return items
+}
+
+// arvizStatistics gives CmdStan's names for ArviZ's and PyMC's sampler statistics.
+var arvizStatistics = map[string]string{
+	"lp": draws.LogDensity, "energy": draws.Energy, "diverging": draws.Divergent, "step_size": draws.StepSize,
+	"acceptance_rate": draws.AcceptStat, "mean_tree_accept": draws.AcceptStat,
+	"tree_depth": draws.TreeDepth, "depth": draws.TreeDepth, "n_steps": draws.Leapfrogs, "tree_size": draws.Leapfrogs,
+}
+
+var arvizGroup = regexp.MustCompile(`^(warmup_|unconstrained_)?(posterior|prior|sample_stats|sample_stats_prior|log_likelihood|log_prior|(posterior|prior)_predictive|predictions)$`)
+
+// arvizNames names the columns that InferenceData.to_dataframe writes.
+type arvizNames struct {
+	observations int
+	statistics   []string
+	leftOut      []string
+}
+
+func (a *arvizNames) variable(parts []string) (v draws.Variable, keep bool) {
+	group := "posterior"
+	if len(parts) > 1 && arvizGroup.MatchString(parts[0]) {
+		group, parts = parts[0], parts[1:]
+	}
+	// A name has its indices unless the table was written with labels alone.
+	name := parts[0]
+	if _, indices := draws.Split(name); indices == nil && len(parts) > 1 {
+		name += "[" + strings.Join(parts[1:], ",") + "]"
+	}
+	switch group {
+	case "posterior":
+		return Variable(name), true
+	case "log_likelihood":
+		a.observations++
+		return draws.NewVariable(draws.Element("log_lik", a.observations), draws.Generated), true
+	case "posterior_predictive":
+		base, _ := draws.Split(name)
+		return draws.NewVariable(strings.TrimSuffix(base, "_rep")+"_rep"+name[len(base):], draws.Generated), true
+	case "sample_stats":
+		if known := arvizStatistics[name]; known != "" && !slices.Contains(a.statistics, known) {
+			a.statistics = append(a.statistics, known)
+			return Variable(known), true
+		}
+		group = name
+	}
+	if !slices.Contains(a.leftOut, group) {
+		a.leftOut = append(a.leftOut, group)
+	}
+	return v, false
+}

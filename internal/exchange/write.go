@@ -1,0 +1,218 @@
+package exchange
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/csv"
+	"fmt"
+	"io"
+	"math"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/parquet-go/parquet-go"
+
+	"github.com/mixwell/mixwell/internal/draws"
+)
+
+// Source is draws to be written.
+type Source struct {
+	Run
+	Names []string
+	// Lengths is the number of draws in each chain.
+	Lengths []int
+	// Rows passes each draw of a chain to visit.
+	Rows func(chain int, visit func(row []float64) error) error
+}
+
+// tableNames adds the columns with which R's posterior places a draw.
+func (s Source) tableNames() ([]string, error) {
+	index := []string{".chain", ".iteration", ".draw"}
+	for _, name := range index {
+		if slices.Contains(s.Names, name) {
+			return nil, fmt.Errorf("a variable is called %s, which a table of draws reserves: export to stan-csv or a bundle", name)
+		}
+	}
+	return slices.Concat(s.Names, index), nil
+}
+
+// tableRows visits the draws of all chains, each followed by its place.
+func (s Source) tableRows(visit func(row []float64) error) (err error) {
+	var placed []float64
+	for chain, draw := 0, 0; chain < len(s.Lengths) && err == nil; chain++ {
+		iteration := 0
+		err = s.Rows(chain, func(row []float64) error {
+			iteration, draw = iteration+1, draw+1
+			placed = append(append(placed[:0], row...), float64(chain+1), float64(iteration), float64(draw))
+			return visit(placed)
+		})
+	}
+	return err
+}
+
+// WriteCSV writes a table of draws as R's posterior has it, with every digit.
+func WriteCSV(w io.Writer, s Source) error {
+	names, err := s.tableNames()
+	if err != nil {
+		return err
+	}
+	for i, name := range names {
+		names[i] = Inert(name)
+	}
+	out := bufio.NewWriterSize(w, 1<<18)
+	if err := csv.NewWriter(out).WriteAll([][]string{names}); err != nil {
+		return err
+	}
+	if err := s.tableRows(rowWriter(out, draws.AppendNumber)); err != nil {
+		return err
+	}
+	return out.Flush()
+}
+
+func rowWriter(out io.Writer, format func([]byte, float64) []byte) func(row []float64) error {
+	var line []byte
+	return func(row []float64) error {
+		line = line[:0]
+		for _, x := range row {
+			line = append(format(line, x), ',')
+		}
+		line[len(line)-1] = '\n'
+		_, err := out.Write(line)
+		return err
+	}
+}
+
+// orderedGroup keeps its fields in the order given, where a parquet.Group sorts them.
+type orderedGroup struct {
+	parquet.Group
+	fields []parquet.Field
+}
+
+func (g orderedGroup) Fields() []parquet.Field { return g.fields }
+
+// rowGroupValues bounds the memory that writing Parquet takes.
+const rowGroupValues = 1 << 24
+
+// WriteParquet writes the table of [WriteCSV] as Parquet.
+func WriteParquet(w io.Writer, s Source) error {
+	names, err := s.tableNames()
+	if err != nil {
+		return err
+	}
+	root := orderedGroup{Group: parquet.Group{}}
+	for i, name := range names {
+		if root.Group[name] = parquet.Leaf(parquet.DoubleType); i >= len(s.Names) {
+			root.Group[name] = parquet.Int(32)
+		}
+		root.fields = append(root.fields, parquet.Group{name: root.Group[name]}.Fields()...)
+	}
+	height := max(rowGroupValues/len(names), 64)
+	out := parquet.NewWriter(w, parquet.NewSchema("draws", root),
+		parquet.MaxRowsPerRowGroup(int64(height)), parquet.PageBufferSize(8*min(height, 8192)))
+	cells := make(parquet.Row, len(names))
+	err = s.tableRows(func(row []float64) error {
+		for i, x := range row {
+			if cells[i] = parquet.DoubleValue(x); i >= len(s.Names) {
+				cells[i] = parquet.Int32Value(int32(x))
+			}
+			cells[i] = cells[i].Level(0, 0, i)
+		}
+		_, err := out.WriteRows([]parquet.Row{cells})
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return out.Close()
+}
+
+// WriteStanCSV writes one chain as CmdStan would, with every digit and no warm-up.
+func WriteStanCSV(w io.Writer, s Source, chain int) error {
+	// Readers take the sampler's columns to come first, beginning with lp__.
+	order := make([]int, len(s.Names))
+	for i := range order {
+		order[i] = i
+	}
+	rank := func(i int) int {
+		return slices.Index([]bool{s.Names[i] == draws.LogDensity, strings.HasSuffix(s.Names[i], "__"), true}, true)
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return rank(a) - rank(b) })
+	names := make([]string, len(order))
+	for i, at := range order {
+		names[i] = s.Names[at]
+	}
+	columns := toStanNames(names)
+	if names[0] != draws.LogDensity {
+		columns = slices.Insert(columns, 0, draws.LogDensity)
+	}
+	out := bufio.NewWriterSize(w, 1<<18)
+	fmt.Fprint(out, s.stanHeader(chain), exactNames(names, columns), strings.Join(columns, ","), "\n")
+	write, cells := rowWriter(out, appendStanNumber), make([]float64, len(columns))
+	if s.Algorithm == "advi" { // whose first row, the mean, readers skip
+		if err := write(cells); err != nil {
+			return err
+		}
+	}
+	err := s.Rows(chain, func(row []float64) error {
+		for i, at := range order {
+			cells[len(columns)-len(order)+i] = row[at]
+		}
+		return write(cells)
+	})
+	if err != nil {
+		return err
+	}
+	fmt.Fprint(out, "# \n#  Elapsed Time: 0 seconds (Warm-up)\n#                0 seconds (Sampling)\n#                0 seconds (Total)\n# \n")
+	return out.Flush()
+}
+
+// exactNames returns the comment that restores the names, if the columns do not.
+func exactNames(names, columns []string) string {
+	if slices.EqualFunc(names, columns, func(name, column string) bool { return stanVariable(column).Name == name }) {
+		return ""
+	}
+	escaped := make([]string, len(names))
+	for i, name := range names {
+		escaped[i] = url.QueryEscape(name)
+	}
+	return "# " + namesKey + " = " + strings.Join(escaped, " ") + "\n"
+}
+
+func appendStanNumber(text []byte, x float64) []byte {
+	if math.IsNaN(x) || math.IsInf(x, 0) {
+		return append(text, strings.ToLower(draws.Number(x).String())...)
+	}
+	return draws.AppendNumber(text, x)
+}
+
+func (s Source) stanHeader(chain int) string {
+	length, thin := slices.Max(s.Lengths), max(s.Thin, 1)
+	iterations := length * thin
+	if s.Draws > iterations-thin {
+		iterations = s.Draws
+	}
+	lines := []string{"stan_version_major = 2", "stan_version_minor = 39", "stan_version_patch = 0", "model = " + toStanNames([]string{s.Model})[0]}
+	add := func(format string, args ...any) {
+		lines = append(lines, strings.Split(fmt.Sprintf(format, args...), "|")...)
+	}
+	switch s.Algorithm {
+	case "advi":
+		add("method = variational|  variational|    algorithm = meanfield|    output_samples = %d", length)
+	case "optimize", "laplace", "pathfinder":
+		add("method = %[1]s|  %[1]s|    draws = %d", s.Algorithm, length)
+	default:
+		add("method = sample|  sample|    num_samples = %d|    num_warmup = %d|    save_warmup = 0|    thin = %d", iterations, s.Warmup, thin)
+		add("    adapt|      engaged = 1|      delta = %g", s.AdaptDelta)
+		switch cmp.Or(s.Algorithm, "nuts") {
+		case "fixed_param":
+			add("    algorithm = fixed_param")
+		case "hmc":
+			add("    algorithm = hmc|      hmc|        engine = static|        metric = diag_e")
+		default:
+			add("    algorithm = hmc|      hmc|        engine = nuts|          nuts|            max_depth = %d|        metric = diag_e", s.MaxDepth)
+		}
+	}
+	add("id = %d|random|  seed = %d|output|  sig_figs = 17", chain+1, s.Seed)
+	return "# " + strings.Join(lines, "\n# ") + "\n"
+}
