@@ -1,181 +1,236 @@
 package fitcore
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
+	"sync/atomic"
 
+	"github.com/mixwell/mixwell/internal/checks"
 	"github.com/mixwell/mixwell/internal/diag"
-	"github.com/mixwell/mixwell/internal/draws"
-	"github.com/mixwell/mixwell/internal/stan/data"
-	"github.com/mixwell/mixwell/internal/table"
+	"github.com/mixwell/mixwell/internal/loo"
 )
 
-// ErrNoPredictions is matched by the error of a predictive check for which no
-// variable of the fit can be paired with one of the data.
-var ErrNoPredictions = errors.New("no predictions to set against the data")
+// Scope says what a prediction knew of the observation that it is set against.
+type Scope string
 
-// predictiveSuffixes turn the name of an observed variable into the usual names
-// of its predictions.
-var predictiveSuffixes = []string{"_rep", "_sim", "rep", "_pred", "sim", "pred", "_ppc"}
+// The scopes of a predictive check.
+const (
+	InSample Scope = "sample"
+	LeftOut  Scope = "loo"
+	// HeldOut is for rows of the last [Fit.CrossValidate], or of [Fit.HeldOutCoverage].
+	HeldOut Scope = "heldout"
+)
 
-// Pair names a variable of the data and the variable of the fit that predicts it.
-type Pair struct {
-	Observed  string `json:"observed"`
-	Predicted string `json:"predicted"`
+// Label describes the scope, to stand beside any figure that it gave.
+func (s Scope) Label() string {
+	switch s {
+	case LeftOut:
+		return "each left out in turn, by importance sampling"
+	case HeldOut:
+		return "held out of the fit"
+	}
+	return "in sample, which flatters the model"
 }
 
-// Predictions holds each observation beside the variable that predicts it.
-type Predictions struct {
-	Pair
-	Values    []float64
-	Variables []Variable
-}
-
-// Pairs lists the variables that go together by their names, as y does with
-// y_rep, y_sim, yrep or y_pred.
-func (f *Fit) Pairs(ctx context.Context) ([]Pair, error) {
-	set, err := f.Data(ctx)
-	var pairs []Pair
-	for _, suffix := range predictiveSuffixes {
-		for _, base := range f.Bases() {
-			if stem, ok := strings.CutSuffix(base, suffix); ok {
-				for _, observed := range slices.Compact([]string{stem, strings.ToUpper(stem), strings.ToLower(stem)}) {
-					if _, ok := set[observed]; ok {
-						pairs = append(pairs, Pair{observed, base})
-						break
-					}
-				}
-			}
-		}
-	}
-	return pairs, err
-}
-
-// Predictions pairs observations with their predictions. A name left empty is
-// chosen from [Fit.Pairs].
-func (f *Fit) Predictions(ctx context.Context, pair Pair) (*Predictions, error) {
-	if err := f.NeedDraws(); err != nil {
-		return nil, err
-	}
-	set, err := f.Data(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if len(set) == 0 {
-		return nil, fmt.Errorf("%w: the fit has no data; an imported one gets them with --data", ErrNoPredictions)
-	}
-	if pair.Observed == "" || pair.Predicted == "" {
-		pairs, err := f.Pairs(ctx)
-		if err != nil {
-			return nil, err
-		}
-		i := slices.IndexFunc(pairs, func(p Pair) bool {
-			return p == Pair{cmp.Or(pair.Observed, p.Observed), cmp.Or(pair.Predicted, p.Predicted)}
-		})
-		if i < 0 {
-			return nil, fmt.Errorf("%w: simulate y as y_rep in generated quantities, or name both variables (--observed, --predicted)", ErrNoPredictions)
-		}
-		pair = pairs[i]
-	}
-	observed, ok := set[pair.Observed]
-	if !ok {
-		return nil, fmt.Errorf("the data have no variable %q, only %s", pair.Observed, table.Quote(set.Names()))
-	}
-	variables, err := f.Select(pair.Predicted)
-	if err != nil {
-		return nil, err
-	}
-	if len(variables) != len(observed.Reals) {
-		return nil, fmt.Errorf("%s has %d values, but %s has %d", pair.Observed, len(observed.Reals), pair.Predicted, len(variables))
-	}
-	p := &Predictions{pair, make([]float64, len(variables)), variables}
-	for i, v := range variables {
-		at, ok := position(observed, v.Name, i)
-		if !ok {
-			return nil, fmt.Errorf("%s has sizes %v, so nothing in it goes with %s", pair.Observed, observed.Dims, v.Name)
-		}
-		p.Values[i] = observed.Reals[at]
-	}
-	return p, nil
-}
-
-// position returns where in value the element lies that has the indices of name,
-// the i-th of as many variables. Data are row-major and draws column-major.
-func position(value data.Value, name string, i int) (int, bool) {
-	_, indices := draws.Split(name)
-	if len(value.Dims) <= 1 && len(indices) <= 1 {
-		return i, true
-	}
-	if len(indices) != len(value.Dims) {
-		return 0, false
-	}
-	at := 0
-	for d, text := range indices {
-		index, err := strconv.Atoi(text)
-		if err != nil || index < 1 || index > value.Dims[d] {
-			return 0, false
-		}
-		at = at*value.Dims[d] + index - 1
-	}
-	return at, true
-}
+// Interval is an observation (Observed) with its prediction (Lower, Median and
+// Upper), the predictive Mass between those ends, and its PIT value.
+type Interval = checks.Interval
 
 // Coverage is the share of observations inside their central predictive interval.
 type Coverage struct {
 	Pair
-	Level    Number `json:"level"`
-	Coverage Number `json:"coverage"`
-	N        int    `json:"n"`
-	// Intervals has one entry for each observation.
+	Scope Scope  `json:"scope"`
+	Level Number `json:"level"`
+	Share
+	// Groups is set by [Fit.CoverageBy].
+	Groups []Share `json:"groups,omitempty"`
+	// Unreliable counts the left-out observations whose Pareto k is too high.
+	Unreliable int `json:"unreliable,omitempty"`
+	// Intervals has one entry for each observation, and Rows their numbers from 0.
 	Intervals []Interval `json:"-"`
+	Rows      []int      `json:"-"`
 }
 
-// Interval is an observation with the median and ends of its prediction.
-type Interval struct{ Observed, Lower, Median, Upper float64 }
+// Share is the coverage of some observations.
+type Share struct {
+	Group    string `json:"group,omitempty"`
+	Coverage Number `json:"coverage"`
+	N        int    `json:"n"`
+	// Expected is what the model itself would cover. Intervals include their ends,
+	// so for a discrete or censored outcome that is more than the level.
+	Expected Number `json:"expected"`
+	// Lower and Upper bound the coverage of 95% of data sets from the model.
+	Lower Number `json:"expected_lower"`
+	Upper Number `json:"expected_upper"`
+}
 
-// Inside reports whether the interval holds the observation.
-func (i Interval) Inside() bool { return i.Lower <= i.Observed && i.Observed <= i.Upper }
+// Reading says in a few words how the coverage stands to what is expected.
+func (s Share) Reading() string {
+	switch {
+	case s.Coverage < s.Lower:
+		return "too low: the intervals are too narrow, or misplaced"
+	case s.Coverage > s.Upper:
+		return "too high: the intervals are too wide"
+	}
+	return "as expected"
+}
 
-var workspaces = sync.Pool{New: func() any { return new(diag.Workspace) }}
+func shareOf(group string, intervals []Interval) Share {
+	n, inside, mass := float64(len(intervals)), 0.0, 0.0
+	for _, interval := range intervals {
+		if mass += interval.Mass; interval.Inside() {
+			inside++
+		}
+	}
+	lower, upper := diag.BinomialRange(len(intervals), min(mass/n, 1), 0.95)
+	return Share{group, Number(inside / n), len(intervals), Number(mass / n), Number(float64(lower) / n), Number(float64(upper) / n)}
+}
 
-// Coverage finds how many observations lie inside their predictive interval of
-// the given level, such as 0.95.
+func newCoverage(pair Pair, scope Scope, level float64, intervals []Interval, rows []int) *Coverage {
+	return &Coverage{Pair: pair, Scope: scope, Level: Number(level), Share: shareOf("", intervals), Intervals: intervals, Rows: rows}
+}
+
+// CoverageBy is [Fit.CoverageIn] with the coverage of each group that a variable
+// of the data makes, unless its name is empty.
+func (f *Fit) CoverageBy(ctx context.Context, scope Scope, pair Pair, level float64, name string) (*Coverage, error) {
+	all, err := f.CoverageIn(ctx, scope, pair, level)
+	if err != nil || name == "" {
+		return all, err
+	}
+	p, err := f.Predictions(ctx, all.Pair)
+	if err != nil {
+		return nil, err
+	}
+	group, err := f.Covariate(ctx, name, len(p.Values))
+	if err != nil {
+		return nil, err
+	}
+	c := *all
+	members := map[float64][]Interval{}
+	for i, row := range c.Rows {
+		members[group.Values[row]] = append(members[group.Values[row]], c.Intervals[i])
+	}
+	for _, value := range slices.Sorted(maps.Keys(members)) {
+		c.Groups = append(c.Groups, shareOf(group.Label(value), members[value]))
+	}
+	return &c, nil
+}
+
+// PIT returns each observation's probability integral transform.
+func (c *Coverage) PIT() []float64 {
+	pit := make([]float64, len(c.Intervals))
+	for i, interval := range c.Intervals {
+		pit[i] = interval.PIT
+	}
+	return pit
+}
+
+// CurvePoint is the coverage achieved at one level. Lower and Upper hold that of
+// 95% of calibrated models, at all levels at once.
+type CurvePoint struct {
+	Level    Number `json:"level"`
+	Coverage Number `json:"coverage"`
+	Lower    Number `json:"expected_lower"`
+	Upper    Number `json:"expected_upper"`
+}
+
+// Curve returns the coverage at the levels 0.01, 0.02 and so on. An observation
+// at the very end of an interval, as discrete ones are, is inside it at random,
+// so that a right model achieves each level exactly.
+func (c *Coverage) Curve() (points []CurvePoint) {
+	curve := checks.CoverageCurve(c.PIT())
+	for i, level := range curve.At {
+		points = append(points, CurvePoint{Number(level), Number(curve.Achieved[i]), Number(curve.Lower[i]), Number(curve.Upper[i])})
+	}
+	return points
+}
+
+// Coverage is [Fit.CoverageIn] in sample.
 func (f *Fit) Coverage(ctx context.Context, pair Pair, level float64) (*Coverage, error) {
+	return f.CoverageIn(ctx, InSample, pair, level)
+}
+
+// CoverageIn finds how many observations lie inside their predictive interval of
+// the given level, such as 0.95.
+func (f *Fit) CoverageIn(ctx context.Context, scope Scope, pair Pair, level float64) (*Coverage, error) {
 	if err := checkLevel(level); err != nil {
 		return nil, err
 	}
-	return Memo(f, fmt.Sprintf("coverage %q %g", pair, level), func() (*Coverage, error) {
+	switch scope {
+	case HeldOut:
+		return f.foldCoverage(ctx, level)
+	case InSample, LeftOut:
+	default:
+		return nil, fmt.Errorf("there is no scope %.40q: choose %s, %s or %s", scope, InSample, LeftOut, HeldOut)
+	}
+	return Memo(f, fmt.Sprintf("coverage %s %q %g", scope, pair, level), func() (*Coverage, error) {
 		p, err := f.Predictions(ctx, pair)
 		if err != nil {
 			return nil, err
 		}
-		c := &Coverage{Pair: p.Pair, Level: Number(level), N: len(p.Values), Intervals: make([]Interval, len(p.Values))}
-		err = f.Each(ctx, p.Variables, func(i int, chains [][]float64) error {
+		weigh := func(*loo.Smoother, int) ([]float64, error) { return nil, nil }
+		var unreliable atomic.Int64
+		if scope == LeftOut {
+			if weigh, err = f.leaveOut(ctx, p, &unreliable); err != nil {
+				return nil, err
+			}
+		}
+		intervals, read := make([]Interval, len(p.Values)), f.Reader(ctx, p.Variables)
+		err = loo.Each(ctx, len(intervals), func(s *loo.Smoother, i int) error {
+			chains, err := read(i)
+			if err != nil {
+				return err
+			}
+			weights, err := weigh(s, i)
+			if err != nil {
+				return err
+			}
 			w := workspaces.Get().(*diag.Workspace)
 			defer workspaces.Put(w)
-			sorted := w.Sorted(chains)
-			if sorted == nil || math.IsNaN(p.Values[i]) {
+			sample, ok := checks.NewSample(w, chains, weights)
+			if !ok || math.IsNaN(p.Values[i]) {
 				return fmt.Errorf("%s or its observation is NaN, so it has no interval", p.Variables[i].Name)
 			}
-			c.Intervals[i] = Interval{p.Values[i], diag.Quantile(sorted, (1-level)/2), diag.Quantile(sorted, 0.5), diag.Quantile(sorted, (1+level)/2)}
+			intervals[i] = sample.Predict(p.Values[i], level, i)
 			return nil
 		})
 		if err != nil {
 			return nil, err
 		}
-		for _, interval := range c.Intervals {
-			if interval.Inside() {
-				c.Coverage++
-			}
-		}
-		c.Coverage /= Number(c.N)
+		c := newCoverage(p.Pair, scope, level, intervals, checks.Rows(len(intervals)))
+		c.Unreliable = int(unreliable.Load())
 		return c, nil
 	})
+}
+
+var workspaces = sync.Pool{New: func() any { return new(diag.Workspace) }}
+
+// leaveOut returns the function that gives the weights without one observation.
+func (f *Fit) leaveOut(ctx context.Context, p *Predictions, unreliable *atomic.Int64) (func(*loo.Smoother, int) ([]float64, error), error) {
+	logLik, err := f.LogLikelihood()
+	if err != nil {
+		return nil, err
+	}
+	if len(logLik) != len(p.Values) {
+		return nil, fmt.Errorf("%s has %d values and %s has %d, so they are not of the same observations", LogLik, len(logLik), p.Predicted, len(p.Values))
+	}
+	read := f.Reader(ctx, logLik)
+	return func(s *loo.Smoother, i int) ([]float64, error) {
+		chains, err := read(i)
+		if err == nil {
+			err = loo.CheckFinite(i, chains)
+		}
+		if err != nil {
+			return nil, err
+		}
+		weights, k := s.LeaveOut(chains)
+		if k > loo.KThreshold(len(weights)) {
+			unreliable.Add(1)
+		}
+		return weights, nil
+	}, nil
 }

@@ -9,11 +9,7 @@ import (
 
 	"github.com/mixwell/mixwell/internal/diag"
 	"github.com/mixwell/mixwell/internal/findings"
-	"github.com/mixwell/mixwell/internal/source"
-	"github.com/mixwell/mixwell/internal/stan/check"
 	"github.com/mixwell/mixwell/internal/stan/flow"
-	"github.com/mixwell/mixwell/internal/stan/library"
-	"github.com/mixwell/mixwell/internal/stan/syntax"
 	"github.com/mixwell/mixwell/internal/vec"
 )
 
@@ -96,18 +92,14 @@ func (f *Fit) analysis(ctx context.Context) *flow.Model {
 		return nil // its lines are not the user's to change
 	}
 	r, err := f.Request(ctx)
-	if err != nil || !r.Program.Given() {
-		return nil
-	}
-	file, err := source.Decode(r.programName(), r.Program.Content)
 	if err != nil {
 		return nil
 	}
-	program, err := syntax.Parse(file, func(name string) (*source.File, error) { return &source.File{Name: name, Text: r.Includes[name]}, nil })
-	if err != nil || check.Program(program, library.Table) != nil {
+	program, err := r.compile()
+	if err != nil {
 		return nil
 	}
-	return flow.Analyze(program)
+	return flow.Analyze(program.Tree)
 }
 
 // CanRerun reports whether the fit has a model that mixwell can run again.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/mixwell/mixwell/internal/draws"
 	"github.com/mixwell/mixwell/internal/formula"
 	"github.com/mixwell/mixwell/internal/regress"
 	"github.com/mixwell/mixwell/internal/table"
@@ -69,7 +70,11 @@ func (f *Formula) model(t *Table) (*regress.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return regress.New(design, regress.Options{Family: f.Family, Link: f.Link, Priors: f.Priors})
+	return regress.New(design, f.options())
+}
+
+func (f *Formula) options() regress.Options {
+	return regress.Options{Family: f.Family, Link: f.Link, Priors: f.Priors}
 }
 
 // newRows applies the chosen types to a table of new rows. Its levels follow the fitted ones anyway.
@@ -145,17 +150,7 @@ func (f *Fit) posterior(ctx context.Context) (*regress.Posterior, error) {
 		if err != nil {
 			return nil, err
 		}
-		variables, pooled := make([]Variable, len(m.Parameters)), make([][]float64, len(m.Parameters))
-		for i, p := range m.Parameters {
-			var ok bool
-			if variables[i], ok = f.index.Lookup(p.Name); !ok {
-				return nil, fmt.Errorf("fit %q has no draws of %s, which its formula needs; fit it again", f.Name, p.Name)
-			}
-		}
-		err = f.Each(ctx, variables, func(i int, chains [][]float64) error {
-			pooled[i] = slices.Concat(chains...)
-			return nil
-		})
+		pooled, err := f.pooled(ctx, draws.Names(reportedVariables(m, nil)))
 		if err != nil {
 			return nil, err
 		}

@@ -71,6 +71,8 @@ type Details struct {
 	Warnings []string `json:"warnings,omitempty"`
 	// Unfinished marks files imported from a run that had not ended.
 	Unfinished bool `json:"unfinished,omitempty"`
+	// PriorOnly marks the result of [Fit.Prior].
+	PriorOnly bool `json:"prior_only,omitempty"`
 	// Rejections counts the proposals that the program rejected, commonest first.
 	Rejections []Rejection `json:"rejections,omitempty"`
 	// Output is the beginning of what the program printed.

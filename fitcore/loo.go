@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
+	"slices"
+	"strconv"
 
+	"github.com/mixwell/mixwell/internal/checks"
 	"github.com/mixwell/mixwell/internal/draws"
 	"github.com/mixwell/mixwell/internal/loo"
 )
@@ -31,9 +33,11 @@ type Loo struct {
 	SEPWaic    Number `json:"se_p_waic"`
 	Draws      int    `json:"draws"`
 	// Unreliable lists the observations, from 1, whose Pareto k is above KThreshold.
-	KThreshold Number    `json:"k_threshold"`
-	Unreliable []int     `json:"unreliable"`
-	Pointwise  Pointwise `json:"pointwise"`
+	KThreshold Number `json:"k_threshold"`
+	Unreliable []int  `json:"unreliable"`
+	// Refitted lists the observations whose estimate comes from [Fit.RefitLoo].
+	Refitted  []int     `json:"refitted,omitempty"`
+	Pointwise Pointwise `json:"pointwise"`
 }
 
 // Pointwise holds one value for each observation.
@@ -49,13 +53,29 @@ func (f *Fit) LogLikelihood() ([]Variable, error) {
 		return nil, err
 	}
 	if !f.Has(LogLik) {
-		return nil, fmt.Errorf("%w: add it to the generated quantities of %q, as in log_lik[n] = normal_lpdf(y[n] | mu[n], sigma)", ErrNoLogLik, f.Name)
+		return nil, noLogLik(strconv.Quote(f.Name))
 	}
 	return f.Select(LogLik)
 }
 
+func noLogLik(where string) error {
+	return fmt.Errorf("%w: add it to the generated quantities of %s, as in log_lik[n] = normal_lpdf(y[n] | mu[n], sigma)", ErrNoLogLik, where)
+}
+
 // Loo cross-validates the fit from its [LogLik].
 func (f *Fit) Loo(ctx context.Context) (*Loo, error) {
+	approximate, err := f.approximateLoo(ctx)
+	if err != nil || len(approximate.Unreliable) == 0 {
+		return approximate, err
+	}
+	exact, err := kept[[]HeldRow](ctx, f, exactLooEntry)
+	if exact == nil {
+		return approximate, err
+	}
+	return approximate.withExact(*exact), err
+}
+
+func (f *Fit) approximateLoo(ctx context.Context) (*Loo, error) {
 	return Cached(ctx, f, "loo", func() (*Loo, error) {
 		variables, err := f.LogLikelihood()
 		if err != nil {
@@ -73,66 +93,62 @@ func (f *Fit) Loo(ctx context.Context) (*Loo, error) {
 }
 
 func newLoo(r *loo.Result) *Loo {
-	elpd, p, waic, pWaic := loo.Total(r.ElpdLoo), loo.Total(r.PLoo), loo.Total(r.ElpdWaic), loo.Total(r.PWaic)
+	waic, pWaic := loo.Total(r.ElpdWaic), loo.Total(r.PWaic)
 	result := &Loo{
-		ElpdLoo: Number(elpd.Value), SEElpdLoo: Number(elpd.SE), PLoo: Number(p.Value), SEPLoo: Number(p.SE),
-		Looic: Number(-2 * elpd.Value), SELooic: Number(2 * elpd.SE),
 		ElpdWaic: Number(waic.Value), SEElpdWaic: Number(waic.SE), PWaic: Number(pWaic.Value), SEPWaic: Number(pWaic.SE),
 		Draws: r.Draws, KThreshold: Number(loo.KThreshold(r.Draws)), Unreliable: []int{},
-		Pointwise: Pointwise{draws.Numbers(r.ElpdLoo), draws.Numbers(r.PLoo), draws.Numbers(r.ParetoK)},
+		Pointwise: Pointwise{ParetoK: draws.Numbers(r.ParetoK)},
 	}
+	result.setPointwise(r.ElpdLoo, r.PLoo)
 	for _, observation := range r.Unreliable() {
 		result.Unreliable = append(result.Unreliable, observation+1)
 	}
 	return result
 }
 
-// Comparison ranks fits by how well they predict, best first.
-type Comparison struct {
-	Models []Standing `json:"models"`
+// setPointwise sets the leave-one-out estimates and their sums.
+func (l *Loo) setPointwise(elpdLoo, pLoo []float64) {
+	elpd, p := loo.Total(elpdLoo), loo.Total(pLoo)
+	l.ElpdLoo, l.SEElpdLoo, l.PLoo, l.SEPLoo = Number(elpd.Value), Number(elpd.SE), Number(p.Value), Number(p.SE)
+	l.Looic, l.SELooic = -2*l.ElpdLoo, 2*l.SEElpdLoo
+	l.Pointwise.ElpdLoo, l.Pointwise.PLoo = draws.Numbers(elpdLoo), draws.Numbers(pLoo)
 }
 
-// Standing is one fit's place in a comparison.
-type Standing struct {
-	Name      string `json:"name"`
-	ElpdLoo   Number `json:"elpd_loo"`
-	SEElpdLoo Number `json:"se_elpd_loo"`
-	// ElpdDiff is ElpdLoo less the best fit's, and SEDiff its standard error.
-	ElpdDiff       Number `json:"elpd_diff"`
-	SEDiff         Number `json:"se_diff"`
-	StackingWeight Number `json:"stacking_weight"`
-	PLoo           Number `json:"p_loo"`
-	// Unreliable counts the observations whose Pareto k is too high.
-	Unreliable int `json:"unreliable"`
-}
-
-// Compare ranks fits of the same observations by [Fit.Loo].
-func Compare(ctx context.Context, fits ...*Fit) (*Comparison, error) {
-	if len(fits) < 2 {
-		return nil, errors.New("a comparison needs at least two fits")
+// RefitLoo replaces the estimates of [Fit.Loo] that are unreliable by exact ones,
+// fitting the model again without each such row. Loo gives them from then on.
+func (f *Fit) RefitLoo(ctx context.Context, options CrossValidationOptions, progress func(done, total int)) (*Loo, error) {
+	approximate, err := f.approximateLoo(ctx)
+	if err != nil || len(approximate.Unreliable) == 0 {
+		return approximate, err
 	}
-	results, elpd := make([]*Loo, len(fits)), make([][]float64, len(fits))
-	for i, f := range fits {
-		var err error
-		if results[i], err = f.Loo(ctx); err != nil {
-			return nil, err
-		}
-		if elpd[i] = draws.Floats(results[i].Pointwise.ElpdLoo); len(elpd[i]) != len(elpd[0]) {
-			return nil, fmt.Errorf("%q has %d observations and %q has %d: only fits of the same observations can be compared",
-				fits[0].Name, len(elpd[0]), f.Name, len(elpd[i]))
-		}
-	}
-	standings, err := loo.Compare(elpd)
+	folding, err := f.folding(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	comparison := &Comparison{}
-	for _, s := range standings {
-		comparison.Models = append(comparison.Models, Standing{
-			Name: fits[s.Model].Name, ElpdLoo: Number(s.Elpd.Value), SEElpdLoo: Number(s.Elpd.SE),
-			ElpdDiff: Number(math.Min(s.Difference.Value, 0)), SEDiff: Number(s.Difference.SE), StackingWeight: Number(s.StackingWeight),
-			PLoo: results[s.Model].PLoo, Unreliable: len(results[s.Model].Unreliable),
-		})
+	if n := len(approximate.Pointwise.ElpdLoo); n != folding.rows {
+		return nil, fmt.Errorf("%s has %d values for %d rows", LogLik, n, folding.rows)
 	}
-	return comparison, nil
+	var folds []checks.Fold
+	for _, row := range approximate.Unreliable {
+		folds = append(folds, checks.Fold{Test: []int{row - 1}})
+	}
+	rows, _, err := f.refit(ctx, options, folds, progress)
+	if err != nil {
+		return nil, err
+	}
+	return approximate.withExact(rows), f.keep(ctx, exactLooEntry, rows)
+}
+
+// withExact returns a copy in which these rows are exact.
+func (l Loo) withExact(rows []HeldRow) *Loo {
+	elpd, p := draws.Floats(l.Pointwise.ElpdLoo), draws.Floats(l.Pointwise.PLoo)
+	for _, h := range rows {
+		if slices.Contains(l.Unreliable, h.Row) {
+			i := h.Row - 1
+			elpd[i], p[i], l.Refitted = float64(h.Elpd), p[i]+elpd[i]-float64(h.Elpd), append(l.Refitted, h.Row)
+		}
+	}
+	l.Unreliable = slices.DeleteFunc(slices.Clone(l.Unreliable), func(row int) bool { return slices.Contains(l.Refitted, row) })
+	l.setPointwise(elpd, p)
+	return &l
 }

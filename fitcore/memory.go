@@ -25,6 +25,11 @@ func Sample(ctx context.Context, r Request) (*Fit, error) {
 
 // sampleInMemory runs a target with the settings of r.
 func (t *target) sampleInMemory(ctx context.Context, r Request, details Details) (*Fit, error) {
+	return t.inMemory(r, details, func(rec *recorder) error { return t.run(ctx, r.Settings, newCores(r.Settings.Cores), rec) })
+}
+
+// inMemory makes a fit of what work records.
+func (t *target) inMemory(r Request, details Details, work func(*recorder) error) (*Fit, error) {
 	var mu sync.Mutex
 	var phases [2]memoryPhase
 	outputs := map[string][]byte{}
@@ -44,7 +49,7 @@ func (t *target) sampleInMemory(ctx context.Context, r Request, details Details)
 		},
 	}
 	started := time.Now()
-	if err := guarded(func() error { return t.run(ctx, r.Settings, newCores(r.Settings.Cores), rec) })(); err != nil {
+	if err := guarded(func() error { return work(rec) })(); err != nil {
 		return nil, err
 	}
 	c, err := decodeContents(outputs[variablesEntry], outputs[onDemandEntry])

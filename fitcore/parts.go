@@ -13,7 +13,10 @@ import (
 
 // partKinds holds the computations that workers can share, by name. Each turns
 // an input into the function that computes one part, on one core.
-var partKinds = map[string]func(ctx context.Context, input []byte) (jobs.PartFunc, error){}
+var partKinds = map[string]func(ctx context.Context, input []byte) (jobs.PartFunc, error){
+	string(calibrationTask): calibrationTask.ready(prepareTrials),
+	string(foldsTask):       foldsTask.ready(prepareFolds),
+}
 
 // prepareParts readies a computation, with its panics caught and each step
 // under the context that limited gives.

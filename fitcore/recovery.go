@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"iter"
 	"maps"
+	"math"
 	"slices"
 
+	"github.com/mixwell/mixwell/internal/diag"
 	"github.com/mixwell/mixwell/internal/draws"
 	"github.com/mixwell/mixwell/internal/stan/data"
 	"github.com/mixwell/mixwell/internal/store"
@@ -59,7 +61,8 @@ func yieldElements(name string, value data.Value, fixed, position int, yield fun
 	return true
 }
 
-// Truth returns the known values that are kept with the fit, if any.
+// Truth returns the known values that are kept with the fit, or with another fit
+// to the same data file, if any.
 func (f *Fit) Truth(ctx context.Context) (Truth, error) {
 	if f.ws == nil {
 		r, err := f.request(ctx)
@@ -69,10 +72,24 @@ func (f *Fit) Truth(ctx context.Context) (Truth, error) {
 		return ReadTruth(r.Truth)
 	}
 	content, err := f.ws.optional(ctx, f.ID, store.Input, truthEntry)
+	if content == nil && err == nil && f.DataHash != "" {
+		content, err = f.truthOfData(ctx)
+	}
 	if content == nil {
 		return nil, err
 	}
 	return ReadTruth(File{"the known values", content})
+}
+
+// truthOfData returns the known values of another fit to the very same data.
+func (f *Fit) truthOfData(ctx context.Context) (content []byte, err error) {
+	others, err := f.ws.List(ctx)
+	for i := 0; i < len(others) && content == nil && err == nil; i++ {
+		if others[i].DataHash == f.DataHash {
+			content, err = f.ws.optional(ctx, others[i].ID, store.Input, truthEntry)
+		}
+	}
+	return content, err
 }
 
 // SetTruth keeps known values with the fit, in place of any that it had.
@@ -105,6 +122,9 @@ type Recovered struct {
 	// Z is (Mean - Truth) / SD.
 	Z        Number `json:"z"`
 	Inside95 bool   `json:"inside_95"`
+	// Contraction is 1 less the posterior variance over the prior's: near 1 where
+	// the data have decided. It is set by [Fit.RecoveryFromPrior].
+	Contraction Number `json:"contraction"`
 }
 
 // Recovery sets the posterior against known values: these, or if they are nil,
@@ -130,10 +150,29 @@ func (f *Fit) Recovery(ctx context.Context, truth Truth) (*Recovery, error) {
 		s, known := statistics[i], truth[v.Name]
 		result.Variables = append(result.Variables, Recovered{
 			Name: v.Name, Truth: Number(known), Mean: Number(s.Mean), SD: Number(s.SD), Q2_5: Number(s.Q2_5), Q97_5: Number(s.Q97_5),
-			Z: Number((s.Mean - known) / s.SD), Inside95: s.Q2_5 <= known && known <= s.Q97_5,
+			Z: Number((s.Mean - known) / s.SD), Inside95: s.Q2_5 <= known && known <= s.Q97_5, Contraction: Number(math.NaN()),
 		})
 	}
 	return result, nil
+}
+
+// RecoveryFromPrior is [Fit.Recovery] with each variable's contraction, which
+// stays NaN if the prior cannot be drawn from.
+func (f *Fit) RecoveryFromPrior(ctx context.Context, truth Truth) (*Recovery, error) {
+	result, err := f.Recovery(ctx, truth)
+	if err != nil {
+		return nil, err
+	}
+	prior, err := f.Prior(ctx)
+	if err != nil {
+		return result, ctx.Err()
+	}
+	for i, v := range result.Variables {
+		if chains, err := prior.Draws(ctx, v.Name); err == nil {
+			result.Variables[i].Contraction = contraction(Number(diag.Summarize(chains).SD), v.SD)
+		}
+	}
+	return result, ctx.Err()
 }
 
 // matchTruth returns the variables that have a known value, in the fit's order.

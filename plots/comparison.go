@@ -76,7 +76,7 @@ func drawParetoK(v *view) error {
 }
 
 func drawElpd(s *sheet, fits []*fitcore.Fit) error {
-	const tie = 4
+	const tie = fitcore.TieElpd
 	comparison, err := fitcore.Compare(s.ctx, fits...)
 	if err != nil {
 		return err
@@ -107,28 +107,18 @@ func drawPointwiseElpd(s *sheet, fits []*fitcore.Fit) error {
 	if err != nil {
 		return err
 	}
-	var best *view
-	var elpd [][]float64
-	for _, model := range comparison.Models {
-		fit := fits[slices.IndexFunc(fits, func(f *fitcore.Fit) bool { return f.Name == model.Name })]
-		pointwise, err := fit.Loo(s.ctx)
-		if err != nil {
-			return err
-		}
-		if elpd = append(elpd, draws.Floats(pointwise.Pointwise.ElpdLoo)); best == nil {
-			best = &view{sheet: s, fit: fit}
-		}
-	}
-	n := len(elpd[0])
+	first := comparison.Models[0]
+	best := &view{sheet: s, fit: fits[slices.IndexFunc(fits, func(f *fitcore.Fit) bool { return f.Name == first.Name })]}
+	n := len(first.Pointwise)
 	s.fig.YLabel = "Difference in elpd"
 	s.header("fit", "row", "x", "elpd_diff")
-	for i, model := range comparison.Models[1:] {
+	for _, model := range comparison.Models[1:] {
 		p := s.panel(chart.Panel{Title: model.Name + " less " + best.fit.Name, Aside: "sum " + number(float64(model.ElpdDiff))})
 		x, err := best.alongRows(p, &check{rows: upTo(n), among: n})
 		if err != nil {
 			return err
 		}
-		differences := floats.SubTo(make([]float64, n), elpd[i+1], elpd[0])
+		differences := floats.SubTo(make([]float64, n), model.Pointwise, first.Pointwise)
 		largest := order(mapped(differences, func(d float64) float64 { return -math.Abs(d) }))[:min(named, n)]
 		p.Add(chart.HRule{Style: referenceLine}, chart.Points{X: x, Y: differences, Style: cloudStyle(chart.Primary, n)})
 		labelExtremes(p, x, differences, largest, chart.Ink)

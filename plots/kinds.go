@@ -92,6 +92,7 @@ func Kinds() []Kind {
 		estimateKinds,
 		exploreKinds,
 		predictiveKinds,
+		workflowKinds,
 		comparisonKinds,
 	)
 }

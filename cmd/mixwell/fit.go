@@ -89,7 +89,7 @@ func (c *fitCommand) Run(a *app) error {
 	var problems [3]error
 	r.Settings, problems[0] = c.settings()
 	r.Init, problems[1] = fitcore.ReadFile(c.Init)
-	r.Truth, problems[2] = fitcore.ReadFile(c.Truth)
+	r.Truth, problems[2] = a.readTruth(c.Truth, r.Data.Name)
 	if err := errors.Join(problems[:]...); err != nil {
 		return err
 	}

@@ -53,6 +53,12 @@ type commands struct {
 	Table  tableCommand  `cmd:"" group:"Presenting" help:"Write a rounded table as Markdown, LaTeX, CSV or Excel."`
 	Report reportCommand `cmd:"" group:"Presenting" help:"Write a report as one HTML file."`
 
+	Simulate      simulateCommand      `cmd:"" group:"The workflow" help:"Simulate data from a model, and see whether a fit recovers the truth."`
+	Calibrate     calibrateCommand     `cmd:"" group:"The workflow" help:"Check a model and its sampler by simulation-based calibration."`
+	Prior         priorCommand         `cmd:"" group:"The workflow" help:"Summarise the prior of a fit, and what it predicts."`
+	Sensitivity   sensitivityCommand   `cmd:"" group:"The workflow" help:"Find the variables that hang on the prior, without refitting."`
+	Crossvalidate crossValidateCommand `cmd:"" group:"The workflow" help:"Score predictions of held-out rows: k-fold, by group, or leave-future-out."`
+
 	List    listCommand    `cmd:"" group:"The workspace" help:"List the fits."`
 	Import  importCommand  `cmd:"" group:"The workspace" help:"Bring in draws from CmdStan, R or ArviZ, or a bundle."`
 	Export  exportCommand  `cmd:"" group:"The workspace" help:"Write a fit's draws for other tools, or the whole fit as a bundle."`

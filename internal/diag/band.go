@@ -64,6 +64,12 @@ func RankECDFBand(chains, draws, points int, level float64) Band {
 	})
 }
 
+// BinomialRange returns the narrowest range of successes in n trials that leaves
+// at most (1 - level) / 2 on either side.
+func BinomialRange(n int, p, level float64) (lower, upper int) {
+	return binomial(n, p).central((1 - level) / 2)
+}
+
 // ECDF returns the share of the values at or below each point of the grid.
 func (b Band) ECDF(values []float64) []float64 {
 	shares := make([]float64, len(b.At))
@@ -163,8 +169,8 @@ func tabulate(mean, variance float64, lowest, highest int, logMass func(float64)
 }
 
 func binomial(n int, p float64) lattice {
-	if p == 1 {
-		return lattice{first: n, mass: []float64{1}}
+	if p == 0 || p == 1 {
+		return lattice{first: n * int(p), mass: []float64{1}}
 	}
 	d := distuv.Binomial{N: float64(n), P: p}
 	return tabulate(d.Mean(), d.Variance(), 0, n, d.LogProb)

@@ -110,10 +110,10 @@ func (w *Workspace) Sorted(chains [][]float64) []float64 {
 	return w.sorted
 }
 
-// Order is [Workspace.Sorted] for one slice, and also says where in x each
-// sorted value lies.
-func (w *Workspace) Order(x []float64) (sorted []float64, order []uint32) {
-	if !w.sort(x) {
+// Order is [Workspace.Sorted], and also says where each sorted value lies among
+// the chains laid end to end.
+func (w *Workspace) Order(chains ...[]float64) (sorted []float64, order []uint32) {
+	if !w.load(chains) {
 		return nil, nil
 	}
 	return w.sorted, w.order

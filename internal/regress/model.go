@@ -18,6 +18,8 @@ type Options struct {
 	Family, Link string
 	// Priors holds "flat", or statements such as "sigma ~ exponential(1)".
 	Priors []string
+	// Seen, if not nil, lists the only rows by whose response the default priors are scaled.
+	Seen []int
 }
 
 // Model is a regression of one table. Its priors and centres are fixed by that
@@ -76,7 +78,7 @@ func New(design *formula.Design, options Options) (m *Model, err error) {
 			return nil, err
 		}
 	}
-	m.declareParameters()
+	m.declareFrom(options.Seen)
 	if err := m.applyPriors(options.Priors); err != nil {
 		return nil, err
 	}

@@ -49,13 +49,10 @@ func remove(t flow.Term) (edit, error) {
 		WithHint("call the _lp function in a statement of its own")
 }
 
-// Keeping returns the program with only the terms that pass the test. It has no
-// generated quantities unless withGenerated is set.
-func Keeping(file *source.File, m *flow.Model, withGenerated bool, keep func(flow.Term) bool) (*source.File, error) {
-	var edits []edit
-	if !withGenerated {
-		edits = append(edits, edit{m.Program.Spans[syntax.GeneratedQuantities], ""})
-	}
+// Keeping returns the program with only the terms that pass the test, and
+// without its generated quantities.
+func Keeping(file *source.File, m *flow.Model, keep func(flow.Term) bool) (*source.File, error) {
+	edits := []edit{{m.Program.Spans[syntax.GeneratedQuantities], ""}}
 	for _, t := range m.Terms {
 		if !keep(t) {
 			e, err := remove(t)
@@ -72,8 +69,8 @@ func Keeping(file *source.File, m *flow.Model, withGenerated bool, keep func(flo
 func IsPrior(t flow.Term) bool { return !t.Likelihood }
 
 // Improper refuses a program in which some parameter has neither a prior nor a
-// bounded range.
-func Improper(m *flow.Model) error {
+// bounded range, unless it is one whose value is given.
+func Improper(m *flow.Model, given []string) error {
 	var covered []*syntax.Symbol
 	for _, t := range m.Terms {
 		switch {
@@ -86,7 +83,7 @@ func Improper(m *flow.Model) error {
 	}
 	var problems source.Errors
 	for _, decl := range m.Program.Variables(syntax.Parameters) {
-		if !slices.Contains(covered, decl.Symbol) && !isBounded(decl.Type) {
+		if !slices.Contains(covered, decl.Symbol) && !isBounded(decl.Type) && !slices.Contains(given, decl.Symbol.Name) {
 			problems = append(problems, source.Errorf(decl.Symbol.Span, "%s has a flat prior, which is improper: nothing can be drawn from it", decl.Symbol.Name).
 				WithHint("give it a proper prior, such as %s ~ normal(0, 10)", decl.Symbol.Name))
 		}
@@ -111,4 +108,28 @@ func PriorReadsData(m *flow.Model) error {
 		}
 	}
 	return nil
+}
+
+// Variates returns the program in which the generated quantity name holds what
+// its densities are densities of, and whether they are discrete. It is nil unless every assignment to that
+// quantity is one density of a number that depends on data alone.
+func Variates(file *source.File, m *flow.Model, name string) (derived *source.File, discrete bool) {
+	var edits []edit
+	plain := true
+	syntax.WalkStmts(m.Program.Blocks[syntax.GeneratedQuantities], func(s syntax.Stmt) {
+		assign, ok := s.(*syntax.Assign)
+		if !ok || syntax.Root(assign.Target) == nil || syntax.Root(assign.Target).Name != name {
+			return
+		}
+		call, ok := assign.Value.(*syntax.Call)
+		if plain = plain && ok && flow.IsDensity(call) && call.Args[0].Info().Type.IsScalar() && len(m.Parameters(call.Args[0])) == 0; plain {
+			edits = append(edits, edit{call.Span, "(" + text(call.Args[0]) + ")"})
+			discrete = strings.HasSuffix(call.Name, "_lpmf")
+		}
+	})
+	if !plain || edits == nil {
+		return nil, false
+	}
+	derived, _ = apply(file, edits) // nil for statements in an included file
+	return derived, discrete
 }

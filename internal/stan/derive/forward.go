@@ -72,20 +72,13 @@ func readsObserved(m *flow.Model, exprs ...syntax.Expr) bool {
 // simulated one would then depend on itself.
 func Causal(m *flow.Model) (err error) {
 	statistics := []string{"mean", "sd", "variance", "sum", "max", "min", "quantile"}
-	for _, block := range m.Program.Blocks[syntax.TransformedData : syntax.Model+1] {
-		syntax.WalkStmts(block, func(s syntax.Stmt) {
-			exprs, _ := syntax.Parts(s)
-			for _, e := range exprs {
-				syntax.WalkExpr(e, func(e syntax.Expr) {
-					if call, ok := e.(*syntax.Call); ok && err == nil && slices.Contains(statistics, call.Name) {
-						if whole, ok := call.Args[0].(*syntax.Ident); ok && !whole.Symbol.Local && readsObserved(m, whole) {
-							err = source.Errorf(call.Span, "the model uses this statistic of all the observations, so they cannot be drawn one after another")
-						}
-					}
-				})
+	m.VisitCalls(func(call *syntax.Call) {
+		if err == nil && slices.Contains(statistics, call.Name) && len(call.Args) > 0 {
+			if whole, ok := call.Args[0].(*syntax.Ident); ok && !whole.Symbol.Local && !whole.Type.IsScalar() && readsObserved(m, whole) {
+				err = source.Errorf(call.Span, "the model uses this statistic of all the observations, so they cannot be drawn one after another")
 			}
-		})
-	}
+		}
+	})
 	return err
 }
 

@@ -183,8 +183,7 @@ func (m *Model) inputsOf(exprs []syntax.Expr) inputs {
 	return in
 }
 
-// ReadsOnlySize reports whether the call looks at the shape of its argument alone.
-func ReadsOnlySize(call *syntax.Call) bool {
+func readsOnlySize(call *syntax.Call) bool {
 	return slices.Contains([]string{"size", "rows", "cols", "dims", "num_elements"}, call.Name)
 }
 
@@ -198,7 +197,7 @@ func (m *Model) gather(in inputs, e syntax.Expr, asValue bool) {
 			in.add(input, value && asValue)
 		}
 	case *syntax.Call:
-		if ReadsOnlySize(e) {
+		if readsOnlySize(e) {
 			return
 		}
 	}
@@ -208,7 +207,8 @@ func (m *Model) gather(in inputs, e syntax.Expr, asValue bool) {
 	}
 }
 
-func isDensity(call *syntax.Call) bool {
+// IsDensity reports whether the call is of an _lpdf or _lpmf, or of a ~.
+func IsDensity(call *syntax.Call) bool {
 	return strings.HasSuffix(call.Name, "_lpdf") || strings.HasSuffix(call.Name, "_lpmf")
 }
 
@@ -220,20 +220,16 @@ func (m *Model) collect(s syntax.Stmt, guards []syntax.Expr) {
 		isTerm, term.Density = true, s.Density
 	case *syntax.Increment:
 		isTerm = true
-		if call, ok := s.Value.(*syntax.Call); ok && isDensity(call) {
+		if call, ok := s.Value.(*syntax.Call); ok && IsDensity(call) {
 			term.Density = call
 		}
 	}
-	exprs, _ := syntax.Parts(s)
-	for _, e := range exprs {
-		syntax.WalkExpr(e, func(e syntax.Expr) {
-			call, ok := e.(*syntax.Call)
-			if ok && isDensity(call) {
-				m.observe(call.Args[0])
-			}
-			isTerm = isTerm || ok && call.User != nil && strings.HasSuffix(call.Name, "_lp")
-		})
-	}
+	visitCalls(s, func(call *syntax.Call) {
+		if IsDensity(call) {
+			m.observe(call.Args[0])
+		}
+		isTerm = isTerm || call.User != nil && strings.HasSuffix(call.Name, "_lp")
+	})
 	if isTerm {
 		m.Terms = append(m.Terms, term)
 	}
@@ -255,39 +251,31 @@ func (m *Model) observe(variate syntax.Expr) {
 	}
 }
 
-// scoresData judges a density by its variate, and any other term by all that it
-// reads. Scalars and indices among the data are taken for settings of the prior.
-func (m *Model) scoresData(t Term) bool {
-	exprs := t.Exprs()
-	if t.Density != nil {
-		exprs = t.Density.Args[:1]
-		if len(m.Parameters(exprs...)) == 0 {
-			return true
-		}
-	}
-	for input, asValue := range m.inputsOf(exprs) {
-		if m.observed[input] || IsData(input) && asValue && !input.Type.IsScalar() {
-			return true
+// Reads reports whether the generated quantity depends on the data variable.
+func (m *Model) Reads(generated, data string) bool {
+	for _, decl := range m.Program.Variables(syntax.GeneratedQuantities) {
+		for input := range m.depends[decl.Symbol] {
+			if decl.Symbol.Name == generated && input.Name == data {
+				return true
+			}
 		}
 	}
 	return false
 }
 
-// censors reports whether the term takes a tail probability of a distribution
-// that is not one of the priors, as a censored or truncated likelihood does.
-func (m *Model) censors(t Term) (found bool) {
-	sameText := func(a, b syntax.Expr) bool { return a.Info().Span.Text() == b.Info().Span.Text() }
-	exprs, _ := syntax.Parts(t.Stmt)
+// VisitCalls visits every call and operator from the transformed data to the model.
+func (m *Model) VisitCalls(visit func(*syntax.Call)) {
+	syntax.WalkStmts(slices.Concat(m.Program.Blocks[syntax.TransformedData:syntax.Model+1]...), func(s syntax.Stmt) { visitCalls(s, visit) })
+}
+
+// visitCalls visits those of one statement, but not of the statements inside it.
+func visitCalls(s syntax.Stmt, visit func(*syntax.Call)) {
+	exprs, _ := syntax.Parts(s)
 	for _, e := range exprs {
 		syntax.WalkExpr(e, func(e syntax.Expr) {
-			call, ok := e.(*syntax.Call)
-			if !ok || !strings.HasSuffix(call.Name, "cdf") || len(m.Parameters(call)) == 0 {
-				return
+			if call, ok := e.(*syntax.Call); ok {
+				visit(call)
 			}
-			found = found || !slices.ContainsFunc(m.Terms, func(prior Term) bool {
-				return !prior.Likelihood && prior.Density != nil && slices.EqualFunc(prior.Density.Args[1:], call.Args[1:], sameText)
-			})
 		})
 	}
-	return found
 }

@@ -1,0 +1,130 @@
+package main
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/vbauerster/mpb/v8"
+	"github.com/vbauerster/mpb/v8/decor"
+
+	"github.com/mixwell/mixwell/fitcore"
+)
+
+// counting runs work, with a bar for its parts if standard error is a terminal.
+func counting[T any](a *app, parts string, work func(progress func(done, total int)) (T, error)) (T, error) {
+	if !isTerminal(a.stderr) {
+		return work(nil)
+	}
+	group := mpb.New(mpb.WithOutput(a.stderr), mpb.WithWidth(32))
+	bar := group.AddBar(0, mpb.AppendDecorators(decor.CountersNoUnit("%d / %d "+parts)))
+	defer group.Wait()
+	defer bar.Abort(true)
+	return work(func(done, total int) {
+		bar.SetTotal(int64(total), false)
+		bar.SetCurrent(int64(done))
+	})
+}
+
+type priorCommand struct {
+	Name string `arg:"" help:"The fit."`
+	selectionFlags
+}
+
+func (priorCommand) Help() string {
+	return example("mixwell prior cars", "mixwell plot cars ppc-density --prior --output prior.svg")
+}
+
+func (c *priorCommand) Run(a *app) error {
+	fit, err := a.fit(c.Name)
+	if err != nil {
+		return err
+	}
+	check, err := fit.CheckPrior(a.ctx, c.Variables...)
+	if err != nil {
+		return err
+	}
+	g := newGrid("name", "prior_q2.5", "prior_median", "prior_q97.5", "q2.5", "median", "q97.5", "contraction")
+	for _, v := range check.Variables {
+		g.add(v.Name, v.PriorQ2_5, v.PriorMedian, v.PriorQ97_5, v.Q2_5, v.Median, v.Q97_5, fixed{v.Contraction, 3})
+	}
+	if check.Predictive != "" {
+		g.say("%s", check.Predictive)
+	}
+	return a.print(check, g)
+}
+
+type sensitivityCommand struct {
+	Name string `arg:"" help:"The fit."`
+	selectionFlags
+}
+
+func (sensitivityCommand) Help() string { return example("mixwell sensitivity cars") }
+
+func (c *sensitivityCommand) Run(a *app) error {
+	fit, err := a.fit(c.Name)
+	if err != nil {
+		return err
+	}
+	sensitivity, err := fit.Sensitivity(a.ctx, c.Variables...)
+	if err != nil {
+		return err
+	}
+	g := newGrid("name", "prior", "likelihood", "reading")
+	for _, v := range sensitivity.Variables {
+		g.add(v.Name, fixed{v.Prior, 3}, fixed{v.Likelihood, 3}, v.Reading)
+	}
+	g.say("%s", sensitivity.Headline)
+	for _, statement := range slices.Compact(sensitivity.Scaled) {
+		g.say("  scaled: %s", statement)
+	}
+	return a.print(sensitivity, g)
+}
+
+// refitFlags steer fits to some of a model's rows.
+type refitFlags struct {
+	Rows []string `help:"Data variables of a Stan program that run over the observations. By default those that share the size of the observed one." placeholder:"y,X"`
+	Seed *uint64  `help:"Seed of the random numbers. By default a fresh one."`
+}
+
+type crossValidateCommand struct {
+	Name   string  `arg:"" help:"The fit."`
+	Folds  int     `help:"Parts into which the rows are dealt; by default 10." placeholder:"K"`
+	Group  string  `help:"Variable of the data whose rows are left out together." placeholder:"NAME"`
+	Future bool    `help:"Predict each row from the rows before it alone."`
+	Start  int     `help:"With --future: rows that the first fit sees; by default half." placeholder:"N"`
+	Step   int     `help:"With --future: rows between refits; by default as few as make 50 refits." placeholder:"N"`
+	Level  float64 `help:"Probability of the predictive intervals." default:"0.95"`
+	refitFlags
+}
+
+func (crossValidateCommand) Help() string {
+	return example("mixwell crossvalidate sleep --group Subject", "mixwell crossvalidate returns --future --start 100")
+}
+
+func (c *crossValidateCommand) Run(a *app) error {
+	fit, err := a.fit(c.Name)
+	if err != nil {
+		return err
+	}
+	options := fitcore.CrossValidationOptions{
+		Folds: c.Folds, Group: c.Group, Future: c.Future, Start: c.Start, Step: c.Step, Rows: c.Rows, Level: c.Level, Seed: seedOrFresh(c.Seed),
+	}
+	cv, err := counting(a, "refits", func(progress func(done, total int)) (*fitcore.CrossValidation, error) {
+		return fit.CrossValidate(a.ctx, options, progress)
+	})
+	if err != nil {
+		return err
+	}
+	if cv.Troubled > 0 {
+		a.note("warning: %d of %s had divergences or an R-hat above 1.05", cv.Troubled, count(cv.Refits, "refit"))
+	}
+	g := newGrid("method", "rows", "refits", "elpd", "se_elpd")
+	g.add(cv.Method, len(cv.Rows), cv.Refits, fixed{cv.Elpd, 1}, fixed{cv.SEElpd, 1})
+	if held := cv.Coverage; held != nil {
+		g.say("%.1f%% of the held-out rows lie inside their %.4g%% interval: %s.", 100*held.Coverage, 100*held.Level, held.Reading())
+	}
+	if cv.RowVariables != nil {
+		g.say("Rows were taken from %s.", strings.Join(cv.RowVariables, ", "))
+	}
+	return a.print(cv, g)
+}

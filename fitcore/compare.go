@@ -1,0 +1,194 @@
+package fitcore
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/mixwell/mixwell/internal/checks"
+	"github.com/mixwell/mixwell/internal/draws"
+	"github.com/mixwell/mixwell/internal/loo"
+	"github.com/mixwell/mixwell/internal/table"
+)
+
+// TieElpd is the difference in elpd under which fits predict alike.
+const TieElpd = 4
+
+// Comparison ranks fits by how well they predict, best first.
+type Comparison struct {
+	Models []Standing `json:"models"`
+	// Notes tell of corrections, and of reasons to doubt the ranking.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// Standing is one fit's place in a comparison.
+type Standing struct {
+	Name      string `json:"name"`
+	ElpdLoo   Number `json:"elpd_loo"`
+	SEElpdLoo Number `json:"se_elpd_loo"`
+	// ElpdDiff is ElpdLoo less the best fit's, and SEDiff its standard error.
+	ElpdDiff       Number `json:"elpd_diff"`
+	SEDiff         Number `json:"se_diff"`
+	StackingWeight Number `json:"stacking_weight"`
+	PLoo           Number `json:"p_loo"`
+	// Unreliable counts the observations whose Pareto k is too high.
+	Unreliable int `json:"unreliable"`
+	// Reading says in a sentence whether the difference means anything.
+	Reading string `json:"reading"`
+	// Pointwise is each observation's elpd, on the scale that the fits share.
+	Pointwise []float64 `json:"-"`
+}
+
+// Compare ranks fits of the same observations by [Fit.Loo]. A fit to a common
+// transformation of the response is put on the scale of the others; one to
+// other observations is refused.
+func Compare(ctx context.Context, fits ...*Fit) (*Comparison, error) {
+	if len(fits) < 2 {
+		return nil, errors.New("a comparison needs at least two fits")
+	}
+	results, elpd := make([]*Loo, len(fits)), make([][]float64, len(fits))
+	for i, f := range fits {
+		var err error
+		if results[i], err = f.Loo(ctx); err != nil {
+			return nil, err
+		}
+		if elpd[i] = draws.Floats(results[i].Pointwise.ElpdLoo); len(elpd[i]) != len(elpd[0]) {
+			return nil, fmt.Errorf("%q has %d observations and %q has %d: only fits of the same observations can be compared",
+				fits[0].Name, len(elpd[0]), f.Name, len(elpd[i]))
+		}
+	}
+	notes, err := putOnOneScale(ctx, fits, elpd)
+	if err != nil {
+		return nil, err
+	}
+	standings, err := loo.Compare(elpd)
+	if err != nil {
+		return nil, err
+	}
+	comparison := &Comparison{Notes: notes}
+	for place, s := range standings {
+		name, result := fits[s.Model].Name, results[s.Model]
+		comparison.Models = append(comparison.Models, Standing{
+			Name: name, ElpdLoo: Number(s.Elpd.Value), SEElpdLoo: Number(s.Elpd.SE),
+			ElpdDiff: Number(s.Difference.Value), SEDiff: Number(s.Difference.SE), StackingWeight: Number(s.StackingWeight),
+			PLoo: result.PLoo, Unreliable: len(result.Unreliable), Pointwise: elpd[s.Model],
+			Reading: readDifference(name, fits[standings[0].Model].Name, place, s.Difference),
+		})
+	}
+	if n := len(elpd[0]); n < 100 {
+		comparison.Notes = append(comparison.Notes, fmt.Sprintf("With %d observations the standard errors are rough, and tend to be too small.", n))
+	}
+	return comparison, nil
+}
+
+func readDifference(name, best string, place int, d loo.Estimate) string {
+	switch gap := -d.Value; {
+	case place == 0:
+		return name + " has the highest elpd."
+	case gap < TieElpd:
+		return fmt.Sprintf("%s ties with %s: a difference of %.1f is under %d, too small to matter.", name, best, gap, TieElpd)
+	case !(gap > 2*d.SE):
+		return fmt.Sprintf("%s may predict worse than %s, but the difference of %.1f is within two standard errors (%.1f each).", name, best, gap, d.SE)
+	default:
+		return fmt.Sprintf("%s predicts worse than %s: the difference of %.1f is more than two standard errors (%.1f each).", name, best, gap, d.SE)
+	}
+}
+
+// response is what a fit's log-likelihood is the density of.
+type response struct {
+	fit    *Fit
+	values []float64
+	elpd   []float64
+	// discrete marks probabilities, which no Jacobian applies to; censored, a mixture.
+	discrete, censored bool
+	// origin is the column from which a formula computes the values, with logSlope.
+	origin   *table.Column
+	logSlope []float64
+}
+
+// putOnOneScale corrects elpd in place, and returns what the user should know.
+func putOnOneScale(ctx context.Context, fits []*Fit, elpd [][]float64) (notes []string, err error) {
+	var known []response
+	var unknown []string
+	for i, f := range fits {
+		if r := f.response(ctx, elpd[i]); r.values != nil {
+			known = append(known, r)
+		} else {
+			unknown = append(unknown, f.Name)
+		}
+	}
+	if unknown != nil {
+		notes = append(notes, fmt.Sprintf("The observations behind %s are not known, so it is up to you that they are the same, and on the same scale.", table.Quote(unknown)))
+	}
+	if slices.ContainsFunc(known, func(r response) bool { return !checks.SameValues(r.values, known[0].values) }) {
+		for i, r := range known {
+			if r.origin != nil {
+				known[i].values = r.origin.Numbers
+				floats.Add(r.elpd, r.logSlope)
+				notes = append(notes, fmt.Sprintf("The elpd of %q is corrected by the Jacobian (%+.1f) to compare on the scale of %s.", r.fit.Name, floats.Sum(r.logSlope), r.origin.Name))
+			}
+		}
+	}
+	// The scale to share is that from which all the others follow.
+	for _, base := range known {
+		corrections, remarks, failure := base.corrections(known)
+		if err = cmp.Or(err, failure); failure != nil {
+			continue
+		}
+		for i, correction := range corrections {
+			if correction != nil {
+				floats.Add(known[i].elpd, correction)
+			}
+		}
+		return append(notes, remarks...), nil
+	}
+	return notes, err
+}
+
+// corrections returns what puts each elpd on the scale of r.
+func (r response) corrections(others []response) (corrections [][]float64, notes []string, err error) {
+	corrections = make([][]float64, len(others))
+	for i, other := range others {
+		a, b := r.fit.Name, other.fit.Name
+		if r.discrete != other.discrete {
+			notes = append(notes, fmt.Sprintf("One of %q and %q gives probabilities, and the other densities. These compare only where the predictions spread over many whole numbers.", a, b))
+		}
+		if checks.SameValues(r.values, other.values) {
+			continue
+		}
+		name, jacobian := checks.LogJacobian(r.values, other.values)
+		switch {
+		case jacobian == nil && checks.Reordered(r.values, other.values):
+			return nil, nil, fmt.Errorf("%q and %q have the same observations in different orders: fit both to the same table", a, b)
+		case jacobian == nil:
+			return nil, nil, fmt.Errorf("%q and %q were fitted to different observations, or to a transformation of the response that mixwell cannot undo, so their elpd cannot be compared", a, b)
+		case r.discrete && other.discrete: // the same outcomes under other labels
+		case other.discrete || r.censored || other.censored:
+			return nil, nil, fmt.Errorf("the response of %q is %s of that of %q, and no correction holds for a discrete or censored one", b, name, a)
+		default:
+			corrections[i] = jacobian
+			notes = append(notes, fmt.Sprintf("The response of %q is %s of that of %q. Its elpd is corrected by the Jacobian (%+.1f) to compare on the scale of %[3]q.", b, name, a, floats.Sum(jacobian)))
+		}
+	}
+	return corrections, notes, nil
+}
+
+// response has no values if they cannot be told.
+func (f *Fit) response(ctx context.Context, elpd []float64) response {
+	var r response
+	if s, err := f.subject(ctx); err == nil {
+		r = s.response(ctx)
+	} else if p, err := f.Predictions(ctx, Pair{}); err == nil {
+		r.values = p.Values
+	}
+	r.fit, r.elpd = f, elpd
+	if len(r.values) != len(elpd) || slices.ContainsFunc(r.values, math.IsNaN) {
+		r.values = nil
+	}
+	return r
+}

@@ -1,0 +1,268 @@
+package fitcore
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/mixwell/mixwell/internal/checks"
+	"github.com/mixwell/mixwell/internal/loo"
+)
+
+// Limits on cross-validation.
+const (
+	DefaultFolds = 10
+	MaxRefits    = 2000
+	// usualFutureRefits is how many refits leave-future-out makes at most, unless
+	// it is told its step.
+	usualFutureRefits = 50
+)
+
+const (
+	crossValidationEntry = "cross-validation"
+	exactLooEntry        = "exact-loo"
+)
+
+// CrossValidationOptions choose the rows that each refit leaves out.
+type CrossValidationOptions struct {
+	// Folds is how many parts the rows are dealt into; 0 is DefaultFolds.
+	Folds int
+	// Group names a variable of the data whose rows stay together.
+	Group string
+	// Future predicts each row from earlier rows alone. The first refit sees Start
+	// rows (0 is half), and each later one Step more.
+	Future      bool
+	Start, Step int
+	// Rows names a Stan program's data variables that run over the observations. All
+	// that share their size follow; by default, those that the model predicts.
+	Rows  []string
+	Level float64 // of the predictive intervals; 0 is 0.95
+	Seed  uint64
+}
+
+// CrossValidation is how well refits predict the rows that they did not see.
+type CrossValidation struct {
+	// Method says in words which rows were left out.
+	Method string `json:"method"`
+	Future bool   `json:"future"`
+	Refits int    `json:"refits"`
+	// Troubled counts the refits with divergences or an R-hat above 1.05.
+	Troubled int `json:"troubled"`
+	// RowVariables lists the data of a Stan program from which rows were taken.
+	RowVariables []string `json:"row_variables,omitempty"`
+	Seed         uint64   `json:"seed"`
+	Elpd         Number   `json:"elpd"`
+	SEElpd       Number   `json:"se_elpd"`
+	// Coverage is nil for a program without predictions.
+	Coverage *Coverage `json:"coverage,omitempty"`
+	Rows     []HeldRow `json:"rows"`
+}
+
+// HeldRow is the prediction of one row by the refit that did not see it.
+type HeldRow struct {
+	Row  int    `json:"row"`  // from 1
+	Fold int    `json:"fold"` // from 1
+	Elpd Number `json:"elpd"`
+	// The rest is set where the cross-validation has a Coverage. Lower and Upper are
+	// at its level.
+	Observed Number `json:"observed"`
+	Lower    Number `json:"lower"`
+	Q25      Number `json:"q25"`
+	Median   Number `json:"median"`
+	Q75      Number `json:"q75"`
+	Upper    Number `json:"upper"`
+	Mass     Number `json:"mass"`
+	PIT      Number `json:"pit"`
+}
+
+type foldsInput struct {
+	Request Request
+	Options CrossValidationOptions
+	Folds   []checks.Fold
+}
+
+const foldsTask = sharedTask[foldsInput, checks.Prediction]("folds")
+
+func prepareFolds(ctx context.Context, in foldsInput) (func(context.Context, int) (checks.Prediction, error), error) {
+	s, err := newSubject(ctx, in.Request)
+	if err != nil {
+		return nil, err
+	}
+	folding, err := s.folding(in.Options)
+	return func(ctx context.Context, n int) (checks.Prediction, error) {
+		return folding.Run(ctx, in.Folds[n], checks.Stream(in.Options.Seed, n+1))
+	}, err
+}
+
+// folding is how a model is refitted on some of its rows.
+type folding struct {
+	checks.Refitter
+	rows int
+	// variables are a program's data that run over the rows.
+	variables []string
+	pair      Pair // zero if the model makes no predictions
+}
+
+func (o CrossValidationOptions) refitting(s Settings) checks.Refitting {
+	const mostChains, mostDraws = 4, 1000
+	s.Draws = min(s.Draws, mostDraws)
+	return checks.Refitting{Config: s.samplerConfig(), Chains: min(s.Chains, mostChains), Levels: []float64{cmp.Or(o.Level, 0.95), 0.5}}
+}
+
+func (f *Fit) folding(ctx context.Context, options CrossValidationOptions) (*folding, error) {
+	s, err := f.subject(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s.folding(options)
+}
+
+// CrossValidate fits the model again without some rows at a time, and scores its
+// predictions of them. The result is kept with the fit. progress may be nil.
+func (f *Fit) CrossValidate(ctx context.Context, options CrossValidationOptions, progress func(done, total int)) (*CrossValidation, error) {
+	options.Level = cmp.Or(options.Level, 0.95)
+	if err := checkLevel(options.Level); err != nil {
+		return nil, err
+	}
+	folding, err := f.folding(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	result := &CrossValidation{Future: options.Future, RowVariables: folding.variables, Seed: options.Seed}
+	var folds []checks.Fold
+	if folds, result.Method, err = f.folds(ctx, folding.rows, options); err != nil {
+		return nil, err
+	}
+	if result.Rows, result.Troubled, err = f.refit(ctx, options, folds, progress); err != nil {
+		return nil, err
+	}
+	elpd := make([]float64, len(result.Rows))
+	for i, row := range result.Rows {
+		elpd[i] = float64(row.Elpd)
+	}
+	total := loo.Total(elpd)
+	result.Refits, result.Elpd, result.SEElpd = len(folds), Number(total.Value), Number(total.SE)
+	if folding.pair != (Pair{}) {
+		result.Coverage = heldCoverage(folding.pair, options.Level, result.Rows)
+	}
+	return result, f.keep(ctx, crossValidationEntry, result)
+}
+
+// folds also describes them.
+func (f *Fit) folds(ctx context.Context, n int, o CrossValidationOptions) (folds []checks.Fold, method string, err error) {
+	if o.Future {
+		if o.Group != "" || o.Folds != 0 {
+			return nil, "", errors.New("leave-future-out goes by the order of the rows: it takes neither folds nor groups")
+		}
+		start := cmp.Or(o.Start, n/2)
+		step := cmp.Or(o.Step, max((n-start+usualFutureRefits-1)/usualFutureRefits, 1))
+		folds, err = checks.FutureFolds(n, start, step)
+		return folds, fmt.Sprintf("leave-future-out from row %d, refitted every %s", start+1, english.Plural(step, "row", "")), err
+	}
+	groups, by := make([]float64, n), ""
+	for row := range groups {
+		groups[row] = float64(row)
+	}
+	if o.Group != "" {
+		covariate, err := f.Covariate(ctx, o.Group, n)
+		if err != nil {
+			return nil, "", err
+		}
+		groups, by = covariate.Values, ", by "+o.Group
+	}
+	k := cmp.Or(o.Folds, min(DefaultFolds, len(slices.Compact(slices.Sorted(slices.Values(groups))))))
+	folds, err = checks.KFolds(groups, k, checks.Stream(o.Seed, 0))
+	return folds, fmt.Sprintf("%d-fold%s", k, by), err
+}
+
+// refit returns the held-out rows in order, and how many refits had trouble.
+func (f *Fit) refit(ctx context.Context, options CrossValidationOptions, folds []checks.Fold, progress func(done, total int)) (rows []HeldRow, troubled int, err error) {
+	if len(folds) > MaxRefits {
+		return nil, 0, fmt.Errorf("that takes %d refits, and the limit is %d: leave out more rows at a time", len(folds), MaxRefits)
+	}
+	r, err := f.Model(ctx)
+	if err != nil {
+		return nil, 0, err
+	}
+	predictions, err := foldsTask.run(ctx, f.ws, foldsInput{r, options, folds}, len(folds), progress)
+	if err != nil {
+		return nil, 0, err
+	}
+	nan := Number(math.NaN())
+	for n, p := range predictions {
+		if p.Troubled {
+			troubled++
+		}
+		for i, at := range p.Rows {
+			row := HeldRow{at + 1, n + 1, Number(p.Elpd[i]), nan, nan, nan, nan, nan, nan, nan, nan}
+			if len(p.Intervals) > 0 {
+				outer, inner := p.Intervals[0][i], p.Intervals[1][i]
+				row = HeldRow{row.Row, row.Fold, row.Elpd, Number(outer.Observed), Number(outer.Lower), Number(inner.Lower),
+					Number(outer.Median), Number(inner.Upper), Number(outer.Upper), Number(outer.Mass), Number(outer.PIT)}
+			}
+			rows = append(rows, row)
+		}
+	}
+	slices.SortFunc(rows, func(a, b HeldRow) int { return a.Row - b.Row })
+	return rows, troubled, nil
+}
+
+func heldCoverage(pair Pair, level float64, held []HeldRow) *Coverage {
+	intervals, rows := make([]Interval, len(held)), make([]int, len(held))
+	for i, h := range held {
+		rows[i], intervals[i] = h.Row-1, Interval{
+			Observed: float64(h.Observed), Lower: float64(h.Lower), Median: float64(h.Median), Upper: float64(h.Upper),
+			Mass: float64(h.Mass), PIT: float64(h.PIT),
+		}
+	}
+	return newCoverage(pair, HeldOut, level, intervals, rows)
+}
+
+// CrossValidation returns the result of the last [Fit.CrossValidate], or nil.
+func (f *Fit) CrossValidation(ctx context.Context) (*CrossValidation, error) {
+	cv, err := kept[CrossValidation](ctx, f, crossValidationEntry)
+	if cv == nil || cv.Coverage == nil {
+		return cv, err
+	}
+	p, err := f.Predictions(ctx, cv.Coverage.Pair)
+	if err != nil {
+		return nil, err
+	}
+	if len(cv.Rows) == 0 || slices.ContainsFunc(cv.Rows, func(h HeldRow) bool { return h.Row < 1 || h.Row > len(p.Values) || !(h.Mass >= 0) }) {
+		return nil, fmt.Errorf("the cross-validation kept with %q is damaged: run it again", f.Name)
+	}
+	cv.Coverage = heldCoverage(cv.Coverage.Pair, float64(cv.Coverage.Level), cv.Rows)
+	return cv, nil
+}
+
+func (f *Fit) foldCoverage(ctx context.Context, level float64) (*Coverage, error) {
+	cv, err := f.CrossValidation(ctx)
+	switch {
+	case err != nil:
+		return nil, err
+	case cv == nil:
+		return nil, fmt.Errorf("no rows of %q have been held out: cross-validate it first, or give new data (--newdata)", f.Name)
+	case cv.Coverage == nil:
+		return nil, fmt.Errorf("%w: simulate y as y_rep in generated quantities", ErrNoPredictions)
+	case float64(cv.Coverage.Level) != level:
+		return nil, fmt.Errorf("%q was cross-validated with intervals of level %v: cross-validate it again for %v", f.Name, cv.Coverage.Level, level)
+	}
+	return cv.Coverage, nil
+}
+
+// HeldOutCoverage is the coverage of new data, which must have the observations too.
+func (f *Fit) HeldOutCoverage(ctx context.Context, newData File, pair Pair, level float64) (*Coverage, error) {
+	s, err := f.subject(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(f.NeedDraws(), checkLevel(level)); err != nil {
+		return nil, err
+	}
+	return s.heldOut(ctx, f, newData, pair, level)
+}

@@ -1,0 +1,133 @@
+package fitcore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/mixwell/mixwell/internal/checks"
+	"github.com/mixwell/mixwell/internal/diag"
+	"github.com/mixwell/mixwell/internal/loo"
+	"github.com/mixwell/mixwell/internal/table"
+)
+
+// LogPrior is the variable from which a fit without a program can be power-scaled.
+const LogPrior = "lprior"
+
+// Sensitivity says how the posterior would move if the prior or the likelihood
+// were raised to a power, as found by reweighting its draws.
+type Sensitivity struct {
+	Headline  string                `json:"headline"`
+	Variables []VariableSensitivity `json:"variables"`
+	// Threshold is the sensitivity from which a variable counts as moving.
+	Threshold Number `json:"threshold"`
+	// Scaled lists the statements of the prior that were raised to the power.
+	Scaled []string `json:"scaled"`
+}
+
+// VariableSensitivity is how fast one variable's distribution moves with each power.
+type VariableSensitivity struct {
+	Name       string `json:"name"`
+	Prior      Number `json:"prior"`
+	Likelihood Number `json:"likelihood"`
+	// Reading is empty if the prior has no hold on the variable.
+	Reading string `json:"reading"`
+}
+
+// factors holds the log prior and the log-likelihood of each draw.
+type factors struct {
+	prior, likelihood []float64
+	statements        []string
+}
+
+func (f *Fit) factors(ctx context.Context) (factors, error) {
+	return Memo(f, "factors", func() (all factors, err error) {
+		if f.Length()*f.Chains() < 100 {
+			return all, errors.Join(f.NeedDraws(), errors.New("power-scaling reweights the draws, and needs at least 100"))
+		}
+		s, err := f.subject(ctx)
+		if errors.Is(err, ErrNoModel) && f.Has(LogPrior) && f.Has(LogLik) {
+			all.statements = []string{LogPrior}
+			if all.prior, err = f.sumOf(ctx, LogPrior); err == nil {
+				all.likelihood, err = f.sumOf(ctx, LogLik)
+			}
+			return all, err
+		}
+		if err != nil {
+			return all, err
+		}
+		return s.factors(ctx, f)
+	})
+}
+
+// sumOf adds up the elements of an array in each draw.
+func (f *Fit) sumOf(ctx context.Context, base string) ([]float64, error) {
+	variables, err := f.Select(base)
+	if err != nil {
+		return nil, err
+	}
+	sum, read := make([]float64, f.Chains()*f.Length()), f.Reader(ctx, variables)
+	for i := range variables {
+		chains, err := read(i)
+		if err != nil {
+			return nil, err
+		}
+		floats.Add(sum, slices.Concat(chains...))
+	}
+	if total := floats.Sum(sum); math.IsNaN(total) || math.IsInf(total, 0) {
+		return nil, fmt.Errorf("%s of %q is not finite in every draw", base, f.Name)
+	}
+	return sum, nil
+}
+
+// Sensitivity power-scales the prior and the likelihood, for the variables that
+// the patterns select. It does not fit the model again.
+func (f *Fit) Sensitivity(ctx context.Context, patterns ...string) (*Sensitivity, error) {
+	variables, err := f.Select(patterns...)
+	if err != nil {
+		return nil, err
+	}
+	all, err := f.factors(ctx)
+	if err != nil {
+		return nil, err
+	}
+	result := &Sensitivity{"No variable hangs on the prior.", make([]VariableSensitivity, len(variables)), checks.Sensitive, append([]string{}, all.statements...)}
+	prior, likelihood := checks.Nudge(all.prior), checks.Nudge(all.likelihood)
+	err = f.Each(ctx, variables, func(i int, chains [][]float64) error {
+		w := workspaces.Get().(*diag.Workspace)
+		defer workspaces.Put(w)
+		byPrior, byData := prior.Sensitivity(w, chains), likelihood.Sensitivity(w, chains)
+		result.Variables[i] = VariableSensitivity{variables[i].Name, Number(byPrior), Number(byData), checks.ReadSensitivity(byPrior, byData)}
+		return nil
+	})
+	var moved []string
+	for _, v := range result.Variables {
+		if v.Reading != "" {
+			moved = append(moved, v.Name)
+		}
+	}
+	if moved != nil {
+		result.Headline = "A somewhat stronger or weaker prior would move " + table.Quote(moved) + "."
+	}
+	return result, err
+}
+
+// PowerScaled returns the weights that raise the prior, and those that raise the
+// likelihood, to each of the powers. Powers too far off to be reached from these
+// draws are left out.
+func (f *Fit) PowerScaled(ctx context.Context, powers ...float64) (prior, likelihood []checks.Scaled, err error) {
+	all, err := f.factors(ctx)
+	reach := func(logFactor []float64) (reached []checks.Scaled) {
+		for _, power := range powers {
+			if scaled := checks.PowerScale(logFactor, power); !(scaled.K > loo.KThreshold(len(logFactor))) {
+				reached = append(reached, scaled)
+			}
+		}
+		return reached
+	}
+	return reach(all.prior), reach(all.likelihood), err
+}

@@ -1,0 +1,221 @@
+package fitcore
+
+import (
+	"bytes"
+	"context"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+
+	"github.com/mixwell/mixwell/internal/checks"
+	"github.com/mixwell/mixwell/internal/diag"
+	"github.com/mixwell/mixwell/internal/draws"
+	"github.com/mixwell/mixwell/internal/regress"
+	"github.com/mixwell/mixwell/internal/stan/data"
+	"github.com/mixwell/mixwell/internal/store"
+	"github.com/mixwell/mixwell/internal/table"
+)
+
+// formulaPair is how every formula fit names its response and the predictions.
+var formulaPair = Pair{"y", regress.ReplicateName}
+
+// formulaSubject is the subject of a formula. Its priors are those of its table,
+// and stay so whatever response is simulated.
+type formulaSubject struct {
+	request Request
+	model   *regress.Model
+	// variables are the model's parameters, each with its place among them as Column.
+	variables []Variable
+}
+
+func newFormulaSubject(r Request) (*formulaSubject, error) {
+	m, err := requestModel(r)
+	if err != nil {
+		return nil, err
+	}
+	r.Settings.AdaptDelta = max(r.Settings.AdaptDelta, m.AdaptDelta())
+	s := &formulaSubject{r, m, reportedVariables(m, nil)}
+	for i := range s.variables {
+		s.variables[i].Column = i
+	}
+	return s, nil
+}
+
+func (s *formulaSubject) simulate(ctx context.Context, known Truth, rng *rand.Rand, result *Simulated) error {
+	if err := known.checkNames(s.variables); err != nil {
+		return err
+	}
+	for _, v := range s.variables {
+		if value, ok := known[v.Name]; ok && !(value > v.Lower && value < v.Upper) {
+			return fmt.Errorf("the true value of %s is %g, but must lie between %g and %g", v.Name, value, v.Lower, v.Upper)
+		}
+	}
+	values, err := s.model.CompleteDraw(known, rng)
+	if err != nil {
+		return err
+	}
+	rows, err := s.model.SimulatedRows(ctx, values, rng)
+	if err != nil {
+		return err
+	}
+	y := rows.Response()
+	result.Method, result.Truth = "from the "+s.model.Family.Name+" model", data.Set{}
+	result.Observations = data.Set{s.model.Design.ResponseName: {Dims: []int{len(y)}, Reals: y, Integer: s.model.Discrete()}}
+	for i, v := range s.variables {
+		result.Truth[v.Name] = data.Real(values[i])
+	}
+	formula := *s.request.Formula
+	simulated, text := s.model.Design.WithResponse(s.model.ResponseColumn(y))
+	formula.Text = text
+	content, err := tableAsCSV(simulated)
+	result.Request.Formula, result.Request.Data = &formula, File{simulatedName(s.request.Data.Name, ".csv"), content}
+	return err
+}
+
+func tableAsCSV(t *Table) ([]byte, error) {
+	records := [][]string{t.Names()}
+	for row := range t.Rows {
+		record := make([]string, len(t.Columns))
+		for i, c := range t.Columns {
+			if record[i] = c.Cell(row); c.Kind == table.Number && !c.Missing(row) {
+				record[i] = Number(c.Numbers[row]).String() // with every digit
+			}
+		}
+		records = append(records, record)
+	}
+	var out bytes.Buffer
+	err := csv.NewWriter(&out).WriteAll(records)
+	return out.Bytes(), err
+}
+
+func (s *formulaSubject) typicalValues(medians Truth) data.Set {
+	values := data.Set{}
+	for _, v := range s.variables {
+		if median, ok := medians[v.Name]; ok && median > v.Lower && median < v.Upper {
+			values[v.Name] = data.Real(median)
+		}
+	}
+	return values
+}
+
+func (s *formulaSubject) priorFit(ctx context.Context, chains, length int) (*Fit, error) {
+	t := translateModel(s.model, s.model.Fitted)
+	return (&target{generated: t.program}).inMemory(s.request, s.request.modelDetails(), func(rec *recorder) error {
+		err := rec.declare(ctx, s.variables, t.onDemand)
+		for c := 0; c < chains && err == nil; c++ {
+			out, rng := rec.appender(store.Sampling, c, len(s.variables)), checks.Stream(s.request.Settings.Seed, c)
+			for draw := 0; draw < length && err == nil; draw++ {
+				var values []float64
+				if values, err = s.model.DrawPrior(rng); err == nil {
+					err = out.Append(ctx, values)
+				}
+			}
+		}
+		return err
+	})
+}
+
+func (s *formulaSubject) factors(ctx context.Context, f *Fit) (all factors, err error) {
+	for _, prior := range s.model.Priors() {
+		all.statements = append(all.statements, prior.Name+" ~ "+prior.Prior)
+	}
+	posterior, err := f.posterior(ctx)
+	if err == nil {
+		all.prior, err = posterior.LogPrior()
+	}
+	if err == nil {
+		all.likelihood, err = f.sumOf(ctx, LogLik)
+	}
+	return all, err
+}
+
+func (s *formulaSubject) calibrator(ctx context.Context, options CalibrationOptions) (*checks.Calibrator, []string, error) {
+	if options.Generator.Given() {
+		return nil, nil, errors.New("a generator goes with a Stan program; a formula's data come from its own priors")
+	}
+	m := s.model
+	if _, err := m.DrawPrior(checks.Stream(0, 0)); err != nil {
+		return nil, nil, err
+	}
+	variables, err := calibrated(s.variables, options.Variables)
+	if err != nil {
+		return nil, nil, err
+	}
+	program, err := checks.CompileFormula(m)
+	if err != nil {
+		return nil, nil, err
+	}
+	bound, err := program.Bind(ctx, m.Data(m.Fitted))
+	if err != nil {
+		return nil, nil, err
+	}
+	places := make([]int, len(variables))
+	for i, v := range variables {
+		places[i] = v.Column
+	}
+	return &checks.Calibrator{
+		Program: program, Columns: table.Pick(checks.FormulaColumns(m, bound), places), Config: s.request.Settings.samplerConfig(),
+		Generate: func(ctx context.Context, rng *rand.Rand) (checks.Case, error) {
+			values, err := m.DrawPrior(rng)
+			if err != nil {
+				return checks.Case{}, err
+			}
+			rows, err := m.SimulatedRows(ctx, values, rng)
+			if err != nil {
+				return checks.Case{}, err
+			}
+			return checks.Case{Data: m.Data(rows), Truth: table.Pick(values, places)}, nil
+		},
+	}, draws.Names(variables), nil
+}
+
+func (s *formulaSubject) folding(options CrossValidationOptions) (*folding, error) {
+	if len(options.Rows) > 0 {
+		return nil, fmt.Errorf("a formula's rows are those of its table, so it needs no list of variables (%s)", strings.Join(options.Rows, ", "))
+	}
+	refitter := &checks.FormulaRefitter{Refitting: options.refitting(s.request.Settings), Model: s.model, Options: s.request.Formula.options()}
+	return &folding{Refitter: refitter, rows: s.model.Fitted.Len(), pair: formulaPair}, nil
+}
+
+func (s *formulaSubject) heldOut(ctx context.Context, f *Fit, newData File, _ Pair, level float64) (*Coverage, error) {
+	posterior, err := f.posterior(ctx)
+	if err != nil {
+		return nil, err
+	}
+	t, err := ReadTable(newData)
+	if err == nil {
+		t, err = f.Formula.newRows(t)
+	}
+	if err != nil {
+		return nil, err
+	}
+	rows, err := posterior.ObservedRows(t)
+	if err != nil {
+		return nil, err
+	}
+	var w diag.Workspace
+	intervals, predicted := make([]Interval, rows.Len()), make([]float64, posterior.Size)
+	predictor := posterior.Predictor(ctx, rows, f.Settings.Seed)
+	for row, observed := range rows.Response() {
+		if err := predictor.Replicate(row, predicted); err != nil {
+			return nil, err
+		}
+		sample, ok := checks.NewSample(&w, [][]float64{predicted}, nil)
+		if !ok {
+			return nil, fmt.Errorf("the prediction of row %d is NaN, so it has no interval", rows.Source[row]+1)
+		}
+		intervals[row] = sample.Predict(observed, level, row)
+	}
+	return newCoverage(formulaPair, HeldOut, level, intervals, rows.Source), nil
+}
+
+func (s *formulaSubject) response(context.Context) response {
+	design := s.model.Design
+	r := response{values: s.model.Fitted.Response(), discrete: s.model.Discrete(), censored: design.Censoring.Any()}
+	if origin, logSlope, ok := design.ResponseOrigin(); ok && !r.discrete && !r.censored && origin.Name != design.ResponseName {
+		r.origin, r.logSlope = origin, logSlope
+	}
+	return r
+}

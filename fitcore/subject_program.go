@@ -1,0 +1,378 @@
+package fitcore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/floats/scalar"
+
+	"github.com/mixwell/mixwell/internal/checks"
+	"github.com/mixwell/mixwell/internal/draws"
+	"github.com/mixwell/mixwell/internal/source"
+	"github.com/mixwell/mixwell/internal/stan/data"
+	"github.com/mixwell/mixwell/internal/stan/derive"
+	"github.com/mixwell/mixwell/internal/stan/flow"
+	"github.com/mixwell/mixwell/internal/store"
+	"github.com/mixwell/mixwell/internal/table"
+)
+
+var errNoParameters = errors.New("the program has no parameters; to simulate with one of its functions, name that (--function)")
+
+// programSubject is the subject of a Stan program.
+type programSubject struct {
+	request Request
+	// target is the model as it is fitted, and model the same with its analysis.
+	target     *target
+	model      *checks.Model
+	parameters []Variable
+	// pair is the usual prediction among the generated quantities, if any.
+	pair Pair
+}
+
+func newProgramSubject(ctx context.Context, r Request) (*programSubject, error) {
+	file, err := source.Decode(r.programName(), r.Program.Content)
+	if err != nil {
+		return nil, err
+	}
+	program, err := checks.Compile(file, r.include(), r.Settings.Seed)
+	if err != nil {
+		return nil, err
+	}
+	given, err := requestData(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	set := program.WithPlaceholders(given)
+	if len(set) > len(given) {
+		if r.Data, err = dataFile("the data", set); err != nil {
+			return nil, err
+		}
+	}
+	s := &programSubject{request: r}
+	if s.target, err = prepare(ctx, r); err != nil {
+		return nil, err
+	}
+	s.parameters = filter(s.target.variables, func(v Variable) bool { return v.Block == Parameter })
+	if pairs := pairsAmong(bases(s.target.variables), set); len(pairs) > 0 {
+		s.pair = pairs[0]
+	}
+	s.model, err = program.Bind(ctx, set)
+	return s, err
+}
+
+func (s *programSubject) simulator(ctx context.Context) (*checks.Simulator, error) {
+	return checks.NewSimulator(ctx, s.model, s.pair.Observed, s.pair.Predicted)
+}
+
+func (s *programSubject) simulate(ctx context.Context, known Truth, rng *rand.Rand, result *Simulated) error {
+	if s.target.dim == 0 {
+		return errNoParameters
+	}
+	simulator, err := s.simulator(ctx)
+	if err != nil {
+		return err
+	}
+	x, err := s.choose(ctx, known, rng)
+	if err != nil {
+		return err
+	}
+	set, row, err := simulator.Simulate(ctx, x, rng)
+	if err != nil {
+		return err
+	}
+	main := filter(s.target.variables, Variable.Main)
+	for _, v := range main {
+		if want, ok := known[v.Name]; ok && !scalar.EqualWithinAbsOrRel(row[v.Column], want, 1e-6, 1e-6) {
+			return fmt.Errorf("%s is computed from the parameters, so it cannot be set: give values for %s", v.Name, table.Quote(bases(s.parameters)))
+		} else if ok {
+			row[v.Column] = want // as it was written, and not as the transforms round it
+		}
+	}
+	result.Truth, result.Observations = s.model.Values(row, bases(main)...), data.Set{}
+	for _, name := range simulator.Observed {
+		result.Observations[name] = set[name]
+	}
+	result.Method = "through the program's ~ statements"
+	if simulator.Predicted != "" {
+		result.Method = "through the predictive quantity " + simulator.Predicted
+	}
+	return result.setData(set)
+}
+
+// choose returns the point that has the known values, with the rest drawn from
+// the prior given them.
+func (s *programSubject) choose(ctx context.Context, known Truth, rng *rand.Rand) ([]float64, error) {
+	if err := known.checkNames(filter(s.target.variables, Variable.Main)); err != nil {
+		return nil, err
+	}
+	prior, err := checks.NewPrior(ctx, s.model, s.wholeParameters(known))
+	if err != nil {
+		return nil, fmt.Errorf("%w\nOr give true values for all of %s", err, table.Quote(bases(s.parameters)))
+	}
+	points, err := prior.Draw(ctx, 1, rng)
+	if err != nil {
+		return nil, err
+	}
+	// Single elements of an array can be set only once the rest are drawn.
+	row := make([]float64, s.target.width)
+	if err := s.model.NewWriter(ctx, rng).WriteParameters(points[0], row); err != nil {
+		return nil, err
+	}
+	return s.model.Point(s.parametersOf(row, known))
+}
+
+// parametersOf returns the parameters of a row, after writing the known ones into it.
+func (s *programSubject) parametersOf(row []float64, known Truth) data.Set {
+	for _, v := range s.parameters {
+		if value, ok := known[v.Name]; ok {
+			row[v.Column] = value
+		}
+	}
+	return s.model.ParametersOf(row)
+}
+
+// wholeParameters returns those of which every element is known.
+func (s *programSubject) wholeParameters(known Truth) data.Set {
+	whole := s.parametersOf(slices.Repeat([]float64{math.NaN()}, s.target.width), known)
+	maps.DeleteFunc(whole, func(_ string, v data.Value) bool { return slices.ContainsFunc(v.Reals, math.IsNaN) })
+	return whole
+}
+
+// typicalValues leaves out long arrays, and medians that break their constraint.
+func (s *programSubject) typicalValues(medians Truth) data.Set {
+	const longest = 100
+	values := s.wholeParameters(medians)
+	maps.DeleteFunc(values, func(name string, v data.Value) bool {
+		_, err := s.model.Point(data.Set{name: v})
+		return err != nil || len(v.Reals) > longest
+	})
+	return values
+}
+
+func (s *programSubject) priorFit(ctx context.Context, chains, length int) (*Fit, error) {
+	prior, err := checks.NewPrior(ctx, s.model, nil)
+	if err != nil {
+		return nil, err
+	}
+	points := make([][][]float64, chains)
+	for c := range points {
+		if points[c], err = prior.Draw(ctx, length, checks.Stream(s.request.Settings.Seed, c)); err != nil {
+			return nil, err
+		}
+	}
+	return s.fitAt(ctx, points...)
+}
+
+// fitAt makes a fit in memory whose draws are at the given points.
+func (s *programSubject) fitAt(ctx context.Context, chains ...[][]float64) (*Fit, error) {
+	return s.target.inMemory(s.request, s.request.modelDetails(), func(rec *recorder) error {
+		layout, err := s.target.declare(ctx, rec, nil)
+		if err != nil {
+			return err
+		}
+		for id, points := range chains {
+			rows, out := layout.newRowMaker(ctx, s.request.Settings.Seed, id, new(rejections)), rec.appender(store.Sampling, id, layout.width())
+			for _, x := range points {
+				row, err := rows.draw(x)
+				if err == nil {
+					err = out.Append(ctx, row)
+				}
+				if err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+}
+
+// points returns a fit's draws on the unconstrained scale, chain after chain.
+func (s *programSubject) points(ctx context.Context, f *Fit) ([][]float64, error) {
+	columns, err := f.pooled(ctx, draws.Names(s.parameters))
+	if err != nil {
+		return nil, err
+	}
+	points, row := make([][]float64, f.Chains()*f.Length()), make([]float64, s.target.width)
+	for draw := 0; draw < len(points) && ctx.Err() == nil; draw++ {
+		for i, v := range s.parameters {
+			row[v.Column] = columns[i][draw]
+		}
+		if points[draw], err = s.model.Point(s.model.ParametersOf(row)); err != nil {
+			return nil, fmt.Errorf("draw %d of %q: %w", draw+1, f.Name, err)
+		}
+	}
+	return points, ctx.Err()
+}
+
+// pooled returns the draws of each named variable, chain after chain.
+func (f *Fit) pooled(ctx context.Context, names []string) ([][]float64, error) {
+	variables := make([]Variable, len(names))
+	for i, name := range names {
+		var ok bool
+		if variables[i], ok = f.Variable(name); !ok {
+			return nil, fmt.Errorf("%q has no draws of its model's parameter %s", f.Name, name)
+		}
+	}
+	columns := make([][]float64, len(names))
+	return columns, f.Each(ctx, variables, func(i int, chains [][]float64) error {
+		columns[i] = slices.Concat(chains...)
+		return nil
+	})
+}
+
+func (s *programSubject) factors(ctx context.Context, f *Fit) (all factors, err error) {
+	points, err := s.points(ctx, f)
+	if err != nil {
+		return all, err
+	}
+	model := s.model.Program.Flow
+	for _, t := range model.Terms {
+		if model.IsTopPrior(t) {
+			all.statements = append(all.statements, strings.Join(strings.Fields(t.Stmt.Pos().Text()), " "))
+		}
+	}
+	if all.prior, err = checks.LogFactor(ctx, s.model, points, model.IsTopPrior); err == nil {
+		all.likelihood, err = checks.LogFactor(ctx, s.model, points, func(t flow.Term) bool { return t.Likelihood })
+	}
+	return all, err
+}
+
+func (s *programSubject) calibrator(ctx context.Context, options CalibrationOptions) (*checks.Calibrator, []string, error) {
+	if s.target.dim == 0 {
+		return nil, nil, errors.New("the program has no parameters, so there is nothing to calibrate")
+	}
+	variables, err := calibrated(s.target.variables, options.Variables)
+	if err != nil {
+		return nil, nil, err
+	}
+	maker, err := s.generator(ctx, options.Generator)
+	if err != nil {
+		return nil, nil, err
+	}
+	prior, err := checks.NewPrior(ctx, maker.model, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	simulator, err := maker.simulator(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	c := &checks.Calibrator{Program: s.model.Program, Config: s.request.Settings.samplerConfig()}
+	var names []string
+	var truthColumns []int
+	generated := draws.NewIndex(maker.target.variables)
+	for _, v := range variables {
+		if truth, ok := generated.Lookup(v.Name); ok {
+			c.Columns, truthColumns, names = append(c.Columns, v.Column), append(truthColumns, truth.Column), append(names, v.Name)
+		}
+	}
+	if names == nil {
+		return nil, nil, fmt.Errorf("the generator makes none of %s", table.Quote(draws.Names(variables)))
+	}
+	parameters := s.model.Program.Parameters()
+	whole := maker.model.Provides(parameters...)
+	if whole {
+		names = append(names, draws.LogDensity)
+	}
+	c.Generate = func(ctx context.Context, rng *rand.Rand) (one checks.Case, err error) {
+		points, err := prior.Draw(ctx, 1, rng)
+		if err != nil {
+			return one, err
+		}
+		var row []float64
+		if one.Data, row, err = simulator.Simulate(ctx, points[0], rng); err != nil {
+			return one, err
+		}
+		if one.Truth = table.Pick(row, truthColumns); whole {
+			one.Parameters = maker.model.Values(row, parameters...)
+		}
+		return one, nil
+	}
+	return c, names, nil
+}
+
+// generator returns the subject of another program on the same data, or else s.
+func (s *programSubject) generator(ctx context.Context, program File) (*programSubject, error) {
+	if err := derive.PriorReadsData(s.model.Program.Flow); err != nil || !program.Given() {
+		return s, err
+	}
+	set, err := dataFile("the data", s.model.Data)
+	if err != nil {
+		return nil, err
+	}
+	return newProgramSubject(ctx, Request{Program: program, Includes: s.request.Includes, Data: set, Settings: s.request.Settings})
+}
+
+func (s *programSubject) folding(options CrossValidationOptions) (*folding, error) {
+	if !s.model.Provides(LogLik) {
+		return nil, noLogLik("the program")
+	}
+	if s.target.dim == 0 {
+		return nil, errors.New("the program has no parameters, so there is nothing to refit")
+	}
+	layout, err := s.model.Program.RowLayout(options.Rows)
+	if err != nil {
+		return nil, err
+	}
+	r := &checks.ProgramRefitter{Refitting: options.refitting(s.request.Settings), Model: s.model, Layout: layout, LogLik: LogLik}
+	f := &folding{Refitter: r, rows: layout.Len(s.model.Data), variables: layout.Variables}
+	if observed := s.model.Data[s.pair.Observed]; slices.Equal(observed.Dims, []int{f.rows}) && s.model.Size(s.pair.Predicted) == f.rows {
+		f.pair, r.Predicted, r.Observed = s.pair, s.pair.Predicted, observed.Reals
+	}
+	return f, nil
+}
+
+func (s *programSubject) heldOut(ctx context.Context, f *Fit, newData File, pair Pair, level float64) (*Coverage, error) {
+	points, err := s.points(ctx, f)
+	if err != nil {
+		return nil, err
+	}
+	fresh := &programSubject{request: s.request}
+	fresh.request.Data = newData
+	if fresh.target, err = prepare(ctx, fresh.request); err != nil {
+		return nil, err
+	}
+	if err := s.checkSameParameters(ctx, fresh.target, points[0]); err != nil {
+		return nil, err
+	}
+	predicted, err := fresh.fitAt(ctx, points)
+	if err != nil {
+		return nil, err
+	}
+	c, err := predicted.Coverage(ctx, pair, level)
+	if err == nil {
+		c.Scope = HeldOut
+	}
+	return c, err
+}
+
+// checkSameParameters refuses new data under which a draw would mean something else.
+func (s *programSubject) checkSameParameters(ctx context.Context, fresh *target, x []float64) error {
+	changed := errors.New("the new data change the number, the bounds or the scale of the model's parameters, so the draws do not apply to them")
+	if fresh.dim != s.target.dim {
+		return changed
+	}
+	var rows [2][]float64
+	for i, t := range []*target{s.target, fresh} {
+		rows[i] = make([]float64, t.width)
+		if err := t.newWriter(ctx, nil).WriteParameters(x, rows[i]); err != nil {
+			return err
+		}
+	}
+	if n := len(s.parameters); !floats.EqualApprox(rows[0][:n], rows[1][:n], 1e-9) {
+		return changed
+	}
+	return nil
+}
+
+func (s *programSubject) response(ctx context.Context) (r response) {
+	r.values, r.discrete = s.model.Variates(ctx, LogLik)
+	return r
+}

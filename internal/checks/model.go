@@ -1,0 +1,205 @@
+package checks
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/mixwell/mixwell/internal/diag"
+	"github.com/mixwell/mixwell/internal/sampler"
+	"github.com/mixwell/mixwell/internal/source"
+	"github.com/mixwell/mixwell/internal/stan/data"
+	"github.com/mixwell/mixwell/internal/stan/flow"
+	"github.com/mixwell/mixwell/internal/stan/lower"
+	"github.com/mixwell/mixwell/internal/stan/syntax"
+)
+
+// Program is a compiled Stan program with its analysis.
+//
+// The programs derived from it declare the same parameters, so a point on the
+// unconstrained scale means the same in all of them.
+type Program struct {
+	File *source.File
+	Flow *flow.Model
+
+	compiled *lower.Program
+	include  syntax.Include
+	seed     uint64
+}
+
+// Compile reads a program. The seed is for its transformed data.
+func Compile(file *source.File, include syntax.Include, seed uint64) (*Program, error) {
+	compiled, err := lower.Compile(file, include)
+	if err != nil {
+		return nil, err
+	}
+	return &Program{file, flow.Analyze(compiled.Tree), compiled, include, seed}, nil
+}
+
+// derived compiles what a function of package derive returned.
+func (p *Program) derived(file *source.File, err error) (*Program, error) {
+	if err != nil {
+		return nil, err
+	}
+	return Compile(file, p.include, p.seed)
+}
+
+// Parameters returns the names that the parameters block declares.
+func (p *Program) Parameters() []string {
+	var names []string
+	for _, decl := range p.Flow.Program.Variables(syntax.Parameters) {
+		names = append(names, decl.Symbol.Name)
+	}
+	return names
+}
+
+// Model is a program with its data.
+type Model struct {
+	*lower.Model
+	Program *Program
+	Data    data.Set
+
+	width  int
+	places map[string]place
+}
+
+// place is where a variable lies in a row, with its first index running fastest.
+type place struct {
+	start int
+	lower.Variable
+}
+
+// Bind gives the program its data.
+func (p *Program) Bind(ctx context.Context, set data.Set) (*Model, error) {
+	bound, err := p.compiled.Bind(ctx, set, lower.Options{Seed: p.seed})
+	if err != nil {
+		return nil, err
+	}
+	m := &Model{Model: bound, Program: p, Data: set, places: map[string]place{}}
+	for _, v := range bound.Variables() {
+		m.places[v.Name] = place{m.width, v}
+		m.width += v.Size
+	}
+	return m, nil
+}
+
+// Row returns the value of every column at x.
+func (m *Model) Row(ctx context.Context, x []float64, rng *rand.Rand) ([]float64, error) {
+	row := make([]float64, m.width)
+	return row, m.NewWriter(ctx, rng).Write(x, row)
+}
+
+// elements returns the part of a row that holds a variable, or nil.
+func (m *Model) elements(row []float64, name string) []float64 {
+	at := m.places[name]
+	return row[at.start : at.start+at.Size]
+}
+
+// Value returns a variable of a row in the shape of data.
+func (m *Model) Value(row []float64, name string) data.Value {
+	at := m.places[name]
+	dims := at.Dims
+	if at.Size == 0 {
+		dims = []int{0}
+	}
+	value := data.Value{Dims: dims, Reals: make([]float64, at.Size), Integer: at.Integer}
+	for column, x := range m.elements(row, name) {
+		value.Reals[rowMajor(column, dims)] = x
+	}
+	return value
+}
+
+// rowMajor converts a position in which the first index runs fastest.
+func rowMajor(position int, dims []int) int {
+	converted := 0
+	for _, dim := range dims {
+		converted, position = converted*dim+position%dim, position/dim
+	}
+	return converted
+}
+
+// Point returns where on the unconstrained scale the parameters have these
+// values. The coordinates of those that are not given are NaN.
+func (m *Model) Point(values data.Set) ([]float64, error) {
+	x := slices.Repeat([]float64{anywhere}, m.Dim())
+	err := m.Initialize(values, x)
+	for i, v := range x {
+		if v == anywhere {
+			x[i] = math.NaN()
+		}
+	}
+	return x, err
+}
+
+// anywhere stands for a coordinate that has no value yet. Every constraint takes
+// it, and no given value will turn into it.
+const anywhere = 0.1234567890123
+
+// ParametersOf returns the parameters with which a row begins.
+func (m *Model) ParametersOf(row []float64) data.Set { return m.Values(row, m.Program.Parameters()...) }
+
+// chain is the draws of one chain, on the unconstrained scale.
+type chain struct {
+	points      [][]float64
+	logDensity  []float64
+	divergences int
+}
+
+// runChain samples from a random start.
+func runChain(ctx context.Context, density sampler.Density, config sampler.Config, rng *rand.Rand) (c chain, err error) {
+	start, err := sampler.Start(ctx, density, rng, nil)
+	if err != nil {
+		return c, err
+	}
+	_, err = sampler.Run(ctx, density, start, rng, config, func(t *sampler.Transition) error {
+		if t.Warmup {
+			return nil
+		}
+		c.points, c.logDensity = append(c.points, slices.Clone(t.Position)), append(c.logDensity, t.LogDensity)
+		if t.Divergent {
+			c.divergences++
+		}
+		return nil
+	})
+	return c, err
+}
+
+// mixing returns the highest R-hat and lowest bulk ESS of any coordinate.
+func mixing(chains ...chain) (rhat, ess float64) {
+	rhat, ess = 1, math.Inf(1)
+	series := make([][]float64, len(chains))
+	for coordinate := range chains[0].points[0] {
+		for c, one := range chains {
+			series[c] = series[c][:0]
+			for _, x := range one.points {
+				series[c] = append(series[c], x[coordinate])
+			}
+		}
+		s := diag.Summarize(series)
+		if math.IsNaN(s.Rhat + s.ESSBulk) {
+			return math.Inf(1), 0
+		}
+		rhat, ess = max(rhat, s.Rhat), min(ess, s.ESSBulk)
+	}
+	return rhat, ess
+}
+
+// Provides reports whether the model's rows hold every one of the variables.
+func (m *Model) Provides(names ...string) bool {
+	return !slices.ContainsFunc(names, func(name string) bool { _, ok := m.places[name]; return !ok })
+}
+
+// Size returns how many numbers a variable has in a row, or 0 if there is none.
+func (m *Model) Size(name string) int { return m.places[name].Size }
+
+// Values returns those of the named variables that a row holds.
+func (m *Model) Values(row []float64, names ...string) data.Set {
+	values := data.Set{}
+	for _, name := range names {
+		if m.Provides(name) {
+			values[name] = m.Value(row, name)
+		}
+	}
+	return values
+}

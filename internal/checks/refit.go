@@ -1,0 +1,172 @@
+package checks
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/floats/scalar"
+
+	"github.com/mixwell/mixwell/internal/diag"
+	"github.com/mixwell/mixwell/internal/sampler"
+	"github.com/mixwell/mixwell/internal/special"
+	"github.com/mixwell/mixwell/internal/vec"
+)
+
+// mostPredictions bounds the predictive draws that one fold keeps, over all its rows.
+const mostPredictions = 1 << 22
+
+// Refitter fits a model without some rows, and predicts them.
+type Refitter interface {
+	Run(ctx context.Context, fold Fold, rng *rand.Rand) (Prediction, error)
+}
+
+// Refitting is how every refit is made.
+type Refitting struct {
+	Config sampler.Config
+	Chains int
+	// Levels are those of the predictive intervals.
+	Levels []float64
+}
+
+// ProgramRefitter is the [Refitter] of a Stan program.
+type ProgramRefitter struct {
+	Refitting
+	Model  *Model
+	Layout *RowLayout
+	// LogLik names the pointwise log-likelihood. Predicted, if not empty, names
+	// the predictions of Observed.
+	LogLik, Predicted string
+	Observed          []float64
+}
+
+// Prediction is what one refit says of the rows that it did not see.
+type Prediction struct {
+	Rows []int // from 0
+	Elpd []float64
+	// Intervals holds a slice for each level, or nothing.
+	Intervals [][]Interval
+	// Troubled tells of divergences, or of an R-hat above 1.05.
+	Troubled bool
+}
+
+// fit returns the draws of all chains, and whether they are troubled.
+func (r Refitting) fit(ctx context.Context, m *Model, rng *rand.Rand) (points [][]float64, troubled bool, err error) {
+	chains := make([]chain, r.Chains)
+	for c := range chains {
+		if chains[c], err = runChain(ctx, m.NewDensity(ctx, true), r.Config, rng); err != nil {
+			return nil, false, err
+		}
+		points, troubled = append(points, chains[c].points...), troubled || chains[c].divergences > 0
+	}
+	rhat, _ := mixing(chains...)
+	return points, troubled || rhat > 1.05, nil
+}
+
+// addIntervals sets one row's observation against its predictive draws.
+func (r Refitting) addIntervals(p *Prediction, w *diag.Workspace, row int, observed float64, draws []float64) error {
+	sample, ok := NewSample(w, [][]float64{draws}, nil)
+	if !ok {
+		return fmt.Errorf("the prediction of row %d is NaN, so it has no interval", row+1)
+	}
+	if p.Intervals == nil {
+		p.Intervals = make([][]Interval, len(r.Levels))
+	}
+	for l, level := range r.Levels {
+		p.Intervals[l] = append(p.Intervals[l], sample.Predict(observed, level, row))
+	}
+	return nil
+}
+
+// Run does one fold.
+func (r *ProgramRefitter) Run(ctx context.Context, fold Fold, rng *rand.Rand) (p Prediction, err error) {
+	n := r.Layout.Len(r.Model.Data)
+	train, known := fold.Train(n), Rows(n)
+	if fold.Past {
+		known = known[:fold.Test[len(fold.Test)-1]+1]
+	}
+	var models [2]*Model
+	for i, rows := range [][]int{train, known} {
+		if models[i], err = r.Model.Program.Bind(ctx, r.Layout.Pick(r.Model.Data, rows)); err != nil {
+			return p, fmt.Errorf("with %d of the %d rows: %w", len(rows), n, err)
+		}
+	}
+	fitted, whole := models[0], models[1]
+	if fitted.Dim() != whole.Dim() {
+		return p, errors.New("the model has parameters for each row, so a fit without some rows has none with which to predict them")
+	}
+	// An autoregression has no term for its first few rows.
+	missing := len(known) - whole.places[r.LogLik].Size
+	if missing < 0 || missing > 0 && (!fold.Past || missing >= len(train)) {
+		return p, fmt.Errorf("%s has %d values for %d rows", r.LogLik, len(known)-missing, len(known))
+	}
+
+	points, troubled, err := r.fit(ctx, fitted, rng)
+	if err != nil {
+		return p, err
+	}
+	p.Rows, p.Troubled = fold.Test, troubled
+	if err := r.checkSameModel(ctx, fitted, whole, points[0], train[missing:], missing, fold.Past); err != nil {
+		return p, err
+	}
+	err = r.predict(ctx, &p, whole, points, fold.Test, missing, rng)
+	return p, err
+}
+
+// checkSameModel makes sure that adding the held-out rows leaves the likelihood
+// of the others as it was. Otherwise the parameters have changed their meaning, or
+// the fit has been told something of those rows.
+func (r *ProgramRefitter) checkSameModel(ctx context.Context, fitted, whole *Model, x []float64, train []int, missing int, past bool) error {
+	before, err := fitted.Row(ctx, x, Stream(0, 0))
+	if err != nil {
+		return err
+	}
+	after, err := whole.Row(ctx, x, Stream(0, 0))
+	if err != nil {
+		return err
+	}
+	before, after = fitted.elements(before, r.LogLik), whole.elements(after, r.LogLik)
+	for i, row := range train {
+		if len(before) == len(train) && scalar.EqualWithinAbsOrRel(before[i], after[row-missing], 1e-7, 1e-7) {
+			continue
+		}
+		if past {
+			return fmt.Errorf("the log-likelihood of row %d depends on later rows, so the model would see the future. "+
+				"Pass statistics of all rows, such as a mean to centre by, as data of their own", row+1)
+		}
+		return fmt.Errorf("the log-likelihood of row %d depends on other rows, so rows cannot be left out freely. "+
+			"For a time series leave out the future instead; pass statistics of all rows as data of their own", row+1)
+	}
+	return nil
+}
+
+func (r *ProgramRefitter) predict(ctx context.Context, p *Prediction, whole *Model, points [][]float64, test []int, missing int, rng *rand.Rand) error {
+	p.Elpd = make([]float64, len(test))
+	vec.Fill(p.Elpd, math.Inf(-1))
+	predictions, every := make([][]float64, len(test)), min(1+len(points)*len(test)/mostPredictions, 1+len(points)/200)
+	writer, row := whole.NewWriter(ctx, rng), make([]float64, whole.width)
+	logLik, predicted := whole.elements(row, r.LogLik), whole.elements(row, r.Predicted)
+	for d, x := range points {
+		if err := writer.Write(x, row); err != nil {
+			return err
+		}
+		for i, at := range test {
+			p.Elpd[i] = special.LogSumExp(p.Elpd[i], logLik[at-missing]-math.Log(float64(len(points))))
+			if r.Predicted != "" && d%every == 0 {
+				predictions[i] = append(predictions[i], predicted[at])
+			}
+		}
+	}
+	if r.Predicted == "" {
+		return nil
+	}
+	var w diag.Workspace
+	for i, at := range test {
+		if err := r.addIntervals(p, &w, at, r.Observed[at], predictions[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,120 @@
+package checks
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/mixwell/mixwell/internal/diag"
+	"github.com/mixwell/mixwell/internal/loo"
+	"github.com/mixwell/mixwell/internal/stan/derive"
+	"github.com/mixwell/mixwell/internal/stan/flow"
+	"github.com/mixwell/mixwell/internal/vec"
+)
+
+const (
+	// Sensitive is the sensitivity from which a variable is said to respond, as in
+	// Kallioinen, Paananen, Bürkner and Vehtari (2024), "Detecting and diagnosing
+	// prior and likelihood sensitivity with power-scaling".
+	Sensitive = 0.05
+	// nudge is the power at which the slope is measured.
+	nudge = 1.01
+)
+
+// LogFactor returns, at each point, the sum of the terms of the log density that
+// pass the test, up to a constant.
+func LogFactor(ctx context.Context, m *Model, points [][]float64, keep func(flow.Term) bool) ([]float64, error) {
+	program, err := m.Program.derived(derive.Keeping(m.Program.File, m.Program.Flow, keep))
+	if err != nil {
+		return nil, err
+	}
+	factor, err := program.Bind(ctx, m.Data)
+	if err != nil {
+		return nil, err
+	}
+	density, gradient, values := factor.NewDensity(ctx, false), make([]float64, m.Dim()), make([]float64, len(points))
+	for i, x := range points {
+		if values[i], err = density.Gradient(x, gradient); err != nil {
+			return nil, fmt.Errorf("evaluate draw %d: %w", i+1, err)
+		}
+	}
+	return values, nil
+}
+
+// Scaled is the posterior with the prior or the likelihood raised to a power.
+type Scaled struct {
+	Power   float64
+	Weights []float64
+	K       float64 // the Pareto k of the weights
+}
+
+// PowerScale reweights draws, given the log of one factor of their density.
+func PowerScale(logFactor []float64, power float64) Scaled {
+	weights, k := new(loo.Smoother).Smooth(floats.ScaleTo(make([]float64, len(logFactor)), power-1, logFactor), 1)
+	return Scaled{power, weights, k}
+}
+
+// Nudges are the two slight scalings from which sensitivity is measured.
+type Nudges [2]Scaled
+
+// Nudge scales a factor slightly down and up.
+func Nudge(logFactor []float64) Nudges {
+	return Nudges{PowerScale(logFactor, 1/nudge), PowerScale(logFactor, nudge)}
+}
+
+// Sensitivity returns how fast the distribution of a variable moves with the
+// power, per doubling. It is NaN for a constant or non-finite variable.
+func (n Nudges) Sensitivity(w *diag.Workspace, chains [][]float64) float64 {
+	sorted, order := w.Order(chains...)
+	if len(sorted) < 2 {
+		return math.NaN()
+	}
+	gaps := floats.SubTo(make([]float64, len(sorted)-1), sorted[1:], sorted[:len(sorted)-1])
+	total := 0.0
+	for _, scaled := range n {
+		weights := make([]float64, len(order))
+		for i, at := range order {
+			weights[i] = scaled.Weights[at]
+		}
+		rising := distance(gaps, weights)
+		slices.Reverse(gaps)
+		slices.Reverse(weights)
+		total += max(rising, distance(gaps, weights))
+		slices.Reverse(gaps)
+	}
+	return total / (2 * math.Log2(nudge))
+}
+
+// distance is the cumulative Jensen-Shannon distance of Nguyen and Vreeken (2015)
+// between draws, which lie the given gaps apart, with equal weights and with these.
+func distance(gaps, weights []float64) float64 {
+	n := len(gaps)
+	p, q, mixture, term := make([]float64, n), floats.CumSum(make([]float64, n), weights[:n]), make([]float64, n), make([]float64, n)
+	for i := range p {
+		p[i] = float64(i+1) / float64(n+1)
+		mixture[i] = (p[i] + q[i]) / 2
+	}
+	divergence := 0.0
+	for _, cdf := range [][]float64{p, q} {
+		vec.Div(term, cdf, mixture)
+		vec.Log(term, term)
+		vec.Mul(term, term, cdf)
+		divergence += vec.Dot(gaps, term) / math.Ln2
+	}
+	return math.Sqrt(max(divergence, 0) / (2 * vec.Dot(gaps, mixture)))
+}
+
+// ReadSensitivity says what a variable's two sensitivities mean, or "" if the
+// prior has no hold on it.
+func ReadSensitivity(prior, likelihood float64) string {
+	switch {
+	case !(prior >= Sensitive):
+		return ""
+	case likelihood >= Sensitive:
+		return "prior and data may conflict"
+	}
+	return "the prior dominates; the data say little"
+}

@@ -1,0 +1,275 @@
+package plots
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/internal/chart"
+	"github.com/mixwell/mixwell/internal/checks"
+	"github.com/mixwell/mixwell/internal/diag"
+)
+
+var calibrationKind = Kind{
+	Name: "calibration", Title: "Simulation-based calibration", Group: Checks, draw: drawKeptCalibration, applies: hasCalibration,
+	Help: "Where the truth ranks among the draws, over many simulated data sets. A right program keeps every line in the band. A hump means a posterior that is too high, a dip one too low, a hump and then a dip one too narrow.",
+}
+
+var workflowKinds = []Kind{
+	{
+		Name: "coverage-curve", Title: "Coverage at every level", Group: Checks, draw: drawCoverageCurves, Options: checkOptions(), applies: hasPredictions,
+		Help: "The share of observations inside their interval, against the share that the interval claims. Below the band the intervals are too narrow, and above it too wide.",
+	},
+	{
+		Name: "loo-pit", Title: "LOO-PIT", Group: Checks, draw: drawLooPIT, Options: checkOptions(),
+		applies: func(ctx context.Context, fit *fitcore.Fit) bool {
+			return hasPredictions(ctx, fit) && hasLogLik(ctx, fit)
+		},
+		Help: "Where each observation falls in its prediction from all the others; that should be uniform. A hump and then a dip means predictions that are too narrow, the reverse too wide, and one hump or dip a bias.",
+	},
+	{
+		Name: "sensitivity", Title: "Sensitivity to the prior", Group: Checks, draw: drawSensitivity, Options: []Option{variablesOption},
+		applies: func(ctx context.Context, fit *fitcore.Fit) bool {
+			return fit.CanRerun() && fit.Length() > 1 || fit.Has(fitcore.LogPrior)
+		},
+		Help: "The median and 90% interval as the prior, or the likelihood, is weakened or strengthened. Where the prior's lines are flat, the conclusion does not hang on it.",
+	},
+	{
+		Name: "held-out", Title: "Predictions of held-out rows", Group: Checks, draw: drawHeldOut, Options: []Option{xOption}, applies: hasHeldOut, ShowsData: true,
+		Help: "Each row against its prediction by a fit that never saw it. For leave-future-out this is the fan of forecasts, each made from earlier rows alone.",
+	},
+	calibrationKind,
+}
+
+func hasCalibration(ctx context.Context, fit *fitcore.Fit) bool {
+	calibration, _ := fit.Calibration(ctx)
+	return calibration != nil
+}
+
+func hasHeldOut(ctx context.Context, fit *fitcore.Fit) bool {
+	cv, _ := fit.CrossValidation(ctx)
+	return cv != nil && cv.Coverage != nil
+}
+
+// pitFacets calls draw with the PIT values of each group, and a panel for them.
+func (v *view) pitFacets(coverage *fitcore.Coverage, title string, draw func(*chart.Panel, []float64)) error {
+	predictions, err := v.fit.Predictions(v.ctx, coverage.Pair)
+	if err != nil {
+		return err
+	}
+	groups, err := v.groups(len(predictions.Values))
+	byRow := slices.Repeat([]float64{math.NaN()}, len(predictions.Values))
+	for i, row := range coverage.Rows {
+		byRow[row] = coverage.Intervals[i].PIT
+	}
+	for _, c := range groups {
+		if pit := sampleOf(gather(byRow, c.rows)); len(pit) > 0 {
+			draw(v.panel(chart.Panel{Title: listed(slices.DeleteFunc([]string{c.group, title}, func(s string) bool { return s == "" }), ", ")}), pit)
+		}
+	}
+	if coverage.Unreliable > 0 {
+		v.note("Pareto k is too high for %s, whose left-out predictions are unreliable.", plural(coverage.Unreliable, "observation"))
+	}
+	return err
+}
+
+// coverages returns those of every scope that the fit has.
+func (v *view) coverages() (all []*fitcore.Coverage, err error) {
+	scopes := []fitcore.Scope{fitcore.InSample}
+	if hasLogLik(v.ctx, v.fit) {
+		scopes = append(scopes, fitcore.LeftOut)
+	}
+	for _, scope := range scopes {
+		coverage, err := v.fit.CoverageIn(v.ctx, scope, v.pair(), 0.95)
+		if err != nil && (scope == fitcore.InSample || v.ctx.Err() != nil) {
+			return nil, err
+		} else if err != nil {
+			v.note("There is no leave-one-out curve: %v.", err)
+			continue
+		}
+		all = append(all, coverage)
+	}
+	if cv, _ := v.fit.CrossValidation(v.ctx); cv != nil && cv.Coverage != nil && cv.Coverage.Pair == all[0].Pair {
+		all = append(all, cv.Coverage)
+	}
+	return all, nil
+}
+
+func drawCoverageCurves(v *view) error {
+	titles := map[fitcore.Scope]string{fitcore.InSample: "In sample", fitcore.LeftOut: "Leave-one-out", fitcore.HeldOut: "Held out"}
+	coverages, err := v.coverages()
+	if err != nil {
+		return err
+	}
+	v.axes("Level of the interval", "Share inside")
+	v.header("panel", "level", "coverage", "band_lower", "band_upper")
+	v.key(chart.AreaKey, expectedArea, "95% band for all levels at once")
+	v.note("In-sample coverage flatters the model, which has seen those observations.")
+	v.fig.Square = true
+	for _, coverage := range coverages {
+		err := v.pitFacets(coverage, titles[coverage.Scope], func(p *chart.Panel, pit []float64) {
+			curve := checks.CoverageCurve(pit)
+			x, y := fromZero(curve.At), fromZero(curve.Achieved)
+			p.X, p.Y = chart.Axis{Min: 0, Max: 1}, chart.Axis{Min: 0, Max: 1}
+			p.Add(chart.Band{X: x, Lower: fromZero(curve.Lower), Upper: fromZero(curve.Upper), Style: expectedArea},
+				stroke(0, 0, 1, 1, referenceLine), chart.Line{X: x, Y: y, Style: estimateLine})
+			switch p.Alarm = curve.Short || curve.Over; {
+			case curve.Short && curve.Over:
+				p.Aside = "wrong shape"
+			case curve.Short:
+				p.Aside = "too narrow"
+			case curve.Over:
+				p.Aside = "too wide"
+			}
+			v.rows([]string{p.Title}, curve.At, curve.Achieved, curve.Lower, curve.Upper)
+			v.fact("%s: %s", p.Title, cmp.Or(p.Aside, "inside the band"))
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func fromZero(values []float64) []float64 { return append([]float64{0}, values...) }
+
+// uniformity draws how far an ECDF is from the uniform one, in its band.
+func (s *sheet) uniformity(p *chart.Panel, curve checks.Curve) {
+	x := fromZero(curve.At)
+	y, lower, upper := fromUniform(curve.Band, curve.Achieved), fromUniform(curve.Band, curve.Lower), fromUniform(curve.Band, curve.Upper)
+	p.X = chart.Axis{Min: 0, Max: 1}
+	p.Add(chart.Band{X: x, Lower: lower, Upper: upper, Style: expectedArea}, chart.Line{X: x, Y: y, Style: estimateLine})
+	if p.Alarm = curve.Short || curve.Over; p.Alarm {
+		p.Aside = cmp.Or(p.Aside, "outside")
+	}
+	s.header("panel", "at", "difference", "band_lower", "band_upper")
+	s.rows([]string{p.Title}, x, y, lower, upper)
+	s.fact("%s: %s", cmp.Or(p.Title, "The line"), cmp.Or(p.Aside, "inside the band"))
+}
+
+func drawLooPIT(v *view) error {
+	coverage, err := v.fit.CoverageIn(v.ctx, fitcore.LeftOut, v.pair(), 0.95)
+	if err != nil {
+		return err
+	}
+	v.axes("Probability of a lower value, with the observation left out", "ECDF minus uniform")
+	v.key(chart.AreaKey, expectedArea, "95% band for the whole line")
+	return v.pitFacets(coverage, "", func(p *chart.Panel, pit []float64) {
+		v.uniformity(p, checks.ECDFCurve(pit, diag.ECDFBand(len(pit), 100, 0.95)))
+	})
+}
+
+func drawKeptCalibration(v *view) error {
+	calibration, err := v.fit.Calibration(v.ctx)
+	if err == nil && calibration == nil {
+		err = fmt.Errorf("%q has not been calibrated: run `mixwell calibrate` first", v.fit.Name)
+	}
+	if err == nil {
+		v.calibration(calibration)
+	}
+	return err
+}
+
+// DrawCalibration makes the figure of a calibration that no fit keeps.
+func DrawCalibration(ctx context.Context, calibration *fitcore.Calibration) *Figure {
+	s := newSheet(ctx, Kind{Name: calibrationKind.Name, Title: calibrationKind.Title, Help: calibrationKind.Help}, Options{})
+	s.calibration(calibration)
+	return s.finish()
+}
+
+func (s *sheet) calibration(c *fitcore.Calibration) {
+	s.axes("Rank of the truth among the draws, as a share", "ECDF minus uniform")
+	s.key(chart.AreaKey, expectedArea, "99% band for all variables at once")
+	s.fig.Subtitle = fmt.Sprintf("%s, each ranked among %d draws.", plural(c.Simulations, "simulation"), c.Draws)
+	band := checks.RankBand(c.Simulations, len(c.Variables))
+	faultyFirst := slices.Clone(c.Variables)
+	slices.SortStableFunc(faultyFirst, func(a, b fitcore.CalibratedVariable) int { return min(len(b.Fault), 1) - min(len(a.Fault), 1) })
+	for _, variable := range pageOf(s, faultyFirst, facetPages.usual, "variable") {
+		p := s.panel(chart.Panel{Title: s.Label(variable.Name), Aside: strings.TrimPrefix(variable.Fault, "the posterior is ")})
+		s.uniformity(p, checks.RankCurve(variable.Ranks, band))
+	}
+}
+
+func drawSensitivity(v *view) error {
+	prior, likelihood, err := v.fit.PowerScaled(v.ctx, 0.5, 0.67, 0.8, 1, 1.25, 1.5, 2)
+	if err != nil {
+		return err
+	}
+	v.fig.XLabel = "Power to which it is raised"
+	v.header("variable", "factor", "power", "q5", "median", "q95")
+	v.note("Powers that reweighting these draws cannot reach (Pareto k above its limit) are left out.")
+	var w diag.Workspace
+	return v.facets(allFinite, func(p *chart.Panel, s *series) error {
+		p.X = chart.Axis{Log: true, Min: 0.5, Max: 2}
+		for _, factor := range []struct {
+			name   string
+			scaled []checks.Scaled
+			tone   chart.Tone
+		}{{"Likelihood", likelihood, chart.Primary}, {"Prior", prior, chart.Accent}} {
+			var powers, lower, median, upper []float64
+			for _, scaled := range factor.scaled {
+				sample, _ := checks.NewSample(&w, s.chains, scaled.Weights)
+				powers, median = append(powers, scaled.Power), append(median, sample.Quantile(0.5))
+				lower, upper = append(lower, sample.Quantile(0.05)), append(upper, sample.Quantile(0.95))
+			}
+			middle, edge := chart.Style{Tone: factor.tone, Width: 2}, chart.Style{Tone: factor.tone, Width: 1, Dashed: true}
+			p.Add(chart.Line{X: powers, Y: lower, Style: edge}, chart.Line{X: powers, Y: upper, Style: edge}, chart.Line{X: powers, Y: median, Style: middle})
+			v.key(chart.LineKey, middle, factor.name)
+			v.rows([]string{s.title, factor.name}, powers, lower, median, upper)
+		}
+		sensitivity, err := v.fit.Sensitivity(v.ctx, s.name)
+		if err != nil {
+			return err
+		}
+		one := sensitivity.Variables[0]
+		if p.Alarm = one.Reading != ""; p.Alarm {
+			p.Aside = "moves"
+		}
+		v.fact("%s: %s", s.label, cmp.Or(one.Reading, "the prior has no hold on it"))
+		return nil
+	})
+}
+
+func drawHeldOut(v *view) error {
+	cv, err := v.fit.CrossValidation(v.ctx)
+	if err != nil {
+		return err
+	}
+	if cv == nil || cv.Coverage == nil {
+		return errors.New("no rows have been held out and predicted: run `mixwell crossvalidate` first, on a model with y_rep")
+	}
+	coverage := cv.Coverage
+	predictions, err := v.fit.Predictions(v.ctx, coverage.Pair)
+	if err != nil {
+		return err
+	}
+	n := len(predictions.Values)
+	p, held := v.panel(chart.Panel{}), &check{rows: coverage.Rows, among: n}
+	everywhere, err := v.alongRows(p, &check{rows: upTo(n), among: n})
+	if err != nil {
+		return err
+	}
+	x := gather(everywhere, held.rows)
+	v.Level, v.fig.YLabel = float64(coverage.Level), v.Label(v.fit.ObservedName(coverage.Observed))
+	v.header("group", "row", "x", "observed", "lower", "median", "upper")
+	if cv.Future {
+		seen := slices.DeleteFunc(upTo(n), func(row int) bool { _, found := slices.BinarySearch(held.rows, row); return found })
+		past := chart.Points{X: gather(everywhere, seen), Y: gather(predictions.Values, seen), Style: cloudStyle(chart.Muted, n)}
+		rows := mapped(order(x), func(i int) fitcore.HeldRow { return cv.Rows[i] })
+		p.Add(past, chart.Band{
+			X: slices.Sorted(slices.Values(x)), Style: innerArea,
+			Lower: mapped(rows, func(h fitcore.HeldRow) float64 { return float64(h.Q25) }),
+			Upper: mapped(rows, func(h fitcore.HeldRow) float64 { return float64(h.Q75) }),
+		})
+		v.key(chart.DotKey, past.Style, "Seen by every fit")
+		v.key(chart.AreaKey, chart.Style{Tone: chart.Primary, Opacity: 0.45}, "50%")
+	}
+	v.predictiveIntervals(p, held, x, coverage.Intervals)
+	v.fig.Subtitle = fmt.Sprintf("%.1f%% of %s lie inside their interval (%s).", 100*coverage.Coverage, plural(coverage.N, "held-out row"), cv.Method)
+	return nil
+}
