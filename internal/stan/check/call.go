@@ -106,7 +106,7 @@ func argumentTypes(call *syntax.Call) []types.Type {
 func (c *checker) operator(call *syntax.Call) types.Type {
 	args := argumentTypes(call)
 	scalars := !slices.ContainsFunc(args, func(t types.Type) bool { return !t.IsScalar() })
-	if call.Operator == "/" && args[1].Kind.Rank() == 2 {
+	if call.Operator == "/" && args[1].Kind.Rank() == 2 && !args[0].IsScalar() {
 		call.Name = "mdivide_right"
 	}
 	match, ok := types.Resolve(c.library.Overloads(call.Name), args)
@@ -130,7 +130,7 @@ func operatorHint(operator string, args []types.Type) string {
 	switch {
 	case args[0].Depth > 0 || last.Depth > 0:
 		return "arrays have no arithmetic; convert with to_vector, or use a loop"
-	case (operator == "*" || operator == "/") && last.Kind.Rank() == 1 && (args[0].Equal(last) || args[0].IsScalar()):
+	case (operator == "*" || operator == "/") && last.Kind.Rank() == 1 && args[0].Equal(last):
 		return "use ." + operator + " to work element by element"
 	case args[0].Kind.Rank() > 0 && last.Kind.Rank() == 1:
 		return "a ' turns a vector into a row vector, and back"

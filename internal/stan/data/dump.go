@@ -1,6 +1,7 @@
 package data
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -96,6 +97,13 @@ func (r *dumpReader) call(v *Value, start int, function string) {
 		count := 0.0
 		r.list(')', func() { count = r.number(start, strings.TrimSuffix(r.word(), "L")) })
 		r.generate(v, start, count, 0, 0)
+	case "as.integer", "as.numeric", "as.double":
+		first := len(v.Reals)
+		r.appendValue(v)
+		r.expect(')')
+		for i := first; function == "as.integer" && i < len(v.Reals); i++ {
+			v.Reals[i] = math.Trunc(v.Reals[i])
+		}
 	case "structure":
 		inner := r.structure(start)
 		v.Dims, v.Reals = inner.Dims, append(v.Reals, inner.Reals...)

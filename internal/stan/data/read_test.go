@@ -20,7 +20,7 @@ var readable = map[string]string{
 	"N <- 3L # rows\n\"y\" <-\nc(1.5, -Inf, TRUE); `z` = 3:1":             `{"N":3,"y":[1.5,"-Inf",1],"z":[3,2,1]}`,
 	"a <- integer(0)\nb <- double(2)\nd <- c(x = 1, `y z` = 2:3)":         `{"a":[],"b":[0,0],"d":[1,2,3]}`,
 	"m <- structure(c(1, 2, 3, 4, 5, 6), .Dim = c(2L, 3L))":               `{"m":[[1,3,5],[2,4,6]]}`,
-	"m <- structure(1:12, dim = c(2, 3, 2))":                              `{"m":[[[1,7],[3,9],[5,11]],[[2,8],[4,10],[6,12]]]}`,
+	"m <- structure(1:12, dim = as.integer(c(2, 3.5, 2)))":                `{"m":[[[1,7],[3,9],[5,11]],[[2,8],[4,10],[6,12]]]}`,
 	`m <- structure(1:2, dim = 1:2, dimnames = list(NULL, c("a)", "b")))`: `{"m":[[1,2]]}`,
 	`f <- structure(c(2L, 1L), levels = c("a", "b"), class = "factor")`:   `{"f":[2,1]}`,
 	"e <- structure(numeric(0), .Dim = c(2, 0))":                          `{"e":[[],[]]}`,

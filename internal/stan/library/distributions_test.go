@@ -52,12 +52,18 @@ var markedParameter = regexp.MustCompile(`@-?[\d.e-]+`)
 // valueAndGradient evaluates an expression in which @ marks the parameters.
 func valueAndGradient(t *testing.T, expression string) ([]float64, error) {
 	t.Helper()
+	return evaluateCase(t, readDistributionFile(t, "functions.stan"), expression)
+}
+
+// evaluateCase is valueAndGradient with another functions block.
+func evaluateCase(t *testing.T, functions, expression string) ([]float64, error) {
+	t.Helper()
 	var x []float64
 	expression = markedParameter.ReplaceAllStringFunc(expression, func(marked string) string {
 		x = append(x, parseNumbers(t, marked[1:])...)
 		return fmt.Sprintf("p[%d]", len(x))
 	})
-	text := fmt.Sprintf("%sparameters { array[%d] real p; } model { target += %s; }", readDistributionFile(t, "functions.stan"), len(x), expression)
+	text := fmt.Sprintf("%sparameters { array[%d] real p; } model { target += %s; }", functions, len(x), expression)
 	model, err := bindProgram(t, text, nil)
 	if err != nil {
 		return nil, err

@@ -55,7 +55,7 @@ func init() {
 	defineOperator("elt_multiply", wholeProduct, ints)
 	defineOperator("elt_multiply", (*graph.Builder).Mul, reals, both, left, right)
 	defineOperator("divide", wholeDivision(opQuotient), ints)
-	defineOperator("divide", (*graph.Builder).Div, reals, right)
+	defineOperator("divide", (*graph.Builder).Div, reals, left, right)
 	defineOperator("elt_divide", wholeDivision(opQuotient), ints)
 	defineOperator("elt_divide", (*graph.Builder).Div, reals, both, left, right)
 	defineOperator("modulus", wholeDivision(opRemainder), ints)

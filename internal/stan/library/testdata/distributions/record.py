@@ -17,10 +17,10 @@ def parameter(value):
 for case in cases:
     starts.append(len(point))
     weight = parameter(1)
-    statements.append(f"target += {weight} * " + re.sub(r"@(-?[\d.e-]+)", lambda m: parameter(m[1]), case) + ";")
+    statements.append(f"target += {weight} * (" + re.sub(r"@(-?[\d.e-]+)", lambda m: parameter(m[1]), case) + ");")
 with tempfile.TemporaryDirectory() as name:
     model = pathlib.Path(name, "model")
-    functions = pathlib.Path(__file__).with_name("functions.stan").read_text()
+    functions = path.with_name("functions.stan").read_text()
     body = "\n".join(statements)
     model.with_suffix(".stan").write_text(f"{functions}parameters {{ array[{len(point)}] real p; }}\nmodel {{\n{body}\n}}\n")
     model.with_suffix(".json").write_text(json.dumps({"params_r": point}))
