@@ -10,8 +10,10 @@ import (
 	"github.com/mixwell/mixwell/internal/stan/types"
 )
 
-// shownCandidates is how many signatures a hint lists.
-const shownCandidates = 8
+const (
+	shownCandidates = 8 // signatures in a hint
+	mostFunctions   = 2 // among a builtin's arguments; it bounds the search among their overloads
+)
 
 var conditionalSuffixes = []string{"_lpdf", "_lpmf", "_cdf", "_lcdf", "_lccdf"}
 
@@ -67,20 +69,22 @@ func (c *checker) unknownFunction(call *syntax.Call, written string) {
 
 // arguments checks a call's arguments, among which a builtin may be given a user's function.
 func (c *checker) arguments(call *syntax.Call) (valid bool) {
+	functions := 0
 	for i, arg := range call.Args {
 		id, ok := arg.(*syntax.Ident)
 		if !ok || c.visible[id.Name] != nil || call.Operator != "" {
 			continue
 		}
 		name, unnormalized := normalizedName(id.Name)
-		if len(c.functions[name]) == 0 {
+		if len(c.functions[name]) == 0 || functions == mostFunctions {
 			continue
 		}
+		functions++
 		if unnormalized {
 			c.require(dropConstants, id.Span, id.Name)
 		}
-		if hasSuffix(name, "_rng", "_lp") {
-			c.errorf(id.Span, "a function whose name ends in _rng or _lp cannot be an argument")
+		if hasSuffix(name, "_rng", "_lp") || (hasSuffix(name, "_jacobian") && slices.ContainsFunc(c.functions[name], touchesJacobian)) {
+			c.errorf(id.Span, "a function whose name ends in _rng, _lp or _jacobian cannot be an argument")
 		}
 		ref := &syntax.FunctionRef{ExprInfo: id.ExprInfo, Unnormalized: unnormalized}
 		refer(ref, c.functions[name][0])
@@ -105,17 +109,13 @@ func argumentTypes(call *syntax.Call) []types.Type {
 // operator resolves an operator whose operands are checked.
 func (c *checker) operator(call *syntax.Call) types.Type {
 	args := argumentTypes(call)
-	scalars := !slices.ContainsFunc(args, func(t types.Type) bool { return !t.IsScalar() })
 	if call.Operator == "/" && args[1].Kind.Rank() == 2 && !args[0].IsScalar() {
 		call.Name = "mdivide_right"
 	}
 	match, ok := types.Resolve(c.library.Overloads(call.Name), args)
 	hint := operatorHint(call.Operator, args)
-	switch call.Operator {
-	case "%/%":
+	if call.Operator == "%/%" {
 		ok, hint = ok && match.Result.Is(types.Int), "it divides ints; use / for reals"
-	case "^":
-		ok, hint = ok && scalars, "use .^ to raise each element, or matrix_power"
 	}
 	if !ok {
 		c.errorf(call.Span, "%s cannot be applied to %s", call.Operator, types.List(args)).WithHint("%s", hint)
@@ -161,8 +161,7 @@ func (c *checker) resolve(call *syntax.Call) types.Type {
 
 // matchBuiltin also settles which overload each function among the arguments from index `from` on means.
 func (c *checker) matchBuiltin(call *syntax.Call, from int) (best types.Match, found bool) {
-	const mostFunctions = 4 // bounds the search; no builtin takes a function later than this
-	for i := from; i < min(len(call.Args), mostFunctions); i++ {
+	for i := from; i < len(call.Args); i++ {
 		ref, ok := call.Args[i].(*syntax.FunctionRef)
 		if !ok {
 			continue

@@ -35,6 +35,9 @@ func (c *checker) sizedType(t *syntax.SizedType) {
 	if t.Type.Kind == types.Int && (t.Offset != nil || t.Multiplier != nil) {
 		c.errorf(t.Span, "an int cannot have an offset or a multiplier")
 	}
+	if constrained && t.Type.Kind.IsComplex() {
+		c.errorf(t.Span, "complex numbers cannot have bounds, an offset or a multiplier")
+	}
 	if constrained && c.depth > 0 {
 		c.errorf(t.Span, "a local variable cannot have constraints").
 			WithHint("declare it as a plain %s, or at the top of a block other than model", t.Type.Kind)

@@ -44,10 +44,10 @@ type linter struct {
 func pedantic(p *syntax.Program) source.Errors {
 	l := &linter{sources: map[*syntax.Symbol][]*syntax.Symbol{}}
 	for _, f := range p.Functions {
-		walkExprs(f.Body.Stmts, l.integerDivision)
+		walkExprs(f.Body.Stmts, l.operator)
 	}
 	for _, stmts := range p.Blocks {
-		walkExprs(stmts, l.integerDivision)
+		walkExprs(stmts, l.operator)
 	}
 	density := slices.Concat(p.Blocks[syntax.Parameters : syntax.Model+1]...)
 	syntax.WalkStmts(density, l.stmt)
@@ -78,8 +78,12 @@ func (l *linter) warn(span source.Span, format string, args ...any) *source.Erro
 	return collect(&l.warnings, source.Errorf(span, format, args...))
 }
 
-func (l *linter) integerDivision(e syntax.Expr) {
-	if call, ok := e.(*syntax.Call); ok && call.Operator == "/" && call.Type.Is(types.Int) {
+func (l *linter) operator(e syntax.Expr) {
+	switch call, ok := e.(*syntax.Call); {
+	case !ok:
+	case call.Operator == "^" && call.Args[0].Info().Type.Is(types.Matrix):
+		l.warn(call.Span, "^ raises each element of a matrix").WithHint("write .^ if this is meant, or else use matrix_power")
+	case call.Operator == "/" && call.Type.Is(types.Int):
 		l.warn(call.Span, "dividing an int by an int drops the remainder").
 			WithHint("multiply by 1.0 first for a real result, or write %%/%% if this is meant")
 	}

@@ -46,13 +46,15 @@ func init() {
 }
 
 func defineComplexUnary(name string, f func(b *builder, z complexNumber) complexNumber) {
-	defineRule(name, "(complex T) => complex T, element by element", complexTo(types.Kind.Complex), Builtin{Run: func(c *Call) value.Value {
+	run := func(c *Call) value.Value {
 		zs := complexes(c.Args[0])
 		for i, z := range zs {
 			zs[i] = f(c.Builder, z)
 		}
 		return complexValue(zs, c.typeDims(0)...)
-	}})
+	}
+	defineRule(name, "(complex T) => complex T, element by element", complexTo(types.Kind.Complex), Builtin{Run: run})
+	define(name, run, "(complex) => complex") // to which a real is promoted
 }
 
 func defineComplexParts() {

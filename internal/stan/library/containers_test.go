@@ -25,14 +25,19 @@ func readContainerFile(t *testing.T, name string) string {
 // testdata/distributions/record.py recorded these cases too.
 func TestContainerFunctionsMatchCmdStan(t *testing.T) {
 	const tolerance = 1e-9 // CmdStan printed 13 digits, and the matrices' condition numbers reach 1e3
-	functions := readContainerFile(t, "functions.stan")
 	for _, name := range []string{"shapes.txt", "matrices.txt", "complex.txt"} {
-		for _, line := range strings.Split(strings.TrimSpace(readContainerFile(t, name)), "\n")[1:] {
-			expression, answer, _ := strings.Cut(line, " => ")
-			got, err := evaluateCase(t, functions, expression)
-			if err != nil || !floats.EqualApprox(got, parseNumbers(t, strings.Fields(answer)...), tolerance) {
-				t.Errorf("%s\ngot %.13g, %v", line, got, err)
-			}
+		compareRecorded(t, name, tolerance)
+	}
+}
+
+func compareRecorded(t *testing.T, name string, tolerance float64) {
+	t.Helper()
+	functions := readContainerFile(t, "functions.stan")
+	for _, line := range strings.Split(strings.TrimSpace(readContainerFile(t, name)), "\n")[1:] {
+		expression, answer, _ := strings.Cut(line, " => ")
+		got, err := evaluateCase(t, functions, expression)
+		if err != nil || !floats.EqualApprox(got, parseNumbers(t, strings.Fields(answer)...), tolerance) {
+			t.Errorf("%s\ngot %.13g, %v", line, got, err)
 		}
 	}
 }
@@ -50,6 +55,9 @@ func TestContainerGradientsMatchFiniteDifferences(t *testing.T) {
 		"quantile(vec(X, 7), 0.3)",
 		"fold(hmm_hidden_state_prob(mat(X, 3, 5), moves(X, 3), softmax(vec(X, 3))))",
 		"fold(corr_matrix_unconstrain(quad_form_diag(spd(X, 3), inv_sqrt(diagonal(spd(X, 3))))))",
+		"laplace_marginal(heavy, (3 * vec(0.5, 4), X + 0.5), 1, spd, (X, 4))",
+		"laplace_marginal_bernoulli_logit_lpmf({1, 0, 1, 1} | {1, 2, 2, 3}, vec(X, 3), 1, spd, (X, 3))",
+		"laplace_marginal_poisson_log_lpmf({900, 0, 14} | {1, 2, 3}, vec(X, 3), 1, spd, (X, 3))",
 		"log_mix(X, -1, negative_infinity())",
 	} {
 		evaluate := func(x string) []float64 {
@@ -102,6 +110,26 @@ func TestContainerIdentities(t *testing.T) {
 			t.Errorf("%s: got %v, %v", expression, got, err)
 		}
 	}
+}
+
+func TestLaplaceApproximation(t *testing.T) {
+	const tolerance = 1e-6 // the higher derivatives are differences, and CmdStan stops its search at about 1e-8
+	functions := readContainerFile(t, "functions.stan")
+	cases := map[string]string{
+		// With a normal likelihood the approximation is exact.
+		"laplace_marginal(paired, (vec(@0.3, 3), @0.7), 2, odd, (@0.4, ))": "multi_normal_lpdf(vec(@0.3, 3) | zeros_vector(3), " +
+			"square(@0.7) * identity_matrix(3) + spd(@0.4, 3))",
+		"laplace_marginal_neg_binomial_2_log_lpmf({7, 0, 2} | {3, 1, 2}, @2.5, rep_vector(@0.3, 3), 1, spd, (@0.4, 3))": "" +
+			"laplace_marginal(counts, ({0, 2, 7}, @2.5, @0.3), 3, spd, (@0.4, 3))",
+	}
+	for expression, same := range cases {
+		got, err := evaluateCase(t, functions, expression)
+		want, _ := evaluateCase(t, functions, same)
+		if err != nil || !floats.EqualApprox(got, want, tolerance) {
+			t.Errorf("%s\ngot %v, %v\nwant %v", expression, got, err, want)
+		}
+	}
+	compareRecorded(t, "laplace.txt", tolerance)
 }
 
 func TestJacobianFunctionsMatchDeclaredConstraints(t *testing.T) {

@@ -28,7 +28,16 @@ func defineSizes() {
 		return value.Int(value.Size(c.typeDims(0)))
 	}, "(T) => int")
 	define("num_elements", func(c *Call) value.Value { return value.Int(value.Size(c.typeDims(0))) }, "(T) => int")
-	define("dims", func(c *Call) value.Value { return intArray(c.typeDims(0), 0) }, "(T) => array[] int")
+	define("dims", func(c *Call) value.Value {
+		dims := c.typeDims(0)
+		switch c.Types[0].Kind.Real() { // either kind of vector counts as a matrix
+		case types.Vector:
+			dims = slices.Concat(dims, []int{1})
+		case types.RowVector:
+			dims = slices.Insert(slices.Clone(dims), len(dims)-1, 1)
+		}
+		return intArray(dims, 0)
+	}, "(T) => array[] int")
 	anyMatrix := "(vector | row_vector | matrix | complex_vector | complex_row_vector | complex_matrix) => int"
 	define("rows", func(c *Call) value.Value {
 		_, rows, _ := c.Matrix(0)

@@ -36,8 +36,8 @@ func (p *parser) parseStatement() Stmt {
 	start := p.peek(0).span
 	switch {
 	case p.seesDeclaration():
-		p.fail(source.Errorf(start, "a declaration cannot be the whole body of a loop or an if").WithHint("put it in braces"))
-	case p.sees("{"):
+		return &Block{StmtInfo{start}, p.parseDeclarations()}
+	case p.sees("{") && !p.seesArrayOutcome():
 		return &Block{StmtInfo{start}, p.parseStatements()}
 	case p.sees("profile", "(") && p.peek(2).kind == tokString:
 		p.pos += 3
@@ -62,6 +62,24 @@ func (p *parser) parseStatement() Stmt {
 	p.endStatement()
 	s.stmt().Span = p.since(start)
 	return s
+}
+
+// seesArrayOutcome tells `{a, b} ~ ...` from a block.
+func (p *parser) seesArrayOutcome() bool {
+	const deepest = 8 // keeps the search short in a deep nest of blocks
+	for ahead, depth := 0, 0; depth <= deepest; ahead++ {
+		switch t := p.peek(ahead); {
+		case t.text == ";" || t.kind == tokEOF:
+			return false
+		case t.text == "{":
+			depth++
+		case t.text == "}":
+			if depth--; depth == 0 {
+				return p.peek(ahead+1).text == "~"
+			}
+		}
+	}
+	return false
 }
 
 func (p *parser) parseParenthesized() Expr {

@@ -18,7 +18,6 @@ model {
   }
   target = 1; // error: can only be added to
   N + 1; // error: expected `=` or `~`
-  for (i in 1:2) real x; // error: put it in braces
   print(3000000000); // error: add .0
   print(-2147483648, 1e999); // error: too large
 }

@@ -21,6 +21,7 @@ data {
   real x = 1; // error: only declares
   vector[x] v; // error: a size must be an int
   int<lower=0.5> k; // error: a bound of int cannot be real
+  complex<lower=0> w; // error: complex numbers cannot
   real N; // error: already declared, on line 19
 }
 parameters {
@@ -43,7 +44,7 @@ model {
   x ~ own() T[0, ]; // error: there is no own_lccdf
   sigma = 1; // error: belongs to the parameters block
   local = y * y; // error: use .* to work element by element
-  local = y ^ 2; // error: use .^
+  local = y % 2; // error: use fmod
   local = x %/% 2; // error: it divides ints
   local = y; // error: vector cannot be assigned to real
   local = y[1, 2]; // error: too many indices

@@ -59,6 +59,7 @@ model {
   profile("likelihood") {
     target += reduce_sum(part_lupdf, y, 1, mu[g]);
   }
+  {rho, free} ~ std_normal();
   mu[1] ~ wide(0) T[-3, 3];
   g ~ poisson(sigma) T[1, ];
   target += sum(ode_rk45(slope, twice(mu), 0, {1, 2}, rho)[2]);

@@ -16,6 +16,7 @@ transformed parameters {
 model {
   target += normal_lpdf(mu | 0, 1);
   sigma / 2 + 1 ~ normal(0, 1);
+  target += normal_lpdf(to_vector(to_matrix(y) ^ 2) | 0, 1); // warning: matrix_power
   log(rate) ~ normal(0, 1); // warning: adds no Jacobian
   log(y) ~ normal(flat * share + N / 2, sigma); // warning: drops the remainder
 }

@@ -25,6 +25,20 @@ functions {
   complex_matrix adjoint(complex_matrix a) { return conj(a)'; }
   complex_matrix hermitian(real x, int n) { return symmetrize_from_lower_tri(cmat(x, n, n) + adjoint(cmat(x, n, n))); }
 
+  // Likelihoods of latent variables: log-concave, heavy-tailed, and coupled in pairs.
+  real counts(vector theta, array[] int y, real phi, real shift) { return neg_binomial_2_log_lpmf(y | theta + shift, phi); }
+  real heavy(vector theta, vector y, real sigma) { return student_t_lpdf(y | 4, theta, sigma); }
+  real paired(vector theta, vector y, real scale) {
+    return normal_lpdf(y | theta[{1, 3, 5}], scale * exp(0.3 * theta[{2, 4, 6}]));
+  }
+
+  // odd gives every second latent variable no variance, which makes paired normal.
+  matrix odd(real x) {
+    matrix[6, 6] k = rep_matrix(0, 6, 6);
+    k[{1, 3, 5}, {1, 3, 5}] = spd(x, 3);
+    return k;
+  }
+
   // fold gives one number that tells shapes, and every element's place, apart.
   real fold(matrix a) {
     real total = rows(a) + 0.1 * cols(a);
