@@ -58,37 +58,66 @@ const (
 func Fit(ctx context.Context, m Model, k, eta []float64) (*Approximation, error) {
 	n := len(m.Start)
 	a := &Approximation{Model: m, n: n, k: mat.NewDense(n, n, slices.Clone(k)), w: mat.NewDense(n, n, nil), point: slices.Concat(m.Start, eta)}
-	a.Mode = a.point[:n]
-	objective, settled := math.Inf(-1), false // the start has no weights yet, so any first step beats it
-	for range m.Steps + 1 {
-		at := make([]float64, 1+len(a.point))
-		if err := cmp.Or(ctx.Err(), m.Likelihood(a.point, at), a.curve()); err != nil {
+	a.Mode, a.weights = a.point[:n], make([]float64, n)
+	at, objective, settled := make([]float64, 1+len(a.point)), math.Inf(-1), false
+	for step := range m.Steps + 1 {
+		if err := cmp.Or(ctx.Err(), m.Likelihood(a.point, at), a.curve(), a.factor(a.w)); err != nil {
 			return nil, err
 		}
-		if settled {
-			logDeterminant, sign := a.system.LogDet()
-			if a.LogMarginal = objective - logDeterminant/2; sign < 0 {
-				return nil, ErrNotPeak
-			}
+		logDeterminant, sign := a.system.LogDet()
+		switch {
+		case settled && sign < 0:
+			return nil, ErrNotPeak
+		case settled:
+			a.LogMarginal = objective - logDeterminant/2
 			return a, nil
+		case step == 0 && floats.Norm(m.Start, 1) == 0: // any other start has no weights, and so no objective
+			objective = at[0]
 		}
-		before := slices.Clone(a.Mode)
 		gradient := at[1 : 1+n]
-		// Newton's step may descend where the likelihood is not log-concave; the gradient then serves.
-		var moved bool
-		if objective, moved = a.climb(a.newtonWeights(gradient), objective); !moved {
-			if objective, moved = a.climb(gradient, objective); !moved {
-				break
+		target := a.newtonWeights(a.w, gradient)
+		if settled = a.isNear(times(a.k, target)); !settled && (sign < 0 || !a.ascends(target, gradient)) {
+			w, err := a.concave()
+			if err != nil {
+				return nil, err
 			}
+			target = a.newtonWeights(w, gradient)
 		}
-		settled = a.isNear(before)
+		var moved bool
+		if objective, moved = a.climb(target, objective); !moved {
+			break
+		}
 	}
 	return nil, ErrNoMode
 }
 
-func (a *Approximation) isNear(before []float64) bool {
+// ascends reports whether the log posterior rises at first on the way to the weights target.
+func (a *Approximation) ascends(target, gradient []float64) bool {
+	slope := 0.0
+	for i, x := range times(a.k, target) {
+		slope += (gradient[i] - a.weights[i]) * (x - a.Mode[i])
+	}
+	return slope > 0
+}
+
+// concave returns W without its negative eigenvalues, and factors the system for
+// that. Its Newton step ascends even where the likelihood is not log-concave.
+func (a *Approximation) concave() (*mat.Dense, error) {
+	axes, err := a.principalAxes(a.w)
+	if err != nil {
+		return nil, err
+	}
+	w := mat.NewDense(a.n, a.n, nil)
+	for top := 0; top < a.n; top += a.Block {
+		root := view(axes, 0, a.Block, top, top+a.Block)
+		view(w, top, top+a.Block, top, top+a.Block).Mul(root.T(), root)
+	}
+	return w, a.factor(w)
+}
+
+func (a *Approximation) isNear(other []float64) bool {
 	for i, x := range a.Mode {
-		if !(math.Abs(x-before[i]) <= a.Tolerance*(a.spread(i)+math.Abs(x))) {
+		if !(math.Abs(x-other[i]) <= a.Tolerance*(a.spread(i)+math.Abs(x))) {
 			return false
 		}
 	}
@@ -113,8 +142,8 @@ func (a *Approximation) solveTransposed(x []float64) []float64 {
 	return y.RawVector().Data
 }
 
-func (a *Approximation) newtonWeights(gradient []float64) []float64 {
-	b := times(a.w, a.Mode)
+func (a *Approximation) newtonWeights(w *mat.Dense, gradient []float64) []float64 {
+	b := times(w, a.Mode)
 	floats.Add(b, gradient)
 	return a.solveTransposed(b)
 }
@@ -122,13 +151,7 @@ func (a *Approximation) newtonWeights(gradient []float64) []float64 {
 // climb moves the weights towards target, halving the step until the log
 // posterior is not below objective, and returns its new value.
 func (a *Approximation) climb(target []float64, objective float64) (float64, bool) {
-	if a.weights == nil {
-		a.weights = make([]float64, a.n)
-	}
 	weights, point, at := slices.Clone(target), slices.Clone(a.point), make([]float64, 1+len(a.point))
-	if math.IsInf(objective, -1) && floats.Norm(a.Start, 1) == 0 && a.Likelihood(point, at) == nil {
-		objective = at[0]
-	}
 	for range mostHalvings {
 		copy(point, times(a.k, weights))
 		err := a.Likelihood(point, at)
@@ -143,51 +166,12 @@ func (a *Approximation) climb(target []float64, objective float64) (float64, boo
 	return objective, false
 }
 
-// The weights of five-point differences at -2, -1, 0, 1 and 2 steps.
-var (
-	firstDifference  = []float64{1. / 12, -8. / 12, 0, 8. / 12, -1. / 12}
-	secondDifference = []float64{-1. / 12, 16. / 12, -30. / 12, 16. / 12, -1. / 12}
-)
-
-// difference adds to sum, times scale, a difference of the likelihood's gradient along step in θ.
-func (a *Approximation) difference(sum, weights, step []float64, scale float64) error {
-	point, at := slices.Clone(a.point), make([]float64, 1+len(a.point))
-	for i, weight := range weights {
-		if weight == 0 {
-			continue
-		}
-		floats.AddScaledTo(point[:a.n], a.Mode, float64(i-2), step)
-		if err := a.Likelihood(point, at); err != nil {
-			return err
-		}
-		floats.AddScaled(sum, scale*weight, at[1:])
-	}
-	return nil
-}
-
-// curve sets W and factors I + KW. One difference gives a column of every block.
-func (a *Approximation) curve() error {
-	steps := make([]float64, a.n)
-	for i := range steps {
-		steps[i] = differenceStep * a.spread(i)
-	}
-	for column := range a.Block {
-		step, change := make([]float64, a.n), make([]float64, len(a.point))
-		for i := column; i < a.n; i += a.Block {
-			step[i] = steps[i]
-		}
-		if err := a.difference(change, firstDifference, step, -1); err != nil {
-			return err
-		}
-		for i := range a.n {
-			j := i - i%a.Block + column
-			a.w.Set(i, j, change[i]/steps[j])
-		}
-	}
+// factor sets the system to I + Kw.
+func (a *Approximation) factor(w *mat.Dense) error {
 	system := mat.NewDense(a.n, a.n, nil)
 	for top := 0; top < a.n; top += a.Block {
 		end := top + a.Block
-		view(system, 0, a.n, top, end).Mul(a.k.Slice(0, a.n, top, end), a.w.Slice(top, end, top, end))
+		view(system, 0, a.n, top, end).Mul(a.k.Slice(0, a.n, top, end), w.Slice(top, end, top, end))
 	}
 	for i := range a.n {
 		system.Set(i, i, system.At(i, i)+1)
@@ -209,77 +193,4 @@ func (a *Approximation) Covariance() *mat.Dense {
 	covariance := mat.NewDense(a.n, a.n, nil)
 	_ = a.system.SolveTo(covariance, false, a.k) // as in solveTransposed
 	return covariance
-}
-
-// Gradient adds the derivatives of LogMarginal, times scale, to those in K and η,
-// either of which may be nil. They include the effect of the mode moving.
-func (a *Approximation) Gradient(scale float64, inK, inEta []float64) error {
-	n, at := a.n, make([]float64, 1+len(a.point))
-	if err := a.Likelihood(a.point, at); err != nil {
-		return err
-	}
-	slope, err := a.determinantSlope()
-	if err != nil {
-		return err
-	}
-	pull := a.solveTransposed(slope[:n])
-	if inK != nil {
-		r := mat.NewDense(n, n, nil)
-		_ = a.system.SolveTo(r, true, a.w) // as in solveTransposed
-		for ij := range inK {
-			i, j := ij/n, ij%n
-			inK[ij] += scale * ((a.weights[i]/2+pull[i])*a.weights[j] - r.At(i, j)/2)
-		}
-	}
-	if inEta == nil {
-		return nil
-	}
-	step := times(a.k, pull)
-	if err := a.difference(slope, firstDifference, step, a.shrink(step)); err != nil {
-		return err
-	}
-	floats.Add(slope, at[1:])
-	floats.AddScaled(inEta, scale, slope[n:])
-	return nil
-}
-
-// shrink scales a direction to the size of a difference's step, and returns by how much it divided.
-func (a *Approximation) shrink(direction []float64) float64 {
-	size := 0.0
-	for i, x := range direction {
-		size = max(size, math.Abs(x)/(differenceStep*a.spread(i)))
-	}
-	if size > 0 {
-		floats.Scale(1/size, direction)
-	}
-	return size
-}
-
-// determinantSlope returns the gradient in θ and η of -log|I + KW|/2, which is
-// half the second derivative of the likelihood's gradient, summed over the
-// principal axes of each block of the covariance.
-func (a *Approximation) determinantSlope() ([]float64, error) {
-	covariance, axes := a.Covariance(), mat.NewDense(a.Block, a.n, nil)
-	for top := 0; top < a.n; top += a.Block {
-		block := mat.DenseCopyOf(view(covariance, top, top+a.Block, top, top+a.Block))
-		var eigen mat.EigenSym
-		if !eigen.Factorize(mat.NewSymDense(a.Block, block.RawMatrix().Data), true) {
-			return nil, ErrNotPeak
-		}
-		eigen.VectorsTo(block)
-		for axis, variance := range eigen.Values(nil) {
-			for i := range a.Block {
-				axes.Set(axis, top+i, block.At(i, axis)*math.Sqrt(max(variance, 0)))
-			}
-		}
-	}
-	slope := make([]float64, len(a.point))
-	for axis := range a.Block {
-		step := axes.RawRowView(axis)
-		size := a.shrink(step)
-		if err := a.difference(slope, secondDifference, step, size*size/2); err != nil {
-			return nil, err
-		}
-	}
-	return slope, nil
 }

@@ -164,8 +164,9 @@ func (f laplaceForm) model(c *Call, n int) latent.Model {
 }
 
 func (f laplaceForm) run(c *Call) value.Value {
-	at := len(f.leading) + 1
+	at, site := len(f.leading)+1, c.At(0)
 	k := c.Function(at, func(int) bool { return c.IsParameter(at + 1) })(c.Builder, c.Args[at+1].Items())
+	c.At(site)
 	n := k.Dims()[0]
 	c.mustAgree("the rows and the columns of the covariance", n, k.Dims()[1])
 	c.Reserve(CheckedSize(c.Builder, c.Name, []int{n, n, 8}))
