@@ -4,7 +4,6 @@ package columns
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -17,22 +16,15 @@ import (
 	"github.com/mixwell/mixwell/internal/table"
 )
 
-// IsTable reports whether a data file's name says that it is a table, and so
-// neither Stan JSON nor an R dump.
-func IsTable(name string) bool {
-	return slices.Contains([]string{".csv", ".tsv", ".tab", ".gz", ".xlsx", ".parquet"}, strings.ToLower(filepath.Ext(name)))
-}
-
-// Fill returns the data that t holds for a program, and notes on what was inferred.
+// Fill returns the data that t holds for the declared variables, and notes on what was inferred.
 //
 // A vector or array is the column of its name. A matrix X, or an array of two
 // dimensions, is the columns X1, X2, ... (or X.1, X_1, X[1]). A single number is a
 // column that holds one value throughout. An int with no column is inferred if
 // it is a size of something filled, or the upper bound of an index from 1.
 // The error is a source.Errors.
-func Fill(program *syntax.Program, t *table.Table) (data.Set, []string, error) {
+func Fill(decls []*syntax.Decl, t *table.Table) (data.Set, []string, error) {
 	f := &filler{table: t, set: data.Set{}, notes: slices.Clone(t.Notes), inferred: map[string]inference{}}
-	decls := program.Variables(syntax.Data)
 	var absent []*syntax.Decl
 	for _, d := range decls {
 		if columns := f.columnsOf(d); columns == nil {
@@ -80,7 +72,7 @@ func (f *filler) notInTable(d *syntax.Decl) *source.Error {
 	case d.Type.Type.Rank() == 2:
 		e.WithHint("name its columns %s1, %[1]s2 and so on, or give the data as JSON", name)
 	default:
-		e.WithHint("the columns are %s", strings.Join(f.table.Names()[:min(20, len(f.table.Columns))], ", "))
+		e.WithHint("it has %s", table.Quote(f.table.Names()))
 	}
 	return e.Suggest(name, f.table.Names())
 }
@@ -155,9 +147,9 @@ func (f *filler) infer(e syntax.Expr, guess inference) {
 		return
 	}
 	switch earlier, known := f.inferred[id.Name]; {
-	case !known, guess.isSize && !earlier.isSize:
+	case !known, !earlier.isSize && (guess.isSize || guess.value > earlier.value):
 		f.inferred[id.Name] = guess
-	case guess.isSize == earlier.isSize && guess.value != earlier.value:
+	case guess.isSize && guess.value != earlier.value:
 		earlier.contested = true
 		f.inferred[id.Name] = earlier
 	}

@@ -24,7 +24,8 @@ func TestFill(t *testing.T) {
 		"int J; int<lower=1, upper=J> site[3];":                    `{"J":2,"site":[2,1,2]} site is 1 for "east", 2 for "north"`,
 		"array[3] int<lower=0, upper=1> sick;":                     `{"sick":[1,0,0]} sick is 0 for "no", 1 for "yes"`,
 		"int N; array[3] int<lower=1, upper=N> site; vector[N] y;": `{"N":3,`,
-		"int J; array[3] int<lower=1, upper=J> site, id;":          "suggest different values",
+		"int J; array[3] int<lower=1, upper=J> site, id;":          `{"J":3,`,
+		"int N; matrix[N, N] X;":                                   "suggest different values",
 		"int M; array[3] int<lower=0, upper=M> id;":                "no column for M",
 		"int N; vector[N] gap;":                                    `"gap" has no value in row 2`,
 		"vector[3] site;":                                          "holds text",
@@ -41,7 +42,7 @@ func TestFill(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		set, notes, err := columns.Fill(program, rows)
+		set, notes, err := columns.Fill(program.Variables(syntax.Data), rows)
 		text, _ := set.MarshalJSON()
 		got := string(text) + " " + strings.Join(notes, "; ")
 		if err != nil {

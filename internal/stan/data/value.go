@@ -31,6 +31,9 @@ func Int(n int) Value { return Value{Reals: []float64{float64(n)}, Integer: true
 // Real returns x as a Value.
 func Real(x float64) Value { return Value{Reals: []float64{x}} }
 
+// Vector returns the one-dimensional Value over xs.
+func Vector(xs []float64) Value { return Value{Dims: []int{len(xs)}, Reals: xs}.finished(nil) }
+
 // Names returns the names of the variables, sorted.
 func (s Set) Names() []string { return slices.Sorted(maps.Keys(s)) }
 
