@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/mixwell/mixwell/internal/graph"
+	"github.com/mixwell/mixwell/internal/stan/data"
 	"github.com/mixwell/mixwell/internal/stan/syntax"
 	"github.com/mixwell/mixwell/internal/stan/transform"
 	"github.com/mixwell/mixwell/internal/stan/types"
@@ -107,4 +108,24 @@ func (r *run) appendColumns(row []graph.Real, s shape, v value.Value, name strin
 		}
 	}
 	return row
+}
+
+// Values returns the variables that row, a draw or the start of one, holds.
+// Tuples are left out.
+func (m *Model) Values(row []float64) data.Set {
+	set := data.Set{}
+	for _, v := range m.variables {
+		if v.Size > len(row) {
+			break
+		}
+		if s := v.shape; s.items == nil {
+			reals := make([]float64, v.Size)
+			for k, position := range stanOrder(s.dims, 0, s.Type.Kind.IsComplex()) {
+				reals[position] = row[k]
+			}
+			set[v.Name] = data.Value{Dims: s.dims, Reals: reals, Integer: v.Integer}
+		}
+		row = row[v.Size:]
+	}
+	return set
 }

@@ -1,0 +1,106 @@
+//go:build linux
+
+// Command cmdstan fits a folder of Stan programs with CmdStan and with mixwell,
+// in one run and with each one's default settings, and prints how they compare.
+//
+//	go run ./bench/cmdstan -cmdstan DIR -mixwell BINARY bench/models
+//
+// NAME.stan takes its data from NAME.json, or from the generated quantities of
+// NAME.data.stan. docs/performance.md explains the measures.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+type options struct {
+	cmdstan, mixwell, work, kernels string
+	only                            *regexp.Regexp
+	seed                            int
+}
+
+func main() {
+	var o options
+	flag.StringVar(&o.cmdstan, "cmdstan", os.Getenv("CMDSTAN"), "CmdStan's folder, with make and its compiler on PATH")
+	flag.StringVar(&o.mixwell, "mixwell", "mixwell", "the binary to measure")
+	flag.StringVar(&o.work, "work", "", "keep CmdStan's results in this folder and reuse them; for tuning, since the two are then not measured in one run")
+	flag.StringVar(&o.kernels, "also", "", "also measure mixwell with this kernel set, such as go")
+	flag.IntVar(&o.seed, "seed", 1, "seed of both samplers")
+	only := flag.String("only", "", "run the models whose names match this regular expression")
+	flag.Parse()
+	var err error
+	if o.only, err = regexp.Compile(*only); err == nil {
+		err = run(context.Background(), o, flag.Args())
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, o options, folders []string) (err error) {
+	if len(folders) != 1 || o.cmdstan == "" {
+		return errors.New("give -cmdstan DIR and one folder of programs; -help lists the flags")
+	}
+	if o.work == "" {
+		if o.work, err = os.MkdirTemp("", "bench"); err != nil {
+			return err
+		}
+		defer os.RemoveAll(o.work)
+	}
+	if o.work, err = filepath.Abs(o.work); err != nil {
+		return err
+	}
+	programs, err := filepath.Glob(filepath.Join(folders[0], "*.stan"))
+	if err != nil {
+		return err
+	}
+	// The first build makes the precompiled header, which no user waits for twice.
+	if _, err := o.build(ctx, filepath.Join(o.work, "first"), []byte("model {}")); err != nil {
+		return err
+	}
+	printHeader(o)
+	var rows []row
+	for _, program := range programs {
+		name := strings.TrimSuffix(filepath.Base(program), ".stan")
+		if strings.HasSuffix(name, ".data") || !o.only.MatchString(name) {
+			continue
+		}
+		r, err := measure(ctx, o, name, program)
+		if err != nil {
+			fmt.Printf("| %s | failed: %s |\n", name, strings.SplitN(err.Error(), "\n", 2)[0])
+			continue
+		}
+		r.print()
+		rows = append(rows, r)
+	}
+	printTotals(rows)
+	return nil
+}
+
+func measure(ctx context.Context, o options, name, program string) (row, error) {
+	r := row{name: name}
+	m, err := loadModel(ctx, program, filepath.Join(o.work, name))
+	if err != nil {
+		return r, err
+	}
+	if r.theirs, err = o.measureCmdStan(ctx, m); err != nil {
+		return r, fmt.Errorf("CmdStan: %w", err)
+	}
+	if r.ours, err = o.measureMixwell(ctx, m); err != nil {
+		return r, fmt.Errorf("mixwell: %w", err)
+	}
+	if o.kernels != "" {
+		if r.other, err = o.sampleMixwell(ctx, m, "MIXWELL_KERNELS="+o.kernels); err != nil {
+			return r, fmt.Errorf("mixwell with the kernels %s: %w", o.kernels, err)
+		}
+	}
+	return r, nil
+}

@@ -1,0 +1,103 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/mixwell/mixwell/fitcore"
+)
+
+// build compiles a program to the executable stem.
+func (o options) build(ctx context.Context, stem string, text []byte) (usage, error) {
+	if err := errors.Join(os.MkdirAll(filepath.Dir(stem), 0o755), os.WriteFile(stem+".stan", text, 0o644)); err != nil {
+		return usage{}, err
+	}
+	return execute(ctx, nil, "make", "-C", o.cmdstan, "PRECOMPILED_HEADERS=true", "STANCFLAGS=--O1", stem)
+}
+
+func (o options) measureCmdStan(ctx context.Context, m *model) (*result, error) {
+	r := &result{}
+	if kept, err := os.ReadFile(m.path("cmdstan.json")); err == nil {
+		return r, json.Unmarshal(kept, r)
+	}
+	text, err := os.ReadFile(m.program)
+	if err != nil {
+		return nil, err
+	}
+	compiling, err := o.build(ctx, m.path("model"), text)
+	if err != nil {
+		return nil, err
+	}
+	sample := func(output string, method []string, general ...string) (usage, error) {
+		return execute(ctx, nil, slices.Concat([]string{m.path("model"), "sample"}, method, general,
+			[]string{"data", "file=" + m.path("data.json"), "random", fmt.Sprint("seed=", o.seed), "output", "file=" + m.path(output)})...)
+	}
+	first, err := sample("short.csv", []string{"num_warmup=0", "num_samples=1", "adapt", "engaged=0"})
+	if err != nil {
+		return nil, err
+	}
+	var files []string
+	for chain := 1; chain <= 4; chain++ {
+		name := fmt.Sprint("chain", chain, ".csv")
+		u, err := sample(name, nil, fmt.Sprint("id=", chain))
+		if err != nil {
+			return nil, err
+		}
+		r.Sampling.add(u)
+		files = append(files, m.path(name))
+	}
+	command := []string{filepath.Join(o.cmdstan, "bin", "stansummary")}
+	for _, name := range m.parameterNames() {
+		command = append(command, "--include_param", name)
+	}
+	summarising, err := execute(ctx, nil, append(command, files...)...)
+	if err != nil {
+		return nil, err
+	}
+	r.FirstDraw, r.Summary = compiling.CPU+first.CPU, compiling.CPU+r.Sampling.CPU+summarising.CPU
+
+	workspace := m.path("imported")
+	defer os.RemoveAll(workspace)
+	if _, err := execute(ctx, nil, append([]string{o.mixwell, "--workspace", workspace, "import", "--name", "fit"}, files...)...); err != nil {
+		return nil, err
+	}
+	err = r.judge(ctx, m, workspace, func(fit *fitcore.Fit) error {
+		point, err := m.lastDraw(ctx, fit)
+		return errors.Join(err, os.WriteFile(m.path("point.json"), point, 0o644))
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	// One trajectory of tiny steps from a posterior draw is gradients and little else.
+	// Rounding the draw to the digits of CmdStan's output can break a constraint; it then starts at 0.
+	steps := max(100, int(r.Gradients/r.Sampling.CPU))
+	for _, start := range []string{m.path("point.json"), "0"} {
+		var short, long usage
+		glide := func(steps int) (usage, error) {
+			return sample("short.csv", []string{"num_warmup=0", "num_samples=1", "adapt", "engaged=0", "algorithm=hmc",
+				"stepsize=1e-10", "engine=static", fmt.Sprintf("int_time=%de-10", steps)}, "init="+start)
+		}
+		if short, err = glide(1); err == nil {
+			long, err = glide(steps + 1)
+		}
+		if r.Gradient = (long.CPU - short.CPU) / float64(steps); err == nil {
+			break
+		}
+	}
+	kept, encodeErr := json.Marshal(r)
+	for _, file := range append(files, m.path("model")) {
+		_ = os.Remove(file) // only to save space
+	}
+	if err = errors.Join(err, encodeErr); err != nil {
+		return nil, err
+	}
+	return r, os.WriteFile(m.path("cmdstan.json"), kept, 0o644)
+}

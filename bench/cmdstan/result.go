@@ -1,0 +1,69 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"math"
+
+	"github.com/mixwell/mixwell/fitcore"
+)
+
+// result is what one sampler did with one model. Times are CPU seconds.
+type result struct {
+	Sampling           usage
+	FirstDraw, Summary float64 // from the program's text
+	Gradient           float64 // with its leapfrog update
+	Gradients          float64 // after warm-up
+	Bulk, Tail, Rhat   float64 // the worst over the parameters
+	Mean, SD, MCSE     []float64
+}
+
+// judge fills in what the draws say, by the same code for both samplers.
+func (r *result) judge(ctx context.Context, m *model, workspace string, then func(*fitcore.Fit) error) error {
+	ws, err := fitcore.Open(ctx, fitcore.Options{Workspace: workspace})
+	if err != nil {
+		return err
+	}
+	defer ws.Close()
+	fit, err := ws.Get(ctx, "fit")
+	if err != nil {
+		return err
+	}
+	variables, err := fit.Select(m.parameterNames()...)
+	if err != nil {
+		return err
+	}
+	summaries, err := fit.Statistics(ctx, variables)
+	if err != nil {
+		return err
+	}
+	r.Bulk, r.Tail = math.Inf(1), math.Inf(1)
+	for _, s := range summaries {
+		r.Mean, r.SD, r.MCSE = append(r.Mean, s.Mean), append(r.SD, s.SD), append(r.MCSE, s.MCSEMean)
+		if s.SD > 1e-12 { // not a structural 0 or 1 of a matrix
+			r.Bulk, r.Tail, r.Rhat = min(r.Bulk, s.ESSBulk), min(r.Tail, s.ESSTail), max(r.Rhat, s.Rhat)
+		}
+	}
+	chains, err := fit.SamplerByChain(ctx)
+	if err != nil {
+		return err
+	}
+	for _, c := range chains {
+		r.Gradients += c.Leapfrogs * float64(fit.Length())
+	}
+	return then(fit)
+}
+
+func (r *result) converged() bool { return r.Rhat < 1.05 && r.Bulk > 100 }
+
+// agrees reports whether each mean is within five Monte Carlo errors, or an
+// eighth of a standard deviation, of the reference.
+func (r *result) agrees(reference *result) bool {
+	for i, want := range reference.Mean {
+		if math.Abs(r.Mean[i]-want) > max(reference.SD[i]/8, 5*math.Hypot(r.MCSE[i], reference.MCSE[i]), 1e-9) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,16 @@
+// Logistic regression through Stan's fastest form, on many rows.
+data {
+  int N;
+  int K;
+  matrix[N, K] X;
+  array[N] int<lower=0, upper=1> y;
+}
+parameters {
+  real alpha;
+  vector[K] beta;
+}
+model {
+  alpha ~ normal(0, 5);
+  beta ~ normal(0, 2);
+  y ~ bernoulli_logit_glm(X, alpha, beta);
+}
