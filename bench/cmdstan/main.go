@@ -5,7 +5,7 @@
 //
 //	go run ./bench/cmdstan -cmdstan DIR -mixwell BINARY bench/models
 //
-// NAME.stan takes its data from NAME.json, or from the generated quantities of
+// NAME.stan takes its data from NAME.json, or from the transformed data of
 // NAME.data.stan. docs/performance.md explains the measures.
 package main
 

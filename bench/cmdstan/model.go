@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -62,17 +61,13 @@ func loadModel(ctx context.Context, program, folder string) (*model, error) {
 	return m, errors.Join(os.MkdirAll(folder, 0o755), os.WriteFile(m.path("data.json"), content, 0o644))
 }
 
-// simulate returns one draw of a program's generated quantities, as data.
+// simulate returns the transformed data of a program that needs no data.
 func simulate(ctx context.Context, program string) ([]byte, error) {
 	m, err := bind(ctx, program, nil)
 	if err != nil {
 		return nil, err
 	}
-	row := make([]float64, len(m.Columns()))
-	if err := m.NewWriter(ctx, rand.New(rand.NewPCG(1, 2))).Write(nil, row); err != nil {
-		return nil, err
-	}
-	return json.Marshal(m.Values(row))
+	return json.Marshal(m.TransformedData())
 }
 
 // parameterNames lists the variables of the parameters block.

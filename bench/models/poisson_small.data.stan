@@ -1,4 +1,4 @@
-generated quantities {
+transformed data {
   int N = 40;
   vector[N] dose = linspaced_vector(N, 0, 5);
   vector[N] exposure = to_vector(uniform_rng(rep_vector(1, N), 3));

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/mixwell/mixwell/internal/graph"
-	"github.com/mixwell/mixwell/internal/linalg"
 	"github.com/mixwell/mixwell/internal/stan/syntax"
 	"github.com/mixwell/mixwell/internal/stan/value"
 )
@@ -174,13 +173,8 @@ func (p *Program) foreachStatement(s *syntax.Foreach) statement {
 	return func(r *run) bool {
 		items := over(r)
 		if dims := items.Dims(); t.Depth == 0 && t.Kind.Rank() == 2 {
-			cells := make([]value.Value, 0, dims[0]*dims[1])
-			for i := range cap(cells) {
-				cells = append(cells, items.Index(i/dims[1]).Index(i%dims[1]))
-			}
-			if items = value.Vector(nil); len(cells) > 0 {
-				items = value.Stack(linalg.Transpose(cells, dims[0], dims[1]))
-			}
+			// CmdStan goes row by row, although Stan's manual says by column.
+			items = value.New(items.Reals(), append([]int{dims[0] * dims[1]}, dims[2:]...)...)
 		}
 		return r.repeat(site, body, forPatience, func(round int) bool {
 			if round == items.Dims()[0] {

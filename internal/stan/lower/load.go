@@ -98,3 +98,12 @@ func export(v value.Value, t types.Type) data.Value {
 	}
 	return out
 }
+
+// TransformedData returns the variables of the transformed data block.
+func (m *Model) TransformedData() data.Set {
+	set := data.Set{}
+	for _, d := range m.program.variables[syntax.TransformedData] {
+		set[d.name] = export(m.globals[d.slot].Value, d.typ.Type)
+	}
+	return set
+}

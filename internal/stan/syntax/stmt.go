@@ -106,7 +106,7 @@ type For struct {
 }
 
 // Foreach is for (Var in Over): an array's items, or the numbers of a vector
-// or, column by column, of a matrix.
+// or, row by row, of a matrix.
 type Foreach struct {
 	StmtInfo
 	Var  *Symbol
