@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/mixwell/mixwell/internal/climb"
 	"github.com/mixwell/mixwell/internal/sampler"
 	"github.com/mixwell/mixwell/internal/vec"
 )
@@ -20,40 +21,40 @@ import (
 func ADVI(ctx context.Context, density sampler.Density, init []float64, rng *rand.Rand, n int) (Sample, error) {
 	const iterations = 3000
 	dim := len(init)
-	bound := &evidenceBound{ctx: ctx, density: density, noise: fixedNoise(dim, rng), work: make([]float64, 3*dim)}
+	bound := &evidenceBound{f: sampler.Finite(ctx, density), dim: dim, noise: fixedNoise(dim, rng), work: make([]float64, 3*dim)}
 	// A few cheap steps on the density itself give a far better start.
-	rough, err := newClimber(ctx, density, init)
+	rough, err := climb.New(sampler.Finite(ctx, density), init)
 	if err == nil {
-		err = rough.climb(20, 0.1, nil)
+		err = rough.Climb(20, 0.1, nil)
 	}
 	if err != nil {
 		return Sample{}, err
 	}
-	start := slices.Concat(rough.x, rough.variances)
+	start := slices.Concat(rough.X, rough.Variances)
 	logScales := start[dim:]
 	vec.Log(logScales, logScales)
 	vec.Affine(logScales, logScales, 0.5, 0)
-	var c *climber
+	var c *climb.Climber
 	for range 10 {
 		vec.Affine(logScales, logScales, 1, -1)
-		if c, err = newClimber(ctx, bound, start); !errors.Is(err, errStart) {
+		if c, err = climb.New(sampler.Finite(ctx, bound), start); !errors.Is(err, climb.ErrStart) {
 			break
 		}
 	}
-	if errors.Is(err, errStart) {
+	if errors.Is(err, climb.ErrStart) {
 		err = ErrOutside
 	}
 	if err == nil {
-		copy(c.variances, rough.variances)
-		err = c.climb(iterations, 1e-7, nil)
+		copy(c.Variances, rough.Variances)
+		err = c.Climb(iterations, 1e-7, nil)
 	}
 	if err != nil {
 		return Sample{}, err
 	}
 	scales := make([]float64, dim)
-	vec.Exp(scales, c.x[dim:])
-	q := normal{mean: c.x[:dim], logDet: vec.Sum(c.x[dim:]), colour: func(z []float64) { vec.Mul(z, z, scales) }}
-	return q.unweighted(ctx, density, rng, n, c.level())
+	vec.Exp(scales, c.X[dim:])
+	q := normal{mean: c.X[:dim], logDet: vec.Sum(c.X[dim:]), colour: func(z []float64) { vec.Mul(z, z, scales) }}
+	return q.unweighted(ctx, density, rng, n, c.Level())
 }
 
 // fixedNoise returns normal draws that, with their negatives, have exactly unit
@@ -84,16 +85,16 @@ func fixedNoise(dim int, rng *rand.Rand) [][]float64 {
 
 // evidenceBound is a density over the means, then the log scales.
 type evidenceBound struct {
-	ctx     context.Context
-	density sampler.Density
-	noise   [][]float64
-	work    []float64
+	f     climb.Function
+	dim   int
+	noise [][]float64
+	work  []float64
 }
 
-func (e *evidenceBound) Dim() int { return 2 * e.density.Dim() }
+func (e *evidenceBound) Dim() int { return 2 * e.dim }
 
 func (e *evidenceBound) Gradient(at, grad []float64) (float64, error) {
-	dim := e.density.Dim()
+	dim := e.dim
 	mean, logScales, byMean, byLogScale := at[:dim], at[dim:], grad[:dim], grad[dim:]
 	offset, x, slope := e.work[:dim], e.work[dim:2*dim], e.work[2*dim:]
 	share, bound := 0.5/float64(len(e.noise)), vec.Sum(logScales)
@@ -104,7 +105,7 @@ func (e *evidenceBound) Gradient(at, grad []float64) (float64, error) {
 		vec.Mul(offset, offset, z)
 		for _, sign := range []float64{-1, 1} {
 			vec.AddScaled(x, mean, sign, offset)
-			lp, err := evaluate(e.ctx, e.density, x, slope)
+			lp, err := e.f(x, slope)
 			if err != nil || math.IsInf(lp, -1) {
 				return lp, err
 			}

@@ -30,22 +30,6 @@ type Sample struct {
 	Converged bool
 }
 
-// evaluate returns the log density, which is -Inf where the point is rejected or
-// anything is not finite.
-func evaluate(ctx context.Context, density sampler.Density, x, grad []float64) (float64, error) {
-	if err := ctx.Err(); err != nil {
-		return 0, err
-	}
-	lp, err := density.Gradient(x, grad)
-	if err != nil && !sampler.Recoverable(err) {
-		return 0, err
-	}
-	if err != nil || math.IsNaN(lp-lp) || !vec.InRange(grad, -math.MaxFloat64, math.MaxFloat64) {
-		return math.Inf(-1), nil
-	}
-	return lp, nil
-}
-
 // normal is the distribution of mean + L·z for standard normal z.
 type normal struct {
 	mean   []float64
@@ -61,7 +45,7 @@ func (q *normal) draw(ctx context.Context, density sampler.Density, rng *rand.Ra
 	logQ := -vec.Dot(x, x)/2 - q.logDet - float64(len(x))*special.LogSqrt2Pi
 	q.colour(x)
 	vec.Add(x, x, q.mean)
-	logP, err := evaluate(ctx, density, x, grad)
+	logP, err := sampler.Finite(ctx, density)(x, grad)
 	return Draw{x, logP, logQ}, err
 }
 

@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/mixwell/mixwell/internal/climb"
 	"github.com/mixwell/mixwell/internal/sampler"
 	"github.com/mixwell/mixwell/internal/vec"
 )
@@ -32,31 +33,31 @@ type Mode struct {
 // Optimize maximises the density from init, where it must be finite.
 func Optimize(ctx context.Context, density sampler.Density, init []float64) (Mode, error) {
 	c, converged, err := findMode(ctx, density, init)
-	return Mode{c.x, c.lp, c.iterations, converged}, err
+	return Mode{c.X, c.LP, c.Iterations, converged}, err
 }
 
-func findMode(ctx context.Context, density sampler.Density, init []float64) (c *climber, converged bool, err error) {
+func findMode(ctx context.Context, density sampler.Density, init []float64) (c *climb.Climber, converged bool, err error) {
 	const iterations, newtonDim, newtonSteps = 10000, 300, 5
-	if c, err = newClimber(ctx, density, init); err != nil {
+	if c, err = climb.New(sampler.Finite(ctx, density), init); err != nil {
 		return c, false, err
 	}
-	if err := c.climb(iterations, 1e-12, nil); err != nil || len(init) == 0 || len(init) > newtonDim {
-		return c, c.level(), err
+	if err := c.Climb(iterations, 1e-12, nil); err != nil || len(init) == 0 || len(init) > newtonDim {
+		return c, c.Level(), err
 	}
 	// L-BFGS can stall in a narrow valley; Newton's method finishes the job.
 	for range newtonSteps {
-		precision, err := c.curvature()
+		precision, err := curvature(c)
 		if precision == nil {
-			return c, c.level(), err
+			return c, c.Level(), err
 		}
 		step := mat.NewVecDense(len(init), nil)
 		// A poor condition number may come from scales alone, and does no harm here.
-		if err := precision.SolveVecTo(step, mat.NewVecDense(len(init), c.grad)); err != nil && !errors.As(err, new(mat.Condition)) {
+		if err := precision.SolveVecTo(step, mat.NewVecDense(len(init), c.Grad)); err != nil && !errors.As(err, new(mat.Condition)) {
 			return c, false, err
 		}
-		promise := vec.Dot(c.grad, step.RawVector().Data)
+		promise := vec.Dot(c.Grad, step.RawVector().Data)
 		converged = promise < 1e-4
-		if err := c.search(step.RawVector().Data, 1); err != nil || promise < 1e-10 {
+		if err := c.Search(step.RawVector().Data, 1); err != nil || promise < 1e-10 {
 			return c, converged, err
 		}
 	}
@@ -65,31 +66,31 @@ func findMode(ctx context.Context, density sampler.Density, init []float64) (c *
 
 // curvature factorises minus the Hessian at the climber's point, from central
 // differences of the gradient. It returns nil if that is not positive definite.
-func (c *climber) curvature() (*mat.Cholesky, error) {
+func curvature(c *climb.Climber) (*mat.Cholesky, error) {
 	const share = 1e-3 // of a coordinate's conditional sd, the step to take
-	dim := len(c.x)
+	dim := len(c.X)
 	rows := make([]float64, dim*dim)
 	for i := range dim {
 		row := rows[i*dim : (i+1)*dim]
-		step := share * min(math.Sqrt(c.variances[i]), 1+math.Abs(c.x[i]))
+		step := share * min(math.Sqrt(c.Variances[i]), 1+math.Abs(c.X[i]))
 		for range 6 {
-			step = max(step, 1e-12*math.Abs(c.x[i]))
-			var sides [2]point
+			step = max(step, 1e-12*math.Abs(c.X[i]))
+			var sides [2]climb.Point
 			for k, sign := range []float64{-1, 1} {
-				x := slices.Clone(c.x)
+				x := slices.Clone(c.X)
 				x[i] += sign * step
 				var err error
-				if sides[k], err = c.at(x); err != nil {
+				if sides[k], err = c.At(x); err != nil {
 					return nil, err
 				}
 			}
-			if math.IsInf(sides[0].lp+sides[1].lp, -1) {
+			if math.IsInf(sides[0].LP+sides[1].LP, -1) {
 				step /= 100
 				continue
 			}
-			vec.Sub(row, sides[0].grad, sides[1].grad)
-			vec.Affine(row, row, 1/(sides[1].x[i]-sides[0].x[i]), 0)
-			ideal := share * min(1/math.Sqrt(row[i]), 1+math.Abs(c.x[i]))
+			vec.Sub(row, sides[0].Grad, sides[1].Grad)
+			vec.Affine(row, row, 1/(sides[1].X[i]-sides[0].X[i]), 0)
+			ideal := share * min(1/math.Sqrt(row[i]), 1+math.Abs(c.X[i]))
 			if math.IsNaN(ideal) || step < 10*ideal && step > ideal/100 {
 				break
 			}
@@ -118,7 +119,7 @@ func Laplace(ctx context.Context, density sampler.Density, init []float64, rng *
 	if err != nil {
 		return Sample{}, err
 	}
-	precision, err := c.curvature()
+	precision, err := curvature(c)
 	if err != nil {
 		return Sample{}, err
 	}
@@ -128,7 +129,7 @@ func Laplace(ctx context.Context, density sampler.Density, init []float64, rng *
 	}
 	var upper mat.TriDense
 	precision.UTo(&upper)
-	q := normal{mean: c.x, logDet: -precision.LogDet() / 2, colour: func(z []float64) {
+	q := normal{mean: c.X, logDet: -precision.LogDet() / 2, colour: func(z []float64) {
 		blas64.Trsv(blas.NoTrans, upper.RawTriangular(), blas64.Vector{N: len(z), Inc: 1, Data: z})
 	}}
 	return q.unweighted(ctx, density, rng, n, converged)

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/mixwell/mixwell/internal/climb"
 	"github.com/mixwell/mixwell/internal/sampler"
 	"github.com/mixwell/mixwell/internal/vec"
 )
@@ -41,16 +42,16 @@ func Pool(paths [][]Draw, rng *rand.Rand, n int) Sample {
 // bestOnPath returns the approximation with the highest evidence lower bound.
 func bestOnPath(ctx context.Context, density sampler.Density, init []float64, rng *rand.Rand) (*normal, error) {
 	const iterations, memory, boundDraws = 1000, 20, 25
-	c, err := newClimber(ctx, density, init)
+	c, err := climb.New(sampler.Finite(ctx, density), init)
 	if err != nil {
 		return nil, err
 	}
 	var best *normal
-	var history []secant
+	var history []climb.Secant
 	highest, seed := math.Inf(-1), rng.Uint64()
 	x, grad := make([]float64, len(init)), make([]float64, len(init))
 	consider := func() error {
-		q := bfgsNormal(c.point, c.variances, history)
+		q := bfgsNormal(c.Point, c.Variances, history)
 		// The same draws for every candidate keep luck out of the comparison.
 		common := rand.New(rand.NewPCG(seed, 0))
 		bound, inside := 0.0, 0.0
@@ -69,7 +70,7 @@ func bestOnPath(ctx context.Context, density sampler.Density, init []float64, rn
 		}
 		return nil
 	}
-	err = c.climb(iterations, 1e-6, func(pair secant) error {
+	err = c.Climb(iterations, 1e-6, func(pair climb.Secant) error {
 		history = append(history[max(0, len(history)+1-memory):], pair)
 		return consider()
 	})
@@ -87,7 +88,7 @@ func bestOnPath(ctx context.Context, density sampler.Density, init []float64, rn
 //
 // Each update multiplies the covariance's factor by I - s·uᵀ (Brodlie, Gourlay
 // and Greenstadt 1973), which needs no matrix decomposition.
-func bfgsNormal(p point, variances []float64, history []secant) *normal {
+func bfgsNormal(p climb.Point, variances []float64, history []climb.Secant) *normal {
 	type factor struct {
 		s, u    []float64
 		inverse float64 // 1 over its determinant
@@ -95,10 +96,10 @@ func bfgsNormal(p point, variances []float64, history []secant) *normal {
 	var factors []factor
 	scales := make([]float64, len(variances))
 	vec.Sqrt(scales, variances)
-	q := &normal{mean: slices.Clone(p.grad), logDet: vec.SumLog(scales)}
+	q := &normal{mean: slices.Clone(p.Grad), logDet: vec.SumLog(scales)}
 	for _, pair := range history {
 		// u starts as the precision so far, times s.
-		u := slices.Clone(pair.s)
+		u := slices.Clone(pair.S)
 		for _, f := range slices.Backward(factors) {
 			vec.AddScaled(u, u, f.inverse*vec.Dot(f.u, u), f.s)
 		}
@@ -106,11 +107,11 @@ func bfgsNormal(p point, variances []float64, history []secant) *normal {
 		for _, f := range factors {
 			vec.AddScaled(u, u, f.inverse*vec.Dot(f.s, u), f.u)
 		}
-		sy := vec.Dot(pair.s, pair.y)
-		if det := math.Sqrt(vec.Dot(pair.s, u) / sy); det > 1e-8 && det < 1e8 {
-			vec.AddScaled(u, pair.y, -1/det, u)
+		sy := vec.Dot(pair.S, pair.Y)
+		if det := math.Sqrt(vec.Dot(pair.S, u) / sy); det > 1e-8 && det < 1e8 {
+			vec.AddScaled(u, pair.Y, -1/det, u)
 			vec.Affine(u, u, 1/sy, 0)
-			factors = append(factors, factor{pair.s, u, 1 / det})
+			factors = append(factors, factor{pair.S, u, 1 / det})
 			q.logDet += math.Log(det)
 		}
 	}
@@ -125,6 +126,6 @@ func bfgsNormal(p point, variances []float64, history []secant) *normal {
 	}
 	vec.Mul(q.mean, q.mean, scales)
 	q.colour(q.mean)
-	vec.Add(q.mean, q.mean, p.x)
+	vec.Add(q.mean, q.mean, p.X)
 	return q
 }

@@ -11,11 +11,11 @@ import (
 // fewestDraws is the smallest window that is asked for more than a diagonal.
 const fewestDraws = 12
 
-// Costs are in the units of Density's Cost: about one operation of a gradient.
+// Costs are in the units of Density's Cost: about a tenth of a nanosecond.
 const (
-	kernelCost   = 0.25 // one multiply-add inside a matrix kernel
-	stepOverhead = 200  // a leapfrog step's fixed share of the tree's bookkeeping
-	fittingShare = 0.2  // of the work spent on trajectories, what fitting may add
+	kernelCost   = 0.5 // one multiply-add inside a matrix kernel
+	stepOverhead = 700 // a leapfrog step's fixed share of the tree's bookkeeping
+	fittingShare = 0.2 // of the work spent on trajectories, what fitting may add
 )
 
 // fitter chooses metrics by minimising the Fisher divergence between the
@@ -30,6 +30,7 @@ type fitter struct {
 	budget   float64 // work that may still be spent on fitting
 	credited int     // gradients already counted in budget
 	scales   []float64
+	previous *metric // before widening
 }
 
 // sample is a window's centred positions and their gradients.
@@ -41,7 +42,7 @@ func (s sample) split() (train, test sample) {
 }
 
 func newFitter(c *chain) fitter {
-	cost := 30 * c.dim
+	cost := 60 * c.dim
 	if d, ok := c.density.(interface{ Cost() int }); ok {
 		cost = d.Cost()
 	}
@@ -76,10 +77,11 @@ func (f *fitter) refit(w *window) *metric {
 		}
 	}
 	// An earlier metric may have had a larger budget.
-	if c.metric.rank() > best.rank() {
-		consider(c.metric)
+	if f.previous != nil && f.previous.rank() > best.rank() {
+		consider(f.previous)
 	}
-	return best
+	f.previous = best
+	return best.widened(s)
 }
 
 // affordable returns how many directions can be searched with n draws.
@@ -97,7 +99,7 @@ func (f *fitter) affordable(n int) int {
 
 func (f *fitter) fitCost(n, size int) float64 {
 	k := float64(size)
-	return 10*kernelCost*float64(n*f.chain.width)*(k+2) + (30*k+500)*k*k
+	return 10*kernelCost*float64(n*f.chain.width)*(k+2) + (60*k+2000)*k*k
 }
 
 // fit returns the metric with the given scales and up to size directions.
@@ -162,34 +164,4 @@ func (f *fitter) bestRank(axes []axis) int {
 		}
 	}
 	return best
-}
-
-// squares returns each whitened coordinate's sums of squares over s, of the
-// positions and of the gradients.
-func (m *metric) squares(s sample) (x, g []float64) {
-	v := matrix(3, len(m.scales))
-	x, g, z := v[0], v[1], v[2]
-	for i := range s.x {
-		m.whiten(z, s.x[i])
-		vec.MulAdd(x, z, z, x)
-		m.force(z, s.g[i])
-		vec.MulAdd(g, z, z, g)
-	}
-	return x, g
-}
-
-// loss grows with the Fisher divergence on s, after the best overall scaling,
-// which the step size supplies.
-func (m *metric) loss(s sample) float64 {
-	x, g := m.squares(s)
-	return vec.Sum(x) * vec.Sum(g)
-}
-
-// rescaled returns scales corrected for what m leaves unwhitened.
-func (m *metric) rescaled(s sample) []float64 {
-	scales, g := m.squares(s)
-	for i, x := range scales {
-		scales[i] = m.scales[i] * fisherScale(x, g[i], 1)
-	}
-	return scales
 }

@@ -2,19 +2,21 @@ package sampler
 
 import (
 	"math"
+	"slices"
 
 	"github.com/mixwell/mixwell/internal/vec"
 )
 
-// metric maps whitened coordinates z to positions x = S·B·z, so that the inverse
-// mass matrix is S·B²·S. S is diagonal. B is symmetric: it stretches a few
+// metric maps whitened coordinates z to positions x = S·B·W·z, so that the inverse
+// mass matrix is S·B·W²·B·S. S and W are diagonal. B is symmetric: it stretches a few
 // orthonormal directions, and leaves the rest of space alone.
 type metric struct {
-	scales     []float64
-	directions [][]float64
-	excess     []float64   // each direction's stretch, less 1
-	dense      [][]float64 // B itself, when that is cheaper to apply
-	along, out []float64   // scratch
+	scales            []float64
+	directions        [][]float64
+	excess            []float64   // each direction's stretch, less 1
+	dense             [][]float64 // B itself, when that is cheaper to apply
+	widths            []float64   // W, or nil for the identity
+	along, out, spare []float64   // scratch
 }
 
 func newMetric(scales []float64, dim int, directions [][]float64, variances []float64) *metric {
@@ -48,10 +50,14 @@ func identity(dim, width int) [][]float64 {
 
 func (m *metric) rank() int { return len(m.directions) }
 
-// shape returns B·v, which is valid until the next call.
+// shape returns B·W·v, which is valid until the next call.
 func (m *metric) shape(v []float64) []float64 {
 	if len(m.directions) == 0 {
 		return v
+	}
+	if m.widths != nil {
+		vec.Mul(m.spare, m.widths, v)
+		v = m.spare
 	}
 	m.shapeInto(m.out, v)
 	return m.out
@@ -75,9 +81,12 @@ func (m *metric) force(dst, grad []float64) {
 	}
 	vec.Mul(m.out, m.scales, grad)
 	m.shapeInto(dst, m.out)
+	if m.widths != nil {
+		vec.Mul(dst, dst, m.widths)
+	}
 }
 
-// whiten sets dst to the z that maps to x.
+// whiten sets dst to the z that maps to x, for a metric without widths.
 func (m *metric) whiten(dst, x []float64) {
 	vec.Div(dst, x, m.scales)
 	vec.Dots(m.along, m.directions, dst)
@@ -89,13 +98,23 @@ func (m *metric) whiten(dst, x []float64) {
 
 // diagonal returns the diagonal of the inverse mass matrix.
 func (m *metric) diagonal() []float64 {
-	d := make([]float64, len(m.scales))
-	for i, s := range m.scales {
-		v := 1.0
-		for j, e := range m.excess {
-			v += e * (e + 2) * m.directions[j][i] * m.directions[j][i]
-		}
-		d[i] = s * s * v
+	d, squares := make([]float64, len(m.scales)), slices.Repeat([]float64{1}, len(m.scales))
+	if m.widths != nil {
+		vec.Square(squares, m.widths)
 	}
+	// With B = I + Σ e·u·uᵀ, B·W²·B is W² plus a cross term and a double sum.
+	copy(d, squares)
+	weighted, term := make([]float64, len(d)), make([]float64, len(d))
+	for j, u := range m.directions {
+		vec.Mul(weighted, u, squares)
+		vec.Dots(m.along, m.directions, weighted)
+		vec.Mul(m.along, m.along, m.excess)
+		vec.Combine(term, weighted, 0, m.directions, m.along)
+		vec.Add(term, term, weighted)
+		vec.Mul(term, term, u)
+		vec.AddScaled(d, d, m.excess[j], term)
+	}
+	vec.Mul(d, d, m.scales)
+	vec.Mul(d, d, m.scales)
 	return d
 }

@@ -59,6 +59,7 @@ type tally struct {
 	// to keep them from overflowing.
 	logUnit, treeWeight, subtreeWeight float64
 	acceptSum                          float64
+	worstError                         float64 // the largest rise in energy
 	leapfrogs                          int
 	divergent                          bool
 }
@@ -196,6 +197,7 @@ func (c *chain) grow(tip *end, step float64, depth int) (*vec.Stretch, error) {
 		from = p
 		c.leapfrogs++
 		gain := c.startEnergy - energy
+		c.worstError = max(c.worstError, -gain)
 		if gain < -divergentError {
 			c.divergent = true
 			return nil, nil

@@ -87,6 +87,26 @@ func TestWarmupWhitensNormals(t *testing.T) {
 	}
 }
 
+// A Poisson regression's log density starts near -1e20, where every useful
+// leapfrog step counts as a divergence.
+func TestExponentiallyBadStart(t *testing.T) {
+	poisson := target{2, func(x, grad []float64) (lp float64, err error) {
+		clear(grad)
+		for _, covariate := range []float64{-30, 30} {
+			eta := x[0] + covariate*x[1]
+			residual := 400 - math.Exp(eta)
+			lp, grad[0], grad[1] = lp+400*eta-math.Exp(eta), grad[0]+residual, grad[1]+covariate*residual
+		}
+		return lp, nil
+	}}
+	for seed := range uint64(20) {
+		mean, sd := stat.MeanStdDev(sampleFrom(t, poisson, seed, Config{Warmup: 150, Draws: 500}).draws[0], nil)
+		if want := 1 / math.Sqrt(800); math.Abs(mean-math.Log(400)) > want/3 || math.Abs(sd/want-1) > 0.25 {
+			t.Errorf("seed %d: the intercept has mean %g and sd %g", seed, mean, sd)
+		}
+	}
+}
+
 func TestTransitionStatistics(t *testing.T) {
 	const dim = 30
 	for _, delta := range []float64{0.8, 0.95} {

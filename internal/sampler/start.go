@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/mixwell/mixwell/internal/climb"
 	"github.com/mixwell/mixwell/internal/vec"
 )
 
@@ -83,4 +84,42 @@ func evaluateStart(density Density, x, grad []float64) (float64, error) {
 		return lp, nil
 	}
 	return 0, &StartError{Tries: 1, Position: slices.Clone(x), Cause: err}
+}
+
+// Finite adapts a density to an optimiser: it is -Inf at a point that is rejected
+// or where anything is not finite.
+func Finite(ctx context.Context, density Density) climb.Function {
+	return func(x, grad []float64) (float64, error) {
+		if err := ctx.Err(); err != nil {
+			return 0, err
+		}
+		lp, err := evaluateStart(density, x, grad)
+		if _, refused := errors.AsType[*StartError](err); refused {
+			return math.Inf(-1), nil
+		}
+		return lp, err
+	}
+}
+
+// approach moves a chain that starts far out in the tails uphill, for as long as
+// single steps gain much more than the log density varies in the typical set.
+// Out there the energy error of any useful leapfrog step counts as a divergence.
+// The chain stays in its own basin, and a start that is not far does not move.
+func (c *chain) approach() error {
+	const steps = 300
+	finite, steep := Finite(c.ctx, c.density), float64(20+c.dim)
+	climber, err := climb.New(func(x, grad []float64) (float64, error) {
+		c.gradients++
+		return finite(x, grad)
+	}, c.current.x[:c.dim])
+	if err != nil {
+		return err
+	}
+	climber.Cautious = true
+	if err = climber.Climb(steps, steep, nil); err == nil && climber.LP-c.current.logDensity > 10*steep {
+		copy(c.current.x, climber.X)
+		copy(c.current.grad, climber.Grad)
+		c.current.logDensity = climber.LP
+	}
+	return err
 }

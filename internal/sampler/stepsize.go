@@ -50,17 +50,13 @@ type stepTuner struct {
 
 // next returns the step size to use after one that gave the statistic accept.
 func (s *stepTuner) next(stepSize, accept float64) float64 {
-	const (
-		firstGain  = 0.5
-		steepestUp = 1.0
-		steepest   = -1.0
-	)
+	const firstGain, steepestFall = 0.5, -1
 	// The rejection rate grows as the step size squared, so this error has about
 	// the same slope whatever the target.
-	e := min((accept-s.target)/(1-s.target), steepestUp)
+	e := (accept - s.target) / (1 - s.target)
 	if e*s.lastError < 0 {
 		s.reversals++
 	}
 	s.lastError = e
-	return stepSize * math.Exp(max(e*firstGain/(1+s.reversals), steepest))
+	return stepSize * math.Exp(max(e*firstGain/(1+s.reversals), steepestFall))
 }

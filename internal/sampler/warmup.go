@@ -8,7 +8,8 @@ import (
 // warmup adapts a chain's metric and step size.
 //
 // The metric is refitted at the end of each of a series of growing windows, from
-// that window alone. The last part of warm-up tunes only the step size.
+// that window alone. The last part of warm-up tunes only the step size. If the
+// chain settles early, it coasts on single steps until that part.
 type warmup struct {
 	chain  *chain
 	config Config
@@ -16,8 +17,10 @@ type warmup struct {
 	window *window
 	fitter fitter
 	tuner  stepTuner
-	// divergences is a running share of divergent transitions.
-	divergences float64
+	// trouble counts the transitions that diverged or came near it.
+	trouble float64
+	// coastUntil is the iteration before which there is nothing more to learn.
+	coastUntil int
 }
 
 func newWarmup(c *chain, config Config) (*warmup, error) {
@@ -26,6 +29,9 @@ func newWarmup(c *chain, config Config) (*warmup, error) {
 		return w, nil
 	}
 	if w.ends = windowEnds(config.Warmup); len(w.ends) > 0 {
+		if err := c.approach(); err != nil {
+			return nil, err
+		}
 		w.window = newWindow(c.width)
 		w.window.reset(w.ends[0])
 		w.fitter = newFitter(c)
@@ -41,7 +47,7 @@ func newWarmup(c *chain, config Config) (*warmup, error) {
 // windowEnds returns the iteration counts at which the metric is refitted.
 func windowEnds(iterations int) []int {
 	const shortest = 6
-	last := iterations - max(iterations*15/100, 10)
+	last := iterations - max(iterations/5, 10)
 	var ends []int
 	for end := shortest; end <= last; end += max(shortest, end/2) {
 		if end+end/3 > last {
@@ -64,6 +70,9 @@ func (w *warmup) depthLimit(iteration int) int {
 // iterate makes one transition and learns from it.
 func (w *warmup) iterate(t *Transition) error {
 	c := w.chain
+	if t.Iteration < w.coastUntil {
+		return c.transition(t, 1)
+	}
 	if err := c.transition(t, w.depthLimit(t.Iteration)); err != nil || c.dim == 0 {
 		return err
 	}
@@ -72,31 +81,50 @@ func (w *warmup) iterate(t *Transition) error {
 		return nil
 	}
 	w.window.add(&c.current)
-	done := t.Iteration + 1
-	if done < w.ends[0] {
-		return nil
+	if done := t.Iteration + 1; done == w.ends[0] {
+		return w.endWindow(done)
 	}
-	c.metric = w.fitter.refit(w.window)
-	if w.ends = w.ends[1:]; len(w.ends) > 0 {
+	return nil
+}
+
+func (w *warmup) endWindow(done int) error {
+	const (
+		earliestRest = 150 // iterations before which no chain counts as settled
+		volatile     = 100 // iterations during which a refit may change the step size many times over
+	)
+	w.chain.metric = w.fitter.refit(w.window)
+	w.ends = w.ends[1:]
+	if total := w.config.Warmup; done >= max(total/4, earliestRest) && w.trouble == 0 && w.window.repeats() && len(w.ends) > 0 {
+		w.ends, w.coastUntil = nil, total-max(total/10, volatile)
+	}
+	if len(w.ends) > 0 {
 		w.window.reset(w.ends[0] - done)
 	}
-	const unsettled = 100 // iterations during which a refit may change the step size many times over
-	if done > unsettled {
-		w.tuner.reversals = min(w.tuner.reversals, 3)
+	if done > volatile {
+		w.tuner.reversals = min(w.tuner.reversals, 5)
 		return nil
 	}
 	w.tuner.reversals = 1
-	return c.findStepSize()
+	return w.chain.findStepSize()
 }
 
-// tuneStep aims above the requested acceptance rate while transitions diverge,
-// since that is a sign of regions that the present step size cannot enter.
+// tuneStep aims above the requested acceptance rate once transitions diverge or
+// nearly do, since that is a sign of regions that the step size cannot enter. A
+// fit with divergences has to be run again, which costs more than smaller steps.
 func (w *warmup) tuneStep(t *Transition) {
-	const memory, tolerated = 100, 0.01
-	w.divergences *= 1 - 1.0/memory
-	if t.Divergent && t.Iteration > w.config.Warmup/4 {
-		w.divergences += 1.0 / memory
+	const (
+		memory      = 500 // iterations
+		nearMiss    = 30  // an energy error that a normal target does not produce
+		mostCaution = 5   // by which the rejection rate may be divided
+	)
+	w.trouble *= 1 - 1.0/memory
+	if t.Iteration > w.config.Warmup/5 {
+		if t.Divergent {
+			w.trouble++
+		} else if w.chain.worstError > nearMiss {
+			w.trouble += 0.3
+		}
 	}
-	w.tuner.target = 1 - (1-w.config.AdaptDelta)/min(1+w.divergences/tolerated, 3)
+	w.tuner.target = 1 - (1-w.config.AdaptDelta)/min(1+w.trouble/2, mostCaution)
 	w.chain.stepSize = w.tuner.next(w.chain.stepSize, t.AcceptStat)
 }

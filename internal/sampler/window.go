@@ -11,8 +11,9 @@ const mostKeptDraws, mostKeptValues = 300, 1 << 19
 
 // window collects the draws and gradients that the next metric is fitted to.
 type window struct {
-	positions, gradients record
-	seen, length, room   int
+	positions, gradients   record
+	seen, length, room     int
+	earlierMean, earlierSD []float64 // of the positions in the window before
 }
 
 // record holds the moments of a series of vectors, and an evenly thinned copy of it.
@@ -22,7 +23,7 @@ type record struct {
 }
 
 func newWindow(width int) *window {
-	w := &window{room: min(mostKeptDraws, mostKeptValues/width)}
+	w := &window{room: min(mostKeptDraws, mostKeptValues/width), earlierMean: make([]float64, width), earlierSD: make([]float64, width)}
 	if w.room < fewestDraws {
 		w.room = 0
 	}
@@ -35,6 +36,9 @@ func newWindow(width int) *window {
 
 // reset empties the window, which will next see length draws.
 func (w *window) reset(length int) {
+	copy(w.earlierMean, w.positions.mean)
+	vec.Affine(w.earlierSD, w.positions.squares, 1/float64(max(w.seen, 1)), 0)
+	vec.Sqrt(w.earlierSD, w.earlierSD)
 	w.seen, w.length = 0, length
 	for _, r := range []*record{&w.positions, &w.gradients} {
 		clear(r.mean)
@@ -93,4 +97,17 @@ func fisherScale(position, gradient, fallback float64) float64 {
 		return s
 	}
 	return fallback
+}
+
+// repeats reports whether every coordinate has about the mean and spread that it
+// had in the window before, which a chain that drifts or mixes slowly does not.
+func (w *window) repeats() bool {
+	const shift, ratio = 0.6, 1.6
+	for i, earlier := range w.earlierSD {
+		sd := math.Sqrt(w.positions.squares[i] / float64(w.seen))
+		if math.Abs(w.positions.mean[i]-w.earlierMean[i]) > shift*sd || max(sd, earlier) > ratio*min(sd, earlier) {
+			return false
+		}
+	}
+	return true
 }
