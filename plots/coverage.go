@@ -21,8 +21,12 @@ func (v *view) intervalFacets(place func(*chart.Panel, *check, []fitcore.Interva
 		return err
 	}
 	v.fig.YLabel = v.Label(v.fit.ObservedName(coverage.Observed))
-	v.fig.Subtitle = fmt.Sprintf("%.1f%% of %s lie inside their %s predictive interval (in sample, which flatters the model).",
+	v.fig.Subtitle = fmt.Sprintf("%.1f%% of %s lie inside their %s predictive interval",
 		100*coverage.Coverage, plural(coverage.N, "observation"), percent(v.level()))
+	if !v.fit.PriorOnly {
+		v.fig.Subtitle += " (in sample, which flatters the model)"
+	}
+	v.fig.Subtitle += "."
 	v.header("group", "row", "x", "observed", "lower", "median", "upper")
 	for _, c := range checks {
 		p := v.panel(chart.Panel{Title: c.group})

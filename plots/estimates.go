@@ -25,11 +25,11 @@ var estimateKinds = []Kind{
 		Help: "Each variable's posterior density, scaled to the same height, with its central interval shaded and its median marked.",
 	},
 	{
-		Name: "histogram", Title: "Posterior histograms", Group: Estimates, draw: drawHistograms, Options: drawOptions(),
+		Name: "histogram", Title: "Posterior histograms", Group: Estimates, draw: drawHistograms, Options: drawOptions(priorOption),
 		Help: "The draws of all chains, counted without smoothing.",
 	},
 	{
-		Name: "posterior", Title: "Posterior densities", Group: Estimates, draw: drawPosteriors, Options: drawOptions(levelOption),
+		Name: "posterior", Title: "Posterior densities", Group: Estimates, draw: drawPosteriors, Options: drawOptions(levelOption, priorOption),
 		Help: "Each variable's posterior with its central interval shaded, and its prior or known value where there is one. A posterior much like its prior learnt little from the data.",
 	},
 	{
@@ -204,15 +204,16 @@ func drawHistograms(v *view) error {
 	if err != nil {
 		return err
 	}
-	v.header("variable", "from", "to", "draws")
+	v.header("variable", "what", "middle_of_bin", "draws")
 	return v.facets(someVarying, func(p *chart.Panel, s *series) error {
 		edges := s.sample().binEdges(histogramBins)
-		counts := s.sample().counts(edges)
-		v.rows([]string{s.title}, edges[:len(counts)], edges[1:], counts)
+		v.rows([]string{s.title, "posterior"}, midpoints(edges), s.sample().counts(edges))
 		v.fact("%s", v.describe(s.label, s.sample()))
-		err := v.drawHistogram(p, s)
+		if err := v.drawHistogram(p, s); err != nil {
+			return err
+		}
 		v.markKnown(p, s, truth)
-		return err
+		return v.overlayPrior(p, s, float64(len(s.sample()))*(edges[1]-edges[0]))
 	})
 }
 
@@ -243,7 +244,10 @@ func (v *view) posterior(p *chart.Panel, s *series) {
 	values := s.sample()
 	p.X.Brush, p.Y = s.token, heightAxis
 	if values.discrete() {
-		edges := v.histogram(p, values, barArea)
+		edges := values.binEdges(0)
+		v.window(values)
+		p.X.Integer = true
+		p.Add(bars(edges, values.shares(edges), 0.7, barArea))
 		v.rows([]string{s.title, "posterior"}, midpoints(edges), values.shares(edges))
 		return
 	}
@@ -263,7 +267,7 @@ func drawPosteriors(v *view) error {
 		v.posterior(p, s)
 		v.markKnown(p, s, truth)
 		v.fact("%s", v.describe(s.label, s.sample()))
-		return nil
+		return v.overlayPrior(p, s, 1)
 	})
 }
 

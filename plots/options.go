@@ -32,6 +32,7 @@ type Options struct {
 	Transforms map[string]string // transform=log:tau, by whole or base name
 	Brushes    []Brush           // brush: the draws inside all of these are marked
 	Color      string            // color: the variable that colours a scatter
+	Prior      bool              // prior: overlay it, or in a check predict from it
 	SharedAxis bool              // shared: keep variables of all sizes on one axis
 
 	Observed, Predicted string // observed, predicted: the data and its predictive draws
@@ -69,7 +70,7 @@ func (o *Options) counts() map[string]*int {
 }
 
 func (o *Options) switches() map[string]*bool {
-	return map[string]*bool{"warmup": &o.Warmup, "greek": &o.Greek, "shared": &o.SharedAxis}
+	return map[string]*bool{"warmup": &o.Warmup, "greek": &o.Greek, "shared": &o.SharedAxis, "prior": &o.Prior}
 }
 
 // ParseOptions reads options from a URL's query. It ignores empty values and

@@ -19,7 +19,7 @@ var (
 
 // checkOptions returns the options of a kind that holds data against its predictions.
 func checkOptions(more ...Option) []Option {
-	return append([]Option{observedOption, predictedOption, groupOption}, more...)
+	return append([]Option{observedOption, predictedOption, groupOption, priorCheckOption}, more...)
 }
 
 var predictiveKinds = []Kind{

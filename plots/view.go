@@ -44,6 +44,10 @@ func (s *sheet) drawFit(fit *fitcore.Fit) error {
 	} else if err := fit.NeedDraws(); err != nil {
 		return err
 	}
+	fit, err := s.checked(fit)
+	if err != nil {
+		return err
+	}
 	v, err := s.view(fit)
 	if err != nil {
 		return err

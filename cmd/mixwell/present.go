@@ -39,6 +39,7 @@ type plotFlags struct {
 	Brush     []string `help:"Mark the draws in a range, as in 0:1::tau or 2:3:log:tau." sep:"none" placeholder:"LO:HI:F:NAME"`
 	Color     string   `help:"Colour a scatter by a variable, or by chain." placeholder:"NAME"`
 	Shared    bool     `help:"Keep variables of all sizes on one axis."`
+	Prior     bool     `help:"Overlay the prior, or in a check predict from it."`
 	Observed  string   `help:"Variable of the data, for a predictive check." placeholder:"NAME"`
 	Predicted string   `help:"Variable that predicts it." placeholder:"NAME"`
 	Group     string   `help:"Variable of the data that splits a check into panels." placeholder:"NAME"`
@@ -57,7 +58,7 @@ func (f plotFlags) options() (plots.Options, error) {
 	query["transform"], query["brush"] = f.Transform, f.Brush
 	for key, value := range map[string]any{
 		"page": f.Page, "warmup": f.Warmup, "from": f.From, "to": f.To, "level": f.Level, "color": f.Color, "shared": f.Shared,
-		"observed": f.Observed, "predicted": f.Predicted, "group": f.Group, "x": f.X, "stat": f.Stat,
+		"prior": f.Prior, "observed": f.Observed, "predicted": f.Predicted, "group": f.Group, "x": f.X, "stat": f.Stat,
 		"width": f.Width, "height": f.Height, "title": f.Title, "xlabel": f.Xlabel, "ylabel": f.Ylabel, "theme": f.Theme,
 	} {
 		query.Set(key, fmt.Sprint(value))
