@@ -8,7 +8,7 @@ var catalogue = []Example{
 		Title:   "A linear model by formula",
 		Summary: "Fuel economy of 32 cars against everything else known of them, from a table and one line.",
 		Lesson: []string{
-			"In the formula mpg ~ . the dot stands for every other column. mixwell writes a Stan program for it, which you can read on the fit's Model page, and names the coefficients after the columns.",
+			"In the formula mpg ~ . the dot stands for every other column. mixwell writes a Stan program for it, which you can read under Model and settings, and names the coefficients after the columns.",
 			"Start with the violins. Ten predictors are a lot for 32 cars, and heavy cars also have large engines, so nearly every interval covers zero. The second fit keeps weight alone, and its slope is sharp. Compare the two: the smaller model predicts about as well.",
 		},
 		Credit: "Motor Trend road tests of 1974, published by Henderson and Velleman (1981), Biometrics 37, 391–411, as R ships them in mtcars.",
@@ -62,7 +62,7 @@ var catalogue = []Example{
 		Summary: "Many households spend nothing. Taking those zeros at face value flattens the slope.",
 		Lesson: []string{
 			"Each household has a wish to spend that rises with income, but a wish below zero is recorded as zero. The term cens(lower = 0) tells the model that a zero means “zero or less”.",
-			"Look at Recovery for both fits. The censored model finds the true slope of 1.5. The plain regression converges just as well, and is confidently too flat.",
+			"Look at Recovery for both fits. The censored model's interval holds the true slope of 1.5. The plain regression converges just as well, and is confidently too flat.",
 		},
 		Credit: simulated,
 		Models: []Model{
@@ -130,8 +130,8 @@ var catalogue = []Example{
 		Title:   "GARCH: changing volatility",
 		Summary: "Returns in which wild days follow wild days.",
 		Lesson: []string{
-			"Today's variance is a constant omega, plus alpha times yesterday's squared shock, plus beta times yesterday's variance. Their sum, persistence, says how slowly a storm dies down.",
-			"The pairs plot shows omega and beta trading against each other: the data fix the long-run variance better than its parts. Under Checks, the predictive intervals widen and narrow with the volatility.",
+			"Today's variance is a constant omega, plus alpha times yesterday's squared shock, plus beta times yesterday's variance. The sum of alpha and beta, persistence, says how slowly a storm dies down.",
+			"The pairs plot shows omega and beta trading against each other: the data fix the long-run variance better than its parts. Under Predictive checks, along the data, the intervals widen and narrow with the volatility.",
 		},
 		Credit:  simulated,
 		Models:  []Model{{Name: "garch", program: "garch.stan", AdaptDelta: 0.9}},

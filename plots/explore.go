@@ -21,7 +21,7 @@ var exploreKinds = []Kind{
 	},
 	{
 		Name: "scatter", Title: "Scatter", Group: Explore, draw: drawScatter, Options: drawOptions(colorOption),
-		Help: "The draws of the first variable against each of the others. Drag over some draws to mark them in the other plots.",
+		Help: "The draws of the first variable against each of the others.",
 	},
 	{
 		Name: "correlation", Title: "Posterior correlations", Group: Explore, draw: drawCorrelations, Options: drawOptions(),

@@ -30,6 +30,16 @@ func (s *Server) showExample(c echo.Context) error {
 	return render(c, templates.Example(example, example.Requests(), c.QueryParams()["fits"]))
 }
 
+func (s *Server) sendExampleData(c echo.Context) error {
+	example, err := findExample(param(c, "example"))
+	if err != nil {
+		return err
+	}
+	data := example.Requests()[0].Data
+	attach(c, data.Name)
+	return c.Blob(http.StatusOK, echo.MIMEOctetStream, data.Content)
+}
+
 // runExample fits an example's models, and returns to its lesson with the fits beside it.
 func (s *Server) runExample(c echo.Context) error {
 	ctx := c.Request().Context()

@@ -56,13 +56,16 @@ func atScale[T ~float64](value, spread T) string {
 
 func magnitude(x float64) int { return int(math.Floor(math.Log10(math.Abs(x)))) }
 
-// whole shows a count, or a measure such as an ESS, with its thousands marked.
+// whole shows a count with its thousands marked.
 func whole[T ~float64 | ~int](value T) string {
 	if x := float64(value); !(math.Abs(x) < 1e15) {
 		return fixed(x, 0)
 	}
 	return humanize.Comma(int64(math.Round(float64(value))))
 }
+
+// effective shows an ESS, rounded down so that one just under a threshold does not seem to meet it.
+func effective(ess fitcore.Number) string { return whole(math.Floor(float64(ess))) }
 
 // counted is a count with its noun: "1 chain", "4,000 draws".
 func counted(n int, noun string) string { return english.Plural(n, noun, "") }
@@ -76,11 +79,8 @@ func seconds(s float64) string {
 	return fixed(s, 1) + " s"
 }
 
-// about is the line under a fit's name.
+// about follows the model in the line under a fit's name.
 func about(fit *fitcore.Fit) (parts []string) {
-	if fit.Title != "" {
-		parts = append(parts, fit.Title)
-	}
 	switch {
 	case fit.Length() == 0:
 	case fit.Settings.Algorithm.Approximate():

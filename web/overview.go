@@ -47,7 +47,7 @@ func (s *Server) showOverview(c echo.Context, fit *fitcore.Fit) error {
 	if err != nil {
 		return err
 	}
-	view.Estimates = summaryTable(fit, summary.Variables, statisticsNamed("median", "mad", "q2.5", "q97.5", "rhat", "ess_bulk", "ess_tail"), autoDigits)
+	view.Estimates = summaryTable(fit, summary.Variables, statisticsNamed("median", "mad", "q2.5", "q97.5", "rhat"), autoDigits)
 	if len(variables) > overviewRows {
 		view.More = fmt.Sprintf("These are %d of %s.", overviewRows, counted(len(variables), "parameter"))
 	}
@@ -93,8 +93,8 @@ func measures(d *fitcore.Diagnosis) (facts []templates.Fact) {
 	m := d.Measures
 	for _, fact := range []templates.Fact{
 		{Label: "Largest R-hat", Value: fixed(m.Rhat, 3)},
-		{Label: "Least bulk ESS", Value: whole(m.ESSBulk)},
-		{Label: "Least tail ESS", Value: whole(m.ESSTail)},
+		{Label: "Least bulk ESS", Value: effective(m.ESSBulk)},
+		{Label: "Least tail ESS", Value: effective(m.ESSTail)},
 		{Label: "Divergences", Value: whole(m.Divergences), Suspect: m.Divergences > 0},
 		{Label: "At the depth limit", Value: whole(m.TreeDepthHits)},
 		{Label: "Least E-BFMI", Value: fixed(m.EBFMI, 2)},

@@ -65,6 +65,7 @@ func routeTable() []route {
 		{method: get, path: "/examples", handle: (*Server).showExamples, label: "Examples"},
 		{method: get, path: "/examples/:example", handle: (*Server).showExample},
 		{method: post, path: "/examples/:example", handle: (*Server).runExample},
+		{method: get, path: "/examples/:example/data", handle: (*Server).sendExampleData},
 		{method: get, path: "/glossary", handle: (*Server).showGlossary, label: "Glossary", key: "g"},
 		{method: get, path: "/bin", handle: (*Server).showBin, form: true},
 		{method: post, path: "/bin/empty", handle: (*Server).emptyBin},
@@ -131,6 +132,7 @@ func onFit(handle func(*Server, echo.Context, *fitcore.Fit) error) handler {
 		}
 		templates.SiteOf(ctx).Fit = templates.FitHead{
 			Name:     fit.Name,
+			Title:    fit.Title,
 			About:    about(fit),
 			Caveat:   caveat(fit),
 			Contents: func() []templates.Section { return s.contents(c, fit) },

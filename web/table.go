@@ -46,7 +46,7 @@ func statisticCell(s report.Statistic, row summaryRow, chains, digits int) templ
 	case s.Key == "rhat":
 		return templates.Cell{Text: fixed(value, 3), Suspect: value > 1.01}
 	case s.Key == "ess_bulk" || s.Key == "ess_tail":
-		return templates.Cell{Text: whole(value), Suspect: value < fitcore.Number(100*chains)}
+		return templates.Cell{Text: effective(value), Suspect: value < fitcore.Number(100*chains)}
 	case digits != autoDigits:
 		return templates.Cell{Text: fixed(value, digits)}
 	case s.Key == "mcse_mean" || s.Key == "mcse_sd":

@@ -36,6 +36,9 @@ func (s *Server) showBadge(c echo.Context, fit *fitcore.Fit) error {
 			verdict = diagnosis.Verdict
 		}
 	}
+	if verdict == fitcore.VerdictOK && fit.Settings.Algorithm.Approximate() {
+		verdict = "" // there are no chains to have converged
+	}
 	return render(c, templates.Badge(fit.Info, verdict))
 }
 
