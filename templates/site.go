@@ -23,7 +23,8 @@ type Site struct {
 
 // FitHead is the heading and the table of contents of one fit's pages.
 type FitHead struct {
-	Name     string
+	// Title is the formula or the name of the program, and About what follows it.
+	Name, Title string
 	About    []string
 	// Caveat says what makes the draws less than a finished run, if anything does.
 	Caveat string

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -52,15 +51,8 @@ func BenchmarkFiftyBrowsers(b *testing.B) {
 	server := httptest.NewServer(s)
 	defer server.Close()
 	server.Client().Transport.(*http.Transport).MaxIdleConnsPerHost = browsers
-	ctx, stop := context.WithCancel(b.Context())
-	var worker sync.WaitGroup
-	defer worker.Wait()
-	defer stop()
-	worker.Go(func() {
-		if err := s.ws.Work(ctx, fitcore.WorkOptions{}); err != nil && ctx.Err() == nil {
-			b.Error(err)
-		}
-	})
+	ctx := b.Context()
+	work(b, s)
 
 	example, _ := examples.Find("workflow")
 	long := example.Requests()[1]

@@ -60,6 +60,8 @@ func routeTable() []route {
 		{method: get, path: "/new/program", handle: (*Server).showProgramForm, label: "Stan program", form: true},
 		{method: post, path: "/new/program", handle: (*Server).submitFit},
 		{method: post, path: "/new/call", handle: (*Server).callFunction},
+		{method: get, path: "/import", handle: (*Server).showImportForm, label: "Import", form: true},
+		{method: post, path: "/import", handle: (*Server).importFit},
 		{method: get, path: "/compare", handle: (*Server).showComparison, label: "Compare"},
 		{method: get, path: "/compare/plots/:kind", handle: (*Server).sendComparisonPlot},
 		{method: get, path: "/examples", handle: (*Server).showExamples, label: "Examples"},
@@ -115,6 +117,7 @@ func routeTable() []route {
 		{method: post, path: "/api" + fitRoute + "/rename", handle: (*Server).renameFit},
 		{method: post, path: "/api" + fitRoute + "/delete", handle: (*Server).deleteFit},
 		{method: get, path: "/api/compare", handle: (*Server).sendComparison},
+		{method: post, path: "/api/import", handle: (*Server).importFit},
 		{method: post, path: "/api/check", handle: (*Server).checkProgram},
 		{method: post, path: "/api/call", handle: (*Server).callFunction},
 	}, reportRoutes()...)

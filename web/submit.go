@@ -25,17 +25,24 @@ func (s *Server) submitFit(c echo.Context) error {
 	return s.goToFit(c, name)
 }
 
-// formRequest reads a program or a formula, its files and its settings. The
-// field "from" names a fit whose data serve if no others are given.
-func (s *Server) formRequest(c echo.Context) (r fitcore.Request, err error) {
+// formFiles reads the name and the files of a request.
+func formFiles(c echo.Context) (r fitcore.Request, err error) {
 	r.Name, r.Replace = strings.TrimSpace(c.FormValue("name")), c.FormValue("replace") == "1"
 	var programErr, dataErr, truthErr, initErr error
 	r.Program, programErr = formFile(c, "program", programName)
 	r.Data, dataErr = formFile(c, "data", "data")
 	r.Truth, truthErr = formFile(c, "truth", "known values")
 	r.Init, initErr = formFile(c, "init", "initial values")
-	r.Settings, err = formSettings(c)
-	if err := errors.Join(programErr, dataErr, truthErr, initErr, err); err != nil {
+	return r, errors.Join(programErr, dataErr, truthErr, initErr)
+}
+
+// formRequest reads a program or a formula, its files and its settings. The
+// field "from" names a fit whose data serve if no others are given.
+func (s *Server) formRequest(c echo.Context) (r fitcore.Request, err error) {
+	if r, err = formFiles(c); err != nil {
+		return r, err
+	}
+	if r.Settings, err = formSettings(c); err != nil {
 		return r, err
 	}
 	if formula := strings.TrimSpace(c.FormValue("formula")); formula != "" {
