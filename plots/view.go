@@ -145,33 +145,40 @@ func MainFirst(variables []fitcore.Variable) (ordered []fitcore.Variable, main i
 	return slices.Concat(tiers[:]...), len(tiers[0]) + len(tiers[1])
 }
 
-// pageOfVariables returns the variables that the options choose, one page of them.
-func (v *view) pageOfVariables(pages paging) ([]fitcore.Variable, error) {
+// DefaultOrder is MainFirst of the fit's parameters, worked out once. The slice is shared.
+func DefaultOrder(fit *fitcore.Fit) (ordered []fitcore.Variable, main int) {
 	type ordering struct {
 		variables []fitcore.Variable
 		main      int
 	}
-	all, err := fitcore.Memo(v.fit.Whole(), "default order of plots", func() (ordering, error) {
-		variables, main := MainFirst(v.fit.Parameters())
-		return ordering{variables, main}, nil
+	o, _ := fitcore.Memo(fit.Whole(), "default order", func() (o ordering, never error) {
+		o.variables, o.main = MainFirst(fit.Parameters())
+		return o, nil
 	})
-	size := min(max(all.main, pages.least), pages.usual)
+	return slices.Clip(o.variables), o.main
+}
+
+// pageOfVariables returns the variables that the options choose, one page of them.
+func (v *view) pageOfVariables(pages paging) ([]fitcore.Variable, error) {
+	all, main := DefaultOrder(v.fit)
+	var err error
+	size := min(max(main, pages.least), pages.usual)
 	if len(v.Variables) > 0 {
 		size = pages.most
-		all.variables, err = v.fit.Select(v.Variables...)
-	} else if len(all.variables) <= pages.usual {
+		all, err = v.fit.Select(v.Variables...)
+	} else if len(all) <= pages.usual {
 		size = pages.usual
 	}
 	if err != nil {
 		return nil, err
 	}
 	if v.only != nil {
-		all.variables = slices.DeleteFunc(slices.Clone(all.variables), func(variable fitcore.Variable) bool { return !v.only(variable.Name) })
+		all = slices.DeleteFunc(slices.Clone(all), func(variable fitcore.Variable) bool { return !v.only(variable.Name) })
 	}
-	if len(all.variables) == 0 {
+	if len(all) == 0 {
 		return nil, errors.New("none of the chosen variables can be shown in it: choose others")
 	}
-	return pageOf(v.sheet, all.variables, size, "variable"), nil
+	return pageOf(v.sheet, all, size, "variable"), nil
 }
 
 // chosen loads one page of the variables that the options choose.

@@ -194,7 +194,7 @@ func rowsToShow(fit *fitcore.Fit, kind string, query url.Values) int {
 		return most
 	}
 	// Unless asked for, long arrays stay out, as they do in plots.
-	if all, main := plots.MainFirst(fit.Parameters()); len(all) > most/2 {
+	if all, main := plots.DefaultOrder(fit); len(all) > most/2 {
 		return min(max(main, fewest), most)
 	}
 	return most

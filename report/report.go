@@ -127,7 +127,7 @@ func mixingQuery(fit *fitcore.Fit, diagnosis *fitcore.Diagnosis) string {
 	for _, finding := range diagnosis.Findings {
 		names = append(names, finding.Variables[:min(len(finding.Variables), shown/2)]...)
 	}
-	main, _ := plots.MainFirst(fit.Parameters())
+	main, _ := plots.DefaultOrder(fit)
 	for _, variable := range main[:min(len(main), shown)] {
 		names = append(names, variable.Name)
 	}

@@ -145,11 +145,10 @@ func Variables(fit *fitcore.Fit, query url.Values) ([]fitcore.Variable, error) {
 	if query.Get("variables") != "" {
 		return fit.Select(query["variables"]...)
 	}
-	variables := fit.Parameters()
+	variables, _ := plots.DefaultOrder(fit)
 	if query.Get("all") == "1" {
-		variables = slices.DeleteFunc(slices.Clone(fit.Variables()), func(v fitcore.Variable) bool { return v.Block == fitcore.Sampler })
+		variables, _ = plots.MainFirst(slices.DeleteFunc(slices.Clone(fit.Variables()), func(v fitcore.Variable) bool { return v.Block == fitcore.Sampler }))
 	}
-	variables, _ = plots.MainFirst(variables)
 	return variables, nil
 }
 

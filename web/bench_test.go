@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
+	"runtime"
 	"slices"
 	"sync"
 	"testing"
@@ -52,7 +53,9 @@ func BenchmarkFiftyBrowsers(b *testing.B) {
 	defer server.Close()
 	server.Client().Transport.(*http.Transport).MaxIdleConnsPerHost = browsers
 	ctx := b.Context()
-	work(b, s)
+	cores := runtime.GOMAXPROCS(0)
+	work(b, s, cores)
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores + SpareThreads))
 
 	example, _ := examples.Find("workflow")
 	long := example.Requests()[1]

@@ -23,7 +23,8 @@ const overviewRows = 16
 // quickToDiagnose reports whether a page can wait for the fit's verdict.
 func quickToDiagnose(fit *fitcore.Fit) bool {
 	draws := fit.Chains() * fit.Length()
-	return draws*len(fit.Parameters()) <= 2e6 && draws*len(fit.Stored()) <= 2e7
+	parameters, _ := plots.DefaultOrder(fit)
+	return draws*len(parameters) <= 2e6 && draws*len(fit.Stored()) <= 2e7
 }
 
 func (s *Server) showOverview(c echo.Context, fit *fitcore.Fit) error {
@@ -42,7 +43,7 @@ func (s *Server) showOverview(c echo.Context, fit *fitcore.Fit) error {
 		}
 		view.Verdict = &verdict
 	}
-	variables, _ := plots.MainFirst(fit.Parameters())
+	variables, _ := plots.DefaultOrder(fit)
 	summary, err := fit.SummaryOf(ctx, variables[:min(len(variables), overviewRows)])
 	if err != nil {
 		return err

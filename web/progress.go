@@ -71,7 +71,7 @@ func (s *Server) showLiveDraws(c echo.Context, fit *fitcore.Fit) error {
 	if fit.Length()+fit.WarmupLength() == 0 {
 		return render(c, templ.NopComponent)
 	}
-	variables, _ := plots.MainFirst(fit.Parameters())
+	variables, _ := plots.DefaultOrder(fit)
 	variables = variables[:min(len(variables), liveVariables)]
 	query := url.Values{"variables": names(variables)}
 	var table templates.TableView

@@ -23,6 +23,11 @@ import (
 // DefaultMaxUpload is the largest request that a server takes unless told otherwise.
 const DefaultMaxUpload = 2 << 30
 
+// SpareThreads is how far GOMAXPROCS should exceed the cores given to fits in a
+// process that also serves pages. With none to spare, a request waits for the Go
+// scheduler to preempt a chain at each of its steps.
+const SpareThreads = 2
+
 // Options configure a Server. The zero value serves on a free loopback port, with a random token.
 type Options struct {
 	// Addr is the HOST:PORT to listen on.

@@ -17,11 +17,11 @@ import (
 )
 
 // work runs the workspace's queue until the test ends.
-func work(t testing.TB, s *Server) {
+func work(t testing.TB, s *Server, cores int) {
 	var worker sync.WaitGroup
 	t.Cleanup(worker.Wait)
 	worker.Go(func() {
-		if err := s.ws.Work(t.Context(), fitcore.WorkOptions{}); err != nil && t.Context().Err() == nil {
+		if err := s.ws.Work(t.Context(), fitcore.WorkOptions{Cores: cores}); err != nil && t.Context().Err() == nil {
 			t.Error(err)
 		}
 	})
@@ -45,7 +45,7 @@ func meanAfter(t *testing.T, s *Server, submitted *httptest.ResponseRecorder, va
 func TestFitsBySubmission(t *testing.T) {
 	const tolerance = 0.05 // each posterior sd is under 0.5, so this is several Monte Carlo errors
 	s := newTestServer(t, Options{})
-	work(t, s)
+	work(t, s, 2)
 	program := "data { real y; }\r\nparameters { real mu; }\r\nmodel { y ~ normal(mu, 0.1); }\r\n"
 	if got := meanAfter(t, s, postForm(t, s, "/api/fits", "name", "a", "program", program, "data-text", `{"y": 3}`, "seed", "1"), "mu"); math.Abs(got-3) > tolerance {
 		t.Errorf("mu is %g, want 3", got)

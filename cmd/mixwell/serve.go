@@ -57,10 +57,6 @@ func (serveCommand) Help() string {
 	return example("mixwell serve --addr 127.0.0.1:8080 --no-open --read-only")
 }
 
-// spareThreads serve pages while the fits keep every core busy. With none, a
-// request waits for the Go scheduler to preempt a chain at each of its steps.
-const spareThreads = 2
-
 func (c *serveCommand) Run(a *app) error {
 	ws, err := a.workspace()
 	if err != nil {
@@ -70,7 +66,7 @@ func (c *serveCommand) Run(a *app) error {
 	if !c.ReadOnly && !c.NoWork {
 		options := c.options(a)
 		options.Cores = cmp.Or(options.Cores, runtime.GOMAXPROCS(0))
-		runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), options.Cores+spareThreads))
+		runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), options.Cores+web.SpareThreads))
 		group.Go(func() error { return ws.Work(ctx, options) })
 	}
 	options := web.Options{Addr: cmp.Or(c.Addr, usualAddress()), Token: c.Token, ReadOnly: c.ReadOnly, PublicURL: c.PublicURL, MaxUpload: c.MaxUpload << 20}
