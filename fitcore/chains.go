@@ -21,6 +21,8 @@ const (
 	// turnLength is how long a chain keeps a core that others wait for. Taking
 	// turns, all chains advance together, so that R-hat can be watched live.
 	turnLength = 40 * time.Millisecond
+	// mostInTurn bounds the chains that take turns, since each holds memory.
+	mostInTurn = 8
 	// A running chain shows its draws after firstShowing, and then each time its
 	// age has grown by a showingShare-th, so that a long run has few small tiles.
 	firstShowing = 400 * time.Millisecond
@@ -94,6 +96,7 @@ func (t *target) sample(ctx context.Context, settings Settings, cores cores, rec
 		}
 	})
 	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(max(cap(cores), mostInTurn))
 	for id := range settings.Chains {
 		c := &chain{target: t, layout: layout, settings: settings, rec: rec, id: id, core: core{cores: cores}, progress: begun}
 		group.Go(guarded(func() error { return c.run(ctx) }))

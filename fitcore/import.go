@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/mixwell/mixwell/internal/exchange"
-	"github.com/mixwell/mixwell/internal/stan/lower"
 	"github.com/mixwell/mixwell/internal/store"
 )
 
@@ -135,8 +134,8 @@ func (s *importSink) Declare(ctx context.Context, variables []Variable) error {
 }
 
 func checkVariables(variables []Variable) error {
-	if len(variables) > lower.MaxColumns {
-		return fmt.Errorf("there are %d variables, and the limit is %d", len(variables), lower.MaxColumns)
+	if err := checkVariableCount(len(variables)); err != nil {
+		return err
 	}
 	seen := make(map[string]bool, len(variables))
 	for i, v := range variables {

@@ -141,6 +141,13 @@ func bind(ctx context.Context, r Request, program *lower.Program, set data.Set) 
 	output := &cappedOutput{}
 	model, err := program.Bind(ctx, set, lower.Options{Seed: r.Settings.Seed, Print: output})
 	if err == nil {
+		count := 0
+		for _, v := range model.Variables() {
+			count += v.Size
+		}
+		err = checkVariableCount(count)
+	}
+	if err == nil {
 		err = model.Prepare(ctx)
 	}
 	if err != nil {

@@ -20,8 +20,16 @@ const (
 	MaxChains     = 1024          // chains
 	MaxIterations = 100_000_000   // of warm-up, and of sampling, in one chain
 	MaxDraws      = 20_000_000    // kept, in all chains together
+	MaxVariables  = 4_000_000     // scalars in one draw
 	MaxValues     = 4_000_000_000 // draws times variables, 32 GB
 )
+
+func checkVariableCount(count int) error {
+	if count > MaxVariables {
+		return fmt.Errorf("a draw would have %d variables, and the limit is %d; in a program, make working values local", count, MaxVariables)
+	}
+	return nil
+}
 
 // File is the content of a file, and the name that messages call it by.
 type File struct {

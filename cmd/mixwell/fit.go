@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/mixwell/mixwell/fitcore"
 )
@@ -107,11 +108,16 @@ func (a *app) fitInQueue(ws *fitcore.Workspace, r fitcore.Request, progress func
 		return nil, err
 	}
 	a.note("Queued %q. Ctrl-C stops the waiting, and `mixwell cancel` the fit.", name)
-	info, err := ws.Watch(a.ctx, name, func(info fitcore.Info) {
+	show := func(info fitcore.Info) {
 		if progress != nil && len(info.Progress.Chains) > 0 {
 			progress(info.Progress)
 		}
-	})
+	}
+	info, err := ws.Watch(a.ctx, name, show)
+	for err == nil && info.Status == fitcore.Interrupted { // another worker will take it up
+		time.Sleep(200 * time.Millisecond)
+		info, err = ws.Watch(a.ctx, info.Name, show)
+	}
 	if err != nil {
 		return nil, err
 	}

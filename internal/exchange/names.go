@@ -63,24 +63,32 @@ var (
 	stanName  = regexp.MustCompile(`^[A-Za-z]\w*(\[\d+(,\d+)*\])?(\.\d+(\[\d+(,\d+)*\])?)*(\.real|\.imag)?$`)
 	tupleSlot = regexp.MustCompile(`\.(\d)`)
 	brackets  = strings.NewReplacer("[", ".", ",", ".", "]", "")
-	notInName = regexp.MustCompile(`[^\pL\pN_]+`)
 )
 
 // toStanNames returns a distinct column for each name, in the form that readers
 // of CmdStan's files expect. What Stan could not have named gets underscores.
 func toStanNames(names []string) []string {
 	columns, taken := make([]string, len(names)), make(map[string]bool, len(names))
-	for i, name := range names {
-		if stanName.MatchString(name) {
-			columns[i] = brackets.Replace(tupleSlot.ReplaceAllString(name, ":$1"))
-			taken[columns[i]] = true
+	for first, end := 0, 0; first < len(names); first = end {
+		base, _ := draws.Split(names[first])
+		for end = first + 1; end < len(names) && strings.HasPrefix(names[end], base+"[") && base != names[first]; {
+			end++
+		}
+		if !wholeArray(names[first:end]) {
+			continue
+		}
+		for i := first; i < end; i++ {
+			if stanName.MatchString(names[i]) {
+				columns[i] = brackets.Replace(tupleSlot.ReplaceAllString(names[i], ":$1"))
+				taken[columns[i]] = true
+			}
 		}
 	}
 	for i, name := range names {
 		if columns[i] != "" {
 			continue
 		}
-		stem := strings.Trim(notInName.ReplaceAllString(name, "_"), "_")
+		stem := strings.Join(strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) }), "_")
 		if first, _ := utf8.DecodeRuneInString(stem); !unicode.IsLetter(first) {
 			stem = "v" + stem
 		}
@@ -91,6 +99,30 @@ func toStanNames(names []string) []string {
 		taken[columns[i]] = true
 	}
 	return columns
+}
+
+// wholeArray reports whether the names are a scalar, or all the elements of an
+// array with the first index running fastest. stansummary takes that for granted,
+// and would mislabel the elements of anything else.
+func wholeArray(names []string) bool {
+	base, last := draws.Split(names[len(names)-1])
+	if !stanName.MatchString(names[0]) || strings.Contains(names[0], ".") {
+		return true // not written as an array, or part of a tuple
+	}
+	indices := make([]int, len(last))
+	for flat, name := range names {
+		for d := range last {
+			size, err := strconv.Atoi(last[d])
+			if err != nil || size < 1 {
+				return false
+			}
+			indices[d], flat = flat%size+1, flat/size
+		}
+		if name != draws.Element(base, indices...) {
+			return false
+		}
+	}
+	return true
 }
 
 // Variable describes a column of draws made elsewhere, of which only the name

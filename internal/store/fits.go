@@ -52,12 +52,13 @@ func (s *Store) fits(ctx context.Context, condition string, args ...any) ([]Fit,
 		if err != nil {
 			return nil, err
 		}
-		if alive {
+		if _, unrecorded := s.unrecorded.Load(f.Run); alive && !(unrecorded && f.Status == Running) {
 			continue
 		}
 		fits[i].Status = Interrupted
 		// On a full disk this fails, and the next reader comes to the same conclusion.
-		err = change(ctx, s.db, `UPDATE fits SET status = 'interrupted', owner = '' WHERE id = $1 AND owner = $2`, f.ID, f.owner)
+		err = change(ctx, s.db, `UPDATE fits SET status = 'interrupted'
+			WHERE id = $1 AND owner = $2 AND status IN ('queued', 'running')`, f.ID, f.owner)
 		if errors.Is(err, ErrNotFound) { // it finished, or was taken up, in the meantime
 			return s.fits(ctx, condition, args...)
 		}
@@ -89,6 +90,9 @@ func (s *Store) ByID(ctx context.Context, id string) (Fit, error) {
 // sees until it is published. It returns the fit's ID.
 func (s *Store) Stage(ctx context.Context, info []byte, entries []Entry) (string, error) {
 	lease, err := s.Lease(ctx)
+	if err == nil {
+		err = s.purgeAbandoned(ctx)
+	}
 	if err != nil {
 		return "", err
 	}
@@ -169,23 +173,25 @@ func (s *Store) Purge(ctx context.Context, ids ...string) error {
 	return errors.Join(s.sweep(ctx), s.backend.settle(ctx))
 }
 
-// EmptyBin purges the deleted fits, and returns how many there were. It also
-// purges what killed processes had staged.
+// EmptyBin purges the deleted fits, and returns how many there were.
 func (s *Store) EmptyBin(ctx context.Context) (count int, err error) {
-	unlisted, err := s.fits(ctx, `shelf <> 'listed'`)
+	ids, err := collect(ctx, s.db, single[string], `SELECT id FROM fits WHERE shelf = 'bin'`)
 	if err != nil {
 		return 0, err
 	}
-	var ids []string
-	for _, f := range unlisted {
-		if f.Deleted != 0 {
-			count++
-		}
-		if f.Deleted != 0 || f.Status == Interrupted {
-			ids = append(ids, f.ID)
+	return len(ids), errors.Join(s.Purge(ctx, ids...), s.purgeAbandoned(ctx))
+}
+
+// purgeAbandoned removes what killed processes had staged.
+func (s *Store) purgeAbandoned(ctx context.Context) error {
+	staged, err := s.fits(ctx, `shelf = 'staged'`)
+	for i := 0; i < len(staged) && err == nil; i++ {
+		var alive bool
+		if alive, err = s.Alive(ctx, staged[i].owner); err == nil && !alive {
+			err = s.Purge(ctx, staged[i].ID)
 		}
 	}
-	return count, s.Purge(ctx, ids...)
+	return err
 }
 
 func (s *Store) sweep(ctx context.Context) error {

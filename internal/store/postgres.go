@@ -106,6 +106,8 @@ func (inlineTiles) write(content []byte) (int64, []byte, error) { return 0, cont
 
 func (inlineTiles) close() error { return nil }
 
+func (inlineTiles) discard() error { return nil }
+
 func (b postgresBackend) readTiles(ctx context.Context, t *Tiles, tiles []tile, first, count int, visit func(tile, []byte)) error {
 	chains, firstDraws := make([]int64, len(tiles)), make([]int64, len(tiles))
 	for i, tile := range tiles {

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"sync/atomic"
 )
 
 // ErrSuperseded means that a run's fit was purged or taken up by another
@@ -17,6 +18,8 @@ type Run struct {
 	store   *Store
 	fit, id string
 	tiles   tileWriter
+	// spoiled is set once some draws could not be saved.
+	spoiled atomic.Bool
 }
 
 // Begin starts an attempt at a queued or interrupted fit, and drops the draws
@@ -75,20 +78,26 @@ func (r *Run) Report(ctx context.Context, info, progress []byte) (cancel bool, e
 // they cannot be put there, it is marked failed.
 func (r *Run) Finish(ctx context.Context, status Status, info, progress []byte) error {
 	err := r.tiles.close()
-	if err != nil && status == Done {
-		status, err = Failed, fmt.Errorf("save the draws: %w", err)
+	if err != nil || r.spoiled.Load() {
+		// The disk is probably full. Dropping the draws makes room to say so.
+		status, err = Failed, errors.Join(err, r.tiles.discard())
+		_, dropping := r.store.db.ExecContext(ctx, `DELETE FROM tiles WHERE run = $1`, r.id)
+		err = errors.Join(err, dropping)
 	}
 	return errors.Join(err, r.end(ctx, status, info, progress))
 }
 
 func (r *Run) end(ctx context.Context, status Status, info, progress []byte) error {
-	err := change(ctx, r.store.db, `UPDATE fits SET status = $1, owner = '', info = $2, progress = $3
+	err := change(ctx, r.store.db, `UPDATE fits SET status = $1, info = $2, progress = $3
 		WHERE id = $4 AND run = $5 AND status IN ('running', 'interrupted')`, status, info, progress, r.fit, r.id)
 	if errors.Is(err, ErrNotFound) {
 		return ErrSuperseded
 	}
 	if err != nil {
-		return err
+		r.store.unrecorded.Store(r.id, true)
+		return fmt.Errorf("record the end of the fit: %w", err)
 	}
-	return r.store.backend.settle(ctx)
+	// The record stands either way; on a full disk it stays in the log for now.
+	_ = r.store.backend.settle(ctx)
+	return nil
 }

@@ -163,6 +163,8 @@ func (f *tileFile) write(content []byte) (address int64, inline []byte, err erro
 
 func (f *tileFile) close() error { return errors.Join(f.file.Sync(), f.file.Close()) }
 
+func (f *tileFile) discard() error { return remove(f.file.Name()) }
+
 func (b *sqliteBackend) readTiles(_ context.Context, t *Tiles, tiles []tile, first, count int, visit func(tile, []byte)) (err error) {
 	file, err := os.Open(filepath.Join(b.folder, drawsFolder, filepath.Base(t.run)))
 	if err != nil {

@@ -64,6 +64,8 @@ type Store struct {
 	mu      sync.Mutex
 	lease   string
 	release func() error
+	// unrecorded holds the runs of this process whose end could not be written down.
+	unrecorded sync.Map
 }
 
 // Open opens the PostgreSQL workspace at url or, if that is empty, the SQLite

@@ -39,6 +39,8 @@ type tileWriter interface {
 	// write returns the address of content, or else the bytes to put in its row.
 	write(content []byte) (address int64, inline []byte, err error)
 	close() error
+	// discard frees the space of a closed writer's tiles.
+	discard() error
 }
 
 // bytesOf views values as bytes. Every supported processor is little-endian.
@@ -103,6 +105,9 @@ func (a *Appender) Flush(ctx context.Context) error {
 			a.run.fit, a.run.id, a.phase, t.chain, t.firstDraw, t.height, t.width, address, inline)
 	}
 	if err != nil {
+		if ctx.Err() == nil {
+			a.run.spoiled.Store(true)
+		}
 		return fmt.Errorf("save the draws: %w", err)
 	}
 	return nil
