@@ -19,37 +19,37 @@ var (
 
 // checkOptions returns the options of a kind that holds data against its predictions.
 func checkOptions(more ...Option) []Option {
-	return append([]Option{observedOption, predictedOption, groupOption, priorCheckOption}, more...)
+	return append([]Option{observedOption, predictedOption, groupOption}, more...)
 }
 
 var predictiveKinds = []Kind{
 	{
-		Name: "coverage", Title: "Predictive intervals and the data", Group: Checks, draw: drawCoverage, Options: checkOptions(levelOption), applies: hasPredictions, ShowsData: true,
+		Name: "coverage", Title: "Predictive intervals and the data", Group: Checks, draw: drawCoverage, Options: checkOptions(priorCheckOption, levelOption), applies: hasPredictions, ShowsData: true,
 		Help: "The observations in the order of their predicted medians. About as many as the level says should lie in the ribbon, and the misses should be spread along it and on both sides.",
 	},
 	{
-		Name: "ppc-density", Title: "The data among replicated data", Group: Checks, draw: drawReplicatedDensities, Options: checkOptions(), applies: hasPredictions,
+		Name: "ppc-density", Title: "The data among replicated data", Group: Checks, draw: drawReplicatedDensities, Options: checkOptions(priorCheckOption), applies: hasPredictions,
 		Help: "The distribution of the data, and of data sets that the model simulates. The dark one should look like one of the others.",
 	},
 	{
-		Name: "ppc-ecdf", Title: "Cumulative distribution of the data and its replicates", Group: Checks, draw: drawReplicatedECDFs, Options: checkOptions(), applies: hasPredictions, ShowsData: true,
+		Name: "ppc-ecdf", Title: "Cumulative distribution of the data and its replicates", Group: Checks, draw: drawReplicatedECDFs, Options: checkOptions(priorCheckOption), applies: hasPredictions, ShowsData: true,
 		Help: "The share of values at or below each point, with no smoothing. The dark line should run within the bundle.",
 	},
 	{
 		Name: "ppc-stat", Title: "Test statistics", Group: Checks, draw: drawStatistics, applies: hasPredictions,
-		Options: checkOptions(Option{Key: "stat", Label: "Statistic", Type: "choice", Choices: statisticNames()}),
+		Options: checkOptions(priorCheckOption, Option{Key: "stat", Label: "Statistic", Type: "choice", Choices: statisticNames()}),
 		Help:    "A statistic of the data against its spread over simulated data sets; p is the share of those that exceed it. Near 0 or 1, the model misses that feature.",
 	},
 	{
-		Name: "ppc-intervals", Title: "Predictions along the data", Group: Checks, draw: drawPredictionsAlong, Options: checkOptions(xOption, levelOption), applies: hasPredictions, ShowsData: true,
+		Name: "ppc-intervals", Title: "Predictions along the data", Group: Checks, draw: drawPredictionsAlong, Options: checkOptions(priorCheckOption, xOption, levelOption), applies: hasPredictions, ShowsData: true,
 		Help: "The data and their predictive intervals, in row order or against a predictor. Runs of misses on one side show structure that the model lacks.",
 	},
 	{
-		Name: "ppc-residuals", Title: "Residuals", Group: Checks, draw: drawResiduals, Options: checkOptions(xOption), applies: hasPredictions, ShowsData: true,
+		Name: "ppc-residuals", Title: "Residuals", Group: Checks, draw: drawResiduals, Options: checkOptions(priorCheckOption, xOption), applies: hasPredictions, ShowsData: true,
 		Help: "Each observation less its predicted mean. The binned means should stay near zero: a curve asks for another term, a fan for a varying scale.",
 	},
 	{
-		Name: "ppc-rootogram", Title: "Rootogram", Group: Checks, draw: drawRootogram, Options: checkOptions(levelOption), applies: predictsCounts,
+		Name: "ppc-rootogram", Title: "Rootogram", Group: Checks, draw: drawRootogram, Options: checkOptions(priorCheckOption, levelOption), applies: predictsCounts,
 		Help: "How often each count occurs, on a square-root scale that shows the rare ones. A bar outside its interval, often the one at zero, is a count that the model gets wrong.",
 	},
 	{
@@ -57,7 +57,7 @@ var predictiveKinds = []Kind{
 		Help: "How much each observation sways the posterior. Above the line, its leave-one-out estimate is unreliable: look at those rows, and refit without them for an exact value.",
 	},
 	{
-		Name: "ppc-calibration", Title: "Calibration", Group: Checks, draw: drawCalibration, Options: checkOptions(levelOption), applies: predictsYesNo,
+		Name: "ppc-calibration", Title: "Calibration", Group: Checks, draw: drawCalibration, Options: checkOptions(priorCheckOption, levelOption), applies: predictsYesNo,
 		Help: "How often the outcome happened among cases with a similar predicted probability. The dots should follow the diagonal, inside the band.",
 	},
 }

@@ -22,6 +22,9 @@ func describeModel(ctx context.Context, fit *fitcore.Fit) (m model, err error) {
 	if m.program, err = fit.Program(ctx); err != nil {
 		return m, err
 	}
+	if fit.Formula != nil {
+		return m, m.describeFormula(ctx, fit)
+	}
 	set, err := fit.Data(ctx)
 	if err != nil {
 		return m, err
@@ -34,6 +37,22 @@ func describeModel(ctx context.Context, fit *fitcore.Fit) (m model, err error) {
 		}
 	}
 	return m, nil
+}
+
+func (m *model) describeFormula(ctx context.Context, fit *fitcore.Fit) error {
+	outline, err := fit.Outline(ctx)
+	if err != nil {
+		return err
+	}
+	m.facts = [][2]string{
+		{"Formula", fit.Formula.Text},
+		{"Family", fmt.Sprintf("%s, with the %s link", outline.Family, outline.Link)},
+		{"Data", fmt.Sprintf("%d rows of %s, using %s", outline.Rows, fit.DataName, strings.Join(append([]string{outline.Response}, outline.Predictors...), ", "))},
+	}
+	for _, prior := range outline.Priors {
+		m.priors = append(m.priors, prior.Name+" ~ "+prior.Prior)
+	}
+	return nil
 }
 
 // shape describes a value without giving it away, but for an integer, which is mostly a size.

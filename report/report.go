@@ -106,7 +106,7 @@ func newChapter(ctx context.Context, fit *fitcore.Fit, among int) (c chapter, er
 		return exhibits
 	}
 	c.estimates = usual(Pin{Table: true, Kind: "summary"}, Pin{Kind: "violin"}, Pin{Kind: "recovery"})
-	c.checks = usual(Pin{Kind: "ppc-density"}, Pin{Kind: "ppc-calibration"})
+	c.checks = usual(Pin{Kind: "ppc-density"}, Pin{Kind: "ppc-calibration"}, Pin{Kind: "calibration"})
 	if among == 1 {
 		c.checks = append(c.checks, usual(Pin{Kind: "ppc-stat", Query: "stat=mean,sd"}, Pin{Table: true, Kind: "loo"})...)
 	}

@@ -259,10 +259,12 @@ func comparisonTable(ctx context.Context, fits []*fitcore.Fit) (*Table, error) {
 		Note: "elpd_loo is the expected log predictive density of an observation left out, summed; higher is better.",
 	}
 	for _, m := range comparison.Models {
+		table.Reading = append(table.Reading, m.Reading)
 		table.Rows = append(table.Rows, []Cell{
 			{Text: m.Name}, tenths(m.ElpdLoo), tenths(m.ElpdDiff), tenths(m.SEDiff), tenths(m.PLoo),
 			fixed(float64(m.StackingWeight), 2), fixed(float64(m.Unreliable), 0).troubled(m.Unreliable > 0),
 		})
 	}
+	table.Reading = append(table.Reading, comparison.Notes...)
 	return table, nil
 }

@@ -17,7 +17,8 @@ import (
 // Table is a table of results, rounded and ready to be written in any format.
 type Table struct {
 	Title   string
-	Note    string // how to read it
+	Note    string   // how to read it
+	Reading []string // what it shows, in sentences
 	Columns []string
 	Rows    [][]Cell
 }

@@ -24,6 +24,7 @@ func reportRoutes() []route {
 	routes := []route{
 		{method: get, path: fitRoute + "/report", handle: onFit((*Server).showReportPage), section: resultsSection, label: "Report"},
 		{method: post, path: fitRoute + "/report", handle: onFit((*Server).arrangeReport)},
+		{method: get, path: fitRoute + "/export/:format", handle: onFit((*Server).sendExport)},
 		{method: get, path: fitRoute + "/present", handle: onFit((*Server).present)},
 	}
 	for _, base := range []string{fitRoute, "/compare"} {
@@ -62,6 +63,18 @@ func sendReport(c echo.Context, fits []*fitcore.Fit) error {
 	}
 	attach(c, fits[0].Name+" report.html")
 	return c.HTMLBlob(http.StatusOK, page.Bytes())
+}
+
+// sendExport streams the draws, which may be far larger than memory should hold.
+func (s *Server) sendExport(c echo.Context, fit *fitcore.Fit) error {
+	format := fitcore.ExportFormat(param(c, "format"))
+	attach(c, fit.Name+format.Extension())
+	c.Response().Header().Set(echo.HeaderContentType, echo.MIMEOctetStream)
+	err := fit.Export(c.Request().Context(), c.Response(), format, c.QueryParams()["variables"]...)
+	if err != nil && c.Response().Committed {
+		panic(http.ErrAbortHandler) // so that half a file does not pass for a whole one
+	}
+	return err
 }
 
 // sendTable answers with a table as a file, named as summary.tex is.

@@ -1,11 +1,9 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"net/url"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -106,7 +104,7 @@ func (c *plotCommand) Run(a *app) error {
 	if figure.Pages > 1 {
 		a.note("note: this is page %d of %d; choose with --variables or --page", figure.Page, figure.Pages)
 	}
-	return save(c.Output, func(w io.Writer) error { return figure.Write(w, format) })
+	return writeFile(c.Output, func(w io.Writer) error { return figure.Write(w, format) })
 }
 
 type tableCommand struct {
@@ -140,7 +138,7 @@ func (c *tableCommand) Run(a *app) error {
 	if c.Output == "" {
 		return table.Write(a.stdout, "md")
 	}
-	return save(c.Output, func(w io.Writer) error { return table.Write(w, format) })
+	return writeFile(c.Output, func(w io.Writer) error { return table.Write(w, format) })
 }
 
 type reportCommand struct {
@@ -161,7 +159,7 @@ func (c *reportCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	return save(c.Output, func(w io.Writer) error { return report.Write(a.ctx, w, c.Title, fits...) })
+	return writeFile(c.Output, func(w io.Writer) error { return report.Write(a.ctx, w, c.Title, fits...) })
 }
 
 func (a *app) fits(names []string) (fits []*fitcore.Fit, err error) {
@@ -174,13 +172,4 @@ func (a *app) fits(names []string) (fits []*fitcore.Fit, err error) {
 
 func extension(path string) string {
 	return strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))
-}
-
-// save makes the whole content before it opens the file, so that a failure leaves an earlier one intact.
-func save(path string, write func(io.Writer) error) error {
-	var content bytes.Buffer
-	if err := write(&content); err != nil {
-		return err
-	}
-	return os.WriteFile(path, content.Bytes(), 0o666)
 }

@@ -184,5 +184,5 @@ func (c *calibrateCommand) Run(a *app) error {
 		return err
 	}
 	figure := plots.DrawCalibration(a.ctx, result)
-	return save(c.Output, func(w io.Writer) error { return figure.Write(w, extension(c.Output)) })
+	return writeFile(c.Output, func(w io.Writer) error { return figure.Write(w, extension(c.Output)) })
 }
