@@ -99,6 +99,7 @@ func (s *studio) regression(name string, n, coefficients int, simulate, predict 
 	tau := s.column("tau", func(_, _ int) float64 { return math.Exp(0.6 + s.rng.NormFloat64()) })
 	columns := append(s.samplerColumns(tau), s.normal("mu", 4, 1), tau)
 	columns = append(columns, s.array("beta", coefficients)...)
+	s.rng = rand.New(rand.NewPCG(3, 4)) // so that fits can share their data
 	x := evenly(-2, 2, n)
 	s.rng.Shuffle(n, func(i, j int) { x[i], x[j] = x[j], x[i] })
 	y := mapped(x, simulate)
@@ -107,7 +108,7 @@ func (s *studio) regression(name string, n, coefficients int, simulate, predict 
 	}
 	for i := range n {
 		columns = append(columns, s.column(draws.Element("log_lik", i+1), func(_, _ int) float64 {
-			return -math.Pow(y[i]-x[i]+0.4*s.rng.NormFloat64(), 2) / 2
+			return -math.Pow(y[i]-x[i]+0.3*(predict(x[i])-x[i]), 2) / 2
 		}))
 	}
 	return s.fit(fitcore.Request{
