@@ -81,7 +81,6 @@ type Outline struct {
 	Priors     []Prior  `json:"priors"`
 	Notes      []string `json:"notes,omitempty"`
 	Warnings   []string `json:"warnings,omitempty"`
-	Program    string   `json:"-"`
 }
 
 // Outline checks the model against a table and describes it, without fitting it.
@@ -96,7 +95,7 @@ func (f *Formula) Outline(t *Table) (*Outline, error) {
 func outline(m *regress.Model) *Outline {
 	o := &Outline{
 		Response: m.Design.ResponseName, Family: m.Family.Name, Link: m.Link, Rows: m.Fitted.Len(), Terms: m.Design.Terms,
-		Predictors: m.Design.Predictors, Priors: m.Priors(), Notes: m.Notes, Warnings: m.Warnings, Program: m.Program(),
+		Predictors: m.Design.Predictors, Priors: m.Priors(), Notes: m.Notes, Warnings: m.Warnings,
 	}
 	for _, p := range m.Parameters {
 		if p.Class == regress.Intercept || p.Class == regress.Coefficient || p.Class == regress.SigmaCoefficient {

@@ -101,7 +101,8 @@ func translateFormula(_ context.Context, r Request) (*translation, error) {
 func translateModel(m *regress.Model, rows *regress.Rows) *translation {
 	n := rows.Len()
 	return &translation{
-		program: m.Program(), data: m.Data(rows), notes: m.Notes, warnings: m.Warnings, priors: m.Priors(), adaptDelta: m.AdaptDelta(),
+		program: m.Program(), data: m.Data(rows), notes: m.Notes, warnings: m.Warnings,
+		priors: m.Priors(), predictors: m.Design.Predictors, adaptDelta: m.AdaptDelta(),
 		arrange:  func(variables []Variable) []Variable { return reportedVariables(m, variables) },
 		onDemand: []array{{regress.LogLikName, n, false}, {regress.ReplicateName, n, m.Discrete()}, {regress.ExpectedName, n, false}},
 	}

@@ -53,6 +53,8 @@ type Details struct {
 	Formula *Formula `json:"formula,omitempty"`
 	// Priors are all those of a formula model, the defaults too.
 	Priors []Prior `json:"priors,omitempty"`
+	// Predictors are the columns that a formula's terms use.
+	Predictors []string `json:"predictors,omitempty"`
 	// DataName is the data file's name, and DataHash its SHA-256.
 	DataName string `json:"data_name,omitempty"`
 	DataHash string `json:"data_hash,omitempty"`

@@ -130,7 +130,7 @@ func prepareFormula(ctx context.Context, r Request) (*target, error) {
 	t.variables, t.onDemand = translated.arrange(t.variables), translated.onDemand
 	t.generated, t.notes = translated.program, append(translated.notes, t.notes...)
 	// The checker would warn only of how the program is written, which is not the user's doing.
-	t.warnings, t.priors, t.adaptDelta = translated.warnings, translated.priors, translated.adaptDelta
+	t.warnings, t.priors, t.predictors, t.adaptDelta = translated.warnings, translated.priors, translated.predictors, translated.adaptDelta
 	return t, nil
 }
 

@@ -16,9 +16,9 @@ type Regression struct {
 	Outline
 	// RSquared is the Bayesian R²: the share of the response's variance that the model explains.
 	RSquared VariableSummary `json:"r_squared"`
-	// Standardized has each coefficient per standard deviation of its column and,
-	// for gaussian, student and lognormal with the identity link, in standard deviations of the response.
+	// Standardized has the coefficients on the [StandardScale], whose unit is StandardUnit.
 	Standardized []VariableSummary `json:"standardized"`
+	StandardUnit string            `json:"standard_unit"`
 }
 
 // Outline describes the model of a formula fit.
@@ -42,38 +42,42 @@ func (f *Fit) Regression(ctx context.Context) (*Regression, error) {
 			return nil, err
 		}
 		r := &Regression{Outline: *outline(posterior.Model), RSquared: NewVariableSummary("R2", diag.Summarize(f.byChain(shares)))}
-		r.Program = ""
-		variables, columns, err := f.Standardized(ctx)
-		for i, chains := range columns {
-			r.Standardized = append(r.Standardized, NewVariableSummary(variables[i].Name, diag.Summarize(chains)))
+		scale := standardScale(posterior.Model)
+		r.StandardUnit = scale.Unit
+		for _, p := range posterior.Parameters {
+			if factor, ok := scale.Factors[p.Name]; ok {
+				r.Standardized = append(r.Standardized, NewVariableSummary(p.Name, diag.Summarize(f.byChain(posterior.Scaled(p, factor)))))
+			}
 		}
-		return r, err
+		return r, nil
 	})
 }
 
-// Standardized returns the coefficients of a formula fit, without intercepts, and
-// their draws on the scale of [Regression.Standardized].
-func (f *Fit) Standardized(ctx context.Context) (variables []Variable, columns [][][]float64, err error) {
+// StandardScale puts a formula's coefficients on one scale: the change in Unit
+// for one standard deviation of a coefficient's column.
+type StandardScale struct {
+	// Factors multiply the coefficients, by name. Intercepts have none.
+	Factors map[string]float64
+	Unit    string
+}
+
+// StandardScale returns the standardised scale of a formula fit.
+func (f *Fit) StandardScale(ctx context.Context) (StandardScale, error) {
 	m, err := f.regression(ctx)
 	if err != nil {
-		return nil, nil, err
+		return StandardScale{}, err
 	}
-	var factors []float64
+	return standardScale(m), nil
+}
+
+func standardScale(m *regress.Model) StandardScale {
+	scale := StandardScale{map[string]float64{}, m.StandardUnit()}
 	for _, p := range m.Parameters {
-		if v, ok := f.Variable(p.Name); ok && p.Standardize != 0 {
-			v.Lower, v.Upper = v.Lower*p.Standardize, v.Upper*p.Standardize
-			variables, factors = append(variables, v), append(factors, p.Standardize)
+		if p.Class == regress.Coefficient {
+			scale.Factors[p.Name] = p.Standardize
 		}
 	}
-	columns, err = f.DrawsOf(ctx, variables)
-	for i, chains := range columns {
-		for _, chain := range chains {
-			for s := range chain {
-				chain[s] *= factors[i]
-			}
-		}
-	}
-	return variables, columns, err
+	return scale
 }
 
 // Forecast holds a formula fit's predictions for new rows.
@@ -185,6 +189,8 @@ type Input struct {
 	Levels  []string
 	// Grouping means that it names groups, of which new rows may have new ones.
 	Grouping bool
+	// Text means that the column was fitted as categories.
+	Text bool
 }
 
 // Inputs lists the columns that a formula fit needs in order to predict.
@@ -197,7 +203,7 @@ func (f *Fit) Inputs(ctx context.Context) ([]Input, error) {
 	needed, grouping := m.Design.Inputs()
 	for _, name := range needed {
 		c := m.Design.Bound().Column(name).Subset(m.Design.Rows)
-		input := Input{Name: name, Typical: regress.Typical(c).Cell(0), Grouping: slices.Contains(grouping, name)}
+		input := Input{Name: name, Typical: regress.Typical(c).Cell(0), Grouping: slices.Contains(grouping, name), Text: c.Kind == table.Text}
 		if c.Kind != table.Number || input.Grouping {
 			input.Levels = c.AsText().Occurring()
 		}
@@ -251,6 +257,18 @@ func (f *Fit) GroupEffects(ctx context.Context) ([]GroupEffect, error) {
 		all = append(all, effect)
 	}
 	return all, nil
+}
+
+// EditableProgram is [Fit.Program], but for a formula it is that of [Fit.AsStan].
+func (f *Fit) EditableProgram(ctx context.Context) (string, error) {
+	if f.Formula == nil {
+		return f.Program(ctx)
+	}
+	m, err := f.regression(ctx)
+	if err != nil {
+		return "", err
+	}
+	return m.ProgramWithPredictions(), nil
 }
 
 // AsStan returns a formula fit as a request for a Stan program with JSON data,

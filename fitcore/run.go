@@ -88,6 +88,7 @@ type target struct {
 
 	generated       string // the Stan program of a formula
 	priors          []Prior
+	predictors      []string
 	adaptDelta      float64 // replaces the default target acceptance if it is higher
 	notes, warnings []string
 	output          *cappedOutput
@@ -107,7 +108,7 @@ func (t *target) run(ctx context.Context, settings Settings, cores cores, rec *r
 	}
 	rec.update(func(d *Details, _ *Progress) {
 		d.Kernels, d.Notes, d.Warnings = vec.Kernels(), slices.Clip(t.notes), t.warnings
-		d.Priors, d.Settings.AdaptDelta = t.priors, settings.AdaptDelta
+		d.Priors, d.Predictors, d.Settings.AdaptDelta = t.priors, t.predictors, settings.AdaptDelta
 	})
 	defer rec.update(func(d *Details, _ *Progress) { d.Output = t.output.String() })
 	if values := settings.Chains * settings.kept(settings.Draws) * len(t.variables); values > MaxValues {

@@ -9,11 +9,12 @@ import (
 
 // translation is a formula model as a Stan program and its data.
 type translation struct {
-	program  string
-	data     data.Set
-	notes    []string
-	warnings []string
-	priors   []Prior
+	program    string
+	data       data.Set
+	notes      []string
+	warnings   []string
+	priors     []Prior
+	predictors []string
 	// adaptDelta replaces the default target acceptance if it is higher.
 	adaptDelta float64
 	// arrange turns the program's variables into the fit's. It may rename them,

@@ -47,7 +47,8 @@ type Kind struct {
 type Option struct {
 	Key, Label string
 	// Type is switch, number, choice, text, lines (of text), variables (names
-	// and patterns), variable (one name) or data (the name of a data variable).
+	// and patterns), variable (one name), data (the name of a data variable) or
+	// predictor (one of a formula's).
 	Type    string
 	Default string
 	Choices []string
@@ -90,6 +91,7 @@ func Kinds() []Kind {
 		efficiencyKinds,
 		samplerKinds,
 		estimateKinds,
+		effectKinds,
 		exploreKinds,
 		predictiveKinds,
 		workflowKinds,

@@ -26,6 +26,8 @@ type view struct {
 	masks func() (marks, error)
 	// only, if set, limits the variables that chosen returns.
 	only func(name string) bool
+	// factors, if set, multiply the draws of the variables that they name.
+	factors map[string]float64
 	// observedLabel names the data, once loadChecks has found them.
 	observedLabel string
 }
@@ -231,6 +233,10 @@ func (v *view) series(name, transform string, chains [][]float64) (s *series, er
 	}
 	if s.transform != nil {
 		s.title, s.label = transform+"("+s.title+")", transform+"("+s.label+")"
+	} else if factor, ok := v.factors[name]; ok {
+		s.transform = func(x float64) float64 { return factor * x }
+	}
+	if s.transform != nil {
 		s.chains = mapped(s.chains, func(chain []float64) []float64 { return mapped(chain, s.transform) })
 	}
 	return s, nil

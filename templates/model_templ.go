@@ -62,7 +62,7 @@ func Model(v ModelView) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = editLink().Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = editLink(v.Info).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -56,6 +56,8 @@ func newControls(ctx context.Context, fit *fitcore.Fit, path string, query url.V
 			view.Notices = append(view.Notices, templates.Notice{Text: text, Undo: "Show all chains", Path: without("hide")})
 		case option.Key == "from" && (parsed.From != nil || parsed.To != nil):
 			view.Notices = append(view.Notices, templates.Notice{Text: "Only some iterations are shown.", Undo: "Zoom out", Path: without("from", "to")})
+		case option.Type == "predictor":
+			view.Options[i].Type, view.Options[i].Choices = "choice", fit.Predictors
 		case option.Type == "data":
 			view.Options[i].Choices = dataNames(ctx, fit, parsed)
 		}

@@ -29,7 +29,7 @@ func (s *Server) showProgramForm(c echo.Context) error {
 		if err != nil {
 			return err
 		}
-		if view.Program, err = fit.Program(ctx); err != nil {
+		if view.Program, err = fit.EditableProgram(ctx); err != nil {
 			return err
 		}
 		view.From, view.Name, view.Settings = fit.Name, fit.Name, fit.Settings

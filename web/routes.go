@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/labstack/echo/v4"
@@ -50,7 +51,7 @@ const (
 var sections = []string{resultsSection, diagnoseSection, checkSection, aboutSection}
 
 func routeTable() []route {
-	return append([]route{
+	return slices.Concat([]route{
 		{method: get, path: assetRoute, handle: (*Server).sendAsset},
 
 		// The workspace.
@@ -120,7 +121,7 @@ func routeTable() []route {
 		{method: post, path: "/api/import", handle: (*Server).importFit},
 		{method: post, path: "/api/check", handle: (*Server).checkProgram},
 		{method: post, path: "/api/call", handle: (*Server).callFunction},
-	}, reportRoutes()...)
+	}, formulaRoutes(), reportRoutes())
 }
 
 func always(context.Context, *fitcore.Fit) bool { return true }

@@ -52,6 +52,8 @@ type Server struct {
 	assets  assets
 	routes  []route
 	echo    *echo.Echo
+
+	lastTable lastTable
 }
 
 // New returns a server for the workspace. It submits fits; running them is the workers' job.

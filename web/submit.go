@@ -45,13 +45,13 @@ func (s *Server) formRequest(c echo.Context) (r fitcore.Request, err error) {
 	if r.Settings, err = formSettings(c); err != nil {
 		return r, err
 	}
-	if formula := strings.TrimSpace(c.FormValue("formula")); formula != "" {
-		r.Formula = &fitcore.Formula{Text: formula, Family: c.FormValue("family"), Link: c.FormValue("link")}
-		for line := range strings.Lines(strings.Join(c.Request().Form["prior"], "\n")) {
-			if line = strings.TrimSpace(line); line != "" {
-				r.Formula.Priors = append(r.Formula.Priors, line)
-			}
+	if id := c.FormValue("upload"); id != "" && !r.Data.Given() {
+		if r.Data, err = s.ws.Upload(c.Request().Context(), id); err != nil {
+			return r, err
 		}
+	}
+	if formula := formFormula(c); formula.Text != "" {
+		r.Formula = formula
 	} else if !r.Program.Given() {
 		return r, errors.New("there is nothing to fit: give a Stan program or a formula")
 	}

@@ -31,10 +31,13 @@ func textColumn(cells []string) *table.Column {
 // categories evaluates e as a factor. A text column with stray numbers is fine here.
 func (ev *evaluator) categories(e *expr) *table.Column {
 	var v value
-	if e.kind == nameExpr {
-		v = ev.lookUp(e)
-	} else {
+	switch c := ev.data.Column(e.text); {
+	case e.kind != nameExpr:
 		v = ev.vector(e)
+	case c != nil && ev.fitted.Column(e.text) != nil: // new rows may have words where the fitted ones had numbers
+		v = vector(c, false)
+	default:
+		v = ev.lookUp(e)
 	}
 	if v.constant {
 		refuse(e, "%s must be a column", e)

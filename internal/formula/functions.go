@@ -70,10 +70,15 @@ func init() {
 }
 
 // Functions lists the functions that a formula can call.
-func Functions() []string { return slices.Sorted(maps.Keys(functions)) }
+func Functions() []string {
+	return slices.Concat(slices.Sorted(maps.Keys(functions)), []string{"ar"}, slices.Sorted(maps.Keys(additionParameters)))
+}
 
 func (ev *evaluator) call(e *expr) value {
 	f, ok := functions[e.function()]
+	if !ok && slices.Contains(Functions(), e.text) {
+		panic(source.Errorf(e.span, "%s() cannot stand here", e.text).WithHint("write y | cens(lower = 0) + weights(w) ~ x, or y ~ x + ar(1)"))
+	}
 	if !ok {
 		panic(source.Errorf(e.span, "formulas have no function %q", e.text).
 			WithHint("the functions are %s", strings.Join(Functions(), ", ")).Suggest(e.text, Functions()))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -15,6 +16,9 @@ import (
 // ConditionalEffect is the expected response along one predictor, with the others
 // at typical values and the group effects at 0. A binomial response is per trial.
 type ConditionalEffect struct {
+	// Response names what is expected. Categorical means that single observations are categories or shares of trials.
+	Response    string
+	Categorical bool
 	// X holds the predictor's values, or positions in Levels if there are any.
 	X      []float64
 	Levels []string
@@ -24,6 +28,30 @@ type ConditionalEffect struct {
 	Held []string
 	// Points are the fitted rows, or an even sample of them.
 	Points []DataPoint
+}
+
+// Value spells the i-th of X.
+func (e *ConditionalEffect) Value(i int) string {
+	if e.Levels != nil {
+		return e.Levels[i]
+	}
+	return strconv.FormatFloat(e.X[i], 'g', 6, 64)
+}
+
+// describeExpected names the expected value of the response.
+func (m *Model) describeExpected() string {
+	switch name := m.Design.ResponseName; {
+	case m.Family == binomial:
+		return "Probability of success"
+	case m.Family == bernoulli && m.Categories != nil:
+		return "Probability that " + name + " is " + m.Categories[1]
+	case m.Family == bernoulli:
+		return "Probability of " + name
+	case m.Family == ordinal && m.Design.Response.Kind == table.Text:
+		return "Category of " + name + ", from 1"
+	default:
+		return name
+	}
 }
 
 // Curve holds a prediction for each X.
@@ -59,7 +87,7 @@ func (p *Posterior) ConditionalEffect(ctx context.Context, name, by string, leve
 	fitted := p.Design.Table().Subset(p.Fitted.Source)
 	x, second := fitted.Column(name), fitted.Column(by)
 	along, across := p.grid(fitted, x), (*table.Column)(nil)
-	e := &ConditionalEffect{X: along.Numbers, Curves: make([]Curve, 1)}
+	e := &ConditionalEffect{Response: p.describeExpected(), Categorical: slices.Contains([]*Family{bernoulli, binomial, ordinal}, p.Family), X: along.Numbers, Curves: make([]Curve, 1)}
 	if along.Kind != table.Number || p.takesOnlySeen(fitted, x) {
 		along = along.Subset(positions(min(along.Len(), mostLevels)))
 		e.X = nil

@@ -141,6 +141,19 @@ func (m *Model) declareParameters() {
 	m.declareGroups()
 }
 
+// StandardUnit names what a standardised coefficient is a change in.
+func (m *Model) StandardUnit() string {
+	switch name := m.Design.ResponseName; {
+	case m.Family == lognormal:
+		return "log(" + name + "), in standard deviations,"
+	case m.Family.hasSigma() && m.Link == "identity":
+		return name + ", in standard deviations,"
+	case m.Link == "identity":
+		return name
+	}
+	return "the linear predictor (" + m.Link + " scale)"
+}
+
 func (m *Model) scalePrior(y []float64) Prior {
 	if m.Family.hasSigma() {
 		return exponentialPrior(spread(y))

@@ -12,6 +12,7 @@ import (
 
 	"github.com/mixwell/mixwell/internal/graph"
 	"github.com/mixwell/mixwell/internal/table"
+	"github.com/mixwell/mixwell/internal/vec"
 )
 
 // Posterior is a model with draws of its parameters. It is safe for concurrent use.
@@ -50,6 +51,13 @@ func (m *Model) Posterior(draws [][]float64) *Posterior {
 }
 
 func (p *Posterior) of(parameter *Parameter) []float64 { return p.draws[parameter.index] }
+
+// Scaled returns the draws of a parameter times a factor.
+func (p *Posterior) Scaled(parameter *Parameter, factor float64) []float64 {
+	scaled := make([]float64, p.Size)
+	vec.Affine(scaled, p.of(parameter), factor, 0)
+	return scaled
+}
 
 func (p *Posterior) values(parameters []*Parameter, draw int) []float64 {
 	values := make([]float64, len(parameters))

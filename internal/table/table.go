@@ -76,6 +76,17 @@ func (t *Table) Subset(rows []int) *Table {
 	return out
 }
 
+// Single makes a column of one typed cell, which stays text if told to or if it is nothing else.
+func Single(name, cell string, text bool) *Column {
+	if x, ok := parseLogical(cell); ok && !text {
+		return &Column{Name: name, Kind: Logical, Numbers: []float64{x}}
+	}
+	if x, ok := ParseNumber(cell); ok && !text {
+		return &Column{Name: name, Kind: Number, Numbers: []float64{x}}
+	}
+	return &Column{Name: name, Kind: Text, Codes: []int32{0}, Levels: []string{cell}}
+}
+
 // Subset returns the given rows of the column. It keeps every level.
 func (c *Column) Subset(rows []int) *Column {
 	out := *c

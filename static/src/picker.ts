@@ -20,6 +20,17 @@ function splitLast(text: string): [before: string, last: string] {
   return [text.slice(0, start), text.slice(start).trim()];
 }
 
+/** Splits a formula around the name being typed at the caret, which may be in backticks. */
+function splitWord(input: HTMLInputElement): [before: string, word: string, after: string] {
+  const caret = input.selectionStart ?? input.value.length;
+  const head = input.value.slice(0, caret);
+  const quoted = head.split("`").length % 2 === 0;
+  const start = quoted ? head.lastIndexOf("`") : head.search(/(\p{L}[\p{L}\p{N}._]*)?$/u);
+  return [head.slice(0, start), head.slice(start), input.value.slice(caret).replace(/^[\p{L}\p{N}._]*/u, "")];
+}
+
+const takesWords = (input: HTMLElement): boolean => input.dataset.words !== undefined;
+
 function show(input: HTMLElement, open: boolean): void {
   if (!open) pending?.abort();
   listOf(input)?.toggleAttribute("hidden", !open);
@@ -32,6 +43,11 @@ async function search(input: HTMLInputElement, text: string): Promise<void> {
   pending = new AbortController();
   const url = new URL(input.dataset.search ?? "", location.href);
   url.searchParams.set("q", text);
+  if (takesWords(input)) {
+    for (const hidden of input.form?.querySelectorAll<HTMLInputElement>("input[type=hidden]") ?? []) {
+      url.searchParams.set(hidden.name, hidden.value);
+    }
+  }
   const list = listOf(input);
   // A search that was overtaken or failed leaves the field usable as plain text.
   const options = await fetch(url, { signal: pending.signal })
@@ -44,6 +60,15 @@ async function search(input: HTMLInputElement, text: string): Promise<void> {
 }
 
 function choose(input: HTMLInputElement, option: HTMLElement): void {
+  if (takesWords(input)) {
+    const [before, , after] = splitWord(input);
+    const head = before + option.dataset.value;
+    input.value = head + after;
+    input.setSelectionRange(head.length, head.length);
+    input.dispatchEvent(new Event("input", { bubbles: true }));
+    show(input, false);
+    return;
+  }
   const [before] = splitLast(input.value);
   input.value = (input.dataset.single === undefined ? before : "") + option.dataset.value;
   show(input, false);
@@ -64,9 +89,11 @@ export function enablePickers(): void {
   const field = "input[data-search]";
   delegate("input", field, (_, match) => {
     const input = match as HTMLInputElement;
-    search(input, splitLast(input.value)[1]);
+    const [, text] = takesWords(input) ? splitWord(input) : splitLast(input.value);
+    if (text === "" && takesWords(input)) show(input, false);
+    else search(input, text);
   });
-  delegate("click", field, (_, input) => search(input as HTMLInputElement, ""));
+  delegate("click", `${field}:not([data-words])`, (_, input) => search(input as HTMLInputElement, ""));
   delegate("focusout", field, (_, input) => show(input, false));
   delegate("keydown", field, (event, match) => {
     const input = match as HTMLInputElement;
