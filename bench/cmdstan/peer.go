@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/mixwell/mixwell/fitcore"
 )
@@ -54,8 +55,10 @@ func (o options) measureCmdStan(ctx context.Context, m *model) (*result, error) 
 		files = append(files, m.path(name))
 	}
 	command := []string{filepath.Join(o.cmdstan, "bin", "stansummary")}
-	for _, name := range m.parameterNames() {
-		command = append(command, "--include_param", name)
+	for _, name := range m.Columns() {
+		if base, _, _ := strings.Cut(name, "["); slices.Contains(m.parameterNames(), base) {
+			command = append(command, "--include_param", name)
+		}
 	}
 	summarising, err := execute(ctx, nil, append(command, files...)...)
 	if err != nil {

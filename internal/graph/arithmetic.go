@@ -93,6 +93,8 @@ func init() {
 	}
 	table[opSquare] = Unary("square", func(x float64) float64 { return x * x }, vec.Square,
 		func(b *Builder, x, _ Real) Real { return b.Scale(2, x) })
+	table[opMul].Total = vec.Dot
+	table[opSquare].Total = func(x, _ []float64) float64 { return vec.Dot(x, x) }
 	table[opSqrt] = Unary("sqrt", math.Sqrt, vec.Sqrt, func(b *Builder, _, root Real) Real { return b.Div(Const(0.5), root) })
 	table[opAbs] = Unary("abs", math.Abs, vec.Abs, func(b *Builder, x, _ Real) Real { return b.Sign(x) })
 	table[opSign] = Unary("sign", func(x float64) float64 { return truth(x > 0) - truth(x < 0) }, nil, nil)

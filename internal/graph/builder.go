@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"runtime/debug"
 	"slices"
 )
 
@@ -37,7 +38,8 @@ type Env struct {
 
 // Builder records a computation. It is not safe for concurrent use.
 type Builder struct {
-	nodes     []node
+	pages     []*[1 << pageBits]node
+	size      int // the number of nodes
 	constants []float64
 	terms     []ref     // the operands of linear nodes
 	weights   []float64 // their coefficients
@@ -64,7 +66,7 @@ func newBuilder(env Env, eager bool, passes Passes) *Builder {
 
 // reset empties an eager builder, keeping its memory.
 func (b *Builder) reset() {
-	b.nodes, b.values, b.constants = b.nodes[:0], b.values[:0], b.constants[:1]
+	b.size, b.values, b.constants = 0, b.values[:0], b.constants[:1]
 	b.terms, b.weights, b.calls = b.terms[:0], b.weights[:0], b.calls[:0]
 }
 
@@ -135,12 +137,26 @@ func (b *Builder) record(n node, value float64) Real {
 }
 
 func (b *Builder) push(n node) ref {
-	if len(b.nodes) == cap(b.nodes) {
-		b.checkSize(len(b.nodes), MaxNodes, "operations")
-		b.nodes = doubled(b.nodes, 1)
+	if b.size>>pageBits == len(b.pages) {
+		b.checkSize(b.size, MaxNodes, "operations")
+		b.pages = append(b.pages, new([1 << pageBits]node))
 	}
-	b.nodes = append(b.nodes, n)
-	return ref(len(b.nodes) - 1)
+	b.size++
+	*b.node(ref(b.size - 1)) = n
+	return ref(b.size - 1)
+}
+
+// Nodes are kept in pages, so that a large graph is never copied as it grows.
+const pageBits = 9
+
+func (b *Builder) node(id ref) *node { return &b.pages[id>>pageBits][id&(1<<pageBits-1)] }
+
+// collectGarbage frees what one stage of a large compilation left behind before
+// the next allocates as much again. A graph holds few pointers, so it is quick.
+func (b *Builder) collectGarbage() {
+	if !b.eager && b.size+len(b.terms) > 1<<20 {
+		debug.FreeOSMemory()
+	}
 }
 
 // doubled makes room for n more elements. append alone grows large slices by a
@@ -172,7 +188,7 @@ func (b *Builder) real(r ref) Real {
 
 // operands calls visit for each node that the node id reads.
 func (b *Builder) operands(id ref, visit func(ref)) {
-	n := &b.nodes[id]
+	n := b.node(id)
 	switch n.op {
 	case opInput:
 	case opLinear:
@@ -198,7 +214,7 @@ func (b *Builder) operands(id ref, visit func(ref)) {
 // countUses returns, for each node, how often the roots, the effects and the
 // nodes that they need read it. A count of 0 marks a dead node.
 func (b *Builder) countUses(roots []Real) []int32 {
-	uses := make([]int32, len(b.nodes))
+	uses := make([]int32, b.size)
 	use := func(id ref) { uses[id]++ }
 	for _, r := range roots {
 		if !r.Known() {
@@ -208,7 +224,7 @@ func (b *Builder) countUses(roots []Real) []int32 {
 	for _, e := range b.effects {
 		use(e)
 	}
-	for id := len(b.nodes) - 1; id >= 0; id-- {
+	for id := b.size - 1; id >= 0; id-- {
 		if uses[id] > 0 {
 			b.operands(ref(id), use)
 		}

@@ -68,7 +68,7 @@ func (b *Builder) call(c call, canFail bool) []Real {
 	}
 	if c.key != "" && b.passes&Share != 0 {
 		for _, id := range b.callIndex[hash] {
-			old := &b.calls[b.nodes[id].args[0]]
+			old := &b.calls[b.node(id).args[0]]
 			if old.key == c.key && old.outputs == c.outputs && old.guard == c.guard && slices.EqualFunc(old.in, c.in, slices.Equal) {
 				return results(id, c.outputs)
 			}
@@ -76,7 +76,7 @@ func (b *Builder) call(c call, canFail bool) []Real {
 		if b.callIndex == nil {
 			b.callIndex = map[uint64][]ref{}
 		}
-		b.callIndex[hash] = append(b.callIndex[hash], ref(len(b.nodes)))
+		b.callIndex[hash] = append(b.callIndex[hash], ref(b.size))
 	}
 	id := b.pushCall(c, b.classes.site)
 	if canFail {

@@ -76,7 +76,7 @@ func (b *Builder) Require(condition Real, function, problem string) {
 // be computed. Overflow within the sum goes unnamed; it makes the result
 // non-finite all the same.
 func (b *Builder) checkSources(id ref, flag uint16, r *rule, depth int) {
-	n := &b.nodes[id]
+	n := b.node(id)
 	if n.flags&(flag|flagFinite) != 0 {
 		return
 	}
@@ -115,7 +115,7 @@ func (b *Builder) check(x Real, r *rule) {
 	index := b.ruleRef(r)
 	if !x.Known() {
 		equal := func(id ref) bool {
-			n := &b.nodes[id]
+			n := b.node(id)
 			return n.op == opCheck && n.args[0] == x.id() && n.args[1] == index
 		}
 		if b.existing(x.id(), func() uint64 { return mix(x.bits, uint64(index)) }, equal) != 0 {
@@ -125,7 +125,7 @@ func (b *Builder) check(x Real, r *rule) {
 	n := node{op: opCheck, args: [3]ref{b.ref(x), index}}
 	key := classKey{site: b.classes.site, op: opCheck, args: [3]int32{int32(index)}}
 	if !x.Known() {
-		key.args[1] = b.nodes[x.id()].class
+		key.args[1] = b.node(x.id()).class
 	}
 	n.class = b.classes.find(key, 0)
 	b.effects = append(doubled(b.effects, 1), b.push(n))

@@ -42,7 +42,7 @@ func (b *Builder) classOf(op Op, args [3]ref) int32 {
 		if a < 0 {
 			continue
 		}
-		id := b.nodes[a].class
+		id := b.node(a).class
 		switch c := &t.all[id]; {
 		case c.site == t.site && c.depth < maxClassDepth:
 			key.args[i], depth = id, max(depth, c.depth+1)
@@ -78,8 +78,8 @@ func (b *Builder) Label(xs []Real) {
 	}
 	class := b.classes.find(classKey{site: b.classes.site, op: opInput}, 0)
 	for _, x := range xs {
-		if !x.Known() && b.nodes[x.id()].op == opInput {
-			b.nodes[x.id()].class = class
+		if !x.Known() && b.node(x.id()).op == opInput {
+			b.node(x.id()).class = class
 		}
 	}
 }

@@ -7,7 +7,9 @@ func (b *Builder) simplify(y Real) Real {
 	if b.eager || y.Known() {
 		return y
 	}
+	b.collectGarbage()
 	b.collect([]Real{y}, false)
+	b.collectGarbage()
 	if b.passes&Factor != 0 {
 		defer b.Restore(b.Within(One))
 		defer b.At(b.classes.site)
@@ -69,11 +71,11 @@ func (b *Builder) collect(roots []Real, exact bool) {
 	}
 	uses := b.countUses(roots)
 	var stack, inner []weighted
-	for id := ref(len(b.nodes) - 1); id >= 0; id-- {
+	for id := ref(b.size - 1); id >= 0; id-- {
 		if uses[id] == 0 {
 			continue
 		}
-		n := &b.nodes[id]
+		n := b.node(id)
 		if n.op == opLinear && !b.mayAbsorb(n) {
 			continue
 		}
@@ -87,7 +89,7 @@ func (b *Builder) collect(roots []Real, exact bool) {
 			top := stack[len(stack)-1]
 			stack = stack[:len(stack)-1]
 			var shift float64
-			if child := &b.nodes[top.id]; uses[top.id] == 1 || child.op != opLinear || child.args[2] == 1 {
+			if child := b.node(top.id); uses[top.id] == 1 || child.op != opLinear || child.args[2] == 1 {
 				inner, shift, ok = b.affine(child, exact, inner[:0])
 			} else {
 				ok = false
@@ -115,7 +117,7 @@ func (b *Builder) collect(roots []Real, exact bool) {
 func (b *Builder) mayAbsorb(n *node) bool {
 	terms, _ := b.linearTerms(n)
 	for _, t := range terms {
-		switch child := &b.nodes[t]; child.op {
+		switch child := b.node(t); child.op {
 		case opLinear, opAdd, opSub:
 			return true
 		case opMul, opDiv:

@@ -10,7 +10,7 @@ func (p *planner) vectorizes(n int) bool { return n >= 3 && p.passes&Vectorize !
 
 // emitElementwise adds a group whose operation is a row of the table.
 func (p *planner) emitElementwise(dst view, group []ref) {
-	op, n := p.nodes[group[0]].op, len(group)
+	op, n := p.node(group[0]).op, len(group)
 	d := &table[op]
 	if p.vectorizes(n) {
 		var layouts [3]layout
@@ -32,13 +32,13 @@ func (p *planner) emitElementwise(dst view, group []ref) {
 		}
 	}
 	for i, id := range group {
-		args := p.nodes[id].args
+		args := p.node(id).args
 		p.emitScalar(op, dst.at+int32(i), p.placeOf(args[0]), p.placeOf(args[1]), p.placeOf(args[2]))
 	}
 }
 
 func (p *planner) emitKernel(dst view, group []ref, layouts [3]layout) {
-	first, n := &p.nodes[group[0]], len(group)
+	first, n := p.node(group[0]), len(group)
 	d := table[first.op]
 	cost := passCost(n) * tapeCost(first.op)
 	if same := slices.Index(layouts[:2], allSame); first.op == opMul && same >= 0 {
@@ -76,14 +76,26 @@ func (p *planner) emitKernel(dst view, group []ref, layouts [3]layout) {
 	})
 }
 
+// emitTotal adds the sum of a group, in the place of its first member.
+func (p *planner) emitTotal(group []ref) view {
+	dst, total := p.allocate(1), table[p.node(group[0]).op].Total
+	first, second := p.array(p.argument(group, 0)), p.array(p.argument(group, 1))
+	p.add(2*passCost(len(group)), func(m *machine) func() {
+		out, x, y := &m.memory[dst.at], m.slice(first), m.slice(second)
+		return func() { *out = total(x, y) }
+	})
+	p.place[group[0]] = dst.at
+	return dst
+}
+
 // emitChecks adds checks of one rule. The order of the nodes tells which failure
 // the program would have met first.
 func (p *planner) emitChecks(group []ref) {
-	first := &p.nodes[group[0]]
+	first := p.node(group[0])
 	c := &plannedCheck{rule: p.rules[first.args[1]], site: p.classes.all[first.class].site}
 	if !p.vectorizes(len(group)) || len(group) < minRun {
 		for _, id := range group {
-			p.emitCheck(c, id, p.placeOf(p.nodes[id].args[0]))
+			p.emitCheck(c, id, p.placeOf(p.node(id).args[0]))
 		}
 		return
 	}
@@ -115,7 +127,7 @@ func (p *planner) emitCalls(group []ref) view {
 }
 
 func (p *planner) emitCall(dst view, id ref) {
-	index, site := p.nodes[id].args[0], p.classes.all[p.nodes[id].class].site
+	index, site := p.node(id).args[0], p.classes.all[p.node(id).class].site
 	c := p.Builder.calls[index]
 	guard, operands, active := p.placeReals([]Real{c.guard})[0], make([]view, len(c.in)), make([]int, len(c.in))
 	cost := 4 * passCost(c.outputs)

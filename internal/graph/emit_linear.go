@@ -10,9 +10,9 @@ import (
 // emitLinear adds a group of sums: a matrix product, taken column by column if
 // its rows are many and alike, and otherwise row by row.
 func (p *planner) emitLinear(dst view, group []ref) {
-	first, _ := p.linearTerms(&p.nodes[group[0]])
+	first, _ := p.linearTerms(p.node(group[0]))
 	n, k := len(group), len(first)
-	if p.vectorizes(n) && !slices.ContainsFunc(group, func(id ref) bool { return int(p.nodes[id].args[2]) != k }) {
+	if p.vectorizes(n) && !slices.ContainsFunc(group, func(id ref) bool { return int(p.node(id).args[2]) != k }) {
 		byRow := min(scalarCost*float64(n*k), sparseRowsCost(n, n*k))
 		if _, cost := p.operandLayout(first); k >= minRun && cost < gatherCost*float64(k)/2+stepCost {
 			byRow = float64(n) * (passCost(k) - stepCost/2)
@@ -39,7 +39,7 @@ func sparseRowsCost(rows, terms int) float64 {
 func (p *planner) termColumn(group []ref, j int) []ref {
 	p.column = p.column[:0]
 	for _, id := range group {
-		p.column = append(p.column, p.terms[int(p.nodes[id].args[1])+j])
+		p.column = append(p.column, p.terms[int(p.node(id).args[1])+j])
 	}
 	return p.column
 }
@@ -56,7 +56,7 @@ func varies(n int, at func(i int) float64) bool {
 
 func (p *planner) emitColumns(dst view, group []ref, k int) {
 	n := len(group)
-	constant := func(i int) float64 { return p.constants[^p.nodes[group[i]].args[0]] }
+	constant := func(i int) float64 { return p.constants[^p.node(group[i]).args[0]] }
 	base, shift := view{}, constant(0)
 	if varies(n, constant) {
 		base, shift = p.constantVector(n, constant), 0
@@ -65,7 +65,7 @@ func (p *planner) emitColumns(dst view, group []ref, k int) {
 	var scales []int32     // where the number that multiplies each column is
 	var products [][2]view // columns in which both factors vary
 	for j := range k {
-		weight := func(i int) float64 { return p.weights[int(p.nodes[group[i]].args[1])+j] }
+		weight := func(i int) float64 { return p.weights[int(p.node(group[i]).args[1])+j] }
 		switch terms := p.termColumn(group, j); {
 		case uniform(terms):
 			columns, scales = append(columns, p.constantVector(n, weight)), append(scales, p.place[terms[0]])
@@ -136,7 +136,7 @@ func (p *planner) emitRows(dst view, group []ref) {
 	byStretch := map[[2]int32]*dots{}
 	var all []term
 	for i, id := range group {
-		terms, weights := p.linearTerms(&p.nodes[id])
+		terms, weights := p.linearTerms(p.node(id))
 		all = all[:0]
 		for j, t := range terms {
 			all = append(all, term{p.place[t], weights[j]})
@@ -185,14 +185,14 @@ func (p *planner) emitRows(dst view, group []ref) {
 		return
 	}
 	for i, row := range rows {
-		p.emitScalarSum(dst.at+int32(i), p.constants[^p.nodes[group[i]].args[0]], row)
+		p.emitScalarSum(dst.at+int32(i), p.constants[^p.node(group[i]).args[0]], row)
 	}
 }
 
 // uniformStart reports whether the first and last sums begin at the same term,
 // as the rows of a dense product do.
 func uniformStart(p *planner, group []ref) bool {
-	return p.terms[p.nodes[group[0]].args[1]] == p.terms[p.nodes[group[len(group)-1]].args[1]]
+	return p.terms[p.node(group[0]).args[1]] == p.terms[p.node(group[len(group)-1]).args[1]]
 }
 
 func (p *planner) emitSum(x view) int32 {
@@ -209,7 +209,7 @@ func (p *planner) emitSparse(dst view, group []ref, rows [][]term) {
 	var places []int32
 	var weights []float64
 	for i, row := range rows {
-		if constant := p.constants[^p.nodes[group[i]].args[0]]; constant != 0 {
+		if constant := p.constants[^p.node(group[i]).args[0]]; constant != 0 {
 			row = append(row, term{p.placeConstant(1), constant})
 		}
 		for _, t := range row {

@@ -100,7 +100,7 @@ func (f *factoring) offer(id ref, weight float64, bracket int32) {
 
 // expand takes a node apart, if it has a form that gains by it.
 func (f *factoring) expand(id ref, p pendingTerm) bool {
-	n, g := f.nodes[id], f.brackets[p.bracket]
+	n, g := *f.node(id), f.brackets[p.bracket]
 	f.At(f.classes.all[n.class].site)
 	switch n.op {
 	case opLinear:
@@ -124,7 +124,7 @@ func (f *factoring) expand(id ref, p pendingTerm) bool {
 	case opSquare:
 		base, weight, factor := n.args[0], p.weight, g.factor
 		for f.uses[base] == 1 {
-			inner := f.nodes[base]
+			inner := *f.node(base)
 			if inner.op == opLinear && inner.args[2] == 1 && inner.args[0] == zeroRef {
 				scale := f.weights[inner.args[1]]
 				if !PositiveFinite.Contains(scale * scale) {
@@ -166,9 +166,9 @@ func (f *factoring) split(n *node) (rest ref, shared Real, ok bool) {
 }
 
 func (f *factoring) isLongSum(id ref) bool {
-	n := &f.nodes[id]
+	n := f.node(id)
 	if n.op == opLinear && n.args[2] == 1 {
-		n = &f.nodes[f.terms[n.args[1]]]
+		n = f.node(f.terms[n.args[1]])
 	}
 	return n.op == opLinear && n.args[2] >= widelyUsed
 }

@@ -6,6 +6,7 @@ import "slices"
 type adjoints struct {
 	first    []int32 // by node; 0 is the empty list
 	summands []summand
+	free     int32 // summands that have been added up, for reuse
 }
 
 // scaled is weight·factor. Keeping the weight apart folds the constants of the
@@ -34,14 +35,18 @@ func (b *Builder) accumulate(id ref, s scaled) {
 			return
 		}
 	}
-	a.first[id] = int32(len(a.summands))
-	a.summands = append(doubled(a.summands, 1), entry)
+	at := a.free
+	if at == 0 {
+		at, a.summands = int32(len(a.summands)), append(doubled(a.summands, 1), summand{})
+	}
+	a.free, a.first[id], a.summands[at] = a.summands[at].next, at, entry
 }
 
 // adjoint adds up the summands of a node's adjoint.
 func (b *Builder) adjoint(id ref) scaled {
 	a := &b.adjoints
 	if s := a.summands[a.first[id]]; s.next == 0 && s.factor >= 0 && a.first[id] != 0 {
+		a.summands[a.first[id]].next, a.free = a.free, a.first[id]
 		return scaled{s.weight, nodeReal(s.factor)}
 	}
 	start, constant := len(b.terms), 0.0
@@ -78,12 +83,13 @@ func (b *Builder) Gradient(y Real, wrt []Real) (Real, []Real) {
 	defer b.Restore(b.Within(One))
 	defer b.At(b.classes.site)
 
+	b.collectGarbage()
 	a := &b.adjoints
-	a.first = append(a.first[:0], make([]int32, len(b.nodes))...)
-	a.summands = append(a.summands[:0], summand{})
+	a.first = append(a.first[:0], make([]int32, b.size)...)
+	a.summands, a.free = append(a.summands[:0], summand{}), 0
 	b.accumulate(y.id(), scaled{1, One})
 	for id := y.id(); id >= 0; id-- {
-		if a.first[id] != 0 && b.nodes[id].op != opInput {
+		if a.first[id] != 0 && b.node(id).op != opInput {
 			b.propagate(id)
 		}
 	}
@@ -102,7 +108,7 @@ func (b *Builder) Gradient(y Real, wrt []Real) (Real, []Real) {
 
 // atAdjoint gives each step of the derivative of each class a site of its own.
 func (b *Builder) atAdjoint(id ref, step int) {
-	b.classes.site = -Site(4*int(b.nodes[id].class) + step + 1)
+	b.classes.site = -Site(4*int(b.node(id).class) + step + 1)
 }
 
 // operand returns r for use in a derivative. The interpreter uses its value, so
@@ -120,7 +126,7 @@ const wideSum = 5
 
 // propagate passes the adjoint of a node on to its operands.
 func (b *Builder) propagate(id ref) {
-	n := b.nodes[id]
+	n := *b.node(id)
 	b.atAdjoint(id, 0)
 	switch n.op {
 	case opResult:
@@ -167,7 +173,7 @@ func (b *Builder) chain(s scaled, partial Real) scaled {
 	if partial.Known() {
 		return scaled{s.weight * partial.Float(), s.factor}
 	}
-	if n := &b.nodes[partial.id()]; n.op == opMul && n.args[1] < 0 {
+	if n := b.node(partial.id()); n.op == opMul && n.args[1] < 0 {
 		s.weight, partial = s.weight*b.constants[^n.args[1]], nodeReal(n.args[0])
 	}
 	if s.factor.Known() {
@@ -177,7 +183,7 @@ func (b *Builder) chain(s scaled, partial Real) scaled {
 }
 
 func (b *Builder) propagateCall(id ref) {
-	index := int(b.nodes[id].args[0])
+	index := int(b.node(id).args[0])
 	c := b.calls[index]
 	outAdjoint := make([]Real, c.outputs)
 	for i := c.outputs - 1; i >= 0; i-- {

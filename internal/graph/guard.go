@@ -20,7 +20,7 @@ func (b *Builder) guarded() bool { return b.guard.condition != One }
 // guard before. The condition must imply that of any guard restored later.
 func (b *Builder) Within(condition Real) Guard {
 	previous := b.guard
-	b.guard = Guard{condition, ref(len(b.nodes))}
+	b.guard = Guard{condition, ref(b.size)}
 	return previous
 }
 
@@ -56,16 +56,16 @@ func (b *Builder) Merge(condition, yes, no Real) Real {
 	case yes == One && no == Zero && b.isComparison(condition.id()):
 		return condition
 	}
-	before := len(b.nodes)
+	before := b.size
 	result := b.share(opSelect, condition, yes, no)
-	if len(b.nodes) > before {
-		b.nodes[before].flags |= flagOpen
+	if b.size > before {
+		b.node(ref(before)).flags |= flagOpen
 	}
 	return result
 }
 
 func (b *Builder) gate(x Real) Real {
-	if x.Known() || x.id() >= b.guard.start && b.nodes[x.id()].flags&flagOpen == 0 {
+	if x.Known() || x.id() >= b.guard.start && b.node(x.id()).flags&flagOpen == 0 {
 		return x
 	}
 	return b.share(opSelect, b.guard.condition, x, One)
@@ -80,7 +80,7 @@ func (b *Builder) gateAll(xs []Real) []Real {
 }
 
 func (b *Builder) isComparison(id ref) bool {
-	op := b.nodes[id].op
+	op := b.node(id).op
 	return op == opLess || op == opLessEqual || op == opEqual
 }
 

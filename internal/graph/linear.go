@@ -37,7 +37,7 @@ func (b *Builder) closeLinear(constant float64, start int, share bool) Real {
 			return h
 		}
 		equal := func(id ref) bool {
-			n := &b.nodes[id]
+			n := b.node(id)
 			if n.op != opLinear || b.real(n.args[0]) != Const(constant) {
 				return false
 			}

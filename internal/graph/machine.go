@@ -40,7 +40,7 @@ func alignedFloats(n int) []float64 {
 }
 
 func (p *plan) newMachine(env Env) *machine {
-	m := &machine{plan: p, env: env, memory: alignedFloats(p.size), routines: make([]Routine, p.calls)}
+	m := &machine{plan: p, env: env, memory: alignedFloats(p.memory), routines: make([]Routine, p.calls)}
 	for _, c := range p.presets {
 		m.memory[c.at] = c.value
 	}

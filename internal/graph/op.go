@@ -14,6 +14,8 @@ type Definition struct {
 	Eval func(x, y, z float64) float64
 	// Vector, if set, computes len(dst) values faster than a loop over Eval.
 	Vector func(dst, x, y, z []float64)
+	// Total, if set, computes the sum of the values faster than Vector and a sum.
+	Total func(x, y []float64) float64
 	// Partial builds the derivative of result with respect to args[i]. It is
 	// nil for an operation that is piecewise constant.
 	Partial func(b *Builder, args [3]Real, result Real, i int) Real

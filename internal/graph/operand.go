@@ -82,7 +82,7 @@ func (p *planner) array(refs []ref) view {
 func (p *planner) argument(group []ref, i int) []ref {
 	p.column = p.column[:0]
 	for _, id := range group {
-		p.column = append(p.column, p.nodes[id].args[i])
+		p.column = append(p.column, p.node(id).args[i])
 	}
 	return p.column
 }

@@ -7,7 +7,7 @@ import (
 // plan is a compiled program: steps over one array of numbers, whose start
 // holds the inputs.
 type plan struct {
-	size    int
+	memory  int
 	presets []preset
 	steps   []step
 	outputs gather
@@ -35,14 +35,16 @@ type view struct {
 type planner struct {
 	*Builder
 	plan
-	uses    []int32
-	place   []int32 // by node
-	tape    []instruction
-	free    map[int32][]int32 // released places, by length
-	scratch []view            // to release once the current group is done
-	placed  map[uint64]int32  // constants, by their bits
-	vectors map[uint64][][]float64
-	column  []ref
+	uses     []int32
+	groupOf  []int32      // by node, counting from 1; 0 for the inputs
+	totalled map[ref]bool // the groups, by first member, of which only the sum is needed
+	place    []int32      // by node
+	tape     []instruction
+	free     map[int32][]int32 // released places, by length
+	scratch  []view            // to release once the current group is done
+	placed   map[uint64]int32  // constants, by their bits
+	vectors  map[uint64][][]float64
+	column   []ref
 }
 
 // minReuse is the length from which memory is handed on to later groups, which
@@ -51,19 +53,24 @@ const minReuse = 8
 
 func (b *Builder) compile(inputs int, outputs []Real) *plan {
 	b.shared = sharedTable{}
+	b.collectGarbage()
 	b.collect(outputs, true)
+	b.collectGarbage()
 	p := &planner{
-		Builder: b, plan: plan{size: inputs, calls: len(b.calls)}, uses: b.countUses(outputs), place: make([]int32, len(b.nodes)),
+		Builder: b, plan: plan{memory: inputs, calls: len(b.calls)}, uses: b.countUses(outputs),
 		free: map[int32][]int32{}, placed: map[uint64]int32{}, vectors: map[uint64][][]float64{},
 	}
+	groups := p.arrange(b.schedule(p.uses))
+	p.uses = nil
+	b.collectGarbage()
+	results, expiring := make([]view, len(groups)), p.expiry(groups, outputs)
+	p.place, p.groupOf = p.groupOf, nil // the inputs' places are all that is read before it is written
 	for i := range inputs {
 		p.place[i] = int32(i)
 	}
-	groups := b.schedule(p.uses)
-	results, expiring := make([]view, len(groups)), p.expiry(groups, outputs)
 	for i, group := range groups {
 		if i%1024 == 0 {
-			b.checkSize(p.size, 1<<30, "numbers of memory")
+			b.checkSize(p.memory, 1<<30, "numbers of memory")
 		}
 		results[i] = p.emitGroup(group)
 		for _, g := range expiring[int32(i)] {
@@ -79,15 +86,13 @@ func (b *Builder) compile(inputs int, outputs []Real) *plan {
 
 // expiry returns, for each group, the groups whose results it is the last to read.
 func (p *planner) expiry(groups [][]ref, outputs []Real) map[int32][]int32 {
-	groupOf, last := make([]int32, len(p.nodes)), make([]int32, len(groups)+1) // groups count from 1; 0 is the inputs
+	p.numberGroups(groups)
+	groupOf, last := p.groupOf, make([]int32, len(groups)+1)
 	for i, group := range groups {
 		read := func(operand ref) { last[groupOf[operand]] = int32(i) }
 		last[i+1] = int32(i)
 		for _, id := range group {
 			p.operands(id, read)
-			for k := range 1 + p.resultsOf(id) {
-				groupOf[id+ref(k)] = int32(i + 1)
-			}
 		}
 	}
 	for _, y := range outputs {
@@ -104,8 +109,19 @@ func (p *planner) expiry(groups [][]ref, outputs []Real) map[int32][]int32 {
 	return expiring
 }
 
+func (p *planner) numberGroups(groups [][]ref) {
+	p.groupOf = append(p.groupOf, make([]int32, p.size-len(p.groupOf))...)
+	for i, group := range groups {
+		for _, id := range group {
+			for k := range 1 + p.resultsOf(id) {
+				p.groupOf[id+ref(k)] = int32(i + 1)
+			}
+		}
+	}
+}
+
 func (p *planner) resultsOf(id ref) int {
-	if n := &p.nodes[id]; n.op == opCall {
+	if n := p.node(id); n.op == opCall {
 		return p.Builder.calls[n.args[0]].outputs
 	}
 	return 0
@@ -113,15 +129,18 @@ func (p *planner) resultsOf(id ref) int {
 
 // emitGroup adds the steps for a group, and returns where its results are.
 func (p *planner) emitGroup(group []ref) view {
-	switch p.nodes[group[0]].op {
+	switch p.node(group[0]).op {
 	case opCheck:
 		p.emitChecks(group)
 		return view{}
 	case opCall:
 		return p.emitCalls(group)
 	}
+	if p.totalled[group[0]] {
+		return p.emitTotal(group)
+	}
 	dst := p.allocate(len(group))
-	if p.nodes[group[0]].op == opLinear {
+	if p.node(group[0]).op == opLinear {
 		p.emitLinear(dst, group)
 	} else {
 		p.emitElementwise(dst, group)
@@ -138,10 +157,10 @@ func (p *planner) allocate(n int) view {
 		return view{at: free[len(free)-1], n: int32(n)}
 	}
 	if n >= 4*cacheLine {
-		p.size += -p.size & (cacheLine - 1)
+		p.memory += -p.memory & (cacheLine - 1)
 	}
-	p.size += n
-	return view{at: int32(p.size - n), n: int32(n)}
+	p.memory += n
+	return view{at: int32(p.memory - n), n: int32(n)}
 }
 
 // temporary allocates memory that lasts for the current group.
@@ -169,8 +188,8 @@ func (p *planner) add(cost float64, s step) {
 func (p *planner) placeConstant(x float64) int32 {
 	at, ok := p.placed[Const(x).bits]
 	if !ok {
-		at = int32(p.size)
-		p.size++
+		at = int32(p.memory)
+		p.memory++
 		p.placed[Const(x).bits], p.presets = at, append(p.presets, preset{at, x})
 	}
 	return at

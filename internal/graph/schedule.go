@@ -27,17 +27,17 @@ func (b *Builder) schedule(uses []int32) [][]ref {
 			nodes, component[c] = append(nodes, members[c]...), int32(i+1)
 		}
 		if level == nil {
-			level = make([]int32, len(b.nodes))
+			level = make([]int32, b.size)
 		}
 		slices.Sort(nodes)
 		for _, id := range nodes {
 			b.operands(id, func(operand ref) {
-				if component[b.nodes[operand].class] == int32(i+1) {
+				if component[b.node(operand).class] == int32(i+1) {
 					level[id] = max(level[id], level[operand]+1)
 				}
 			})
 		}
-		order := func(x, y ref) int { return cmp.Or(int(level[x]-level[y]), int(b.nodes[x].class-b.nodes[y].class)) }
+		order := func(x, y ref) int { return cmp.Or(int(level[x]-level[y]), int(b.node(x).class-b.node(y).class)) }
 		slices.SortFunc(nodes, func(x, y ref) int { return cmp.Or(order(x, y), int(x-y)) })
 		for run := range runs(nodes, order) {
 			groups = b.appendGroups(groups, run)
@@ -67,7 +67,7 @@ func (b *Builder) classGraph(uses []int32) (members [][]ref, needs [][]int32) {
 	counts, total := make([]int, len(b.classes.all)), 0
 	for id, n := range uses {
 		if n > 0 {
-			counts[b.nodes[id].class]++
+			counts[b.node(ref(id)).class]++
 			total++
 		}
 	}
@@ -77,14 +77,14 @@ func (b *Builder) classGraph(uses []int32) (members [][]ref, needs [][]int32) {
 		members[c], store = store[:0:n], store[n:]
 	}
 	for id, n := range uses {
-		if c := b.nodes[id].class; n > 0 {
+		if c := b.node(ref(id)).class; n > 0 {
 			members[c] = append(members[c], ref(id))
 		}
 	}
 	seenBy := make([]int32, len(counts))
 	for c := range members {
 		note := func(operand ref) {
-			if d := b.nodes[operand].class; seenBy[d] != int32(c) {
+			if d := b.node(operand).class; seenBy[d] != int32(c) {
 				seenBy[d], needs[c] = int32(c), append(needs[c], d)
 			}
 		}
@@ -137,7 +137,7 @@ func (b *Builder) appendGroups(groups [][]ref, nodes []ref) [][]ref {
 	if len(nodes) == 0 {
 		return groups
 	}
-	first := &b.nodes[nodes[0]]
+	first := b.node(nodes[0])
 	if first.op == opInput || first.op == opResult {
 		return groups
 	}
@@ -146,12 +146,12 @@ func (b *Builder) appendGroups(groups [][]ref, nodes []ref) [][]ref {
 	}
 	var lengths []ref
 	for _, id := range nodes {
-		if n := &b.nodes[id]; n.op == opLinear && len(lengths) <= 4 && !slices.Contains(lengths, n.args[2]) {
+		if n := b.node(id); n.op == opLinear && len(lengths) <= 4 && !slices.Contains(lengths, n.args[2]) {
 			lengths = append(lengths, n.args[2])
 		}
 	}
 	order := func(x, y ref) int {
-		m, n := &b.nodes[x], &b.nodes[y]
+		m, n := b.node(x), b.node(y)
 		if m.op == opLinear && n.op == opLinear && len(lengths) <= 4 && min(m.args[2], n.args[2]) < minRun {
 			return int(m.args[2] - n.args[2])
 		}

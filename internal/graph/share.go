@@ -66,7 +66,7 @@ func (b *Builder) existing(anchor ref, hash func() uint64, equal func(ref) bool)
 	if b.passes&Share == 0 {
 		return 0
 	}
-	next, first := ref(len(b.nodes)), &b.nodes[anchor].firstUser
+	next, first := ref(b.size), &b.node(anchor).firstUser
 	switch {
 	case *first == 0:
 		*first = next
@@ -83,7 +83,7 @@ func (b *Builder) share(op Op, x, y, z Real) Real {
 	found := b.existing(newest(args[:]),
 		func() uint64 { return hashReals(uint64(op), args[:]) },
 		func(id ref) bool {
-			n := &b.nodes[id]
+			n := b.node(id)
 			return n.op == op && b.real(n.args[0]) == x && b.real(n.args[1]) == y && b.real(n.args[2]) == z
 		})
 	if found != 0 {

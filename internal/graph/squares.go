@@ -60,7 +60,7 @@ func (b *Builder) addSquares(g *bracket) {
 
 // expandForm appends weight·id to form, looking through depth levels of linear nodes.
 func (b *Builder) expandForm(form []weighted, id ref, weight float64, depth int) (_ []weighted, constant float64) {
-	n := &b.nodes[id]
+	n := b.node(id)
 	if depth == 0 || n.op != opLinear || len(form)+int(n.args[2]) > 2*maxSquareVariables {
 		return append(form, weighted{id, weight}), 0
 	}
@@ -145,7 +145,7 @@ func (b *Builder) divideSquares(rows []square, depth int) (blocks []*block, all 
 	slices.Sort(all)
 	all = slices.Compact(all)
 	for _, v := range all {
-		if n := &b.nodes[v]; n.op == opLinear {
+		if n := b.node(v); n.op == opLinear {
 			hidden += int(n.args[2]) + sparseCost
 		}
 	}

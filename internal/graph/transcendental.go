@@ -12,6 +12,8 @@ func init() {
 	table[opExpm1] = Unary("expm1", math.Expm1, vec.Expm1, func(b *Builder, x, _ Real) Real { return b.Exp(x) })
 	table[opLog] = Unary("log", math.Log, vec.Log, func(b *Builder, x, _ Real) Real { return b.Inv(x) })
 	table[opLog1p] = Unary("log1p", math.Log1p, vec.Log1p, func(b *Builder, x, _ Real) Real { return b.Inv(b.Shift(x, 1)) })
+	table[opLog].Total = func(x, _ []float64) float64 { return vec.SumLog(x) }
+	table[opLog1p].Total = func(x, _ []float64) float64 { return vec.SumLog1p(x) }
 	table[opLog1mExp] = Unary("log1m_exp", special.Log1mExp, vec.Log1mExp,
 		func(b *Builder, x, _ Real) Real { return b.Neg(b.Inv(b.Expm1(b.Neg(x)))) })
 	table[opLog1pExp] = Unary("log1p_exp", special.Log1pExp, vec.Log1pExp, func(b *Builder, x, _ Real) Real { return b.InvLogit(x) })
@@ -59,8 +61,8 @@ func (b *Builder) Expm1(x Real) Real { return b.apply(opExpm1, x, Zero, Zero) }
 
 // Log returns the natural logarithm of x.
 func (b *Builder) Log(x Real) Real {
-	if !x.Known() && b.passes&Share != 0 && b.nodes[x.id()].op == opExp {
-		return nodeReal(b.nodes[x.id()].args[0]) // as for the logarithm of every scale parameter
+	if !x.Known() && b.passes&Share != 0 && b.node(x.id()).op == opExp {
+		return nodeReal(b.node(x.id()).args[0]) // as for the logarithm of every scale parameter
 	}
 	return b.apply(opLog, x, Zero, Zero)
 }
@@ -116,6 +118,7 @@ var (
 )
 
 func init() {
+	table[opLogOfTotal].Total = func(x, _ []float64) float64 { return vec.SumLog(x) }
 	table[opLogOfTotal].Partial = func(b *Builder, args [3]Real, _ Real, _ int) Real { return b.Inv(b.Max(args[0], One)) }
 }
 

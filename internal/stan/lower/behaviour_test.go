@@ -95,7 +95,7 @@ func TestBranchNotTakenIsHarmless(t *testing.T) {
 func TestGradientAllocatesNothing(t *testing.T) {
 	for seed := range uint64(10) {
 		g := generator{rand.New(rand.NewPCG(seed, 2))}
-		d := bind(t, g.program(), "", 0).NewDensity(t.Context(), true)
+		d := bind(t, g.program(8), "", 0).NewDensity(t.Context(), true)
 		x, gradient := randomPoint(g.Rand, d.Dim()), make([]float64, d.Dim())
 		if n := testing.AllocsPerRun(3, func() { _, _ = d.Gradient(x, gradient) }); n > 0 {
 			t.Errorf("seed %d: %v allocations", seed, n)

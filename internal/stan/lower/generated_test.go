@@ -48,7 +48,7 @@ func (g generator) statement(depth int) string {
 		"w[1 + (E > 0.05)] = tanh(E);"), 2)
 }
 
-func (g generator) program() string {
+func (g generator) program(rows int) string {
 	var model strings.Builder
 	for range 1 + g.IntN(3) {
 		fmt.Fprintf(&model, "  for (n in 1:N) { %s %s }\n", g.statement(2), g.statement(1))
@@ -73,13 +73,13 @@ parameters { real a; real<lower=0> s; vector[3] b; vector[J] u; vector[N] z; mat
 model {
   vector[N] w = rep_vector(0.2, N); real total = 0;
 %s  target += total;
-}`, 8+g.IntN(60), 3+g.IntN(4), g.oneOf("1", "7"), &model)
+}`, rows+g.IntN(56), 3+g.IntN(4), g.oneOf("1", "7"), &model)
 }
 
 func TestGeneratedProgramsAgreeWithTheInterpreter(t *testing.T) {
 	for seed := range uint64(60) {
 		g := generator{rand.New(rand.NewPCG(seed, 1))}
-		program := g.program()
+		program := g.program(8)
 		interpreter := bind(t, program, "", graph.AllPasses).NewDensity(t.Context(), true)
 		points := [][]float64{randomPoint(g.Rand, interpreter.Dim()), randomPoint(g.Rand, interpreter.Dim())}
 		settings := []graph.Passes{0, graph.AllPasses &^ graph.Static}
@@ -100,6 +100,19 @@ func TestGeneratedProgramsAgreeWithTheInterpreter(t *testing.T) {
 			if without == 0 && !agree(evaluate(t, d, points[0]), finiteDifferences(t, d, points[0]), 1e-6) {
 				t.Fatalf("seed %d: the gradient differs from finite differences:\n%s", seed, program)
 			}
+		}
+	}
+}
+
+func TestTiledProgramsAgreeWithTheInterpreter(t *testing.T) {
+	for seed := range uint64(8) {
+		g := generator{rand.New(rand.NewPCG(seed, 3))}
+		// An unknown index into w would be too many choices to compile.
+		program := strings.ReplaceAll(g.program(3500), "w[1 + (", "w[n] = 1; if (0) w[1 + (")
+		d := bind(t, program, "", 0).NewDensity(t.Context(), true)
+		x := randomPoint(g.Rand, d.Dim())
+		if d.Interpreted() || !agree(evaluate(t, d, x), evaluate(t, bind(t, program, "", graph.AllPasses).NewDensity(t.Context(), true), x), 1e-10) {
+			t.Fatalf("seed %d (interpreted: %t):\n%s", seed, d.Interpreted(), program)
 		}
 	}
 }

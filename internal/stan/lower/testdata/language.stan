@@ -2,8 +2,8 @@
 functions {
   real factorial(int n) { return n <= 1 ? 1 : n * factorial(n - 1); }
   real bump_lpdf(real y, real mu) { return normal_lupdf(y | mu, 2) + exponential_lpdf(abs(y) | 3); }
-  real bump_lcdf(real y, real mu) { return normal_lcdf(y | mu, 2); }
-  real bump_lccdf(real y, real mu) { return normal_lccdf(y | mu, 2); }
+  real bump_lcdf(real y, real mu) { return logistic_lcdf(y | mu, 2); }
+  real bump_lccdf(real y, real mu) { return logistic_lccdf(y | mu, 2); }
   void shrink_lp(vector v, real scale) { v ~ normal(0, scale); }
   real positive_jacobian(real u) { jacobian += u; return exp(u); }
   real halvings(real x) { real y = x; int n = 0; while (y > 0.01) { y /= 2; n += 1; } return n * y; }
@@ -35,9 +35,9 @@ model {
   for (x in shuffled) { target += sin(x * local); local += 0.1; }
   y ~ normal(0, local);
   y ~ normal(0, 1);
-  y ~ normal(a, s) T[0, 5];
-  y ~ normal(v, s) T[0, 5];
-  y[1] ~ normal(v, s) T[0, ];
+  y ~ logistic(a, s) T[0, 5];
+  y ~ cauchy(v, s) T[0, 5];
+  y[1] ~ gumbel(v, s) T[0, ];
   a ~ student_t(3, v[1], s) T[, 4];
   k ~ poisson(s) T[2, ];
   k[1] ~ poisson(s) T[2, 7];

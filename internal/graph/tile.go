@@ -1,0 +1,178 @@
+package graph
+
+import (
+	"container/heap"
+	"slices"
+)
+
+// tileSize is how many elements of a long array operation are done at a time.
+// A handful of tiles fit the first-level cache, so the time per observation does
+// not grow with the data.
+const tileSize = 1024
+
+// arrange cuts long groups into tiles, has long sums add up each tile as it is
+// made, and orders the groups so that one tile goes all the way from the data
+// to the gradient before the next begins.
+func (p *planner) arrange(groups [][]ref) [][]ref {
+	if p.passes&Vectorize == 0 {
+		return groups
+	}
+	t := tiling{planner: p}
+	for _, group := range groups {
+		if len(group) < 3*tileSize || p.node(group[0]).op == opCall {
+			t.add(group, untiled)
+			continue
+		}
+		for from := 0; from < len(group); from += tileSize {
+			t.add(group[from:min(from+tileSize, len(group))], float64(from)/float64(len(group)))
+		}
+	}
+	p.numberGroups(t.groups)
+	p.totalled = map[ref]bool{}
+	for _, group := range t.groups { // not the ones that this adds
+		if p.node(group[0]).op == opLinear {
+			t.splitSums(group)
+		}
+	}
+	if len(t.groups) == len(groups) {
+		return groups
+	}
+	p.numberGroups(t.groups)
+	return t.order()
+}
+
+const untiled = -1
+
+type tiling struct {
+	*planner
+	groups   [][]ref
+	position []float64 // by group: how far along its array a tile starts, from 0 to 1
+	ready    []int32   // a heap
+}
+
+func (t *tiling) add(group []ref, position float64) {
+	t.groups, t.position = append(t.groups, group), append(t.position, position)
+}
+
+// splitSums replaces the terms that each long sum takes from one group by one
+// term: that group's total if nothing else reads it, or else a partial sum.
+func (t *tiling) splitSums(sums []ref) {
+	partials := map[int32]int{} // from a tile to the group of its partial sums
+	for _, id := range sums {
+		n := t.node(id)
+		if n.args[2] < 2*minRun {
+			continue
+		}
+		var kept []weighted
+		from := n.args[1]
+		for _, part := range t.sortByGroup(n) {
+			terms, weights := t.terms[from:from+part.size], t.weights[from:from+part.size]
+			switch {
+			case part.group >= 0 && t.canTotal(t.groups[part.group], terms, weights):
+				first := t.groups[part.group][0]
+				t.totalled[first], kept = true, append(kept, weighted{first, weights[0]})
+			case part.group >= 0 && t.position[part.group] != untiled && part.size >= minRun:
+				if _, ok := partials[part.group]; !ok {
+					partials[part.group] = len(t.groups)
+					t.add(nil, untiled)
+				}
+				partial := t.push(node{op: opLinear, args: [3]ref{zeroRef, from, part.size}, class: n.class})
+				t.groups[partials[part.group]], kept = append(t.groups[partials[part.group]], partial), append(kept, weighted{partial, 1})
+			default:
+				for i, term := range terms {
+					kept = append(kept, weighted{term, weights[i]})
+				}
+			}
+			from += part.size
+		}
+		if len(kept) < int(n.args[2]) {
+			n.args[1], n.args[2] = ref(len(t.terms)), ref(len(kept))
+			for _, k := range kept {
+				t.addTerm(k.id, k.weight)
+			}
+		}
+	}
+}
+
+func (t *tiling) canTotal(group, terms []ref, weights []float64) bool {
+	return len(terms) == len(group) && len(terms) >= 2*minRun && table[t.node(terms[0]).op].Total != nil &&
+		uniform(weights) && !slices.ContainsFunc(terms, func(id ref) bool { return t.uses[id] != 1 })
+}
+
+// part is the terms of a sum that come from one group, or from the inputs (-1).
+type part struct {
+	group int32
+	size  ref
+}
+
+// sortByGroup puts the terms of a sum that come from one group side by side.
+func (t *tiling) sortByGroup(n *node) (parts []part) {
+	terms, weights := t.linearTerms(n)
+	index, of, last := map[int32]int32{}, make([]int32, len(terms)), int32(-1)
+	for i, term := range terms {
+		if group := t.groupOf[term] - 1; last < 0 || parts[last].group != group {
+			var ok bool
+			if last, ok = index[group]; !ok {
+				last, index[group], parts = int32(len(parts)), int32(len(parts)), append(parts, part{group: group})
+			}
+		}
+		of[i] = last
+		parts[last].size++
+	}
+	if !slices.IsSorted(of) {
+		next, oldTerms, oldWeights := make([]ref, len(parts)), slices.Clone(terms), slices.Clone(weights)
+		for k := 1; k < len(parts); k++ {
+			next[k] = next[k-1] + parts[k-1].size
+		}
+		for i, k := range of {
+			terms[next[k]], weights[next[k]] = oldTerms[i], oldWeights[i]
+			next[k]++
+		}
+	}
+	return parts
+}
+
+// order returns the groups, each after those that it reads. Of the groups that
+// could run it takes the one least far along its array.
+func (t *tiling) order() (ordered [][]ref) {
+	readers, waiting, seenBy := make([][]int32, len(t.groups)), make([]int32, len(t.groups)), make([]int32, len(t.groups))
+	for i, group := range t.groups {
+		note := func(operand ref) {
+			if source := t.groupOf[operand] - 1; source >= 0 && seenBy[source] != int32(i+1) {
+				seenBy[source], readers[source] = int32(i+1), append(readers[source], int32(i))
+				waiting[i]++
+			}
+		}
+		for _, id := range group {
+			t.operands(id, note)
+		}
+		if waiting[i] == 0 {
+			heap.Push(t, int32(i))
+		}
+	}
+	for t.Len() > 0 {
+		next := heap.Pop(t).(int32)
+		ordered = append(ordered, t.groups[next])
+		for _, reader := range readers[next] {
+			if waiting[reader]--; waiting[reader] == 0 {
+				heap.Push(t, reader)
+			}
+		}
+	}
+	return ordered
+}
+
+func (t *tiling) Len() int      { return len(t.ready) }
+func (t *tiling) Swap(i, j int) { t.ready[i], t.ready[j] = t.ready[j], t.ready[i] }
+func (t *tiling) Push(x any)    { t.ready = append(t.ready, x.(int32)) }
+
+func (t *tiling) Less(i, j int) bool {
+	x, y := t.ready[i], t.ready[j]
+	return t.position[x] < t.position[y] || t.position[x] == t.position[y] && x < y
+}
+
+func (t *tiling) Pop() any {
+	last := t.ready[len(t.ready)-1]
+	t.ready = t.ready[:len(t.ready)-1]
+	return last
+}
