@@ -399,7 +399,7 @@ func document(title string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 30, "<dialog id=\"shortcuts\" aria-labelledby=\"shortcuts-title\"><h2 id=\"shortcuts-title\">Shortcuts on this page</h2><dl class=\"facts\"></dl><p class=\"note\"><kbd>Ctrl</kbd> <kbd>Enter</kbd> submits the form you are typing in.</p><form method=\"dialog\"><button>Close</button></form></dialog><div class=\"problem offline\" role=\"alert\" hidden>The server does not answer. Start it again and retry; what you typed is still here.</div></body></html>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 30, "<dialog id=\"shortcuts\" aria-labelledby=\"shortcuts-title\"><h2 id=\"shortcuts-title\">Shortcuts on this page</h2><dl class=\"facts\"></dl><p class=\"note\"><kbd>Ctrl</kbd> <kbd>Enter</kbd> submits the form you are typing in.</p><form method=\"dialog\"><button>Close</button></form></dialog><div class=\"problem offline\" role=\"alert\" hidden>The server does not answer. Start it again and open the link that it prints. What you typed is kept.</div></body></html>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -30,6 +30,8 @@ func quickToDiagnose(fit *fitcore.Fit) bool {
 func (s *Server) showOverview(c echo.Context, fit *fitcore.Fit) error {
 	ctx := c.Request().Context()
 	if fit.Status.Active() {
+		head := &templates.SiteOf(ctx).Fit
+		head.About, head.Caveat = nil, "" // their counts would be stale at once; the bars say it all
 		return render(c, templates.Running(newProgressView(fit.Info)))
 	}
 	view := templates.OverviewView{Info: fit.Info, CanRerun: fit.CanRerun(), HasDraws: fit.Length() > 0, Rejections: rejectionTable(fit.Rejections)}

@@ -58,8 +58,8 @@ func newControls(ctx context.Context, fit *fitcore.Fit, path string, query url.V
 			view.Notices = append(view.Notices, templates.Notice{Text: "Only some iterations are shown.", Undo: "Zoom out", Path: without("from", "to")})
 		case option.Type == "predictor":
 			view.Options[i].Type, view.Options[i].Choices = "choice", fit.Predictors
-		case option.Type == "data":
-			view.Options[i].Choices = dataNames(ctx, fit, parsed)
+		case option.Key == "observed":
+			suggestData(ctx, fit, parsed, view.Options)
 		}
 	}
 	if len(parsed.Brushes) > 0 {
@@ -72,17 +72,25 @@ func newControls(ctx context.Context, fit *fitcore.Fit, path string, query url.V
 	return view
 }
 
-// dataNames suggests the data variables that run over the observations. Any other can still be typed.
-func dataNames(ctx context.Context, fit *fitcore.Fit, options plots.Options) (names []string) {
-	predictions, err := fit.Predictions(ctx, fitcore.Pair{Observed: options.Observed, Predicted: options.Predicted})
+// suggestData shows which pair a check uses, and offers the data variables that
+// run over its observations. Any other can still be typed.
+func suggestData(ctx context.Context, fit *fitcore.Fit, chosen plots.Options, options []plots.Option) {
+	predictions, err := fit.Predictions(ctx, fitcore.Pair{Observed: chosen.Observed, Predicted: chosen.Predicted})
 	if err != nil {
-		return nil
+		return // the figure says why
 	}
 	covariates, _ := fit.Covariates(ctx, len(predictions.Values))
+	var names []string
 	for _, covariate := range covariates[:min(len(covariates), mostMatches)] {
 		names = append(names, covariate.Name)
 	}
-	return names
+	inUse := map[string]string{"observed": fit.ObservedName(predictions.Observed), "predicted": predictions.Predicted}
+	for i, option := range options {
+		options[i].Default = cmp.Or(inUse[option.Key], option.Default)
+		if option.Type == "data" {
+			options[i].Choices = names
+		}
+	}
 }
 
 // withoutHidden returns the view of a fit that lacks the chains that the query hides.

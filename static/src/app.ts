@@ -1,6 +1,7 @@
 // What every page runs. The pages are made on the server; this adds only what a link or a form cannot do.
 import htmx from "htmx.org";
 import { enableCopying } from "./copy";
+import { showOffline } from "./dom";
 import { keepDrafts } from "./drafts";
 import { acceptDrops } from "./drop";
 import { followProgress } from "./live";
@@ -13,6 +14,7 @@ Object.assign(htmx.config, {
   allowScriptTags: false,
   includeIndicatorStyles: false,
   attributesToSettle: [],
+  defaultSettleDelay: 0,
   disableInheritance: true,
   // Every view is a URL, so Back simply loads it.
   historyCacheSize: 0,
@@ -25,13 +27,25 @@ Object.assign(htmx.config, {
   ],
 });
 
-const offline = document.querySelector<HTMLElement>(".offline");
-document.addEventListener("htmx:sendError", () => offline?.removeAttribute("hidden"));
+document.addEventListener("htmx:sendError", () => showOffline(true));
 document.addEventListener("htmx:beforeRequest", (event) => {
-  offline?.setAttribute("hidden", "");
+  showOffline(false);
   if (event.target instanceof HTMLFormElement) {
     event.target.querySelector("[data-answer]")?.replaceChildren();
   }
+});
+
+// A view that arrives while the next field is being typed in would wipe it. That field's change asks afresh.
+let typing = false;
+document.addEventListener("input", (event) => {
+  typing = (event.target as Element).closest(".controls") !== null;
+});
+document.addEventListener("htmx:beforeSend", (event) => {
+  if ((event.target as Element).matches(".controls")) typing = false;
+});
+document.addEventListener("htmx:beforeSwap", (event) => {
+  const { requestConfig } = (event as CustomEvent<{ requestConfig: { elt: Element } }>).detail;
+  if (typing && requestConfig.elt.matches(".controls")) event.preventDefault();
 });
 
 // A form's answer may fall below the window.

@@ -24,3 +24,8 @@ export function fill(field: HTMLInputElement | HTMLTextAreaElement | HTMLSelectE
   field.value = value;
   field.dispatchEvent(new Event("input", { bubbles: true }));
 }
+
+/** Shows or hides the note that the server does not answer. */
+export function showOffline(offline: boolean): void {
+  document.querySelector(".offline")?.toggleAttribute("hidden", !offline);
+}

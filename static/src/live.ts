@@ -1,5 +1,6 @@
 // Follows a job by server-sent events. Each event is HTML for the element whose data-event names it.
 import htmx from "htmx.org";
+import { showOffline } from "./dom";
 
 export function followProgress(root: Element): void {
   for (const region of root.querySelectorAll<HTMLElement>("[data-stream]")) {
@@ -21,6 +22,8 @@ function connect(region: HTMLElement): EventSource {
       htmx.swap(target, event.data, { swapStyle: "innerHTML", swapDelay: 0, settleDelay: 0 });
     });
   }
+  source.addEventListener("open", () => showOffline(false));
+  source.addEventListener("error", () => showOffline(true));
   source.addEventListener("end", () => {
     source.close();
     location.reload();

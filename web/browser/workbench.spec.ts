@@ -80,6 +80,22 @@ test("variables, chains, zoom and brush live in the URL", async ({ app, page }) 
   await expect(panels).toHaveCount(1);
   await expect(picker).toHaveValue("tau");
 
+  // A slow answer to one field must not wipe what is being typed in the next.
+  await page.route(
+    /warmup=1/,
+    (route) =>
+      page
+        .getByLabel("From iteration")
+        .fill("-5")
+        .then(() => route.continue()),
+    { times: 1 },
+  );
+  await Promise.all([page.waitForResponse(/warmup=1/), page.getByLabel("Show warm-up").check()]);
+  await settled(page);
+  await page.keyboard.press("Enter");
+  await expect(page).toHaveURL(/variables=tau&warmup=1&from=-5$/);
+  await app.open("/fits/schools-centred/mixing?variables=tau");
+
   await page.getByRole("group", { name: "Hide chains" }).getByLabel("2").check();
   await expect(page.getByRole("status")).toContainText("Chain 2 is hidden");
   await expect(trace.locator('[data-chain="2"]')).toHaveCount(0);
