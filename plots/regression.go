@@ -77,6 +77,9 @@ func drawEffects(v *view) error {
 	if len(predictors) == 0 {
 		return errors.New("the formula has no predictors")
 	}
+	if v.fig.PanelHeight = 200; len(predictors) == 1 {
+		v.fig.PanelHeight = 340
+	}
 	v.header("predictor", "value", "line", "mean", "lower", "upper", "predictive_lower", "predictive_upper")
 	for _, name := range pageOf(v.sheet, predictors, panelsPerPage, "predictor") {
 		effect, err := v.fit.ConditionalEffect(v.ctx, name, v.Group, v.level())
@@ -110,7 +113,7 @@ func (v *view) drawEffect(p *chart.Panel, name string, effect *fitcore.Condition
 	}
 	for line := range lines {
 		cloud := chart.Points{Style: cloudStyle(chart.Muted, len(effect.Points))}
-		if cloud.Style.Opacity *= 0.7; lines > 1 {
+		if cloud.Style.Opacity *= 0.55; lines > 1 {
 			cloud.Style.Tone = tone(line)
 		}
 		for i, point := range effect.Points {

@@ -93,7 +93,7 @@ func (ev *evaluator) eval(e *expr) value {
 	case nameExpr:
 		v := ev.lookUp(e)
 		if problem := v.columns[0].Problem; problem != "" {
-			panic(source.Errorf(e.span, "%s", problem).WithHint("to treat it as categories, write factor(%s)", e))
+			panic(source.Errorf(e.span, "%s", problem).WithHint("if it is meant as categories, write factor(%s)", e))
 		}
 		return v
 	case callExpr:

@@ -196,7 +196,7 @@ func (f *Formula) Bind(t *table.Table) (d *Design, err error) {
 	design.Notes = slices.Concat(t.Notes, DescribeDrops(design.Dropped))
 	for _, c := range design.Table().Columns {
 		if c.Warning != "" {
-			design.Notes = append(design.Notes, "Note that "+c.Warning+".")
+			design.Notes = append(design.Notes, "The "+c.Warning+".")
 		}
 	}
 	return design, nil

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/mixwell/mixwell/internal/formula"
+	"github.com/mixwell/mixwell/internal/table"
 )
 
 // Options are the choices that a formula leaves open. Empty ones are the defaults.
@@ -103,6 +104,13 @@ func (m *Model) checkParts() error {
 		return errors.New("ar() cannot be combined with cens() or trunc(), since the errors of such rows are not observed")
 	case m.Family == ordinal && !d.Mean.Intercept:
 		return errors.New("in an ordinal model the cutpoints are the intercept, so it cannot be removed; take out the 0 or - 1")
+	}
+	for _, name := range d.Predictors {
+		c := d.Bound().Column(name)
+		if m.Family.scale != "" && c.Kind == table.Text && len(c.Levels) >= max(len(d.Rows), 3) && slices.Contains(d.Terms, formula.QuoteName(name)) &&
+			len(c.Subset(d.Rows).Occurring()) == len(d.Rows) {
+			return fmt.Errorf("column %s has a different value in every row, so it would explain everything; leave it out, as in y ~ . - %s", name, formula.QuoteName(name))
+		}
 	}
 	return nil
 }
@@ -229,8 +237,8 @@ func (m *Model) settle(l *linear, p *predictors, matrix *formula.Matrix) {
 func (m *Model) AdaptDelta() float64 {
 	target := 0.8
 	for _, g := range m.groups {
-		if target = max(target, 0.9); len(g.levels) < 12*len(g.effects) {
-			target = 0.95
+		if target = max(target, 0.95); len(g.levels) < 12*len(g.effects) {
+			target = 0.99
 		}
 	}
 	return target

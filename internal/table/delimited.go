@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -58,6 +59,8 @@ func evenness(sample []record) int {
 	return even + 1
 }
 
+const collectEvery = 64 << 20 // bytes of text
+
 func delimitedGrid(open func() (io.Reader, error), separator rune, size int64) grid {
 	scan := func(visit func([]string, int) error) error {
 		raw, err := open()
@@ -68,7 +71,13 @@ func delimitedGrid(open func() (io.Reader, error), separator rune, size int64) g
 		reader := csv.NewReader(bufio.NewReaderSize(text, 1<<16))
 		reader.Comma, reader.FieldsPerRecord, reader.ReuseRecord = separator, -1, true
 		reader.TrimLeadingSpace = separator != '\t' // it would swallow empty cells between tabs
-		for {
+		for collected := int64(0); ; {
+			// Every row becomes garbage. Left alone, that would pile up to the size of
+			// the table; collecting it is cheap, since columns hold no pointers.
+			if reader.InputOffset() > collected+collectEvery {
+				runtime.GC()
+				collected = reader.InputOffset()
+			}
 			text.rowSize = 0
 			cells, err := reader.Read()
 			var syntax *csv.ParseError

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/xuri/excelize/v2"
 )
@@ -11,7 +12,7 @@ import (
 // maxWorkbookBytes bounds a workbook after decompression.
 const maxWorkbookBytes = 1 << 30
 
-// readExcel reads the first visible sheet that holds a table. It takes stored
+// readExcel reads one sheet of a workbook. It takes stored
 // values, not what a cell's format shows, so dates are Excel's day numbers.
 func readExcel(file io.Reader) (t *Table, err error) {
 	defer recoverDamaged("Excel", &err)
@@ -20,31 +21,44 @@ func readExcel(file io.Reader) (t *Table, err error) {
 		return nil, fmt.Errorf("cannot read this as an Excel workbook of up to %d GB unpacked: %w", maxWorkbookBytes>>30, err)
 	}
 	defer book.Close()
-	sheets := book.GetSheetList()
-	for _, sheet := range sheets {
-		if visible, err := book.GetSheetVisible(sheet); err != nil || !visible {
+	sheet, g, err := chooseSheet(book)
+	if err != nil {
+		return nil, err
+	}
+	if t, err = g.table(); err != nil {
+		return nil, fmt.Errorf("sheet %q: %w", sheet, err)
+	}
+	if book.SheetCount > 1 {
+		t.Notes = append(t.Notes, fmt.Sprintf("The workbook has %d sheets; %q was read.", book.SheetCount, sheet))
+	}
+	return t, nil
+}
+
+// chooseSheet passes over cover sheets: it takes the first visible sheet with a
+// good number of rows that have several cells, or else the one with the most.
+func chooseSheet(book *excelize.File) (name string, chosen grid, err error) {
+	const enoughRows = 15
+	best := -1
+	for _, sheet := range book.GetSheetList() {
+		if visible, err := book.GetSheetVisible(sheet); err != nil || !visible || best >= enoughRows {
 			continue
 		}
 		g, err := sheetGrid(book, sheet)
 		if err != nil {
-			return nil, err
+			return "", g, err
 		}
 		sample, err := g.sample()
 		if err != nil {
-			return nil, err
+			return "", g, err
 		}
-		if len(sample) < 2 {
-			continue
+		if rows := len(slices.DeleteFunc(slices.Clone(sample), func(r record) bool { return r.filled() < 2 })); rows > best && len(sample) > 1 {
+			name, chosen, best = sheet, g, rows
 		}
-		if t, err = g.table(); err != nil {
-			return nil, fmt.Errorf("sheet %q: %w", sheet, err)
-		}
-		if len(sheets) > 1 {
-			t.Notes = append(t.Notes, fmt.Sprintf("The workbook has %d sheets; %q was read.", len(sheets), sheet))
-		}
-		return t, nil
 	}
-	return nil, errors.New("no sheet of the workbook has a header and rows")
+	if best < 0 {
+		err = errors.New("no sheet of the workbook has a header and rows")
+	}
+	return name, chosen, err
 }
 
 func sheetGrid(book *excelize.File, sheet string) (grid, error) {

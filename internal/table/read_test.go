@@ -50,12 +50,16 @@ func gzipped(t *testing.T, text []byte) string {
 
 func workbook(t *testing.T) string {
 	book := excelize.NewFile()
+	if err := book.SetSheetCol("Sheet1", "A1", &[]string{"Read me", "The data are on the next sheet."}); err != nil {
+		t.Fatal(err)
+	}
+	must(book.NewSheet("Data"))
 	for i, row := range [][]any{{"Trial results"}, {}, {"y", "g", "ok"}, {1.5, "b", true}, {nil, "a", false}, {-20, nil, true}} {
-		if err := book.SetSheetRow("Sheet1", fmt.Sprint("B", i+1), &row); err != nil {
+		if err := book.SetSheetRow("Data", fmt.Sprint("B", i+1), &row); err != nil {
 			t.Fatal(err)
 		}
 	}
-	if err := book.SetColStyle("Sheet1", "B", must(book.NewStyle(&excelize.Style{NumFmt: 1}))); err != nil {
+	if err := book.SetColStyle("Data", "B", must(book.NewStyle(&excelize.Style{NumFmt: 1}))); err != nil {
 		t.Fatal(err)
 	}
 	return must(book.WriteToBuffer()).String()
