@@ -187,6 +187,9 @@ func (m *Model) declareGroups() {
 	for t, term := range m.Design.Groups {
 		g := &group{name: term.Factor.Name, levels: term.Factor.Levels, effects: term.Effects.Names}
 		for e, effect := range g.effects {
+			if column := term.Effects.Columns[e]; e > 0 && term.Effects.Intercept && math.Abs(meanOrZero(column)) > 5*spread(column) {
+				m.note("The intercepts of %s are at %s = 0, far from the data, which suits neither their prior nor the sampler. Centre it: scale(%[2]s, scale = FALSE).", g.name, effect)
+			}
 			// A term's effects share the variation that is left to explain.
 			prior := exponentialPrior(size / float64(len(g.effects)) / spread(term.Effects.Columns[e]))
 			g.sd = append(g.sd, m.declareWithin(0, math.Inf(1), Spread, "sd_"+g.name, "["+effect+"]", fmt.Sprintf("sd_%d[%d]", t+1, e+1), prior))
