@@ -159,6 +159,13 @@ func (r response) corrections(others []response) (corrections [][]float64, notes
 			notes = append(notes, fmt.Sprintf("One of %q and %q gives probabilities, and the other densities. These compare only where the predictions spread over many whole numbers.", a, b))
 		}
 		if checks.SameValues(r.values, other.values) {
+			if r.censored != other.censored && !r.discrete {
+				mixed := fmt.Sprintf("one of %q and %q gives censored rows a probability and the other a density", a, b)
+				if r.fit.Formula != nil && other.fit.Formula != nil {
+					return nil, nil, fmt.Errorf("%s, so their elpd cannot be compared", mixed)
+				}
+				notes = append(notes, "It seems that "+mixed+". If so, their elpd cannot be compared.")
+			}
 			continue
 		}
 		name, jacobian := checks.LogJacobian(r.values, other.values)

@@ -25,6 +25,23 @@ const (
 	HeldOut Scope = "heldout"
 )
 
+// Scopes lists those in which the fit's predictions can be checked at once.
+func (f *Fit) Scopes(ctx context.Context) []Scope {
+	scopes := []Scope{InSample}
+	if f.Has(LogLik) {
+		scopes = append(scopes, LeftOut)
+	}
+	if cv, _ := f.CrossValidation(ctx); cv != nil && cv.Coverage != nil {
+		scopes = append(scopes, HeldOut)
+	}
+	return scopes
+}
+
+// Title names the scope.
+func (s Scope) Title() string {
+	return map[Scope]string{InSample: "In sample", LeftOut: "Leave-one-out", HeldOut: "Held out"}[s]
+}
+
 // Label describes the scope, to stand beside any figure that it gave.
 func (s Scope) Label() string {
 	switch s {
@@ -162,7 +179,7 @@ func (f *Fit) CoverageIn(ctx context.Context, scope Scope, pair Pair, level floa
 	}
 	switch scope {
 	case HeldOut:
-		return f.foldCoverage(ctx, level)
+		return f.foldCoverage(ctx, pair, level)
 	case InSample, LeftOut:
 	default:
 		return nil, fmt.Errorf("there is no scope %.40q: choose %s, %s or %s", scope, InSample, LeftOut, HeldOut)

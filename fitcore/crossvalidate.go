@@ -240,7 +240,7 @@ func (f *Fit) CrossValidation(ctx context.Context) (*CrossValidation, error) {
 	return cv, nil
 }
 
-func (f *Fit) foldCoverage(ctx context.Context, level float64) (*Coverage, error) {
+func (f *Fit) foldCoverage(ctx context.Context, pair Pair, level float64) (*Coverage, error) {
 	cv, err := f.CrossValidation(ctx)
 	switch {
 	case err != nil:
@@ -249,6 +249,8 @@ func (f *Fit) foldCoverage(ctx context.Context, level float64) (*Coverage, error
 		return nil, fmt.Errorf("no rows of %q have been held out: cross-validate it first, or give new data (--newdata)", f.Name)
 	case cv.Coverage == nil:
 		return nil, fmt.Errorf("%w: simulate y as y_rep in generated quantities", ErrNoPredictions)
+	case cmp.Or(pair.Observed, cv.Coverage.Observed) != cv.Coverage.Observed || cmp.Or(pair.Predicted, cv.Coverage.Predicted) != cv.Coverage.Predicted:
+		return nil, fmt.Errorf("the refits of %q predicted only %s, by %s", f.Name, cv.Coverage.Observed, cv.Coverage.Predicted)
 	case float64(cv.Coverage.Level) != level:
 		return nil, fmt.Errorf("%q was cross-validated with intervals of level %v: cross-validate it again for %v", f.Name, cv.Coverage.Level, level)
 	}

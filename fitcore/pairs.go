@@ -39,15 +39,15 @@ type Predictions struct {
 // y_rep, y_sim, yrep or y_pred.
 func (f *Fit) Pairs(ctx context.Context) ([]Pair, error) {
 	set, err := f.Data(ctx)
-	return pairsAmong(f.Bases(), set), err
+	return pairsAmong(f.Bases(), set.Names()), err
 }
 
-func pairsAmong(bases []string, set data.Set) (pairs []Pair) {
+func pairsAmong(bases, dataNames []string) (pairs []Pair) {
 	for _, suffix := range predictiveSuffixes {
 		for _, base := range bases {
 			if stem, ok := strings.CutSuffix(base, suffix); ok {
 				for _, observed := range slices.Compact([]string{stem, strings.ToUpper(stem), strings.ToLower(stem)}) {
-					if _, ok := set[observed]; ok {
+					if slices.Contains(dataNames, observed) {
 						pairs = append(pairs, Pair{observed, base})
 						break
 					}

@@ -19,6 +19,7 @@ import (
 	"github.com/mixwell/mixwell/internal/stan/data"
 	"github.com/mixwell/mixwell/internal/stan/derive"
 	"github.com/mixwell/mixwell/internal/stan/flow"
+	"github.com/mixwell/mixwell/internal/stan/syntax"
 	"github.com/mixwell/mixwell/internal/store"
 	"github.com/mixwell/mixwell/internal/table"
 )
@@ -49,20 +50,21 @@ func newProgramSubject(ctx context.Context, r Request) (*programSubject, error) 
 	if err != nil {
 		return nil, err
 	}
-	set := program.WithPlaceholders(given)
+	s := &programSubject{}
+	if pairs := pairsAmong(program.Declared(syntax.GeneratedQuantities), program.Declared(syntax.Data)); len(pairs) > 0 {
+		s.pair = pairs[0]
+	}
+	set := program.WithPlaceholders(given, s.pair.Observed)
 	if len(set) > len(given) {
 		if r.Data, err = dataFile("the data", set); err != nil {
 			return nil, err
 		}
 	}
-	s := &programSubject{request: r}
+	s.request = r
 	if s.target, err = prepare(ctx, r); err != nil {
 		return nil, err
 	}
 	s.parameters = filter(s.target.variables, func(v Variable) bool { return v.Block == Parameter })
-	if pairs := pairsAmong(bases(s.target.variables), set); len(pairs) > 0 {
-		s.pair = pairs[0]
-	}
 	s.model, err = program.Bind(ctx, set)
 	return s, err
 }
@@ -374,5 +376,6 @@ func (s *programSubject) checkSameParameters(ctx context.Context, fresh *target,
 
 func (s *programSubject) response(ctx context.Context) (r response) {
 	r.values, r.discrete = s.model.Variates(ctx, LogLik)
+	r.censored = s.model.Program.Flow.Censors()
 	return r
 }

@@ -52,8 +52,7 @@ func hasCalibration(ctx context.Context, fit *fitcore.Fit) bool {
 }
 
 func hasHeldOut(ctx context.Context, fit *fitcore.Fit) bool {
-	cv, _ := fit.CrossValidation(ctx)
-	return cv != nil && cv.Coverage != nil
+	return slices.Contains(fit.Scopes(ctx), fitcore.HeldOut)
 }
 
 // pitFacets calls draw with the PIT values of each group, and a panel for them.
@@ -80,28 +79,24 @@ func (v *view) pitFacets(coverage *fitcore.Coverage, title string, draw func(*ch
 
 // coverages returns those of every scope that the fit has.
 func (v *view) coverages() (all []*fitcore.Coverage, err error) {
-	scopes := []fitcore.Scope{fitcore.InSample}
-	if hasLogLik(v.ctx, v.fit) {
-		scopes = append(scopes, fitcore.LeftOut)
-	}
-	for _, scope := range scopes {
-		coverage, err := v.fit.CoverageIn(v.ctx, scope, v.pair(), 0.95)
-		if err != nil && (scope == fitcore.InSample || v.ctx.Err() != nil) {
-			return nil, err
-		} else if err != nil {
-			v.note("There is no leave-one-out curve: %v.", err)
-			continue
+	for _, scope := range v.fit.Scopes(v.ctx) {
+		level := 0.95 // any will do for the PIT values, so it is one that is at hand
+		if cv, _ := v.fit.CrossValidation(v.ctx); scope == fitcore.HeldOut && cv != nil {
+			level = float64(cv.Coverage.Level)
 		}
-		all = append(all, coverage)
+		switch coverage, err := v.fit.CoverageIn(v.ctx, scope, v.pair(), level); {
+		case err == nil:
+			all = append(all, coverage)
+		case scope == fitcore.InSample:
+			return nil, err
+		default:
+			v.note("%s: %v.", scope.Title(), err)
+		}
 	}
-	if cv, _ := v.fit.CrossValidation(v.ctx); cv != nil && cv.Coverage != nil && cv.Coverage.Pair == all[0].Pair {
-		all = append(all, cv.Coverage)
-	}
-	return all, nil
+	return all, v.ctx.Err()
 }
 
 func drawCoverageCurves(v *view) error {
-	titles := map[fitcore.Scope]string{fitcore.InSample: "In sample", fitcore.LeftOut: "Leave-one-out", fitcore.HeldOut: "Held out"}
 	coverages, err := v.coverages()
 	if err != nil {
 		return err
@@ -112,7 +107,7 @@ func drawCoverageCurves(v *view) error {
 	v.note("In-sample coverage flatters the model, which has seen those observations.")
 	v.fig.Square = true
 	for _, coverage := range coverages {
-		err := v.pitFacets(coverage, titles[coverage.Scope], func(p *chart.Panel, pit []float64) {
+		err := v.pitFacets(coverage, coverage.Scope.Title(), func(p *chart.Panel, pit []float64) {
 			curve := checks.CoverageCurve(pit)
 			x, y := fromZero(curve.At), fromZero(curve.Achieved)
 			p.X, p.Y = chart.Axis{Min: 0, Max: 1}, chart.Axis{Min: 0, Max: 1}
@@ -193,6 +188,21 @@ func (s *sheet) calibration(c *fitcore.Calibration) {
 		p := s.panel(chart.Panel{Title: s.Label(variable.Name), Aside: strings.TrimPrefix(variable.Fault, "the posterior is ")})
 		s.uniformity(p, checks.RankCurve(variable.Ranks, band))
 	}
+}
+
+// DrawSimulated makes a histogram of each simulated variable.
+func DrawSimulated(ctx context.Context, simulated *fitcore.Simulated) *Figure {
+	s := newSheet(ctx, Kind{Name: "simulated", Title: "The simulated data"}, Options{})
+	s.fig.PanelHeight = 180
+	for _, name := range simulated.Observations.Names() {
+		p := s.panel(chart.Panel{Title: name, Message: "No value is a finite number."})
+		if values := sampleOf(simulated.Observations[name].Reals); len(values) > 0 {
+			p.Message = ""
+			s.histogram(p, values, barArea)
+			s.fact("%s", s.describe(name, values))
+		}
+	}
+	return s.finish()
 }
 
 func drawSensitivity(v *view) error {

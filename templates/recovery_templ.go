@@ -71,7 +71,7 @@ func Recovery(v *RecoveryView) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "</h2><p>A right model misses about one in twenty, narrowly. A z-score beyond ±3 points to a wrong model or a wrong program.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "</h2><p>A right model misses about one in twenty, narrowly. A z-score beyond ±3 points to a wrong model or a wrong program. A contraction near 0 means that the data have taught nothing beyond the prior.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

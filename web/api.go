@@ -67,15 +67,7 @@ func diagnosisOf(ctx context.Context, _ echo.Context, fit *fitcore.Fit) (*fitcor
 }
 
 func recoveryOf(ctx context.Context, _ echo.Context, fit *fitcore.Fit) (*fitcore.Recovery, error) {
-	return fit.Recovery(ctx, nil)
-}
-
-func coverageOf(ctx context.Context, c echo.Context, fit *fitcore.Fit) (*fitcore.Coverage, error) {
-	level := 0.95
-	if err := formNumber(c, "level", &level); err != nil {
-		return nil, err
-	}
-	return fit.Coverage(ctx, fitcore.Pair{Observed: c.QueryParam("observed"), Predicted: c.QueryParam("predicted")}, level)
+	return fit.RecoveryFromPrior(ctx, nil)
 }
 
 func looOf(ctx context.Context, _ echo.Context, fit *fitcore.Fit) (*fitcore.Loo, error) {

@@ -65,6 +65,10 @@ func (s *Server) showComparison(c echo.Context) error {
 		view.Problem = err.Error()
 	} else {
 		view.Standings = standingsTable(comparison)
+		for _, m := range comparison.Models[1:] {
+			view.Readings = append(view.Readings, m.Reading)
+		}
+		view.Readings = append(view.Readings, comparison.Notes...)
 		view.Accuracy = []templates.FigureView{figure("elpd"), figure("elpd-pointwise")}
 	}
 	view.Estimates = figure("across-fits")

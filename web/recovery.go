@@ -12,7 +12,10 @@ import (
 
 func (s *Server) showRecovery(c echo.Context, fit *fitcore.Fit) error {
 	ctx := c.Request().Context()
-	recovery, err := fit.Recovery(ctx, nil)
+	if fit.Status.Active() { // a fit to simulated data lands here, and is waited for
+		return s.showOverview(c, fit)
+	}
+	recovery, err := fit.RecoveryFromPrior(ctx, nil)
 	if errors.Is(err, fitcore.ErrNoTruth) {
 		return render(c, templates.Recovery(nil))
 	}
@@ -21,7 +24,7 @@ func (s *Server) showRecovery(c echo.Context, fit *fitcore.Fit) error {
 	}
 	view := templates.RecoveryView{
 		Figure: drawFigure(ctx, fit, "recovery", nil),
-		Table:  templates.TableView{Label: "Recovery of the known values", Columns: templates.Columns("Variable", "Known", "Mean", "SD", "2.5%", "97.5%", "z", "In the interval")},
+		Table:  templates.TableView{Label: "Recovery of the known values", Columns: templates.Columns("Variable", "Known", "Mean", "SD", "2.5%", "97.5%", "z", "In the interval", "Contraction")},
 	}
 	inside := 0
 	for i, v := range recovery.Variables {
@@ -32,7 +35,7 @@ func (s *Server) showRecovery(c echo.Context, fit *fitcore.Fit) error {
 			continue
 		}
 		at := func(x fitcore.Number) string { return atScale(x, v.SD) }
-		row := templates.Cells(v.Name, at(v.Truth), at(v.Mean), at(v.SD), at(v.Q2_5), at(v.Q97_5), fixed(v.Z, 1), map[bool]string{true: "yes", false: "no"}[v.Inside95])
+		row := templates.Cells(v.Name, at(v.Truth), at(v.Mean), at(v.SD), at(v.Q2_5), at(v.Q97_5), fixed(v.Z, 1), map[bool]string{true: "yes", false: "no"}[v.Inside95], fixed(v.Contraction, 3))
 		row[0].Path = templates.VariablePath(fit.Name, v.Name)
 		row[6].Suspect, row[7].Suspect = !v.Inside95, !v.Inside95
 		view.Table.Rows = append(view.Table.Rows, row)

@@ -121,7 +121,7 @@ func routeTable() []route {
 		{method: post, path: "/api/import", handle: (*Server).importFit},
 		{method: post, path: "/api/check", handle: (*Server).checkProgram},
 		{method: post, path: "/api/call", handle: (*Server).callFunction},
-	}, formulaRoutes(), reportRoutes())
+	}, formulaRoutes(), reportRoutes(), workflowRoutes())
 }
 
 func always(context.Context, *fitcore.Fit) bool { return true }

@@ -57,21 +57,11 @@ func (c *Calibrator) Run(ctx context.Context, rng *rand.Rand) (trial Trial, err 
 		return trial, err
 	}
 	density := m.NewDensity(ctx, true)
-	var draws chain
-	config, thinning := c.Config, leastThinning
-	config.Warmup = min(config.Warmup, mostWarmup)
-	for ; ; thinning *= 4 {
-		config.Draws = thinning * RankedDraws
-		if draws, err = runChain(ctx, density, config, rng); err != nil {
-			return trial, err
-		}
-		_, ess := mixing(draws)
-		if trial.Unmixed = ess < RankedDraws; !trial.Unmixed || thinning >= mostThinning {
-			break
-		}
-		config.Warmup = c.Config.Warmup
+	draws, thinning, mixed, err := c.sample(ctx, density, rng)
+	if err != nil {
+		return trial, err
 	}
-	trial.Diverged = draws.divergences > 0
+	trial.Diverged, trial.Unmixed = draws.divergences > 0, !mixed
 
 	values := make([][]float64, len(c.Columns))
 	var logDensity []float64
@@ -92,6 +82,29 @@ func (c *Calibrator) Run(ctx context.Context, rng *rand.Rand) (trial Trial, err 
 		trial.Ranks = append(trial.Ranks, rankAmong(logDensity, logDensityAt(m, density, generated.Parameters), rng))
 	}
 	return trial, nil
+}
+
+// sample runs a chain again, as a user would, with smaller steps if it diverges
+// and for longer if it mixes slowly. It returns how far to thin it.
+func (c *Calibrator) sample(ctx context.Context, density sampler.Density, rng *rand.Rand) (draws chain, thinning int, mixed bool, err error) {
+	const cautious = 0.97
+	config := c.Config
+	config.Warmup, thinning = min(config.Warmup, mostWarmup), leastThinning
+	for {
+		config.Draws = thinning * RankedDraws
+		if draws, err = runChain(ctx, density, config, rng); err != nil {
+			return draws, 0, false, err
+		}
+		_, ess := mixing(draws)
+		switch mixed = ess >= RankedDraws; {
+		case draws.divergences > 0 && config.AdaptDelta < cautious:
+			config.AdaptDelta = cautious
+		case !mixed && thinning < mostThinning:
+			config.Warmup, thinning = c.Config.Warmup, 4*thinning
+		default:
+			return draws, thinning, mixed, nil
+		}
+	}
 }
 
 // logDensityAt is -Inf for a truth that the tested model rules out.

@@ -46,9 +46,12 @@ func (p *Program) derived(file *source.File, err error) (*Program, error) {
 }
 
 // Parameters returns the names that the parameters block declares.
-func (p *Program) Parameters() []string {
+func (p *Program) Parameters() []string { return p.Declared(syntax.Parameters) }
+
+// Declared returns the names of a block's variables.
+func (p *Program) Declared(block syntax.BlockKind) []string {
 	var names []string
-	for _, decl := range p.Flow.Program.Variables(syntax.Parameters) {
+	for _, decl := range p.Flow.Program.Variables(block) {
 		names = append(names, decl.Symbol.Name)
 	}
 	return names

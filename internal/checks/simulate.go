@@ -110,14 +110,17 @@ func (s *Simulator) draw(ctx context.Context, x []float64, seed uint64) (data.Se
 	}
 }
 
-// WithPlaceholders returns set with some value for each observed variable that
-// it lacks, so that a model can be bound before its data are simulated. It leaves
+// WithPlaceholders returns set with some value for each observed variable, or
+// one of those named, that it lacks, so that a model can be bound before its data are simulated. It leaves
 // out a variable with a size that is neither a number nor the name of one.
-func (p *Program) WithPlaceholders(set data.Set) data.Set {
+func (p *Program) WithPlaceholders(set data.Set, also ...string) data.Set {
 	filled := data.Set{}
 	maps.Copy(filled, set)
-	for _, symbol := range p.Flow.Observed() {
-		t := symbol.Decl.Type
+	for _, decl := range p.Flow.Program.Variables(syntax.Data) {
+		symbol, t := decl.Symbol, decl.Type
+		if !slices.Contains(p.Flow.Observed(), symbol) && !slices.Contains(also, symbol.Name) {
+			continue
+		}
 		dims, size := []int{}, 1
 		for _, e := range slices.Concat(t.ArrayDims, t.Sizes) {
 			if dim, ok := wholeNumber(e, set); ok && size*dim <= mostPlaceholders {

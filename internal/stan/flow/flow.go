@@ -61,15 +61,23 @@ func Unflattened(e syntax.Expr) syntax.Expr {
 	return e
 }
 
-// inputs is a set of data variables and parameters. An entry is false if the
-// variable only picks elements, as an index.
-type inputs map[*syntax.Symbol]bool
+// use is how directly a variable enters an expression.
+type use int
+
+const (
+	asIndex  use = iota + 1 // it only picks elements
+	asFactor                // it only multiplies, as a design matrix does
+	asValue
+)
+
+// inputs holds data variables and parameters, each with its most direct use.
+type inputs map[*syntax.Symbol]use
 
 // add reports whether it changed the set.
-func (in inputs) add(symbol *syntax.Symbol, asValue bool) bool {
-	was, known := in[symbol]
-	in[symbol] = was || asValue
-	return !known || asValue && !was
+func (in inputs) add(symbol *syntax.Symbol, how use) bool {
+	was := in[symbol]
+	in[symbol] = max(was, how)
+	return how > was
 }
 
 func (in inputs) sorted() []*syntax.Symbol {
@@ -143,8 +151,8 @@ func (m *Model) propagate(s syntax.Stmt, guards []syntax.Expr) (changed bool) {
 		if m.depends[symbol] == nil {
 			m.depends[symbol] = inputs{}
 		}
-		for input, asValue := range m.inputsOf(slices.Concat(from, guards)) {
-			changed = m.depends[symbol].add(input, asValue) || changed
+		for input, how := range m.inputsOf(slices.Concat(from, guards)) {
+			changed = m.depends[symbol].add(input, how) || changed
 		}
 	}
 	switch s := s.(type) {
@@ -178,7 +186,7 @@ func assigned(target syntax.Expr) []*syntax.Symbol {
 func (m *Model) inputsOf(exprs []syntax.Expr) inputs {
 	in := inputs{}
 	for _, e := range exprs {
-		m.gather(in, e, true)
+		m.gather(in, e, asValue)
 	}
 	return in
 }
@@ -187,24 +195,37 @@ func readsOnlySize(call *syntax.Call) bool {
 	return slices.Contains([]string{"size", "rows", "cols", "dims", "num_elements"}, call.Name)
 }
 
-func (m *Model) gather(in inputs, e syntax.Expr, asValue bool) {
+func (m *Model) gather(in inputs, e syntax.Expr, how use) {
+	multiplies := false
 	switch e := e.(type) {
 	case *syntax.Ident:
 		if IsData(e.Symbol) || IsParameter(e.Symbol) {
-			in.add(e.Symbol, asValue)
+			in.add(e.Symbol, how)
 		}
-		for input, value := range m.depends[e.Symbol] {
-			in.add(input, value && asValue)
+		for input, inner := range m.depends[e.Symbol] {
+			in.add(input, min(how, inner))
 		}
 	case *syntax.Call:
 		if readsOnlySize(e) {
 			return
 		}
+		multiplies = isProduct(e) && e.Level&syntax.Parameter != 0
 	}
 	_, indexed := e.(*syntax.Indexed)
 	for i, operand := range syntax.Operands(e) {
-		m.gather(in, operand, asValue && (!indexed || i == 0))
+		switch {
+		case indexed && i > 0:
+			m.gather(in, operand, asIndex)
+		case multiplies && operand.Info().Level&syntax.Parameter == 0:
+			m.gather(in, operand, min(how, asFactor))
+		default:
+			m.gather(in, operand, how)
+		}
 	}
+}
+
+func isProduct(call *syntax.Call) bool {
+	return len(call.Args) == 2 && (strings.HasSuffix(call.Name, "multiply") || strings.HasPrefix(call.Name, "mdivide") || call.Name == "dot_product")
 }
 
 // IsDensity reports whether the call is of an _lpdf or _lpmf, or of a ~.
@@ -238,15 +259,15 @@ func (m *Model) collect(s syntax.Stmt, guards []syntax.Expr) {
 // observe notes the data behind a variate that holds no parameter.
 func (m *Model) observe(variate syntax.Expr) {
 	if root := syntax.Root(Unflattened(variate)); root != nil && IsData(root.Symbol) {
-		m.observed.add(root.Symbol, true)
+		m.observed.add(root.Symbol, asValue)
 		return
 	}
 	if len(m.Parameters(variate)) > 0 {
 		return
 	}
-	for input, asValue := range m.inputsOf([]syntax.Expr{variate}) {
-		if asValue && !input.Type.IsScalar() {
-			m.observed.add(input, true)
+	for input, how := range m.inputsOf([]syntax.Expr{variate}) {
+		if how == asValue && !input.Type.IsScalar() {
+			m.observed.add(input, asValue)
 		}
 	}
 }

@@ -8,17 +8,18 @@ import (
 )
 
 // scoresData judges a density by its variate, and any other term by all that it
-// reads. Scalars and indices among the data are taken for settings of the prior.
+// reads. Scalars and indices among the data are taken for settings of the prior,
+// and so is a matrix that only turns parameters into the variate.
 func (m *Model) scoresData(t Term) bool {
-	exprs := t.Exprs()
+	exprs, least := t.Exprs(), asFactor
 	if t.Density != nil {
-		exprs = t.Density.Args[:1]
+		exprs, least = t.Density.Args[:1], asValue
 		if len(m.Parameters(exprs...)) == 0 {
 			return true
 		}
 	}
-	for input, asValue := range m.inputsOf(exprs) {
-		if m.observed[input] || IsData(input) && asValue && !input.Type.IsScalar() {
+	for input, how := range m.inputsOf(exprs) {
+		if m.observed[input] != 0 && how != asFactor || IsData(input) && how >= least && !input.Type.IsScalar() {
 			return true
 		}
 	}
@@ -27,17 +28,23 @@ func (m *Model) scoresData(t Term) bool {
 
 // censors reports whether the term takes a tail probability of a distribution
 // that is not one of the priors, as a censored or truncated likelihood does.
-func (m *Model) censors(t Term) (found bool) {
+func (m *Model) censors(t Term) bool {
 	sameText := func(a, b syntax.Expr) bool { return a.Info().Span.Text() == b.Info().Span.Text() }
-	visitCalls(t.Stmt, func(call *syntax.Call) {
-		if !strings.HasSuffix(call.Name, "cdf") || len(m.Parameters(call)) == 0 {
-			return
-		}
-		found = found || !slices.ContainsFunc(m.Terms, func(prior Term) bool {
-			return !prior.Likelihood && prior.Density != nil && slices.EqualFunc(prior.Density.Args[1:], call.Args[1:], sameText)
+	return slices.ContainsFunc(m.tails(t), func(tail *syntax.Call) bool {
+		return !slices.ContainsFunc(m.Terms, func(prior Term) bool {
+			return !prior.Likelihood && prior.Density != nil && slices.EqualFunc(prior.Density.Args[1:], tail.Args[1:], sameText)
 		})
 	})
-	return found
+}
+
+// tails returns the term's calls of distribution functions that depend on parameters.
+func (m *Model) tails(t Term) (calls []*syntax.Call) {
+	visitCalls(t.Stmt, func(call *syntax.Call) {
+		if strings.HasSuffix(call.Name, "cdf") && len(m.Parameters(call)) > 0 {
+			calls = append(calls, call)
+		}
+	})
+	return calls
 }
 
 // IsTopPrior reports whether the term is a prior that the modeller chose freely.
@@ -48,7 +55,7 @@ func (m *Model) IsTopPrior(t Term) bool {
 	case t.Likelihood || len(m.Parameters(t.Exprs()...)) == 0:
 		return false
 	case t.Density == nil:
-		return true
+		return len(m.tails(t)) == 0 // else it normalises the distribution of group effects
 	}
 	args, v := t.Density.Args, t.Variable()
 	standard := t.Family() == "std_normal" || t.Family() == "normal" && args[1].Info().Span.Text() == "0" && args[2].Info().Span.Text() == "1"
@@ -58,11 +65,16 @@ func (m *Model) IsTopPrior(t Term) bool {
 // isScaled reports whether the parameter is multiplied by another somewhere.
 func (m *Model) isScaled(parameter *syntax.Symbol) (found bool) {
 	m.VisitCalls(func(call *syntax.Call) {
-		if len(call.Args) == 2 && strings.HasSuffix(call.Name, "multiply") {
+		if isProduct(call) {
 			for i, factor := range call.Args {
 				found = found || slices.Equal(m.Parameters(factor), []*syntax.Symbol{parameter}) && len(m.Parameters(call.Args[1-i])) > 0
 			}
 		}
 	})
 	return found
+}
+
+// Censors reports whether the likelihood has tail probabilities among its terms.
+func (m *Model) Censors() bool {
+	return slices.ContainsFunc(m.Terms, func(t Term) bool { return t.Density == nil && m.censors(t) })
 }

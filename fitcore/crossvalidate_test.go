@@ -1,0 +1,113 @@
+package fitcore_test
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/mixwell/mixwell/fitcore"
+)
+
+func TestKFoldAgreesWithLoo(t *testing.T) {
+	x, y := line(20)
+	for name, r := range map[string]fitcore.Request{
+		"program": regressionRequest("sigma ~ exponential(1)", x, y), "formula": formulaRequest(lineTable(x, y), "y ~ x", ""),
+	} {
+		r.Settings.Warmup = 200
+		fit := sampled(t, r)
+		loo := succeed(fit.Loo(t.Context()))(t)
+		cv := succeed(fit.CrossValidate(t.Context(), fitcore.CrossValidationOptions{Folds: 20, Seed: 1}, nil))(t)
+		// With a row to each fold both estimate the same number, and differ by Monte
+		// Carlo error alone. In-sample scores would be higher by p_loo, about 3.
+		wantNear(t, name, cv.Elpd, loo.ElpdLoo, 0.3)
+		for i, row := range cv.Rows {
+			wantNear(t, fmt.Sprint(name, " row ", row.Row), row.Elpd, loo.Pointwise.ElpdLoo[i], 0.2)
+		}
+	}
+}
+
+func TestGroupsAreLeftOutTogether(t *testing.T) {
+	x, y := line(30)
+	for i := range y {
+		y[i] += 5 * float64(i%5)
+	}
+	r := formulaRequest(lineTable(x, y), "y ~ x + (1 | g)", "")
+	r.Settings.Warmup, r.Settings.Draws = 200, 300
+	fit := sampled(t, r)
+	cv := succeed(fit.CrossValidate(t.Context(), fitcore.CrossValidationOptions{Group: "g", Seed: 1}, nil))(t)
+	for i, row := range cv.Rows {
+		if row.Fold != cv.Rows[i%5].Fold {
+			t.Errorf("row %d is in fold %d, apart from its group", row.Row, row.Fold)
+		}
+	}
+	// A new group is about eight times less certain than a known one.
+	if loo := succeed(fit.Loo(t.Context()))(t); cv.Refits != 5 || cv.Elpd > loo.ElpdLoo-30 {
+		t.Errorf("%d refits give an elpd of %v, against %v by row", cv.Refits, cv.Elpd, loo.ElpdLoo)
+	}
+}
+
+const autoregression = `data { int N; vector[N] y; }
+transformed data { real centre = %s; }
+parameters { real<lower=-1, upper=1> phi; real<lower=0> sigma; }
+model {
+  sigma ~ exponential(1);
+  y[2:N] ~ normal(centre + phi * (y[1:N - 1] - centre), sigma);
+}
+generated quantities {
+  vector[N - 1] log_lik;
+  for (n in 2:N) log_lik[n - 1] = normal_lpdf(y[n] | centre + phi * (y[n - 1] - centre), sigma);
+}`
+
+func TestLeaveFutureOutNeverSeesTheFuture(t *testing.T) {
+	const changedFrom = 25
+	x, y := line(30)
+	options := fitcore.CrossValidationOptions{Future: true, Start: 20, Step: 2, Seed: 1}
+	for name, request := range map[string]func(y []float64) fitcore.Request{
+		"program": func(y []float64) fitcore.Request {
+			return stanRequest(fmt.Sprintf(autoregression, "5"), map[string]any{"N": len(y), "y": y})
+		},
+		"formula":         func(y []float64) fitcore.Request { return formulaRequest(lineTable(x, y), "y ~ x", "") },
+		"formula with ar": func(y []float64) fitcore.Request { return formulaRequest(lineTable(x, y), "y ~ ar(1)", "") },
+	} {
+		other := slices.Clone(y)
+		for i := changedFrom; i < len(y); i++ {
+			other[i] = -20 * y[i]
+		}
+		var results [2]*fitcore.CrossValidation
+		for i, series := range [][]float64{y, other} {
+			r := request(series)
+			r.Settings.Warmup, r.Settings.Draws = 100, 100
+			results[i] = succeed(sampled(t, r).CrossValidate(t.Context(), options, nil))(t)
+		}
+		for i, row := range results[0].Rows {
+			if same := row.Elpd == results[1].Rows[i].Elpd; same != (row.Row <= changedFrom) || row.Row != 21+i {
+				t.Errorf("%s: row %d scores %v, and %v with another future", name, row.Row, row.Elpd, results[1].Rows[i].Elpd)
+			}
+		}
+	}
+
+	data := map[string]any{"N": len(y), "y": y}
+	_, err := sampled(t, stanRequest(fmt.Sprintf(autoregression, "mean(y)"), data)).CrossValidate(t.Context(), options, nil)
+	wantRefusal(t, err, "would see the future")
+	_, err = sampled(t, formulaRequest(lineTable(x, y), "y ~ ar(1)", "")).CrossValidate(t.Context(), fitcore.CrossValidationOptions{}, nil)
+	wantRefusal(t, err, "leave out the future")
+}
+
+func TestRefitLooIsExactAndKept(t *testing.T) {
+	// Without its last observation, mu is normal(0, 1 / sqrt(3)), and that observation normal(0, sqrt(1/3 + 0.01)).
+	const program = `data { int N; vector[N] y; vector[N] s; } parameters { real mu; } model { y ~ normal(mu, s); }
+generated quantities { vector[N] log_lik; for (n in 1:N) log_lik[n] = normal_lpdf(y[n] | mu, s[n]); }`
+	ws := succeed(fitcore.Open(t.Context(), fitcore.Options{Workspace: t.TempDir()}))(t)
+	defer ws.Close()
+	fit := succeed(ws.Fit(t.Context(), stanRequest(program, map[string]any{"N": 4, "y": []float64{-1, 0, 1, 0.8}, "s": []float64{1, 1, 1, 0.1}}), nil))(t)
+	if got := succeed(fit.Loo(t.Context()))(t).Unreliable; !slices.Equal(got, []int{4}) {
+		t.Fatalf("unreliable observations %v, want the last", got)
+	}
+	succeed(fit.RefitLoo(t.Context(), fitcore.CrossValidationOptions{Seed: 1}, nil))(t)
+	loo, variance := succeed(fit.Loo(t.Context()))(t), 1.0/3+0.01
+	wantNear(t, "elpd", float64(loo.Pointwise.ElpdLoo[3]), -0.32/variance-math.Log(2*math.Pi*variance)/2, 0.15)
+	if len(loo.Unreliable) > 0 || !slices.Equal(loo.Refitted, []int{4}) {
+		t.Errorf("unreliable %v, refitted %v", loo.Unreliable, loo.Refitted)
+	}
+}

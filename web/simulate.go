@@ -1,0 +1,178 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/plots"
+	"github.com/mixwell/mixwell/templates"
+)
+
+// workflowRoutes are the pages that simulate from a model and check it.
+func workflowRoutes() []route {
+	hasModel := func(_ context.Context, fit *fitcore.Fit) bool { return fit.Length() > 0 && fit.CanRerun() }
+	shows := func(kind string) func(context.Context, *fitcore.Fit) bool {
+		return func(ctx context.Context, fit *fitcore.Fit) bool {
+			return fit.Length() > 0 && len(linkedFigures(ctx, fit, nil, kind)) > 0
+		}
+	}
+	return []route{
+		{method: get, path: fitRoute + "/coverage", handle: onFit((*Server).showCoverage), section: checkSection, label: "Coverage", offered: shows("coverage-curve")},
+		{method: get, path: fitRoute + "/crossvalidation", handle: onFit((*Server).showCrossValidation), section: checkSection, label: "Cross-validation", offered: shows("pareto-k")},
+		{method: get, path: fitRoute + "/prior", handle: onFit((*Server).showPrior), section: checkSection, label: "Prior", offered: shows("sensitivity")},
+		{method: get, path: fitRoute + "/simulate", handle: onFit((*Server).showSimulate), section: checkSection, label: "Simulate", offered: hasModel, form: true},
+		{method: get, path: fitRoute + "/calibration", handle: onFit((*Server).showCalibration), section: checkSection, label: "Calibration", offered: hasModel},
+
+		{method: post, path: "/new/simulate", handle: (*Server).simulateInEditor},
+		{method: post, path: fitRoute + "/simulate", handle: onFit((*Server).previewSimulation)},
+		{method: post, path: fitRoute + "/simulate/fit", handle: onFit((*Server).fitSimulation)},
+		{method: post, path: fitRoute + "/coverage", handle: onFit((*Server).showNewDataCoverage)},
+		{method: post, path: fitRoute + "/calibration", handle: thenShow("/calibration", calibrationOf)},
+		{method: post, path: fitRoute + "/crossvalidation", handle: thenShow("/crossvalidation", crossValidationOf)},
+		{method: post, path: fitRoute + "/loo/refit", handle: thenShow("/crossvalidation", exactLooOf)},
+
+		{method: get, path: "/api" + fitRoute + "/prior", handle: asJSON(priorOf)},
+		{method: get, path: "/api" + fitRoute + "/sensitivity", handle: asJSON(sensitivityOf)},
+		{method: post, path: "/api" + fitRoute + "/simulate", handle: asJSON(simulationOf)},
+		{method: post, path: "/api" + fitRoute + "/calibrate", handle: asJSON(calibrationOf)},
+		{method: post, path: "/api" + fitRoute + "/crossvalidate", handle: asJSON(crossValidationOf)},
+		{method: post, path: "/api" + fitRoute + "/loo/refit", handle: asJSON(exactLooOf)},
+	}
+}
+
+// thenShow runs a check whose result the fit keeps, and goes to the page that shows it.
+func thenShow[T any](page string, run func(context.Context, echo.Context, *fitcore.Fit) (T, error)) handler {
+	return onFit(func(_ *Server, c echo.Context, fit *fitcore.Fit) error {
+		if _, err := run(c.Request().Context(), c, fit); err != nil {
+			return err
+		}
+		return redirect(c, templates.FitPath(fit.Name, page))
+	})
+}
+
+// formSeed returns the seed in a field, or a fresh one.
+func formSeed(c echo.Context, field string) (uint64, error) {
+	seed := fitcore.DefaultSettings().Seed
+	err := formNumber(c, field, &seed)
+	return seed, err
+}
+
+func (s *Server) showSimulate(c echo.Context, fit *fitcore.Fit) error {
+	ctx := c.Request().Context()
+	values, err := fit.TypicalValues(ctx)
+	if err != nil {
+		return err
+	}
+	name, err := s.ws.FreeName(ctx, fit.Name+"-simulated")
+	if err != nil {
+		return err
+	}
+	return render(c, templates.Simulate(values, name))
+}
+
+func simulationOf(ctx context.Context, c echo.Context, fit *fitcore.Fit) (*fitcore.Simulated, error) {
+	return simulateFit(ctx, c, fit, "seed")
+}
+
+func simulateFit(ctx context.Context, c echo.Context, fit *fitcore.Fit, seedField string) (*fitcore.Simulated, error) {
+	r, modelErr := fit.Model(ctx)
+	values, valuesErr := formFile(c, "truth", "true values")
+	seed, err := formSeed(c, seedField)
+	if err := errors.Join(modelErr, valuesErr, err); err != nil {
+		return nil, err
+	}
+	return fitcore.Simulate(ctx, r, fitcore.Simulation{Values: values, Seed: seed})
+}
+
+func (s *Server) previewSimulation(c echo.Context, fit *fitcore.Fit) error {
+	simulated, err := simulationOf(c.Request().Context(), c, fit)
+	if err != nil {
+		return err
+	}
+	view, err := newSimulatedView(c.Request().Context(), simulated)
+	if err != nil {
+		return err
+	}
+	return render(c, templates.SimulatedFromFit(view))
+}
+
+// fitSimulation draws the data that the preview showed again, from its seed.
+func (s *Server) fitSimulation(c echo.Context, fit *fitcore.Fit) error {
+	ctx := c.Request().Context()
+	simulated, err := simulateFit(ctx, c, fit, "shown-seed")
+	if err != nil {
+		return err
+	}
+	simulated.Request.Name = strings.TrimSpace(c.FormValue("name"))
+	name, err := s.ws.Submit(ctx, simulated.Request)
+	if err != nil {
+		return err
+	}
+	return redirect(c, templates.FitPath(name, "/recovery"))
+}
+
+func (s *Server) simulateInEditor(c echo.Context) error {
+	const mostBytes = 2 << 20 // that a text field holds without slowing the page
+	ctx := c.Request().Context()
+	r, err := s.formRequest(c)
+	if err != nil {
+		return err
+	}
+	simulated, err := fitcore.Simulate(ctx, r, fitcore.Simulation{
+		Values: r.Truth, Seed: r.Settings.Seed, Function: strings.TrimSpace(c.FormValue("simulator")), As: strings.TrimSpace(c.FormValue("as")),
+	})
+	if err != nil {
+		return err
+	}
+	if len(simulated.Request.Data.Content) > mostBytes {
+		return refuse(http.StatusRequestEntityTooLarge, "These data are too large for the form. `mixwell simulate --output` writes them to a file.")
+	}
+	view, err := newSimulatedView(ctx, simulated)
+	if err != nil {
+		return err
+	}
+	return render(c, templates.SimulatedInEditor(view, string(simulated.Request.Data.Content), string(simulated.Request.Truth.Content)))
+}
+
+func newSimulatedView(ctx context.Context, simulated *fitcore.Simulated) (templates.SimulatedView, error) {
+	var svg strings.Builder
+	err := plots.DrawSimulated(ctx, simulated).Write(&svg, "svg")
+	view := templates.SimulatedView{
+		Reading: fmt.Sprintf("Simulated %s, with seed %d.", simulated.Method, simulated.Seed), SVG: svg.String(), Seed: simulated.Seed,
+		Truth: templates.TableView{Label: "The true values", Columns: templates.Columns("Variable", "True value")},
+	}
+	for _, base := range simulated.Truth.Names() {
+		for name, value := range fitcore.Elements(base, simulated.Truth[base]) {
+			if len(view.Truth.Rows) < tableRows {
+				view.Truth.Rows = append(view.Truth.Rows, templates.Cells(name, atScale(value, 0)))
+			}
+		}
+	}
+	return view, err
+}
+
+func calibrationOf(ctx context.Context, c echo.Context, fit *fitcore.Fit) (*fitcore.Calibration, error) {
+	options := fitcore.CalibrationOptions{Variables: []string{c.FormValue("variables")}}
+	var seedErr, generatorErr error
+	options.Seed, seedErr = formSeed(c, "seed")
+	options.Generator, generatorErr = formFile(c, "generator", "generator.stan")
+	if err := errors.Join(seedErr, generatorErr, formNumber(c, "simulations", &options.Simulations)); err != nil {
+		return nil, err
+	}
+	return fit.Calibrate(ctx, options, nil)
+}
+
+func (s *Server) showCalibration(c echo.Context, fit *fitcore.Fit) error {
+	ctx := c.Request().Context()
+	result, err := fit.Calibration(ctx)
+	if err != nil {
+		return err
+	}
+	return render(c, templates.Calibration(result, drawFigure(ctx, fit, "calibration", nil), fit.Formula == nil))
+}
