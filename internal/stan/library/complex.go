@@ -33,6 +33,10 @@ func init() {
 		}
 		return complexValue([]complexNumber{product})
 	}, reducesReals)
+	defineComplex("symmetrize_from_lower_tri", func(c *Call) value.Value {
+		a, n := c.conjugateMirror()
+		return complexValue(a, n, n)
+	}, matrixToMatrix)
 	for prefix, inverse := range map[string]bool{"": false, "inv_": true} {
 		defineComplex(prefix+"fft", func(c *Call) value.Value {
 			return complexValue(linalg.Fourier(c.Builder, complexes(c.Args[0]), 1, inverse), c.typeDims(0)...)

@@ -56,6 +56,7 @@ func TestContainerGradientsMatchFiniteDifferences(t *testing.T) {
 		"fold(hmm_hidden_state_prob(mat(X, 3, 5), moves(X, 3), softmax(vec(X, 3))))",
 		"fold(corr_matrix_unconstrain(quad_form_diag(spd(X, 3), inv_sqrt(diagonal(spd(X, 3))))))",
 		"laplace_marginal(heavy, (3 * vec(0.5, 4), X + 0.5), 1, spd, (X, 4))",
+		"laplace_marginal_tol(paired, (vec(X, 3), X + 0.6), 2, spd, (X, 6), generate_laplace_options(rep_vector(0.1, 6)))",
 		"laplace_marginal_bernoulli_logit_lpmf({1, 0, 1, 1} | {1, 2, 2, 3}, vec(X, 3), 1, spd, (X, 3))",
 		"laplace_marginal_poisson_log_lpmf({900, 0, 14} | {1, 2, 3}, vec(X, 3), 1, spd, (X, 3))",
 		"log_mix(X, -1, negative_infinity())",

@@ -86,15 +86,23 @@ func factorEigen(c *Call) []value.Value {
 	return []value.Value{complexValue(vectors, n, n), complexValue(values, n)}
 }
 
-// factorHermitian reads the lower triangle, as Stan does.
-func factorHermitian(c *Call) []value.Value {
+// conjugateMirror returns the first argument with the conjugate of its lower triangle above the diagonal.
+func (c *Call) conjugateMirror() ([]complexNumber, int) {
 	_, n := c.squareMatrix(0)
 	a := complexes(c.Args[0])
 	for i := range n {
-		a[i*n+i].Im = graph.Zero
 		for j := range i {
 			a[j*n+i] = a[i*n+j].Conj(c.Builder)
 		}
+	}
+	return a, n
+}
+
+// factorHermitian reads the lower triangle, as Stan does.
+func factorHermitian(c *Call) []value.Value {
+	a, n := c.conjugateMirror()
+	for i := range n {
+		a[i*n+i].Im = graph.Zero
 	}
 	vectors, values := linalg.HermitianEigen(c.Builder, a, n, c.Name)
 	return []value.Value{complexValue(vectors, n, n), zipParts(value.Vector(values), value.Int(0))}

@@ -62,7 +62,7 @@ func defineBlocks() {
 	defineLinear("row", func(c *Call) value.Value { return c.Args[0].Index(c.position(1, 1, c.Args[0].Dims()[0])) },
 		"(matrix, int) => row_vector")
 	defineLinear("diagonal", func(c *Call) value.Value { return value.Vector(diagonalOf(c.Matrix(0))) }, "(matrix) => vector")
-	defineLinear("symmetrize_from_lower_tri", func(c *Call) value.Value { return c.mirrored(c.squareMatrix(0)) }, "(matrix) => matrix")
+	define("symmetrize_from_lower_tri", func(c *Call) value.Value { return c.mirrored(c.squareMatrix(0)) }, "(matrix) => matrix")
 }
 
 func diagonalOf(a []number, rows, columns int) []number {

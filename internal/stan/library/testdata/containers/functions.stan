@@ -23,7 +23,12 @@ functions {
   complex_matrix cmat(real x, int m, int n) { return to_complex(mat(x, m, n), mat(x + 1, m, n)); }
   complex_vector cvec(real x, int n) { return to_complex(vec(x, n), vec(x + 1, n)); }
   complex_matrix adjoint(complex_matrix a) { return conj(a)'; }
-  complex_matrix hermitian(real x, int n) { return symmetrize_from_lower_tri(cmat(x, n, n) + adjoint(cmat(x, n, n))); }
+  // Stan demands a symmetric matrix, and then decomposes the Hermitian one with its lower triangle.
+  complex_matrix hermitian(real x, int n) {
+    complex_matrix[n, n] a = cmat(x, n, n) + cmat(x, n, n)';
+    for (i in 1:n) a[i, i] = get_real(a[i, i]);
+    return a;
+  }
 
   // Likelihoods of latent variables: log-concave, heavy-tailed, and coupled in pairs.
   real counts(vector theta, array[] int y, real phi, real shift) { return neg_binomial_2_log_lpmf(y | theta + shift, phi); }
