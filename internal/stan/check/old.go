@@ -37,11 +37,14 @@ func (c *checker) todaysName(name string) (string, bool) {
 // modernize renames a call, whose arguments are checked, if its name is old.
 func (c *checker) modernize(call *syntax.Call) {
 	today, old := c.todaysName(call.Name)
-	if !old || len(c.library.Overloads(call.Name)) > 0 {
+	if !old {
 		return
 	}
-	if user, _ := c.matchUser(call); user == nil {
-		c.program.NoteOld(call.NameSpan, call.Name, today)
+	if user, _ := c.matchUser(call); user != nil {
+		return
+	}
+	c.program.NoteOld(call.NameSpan, call.Name, today)
+	if len(c.library.Overloads(call.Name)) == 0 { // the library keeps an old name whose types differ from today's
 		call.Name = today
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -88,6 +89,11 @@ func FuzzRead(f *testing.F) {
 		if err != nil {
 			_ = err.Error()
 			return
+		}
+		for _, v := range set {
+			if len(v.Reals) > 1000 || slices.ContainsFunc(v.Dims, func(size int) bool { return size > 100 }) {
+				return // a short range can stand for millions of numbers
+			}
 		}
 		written, _ := set.MarshalJSON()
 		again, err := Read("data", written)

@@ -145,7 +145,8 @@ func defineComplexOperators() {
 	defineComplex("multiply", complexBroadcast(complexNumber.Mul), scalars, left, right)
 	defineComplex("divide", complexBroadcast(complexNumber.Div), scalars, left, right)
 	defineComplex("multiply", crosswise(multiply), "(matrix, matrix) => matrix", "(matrix, vector) => vector",
-		"(row_vector, matrix) => row_vector", "(row_vector, vector) => real", "(vector, row_vector) => matrix")
+		"(row_vector, matrix) => row_vector", "(vector, row_vector) => matrix")
+	defineComplex("multiply", conjugatingFirst(crosswise(multiply)), "(row_vector, vector) => real")
 	defineComplex("transpose", func(c *Call) value.Value {
 		_, rows, columns := c.Matrix(0)
 		dims := slices.Clone(c.typeDims(0))

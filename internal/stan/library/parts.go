@@ -106,6 +106,15 @@ func crosswise(run implementation) implementation {
 	}
 }
 
+// conjugatingFirst gives run the conjugate of the first argument, as Stan's inner products do.
+func conjugatingFirst(run implementation) implementation {
+	return func(c *Call) value.Value {
+		call, z := *c, c.Args[0]
+		call.Args = []value.Value{zipParts(partOf(z, realPart), partOf(z, imaginaryPart).Map(c.Neg)), c.Args[1]}
+		return run(&call)
+	}
+}
+
 // complexTo types an element-wise function of one complex argument.
 func complexTo(kind func(types.Kind) types.Kind) func([]types.Type) (types.Type, bool) {
 	return func(args []types.Type) (types.Type, bool) {

@@ -56,10 +56,13 @@ func (c *Call) mirrored(a []number, n int) value.Value {
 }
 
 func defineDotProducts() {
-	defineBilinear("dot_product", scalarValued(func(c *Call) number {
+	dot := scalarValued(func(c *Call) number {
 		c.SameDims(0, 1)
 		return c.Dot(c.Args[0].Reals(), c.Args[1].Reals())
-	}), "("+anyVector+", "+anyVector+") => real", "(array[] real, array[] real) => real")
+	})
+	pairs := []string{"(" + anyVector + ", " + anyVector + ") => real", "(array[] real, array[] real) => real"}
+	define("dot_product", dot, pairs...)
+	defineComplex("dot_product", conjugatingFirst(crosswise(dot)), pairs...)
 	defineSquaredNorm("dot_self", scalarValued(func(c *Call) number { return dotSelf(c.Builder, c.Args[0].Reals()) }), "("+anyVector+") => real")
 
 	byRows := func(c *Call) value.Value {
