@@ -16,7 +16,7 @@ import (
 
 // Limits on a fit, each far above real use.
 const (
-	MaxFileSize   = 900 << 20     // bytes of one input file; both databases stop at 1 GB a value
+	MaxFileSize   = 2 << 30       // bytes of one input file
 	MaxChains     = 1024          // chains
 	MaxIterations = 100_000_000   // of warm-up, and of sampling, in one chain
 	MaxDraws      = 20_000_000    // kept, in all chains together

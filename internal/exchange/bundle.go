@@ -24,7 +24,7 @@ const (
 	entriesFolder = "entries/"
 	// mostEntries and mostEntryBytes bound what is held in memory.
 	mostEntries    = 10_000
-	mostEntryBytes = 2 << 30
+	mostEntryBytes = 3 << 30
 )
 
 // Manifest describes a bundle.

@@ -188,6 +188,29 @@ func TestAFitOutlivesItsProcess(t *testing.T) {
 	})
 }
 
+func TestValuesOfAnySize(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, folder, url string) {
+		s, ctx := open(t, folder, url), t.Context()
+		fit, err := s.Stage(ctx, noInfo, nil)
+		must(t, err)
+		for _, size := range []int{2*pieceSize + 1, pieceSize, 0} {
+			want := bytes.Repeat([]byte("\x00\xffodd"), size)[:size]
+			must(t, s.Put(ctx, fit, Entry{Attachment, "a", want}))
+			if entries, err := s.Entries(ctx, fit); err != nil || len(entries) != 1 || !bytes.Equal(entries[0].Value, want) {
+				t.Errorf("an entry of %d bytes did not come back: %v", size, err)
+			}
+			id, err := s.PutUpload(ctx, "a.csv", want)
+			must(t, err)
+			if name, got, err := s.GetUpload(ctx, id); name != "a.csv" || !bytes.Equal(got, want) {
+				t.Errorf("an upload of %d bytes did not come back: %v", size, err)
+			}
+		}
+		if uploads, err := s.Uploads(ctx); len(uploads) != 3 || uploads[2].Size != 2*pieceSize+1 {
+			t.Errorf("Uploads = %v, %v", uploads, err)
+		}
+	})
+}
+
 func TestManyProcessesCreateOneWorkspace(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, folder, url string) {
 		var group sync.WaitGroup

@@ -15,12 +15,16 @@ CREATE TABLE fits (
 );
 CREATE UNIQUE INDEX fits_by_name ON fits (name) WHERE shelf = 'listed';
 
+-- Entries and uploads are cut into pieces, since the drivers copy a value whole.
+-- Each piece states the size of all together.
 CREATE TABLE entries (
     fit   TEXT NOT NULL REFERENCES fits (id) ON DELETE CASCADE,
     kind  TEXT NOT NULL,
     name  TEXT NOT NULL,
+    piece INTEGER NOT NULL,
+    size  BIGINT NOT NULL,
     value BYTEA,
-    PRIMARY KEY (fit, kind, name)
+    PRIMARY KEY (fit, kind, name, piece)
 );
 
 CREATE TABLE tiles (
@@ -38,11 +42,13 @@ CREATE TABLE tiles (
 CREATE INDEX tiles_by_fit ON tiles (fit);
 
 CREATE TABLE uploads (
-    id      TEXT PRIMARY KEY,
+    id      TEXT NOT NULL,
     name    TEXT NOT NULL,
     created BIGINT NOT NULL,
+    piece   INTEGER NOT NULL,
     size    BIGINT NOT NULL,
-    content BYTEA
+    value   BYTEA,
+    PRIMARY KEY (id, piece)
 );
 
 CREATE TABLE leases (
