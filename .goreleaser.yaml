@@ -1,0 +1,21 @@
+version: 2
+
+builds:
+  - main: ./cmd/mixwell
+    env: [CGO_ENABLED=0]
+    goos: [linux, darwin, windows]
+    goarch: [amd64, arm64]
+    flags: [-trimpath]
+    # The version comes from the tag, which the Go toolchain records by itself.
+    ldflags: [-s -w]
+    mod_timestamp: "{{ .CommitTimestamp }}"
+
+archives:
+  - formats: [tar.gz]
+    format_overrides:
+      - goos: windows
+        formats: [zip]
+    files: [README.md, LICENSE*, docs/**/*]
+
+checksum:
+  name_template: checksums.txt
