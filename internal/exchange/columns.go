@@ -56,7 +56,7 @@ func planColumns(names []string) (*columnPlan, error) {
 		if i == p.iteration || slices.Contains(skipped, name) {
 			continue
 		}
-		v, keep := Variable(fromInert(name)), true
+		v, keep := Variable(name), true
 		if stanStyle {
 			v = stanVariable(name)
 		} else if parts := pythonTuple(name); parts != nil {

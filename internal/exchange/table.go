@@ -23,11 +23,15 @@ func readTables(ctx context.Context, files []File, sink Sink) (*Report, error) {
 		if err != nil {
 			return nil, err
 		}
-		plan, err := planColumns(t.Names())
+		names := t.Names()
+		for i := 0; i < len(names) && !file.startsWith("PAR1"); i++ {
+			names[i] = fromInert(names[i])
+		}
+		plan, err := planColumns(names)
 		if err != nil {
 			return nil, inFile(file.Name, err)
 		}
-		if names := draws.Names(plan.variables); first != nil {
+		if names = draws.Names(plan.variables); first != nil {
 			err = sameColumns(file.Name, names, files[0].Name, first)
 		} else {
 			first, err = names, inFile(file.Name, sink.Declare(ctx, plan.variables))
@@ -147,7 +151,7 @@ func ReadPlain(ctx context.Context, file File, sink Sink) (*Report, error) {
 		return nil, ErrNotPlain
 	}
 	for i, name := range names {
-		names[i] = strings.TrimSpace(name)
+		names[i] = fromInert(strings.TrimSpace(name))
 	}
 	plan, err := planColumns(names)
 	if err != nil || plan.chain < 0 || plan.iteration < 0 {
