@@ -77,6 +77,9 @@ func (b *Builder) Env() Env { return b.env }
 // that [Builder.Need] always succeeds.
 func (b *Builder) Interpreting() bool { return b.eager }
 
+// Size returns the number of nodes so far.
+func (b *Builder) Size() int { return b.size }
+
 // Need returns the value of x, for control flow only: no derivative passes
 // through it. If x is not known, compilation gives way to the interpreter.
 func (b *Builder) Need(x Real) float64 {

@@ -33,7 +33,7 @@ type rule struct {
 }
 
 func (r rule) failure(site Site, value float64) *Failure {
-	f := &Failure{Site: site, Cause: r.subject}
+	f := &Failure{Site: site, Cause: r.subject, OutOfDomain: true}
 	if r.domain.Text != "" {
 		f.Cause += " must be " + r.domain.Text
 		f.Detail = fmt.Sprintf("but is %g", value)

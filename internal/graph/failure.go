@@ -20,6 +20,8 @@ type Failure struct {
 	// Fatal marks a fault that must end the whole run, such as a limit reached,
 	// as opposed to one that only rejects these inputs.
 	Fatal bool
+	// OutOfDomain marks a failed check of a value, as opposed to a wrong size or index.
+	OutOfDomain bool
 }
 
 func (f *Failure) Error() string {
@@ -88,7 +90,7 @@ func routineError(err error, site Site) error {
 	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
 		return err
 	case !errors.As(err, &f):
-		return &Failure{Site: site, Cause: err.Error()}
+		return &Failure{Site: site, Cause: err.Error(), OutOfDomain: true}
 	case f.Site == 0:
 		located := *f
 		located.Site = site

@@ -40,7 +40,7 @@ func Hypergeometric(upper, lower []float64, z, last float64, slopes []float64) (
 		floats.Add(slopes, termSlopes)
 		size := math.Abs(term) + floats.Norm(termSlopes, 1)
 		switch {
-		case math.IsNaN(sum) || k > 10*maxTerms:
+		case math.IsNaN(sum) || math.IsInf(sum, 0) || k > 10*maxTerms:
 			return math.NaN(), 0
 		case size == 0, math.IsInf(last, 1) && math.Abs(term) <= before && size*(k+1) < epsilon*math.Abs(sum):
 			return sum, logScale

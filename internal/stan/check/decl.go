@@ -12,11 +12,11 @@ func (c *checker) decl(d *syntax.Decl) {
 		c.errorf(d.Type.Span, "the %s block cannot hold integers", c.block).
 			WithHint("sum a discrete unknown out of the model, for example with log_sum_exp; keep other ints in local variables or in transformed data")
 	}
+	c.declare(d.Symbol, c.variableLevel()) // first: the initial value may ask for the variable's own size
 	if d.Init != nil {
 		c.expr(&d.Init)
 		c.store(d.Span, &d.Init, d.Type.Type)
 	}
-	c.declare(d.Symbol, c.variableLevel())
 }
 
 func (c *checker) sizedType(t *syntax.SizedType) {

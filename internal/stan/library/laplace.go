@@ -27,15 +27,17 @@ const laplaceOptions = "tuple(vector, real, int, int, int, int)"
 
 func init() {
 	ints, vector := types.Int.Type().Array(1), types.Vector.Type()
-	for family, leading := range map[string][]types.Type{
-		"":                   make([]types.Type, 2),
-		"poisson_log":        {ints, ints, vector},
-		"bernoulli_logit":    {ints, ints, vector},
-		"neg_binomial_2_log": {ints, ints, types.Real.Type(), vector},
+	for _, f := range []laplaceForm{
+		{leading: make([]types.Type, 2)},
+		{family: "poisson_log", leading: []types.Type{ints, ints, vector}},
+		{family: "bernoulli_logit", leading: []types.Type{ints, ints, vector}},
+		// Stan's manual gives the dispersion as a real, and its compiler takes a vector.
+		{family: "neg_binomial_2_log", leading: []types.Type{ints, ints, types.Real.Type(), vector}},
+		{family: "neg_binomial_2_log", leading: []types.Type{ints, ints, vector, vector}},
 	} {
 		for _, optioned := range []bool{false, true} {
-			laplaceForm{family, leading, false, optioned}.register()
-			laplaceForm{family, leading, true, optioned}.register()
+			laplaceForm{f.family, f.leading, false, optioned}.register()
+			laplaceForm{f.family, f.leading, true, optioned}.register()
 		}
 	}
 	define("generate_laplace_options", func(c *Call) value.Value {
@@ -174,6 +176,7 @@ func (f laplaceForm) run(c *Call) value.Value {
 	likelihood, passed := f.likelihood(c, n)
 	eta, with := value.Unknowns(passed)
 	program, err := graph.Compile(c.Env().Context, n+len(eta), graph.AllPasses, func(b *builder, in []number) []number {
+		b.At(site)
 		args := append([]value.Value{value.Vector(slices.Clone(in[:n]))}, with(in[n:])...)
 		logDensity, gradient := b.Gradient(likelihood(b, args).Real(), in)
 		return append([]number{logDensity}, gradient...)
@@ -190,7 +193,7 @@ func (f laplaceForm) run(c *Call) value.Value {
 		return value.Scalar(callSolver(c, 1, create, k.Reals(), eta)[0])
 	}
 	out := callSolver(c, 1+n+n*n, create, k.Reals(), eta)
-	return c.delegate("multi_normal_rng", []value.Value{value.Vector(out[1 : 1+n]), c.mirrored(out[1+n:], n)},
+	return c.delegate("multi_normal_rng", []value.Value{value.Vector(out[1 : 1+n]), value.New(c.mirrored(out[1+n:], n).Reals(), n, n)},
 		[]types.Type{types.Vector.Type(), types.Matrix.Type()})
 }
 

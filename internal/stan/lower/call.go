@@ -116,6 +116,8 @@ type function struct {
 	*syntax.Function
 	body    statement
 	density bool
+	// recursive is set on at least one function of each cycle of calls.
+	recursive bool
 }
 
 func (p *Program) function(f *syntax.Function) *function {
@@ -125,6 +127,8 @@ func (p *Program) function(f *syntax.Function) *function {
 		compiled = &function{Function: f, density: slices.ContainsFunc([]string{"_lpdf", "_lpmf", "_log"}, isDensity)}
 		p.functions[f] = compiled // first, for recursion
 		compiled.body = p.statement(f.Body)
+	} else if compiled.body == nil {
+		compiled.recursive = true
 	}
 	return compiled
 }
@@ -134,7 +138,7 @@ func (r *run) invoke(f *function, site graph.Site, args []value.Value, level syn
 	if r.depth++; r.depth > MaxDepth {
 		r.pastLimit(site, "calls of %s are nested more than %d deep, which is the limit; look for a recursion that does not end", f.Name, MaxDepth)
 	}
-	caller, guard := r.frame, r.b.Guard()
+	caller, guard, size := r.frame, r.b.Guard(), r.b.Size()
 	r.frame = frame{variables: make([]variable, f.FrameSize), level: level, unnormalized: unnormalized, offset: r.offsetOf(site)}
 	for i, arg := range args {
 		r.variables[i].Value = arg
@@ -147,6 +151,9 @@ func (r *run) invoke(f *function, site graph.Site, args []value.Value, level syn
 	result := r.result
 	r.frame = caller
 	r.b.Restore(guard)
+	if f.recursive && r.guarded() {
+		r.speculated(size)
+	}
 	r.depth--
 	return result
 }

@@ -129,17 +129,20 @@ func (r *run) repeat(site graph.Site, body statement, patience int, next func(ro
 	entry, outer, returns := b.Guard(), r.loop, r.returns
 	r.loop = loopExits{}
 	running := b.Condition()
-	for round := 0; running != graph.Zero && next(round); round++ {
+	for round, exits := 0, 0; running != graph.Zero && next(round); round++ {
 		r.step(site, 1)
-		guard, broken, returned := b.Guard(), r.loop.broken, r.returns
+		guard, broken, returned, size := b.Guard(), r.loop.broken, r.returns, b.Size()
 		r.loop.continued = graph.Zero
 		onward := r.reached(body)
+		if exits > freeSpeculation {
+			r.speculated(size)
+		}
 		if r.loop.broken == broken && r.returns == returned {
 			b.Restore(guard)
 			continue
 		}
 		if running = b.Or(r.loop.continued, onward); r.proceed(running) {
-			if patience--; patience < 0 {
+			if exits++; exits > patience {
 				b.Interpret()
 			}
 		}
@@ -153,7 +156,21 @@ func (r *run) repeat(site graph.Site, body statement, patience int, next func(ro
 	return r.proceed(left)
 }
 
-const forPatience = 1000
+const (
+	forPatience = 1000
+	// freeSpeculation is how many possible exits from one loop are too few to be worth counting.
+	freeSpeculation = 16
+)
+
+// speculated counts the nodes made since the graph had the given size as work
+// that will seldom be needed, such as the late terms of a series that stops when
+// it converges. Too much of it is left to the interpreter, which skips it.
+func (r *run) speculated(size int) {
+	const most = 1 << 20
+	if r.inVain += r.b.Size() - size; r.inVain > most {
+		r.b.Interpret()
+	}
+}
 
 func (p *Program) forStatement(s *syntax.For) statement {
 	from, to, body, site := p.expression(s.From), p.expression(s.To), p.statement(s.Body), p.site(s.Span)

@@ -18,6 +18,8 @@ type declaration struct {
 	site graph.Site
 	typ  *sizedType
 	init expression
+	// circular is set if init mentions the variable, which is then still unassigned.
+	circular bool
 }
 
 type sizedType struct {
@@ -29,7 +31,14 @@ type sizedType struct {
 }
 
 func (p *Program) declaration(d *syntax.Decl) *declaration {
-	return &declaration{Decl: d, name: d.Symbol.Name, slot: d.Symbol.Slot, site: p.site(d.Span), typ: p.sizedType(d.Type), init: p.expression(d.Init)}
+	v := &declaration{Decl: d, name: d.Symbol.Name, slot: d.Symbol.Slot, site: p.site(d.Span), typ: p.sizedType(d.Type), init: p.expression(d.Init)}
+	if d.Init != nil {
+		syntax.WalkExpr(d.Init, func(e syntax.Expr) {
+			id, ok := e.(*syntax.Ident)
+			v.circular = v.circular || ok && id.Symbol == d.Symbol
+		})
+	}
+	return v
 }
 
 func (p *Program) sizedType(t *syntax.SizedType) *sizedType {
@@ -113,13 +122,15 @@ func (r *run) allot(d *declaration) shape {
 }
 
 func (d *declaration) run(r *run) bool {
-	if t := d.typ.Type; d.init != nil && (t.Is(types.Real) || t.Is(types.Int)) {
+	if t := d.typ.Type; d.init != nil && !d.circular && (t.Is(types.Real) || t.Is(types.Int)) {
 		r.set(d.slot, d.init(r))
 		return true
 	}
 	s := r.allot(d)
-	if d.init == nil {
+	if d.init == nil || d.circular {
 		r.set(d.slot, s.blank(nil))
+	}
+	if d.init == nil {
 		return true
 	}
 	v := d.init(r)

@@ -2,6 +2,7 @@ package lower
 
 import (
 	"context"
+	"errors"
 	"io"
 	"sync"
 
@@ -105,6 +106,10 @@ func (m *Model) compile(ctx context.Context, p purpose) (*graph.Program, error) 
 			}
 		}
 		program, err := graph.Compile(ctx, m.dim, m.passes, trace)
+		if f, ok := errors.AsType[*graph.Failure](err); ok && f.OutOfDomain && p == allValues {
+			// As in CmdStan, this costs each draw its generated quantities, and no more.
+			program, err = graph.Compile(ctx, m.dim, 0, trace)
+		}
 		if err != nil {
 			return nil, m.program.final(err)
 		}

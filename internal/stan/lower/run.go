@@ -52,6 +52,8 @@ type run struct {
 	offsets map[graph.Site]graph.Site
 
 	steps, depth, live int
+	inVain             int // see speculated
+	mostNodes          int // if set, the largest graph worth compiling
 }
 
 func (p *Program) newRun(b *graph.Builder, globals []variable, print io.Writer) *run {
@@ -80,6 +82,9 @@ func (r *run) step(site graph.Site, n int) {
 	}
 	if err := r.b.Env().Context.Err(); err != nil {
 		r.b.Abort(err)
+	}
+	if r.mostNodes > 0 && r.b.Size() > r.mostNodes {
+		r.b.Interpret()
 	}
 	if r.steps > MaxSteps {
 		r.pastLimit(site, "one evaluation took more than %d steps, which is the limit; look for a loop or recursion that does not end", MaxSteps)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/mixwell/mixwell/internal/graph"
 	"github.com/mixwell/mixwell/internal/stan/syntax"
@@ -63,10 +64,21 @@ func (m *Model) width(p purpose) (columns int) {
 	return columns
 }
 
+// maxGeneratedNodes is the size, about a gigabyte, past which a simulation is
+// left to the interpreter, whose memory does not grow with the work.
+const maxGeneratedNodes = 1 << 23
+
 func (m *Model) traceValues(r *run, free []graph.Real, p purpose) []graph.Real {
 	r.print = nil // the density has already printed what the transformed parameters say
+	if r.b.Interpreting() {
+		free = slices.Clone(free)
+		for i, x := range free {
+			free[i] = graph.Const(r.b.Need(x)) // no derivative is taken, so nothing need be recorded
+		}
+	}
 	m.traceParameters(r, free)
 	if p == allValues {
+		r.mostNodes = r.b.Size() + maxGeneratedNodes
 		r.print = m.print
 		r.block(syntax.GeneratedQuantities)
 	}

@@ -1,0 +1,72 @@
+package lower_test
+
+import (
+	"errors"
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/mixwell/mixwell/internal/stan/lower"
+)
+
+func TestWorkThatIsSeldomNeededIsNotCompiled(t *testing.T) {
+	for _, tc := range []struct {
+		name, program string
+		interpreted   bool
+		want          float64 // the derivative at 0.5
+	}{
+		{"a tree of calls that stops early", `functions { real f(real x, int depth) {
+  if (depth == 0 || x < 0.1) return x;
+  return f(x / 2, depth - 1) + f(x / 3, depth - 1);
+} } parameters { real a; } model { target += f(a, 60); }`, true, 1.0/8 + 1.0/12 + 2.0/6 + 1.0/9},
+		{"many series that converge", `parameters { real a; } model { for (n in 1:5000) {
+  real term = 1;
+  for (k in 1:900) { term *= (a + n * 1e-15) / k; target += term / 5000; if (term < 1e-14) break; }
+} }`, true, math.Exp(0.5)},
+		{"many short searches", `parameters { real a; } model { for (n in 1:1000)
+  for (k in 1:5) if (a + n * 1e-6 < k / 4.0) { target += k * a; break; } }`, false, 3000},
+	} {
+		d := bind(t, tc.program, "", 0).NewDensity(t.Context(), true)
+		if got := evaluate(t, d, []float64{0.5})[0]; d.Interpreted() != tc.interpreted || math.Abs(got-tc.want) > 1e-9 {
+			t.Errorf("%s: derivative %v (interpreted: %t), want %v (%t)", tc.name, got, d.Interpreted(), tc.want, tc.interpreted)
+		}
+	}
+}
+
+func TestGeneratedQuantitiesThatAlwaysFailSpareTheParameters(t *testing.T) {
+	m := bind(t, "parameters { real a; } generated quantities { real<lower=0> unset; }", "", 0)
+	if err := m.Prepare(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	row := make([]float64, 2)
+	err := m.NewWriter(t.Context(), rand.New(rand.NewPCG(1, 1))).Write([]float64{3}, row)
+	if _, rejected := errors.AsType[*lower.Rejection](err); !rejected || row[0] != 3 || !math.IsNaN(row[1]) {
+		t.Errorf("got %v, %v; want [3 NaN] and a rejection", row, err)
+	}
+}
+
+func TestInitialValueMayMentionItsVariable(t *testing.T) {
+	got := draw(t, bind(t, "generated quantities { vector[3] v = rep_vector(2, rows(v)); real x = is_nan(x); }", "", 0), nil)
+	if got["v[3]"] != 2 || got["x"] != 1 {
+		t.Errorf("got %v, want v = 2 and x = 1", got)
+	}
+}
+
+func TestLaplaceLatentDrawsFollowTheApproximation(t *testing.T) {
+	// With a normal likelihood the approximation is exact: each θ is normal(y/2, √½).
+	m := bind(t, `functions {
+  real likelihood(vector theta, vector y) { return normal_lpdf(y | theta, 1); }
+  matrix prior(int n) { return identity_matrix(n); }
+} generated quantities { vector[2] theta = laplace_latent_rng(likelihood, ([2, -4]',), 1, prior, (2,)); }`, "", 0)
+	const n = 2000
+	w, row, mean, variance := m.NewWriter(t.Context(), rand.New(rand.NewPCG(1, 1))), make([]float64, 2), 0.0, 0.0
+	for range n {
+		if err := w.Write(nil, row); err != nil {
+			t.Fatal(err)
+		}
+		mean, variance = mean+row[0]/n, variance+(row[1]+2)*(row[1]+2)/n
+	}
+	if math.Abs(mean-1) > 0.07 || math.Abs(variance-0.5) > 0.07 { // over four standard errors
+		t.Errorf("mean %v, want 1; variance %v, want 0.5", mean, variance)
+	}
+}
