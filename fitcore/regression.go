@@ -161,6 +161,9 @@ func (f *Fit) Predict(ctx context.Context, t *Table, level float64) (*Forecast, 
 	forecast := &Forecast{Response: posterior.Design.ResponseName, Level: Number(level), Bounded: posterior.Bounded(), Notes: slices.Concat(t.Notes, rows.Notes)}
 	if posterior.Ordinal() {
 		forecast.Categories = posterior.Categories
+		forecast.Notes = append(forecast.Notes, fmt.Sprintf("In means and quantiles, the categories %s count as %v.", table.Quote(posterior.Categories), posterior.CategoryValues()))
+	} else if posterior.Categories != nil {
+		forecast.Notes = append(forecast.Notes, fmt.Sprintf("The mean is the probability of %q.", posterior.Categories[1]))
 	}
 	forecast.Rows = slices.Repeat([]ForecastRow{forecastRow(posterior.NoPrediction(), level)}, t.Rows)
 	for i, p := range predictions {

@@ -372,7 +372,7 @@ func Preview(v PreviewView) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 18, "<div class=\"scroll\" role=\"group\" aria-label=\"Columns\" tabindex=\"0\"><table class=\"columns\" aria-label=\"Columns\"><thead><tr><th scope=\"col\" class=\"text\">Column</th><th scope=\"col\" class=\"text\">Type</th><th scope=\"col\">Missing</th><th scope=\"col\" class=\"text\">Values</th><th scope=\"col\" class=\"text\">Reference</th></tr></thead> <tbody>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 18, "<div class=\"scroll\" role=\"group\" aria-label=\"Columns\" tabindex=\"0\"><table class=\"preview\" aria-label=\"Columns\"><thead><tr><th scope=\"col\" class=\"text\">Column</th><th scope=\"col\" class=\"text\">Type</th><th scope=\"col\">Missing</th><th scope=\"col\" class=\"text\">Values</th><th scope=\"col\" class=\"text\">Reference</th></tr></thead> <tbody>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

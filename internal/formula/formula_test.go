@@ -98,6 +98,13 @@ func TestGroupsAndAdditions(t *testing.T) {
 	}
 }
 
+func TestDatesBecomeDays(t *testing.T) {
+	d := must(bind("y ~ 0 + I(as.Date(day) - as.Date('2024-02-28'))", csv("y,day\n1,2024-03-01\n2,2023-02-28\n")))
+	if got := d.Mean.Columns[0]; !slices.Equal(got, []float64{2, -365}) {
+		t.Errorf("the days are %v", got)
+	}
+}
+
 func TestResponseOriginGivesTheJacobian(t *testing.T) {
 	_, logSlope, _ := must(bind("log(y) ~ 1", csv("y\n0.5\n40\n"))).ResponseOrigin()
 	if want := []float64{-math.Log(0.5), -math.Log(40)}; !floats.EqualApprox(logSlope, want, 1e-8) {

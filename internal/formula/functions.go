@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -59,6 +60,7 @@ func init() {
 		"is.na":    {"x", (*evaluator).isMissing},
 		"factor":   factor, "as.factor": factor, "ordered": factor, "as.ordered": factor, "as.character": factor,
 		"as.numeric": {"x", (*evaluator).asNumeric}, "as.integer": {"x", (*evaluator).asNumeric},
+		"as.Date":     {"x", (*evaluator).asDate},
 		"relevel":     {"x ref", (*evaluator).relevel},
 		"interaction": {"...", (*evaluator).interaction},
 		"cut":         {"x breaks labels? include.lowest? right?", (*evaluator).cut},
@@ -270,6 +272,28 @@ func (ev *evaluator) asNumeric(call *expr, args arguments) value {
 		c = numbers(mapNumbers(c.Numbers, math.Trunc))
 	}
 	return vector(c, v.constant)
+}
+
+// asDate counts the days from 1970 to dates written as 2024-01-31. Numbers are day numbers already.
+func (ev *evaluator) asDate(_ *expr, args arguments) value {
+	const secondsPerDay = 86400
+	v := ev.vector(args["x"])
+	c := v.columns[0]
+	if c.Kind != table.Text {
+		return v
+	}
+	days := c.Positions(0)
+	for row := range days {
+		if c.Missing(row) {
+			continue
+		}
+		date, err := time.Parse(time.DateOnly, c.Cell(row))
+		if err != nil {
+			refuse(args["x"], "row %d holds %q, which is not a date written as 2024-01-31", row+1, c.Cell(row))
+		}
+		days[row] = float64(date.Unix() / secondsPerDay)
+	}
+	return vector(numbers(days), v.constant)
 }
 
 func (ev *evaluator) scale(call *expr, args arguments) value {

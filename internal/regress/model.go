@@ -109,7 +109,7 @@ func (m *Model) checkParts() error {
 		c := d.Bound().Column(name)
 		if m.Family.scale != "" && c.Kind == table.Text && len(c.Levels) >= max(len(d.Rows), 3) && slices.Contains(d.Terms, formula.QuoteName(name)) &&
 			len(c.Subset(d.Rows).Occurring()) == len(d.Rows) {
-			return fmt.Errorf("column %s has a different value in every row, so it would explain everything; leave it out, as in y ~ . - %s", name, formula.QuoteName(name))
+			return fmt.Errorf("column %s has a different value in every row, so it would explain everything; leave it out, as in y ~ . - %s, or if it holds dates, write as.Date(%[2]s)", name, formula.QuoteName(name))
 		}
 	}
 	return nil

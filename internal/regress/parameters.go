@@ -190,8 +190,10 @@ func (m *Model) declareGroups() {
 			if column := term.Effects.Columns[e]; e > 0 && term.Effects.Intercept && math.Abs(meanOrZero(column)) > 5*spread(column) {
 				m.note("The intercepts of %s are at %s = 0, far from the data, which suits neither their prior nor the sampler. Centre it: scale(%[2]s, scale = FALSE).", g.name, effect)
 			}
-			// A term's effects share the variation that is left to explain.
-			prior := exponentialPrior(size / float64(len(g.effects)) / spread(term.Effects.Columns[e]))
+			prior := exponentialPrior(size / spread(term.Effects.Columns[e]))
+			if e == 0 && term.Effects.Intercept {
+				prior = exponentialPrior(size / m.sharers(g))
+			}
 			g.sd = append(g.sd, m.declareWithin(0, math.Inf(1), Spread, "sd_"+g.name, "["+effect+"]", fmt.Sprintf("sd_%d[%d]", t+1, e+1), prior))
 		}
 		for second := 1; term.Correlated && second < len(g.effects); second++ {
@@ -210,6 +212,15 @@ func (m *Model) declareGroups() {
 			}
 		}
 	}
+}
+
+// sharers counts what shares the unexplained variation with a term's intercepts:
+// its slopes, and sigma. Dividing by it brings their prior close to rstanarm's.
+func (m *Model) sharers(g *group) float64 {
+	if m.Family.hasSigma() && m.Link == "identity" {
+		return float64(len(g.effects) + 1)
+	}
+	return float64(len(g.effects))
 }
 
 // unexplainedSpread is the scale, on the linear predictor, of what the groups could explain.

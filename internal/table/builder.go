@@ -125,7 +125,7 @@ func (b *builder) finish(decimalComma bool) (*Column, error) {
 		_, ok := parseLogical(level)
 		logical = logical && (ok || isMissingNumber(level))
 	}
-	if logical {
+	if logical && !slices.Equal(c.Levels, []string{"F"}) { // F alone is more likely a sex or a grade
 		return &Column{Name: c.Name, Kind: Logical, Numbers: c.mapLevels(func(level string) float64 {
 			x, _ := parseLogical(level)
 			return x

@@ -53,9 +53,9 @@ func isMissingNumber(cell string) bool {
 
 func parseLogical(cell string) (value float64, ok bool) {
 	switch {
-	case strings.EqualFold(cell, "true"):
+	case cell == "T" || strings.EqualFold(cell, "true"):
 		return 1, true
-	case strings.EqualFold(cell, "false"):
+	case cell == "F" || strings.EqualFold(cell, "false"):
 		return 0, true
 	}
 	return math.NaN(), false

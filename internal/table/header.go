@@ -62,6 +62,9 @@ func findHeader(sample []record) int {
 	header := slices.IndexFunc(sample, func(r record) bool { return 2*r.filled() >= widest })
 	for next := header + 1; next < min(len(sample)-1, header+maxPreamble); next++ {
 		r := sample[next]
+		if current := sample[header]; namesNumbers(current) && current.filled() >= max(widest-1, 2) && !namesNumbers(r) {
+			break // the data have begun, so a word in a later row is a stray one
+		}
 		afterGap := r.line > sample[next-1].line+1
 		if namesNumbers(r) && (afterGap || r.filled() > sample[header].filled()) {
 			header = next

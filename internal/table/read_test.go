@@ -117,6 +117,9 @@ func TestColumnsAreReadOrQuestioned(t *testing.T) {
 		{"x\ninf\n-Inf\n1.#INF\n-nan\n", "x number Inf -Inf Inf NA"},
 		{"x\nnone\nmild\n1_0\n", "x text none mild 1_0"},
 		{"x,y\n1,1\n2,1\nabout 3,1\n", `row 3 holds "about 3"`},
+		{",g,x\np,a,1\nq,b,two\nr,a,3\ns,b,4\n", `row 2 holds "two"`},
+		{"Exported,2024\nRows,2\n\ng,x\na,1\nb,2\n", "g text a b|x number 1 2"},
+		{"x\nT\nF\n", "x logical TRUE FALSE"},
 		{"x\ty\n$1,200\t1\n$900\t1\n", `row 1 holds "$1,200"`},
 		{"x\ty\n1,200\t1\n900\t1\n", "thousands separator"},
 		{"x;y\n1,200;1\n900;1\n", "x number 1.2 900|"},
@@ -151,6 +154,14 @@ func TestChoicesChangeTypesAndReferences(t *testing.T) {
 	table = must(table.With(Choices{Types: map[string]Kind{"dose": Text, "n": Number}, References: map[string]string{"fruit": "Date"}}))
 	got := fmt.Sprint(table.Columns[0].Levels, table.Columns[1].Levels, table.Columns[2].Numbers)
 	if want := "[0.5 2 10] [Date apple Banana] [1 2 NaN]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestProfileCountsEveryValue(t *testing.T) {
+	table := must(Read("t", []byte("n,x,g\n1,0.5,a\n2,NA,b\n2,1e308,a\n4,-1e308,\n")))
+	got := fmt.Sprint(table.Columns[0].Profile(5), table.Columns[1].Profile(3), table.Columns[2].Profile(5))
+	if want := `{0 1 to 4 [1 2 0 1]} {1 -1e+308 to 1e+308 [1 1 1]} {1 "a", "b" [2 1]}`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
