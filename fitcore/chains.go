@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -137,6 +138,8 @@ func (c *chain) run(ctx context.Context) error {
 	return cmp.Or(err, c.flush(context.WithoutCancel(ctx)))
 }
 
+const leftModeNote = "The posterior has several modes. During warm-up a chain was moved from one that holds a negligible share of it to a far higher one."
+
 func (c *chain) iterate(ctx context.Context) error {
 	s := c.settings
 	if c.target.dim == 0 {
@@ -154,10 +157,18 @@ func (c *chain) iterate(ctx context.Context) error {
 		return err
 	}
 	c.rejections.warmup = s.Warmup > 0
-	config := sampler.Config{Warmup: s.Warmup, Draws: s.Draws, AdaptDelta: s.AdaptDelta, MaxDepth: s.MaxDepth}
+	config := s.samplerConfig()
+	config.Scout = c.target.initialize == nil
 	result, err := sampler.Run(ctx, c.rejections.watch(density), start, rng, config,
 		func(t *sampler.Transition) error { return c.observe(ctx, t) })
 	c.progress.Gradients = result.Gradients
+	if result.LeftLocalMode {
+		c.rec.update(func(d *Details, _ *Progress) {
+			if !slices.Contains(d.Notes, leftModeNote) {
+				d.Notes = append(d.Notes, leftModeNote)
+			}
+		})
+	}
 	return err
 }
 

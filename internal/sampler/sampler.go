@@ -42,6 +42,9 @@ type Config struct {
 	Thin          int     // report every Thin-th iteration of each phase, from its first; 0 means 1
 	AdaptDelta    float64 // target acceptance statistic; 0 means 0.8
 	MaxDepth      int     // most doublings of a trajectory; 0 means 10
+	// Scout lets warm-up leave a local mode that is negligible beside one found
+	// from other random starts. Leave it off if the user chose the start.
+	Scout bool
 }
 
 // Transition describes one iteration. It and its Position are reused by the next.
@@ -65,6 +68,7 @@ type Result struct {
 	MetricRank      int       // directions corrected beyond the diagonal; Dim if dense
 	Gradients       int       // in all, warm-up included
 	WarmupGradients int
+	LeftLocalMode   bool // see Config.Scout
 }
 
 // Run samples one chain from init, where the density must be finite, and passes
@@ -106,7 +110,7 @@ func Run(ctx context.Context, density Density, init []float64, rng *rand.Rand, c
 			return Result{}, err
 		}
 	}
-	result.StepSize, result.Gradients = c.stepSize, c.gradients
+	result.StepSize, result.Gradients, result.LeftLocalMode = c.stepSize, c.gradients, adapter.moved
 	result.InverseMetric, result.MetricRank = c.metric.diagonal()[:c.dim], c.metric.rank()
 	return result, nil
 }

@@ -14,7 +14,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
-var defaults = Config{Warmup: 1000, Draws: 1000}
+var defaults = Config{Warmup: 1000, Draws: 1000, Scout: true}
 
 // The share of draws below each decile has a standard error near 0.002 here. The
 // large step size makes the weights within a trajectory matter.
@@ -103,6 +103,25 @@ func TestExponentiallyBadStart(t *testing.T) {
 		mean, sd := stat.MeanStdDev(sampleFrom(t, poisson, seed, Config{Warmup: 150, Draws: 500}).draws[0], nil)
 		if want := 1 / math.Sqrt(800); math.Abs(mean-math.Log(400)) > want/3 || math.Abs(sd/want-1) > 0.25 {
 			t.Errorf("seed %d: the intercept has mean %g and sd %g", seed, mean, sd)
+		}
+	}
+}
+
+func TestScoutsLeaveOnlyNegligibleModes(t *testing.T) {
+	for _, tc := range []struct {
+		gap         float64
+		scout, left bool
+	}{{40, true, true}, {40, false, false}, {8, true, false}} {
+		// Narrow peaks at -1 and at 1, of which the second is higher by gap.
+		twin := independent(1, func(x float64) (float64, float64) {
+			side := math.Copysign(1, x)
+			return tc.gap*side/2 - 500*(x-side)*(x-side), -1000 * (x - side)
+		})
+		last := 0.0
+		r, err := Run(t.Context(), twin, []float64{-1}, rand.New(rand.NewPCG(1, 1)), Config{Warmup: 200, Draws: 10, Scout: tc.scout},
+			func(tr *Transition) error { last = tr.Position[0]; return nil })
+		if err != nil || r.LeftLocalMode != tc.left || (last > 0) != tc.left {
+			t.Errorf("%+v: the chain ended at %g, with %+v and error %v", tc, last, r, err)
 		}
 	}
 }

@@ -48,9 +48,7 @@ func Start(ctx context.Context, density Density, rng *rand.Rand, given func(x []
 		if failure.Tries >= wideTries {
 			radius *= 0.6
 		}
-		for i := range x {
-			x[i] = radius * (2*rng.Float64() - 1)
-		}
+		scatterStart(x, radius, rng)
 		if given != nil {
 			if err := given(x); err != nil {
 				return nil, err
@@ -67,6 +65,12 @@ func Start(ctx context.Context, density Density, rng *rand.Rand, given func(x []
 		failure.Position, failure.Cause = refused.Position, refused.Cause
 	}
 	return nil, failure
+}
+
+func scatterStart(x []float64, radius float64, rng *rand.Rand) {
+	for i := range x {
+		x[i] = radius * (2*rng.Float64() - 1)
+	}
 }
 
 // evaluateStart is Gradient, with a *StartError if a chain cannot begin at x.
@@ -99,27 +103,4 @@ func Finite(ctx context.Context, density Density) climb.Function {
 		}
 		return lp, err
 	}
-}
-
-// approach moves a chain that starts far out in the tails uphill, for as long as
-// single steps gain much more than the log density varies in the typical set.
-// Out there the energy error of any useful leapfrog step counts as a divergence.
-// The chain stays in its own basin, and a start that is not far does not move.
-func (c *chain) approach() error {
-	const steps = 300
-	finite, steep := Finite(c.ctx, c.density), float64(20+c.dim)
-	climber, err := climb.New(func(x, grad []float64) (float64, error) {
-		c.gradients++
-		return finite(x, grad)
-	}, c.current.x[:c.dim])
-	if err != nil {
-		return err
-	}
-	climber.Cautious = true
-	if err = climber.Climb(steps, steep, nil); err == nil && climber.LP-c.current.logDensity > 10*steep {
-		copy(c.current.x, climber.X)
-		copy(c.current.grad, climber.Grad)
-		c.current.logDensity = climber.LP
-	}
-	return err
 }

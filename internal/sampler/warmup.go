@@ -1,8 +1,9 @@
 package sampler
 
 import (
-	"math"
 	"math/bits"
+
+	"github.com/mixwell/mixwell/internal/vec"
 )
 
 // warmup adapts a chain's metric and step size.
@@ -21,6 +22,7 @@ type warmup struct {
 	trouble float64
 	// coastUntil is the iteration before which there is nothing more to learn.
 	coastUntil int
+	moved      bool // to another mode
 }
 
 func newWarmup(c *chain, config Config) (*warmup, error) {
@@ -35,11 +37,6 @@ func newWarmup(c *chain, config Config) (*warmup, error) {
 		w.window = newWindow(c.width)
 		w.window.reset(w.ends[0])
 		w.fitter = newFitter(c)
-		// One gradient already hints at the scales, and steep coordinates must
-		// not set the step size of all the others.
-		for i, g := range c.current.grad[:c.dim] {
-			c.metric.scales[i] = 1 / math.Sqrt(max(math.Abs(g), 1))
-		}
 	}
 	return w, c.findStepSize()
 }
@@ -89,11 +86,19 @@ func (w *warmup) iterate(t *Transition) error {
 
 func (w *warmup) endWindow(done int) error {
 	const (
+		scoutAt      = 60  // the end of a window by which a chain has usually found its basin
 		earliestRest = 150 // iterations before which no chain counts as settled
 		volatile     = 100 // iterations during which a refit may change the step size many times over
 	)
 	w.chain.metric = w.fitter.refit(w.window)
 	w.ends = w.ends[1:]
+	if done == scoutAt && w.config.Scout && len(w.ends) > 1 {
+		if peak := w.chain.scout(); peak != nil {
+			w.chain.moveTo(peak.Point)
+			vec.Sqrt(w.fitter.scales[:w.chain.dim], peak.Variances)
+			w.chain.metric, w.fitter.previous, w.moved = &metric{scales: w.fitter.scales}, nil, true
+		}
+	}
 	if total := w.config.Warmup; done >= max(total/4, earliestRest) && w.trouble == 0 && w.window.repeats() && len(w.ends) > 0 {
 		w.ends, w.coastUntil = nil, total-max(total/10, volatile)
 	}
