@@ -27,57 +27,61 @@ func (c *chain) moveTo(p climb.Point) {
 	c.current.logDensity = p.LP
 }
 
-// approach moves a chain that starts far out in the tails uphill, for as long as
-// single steps gain much more than the log density varies in the typical set.
-// Out there the energy error of any useful leapfrog step counts as a divergence.
-// A start that is not far does not move.
-func (c *chain) approach() error {
-	steep := float64(100 + c.dim)
-	climber, err := c.ascend(c.current.x[:c.dim], 300, steep)
-	if err == nil && climber.LP-c.current.logDensity > 10*steep {
-		c.moveTo(climber.Point)
+// steep is a gain in log density far above its variation within the typical set.
+func (c *chain) steep() float64 { return float64(100 + c.dim) }
+
+// approach climbs from x for as long as single steps gain steeply, which leads
+// neither to a peak nor down a funnel.
+func (c *chain) approach(x []float64) (*climb.Climber, error) { return c.ascend(x, 300, c.steep()) }
+
+// peak climbs to the local maximum above x, or some way up if there is none.
+func (c *chain) peak(x []float64) (*climb.Climber, error) { return c.ascend(x, 150, 1e-4) }
+
+// leaveTails moves a chain that starts very far out. There the energy error of
+// any useful leapfrog step counts as a divergence.
+func (c *chain) leaveTails() error {
+	near, err := c.approach(c.current.x[:c.dim])
+	if err == nil && near.LP-c.current.logDensity > 10*c.steep() {
+		c.moveTo(near.Point)
 	}
 	return err
 }
 
-// peak climbs to the local maximum above x, or some way up if there is none, as in
-// a funnel. It returns nil on an error, since the chain itself may never meet it.
-func (c *chain) peak(x []float64) *climb.Climber {
-	if climber, err := c.ascend(x, 150, 1e-4); err == nil {
-		return climber
-	}
-	return nil
-}
-
-// scout looks from fresh random starts for a peak beside which the chain's own
-// holds a negligible share of the posterior, and returns it or nil.
+// scout looks from fresh random starts for a place beside which the chain's own
+// mode holds a negligible share of the posterior, and returns it or nil.
 //
 // Modes that could both matter are left alone, so that R-hat still reveals them.
-func (c *chain) scout() *climb.Climber {
+// Errors are passed over, since the chain itself may never meet them.
+func (c *chain) scout() (found *climb.Climber) {
 	const widest, scouts, enough = 100, 8, 3
 	if c.dim > widest {
 		return nil // optimising costs too much, and seldom ends on a peak
 	}
-	own := c.peak(c.current.x[:c.dim])
-	if own == nil {
+	own, err := c.peak(c.current.x[:c.dim])
+	if err != nil {
 		return nil
 	}
-	var found *climb.Climber
-	margin := float64(20 + c.dim)
+	margin, x := float64(20+c.dim), make([]float64, c.dim)
 	// A scout that ends like the chain, on the same peak or on none, is reassuring.
 	for tried, alike := 0, 0; tried < scouts && alike < enough; tried++ {
-		x := make([]float64, c.dim)
 		scatterStart(x, startRadius, c.rng)
-		other := c.peak(x)
-		if other == nil {
+		near, err := c.approach(x)
+		if err != nil {
+			continue
+		}
+		other, err := c.peak(near.X)
+		if err != nil {
 			continue
 		}
 		higher := other.LP - own.LP
 		wider := (vec.SumLog(other.Variances) - vec.SumLog(own.Variances)) / 2
-		if math.Abs(higher) < 1 || !own.Level() && !other.Level() {
-			alike++
-		} else if other.Level() && higher > margin && higher+wider > margin {
+		switch {
+		case other.Level() && higher > margin && higher+wider > margin:
 			own, found, alike = other, other, 0
+		case near.LP-own.LP > 10*c.steep():
+			own, found, alike = other, near, 0
+		case math.Abs(higher) < 1 || !own.Level() && !other.Level():
+			alike++
 		}
 	}
 	return found

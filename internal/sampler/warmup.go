@@ -31,7 +31,7 @@ func newWarmup(c *chain, config Config) (*warmup, error) {
 		return w, nil
 	}
 	if w.ends = windowEnds(config.Warmup); len(w.ends) > 0 {
-		if err := c.approach(); err != nil {
+		if err := c.leaveTails(); err != nil {
 			return nil, err
 		}
 		w.window = newWindow(c.width)
