@@ -13,6 +13,7 @@ import (
 
 	"github.com/mixwell/mixwell/internal/approx"
 	"github.com/mixwell/mixwell/internal/draws"
+	"github.com/mixwell/mixwell/internal/loo"
 	"github.com/mixwell/mixwell/internal/sampler"
 	"github.com/mixwell/mixwell/internal/store"
 )
@@ -45,6 +46,9 @@ func (t *target) approximate(ctx context.Context, settings Settings, cores cores
 	}
 	if !sample.Converged {
 		a.note("The optimiser stopped where the gradient is not zero. The density may be unbounded, as when a group scale can fall to 0, or peak at a kink or an edge; prefer --algorithm nuts.")
+	}
+	if limit := loo.KThreshold(total); sample.ParetoK > limit && settings.Algorithm != Optimize {
+		a.note(fmt.Sprintf("The approximation is unreliable: its Pareto k is %.2f, above %.2g. Use --algorithm nuts.", sample.ParetoK, limit))
 	}
 	var rejected rejections
 	rows, out := layout.newRowMaker(ctx, settings.Seed, 0, &rejected), rec.appender(store.Sampling, 0, layout.width())

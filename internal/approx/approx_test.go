@@ -105,6 +105,20 @@ func TestApproximationsOfANormal(t *testing.T) {
 	}
 }
 
+func TestPoolKeepsManyDrawsWhenOneDominates(t *testing.T) {
+	rng, path := rand.New(rand.NewPCG(1, 2)), make([]Draw, 4000)
+	for i := range path {
+		path[i].LogP = 30 * rng.NormFloat64()
+	}
+	s, distinct := Pool([][]Draw{path}, rng, 1000), map[float64]bool{}
+	for _, d := range s.Draws {
+		distinct[d.LogP] = true
+	}
+	if len(distinct) < 80 || s.ParetoK < 1 {
+		t.Errorf("%d distinct draws with Pareto k %g", len(distinct), s.ParetoK)
+	}
+}
+
 func TestFailures(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	ridge := plane(func(x, _ float64) (float64, float64, float64) { return -x * x, -2 * x, 0 })

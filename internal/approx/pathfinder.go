@@ -23,9 +23,16 @@ func Path(ctx context.Context, density sampler.Density, init []float64, rng *ran
 }
 
 // Pool draws n times from the paths' draws, by their smoothed importance weights.
+// Weights that would leave only a handful of distinct draws are flattened first.
 func Pool(paths [][]Draw, rng *rand.Rand, n int) Sample {
 	all := slices.Concat(paths...)
 	weights, k := weigh(all)
+	const leastShare = 0.02 // of the draws, as an effective sample size
+	for vec.Dot(weights, weights)*leastShare*float64(len(all)) > 1 {
+		vec.Affine(weights, weights, 1, 1e-300)
+		vec.Sqrt(weights, weights)
+		vec.Affine(weights, weights, 1/vec.Sum(weights), 0)
+	}
 	s := Sample{Draws: make([]Draw, n), ParetoK: k, Converged: true}
 	// Systematic resampling repeats draws as little as the weights allow.
 	next, reached, offset := 0, 0.0, 1-rng.Float64()
