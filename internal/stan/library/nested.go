@@ -116,5 +116,5 @@ func (n named) Forward(in [][]float64, out []float64) error {
 // callSolver returns the outputs of a routine that is not shared with other calls.
 func callSolver(c *Call, outputs int, create func(graph.Env) graph.Routine, in ...[]graph.Real) []graph.Real {
 	name := c.Name
-	return c.Builder.Call("", outputs, func(env graph.Env) graph.Routine { return named{create(env), name} }, in...)
+	return c.Call("", outputs, func(env graph.Env) graph.Routine { return named{create(env), name} }, in...)
 }
