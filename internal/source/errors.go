@@ -43,6 +43,12 @@ func (e *Error) Error() string {
 	return text
 }
 
+// Reported is an error that is already on its way to the user, and may still get a hint.
+type Reported struct{ Err *Error }
+
+// WithHint sets the hint.
+func (r Reported) WithHint(format string, args ...any) { r.Err.Hint = fmt.Sprintf(format, args...) }
+
 // Errors is every problem that one run found.
 type Errors []*Error
 

@@ -62,23 +62,23 @@ func newFrame(f *syntax.Function) frame {
 }
 
 // errorf reports an error and returns it, so that a hint can be added.
-func (c *checker) errorf(span source.Span, format string, args ...any) *source.Error {
+func (c *checker) errorf(span source.Span, format string, args ...any) source.Reported {
 	return collect(&c.errs, source.Errorf(span, format, args...))
 }
 
-// collect adds e to a list that is not yet full and does not have it, and returns e.
-func collect(list *source.Errors, e *source.Error) *source.Error {
+// collect adds e to a list that is not yet full and does not have it.
+func collect(list *source.Errors, e *source.Error) source.Reported {
 	repeats := func(earlier *source.Error) bool { return earlier.Span == e.Span && earlier.Message == e.Message }
 	if len(*list) < syntax.MaxErrors && !slices.ContainsFunc(*list, repeats) {
 		*list = append(*list, e)
 	}
-	return e
+	return source.Reported{Err: e}
 }
 
 // suggest adds a spelling hint, unless so many errors came before that e is not shown.
-func (c *checker) suggest(e *source.Error, name string, candidates func() []string) {
-	if slices.Contains(c.errs, e) {
-		e.Suggest(name, candidates())
+func (c *checker) suggest(e source.Reported, name string, candidates func() []string) {
+	if i := slices.Index(c.errs, e.Err); i >= 0 {
+		c.errs[i] = e.Err.Suggest(name, candidates())
 	}
 }
 

@@ -88,8 +88,8 @@ func (c *checker) ident(id *syntax.Ident) types.Type {
 		return id.Symbol.Type
 	}
 	e := c.errorf(id.Span, "%q is not declared", id.Name)
-	if c.suggest(e, id.Name, c.visibleNames); e.Hint == "" {
-		e.Hint = c.whyHidden(id.Name)
+	if c.suggest(e, id.Name, c.visibleNames); e.Err.Hint == "" {
+		e.Err.Hint = c.whyHidden(id.Name)
 	}
 	return invalid
 }

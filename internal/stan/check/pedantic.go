@@ -74,7 +74,7 @@ func pedantic(p *syntax.Program) source.Errors {
 	return l.warnings
 }
 
-func (l *linter) warn(span source.Span, format string, args ...any) *source.Error {
+func (l *linter) warn(span source.Span, format string, args ...any) source.Reported {
 	return collect(&l.warnings, source.Errorf(span, format, args...))
 }
 

@@ -68,11 +68,11 @@ func (f *filler) notInTable(d *syntax.Decl) *source.Error {
 	case f.inferred[name].contested:
 		return e.WithHint("the columns suggest different values for it; add a column %s that holds its value in every row", name)
 	case d.Type.Type.Rank() == 0:
-		e.WithHint("add a column %s that holds its value in every row, or give the data as JSON", name)
+		e = e.WithHint("add a column %s that holds its value in every row, or give the data as JSON", name)
 	case d.Type.Type.Rank() == 2:
-		e.WithHint("name its columns %s1, %[1]s2 and so on, or give the data as JSON", name)
+		e = e.WithHint("it has %s; name the columns %s1, %[2]s2 and so on, or give the data as JSON", table.Quote(f.table.Names()), name)
 	default:
-		e.WithHint("it has %s", table.Quote(f.table.Names()))
+		e = e.WithHint("it has %s", table.Quote(f.table.Names()))
 	}
 	return e.Suggest(name, f.table.Names())
 }

@@ -47,7 +47,7 @@ type cursor struct {
 }
 
 // fail reports an error that starts at byte start, unless there is one already.
-func (c *cursor) fail(start int, format string, args ...any) *source.Error {
+func (c *cursor) fail(start int, format string, args ...any) source.Reported {
 	e := source.Errorf(source.Span{File: c.file, Start: start, End: c.at}, format, args...)
 	if c.variable != "" {
 		e.Message = "in " + strconv.Quote(c.variable) + ": " + e.Message
@@ -56,10 +56,10 @@ func (c *cursor) fail(start int, format string, args ...any) *source.Error {
 		c.err = e
 	}
 	c.at = len(c.text)
-	return e
+	return source.Reported{Err: e}
 }
 
-func (c *cursor) unexpected(wanted string) *source.Error {
+func (c *cursor) unexpected(wanted string) source.Reported {
 	if c.atEnd() {
 		return c.fail(len(strings.TrimSpace(c.text)), "expected %s, but the file ends", wanted).WithHint("it may have been cut short")
 	}

@@ -36,7 +36,7 @@ func (c *Call) sorted(descending bool) (values, indices []number) {
 	c.CheckAll(c.Args[0], graph.Number, "every element")
 	n := c.Args[0].Len()
 	create := func(graph.Env) graph.Routine { return &sorting{descending, make([]int, n)} }
-	out := c.Builder.Call(fmt.Sprint("sort", descending), 2*n, create, c.Args[0].Reals())
+	out := c.Call(fmt.Sprint("sort", descending), 2*n, create, c.Args[0].Reals())
 	return out[:n:n], out[n:]
 }
 

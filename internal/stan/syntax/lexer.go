@@ -63,6 +63,7 @@ func (s *scanner) scanToken() {
 	switch {
 	case strings.IndexByte(" \t\r\n\f\v", c) >= 0:
 		s.at++
+	case c >= utf8.RuneSelf && s.accept("\u00A0"): // the space that text copied from a web page has
 	case s.accept("//"):
 		s.skipUntil("\r\n")
 	case s.accept("/*"):

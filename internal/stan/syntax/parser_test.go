@@ -39,6 +39,7 @@ func TestPrecedence(t *testing.T) {
 		"a / b .* c":        "(elt_multiply (divide a b) c)",
 		"a ? b : c ? d : e": "(a b (c d e))",
 		"a || b && !c == d": "(a (b (logical_eq (logical_negation c) d)))",
+		"a\u00A0+ b":        "(add a b)",
 		"a<-1":              "(logical_lt a (minus 1))",
 		"t.1.2[i] * .5":     "(multiply (((t)) i) .5)",
 		"x[a ? b : c:d, ]":  "(x (a b c) d)",
