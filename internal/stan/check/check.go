@@ -66,6 +66,9 @@ func (c *checker) errorf(span source.Span, format string, args ...any) source.Re
 	return collect(&c.errs, source.Errorf(span, format, args...))
 }
 
+// full reports that no more errors will be shown, so there is no use in looking.
+func (c *checker) full() bool { return len(c.errs) >= syntax.MaxErrors }
+
 // collect adds e to a list that is not yet full and does not have it.
 func collect(list *source.Errors, e *source.Error) source.Reported {
 	repeats := func(earlier *source.Error) bool { return earlier.Span == e.Span && earlier.Message == e.Message }
@@ -147,9 +150,10 @@ func oldSyntaxNote(uses []*source.Error) source.Errors {
 		return nil
 	}
 	uses = slices.SortedStableFunc(slices.Values(uses), func(a, b *source.Error) int { return cmp.Compare(a.Start, b.Start) })
+	const shownChanges = 12
 	var changes []string
 	for _, use := range uses {
-		if change := "`" + use.Message + "` is now `" + use.Hint + "`"; !slices.Contains(changes, change) {
+		if change := "`" + use.Message + "` is now `" + use.Hint + "`"; len(changes) < shownChanges && !slices.Contains(changes, change) {
 			changes = append(changes, change)
 		}
 	}

@@ -100,6 +100,20 @@ func TestLevelsFollowTypes(t *testing.T) {
 	}
 }
 
+func TestLimitsEndTheSearch(t *testing.T) {
+	overloads := ""
+	for depth := range check.MaxOverloads + 1 {
+		overloads += "void f(array[" + strings.Repeat(",", depth) + "] real x) { }\n"
+	}
+	if _, err := compile(&source.File{Text: "functions {" + overloads + "}"}); err == nil || !strings.Contains(err.Error(), "overloads") {
+		t.Errorf("got %v", err)
+	}
+	_, err := compile(&source.File{Text: "data {" + strings.Repeat("real x;\n", 1000) + "}"})
+	if list, _ := errors.AsType[source.Errors](err); len(list) != syntax.MaxErrors {
+		t.Errorf("got %d errors, want %d", len(list), syntax.MaxErrors)
+	}
+}
+
 func FuzzParseAndCheck(f *testing.F) {
 	for _, file := range programs(f) {
 		f.Add(strings.TrimSpace(expectation.ReplaceAllString(file.Text, "")))

@@ -96,7 +96,7 @@ func (c *checker) ident(id *syntax.Ident) types.Type {
 
 // whyHidden explains a name that means something elsewhere in the program.
 func (c *checker) whyHidden(name string) string {
-	for block := syntax.Data; block <= syntax.GeneratedQuantities && len(c.errs) < syntax.MaxErrors; block++ {
+	for block := syntax.Data; block <= syntax.GeneratedQuantities && !c.full(); block++ {
 		for _, d := range c.program.Variables(block) {
 			switch {
 			case d.Symbol.Name != name:

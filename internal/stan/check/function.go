@@ -9,6 +9,9 @@ import (
 	"github.com/mixwell/mixwell/internal/stan/types"
 )
 
+// MaxOverloads is how many of a user's functions may share a name.
+const MaxOverloads = 200
+
 // declareFunctions makes every function visible to every other, and drops forward declarations.
 func (c *checker) declareFunctions() {
 	var defined, forward []*syntax.Function
@@ -17,15 +20,19 @@ func (c *checker) declareFunctions() {
 			forward = append(forward, f)
 			continue
 		}
-		if earlier := c.definition(f); earlier != nil {
+		switch earlier := c.definition(f); {
+		case c.full():
+		case earlier != nil:
 			c.errorf(f.Span, "%s%s is already defined, on line %d", f.Name, types.List(f.Signature.Params), earlier.Span.Line())
-		} else {
+		case len(c.functions[f.Name]) == MaxOverloads:
+			c.errorf(f.Span, "%s has more than %d overloads, which is the limit", f.Name, MaxOverloads)
+		default:
 			c.functions[f.Name] = append(c.functions[f.Name], f)
 		}
 		defined = append(defined, f)
 	}
 	for _, f := range forward {
-		if c.definition(f) == nil {
+		if !c.full() && c.definition(f) == nil {
 			c.errorf(f.Span, "%s is declared but never defined", f.Name).WithHint("write its body in Stan; external C++ cannot be used")
 			c.functions[f.Name] = append(c.functions[f.Name], f)
 		}

@@ -13,6 +13,9 @@ func (c *checker) stmts(list []syntax.Stmt) {
 }
 
 func (c *checker) stmt(s syntax.Stmt) {
+	if c.full() {
+		return
+	}
 	switch s := s.(type) {
 	case *syntax.Decl:
 		c.decl(s)

@@ -61,7 +61,9 @@ func (c *cursor) fail(start int, format string, args ...any) source.Reported {
 
 func (c *cursor) unexpected(wanted string) source.Reported {
 	if c.atEnd() {
-		return c.fail(len(strings.TrimSpace(c.text)), "expected %s, but the file ends", wanted).WithHint("it may have been cut short")
+		e := c.fail(len(strings.TrimSpace(c.text)), "expected %s, but the file ends", wanted)
+		e.WithHint("it may have been cut short")
+		return e
 	}
 	return c.fail(c.at, "expected %s", wanted)
 }

@@ -28,7 +28,7 @@ var readable = map[string]string{
 }
 
 var refused = map[string]string{
-	`{"x": [[1, 2], [3]]}`:                `1:16: in "x": this array has 1 items, but those before it have 2`,
+	`{"x": [[1, 2], [3]]}`:                `1:16: in "x": this array has length 1, but those before it have length 2`,
 	`{"x": [1, [2]]}`:                     "not shaped like",
 	`{"x": [[1], 2]}`:                     "not shaped like",
 	`{"x": [{"1": 1}, {"1": 1, "2": 2}]}`: "not shaped like",
