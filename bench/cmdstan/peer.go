@@ -54,13 +54,13 @@ func (o options) measureCmdStan(ctx context.Context, m *model) (*result, error) 
 		r.Sampling.add(u)
 		files = append(files, m.path(name))
 	}
-	command := []string{filepath.Join(o.cmdstan, "bin", "stansummary")}
+	command := append([]string{filepath.Join(o.cmdstan, "bin", "stansummary")}, files...)
 	for _, name := range m.Columns() {
 		if base, _, _ := strings.Cut(name, "["); slices.Contains(m.parameterNames(), base) {
 			command = append(command, "--include_param", name)
 		}
 	}
-	summarising, err := execute(ctx, nil, append(command, files...)...)
+	summarising, err := execute(ctx, nil, command...)
 	if err != nil {
 		return nil, err
 	}

@@ -40,10 +40,10 @@ func (r *result) judge(ctx context.Context, m *model, workspace string, then fun
 	}
 	r.Bulk, r.Tail = math.Inf(1), math.Inf(1)
 	for _, s := range summaries {
-		r.Mean, r.SD, r.MCSE = append(r.Mean, s.Mean), append(r.SD, s.SD), append(r.MCSE, s.MCSEMean)
-		if s.SD > 1e-12 { // not a structural 0 or 1 of a matrix
-			r.Bulk, r.Tail, r.Rhat = min(r.Bulk, s.ESSBulk), min(r.Tail, s.ESSTail), max(r.Rhat, s.Rhat)
-		}
+		if s.SD > 1e-12 {
+			r.Bulk, r.Tail, r.Rhat = min(r.Bulk, or(s.ESSBulk, 0)), min(r.Tail, or(s.ESSTail, 0)), max(r.Rhat, or(s.Rhat, math.MaxFloat64))
+		} // else a structural 0 or 1 of a matrix
+		r.Mean, r.SD, r.MCSE = append(r.Mean, s.Mean), append(r.SD, s.SD), append(r.MCSE, or(s.MCSEMean, 0))
 	}
 	chains, err := fit.SamplerByChain(ctx)
 	if err != nil {
@@ -53,6 +53,14 @@ func (r *result) judge(ctx context.Context, m *model, workspace string, then fun
 		r.Gradients += c.Leapfrogs * float64(fit.Length())
 	}
 	return then(fit)
+}
+
+// or returns x, or otherwise if x is not finite.
+func or(x, otherwise float64) float64 {
+	if math.IsNaN(x - x) {
+		return otherwise
+	}
+	return x
 }
 
 func (r *result) converged() bool { return r.Rhat < 1.05 && r.Bulk > 100 }

@@ -214,7 +214,12 @@ func (b *Builder) Not(x Real) Real { return b.Equal(x, Zero) }
 func (b *Builder) And(x, y Real) Real { return b.Merge(x, y, Zero) }
 
 // Or returns the disjunction of two values that are each 0 or 1.
-func (b *Builder) Or(x, y Real) Real { return b.Merge(x, One, y) }
+func (b *Builder) Or(x, y Real) Real {
+	if y == Zero {
+		return x
+	}
+	return b.Merge(x, One, y)
+}
 
 // Select returns yes where condition is not 0, and no elsewhere. A NaN
 // derivative of the other side still spreads; [Builder.If] stops that.

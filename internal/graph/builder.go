@@ -52,6 +52,9 @@ type Builder struct {
 	values []float64 // by node, when eager
 	passes Passes
 
+	rounds           int  // how far to unroll a loop of unknown length
+	unrolled, random bool // whether there is such a loop, and a random operation
+
 	guard     Guard
 	classes   classTable
 	shared    sharedTable
@@ -100,6 +103,7 @@ func (b *Builder) Apply(op Op, args ...Real) Real {
 		if b.eager {
 			return Const(draw(b.env.Rand, b.Need(a[0]), b.Need(a[1]), b.Need(a[2])))
 		}
+		b.random = true
 		return b.emit(op, a[0], a[1], a[2])
 	}
 	return b.apply(op, a[0], a[1], a[2])

@@ -86,3 +86,32 @@ func (b *Builder) isComparison(id ref) bool {
 
 // Guard returns the guard in force, for a later Restore.
 func (b *Builder) Guard() Guard { return b.guard }
+
+// Current returns x as the guard in force sees it. What was assigned under a
+// condition that still holds is known again, such as a counter in a while loop.
+func (b *Builder) Current(x Real) Real {
+	for b.guarded() && !x.Known() {
+		n := b.node(x.id())
+		if n.op != opSelect || !b.implied(n.args[0]) {
+			break
+		}
+		x = b.real(n.args[1])
+	}
+	return x
+}
+
+// implied reports whether condition is among the last few that narrowed the guard.
+func (b *Builder) implied(condition ref) bool {
+	guard := b.guard.condition
+	for depth := 0; depth < 8 && !guard.Known(); depth++ {
+		n := b.node(guard.id())
+		if guard.id() == condition {
+			return true
+		}
+		if n.op != opSelect || n.args[2] != zeroRef {
+			break
+		}
+		guard = b.real(n.args[0])
+	}
+	return false
+}

@@ -21,43 +21,56 @@ const (
 	AllPasses    = Vectorize<<1 - 1
 )
 
-// Trace describes a computation of outputs from inputs. If the interpreter has
-// to run it, it is called again for every evaluation, from several goroutines.
+// Trace describes a computation of outputs from inputs. Unless it compiles to
+// one static graph, it is called again later, from several goroutines.
 type Trace func(b *Builder, in []Real) []Real
 
-// Program is a compiled computation. It is immutable; machines run it.
+// Program is a compiled computation. Any number of machines may run it at once.
 type Program struct {
 	inputs int
-	trace  Trace // set if the program is interpreted
-	plan   *plan
+	passes Passes
+	trace  Trace
+	plan   *plan   // nil if the program is interpreted
+	ladder *ladder // set if it has loops of unknown length
 }
 
 // Compile prepares trace for repeated evaluation. An error is one that every
 // evaluation would raise.
 func Compile(ctx context.Context, inputs int, passes Passes, trace Trace) (*Program, error) {
-	p := &Program{inputs: inputs}
-	err := errNeedsValues
-	if passes&Static != 0 {
-		b := newBuilder(Env{Context: ctx}, false, passes)
-		err = catch(func() {
-			in := make([]Real, inputs)
-			for i := range in {
-				in[i] = nodeReal(b.push(node{op: opInput, class: b.classes.find(classKey{op: opInput}, 0)}))
-			}
-			p.plan = b.compile(inputs, trace(b, in))
-		})
+	p := &Program{inputs: inputs, passes: passes, trace: trace}
+	if passes&Static == 0 {
+		return p, nil
 	}
-	if errors.Is(err, errNeedsValues) {
-		p.trace, err = trace, nil
-	}
-	if err != nil {
+	plan, unrolled, err := p.compile(ctx, roundsByRung[0])
+	if err != nil && !errors.Is(err, errNeedsValues) {
 		return nil, err
+	}
+	if p.plan = plan; plan != nil && unrolled {
+		p.ladder = &ladder{}
+		p.ladder.plans[0], p.ladder.compiled[0] = plan, true
 	}
 	return p, nil
 }
 
+func (p *Program) compile(ctx context.Context, rounds int) (result *plan, unrolled bool, err error) {
+	b := newBuilder(Env{Context: ctx}, false, p.passes)
+	b.rounds = rounds
+	err = catch(func() {
+		in := make([]Real, p.inputs)
+		for i := range in {
+			in[i] = nodeReal(b.push(node{op: opInput, class: b.classes.find(classKey{op: opInput}, 0)}))
+		}
+		outputs := p.trace(b, in)
+		if b.unrolled && b.random {
+			b.Interpret() // drawing again after too few rounds would favour short loops
+		}
+		result = b.compile(p.inputs, outputs)
+	})
+	return result, b.unrolled, err
+}
+
 // Interpreted reports whether the program could not be compiled to a static graph.
-func (p *Program) Interpreted() bool { return p.trace != nil }
+func (p *Program) Interpreted() bool { return p.plan == nil }
 
 // Cost returns roughly how many floating-point operations one run is worth.
 func (p *Program) Cost() int {
@@ -81,10 +94,14 @@ type Machine interface {
 
 // NewMachine returns a machine with its own memory.
 func (p *Program) NewMachine(env Env) Machine {
-	if p.trace != nil {
-		return &interpreter{trace: p.trace, builder: newBuilder(env, true, 0), in: make([]Real, p.inputs)}
+	if p.plan != nil && p.ladder == nil {
+		return p.plan.newMachine(env)
 	}
-	return p.plan.newMachine(env)
+	interpreted := &interpreter{trace: p.trace, builder: newBuilder(env, true, 0), in: make([]Real, p.inputs)}
+	if p.ladder == nil {
+		return interpreted
+	}
+	return &climber{program: p, env: env, interpreter: interpreted}
 }
 
 type interpreter struct {

@@ -97,6 +97,9 @@ func TestGradientAllocatesNothing(t *testing.T) {
 		g := generator{rand.New(rand.NewPCG(seed, 2))}
 		d := bind(t, g.program(8), "", 0).NewDensity(t.Context(), true)
 		x, gradient := randomPoint(g.Rand, d.Dim()), make([]float64, d.Dim())
+		for range 4 {
+			evaluate(t, d, x) // lets a while loop find its number of rounds
+		}
 		if n := testing.AllocsPerRun(3, func() { _, _ = d.Gradient(x, gradient) }); n > 0 {
 			t.Errorf("seed %d: %v allocations", seed, n)
 		}
@@ -257,5 +260,27 @@ func TestCancelEndsALongLoop(t *testing.T) {
 	cancel()
 	if _, err := p.Bind(ctx, nil, lower.Options{}); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestLoopsOfUnknownLength(t *testing.T) {
+	const program = `functions {
+  real halvings(real x) { real y = x; int n = 0; while (y > 1) { y /= 2; n += 1; } return n * y; }
+  real first_past(real x) { for (k in 1:100000) { if (k * k > x) return k * x; if (k > 4000) break; } return x; }
+}
+parameters { vector[3] u; } model { for (x in u) target += halvings(exp(x)) + first_past(exp(x)) * 1e-9; }`
+	compiled, interpreted := bind(t, program, "", 0).NewDensity(t.Context(), true), bind(t, program, "", graph.AllPasses).NewDensity(t.Context(), true)
+	if compiled.Interpreted() {
+		t.Error("the loops were not compiled")
+	}
+	r := rand.New(rand.NewPCG(4, 4))
+	for i := range 1500 { // long enough to climb to more rounds and come back down
+		x := randomPoint(r, 3)
+		if i < 40 {
+			x[0] += float64(i) / 4
+		}
+		if got, want := evaluate(t, compiled, x), evaluate(t, interpreted, x); !agree(got, want, 1e-12) {
+			t.Fatalf("at %v: got %v, want %v", x, got, want)
+		}
 	}
 }

@@ -121,30 +121,41 @@ func (p *Program) ifStatement(s *syntax.If) statement {
 	}
 }
 
-// repeat runs body while next(round) is true. Rounds that follow a possible but
-// not certain exit are computed in vain, so more than patience of them are
-// left to the interpreter.
-func (r *run) repeat(site graph.Site, body statement, patience int, next func(round int) bool) bool {
+// repeat runs body while next(round) holds. In an open loop, one that is meant
+// to end early, the rounds that follow a possible exit are unrolled only as far
+// as the builder asks.
+func (r *run) repeat(site graph.Site, body statement, open bool, next func(round int) graph.Real) bool {
 	b := r.b
 	entry, outer, returns := b.Guard(), r.loop, r.returns
 	r.loop = loopExits{}
-	running := b.Condition()
-	for round, exits := 0, 0; running != graph.Zero && next(round); round++ {
+	running, doubtful := b.Condition(), 0
+	for round, certain := 0, running; running != graph.Zero; round++ {
+		condition := next(round)
+		if condition == graph.Zero {
+			break
+		}
 		r.step(site, 1)
+		if condition != graph.One {
+			r.at(site)
+			r.loop.broken, running = b.Or(r.loop.broken, b.And(running, b.Not(condition))), b.And(running, condition)
+			b.Within(running)
+		}
+		if running != certain {
+			if doubtful++; open && !b.Unroll(doubtful-1) {
+				break
+			}
+		}
 		guard, broken, returned, size := b.Guard(), r.loop.broken, r.returns, b.Size()
 		r.loop.continued = graph.Zero
 		onward := r.reached(body)
-		if exits > freeSpeculation {
+		if doubtful > freeSpeculation {
 			r.speculated(size)
 		}
 		if r.loop.broken == broken && r.returns == returned {
 			b.Restore(guard)
-			continue
-		}
-		if running = b.Or(r.loop.continued, onward); r.proceed(running) {
-			if exits++; exits > patience {
-				b.Interpret()
-			}
+		} else {
+			running = b.Or(r.loop.continued, onward)
+			r.proceed(running)
 		}
 	}
 	left := b.Or(r.loop.broken, running)
@@ -156,11 +167,8 @@ func (r *run) repeat(site graph.Site, body statement, patience int, next func(ro
 	return r.proceed(left)
 }
 
-const (
-	forPatience = 1000
-	// freeSpeculation is how many possible exits from one loop are too few to be worth counting.
-	freeSpeculation = 16
-)
+// freeSpeculation is how many doubtful rounds of one loop are too few to be worth counting.
+const freeSpeculation = 16
 
 // speculated counts the nodes made since the graph had the given size as work
 // that will seldom be needed, such as the late terms of a series that stops when
@@ -172,14 +180,27 @@ func (r *run) speculated(size int) {
 	}
 }
 
+// A for loop with a break counts as open from this many rounds.
+const longLoop = 100
+
+func hasBreak(body syntax.Stmt) (found bool) {
+	syntax.WalkStmts([]syntax.Stmt{body}, func(s syntax.Stmt) {
+		_, isBreak := s.(*syntax.Break)
+		found = found || isBreak
+	})
+	return found
+}
+
 func (p *Program) forStatement(s *syntax.For) statement {
 	from, to, body, site := p.expression(s.From), p.expression(s.To), p.statement(s.Body), p.site(s.Span)
+	breaks := hasBreak(s.Body)
 	return func(r *run) bool {
 		first := r.integer(from)
+		open := breaks && !r.b.Interpreting() && r.integer(to)-first >= longLoop
 		// Stan evaluates the upper bound before every round.
-		return r.repeat(site, body, forPatience, func(round int) bool {
+		return r.repeat(site, body, open, func(round int) graph.Real {
 			r.variables[s.Var.Slot].Value = value.Int(first + round)
-			return first+round <= r.integer(to)
+			return graph.Bool(first+round <= r.integer(to))
 		})
 	}
 }
@@ -193,12 +214,12 @@ func (p *Program) foreachStatement(s *syntax.Foreach) statement {
 			// CmdStan goes row by row, although Stan's manual says by column.
 			items = value.New(items.Reals(), append([]int{dims[0] * dims[1]}, dims[2:]...)...)
 		}
-		return r.repeat(site, body, forPatience, func(round int) bool {
+		return r.repeat(site, body, false, func(round int) graph.Real {
 			if round == items.Dims()[0] {
-				return false
+				return graph.Zero
 			}
 			r.variables[s.Var.Slot].Value = items.Index(round)
-			return true
+			return graph.One
 		})
 	}
 }
@@ -206,11 +227,11 @@ func (p *Program) foreachStatement(s *syntax.Foreach) statement {
 func (p *Program) whileStatement(s *syntax.While) statement {
 	test, body, site := p.condition(s.Cond), p.statement(s.Body), p.site(s.Span)
 	return func(r *run) bool {
-		return r.repeat(site, body, 0, func(round int) bool {
+		return r.repeat(site, body, true, func(round int) graph.Real {
 			if round > MaxWhile {
 				r.pastLimit(site, "this loop went round more than %d times, which is the limit; check that its condition can become false", MaxWhile)
 			}
-			return r.b.Need(test(r)) != 0
+			return test(r)
 		})
 	}
 }

@@ -28,6 +28,9 @@ func (p *Program) expression(e syntax.Expr) expression {
 		return constant(value.Value{})
 	case *syntax.Ident:
 		slot := e.Symbol.Slot
+		if !isContainer(e) {
+			return func(r *run) value.Value { return value.Scalar(r.b.Current(r.variables[slot].Real())) }
+		}
 		return func(r *run) value.Value { return r.variables[slot].Value }
 	case *syntax.Call:
 		return p.callExpression(e)

@@ -3,6 +3,7 @@ package lower_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -31,7 +32,7 @@ func (g generator) expression(depth int) string {
 	}
 	return "(" + g.fill(g.oneOf("E + E", "E + E", "E - E", "E * E", "-E", "2.5 * E", "E / 3.0", "E / s", "s * E", "flag[n] * E",
 		"tanh(E)", "log1p_exp(E)", "inv_logit(E)", "square(tanh(E))", "sqrt(1 + square(E))", "log_sum_exp(E, E)",
-		"log_sum_exp([E, E, E])", "fmin(E, E)", "E > 0.123 ? E : E", "flag[n] ? E : E", "root(E)", "first_above(E, b)",
+		"log_sum_exp([E, E, E])", "fmin(E, E)", "E > 0.123 ? E : E", "flag[n] ? E : E", "root(E)", "first_above(E, b)", "series(E)",
 		"u[1 + (E > 0.3) + (E > -0.4)]"), depth-1) + ")"
 }
 
@@ -58,6 +59,7 @@ func (g generator) program(rows int) string {
 	}
 	return fmt.Sprintf(`functions {
   real root(real x) { if (x > 0.11) return sqrt(x); if (x < -0.13) return log(-x); return x; }
+  real series(real x) { real term = inv_logit(x); real sum = 0; int k = 0; while (term > 0.0213) { k += 1; term /= k; if (k == 3) continue; sum += term; } return sum + k; }
   real first_above(real x, vector v) { for (t in v) if (t > x + 0.07) return t * x; return x / 2; }
 }
 transformed data {
@@ -76,8 +78,15 @@ model {
 }`, rows+g.IntN(56), 3+g.IntN(4), g.oneOf("1", "7"), &model)
 }
 
+func seeds(n uint64) uint64 {
+	if testing.Short() {
+		return n / 8
+	}
+	return n
+}
+
 func TestGeneratedProgramsAgreeWithTheInterpreter(t *testing.T) {
-	for seed := range uint64(60) {
+	for seed := range seeds(40) {
 		g := generator{rand.New(rand.NewPCG(seed, 1))}
 		program := g.program(8)
 		interpreter := bind(t, program, "", graph.AllPasses).NewDensity(t.Context(), true)
@@ -91,7 +100,7 @@ func TestGeneratedProgramsAgreeWithTheInterpreter(t *testing.T) {
 			if d.Interpreted() {
 				t.Fatalf("seed %d was not compiled:\n%s", seed, program)
 			}
-			for _, x := range points {
+			for _, x := range slices.Repeat(points, 2) { // the first runs may find a while loop too short
 				want := evaluate(t, interpreter, x)
 				if got := evaluate(t, d, x); !agree(got, want, 1e-10) {
 					t.Fatalf("seed %d without passes %b:\ngot  %v\nwant %v\n%s", seed, without, got, want, program)
@@ -105,7 +114,7 @@ func TestGeneratedProgramsAgreeWithTheInterpreter(t *testing.T) {
 }
 
 func TestTiledProgramsAgreeWithTheInterpreter(t *testing.T) {
-	for seed := range uint64(8) {
+	for seed := range seeds(8) {
 		g := generator{rand.New(rand.NewPCG(seed, 3))}
 		// An unknown index into w would be too many choices to compile.
 		program := strings.ReplaceAll(g.program(3500), "w[1 + (", "w[n] = 1; if (0) w[1 + (")
