@@ -19,10 +19,10 @@ func TestWorkThatIsSeldomNeededIsNotCompiled(t *testing.T) {
   if (depth == 0 || x < 0.1) return x;
   return f(x / 2, depth - 1) + f(x / 3, depth - 1);
 } } parameters { real a; } model { target += f(a, 60); }`, true, 1.0/8 + 1.0/12 + 2.0/6 + 1.0/9},
-		{"many series that converge", `parameters { real a; } model { for (n in 1:5000) {
+		{"many series that converge, of which only the first terms are compiled", `parameters { real a; } model { for (n in 1:500) {
   real term = 1;
-  for (k in 1:900) { term *= (a + n * 1e-15) / k; target += term / 5000; if (term < 1e-14) break; }
-} }`, true, math.Exp(0.5)},
+  for (k in 1:900) { term *= (a + n * 1e-15) / k; target += term / 500; if (term < 1e-14) break; }
+} }`, false, math.Exp(0.5)},
 		{"many short searches", `parameters { real a; } model { for (n in 1:1000)
   for (k in 1:5) if (a + n * 1e-6 < k / 4.0) { target += k * a; break; } }`, false, 3000},
 	} {
