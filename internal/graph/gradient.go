@@ -151,6 +151,9 @@ func (b *Builder) propagate(id ref) {
 			b.accumulate(terms[i], scaled{s.weight * weights[i], s.factor})
 		}
 	case opSelect:
+		if !Finite.Contains(s.weight) {
+			s = scaled{1, b.materialize(s)} // left outside, it would turn the 0 of the other side into NaN
+		}
 		for i, sides := range [2][2]Real{{s.factor, Zero}, {Zero, s.factor}} {
 			if n.args[1+i] >= 0 {
 				b.atAdjoint(id, 1+i)

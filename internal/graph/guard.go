@@ -1,5 +1,7 @@
 package graph
 
+import "math"
+
 // Guard is the condition under which the code being described runs.
 //
 // Both sides of a branch on an unknown value are computed. To keep the side
@@ -62,6 +64,21 @@ func (b *Builder) Merge(condition, yes, no Real) Real {
 		b.node(ref(before)).flags |= flagOpen
 	}
 	return result
+}
+
+// MayChooseInfinity reports whether x is a choice, at any depth, of which one side is an infinite number.
+func (b *Builder) MayChooseInfinity(x Real) bool {
+	for pending, looked := []Real{x}, 0; len(pending) > 0 && looked < 100; looked++ {
+		x, pending = pending[0], pending[1:]
+		if x.Known() {
+			if looked > 0 && math.IsInf(x.Float(), 0) {
+				return true
+			}
+		} else if n := b.node(x.id()); n.op == opSelect {
+			pending = append(pending, b.real(n.args[1]), b.real(n.args[2]))
+		}
+	}
+	return false
 }
 
 func (b *Builder) gate(x Real) Real {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/mixwell/mixwell/internal/stan/lower"
@@ -68,5 +69,19 @@ func TestLaplaceLatentDrawsFollowTheApproximation(t *testing.T) {
 	}
 	if math.Abs(mean-1) > 0.07 || math.Abs(variance-0.5) > 0.07 { // over four standard errors
 		t.Errorf("mean %v, want 1; variance %v, want 0.5", mean, variance)
+	}
+}
+
+func TestOddButLegalPrograms(t *testing.T) {
+	for program, want := range map[string]float64{ // the derivative at -0.5
+		"parameters { real a; } model { if (a > 0) 1 ~ normal(a, 0); else target += 3 * a; }":             3,
+		"parameters { real a; } model { target += a > 0 ? a * log(0) : 2 * a; }":                          2,
+		"parameters { real a; } model { if (a > 0) reject(a)\n print(a) target += 4 * a; }":               4,
+		"parameters { real a; real<lower=0, upper=(a > 0 ? 1 : 1.0 / 0)> b; } model { target += a * b; }": math.Exp(-0.5),
+	} {
+		d := bind(t, program, "", 0).NewDensity(t.Context(), true)
+		if got := evaluate(t, d, slices.Repeat([]float64{-0.5}, d.Dim()))[0]; !agree([]float64{got}, []float64{want}, 1e-14) {
+			t.Errorf("%s: derivative %v, want %v", program, got, want)
+		}
 	}
 }

@@ -59,7 +59,11 @@ func (p *parser) parseStatement() Stmt {
 		return p.parseFor(start)
 	}
 	s := p.parseSimple(start)
-	p.endStatement()
+	if _, prints := s.(*Print); prints && !p.sees(";") {
+		p.old(p.since(start), "print(x) or reject(x) with no semicolon", "print(x);")
+	} else {
+		p.endStatement()
+	}
 	s.stmt().Span = p.since(start)
 	return s
 }

@@ -16,6 +16,9 @@ var Free = Scalar{Lower: graph.Const(math.Inf(-1)), Upper: graph.Const(math.Inf(
 
 // Constrain returns the value that u stands for and the log Jacobian.
 func (s Scalar) Constrain(b *graph.Builder, u graph.Real) (x, logJacobian graph.Real) {
+	if b.MayChooseInfinity(s.Lower) || b.MayChooseInfinity(s.Upper) {
+		b.Interpret() // an infinite bound is no bound, and calls for another transform
+	}
 	switch below, above := s.Lower != Free.Lower, s.Upper != Free.Upper; {
 	case below && above:
 		width := b.Sub(s.Upper, s.Lower)
