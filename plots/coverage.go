@@ -1,6 +1,7 @@
 package plots
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -28,8 +29,9 @@ func (v *view) intervalFacets(place func(*chart.Panel, *check, []fitcore.Interva
 	}
 	v.fig.Subtitle += "."
 	v.header("group", "row", "x", "observed", "lower", "median", "upper")
+	y := v.outcomeAxis(coverage.Intervals)
 	for _, c := range checks {
-		p := v.panel(chart.Panel{Title: c.group})
+		p := v.panel(chart.Panel{Title: c.group, Y: y})
 		intervals := mapped(c.rows, func(row int) fitcore.Interval { return coverage.Intervals[row] })
 		x, err := place(p, c, intervals)
 		if err != nil {
@@ -44,6 +46,23 @@ func (v *view) intervalFacets(place func(*chart.Panel, *check, []fitcore.Interva
 	return nil
 }
 
+// outcomeAxis spans every observation, so that groups can be compared, and as
+// much of their intervals as does not flatten them.
+func (v *view) outcomeAxis(intervals []fitcore.Interval) chart.Axis {
+	observed := sampleOf(mapped(intervals, func(i fitcore.Interval) float64 { return i.Observed }))
+	all := sampleOf(observed, mapped(intervals, func(i fitcore.Interval) float64 { return i.Lower }), mapped(intervals, func(i fitcore.Interval) float64 { return i.Upper }))
+	if len(observed) == 0 {
+		return chart.Axis{}
+	}
+	lo, hi := all[0], all[len(all)-1]
+	least, most := observed[0], observed[len(observed)-1]
+	if reach := 2 * (most - least); reach > 0 && !v.fit.PriorOnly && (lo < least-reach || hi > most+reach) {
+		lo, hi = max(lo, least-reach/2), min(hi, most+reach/2)
+		v.note("Some intervals reach beyond the axis.")
+	}
+	return chart.Axis{Min: lo - (hi-lo)/25, Max: hi + (hi-lo)/25}
+}
+
 // predictiveIntervals draws observations over their intervals, and counts the
 // misses.
 func (s *sheet) predictiveIntervals(p *chart.Panel, c *check, x []float64, intervals []fitcore.Interval) (misses int) {
@@ -56,7 +75,7 @@ func (s *sheet) predictiveIntervals(p *chart.Panel, c *check, x []float64, inter
 	s.rows([]string{c.group}, mapped(sorted, func(i int) float64 { return float64(c.rows[i] + 1) }), x, observed, lower, median, upper)
 
 	ribbon, label := chart.Style{Tone: chart.Primary, Opacity: 0.2}, percent(s.level())+" predictive interval"
-	if continuous(x, median) {
+	if continuous(x, median, s.X != "") {
 		p.Add(chart.Band{X: x, Lower: lower, Upper: upper, Style: ribbon}, chart.Line{X: x, Y: median, Style: estimateLine})
 		s.key(chart.AreaKey, ribbon, label)
 		s.key(chart.LineKey, estimateLine, "Predictive median")
@@ -67,7 +86,7 @@ func (s *sheet) predictiveIntervals(p *chart.Panel, c *check, x []float64, inter
 		s.key(chart.LineKey, ribbon, label)
 		s.key(chart.DotKey, medianDot, "Predictive median")
 	}
-	inside, outside := chart.Points{Style: cloudStyle(chart.Ink, c.among)}, chart.Points{Style: troubleDot}
+	inside, outside := chart.Points{Style: cloudStyle(chart.Ink, min(c.among, 4*len(x)))}, chart.Points{Style: troubleDot}
 	outside.Style.Width = inside.Style.Width + 1.2
 	for i, interval := range intervals {
 		points := &outside
@@ -83,21 +102,27 @@ func (s *sheet) predictiveIntervals(p *chart.Panel, c *check, x []float64, inter
 }
 
 // continuous reports whether predictions make a ribbon: they lie at distinct
-// ranks or times, and each is near the one before or too close to tell apart.
-func continuous(x, medians []float64) bool {
+// whole numbers, which the user chose, as times are, or at which each is near
+// the one before or too close to tell apart.
+func continuous(x, medians []float64, chosen bool) bool {
 	const crowd = 200
 	if len(x) < 2 || !sample(x).whole() || len(slices.Compact(slices.Clone(x))) < len(x) {
 		return false
 	}
-	return len(x) > crowd || slices.IsSorted(medians) || diag.Autocorrelation(medians, 1)[1] > 0.6
+	return chosen || len(x) > crowd || slices.IsSorted(medians) || diag.Autocorrelation(medians, 1)[1] > 0.6
 }
 
 func drawCoverage(v *view) error {
 	v.fig.XLabel = "Observations, in the order of their predictive median"
 	return v.intervalFacets(func(p *chart.Panel, _ *check, intervals []fitcore.Interval) ([]float64, error) {
 		p.X.Integer = true
-		ranks := make([]float64, len(intervals))
-		for rank, i := range order(mapped(intervals, func(i fitcore.Interval) float64 { return i.Median })) {
+		// Counts and censored values tie; by the file's order, the ribbon would be ragged.
+		ranks, sorted := make([]float64, len(intervals)), upTo(len(intervals))
+		slices.SortStableFunc(sorted, func(i, j int) int {
+			a, b := intervals[i], intervals[j]
+			return cmp.Or(cmp.Compare(a.Median, b.Median), cmp.Compare(a.Lower+a.Upper, b.Lower+b.Upper))
+		})
+		for rank, i := range sorted {
 			ranks[i] = float64(rank + 1)
 		}
 		return ranks, nil

@@ -90,6 +90,9 @@ func (v *view) scatter(p *chart.Panel, x, y *series, colours *colouring) error {
 	v.markBrushed(p, marked.brushed, x.chains, y.chains)
 	if n := marked.divergent.count(); n > 0 {
 		style := chart.Style{Tone: chart.Trouble, Width: 3.6}
+		if n <= 40 {
+			style.Width = 5.5 // a few must not get lost in the cloud
+		}
 		p.Add(chart.Points{X: marked.divergent.pick(x.chains), Y: marked.divergent.pick(y.chains), Style: style})
 		v.key(chart.DotKey, troubleDot, plural(n, "divergence"))
 	}

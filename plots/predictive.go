@@ -137,7 +137,7 @@ func drawReplicatedDensities(v *view) error {
 		lo, hi := v.span(observed, replicates)
 		atoms := v.atoms(c, observed, replicates)
 		draw := func(values sample, name string, style chart.Style) {
-			spread := sample(slices.DeleteFunc(slices.Clone(values), func(x float64) bool { return slices.Contains(atoms, x) }))
+			spread := slices.DeleteFunc(slices.Clone(values), func(x float64) bool { return slices.Contains(atoms, x) })
 			density := spread.density(lo, hi)
 			floats.Scale(float64(len(spread))/float64(max(len(values), 1)), density.y)
 			p.Add(density.line(style))

@@ -149,6 +149,7 @@ func MainFirst(variables []fitcore.Variable) (ordered []fitcore.Variable, main i
 
 // DefaultOrder is MainFirst of the fit's parameters, worked out once. The slice is shared.
 func DefaultOrder(fit *fitcore.Fit) (ordered []fitcore.Variable, main int) {
+	const mostLines = 960
 	type ordering struct {
 		variables []fitcore.Variable
 		main      int
@@ -167,6 +168,9 @@ func (v *view) pageOfVariables(pages paging) ([]fitcore.Variable, error) {
 	size := min(max(main, pages.least), pages.usual)
 	if len(v.Variables) > 0 {
 		size = pages.most
+		if v.kind.Group == Mixing { // where each chain has a line in each panel
+			size = min(size, max(mostLines/len(v.chains), pages.least))
+		}
 		all, err = v.fit.Select(v.Variables...)
 	} else if len(all) <= pages.usual {
 		size = pages.usual

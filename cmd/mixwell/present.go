@@ -76,7 +76,7 @@ func (plotCommand) Help() string {
 	var text strings.Builder
 	text.WriteString("The kinds:\n")
 	for _, kind := range plots.Kinds() {
-		fmt.Fprintf(&text, "\n  %-18s %s", kind.Name, kind.Title)
+		fmt.Fprintf(&text, "\n  %-23s %s", kind.Name, kind.Title)
 	}
 	return text.String() + "\n\n" + example("mixwell plot cars violin --variables wt,qsec --output violin.pdf")
 }

@@ -119,8 +119,6 @@ func (s *scale) limits() (lo, hi float64) {
 	return s.lo, s.hi
 }
 
-func (s *scale) length() float64 { return math.Abs(s.to - s.from) }
-
 type tick struct {
 	value float64
 	label string
