@@ -61,6 +61,8 @@ func byRow(pitch float64, paint rowPainter) func(*view) error {
 		if len(groups) > 1 {
 			v.note("Variables of very different sizes have their own axes.")
 		}
+		// Few rows can be tall, and many must be short.
+		pitch := pitch * min(max(4/float64(len(chosen)), 1), 2.5)
 		if len(chosen) > 24 {
 			pitch = max(0.6*pitch, 15)
 		}

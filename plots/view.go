@@ -149,7 +149,6 @@ func MainFirst(variables []fitcore.Variable) (ordered []fitcore.Variable, main i
 
 // DefaultOrder is MainFirst of the fit's parameters, worked out once. The slice is shared.
 func DefaultOrder(fit *fitcore.Fit) (ordered []fitcore.Variable, main int) {
-	const mostLines = 960
 	type ordering struct {
 		variables []fitcore.Variable
 		main      int
@@ -163,6 +162,7 @@ func DefaultOrder(fit *fitcore.Fit) (ordered []fitcore.Variable, main int) {
 
 // pageOfVariables returns the variables that the options choose, one page of them.
 func (v *view) pageOfVariables(pages paging) ([]fitcore.Variable, error) {
+	const mostLines = 960
 	all, main := DefaultOrder(v.fit)
 	var err error
 	size := min(max(main, pages.least), pages.usual)

@@ -74,6 +74,8 @@ func TestLabelsNeverClipOrOverlap(t *testing.T) {
 			x, y := rapid.SliceOfN(value, 3, 3).Draw(t, "xs"), rapid.SliceOfN(value, 3, 3).Draw(t, "ys")
 			p := Panel{Title: text.Draw(t, "panel"), Aside: "R-hat 1.002", Y: Axis{Log: rapid.Bool().Draw(t, "log")}}
 			switch categories {
+			case 3:
+				p.X.Label, p.Y.Label, f.Square = text.Draw(t, "own x"), text.Draw(t, "own y"), true
 			case 1:
 				p.Y, f.Columns = Axis{Categories: rapid.SliceOfN(text, 1, 30).Draw(t, "rows")}, 1
 			case 2:

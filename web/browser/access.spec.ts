@@ -1,18 +1,6 @@
 // Visits every page that the navigation leads to, so that a new page is covered by being listed.
 import { expect, type Page } from "@playwright/test";
-import axe from "axe-core";
-import { follow, test } from "./app";
-
-async function violations(page: Page): Promise<string[]> {
-  await page.evaluate(axe.source);
-  const results = await page.evaluate(() =>
-    // A plot is one image with a text alternative; checking its thousands of marks only takes time.
-    (window as unknown as { axe: typeof axe }).axe.run({ exclude: "svg.plot *" }, { resultTypes: ["violations"] }),
-  );
-  return results.violations
-    .filter((v) => v.impact === "serious" || v.impact === "critical")
-    .map((v) => `${v.id}: ${v.nodes.map((node) => node.html.slice(0, 120)).join(" ")}`);
-}
+import { follow, test, violations } from "./app";
 
 const listedPaths = (page: Page): Promise<string[]> =>
   page.locator(".masthead nav a, .contents a").evaluateAll((links) => links.map((a) => a.getAttribute("href") ?? ""));

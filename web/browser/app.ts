@@ -6,6 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { test as base, expect, type Locator, type Page } from "@playwright/test";
+import axe from "axe-core";
 
 export class App {
   readonly workspace = mkdtempSync(join(tmpdir(), "mixwell-"));
@@ -61,6 +62,18 @@ export async function follow(page: Page, name: string): Promise<void> {
   const link = page.getByRole("link", { name, exact: true }).first();
   await Promise.all([page.waitForEvent("load"), link.click()]);
   await settled(page);
+}
+
+/** What axe-core finds serious on a page. */
+export async function violations(page: Page): Promise<string[]> {
+  await page.evaluate(axe.source);
+  const results = await page.evaluate(() =>
+    // A plot is one image with a text alternative; checking its thousands of marks only takes time.
+    (window as unknown as { axe: typeof axe }).axe.run({ exclude: "svg.plot *" }, { resultTypes: ["violations"] }),
+  );
+  return results.violations
+    .filter((v) => v.impact === "serious" || v.impact === "critical")
+    .map((v) => `${v.id}: ${v.nodes.map((node) => node.html.slice(0, 120)).join(" ")}`);
 }
 
 export const figure = (page: Page, kind: string): Locator => page.locator(`figure[data-kind="${kind}"] svg`);

@@ -3,7 +3,7 @@ import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, type Locator, type Page } from "@playwright/test";
-import { type App, follow, test } from "./app";
+import { type App, follow, test, violations } from "./app";
 
 const names = ["<script>", "=1+1", "a_b%", "β₁"];
 
@@ -42,12 +42,14 @@ test("pins are arranged, presented, and reach a report that opens offline", asyn
   await page.getByLabel("Caption 2").fill("Four flat posteriors");
   await page.getByRole("button", { name: "Move up" }).nth(1).click();
   await expect(page.getByLabel("Caption 1")).toHaveValue("Four flat posteriors");
+  expect(await violations(page)).toEqual([]);
   const report = await download(page, page.getByRole("link", { name: "Download the report" }), app.workspace);
 
   await follow(page, "Present");
   await expect(page.getByRole("img", { name: /^Posterior ridges/ })).toBeInViewport({ ratio: 1 });
   await Promise.all([page.waitForEvent("load"), page.keyboard.press("ArrowRight")]);
   await expect(page.getByRole("table")).toContainText("a_b%");
+  expect(await violations(page)).toEqual([]);
   await page.keyboard.press("Escape");
   await expect(page).toHaveURL(/\/report$/);
 
@@ -67,6 +69,7 @@ test("pins are arranged, presented, and reach a report that opens offline", asyn
   }
   await expect(reader.locator("script")).toHaveCount(0);
   expect(requests).toEqual([pathToFileURL(report).href]);
+  expect(await violations(reader)).toEqual([]);
   await reader.close();
 });
 
@@ -82,6 +85,7 @@ test("figures and tables download as they are customised", async ({ app, page, c
   await page.getByLabel("Width in pixels").press("Enter");
   await expect(page.locator("svg.plot")).toHaveAttribute("width", "336");
   await expect(page.locator("svg.plot")).toContainText("Share γ");
+  expect(await violations(page)).toEqual([]);
   expect(await saved("SVG")).toContain(">Share γ</text>");
   expect(await saved("PDF")).toContain("/MediaBox [0 0 252.00 ");
   expect(await saved("PNG")).toContain("PNG");
