@@ -54,7 +54,8 @@ func (a *app) printSummary(fit *fitcore.Fit, summary *fitcore.Summary) error {
 		if whole {
 			g.add(v.Name, v.Mean, v.SD, v.Median, v.MAD, v.Q2_5, v.Q25, v.Q75, v.Q97_5, v.Rhat, v.ESSBulk, v.ESSTail, v.MCSEMean, v.MCSESD)
 		} else {
-			g.add(slices.Concat([]any{v.Name}, onScale(v.SD, v.Mean, v.MCSEMean, v.SD, v.Median, v.MAD, v.Q2_5, v.Q97_5),
+			g.add(slices.Concat([]any{v.Name}, onScale(v.SD, v.Mean), []any{fixed{v.MCSEMean, decimalsFor(float64(v.MCSEMean), 2)}},
+				onScale(v.SD, v.SD, v.Median, v.MAD, v.Q2_5, v.Q97_5),
 				[]any{fixed{v.Rhat, 3}, fixed{v.ESSBulk, 0}, fixed{v.ESSTail, 0}})...)
 		}
 	}

@@ -12,12 +12,11 @@ import (
 )
 
 // indexColumns names the columns that place a draw, for each tool that writes
-// them. The first set of which a table has a member is the one that it uses.
+// them, in any case. The first set of which a table has a member is the one that it uses.
 var indexColumns = []struct{ chain, iteration, other string }{
 	{".chain", ".iteration", ".draw"}, // posterior
 	{"chain__", "iter__", "draw__"},   // CmdStanPy
 	{"chain", "draw", "iteration"},    // ArviZ, Turing
-	{"Chain", "Iteration", "Draw"},
 }
 
 // columnPlan says what the columns of a table of draws are.
@@ -32,19 +31,20 @@ type columnPlan struct {
 
 func planColumns(names []string) (*columnPlan, error) {
 	p := &columnPlan{chain: -1, iteration: -1}
-	skipped := []string{"", "Unnamed: 0"} // row names, from R and from pandas
+	find := func(wanted string) int {
+		return slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, wanted) })
+	}
+	skipped := []int{find(""), find("Unnamed: 0")} // row names, from R and from pandas
 	for _, set := range indexColumns {
-		p.chain, p.iteration = slices.Index(names, set.chain), slices.Index(names, set.iteration)
-		if p.chain >= 0 && p.iteration < 0 {
-			p.iteration = slices.Index(names, set.other)
-		}
-		if p.chain >= 0 || strings.HasPrefix(set.chain, ".") && (p.iteration >= 0 || slices.Contains(names, set.other)) {
-			if skipped = append(skipped, set.chain); set.chain != "chain" {
-				skipped = append(skipped, set.other)
+		chain, iteration, other := find(set.chain), find(set.iteration), find(set.other)
+		// Without a chain beside it, a plain word such as draw may be a variable.
+		if chain >= 0 || set.chain == ".chain" && max(iteration, other) >= 0 {
+			if p.chain, p.iteration = chain, iteration; iteration < 0 {
+				p.iteration = other
 			}
+			skipped = append(skipped, chain, iteration, other)
 			break
 		}
-		p.iteration = -1
 	}
 	if slices.Contains(names, ".log_weight") {
 		return nil, errors.New("the draws are weighted (.log_weight): resample them first, with posterior::resample_draws")
@@ -53,7 +53,7 @@ func planColumns(names []string) (*columnPlan, error) {
 	stanStyle := p.chain < 0 && len(names) > 0 && names[0] == draws.LogDensity
 	var arviz arvizNames
 	for i, name := range names {
-		if i == p.iteration || slices.Contains(skipped, name) {
+		if slices.Contains(skipped, i) {
 			continue
 		}
 		v, keep := Variable(name), true

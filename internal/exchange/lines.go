@@ -71,7 +71,8 @@ func (b *bounded) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// lines yields the lines of a text that are not blank.
+// lines yields the lines of a text that are not blank, without the commas that
+// a spreadsheet pads them with.
 type lines struct {
 	scanner *bufio.Scanner
 	number  int
@@ -101,7 +102,7 @@ func newLines(source io.Reader) *lines {
 func (l *lines) next() []byte {
 	for l.scanner.Scan() {
 		l.number++
-		if line := bytes.TrimSpace(l.scanner.Bytes()); len(line) > 0 {
+		if line := bytes.TrimRight(bytes.TrimSpace(l.scanner.Bytes()), ","); len(line) > 0 {
 			return line
 		}
 	}
@@ -124,7 +125,7 @@ func parseRow(line []byte, row []float64, names []string) error {
 			if size = bytes.IndexByte(rest, ','); size < 0 {
 				size = len(rest)
 			}
-			cell := string(bytes.TrimSpace(rest[:size]))
+			cell := string(bytes.Trim(rest[:size], "\" \t"))
 			if x, ok = table.ParseNumber(cell); !ok && cell != "NA" {
 				return fmt.Errorf("%s is %.40q, which is not a number", names[i], cell)
 			}

@@ -19,6 +19,7 @@ const namesKey = "mixwell_names"
 
 var (
 	errNotStan    = errors.New("not a CmdStan file")
+	errResaved    = errors.New("another program has changed its separators or line ends: import the file as CmdStan wrote it")
 	warmupComment = []byte("Adaptation terminated")
 	footerComment = []byte("Elapsed Time")
 	digestTable   = crc64.MakeTable(crc64.ECMA)
@@ -81,6 +82,9 @@ func readStanHeader(name string, lines *lines) (*stanFile, error) {
 	f := &stanFile{name: name, lines: lines, config: config{}}
 	line := lines.next()
 	for ; line != nil && line[0] == '#'; line = lines.next() {
+		if bytes.Contains(line, []byte("\r#")) {
+			return nil, errResaved
+		}
 		f.config.add(string(line))
 	}
 	if !f.config.isStan() && (lines.number <= 1 || !bytes.HasPrefix(line, []byte(draws.LogDensity+",accept_stat__"))) {
@@ -91,6 +95,9 @@ func readStanHeader(name string, lines *lines) (*stanFile, error) {
 	}
 	if line == nil || lines.unended {
 		return nil, errors.New("it ends before the names of its columns: the run has only just begun, or failed to start")
+	}
+	if bytes.ContainsAny(line, ";\t") {
+		return nil, errResaved
 	}
 	f.run, f.columns = f.config.run(), strings.Split(string(line), ",")
 	f.warmupRows, f.wanted = f.config.expected()
