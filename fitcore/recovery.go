@@ -94,6 +94,9 @@ func (f *Fit) truthOfData(ctx context.Context) (content []byte, err error) {
 
 // SetTruth keeps known values with the fit, in place of any that it had.
 func (f *Fit) SetTruth(ctx context.Context, file File) error {
+	if f.ws == nil {
+		return errors.New("a fit that is not in a workspace has the known values of its request")
+	}
 	truth, err := ReadTruth(file)
 	if err != nil {
 		return err

@@ -84,7 +84,9 @@ func (a *app) offers(node *kong.Node, before []string, typing string) (offers []
 			}
 			awaited = nil
 		case strings.HasPrefix(word, "-"):
-			awaited = flagWithValue(node, word)
+			if flag := flagNamed(node, word); flag != nil && !flag.IsBool() {
+				awaited = flag
+			}
 		case commandOf(node, word) != nil:
 			node = commandOf(node, word)
 		default:
@@ -137,10 +139,10 @@ func commandOf(node *kong.Node, word string) *kong.Node {
 	return nil
 }
 
-func flagWithValue(node *kong.Node, word string) *kong.Flag {
+func flagNamed(node *kong.Node, word string) *kong.Flag {
 	for _, group := range node.AllFlags(false) {
 		for _, flag := range group {
-			if word == "--"+flag.Name && !flag.IsBool() {
+			if word == "--"+flag.Name {
 				return flag
 			}
 		}

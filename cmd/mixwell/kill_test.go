@@ -131,6 +131,30 @@ func TestKillsLoseAndDoubleNothing(t *testing.T) {
 	})
 }
 
+func TestCtrlCCancelsAFit(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows cannot send an interrupt")
+	}
+	inScratchFolder(t)
+	command := process(t, "fit", "coin.stan", "--data=coin.json", "--draws=100000000", "--thin=100000")
+	if err := command.Start(); err != nil {
+		t.Fatal(err)
+	}
+	status := func() string {
+		_, stdout, _ := runLine(t, "list --format csv")
+		return stdout
+	}
+	for deadline := time.Now().Add(time.Minute); !strings.Contains(status(), "coin,running") && time.Now().Before(deadline); {
+		time.Sleep(10 * time.Millisecond)
+	}
+	if err := command.Process.Signal(os.Interrupt); err != nil {
+		t.Fatal(err)
+	}
+	if _ = command.Wait(); command.ProcessState.ExitCode() != exitFailed || !strings.Contains(status(), "coin,cancelled") {
+		t.Errorf("%v, and the list is\n%s", command.ProcessState, status())
+	}
+}
+
 // finish has a worker take up what was queued, and retries the rest.
 func (k *killing) finish() {
 	ctx, stop := context.WithTimeout(k.t.Context(), 2*time.Minute)

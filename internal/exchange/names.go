@@ -69,7 +69,8 @@ var (
 // of CmdStan's files expect. What Stan could not have named gets underscores.
 func toStanNames(names []string) []string {
 	columns, taken := make([]string, len(names)), make(map[string]bool, len(names))
-	for first, end := 0, 0; first < len(names); first = end {
+	var end int
+	for first := 0; first < len(names); first = end {
 		base, _ := draws.Split(names[first])
 		for end = first + 1; end < len(names) && strings.HasPrefix(names[end], base+"[") && base != names[first]; {
 			end++

@@ -52,7 +52,7 @@ func (s *Store) fits(ctx context.Context, condition string, args ...any) ([]Fit,
 		if err != nil {
 			return nil, err
 		}
-		if _, unrecorded := s.unrecorded.Load(f.Run); alive && !(unrecorded && f.Status == Running) {
+		if _, unrecorded := s.unrecorded.Load(f.Run); alive && (!unrecorded || f.Status != Running) {
 			continue
 		}
 		fits[i].Status = Interrupted
