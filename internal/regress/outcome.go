@@ -194,7 +194,7 @@ func (o outcome) drawRecorded() float64 {
 			far = y
 		}
 	}
-	for range 64 {
+	for range 36 {
 		middle := o.snap((from + far) / 2)
 		if middle == from || middle == far {
 			break

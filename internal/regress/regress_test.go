@@ -159,7 +159,7 @@ func TestDrawsFarInATruncatedTail(t *testing.T) {
 		"amount | trunc(upper = 4) ~ 1 @ gamma":  {"Intercept": 6, "shape": 3},
 	} {
 		m := must(build(sample(20), spec))
-		p, out := repeated(t, m, values, draws).Predictor(t.Context(), m.Fitted, 1), make([]float64, draws)
+		p, out := repeated(t, m, values, draws).Predictor(t.Context(), m.Fitted.Subset([]int{0}), 1), make([]float64, draws)
 		expected := must(p.summarize(0.9))[0].Mean
 		if err := p.Replicate(0, out); err != nil {
 			t.Fatal(err)
@@ -237,6 +237,16 @@ func TestAutoregressionHasTheExactStationaryLikelihood(t *testing.T) {
 	next := phi1*(y[11]-1) + phi2*(y[10]-1)
 	if want := []float64{1 + next, 1 + phi1*next + phi2*(y[11]-1)}; !floats.EqualApprox([]float64{forecast[0].Mean, forecast[1].Mean}, want, 1e-12) {
 		t.Errorf("the forecast is %v, want means of %v", forecast, want)
+	}
+}
+
+func TestEachSeriesIsForecastFromItsOwnEnd(t *testing.T) {
+	m := must(build(csv("y,id\n1,a\n5,b\n2,a\n6,b\n4,a\n8,b\n"), "y ~ ar(1, gr = id)"))
+	forecast := must(m.Posterior([][]float64{{0}, {1}, {0.5}}).Predict(t.Context(), must(m.NewRows(csv("id\nb\na\nb\nnew\n"))), 0.9, 1))
+	for i, want := range []float64{4, 2, 2, 0} {
+		if forecast[i].Mean != want {
+			t.Errorf("row %d is forecast as %v, want %v", i+1, forecast[i].Mean, want)
+		}
 	}
 }
 

@@ -144,7 +144,7 @@ func (m *Model) rowsOf(frame *formula.Frame, start int) (*Rows, error) {
 		r.series = frame.Series.Codes
 	}
 	if m.Design.Lags > 0 && r.time == nil {
-		r.time = rowTimes(frame, start)
+		r.time = rowTimes(frame, start, m.Fitted)
 	}
 	for i, row := range r.Source {
 		if n := at(r.trials, i, 1); !isCount(n) {
@@ -158,8 +158,13 @@ func (m *Model) rowsOf(frame *formula.Frame, start int) (*Rows, error) {
 }
 
 // rowTimes numbers the rows of each series in the table's order. A dropped row
-// leaves a gap where the rows on both sides of it belong to one series.
-func rowTimes(frame *formula.Frame, start int) []float64 {
+// leaves a gap where the rows on both sides of it belong to one series. Each
+// series goes on from where it ends in the earlier rows.
+func rowTimes(frame *formula.Frame, start int, earlier *Rows) []float64 {
+	next := map[int32]float64{}
+	for i, series := range earlier.series {
+		next[series] = earlier.time[i] + 1
+	}
 	times, last := make([]float64, len(frame.Rows)), map[int32]int{}
 	var series []int32
 	if frame.Series != nil {
@@ -169,7 +174,7 @@ func rowTimes(frame *formula.Frame, start int) []float64 {
 		before, started := last[at(series, i, 0)]
 		switch {
 		case !started && series != nil:
-			times[i] = float64(start)
+			times[i] = next[series[i]]
 		case !started:
 			times[i] = float64(start + row)
 		case before == i-1:
