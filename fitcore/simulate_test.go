@@ -31,6 +31,8 @@ func TestSimulateThroughEachFormOfLikelihood(t *testing.T) {
 		{"array[N] int y", "y ~ poisson_log_glm(rep_matrix(1, N, 1), 0, [log(m)]');", "", 2, math.Sqrt2},
 		{"array[N] int<lower=1> y", "y ~ ordered_logistic(rep_vector(m, N), [2]');", "", 1.5, 0.5},
 		{"vector[N] y", "y[1] ~ normal(m, 1); y[2:N] ~ normal(m - 0.6 * y[1:N - 1], 1);", "", 1.25, 1.25},
+		{"vector[N] y", "log(y) ~ normal(m - 2, 0.1);", "", 1.005, 0.1008},
+		{"vector[N] y; } transformed data { vector[N] z; for (i in 1:N) z[i] = log10(y[i])", "z ~ normal(m, 0.04343);", "", 100.5, 10.08},
 		{"vector[N] y", "target += -dot_self(y - m);", "generated quantities { array[N] real y_rep = normal_rng(rep_vector(m, N), 7); }", 2, 7},
 	} {
 		t.Run(tc.model, func(t *testing.T) {

@@ -289,7 +289,7 @@ func (s *programSubject) calibrator(ctx context.Context, options CalibrationOpti
 			return one, err
 		}
 		var row []float64
-		if one.Data, row, err = simulator.Simulate(ctx, points[0], rng); err != nil {
+		if one.Data, row, err = simulator.Simulate(ctx, points[0], rng, truthColumns...); err != nil {
 			return one, err
 		}
 		if one.Truth = table.Pick(row, truthColumns); whole {

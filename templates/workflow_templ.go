@@ -1153,11 +1153,11 @@ func CrossValidation(v CrossValidationView) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = NumberField(Field{Name: "start", Label: "Rows that the first fit sees", Placeholder: "Half"}).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = NumberField(Field{Name: "start", Label: "First rows seen", Placeholder: "Half"}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = NumberField(Field{Name: "step", Label: "Rows between refits", Placeholder: "For 50 refits"}).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = NumberField(Field{Name: "step", Label: "Rows per refit", Placeholder: "For 50 refits"}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -43,10 +43,11 @@ func (f subjectFlags) open(a *app) (r fitcore.Request, fit *fitcore.Fit, err err
 type simulateCommand struct {
 	subjectFlags
 	nameFlags
-	Truth    string `help:"True values of parameters, as Stan JSON. The others are drawn from the prior." placeholder:"FILE"`
-	Function string `help:"Draw the data with this function of the program, whose arguments come from --data and --truth." placeholder:"NAME_rng"`
-	As       string `help:"The data variable that the function draws." default:"y"`
-	Output   string `help:"Write the data here, and the truth beside them, instead of fitting." short:"o" placeholder:"FILE"`
+	Truth     string `help:"True values of parameters, as Stan JSON. The others are drawn from the prior. For a fit, by default its posterior medians." placeholder:"FILE"`
+	FromPrior bool   `help:"For a fit, draw all the true values from the prior."`
+	Function  string `help:"Draw the data with this function of the program, whose arguments come from --data and --truth." placeholder:"NAME_rng"`
+	As        string `help:"The data variable that the function draws." default:"y"`
+	Output    string `help:"Write the data here, and the truth beside them, instead of fitting." short:"o" placeholder:"FILE"`
 }
 
 func (simulateCommand) Help() string {
@@ -63,7 +64,7 @@ func (c *simulateCommand) Run(a *app) error {
 		return err
 	}
 	how := fitcore.Simulation{Function: c.Function, As: c.As, Seed: seedOrFresh(c.Seed)}
-	if how.Values, err = fitcore.ReadFile(c.Truth); err != nil {
+	if how.Values, err = c.values(a, fit); err != nil {
 		return err
 	}
 	simulated, err := fitcore.Simulate(a.ctx, r, how)
@@ -92,6 +93,18 @@ func (c *simulateCommand) Run(a *app) error {
 		a.note("warning: %s See `mixwell diagnose %s`.", diagnosis.Detail, fit.Name)
 	}
 	return a.printRecovery(fit, nil)
+}
+
+func (c *simulateCommand) values(a *app, fit *fitcore.Fit) (fitcore.File, error) {
+	switch {
+	case c.FromPrior && c.Truth != "":
+		return fitcore.File{}, usagef("give --truth or --from-prior, not both")
+	case c.FromPrior || c.Truth != "" || fit == nil:
+		return fitcore.ReadFile(c.Truth)
+	}
+	typical, err := fit.TypicalValues(a.ctx)
+	a.note("The true values are the posterior medians of %q; --from-prior draws them instead.", fit.Name)
+	return fitcore.File{Name: "the posterior medians", Content: []byte(typical)}, err
 }
 
 func (c *simulateCommand) write(a *app, simulated *fitcore.Simulated) error {

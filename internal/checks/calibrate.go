@@ -13,7 +13,7 @@ import (
 const (
 	// Each fit first keeps one draw in leastThinning, and thins up to mostThinning
 	// while its ESS is under the number of draws that are ranked.
-	leastThinning, mostThinning = 4, 64
+	leastThinning, mostThinning = 4, 40
 	mostWarmup                  = 400
 )
 
@@ -65,9 +65,9 @@ func (c *Calibrator) Run(ctx context.Context, rng *rand.Rand) (trial Trial, err 
 
 	values := make([][]float64, len(c.Columns))
 	var logDensity []float64
-	writer, row := m.NewWriter(ctx, rng), make([]float64, m.width)
+	fill, row := m.filler(ctx, rng, c.Columns), make([]float64, m.width)
 	for d := thinning - 1; d < len(draws.points); d += thinning {
-		if err := writer.Write(draws.points[d], row); err != nil {
+		if err := fill(draws.points[d], row); err != nil {
 			return trial, err
 		}
 		for i, column := range c.Columns {
@@ -100,7 +100,7 @@ func (c *Calibrator) sample(ctx context.Context, density sampler.Density, rng *r
 		case draws.divergences > 0 && config.AdaptDelta < cautious:
 			config.AdaptDelta = cautious
 		case !mixed && thinning < mostThinning:
-			config.Warmup, thinning = c.Config.Warmup, 4*thinning
+			config.Warmup, thinning = c.Config.Warmup, int(min(2*float64(thinning)*RankedDraws/ess, mostThinning))
 		default:
 			return draws, thinning, mixed, nil
 		}

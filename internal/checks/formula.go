@@ -90,9 +90,9 @@ func (r *FormulaRefitter) posterior(ctx context.Context, m *regress.Model, train
 		return nil, false, err
 	}
 	columns, draws := FormulaColumns(m, bound), make([][]float64, len(m.Parameters))
-	writer, row := bound.NewWriter(ctx, rng), make([]float64, bound.width)
+	fill, row := bound.filler(ctx, rng, columns), make([]float64, bound.width)
 	for _, x := range points {
-		if err := writer.Write(x, row); err != nil {
+		if err := fill(x, row); err != nil {
 			return nil, false, err
 		}
 		for i, column := range columns {

@@ -93,6 +93,18 @@ func (m *Model) Row(ctx context.Context, x []float64, rng *rand.Rand) ([]float64
 	return row, m.NewWriter(ctx, rng).Write(x, row)
 }
 
+// filler returns the function that fills a row at x. It leaves the generated
+// quantities out, which may fail or be many, unless one is among the columns.
+func (m *Model) filler(ctx context.Context, rng *rand.Rand, columns []int) func(x, row []float64) error {
+	writer := m.NewWriter(ctx, rng)
+	for _, at := range m.places {
+		if at.Block == syntax.GeneratedQuantities && slices.ContainsFunc(columns, func(c int) bool { return c >= at.start }) {
+			return writer.Write
+		}
+	}
+	return writer.WriteParameters
+}
+
 // elements returns the part of a row that holds a variable, or nil.
 func (m *Model) elements(row []float64, name string) []float64 {
 	at := m.places[name]

@@ -58,8 +58,9 @@ func NewSimulator(ctx context.Context, m *Model, observed, predicted string) (*S
 }
 
 // Simulate returns the model's data with the observations drawn at x, and its
-// row for those data: transformed parameters may depend on them.
-func (s *Simulator) Simulate(ctx context.Context, x []float64, rng *rand.Rand) (set data.Set, row []float64, err error) {
+// row for those data: transformed parameters may depend on them. Of the generated
+// quantities, only the given columns are sure to be there.
+func (s *Simulator) Simulate(ctx context.Context, x []float64, rng *rand.Rand, columns ...int) (set data.Set, row []float64, err error) {
 	m := s.original
 	if m.Dim() == 0 {
 		row, err = m.Row(ctx, x, rng)
@@ -73,8 +74,8 @@ func (s *Simulator) Simulate(ctx context.Context, x []float64, rng *rand.Rand) (
 	if m, err = m.Program.Bind(ctx, set); err != nil {
 		return nil, nil, fmt.Errorf("the simulated data do not suit the program: %w", err)
 	}
-	row, err = m.Row(ctx, x, rng)
-	return set, row, err
+	row = make([]float64, m.width)
+	return set, row, m.filler(ctx, rng, columns)(x, row)
 }
 
 // draw returns the data with the observations drawn.

@@ -38,6 +38,28 @@ func (s *symptom) message() string {
 	return s.account + " The same goes for " + listed(s.variables[1:]) + "."
 }
 
+// checkRunaways reports parameters whose chains end further apart than any model
+// is likely to mean, as they do where the posterior is flat.
+func (x *examination) checkRunaways(disagreeing []measured) bool {
+	const astray = 1e8
+	runaways := slices.DeleteFunc(slices.Clone(disagreeing), func(v measured) bool {
+		return v.Block != draws.Parameter || v.Rhat < 1.1 || v.SD < max(astray, math.Abs(v.Mean)/2)
+	})
+	if len(runaways) == 0 {
+		return false
+	}
+	slices.SortStableFunc(runaways, func(a, b measured) int { return cmp.Compare(b.SD, a.SD) })
+	worst := runaways[0]
+	f := Finding{
+		Kind: Improper, Severity: Failed, Title: "The posterior looks improper", Variables: names(runaways), Plot: plotOf("trace", names(runaways)),
+		Message: fmt.Sprintf("Nothing holds %s in place: %s wanders from %.2g to %.2g.", listed(names(runaways)), worst.Name, worst.Q2_5, worst.Q97_5),
+		Remedy:  "Give each a proper prior, and check that it enters the likelihood in a way that no other parameter can undo.",
+	}
+	x.pointAtDeclaration(&f, worst.Base)
+	x.add(f)
+	return true
+}
+
 // checkChains looks for the reason why chains disagree.
 func (x *examination) checkChains(disagreeing []measured) {
 	var stuck, modes, drift symptom
@@ -125,7 +147,7 @@ func longestRun(chain []float64) (start, length int) {
 }
 
 // mixes reports whether a chain, taken alone, looks stationary.
-func mixes(chain []float64) bool { return diag.Summarize([][]float64{chain}).Rhat < 1.1 }
+func mixes(chain []float64) bool { return diag.Summarize([][]float64{chain}).Rhat < rhatHopeless }
 
 // modesAccount tells of chains that each mix, in ranges that do not overlap.
 func modesAccount(v measured, chains [][]float64) string {
@@ -148,7 +170,8 @@ func modesAccount(v measured, chains [][]float64) string {
 			clusters = append(clusters, r)
 		}
 	}
-	if len(clusters) < 2 {
+	// Among chains that crawl, one or two may happen to stand still.
+	if len(clusters) < 2 || 4*len(ranges) < 3*len(chains) {
 		return ""
 	}
 	places := make([]string, len(clusters))

@@ -27,6 +27,7 @@ type Kind string
 
 // The kinds of finding.
 const (
+	Improper     Kind = "improper"
 	Stuck        Kind = "stuck"
 	Modes        Kind = "modes"
 	Unidentified Kind = "unidentified"
@@ -41,7 +42,7 @@ const (
 )
 
 // weightOrder puts causes before their symptoms, among findings of one severity.
-var weightOrder = []Kind{Stuck, Modes, Unidentified, Divergences, Drift, Rhat, Energy, NonFinite, ESS, TreeDepth, Approximate}
+var weightOrder = []Kind{Unidentified, Improper, Stuck, Modes, Divergences, Drift, Rhat, Energy, NonFinite, ESS, TreeDepth, Approximate}
 
 // Report is the verdict on a fit and the findings behind it, weightiest first.
 type Report struct {
@@ -83,6 +84,13 @@ type Finding struct {
 	Line  int    `json:"line,omitempty"`
 	Code  string `json:"code,omitempty"`
 	Rerun *Rerun `json:"rerun,omitempty"`
+}
+
+func (f Finding) place() int {
+	if f.Kind == TreeDepth && f.Severity == Failed { // then it is why the chains do not mix
+		return slices.Index(weightOrder, Divergences)
+	}
+	return slices.Index(weightOrder, f.Kind)
 }
 
 // Plot names the figure that shows a finding.
@@ -250,7 +258,7 @@ func (r Report) conclude() Report {
 	}
 	slices.SortStableFunc(r.Findings, func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(a.Severity, b.Severity), // "failed" sorts before "warning"
-			cmp.Compare(slices.Index(weightOrder, a.Kind), slices.Index(weightOrder, b.Kind)))
+			cmp.Compare(a.place(), b.place()))
 	})
 	var joined Rerun
 	for i, f := range r.Findings {

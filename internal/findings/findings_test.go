@@ -88,6 +88,7 @@ func TestSickFits(t *testing.T) {
 		"all stuck":       {of(func(c, _ int) float64 { return float64(c * c) }), Stuck, Failed, []string{"x"}, "1000 draws"},
 		"drift":           {of(func(c, i int) float64 { return z[c][i] + indicator(c == 3)*float64(i)/200 }), Drift, Failed, []string{"x"}, "chain 4"},
 		"modes":           {of(func(c, i int) float64 { return z[c][i] + 10*float64(c%2) }), Modes, Failed, []string{"x"}, "chains 2 and 4"},
+		"improper":        {of(func(c, i int) float64 { return 1e12 * (float64(c) + slow[c][i]) }), Improper, Failed, []string{"x"}, "wanders"},
 		"short":           {table{"x": {z[0][:5], z[1][:5]}}, ESS, Failed, []string{}, "5 draws"},
 		"NaN":             {of(func(c, i int) float64 { return math.Sqrt(z[c][i] + 3) }), NonFinite, Warning, []string{"x"}, "NaN"},
 		"sum of three": {

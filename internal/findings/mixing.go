@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/mixwell/mixwell/internal/diag"
+	"github.com/mixwell/mixwell/internal/draws"
 )
 
 const (
@@ -49,7 +50,9 @@ func (x *examination) checkMixing() {
 	for _, v := range disagreeing {
 		x.troubled[v.Name] = true
 	}
-	x.checkChains(disagreeing)
+	if !x.checkRunaways(disagreeing) {
+		x.checkChains(disagreeing)
+	}
 	x.reportRhat(disagreeing)
 	x.reportESS(scarce)
 }
@@ -73,7 +76,7 @@ func (x *examination) scarce() []measured {
 		x.note("The ESS is under %d per chain for %d of %d variables, which chance explains among so many.", essPerChain, low, len(known))
 		return nil
 	}
-	return known[:low]
+	return logDensityLast(known[:low])
 }
 
 // disagreeing returns the variables whose R-hat is above the limit, highest
@@ -84,7 +87,7 @@ func (x *examination) disagreeing() []measured {
 	for _, v := range x.checked {
 		switch {
 		case !(v.Rhat > rhatLimit):
-		case x.troubled[v.Name] || v.Rhat > 2 || diag.RhatChance(x.draws(v.Variable)) < falseAlarms/float64(len(x.checked)):
+		case x.troubled[v.Name] || x.beyondChance(v):
 			high = append(high, v)
 		default:
 			excused++
@@ -94,11 +97,23 @@ func (x *examination) disagreeing() []measured {
 		x.note("R-hat is above %v for %d of %d variables, but by no more than chance explains at their ESS.", rhatLimit, excused, len(x.checked))
 	}
 	slices.SortStableFunc(high, func(a, b measured) int { return cmp.Compare(b.Rhat, a.Rhat) })
-	return high
+	return logDensityLast(high)
+}
+
+// logDensityLast lets a finding speak of a parameter, which is what can be changed.
+func logDensityLast(variables []measured) []measured {
+	if i := slices.IndexFunc(variables, func(v measured) bool { return v.Block == draws.Sampler }); i >= 0 {
+		return slices.Concat(variables[:i], variables[i+1:], variables[i:i+1])
+	}
+	return variables
+}
+
+func (x *examination) beyondChance(v measured) bool {
+	return v.Rhat > 2 || diag.RhatChance(x.draws(v.Variable)) < falseAlarms/float64(len(x.checked))
 }
 
 // needsNewModel reports whether a cause is known that more draws would not cure.
-func (x *examination) needsNewModel() bool { return x.found(Modes, Stuck) }
+func (x *examination) needsNewModel() bool { return x.found(Improper, Modes, Stuck) }
 
 func (x *examination) reportRhat(high []measured) {
 	if len(high) == 0 {
@@ -111,7 +126,7 @@ func (x *examination) reportRhat(high []measured) {
 			rhatLimit, listed(names(high)), worst.Rhat, worst.Name),
 		Remedy: "Mend the cause found above; longer chains will not.",
 	}
-	if worst.Rhat > rhatHopeless {
+	if worst.Rhat > rhatHopeless && (worst.Rhat > 1.1 || x.beyondChance(worst)) {
 		f.Severity = Failed
 	}
 	if !x.needsNewModel() {
@@ -136,12 +151,13 @@ func (x *examination) reportESS(low []measured) {
 			wanted, essPerChain, listed(names(low)), part, worst.Name, math.Floor(worst.ess()), harm),
 		Remedy: "Mend the cause found above; longer chains will not.",
 	}
-	if worst.ess() < float64(wanted)/10 {
+	lowest := min(worst.ess(), low[len(low)-1].ess())
+	if lowest < float64(wanted)/10 {
 		f.Severity = Failed
 	}
 	if !x.needsNewModel() {
 		// Half as much again as would just do, since a low ESS is a rough estimate.
-		factor := min(math.Ceil(1.5*float64(wanted)/worst.ess()), 10)
+		factor := min(math.Ceil(1.5*float64(wanted)/lowest), 10)
 		f.Rerun = &Rerun{Draws: int(factor) * x.iterations()}
 		f.Remedy = fmt.Sprintf("Run %d draws per chain.", f.Rerun.Draws)
 		if factor == 10 {

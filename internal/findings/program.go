@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mixwell/mixwell/internal/draws"
 	"github.com/mixwell/mixwell/internal/source"
 	"github.com/mixwell/mixwell/internal/stan/flow"
 	"github.com/mixwell/mixwell/internal/stan/syntax"
@@ -28,6 +27,17 @@ var neededBounds = map[string]string{
 
 func (f *Finding) pointAt(span source.Span) {
 	f.Line, f.Code = span.Line(), strings.Join(strings.Fields(span.Text()), " ")
+}
+
+func (x *examination) pointAtDeclaration(f *Finding, name string) {
+	if x.Model == nil {
+		return
+	}
+	for _, decl := range x.Model.Program.Variables(syntax.Parameters) {
+		if decl.Symbol.Name == name {
+			f.pointAt(decl.Span)
+		}
+	}
 }
 
 // elements returns the checked variables of a program's variable.
@@ -77,7 +87,7 @@ func (x *examination) blameMissingBound(f *Finding) bool {
 }
 
 // blameFunnel finds a centred prior whose scale is among the suspects, or, if
-// there are none, whose scale the draws leave wide open.
+// there are none, whose scale mixes badly or spans an order of magnitude.
 func (x *examination) blameFunnel(f *Finding, suspects []string) {
 	if x.Model == nil {
 		return
@@ -90,7 +100,7 @@ func (x *examination) blameFunnel(f *Finding, suspects []string) {
 		for _, parameter := range x.Model.Parameters(term.Density.Args[at]) {
 			scales, effects := x.elements(parameter), x.elements(symbol)
 			i := slices.IndexFunc(scales, func(v measured) bool {
-				return slices.Contains(suspects, v.Name) || len(suspects) == 0 && (v.Q97_5 > 10*v.Q2_5 && v.Q2_5 > 0 || v.Q2_5 <= 0 && v.SD > 0.5)
+				return slices.Contains(suspects, v.Name) || len(suspects) == 0 && (x.troubled[v.Name] || v.Q97_5 > 10*v.Q2_5 && v.Q2_5 > 0)
 			})
 			if i < 0 || parameter == symbol || len(effects) == 0 {
 				continue
@@ -113,8 +123,7 @@ func (x *examination) blameFunnel(f *Finding, suspects []string) {
 func (x *examination) blameFunnelForESS() {
 	if i := slices.IndexFunc(x.report.Findings, func(f Finding) bool { return f.Kind == ESS }); i >= 0 && !x.found(Divergences, Energy, Modes, Stuck, Unidentified) {
 		if f := &x.report.Findings[i]; len(f.Variables) > 0 {
-			slowest := slices.DeleteFunc(slices.Clone(f.Variables), func(name string) bool { return name == draws.LogDensity })
-			x.blameFunnel(f, append(slowest[:min(len(slowest), 1)], draws.LogDensity))
+			x.blameFunnel(f, f.Variables[:1])
 		}
 	}
 }

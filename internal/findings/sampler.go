@@ -19,6 +19,7 @@ const (
 	notableShare = 0.01
 	// Stan's defaults, assumed of runs that do not record theirs.
 	defaultAdaptDelta, defaultMaxDepth = 0.8, 10
+	shortestWarmup                     = 100
 	// mostSeparated bounds the variables that are tested against the divergences.
 	mostSeparated = 2000
 )
@@ -71,6 +72,10 @@ func (x *examination) checkDivergences() {
 	if delta := x.higherAdaptDelta(); delta > 0 {
 		f.Rerun = &Rerun{AdaptDelta: delta}
 		f.Remedy = fmt.Sprintf("Take smaller steps, with adapt_delta %v. If divergences remain, reparameterise the model.", delta)
+	}
+	if s := x.Settings; s.Draws > 0 && s.Warmup < shortestWarmup {
+		f.Rerun = &Rerun{Warmup: 1000}
+		f.Remedy = fmt.Sprintf("Run 1000 iterations of warm-up: %d are too few to tune the sampler.", s.Warmup)
 	}
 	if separators := x.separators(divergent); len(separators) > 0 {
 		for _, s := range separators {
@@ -215,9 +220,12 @@ func (x *examination) checkTreeDepth() {
 		x.note("%s So few cost only time.", account)
 		return
 	}
-	deeper := max(limit+2, defaultMaxDepth)
+	deeper, severity := max(limit+2, defaultMaxDepth), Warning
+	if share > 0.5 && slices.ContainsFunc(x.report.Findings, func(f Finding) bool { return f.Kind == Rhat && f.Severity == Failed }) {
+		severity = Failed
+	}
 	x.add(Finding{
-		Kind: TreeDepth, Severity: Warning, Title: "Trajectories are cut short", Plot: Plot{Kind: "treedepth"},
+		Kind: TreeDepth, Severity: severity, Title: "Trajectories are cut short", Plot: Plot{Kind: "treedepth"},
 		Message: account + " That biases nothing, but makes the chains move slowly.",
 		Remedy:  fmt.Sprintf("Raise max_depth to %d. Parameters on like scales and centred predictors make long trajectories needless.", deeper),
 		Rerun:   &Rerun{MaxDepth: deeper},

@@ -43,8 +43,11 @@ func (x *examination) checkSums() {
 			continue
 		}
 		if account == "" {
-			account = fmt.Sprintf("The data determine %s (sd %.2g) but not its parts (%s has sd %.2g).",
-				strings.Join(names(terms), " + "), sd, v.Name, v.SD)
+			spread := fmt.Sprintf(" (sd %.2g)", sd)
+			if sd < exactSum*v.SD {
+				spread = "" // lost in the rounding of the covariances
+			}
+			account = fmt.Sprintf("The data determine %s%s but not its parts (%s has sd %.2g).", strings.Join(names(terms), " + "), spread, v.Name, v.SD)
 		}
 		for _, name := range names(terms) {
 			if !slices.Contains(involved, name) {

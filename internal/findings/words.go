@@ -17,7 +17,9 @@ const (
 
 func fixed(x float64, decimals int) string { return strconv.FormatFloat(x, 'f', decimals, 64) }
 
-func percent(share float64) string { return humanize.FtoaWithDigits(math.Round(10000*share)/100, 2) + "%" }
+func percent(share float64) string {
+	return humanize.FtoaWithDigits(math.Round(10000*share)/100, 2) + "%"
+}
 
 func counted(n int, noun string) string { return english.Plural(n, noun, "") }
 

@@ -40,11 +40,10 @@ func truncation(t flow.Term) []syntax.Expr {
 
 // draw writes the statements that replace a density. Their locals end in an
 // underscore, to keep clear of the program's names.
-func draw(t flow.Term) (string, error) {
-	variate, symbol, family := flow.Unflattened(t.Density.Args[0]), t.Variable(), t.Family()
-	whole, root := variate.Info().Span, syntax.Root(variate).Span
-	present := argument{text(variate), variate.Info().Type}
-	target := whole.File.Text[whole.Start:root.Start] + Drawn(symbol.Name) + whole.File.Text[root.End:whole.End]
+func draw(t flow.Term, v variate) (string, error) {
+	family, whole, root := t.Family(), v.part.Info().Span, syntax.Root(v.part).Span
+	present := argument{text(v.part), v.part.Info().Type}
+	target := whole.File.Text[whole.Start:root.Start] + Drawn(v.symbol.Name) + whole.File.Text[root.End:whole.End]
 	var args []argument
 	for _, arg := range t.Density.Args[1:] {
 		args = append(args, argument{text(arg), arg.Info().Type})
@@ -53,7 +52,7 @@ func draw(t flow.Term) (string, error) {
 
 	var body string
 	switch joint := t.Density.User != nil || constraintOf[family] != "" || strings.Contains(family, "multi"); {
-	case joint && (limits != nil || variate != t.Density.Args[0]):
+	case joint && (limits != nil || flow.Unflattened(t.Density.Args[0]) != t.Density.Args[0]):
 		return "", source.Errorf(t.Stmt.Pos(), "%s cannot be drawn within bounds or into another shape", family)
 	case joint:
 		body = drawJointly(t, target, present, args)
@@ -64,7 +63,10 @@ func draw(t flow.Term) (string, error) {
 			return "", source.Errorf(t.Stmt.Pos(), "the sizes in this statement do not give each element one distribution")
 		}
 	}
-	return fmt.Sprintf("{ %s %s += %s; }", body, Count(symbol.Name), sizeOf(present)), nil
+	if v.inverse != "" {
+		body += " " + target + " = " + fmt.Sprintf(v.inverse, target) + ";"
+	}
+	return fmt.Sprintf("{ %s %s += %s; }", body, Count(v.symbol.Name), sizeOf(present)), nil
 }
 
 func sizeOf(a argument) string {

@@ -41,7 +41,7 @@ func Data(file *source.File, m *flow.Model) (*Forward, error) {
 		if !t.Likelihood {
 			continue
 		}
-		v := t.Variable()
+		v := variateOf(m, t).symbol
 		if !flow.IsData(v) {
 			return nil, source.Errorf(t.Stmt.Pos(), "this part of the likelihood is not of the form data ~ distribution")
 		}
@@ -163,8 +163,8 @@ func forwards(file *source.File, m *flow.Model, variables, uniform []*syntax.Sym
 	}
 	for _, t := range m.Terms {
 		e, err := remove(t)
-		if err == nil && slices.Contains(variables, t.Variable()) {
-			e.text, err = draw(t)
+		if v := variateOf(m, t); err == nil && slices.Contains(variables, v.symbol) {
+			e.text, err = draw(t, v)
 		}
 		if err != nil {
 			return nil, err

@@ -115,6 +115,12 @@ func Analyze(program *syntax.Program) *Model {
 	for i, t := range m.Terms {
 		m.Terms[i].Likelihood = t.Likelihood || t.Density == nil && m.censors(t)
 	}
+	// Categorical data may enter as nothing but indices.
+	if !slices.ContainsFunc(m.Terms, func(t Term) bool { return t.Likelihood }) {
+		for i, t := range m.Terms {
+			m.Terms[i].Likelihood = t.Density == nil && slices.ContainsFunc(m.Inputs(t.Exprs()...), func(s *syntax.Symbol) bool { return IsData(s) && !s.Type.IsScalar() })
+		}
+	}
 	return m
 }
 
