@@ -8,6 +8,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/mixwell/mixwell/internal/diag"
 	"github.com/mixwell/mixwell/internal/draws"
@@ -160,13 +161,15 @@ func (f *Fit) Recovery(ctx context.Context, truth Truth) (*Recovery, error) {
 }
 
 // RecoveryFromPrior is [Fit.Recovery] with each variable's contraction, which
-// stays NaN if the prior cannot be drawn from.
+// stays NaN if the prior cannot be drawn from, or not within seconds.
 func (f *Fit) RecoveryFromPrior(ctx context.Context, truth Truth) (*Recovery, error) {
 	result, err := f.Recovery(ctx, truth)
 	if err != nil {
 		return nil, err
 	}
-	prior, err := f.Prior(ctx)
+	brief, stop := context.WithTimeout(ctx, 5*time.Second)
+	defer stop()
+	prior, err := f.Prior(brief)
 	if err != nil {
 		return result, ctx.Err()
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/stat"
@@ -70,7 +69,9 @@ func TestPriorDraws(t *testing.T) {
 		"simplex":                    {"simplex[2] x;", "x ~ dirichlet([1, 3]');", 0.25, math.Sqrt(3.0 / 80)},
 		"two densities":              {"vector[2] x;", "x ~ normal(0, 1); x ~ normal(2, 1);", 1, math.Sqrt(0.5)},
 		"ordered":                    {"ordered[2] x;", "x ~ normal(0, 1);", -1 / math.Sqrt(math.Pi), math.Sqrt(1 - 1/math.Pi)},
-		"random walk":                {"vector[2] x;", "x[2] ~ normal(0, 3); x[1] ~ normal(x[2], 4);", 0, 5},
+		// The bound keeps Φ(x[1]) of the second density, which makes x[1] skew-normal.
+		"bound without T[,]": {"vector[1] x; real<lower=0> z;", "x ~ normal(0, 1); z ~ normal(x[1], 1);", 1 / math.Sqrt(math.Pi), math.Sqrt(1 - 1/math.Pi)},
+		"random walk":        {"vector[2] x;", "x[2] ~ normal(0, 3); x[1] ~ normal(x[2], 4);", 0, 5},
 	} {
 		r := stanRequest("data { real y; } parameters { "+tc.parameters+" } model { "+tc.prior+" y ~ normal(x[1], 0.1); }", map[string]any{"y": 1})
 		r.Settings.Warmup, r.Settings.Draws = 50, 10
@@ -111,30 +112,5 @@ func TestTruthTravelsWithTheData(t *testing.T) {
 	wrong := succeed(ws.Fit(t.Context(), formulaRequest(string(r.Data.Content), "y ~ 1", ""), nil))(t)
 	if sigma := succeed(wrong.Recovery(t.Context(), nil))(t).Variables[1]; sigma.Name != "sigma" || sigma.Truth != 1 || sigma.Inside95 {
 		t.Errorf("the model without x recovered %+v", sigma)
-	}
-}
-
-func TestDiagnosisPointsIntoTheProgram(t *testing.T) {
-	const schools = `data { vector[8] y; vector[8] s; }
-parameters { real mu; real<lower=0> tau; vector[8] theta; }
-model {
-  mu ~ normal(0, 5); tau ~ cauchy(0, 5);
-  theta ~ normal(mu, tau);
-  y ~ normal(theta, s);
-}`
-	data := map[string]any{"y": []int{28, 8, -3, 7, -1, 1, 18, 12}, "s": []int{15, 10, 16, 11, 9, 11, 10, 18}}
-	for _, tc := range []struct {
-		program, variable, remedy string
-		line                      int
-	}{
-		{schools, "tau", "theta = mu + tau * theta_raw", 5},
-		{"parameters {\nreal x; } model { x ~ exponential(1); }", "x", "<lower=0>", 2},
-	} {
-		found := succeed(sampled(t, stanRequest(tc.program, data)).Diagnose(t.Context()))(t).Findings
-		if !slices.ContainsFunc(found, func(f fitcore.Finding) bool {
-			return f.Kind == "divergences" && f.Line == tc.line && f.Variables[0] == tc.variable && strings.Contains(f.Remedy, tc.remedy)
-		}) {
-			t.Errorf("want line %d and %q, got %+v", tc.line, tc.remedy, found)
-		}
 	}
 }

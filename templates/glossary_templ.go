@@ -15,7 +15,9 @@ var terms = []term{
 	{"acceptance", "Acceptance statistic", "How closely one iteration's simulated path kept its energy, from 0 to 1. Warm-up tunes the step size until its average is near adapt_delta."},
 	{"adapt-delta", "adapt_delta", "The acceptance that warm-up aims for; 0.8 unless you change it. A higher value gives smaller steps, which follow tight curves better and take longer."},
 	{"autocorrelation", "Autocorrelation", "The correlation between draws some iterations apart. The faster it falls to zero, the more each draw tells you."},
+	{"calibration", "Calibration, simulation-based", "Fitting many data sets that were simulated from the prior, and ranking each truth among its draws. Ranks that are not uniform show a fault in the program or the sampler."},
 	{"chain", "Chain", "One run of the sampler, from its own random start. Chains that begin apart and end up agreeing are the evidence that the sampler has found the posterior."},
+	{"contraction", "Contraction", "One less the posterior variance over the prior variance. Near 1 the data have decided; near 0 the answer is the prior's."},
 	{"coverage", "Coverage", "The share of observations inside their predictive interval. About 95% should lie inside the 95% intervals. Measured on the data that were fitted, it flatters the model."},
 	{"divergence", "Divergence", "An iteration whose simulated path flew off, because the posterior curves too sharply there for the step size. The sampler then under-explores that region, so even a few can mean biased estimates."},
 	{"ebfmi", "E-BFMI", "How well fresh momentum moves a chain between energy levels. Below 0.3, the chain reaches the tails too slowly."},
@@ -23,10 +25,12 @@ var terms = []term{
 	{"ess", "ESS, bulk and tail", "Effective sample size: the number of independent draws that would be as informative as yours. Bulk ESS speaks for the centre, tail ESS for the 5% and 95% quantiles. Aim for 100 per chain or more."},
 	{"funnel", "Funnel and non-centring", "When a scale parameter can be near zero, the effects that it governs are squeezed into a narrow neck that the sampler cannot enter. Sampling standard scores and multiplying them by the scale gives the same model without the neck."},
 	{"leapfrog", "Leapfrog step", "One step along a simulated path, costing one gradient. Their number measures the work of an iteration."},
+	{"loo-pit", "LOO-PIT", "The probability that a prediction from all other observations gives to a value below this one. Over all observations it should be uniform."},
 	{"lp", "lp__", "The log posterior density of a draw, up to a constant. It depends on every parameter, so it is often the last thing to mix."},
 	{"mad", "MAD-SD", "The median absolute deviation from the median, scaled to equal the standard deviation of a normal distribution. A few extreme draws do not move it."},
 	{"mcse", "MCSE", "Monte Carlo standard error: how much an estimate would change with another seed. It says how many digits to report, and shrinks with more draws, which the posterior standard deviation does not."},
 	{"pareto-k", "Pareto k", "How far leaving out one observation would move the posterior. Above about 0.7, PSIS-LOO is unreliable for that observation, which is often an outlier."},
+	{"sensitivity", "Power-scaling", "Strengthening or weakening the prior or the likelihood by raising it to a power, to see what moves. It reweights the draws, so it needs no new fit."},
 	{"loo", "PSIS-LOO", "Leave-one-out cross-validation, estimated from a single fit by reweighting its draws. It needs each observation's log likelihood, in a variable named log_lik."},
 	{"rhat", "R-hat", "Compares the halves of all chains with one another, in location and in spread, using ranks. It nears 1 when they agree. Above 1.01, be suspicious; among thousands of variables, a few pass that by chance."},
 	{"rank", "Rank plot", "All draws are ranked together, and each chain's ranks are shown apart. If the chains agree, every chain has an even share of low and high ranks."},
@@ -78,7 +82,7 @@ func Glossary() templ.Component {
 				var templ_7745c5c3_Var3 string
 				templ_7745c5c3_Var3, templ_7745c5c3_Err = templruntime.NewAttributeExpression(t.id).Resolve(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/glossary.templ`, Line: 36, Col: 17}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/glossary.templ`, Line: 40, Col: 17}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var3)
 				if templ_7745c5c3_Err != nil {
@@ -91,7 +95,7 @@ func Glossary() templ.Component {
 				var templ_7745c5c3_Var4 string
 				templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(t.name)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/glossary.templ`, Line: 36, Col: 28}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/glossary.templ`, Line: 40, Col: 28}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 				if templ_7745c5c3_Err != nil {
@@ -104,7 +108,7 @@ func Glossary() templ.Component {
 				var templ_7745c5c3_Var5 string
 				templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(t.meaning)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/glossary.templ`, Line: 37, Col: 19}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/glossary.templ`, Line: 41, Col: 19}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 				if templ_7745c5c3_Err != nil {

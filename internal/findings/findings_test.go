@@ -135,6 +135,8 @@ func TestHealthyFitsRaiseNoAlarm(t *testing.T) {
 	tb["rare"] = fill(func(int, int) float64 { return indicator(rng.Float64() < 0.001) })
 	tb["p[1]"] = fill(func(int, int) float64 { return rng.Float64() })
 	tb["p[2]"] = fill(func(c, i int) float64 { return 1 - tb["p[1]"][c][i] })
+	tb["log_lik[1]"] = fill(func(c, i int) float64 { return math.Log(0.5 + tb["x[1]"][c][i]/100) })
+	tb["log_lik[2]"] = fill(func(c, i int) float64 { return math.Log(0.5 - tb["x[1]"][c][i]/100) })
 	report := tb.examine(t)
 	if report.Verdict != OK || report.Measures.Rhat <= rhatLimit {
 		t.Errorf("want no finding although some R-hat is above the limit, got %+v", report)

@@ -10,6 +10,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mixwell/mixwell/internal/draws"
+	"github.com/mixwell/mixwell/internal/formula"
+	"github.com/mixwell/mixwell/internal/stan/flow"
+	"github.com/mixwell/mixwell/internal/stan/syntax"
 	"github.com/mixwell/mixwell/internal/vec"
 )
 
@@ -39,7 +42,7 @@ func (x *examination) checkSums() {
 			continue
 		}
 		terms, sd := r.tightSumFrom(start)
-		if terms == nil || x.isConstraint(terms, sd) {
+		if terms == nil || x.isConstraint(terms, sd) || x.isHarmless(terms) {
 			continue
 		}
 		if account == "" {
@@ -149,4 +152,22 @@ func (x *examination) isConstraint(terms []measured, sd float64) bool {
 	}
 	exact := sd < exactSum*(terms[0].SD+math.Abs(terms[0].Mean))
 	return wellMixed && exact || oneArray && (shares || math.Abs(sum) < sd/2+exactSum*terms[0].SD)
+}
+
+// isHarmless reports whether well mixed terms trade off as they do in any sound
+// model: an intercept against a rare reference level or against pooled group
+// effects, or imported arrays that may well be computed from one another.
+func (x *examination) isHarmless(terms []measured) bool {
+	if slices.ContainsFunc(terms, func(v measured) bool { return x.troubled[v.Name] }) {
+		return false
+	}
+	return slices.ContainsFunc(terms, func(v measured) bool {
+		if x.Model == nil {
+			return v.Name == formula.InterceptName || v.Name != v.Base
+		}
+		return !slices.ContainsFunc(x.Model.Program.Variables(syntax.Parameters), func(d *syntax.Decl) bool { return d.Symbol.Name == v.Base }) ||
+			slices.ContainsFunc(x.Model.Terms, func(t flow.Term) bool {
+				return !t.Likelihood && t.Variable() != nil && t.Variable().Name == v.Base && !x.Model.IsTopPrior(t)
+			})
+	})
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mixwell/mixwell/internal/dist"
 	"github.com/mixwell/mixwell/internal/source"
 	"github.com/mixwell/mixwell/internal/stan/flow"
 	"github.com/mixwell/mixwell/internal/stan/syntax"
@@ -97,6 +98,9 @@ func Parameters(file *source.File, m *flow.Model) (*Forward, error) {
 		if c := v.Decl.Type.Constraint; c != syntax.Unconstrained && constraintOf[t.Family()] != c {
 			return nil, source.Errorf(t.Stmt.Pos(), "%s does not give values of the type %s", t.Family(), c)
 		}
+		if !keepsItsMass(m, t) {
+			return nil, source.Errorf(t.Stmt.Pos(), "the bounds of %s cut off a share of this distribution that depends on other parameters", v.Name)
+		}
 		needs[v] = append(needs[v], m.Parameters(slices.Concat(t.Density.Args[1:], t.Guards, truncation(t))...)...)
 	}
 	var variables, uniform []*syntax.Symbol
@@ -133,6 +137,28 @@ func Parameters(file *source.File, m *flow.Model) (*Forward, error) {
 	var err error
 	f.File, err = forwards(file, m, variables, uniform)
 	return f, err
+}
+
+// keepsItsMass reports whether a parameter's bounds take the same share of its
+// prior whatever the other parameters are. If not, and there is no T[,] to make up
+// for it, the program's prior of those others is not the one that it states.
+func keepsItsMass(m *flow.Model, t flow.Term) bool {
+	declared, args, family := t.Variable().Decl.Type, t.Density.Args, dist.Lookup(t.Family())
+	if declared.Lower == nil && declared.Upper == nil || truncation(t) != nil || len(m.Parameters(args[1:]...)) == 0 {
+		return true
+	}
+	is := func(bound syntax.Expr, value float64) bool {
+		number, ok := bound.(*syntax.Number)
+		return ok && number.Value == value
+	}
+	switch {
+	case family == nil || declared.Lower == nil || !is(declared.Lower, 0):
+		return false
+	case declared.Upper != nil:
+		return is(declared.Upper, 1) && family.Support.Min >= 0 && family.Support.Max <= 1
+	}
+	// A location-scale family that is centred on the bound always loses half.
+	return family.Support.Min >= 0 || len(args) >= 3 && is(args[len(args)-2], 0)
 }
 
 // forwards makes the model block the generated quantities, drawing the variables.
