@@ -47,7 +47,7 @@ func callSeries(b *graph.Builder, upper, lower []graph.Real, z, last graph.Real)
 // series is the routine of special.Hypergeometric.
 type series struct{ slopes []float64 }
 
-var errSeries = errors.New("the hypergeometric series does not converge")
+var errSeries = errors.New("the hypergeometric series does not converge, or its terms cancel to rounding error")
 
 func (s series) Forward(in [][]float64, out []float64) error {
 	out[0], out[1] = special.Hypergeometric(in[0], in[1], in[2][0], in[3][0], s.slopes)

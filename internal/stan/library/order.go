@@ -77,11 +77,13 @@ func sampleQuantiles(c *Call) value.Value {
 		if !graph.Probability.Contains(c.Need(p)) {
 			return graph.NaN // in a branch that, if taken, has failed the check
 		}
-		whole, fraction := math.Modf(c.Need(p) * float64(len(xs)-1))
+		position := c.Scale(float64(len(xs)-1), p)
+		whole, rest := math.Modf(c.Need(position))
 		below := xs[int(whole)]
-		if fraction == 0 {
+		if rest == 0 {
 			return below
 		}
-		return c.Add(c.Scale(1-fraction, below), c.Scale(fraction, xs[int(whole)+1]))
+		fraction := c.Shift(position, -whole)
+		return c.Add(c.Mul(c.Sub(graph.One, fraction), below), c.Mul(fraction, xs[int(whole)+1]))
 	})
 }

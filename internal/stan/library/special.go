@@ -75,15 +75,10 @@ func defineBetaIntegral(name string, f func(b *builder, p, q, x number) number) 
 
 // defineOnInts adds the form of a function of two containers that takes and returns ints.
 func defineOnInts(name string, f binary) {
-	fits := graph.Domain{Min: math.MinInt32, Max: math.MaxInt32, Text: "within the range of an int"}
 	defineRule(name, "(T | int, T | int) => T of int, element by element", func(args []types.Type) (types.Type, bool) {
 		t, ok := broadcastShape(args)
 		return types.Int.Type().Array(t.Depth), ok && args[0].Kind == types.Int && args[1].Kind == types.Int
-	}, Builtin{Run: func(c *Call) value.Value {
-		result := c.Broadcast(f)
-		c.CheckAll(result, fits, "the result")
-		return result
-	}})
+	}, Builtin{Run: func(c *Call) value.Value { return c.Broadcast(f) }})
 }
 
 func defineFactorials() {
@@ -98,11 +93,17 @@ func defineFactorials() {
 		"rising_factorial":  rising,
 		"falling_factorial": func(b *builder, x, n number) number { return rising(b, b.Sub(x, b.Shift(n, -1)), n) },
 	} {
+		// As in CmdStan, a result too large for an int keeps its value, for use as a real.
 		defineOnInts(name, checked(name, graph.Number, graph.NonNegative, f))
 		defineChecked(name, graph.Number, graph.NonNegative, f)
 	}
-	defineOnInts("choose", checked("choose", graph.NonNegative, graph.NonNegative, smooth2("choose", special.Choose,
-		func(*builder, number, number, number, int) number { return graph.Zero })))
+	choose := checked("choose", graph.NonNegative, graph.NonNegative, smooth2("choose", special.Choose,
+		func(*builder, number, number, number, int) number { return graph.Zero }))
+	defineOnInts("choose", func(b *builder, n, k number) number {
+		result := choose(b, n, k)
+		b.Check(result, graph.Domain{Max: math.MaxInt32, Text: "within the range of an int"}, "choose", "the result")
+		return result
+	})
 	defineChecked("log_rising_factorial", graph.Positive, graph.Number, applyingBoth(dist.LogRising))
 	defineChecked("log_falling_factorial", graph.Positive, graph.Number, func(b *builder, x, n number) number {
 		return b.Neg(b.Apply(dist.LogRising, b.Shift(x, 1), b.Neg(n)))

@@ -74,6 +74,7 @@ func TestLaplaceLatentDrawsFollowTheApproximation(t *testing.T) {
 
 func TestOddButLegalPrograms(t *testing.T) {
 	for program, want := range map[string]float64{ // the derivative at -0.5
+		"parameters { real a; } model { target += a * falling_factorial(15, 15); }":                       1307674368000,
 		"parameters { real a; } model { if (a > 0) 1 ~ normal(a, 0); else target += 3 * a; }":             3,
 		"parameters { real a; } model { target += a > 0 ? a * log(0) : 2 * a; }":                          2,
 		"parameters { real a; } model { if (a > 0) reject(a)\n print(a) target += 4 * a; }":               4,
