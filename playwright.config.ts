@@ -12,6 +12,10 @@ function chromiumOnPath(): string {
 
 export default defineConfig({
   testDir: "web/browser",
+  projects: [
+    { name: "test", testMatch: "*.spec.ts" },
+    { name: "bench", testMatch: "*.bench.ts" },
+  ],
   workers: 1,
   timeout: 120_000,
   expect: { timeout: 30_000 },

@@ -36,6 +36,12 @@ export class App {
 
   async stop(): Promise<void> {
     if (this.server?.kill("SIGINT")) await once(this.server, "exit");
+    this.server = undefined;
+  }
+
+  /** The server's process id, or 0 while it is stopped. */
+  get pid(): number {
+    return this.server?.pid ?? 0;
   }
 
   async open(path: string): Promise<void> {
