@@ -8,6 +8,7 @@ import (
 	"math"
 	"net/http"
 	"net/url"
+	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -31,16 +32,37 @@ func TestEveryPageWithOddFit(t *testing.T) {
 	}
 	columns[5].Chains[0][3] = math.NaN()
 	addFit(t, s, name, columns)
-	escaped := url.PathEscape(name)
+	visitEveryPage(t, s, name)
+}
 
+func TestEveryPageWithOddFormulaFit(t *testing.T) {
+	s := newTestServer(t, Options{PublicURL: "https://example.org/team/mixwell"})
+	table := "<i>y,<i>x,<i>g\n"
+	for i := range 24 {
+		table += fmt.Sprintf("%g,%d,<i>%d\n", math.Sin(float64(i*i)), i, i%3)
+	}
+	request := fitcore.Request{
+		Name: "<i>f", Formula: &fitcore.Formula{Text: "`<i>y` ~ ."},
+		Data: fitcore.File{Name: "<i>.csv", Content: []byte(table)}, Settings: fitcore.DefaultSettings(),
+	}
+	request.Settings.Warmup, request.Settings.Draws, request.Settings.Seed = 100, 50, 1
+	if _, err := s.ws.Fit(t.Context(), request, nil); err != nil {
+		t.Fatal(err)
+	}
+	visitEveryPage(t, s, request.Name)
+}
+
+func visitEveryPage(t *testing.T, s *Server, name string) {
+	escaped := url.PathEscape(name)
 	var targets []string
 	for _, r := range s.routes {
 		if r.method == get && r.path != assetRoute {
 			targets = append(targets, address(r, escaped))
 		}
-		if r.section != "" && !r.form && r.offered == nil {
-			wantContains(t, page(t, s, address(r, escaped)), html.EscapeString(name))
-		}
+	}
+	contents := found(`<nav class="contents"(.*?)</nav>`, page(t, s, "/fits/"+escaped))
+	for _, link := range found(`href="([^"]*)"`, contents[0]) {
+		wantContains(t, page(t, s, html.UnescapeString(link)), html.EscapeString(name))
 	}
 	for _, kind := range plots.Kinds() {
 		targets = append(targets, "/fits/"+escaped+"/plots/"+kind.Name)
@@ -51,6 +73,7 @@ func TestEveryPageWithOddFit(t *testing.T) {
 			if w.Code >= http.StatusInternalServerError {
 				t.Errorf("%s: status %d", target+query, w.Code)
 			}
+			wantPrefix(t, s, target, w.Body.String())
 			standalone := strings.HasSuffix(target, ".html")
 			if body := w.Body.String(); strings.HasPrefix(w.Header().Get("Content-Type"), "text/html") &&
 				(strings.Contains(body, "<i>") || !standalone && inline.MatchString(body)) {
@@ -149,6 +172,22 @@ func TestStuckChainIsFoundAndHidden(t *testing.T) {
 	}
 }
 
+func TestSamplerTableCountsByChain(t *testing.T) {
+	s := newTestServer(t, Options{})
+	columns := normalColumns(40, "mu", "divergent__")
+	for chain, values := range columns[1].Chains {
+		clear(values)
+		for i := range 2 * chain {
+			values[i] = 1
+		}
+	}
+	addFit(t, s, "a", columns)
+	got := found(`(?s)scope="row"[^>]*>\d</th>\s*<td[^>]*>(\d)`, page(t, s, "/fits/a/sampler?hide=2"))
+	if want := []string{"0", "4", "6"}; !slices.Equal(got, want) {
+		t.Errorf("the divergences of chains 1, 3 and 4 are %v, want %v", got, want)
+	}
+}
+
 func TestSearch(t *testing.T) {
 	s := newTestServer(t, Options{})
 	addFit(t, s, "a", normalColumns(10, append(elements("theta", 60), "tau", "Beta")...))
@@ -207,6 +246,18 @@ func TestNumbersShowTheirScale(t *testing.T) {
 	} {
 		if got := atScale(tc.value, tc.spread); got != tc.want {
 			t.Errorf("atScale(%g, %g) = %q, want %q", tc.value, tc.spread, got, tc.want)
+		}
+	}
+}
+
+func TestEveryAPIRouteIsDocumented(t *testing.T) {
+	manual, err := os.ReadFile("../docs/api.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, r := range routeTable() {
+		if path := address(r, "NAME"); strings.HasPrefix(path, "/api/") && !strings.Contains(string(manual), "`"+path+"`") {
+			t.Errorf("docs/api.md does not mention %s", path)
 		}
 	}
 }

@@ -76,7 +76,7 @@ func (s *Server) showKind(c echo.Context, fit *fitcore.Fit, kind plots.Kind) err
 	}
 	if kind.Group == plots.Sampler {
 		var err error
-		if view.Chains, err = chainTable(ctx, fit); err != nil {
+		if view.Chains, err = chainTable(ctx, fit, query); err != nil {
 			return err
 		}
 	}
@@ -121,14 +121,17 @@ func shortTitle(kind plots.Kind) string {
 	return kind.Title
 }
 
-func chainTable(ctx context.Context, fit *fitcore.Fit) (templates.TableView, error) {
+func chainTable(ctx context.Context, fit *fitcore.Fit, query url.Values) (templates.TableView, error) {
 	table := templates.TableView{
 		Label:   "The sampler in each chain",
 		Columns: templates.Columns("Chain", "Divergences", "Deepest tree", "Mean leapfrogs", "Mean acceptance", "Step size", "E-BFMI"),
 	}
+	if shown, err := withoutHidden(fit, query); err == nil { // otherwise the figure says what is wrong
+		fit = shown
+	}
 	chains, err := fit.SamplerByChain(ctx)
 	for i, c := range chains {
-		row := templates.Cells(whole(i+1), whole(c.Divergences), whole(c.DeepestTree), fixed(c.Leapfrogs, 1),
+		row := templates.Cells(whole(fit.ChainIDs()[i]+1), whole(c.Divergences), whole(c.DeepestTree), fixed(c.Leapfrogs, 1),
 			fixed(c.Acceptance, 3), atScale(c.StepSize, c.StepSize), fixed(c.EBFMI, 2))
 		row[1].Suspect, row[6].Suspect = c.Divergences > 0, c.EBFMI < 0.3
 		table.Rows = append(table.Rows, row)

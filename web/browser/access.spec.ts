@@ -5,17 +5,17 @@ import { follow, test, violations } from "./app";
 const listedPaths = (page: Page): Promise<string[]> =>
   page.locator(".masthead nav a, .contents a").evaluateAll((links) => links.map((a) => a.getAttribute("href") ?? ""));
 
-for (const [colorScheme, width] of [
-  ["light", 1280],
-  ["dark", 768],
+for (const [colorScheme, width, example, fit, rival] of [
+  ["light", 1280, "schools", "schools-centred", "schools-noncentred"],
+  ["dark", 768, "cars", "cars", "cars-weight"],
 ] as const) {
   test(`every page is accessible and fits the window: ${colorScheme}, ${width} pixels`, async ({ app, page }) => {
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize({ width, height: 1024 });
     expect.soft(await violations(page), "the empty workspace").toEqual([]);
-    await app.runExample("schools");
-    await app.open("/fits/schools-centred");
-    const others = ["/examples/schools", "/bin", "/compare?fits=schools-centred&fits=schools-noncentred", "/absent"];
+    await app.runExample(example);
+    await app.open(`/fits/${fit}`);
+    const others = ["/examples/schools", "/bin", `/compare?fits=${fit}&fits=${rival}`, "/absent"];
     for (const path of [...(await listedPaths(page)), ...others]) {
       await app.open(path);
       expect.soft(await violations(page), path).toEqual([]);
