@@ -22,6 +22,8 @@ const (
 	opAbs
 	opMin
 	opMax
+	opPeak        // max, with no derivative
+	opNonNegative // its argument, or NaN if that is negative
 	opSelect
 	opLess
 	opLessEqual
@@ -51,6 +53,21 @@ func truth(yes bool) float64 {
 		return 1
 	}
 	return 0
+}
+
+// larger is C's fmax: a NaN loses.
+func larger(x, y float64) float64 {
+	if x > y || y != y {
+		return x
+	}
+	return y
+}
+
+func nonNegative(x float64) float64 {
+	if x < 0 {
+		return NaN.Float()
+	}
+	return x
 }
 
 func binaryKernel(f func(dst, x, y []float64)) func(dst, x, y, z []float64) {
@@ -104,12 +121,9 @@ func init() {
 		}
 		return y
 	}}
-	table[opMax] = Definition{Name: "max", Vector: binaryKernel(vec.Max), Partial: extremePartial, Eval: func(x, y, _ float64) float64 {
-		if x > y || y != y {
-			return x
-		}
-		return y
-	}}
+	table[opPeak] = Definition{Name: "peak", Vector: binaryKernel(vec.Max), Eval: func(x, y, _ float64) float64 { return larger(x, y) }}
+	table[opMax] = Definition{Name: "max", Vector: table[opPeak].Vector, Eval: table[opPeak].Eval, Partial: extremePartial}
+	table[opNonNegative] = Unary("non_negative", nonNegative, nil, func(*Builder, Real, Real) Real { return One })
 	table[opSelect] = Definition{Name: "select", Vector: vec.Select, Eval: func(condition, yes, no float64) float64 {
 		if condition != 0 {
 			return yes
@@ -181,7 +195,20 @@ func (b *Builder) Neg(x Real) Real { return b.Scale(-1, x) }
 func (b *Builder) Inv(x Real) Real { return b.Div(One, x) }
 
 // Square returns x².
-func (b *Builder) Square(x Real) Real { return b.apply(opSquare, x, Zero, Zero) }
+func (b *Builder) Square(x Real) Real {
+	if radicand, ok := b.undo(opSqrt, x); ok {
+		return b.apply(opNonNegative, radicand, Zero, Zero) // takes the root out of a recurrence in a variance
+	}
+	return b.apply(opSquare, x, Zero, Zero)
+}
+
+// undo returns the argument of x, if x is op of it and may be seen through.
+func (b *Builder) undo(op Op, x Real) (Real, bool) {
+	if x.Known() || b.passes&Share == 0 || b.node(x.id()).op != op {
+		return Zero, false
+	}
+	return nodeReal(b.node(x.id()).args[0]), true
+}
 
 // Sqrt returns the square root of x.
 func (b *Builder) Sqrt(x Real) Real { return b.apply(opSqrt, x, Zero, Zero) }

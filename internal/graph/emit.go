@@ -131,6 +131,9 @@ func (p *planner) emitCall(dst view, id ref) {
 	c := p.Builder.calls[index]
 	guard, operands, active := p.placeReals([]Real{c.guard})[0], make([]view, len(c.in)), make([]int, len(c.in))
 	cost := 4 * passCost(c.outputs)
+	if c.key == "" && c.create != nil {
+		cost += solverCost * float64(c.outputs)
+	}
 	for k, xs := range c.in {
 		if cost += float64(len(xs)); AllKnown(xs) {
 			operands[k] = view{data: Floats(xs)}

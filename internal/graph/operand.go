@@ -14,7 +14,8 @@ const (
 	stepCost       = 6.0
 	elementCost    = 0.07
 	gatherCost     = 0.4
-	minRun         = 8 // the shortest stretch of memory worth a kernel of its own
+	solverCost     = 500 // for each result of a routine that runs a user's function, and so has no key
+	minRun         = 8   // the shortest stretch of memory worth a kernel of its own
 )
 
 func passCost(n int) float64 { return stepCost + elementCost*float64(n) }

@@ -35,6 +35,9 @@ const (
 	codeMulAddLast // x · y + last
 	codeLastSquare
 	codeLastSqrt
+	codeLastNonNegative
+	codeMax
+	codeEqual
 	codeSelect
 	codeLess
 	codeEval
@@ -42,7 +45,10 @@ const (
 	codeCheck // dst is the node, y the index of its plannedCheck
 )
 
-var codes = map[Op]code{opAdd: codeAdd, opSub: codeSub, opMul: codeMul, opDiv: codeDiv, opSqrt: codeSqrt, opSelect: codeSelect, opLess: codeLess}
+var codes = map[Op]code{
+	opAdd: codeAdd, opSub: codeSub, opMul: codeMul, opDiv: codeDiv, opSqrt: codeSqrt, opSelect: codeSelect, opLess: codeLess,
+	opMax: codeMax, opPeak: codeMax, opEqual: codeEqual,
+}
 
 func tapeCost(op Op) float64 {
 	switch {
@@ -85,6 +91,8 @@ func (p *planner) emitInstruction(in instruction) {
 	switch last := p.lastResult(); {
 	case in.code == codeMul && in.x == last && in.y == last:
 		in.code = codeLastSquare
+	case in.op == opNonNegative && in.x == last:
+		in.code = codeLastNonNegative
 	case in.code == codeMulAdd && in.z == last && in.x != last:
 		in.code = codeMulAddLast
 	case in.x == last && firstIsLast[in.code] != 0:
@@ -170,6 +178,12 @@ func (m *machine) runTape(tape []instruction) {
 			last *= last
 		case codeLastSqrt:
 			last = math.Sqrt(last)
+		case codeLastNonNegative:
+			last = nonNegative(last)
+		case codeMax:
+			last = larger(x, *at(in.y))
+		case codeEqual:
+			last = truth(x == *at(in.y))
 		case codeSelect:
 			from := in.z
 			if x != 0 {

@@ -61,8 +61,8 @@ func (b *Builder) Expm1(x Real) Real { return b.apply(opExpm1, x, Zero, Zero) }
 
 // Log returns the natural logarithm of x.
 func (b *Builder) Log(x Real) Real {
-	if !x.Known() && b.passes&Share != 0 && b.node(x.id()).op == opExp {
-		return nodeReal(b.node(x.id()).args[0]) // as for the logarithm of every scale parameter
+	if exponent, ok := b.undo(opExp, x); ok {
+		return exponent // as for the logarithm of every scale parameter
 	}
 	return b.apply(opLog, x, Zero, Zero)
 }
@@ -112,10 +112,7 @@ func (b *Builder) LogSumExpAll(xs []Real) Real {
 	return b.Add(shift, b.Apply(opLogOfTotal, total))
 }
 
-var (
-	opLogOfTotal = Define(Unary("log_of_total", math.Log, vec.Log, nil))
-	opPeak       = Define(Definition{Name: "peak", Vector: binaryKernel(vec.Max), Eval: func(x, y, _ float64) float64 { return table[opMax].Eval(x, y, 0) }})
-)
+var opLogOfTotal = Define(Unary("log_of_total", math.Log, vec.Log, nil))
 
 func init() {
 	table[opLogOfTotal].Total = func(x, _ []float64) float64 { return vec.SumLog(x) }

@@ -31,7 +31,7 @@ func (g generator) expression(depth int) string {
 			"w[max(1, n - 1)]", "total / 9", "0.7", "b[1] * x[n]", "M[group[n], 2]", "z[N + 1 - n]")
 	}
 	return "(" + g.fill(g.oneOf("E + E", "E + E", "E - E", "E * E", "-E", "2.5 * E", "E / 3.0", "E / s", "s * E", "flag[n] * E",
-		"tanh(E)", "log1p_exp(E)", "inv_logit(E)", "square(tanh(E))", "sqrt(1 + square(E))", "log_sum_exp(E, E)",
+		"tanh(E)", "log1p_exp(E)", "inv_logit(E)", "square(tanh(E))", "sqrt(1 + square(E))", "square(sqrt(exp(tanh(E))))", "log(exp(tanh(E)))", "log_sum_exp(E, E)",
 		"log_sum_exp([E, E, E])", "fmin(E, E)", "E > 0.123 ? E : E", "flag[n] ? E : E", "root(E)", "first_above(E, b)", "series(E)",
 		"u[1 + (E > 0.3) + (E > -0.4)]"), depth-1) + ")"
 }
