@@ -1,4 +1,5 @@
 version: 2
+project_name: mixwell
 
 builds:
   - main: ./cmd/mixwell
@@ -15,7 +16,7 @@ archives:
     format_overrides:
       - goos: windows
         formats: [zip]
-    files: [README.md, LICENSE*, docs/**/*]
+    files: [README.md, LICENSE*, docs]
 
 checksum:
   name_template: checksums.txt
