@@ -25,7 +25,7 @@ type Site struct {
 type FitHead struct {
 	// Title is the formula or the name of the program, and About what follows it.
 	Name, Title string
-	About    []string
+	About       []string
 	// Caveat says what makes the draws less than a finished run, if anything does.
 	Caveat string
 	// Contents is a function because only whole pages need it.

@@ -66,7 +66,7 @@ func (s *Server) checkToken(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		r := c.Request()
 		session := s.sessionCookie(r)
-		admitted := false
+		var admitted bool
 		switch authorization := r.Header.Get("Authorization"); {
 		case c.Path() == assetRoute: // the refusal below needs its styles
 			admitted = true

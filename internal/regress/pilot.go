@@ -124,7 +124,7 @@ func (p *pilot) linearizeOrdinal() {
 	}
 	information := 1.0
 	for c := 1; c < len(below); c++ {
-		information -= math.Pow(below[c], 3)
+		information -= below[c] * below[c] * below[c]
 		below[c] += below[c-1]
 	}
 	if p.m.Link == "logit" {

@@ -28,7 +28,7 @@ func (p *Program) Call(ctx context.Context, name string, arguments data.Set, opt
 	if candidates == nil {
 		e := source.Errorf(source.Span{}, "the program has no function %q", name)
 		if len(names) > 0 {
-			e.WithHint("it defines %s", strings.Join(slices.Compact(names), ", "))
+			e = e.WithHint("it defines %s", strings.Join(slices.Compact(names), ", "))
 		}
 		return data.Value{}, e.Suggest(name, names)
 	}
