@@ -29,7 +29,7 @@ func logPanic(c echo.Context, err error, stack []byte) error {
 // explain chooses the status and the words for an error.
 func explain(err error) (status int, message string) {
 	if e, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return http.StatusRequestEntityTooLarge, fmt.Sprintf("The upload is over the limit of %s. The command line has no such limit.", humanize.IBytes(uint64(e.Limit)))
+		return http.StatusRequestEntityTooLarge, fmt.Sprintf("The upload is over the limit of %s. To raise it, start the server with --max-upload.", humanize.IBytes(uint64(e.Limit)))
 	}
 	if e, ok := errors.AsType[*echo.HTTPError](err); ok {
 		if e == echo.ErrNotFound {

@@ -102,7 +102,7 @@ model { s ~ normal(0, 1); }`,
   );
   await page.getByText("Sampler settings").click();
   await page.getByLabel("Chains").fill("1");
-  await page.getByLabel("Draws").fill("100000000");
+  await page.getByLabel("Draws", { exact: true }).fill("100000000");
   await page.getByLabel("Thinning").fill("200");
   await fit(page);
 
