@@ -16,10 +16,13 @@ func (b *Builder) schedule(uses []int32) [][]ref {
 	members, needs := b.classGraph(uses)
 	var groups [][]ref
 	var level []int32
+	lanes := &lanes{Builder: b}
 	component := make([]int32, len(members))
 	for i, classes := range components(needs) {
 		if c := classes[0]; len(classes) == 1 && !slices.Contains(needs[c], c) {
-			groups = b.appendGroups(groups, members[c])
+			for _, lane := range lanes.split(members[c]) {
+				groups = b.appendGroups(groups, lane)
+			}
 			continue
 		}
 		var nodes []ref

@@ -45,7 +45,7 @@ func (g generator) statement(depth int) string {
 	}
 	return g.fill(g.oneOf("y[n] ~ normal(E, s);", "y[n] ~ normal(a + X[n] * b + u[group[n]], s);", "y[n] ~ normal(a + b[1] * flag[n], 1 + x[n]^2);",
 		"y[n] ~ normal(X[n] * b, exp(u[group[n]]));", "y[n] ~ student_t(1 + s, E, s);", "flag[n] ~ bernoulli_logit(E);",
-		"target += E;", "target += -square(E) / (2 * s^2);", "w[n] = tanh(E);", "total = tanh(E);", "total += 0.1 * tanh(E);",
+		"target += E;", "target += log_sum_exp(-square(y[n] - b * E));", "target += -square(E) / (2 * s^2);", "w[n] = tanh(E);", "total = tanh(E);", "total += 0.1 * tanh(E);",
 		"w[1 + (E > 0.05)] = tanh(E);"), 2)
 }
 
