@@ -93,6 +93,7 @@ func (f *Fit) KeepChains(ids []int) (*Fit, error) {
 	return &Fit{f.Info, f.ws, &contents{
 		index: f.index, onDemand: f.onDemand, full: f.full, request: f.request,
 		sampling: f.sampling.keep(ids), warmup: f.warmup.keep(ids), chainIDs: ids, whole: f,
+		asking: asking{questions: f.questions, asked: f.asked},
 	}}, nil
 }
 
@@ -263,14 +264,18 @@ func (f *Fit) read(ctx context.Context, variables []Variable) ([][][]float64, er
 	return all, ctx.Err()
 }
 
-// compute returns elements of one on-demand array; first counts from the
-// beginning of the first array.
-func (f *Fit) compute(ctx context.Context, first, count int) ([][][]float64, error) {
+// compute returns elements of one on-demand array or question; first counts
+// from the beginning of the first array.
+func (f *Fit) compute(ctx context.Context, first, count int) (columns [][][]float64, err error) {
 	arrays := f.onDemand
-	for len(arrays) > 1 && first >= arrays[0].Length {
+	for len(arrays) > 0 && first >= arrays[0].Length {
 		first, arrays = first-arrays[0].Length, arrays[1:]
 	}
-	columns, err := formulaDraws(ctx, f.Whole(), arrays[0].Name, first, count)
+	if len(arrays) > 0 {
+		columns, err = formulaDraws(ctx, f.layer(0), arrays[0].Name, first, count)
+	} else {
+		columns, err = f.askedDraws(ctx, first, count)
+	}
 	if f.chainIDs != nil {
 		for i, chains := range columns {
 			columns[i] = table.Pick(chains, f.chainIDs)
@@ -281,11 +286,7 @@ func (f *Fit) compute(ctx context.Context, first, count int) ([][][]float64, err
 
 // batchSize returns how many of n variables to read at once.
 func (f *Fit) batchSize(n int) int {
-	total := 1
-	for _, length := range f.sampling.lengths {
-		total += length
-	}
-	return max(min(batchValues/total, n/runtime.GOMAXPROCS(0)), 1)
+	return max(min(batchValues/(f.totalDraws()+1), n/runtime.GOMAXPROCS(0)), 1)
 }
 
 // Each passes the draws of each variable to visit, which is called from several

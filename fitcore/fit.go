@@ -57,6 +57,7 @@ type contents struct {
 	request func(context.Context) (Request, error)
 	memos   memos
 	known   summaries
+	asking
 }
 
 // array is a one-dimensional generated quantity that is computed on demand.
@@ -123,7 +124,7 @@ func (f *Fit) Workspace() *Workspace { return f.ws }
 func (f *Fit) Variables() []Variable { return f.full().Variables() }
 
 // Stored returns the variables whose draws are kept: all but those, such as a
-// formula fit's log_lik, that are computed on demand.
+// formula fit's log_lik and saved questions, that are computed on demand.
 func (f *Fit) Stored() []Variable { return f.index.Variables() }
 
 // Parameters returns the variables that summaries and plots show by default:
@@ -151,12 +152,15 @@ func (f *Fit) Bases() []string {
 	for _, a := range f.onDemand {
 		bases = append(bases, a.Name)
 	}
+	for _, q := range f.questions {
+		bases = append(bases, q.Name)
+	}
 	return bases
 }
 
 // Has reports whether name is the whole or base name of a variable.
 func (f *Fit) Has(name string) bool {
-	if f.index.Has(name) || f.computes(name) {
+	if f.index.Has(name) || f.computes(name) || f.asks(name) {
 		return true
 	}
 	_, ok := f.Variable(name)
@@ -167,11 +171,18 @@ func (f *Fit) computes(base string) bool {
 	return slices.ContainsFunc(f.onDemand, func(a array) bool { return a.Name == base })
 }
 
+func (f *Fit) asks(base string) bool {
+	return slices.ContainsFunc(f.questions, func(q Question) bool { return q.Name == base })
+}
+
 // Variable returns the variable with exactly this name.
 func (f *Fit) Variable(name string) (Variable, bool) {
 	v, ok := f.index.Lookup(name)
-	if base, _ := draws.Split(name); !ok && f.computes(base) {
+	switch base, _ := draws.Split(name); {
+	case !ok && f.computes(base):
 		return f.full().Lookup(name)
+	case !ok && f.asks(base):
+		return f.asked().Lookup(name)
 	}
 	return v, ok
 }
@@ -184,6 +195,9 @@ func (f *Fit) Variable(name string) (Variable, bool) {
 func (f *Fit) Select(patterns ...string) ([]Variable, error) {
 	selected, err := f.index.Select(patterns...)
 	if errors.Is(err, ErrUnknownVariable) {
+		if len(patterns) == 1 && f.asks(patterns[0]) {
+			return f.asked().Select(patterns...)
+		}
 		return f.full().Select(patterns...)
 	}
 	if len(selected) == 0 {

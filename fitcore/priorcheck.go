@@ -13,6 +13,13 @@ import (
 func (f *Fit) Prior(ctx context.Context) (*Fit, error) {
 	const chains, usual, fewest, mostValues = 4, 500, 50, 1 << 23
 	return Memo(f.Whole(), "prior", func() (*Fit, error) {
+		if len(f.questions) > 0 {
+			plain, err := f.layer(0).Prior(ctx)
+			if err != nil {
+				return nil, err
+			}
+			return &Fit{plain.Info, plain.ws, plain.withAll(f.questions)}, nil
+		}
 		s, err := f.subject(ctx)
 		if err != nil {
 			return nil, err

@@ -122,7 +122,7 @@ func (f *Fit) Statistics(ctx context.Context, variables []Variable) ([]diag.Summ
 		return nil, err
 	}
 	if len(missing) >= manyVariables && f.cacheable() {
-		f.saveCache(ctx, "summary", f.known.encode())
+		f.saveCache(ctx, "summary", f.known.encode(f.ownColumns()))
 	}
 	return result, nil
 }
@@ -167,11 +167,14 @@ type storedSummary struct {
 	Summary diag.Summary
 }
 
-func (s *summaries) encode() []byte {
+// encode leaves out the columns from end on: those of questions, which can be redefined.
+func (s *summaries) encode(end int) []byte {
 	s.mu.Lock()
 	rows := make([]storedSummary, 0, len(s.byColumn))
 	for _, column := range slices.Sorted(maps.Keys(s.byColumn)) {
-		rows = append(rows, storedSummary{int64(column), s.byColumn[column]})
+		if column < end {
+			rows = append(rows, storedSummary{int64(column), s.byColumn[column]})
+		}
 	}
 	s.mu.Unlock()
 	content, _ := binary.Append(nil, binary.LittleEndian, rows) // fails only for types of no fixed size

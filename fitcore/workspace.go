@@ -127,7 +127,7 @@ func (ws *Workspace) openFit(ctx context.Context, record store.Fit) (*Fit, error
 			ws.keep(c)
 		}
 	}
-	return &Fit{Info: info, ws: ws, contents: c}, nil
+	return (&Fit{Info: info, ws: ws, contents: c}).withSaved(ctx)
 }
 
 func (ws *Workspace) recall(run string) *contents {

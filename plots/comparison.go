@@ -32,12 +32,12 @@ var comparisonKinds = []Kind{
 
 func hasLogLik(_ context.Context, fit *fitcore.Fit) bool { return fit.Has(fitcore.LogLik) }
 
-// labelExtremes names, by their number from 1, the given observations.
-func labelExtremes(p *chart.Panel, x, y []float64, rows []int, tone chart.Tone) {
+// labelExtremes names, by their rows in the data, the given observations.
+func (s *sheet) labelExtremes(p *chart.Panel, x, y []float64, rows []int, tone chart.Tone) {
 	const most = 12
 	labels := chart.Labels{Tone: tone}
 	for _, row := range rows[:min(len(rows), most)] {
-		labels.Add(x[row], y[row], fmt.Sprint(row+1))
+		labels.Add(x[row], y[row], s.rowName(row))
 	}
 	p.Add(labels)
 }
@@ -54,7 +54,7 @@ func drawParetoK(v *view) error {
 		return err
 	}
 	v.header("row", "x", "pareto_k")
-	v.rows(nil, sequence(1, len(k)), x, k)
+	v.rows(nil, v.rowNumbers, x, k)
 	shown := k
 	if slices.Contains(k, math.Inf(1)) {
 		top := slices.Max(append(sampleOf(k), 1)) + 0.25
@@ -65,12 +65,12 @@ func drawParetoK(v *view) error {
 	slices.SortStableFunc(bad, func(a, b int) int { return cmp.Compare(shown[b], shown[a]) })
 	p.Add(chart.HRule{Y: limit, Style: referenceLine}, chart.Points{X: x, Y: shown, Style: cloudStyle(chart.Primary, len(k))},
 		chart.Points{X: gather(x, bad), Y: gather(shown, bad), Style: chart.Style{Tone: chart.Trouble, Width: 5.5}})
-	labelExtremes(p, x, shown, bad, chart.Trouble)
+	v.labelExtremes(p, x, shown, bad, chart.Trouble)
 	v.fig.YLabel = "Pareto k"
 	v.key(chart.LineKey, referenceLine, fmt.Sprintf("Limit of %.2f", limit))
 	v.fig.Subtitle = fmt.Sprintf("Above the limit: %s of %s.", count(len(bad)), plural(len(k), "observation"))
 	if len(bad) > 0 {
-		v.fact("The worst are observations %s", listed(mapped(bad, func(row int) string { return fmt.Sprint(row + 1) }), ", "))
+		v.fact("The worst are observations %s", listed(mapped(bad, v.rowName), ", "))
 	}
 	return nil
 }
@@ -121,9 +121,9 @@ func drawPointwiseElpd(s *sheet, fits []*fitcore.Fit) error {
 		differences := floats.SubTo(make([]float64, n), model.Pointwise, first.Pointwise)
 		largest := order(mapped(differences, func(d float64) float64 { return -math.Abs(d) }))[:min(named, n)]
 		p.Add(chart.HRule{Style: referenceLine}, chart.Points{X: x, Y: differences, Style: cloudStyle(chart.Primary, n)})
-		labelExtremes(p, x, differences, largest, chart.Ink)
-		s.rows([]string{model.Name}, sequence(1, n), x, differences)
-		s.fact("%s has the %s, most at observation %d", p.Title, p.Aside, largest[0]+1)
+		s.labelExtremes(p, x, differences, largest, chart.Ink)
+		s.rows([]string{model.Name}, s.rowNumbers, x, differences)
+		s.fact("%s has the %s, most at observation %s", p.Title, p.Aside, s.rowName(largest[0]))
 	}
 	return nil
 }

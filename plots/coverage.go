@@ -18,6 +18,9 @@ func (v *view) intervalFacets(place func(*chart.Panel, *check, []fitcore.Interva
 		return err
 	}
 	checks, err := v.groups(coverage.N)
+	if err == nil {
+		err = v.numberRows(coverage.N)
+	}
 	if err != nil {
 		return err
 	}
@@ -72,7 +75,7 @@ func (s *sheet) predictiveIntervals(p *chart.Panel, c *check, x []float64, inter
 	lower := mapped(intervals, func(i fitcore.Interval) float64 { return i.Lower })
 	median := mapped(intervals, func(i fitcore.Interval) float64 { return i.Median })
 	upper := mapped(intervals, func(i fitcore.Interval) float64 { return i.Upper })
-	s.rows([]string{c.group}, mapped(sorted, func(i int) float64 { return float64(c.rows[i] + 1) }), x, observed, lower, median, upper)
+	s.rows([]string{c.group}, mapped(sorted, func(i int) float64 { return s.rowNumbers[c.rows[i]] }), x, observed, lower, median, upper)
 
 	ribbon, label := chart.Style{Tone: chart.Primary, Opacity: 0.2}, percent(s.level())+" predictive interval"
 	if continuous(x, median, s.X != "") {
@@ -132,8 +135,27 @@ func drawCoverage(v *view) error {
 // alongRows places a check's observations by the option x, or else by their row.
 func (v *view) alongRows(p *chart.Panel, c *check) ([]float64, error) {
 	p.X.Integer = true
-	return v.along(p, c, mapped(c.rows, func(row int) float64 { return float64(row + 1) }), "Observation")
+	if err := v.numberRows(c.among); err != nil {
+		return nil, err
+	}
+	label := "Observation"
+	if v.fit.Formula != nil {
+		label = "Row of the data"
+	}
+	return v.along(p, c, gather(v.rowNumbers, c.rows), label)
 }
+
+func (v *view) numberRows(n int) error {
+	if len(v.rowNumbers) == n {
+		return nil
+	}
+	numbers, err := v.fit.RowNumbers(v.ctx, n)
+	v.rowNumbers = mapped(numbers, func(number int) float64 { return float64(number) })
+	return err
+}
+
+// rowName is the number by which the user knows an observation.
+func (s *sheet) rowName(row int) string { return fmt.Sprint(int(s.rowNumbers[row])) }
 
 func drawPredictionsAlong(v *view) error {
 	return v.intervalFacets(func(p *chart.Panel, c *check, _ []fitcore.Interval) ([]float64, error) { return v.alongRows(p, c) })

@@ -86,6 +86,8 @@ type sheet struct {
 	fig   *chart.Figure
 	out   *Figure
 	facts []string
+	// rowNumbers holds each observation's row in the user's data, once numberRows has run.
+	rowNumbers []float64
 }
 
 func newSheet(ctx context.Context, kind Kind, options Options) *sheet {

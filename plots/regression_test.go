@@ -56,3 +56,19 @@ func TestEffectsShowWhatWasSimulated(t *testing.T) {
 		}
 	}
 }
+
+func TestObservationsAreNamedByTheirRowsInTheFile(t *testing.T) {
+	settings := fitcore.DefaultSettings()
+	settings.Chains, settings.Warmup, settings.Draws, settings.Seed = 2, 100, 200, 1
+	table := "y,x\nNA,1\n1,NA\n1,1\n2.1,2\n2.9,3\n4,4\n5.1,5\n5.9,6\n7,7\n-40,30\n"
+	fit, err := newStudio(t, 0, 0).ws.Fit(t.Context(), fitcore.Request{
+		Data: fitcore.File{Name: "d.csv", Content: []byte(table)}, Formula: &fitcore.Formula{Text: "y ~ x"}, Settings: settings,
+	}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	figure := drawn(t, "pareto-k", "", fit)
+	if rows := numbers(t, figure); rows[0][0] != "3" || rows[7][0] != "10" || !strings.Contains(figure.Alt, "observations 10") {
+		t.Errorf("the rows are %v, and the text %q", rows, figure.Alt)
+	}
+}

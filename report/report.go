@@ -106,6 +106,12 @@ func newChapter(ctx context.Context, fit *fitcore.Fit, among int) (c chapter, er
 		return exhibits
 	}
 	c.estimates = usual(Pin{Table: true, Kind: "summary"}, Pin{Kind: "violin"}, Pin{Kind: "recovery"})
+	if asked := (plots.Options{Title: "Questions of the posterior"}); len(fit.Questions()) > 0 {
+		for _, q := range fit.Questions() {
+			asked.Variables = append(asked.Variables, q.Name)
+		}
+		c.estimates = append(c.estimates, usual(Pin{Table: true, Kind: "summary", Query: asked.Query().Encode()})...)
+	}
 	c.checks = usual(Pin{Kind: "ppc-density"}, Pin{Kind: "ppc-calibration"}, Pin{Kind: "calibration"})
 	if among == 1 {
 		c.checks = append(c.checks, usual(Pin{Kind: "ppc-stat", Query: "stat=mean,sd"}, Pin{Table: true, Kind: "loo"})...)

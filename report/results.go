@@ -8,6 +8,7 @@ import (
 	"math"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/mixwell/mixwell/fitcore"
@@ -22,7 +23,7 @@ func TableKinds() []string { return []string{"summary", "recovery", "loo", "comp
 
 // Tabulate makes a table of one fit or, for "compare", of several. From the
 // query it reads a plot's variables, hide, title, label and greek, and for the
-// summary also all, sort, order and columns, a list of the keys of Statistics.
+// summary also all, digits, sort, order and columns, a list of the keys of Statistics.
 func Tabulate(ctx context.Context, fits []*fitcore.Fit, kind string, query url.Values) (*Table, error) {
 	options, err := plots.ParseOptions(query)
 	if err != nil {
@@ -169,6 +170,10 @@ func summaryTable(ctx context.Context, fit *fitcore.Fit, options *plots.Options,
 	if err != nil {
 		return nil, err
 	}
+	digits, err := Digits(query)
+	if err != nil {
+		return nil, err
+	}
 	variables, err := Variables(fit, query)
 	if err != nil {
 		return nil, err
@@ -180,7 +185,11 @@ func summaryTable(ctx context.Context, fit *fitcore.Fit, options *plots.Options,
 	if by, _ := statisticsNamed(query.Get("sort")); len(by) > 0 {
 		by[0].Sort(summary.Variables, query.Get("order") == "descending")
 	}
-	table := &Table{Title: "Summary of the posterior", Note: strings.TrimSpace(roundingNote + " " + fit.Caveat()), Columns: []string{"Variable"}}
+	notes := definitions(fit, variables)
+	if digits == AutoDigits {
+		notes = append(notes, roundingNote)
+	}
+	table := &Table{Title: "Summary of the posterior", Note: strings.TrimSpace(strings.Join(append(notes, fit.Caveat()), " ")), Columns: []string{"Variable"}}
 	if all := fit.Whole().Chains(); fit.Chains() < all {
 		table.Note += fmt.Sprintf(" From %d of %d chains.", fit.Chains(), all)
 	}
@@ -188,9 +197,42 @@ func summaryTable(ctx context.Context, fit *fitcore.Fit, options *plots.Options,
 		table.Columns = append(table.Columns, column.Label)
 	}
 	for _, r := range summary.Variables {
-		table.Rows = append(table.Rows, append([]Cell{{Text: options.Label(r.Name)}}, cells(fit, r, columns)...))
+		values := cells(fit, r, columns)
+		for i, column := range columns {
+			if digits != AutoDigits && column.Key != "rhat" && !strings.HasPrefix(column.Key, "ess_") {
+				values[i] = fixed(float64(column.Of(r)), digits)
+			}
+		}
+		table.Rows = append(table.Rows, append([]Cell{{Text: options.Label(r.Name)}}, values...))
 	}
 	return table, nil
+}
+
+// AutoDigits stands for no choice of decimals, which leaves them to each variable's precision.
+const AutoDigits = -1
+
+// Digits returns the decimals that a query chooses for the summary's estimates.
+func Digits(query url.Values) (int, error) {
+	const most = 12
+	digits, err := strconv.Atoi(cmp.Or(strings.TrimSpace(query.Get("digits")), strconv.Itoa(AutoDigits)))
+	if err != nil || digits < AutoDigits || digits > most {
+		return 0, fmt.Errorf("the table shows from 0 to %d decimals; the download has every digit", most)
+	}
+	return digits, nil
+}
+
+// definitions says what those of the variables mean that are saved questions.
+func definitions(fit *fitcore.Fit, variables []fitcore.Variable) (sentences []string) {
+	for _, q := range fit.Questions() {
+		switch {
+		case !slices.ContainsFunc(variables, func(v fitcore.Variable) bool { return v.Base == q.Name }):
+		case q.Condition:
+			sentences = append(sentences, fmt.Sprintf("The mean of %s is the probability that %s.", q.Name, q.Expression))
+		default:
+			sentences = append(sentences, fmt.Sprintf("%s is %s.", q.Name, q.Expression))
+		}
+	}
+	return sentences
 }
 
 func cells(fit *fitcore.Fit, r row, columns []Statistic) (all []Cell) {

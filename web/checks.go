@@ -190,7 +190,11 @@ func (s *Server) showCrossValidation(c echo.Context, fit *fitcore.Fit) error {
 	default:
 		view.Reading = "The estimate is reliable: no observation has a high Pareto k."
 	}
-	view.Unreliable = unreliableTable(loo, covariates)
+	rows, err := fit.RowNumbers(ctx, len(loo.Pointwise.ParetoK))
+	if err != nil {
+		return err
+	}
+	view.Unreliable = unreliableTable(loo, rows, covariates)
 
 	cv, err := fit.CrossValidation(ctx)
 	if err != nil {
@@ -207,16 +211,16 @@ func (s *Server) showCrossValidation(c echo.Context, fit *fitcore.Fit) error {
 }
 
 // unreliableTable shows the observations with a high Pareto k beside their data.
-func unreliableTable(loo *fitcore.Loo, covariates []*fitcore.Covariate) templates.TableView {
+func unreliableTable(loo *fitcore.Loo, rows []int, covariates []*fitcore.Covariate) templates.TableView {
 	const mostColumns = 12
 	covariates = covariates[:min(len(covariates), mostColumns)]
-	table := templates.TableView{Label: "Observations with a high Pareto k", Columns: templates.Columns("Observation", "Pareto k", "elpd")}
+	table := templates.TableView{Label: "Observations with a high Pareto k", Columns: templates.Columns("Row", "Pareto k", "elpd")}
 	for _, covariate := range covariates {
 		table.Columns = append(table.Columns, templates.Column{Label: covariate.Name, Text: covariate.Levels != nil})
 	}
 	for _, observation := range loo.Unreliable[:min(len(loo.Unreliable), checkedRows)] {
 		i := observation - 1
-		row := templates.Cells(whole(observation), fixed(loo.Pointwise.ParetoK[i], 2), fixed(loo.Pointwise.ElpdLoo[i], 1))
+		row := templates.Cells(whole(rows[i]), fixed(loo.Pointwise.ParetoK[i], 2), fixed(loo.Pointwise.ElpdLoo[i], 1))
 		row[1].Suspect = true
 		for _, covariate := range covariates {
 			text := atScale(covariate.Values[i], 0)

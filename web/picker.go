@@ -131,7 +131,7 @@ func (s *Server) searchVariables(c echo.Context, fit *fitcore.Fit) error {
 			matches = append(matches, templates.Match{Value: text, Note: counted(len(selected), "variable")})
 		}
 	}
-	all := fit.Stored()
+	all := append(slices.Clip(fit.Stored()), fit.Asked()...)
 	if base, _, indexed := strings.Cut(text, "["); indexed && fit.Has(base) {
 		all = fit.Variables()
 	}

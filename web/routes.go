@@ -79,6 +79,7 @@ func routeTable() []route {
 		plotGroupRoute(plots.Estimates, resultsSection, "Estimates", "e"),
 		{method: get, path: fitRoute + "/table", handle: onFit((*Server).showTable), section: resultsSection, label: "Table", key: "t"},
 		{method: get, path: fitRoute + "/variable", handle: onFit((*Server).showVariable), section: resultsSection, label: "One variable", key: "v"},
+		{method: get, path: fitRoute + questionsPage, handle: onFit((*Server).showQuestions), section: resultsSection, label: "Questions", key: "q"},
 		plotGroupRoute(plots.Mixing, diagnoseSection, "Mixing", "m"),
 		plotGroupRoute(plots.Sampler, diagnoseSection, "Sampler", "s"),
 		plotGroupRoute(plots.Explore, diagnoseSection, "Explore", "x"),
@@ -121,7 +122,7 @@ func routeTable() []route {
 		{method: post, path: "/api/import", handle: (*Server).importFit},
 		{method: post, path: "/api/check", handle: (*Server).checkProgram},
 		{method: post, path: "/api/call", handle: (*Server).callFunction},
-	}, formulaRoutes(), reportRoutes(), workflowRoutes())
+	}, formulaRoutes(), questionRoutes(), reportRoutes(), workflowRoutes())
 }
 
 func always(context.Context, *fitcore.Fit) bool { return true }

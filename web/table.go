@@ -3,7 +3,6 @@ package web
 import (
 	"cmp"
 	"encoding/csv"
-	"fmt"
 	"net/url"
 	"slices"
 	"strconv"
@@ -20,8 +19,7 @@ import (
 const (
 	tableRows = 100
 	// autoDigits asks for the digits that suit each variable's spread.
-	autoDigits = -1
-	mostDigits = 12
+	autoDigits = report.AutoDigits
 )
 
 type summaryRow = fitcore.VariableSummary
@@ -112,14 +110,12 @@ func (s *Server) showTable(c echo.Context, fit *fitcore.Fit) error {
 // fillTable summarises only the rows of the page asked for, unless the order needs them all.
 func fillTable(c echo.Context, fit *fitcore.Fit, path string, view *templates.SummaryView) error {
 	query := c.QueryParams()
-	page, digits := 1, autoDigits
-	if err := cmp.Or(formNumber(c, "page", &page), formNumber(c, "digits", &digits)); err != nil {
+	page := 1
+	digits, err := report.Digits(query)
+	if err := cmp.Or(formNumber(c, "page", &page), err); err != nil {
 		return err
 	}
-	if digits < autoDigits || digits > mostDigits {
-		return fmt.Errorf("the table shows from 0 to %d decimals; the download has every digit", mostDigits)
-	}
-	fit, err := withoutHidden(fit, query)
+	fit, err = withoutHidden(fit, query)
 	if err != nil {
 		return err
 	}

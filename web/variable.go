@@ -35,6 +35,14 @@ func (s *Server) showVariable(c echo.Context, fit *fitcore.Fit) error {
 	return render(c, templates.Variable(view))
 }
 
+func keyNumbers(fit *fitcore.Fit, row summaryRow, keys ...string) (numbers []templates.Fact) {
+	for _, s := range statisticsNamed(keys...) {
+		cell := statisticCell(s, row, fit.Chains(), autoDigits)
+		numbers = append(numbers, templates.Fact{Label: s.Label, Value: cell.Text, Suspect: cell.Suspect})
+	}
+	return numbers
+}
+
 func fillStory(ctx context.Context, whole *fitcore.Fit, path string, query url.Values, view *templates.VariableView) error {
 	fit, err := withoutHidden(whole, query)
 	if err != nil {
@@ -52,10 +60,7 @@ func fillStory(ctx context.Context, whole *fitcore.Fit, path string, query url.V
 		return err
 	}
 	view.Name = selected[0].Name
-	for _, s := range statisticsNamed(defaultStatistics...) {
-		cell := statisticCell(s, summary.Variables[0], fit.Chains(), autoDigits)
-		view.Numbers = append(view.Numbers, templates.Fact{Label: s.Label, Value: cell.Text, Suspect: cell.Suspect})
-	}
+	view.Numbers = keyNumbers(fit, summary.Variables[0], defaultStatistics...)
 
 	query = changed(query, "variables", view.Name)
 	if stored, at := fit.Stored(), selected[0].Column; at < len(stored) {

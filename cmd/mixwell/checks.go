@@ -151,8 +151,16 @@ func (c *looCommand) Run(a *app) error {
 		g.say("Exact for %s, by refitting.", count(n, "observation"))
 	}
 	if n := len(loo.Unreliable); n > 0 {
-		a.note("warning: Pareto k is above %.2f for %s, starting with %v, so the estimate is unreliable there; --refit makes it exact",
-			loo.KThreshold, count(n, "observation"), loo.Unreliable[:min(n, 10)])
+		numbers, err := fit.RowNumbers(a.ctx, len(loo.Pointwise.ParetoK))
+		if err != nil {
+			return err
+		}
+		var rows []int
+		for _, observation := range loo.Unreliable[:min(n, 10)] {
+			rows = append(rows, numbers[observation-1])
+		}
+		a.note("warning: Pareto k is above %.2f for %s, starting with the rows %v of the data, so the estimate is unreliable there; --refit makes it exact",
+			loo.KThreshold, count(n, "observation"), rows)
 	}
 	return a.print(loo, g)
 }

@@ -113,6 +113,7 @@ type tableCommand struct {
 	Output  string   `help:"File to write: .md, .tex, .csv or .xlsx. By default Markdown is printed." short:"o" placeholder:"FILE"`
 	With    []string `help:"Another fit, for compare." sep:"none" placeholder:"NAME"`
 	Columns string   `help:"Columns of the summary, as in median,mad,rhat." placeholder:"C"`
+	Digits  string   `help:"Decimals of the summary's estimates. By default, those that Monte Carlo error supports." placeholder:"N"`
 	namingFlags
 }
 
@@ -131,6 +132,7 @@ func (c *tableCommand) Run(a *app) error {
 	}
 	query := c.query()
 	query.Set("columns", c.Columns)
+	query.Set("digits", c.Digits)
 	table, err := report.Tabulate(a.ctx, fits, c.Kind, query)
 	if err != nil {
 		return err

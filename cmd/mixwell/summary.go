@@ -37,13 +37,21 @@ func (c *summaryCommand) Run(a *app) error {
 }
 
 func (a *app) printSummary(fit *fitcore.Fit, summary *fitcore.Summary) error {
-	divergences, err := fit.Divergences(a.ctx)
-	if err != nil {
+	if err := a.warnOfDivergences(fit); err != nil {
 		return err
 	}
+	return a.print(summary, a.summaryGrid(summary))
+}
+
+func (a *app) warnOfDivergences(fit *fitcore.Fit) error {
+	divergences, err := fit.Divergences(a.ctx)
 	if divergences > 0 {
 		a.note("warning: %d of the draws ended in a divergence, so the estimates may be biased; see `mixwell diagnose`", divergences)
 	}
+	return err
+}
+
+func (a *app) summaryGrid(summary *fitcore.Summary) *grid {
 	// A table leaves out what would make it wider than a terminal.
 	whole := a.format == "csv"
 	g := newGrid("name", "mean", "mcse_mean", "sd", "median", "mad", "q2.5", "q97.5", "rhat", "ess_bulk", "ess_tail")
@@ -59,5 +67,5 @@ func (a *app) printSummary(fit *fitcore.Fit, summary *fitcore.Summary) error {
 				[]any{fixed{v.Rhat, 3}, fixed{v.ESSBulk, 0}, fixed{v.ESSTail, 0}})...)
 		}
 	}
-	return a.print(summary, g)
+	return g
 }

@@ -47,6 +47,11 @@ func Compile(file *source.File, include syntax.Include) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
+	return CompileTree(tree)
+}
+
+// CompileTree is [Compile] for a program that is parsed, but not yet checked.
+func CompileTree(tree *syntax.Program) (*Program, error) {
 	if err := check.Program(tree, library.Table); err != nil {
 		return nil, err
 	}

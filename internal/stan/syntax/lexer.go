@@ -64,6 +64,8 @@ func (s *scanner) scanToken() {
 	case strings.IndexByte(" \t\r\n\f\v", c) >= 0:
 		s.at++
 	case c >= utf8.RuneSelf && s.accept("\u00A0"): // the space that text copied from a web page has
+	case s.acceptGivenName():
+		s.emit(tokName, start)
 	case s.accept("//"):
 		s.skipUntil("\r\n")
 	case s.accept("/*"):

@@ -24,14 +24,7 @@ type Include func(name string) (*source.File, error)
 // errors. A nil include refuses #include.
 func Parse(file *source.File, include Include) (*Program, error) {
 	p := &parser{include: include, program: &Program{}}
-	recovering[stopped](func() {
-		(&scanner{parser: p, file: file}).scanFile()
-		if len(p.errs) == 0 {
-			end := len(strings.TrimRight(file.Text, " \t\r\n"))
-			p.tokens = append(p.tokens, token{span: source.Span{File: file, Start: end, End: end}})
-			p.parseProgram()
-		}
-	})
+	p.run(file, p.parseProgram)
 	if len(p.errs) > 0 {
 		return nil, p.errs
 	}
@@ -45,6 +38,8 @@ type parser struct {
 	pos     int
 	program *Program
 	errs    source.Errors
+	// nameLength is set for a lone expression.
+	nameLength func(rest string) int
 
 	nesting, operators int
 	jacobianDeclared   bool // the word is the user's variable, as it could be before Stan 2.38
@@ -135,7 +130,11 @@ func (p *parser) expect(text string) {
 }
 
 func (p *parser) unexpected(wanted string) *source.Error {
-	return source.Errorf(p.peek(0).span, "expected %s, but found %s", wanted, p.peek(0).describe())
+	found := p.peek(0).describe()
+	if p.nameLength != nil && p.peek(0).kind == tokEOF {
+		found = "nothing more"
+	}
+	return source.Errorf(p.peek(0).span, "expected %s, but found %s", wanted, found)
 }
 
 // since returns the span from start to the last token taken.

@@ -1,0 +1,138 @@
+package web
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/plots"
+	"github.com/mixwell/mixwell/templates"
+)
+
+const (
+	questionsPage = "/questions"
+	expressionKey = "expression"
+)
+
+// questionRoutes ask by GET, which read-only mode allows, and save by POST.
+func questionRoutes() []route {
+	return []route{
+		{method: post, path: fitRoute + questionsPage, handle: onFit((*Server).saveQuestion)},
+		{method: post, path: fitRoute + questionsPage + "/:question/delete", handle: onFit((*Server).removeQuestion)},
+		{method: get, path: "/api" + fitRoute + "/ask", handle: asJSON(answerOf)},
+		{method: get, path: "/api" + fitRoute + questionsPage, handle: asJSON(questionsOf)},
+		{method: post, path: "/api" + fitRoute + questionsPage, handle: onFit((*Server).saveQuestion)},
+		{method: post, path: "/api" + fitRoute + questionsPage + "/:question/delete", handle: onFit((*Server).removeQuestion)},
+	}
+}
+
+func answerOf(ctx context.Context, c echo.Context, fit *fitcore.Fit) (*fitcore.Answer, error) {
+	return fit.Ask(ctx, c.QueryParam(expressionKey))
+}
+
+func questionsOf(_ context.Context, _ echo.Context, fit *fitcore.Fit) (map[string][]fitcore.Question, error) {
+	return map[string][]fitcore.Question{"questions": append([]fitcore.Question{}, fit.Questions()...)}, nil
+}
+
+func savedQuestionPath(fit *fitcore.Fit, name string) string {
+	return templates.WithQuery(templates.FitPath(fit.Name, questionsPage), url.Values{"saved": {name}})
+}
+
+func (s *Server) saveQuestion(c echo.Context, fit *fitcore.Fit) error {
+	answer, err := fit.SaveQuestion(c.Request().Context(), strings.TrimSpace(formText(c, "name")), formText(c, expressionKey))
+	if err != nil {
+		return err
+	}
+	if fromScript(c) {
+		return c.JSON(http.StatusOK, answer)
+	}
+	return redirect(c, savedQuestionPath(fit, answer.Name))
+}
+
+func (s *Server) removeQuestion(c echo.Context, fit *fitcore.Fit) error {
+	if _, err := fit.RemoveQuestion(c.Request().Context(), param(c, "question")); err != nil {
+		return err
+	}
+	if fromScript(c) {
+		return c.NoContent(http.StatusNoContent)
+	}
+	return redirect(c, templates.FitPath(fit.Name, questionsPage))
+}
+
+// showQuestions answers the expression in the query, or the saved question that it names.
+func (s *Server) showQuestions(c echo.Context, fit *fitcore.Fit) error {
+	ctx, path := c.Request().Context(), templates.FitPath(fit.Name, questionsPage)
+	view := templates.QuestionsView{Path: path, Expression: c.QueryParam(expressionKey)}
+	for _, example := range exampleQuestions(fit) {
+		view.Examples = append(view.Examples, templates.Link{Label: example, Path: templates.WithQuery(path, url.Values{expressionKey: {example}})})
+	}
+	for _, q := range fit.Questions() {
+		view.Saved = append(view.Saved, templates.SavedQuestion{
+			Name: q.Name, Expression: q.Expression, Path: savedQuestionPath(fit, q.Name), Remove: path + "/" + url.PathEscape(q.Name) + "/delete",
+		})
+	}
+	var answer *fitcore.Answer
+	var err error
+	if view.Name = c.QueryParam("saved"); view.Name != "" {
+		answer, err = fit.Answer(ctx, view.Name)
+	} else if view.Expression != "" {
+		answer, err = fit.Ask(ctx, view.Expression)
+	}
+	if err != nil {
+		view.Problem = err.Error()
+	} else if answer != nil {
+		fillAnswer(ctx, answer, &view)
+	}
+	return render(c, templates.Questions(view))
+}
+
+// exampleQuestions are about the fit's own first variables.
+func exampleQuestions(fit *fitcore.Fit) []string {
+	variables, _ := plots.DefaultOrder(fit)
+	if len(variables) > 1 && variables[0].Name == "(Intercept)" {
+		variables = variables[1:]
+	}
+	if len(variables) == 0 {
+		return nil
+	}
+	first := fit.Spell(variables[0].Name)
+	examples := []string{first + " > 0", "exp(" + first + ") - 1"}
+	if len(variables) > 1 {
+		examples = append(examples, first+" / "+fit.Spell(variables[1].Name))
+	}
+	return examples
+}
+
+func fillAnswer(ctx context.Context, answer *fitcore.Answer, view *templates.QuestionsView) {
+	fit, first := answer.Fit, answer.Variables[0]
+	view.Expression, view.Notes, view.Answered = answer.Expression, answer.Notes, true
+	kinds := []string{"histogram", "trace"}
+	switch {
+	case answer.Condition:
+		kinds = nil
+		view.Numbers = append([]templates.Fact{
+			{Label: "Probability", Value: atScale(first.Mean, 10*first.MCSEMean)},
+			{Label: "Monte Carlo error", Value: atScale(first.MCSEMean, 10*first.MCSEMean)},
+		}, keyNumbers(fit, first, "rhat", "ess_bulk")...)
+	case len(answer.Dims) == 0:
+		view.Numbers = keyNumbers(fit, first, defaultStatistics...)
+	default:
+		kinds = []string{"intervals"}
+		view.Table = summaryTable(fit, answer.Variables[:min(len(answer.Variables), tableRows)], statisticsNamed(defaultStatistics...), autoDigits)
+		for i := 0; view.Name == "" && i < len(view.Table.Rows); i++ {
+			view.Table.Rows[i][0].Path = "" // only what is saved has a page
+		}
+		if n := len(answer.Variables); n > tableRows {
+			view.Notes = append(view.Notes, "The table has the first "+whole(tableRows)+" of "+counted(n, "element")+". Once they are saved, the Table page has them all.")
+		}
+	}
+	for _, kind := range kinds {
+		figure := drawFigure(ctx, fit, kind, url.Values{"variables": {answer.Name}})
+		figure.Unsaved = view.Name == ""
+		view.Figures = append(view.Figures, figure)
+	}
+}
