@@ -1,5 +1,5 @@
 import { expect } from "@playwright/test";
-import { figure, follow, numberAt, test } from "./app";
+import { figure, follow, numberAt, test, violations } from "./app";
 
 test("a question is asked, saved, used as a variable and removed", async ({ app, page }) => {
   const ask = async (expression: string) => {
@@ -16,9 +16,11 @@ test("a question is asked, saved, used as a variable and removed", async ({ app,
 
   await ask("-b_wt");
   await expect(figure(page, "histogram")).toBeVisible();
+  expect(await violations(page)).toEqual([]);
   await page.getByLabel("Save as a variable called").fill("cost");
   await page.getByRole("button", { name: "Save" }).click();
   await expect(page.getByRole("heading", { name: "cost" })).toBeVisible();
+  expect(await violations(page)).toEqual([]);
   await app.open("/fits/cars/table?variables=wt,cost");
   expect(await numberAt(page, "cost", "Mean")).toBe(-(await numberAt(page, "wt", "Mean")));
 
