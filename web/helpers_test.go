@@ -104,7 +104,7 @@ func address(r route, escapedFit string) string {
 	segments := strings.Split(r.path, "/")
 	for i, segment := range segments {
 		if strings.HasPrefix(segment, ":") {
-			segments[i] = map[string]string{":fit": escapedFit, ":kind": "trace", ":example": "schools", ":name": "app.js"}[segment]
+			segments[i] = map[string]string{":fit": escapedFit, ":kind": "trace", ":example": "schools", ":name": "app.js", ":question": "VARIABLE"}[segment]
 			if segments[i] == "" {
 				segments[i] = "x"
 			}
