@@ -13,6 +13,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/internal/findings"
 	"github.com/mixwell/mixwell/plots"
 	"github.com/mixwell/mixwell/templates"
 )
@@ -94,13 +95,16 @@ func (s *Server) newVerdictView(ctx context.Context, fit *fitcore.Fit) (template
 // measures leaves out those that the fit's algorithm does not have.
 func measures(d *fitcore.Diagnosis) (facts []templates.Fact) {
 	m := d.Measures
+	found := func(kind findings.Kind) bool {
+		return slices.ContainsFunc(d.Findings, func(f fitcore.Finding) bool { return f.Kind == kind })
+	}
 	for _, fact := range []templates.Fact{
-		{Label: "Largest R-hat", Value: fixed(m.Rhat, 3)},
-		{Label: "Least bulk ESS", Value: effective(m.ESSBulk)},
-		{Label: "Least tail ESS", Value: effective(m.ESSTail)},
+		{Label: "Largest R-hat", Value: fixed(m.Rhat, 3), Suspect: found(findings.Rhat)},
+		{Label: "Least bulk ESS", Value: effective(m.ESSBulk), Suspect: found(findings.ESS) && m.ESSBulk <= m.ESSTail},
+		{Label: "Least tail ESS", Value: effective(m.ESSTail), Suspect: found(findings.ESS) && m.ESSTail <= m.ESSBulk},
 		{Label: "Divergences", Value: whole(m.Divergences), Suspect: m.Divergences > 0},
-		{Label: "At the depth limit", Value: whole(m.TreeDepthHits)},
-		{Label: "Least E-BFMI", Value: fixed(m.EBFMI, 2)},
+		{Label: "At the depth limit", Value: whole(m.TreeDepthHits), Suspect: found(findings.TreeDepth)},
+		{Label: "Least E-BFMI", Value: fixed(m.EBFMI, 2), Suspect: found(findings.Energy)},
 	} {
 		if fact.Value != undefined && m.Variables > 0 {
 			facts = append(facts, fact)

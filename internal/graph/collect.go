@@ -9,6 +9,7 @@ func (b *Builder) simplify(y Real) Real {
 	}
 	b.collectGarbage()
 	b.collect([]Real{y}, false)
+	b.condense(y)
 	b.collectGarbage()
 	if b.passes&Factor != 0 {
 		defer b.Restore(b.Within(One))

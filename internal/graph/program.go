@@ -15,6 +15,7 @@ const (
 	Share                           // make equal nodes once
 	NarrowChecks                    // check the sources of a sum in place of the sum
 	Collect                         // merge chains of additions and scalings
+	Condense                        // add up the data in long sums of linear forms
 	Factor                          // take shared factors out of long sums
 	Squares                         // replace sums of squared linear forms by their QR factor
 	Vectorize                       // run classes as array operations

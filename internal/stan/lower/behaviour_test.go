@@ -116,6 +116,7 @@ parameters { vector[7] a; vector[2] b; real<lower=0> s; } model { %s }`, n, like
 	}
 	for _, likelihood := range []string{
 		"y ~ normal(a[1] + X * b, s);",
+		"vector[N] mu = X * b; y ~ normal(mu + mean(y - mu) * a[1], s);",
 		"for (n in 1:N) y[n] ~ normal(a[g[n]] + b[1] * X[n, 1] + b[2] * X[n, 2], s);",
 		"target += -dot_self(y - X * b) / (2 * s^2) - N * log(s);",
 		"for (n in 1:N) y[n] ~ normal(a[1] + b[1] * round(3 * X[n, 1]) + b[2] * X[n, 2], s);",

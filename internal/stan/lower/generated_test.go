@@ -54,7 +54,7 @@ func (g generator) program(rows int) string {
 	for range 1 + g.IntN(3) {
 		fmt.Fprintf(&model, "  for (n in 1:N) { %s %s }\n", g.statement(2), g.statement(1))
 		model.WriteString(g.oneOf("", "", "y ~ normal(X * b + a, s);", "y ~ normal(u[group] + w, 2);", "target += -dot_self(y - X * b) / s;",
-			"z ~ normal(w, s);", "target += sum(tanh(X * M[1:3]));", "target += a * sum(w .* z);",
+			"z ~ normal(w, s);", "target += sin(x' * (y - X * b) / N) + sum(tanh(X * b));", "target += sum(tanh(X * M[1:3]));", "target += a * sum(w .* z);",
 			"y[1:8] ~ multi_normal(w[1:8], add_diag(tcrossprod(M[{1, 2, 3, 1, 2, 3, 1, 2}]), s));") + "\n")
 	}
 	return fmt.Sprintf(`functions {
