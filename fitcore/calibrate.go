@@ -5,9 +5,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/mixwell/mixwell/internal/checks"
 	"github.com/mixwell/mixwell/internal/draws"
+	"github.com/mixwell/mixwell/internal/source"
 	"github.com/mixwell/mixwell/internal/table"
 )
 
@@ -28,7 +30,7 @@ type CalibrationOptions struct {
 	Variables []string
 	// Generator, if given, is another Stan program that takes the same data and
 	// makes the truth and the observations. A program agrees with itself on its
-	// prior and its Jacobians, so it takes another to find faults in those.
+	// priors, so it takes another to find a mistyped one.
 	Generator File
 }
 
@@ -89,7 +91,7 @@ func Calibrate(ctx context.Context, ws *Workspace, r Request, options Calibratio
 		return nil, err
 	}
 	in := calibrationInput{r, options}
-	_, names, err := newCalibrator(ctx, in)
+	calibrator, names, err := newCalibrator(ctx, in)
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +99,26 @@ func Calibrate(ctx context.Context, ws *Workspace, r Request, options Calibratio
 	if err != nil {
 		return nil, err
 	}
-	return judgeCalibration(names, parts, options.Seed)
+	c, err := judgeCalibration(names, parts, options.Seed)
+	if err == nil && calibrator.Misstated != nil {
+		c.blameJacobians(calibrator.Misstated)
+	}
+	return c, err
+}
+
+// blameJacobians fails a calibration whatever its ranks, which many observations keep uniform.
+func (c *Calibration) blameJacobians(statements []source.Span) {
+	var quoted []string
+	for _, s := range statements {
+		quoted = append(quoted, "`"+strings.Join(strings.Fields(s.Text()), " ")+"`")
+	}
+	c.Notes = append(c.Notes, "A density of a function of a parameter needs the log of that function's absolute derivative added to target. "+
+		"Add it, or put the distribution on the parameter itself.")
+	if c.Verdict != VerdictFailed {
+		c.Notes = append(c.Notes, "The ranks look uniform all the same: these data outweigh the prior, or there are too few simulations to show it.")
+	}
+	c.Verdict = VerdictFailed
+	c.Headline = "Not calibrated: a Jacobian is missing or wrong, so the prior is not the one stated in " + strings.Join(quoted, " and ")
 }
 
 // Calibrate is [Calibrate] for the fit's model. The result is kept with the fit.

@@ -3,6 +3,7 @@ package fitcore_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/mixwell/mixwell/fitcore"
@@ -26,6 +27,7 @@ func TestCalibrationCatchesFaults(t *testing.T) {
 		"right, by MCMC":       {"log(sigma) ~ normal(0, 1); target += -log(sigma)", "", ""},
 		"with its Jacobian":    {"log(sigma) ~ normal(0, 1); target += -log(sigma)", byHand, ""},
 		"without its Jacobian": {"log(sigma) ~ normal(0, 1)", byHand, "the posterior is too high"},
+		"no Jacobian, alone":   {"log(sigma) ~ normal(0, 1)", "", "the posterior is too high"},
 		"too low a prior":      {"sigma ~ lognormal(-1.5, 1)", fmt.Sprintf(program, lognormal), "the posterior is too low"},
 		"too narrow a prior":   {"sigma ~ lognormal(0, 0.3)", byHand, "the posterior is too narrow"},
 	} {
@@ -34,6 +36,28 @@ func TestCalibrationCatchesFaults(t *testing.T) {
 		c := succeed(calibrate(t, r, 150, tc.generator))(t)
 		if got := c.Variables[0].Fault; got != tc.fault || (c.Verdict == fitcore.VerdictFailed) != (tc.fault != "") {
 			t.Errorf("%s: %s with the fault %q, want %q; %v", name, c.Verdict, got, tc.fault, c.Notes)
+		}
+	}
+}
+
+func TestCalibrationFindsWrongJacobiansAmongManyObservations(t *testing.T) {
+	const program = `data { int N; vector[N] y; } parameters { vector<lower=0, upper=1>[2] s; }
+transformed parameters { vector[2] precision = 1 ./ s .^ 2; } model { %s; y ~ normal(s[2], s[1]); }`
+	for prior, right := range map[string]bool{
+		"precision ~ gamma(2, 1)":                                                   false,
+		"precision ~ gamma(2, 1); target += -3 * sum(log(s))":                       true,
+		"precision ~ gamma(2, 1); target += 3 * sum(log(s))":                        false,
+		"for (k in 1:2) precision[k] ~ gamma(2, 1)":                                 false,
+		"for (k in 1:2) { precision[k] ~ gamma(2, 1); target += log(2 / s[k]^3); }": true,
+		"target += normal_lpdf(logit(s) | 0, 1)":                                    false,
+		"target += normal_lpdf(logit(s) | 0, 1); target += -sum(log(s .* (1 - s)))": true,
+		"2 * s - 1 ~ normal(0, 1)":                                                  true,
+		"s ~ beta(2, 2); log(s) ~ normal(-1, 1) /* a penalty beside the prior */":   true,
+	} {
+		r := stanRequest(fmt.Sprintf(program, prior), map[string]any{"N": 300})
+		r.Settings.Warmup = 100
+		if c := succeed(calibrate(t, r, 20, ""))(t); strings.Contains(c.Headline, "Jacobian") == right || (c.Verdict == fitcore.VerdictFailed) == right {
+			t.Errorf("%s: %s", prior, c.Headline)
 		}
 	}
 }

@@ -254,6 +254,13 @@ func (s *programSubject) calibrator(ctx context.Context, options CalibrationOpti
 	if err != nil {
 		return nil, nil, err
 	}
+	c := &checks.Calibrator{Program: s.model.Program, Config: s.request.Settings.samplerConfig()}
+	if !options.Generator.Given() {
+		var stated *source.File
+		if stated, c.Misstated = s.model.WrongJacobians(ctx); stated != nil {
+			options.Generator = File{stated.Name, []byte(stated.Text)}
+		}
+	}
 	maker, err := s.generator(ctx, options.Generator)
 	if err != nil {
 		return nil, nil, err
@@ -266,7 +273,6 @@ func (s *programSubject) calibrator(ctx context.Context, options CalibrationOpti
 	if err != nil {
 		return nil, nil, err
 	}
-	c := &checks.Calibrator{Program: s.model.Program, Config: s.request.Settings.samplerConfig()}
 	var names []string
 	var truthColumns []int
 	generated := draws.NewIndex(maker.target.variables)

@@ -145,7 +145,7 @@ func coverageTable(coverages ...*fitcore.Coverage) templates.TableView {
 	return table
 }
 
-func crossValidationOf(ctx context.Context, c echo.Context, fit *fitcore.Fit) (*fitcore.CrossValidation, error) {
+func readCrossValidation(c echo.Context, fit *fitcore.Fit) (longCheck[*fitcore.CrossValidation], error) {
 	o := fitcore.CrossValidationOptions{
 		Group: c.FormValue("group"), Future: c.FormValue("future") == "1", Rows: strings.Fields(strings.ReplaceAll(c.FormValue("rows"), ",", " ")),
 	}
@@ -154,11 +154,15 @@ func crossValidationOf(ctx context.Context, c echo.Context, fit *fitcore.Fit) (*
 	if err := errors.Join(err, formNumber(c, "folds", &o.Folds), formNumber(c, "start", &o.Start), formNumber(c, "step", &o.Step), formNumber(c, "level", &o.Level)); err != nil {
 		return nil, err
 	}
-	return fit.CrossValidate(ctx, o, nil)
+	return func(ctx context.Context, progress func(done, total int)) (*fitcore.CrossValidation, error) {
+		return fit.CrossValidate(ctx, o, progress)
+	}, nil
 }
 
-func exactLooOf(ctx context.Context, _ echo.Context, fit *fitcore.Fit) (*fitcore.Loo, error) {
-	return fit.RefitLoo(ctx, fitcore.CrossValidationOptions{Seed: fit.Settings.Seed}, nil)
+func readExactLoo(_ echo.Context, fit *fitcore.Fit) (longCheck[*fitcore.Loo], error) {
+	return func(ctx context.Context, progress func(done, total int)) (*fitcore.Loo, error) {
+		return fit.RefitLoo(ctx, fitcore.CrossValidationOptions{Seed: fit.Settings.Seed}, progress)
+	}, nil
 }
 
 func withError(estimate, se fitcore.Number) string { return fixed(estimate, 1) + " ± " + fixed(se, 1) }
@@ -166,6 +170,7 @@ func withError(estimate, se fitcore.Number) string { return fixed(estimate, 1) +
 func (s *Server) showCrossValidation(c echo.Context, fit *fitcore.Fit) error {
 	ctx := c.Request().Context()
 	view := templates.CrossValidationView{CanRefit: fit.CanRerun(), IsProgram: fit.Formula == nil, Groups: []templates.Choice{{Label: "No group"}}}
+	view.Progress = s.checks.progress(checkKey{fit.ID, crossValidationPage})
 	loo, err := fit.Loo(ctx)
 	if err != nil {
 		view.Problem = err.Error()

@@ -54,6 +54,7 @@ type Server struct {
 	echo    *echo.Echo
 
 	lastTable lastTable
+	checks    runningChecks
 }
 
 // New returns a server for the workspace. It submits fits; running them is the workers' job.
@@ -103,6 +104,7 @@ func Serve(ctx context.Context, ws *fitcore.Workspace, options Options, ready fu
 		IdleTimeout:       2 * time.Minute,
 		BaseContext:       func(net.Listener) context.Context { return ctx },
 	}
+	defer s.checks.cancelAll()
 	defer context.AfterFunc(ctx, func() { server.Close() })()
 	ready(s.entryURL(listener.Addr().(*net.TCPAddr)))
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {

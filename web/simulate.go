@@ -14,6 +14,9 @@ import (
 	"github.com/mixwell/mixwell/templates"
 )
 
+// The pages whose checks run in the background.
+const calibrationPage, crossValidationPage = "/calibration", "/crossvalidation"
+
 // workflowRoutes are the pages that simulate from a model and check it.
 func workflowRoutes() []route {
 	hasModel := func(_ context.Context, fit *fitcore.Fit) bool { return fit.Length() > 0 && fit.CanRerun() }
@@ -33,27 +36,21 @@ func workflowRoutes() []route {
 		{method: post, path: fitRoute + "/simulate", handle: onFit((*Server).previewSimulation)},
 		{method: post, path: fitRoute + "/simulate/fit", handle: onFit((*Server).fitSimulation)},
 		{method: post, path: fitRoute + "/coverage", handle: onFit((*Server).showNewDataCoverage)},
-		{method: post, path: fitRoute + "/calibration", handle: thenShow("/calibration", calibrationOf)},
-		{method: post, path: fitRoute + "/crossvalidation", handle: thenShow("/crossvalidation", crossValidationOf)},
-		{method: post, path: fitRoute + "/loo/refit", handle: thenShow("/crossvalidation", exactLooOf)},
+		{method: post, path: fitRoute + "/calibration", handle: inBackground(calibrationPage, "simulations", readCalibration)},
+		{method: get, path: fitRoute + "/calibration/events", handle: streamCheck(calibrationPage)},
+		{method: post, path: fitRoute + "/calibration/cancel", handle: cancelCheck(calibrationPage)},
+		{method: post, path: fitRoute + "/crossvalidation", handle: inBackground(crossValidationPage, "refits", readCrossValidation)},
+		{method: get, path: fitRoute + "/crossvalidation/events", handle: streamCheck(crossValidationPage)},
+		{method: post, path: fitRoute + "/crossvalidation/cancel", handle: cancelCheck(crossValidationPage)},
+		{method: post, path: fitRoute + "/loo/refit", handle: inBackground(crossValidationPage, "refits", readExactLoo)},
 
 		{method: get, path: "/api" + fitRoute + "/prior", handle: asJSON(priorOf)},
 		{method: get, path: "/api" + fitRoute + "/sensitivity", handle: asJSON(sensitivityOf)},
 		{method: post, path: "/api" + fitRoute + "/simulate", handle: asJSON(simulationOf)},
-		{method: post, path: "/api" + fitRoute + "/calibrate", handle: asJSON(calibrationOf)},
-		{method: post, path: "/api" + fitRoute + "/crossvalidate", handle: asJSON(crossValidationOf)},
-		{method: post, path: "/api" + fitRoute + "/loo/refit", handle: asJSON(exactLooOf)},
+		{method: post, path: "/api" + fitRoute + "/calibrate", handle: awaited(readCalibration)},
+		{method: post, path: "/api" + fitRoute + "/crossvalidate", handle: awaited(readCrossValidation)},
+		{method: post, path: "/api" + fitRoute + "/loo/refit", handle: awaited(readExactLoo)},
 	}
-}
-
-// thenShow runs a check whose result the fit keeps, and goes to the page that shows it.
-func thenShow[T any](page string, run func(context.Context, echo.Context, *fitcore.Fit) (T, error)) handler {
-	return onFit(func(_ *Server, c echo.Context, fit *fitcore.Fit) error {
-		if _, err := run(c.Request().Context(), c, fit); err != nil {
-			return err
-		}
-		return redirect(c, templates.FitPath(fit.Name, page))
-	})
 }
 
 // formSeed returns the seed in a field, or a fresh one.
@@ -157,7 +154,7 @@ func newSimulatedView(ctx context.Context, simulated *fitcore.Simulated) (templa
 	return view, err
 }
 
-func calibrationOf(ctx context.Context, c echo.Context, fit *fitcore.Fit) (*fitcore.Calibration, error) {
+func readCalibration(c echo.Context, fit *fitcore.Fit) (longCheck[*fitcore.Calibration], error) {
 	options := fitcore.CalibrationOptions{Variables: []string{c.FormValue("variables")}}
 	var seedErr, generatorErr error
 	options.Seed, seedErr = formSeed(c, "seed")
@@ -165,14 +162,17 @@ func calibrationOf(ctx context.Context, c echo.Context, fit *fitcore.Fit) (*fitc
 	if err := errors.Join(seedErr, generatorErr, formNumber(c, "simulations", &options.Simulations)); err != nil {
 		return nil, err
 	}
-	return fit.Calibrate(ctx, options, nil)
+	return func(ctx context.Context, progress func(done, total int)) (*fitcore.Calibration, error) {
+		return fit.Calibrate(ctx, options, progress)
+	}, nil
 }
 
 func (s *Server) showCalibration(c echo.Context, fit *fitcore.Fit) error {
 	ctx := c.Request().Context()
+	progress := s.checks.progress(checkKey{fit.ID, calibrationPage}) // first, or a result that lands in between would be missed
 	result, err := fit.Calibration(ctx)
 	if err != nil {
 		return err
 	}
-	return render(c, templates.Calibration(result, drawFigure(ctx, fit, "calibration", nil), fit.Formula == nil))
+	return render(c, templates.Calibration(result, drawFigure(ctx, fit, "calibration", nil), fit.Formula == nil, progress))
 }

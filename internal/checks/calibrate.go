@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/mixwell/mixwell/internal/sampler"
+	"github.com/mixwell/mixwell/internal/source"
 	"github.com/mixwell/mixwell/internal/stan/data"
 )
 
@@ -36,6 +37,8 @@ type Calibrator struct {
 	Program *Program
 	Columns []int
 	Config  sampler.Config
+	// Misstated holds the priors that [Model.WrongJacobians] found.
+	Misstated []source.Span
 }
 
 // Trial is the outcome of one simulation and fit.
