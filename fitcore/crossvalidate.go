@@ -16,8 +16,9 @@ import (
 
 // Limits on cross-validation.
 const (
-	DefaultFolds = 10
-	MaxRefits    = 2000
+	DefaultFolds   = 10
+	DefaultHorizon = 20
+	MaxRefits      = 2000
 	// usualFutureRefits is how many refits leave-future-out makes at most, unless
 	// it is told its step.
 	usualFutureRefits = 50
@@ -38,6 +39,9 @@ type CrossValidationOptions struct {
 	// rows (0 is half), and each later one Step more.
 	Future      bool
 	Start, Step int
+	// Horizon is how many rows the first of those refits also forecasts; 0 is
+	// DefaultHorizon, and 1 leaves the forecast out.
+	Horizon int
 	// Rows names a Stan program's data variables that run over the observations. All
 	// that share their size follow; by default, those that the model predicts.
 	Rows  []string
@@ -61,6 +65,9 @@ type CrossValidation struct {
 	// Coverage is nil for a program without predictions.
 	Coverage *Coverage `json:"coverage,omitempty"`
 	Rows     []HeldRow `json:"rows"`
+	// Forecast holds what the first fit of leave-future-out expects of the next rows,
+	// having seen none of them. They have no Elpd.
+	Forecast []HeldRow `json:"forecast,omitempty"`
 }
 
 // HeldRow is the prediction of one row by the refit that did not see it.
@@ -138,7 +145,7 @@ func (f *Fit) CrossValidate(ctx context.Context, options CrossValidationOptions,
 	if folds, result.Method, err = f.folds(ctx, folding.rows, options); err != nil {
 		return nil, err
 	}
-	if result.Rows, result.Troubled, err = f.refit(ctx, options, folds, progress); err != nil {
+	if err = f.refit(ctx, options, folds, result, progress); err != nil {
 		return nil, err
 	}
 	elpd := make([]float64, len(result.Rows))
@@ -161,8 +168,11 @@ func (f *Fit) folds(ctx context.Context, n int, o CrossValidationOptions) (folds
 		}
 		start := cmp.Or(o.Start, n/2)
 		step := cmp.Or(o.Step, max((n-start+usualFutureRefits-1)/usualFutureRefits, 1))
-		folds, err = checks.FutureFolds(n, start, step)
+		folds, err = checks.FutureFolds(n, start, step, cmp.Or(o.Horizon, DefaultHorizon))
 		return folds, fmt.Sprintf("leave-future-out from row %d, refitted every %s", start+1, english.Plural(step, "row", "")), err
+	}
+	if o.Start != 0 || o.Step != 0 || o.Horizon != 0 {
+		return nil, "", errors.New("a start, a step and a horizon belong to leave-future-out (--future)")
 	}
 	groups, by := make([]float64, n), ""
 	for row := range groups {
@@ -180,36 +190,45 @@ func (f *Fit) folds(ctx context.Context, n int, o CrossValidationOptions) (folds
 	return folds, fmt.Sprintf("%d-fold%s", k, by), err
 }
 
-// refit returns the held-out rows in order, and how many refits had trouble.
-func (f *Fit) refit(ctx context.Context, options CrossValidationOptions, folds []checks.Fold, progress func(done, total int)) (rows []HeldRow, troubled int, err error) {
+// refit fills in the result's rows, its forecast, and how many refits had trouble.
+func (f *Fit) refit(ctx context.Context, options CrossValidationOptions, folds []checks.Fold, result *CrossValidation, progress func(done, total int)) error {
 	if len(folds) > MaxRefits {
-		return nil, 0, fmt.Errorf("that takes %d refits, and the limit is %d: leave out more rows at a time", len(folds), MaxRefits)
+		return fmt.Errorf("that takes %d refits, and the limit is %d: leave out more rows at a time", len(folds), MaxRefits)
 	}
 	r, err := f.Model(ctx)
 	if err != nil {
-		return nil, 0, err
+		return err
 	}
 	predictions, err := foldsTask.run(ctx, f.ws, foldsInput{r, options, folds}, len(folds), progress)
 	if err != nil {
-		return nil, 0, err
+		return err
 	}
-	nan := Number(math.NaN())
 	for n, p := range predictions {
-		if p.Troubled {
-			troubled++
+		if result.Rows = append(result.Rows, heldRows(&p, n+1)...); p.Troubled {
+			result.Troubled++
 		}
-		for i, at := range p.Rows {
-			row := HeldRow{at + 1, n + 1, Number(p.Elpd[i]), nan, nan, nan, nan, nan, nan, nan, nan}
-			if len(p.Intervals) > 0 {
-				outer, inner := p.Intervals[0][i], p.Intervals[1][i]
-				row = HeldRow{row.Row, row.Fold, row.Elpd, Number(outer.Observed), Number(outer.Lower), Number(inner.Lower),
-					Number(outer.Median), Number(inner.Upper), Number(outer.Upper), Number(outer.Mass), Number(outer.PIT)}
-			}
-			rows = append(rows, row)
+		if p.Forecast != nil {
+			result.Forecast = heldRows(p.Forecast, n+1)
 		}
 	}
-	slices.SortFunc(rows, func(a, b HeldRow) int { return a.Row - b.Row })
-	return rows, troubled, nil
+	slices.SortFunc(result.Rows, func(a, b HeldRow) int { return a.Row - b.Row })
+	return nil
+}
+
+func heldRows(p *checks.Prediction, fold int) []HeldRow {
+	nan, rows := Number(math.NaN()), make([]HeldRow, len(p.Rows))
+	for i, at := range p.Rows {
+		rows[i] = HeldRow{at + 1, fold, nan, nan, nan, nan, nan, nan, nan, nan, nan}
+		if len(p.Intervals) > 0 {
+			outer, inner := p.Intervals[0][i], p.Intervals[1][i]
+			rows[i] = HeldRow{at + 1, fold, nan, Number(outer.Observed), Number(outer.Lower), Number(inner.Lower),
+				Number(outer.Median), Number(inner.Upper), Number(outer.Upper), Number(outer.Mass), Number(outer.PIT)}
+		}
+		if p.Elpd != nil {
+			rows[i].Elpd = Number(p.Elpd[i])
+		}
+	}
+	return rows
 }
 
 func heldCoverage(pair Pair, level float64, held []HeldRow) *Coverage {
@@ -233,7 +252,7 @@ func (f *Fit) CrossValidation(ctx context.Context) (*CrossValidation, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(cv.Rows) == 0 || slices.ContainsFunc(cv.Rows, func(h HeldRow) bool { return h.Row < 1 || h.Row > len(p.Values) || !(h.Mass >= 0) }) {
+	if len(cv.Rows) == 0 || slices.ContainsFunc(slices.Concat(cv.Rows, cv.Forecast), func(h HeldRow) bool { return h.Row < 1 || h.Row > len(p.Values) || !(h.Mass >= 0) }) {
 		return nil, fmt.Errorf("the cross-validation kept with %q is damaged: run it again", f.Name)
 	}
 	cv.Coverage = heldCoverage(cv.Coverage.Pair, float64(cv.Coverage.Level), cv.Rows)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/mixwell/mixwell/fitcore"
 )
 
@@ -67,6 +69,12 @@ func TestLeaveFutureOutNeverSeesTheFuture(t *testing.T) {
 		"program": func(y []float64) fitcore.Request {
 			return stanRequest(fmt.Sprintf(autoregression, "5"), map[string]any{"N": len(y), "y": y})
 		},
+		"program that centres": func(y []float64) fitcore.Request {
+			return stanRequest(fmt.Sprintf(autoregression, "mean(y)"), map[string]any{"N": len(y), "y": y})
+		},
+		"formula with knots": func(y []float64) fitcore.Request { // whose predictor has another future too
+			return formulaRequest(lineTable(slices.Concat(x[:changedFrom], y[changedFrom:]), y), "y ~ ns(x, 3)", "")
+		},
 		"formula":         func(y []float64) fitcore.Request { return formulaRequest(lineTable(x, y), "y ~ x", "") },
 		"formula with ar": func(y []float64) fitcore.Request { return formulaRequest(lineTable(x, y), "y ~ ar(1)", "") },
 	} {
@@ -80,6 +88,11 @@ func TestLeaveFutureOutNeverSeesTheFuture(t *testing.T) {
 			r.Settings.Warmup, r.Settings.Draws = 100, 100
 			results[i] = succeed(sampled(t, r).CrossValidate(t.Context(), options, nil))(t)
 		}
+		for i, row := range results[0].Forecast {
+			if other := results[1].Forecast[i]; row.Median != other.Median && name != "formula with knots" {
+				t.Errorf("%s: row %d is forecast as %v, and %v with another future", name, row.Row, row.Median, other.Median)
+			}
+		}
 		for i, row := range results[0].Rows {
 			if same := row.Elpd == results[1].Rows[i].Elpd; same != (row.Row <= changedFrom) || row.Row != 21+i {
 				t.Errorf("%s: row %d scores %v, and %v with another future", name, row.Row, row.Elpd, results[1].Rows[i].Elpd)
@@ -88,10 +101,61 @@ func TestLeaveFutureOutNeverSeesTheFuture(t *testing.T) {
 	}
 
 	data := map[string]any{"N": len(y), "y": y}
-	_, err := sampled(t, stanRequest(fmt.Sprintf(autoregression, "mean(y)"), data)).CrossValidate(t.Context(), options, nil)
+	_, err := sampled(t, stanRequest(fmt.Sprintf(autoregression, "y[N]"), data)).CrossValidate(t.Context(), options, nil)
+	wantRefusal(t, err, "would see the future")
+	_, err = sampled(t, formulaRequest(lineTable(x, y), "scale(y) ~ x", "")).CrossValidate(t.Context(), options, nil)
 	wantRefusal(t, err, "would see the future")
 	_, err = sampled(t, formulaRequest(lineTable(x, y), "y ~ ar(1)", "")).CrossValidate(t.Context(), fitcore.CrossValidationOptions{}, nil)
 	wantRefusal(t, err, "leave out the future")
+}
+
+func logNormal(y, mean, variance float64) float64 {
+	return -(y-mean)*(y-mean)/(2*variance) - math.Log(2*math.Pi*variance)/2
+}
+
+func TestRefitsOfProgramsMatchClosedForms(t *testing.T) {
+	y := []float64{-1, 0, 1, 0.5, 3}
+	const logLik = " generated quantities { vector[N] log_lik; for (n in 1:N) log_lik[n] = normal_lpdf(%s, 1); }"
+	for name, tc := range map[string]struct {
+		program string
+		// want is the log density of a left-out value, given the mean and sd of the other four.
+		want func(y, mean, sd float64) float64
+	}{
+		"a parameter for each row": {
+			"parameters { vector[N] theta; real mu; } model { theta ~ normal(mu, 1); y ~ normal(theta, 1); }" + fmt.Sprintf(logLik, "y[n] | theta[n]"),
+			func(y, mean, _ float64) float64 { return logNormal(y, mean, 2+2.0/4) },
+		},
+		"standardised observations": {
+			"transformed data { vector[N] z = (y - mean(y)) / sd(y); } parameters { real mu; } model { z ~ normal(mu, 1); }" + fmt.Sprintf(logLik, "z[n] | mu"),
+			func(left, mean, sd float64) float64 {
+				return logNormal(left, mean, sd*sd*(1+1.0/4)) + math.Log(stat.StdDev(y, nil))
+			},
+		},
+	} {
+		fit := sampled(t, stanRequest("data { int N; vector[N] y; } "+tc.program, map[string]any{"N": len(y), "y": y}))
+		for i, row := range succeed(fit.CrossValidate(t.Context(), fitcore.CrossValidationOptions{Seed: 1}, nil))(t).Rows {
+			mean, sd := stat.MeanStdDev(slices.Delete(slices.Clone(y), i, i+1), nil)
+			wantNear(t, fmt.Sprint(name, ", row ", row.Row), float64(row.Elpd), tc.want(y[i], mean, sd), 0.2)
+		}
+	}
+}
+
+func TestForecastFanWidensAsAWalkDoes(t *testing.T) {
+	const walk = `data { int N; vector[N] y; } parameters { real<lower=0.999, upper=1.001> sigma; } model { y[2:N] ~ normal(y[1:N - 1], sigma); }
+generated quantities { vector[N] before = append_row(0, y[1:N - 1]); array[N] real y_rep = normal_rng(before, sigma);
+  vector[N] log_lik; for (n in 1:N) log_lik[n] = normal_lpdf(y[n] | before[n], sigma); }`
+	_, y := line(30)
+	fit := sampled(t, stanRequest(walk, map[string]any{"N": len(y), "y": y}))
+	cv := succeed(fit.CrossValidate(t.Context(), fitcore.CrossValidationOptions{Future: true, Start: 20, Step: 10, Horizon: 9, Seed: 1}, nil))(t)
+	if len(cv.Forecast) != 9 {
+		t.Fatalf("%d rows are forecast", len(cv.Forecast))
+	}
+	for i, row := range cv.Forecast {
+		// Of 500 paths, the median and the quartiles' distance have errors near 0.06 and 0.07 sd.
+		sd := math.Sqrt(float64(i + 1))
+		wantNear(t, "median", float64(row.Median), y[19], 0.25*sd)
+		wantNear(t, "width", float64(row.Q75-row.Q25), 1.349*sd, 0.3*sd)
+	}
 }
 
 func TestRefitLooIsExactAndKept(t *testing.T) {

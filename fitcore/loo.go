@@ -132,11 +132,11 @@ func (f *Fit) RefitLoo(ctx context.Context, options CrossValidationOptions, prog
 	for _, row := range approximate.Unreliable {
 		folds = append(folds, checks.Fold{Test: []int{row - 1}})
 	}
-	rows, _, err := f.refit(ctx, options, folds, progress)
-	if err != nil {
+	var exact CrossValidation
+	if err := f.refit(ctx, options, folds, &exact, progress); err != nil {
 		return nil, err
 	}
-	return approximate.withExact(rows), f.keep(ctx, exactLooEntry, rows)
+	return approximate.withExact(exact.Rows), f.keep(ctx, exactLooEntry, exact.Rows)
 }
 
 // withExact returns a copy in which these rows are exact.

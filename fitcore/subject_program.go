@@ -332,7 +332,7 @@ func (s *programSubject) folding(options CrossValidationOptions) (*folding, erro
 	r := &checks.ProgramRefitter{Refitting: options.refitting(s.request.Settings), Model: s.model, Layout: layout, LogLik: LogLik}
 	f := &folding{Refitter: r, rows: layout.Len(s.model.Data), variables: layout.Variables}
 	if observed := s.model.Data[s.pair.Observed]; slices.Equal(observed.Dims, []int{f.rows}) && s.model.Size(s.pair.Predicted) == f.rows {
-		f.pair, r.Predicted, r.Observed = s.pair, s.pair.Predicted, observed.Reals
+		f.pair, r.Predicted, r.ObservedName, r.Observed = s.pair, s.pair.Predicted, s.pair.Observed, observed.Reals
 	}
 	return f, nil
 }

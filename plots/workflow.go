@@ -41,8 +41,9 @@ var workflowKinds = []Kind{
 	},
 	{
 		Name: "held-out", Title: "Predictions of held-out rows", Group: Checks, draw: drawHeldOut, Options: []Option{xOption}, applies: hasHeldOut, ShowsData: true,
-		Help: "Each row against its prediction by a fit that never saw it. For leave-future-out this is the fan of forecasts, each made from earlier rows alone.",
+		Help: "Each row against its prediction by a fit that never saw it. For leave-future-out each is one step ahead, from earlier rows alone.",
 	},
+	forecastKind,
 	calibrationKind,
 }
 

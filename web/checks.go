@@ -151,7 +151,8 @@ func readCrossValidation(c echo.Context, fit *fitcore.Fit) (longCheck[*fitcore.C
 	}
 	var err error
 	o.Seed, err = formSeed(c, "seed")
-	if err := errors.Join(err, formNumber(c, "folds", &o.Folds), formNumber(c, "start", &o.Start), formNumber(c, "step", &o.Step), formNumber(c, "level", &o.Level)); err != nil {
+	if err := errors.Join(err, formNumber(c, "folds", &o.Folds), formNumber(c, "start", &o.Start), formNumber(c, "step", &o.Step),
+		formNumber(c, "horizon", &o.Horizon), formNumber(c, "level", &o.Level)); err != nil {
 		return nil, err
 	}
 	return func(ctx context.Context, progress func(done, total int)) (*fitcore.CrossValidation, error) {
@@ -206,7 +207,7 @@ func (s *Server) showCrossValidation(c echo.Context, fit *fitcore.Fit) error {
 		return err
 	}
 	if cv != nil {
-		view.Method, view.HasFigure = cv.Method, cv.Coverage != nil
+		view.Method, view.HasFigure, view.HasForecast = cv.Method, cv.Coverage != nil, cv.Forecast != nil
 		view.Refits = []templates.Fact{
 			{Label: "elpd", Value: withError(cv.Elpd, cv.SEElpd)}, {Label: "Rows predicted", Value: whole(len(cv.Rows))},
 			{Label: "Refits with trouble", Value: whole(cv.Troubled) + " of " + whole(cv.Refits), Suspect: cv.Troubled > 0},

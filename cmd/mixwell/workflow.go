@@ -87,13 +87,14 @@ type refitFlags struct {
 }
 
 type crossValidateCommand struct {
-	Name   string  `arg:"" help:"The fit."`
-	Folds  int     `help:"Parts into which the rows are dealt; by default 10." placeholder:"K"`
-	Group  string  `help:"Variable of the data whose rows are left out together." placeholder:"NAME"`
-	Future bool    `help:"Predict each row from the rows before it alone."`
-	Start  int     `help:"With --future: rows that the first fit sees; by default half." placeholder:"N"`
-	Step   int     `help:"With --future: rows between refits; by default as few as make 50 refits." placeholder:"N"`
-	Level  float64 `help:"Probability of the predictive intervals." default:"0.95"`
+	Name    string  `arg:"" help:"The fit."`
+	Folds   int     `help:"Parts into which the rows are dealt; by default 10." placeholder:"K"`
+	Group   string  `help:"Variable of the data whose rows are left out together." placeholder:"NAME"`
+	Future  bool    `help:"Predict each row from the rows before it alone."`
+	Start   int     `help:"With --future: rows that the first fit sees; by default half." placeholder:"N"`
+	Step    int     `help:"With --future: rows between refits; by default as few as make 50 refits." placeholder:"N"`
+	Horizon int     `help:"With --future: rows that the first fit forecasts, for the plot forecast; by default 20." placeholder:"N"`
+	Level   float64 `help:"Probability of the predictive intervals." default:"0.95"`
 	refitFlags
 }
 
@@ -107,7 +108,7 @@ func (c *crossValidateCommand) Run(a *app) error {
 		return err
 	}
 	options := fitcore.CrossValidationOptions{
-		Folds: c.Folds, Group: c.Group, Future: c.Future, Start: c.Start, Step: c.Step, Rows: c.Rows, Level: c.Level, Seed: seedOrFresh(c.Seed),
+		Folds: c.Folds, Group: c.Group, Future: c.Future, Start: c.Start, Step: c.Step, Horizon: c.Horizon, Rows: c.Rows, Level: c.Level, Seed: seedOrFresh(c.Seed),
 	}
 	cv, err := counting(a, "refits", func(progress func(done, total int)) (*fitcore.CrossValidation, error) {
 		return fit.CrossValidate(a.ctx, options, progress)

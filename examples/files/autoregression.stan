@@ -27,6 +27,10 @@ model {
   y ~ normal(alpha + lagged * phi, sigma);
 }
 generated quantities {
+  vector[N] log_lik;
+  for (n in 1:N) {
+    log_lik[n] = normal_lpdf(y[n] | alpha + lagged[n] * phi, sigma);
+  }
   // The next twelve values, each built on the simulated ones before it.
   vector[12] forecast;
   {

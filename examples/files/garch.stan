@@ -29,7 +29,9 @@ generated quantities {
   real persistence = alpha + beta;
   vector[T] volatility = volatilities(y, mu, omega, alpha, beta, first);
   vector[T] y_rep; // each day, given the real days before it
+  vector[T] log_lik;
   for (t in 1:T) {
     y_rep[t] = normal_rng(mu, volatility[t]);
+    log_lik[t] = normal_lpdf(y[t] | mu, volatility[t]);
   }
 }

@@ -22,6 +22,10 @@ model {
   y[2:T] ~ multi_normal_cholesky(expected, diag_pre_multiply(sigma, L));
 }
 generated quantities {
+  vector[T - 1] log_lik;
+  for (t in 2:T) {
+    log_lik[t - 1] = multi_normal_cholesky_lpdf(y[t] | alpha + A * y[t - 1], diag_pre_multiply(sigma, L));
+  }
   matrix[K, K] Omega = multiply_lower_tri_self_transpose(L);
   // How a unit shock to the first series spreads over the next eight steps.
   array[8] vector[K] response;

@@ -11,6 +11,9 @@ type Fold struct {
 	Test []int
 	// Past means that the refit sees only the rows before Test, and not all others.
 	Past bool
+	// Ahead, if any, are rows from the first of Test on that are also forecast,
+	// without sight of any of them.
+	Ahead []int
 }
 
 // Train returns the rows, of n, that the refit sees.
@@ -66,13 +69,17 @@ func KFolds(group []float64, k int, rng *rand.Rand) ([]Fold, error) {
 }
 
 // FutureFolds predicts the rows of n after the first start, step rows to a refit.
-func FutureFolds(n, start, step int) ([]Fold, error) {
+// The first refit also forecasts up to horizon rows, if that is more than one.
+func FutureFolds(n, start, step, horizon int) ([]Fold, error) {
 	if start < 1 || start >= n || step < 1 {
 		return nil, fmt.Errorf("cannot start after row %d of %d in steps of %d: leave rows on both sides, and step by at least 1", start, n, step)
 	}
 	var folds []Fold
 	for rows := range slices.Chunk(Rows(n)[start:], step) {
 		folds = append(folds, Fold{Test: rows, Past: true})
+	}
+	if horizon = min(horizon, n-start); horizon > 1 {
+		folds[0].Ahead = Rows(start + horizon)[start:]
 	}
 	return folds, nil
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/mixwell/mixwell/internal/diag"
+	"github.com/mixwell/mixwell/internal/graph"
 	"github.com/mixwell/mixwell/internal/sampler"
 	"github.com/mixwell/mixwell/internal/source"
 	"github.com/mixwell/mixwell/internal/stan/data"
@@ -75,7 +76,16 @@ type place struct {
 
 // Bind gives the program its data.
 func (p *Program) Bind(ctx context.Context, set data.Set) (*Model, error) {
-	bound, err := p.compiled.Bind(ctx, set, lower.Options{Seed: p.seed})
+	return p.bind(ctx, set, 0)
+}
+
+// bindOnce is Bind for a model that is run once, and so not worth optimising.
+func (p *Program) bindOnce(ctx context.Context, set data.Set) (*Model, error) {
+	return p.bind(ctx, set, graph.AllPasses)
+}
+
+func (p *Program) bind(ctx context.Context, set data.Set, without graph.Passes) (*Model, error) {
+	bound, err := p.compiled.Bind(ctx, set, lower.Options{Seed: p.seed, Without: without})
 	if err != nil {
 		return nil, err
 	}

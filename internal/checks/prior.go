@@ -44,11 +44,7 @@ func NewPrior(ctx context.Context, m *Model, given data.Set) (*Prior, error) {
 		return p, nil
 	}
 	p.forward = nil
-	alone, err := program.derived(derive.Keeping(program.File, program.Flow, derive.IsPrior))
-	if err == nil {
-		p.alone, err = alone.Bind(ctx, m.Data)
-	}
-	if err == nil {
+	if p.alone, err = m.keeping(ctx, derive.IsPrior); err == nil {
 		err = p.checkSampling(ctx)
 	}
 	return p, err

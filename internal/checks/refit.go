@@ -2,16 +2,19 @@ package checks
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/floats/scalar"
 
 	"github.com/mixwell/mixwell/internal/diag"
 	"github.com/mixwell/mixwell/internal/sampler"
 	"github.com/mixwell/mixwell/internal/special"
+	"github.com/mixwell/mixwell/internal/stan/data"
+	"github.com/mixwell/mixwell/internal/stan/derive"
+	"github.com/mixwell/mixwell/internal/table"
 	"github.com/mixwell/mixwell/internal/vec"
 )
 
@@ -37,9 +40,9 @@ type ProgramRefitter struct {
 	Model  *Model
 	Layout *RowLayout
 	// LogLik names the pointwise log-likelihood. Predicted, if not empty, names
-	// the predictions of Observed.
-	LogLik, Predicted string
-	Observed          []float64
+	// the predictions of the data variable ObservedName, whose values are Observed.
+	LogLik, Predicted, ObservedName string
+	Observed                        []float64
 }
 
 // Prediction is what one refit says of the rows that it did not see.
@@ -50,13 +53,15 @@ type Prediction struct {
 	Intervals [][]Interval
 	// Troubled tells of divergences, or of an R-hat above 1.05.
 	Troubled bool
+	// Forecast is that of [Fold.Ahead], without Elpd, or nil.
+	Forecast *Prediction
 }
 
 // fit returns the draws of all chains, and whether they are troubled.
-func (r Refitting) fit(ctx context.Context, m *Model, rng *rand.Rand) (points [][]float64, troubled bool, err error) {
+func (r Refitting) fit(ctx context.Context, newDensity func(context.Context) sampler.Density, rng *rand.Rand) (points [][]float64, troubled bool, err error) {
 	chains := make([]chain, r.Chains)
 	for c := range chains {
-		if chains[c], err = runChain(ctx, m.NewDensity(ctx, true), r.Config, rng); err != nil {
+		if chains[c], err = runChain(ctx, newDensity(ctx), r.Config, rng); err != nil {
 			return nil, false, err
 		}
 		points, troubled = append(points, chains[c].points...), troubled || chains[c].divergences > 0
@@ -64,6 +69,8 @@ func (r Refitting) fit(ctx context.Context, m *Model, rng *rand.Rand) (points []
 	rhat, _ := mixing(chains...)
 	return points, troubled || rhat > 1.05, nil
 }
+
+func (m *Model) posterior(ctx context.Context) sampler.Density { return m.NewDensity(ctx, true) }
 
 // addIntervals sets one row's observation against its predictive draws.
 func (r Refitting) addIntervals(p *Prediction, w *diag.Workspace, row int, observed float64, draws []float64) error {
@@ -85,17 +92,23 @@ func (r *ProgramRefitter) Run(ctx context.Context, fold Fold, rng *rand.Rand) (p
 	n := r.Layout.Len(r.Model.Data)
 	train, known := fold.Train(n), Rows(n)
 	if fold.Past {
-		known = known[:fold.Test[len(fold.Test)-1]+1]
+		known = known[:slices.Max(slices.Concat(fold.Test, fold.Ahead))+1]
 	}
-	var models [2]*Model
-	for i, rows := range [][]int{train, known} {
-		if models[i], err = r.Model.Program.Bind(ctx, r.Layout.Pick(r.Model.Data, rows)); err != nil {
-			return p, fmt.Errorf("with %d of the %d rows: %w", len(rows), n, err)
-		}
+	fitted, err := r.Model.Program.Bind(ctx, r.Layout.Pick(r.Model.Data, train))
+	if err != nil {
+		return p, fmt.Errorf("with %d of the %d rows: %w", len(train), n, err)
 	}
-	fitted, whole := models[0], models[1]
+	whole, err := r.bindKnown(ctx, known, train)
+	if err != nil {
+		return p, fmt.Errorf("with %d of the %d rows: %w", len(known), n, err)
+	}
+	density, seen := fitted.posterior, Rows(fitted.Dim())
 	if fitted.Dim() != whole.Dim() {
-		return p, errors.New("the model has parameters for each row, so a fit without some rows has none with which to predict them")
+		partly, err := newPartlyObserved(ctx, whole, fitted, train)
+		if err != nil {
+			return p, fmt.Errorf("the parameters of the rows that are left out cannot be drawn from their prior: %w", err)
+		}
+		density, seen = partly.newDensity, partly.seen
 	}
 	// An autoregression has no term for its first few rows.
 	missing := len(known) - whole.places[r.LogLik].Size
@@ -103,23 +116,65 @@ func (r *ProgramRefitter) Run(ctx context.Context, fold Fold, rng *rand.Rand) (p
 		return p, fmt.Errorf("%s has %d values for %d rows", r.LogLik, len(known)-missing, len(known))
 	}
 
-	points, troubled, err := r.fit(ctx, fitted, rng)
+	points, troubled, err := r.fit(ctx, density, rng)
 	if err != nil {
 		return p, err
 	}
 	p.Rows, p.Troubled = fold.Test, troubled
-	if err := r.checkSameModel(ctx, fitted, whole, points[0], train[missing:], missing, fold.Past); err != nil {
+	if err := r.checkSameModel(ctx, fitted, whole, table.Pick(points[0], seen), points[0], train[missing:], missing, fold.Past); err != nil {
 		return p, err
 	}
-	err = r.predict(ctx, &p, whole, points, fold.Test, missing, rng)
+	if err = r.predict(ctx, &p, whole, points, fold.Test, missing, rng); err == nil && whole.Program != r.Model.Program {
+		err = r.restoreScale(ctx, &p, whole, len(known))
+	}
+	if err == nil && fold.Ahead != nil && r.Predicted != "" {
+		p.Forecast, err = r.forecast(ctx, whole, points, fold.Ahead, rng)
+	}
 	return p, err
+}
+
+// bindKnown returns the model of the known rows, with its statistics of the data
+// taken from those in train.
+func (r *ProgramRefitter) bindKnown(ctx context.Context, known, train []int) (*Model, error) {
+	program, set := r.Model.Program, r.Layout.Pick(r.Model.Data, known)
+	// Statistics in an included file cannot be rewritten; checkSameModel judges those.
+	if file, _ := derive.Frozen(program.File, program.Flow, r.Layout.Size); file != nil {
+		var err error
+		if program, err = program.derived(file, nil); err != nil {
+			return nil, err
+		}
+		rows := data.Value{Dims: []int{len(train)}, Integer: true}
+		for _, row := range train {
+			rows.Reals = append(rows.Reals, float64(row+1))
+		}
+		set[derive.SeenCount], set[derive.SeenRows] = data.Int(len(train)), rows
+	}
+	return program.Bind(ctx, set)
+}
+
+// restoreScale applies the Jacobian where the observations are standardised by
+// the seen rows, so that every fold scores on the scale of the full fit.
+func (r *ProgramRefitter) restoreScale(ctx context.Context, p *Prediction, whole *Model, known int) error {
+	full, _ := r.Model.Variates(ctx, r.LogLik)
+	own, _ := whole.Variates(ctx, r.LogLik)
+	if len(own) > len(full) || SameValues(full[:len(own)], own) {
+		return nil
+	}
+	_, logJacobian := LogJacobian(full[:len(own)], own)
+	if logJacobian == nil {
+		return fmt.Errorf("what %s is a density of changes with the rows that are left out: transform the observations beforehand", r.LogLik)
+	}
+	for i, row := range p.Rows {
+		p.Elpd[i] += logJacobian[row-known+len(own)]
+	}
+	return nil
 }
 
 // checkSameModel makes sure that adding the held-out rows leaves the likelihood
 // of the others as it was. Otherwise the parameters have changed their meaning, or
 // the fit has been told something of those rows.
-func (r *ProgramRefitter) checkSameModel(ctx context.Context, fitted, whole *Model, x []float64, train []int, missing int, past bool) error {
-	before, err := fitted.Row(ctx, x, Stream(0, 0))
+func (r *ProgramRefitter) checkSameModel(ctx context.Context, fitted, whole *Model, seen, x []float64, train []int, missing int, past bool) error {
+	before, err := fitted.Row(ctx, seen, Stream(0, 0))
 	if err != nil {
 		return err
 	}
@@ -134,10 +189,10 @@ func (r *ProgramRefitter) checkSameModel(ctx context.Context, fitted, whole *Mod
 		}
 		if past {
 			return fmt.Errorf("the log-likelihood of row %d depends on later rows, so the model would see the future. "+
-				"Pass statistics of all rows, such as a mean to centre by, as data of their own", row+1)
+				"Compute what it takes from all rows beforehand, and pass that as data", row+1)
 		}
 		return fmt.Errorf("the log-likelihood of row %d depends on other rows, so rows cannot be left out freely. "+
-			"For a time series leave out the future instead; pass statistics of all rows as data of their own", row+1)
+			"For a time series leave out the future instead; compute anything else that takes all rows beforehand, and pass it as data", row+1)
 	}
 	return nil
 }

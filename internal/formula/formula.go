@@ -202,6 +202,9 @@ func (f *Formula) Bind(t *table.Table) (d *Design, err error) {
 	return design, nil
 }
 
+// Rebind builds the design of the same formula for another table, taking nothing from this one.
+func (d *Design) Rebind(t *table.Table) (*Design, error) { return d.formula.Bind(t) }
+
 // Apply builds the frame of new rows with the levels, centres, knots and
 // polynomials of the fitted ones. It drops rows that lack a predictor.
 func (d *Design) Apply(t *table.Table) (frame *Frame, err error) {

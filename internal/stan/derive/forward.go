@@ -72,7 +72,6 @@ func readsObserved(m *flow.Model, exprs ...syntax.Expr) bool {
 // Causal refuses a program that takes a statistic of all its observations: a
 // simulated one would then depend on itself.
 func Causal(m *flow.Model) (err error) {
-	statistics := []string{"mean", "sd", "variance", "sum", "max", "min", "quantile"}
 	m.VisitCalls(func(call *syntax.Call) {
 		if err == nil && slices.Contains(statistics, call.Name) && len(call.Args) > 0 {
 			if whole, ok := call.Args[0].(*syntax.Ident); ok && !whole.Symbol.Local && !whole.Type.IsScalar() && readsObserved(m, whole) {

@@ -1,0 +1,73 @@
+package derive
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/mixwell/mixwell/internal/source"
+	"github.com/mixwell/mixwell/internal/stan/flow"
+	"github.com/mixwell/mixwell/internal/stan/syntax"
+)
+
+// The data that a [Frozen] program takes beside its own: rows, from 1, and their number.
+const (
+	SeenRows  = "seen_rows_"
+	SeenCount = "seen_count_"
+)
+
+// statistics are the functions that sum a column up in one number.
+var statistics = []string{"mean", "sd", "variance", "sum", "max", "min", "quantile"}
+
+// Frozen returns the program that takes its real statistics of columns of data,
+// such as mean(y), from the [SeenRows] alone. Its parameters then mean what they do
+// in a fit to those rows. size names the number of rows. The file is nil if
+// the program has no such statistic.
+func Frozen(file *source.File, m *flow.Model, size string) (*source.File, error) {
+	var edits []edit
+	var visit func(syntax.Expr)
+	visit = func(e syntax.Expr) {
+		call, ok := e.(*syntax.Call)
+		if !ok || !summarisesColumn(m, call) {
+			for _, operand := range syntax.Operands(e) {
+				visit(operand)
+			}
+			return
+		}
+		column := "(" + text(call.Args[0]) + ")"
+		seen := call.Name + "(" + column + "[" + SeenRows + "]"
+		for _, arg := range call.Args[1:] {
+			seen += ", " + text(arg)
+		}
+		edits = append(edits, edit{call.Span, fmt.Sprintf("(size(%s) == %s ? %s) : %s)", column, size, seen, text(call))})
+	}
+	syntax.WalkStmts(slices.Concat(m.Program.Blocks[syntax.TransformedData:]...), func(s syntax.Stmt) {
+		exprs, _ := syntax.Parts(s)
+		for _, e := range exprs {
+			visit(e)
+		}
+	})
+	if edits == nil {
+		return nil, nil
+	}
+	start := m.Program.Bodies[syntax.Data]
+	start.End = start.Start
+	return apply(file, append(edits, edit{start, fmt.Sprintf("int %[1]s; array[%[1]s] int %s; ", SeenCount, SeenRows)}))
+}
+
+// summarisesColumn leaves out a window such as y[1:t], which may happen to reach
+// every row, and whole numbers, which may be sizes.
+func summarisesColumn(m *flow.Model, call *syntax.Call) bool {
+	if call.User != nil || !slices.Contains(statistics, call.Name) || !call.Type.IsContinuous() || !call.Type.IsScalar() {
+		return false
+	}
+	column, window := call.Args[0], false
+	syntax.WalkExpr(column, func(e syntax.Expr) {
+		switch e := e.(type) {
+		case *syntax.Indexed:
+			window = window || slices.ContainsFunc(e.Indices, func(i syntax.Index) bool { return i.From != nil || i.To != nil })
+		case *syntax.Call:
+			window = window || slices.Contains([]string{"head", "tail", "segment"}, e.Name)
+		}
+	})
+	return !window && column.Info().Type.Rank() == 1 && len(m.Parameters(column)) == 0
+}

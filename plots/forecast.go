@@ -1,0 +1,64 @@
+package plots
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/internal/chart"
+)
+
+var forecastKind = Kind{
+	Name: "forecast", Title: "Forecast fan", Group: Checks, draw: drawForecast, Options: []Option{xOption}, ShowsData: true,
+	applies: func(ctx context.Context, fit *fitcore.Fit) bool {
+		cv, _ := fit.CrossValidation(ctx)
+		return cv != nil && cv.Forecast != nil
+	},
+	Help: "What a fit to the earlier rows expects of the next ones, having seen none of them, against what came. Neighbouring rows tend to miss together.",
+}
+
+func drawForecast(v *view) error {
+	cv, err := v.fit.CrossValidation(v.ctx)
+	if err != nil {
+		return err
+	}
+	if cv == nil || cv.Forecast == nil || cv.Coverage == nil {
+		return errors.New("nothing has been forecast: run `mixwell crossvalidate --future` first, on a model with y_rep")
+	}
+	predictions, err := v.fit.Predictions(v.ctx, cv.Coverage.Pair)
+	if err != nil {
+		return err
+	}
+	n, p := len(predictions.Values), v.panel(chart.Panel{})
+	everywhere, err := v.alongRows(p, &check{rows: upTo(n), among: n})
+	if err != nil {
+		return err
+	}
+	x := mapped(cv.Forecast, func(h fitcore.HeldRow) float64 { return everywhere[h.Row-1] })
+	rows := mapped(order(x), func(i int) fitcore.HeldRow { return cv.Forecast[i] })
+	slices.Sort(x)
+	column := func(of func(fitcore.HeldRow) fitcore.Number) []float64 {
+		return mapped(rows, func(h fitcore.HeldRow) float64 { return float64(of(h)) })
+	}
+	observed, median := column(func(h fitcore.HeldRow) fitcore.Number { return h.Observed }), column(func(h fitcore.HeldRow) fitcore.Number { return h.Median })
+	outer := chart.Band{X: x, Style: outerArea, Lower: column(func(h fitcore.HeldRow) fitcore.Number { return h.Lower }), Upper: column(func(h fitcore.HeldRow) fitcore.Number { return h.Upper })}
+	inner := chart.Band{X: x, Style: innerArea, Lower: column(func(h fitcore.HeldRow) fitcore.Number { return h.Q25 }), Upper: column(func(h fitcore.HeldRow) fitcore.Number { return h.Q75 })}
+
+	// A long past would squeeze the fan into a corner.
+	seen := slices.DeleteFunc(order(everywhere), func(row int) bool { _, held := slices.BinarySearch(cv.Coverage.Rows, row); return held })
+	recent := seen[max(len(seen)-3*len(rows), 0):]
+	past := chart.Points{X: gather(everywhere, recent), Y: gather(predictions.Values, recent), Style: cloudStyle(chart.Muted, len(recent))}
+	came := chart.Points{X: x, Y: observed, Style: cloudStyle(chart.Ink, len(x))}
+	p.Add(outer, inner, chart.Line{X: x, Y: median, Style: estimateLine}, past, came)
+	v.key(chart.DotKey, past.Style, "Seen")
+	v.key(chart.DotKey, came.Style, "What came")
+	v.key(chart.AreaKey, chart.Style{Tone: chart.Primary, Opacity: 0.45}, "50%")
+	v.key(chart.AreaKey, outerArea, fmt.Sprintf("%.4g%%", 100*cv.Coverage.Level))
+	v.header("x", "observed", "lower", "q25", "median", "q75", "upper")
+	v.rows(nil, x, observed, outer.Lower, inner.Lower, median, inner.Upper, outer.Upper)
+	v.fig.YLabel = v.Label(v.fit.ObservedName(cv.Coverage.Observed))
+	v.fig.Subtitle = fmt.Sprintf("Up to %s ahead, from a fit to the first %d.", plural(len(rows), "row"), len(seen))
+	return nil
+}
