@@ -198,6 +198,7 @@ func addFormatSamples(t *testing.T) {
 	}
 	noError(t, ws.Close())
 	noError(t, os.RemoveAll(filepath.Join(folder, "locks")))
+	noError(t, os.RemoveAll(filepath.Join(folder, "spare")))
 }
 
 func TestEveryFormatVersionOpens(t *testing.T) {

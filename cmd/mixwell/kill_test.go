@@ -4,10 +4,12 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
@@ -178,4 +180,36 @@ func (k *killing) finish() {
 			k.t.Errorf("%s was lost", name)
 		}
 	}
+}
+
+// The test needs a file system of a few MB to itself, such as a tmpfs.
+func TestAFullDisk(t *testing.T) {
+	disk := os.Getenv("MIXWELL_TEST_SMALL_DISK")
+	if disk == "" {
+		t.Skip("MIXWELL_TEST_SMALL_DISK is not set")
+	}
+	inScratchFolder(t)
+	folder, filler := filepath.Join(disk, "workspace"), filepath.Join(disk, "filler")
+	t.Cleanup(func() { _ = errors.Join(os.RemoveAll(folder), os.Remove(filler)) })
+	t.Setenv("MIXWELL_WORKSPACE", folder)
+	expect := func(line string, status int, text string) {
+		t.Helper()
+		if got, stdout, stderr := runLine(t, line); got != status || !strings.Contains(stdout+stderr, text) {
+			t.Fatalf("%s: status %d\n%s%s", line, got, stdout, stderr)
+		}
+	}
+	const fit = "fit coin.stan --data coin.json --seed 1"
+	expect(fit+" --name kept", 0, "Saved")
+	expect(fit+" --name old", 0, "Saved")
+	_, summary, _ := runLine(t, "summary kept")
+	expect(fit+" --name large --draws 100000", exitFailed, "space")
+	if os.WriteFile(filler, make([]byte, 32<<20), 0o600) == nil {
+		t.Fatal("the disk is not small")
+	}
+	expect("list --format csv", 0, "large,failed")
+	expect("summary kept", 0, summary)
+	expect("delete old", 0, "")
+	expect("bin --empty", 0, "")
+	expect("retry large", exitFailed, "")
+	expect("summary kept", 0, summary)
 }

@@ -48,6 +48,7 @@ func openSQLite(folder string) (*Store, error) {
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return nil, err
 	}
+	makeRoom(folder)
 	// SQLite would make the file readable by all. It gives its log the same mode.
 	// An existing file is not opened, since closing it would drop SQLite's locks.
 	path := filepath.Join(folder, databaseFile)

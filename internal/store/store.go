@@ -43,6 +43,8 @@ type backend interface {
 	migrate(ctx context.Context, up func() error) error
 	// settle makes committed transactions survive a power cut.
 	settle(ctx context.Context) error
+	// keepSpare sets space aside, with which the workspace opens on a full disk.
+	keepSpare()
 
 	// hold keeps a lease alive until release is called or the process dies.
 	hold(ctx context.Context, lease string) (release func() error, err error)
@@ -83,6 +85,7 @@ func Open(ctx context.Context, folder, url string) (*Store, error) {
 	if err := s.upgrade(ctx); err != nil {
 		return nil, errors.Join(err, s.db.Close())
 	}
+	s.backend.keepSpare()
 	return s, nil
 }
 
