@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mixwell/mixwell/internal/approx"
+	"github.com/mixwell/mixwell/internal/budget"
 	"github.com/mixwell/mixwell/internal/draws"
 	"github.com/mixwell/mixwell/internal/loo"
 	"github.com/mixwell/mixwell/internal/sampler"
@@ -40,6 +41,11 @@ func (t *target) approximate(ctx context.Context, settings Settings, cores cores
 	rec.update(func(d *Details, p *Progress) {
 		d.Settings.Warmup, p.Chains = 0, []ChainProgress{{Total: total}}
 	})
+	release, err := budget.Hold(a.memory(total))
+	if err != nil {
+		return fmt.Errorf("%d draws of %d parameters cannot be made: %w", total, t.dim, err)
+	}
+	defer release()
 	sample, err := a.run(ctx, total)
 	if err != nil {
 		return err
@@ -69,6 +75,20 @@ func (t *target) approximate(ctx context.Context, settings Settings, cores cores
 		}
 	})
 	return out.Flush(ctx)
+}
+
+// memory returns about how many bytes the run takes. Its draws all stay in memory.
+func (a approximation) memory(total int) int {
+	const perOptimiser, perDraw = 400, 16 // vectors, and numbers besides the position
+	dim, starts := a.target.dim, a.settings.Chains
+	vectors := total + starts + perOptimiser*min(starts, cap(a.cores))
+	switch a.settings.Algorithm {
+	case Pathfinder:
+		vectors += (starts - 1) * total
+	case Laplace:
+		vectors += 3 * min(dim, approx.MaxLaplaceDim)
+	}
+	return 8 * vectors * (dim + perDraw)
 }
 
 func (a approximation) run(ctx context.Context, total int) (approx.Sample, error) {

@@ -9,12 +9,15 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/mixwell/mixwell/internal/budget"
 	"github.com/mixwell/mixwell/internal/jobs"
 )
 
 const (
 	// DefaultTimeLimit is how long a worker lets one job run.
 	DefaultTimeLimit = 6 * time.Hour
+	// DefaultMemoryLimit is what the commands serve and worker pass to [LimitMemory].
+	DefaultMemoryLimit = 4 << 30
 	// submitPatience is how long Submit spends looking for faults in a request.
 	submitPatience = 3 * time.Second
 )
@@ -129,6 +132,11 @@ func (ws *Workspace) Watch(ctx context.Context, name string, seen func(Info)) (I
 	}
 	return info, err
 }
+
+// LimitMemory readies this process to run other people's programs, until lift is
+// called. One that would take the whole process past that many bytes fails
+// instead, as does a matrix operation too large to be stopped soon.
+func LimitMemory(bytes int64) (lift func()) { return budget.Limit(bytes) }
 
 // WorkOptions steer a worker.
 type WorkOptions struct {

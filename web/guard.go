@@ -1,10 +1,12 @@
 package web
 
 import (
+	"context"
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"net"
 	"net/http"
 	"net/url"
@@ -42,6 +44,24 @@ func (s *Server) prepare(next echo.HandlerFunc) echo.HandlerFunc {
 		site.Menu = s.menu(r.URL.RawPath)
 		*r = *r.WithContext(templates.WithSite(r.Context(), site))
 		return next(c)
+	}
+}
+
+// limitTime stops a request that runs a program, such as a call or a check of a
+// fit, at the same limit as a job.
+func (s *Server) limitTime(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		r := c.Request()
+		whole := r.Context()
+		ctx, stop := context.WithTimeout(whole, s.options.TimeLimit)
+		defer stop()
+		*r = *r.WithContext(ctx)
+		err := next(c)
+		*r = *r.WithContext(whole) // in which the error is rendered
+		if errors.Is(err, context.DeadlineExceeded) && ctx.Err() != nil {
+			return refuse(http.StatusUnprocessableEntity, "This was stopped at the time limit of %v; --time-limit of serve sets it.", s.options.TimeLimit)
+		}
+		return err
 	}
 }
 

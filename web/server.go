@@ -41,6 +41,8 @@ type Options struct {
 	PublicURL string
 	// MaxUpload limits the body of a request, in bytes.
 	MaxUpload int64
+	// TimeLimit is how long one request may compute, or 0 for [fitcore.DefaultTimeLimit].
+	TimeLimit time.Duration
 }
 
 // Server is the app as an http.Handler.
@@ -62,6 +64,7 @@ func New(ws *fitcore.Workspace, options Options) (*Server, error) {
 	options.Addr = cmp.Or(options.Addr, "127.0.0.1:0")
 	options.Token = cmp.Or(options.Token, rand.Text())
 	options.MaxUpload = cmp.Or(options.MaxUpload, DefaultMaxUpload)
+	options.TimeLimit = cmp.Or(options.TimeLimit, fitcore.DefaultTimeLimit)
 	s := &Server{ws: ws, options: options, origins: http.NewCrossOriginProtection(), routes: routeTable(), echo: echo.New()}
 
 	var err error
@@ -77,7 +80,7 @@ func New(ws *fitcore.Workspace, options Options) (*Server, error) {
 
 	s.echo.HTTPErrorHandler = s.reportError
 	s.echo.Pre(s.prepare)
-	s.echo.Use(middleware.RecoverWithConfig(middleware.RecoverConfig{LogErrorFunc: logPanic}), s.checkHost, s.checkToken)
+	s.echo.Use(middleware.RecoverWithConfig(middleware.RecoverConfig{LogErrorFunc: logPanic}), s.checkHost, s.checkToken, s.limitTime)
 	for i, r := range s.routes {
 		s.echo.Add(r.method, r.path, func(c echo.Context) error { return s.routes[i].handle(s, c) }, s.guard(r))
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/internal/store"
 	"github.com/mixwell/mixwell/internal/vec"
+	"github.com/mixwell/mixwell/plots"
 )
 
 type versionCommand struct{}
@@ -64,6 +65,9 @@ func (c *completionCommand) Run(a *app, parser *kong.Context) error {
 		return err
 	}
 	last := len(c.Words) - 1
+	if c.Words[last] == "=" { // bash makes three words of --flag=value
+		c.Words[last] = ""
+	}
 	for _, offer := range a.offers(parser.Model.Node, c.Words[1:last], c.Words[last]) {
 		if strings.HasPrefix(offer, c.Words[last]) {
 			fmt.Fprintln(a.stdout, offer)
@@ -78,6 +82,7 @@ func (a *app) offers(node *kong.Node, before []string, typing string) (offers []
 	position := 0
 	for _, word := range before {
 		switch {
+		case word == "=":
 		case awaited != nil:
 			if awaited.Name == "workspace" {
 				a.options.Workspace = word
@@ -117,8 +122,14 @@ func (a *app) argumentOffers(arguments []*kong.Positional, position int) (offers
 	if argument.Enum != "" {
 		return argument.EnumSlice()
 	}
+	if argument.Name == "kind" {
+		for _, kind := range plots.Kinds() {
+			offers = append(offers, kind.Name)
+		}
+		return offers
+	}
 	// Completing must not leave a new workspace behind.
-	if (argument.Name != "name" && argument.Name != "names") || (a.options.Database == "" && !store.Exists(a.options.Workspace)) {
+	if (argument.Name != "name" && argument.Name != "names") || !a.hasWorkspace() {
 		return nil
 	}
 	if ws, err := a.workspace(); err == nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/internal/store"
 	"github.com/mixwell/mixwell/web"
 )
 
@@ -93,6 +94,11 @@ func (a *app) workspace() (*fitcore.Workspace, error) {
 	return a.opened, err
 }
 
+// hasWorkspace reports whether there is one to open, as opposed to create.
+func (a *app) hasWorkspace() bool {
+	return a.options.Database != "" || store.Exists(a.options.Workspace)
+}
+
 // fit opens a fit, and says so if its draws are not complete.
 func (a *app) fit(name string) (*fitcore.Fit, error) {
 	ws, err := a.workspace()
@@ -131,7 +137,10 @@ func newParser(cli *commands, options ...kong.Option) *kong.Kong {
 		kong.Name("mixwell"),
 		kong.Description("Fit Bayesian models, and diagnose, check, compare and present them."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true}),
-		kong.Vars{"time_limit": fitcore.DefaultTimeLimit.String(), "max_upload": fmt.Sprint(web.DefaultMaxUpload >> 20)},
+		kong.Vars{
+			"time_limit": fitcore.DefaultTimeLimit.String(), "memory_limit": fmt.Sprint(fitcore.DefaultMemoryLimit >> 20),
+			"max_upload": fmt.Sprint(web.DefaultMaxUpload >> 20),
+		},
 	)...)
 }
 

@@ -24,7 +24,7 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func process(t *testing.T, args ...string) *exec.Cmd {
+func process(t testing.TB, args ...string) *exec.Cmd {
 	self, err := os.Executable()
 	if err != nil {
 		t.Fatal(err)
@@ -51,7 +51,7 @@ func inScratchFolder(t *testing.T) {
 	}
 }
 
-func runLine(t *testing.T, line string) (status int, stdout, stderr string) {
+func runLine(t testing.TB, line string) (status int, stdout, stderr string) {
 	var out, errs bytes.Buffer
 	status = run(t.Context(), strings.Fields(line), &out, &errs)
 	return status, out.String(), errs.String()
@@ -67,6 +67,9 @@ func TestCommandsInOrder(t *testing.T) {
 	}{
 		{"list --format json", 0, `{"fits":[]}`, ""},
 		{"check coin.stan --data coin.json", 0, "1 free parameter", ""},
+		{"completion bash -- mixwell list --format = j", 0, "json\n", ""},
+		{"completion bash -- mixwell plot coin tra", 0, "trace\n", ""},
+		{"worker --memory-limit 1", 2, "", "from 128"},
 		{"check bad.stan", 1, "", "bad.stan:1:19"},
 		{"check absent.stan", 1, "", "absent.stan"},
 		{"call coin.stan twice --data coin.json --format json", 0, `{"value":[2,5]}`, ""},

@@ -19,8 +19,18 @@ import (
 
 // workFlags steer the running of queued jobs.
 type workFlags struct {
-	Cores     int           `help:"Cores that the fits share. By default all."`
-	TimeLimit time.Duration `help:"Longest that one fit may run, such as 30m." default:"${time_limit}"`
+	Cores       int           `help:"Cores that the fits share. By default all."`
+	TimeLimit   time.Duration `help:"Longest that one job or request may run, such as 30m." default:"${time_limit}"`
+	MemoryLimit int64         `help:"Memory that all programs together may take, in MB." default:"${memory_limit}" placeholder:"MB"`
+}
+
+// Validate is called by the parser.
+func (f workFlags) Validate() error {
+	const least, most = 128, 1 << 30
+	if f.MemoryLimit < least || f.MemoryLimit > most {
+		return fmt.Errorf("--memory-limit is %d, but must be from %d to %d MB", f.MemoryLimit, least, most)
+	}
+	return nil
 }
 
 func (f workFlags) options(a *app) fitcore.WorkOptions {
@@ -37,6 +47,7 @@ func (workerCommand) Help() string {
 }
 
 func (c *workerCommand) Run(a *app) error {
+	defer fitcore.LimitMemory(c.MemoryLimit << 20)()
 	options := c.options(a)
 	options.Started = func() { a.note("Waiting for fits. Ctrl-C hands back those that are unfinished.") }
 	return a.inWorkspace(func(ws *fitcore.Workspace) error { return ws.Work(a.ctx, options) })
@@ -62,6 +73,7 @@ func (c *serveCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
+	defer fitcore.LimitMemory(c.MemoryLimit << 20)()
 	group, ctx := errgroup.WithContext(a.ctx)
 	if !c.ReadOnly && !c.NoWork {
 		options := c.options(a)
@@ -69,7 +81,7 @@ func (c *serveCommand) Run(a *app) error {
 		runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), options.Cores+web.SpareThreads))
 		group.Go(func() error { return ws.Work(ctx, options) })
 	}
-	options := web.Options{Addr: cmp.Or(c.Addr, usualAddress()), Token: c.Token, ReadOnly: c.ReadOnly, PublicURL: c.PublicURL, MaxUpload: c.MaxUpload << 20}
+	options := web.Options{Addr: cmp.Or(c.Addr, usualAddress()), Token: c.Token, ReadOnly: c.ReadOnly, PublicURL: c.PublicURL, MaxUpload: c.MaxUpload << 20, TimeLimit: c.TimeLimit}
 	group.Go(func() error {
 		return web.Serve(ctx, ws, options, func(url string) {
 			fmt.Fprintln(a.stdout, url)

@@ -180,7 +180,12 @@ func (c *calibrateCommand) Run(a *app) error {
 		if fit != nil {
 			return fit.Calibrate(a.ctx, options, progress)
 		}
-		return fitcore.Calibrate(a.ctx, nil, r, options, progress)
+		if a.hasWorkspace() { // for its workers
+			if _, err := a.workspace(); err != nil {
+				return nil, err
+			}
+		}
+		return fitcore.Calibrate(a.ctx, a.opened, r, options, progress)
 	})
 	if err != nil {
 		return err

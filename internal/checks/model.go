@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/mixwell/mixwell/internal/budget"
 	"github.com/mixwell/mixwell/internal/diag"
 	"github.com/mixwell/mixwell/internal/graph"
 	"github.com/mixwell/mixwell/internal/sampler"
@@ -177,6 +178,7 @@ func runChain(ctx context.Context, density sampler.Density, config sampler.Confi
 	if err != nil {
 		return c, err
 	}
+	var meter budget.Meter
 	_, err = sampler.Run(ctx, density, start, rng, config, func(t *sampler.Transition) error {
 		if t.Warmup {
 			return nil
@@ -185,7 +187,7 @@ func runChain(ctx context.Context, density sampler.Density, config sampler.Confi
 		if t.Divergent {
 			c.divergences++
 		}
-		return nil
+		return meter.Reserve(8 * (len(t.Position) + 8))
 	})
 	return c, err
 }

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/mixwell/mixwell/internal/budget"
 	"github.com/mixwell/mixwell/internal/sampler"
 	"github.com/mixwell/mixwell/internal/stan/data"
 	"github.com/mixwell/mixwell/internal/stan/derive"
@@ -91,6 +92,9 @@ func (p *Prior) Exact() bool { return p.alone == nil }
 // Draw returns n points on the unconstrained scale.
 func (p *Prior) Draw(ctx context.Context, n int, rng *rand.Rand) ([][]float64, error) {
 	if p.Exact() {
+		if err := budget.Reserve(8 * n * len(p.start)); err != nil {
+			return nil, err
+		}
 		points := make([][]float64, n)
 		for i := range points {
 			var err error

@@ -139,6 +139,7 @@ func init() {
 func (b *Builder) Add(x, y Real) Real {
 	if x.Known() {
 		if y.Known() {
+			b.work(1)
 			return Const(x.Float() + y.Float())
 		}
 		x, y = y, x

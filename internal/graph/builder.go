@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"runtime/debug"
 	"slices"
+
+	"github.com/mixwell/mixwell/internal/budget"
 )
 
 // ref is a node's index or, when negative, the complement of an index into the
@@ -32,8 +34,8 @@ const (
 
 // Env is what one evaluation may use besides its inputs.
 type Env struct {
-	Context context.Context
-	Rand    *rand.Rand // for random operations; may be nil if there are none
+	Context context.Context // may be nil for [Evaluate], which is then never stopped or refused memory
+	Rand    *rand.Rand      // for random operations; may be nil if there are none
 }
 
 // Builder records a computation. It is not safe for concurrent use.
@@ -54,6 +56,9 @@ type Builder struct {
 
 	rounds           int  // how far to unroll a loop of unknown length
 	unrolled, random bool // whether there is such a loop, and a random operation
+
+	meter  budget.Meter
+	worked int // see work
 
 	guard     Guard
 	classes   classTable
@@ -112,6 +117,7 @@ func (b *Builder) Apply(op Op, args ...Real) Real {
 func (b *Builder) apply(op Op, x, y, z Real) Real {
 	d := &table[op]
 	if x.Known() && y.Known() && z.Known() {
+		b.work(1)
 		return Const(d.Eval(x.Float(), y.Float(), z.Float()))
 	}
 	if b.eager {
@@ -146,6 +152,7 @@ func (b *Builder) record(n node, value float64) Real {
 func (b *Builder) push(n node) ref {
 	if b.size>>pageBits == len(b.pages) {
 		b.checkSize(b.size, MaxNodes, "operations")
+		b.Charge(nodeSize << pageBits)
 		b.pages = append(b.pages, new([1 << pageBits]node))
 	}
 	b.size++
@@ -159,10 +166,12 @@ const pageBits = 9
 func (b *Builder) node(id ref) *node { return &b.pages[id>>pageBits][id&(1<<pageBits-1)] }
 
 // collectGarbage frees what one stage of a large compilation left behind before
-// the next allocates as much again. A graph holds few pointers, so it is quick.
+// the next allocates as much again, and charges for that. A graph holds few
+// pointers, so it is quick.
 func (b *Builder) collectGarbage() {
 	if !b.eager && b.size+len(b.terms) > 1<<20 {
 		debug.FreeOSMemory()
+		b.Charge(b.size*nodeSize/2 + len(b.terms)*termSize)
 	}
 }
 

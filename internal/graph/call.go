@@ -54,6 +54,7 @@ func (b *Builder) Call(key string, outputs int, create func(Env) Routine, in ...
 }
 
 func (b *Builder) call(c call, canFail bool) []Real {
+	b.Charge(c.bytes())
 	known := !slices.ContainsFunc(c.in, func(xs []Real) bool { return !AllKnown(xs) })
 	if b.eager || known && !b.guarded() {
 		return b.callNow(c, known)

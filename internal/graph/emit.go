@@ -145,7 +145,7 @@ func (p *planner) emitCall(dst view, id ref) {
 		}
 		operands[k] = p.array(p.column)
 	}
-	create, forward := c.create, c.forward
+	create, forward, bytes := c.create, c.forward, c.bytes()
 	p.add(cost, func(m *machine) func() {
 		out, in := m.slice(dst), make([][]float64, len(operands))
 		for k, v := range operands {
@@ -153,19 +153,17 @@ func (p *planner) emitCall(dst view, id ref) {
 		}
 		runs := func() bool { return m.memory[guard] != 0 && id < m.failedAt }
 		if create == nil {
-			routine, adjoints := m.routines[forward], splitAdjoint(active[:len(active)-2], out)
+			adjoints := splitAdjoint(active[:len(active)-2], out)
 			return func() {
 				if clear(out); runs() {
-					runBackward(routine, in, adjoints)
+					runBackward(m.routines[forward], in, adjoints)
 				}
 			}
 		}
-		routine := create(m.env)
-		m.routines[index] = routine
 		return func() {
 			if !runs() {
 				clear(out)
-			} else if err := routine.Forward(in, out); err != nil {
+			} else if err := m.forward(&m.routines[index], create, bytes, in, out); err != nil {
 				m.failedAt, m.failure = id, routineError(err, site)
 			}
 		}

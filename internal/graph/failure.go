@@ -4,12 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-)
 
-// Limits on one graph, which bound its memory to a few gigabytes.
-const (
-	MaxNodes = 1 << 27
-	MaxTerms = 1 << 28
+	"github.com/mixwell/mixwell/internal/budget"
 )
 
 // Failure says why an evaluation has no value.
@@ -57,16 +53,6 @@ func (b *Builder) Interpret() {
 	}
 }
 
-func (b *Builder) checkSize(size, limit int, what string) {
-	if size >= limit {
-		panic(abort{&Failure{Site: max(0, b.classes.site), Fatal: true,
-			Cause: fmt.Sprintf("the model needs more than %d %s per evaluation, which is the limit", limit, what)}})
-	}
-	if err := b.env.Context.Err(); err != nil {
-		panic(abort{err})
-	}
-}
-
 // catch runs f and returns the error that it aborted with.
 func catch(f func()) (err error) {
 	defer func() {
@@ -89,6 +75,8 @@ func routineError(err error, site Site) error {
 	switch {
 	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
 		return err
+	case errors.As(err, new(*budget.Error)):
+		return &Failure{Site: site, Cause: err.Error(), Fatal: true}
 	case !errors.As(err, &f):
 		return &Failure{Site: site, Cause: err.Error(), OutOfDomain: true}
 	case f.Site == 0:

@@ -10,6 +10,7 @@ func (b *Builder) linearTerms(n *node) ([]ref, []float64) {
 func (b *Builder) addTerm(id ref, weight float64) {
 	if len(b.terms) == cap(b.terms) {
 		b.checkSize(len(b.terms), MaxTerms, "terms of sums")
+		b.Charge(2 * len(b.terms) * termSize)
 		b.terms, b.weights = doubled(b.terms, 1), doubled(b.weights, 1)
 	}
 	b.terms, b.weights = append(b.terms, id), append(b.weights, weight)
@@ -61,6 +62,7 @@ func (b *Builder) closeLinear(constant float64, start int, share bool) Real {
 
 // Sum returns the sum of xs.
 func (b *Builder) Sum(xs []Real) Real {
+	b.work(len(xs))
 	if b.guarded() {
 		xs = b.gateAll(xs)
 	}
@@ -77,6 +79,7 @@ func (b *Builder) Sum(xs []Real) Real {
 
 // Dot returns the sum of the products of xs and ys, which have the same length.
 func (b *Builder) Dot(xs, ys []Real) Real {
+	b.work(len(xs))
 	if b.guarded() {
 		xs, ys = b.gateAll(xs), b.gateAll(ys)
 	}

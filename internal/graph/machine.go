@@ -3,6 +3,8 @@ package graph
 import (
 	"math"
 	"unsafe"
+
+	"github.com/mixwell/mixwell/internal/budget"
 )
 
 // cacheLine is the number of float64s in a cache line, and in the widest vector register.
@@ -15,6 +17,7 @@ type machine struct {
 	memory   []float64
 	work     []func()
 	routines []Routine
+	meter    budget.Meter
 
 	// A run goes on after a failure, because an earlier statement, which is the
 	// real cause, may be scheduled later.
@@ -39,7 +42,11 @@ func alignedFloats(n int) []float64 {
 	return xs[skip:][:n:n]
 }
 
-func (p *plan) newMachine(env Env) *machine {
+func (p *plan) newMachine(env Env) Machine {
+	var meter budget.Meter
+	if err := meter.Reserve(p.memory*NumberSize + len(p.steps)*nodeSize); err != nil {
+		return refused{routineError(err, 0)}
+	}
 	m := &machine{plan: p, env: env, memory: alignedFloats(p.memory), routines: make([]Routine, p.calls)}
 	for _, c := range p.presets {
 		m.memory[c.at] = c.value
@@ -85,4 +92,19 @@ func (m *machine) Run(in, out []float64) error {
 		return m.failure
 	}
 	return m.failedCheck.rule.failure(m.failedCheck.site, m.failedValue)
+}
+
+// forward runs a routine. It makes it on first use, when its memory is taken,
+// so that each is charged with the earlier ones already counted.
+func (m *machine) forward(routine *Routine, create func(Env) Routine, bytes int, in [][]float64, out []float64) error {
+	if err := m.env.Context.Err(); err != nil {
+		return err
+	}
+	if *routine == nil {
+		if err := m.meter.Reserve(bytes); err != nil {
+			return err
+		}
+		*routine = create(m.env)
+	}
+	return (*routine).Forward(in, out)
 }

@@ -71,6 +71,7 @@ func (b *Builder) compile(inputs int, outputs []Real) *plan {
 	for i, group := range groups {
 		if i%1024 == 0 {
 			b.checkSize(p.memory, 1<<30, "numbers of memory")
+			b.Charge(nodeSize << 10)
 		}
 		results[i] = p.emitGroup(group)
 		for _, g := range expiring[int32(i)] {

@@ -50,7 +50,7 @@ func (p *Program) rung(ctx context.Context, rung int) *plan {
 type climber struct {
 	program     *Program
 	env         Env
-	machines    [len(roundsByRung)]*machine
+	machines    [len(roundsByRung)]Machine
 	interpreter Machine
 	rung        int // past the last one, the interpreter
 	streak      int // runs since the rung last changed

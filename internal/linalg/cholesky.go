@@ -28,6 +28,7 @@ func CheckSymmetric(b *graph.Builder, a []graph.Real, n int, function string) {
 // Cholesky returns the lower factor of the n × n matrix a, of which it reads
 // the lower triangle. It fails in the name of function unless a is positive definite.
 func Cholesky(b *graph.Builder, a []graph.Real, n int, function string) []graph.Real {
+	b.LimitWork("Cholesky factorisation", n, n, n, graph.MaxDirectWork)
 	l := make([]graph.Real, n*n)
 	if n > 6 {
 		packed := b.Call("cholesky", n*(n+1)/2, func(graph.Env) graph.Routine { return newCholesky(n, function) }, packLower(a, n))

@@ -3,6 +3,7 @@ package linalg
 import (
 	"math"
 
+	"github.com/mixwell/mixwell/internal/budget"
 	"github.com/mixwell/mixwell/internal/graph"
 	"github.com/mixwell/mixwell/internal/vec"
 )
@@ -16,6 +17,7 @@ func Exp(b *graph.Builder, a []graph.Real, n int) []graph.Real {
 	if n <= 1 {
 		return mapReals(a, b.Exp)
 	}
+	b.LimitWork("matrix exponential", n, n, n, graph.MaxIterativeWork)
 	return b.Call("matrix_exp", n*n, func(graph.Env) graph.Routine { return &exponential{n: n} }, a)
 }
 
@@ -45,6 +47,7 @@ const (
 type exponential struct {
 	n, squarings int
 	matrices     [][]float64
+	meter        budget.Meter
 }
 
 func (e *exponential) matrix(i int) []float64 {
@@ -67,6 +70,11 @@ func (e *exponential) Forward(in [][]float64, out []float64) error {
 	a, scale := e.matrix(scaledInput), math.Ldexp(1, -e.squarings)
 	if e.squarings > mostSquarings {
 		e.squarings, scale = 0, math.NaN()
+	}
+	if missing := firstStep + taylorTerms + e.squarings + 1 - len(e.matrices); missing > 0 {
+		if err := e.meter.Reserve(missing * n * n * graph.NumberSize); err != nil {
+			return err
+		}
 	}
 	vec.Affine(a, in[0], scale, 0)
 	setIdentity(e.matrix(firstStep), n)

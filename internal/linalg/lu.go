@@ -32,6 +32,7 @@ func Solve(b *graph.Builder, a, y []graph.Real, n, m int) []graph.Real {
 	if n*m == 0 {
 		return nil
 	}
+	b.LimitWork("linear solution", n, n, max(n, m), graph.MaxDirectWork)
 	return b.Call(fmt.Sprint("lu_solve", n, m), n*m, func(graph.Env) graph.Routine {
 		return &luSolve{lu: newLU(n), m: m, yAdjoint: make([]float64, n*m), xT: make([]float64, n*m)}
 	}, a, y)
@@ -43,6 +44,7 @@ func Determinant(b *graph.Builder, a []graph.Real, n int) (determinant, logAbs g
 	if n == 0 {
 		return graph.One, graph.Zero
 	}
+	b.LimitWork("determinant", n, n, n, graph.MaxDirectWork)
 	out := b.Call("determinant", 2, func(graph.Env) graph.Routine { return luDeterminant{newLU(n)} }, a)
 	return out[0], out[1]
 }

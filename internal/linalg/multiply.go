@@ -34,6 +34,7 @@ func transposeInto[T any](t, a []T, rows, columns int) {
 
 // Multiply returns the m × n product of x (m × k) and y (k × n).
 func Multiply(b *graph.Builder, x, y []graph.Real, m, k, n int) []graph.Real {
+	b.LimitWork("matrix product", m, k, n, graph.MaxDirectWork)
 	xKnown, yKnown := graph.AllKnown(x), graph.AllKnown(y)
 	// Data times a vector stays a set of sums, which the passes can see through.
 	spelled := k <= 3 || m*k*n <= 64 || min(m, n) == 1 && max(m, n) == 1

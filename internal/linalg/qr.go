@@ -34,6 +34,7 @@ func (h reflection) apply(b *graph.Builder, column []graph.Real) {
 // QR factors the m × n matrix a. It returns the first rows of R, at least
 // min(m, n) of them, whose diagonal is not negative.
 func QR(b *graph.Builder, a []graph.Real, m, n, rows int) (Reflectors, []graph.Real) {
+	b.LimitWork("QR decomposition", m, n, min(m, n), graph.MaxDirectWork)
 	columns, r := slices.Clone(Transpose(a, m, n)), make([]graph.Real, rows*n)
 	q := Reflectors{rows: m}
 	for k := range min(m, n) {
@@ -58,6 +59,7 @@ func QR(b *graph.Builder, a []graph.Real, m, n, rows int) (Reflectors, []graph.R
 // Q returns the first n columns of the orthogonal matrix.
 func (q Reflectors) Q(b *graph.Builder, n int) []graph.Real {
 	m := q.rows
+	b.LimitWork("QR decomposition", m, n, len(q.steps), graph.MaxDirectWork)
 	columns := make([]graph.Real, n*m)
 	for j := range n {
 		column := columns[j*m : (j+1)*m]

@@ -20,6 +20,7 @@ const (
 // Schur returns a unitary U and an upper triangular T with A = U·T·Uᴴ. It fails
 // in the name of function unless the n × n matrix a is finite.
 func Schur(b *graph.Builder, a []Complex, n int, order Order, function string) (u, t []Complex) {
+	b.LimitWork("Schur decomposition", n, n, n, graph.MaxIterativeWork)
 	out := Pairs(b.Call(fmt.Sprint("schur", order), 4*n*n, func(graph.Env) graph.Routine {
 		square := func() []complex128 { return make([]complex128, n*n) }
 		return &schur{n, order, notDecomposed(function), square(), square(), square(), square(), square()}

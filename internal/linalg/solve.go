@@ -11,6 +11,7 @@ import (
 // SolveLower returns L⁻¹y, where L is the lower triangle of the n × n matrix l
 // and y is n × m.
 func SolveLower(b *graph.Builder, l, y []graph.Real, n, m int) []graph.Real {
+	b.LimitWork("triangular solution", n, n, m, graph.MaxDirectWork)
 	if n > 10 && m > 0 {
 		create := func(graph.Env) graph.Routine { return &triangularSolve{n: n, m: m} }
 		return b.Call(fmt.Sprint("solve", n, m), n*m, create, packLower(l, n), y)

@@ -19,6 +19,7 @@ func SymmetricEigen(b *graph.Builder, a []graph.Real, n int, function string) (v
 	if n == 0 {
 		return nil, nil
 	}
+	b.LimitWork("eigendecomposition", n, n, n, graph.MaxIterativeWork)
 	out := b.Call("symmetric_eigen", n*n+n, func(graph.Env) graph.Routine {
 		return &symmetricEigen{n: n, err: notDecomposed(function), work: make([]float64, 2*n*n+lapackBlock*n)}
 	}, a)
@@ -35,6 +36,8 @@ func SVD(b *graph.Builder, a []graph.Real, m, n int, function string) (u, s, v [
 	if n == 0 {
 		return nil, nil, nil
 	}
+	b.LimitWork("singular value decomposition", m, n, n, 10*graph.MaxIterativeWork)
+	b.LimitWork("singular value decomposition", n, n, n, graph.MaxIterativeWork)
 	out := b.Call(fmt.Sprint("svd", m, n), m*n+n+n*n, func(graph.Env) graph.Routine { return newSingular(m, n, function) }, a)
 	return splitSingular(out, m, n)
 }

@@ -13,6 +13,8 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+
+	"github.com/mixwell/mixwell/internal/budget"
 )
 
 // Density is a log density on unconstrained space.
@@ -83,6 +85,13 @@ func Run(ctx context.Context, density Density, init []float64, rng *rand.Rand, c
 	if len(init) != density.Dim() {
 		return Result{}, fmt.Errorf("the start has %d values but the model has %d parameters", len(init), density.Dim())
 	}
+	// A chain keeps three vectors for each level of a tree, and warm-up, with its
+	// optimiser, many more.
+	release, err := budget.Hold(8 * len(init) * (3*config.MaxDepth + 170))
+	if err != nil {
+		return Result{}, fmt.Errorf("a chain of %d parameters cannot start: %w", len(init), err)
+	}
+	defer release()
 	c, err := newChain(ctx, density, init, rng)
 	if err != nil {
 		return Result{}, err

@@ -172,6 +172,7 @@ func (f laplaceForm) run(c *Call) value.Value {
 	n := k.Dims()[0]
 	c.mustAgree("the rows and the columns of the covariance", n, k.Dims()[1])
 	c.Reserve(CheckedSize(c.Builder, c.Name, []int{n, n, 8}))
+	c.LimitWork("Laplace approximation", n, n, n, graph.MaxDirectWork)
 	model := f.model(c, n)
 	likelihood, passed := f.likelihood(c, n)
 	eta, with := value.Unknowns(passed)

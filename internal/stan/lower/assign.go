@@ -24,6 +24,7 @@ func (p *Program) target(e syntax.Expr) func(r *run, v value.Value) {
 			parts = append(parts, p.target(item))
 		}
 		return func(r *run, v value.Value) {
+			r.Reserve(weight(v))
 			for i, item := range v.Clone().Items() { // (a, b) = (b, a)
 				parts[i](r, item)
 			}
@@ -44,6 +45,9 @@ func (p *Program) target(e syntax.Expr) func(r *run, v value.Value) {
 		var buffer [3]selector
 		selectors, choices := x.selectors(r, place.Dims(), buffer[:0])
 		r.at(x.site)
+		if !v.IsScalar() {
+			r.copying(x.site, weight(v))
+		}
 		if len(indices) == 0 && place.Items() == nil && place.Len() == 0 && condition == graph.One {
 			*place = v.Clone() // as in Stan, an empty container takes any size
 			return

@@ -91,7 +91,11 @@ func (c *builtinCall) apply(r *run, args []value.Value) value.Value {
 	r.callee = c
 	r.at(c.site)
 	result := c.run(call)
-	r.step(c.site, result.Len()/16)
+	if !result.IsScalar() {
+		n := weight(result)
+		r.checkLargest(c.site, n)
+		r.step(c.site, n/numbersPerStep)
+	}
 	return result
 }
 
@@ -99,7 +103,7 @@ func (c *builtinCall) apply(r *run, args []value.Value) value.Value {
 func (r *run) Function(i int, parameter func(k int) bool) library.Function {
 	ref := r.callee.Args[i].(*syntax.FunctionRef)
 	program, f, site, print := r.program, r.program.functions[ref.Function], r.offset+r.callee.site, r.print
-	level, unnormalized, depth := syntax.Parameter, r.unnormalized && ref.Unnormalized, r.depth
+	level, unnormalized, depth, nesting := syntax.Parameter, r.unnormalized && ref.Unnormalized, r.depth, r.nesting
 	for k := range f.Params {
 		if parameter(k) {
 			level |= syntax.ArgumentLevel(k)
@@ -107,7 +111,7 @@ func (r *run) Function(i int, parameter func(k int) bool) library.Function {
 	}
 	return func(b *graph.Builder, args []value.Value) value.Value {
 		inner := program.newRun(b, nil, print)
-		inner.depth = depth + 20 // a call through a builtin takes that much more stack
+		inner.depth, inner.nesting = depth+20, nesting+100 // a call through a builtin takes that much more stack
 		return inner.invoke(f, site, args, level, unnormalized)
 	}
 }
@@ -118,6 +122,8 @@ type function struct {
 	density bool
 	// recursive is set on at least one function of each cycle of calls.
 	recursive bool
+	// nesting is the depth of its body, which decides how much stack a call takes.
+	nesting int
 }
 
 func (p *Program) function(f *syntax.Function) *function {
@@ -126,17 +132,35 @@ func (p *Program) function(f *syntax.Function) *function {
 		isDensity := func(suffix string) bool { return strings.HasSuffix(f.Name, suffix) }
 		compiled = &function{Function: f, density: slices.ContainsFunc([]string{"_lpdf", "_lpmf", "_log"}, isDensity)}
 		p.functions[f] = compiled // first, for recursion
-		compiled.body = p.statement(f.Body)
-	} else if compiled.body == nil {
+	}
+	switch {
+	case compiled.body != nil:
+	case compiled.nesting > 0, p.nesting > MaxNesting/4: // under way, or left until the stack is shorter
 		compiled.recursive = true
+	default:
+		outer := p.deepest
+		compiled.nesting, p.deepest = 1, p.nesting
+		compiled.body = p.statement(f.Body)
+		compiled.nesting, p.deepest = p.deepest-p.nesting, outer
 	}
 	return compiled
 }
 
+// descend notes one more level of the tree that is being compiled.
+func (p *Program) descend() {
+	p.nesting++
+	p.deepest = max(p.deepest, p.nesting)
+}
+
+func (p *Program) ascend() { p.nesting-- }
+
 func (r *run) invoke(f *function, site graph.Site, args []value.Value, level syntax.Level, unnormalized bool) value.Value {
-	r.step(site, 1)
+	r.step(site, 1+f.FrameSize/numbersPerStep)
 	if r.depth++; r.depth > MaxDepth {
 		r.pastLimit(site, "calls of %s are nested more than %d deep, which is the limit; look for a recursion that does not end", f.Name, MaxDepth)
+	}
+	if r.nesting += f.nesting; r.nesting > MaxNesting {
+		r.pastLimit(site, "the statements and expressions in the calls of %s under way are nested more than %d deep, which is the limit", f.Name, MaxNesting)
 	}
 	caller, guard, size := r.frame, r.b.Guard(), r.b.Size()
 	r.frame = frame{variables: make([]variable, f.FrameSize), level: level, unnormalized: unnormalized, offset: r.offsetOf(site)}
@@ -154,7 +178,7 @@ func (r *run) invoke(f *function, site graph.Site, args []value.Value, level syn
 	if f.recursive && r.guarded() {
 		r.speculated(size)
 	}
-	r.depth--
+	r.depth, r.nesting = r.depth-1, r.nesting-f.nesting
 	return result
 }
 

@@ -20,6 +20,8 @@ type statement func(r *run) (onward bool)
 type loopExits struct{ broken, continued graph.Real }
 
 func (p *Program) statement(s syntax.Stmt) statement {
+	p.descend()
+	defer p.ascend()
 	switch s := s.(type) {
 	case nil:
 		return func(*run) bool { return true }

@@ -16,6 +16,8 @@ func constant(v value.Value) expression { return func(*run) value.Value { return
 
 // expression returns nil for a nil e.
 func (p *Program) expression(e syntax.Expr) expression {
+	p.descend()
+	defer p.ascend()
 	switch e := e.(type) {
 	case nil:
 		return nil
@@ -58,7 +60,13 @@ func (p *Program) expression(e syntax.Expr) expression {
 		}
 	case *syntax.Promote:
 		x := p.expression(e.X)
-		return func(r *run) value.Value { return promote(x(r), e.X.Info().Type, e.Type) }
+		return func(r *run) value.Value {
+			v := x(r)
+			if e.Type.Kind == types.Tuple || e.Type.Kind.IsComplex() {
+				r.Reserve(2 * weight(v))
+			}
+			return promote(v, e.X.Info().Type, e.Type)
+		}
 	}
 	panic(fmt.Sprintf("lower: unknown expression %T", e))
 }
@@ -95,7 +103,7 @@ func (p *Program) stacked(e syntax.Expr, items []syntax.Expr) expression {
 				r.b.Fail("the items must have one size, but have %s and %s", value.FormatDims(values[0].Dims()), value.FormatDims(v.Dims()))
 			}
 		}
-		r.Reserve(len(values) * values[0].Len())
+		r.Reserve(len(values) * weight(values[0]))
 		return value.Stack(values)
 	}
 }

@@ -43,6 +43,7 @@ func (p *Program) Call(ctx context.Context, name string, arguments data.Set, opt
 			started = true
 			result = data.Value{Dims: []int{0}}
 			if v := r.invoke(p.functions[f], 0, args, syntax.Parameter, false); f.Signature.Result.Kind != types.Void {
+				b.Charge(weight(v) * textSize)
 				result = export(v, f.Signature.Result)
 			}
 		})

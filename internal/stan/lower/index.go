@@ -81,6 +81,7 @@ func (x *indexing) selectors(r *run, dims []int, buffer []selector) (_ []selecto
 			}
 		case syntax.Multi:
 			at := i.at(r).Reals()
+			r.copying(x.site, len(at))
 			s.list, s.count = make([]int, len(at)), len(at)
 			for k := range at {
 				s.list[k] = x.inRange(r, int(r.b.Need(at[k])), d, size)
@@ -199,7 +200,9 @@ func (r *run) pick(v value.Value, selectors []selector) value.Value {
 	}
 	reals, ok := contiguous(v.Reals(), v.Dims(), selectors)
 	if !ok {
-		reals = make([]graph.Real, 0, library.CheckedSize(r.b, "the selection", dims))
+		size := library.CheckedSize(r.b, "the selection", dims)
+		r.Reserve(size)
+		reals = make([]graph.Real, 0, size)
 		eachRun(v.Reals(), v.Dims(), selectors, func(run []graph.Real) { reals = append(reals, run...) })
 	}
 	return value.New(reals, dims...)

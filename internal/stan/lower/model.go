@@ -45,6 +45,9 @@ const (
 	purposes
 )
 
+// columnSize is about how much memory the description of one column takes, besides its name.
+const columnSize = 400
+
 // Bind checks the data against its declarations and runs the transformed data
 // block. The model keeps set's numbers, which must not change afterwards.
 func (p *Program) Bind(ctx context.Context, set data.Set, options Options) (*Model, error) {
@@ -73,6 +76,10 @@ func (p *Program) Bind(ctx context.Context, set data.Set, options Options) (*Mod
 		}
 		if columns := m.width(allValues); columns > MaxColumns {
 			r.pastLimit(b.At(0), "each draw would hold %d values, past the limit of %d", columns, MaxColumns)
+		}
+		for _, v := range m.variables {
+			r.at(v.declaration.site)
+			b.Charge(v.Size * (columnSize + len(v.Name)))
 		}
 	})
 	if err != nil {

@@ -11,6 +11,9 @@ import (
 	"github.com/mixwell/mixwell/internal/stan/value"
 )
 
+// textSize is about how much memory a number takes while it is turned into text.
+const textSize = 64
+
 func (p *Program) printStatement(s *syntax.Print) statement {
 	args, site := p.expressions(s.Args), p.site(s.Span)
 	// The literal text alone is the cause under which rejections are counted.
@@ -30,8 +33,9 @@ func (p *Program) printStatement(s *syntax.Print) statement {
 		if s.Kind != syntax.PrintLine && !r.guarded() {
 			r.b.Interpret() // nothing after this may run
 		}
-		unknowns, with := value.Unknowns(values)
 		r.at(site)
+		r.b.Charge(weight(value.Tuple(values)) * textSize)
+		unknowns, with := value.Unknowns(values)
 		r.b.Effect(func(in [][]float64) error {
 			text := formatAll(s.Args, with(graph.Consts(in[0])))
 			if s.Kind == syntax.PrintLine {

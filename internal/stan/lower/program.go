@@ -12,6 +12,7 @@ import (
 	"io"
 	"math/rand/v2"
 
+	"github.com/mixwell/mixwell/internal/budget"
 	"github.com/mixwell/mixwell/internal/graph"
 	"github.com/mixwell/mixwell/internal/source"
 	"github.com/mixwell/mixwell/internal/stan/check"
@@ -28,6 +29,8 @@ type Program struct {
 	blocks    [syntax.GeneratedQuantities + 1][]statement
 	variables [syntax.GeneratedQuantities + 1][]*declaration
 	functions map[*syntax.Function]*function
+
+	nesting, deepest int // of the tree, while it is compiled
 }
 
 // Options are the surroundings in which a program runs.
@@ -40,9 +43,17 @@ type Options struct {
 
 func (o Options) rand() *rand.Rand { return rand.New(rand.NewPCG(o.Seed, 0x7472616e73666f72)) }
 
+// treeSize is about the most memory that a byte of a program takes once compiled.
+const treeSize = 400
+
 // Compile parses and checks a program. A nil include refuses #include. The
 // error is a [source.Errors].
 func Compile(file *source.File, include syntax.Include) (*Program, error) {
+	release, err := budget.Hold(min(len(file.Text), syntax.MaxProgramBytes) * treeSize)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
 	tree, err := syntax.Parse(file, include)
 	if err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/mixwell/mixwell/internal/budget"
 	"github.com/mixwell/mixwell/internal/graph"
 	"github.com/mixwell/mixwell/internal/stan/library"
 	"github.com/mixwell/mixwell/internal/stan/syntax"
@@ -16,6 +17,7 @@ const (
 	MaxSteps      = 1 << 29    // rounds of loops and calls of functions
 	MaxWhile      = 10_000_000 // rounds of one while loop
 	MaxDepth      = 10_000     // calls under way
+	MaxNesting    = 200_000    // levels of statements and expressions in the calls under way
 	MaxLiveValues = 1 << 29    // numbers in the variables in scope
 )
 
@@ -52,6 +54,7 @@ type run struct {
 	offsets map[graph.Site]graph.Site
 
 	steps, depth, live int
+	nesting            int
 	inVain             int // see speculated
 	mostNodes          int // if set, the largest graph worth compiling
 }
@@ -73,16 +76,23 @@ func (r *run) pastLimit(site graph.Site, format string, args ...any) {
 	r.b.Abort(&graph.Failure{Site: site, Cause: fmt.Sprintf(format, args...), Fatal: true})
 }
 
-// step charges n steps of work, and now and then looks for cancellation.
+const (
+	between        = 12 // log₂ of the steps between two looks
+	numbersPerStep = 16
+	stepSize       = numbersPerStep * graph.NumberSize
+)
+
+// step charges n steps of work, and now and then looks at the limits.
 func (r *run) step(site graph.Site, n int) {
-	const between = 12 // log₂ of the steps between two looks
 	before := r.steps
-	if r.steps += n; before>>between == r.steps>>between {
-		return
+	if r.steps += n; before>>between != r.steps>>between {
+		r.look(site)
 	}
-	if err := r.b.Env().Context.Err(); err != nil {
-		r.b.Abort(err)
-	}
+}
+
+func (r *run) look(site graph.Site) {
+	defer r.b.At(r.b.At(site))
+	r.b.Charge(stepSize << between)
 	if r.mostNodes > 0 && r.b.Size() > r.mostNodes {
 		r.b.Interpret()
 	}
@@ -98,7 +108,34 @@ func (r *run) Reserve(n int) {
 	if r.live+n > MaxLiveValues {
 		r.pastLimit(site, "the variables would hold %d numbers, past the limit of %d", r.live+n, MaxLiveValues)
 	}
-	r.step(site, n/16)
+	r.copying(site, n)
+}
+
+// copying charges for a value of n numbers that is about to be made.
+func (r *run) copying(site graph.Site, n int) {
+	if n >= numbersPerStep<<between {
+		r.checkLargest(site, n)
+		r.b.Charge(n * graph.NumberSize)
+	}
+	r.step(site, n/numbersPerStep)
+}
+
+func (r *run) checkLargest(site graph.Site, n int) {
+	if most := budget.LargestValue(); n > most {
+		r.pastLimit(site, "this value has %d numbers, and the limit for one is %d, an eighth of the memory; --memory-limit of serve and worker sets it", n, most)
+	}
+}
+
+// weight returns how many numbers v holds. An empty row counts as one.
+func weight(v value.Value) int {
+	n := 1
+	for _, d := range v.Dims() {
+		n *= max(d, 1)
+	}
+	for _, item := range v.Items() {
+		n += weight(item)
+	}
+	return n
 }
 
 // AddJacobian adds to the target unless the Jacobian is left out.
@@ -139,6 +176,7 @@ func (r *run) merge(condition graph.Real, yes, no value.Value) value.Value {
 	if !value.SameShape(yes, no) {
 		r.b.Interpret()
 	}
+	r.Reserve(weight(no))
 	merged := no.Clone()
 	r.store(&merged, nil, yes, condition)
 	return merged
