@@ -62,11 +62,24 @@ transformed parameters { vector[2] precision = 1 ./ s .^ 2; } model { %s; y ~ no
 	}
 }
 
+func TestCalibrationFreezesAPriorThatTheObservationsScale(t *testing.T) {
+	// Were the prior to follow each simulated pair, the posterior would be far too narrow.
+	const program = `data { int N; vector[N] y; } transformed data { real centre = mean(y); } parameters { real mu; }
+model { mu ~ normal(centre, sd(y)); y ~ normal(mu, 1); }`
+	r := stanRequest(program, map[string]any{"N": 2, "y": []float64{3, 4}})
+	r.Settings.Warmup = 100
+	if c := succeed(calibrate(t, r, 150, ""))(t); c.Verdict != fitcore.VerdictOK {
+		t.Errorf("%s %v", c.Headline, c.Notes)
+	}
+	_, err := calibrate(t, stanRequest(program, map[string]any{"N": 2}), 20, "")
+	wantRefusal(t, err, "depends on the observations")
+}
+
 func TestCalibrationRefusesPriorsThatItCannotUse(t *testing.T) {
 	x, y := line(10)
 	for mention, r := range map[string]fitcore.Request{
 		"sigma has a flat prior":      regressionRequest("", x, y),
-		"depends on the observations": regressionRequest("sigma ~ exponential(1 / sd(y))", x, y),
+		"depends on the observations": regressionRequest("sigma ~ exponential(1 / abs(y[1]))", x, y),
 		"may be improper":             regressionRequest("target += -log(sigma)", x, y),
 		"flat prior, which cannot":    formulaRequest(lineTable(x, y), "y ~ x", "", "flat"),
 	} {

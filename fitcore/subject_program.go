@@ -1,6 +1,7 @@
 package fitcore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,6 +36,8 @@ type programSubject struct {
 	parameters []Variable
 	// pair is the usual prediction among the generated quantities, if any.
 	pair Pair
+	// unobserved tells that the data lack some observations, and have placeholders.
+	unobserved bool
 }
 
 func newProgramSubject(ctx context.Context, r Request) (*programSubject, error) {
@@ -55,18 +58,26 @@ func newProgramSubject(ctx context.Context, r Request) (*programSubject, error) 
 		s.pair = pairs[0]
 	}
 	set := program.WithPlaceholders(given, s.pair.Observed)
-	if len(set) > len(given) {
+	if s.unobserved = len(set) > len(given); s.unobserved {
 		if r.Data, err = dataFile("the data", set); err != nil {
 			return nil, err
 		}
 	}
 	s.request = r
 	if s.target, err = prepare(ctx, r); err != nil {
-		return nil, err
+		return nil, cmp.Or(s.priorLacksData(program), err)
 	}
 	s.parameters = filter(s.target.variables, func(v Variable) bool { return v.Block == Parameter })
 	s.model, err = program.Bind(ctx, set)
 	return s, err
+}
+
+// priorLacksData refuses a prior that would be scaled by placeholders.
+func (s *programSubject) priorLacksData(program *checks.Program) error {
+	if !s.unobserved {
+		return nil
+	}
+	return derive.PriorReadsData(program.Flow)
 }
 
 func (s *programSubject) simulator(ctx context.Context) (*checks.Simulator, error) {
@@ -114,7 +125,11 @@ func (s *programSubject) choose(ctx context.Context, known Truth, rng *rand.Rand
 	if err := known.checkNames(filter(s.target.variables, Variable.Main)); err != nil {
 		return nil, err
 	}
-	prior, err := checks.NewPrior(ctx, s.model, s.wholeParameters(known))
+	given := s.wholeParameters(known)
+	prior, err := checks.NewPrior(ctx, s.model, given)
+	if len(given) < len(s.model.Program.Parameters()) {
+		err = cmp.Or(s.priorLacksData(s.model.Program), err)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%w\nOr give true values for all of %s", err, table.Quote(bases(s.parameters)))
 	}
@@ -250,6 +265,10 @@ func (s *programSubject) calibrator(ctx context.Context, options CalibrationOpti
 	if s.target.dim == 0 {
 		return nil, nil, errors.New("the program has no parameters, so there is nothing to calibrate")
 	}
+	s, err := s.withFixedPrior(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
 	variables, err := calibrated(s.target.variables, options.Variables)
 	if err != nil {
 		return nil, nil, err
@@ -306,10 +325,37 @@ func (s *programSubject) calibrator(ctx context.Context, options CalibrationOpti
 	return c, names, nil
 }
 
+// withFixedPrior returns the subject whose prior stays as the real observations
+// scaled it. It refuses one that depends on them in any other way.
+func (s *programSubject) withFixedPrior(ctx context.Context) (*programSubject, error) {
+	program := s.model.Program
+	cause := derive.PriorReadsData(program.Flow)
+	if cause == nil || s.unobserved {
+		return s, cause
+	}
+	file, err := derive.Pinned(program.File, program.Flow)
+	if err != nil {
+		return nil, err
+	}
+	r, set := s.request, maps.Clone(s.model.Data)
+	for _, v := range program.Flow.Observed() {
+		set[derive.Original(v.Name)] = set[v.Name]
+	}
+	r.Program.Content = []byte(file.Text)
+	if r.Data, err = dataFile("the data", set); err != nil {
+		return nil, err
+	}
+	pinned, err := newProgramSubject(ctx, r)
+	if err != nil || derive.PriorReadsData(pinned.model.Program.Flow) != nil {
+		return nil, cause // which quotes the program as it was written
+	}
+	return pinned, nil
+}
+
 // generator returns the subject of another program on the same data, or else s.
 func (s *programSubject) generator(ctx context.Context, program File) (*programSubject, error) {
-	if err := derive.PriorReadsData(s.model.Program.Flow); err != nil || !program.Given() {
-		return s, err
+	if !program.Given() {
+		return s, nil
 	}
 	set, err := dataFile("the data", s.model.Data)
 	if err != nil {

@@ -16,6 +16,8 @@ const (
 	// while its ESS is under the number of draws that are ranked.
 	leastThinning, mostThinning = 4, 40
 	mostWarmup                  = 400
+	// cautious is the target acceptance rate of a chain that is run again because it diverged.
+	cautious = 0.97
 )
 
 // Case is a data set with its truth.
@@ -90,7 +92,6 @@ func (c *Calibrator) Run(ctx context.Context, rng *rand.Rand) (trial Trial, err 
 // sample runs a chain again, as a user would, with smaller steps if it diverges
 // and for longer if it mixes slowly. It returns how far to thin it.
 func (c *Calibrator) sample(ctx context.Context, density sampler.Density, rng *rand.Rand) (draws chain, thinning int, mixed bool, err error) {
-	const cautious = 0.97
 	config := c.Config
 	config.Warmup, thinning = min(config.Warmup, mostWarmup), leastThinning
 	for {

@@ -61,7 +61,12 @@ type Prediction struct {
 func (r Refitting) fit(ctx context.Context, newDensity func(context.Context) sampler.Density, rng *rand.Rand) (points [][]float64, troubled bool, err error) {
 	chains := make([]chain, r.Chains)
 	for c := range chains {
-		if chains[c], err = runChain(ctx, newDensity(ctx), r.Config, rng); err != nil {
+		chains[c], err = runChain(ctx, newDensity(ctx), r.Config, rng)
+		if err == nil && chains[c].divergences > 0 && r.Config.AdaptDelta < cautious {
+			r.Config.AdaptDelta = cautious // for the later chains too
+			chains[c], err = runChain(ctx, newDensity(ctx), r.Config, rng)
+		}
+		if err != nil {
 			return nil, false, err
 		}
 		points, troubled = append(points, chains[c].points...), troubled || chains[c].divergences > 0

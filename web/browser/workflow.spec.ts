@@ -70,8 +70,19 @@ test("simulate, recover, check and compare", async ({ app, page }) => {
   await page.getByLabel("Folds").fill("3");
   await page.getByRole("button", { name: "Cross-validate" }).click();
   await expect(figure(page, "held-out")).toContainText("400 held-out rows");
+  await page.getByLabel("Folds").fill("");
+  await page.getByLabel("Leave out the future instead").check();
+  await page.getByLabel("Rows per refit").fill("100");
+  await page.getByRole("button", { name: "Cross-validate" }).click();
+  await expect(figure(page, "forecast")).toContainText("20 rows ahead");
 
   await follow(page, "Calibration");
+  await page.getByLabel("Simulations").fill("100000");
+  await page.getByRole("button", { name: "Calibrate" }).click();
+  await expect(page.getByRole("progressbar")).toBeVisible();
+  await page.reload();
+  await expect(page.getByText(/\d+ of 100000 simulations/)).toBeVisible();
+  await page.getByRole("button", { name: "Cancel" }).click();
   await page.getByLabel("Simulations").fill("40");
   await page.getByLabel("Seed").fill("1");
   await page.getByRole("button", { name: "Calibrate" }).click();

@@ -3,6 +3,7 @@ package derive
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/mixwell/mixwell/internal/source"
 	"github.com/mixwell/mixwell/internal/stan/flow"
@@ -24,27 +25,13 @@ var statistics = []string{"mean", "sd", "variance", "sum", "max", "min", "quanti
 // the program has no such statistic.
 func Frozen(file *source.File, m *flow.Model, size string) (*source.File, error) {
 	var edits []edit
-	var visit func(syntax.Expr)
-	visit = func(e syntax.Expr) {
-		call, ok := e.(*syntax.Call)
-		if !ok || !summarisesColumn(m, call) {
-			for _, operand := range syntax.Operands(e) {
-				visit(operand)
-			}
-			return
-		}
+	visitStatistics(m, func(call *syntax.Call) {
 		column := "(" + text(call.Args[0]) + ")"
 		seen := call.Name + "(" + column + "[" + SeenRows + "]"
 		for _, arg := range call.Args[1:] {
 			seen += ", " + text(arg)
 		}
 		edits = append(edits, edit{call.Span, fmt.Sprintf("(size(%s) == %s ? %s) : %s)", column, size, seen, text(call))})
-	}
-	syntax.WalkStmts(slices.Concat(m.Program.Blocks[syntax.TransformedData:]...), func(s syntax.Stmt) {
-		exprs, _ := syntax.Parts(s)
-		for _, e := range exprs {
-			visit(e)
-		}
 	})
 	if edits == nil {
 		return nil, nil
@@ -52,6 +39,24 @@ func Frozen(file *source.File, m *flow.Model, size string) (*source.File, error)
 	start := m.Program.Bodies[syntax.Data]
 	start.End = start.Start
 	return apply(file, append(edits, edit{start, fmt.Sprintf("int %[1]s; array[%[1]s] int %s; ", SeenCount, SeenRows)}))
+}
+
+// visitStatistics visits those of columns of data, but not one inside another.
+func visitStatistics(m *flow.Model, visit func(*syntax.Call)) {
+	var search func([]syntax.Expr)
+	search = func(exprs []syntax.Expr) {
+		for _, e := range exprs {
+			if call, ok := e.(*syntax.Call); ok && summarisesColumn(m, call) {
+				visit(call)
+			} else {
+				search(syntax.Operands(e))
+			}
+		}
+	}
+	syntax.WalkStmts(slices.Concat(m.Program.Blocks[syntax.TransformedData:]...), func(s syntax.Stmt) {
+		exprs, _ := syntax.Parts(s)
+		search(exprs)
+	})
 }
 
 // summarisesColumn leaves out a window such as y[1:t], which may happen to reach
@@ -70,4 +75,28 @@ func summarisesColumn(m *flow.Model, call *syntax.Call) bool {
 		}
 	})
 	return !window && column.Info().Type.Rank() == 1 && len(m.Parameters(column)) == 0
+}
+
+// Original names the data variable in which a [Pinned] program takes the real
+// values of an observed one.
+func Original(variable string) string { return variable + "_original_" }
+
+// Pinned returns the program whose statistics of the observations, such as the
+// sd(y) that scales a prior, are of their [Original] values whatever is simulated.
+func Pinned(file *source.File, m *flow.Model) (*source.File, error) {
+	end := m.Program.Bodies[syntax.Data]
+	end.Start = end.End
+	declarations := ""
+	for _, v := range m.Observed() {
+		declarations += " " + unconstrained(v.Decl.Type) + " " + Original(v.Name) + ";"
+	}
+	edits := []edit{{end, declarations}}
+	visitStatistics(m, func(call *syntax.Call) {
+		syntax.WalkExpr(call, func(e syntax.Expr) {
+			if id, ok := e.(*syntax.Ident); ok && slices.Contains(m.Observed(), id.Symbol) {
+				edits = append(edits, edit{id.Span, strings.Replace(id.Span.Text(), id.Name, Original(id.Name), 1)})
+			}
+		})
+	})
+	return apply(file, edits)
 }
