@@ -85,6 +85,8 @@ type HeldRow struct {
 	Upper    Number `json:"upper"`
 	Mass     Number `json:"mass"`
 	PIT      Number `json:"pit"`
+	// Troubled tells that the refit had divergences or an R-hat above 1.05.
+	Troubled bool `json:"troubled,omitempty"`
 }
 
 type foldsInput struct {
@@ -218,11 +220,11 @@ func (f *Fit) refit(ctx context.Context, options CrossValidationOptions, folds [
 func heldRows(p *checks.Prediction, fold int) []HeldRow {
 	nan, rows := Number(math.NaN()), make([]HeldRow, len(p.Rows))
 	for i, at := range p.Rows {
-		rows[i] = HeldRow{at + 1, fold, nan, nan, nan, nan, nan, nan, nan, nan, nan}
+		rows[i] = HeldRow{at + 1, fold, nan, nan, nan, nan, nan, nan, nan, nan, nan, p.Troubled}
 		if len(p.Intervals) > 0 {
 			outer, inner := p.Intervals[0][i], p.Intervals[1][i]
 			rows[i] = HeldRow{at + 1, fold, nan, Number(outer.Observed), Number(outer.Lower), Number(inner.Lower),
-				Number(outer.Median), Number(inner.Upper), Number(outer.Upper), Number(outer.Mass), Number(outer.PIT)}
+				Number(outer.Median), Number(inner.Upper), Number(outer.Upper), Number(outer.Mass), Number(outer.PIT), p.Troubled}
 		}
 		if p.Elpd != nil {
 			rows[i].Elpd = Number(p.Elpd[i])

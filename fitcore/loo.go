@@ -36,7 +36,9 @@ type Loo struct {
 	KThreshold Number `json:"k_threshold"`
 	Unreliable []int  `json:"unreliable"`
 	// Refitted lists the observations whose estimate comes from [Fit.RefitLoo].
-	Refitted  []int     `json:"refitted,omitempty"`
+	Refitted []int `json:"refitted,omitempty"`
+	// Troubled counts those whose refit had divergences or an R-hat above 1.05.
+	Troubled  int       `json:"troubled_refits,omitempty"`
 	Pointwise Pointwise `json:"pointwise"`
 }
 
@@ -146,6 +148,9 @@ func (l Loo) withExact(rows []HeldRow) *Loo {
 		if slices.Contains(l.Unreliable, h.Row) {
 			i := h.Row - 1
 			elpd[i], p[i], l.Refitted = float64(h.Elpd), p[i]+elpd[i]-float64(h.Elpd), append(l.Refitted, h.Row)
+			if h.Troubled {
+				l.Troubled++
+			}
 		}
 	}
 	l.Unreliable = slices.DeleteFunc(slices.Clone(l.Unreliable), func(row int) bool { return slices.Contains(l.Refitted, row) })

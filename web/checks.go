@@ -191,6 +191,8 @@ func (s *Server) showCrossValidation(c echo.Context, fit *fitcore.Fit) error {
 	switch {
 	case len(loo.Unreliable) > 0:
 		view.Reading = "These observations sway the fit so much that the estimate is unreliable for them. Check them for errors."
+	case loo.Troubled > 0:
+		view.Reading = "The observations with a high Pareto k were refitted, but " + counted(loo.Troubled, "refit") + " had divergences or an R-hat above 1.05."
 	case len(loo.Refitted) > 0:
 		view.Reading = "The estimate is reliable: it is exact, by refitting, for the " + counted(len(loo.Refitted), "observation") + " with a high Pareto k."
 	default:

@@ -150,6 +150,9 @@ func (c *looCommand) Run(a *app) error {
 	if n := len(loo.Refitted); n > 0 {
 		g.say("Exact for %s, by refitting.", count(n, "observation"))
 	}
+	if loo.Troubled > 0 {
+		a.note("warning: %d of %s had divergences or an R-hat above 1.05", loo.Troubled, count(len(loo.Refitted), "refit"))
+	}
 	if n := len(loo.Unreliable); n > 0 {
 		numbers, err := fit.RowNumbers(a.ctx, len(loo.Pointwise.ParetoK))
 		if err != nil {
