@@ -17,6 +17,9 @@ import (
 // at one by one.
 const mostInspected = 100
 
+// fewInspected is how many variables are looked at although their R-hat is sound.
+const fewInspected = 10
+
 // symptom collects the variables that misbehave in one way, with an account of
 // the worst.
 type symptom struct {
@@ -40,10 +43,13 @@ func (s *symptom) message() string {
 
 // checkRunaways reports parameters whose chains end further apart than any model
 // is likely to mean, as they do where the posterior is flat.
-func (x *examination) checkRunaways(disagreeing []measured) bool {
+// A scale may also roam up to the largest number, and then its chains can agree.
+func (x *examination) checkRunaways() bool {
 	const astray = 1e8
-	runaways := slices.DeleteFunc(slices.Clone(disagreeing), func(v measured) bool {
-		return v.Block != draws.Parameter || v.Rhat < 1.1 || v.SD < max(astray, math.Abs(v.Mean)/2)
+	runaways := slices.DeleteFunc(slices.Clone(x.checked), func(v measured) bool {
+		apart := x.troubled[v.Name] && v.Rhat >= 1.1 && v.SD >= max(astray, math.Abs(v.Mean)/2)
+		roaming := v.Q2_5 > 0 && v.Q97_5 > 1e100*max(v.Q2_5, 1)
+		return v.Block != draws.Parameter || !apart && !roaming
 	})
 	if len(runaways) == 0 {
 		return false
@@ -69,6 +75,12 @@ func (x *examination) checkChains(disagreeing []measured) {
 			continue
 		}
 		drift.note(v.Name, driftAccount(v, chains))
+	}
+	// A chain that sticks near the middle of the posterior hardly raises R-hat. It sticks in every variable, so a few tell.
+	for _, v := range x.checked[:min(len(x.checked), fewInspected)] {
+		if !slices.Contains(stuck.variables, v.Name) {
+			stuck.note(v.Name, loneRunAccount(x.draws(v.Variable), v))
+		}
 	}
 	if stuck.variables != nil {
 		x.addStuck(stuck.variables, stuck.message())
@@ -123,11 +135,49 @@ func stuckAccount(v measured, chains [][]float64) string {
 	}
 	typical := slices.Sorted(slices.Values(moves))[len(moves)/2]
 	for c, chain := range chains {
-		if start, length := longestRun(chain); 4*length >= len(chain) && length >= shortestChain {
-			return fmt.Sprintf("In chain %d, %s stays at %.4g for %d draws in a row, from draw %d.", c+1, v.Name, chain[start], length, start+1)
+		if account, _ := runAccount(v, c, chain); account != "" {
+			return account
 		}
 		if moves[c] < typical/1000 && !mixes(chain) {
 			return fmt.Sprintf("In chain %d, %s barely moves from %.4g.", c+1, v.Name, chain[0])
+		}
+	}
+	return ""
+}
+
+// runAccount tells of a value that chain c holds for a quarter of its length.
+func runAccount(v measured, c int, chain []float64) (account string, value float64) {
+	start, length := longestRun(chain)
+	if 4*length < len(chain) || length < shortestChain {
+		return "", 0
+	}
+	return fmt.Sprintf("In chain %d, %s stays at %.4g for %d draws in a row, from draw %d.", c+1, v.Name, chain[start], length, start+1), chain[start]
+}
+
+// loneRunAccount tells of such a value if it is no whole number and no other
+// chain has it, so that it is not a point mass of the posterior.
+func loneRunAccount(chains [][]float64, v measured) string {
+	for c, chain := range chains {
+		account, value := runAccount(v, c, chain)
+		others := slices.Delete(slices.Clone(chains), c, c+1)
+		if account != "" && value != math.Trunc(value) && !slices.ContainsFunc(others, func(other []float64) bool { return slices.Contains(other, value) }) {
+			return account
+		}
+	}
+	return ""
+}
+
+// spreadAccount tells of a chain that mixes, but twice or half as widely as any other.
+func spreadAccount(v measured, chains [][]float64) string {
+	widths := make([]float64, len(chains))
+	for c := range chains {
+		sorted := diag.Sorted(chains[c : c+1])
+		widths[c] = diag.Quantile(sorted, 0.9) - diag.Quantile(sorted, 0.1)
+	}
+	for c, width := range widths {
+		others := slices.Delete(slices.Clone(widths), c, c+1)
+		if len(others) > 0 && slices.Min(widths) > 0 && (width > 2*slices.Max(others) || 2*width < slices.Min(others)) && mixes(chains[c]) {
+			return fmt.Sprintf("In chain %d, %s spreads %.2g times as widely as in the others.", c+1, v.Name, width/stat.Mean(others, nil))
 		}
 	}
 	return ""

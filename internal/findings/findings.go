@@ -87,7 +87,7 @@ type Finding struct {
 }
 
 func (f Finding) place() int {
-	if f.Kind == TreeDepth && f.Severity == Failed { // then it is why the chains do not mix
+	if (f.Kind == TreeDepth || f.Kind == Energy) && f.Severity == Failed { // then it is why the chains do not mix
 		return slices.Index(weightOrder, Divergences)
 	}
 	return slices.Index(weightOrder, f.Kind)
@@ -159,6 +159,7 @@ func Examine(fit Fit) (Report, error) {
 	x.checkEnergy()
 	x.checkTreeDepth()
 	x.blameFunnelForESS()
+	x.weighCauses()
 	x.noteRounding()
 	if x.err != nil {
 		return Report{}, x.err
@@ -229,6 +230,21 @@ func (x *examination) add(f Finding) { x.report.Findings = append(x.report.Findi
 
 func (x *examination) found(kinds ...Kind) bool {
 	return slices.ContainsFunc(x.report.Findings, func(f Finding) bool { return slices.Contains(kinds, f.Kind) })
+}
+
+// weighCauses keeps the reader from treating symptoms. No sampler setting mends
+// an improper posterior, and a faulty line is as grave as the mixing that it spoils.
+func (x *examination) weighCauses() {
+	improper := x.found(Improper)
+	spoiled := slices.ContainsFunc(x.report.Findings, func(f Finding) bool { return (f.Kind == Rhat || f.Kind == ESS) && f.Severity == Failed })
+	for i := range x.report.Findings {
+		switch f := &x.report.Findings[i]; {
+		case improper && f.Rerun != nil:
+			f.Remedy, f.Rerun = "Mend the cause found above; other sampler settings will not.", nil
+		case spoiled && f.Line > 0 && (f.Kind == Divergences || f.Kind == Energy):
+			f.Severity = Failed
+		}
+	}
 }
 
 // OfApproximation reports on draws that are not chains, from the named method.

@@ -82,15 +82,21 @@ func TestSickFits(t *testing.T) {
 		variables []string
 		mention   string
 	}{
-		"one wider chain": {of(func(c, i int) float64 { return z[c][i] * (1 + 2*indicator(c == 2)) }), Rhat, Failed, []string{"x"}, "R-hat"},
+		"one wider chain": {of(func(c, i int) float64 { return z[c][i] * (1 + 2*indicator(c == 2)) }), Rhat, Failed, []string{"x"}, "In chain 3, x spreads"},
 		"slight shift":    {of(func(c, i int) float64 { return z[c][i] + 0.4*indicator(c == 2) }), Rhat, Warning, []string{"x"}, "R-hat"},
 		"stuck":           {of(func(c, i int) float64 { return z[c][i*int(indicator(c != 1))] }), Stuck, Failed, []string{"x"}, "chain 2"},
-		"all stuck":       {of(func(c, _ int) float64 { return float64(c * c) }), Stuck, Failed, []string{"x"}, "1000 draws"},
-		"drift":           {of(func(c, i int) float64 { return z[c][i] + indicator(c == 3)*float64(i)/200 }), Drift, Failed, []string{"x"}, "chain 4"},
-		"modes":           {of(func(c, i int) float64 { return z[c][i] + 10*float64(c%2) }), Modes, Failed, []string{"x"}, "chains 2 and 4"},
-		"improper":        {of(func(c, i int) float64 { return 1e12 * (float64(c) + slow[c][i]) }), Improper, Failed, []string{"x"}, "wanders"},
-		"short":           {table{"x": {z[0][:5], z[1][:5]}}, ESS, Failed, []string{}, "5 draws"},
-		"NaN":             {of(func(c, i int) float64 { return math.Sqrt(z[c][i] + 3) }), NonFinite, Warning, []string{"x"}, "NaN"},
+		"stuck mid-way":   {of(func(c, i int) float64 { return z[c][i-(i-300)*int(indicator(c == 3 && i > 300 && i < 600))] }), Stuck, Failed, []string{"x"}, "chain 4"},
+		"roaming scale":   {of(func(c, i int) float64 { return math.Exp(200 + 80*z[c][i]) }), Improper, Failed, []string{"x"}, "wanders"},
+		"difference": {
+			table{"a": slow, "b": fill(func(c, i int) float64 { return slow[c][i] + z[c][i]/100 })},
+			Unidentified, Warning, []string{"a", "b"}, "a - b",
+		},
+		"all stuck": {of(func(c, _ int) float64 { return float64(c * c) }), Stuck, Failed, []string{"x"}, "1000 draws"},
+		"drift":     {of(func(c, i int) float64 { return z[c][i] + indicator(c == 3)*float64(i)/200 }), Drift, Failed, []string{"x"}, "chain 4"},
+		"modes":     {of(func(c, i int) float64 { return z[c][i] + 10*float64(c%2) }), Modes, Failed, []string{"x"}, "chains 2 and 4"},
+		"improper":  {of(func(c, i int) float64 { return 1e12 * (float64(c) + slow[c][i]) }), Improper, Failed, []string{"x"}, "wanders"},
+		"short":     {table{"x": {z[0][:5], z[1][:5]}}, ESS, Failed, []string{}, "5 draws"},
+		"NaN":       {of(func(c, i int) float64 { return math.Sqrt(z[c][i] + 3) }), NonFinite, Warning, []string{"x"}, "NaN"},
 		"sum of three": {
 			table{"a": a, "b": b, "c": fill(func(c, i int) float64 { return 5 + z[c][i]/100 - a[c][i] - b[c][i] })},
 			Unidentified, Warning, []string{"a", "b", "c"}, "a + b + c",
@@ -133,6 +139,7 @@ func TestHealthyFitsRaiseNoAlarm(t *testing.T) {
 	tb["log_zero"] = fill(func(int, int) float64 { return math.Inf(-1) })
 	tb["rounded_one"] = fill(func(c, _ int) float64 { return 1 + float64(c%2)*0x1p-52 })
 	tb["rare"] = fill(func(int, int) float64 { return indicator(rng.Float64() < 0.001) })
+	tb["mostly_a_half"] = fill(func(c, i int) float64 { return max(0.5, tb["x[2]"][c][i]-2.5) })
 	tb["p[1]"] = fill(func(int, int) float64 { return rng.Float64() })
 	tb["p[2]"] = fill(func(c, i int) float64 { return 1 - tb["p[1]"][c][i] })
 	tb["log_lik[1]"] = fill(func(c, i int) float64 { return math.Log(0.5 + tb["x[1]"][c][i]/100) })

@@ -50,7 +50,7 @@ func (x *examination) checkMixing() {
 	for _, v := range disagreeing {
 		x.troubled[v.Name] = true
 	}
-	if !x.checkRunaways(disagreeing) {
+	if !x.checkRunaways() {
 		x.checkChains(disagreeing)
 	}
 	x.reportRhat(disagreeing)
@@ -125,6 +125,9 @@ func (x *examination) reportRhat(high []measured) {
 		Message: fmt.Sprintf("R-hat is above %v for %s; it reaches %.3f for %s. The chains have not settled on one distribution.",
 			rhatLimit, listed(names(high)), worst.Rhat, worst.Name),
 		Remedy: "Mend the cause found above; longer chains will not.",
+	}
+	if account := spreadAccount(worst, x.draws(worst.Variable)); account != "" {
+		f.Message += " " + account
 	}
 	if worst.Rhat > rhatHopeless && (worst.Rhat > 1.1 || x.beyondChance(worst)) {
 		f.Severity = Failed

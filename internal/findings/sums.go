@@ -32,25 +32,30 @@ type ridge struct {
 	covariance [][]float64
 }
 
-// checkSums looks for parameters that are far less certain than their sum.
+// checkSums looks for parameters that are far less certain than their sum or difference.
 func (x *examination) checkSums() {
 	r := x.newRidge()
 	var involved []string
-	var account string
+	var account, what string
 	for start, v := range r.candidates {
 		if slices.Contains(involved, v.Name) {
 			continue
 		}
+		kind, sign := "sum", " + "
 		terms, sd := r.tightSumFrom(start)
 		if terms == nil || x.isConstraint(terms, sd) || x.isHarmless(terms) {
-			continue
+			kind, sign = "difference", " - "
+			if terms, sd = x.tightDifferenceFrom(r, start); terms == nil {
+				continue
+			}
 		}
 		if account == "" {
+			what = kind
 			spread := fmt.Sprintf(" (sd %.2g)", sd)
 			if sd < exactSum*v.SD {
 				spread = "" // lost in the rounding of the covariances
 			}
-			account = fmt.Sprintf("The data determine %s%s but not its parts (%s has sd %.2g).", strings.Join(names(terms), " + "), spread, v.Name, v.SD)
+			account = fmt.Sprintf("The data determine %s%s but not its parts (%s has sd %.2g).", strings.Join(names(terms), sign), spread, v.Name, v.SD)
 		}
 		for _, name := range names(terms) {
 			if !slices.Contains(involved, name) {
@@ -62,9 +67,9 @@ func (x *examination) checkSums() {
 		return
 	}
 	f := Finding{
-		Kind: Unidentified, Severity: Warning, Title: "Only a sum is identified", Variables: involved,
+		Kind: Unidentified, Severity: Warning, Title: "Only a " + what + " is identified", Variables: involved,
 		Message: account + " What the fit says of " + listed(involved) + " one by one comes from their priors, or from chance if they have none.",
-		Remedy:  "Drop one of the terms, fix it at zero, or make a group of effects sum to zero (sum_to_zero_vector). Or report only the sum.",
+		Remedy:  "Drop one of the terms, fix it at zero, or make a group of effects sum to zero (sum_to_zero_vector). Or report only the " + what + ".",
 		Plot:    Plot{Kind: "pairs", Variables: involved[:min(len(involved), 3)]},
 	}
 	if slices.ContainsFunc(r.candidates, func(v measured) bool { return v.Rhat > rhatHopeless && slices.Contains(involved, v.Name) }) {
@@ -165,9 +170,33 @@ func (x *examination) isHarmless(terms []measured) bool {
 		if x.Model == nil {
 			return v.Name == formula.InterceptName || v.Name != v.Base
 		}
-		return !slices.ContainsFunc(x.Model.Program.Variables(syntax.Parameters), func(d *syntax.Decl) bool { return d.Symbol.Name == v.Base }) ||
-			slices.ContainsFunc(x.Model.Terms, func(t flow.Term) bool {
-				return !t.Likelihood && t.Variable() != nil && t.Variable().Name == v.Base && !x.Model.IsTopPrior(t)
-			})
+		return !x.standsAlone(v)
 	})
+}
+
+// standsAlone reports whether v is among the program's parameters, with no prior that ties it to others.
+func (x *examination) standsAlone(v measured) bool {
+	return slices.ContainsFunc(x.Model.Program.Variables(syntax.Parameters), func(d *syntax.Decl) bool { return d.Symbol.Name == v.Base }) &&
+		!slices.ContainsFunc(x.Model.Terms, func(t flow.Term) bool {
+			return !t.Likelihood && t.Variable() != nil && t.Variable().Name == v.Base && !x.Model.IsTopPrior(t)
+		})
+}
+
+// tightDifferenceFrom returns start and a parameter that moves with it, and the sd of their difference.
+// Neighbours in an array and pooled effects do so in sound models, and so do copies in an import.
+func (x *examination) tightDifferenceFrom(r ridge, start int) ([]measured, float64) {
+	suspect := func(v measured) bool {
+		if x.Model == nil {
+			return v.Name == v.Base && x.troubled[v.Name]
+		}
+		return x.standsAlone(v)
+	}
+	a, own := r.candidates[start], r.covariance[start][start]
+	for j, b := range r.candidates {
+		variance := max(own-2*r.covariance[start][j]+r.covariance[j][j], 0)
+		if variance < tightSum*tightSum*min(own, r.covariance[j][j]) && a.Base != b.Base && suspect(a) && suspect(b) {
+			return []measured{a, b}, math.Sqrt(variance)
+		}
+	}
+	return nil, 0
 }
