@@ -202,6 +202,7 @@ func TestTablesOfDraws(t *testing.T) {
 		"semicolons":  "b[1,2];.CHAIN;.Iteration\n0,5;1;1\nNA;1;2\n-3;2;1\n2e-320;2;2\n",
 		"ArviZ":       ",chain,draw,\"('b[1,2]', 'x', np.int64(3))\"\n0,0,0,0.5\n1,0,1,\n2,1,0,-3\n3,1,1,2e-320\n",
 		"ArviZ label": "chain,draw,\"('posterior', 'b', 1, 2)\"\n0,0,0.5\n0,1,nan\n1,0,-3\n1,1,2e-320\n",
+		"old Mac":     ".chain,.iteration,\"b[1,2]\"\r1,1,0.5\r1,2,NA\r2,1,-3\r2,2,2e-320\r",
 		"CmdStanPy":   "chain__,iter__,draw__,\"b[1,2]\"\n1.0,1.0,1.0,0.5\n1.0,2.0,2.0,nan\n2.0,1.0,3.0,-3\n2.0,2.0,4.0,2e-320\n",
 	} {
 		for suffix, content := range map[string]string{"": text, " gzipped": gzipped(t, text)} {
@@ -217,6 +218,19 @@ func TestTablesOfDraws(t *testing.T) {
 	divergences, err := f.Divergences(t.Context())
 	if names := strings.Join(draws.Names(f.Stored()), " "); names != "mu divergent__ log_lik[1] obs_rep[0]" || divergences != 1 || len(f.Notes) != 1 {
 		t.Errorf("ArviZ's groups gave %s, %d divergences (%v) and %q", names, divergences, err, f.Notes)
+	}
+}
+
+func TestTablesKeepTheirChains(t *testing.T) {
+	for name, text := range map[string]string{
+		"below a comment": "# Exported today\nlp__,accept_stat__,.chain\n1,1,1\n2,1,1\n3,1,2\n4,1,2\n",
+		"longer prior":    `chain,draw,"('sample_stats', 'lp')","('posterior', 'mu')","('prior', 'mu')"` + "\n0,0,1,5,9\n0,1,2,6,9\n0,2,,,9\n1,0,3,7,\n1,1,4,8,\n",
+	} {
+		f, err := emptyWorkspace(t).Import(t.Context(), Request{}, importable("t.csv", text))
+		noError(t, err)
+		if got := drawsByName(t, f)["lp__"]; !sameBits(got, [][]float64{{1, 2}, {3, 4}}) {
+			t.Errorf("%s: lp__ is %v", name, got)
+		}
 	}
 }
 

@@ -27,6 +27,9 @@ type columnPlan struct {
 	sources   []int
 	variables []draws.Variable
 	notes     []string
+	// joined means that the table also holds ArviZ groups such as the prior. Where
+	// those have more draws than the posterior, they add rows that are no draws of it.
+	joined bool
 }
 
 func planColumns(names []string) (*columnPlan, error) {
@@ -66,7 +69,7 @@ func planColumns(names []string) (*columnPlan, error) {
 			p.sources, p.variables = append(p.sources, i), append(p.variables, v)
 		}
 	}
-	if len(arviz.leftOut) > 0 {
+	if p.joined = slices.ContainsFunc(arviz.leftOut, arvizGroup.MatchString); len(arviz.leftOut) > 0 {
 		p.notes = append(p.notes, fmt.Sprintf("These parts of the ArviZ table were left out: %s.", table.Quote(arviz.leftOut)))
 	}
 	if len(p.variables) == 0 {

@@ -87,7 +87,7 @@ func readStanHeader(name string, lines *lines) (*stanFile, error) {
 		}
 		f.config.add(string(line))
 	}
-	if !f.config.isStan() && (lines.number <= 1 || !bytes.HasPrefix(line, []byte(draws.LogDensity+",accept_stat__"))) {
+	if !f.config.isStan() && (lines.number <= 1 || !hasStanColumns(line)) {
 		return nil, errNotStan
 	}
 	if err := lines.err(); err != nil {
@@ -115,6 +115,12 @@ func readStanHeader(name string, lines *lines) (*stanFile, error) {
 		}
 	}
 	return f, nil
+}
+
+// hasStanColumns reports whether a header is the sampler's, and not that of a table of several chains.
+func hasStanColumns(header []byte) bool {
+	plan, err := planColumns(strings.Split(string(header), ","))
+	return err == nil && plan.chain < 0 && bytes.HasPrefix(header, []byte(draws.LogDensity+",accept_stat__"))
 }
 
 func (f *stanFile) agrees(first *stanFile) error {

@@ -71,6 +71,9 @@ func (p *columnPlan) readTable(ctx context.Context, t *table.Table, sink Sink, f
 	if err != nil {
 		return 0, err
 	}
+	if p.joined {
+		chains = withoutEmptyRows(chains, columns)
+	}
 	row := make([]float64, len(columns))
 	for chain, rows := range chains {
 		out, err := sink.Chain(firstChain+chain, false, len(row))
@@ -88,6 +91,16 @@ func (p *columnPlan) readTable(ctx context.Context, t *table.Table, sink Sink, f
 		}
 	}
 	return len(chains), nil
+}
+
+// withoutEmptyRows drops the rows that have no value in any column, and the chains that have no others.
+func withoutEmptyRows(chains [][]int, columns [][]float64) [][]int {
+	for c := range chains {
+		chains[c] = slices.DeleteFunc(chains[c], func(row int) bool {
+			return !slices.ContainsFunc(columns, func(column []float64) bool { return !math.IsNaN(column[row]) })
+		})
+	}
+	return slices.DeleteFunc(chains, func(rows []int) bool { return len(rows) == 0 })
 }
 
 // chainRows returns the rows of each chain, in the order of their iterations.
@@ -146,15 +159,16 @@ func ReadPlain(ctx context.Context, file File, sink Sink) (*Report, error) {
 	if err != nil {
 		return nil, ErrNotPlain
 	}
-	names, err := csv.NewReader(bytes.NewReader(lines.next())).Read()
-	if err != nil {
+	header := lines.next()
+	names, err := csv.NewReader(bytes.NewReader(header)).Read()
+	if err != nil || bytes.ContainsRune(header, '\r') {
 		return nil, ErrNotPlain
 	}
 	for i, name := range names {
 		names[i] = fromInert(strings.TrimSpace(name))
 	}
 	plan, err := planColumns(names)
-	if err != nil || plan.chain < 0 || plan.iteration < 0 {
+	if err != nil || plan.chain < 0 || plan.iteration < 0 || plan.joined {
 		return nil, ErrNotPlain
 	}
 	if err := sink.Declare(ctx, plan.variables); err != nil {
