@@ -183,16 +183,20 @@ func (m *Model) declareGroups() {
 	if len(m.Design.Groups) == 0 {
 		return
 	}
+	for _, term := range m.Design.Groups {
+		m.groups = append(m.groups, &group{name: term.Factor.Name, levels: term.Factor.Levels, effects: term.Effects.Names})
+	}
 	size := m.unexplainedSpread()
+	noise := m.noiseSpread(size)
 	for t, term := range m.Design.Groups {
-		g := &group{name: term.Factor.Name, levels: term.Factor.Levels, effects: term.Effects.Names}
+		g := m.groups[t]
 		for e, effect := range g.effects {
 			if column := term.Effects.Columns[e]; e > 0 && term.Effects.Intercept && math.Abs(meanOrZero(column)) > 5*spread(column) {
 				m.note("The intercepts of %s are at %s = 0, far from the data, which suits neither their prior nor the sampler. Centre it: scale(%[2]s, scale = FALSE).", g.name, effect)
 			}
 			prior := exponentialPrior(size / spread(term.Effects.Columns[e]))
 			if e == 0 && term.Effects.Intercept {
-				prior = exponentialPrior(size / m.sharers(g))
+				prior = exponentialPrior(noise / float64(len(g.effects)))
 			}
 			g.sd = append(g.sd, m.declareWithin(0, math.Inf(1), Spread, "sd_"+g.name, "["+effect+"]", fmt.Sprintf("sd_%d[%d]", t+1, e+1), prior))
 		}
@@ -203,7 +207,6 @@ func (m *Model) declareGroups() {
 				g.correlations = append(g.correlations, p)
 			}
 		}
-		m.groups = append(m.groups, g)
 	}
 	for t, g := range m.groups {
 		for e, effect := range g.effects {
@@ -214,13 +217,17 @@ func (m *Model) declareGroups() {
 	}
 }
 
-// sharers counts what shares the unexplained variation with a term's intercepts:
-// its slopes, and sigma. Dividing by it brings their prior close to rstanarm's.
-func (m *Model) sharers(g *group) float64 {
-	if m.Family.hasSigma() && m.Link == "identity" {
-		return float64(len(g.effects) + 1)
+// noiseSpread is the scale of the noise within groups, in which rstanarm's decov prior
+// measures the spread between them. The floor keeps a prior in that unit from
+// squeezing groups that differ by far more than the noise.
+func (m *Model) noiseSpread(unexplained float64) float64 {
+	if !m.Family.hasSigma() || m.Link != "identity" {
+		return unexplained
 	}
-	return float64(len(g.effects))
+	if noise := math.Sqrt(m.fitPilot(m.Fitted).dispersion); noise < unexplained {
+		return max(noise, unexplained/4)
+	}
+	return unexplained
 }
 
 // unexplainedSpread is the scale, on the linear predictor, of what the groups could explain.

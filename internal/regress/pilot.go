@@ -13,7 +13,7 @@ import (
 
 // pilot is a rough penalised least-squares fit of a multilevel model. It says how
 // much each row tells about its groups, which steers how the program samples the
-// group effects. It has no influence on the posterior.
+// group effects. Only its residual variance reaches the posterior, as the scale of a default prior.
 type pilot struct {
 	m    *Model
 	rows *Rows
@@ -46,7 +46,9 @@ func (m *Model) groupOrder() []int {
 // scalesWithSigma reports whether the rows' precision is exactly their weight over sigma².
 func (m *Model) scalesWithSigma() bool { return m.Family.hasSigma() && m.scale != nil }
 
-func (m *Model) guides(r *Rows) []guide {
+func (m *Model) guides(r *Rows) []guide { return m.fitPilot(r).finish() }
+
+func (m *Model) fitPilot(r *Rows) *pilot {
 	const fixedSweeps, sweeps = 5, 25
 	n := r.Len()
 	level, _ := m.typicalPredictor(r)
@@ -70,7 +72,7 @@ func (m *Model) guides(r *Rows) []guide {
 		}
 	}
 	p.linearize()
-	return p.finish()
+	return p
 }
 
 // linearize sets the residuals and weights at the current eta.

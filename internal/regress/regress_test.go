@@ -309,6 +309,21 @@ func TestPriorsAndNames(t *testing.T) {
 	}
 }
 
+func TestGroupSpreadIsMeasuredInTheNoise(t *testing.T) {
+	// Twelve groups lie a gap apart, each with two rows that differ by 2. So the noise has the
+	// variance 2, and the sum of squares is 286 gap² + 24, whose quarter in sds is the floor.
+	for gap, want := range map[int]float64{1: math.Sqrt2, 100: math.Sqrt((286e4+24)/23.0) / 4} {
+		var text strings.Builder
+		for i := range 24 {
+			fmt.Fprintf(&text, "%d,g%d\n", i/2*gap+i%2*2, i/2)
+		}
+		m := must(build(csv("y,g\n"+text.String()), "y ~ (1 | g)"))
+		if got := 1 / m.groups[0].sd[0].Prior.Arguments[0]; math.Abs(got/want-1) > 0.1 { // the pilot fit is rough
+			t.Errorf("with the gap %d the prior's mean is %v, want %v", gap, got, want)
+		}
+	}
+}
+
 func TestRefusalsNameTheCause(t *testing.T) {
 	data := csv("y,yes,mixed,n,x,g,t\n1.5,0,0,0,1,a,1\n2,0,1,0,2,a,1\n0,0,0,3,3,b,2\n4,1,1,1,3,b,3\n3,1,0,2,5,c,4\n7,1,1,0,6,c,5\n")
 	for spec, want := range map[string]string{
