@@ -25,6 +25,7 @@ type Formula struct {
 
 // ColumnChoices change, by column name, the Types that a table is read with
 // ("number" or "text") and the References that its categories are compared with.
+// They also name the Sheet of a workbook.
 type ColumnChoices = table.Choices
 
 // Table is a table that has been read.
@@ -37,11 +38,14 @@ type Prior = regress.Statement
 var ErrNoFormula = errors.New("this needs a fit of a formula")
 
 // ReadTable reads delimited text, perhaps gzipped, or an Excel or Parquet file.
-func ReadTable(file File) (*Table, error) {
+func ReadTable(file File) (*Table, error) { return ReadSheet(file, "") }
+
+// ReadSheet is [ReadTable] for the sheet of a workbook that has this name or number, unless that is empty.
+func ReadSheet(file File, sheet string) (*Table, error) {
 	if !file.Given() {
 		return nil, errors.New("a formula needs a table: give a CSV, Excel or Parquet file")
 	}
-	return table.Read(file.Name, file.Content)
+	return table.ReadSheet(file.Name, file.Content, sheet)
 }
 
 func (f *Formula) bind(t *Table) (*formula.Design, error) {
@@ -81,7 +85,7 @@ func (f *Formula) options() regress.Options {
 func (f *Formula) newRows(t *Table) (*Table, error) { return t.With(ColumnChoices{Types: f.Types}) }
 
 func requestModel(r Request) (*regress.Model, error) {
-	t, err := ReadTable(r.Data)
+	t, err := ReadSheet(r.Data, r.Formula.Sheet)
 	if err != nil {
 		return nil, err
 	}

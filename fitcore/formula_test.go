@@ -69,6 +69,16 @@ func TestVaryingEffectsDoNotDiverge(t *testing.T) {
 	}
 }
 
+func TestChosenAdaptDeltaIsKept(t *testing.T) {
+	for chosen, want := range map[float64]float64{0: 0.99, 0.8: 0.8} {
+		r := formulaRequest(groupedTable(4, 3, 1), "y ~ (1 | g)", "")
+		r.Settings.AdaptDelta = chosen
+		if got := sampled(t, r).Settings.AdaptDelta; got != want {
+			t.Errorf("with %v chosen, adapt_delta is %v, want %v", chosen, got, want)
+		}
+	}
+}
+
 func TestEditedAsStanIsTheSameModel(t *testing.T) {
 	fit := sampled(t, formulaRequest(groupedTable(6, 8, 1), "y | cens(lower = -1) ~ x + twice + (1 | g)", ""))
 	if fit.Has("twice") || !strings.Contains(strings.Join(fit.Notes, " "), `aliased (all zero, or a combination of earlier columns): "twice"`) {

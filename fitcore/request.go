@@ -164,18 +164,23 @@ func Algorithms() []Algorithm { return []Algorithm{NUTS, Optimize, Laplace, Path
 // approximation, and not Markov chains, so that R-hat and ESS do not apply.
 func (a Algorithm) Approximate() bool { return a != NUTS && slices.Contains(Algorithms(), a) }
 
+// UsualAdaptDelta is the target acceptance rate of a model that asks for no other.
+const UsualAdaptDelta = 0.8
+
 // Settings steer the algorithm. Start from [DefaultSettings]: every field is
 // taken as it stands, since 0 is a valid seed and a valid length of warm-up.
 type Settings struct {
 	Algorithm Algorithm `json:"algorithm"`
 	Chains    int       `json:"chains"`
 	// Warmup and Draws count a chain's iterations; every Thin-th is kept.
-	Warmup     int     `json:"warmup"`
-	Draws      int     `json:"draws"`
-	Thin       int     `json:"thin"`
-	Seed       uint64  `json:"seed"`
+	Warmup   int    `json:"warmup"`
+	Draws    int    `json:"draws"`
+	Thin     int    `json:"thin"`
+	Seed     uint64 `json:"seed"`
+	MaxDepth int    `json:"max_depth"`
+	// AdaptDelta is the target acceptance rate, or 0 for the model's own:
+	// [UsualAdaptDelta], or more for a formula with group terms.
 	AdaptDelta float64 `json:"adapt_delta"`
-	MaxDepth   int     `json:"max_depth"`
 	// Cores is how many chains run at once, or 0 for all the machine's cores.
 	// It has no effect on the draws.
 	Cores int `json:"-"`
@@ -184,7 +189,7 @@ type Settings struct {
 // DefaultSettings returns 4 chains of 1000 + 1000 iterations of NUTS, with a
 // fresh random seed.
 func DefaultSettings() Settings {
-	return Settings{Algorithm: NUTS, Chains: 4, Warmup: 1000, Draws: 1000, Thin: 1, Seed: rand.Uint64N(1e9), AdaptDelta: 0.8, MaxDepth: 10}
+	return Settings{Algorithm: NUTS, Chains: 4, Warmup: 1000, Draws: 1000, Thin: 1, Seed: rand.Uint64N(1e9), MaxDepth: 10}
 }
 
 // Check says what is wrong with the settings, if anything.
@@ -201,7 +206,7 @@ func (s Settings) Check() error {
 	within("thin", s.Thin, 1, MaxIterations)
 	within("max-depth", s.MaxDepth, 1, sampler.DeepestTree)
 	within("cores", s.Cores, 0, 1<<16)
-	if !(s.AdaptDelta > 0 && s.AdaptDelta < 1) {
+	if !(s.AdaptDelta >= 0 && s.AdaptDelta < 1) {
 		problems = append(problems, fmt.Errorf("adapt-delta is %g, but must lie between 0 and 1, such as 0.95", s.AdaptDelta))
 	}
 	if !slices.Contains(Algorithms(), s.Algorithm) {

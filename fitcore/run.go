@@ -103,9 +103,7 @@ type writer interface {
 
 // run explores the posterior and passes all that it finds to rec.
 func (t *target) run(ctx context.Context, settings Settings, cores cores, rec *recorder) error {
-	if settings.AdaptDelta == DefaultSettings().AdaptDelta {
-		settings.AdaptDelta = max(settings.AdaptDelta, t.adaptDelta)
-	}
+	settings.AdaptDelta = cmp.Or(settings.AdaptDelta, t.adaptDelta, UsualAdaptDelta)
 	rec.update(func(d *Details, _ *Progress) {
 		d.Kernels, d.Notes, d.Warnings = vec.Kernels(), slices.Clip(t.notes), t.warnings
 		d.Priors, d.Predictors, d.Settings.AdaptDelta = t.priors, t.predictors, settings.AdaptDelta

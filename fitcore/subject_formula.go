@@ -2,6 +2,7 @@ package fitcore
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/csv"
 	"errors"
@@ -35,7 +36,7 @@ func newFormulaSubject(r Request) (*formulaSubject, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.Settings.AdaptDelta = max(r.Settings.AdaptDelta, m.AdaptDelta())
+	r.Settings.AdaptDelta = cmp.Or(r.Settings.AdaptDelta, m.AdaptDelta())
 	s := &formulaSubject{r, m, reportedVariables(m, nil)}
 	for i := range s.variables {
 		s.variables[i].Column = i

@@ -340,6 +340,10 @@ func SettingsFields(s fitcore.Settings) templ.Component {
 		if s.Check() != nil {
 			s = fitcore.DefaultSettings()
 		}
+		adaptDelta := ""
+		if s.AdaptDelta != 0 && s.AdaptDelta != fitcore.UsualAdaptDelta { // the edited model may need more
+			adaptDelta = fmt.Sprint(s.AdaptDelta)
+		}
 		var algorithms []Choice
 		for _, algorithm := range fitcore.Algorithms() {
 			algorithms = append(algorithms, Choice{Value: string(algorithm)})
@@ -368,7 +372,7 @@ func SettingsFields(s fitcore.Settings) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = NumberField(Field{Name: "adapt-delta", Label: "adapt_delta", Value: fmt.Sprint(s.AdaptDelta)}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = NumberField(Field{Name: "adapt-delta", Label: "adapt_delta", Value: adaptDelta, Placeholder: "Automatic"}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

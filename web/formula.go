@@ -48,7 +48,7 @@ func formFormula(c echo.Context) *fitcore.Formula {
 			f.Priors = append(f.Priors, line)
 		}
 	}
-	f.Types, f.References = map[string]table.Kind{}, map[string]string{}
+	f.Sheet, f.Types, f.References = c.FormValue("sheet"), map[string]table.Kind{}, map[string]string{}
 	for field := range c.Request().Form {
 		value := c.FormValue(field)
 		if name, ok := strings.CutPrefix(field, templates.TypeField); ok && value != "" {
@@ -75,7 +75,7 @@ type lastTable struct {
 }
 
 // tableOf reads an upload, or else the table of the named fit. It returns nil if there is neither.
-func (s *Server) tableOf(ctx context.Context, upload, from string) (name string, t *fitcore.Table, err error) {
+func (s *Server) tableOf(ctx context.Context, upload, from, sheet string) (name string, t *fitcore.Table, err error) {
 	key, load := "upload "+upload, func() (fitcore.File, error) { return s.ws.Upload(ctx, upload) }
 	if upload == "" {
 		if from == "" {
@@ -90,13 +90,14 @@ func (s *Server) tableOf(ctx context.Context, upload, from string) (name string,
 			return r.Data, err
 		}
 	}
+	key += sheet
 	last := &s.lastTable
 	last.mu.Lock()
 	defer last.mu.Unlock()
 	if last.key != key {
 		file, err := load()
 		if err == nil {
-			t, err = fitcore.ReadTable(file)
+			t, err = fitcore.ReadSheet(file, sheet)
 		}
 		if err != nil {
 			return "", nil, err
@@ -189,7 +190,14 @@ var kindLabels = map[table.Kind]string{table.Number: "number", table.Text: "cate
 
 func (s *Server) preview(ctx context.Context, upload, from string, choices fitcore.ColumnChoices) templates.PreviewView {
 	view := templates.PreviewView{Upload: upload, From: from}
-	name, t, err := s.tableOf(ctx, upload, from)
+	name, t, err := s.tableOf(ctx, upload, from, choices.Sheet)
+	if t != nil {
+		view.Sheet, view.Sheets = t.Sheet, t.Sheets
+	} else if choices.Sheet != "" { // leave a way back from a sheet that holds no table
+		if _, usual, err := s.tableOf(ctx, upload, from, ""); err == nil && usual != nil {
+			view.Sheet, view.Sheets = choices.Sheet, usual.Sheets
+		}
+	}
 	var typed *fitcore.Table
 	if t != nil {
 		typed, err = t.With(fitcore.ColumnChoices{Types: choices.Types})
@@ -241,7 +249,7 @@ func columnView(read, typed *table.Column, choices fitcore.ColumnChoices) templa
 func (s *Server) showOutline(c echo.Context) error {
 	var view templates.OutlineView
 	f := formFormula(c)
-	_, t, _ := s.tableOf(c.Request().Context(), c.FormValue("upload"), c.FormValue("from")) // the preview shows any error
+	_, t, _ := s.tableOf(c.Request().Context(), c.FormValue("upload"), c.FormValue("from"), c.FormValue("sheet")) // the preview shows any error
 	if t == nil || f.Text == "" {
 		return render(c, templates.Outline(view))
 	}
@@ -258,7 +266,7 @@ func (s *Server) showOutline(c echo.Context) error {
 // searchWords completes a word of a formula: columns first, then functions.
 func (s *Server) searchWords(c echo.Context) error {
 	word := strings.ToLower(strings.TrimPrefix(c.QueryParam("q"), "`"))
-	_, t, _ := s.tableOf(c.Request().Context(), c.QueryParam("upload"), c.QueryParam("from")) // the preview shows any error
+	_, t, _ := s.tableOf(c.Request().Context(), c.QueryParam("upload"), c.QueryParam("from"), c.QueryParam("sheet")) // the preview shows any error
 	var matches []templates.Match
 	for _, starts := range []bool{true, false} {
 		for i := 0; t != nil && i < len(t.Columns); i++ {

@@ -62,7 +62,7 @@ func (s *Server) showPredictions(c echo.Context, fit *fitcore.Fit) error {
 	}
 	view := templates.PredictView{Download: templates.WithQuery(templates.FitPath(fit.Name, "/predict.csv"), c.QueryParams())}
 	var t *fitcore.Table
-	if view.Source, t, err = s.tableOf(ctx, c.QueryParam("upload"), ""); err != nil {
+	if view.Source, t, err = s.tableOf(ctx, c.QueryParam("upload"), "", ""); err != nil {
 		return err
 	}
 	if t == nil {

@@ -26,7 +26,7 @@ type settingsFlags struct {
 	Thin       int     `group:"Algorithm" help:"Keep one iteration in so many." default:"1"`
 	Seed       *uint64 `group:"Algorithm" help:"Seed of the random numbers. By default a fresh one, which is kept with the fit."`
 	Cores      int     `group:"Algorithm" help:"Cores to use; by default all. The draws do not depend on it."`
-	AdaptDelta float64 `group:"Algorithm" help:"Target acceptance. Nearer to 1 gives smaller steps and fewer divergences." default:"0.8"`
+	AdaptDelta float64 `group:"Algorithm" help:"Target acceptance. Nearer to 1 gives smaller steps and fewer divergences. By default 0.8, or more with group terms."`
 	MaxDepth   int     `group:"Algorithm" help:"Most doublings of a trajectory." default:"10"`
 }
 

@@ -17,6 +17,7 @@ type formulaFlags struct {
 	Family    string            `group:"Formula" help:"Distribution of the response: gaussian (the default), student, bernoulli, binomial, poisson, negbinomial, gamma, lognormal, beta or ordinal."`
 	Link      string            `group:"Formula" help:"Link function, if not the family's usual one."`
 	Prior     []string          `group:"Formula" help:"'flat', or a prior such as 'wt ~ normal(0, 5)'. May be repeated." sep:"none"`
+	Sheet     string            `group:"Formula" help:"Name or number of the workbook's sheet. By default the first that holds a table."`
 	Type      map[string]string `group:"Formula" help:"Read a column as number or text. May be repeated." mapsep:"none" placeholder:"COLUMN=TYPE"`
 	Reference map[string]string `group:"Formula" help:"The level that a column's others are compared with. May be repeated." mapsep:"none" placeholder:"COLUMN=LEVEL"`
 }
@@ -24,8 +25,8 @@ type formulaFlags struct {
 // formula returns nil if the flags describe none.
 func (f formulaFlags) formula() (*fitcore.Formula, error) {
 	if f.Formula == "" {
-		if f.Family+f.Link+f.Sigma != "" || len(f.Prior)+len(f.Type)+len(f.Reference) > 0 {
-			return nil, usagef("--family, --link, --prior, --sigma, --type and --reference need --formula")
+		if f.Family+f.Link+f.Sigma+f.Sheet != "" || len(f.Prior)+len(f.Type)+len(f.Reference) > 0 {
+			return nil, usagef("--family, --link, --prior, --sigma, --sheet, --type and --reference need --formula")
 		}
 		return nil, nil
 	}
@@ -33,7 +34,7 @@ func (f formulaFlags) formula() (*fitcore.Formula, error) {
 	if f.Sigma != "" {
 		formula.Text += "; sigma ~ " + strings.TrimSpace(f.Sigma[strings.IndexByte(f.Sigma, '~')+1:])
 	}
-	formula.References, formula.Types = f.Reference, map[string]table.Kind{}
+	formula.Sheet, formula.References, formula.Types = f.Sheet, f.Reference, map[string]table.Kind{}
 	for name, kind := range f.Type {
 		formula.Types[name] = table.Kind(kind)
 	}
@@ -67,16 +68,17 @@ func (c *designCommand) Run(a *app) error {
 	if formula == nil {
 		return usagef("design needs a formula, such as --formula 'y ~ x'")
 	}
-	var tables [2]*table.Table
-	for i, path := range []string{c.Table, c.Newdata} {
-		if err == nil && (path != "" || i == 0) {
-			tables[i], err = table.ReadFile(path)
-		}
+	var fitted, fresh *table.Table
+	if err == nil {
+		fitted, err = table.ReadFile(c.Table, c.Sheet)
+	}
+	if err == nil && c.Newdata != "" {
+		fresh, err = table.ReadFile(c.Newdata, "")
 	}
 	if err != nil {
 		return err
 	}
-	design, err := formula.Design(tables[0], tables[1])
+	design, err := formula.Design(fitted, fresh)
 	if err != nil {
 		return err
 	}
@@ -102,6 +104,7 @@ func (c *designCommand) Run(a *app) error {
 type predictCommand struct {
 	Name    string  `arg:"" help:"The fit of a formula."`
 	Newdata string  `required:"" help:"A table of the rows to predict." placeholder:"FILE"`
+	Sheet   string  `help:"Name or number of the sheet, if the rows are in a workbook."`
 	Level   float64 `help:"Probability of each interval." default:"0.95"`
 }
 
@@ -112,7 +115,7 @@ func (c *predictCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	t, err := table.ReadFile(c.Newdata)
+	t, err := table.ReadFile(c.Newdata, c.Sheet)
 	if err != nil {
 		return err
 	}

@@ -282,12 +282,13 @@ func (ev *evaluator) asDate(_ *expr, args arguments) value {
 	if c.Kind != table.Text {
 		return v
 	}
-	days := c.Positions(0)
+	days, plain := c.Positions(0), strings.NewReplacer("/", "-", "T", " ")
 	for row := range days {
 		if c.Missing(row) {
 			continue
 		}
-		date, err := time.Parse(time.DateOnly, c.Cell(row))
+		day, _, _ := strings.Cut(plain.Replace(c.Cell(row)), " ") // R too ignores the time of day
+		date, err := time.Parse("2006-1-2", day)
 		if err != nil {
 			refuse(args["x"], "row %d holds %q, which is not a date written as 2024-01-31", row+1, c.Cell(row))
 		}

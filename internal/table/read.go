@@ -25,8 +25,8 @@ const sampleRows = 60
 
 var errTooManyCells = fmt.Errorf("the table has more than %d cells or %d columns, which is the limit", MaxCells, MaxColumns)
 
-// ReadFile reads the table in a file without holding the file's text in memory.
-func ReadFile(path string) (*Table, error) {
+// ReadFile is ReadSheet without holding the file's text in memory.
+func ReadFile(path, sheet string) (*Table, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -37,42 +37,51 @@ func ReadFile(path string) (*Table, error) {
 		return nil, err
 	}
 	if info.Mode().IsRegular() {
-		return ReadSection(path, io.NewSectionReader(file, 0, info.Size()))
+		return readNamed(path, io.NewSectionReader(file, 0, info.Size()), sheet)
 	}
 	content, err := io.ReadAll(&boundedReader{source: file})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return Read(path, content)
+	return ReadSheet(path, content, sheet)
 }
 
 // Read reads a table, whose format it tells from the content. The name is for messages.
-func Read(name string, content []byte) (*Table, error) {
-	return ReadSection(name, io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))))
+func Read(name string, content []byte) (*Table, error) { return ReadSheet(name, content, "") }
+
+// ReadSheet is Read for the sheet of a workbook that has this name or number, unless that is empty.
+func ReadSheet(name string, content []byte, sheet string) (*Table, error) {
+	return readNamed(name, io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))), sheet)
 }
 
 // ReadSection is Read for a file that need not be in memory.
 func ReadSection(name string, file *io.SectionReader) (*Table, error) {
-	t, err := read(file)
+	return readNamed(name, file, "")
+}
+
+func readNamed(name string, file *io.SectionReader, sheet string) (*Table, error) {
+	t, err := read(file, sheet)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return t, nil
 }
 
-func read(file *io.SectionReader) (*Table, error) {
+func read(file *io.SectionReader, sheet string) (*Table, error) {
 	magic := make([]byte, 4)
 	if _, err := file.ReadAt(magic, 0); err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
 	fromStart := func() io.Reader { return io.NewSectionReader(file, 0, file.Size()) }
 	switch start := string(magic); {
-	case start == "PAR1":
-		return readParquet(file)
 	case start == "PK\x03\x04":
-		return readExcel(fromStart())
+		return readExcel(fromStart(), sheet)
 	case start == "\xd0\xcf\x11\xe0":
 		return nil, errors.New("this is an old or password-protected Excel file; save it as .xlsx or CSV")
+	case sheet != "":
+		return nil, fmt.Errorf("the sheet %q was asked for, but this is not an Excel workbook", sheet)
+	case start == "PAR1":
+		return readParquet(file)
 	case strings.HasPrefix(start, "\x1f\x8b"):
 		return readDelimited(func() (io.Reader, error) { return gzip.NewReader(fromStart()) }, 0)
 	case file.Size() > MaxBytes:

@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"strconv"
@@ -63,6 +64,36 @@ func workbook(t *testing.T) string {
 		t.Fatal(err)
 	}
 	return must(book.WriteToBuffer()).String()
+}
+
+func TestChosenSheet(t *testing.T) {
+	content := []byte(workbook(t))
+	for sheet, column := range map[string]string{"": "y", "data": "y", "2": "y", "1": "Read me"} {
+		if got := must(ReadSheet("t", content, sheet)); got.Names()[0] != column || len(got.Sheets) != 2 {
+			t.Errorf("sheet %q has the columns %q, among %q", sheet, got.Names(), got.Sheets)
+		}
+	}
+	for mention, content := range map[string][]byte{`"Data"`: content, "not an Excel workbook": []byte(clean)} {
+		if _, err := ReadSheet("t", content, "3"); err == nil || !strings.Contains(err.Error(), mention) {
+			t.Errorf("got %v, want a word of %s", err, mention)
+		}
+	}
+}
+
+func TestExcelDatesAreReadAsInCSV(t *testing.T) {
+	for format, want := range map[string]string{
+		"yyyy-mm-dd": "2024-01-15", "m/d/yy": "2024-01-15", "dd.mm.yyyy": "2024-01-15", "d-mmm-yy": "2024-01-15", "d-mmm": "2024-01-15",
+		"mmm-yy": "2024-01-15", "dddd, mmmm d, yyyy": "2024-01-15", "m/d/yy h:mm": "45306", "#,##0.00": "45306", "000-00-0000": "45306",
+	} {
+		book := excelize.NewFile()
+		style := must(book.NewStyle(&excelize.Style{CustomNumFmt: &format}))
+		if err := errors.Join(book.SetSheetCol("Sheet1", "A1", &[]any{"day", 45306}), book.SetCellStyle("Sheet1", "A2", "A2", style)); err != nil {
+			t.Fatal(err)
+		}
+		if got := must(Read("t", must(book.WriteToBuffer()).Bytes())).Columns[0].Cell(0); got != want {
+			t.Errorf("with the format %s: %s, want %s", format, got, want)
+		}
+	}
 }
 
 func parquetFile(t *testing.T) string {

@@ -30,6 +30,9 @@ type Table struct {
 	Rows    int
 	// Notes says what the reader skipped or assumed.
 	Notes []string
+	// Sheets lists the visible sheets of a workbook, and Sheet is the one that was read.
+	Sheets []string
+	Sheet  string
 }
 
 // Column is one variable of a table.
@@ -303,6 +306,8 @@ func SortLevels(levels []string) []string {
 
 // Choices are a user's corrections to how columns were read, by column name.
 type Choices struct {
+	// Sheet is for [ReadSheet]; the others are for [Table.With].
+	Sheet      string            `json:"sheet,omitempty"`
 	Types      map[string]Kind   `json:"types,omitempty"`
 	References map[string]string `json:"references,omitempty"`
 }
