@@ -1,9 +1,12 @@
 package web
 
 import (
+	"errors"
 	"math"
 	"strings"
 	"testing"
+
+	"github.com/xuri/excelize/v2"
 )
 
 func TestFormulaFromPreviewToPrediction(t *testing.T) {
@@ -32,4 +35,27 @@ func TestFormulaFromPreviewToPrediction(t *testing.T) {
 			t.Errorf("a column's name became markup in\n%s", text)
 		}
 	}
+}
+
+func TestChosenSheetIsPreviewedAndFitted(t *testing.T) {
+	book := excelize.NewFile()
+	_, second := book.NewSheet("Later")
+	_, third := book.NewSheet("Blank")
+	var content strings.Builder
+	if err := errors.Join(second, third, book.SetSheetCol("Sheet1", "A1", &[]any{"early", 1, 2}),
+		book.SetSheetCol("Later", "A1", &[]any{"late", 6.9, 7, 7.1, 6.9, 7, 7.1}), book.Write(&content)); err != nil {
+		t.Fatal(err)
+	}
+	s := newTestServer(t, Options{})
+	work(t, s, 1)
+	preview := postForm(t, s, "/new/formula/table", "data", content.String()).Body.String()
+	wantContains(t, preview, "early", `value="Later"`)
+	upload := found(`name="upload" value="(\w+)"`, preview)[0]
+	wantContains(t, postForm(t, s, "/new/formula/table", "upload", upload, "sheet", "Blank").Body.String(), "empty", `value="Later"`)
+	wantContains(t, page(t, s, "/new/formula/words?q=lat&sheet=Later&upload="+upload), "late")
+	submitted := postForm(t, s, "/api/fits", "name", "f", "upload", upload, "sheet", "Later", "formula", "late ~ 1", "seed", "1")
+	if got := meanAfter(t, s, submitted, "(Intercept)"); math.Abs(got-7) > 0.02 {
+		t.Errorf("the mean is %v, want 7", got)
+	}
+	wantContains(t, page(t, s, "/new/formula?from=f"), `value="Later" selected`)
 }

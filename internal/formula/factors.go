@@ -48,6 +48,9 @@ func (ev *evaluator) categories(e *expr) *table.Column {
 
 func (ev *evaluator) factor(call *expr, args arguments) value {
 	c := ev.categories(args["x"])
+	if call.isCall("as.character") { // as text, 10 comes before 2
+		c = c.WithLevels(table.SortLevels(c.Levels))
+	}
 	if args["levels"] != nil {
 		c = c.WithLevels(textColumn(ev.labels(args["levels"])).Levels)
 	}

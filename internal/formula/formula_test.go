@@ -42,6 +42,26 @@ func checksums(m *Matrix) []float64 {
 	return sums
 }
 
+func TestLevelsOfComputedText(t *testing.T) {
+	data := csv("y,k\n1,2\n2,10\n3,30\n4,40\n5,50\n")
+	for formula, want := range map[string]string{
+		"y ~ as.character(k)":                                "as.character(k)2",
+		"y ~ cut(k, quantile(k), include.lowest = TRUE) - 1": "cut(k, quantile(k), include.lowest = TRUE)(10,30]",
+		"y ~ cut(k / IQR(k), c(0, 1, 2)) - 1":                "cut(k/IQR(k), c(0, 1, 2))(1,2]",
+	} {
+		if got := must(bind(formula, data)).Mean.Names[1]; got != want {
+			t.Errorf("%s: the second column is %s, want %s", formula, got, want)
+		}
+	}
+}
+
+func TestDatesAsRReadsThem(t *testing.T) {
+	d := must(bind("y ~ as.Date(day)", csv("y,day\n1,1970-01-03\n2,1970/2/1\n3,1971-01-01 23:30:00\n4,1971-01-02T01:00\n")))
+	if got := d.Mean.Columns[1]; !slices.Equal(got, []float64{2, 31, 365, 366}) {
+		t.Errorf("the days are %v", got)
+	}
+}
+
 func TestDesignsMatchR(t *testing.T) {
 	const tolerance = 1e-9 // the reference has 13 digits
 	var reference struct {

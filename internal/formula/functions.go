@@ -50,10 +50,11 @@ func init() {
 		"sd":       statistic(func(x []float64) float64 { return stat.StdDev(x, nil) }),
 		"var":      statistic(func(x []float64) float64 { return stat.Variance(x, nil) }),
 		"median":   statistic(func(x []float64) float64 { return quantiles(x, []float64{0.5})[0] }),
+		"IQR":      statistic(func(x []float64) float64 { q := quantiles(x, []float64{0.25, 0.75}); return q[1] - q[0] }),
 		"min":      statistic(floats.Min),
 		"max":      statistic(floats.Max),
 		"sum":      statistic(floats.Sum),
-		"quantile": {"x probs na.rm?", (*evaluator).quantile},
+		"quantile": {"x probs? na.rm?", (*evaluator).quantile},
 		"c":        {"...", (*evaluator).concatenate},
 		"cbind":    {"...", (*evaluator).bindColumns},
 		"ifelse":   {"test yes no", (*evaluator).ifElse},
@@ -155,7 +156,10 @@ func statistic(f func([]float64) float64) function {
 }
 
 func (ev *evaluator) quantile(call *expr, args arguments) value {
-	probabilities := ev.list(args["probs"])
+	probabilities := []float64{0, 0.25, 0.5, 0.75, 1}
+	if args["probs"] != nil {
+		probabilities = ev.list(args["probs"])
+	}
 	if floats.Min(probabilities) < 0 || floats.Max(probabilities) > 1 {
 		refuse(args["probs"], "probabilities lie between 0 and 1")
 	}

@@ -324,6 +324,14 @@ func TestGroupSpreadIsMeasuredInTheNoise(t *testing.T) {
 	}
 }
 
+func TestSkippedRatingIsNoted(t *testing.T) {
+	for last, want := range map[string]int{"3": 0, "4": 1} {
+		if m := must(build(csv("y,x\n1,1\n2,5\n"+last+",2\n"), "y ~ x @ ordinal")); len(m.Notes) != want {
+			t.Errorf("with the ratings 1, 2 and %s the notes are %q", last, m.Notes)
+		}
+	}
+}
+
 func TestRefusalsNameTheCause(t *testing.T) {
 	data := csv("y,yes,mixed,n,x,g,t\n1.5,0,0,0,1,a,1\n2,0,1,0,2,a,1\n0,0,0,3,3,b,2\n4,1,1,1,3,b,3\n3,1,0,2,5,c,4\n7,1,1,0,6,c,5\n")
 	for spec, want := range map[string]string{

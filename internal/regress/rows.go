@@ -261,6 +261,8 @@ func (m *Model) codeResponse() ([]float64, error) {
 		return nil, fmt.Errorf("the ordinal family needs 2 to %d categories, but %s has %d", maxCategories, name, n)
 	case c.Kind == table.Text:
 		m.note("The categories of %s run in the order %s. For another order, write factor(y, levels = c(…)).", name, table.Quote(m.Categories))
+	case hasGap(c.Numbers, n):
+		m.note("The categories of %s are %s. Values between them that never occur were dropped from the categories.", name, table.Quote(m.Categories))
 	}
 	y := make([]float64, text.Len())
 	for i, code := range text.WithLevels(m.Categories).Codes {
@@ -270,6 +272,11 @@ func (m *Model) codeResponse() ([]float64, error) {
 }
 
 const maxCategories = 100
+
+// hasGap reports whether whole numbers with so many distinct values skip some.
+func hasGap(y []float64, distinct int) bool {
+	return !slices.ContainsFunc(y, func(x float64) bool { return x != math.Trunc(x) }) && slices.Max(y)-slices.Min(y) >= float64(distinct)
+}
 
 func (m *Model) checkResponse(r *Rows) error {
 	name := m.Design.ResponseName
