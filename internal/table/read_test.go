@@ -49,7 +49,7 @@ func gzipped(t *testing.T, text []byte) string {
 	return out.String()
 }
 
-func workbook(t *testing.T) string {
+func workbook(t testing.TB) string {
 	book := excelize.NewFile()
 	if err := book.SetSheetCol("Sheet1", "A1", &[]string{"Read me", "The data are on the next sheet."}); err != nil {
 		t.Fatal(err)
@@ -96,7 +96,7 @@ func TestExcelDatesAreReadAsInCSV(t *testing.T) {
 	}
 }
 
-func parquetFile(t *testing.T) string {
+func parquetFile(t testing.TB) string {
 	type row struct {
 		Y  float32 `parquet:"y,optional"`
 		G  string  `parquet:"g,optional,dict"`
@@ -199,6 +199,8 @@ func TestProfileCountsEveryValue(t *testing.T) {
 
 func FuzzRead(f *testing.F) {
 	f.Add([]byte(clean))
+	f.Add([]byte(workbook(f)))
+	f.Add([]byte(parquetFile(f)))
 	f.Add([]byte("title\n\na;b\n1,5;\"x\"\nTotal;\n"))
 	f.Fuzz(func(t *testing.T, content []byte) {
 		table, err := Read("t", content)

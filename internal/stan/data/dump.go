@@ -138,6 +138,9 @@ func (r *dumpReader) structure(start int) (v Value) {
 			r.skipArgument()
 		}
 	})
+	if v.Dims == nil && v.Reals == nil {
+		r.fail(start, "structure() has no values")
+	}
 	if sizes == nil {
 		return v
 	}

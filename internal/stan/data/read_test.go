@@ -28,6 +28,7 @@ var readable = map[string]string{
 }
 
 var refused = map[string]string{
+	"x <- structure()":                    "has no values",
 	`{"x": [[1, 2], [3]]}`:                `1:16: in "x": this array has length 1, but those before it have length 2`,
 	`{"x": [1, [2]]}`:                     "not shaped like",
 	`{"x": [[1], 2]}`:                     "not shaped like",
