@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/mixwell/mixwell/internal/budget"
 	"github.com/mixwell/mixwell/internal/source"
 	"github.com/mixwell/mixwell/internal/table"
 )
@@ -50,6 +51,9 @@ func (f *framer) reserve(e *expr, width, made int) {
 	if f.cells += float64(made) * float64(len(f.rows)); width > maxColumns || f.cells > table.MaxCells {
 		panic(source.Errorf(e.span, "with %s the model matrix passes the limit of %d columns or %d cells", e, maxColumns, table.MaxCells).
 			WithHint("leave out columns that only name the rows; a factor with many levels is better as a group term, (1 | g)"))
+	}
+	if err := budget.Reserve(8 * made * len(f.rows)); err != nil {
+		refuse(e, "%v", err)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/mixwell/mixwell/internal/budget"
 	"github.com/mixwell/mixwell/internal/stan/syntax"
 )
 
@@ -58,7 +59,14 @@ func (e *Expression) Evaluate(ctx context.Context, d Draws, dims []int) (*Result
 		return nil, err
 	}
 	variables := model.Variables()
-	result := &Result{Values: make([][][]float64, variables[len(variables)-1].Size)}
+	elements, total := variables[len(variables)-1].Size, 0
+	for _, length := range d.Lengths {
+		total += length
+	}
+	if err := budget.Reserve(8 * elements * total); err != nil {
+		return nil, fmt.Errorf("the answer has %d values at each of %d draws: %w", elements, total, err)
+	}
+	result := &Result{Values: make([][][]float64, elements)}
 	for i := range result.Values {
 		for _, length := range d.Lengths {
 			result.Values[i] = append(result.Values[i], make([]float64, length))
@@ -87,9 +95,8 @@ func (e *Expression) Evaluate(ctx context.Context, d Draws, dims []int) (*Result
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	total := 0
-	for chain, r := range byChain {
-		total, result.Rejected, result.Cause = total+d.Lengths[chain], result.Rejected+r.Rejected, cmp.Or(result.Cause, r.Cause)
+	for _, r := range byChain {
+		result.Rejected, result.Cause = result.Rejected+r.Rejected, cmp.Or(result.Cause, r.Cause)
 	}
 	if result.Rejected == total && total > 0 {
 		return nil, result.Cause
