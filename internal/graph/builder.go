@@ -181,7 +181,7 @@ func doubled[T any](s []T, n int) []T {
 	if len(s)+n <= cap(s) {
 		return s
 	}
-	return slices.Grow(s, max(n, len(s), 64))
+	return slices.Grow(s, max(n, len(s)))
 }
 
 func (b *Builder) ref(x Real) ref {

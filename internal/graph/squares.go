@@ -137,6 +137,7 @@ func (b *Builder) divideSquares(rows []square, depth int) (blocks []*block, all 
 		}
 		k := index[hash]
 		if k == nil || !slices.Equal(k.variables, variables) {
+			b.Charge(2*nodeSize + len(variables)*termSize)
 			k = &block{variables: slices.Clone(variables)}
 			blocks, index[hash], all = append(blocks, k), k, append(all, variables...)
 		}

@@ -87,7 +87,7 @@ func Run(ctx context.Context, density Density, init []float64, rng *rand.Rand, c
 	}
 	// A chain keeps three vectors for each level of a tree, and warm-up, with its
 	// optimiser, many more.
-	release, err := budget.Hold(8 * len(init) * (3*config.MaxDepth + 170))
+	release, err := budget.Hold(8 * len(init) * (3*config.MaxDepth + 100))
 	if err != nil {
 		return Result{}, fmt.Errorf("a chain of %d parameters cannot start: %w", len(init), err)
 	}
