@@ -56,8 +56,8 @@ func (s *Server) limitTime(next echo.HandlerFunc) echo.HandlerFunc {
 		ctx, stop := context.WithTimeout(whole, s.options.TimeLimit)
 		defer stop()
 		*r = *r.WithContext(ctx)
+		defer func() { *r = *r.WithContext(whole) }() // in which an error or a panic is rendered
 		err := next(c)
-		*r = *r.WithContext(whole) // in which the error is rendered
 		if errors.Is(err, context.DeadlineExceeded) && ctx.Err() != nil {
 			return refuse(http.StatusUnprocessableEntity, "This was stopped at the time limit of %v; --time-limit of serve sets it.", s.options.TimeLimit)
 		}
