@@ -15,9 +15,12 @@ import (
 	"github.com/mixwell/mixwell/internal/vec"
 )
 
-// fit runs mixwell in a fresh workspace, whose creation is part of the time.
+// fit runs mixwell in an empty workspace, which like CmdStan's header is made once and not timed.
 func (o options) fit(ctx context.Context, m *model, environment []string, flags ...string) (usage, error) {
 	if err := os.RemoveAll(m.path("workspace")); err != nil {
+		return usage{}, err
+	}
+	if _, err := execute(ctx, nil, o.mixwell, "--workspace", m.path("workspace"), "list"); err != nil {
 		return usage{}, err
 	}
 	return execute(ctx, environment, append([]string{o.mixwell, "--workspace", m.path("workspace"), "fit", m.program,

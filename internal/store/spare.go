@@ -1,9 +1,9 @@
 package store
 
 import (
-	"crypto/rand"
 	"errors"
 	"io"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 )
@@ -24,7 +24,7 @@ func writeFiller(folder string, size int64) (path string, err error) {
 	if err != nil {
 		return "", err
 	}
-	_, err = io.CopyN(file, rand.Reader, size)
+	_, err = io.CopyN(file, rand.NewChaCha8([32]byte{}), size)
 	if err = errors.Join(err, file.Close()); err != nil {
 		return "", errors.Join(err, remove(file.Name()))
 	}
