@@ -169,7 +169,7 @@ func (b *Builder) node(id ref) *node { return &b.pages[id>>pageBits][id&(1<<page
 // the next allocates as much again, and charges for that. A graph holds few
 // pointers, so it is quick.
 func (b *Builder) collectGarbage() {
-	if !b.eager && b.size+len(b.terms) > 1<<20 {
+	if !b.eager && b.size+len(b.terms) > 1<<18 {
 		debug.FreeOSMemory()
 		b.Charge(b.size*nodeSize/2 + len(b.terms)*termSize)
 	}
