@@ -15,8 +15,10 @@ import (
 const (
 	// mostJobs is how many jobs a batch is cut into: enough to share evenly, and
 	// few enough that the queue's own work does not count.
-	mostJobs     = 48
-	collectEvery = 25 * time.Millisecond
+	mostJobs = 48
+	// collectEvery is how often results are written and read. A transaction
+	// for each would take a share of the cores that the parts need.
+	collectEvery = 150 * time.Millisecond
 	// patience is how long a batch waits with no worker alive.
 	patience = 30 * time.Second
 )
@@ -126,6 +128,8 @@ func (w *batchWorker) work(ctx context.Context, job partsJob, failure error) err
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	go w.stopWhenUnwanted(ctx, job.Batch, stop)
+	var done []store.Part
+	written := time.Now()
 	for part := (store.Part{Number: job.From}); part.Number < job.To && part.Failure == nil; part.Number++ {
 		if failure == nil {
 			part.Result, failure = compute(ctx, part.Number)
@@ -136,12 +140,16 @@ func (w *batchWorker) work(ctx context.Context, job partsJob, failure error) err
 		if failure != nil {
 			part.Failure = []byte(failure.Error())
 		}
-		if err := w.store.PutPart(ctx, job.Batch, part); err != nil {
+		if done = append(done, part); failure == nil && part.Number+1 < job.To && time.Since(written) < collectEvery {
+			continue
+		}
+		if err := w.store.PutParts(ctx, job.Batch, done...); err != nil {
 			if wanted, _ := w.store.BatchWanted(ctx, job.Batch); wanted {
 				return err
 			}
 			return nil
 		}
+		done, written = nil, time.Now()
 	}
 	return nil
 }

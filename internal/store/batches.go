@@ -1,6 +1,9 @@
 package store
 
-import "context"
+import (
+	"context"
+	"database/sql"
+)
 
 // JoinWorkers announces that this process takes jobs, until leave is called or
 // it dies.
@@ -72,11 +75,17 @@ type Part struct {
 	Result, Failure []byte
 }
 
-// PutPart records the outcome of a part. If it has one already, the first stands.
-func (s *Store) PutPart(ctx context.Context, batch string, part Part) error {
-	_, err := s.db.ExecContext(ctx, `INSERT INTO parts (batch, part, result, failure) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
-		batch, part.Number, part.Result, part.Failure)
-	return err
+// PutParts records the outcomes of parts. If a part has one already, the first stands.
+func (s *Store) PutParts(ctx context.Context, batch string, parts ...Part) error {
+	return s.transact(ctx, func(tx *sql.Tx) error {
+		for _, part := range parts {
+			if _, err := tx.ExecContext(ctx, `INSERT INTO parts (batch, part, result, failure) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
+				batch, part.Number, part.Result, part.Failure); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 // TakeParts returns the outcomes that have come since the last call.
