@@ -71,7 +71,7 @@ func TestQuestionsOfImportedDraws(t *testing.T) {
 func TestBadQuestionsPointAtTheFault(t *testing.T) {
 	fit := counting(t, emptyWorkspace(t))
 	for expression, want := range map[string][]string{
-		" ": {"empty"}, "β + Sepal.Lenght": {"question:1:5", "did you mean Sepal.Length?"}, "`x:y`": {"did you mean `x:z`?"}, "x:z": {"1:2", "backticks"},
+		" ": {"empty"}, "β + Sepal.Lengh1": {"question:1:5", "did you mean Sepal.Length?"}, "`x:y`": {"did you mean `x:z`?"}, "x:z": {"1:2", "backticks"},
 		"`t": {"backticks"}, "t >": {"1:4", "nothing more"}, "t = 1": {"=="}, "expp(t)": {"1:1", `"exp"`}, "v > 0": {"question:1:"},
 		"t); print(t": {"1:2", "end of the expression"}, "t; } model {": {"1:2"}, "t /* open": {"never closed"}, "#include x": {"#include"},
 		"1 + v[3]": {"question:1:5"}, "sum(gap)": {"1:5", "not numbered"}, "t > 1/3": {"1:5", "1.0 / 3"}, "0 < t < 1": {"&&"},
