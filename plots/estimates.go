@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mixwell/mixwell/internal/chart"
+	"github.com/mixwell/mixwell/internal/special"
 )
 
 var rowOptions = drawOptions(levelOption, sharedOption)
@@ -114,7 +115,7 @@ func (s *sheet) describe(label string, values sample) string {
 	}
 	lo, hi := values.interval(s.level())
 	median, digits := values.quantile(0.5), 3
-	if ratio := math.Abs(median) / (hi - lo); ratio > 1 && isFinite(ratio) {
+	if ratio := math.Abs(median) / (hi - lo); ratio > 1 && special.IsFinite(ratio) {
 		digits = min(digits+int(math.Log10(ratio)), 15)
 	}
 	return fmt.Sprintf("%s has median %s and %s interval %s to %s", label, chart.Number(median, digits), percent(s.level()), chart.Number(lo, digits), chart.Number(hi, digits))

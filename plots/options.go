@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/mixwell/mixwell/internal/chart"
+	"github.com/mixwell/mixwell/internal/special"
 )
 
 // Limits on a figure's size, in pixels, and on the length of a user's text.
@@ -139,7 +140,7 @@ func with(m map[string]string, key, value string) map[string]string {
 
 func parseNumber(text string) (float64, error) {
 	v, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
-	if err != nil || !isFinite(v) {
+	if err != nil || !special.IsFinite(v) {
 		return 0, errors.New("write a number")
 	}
 	return v, nil

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mixwell/mixwell/internal/diag"
+	"github.com/mixwell/mixwell/internal/special"
 )
 
 // series is the draws of one variable as a figure shows them: in the chosen
@@ -48,7 +49,7 @@ func (s *series) nonFinite() int {
 	n := 0
 	for _, chain := range s.sampled() {
 		for _, v := range chain {
-			if !isFinite(v) {
+			if !special.IsFinite(v) {
 				n++
 			}
 		}

@@ -9,16 +9,15 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/mixwell/mixwell/internal/diag"
+	"github.com/mixwell/mixwell/internal/special"
 )
-
-func isFinite(v float64) bool { return v-v == 0 }
 
 // sample is finite values in ascending order.
 type sample []float64
 
 // sampleOf pools the finite values of its arguments.
 func sampleOf(parts ...[]float64) sample {
-	notFinite := func(v float64) bool { return !isFinite(v) }
+	notFinite := func(v float64) bool { return !special.IsFinite(v) }
 	return diag.Sorted([][]float64{slices.DeleteFunc(slices.Concat(parts...), notFinite)})
 }
 
@@ -100,7 +99,7 @@ func (s sample) density(lo, hi float64) curve {
 	const points = 192
 	step := (hi - lo) / (points - 1)
 	c := curve{evenly(lo, hi, points), make([]float64, points)}
-	if len(s) == 0 || !(step > 0) || !isFinite(step) {
+	if len(s) == 0 || !(step > 0) || !special.IsFinite(step) {
 		return c
 	}
 	// A grid mirrored about both its ends repeats with this period.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/mixwell/mixwell/internal/chart"
 	"github.com/mixwell/mixwell/internal/diag"
+	"github.com/mixwell/mixwell/internal/special"
 )
 
 // statistic is one number that describes a data set.
@@ -92,7 +93,7 @@ func drawStatistics(v *view) error {
 		for _, s := range chosen {
 			p := v.panel(chart.Panel{Title: c.named(s.title), Y: heightAxis})
 			observed, simulated := s.of(c.observed), sampleOf(mapped(c.replicates, s.of))
-			if len(simulated) == 0 || !isFinite(observed) {
+			if len(simulated) == 0 || !special.IsFinite(observed) {
 				p.Message = "This statistic is undefined here."
 				continue
 			}

@@ -3,6 +3,7 @@ package diag
 import (
 	"math"
 
+	"github.com/mixwell/mixwell/internal/special"
 	"github.com/mixwell/mixwell/internal/vec"
 )
 
@@ -39,7 +40,7 @@ func ESSLocal(chains [][]float64, intervals int) []float64 {
 func essProfile(chains [][]float64, points int, ess func(*Workspace, int) float64) []float64 {
 	chains, _ = cutToShortest(chains)
 	return borrow(func(w *Workspace) []float64 {
-		usable := w.load(chains) && isFinite(w.sorted[0]) && isFinite(w.sorted[len(w.sorted)-1])
+		usable := w.load(chains) && special.IsFinite(w.sorted[0]) && special.IsFinite(w.sorted[len(w.sorted)-1])
 		profile := make([]float64, points)
 		for i := range profile {
 			profile[i] = math.NaN()
@@ -107,7 +108,7 @@ func EBFMI(energy []float64) float64 {
 func RhatChance(chains [][]float64) float64 {
 	chains, _ = cutToShortest(chains)
 	return borrow(func(w *Workspace) float64 {
-		if !w.load(chains) || !isFinite(median(w.sorted)) {
+		if !w.load(chains) || !special.IsFinite(median(w.sorted)) {
 			return math.NaN()
 		}
 		w.fold(median(w.sorted))

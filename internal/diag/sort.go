@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/mixwell/mixwell/internal/special"
 )
 
 const (
@@ -38,7 +40,7 @@ func (s *sorter) sort(x []float64) bool {
 	n := len(x)
 	s.keys, s.spare = resize(s.keys, n), resize(s.spare, n)
 	s.sorted, s.order = resize(s.sorted, n), resize(s.order, n)
-	if n >= radixMinimum && lowest < highest && isFinite(highest-lowest) {
+	if n >= radixMinimum && lowest < highest && special.IsFinite(highest-lowest) {
 		s.radixSort(x, 1/unitOf(lowest, highest))
 	} else {
 		for i := range s.keys {

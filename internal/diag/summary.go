@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/mixwell/mixwell/internal/special"
 	"github.com/mixwell/mixwell/internal/vec"
 )
 
@@ -68,11 +69,11 @@ func (w *Workspace) Summarize(chains [][]float64) Summary {
 	s.Q2_5, s.Q25 = Quantile(sorted, 0.025), Quantile(sorted, 0.25)
 	s.Q75, s.Q97_5 = Quantile(sorted, 0.75), Quantile(sorted, 0.975)
 	lowest, highest := sorted[0], sorted[len(sorted)-1]
-	if isFinite(s.Median) {
+	if special.IsFinite(s.Median) {
 		w.fold(s.Median)
 		s.MAD = madToSD * median(w.folded)
 	}
-	if !isFinite(lowest) || !isFinite(highest) {
+	if !special.IsFinite(lowest) || !special.IsFinite(highest) {
 		s.Mean = lowest + highest
 		return s
 	}
@@ -176,7 +177,5 @@ func Quantile(sorted []float64, p float64) float64 {
 func median(sorted []float64) float64 {
 	return sorted[(len(sorted)-1)/2]/2 + sorted[len(sorted)/2]/2
 }
-
-func isFinite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
 
 func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

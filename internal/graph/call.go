@@ -50,10 +50,7 @@ var keySeed = maphash.MakeSeed()
 // on, such as sizes; an empty key shares nothing. Since a routine can fail, it
 // runs even if its outputs are not used.
 func (b *Builder) Call(key string, outputs int, create func(Env) Routine, in ...[]Real) []Real {
-	return b.call(call{key: key, in: in, outputs: outputs, create: create}, true)
-}
-
-func (b *Builder) call(c call, canFail bool) []Real {
+	c := call{key: key, in: in, outputs: outputs, create: create}
 	b.Charge(c.bytes())
 	known := !slices.ContainsFunc(c.in, func(xs []Real) bool { return !AllKnown(xs) })
 	if b.eager || known && !b.guarded() {
@@ -80,9 +77,7 @@ func (b *Builder) call(c call, canFail bool) []Real {
 		b.callIndex[hash] = append(b.callIndex[hash], ref(b.size))
 	}
 	id := b.pushCall(c, b.classes.site)
-	if canFail {
-		b.effects = append(b.effects, id)
-	}
+	b.effects = append(b.effects, id)
 	return results(id, c.outputs)
 }
 

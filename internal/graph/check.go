@@ -3,6 +3,8 @@ package graph
 import (
 	"fmt"
 	"math"
+
+	"github.com/mixwell/mixwell/internal/vec"
 )
 
 // Domain is a closed interval with its description. NaN is in no domain.
@@ -97,18 +99,9 @@ func (b *Builder) spreadsNonFinite(n *node) bool {
 		return finite(n.args[0]) && finite(n.args[1])
 	case opLinear:
 		_, weights := b.linearTerms(n)
-		return finite(n.args[0]) && allFinite(weights)
+		return finite(n.args[0]) && vec.AllFinite(weights)
 	}
 	return false
-}
-
-func allFinite(xs []float64) bool {
-	for _, x := range xs {
-		if x-x != 0 {
-			return false
-		}
-	}
-	return true
 }
 
 func (b *Builder) check(x Real, r *rule) {

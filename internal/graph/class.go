@@ -12,6 +12,9 @@ func (b *Builder) At(site Site) Site {
 	return previous
 }
 
+// Site returns the origin of the nodes being made.
+func (b *Builder) Site() Site { return b.classes.site }
+
 // A class tells roles within a site apart by the classes of their arguments.
 // The depth is capped so that a recurrence within one site repeats its classes.
 const maxClassDepth = 24

@@ -6,6 +6,7 @@ import (
 	"math/cmplx"
 
 	"github.com/mixwell/mixwell/internal/graph"
+	"github.com/mixwell/mixwell/internal/vec"
 )
 
 // Order says how eigenvalues ascend along the diagonal of a Schur form.
@@ -131,7 +132,7 @@ func (s *schur) Forward(in [][]float64, out []float64) error {
 			s.eliminate(i, j)
 		}
 	}
-	if !isFinite(in[0]) || !s.triangulate() {
+	if !vec.AllFinite(in[0]) || !s.triangulate() {
 		return s.err
 	}
 	s.sort()

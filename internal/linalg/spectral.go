@@ -3,13 +3,13 @@ package linalg
 import (
 	"errors"
 	"fmt"
-	"math"
 
-	"github.com/mixwell/mixwell/internal/graph"
-	"github.com/mixwell/mixwell/internal/vec"
 	"gonum.org/v1/gonum/blas"
 	blasgonum "gonum.org/v1/gonum/blas/gonum"
 	jobs "gonum.org/v1/gonum/lapack"
+
+	"github.com/mixwell/mixwell/internal/graph"
+	"github.com/mixwell/mixwell/internal/vec"
 )
 
 // SymmetricEigen returns the eigenvectors, as columns, and the ascending
@@ -66,8 +66,6 @@ func notDecomposed(function string) error {
 	return errors.New(function + ": the matrix must be finite")
 }
 
-func isFinite(xs []float64) bool { return vec.InRange(xs, -math.MaxFloat64, math.MaxFloat64) }
-
 // gemm sets the m × n matrix c to op(a)·op(b) + keep·c, where k is the inner size.
 func gemm(c, a, b []float64, opA, opB blas.Transpose, m, k, n int, keep float64) {
 	strideA, strideB := k, n
@@ -98,7 +96,7 @@ type symmetricEigen struct {
 func (e *symmetricEigen) Forward(in [][]float64, out []float64) error {
 	n := e.n
 	copy(out, in[0])
-	if !isFinite(in[0]) || !lapack.Dsyev(jobs.EVCompute, blas.Lower, n, out[:n*n], n, out[n*n:], e.work, len(e.work)) {
+	if !vec.AllFinite(in[0]) || !lapack.Dsyev(jobs.EVCompute, blas.Lower, n, out[:n*n], n, out[n*n:], e.work, len(e.work)) {
 		return e.err
 	}
 	return nil
@@ -139,7 +137,7 @@ func (d *singular) Forward(in [][]float64, out []float64) error {
 	m, n := d.m, d.n
 	u, s, v := splitSingular(out, m, n)
 	copy(d.tall, in[0])
-	if !isFinite(in[0]) || !lapack.Dgesvd(jobs.SVDStore, jobs.SVDStore, m, n, d.tall, n, s, u, n, d.p, n, d.space, len(d.space)) {
+	if !vec.AllFinite(in[0]) || !lapack.Dgesvd(jobs.SVDStore, jobs.SVDStore, m, n, d.tall, n, s, u, n, d.p, n, d.space, len(d.space)) {
 		return d.err
 	}
 	transposeInto(v, d.p, n, n)

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mixwell/mixwell/internal/diag"
+	"github.com/mixwell/mixwell/internal/special"
 	"github.com/mixwell/mixwell/internal/table"
 )
 
@@ -150,7 +151,7 @@ func (m *Model) addPoints(e *ConditionalEffect, x, second, across *table.Column)
 		default:
 			point.Curve = nearest(across.Numbers, second.Numbers[row])
 		}
-		if point.Curve >= 0 && isFinite(point.X) {
+		if point.Curve >= 0 && special.IsFinite(point.X) {
 			e.Points = append(e.Points, point)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mixwell/mixwell/internal/graph"
 	"github.com/mixwell/mixwell/internal/source"
+	"github.com/mixwell/mixwell/internal/special"
 )
 
 // Family is a kind of response.
@@ -52,7 +53,6 @@ func shiftFirst(by float64) func(*graph.Builder, []graph.Real) []graph.Real {
 	}
 }
 
-func isFinite(y float64) bool   { return !math.IsNaN(y) && !math.IsInf(y, 0) }
 func isPositive(y float64) bool { return y > 0 }
 func isCount(y float64) bool    { return y >= 0 && y == math.Floor(y) && y <= math.MaxInt32 }
 
@@ -71,13 +71,13 @@ var (
 var (
 	gaussian = &Family{
 		Name: "gaussian", About: "measurements", Links: realLinks, distribution: "normal", scale: "sigma",
-		stan: "{mean}, {scale}", arguments: meanAndScale, valid: isFinite, needs: "numbers", variance: constantVariance,
+		stan: "{mean}, {scale}", arguments: meanAndScale, valid: special.IsFinite, needs: "numbers", variance: constantVariance,
 	}
 	student = &Family{
 		Name: "student", About: "measurements with outliers", Links: realLinks, distribution: "student_t", scale: "sigma",
 		stan:      "nu, {mean}, {scale}",
 		arguments: func(_ *graph.Builder, p point) []graph.Real { return []graph.Real{p.nu, p.mean, p.scale} },
-		valid:     isFinite, needs: "numbers", variance: constantVariance,
+		valid:     special.IsFinite, needs: "numbers", variance: constantVariance,
 	}
 	bernoulli = &Family{
 		Name: "bernoulli", About: "yes or no", Links: binaryLinks, distribution: "bernoulli", direct: "bernoulli_logit",

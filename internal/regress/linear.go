@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/mixwell/mixwell/internal/formula"
+	"github.com/mixwell/mixwell/internal/special"
 	"github.com/mixwell/mixwell/internal/table"
 	"github.com/mixwell/mixwell/internal/vec"
 )
@@ -49,7 +50,7 @@ func (m *Model) newLinear(matrix *formula.Matrix, suffix string) (*linear, error
 	floors := make([]float64, len(l.columns))
 	for j, column := range l.factor {
 		// The first is lm's tolerance; the second is what centring leaves of a constant.
-		if floors[j] = max(1e-7*norm(column), 1e-13*math.Abs(l.centers[j])*math.Sqrt(rows)); !isFinite(floors[j]) {
+		if floors[j] = max(1e-7*norm(column), 1e-13*math.Abs(l.centers[j])*math.Sqrt(rows)); !special.IsFinite(floors[j]) {
 			return nil, fmt.Errorf("the values of %s are too large to work with; rescale them", matrix.Names[l.columns[j]])
 		}
 	}

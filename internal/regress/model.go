@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/mixwell/mixwell/internal/formula"
+	"github.com/mixwell/mixwell/internal/special"
 	"github.com/mixwell/mixwell/internal/table"
 )
 
@@ -131,7 +132,7 @@ func (m *Model) readRows() error {
 	if y = m.Fitted.y; !m.Discrete() && slices.Min(y) == slices.Max(y) {
 		return fmt.Errorf("%s is %g in every fitted row, so its spread cannot be estimated", m.Design.ResponseName, y[0])
 	}
-	if !isFinite(spread(y)) {
+	if !special.IsFinite(spread(y)) {
 		return fmt.Errorf("the values of %s are too large to work with; rescale them", m.Design.ResponseName)
 	}
 	m.noteCensoring()
@@ -180,7 +181,7 @@ func (m *Model) chooseColumns() (err error) {
 		return err
 	}
 	m.mean.take(&m.Fitted.mean, m.Design.Mean)
-	if m.mean.level, m.mean.unit = m.typicalPredictor(m.Fitted); !isFinite(m.mean.level) {
+	if m.mean.level, m.mean.unit = m.typicalPredictor(m.Fitted); !special.IsFinite(m.mean.level) {
 		return fmt.Errorf("the %s link needs a response whose mean is above 0", m.Link)
 	}
 	if m.Design.Sigma == nil {

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mixwell/mixwell/internal/graph"
+	"github.com/mixwell/mixwell/internal/special"
 	"github.com/mixwell/mixwell/internal/vec"
 )
 
@@ -94,7 +95,7 @@ func (p *pilot) linearize() {
 			}
 			gap, size := p.y[i]-means[i], at(p.rows.weights, i, 1)*at(p.rows.trials, i, 1)
 			p.residual[i], p.weight[i] = gap/slope, size*slope*slope/m.Family.variance(means[i])
-			if !isFinite(p.residual[i]) || !isFinite(p.weight[i]) || p.weight[i] < 0 {
+			if !special.IsFinite(p.residual[i]) || !special.IsFinite(p.weight[i]) || p.weight[i] < 0 {
 				p.residual[i], p.weight[i] = 0, 0
 				continue
 			}
@@ -155,7 +156,7 @@ func (p *pilot) updateFixed(directions [][]float64) {
 	pull, change := make([]float64, len(p.eta)), make([]float64, len(p.eta))
 	advance := func() {
 		vec.Mul(pull, p.weight, change)
-		if length := vec.Dot(pull, p.residual) / vec.Dot(pull, change); isFinite(length) {
+		if length := vec.Dot(pull, p.residual) / vec.Dot(pull, change); special.IsFinite(length) {
 			vec.Affine(change, change, length, 0)
 			p.move(change)
 		}
@@ -239,7 +240,7 @@ func (p *pilot) finish() []guide {
 			vec.Affine(g.weight, g.weight, p.dispersion, 0)
 		}
 		for i := range g.weight {
-			if !isFinite(g.weight[i]) || !isFinite(g.target[i]) { // a row without weight leaves its group non-centred
+			if !special.IsFinite(g.weight[i]) || !special.IsFinite(g.target[i]) { // a row without weight leaves its group non-centred
 				g.weight[i], g.target[i] = 0, 0
 			}
 		}

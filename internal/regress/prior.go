@@ -14,6 +14,7 @@ import (
 	"github.com/mixwell/mixwell/internal/formula"
 	"github.com/mixwell/mixwell/internal/graph"
 	"github.com/mixwell/mixwell/internal/source"
+	"github.com/mixwell/mixwell/internal/special"
 )
 
 // Prior is a distribution, cut to bounds.
@@ -35,8 +36,10 @@ func newPrior(distribution string, arguments ...float64) Prior {
 }
 
 func (p Prior) flat() bool    { return p.Distribution == "" }
-func (p Prior) bounded() bool { return isFinite(p.Lower) || isFinite(p.Upper) }
-func (p Prior) proper() bool  { return !p.flat() || isFinite(p.Lower) && isFinite(p.Upper) }
+func (p Prior) bounded() bool { return special.IsFinite(p.Lower) || special.IsFinite(p.Upper) }
+func (p Prior) proper() bool {
+	return !p.flat() || special.IsFinite(p.Lower) && special.IsFinite(p.Upper)
+}
 
 func (p Prior) within(lower, upper float64) Prior {
 	p.Lower, p.Upper = max(p.Lower, lower), min(p.Upper, upper)
@@ -144,7 +147,7 @@ func parsePrior(text string) (Prior, error) {
 
 func (p *Prior) checkDistribution() error {
 	switch {
-	case slices.ContainsFunc(p.Arguments, func(x float64) bool { return !isFinite(x) }):
+	case slices.ContainsFunc(p.Arguments, func(x float64) bool { return !special.IsFinite(x) }):
 		return errors.New("the arguments must be finite")
 	case p.Distribution == "flat" && p.Arguments == nil:
 		p.Distribution = ""

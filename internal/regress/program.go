@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/mixwell/mixwell/internal/special"
 )
 
 // block collects the lines of one block of a Stan program.
@@ -109,10 +111,10 @@ func (b *block) print(out *strings.Builder, name string) {
 // bounds declares the range of a prior for a variable that counts in the given unit.
 func bounds(p Prior, unit float64) string {
 	var parts []string
-	if isFinite(p.Lower) {
+	if special.IsFinite(p.Lower) {
 		parts = append(parts, "lower="+literal(p.Lower/unit))
 	}
-	if isFinite(p.Upper) {
+	if special.IsFinite(p.Upper) {
 		parts = append(parts, "upper="+literal(p.Upper/unit))
 	}
 	if parts == nil {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/mixwell/mixwell/internal/formula"
+	"github.com/mixwell/mixwell/internal/special"
 	"github.com/mixwell/mixwell/internal/table"
 )
 
@@ -216,14 +217,14 @@ func (m *Model) setBounds(r *Rows, frame *formula.Frame) error {
 	} {
 		bounds := make([]float64, len(side.from))
 		for i, x := range side.from {
-			if bounds[i] = min(max(x, least), most); m.Discrete() && isFinite(x) {
+			if bounds[i] = min(max(x, least), most); m.Discrete() && special.IsFinite(x) {
 				bounds[i] = min(side.whole(bounds[i]), math.MaxInt32)
 			}
 		}
 		if side.used == nil && !slices.ContainsFunc(bounds, func(x float64) bool { return x != side.idle }) {
 			continue
 		}
-		if i := slices.IndexFunc(bounds, func(x float64) bool { return !isFinite(x) }); i >= 0 {
+		if i := slices.IndexFunc(bounds, func(x float64) bool { return !special.IsFinite(x) }); i >= 0 {
 			return fmt.Errorf("row %d has an infinite bound; leave that side out, or give a number beyond all the data", r.Source[i]+1)
 		}
 		*side.to = bounds

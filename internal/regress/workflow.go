@@ -11,6 +11,7 @@ import (
 
 	"github.com/mixwell/mixwell/internal/dist"
 	"github.com/mixwell/mixwell/internal/graph"
+	"github.com/mixwell/mixwell/internal/special"
 	"github.com/mixwell/mixwell/internal/table"
 )
 
@@ -20,7 +21,7 @@ func (m *Model) declareFrom(seen []int) {
 	if all := m.Fitted; seen != nil {
 		m.Fitted = all.Subset(seen)
 		defer func() { m.Fitted = all }()
-		if level, unit := m.typicalPredictor(m.Fitted); isFinite(level) {
+		if level, unit := m.typicalPredictor(m.Fitted); special.IsFinite(level) {
 			m.mean.level, m.mean.unit = level, unit
 		}
 		if m.sigma != nil {

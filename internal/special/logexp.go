@@ -60,3 +60,6 @@ func LogSumExp(a, b float64) float64 {
 	}
 	return math.Max(a, b) + math.Log1p(math.Exp(-math.Abs(a-b)))
 }
+
+// IsFinite reports whether x is neither NaN nor infinite.
+func IsFinite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }

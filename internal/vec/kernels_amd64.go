@@ -43,9 +43,6 @@ func addScaled(dst, a []float64, scale float64, x []float64)
 func fill(dst []float64, v float64)
 
 //go:noescape
-func divInto(dst []float64, numerator float64, x []float64)
-
-//go:noescape
 func choose(dst, cond, a, b []float64)
 
 //go:noescape
@@ -140,7 +137,6 @@ var _ = []any{
 	affineGo,
 	addScaledGo,
 	fillGo,
-	divIntoGo,
 	chooseGo,
 	squareGo,
 	sqrtGo,

@@ -30,8 +30,6 @@ func addScaled(dst, a []float64, scale float64, x []float64) { addScaledGo(dst, 
 
 func fill(dst []float64, v float64) { fillGo(dst, v) }
 
-func divInto(dst []float64, numerator float64, x []float64) { divIntoGo(dst, numerator, x) }
-
 func choose(dst, cond, a, b []float64) { chooseGo(dst, cond, a, b) }
 
 func square(dst, x []float64) { squareGo(dst, x) }

@@ -73,12 +73,6 @@ func fillGo(dst []float64, v float64) {
 	}
 }
 
-func divIntoGo(dst []float64, numerator float64, x []float64) {
-	for i := range dst {
-		dst[i] = numerator / x[i]
-	}
-}
-
 func chooseGo(dst, cond, a, b []float64) {
 	for i := range dst {
 		dst[i] = pick(cond[i] != 0, a[i], b[i])

@@ -105,3 +105,6 @@ func uTurnGo(dst []float64, a, b *Stretch) bool {
 	onward := d0 > 0 && d1 > 0 && d2 > 0 && d3 > 0 && d4 > 0 && d5 > 0
 	return !onward
 }
+
+// AllFinite reports whether x holds no NaN and no infinity.
+func AllFinite(x []float64) bool { return InRange(x, -math.MaxFloat64, math.MaxFloat64) }

@@ -43,11 +43,6 @@ func AddScaled(dst, a []float64, scale float64, x []float64) {
 // Fill sets dst to v.
 func Fill(dst []float64, v float64) { fill(dst, v) }
 
-// DivInto sets dst to numerator / x.
-func DivInto(dst []float64, numerator float64, x []float64) {
-	divInto(dst, numerator, x[:len(dst)])
-}
-
 // Select sets dst to a where cond is not 0, and b elsewhere.
 func Select(dst, cond, a, b []float64) { choose(dst, cond[:len(dst)], a[:len(dst)], b[:len(dst)]) }
 

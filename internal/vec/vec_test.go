@@ -46,7 +46,6 @@ var mappings = []struct {
 	{"Affine", func(dst, a, _, _ []float64) { Affine(dst, a, 0.3, 7) }, 1, func(_, _, _ float64) float64 { return 7 }},
 	{"AddScaled", func(dst, a, b, _ []float64) { AddScaled(dst, a, 0.3, b) }, 1, func(_, b, _ float64) float64 { return b }},
 	{"Fill", func(dst, _, _, _ []float64) { Fill(dst, 3) }, 0, nil},
-	{"DivInto", func(dst, a, _, _ []float64) { DivInto(dst, 3, a) }, 0, nil},
 	{"Square", unary(Square), 0, nil},
 	{"Sqrt", unary(Sqrt), 0, nil},
 	{"Abs", unary(Abs), 0, nil},

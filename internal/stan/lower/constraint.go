@@ -185,7 +185,7 @@ func (r *run) validateBounds(s shape, v value.Value, name string) {
 			if b.Need(x) != b.Need(x) {
 				detail = fmt.Sprintf("but %s is NaN", elementName(name, s.dims, i))
 			}
-			b.Abort(&graph.Failure{Site: b.At(0), Cause: problem, Detail: detail, OutOfDomain: true})
+			b.Abort(&graph.Failure{Site: b.Site(), Cause: problem, Detail: detail, OutOfDomain: true})
 		}
 		b.Check(x, domain, "", name)
 	}

@@ -75,7 +75,7 @@ func (p *Program) Bind(ctx context.Context, set data.Set, options Options) (*Mod
 			}
 		}
 		if columns := m.width(allValues); columns > MaxColumns {
-			r.pastLimit(b.At(0), "each draw would hold %d values, past the limit of %d", columns, MaxColumns)
+			r.pastLimit(b.Site(), "each draw would hold %d values, past the limit of %d", columns, MaxColumns)
 		}
 		for _, v := range m.variables {
 			r.at(v.declaration.site)

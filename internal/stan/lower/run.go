@@ -103,8 +103,7 @@ func (r *run) look(site graph.Site) {
 
 // Reserve fails unless n more numbers fit beside the variables in scope.
 func (r *run) Reserve(n int) {
-	site := r.b.At(0)
-	r.b.At(site)
+	site := r.b.Site()
 	if r.live+n > MaxLiveValues {
 		r.pastLimit(site, "the variables would hold %d numbers, past the limit of %d", r.live+n, MaxLiveValues)
 	}

@@ -66,7 +66,6 @@ var elementwise = []kernel{
 	mapped("affine", "dst, x []float64, scale, shift float64", unrolled, func(u *unit, v []vector) vector { return u.fma(v[0], v[1], v[2]) }),
 	mapped("addScaled", "dst, a []float64, scale float64, x []float64", unrolled, func(u *unit, v []vector) vector { return u.accumulate(v[0], v[1], v[2]) }),
 	mapped("fill", "dst []float64, v float64", unrolled, func(_ *unit, v []vector) vector { return v[0] }),
-	mapped("divInto", "dst []float64, numerator float64, x []float64", single, func(u *unit, v []vector) vector { return u.div(v[0], v[1]) }),
 	mapped("choose", "dst, cond, a, b []float64", unrolled, func(u *unit, v []vector) vector {
 		return u.pick(u.compare(v[0], notEqual, u.num(0)), v[1], v[2])
 	}),
