@@ -161,7 +161,7 @@ func (f *Fit) evaluate(ctx context.Context, q Question) (*evaluation, error) {
 		seed := fnv.New64a()
 		fmt.Fprint(seed, f.Settings.Seed, q.Name, "=", q.Expression)
 		inputs := question.Draws{Lengths: f.Lengths(), Seed: seed.Sum64()}
-		if inputs.Values, err = f.read(ctx, expression.Inputs); err != nil {
+		if inputs.Values, err = f.read(ctx, expression.Inputs, nil); err != nil {
 			return nil, err
 		}
 		q.Condition, q.Integer = expression.Condition, expression.Integer

@@ -216,6 +216,9 @@ func (c *chain) observe(ctx context.Context, t *sampler.Transition) error {
 	if c.progress.Iteration == c.settings.Warmup {
 		c.report(time.Now())
 		c.progress.Warmup, c.rejections.warmup = false, false
+		if err := c.warmup.Flush(ctx); err != nil { // which frees its memory for the draws
+			return err
+		}
 	}
 	if time.Since(c.turn) < turnLength {
 		return nil

@@ -49,7 +49,7 @@ func importable(name, content string) ImportFile {
 // drawsByName returns every stored draw of a fit.
 func drawsByName(t testing.TB, f *Fit) map[string][][]float64 {
 	t.Helper()
-	columns, err := f.read(t.Context(), f.Stored())
+	columns, err := f.read(t.Context(), f.Stored(), nil)
 	noError(t, err)
 	all := map[string][][]float64{}
 	for i, v := range f.Stored() {

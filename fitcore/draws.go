@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/mixwell/mixwell/internal/draws"
 	"github.com/mixwell/mixwell/internal/table"
@@ -28,7 +29,8 @@ type phase struct {
 
 type columnSource interface {
 	// Columns returns a copy of count columns, as values[column][chain][draw].
-	Columns(ctx context.Context, first, count int) ([][][]float64, error)
+	// It may put them into room.
+	Columns(ctx context.Context, first, count int, room []float64) ([][][]float64, error)
 	// Rows passes each draw of a chain to visit.
 	Rows(ctx context.Context, chain int, visit func(row []float64) error) error
 }
@@ -111,8 +113,8 @@ type someChains struct {
 	ids    []int
 }
 
-func (s someChains) Columns(ctx context.Context, first, count int) ([][][]float64, error) {
-	columns, err := s.source.Columns(ctx, first, count)
+func (s someChains) Columns(ctx context.Context, first, count int, room []float64) ([][][]float64, error) {
+	columns, err := s.source.Columns(ctx, first, count, room)
 	for i, chains := range columns {
 		columns[i] = table.Pick(chains, s.ids)
 	}
@@ -180,11 +182,9 @@ func (f *Fit) Divergences(ctx context.Context) (count int, err error) {
 	if !ok {
 		return 0, nil
 	}
-	err = f.eachUncut(ctx, []Variable{v}, func(_ int, chains [][]float64) error {
-		for _, x := range slices.Concat(chains...) {
-			if x > 0 {
-				count++
-			}
+	err = f.scan(ctx, []Variable{v}, func(_ int, chains [][]float64) error {
+		for _, chain := range chains {
+			count += floats.Count(func(x float64) bool { return x > 0 }, chain)
 		}
 		return nil
 	})
@@ -207,7 +207,7 @@ func (f *Fit) Draws(ctx context.Context, name string) ([][]float64, error) {
 
 // DrawsOf is [Fit.Draws] for several variables, as values[variable][chain][draw].
 func (f *Fit) DrawsOf(ctx context.Context, variables []Variable) ([][][]float64, error) {
-	columns, err := f.read(ctx, variables)
+	columns, err := f.read(ctx, variables, nil)
 	for _, chains := range columns {
 		f.cut(chains)
 	}
@@ -233,15 +233,16 @@ func (f *Fit) Warmup(ctx context.Context, name string) ([][]float64, error) {
 	if v.Column >= f.warmup.width {
 		return nil, nil
 	}
-	columns, err := f.warmup.source.Columns(ctx, v.Column, 1)
+	columns, err := f.warmup.source.Columns(ctx, v.Column, 1, nil)
 	if err != nil {
 		return nil, err
 	}
 	return columns[0], nil
 }
 
-// read returns every draw of the variables, taking neighbours in one read.
-func (f *Fit) read(ctx context.Context, variables []Variable) ([][][]float64, error) {
+// read returns every draw of the variables, taking neighbours in one read. It
+// may put them into room.
+func (f *Fit) read(ctx context.Context, variables []Variable, room []float64) ([][][]float64, error) {
 	all := make([][][]float64, 0, len(variables))
 	for stored := len(f.Stored()); len(variables) > 0; {
 		first, count := variables[0], 1
@@ -252,7 +253,8 @@ func (f *Fit) read(ctx context.Context, variables []Variable) ([][][]float64, er
 		var columns [][][]float64
 		var err error
 		if first.Column < stored {
-			columns, err = f.sampling.source.Columns(ctx, first.Column, count)
+			columns, err = f.sampling.source.Columns(ctx, first.Column, count, room)
+			room = room[min(count*f.Whole().totalDraws(), len(room)):]
 		} else {
 			columns, err = f.compute(ctx, first.Column-stored, count)
 		}
@@ -293,21 +295,31 @@ func (f *Fit) batchSize(n int) int {
 // goroutines at once. It reads in batches, so its memory does not grow with the
 // number of variables. The draws are those of [Fit.Draws].
 func (f *Fit) Each(ctx context.Context, variables []Variable, visit func(i int, chains [][]float64) error) error {
-	return f.eachUncut(ctx, variables, func(i int, chains [][]float64) error { return visit(i, f.cut(chains)) })
+	return f.eachUncut(ctx, variables, false, func(i int, chains [][]float64) error { return visit(i, f.cut(chains)) })
 }
 
-func (f *Fit) eachUncut(ctx context.Context, variables []Variable, visit func(i int, chains [][]float64) error) error {
+// scan is [Fit.Each] with every draw of every chain, in memory that is reused
+// once visit returns.
+func (f *Fit) scan(ctx context.Context, variables []Variable, visit func(i int, chains [][]float64) error) error {
+	return f.eachUncut(ctx, variables, true, visit)
+}
+
+func (f *Fit) eachUncut(ctx context.Context, variables []Variable, reuse bool, visit func(i int, chains [][]float64) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	size := f.batchSize(len(variables))
 	var next atomic.Int64
 	for range min(runtime.GOMAXPROCS(0), len(variables)) {
 		group.Go(guarded(func() error {
+			var room []float64
+			if reuse {
+				room = make([]float64, size*f.Whole().totalDraws())
+			}
 			for {
 				first := int(next.Add(int64(size))) - size
 				if first >= len(variables) {
 					return nil
 				}
-				columns, err := f.read(ctx, variables[first:min(first+size, len(variables))])
+				columns, err := f.read(ctx, variables[first:min(first+size, len(variables))], room)
 				for i := 0; i < len(columns) && err == nil; i++ {
 					err = visit(first+i, columns[i])
 				}

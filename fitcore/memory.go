@@ -105,7 +105,7 @@ func (m memoryPhase) phase() phase {
 	return p
 }
 
-func (m memoryPhase) Columns(_ context.Context, first, count int) ([][][]float64, error) {
+func (m memoryPhase) Columns(_ context.Context, first, count int, _ []float64) ([][][]float64, error) {
 	columns := make([][][]float64, count)
 	for i := range columns {
 		for _, chain := range m {

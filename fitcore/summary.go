@@ -108,7 +108,7 @@ func (f *Fit) Statistics(ctx context.Context, variables []Variable) ([]diag.Summ
 	for i, at := range missing {
 		wanted[i] = variables[at]
 	}
-	err := f.eachUncut(ctx, wanted, func(i int, chains [][]float64) error {
+	err := f.scan(ctx, wanted, func(i int, chains [][]float64) error {
 		s := diag.Summarize(chains)
 		if f.Settings.Algorithm.Approximate() {
 			nan := math.NaN()

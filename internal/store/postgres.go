@@ -1,9 +1,11 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"database/sql"
 	"errors"
+	"io"
 	"time"
 
 	_ "github.com/jackc/pgx/v5/stdlib" // the database/sql driver
@@ -102,7 +104,13 @@ type inlineTiles struct{}
 
 func (postgresBackend) createTiles(string) (tileWriter, error) { return inlineTiles{}, nil }
 
-func (inlineTiles) write(content []byte) (int64, []byte, error) { return 0, content, nil }
+func (inlineTiles) write(size int, fill func(io.Writer) error) (int64, []byte, error) {
+	content := bytes.NewBuffer(make([]byte, 0, size))
+	err := fill(content)
+	return 0, content.Bytes(), err
+}
+
+func (inlineTiles) scratchFolder() string { return "" }
 
 func (inlineTiles) close() error { return nil }
 

@@ -5,6 +5,9 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
+	"sync"
 	"sync/atomic"
 )
 
@@ -20,6 +23,18 @@ type Run struct {
 	tiles   tileWriter
 	// spoiled is set once some draws could not be saved.
 	spoiled atomic.Bool
+
+	mu            sync.Mutex
+	holders, idle []*rowHolder
+	// unlisted holds the tiles that are written but have no row yet. Adding
+	// their rows together saves a transaction for each.
+	unlisted []tileRow
+}
+
+type tileRow struct {
+	tile
+	phase   Phase
+	content []byte
 }
 
 // Begin starts an attempt at a queued or interrupted fit, and drops the draws
@@ -64,10 +79,67 @@ func (s *Store) Begin(ctx context.Context, fit string) (*Run, error) {
 // Put adds an entry to the run's fit.
 func (r *Run) Put(ctx context.Context, entry Entry) error { return r.store.Put(ctx, r.fit, entry) }
 
+// add has a tile listed: at once if its row holds its bytes, and otherwise with
+// the next Report or Finish.
+func (r *Run) add(ctx context.Context, row tileRow) error {
+	if row.content != nil {
+		return r.insert(ctx, r.store.db, []tileRow{row})
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.unlisted = append(r.unlisted, row)
+	return nil
+}
+
+// tilesPerInsert bounds a statement's parameters, which SQLite looks up one by one.
+const tilesPerInsert = 16
+
+func (r *Run) insert(ctx context.Context, q querier, rows []tileRow) error {
+	for some := range slices.Chunk(rows, tilesPerInsert) {
+		values, args := make([]string, len(some)), []any{r.fit, r.id}
+		for i, t := range some {
+			args = append(args, t.content)
+			values[i] = fmt.Sprintf("($1, $2, %d, %d, %d, %d, %d, %d, $%d)", t.phase, t.chain, t.firstDraw, t.height, t.width, t.address, len(args))
+		}
+		const insertion = `INSERT INTO tiles (fit, run, phase, chain, first_draw, height, width, address, content) VALUES `
+		if _, err := q.ExecContext(ctx, insertion+strings.Join(values, ", "), args...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// listing runs update and lists the tiles written so far, in one transaction.
+func (r *Run) listing(ctx context.Context, update func(querier) error) error {
+	r.mu.Lock()
+	rows := r.unlisted
+	r.mu.Unlock()
+	if len(rows) == 0 {
+		return update(r.store.db)
+	}
+	err := r.store.transact(ctx, func(tx *sql.Tx) error {
+		if err := update(tx); err != nil {
+			return err
+		}
+		return r.insert(ctx, tx, rows)
+	})
+	if err == nil {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.unlisted = r.unlisted[len(rows):]
+	}
+	return err
+}
+
 // Report records how the run is going, and says whether it was asked to stop.
+// It and Finish are for one goroutine.
 func (r *Run) Report(ctx context.Context, info, progress []byte) (cancel bool, err error) {
-	asked, err := only(collect(ctx, r.store.db, single[int], `UPDATE fits SET info = $1, progress = $2
-		WHERE id = $3 AND run = $4 AND status = 'running' RETURNING cancel`, info, progress, r.fit, r.id))
+	var asked int
+	err = r.listing(ctx, func(q querier) (err error) {
+		asked, err = only(collect(ctx, q, single[int], `UPDATE fits SET info = $1, progress = $2
+			WHERE id = $3 AND run = $4 AND status = 'running' RETURNING cancel`, info, progress, r.fit, r.id))
+		return err
+	})
 	if errors.Is(err, ErrNotFound) {
 		err = ErrSuperseded
 	}
@@ -77,19 +149,23 @@ func (r *Run) Report(ctx context.Context, info, progress []byte) (cancel bool, e
 // Finish ends the run. The draws are on disk before the fit is marked done; if
 // they cannot be put there, it is marked failed.
 func (r *Run) Finish(ctx context.Context, status Status, info, progress []byte) error {
-	err := r.tiles.close()
-	if err != nil || r.spoiled.Load() {
-		// The disk is probably full. Dropping the draws makes room to say so.
-		status, err = Failed, errors.Join(err, r.tiles.discard())
-		_, dropping := r.store.db.ExecContext(ctx, `DELETE FROM tiles WHERE run = $1`, r.id)
-		err = errors.Join(err, dropping)
+	err := errors.Join(r.closeHolders(), r.tiles.close())
+	if err == nil && !r.spoiled.Load() {
+		if err = r.end(ctx, status, info, progress); err == nil || errors.Is(err, ErrSuperseded) || len(r.unlisted) == 0 {
+			return err
+		}
 	}
-	return errors.Join(err, r.end(ctx, status, info, progress))
+	// The disk is probably full. Dropping the draws makes room to say so.
+	r.unlisted, err = nil, errors.Join(err, r.tiles.discard())
+	_, dropping := r.store.db.ExecContext(ctx, `DELETE FROM tiles WHERE run = $1`, r.id)
+	return errors.Join(err, dropping, r.end(ctx, Failed, info, progress))
 }
 
 func (r *Run) end(ctx context.Context, status Status, info, progress []byte) error {
-	err := change(ctx, r.store.db, `UPDATE fits SET status = $1, info = $2, progress = $3
-		WHERE id = $4 AND run = $5 AND status IN ('running', 'interrupted')`, status, info, progress, r.fit, r.id)
+	err := r.listing(ctx, func(q querier) error {
+		return change(ctx, q, `UPDATE fits SET status = $1, info = $2, progress = $3
+			WHERE id = $4 AND run = $5 AND status IN ('running', 'interrupted')`, status, info, progress, r.fit, r.id)
+	})
 	if errors.Is(err, ErrNotFound) {
 		return ErrSuperseded
 	}

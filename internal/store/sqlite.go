@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net/url"
 	"os"
@@ -156,11 +157,12 @@ func (b *sqliteBackend) createTiles(run string) (tileWriter, error) {
 	return &tileFile{file: file}, err
 }
 
-func (f *tileFile) write(content []byte) (address int64, inline []byte, err error) {
-	address = f.size.Add(int64(len(content))) - int64(len(content))
-	_, err = f.file.WriteAt(content, address)
-	return address, nil, err
+func (f *tileFile) write(size int, fill func(io.Writer) error) (address int64, inline []byte, err error) {
+	address = f.size.Add(int64(size)) - int64(size)
+	return address, nil, fill(io.NewOffsetWriter(f.file, address))
 }
+
+func (f *tileFile) scratchFolder() string { return filepath.Dir(f.file.Name()) }
 
 func (f *tileFile) close() error { return errors.Join(f.file.Sync(), f.file.Close()) }
 

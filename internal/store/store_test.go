@@ -75,7 +75,7 @@ func wantStatus(t *testing.T, s *Store, name string, want Status) Fit {
 func TestDrawsComeBackByColumnAndByRow(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, folder, url string) {
 		s := open(t, folder, url)
-		for _, shape := range []struct{ width, length, flushEvery int }{{1, 5000, 9999}, {3, 1, 1}, {7, 100, 13}, {9000, 60, 31}} {
+		for _, shape := range []struct{ width, length, flushEvery int }{{1, 5000, 9999}, {3, 1, 1}, {7, 100, 13}, {900, 300, 999}, {9000, 140, 99}} {
 			run := begin(t, s, fmt.Sprint(shape))
 			lengths := []int{shape.length, 0, (shape.length + 1) / 2}
 			for chain, length := range lengths {
@@ -89,7 +89,7 @@ func TestDrawsComeBackByColumnAndByRow(t *testing.T) {
 				t.Fatalf("%v: lengths %v and width %d", shape, tiles.Lengths, tiles.Width)
 			}
 			first := shape.width / 2
-			columns, err := tiles.Columns(t.Context(), first, shape.width-first)
+			columns, err := tiles.Columns(t.Context(), first, shape.width-first, nil)
 			must(t, err)
 			for chain, length := range lengths {
 				draw := 0
@@ -106,9 +106,30 @@ func TestDrawsComeBackByColumnAndByRow(t *testing.T) {
 					t.Errorf("%v: chain %d has %d rows, want %d", shape, chain, draw, length)
 				}
 			}
-			if _, err := tiles.Columns(t.Context(), shape.width, 1); err == nil {
+			if _, err := tiles.Columns(t.Context(), shape.width, 1, nil); err == nil {
 				t.Errorf("%v: a column past the last was read", shape)
 			}
+		}
+	})
+}
+
+func TestAReportShowsTheDrawsSoFar(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, folder, url string) {
+		s := open(t, folder, url)
+		run, want := begin(t, s, "m"), []int{}
+		for chain, length := range []int{3 * tilesPerInsert, 5} {
+			fill(t, run, Sampling, chain, 6000, length, 1)
+			_, err := run.Report(t.Context(), noInfo, nil)
+			must(t, err)
+			tiles, err := s.Tiles(t.Context(), run.id, Sampling, 0)
+			must(t, err)
+			if want = append(want, length); !slices.Equal(tiles.Lengths, want) {
+				t.Errorf("readers see %v draws, want %v", tiles.Lengths, want)
+			}
+		}
+		must(t, run.Finish(t.Context(), Done, noInfo, nil))
+		if files, _ := filepath.Glob(filepath.Join(folder, drawsFolder, "*")); len(files) > 1 {
+			t.Errorf("scratch files are left among %v", files)
 		}
 	})
 }
@@ -306,7 +327,7 @@ func BenchmarkTiles(b *testing.B) {
 		must(b, err)
 		b.Run(fmt.Sprintf("read one of %d variables of %d draws", shape.width, shape.length), func(b *testing.B) {
 			for b.Loop() {
-				_, err := tiles.Columns(b.Context(), shape.width/2, 1)
+				_, err := tiles.Columns(b.Context(), shape.width/2, 1, nil)
 				must(b, err)
 			}
 		})

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"io"
 	"slices"
 	"unsafe"
 )
@@ -16,16 +17,7 @@ const (
 	Warmup
 )
 
-const (
-	valueSize = 8
-	// A tile is about tileValues large, so that it stays in the processor's
-	// cache while it is filled, but holds leastHeight draws unless that would
-	// pass mostTileValues, so that a wide fit has few tiles to visit per column.
-	tileValues     = 1 << 17
-	leastHeight    = 24
-	mostHeight     = 2040
-	mostTileValues = 1 << 22
-)
+const valueSize = 8
 
 // tile is some consecutive draws of one chain, stored column after column as
 // little-endian float64. Any range of columns is thus one range of bytes.
@@ -36,8 +28,11 @@ type tile struct {
 
 // tileWriter puts the bytes of a run's tiles where its backend keeps them.
 type tileWriter interface {
-	// write returns the address of content, or else the bytes to put in its row.
-	write(content []byte) (address int64, inline []byte, err error)
+	// write stores the size bytes that fill writes. It returns their address, or
+	// else the bytes to put in the tile's row.
+	write(size int, fill func(io.Writer) error) (address int64, inline []byte, err error)
+	// scratchFolder returns where rows may wait for their tile, or "" if nowhere.
+	scratchFolder() string
 	close() error
 	// discard frees the space of a closed writer's tiles.
 	discard() error
@@ -46,71 +41,6 @@ type tileWriter interface {
 // bytesOf views values as bytes. Every supported processor is little-endian.
 func bytesOf(values []float64) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*valueSize)
-}
-
-// Appender stores the draws of one phase of one chain. Each chain may have its
-// own goroutine.
-type Appender struct {
-	run      *Run
-	phase    Phase
-	pending  tile
-	capacity int
-	values   []float64
-}
-
-// Appender returns an appender for draws of width values each.
-func (r *Run) Appender(phase Phase, chain, width int) *Appender {
-	capacity := min(max(tileValues/max(width, 1), leastHeight), mostHeight)
-	// An odd number of cache lines between columns spreads them over the cache's sets.
-	capacity = (capacity - 8) | 8
-	capacity = max(min(capacity&^7, mostTileValues/max(width, 1)), 1)
-	return &Appender{run: r, phase: phase, pending: tile{chain: chain, width: width}, capacity: capacity}
-}
-
-// Append adds one draw: the first width values of row.
-func (a *Appender) Append(ctx context.Context, row []float64) error {
-	if a.values == nil {
-		a.values = make([]float64, a.capacity*a.pending.width)
-	}
-	values, at, stride := a.values, a.pending.height, a.capacity
-	for _, x := range row[:a.pending.width] {
-		values[at] = x
-		at += stride
-	}
-	if a.pending.height++; a.pending.height == a.capacity {
-		return a.Flush(ctx)
-	}
-	return nil
-}
-
-// Len returns the number of draws appended.
-func (a *Appender) Len() int { return a.pending.firstDraw + a.pending.height }
-
-// Flush makes the draws so far visible to readers. It must follow the last Append.
-func (a *Appender) Flush(ctx context.Context) error {
-	t := a.pending
-	if t.height == 0 {
-		return nil
-	}
-	if t.height < a.capacity {
-		for column := 1; column < t.width; column++ {
-			copy(a.values[column*t.height:], a.values[column*a.capacity:][:t.height])
-		}
-	}
-	a.pending.firstDraw, a.pending.height = t.firstDraw+t.height, 0
-	address, inline, err := a.run.tiles.write(bytesOf(a.values[:t.height*t.width]))
-	if err == nil {
-		_, err = a.run.store.db.ExecContext(ctx, `INSERT INTO tiles (fit, run, phase, chain, first_draw, height, width, address, content)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
-			a.run.fit, a.run.id, a.phase, t.chain, t.firstDraw, t.height, t.width, address, inline)
-	}
-	if err != nil {
-		if ctx.Err() == nil {
-			a.run.spoiled.Store(true)
-		}
-		return fmt.Errorf("save the draws: %w", err)
-	}
-	return nil
 }
 
 // Tiles reads one phase of a run, as far as it had come when Tiles was called.
@@ -145,12 +75,16 @@ func (s *Store) Tiles(ctx context.Context, run string, phase Phase, chains int) 
 }
 
 // Columns reads count columns from first on, as values[column][chain][draw].
-func (t *Tiles) Columns(ctx context.Context, first, count int) ([][][]float64, error) {
+// The values go into room, if it is large enough.
+func (t *Tiles) Columns(ctx context.Context, first, count int, room []float64) ([][][]float64, error) {
 	total := 0
 	for _, n := range t.Lengths {
 		total += n
 	}
-	values := make([]float64, count*total)
+	values := room
+	if len(room) < count*total {
+		values = make([]float64, count*total)
+	}
 	chains := make([][]float64, count*len(t.Lengths))
 	for i := range chains {
 		n := t.Lengths[i%len(t.Lengths)]

@@ -1,0 +1,187 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+)
+
+const (
+	// A tile has about tileValues, but holds leastHeight draws unless that would
+	// pass mostTileValues, so that a wide fit has few tiles to visit per column.
+	// The rows of such a larger tile wait in a file and not in memory, and it may
+	// then as well hold spilledHeight of them.
+	tileValues     = 1 << 17
+	leastHeight    = 24
+	spilledHeight  = 64
+	mostHeight     = 2040
+	mostTileValues = 1 << 22
+	// Rows become columns in blocks of blockValues, which stay in cache.
+	blockValues = 1 << 15
+)
+
+// Appender stores the draws of one phase of one chain. Each chain may have its
+// own goroutine.
+type Appender struct {
+	run      *Run
+	pending  tile
+	phase    Phase
+	capacity int
+	spills   bool
+	held     *rowHolder // nil while no draw is pending
+}
+
+// rowHolder keeps the rows of a tile until it is complete. A run's appenders
+// pass holders on to each other.
+type rowHolder struct {
+	rows, columns []float64
+	spill         *os.File
+}
+
+// Appender returns an appender for draws of width values each.
+func (r *Run) Appender(phase Phase, chain, width int) *Appender {
+	a := &Appender{run: r, phase: phase, pending: tile{chain: chain, width: width}, capacity: min(tileValues/max(width, 1), mostHeight)}
+	if a.capacity < leastHeight {
+		height := leastHeight
+		if a.spills = r.tiles.scratchFolder() != ""; a.spills {
+			height = spilledHeight
+		}
+		a.capacity = max(min(height, mostTileValues/width), 1)
+	}
+	return a
+}
+
+// Append adds one draw: the first width values of row.
+func (a *Appender) Append(ctx context.Context, row []float64) error {
+	row = row[:a.pending.width]
+	if a.held == nil {
+		if a.held = a.run.takeHolder(); !a.spills {
+			a.held.rows = slices.Grow(a.held.rows[:0], a.capacity*len(row))
+		}
+	}
+	if !a.spills {
+		a.held.rows = append(a.held.rows, row...)
+	} else if err := a.spill(row); err != nil {
+		return a.run.spoil(ctx, err)
+	}
+	if a.pending.height++; a.pending.height == a.capacity {
+		return a.Flush(ctx)
+	}
+	return nil
+}
+
+func (a *Appender) spill(row []float64) (err error) {
+	h := a.held
+	if h.spill == nil {
+		if h.spill, err = os.CreateTemp(a.run.tiles.scratchFolder(), "rows-"); err != nil {
+			return err
+		}
+		// Then not even a crash leaves it behind. Windows refuses, until it is closed.
+		_ = os.Remove(h.spill.Name())
+	}
+	_, err = h.spill.WriteAt(bytesOf(row), int64(a.pending.height*len(row)*valueSize))
+	return err
+}
+
+// Flush stores the draws so far. Readers see them after the run's next Report,
+// or its Finish. It must follow the last Append.
+func (a *Appender) Flush(ctx context.Context) error {
+	t, held := a.pending, a.held
+	if t.height == 0 {
+		return nil
+	}
+	a.pending.firstDraw, a.pending.height, a.held = t.firstDraw+t.height, 0, nil
+	defer a.run.giveBack(held)
+	address, inline, err := a.run.tiles.write(t.height*t.width*valueSize, func(w io.Writer) error {
+		return held.writeColumns(w, t, a.spills)
+	})
+	if t.address = address; err == nil {
+		err = a.run.add(ctx, tileRow{t, a.phase, inline})
+	}
+	return a.run.spoil(ctx, err)
+}
+
+func (h *rowHolder) writeColumns(w io.Writer, t tile, spilled bool) error {
+	step := min(max(blockValues/t.height, 1), t.width)
+	h.columns = slices.Grow(h.columns[:0], step*t.height)
+	for first := 0; first < t.width; first += step {
+		count := min(step, t.width-first)
+		columns := h.columns[:count*t.height]
+		if spilled {
+			h.rows = slices.Grow(h.rows[:0], len(columns))[:len(columns)]
+			for draw := range t.height {
+				if _, err := h.spill.ReadAt(bytesOf(h.rows[draw*count:][:count]), int64((draw*t.width+first)*valueSize)); err != nil {
+					return err
+				}
+			}
+			transpose(columns, h.rows, t.height, count)
+		} else {
+			transpose(columns, h.rows[first:], t.height, t.width)
+		}
+		if _, err := w.Write(bytesOf(columns)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// transpose fills columns from height rows that begin stride values apart. It
+// takes four rows at a time, and so writes half a cache line at each place.
+func transpose(columns, rows []float64, height, stride int) {
+	count, draw := len(columns)/height, 0
+	for ; draw+4 <= height; draw += 4 {
+		a, b := rows[draw*stride:][:count], rows[(draw+1)*stride:][:count]
+		c, d := rows[(draw+2)*stride:][:count], rows[(draw+3)*stride:][:count]
+		for i := range a {
+			to := (*[4]float64)(columns[i*height+draw:])
+			to[0], to[1], to[2], to[3] = a[i], b[i], c[i], d[i]
+		}
+	}
+	for ; draw < height; draw++ {
+		for i, x := range rows[draw*stride:][:count] {
+			columns[i*height+draw] = x
+		}
+	}
+}
+
+func (r *Run) takeHolder() (h *rowHolder) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if last := len(r.idle) - 1; last >= 0 {
+		h, r.idle = r.idle[last], r.idle[:last]
+		return h
+	}
+	h = new(rowHolder)
+	r.holders = append(r.holders, h)
+	return h
+}
+
+func (r *Run) giveBack(h *rowHolder) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.idle = append(r.idle, h)
+}
+
+func (r *Run) closeHolders() (err error) {
+	for _, h := range r.holders {
+		if h.spill != nil {
+			err = errors.Join(err, h.spill.Close(), remove(h.spill.Name()))
+		}
+	}
+	r.holders, r.idle = nil, nil
+	return err
+}
+
+// spoil notes that draws were lost to err, if it is not nil.
+func (r *Run) spoil(ctx context.Context, err error) error {
+	if err == nil {
+		return nil
+	}
+	if ctx.Err() == nil {
+		r.spoiled.Store(true)
+	}
+	return fmt.Errorf("save the draws: %w", err)
+}
