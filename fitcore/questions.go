@@ -4,13 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
 
 	"github.com/mixwell/mixwell/internal/draws"
+	"github.com/mixwell/mixwell/internal/lazy"
 	"github.com/mixwell/mixwell/internal/source"
 	"github.com/mixwell/mixwell/internal/store"
 )
@@ -180,11 +180,11 @@ func (f *Fit) askedDraws(ctx context.Context, first, count int) ([][][]float64, 
 	return columns, nil
 }
 
-var questionName = regexp.MustCompile(`^\pL[\pL\pN_]*$`) // a counted repeat would cost every start milliseconds
+var questionName = lazy.Regexp(`^\pL[\pL\pN_]*$`)
 
 func checkQuestionName(name string) error {
 	switch {
-	case !questionName.MatchString(name) || utf8.RuneCountInString(name) > MaxNameLength || strings.HasSuffix(name, "__"):
+	case !questionName().MatchString(name) || utf8.RuneCountInString(name) > MaxNameLength || strings.HasSuffix(name, "__"):
 		return fmt.Errorf("%.120q cannot name a variable: use a letter and then up to 99 letters, digits and underscores, not ending in two underscores", name)
 	case name == LogLik:
 		return fmt.Errorf("only the model can define %s, since cross-validation relies on it: choose another name", LogLik)

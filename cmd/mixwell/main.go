@@ -10,6 +10,8 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"reflect"
+	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -25,12 +27,17 @@ const (
 	exitUsage  = 2
 )
 
-// commands is the whole command line. Each command has a Run(*app) method, and
-// a Help method that gives an example.
-type commands struct {
+// commonFlags are those of every command.
+type commonFlags struct {
 	Workspace string `help:"Folder that holds the fits." env:"MIXWELL_WORKSPACE" default:".mixwell" placeholder:"DIR"`
 	Database  string `help:"Keep the fits in this PostgreSQL database instead." env:"MIXWELL_DATABASE" placeholder:"URL"`
 	Format    string `help:"How to print results: ${enum}." enum:"table,json,csv" default:"table"`
+}
+
+// commands is the whole command line. Each command has a Run(*app) method, and
+// a Help method that gives an example.
+type commands struct {
+	commonFlags
 
 	Serve  serveCommand  `cmd:"" group:"The app" default:"withargs" help:"Serve the app to a browser. This is the default."`
 	Worker workerCommand `cmd:"" group:"The app" help:"Run the queued fits of a shared workspace."`
@@ -127,13 +134,13 @@ func example(lines ...string) string {
 }
 
 func main() {
-	postponeCollection()
+	paceCollector()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // so that a second Ctrl-C ends the process at once
 	os.Exit(run(ctx, os.Args[1:], os.Stdout, os.Stderr))
 }
 
-func newParser(cli *commands, options ...kong.Option) *kong.Kong {
+func newParser(cli any, options ...kong.Option) *kong.Kong {
 	return kong.Must(cli, append(options,
 		kong.Name("mixwell"),
 		kong.Description("Fit Bayesian models, and diagnose, check, compare and present them."),
@@ -145,12 +152,38 @@ func newParser(cli *commands, options ...kong.Option) *kong.Kong {
 	)...)
 }
 
+// parseAlone parses args by a grammar of just the command that they name, since
+// building all the commands takes a tenth as long as a small fit. It returns nil
+// for help, mistakes and completion, which speak of the other commands.
+func parseAlone(args []string) (*kong.Context, commonFlags) {
+	var flags commonFlags
+	for _, name := range args {
+		field, found := reflect.TypeFor[commands]().FieldByNameFunc(func(field string) bool { return strings.ToLower(field) == name })
+		if _, isCommand := field.Tag.Lookup("cmd"); !found || !isCommand {
+			continue
+		}
+		ended := field.Type == reflect.TypeFor[completionCommand]()
+		parsed, err := newParser(&flags, kong.DynamicCommand(name, "", "", reflect.New(field.Type).Interface()),
+			kong.Writers(io.Discard, io.Discard), kong.Exit(func(int) { ended = true })).Parse(args)
+		if err == nil && !ended {
+			return parsed, flags
+		}
+		break
+	}
+	return nil, flags
+}
+
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	var cli commands
-	helped := false
-	parsed, err := newParser(&cli, kong.Writers(stdout, stderr), kong.Exit(func(int) { helped = true })).Parse(args)
-	if helped {
-		return 0
+	var parsed *kong.Context
+	var err error
+	if parsed, cli.commonFlags = parseAlone(args); parsed == nil {
+		cli = commands{}
+		helped := false
+		parsed, err = newParser(&cli, kong.Writers(stdout, stderr), kong.Exit(func(int) { helped = true })).Parse(args)
+		if helped {
+			return 0
+		}
 	}
 	a := &app{ctx: ctx, stdout: stdout, stderr: stderr, format: cli.Format, options: fitcore.Options{Workspace: cli.Workspace, Database: cli.Database}}
 	if err != nil {

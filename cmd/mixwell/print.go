@@ -5,7 +5,10 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
+	"io"
+	"iter"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -21,6 +24,8 @@ import (
 type grid struct {
 	columns []string
 	rows    [][]any
+	// stream, if not nil, makes the rows as they are printed, for a result that may be long.
+	stream iter.Seq[[]any]
 	// footer lines follow the table, and are left out of CSV.
 	footer []string
 }
@@ -50,7 +55,7 @@ func (a *app) print(value any, g *grid) error {
 		encoder.SetEscapeHTML(false)
 		err = encoder.Encode(value)
 	case "csv":
-		err = csv.NewWriter(out).WriteAll(g.text(exactCell))
+		err = g.writeCSV(out)
 	default:
 		g.writeTable(out)
 	}
@@ -75,16 +80,39 @@ func printable(text, allowed string) string {
 	}, text)
 }
 
-func (g *grid) text(format func(any) string) [][]string {
-	var lines [][]string
-	for _, row := range append([][]any{cells(g.columns)}, g.rows...) {
-		line := make([]string, len(row))
-		for i, cell := range row {
-			line[i] = format(cell)
-		}
-		lines = append(lines, line)
+func (g *grid) each() iter.Seq[[]any] {
+	if g.stream != nil {
+		return g.stream
 	}
-	return lines
+	return slices.Values(g.rows)
+}
+
+// lines gives the heading and then each row, in a slice that is reused.
+func (g *grid) lines(format func(any) string) iter.Seq[[]string] {
+	return func(yield func([]string) bool) {
+		var line []string
+		give := func(row []any) bool {
+			line = line[:0]
+			for _, cell := range row {
+				line = append(line, format(cell))
+			}
+			return yield(line)
+		}
+		if give(cells(g.columns)) {
+			g.each()(give)
+		}
+	}
+}
+
+func (g *grid) writeCSV(out io.Writer) error {
+	w := csv.NewWriter(out)
+	for line := range g.lines(exactCell) {
+		if err := w.Write(line); err != nil {
+			return err
+		}
+	}
+	w.Flush()
+	return w.Error()
 }
 
 // cells turns values of one type into the cells of a row.
@@ -97,17 +125,24 @@ func cells[T any](values []T) []any {
 }
 
 func (g *grid) writeTable(out *bufio.Writer) {
-	if len(g.rows) > 0 {
-		lines := g.text(shortCell)
+	var first []any
+	for first = range g.each() {
+		break
+	}
+	if first != nil {
+		// The cells wait for their columns' widths in one text. They hold no tabs or line ends.
+		var text strings.Builder
 		widths := make([]int, len(g.columns))
-		for _, line := range lines {
+		for line := range g.lines(shortCell) {
 			for i, cell := range line {
 				widths[i] = max(widths[i], runewidth.StringWidth(cell))
 			}
+			text.WriteString(strings.Join(line, "\t") + "\n")
 		}
-		for _, line := range lines {
+		for joined := range strings.Lines(text.String()) {
+			line := strings.Split(strings.TrimSuffix(joined, "\n"), "\t")
 			for i, cell := range line {
-				if _, isText := g.rows[0][i].(string); isText {
+				if _, isText := first[i].(string); isText {
 					line[i] = runewidth.FillRight(cell, widths[i])
 				} else {
 					line[i] = runewidth.FillLeft(cell, widths[i])
@@ -158,7 +193,7 @@ func shortCell(cell any) string {
 	case bool:
 		return map[bool]string{true: "yes", false: "no"}[c]
 	}
-	return fmt.Sprint(cell)
+	return printable(fmt.Sprint(cell), "")
 }
 
 // decimalsFor returns the decimals that show so many significant digits of x.

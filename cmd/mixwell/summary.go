@@ -58,13 +58,19 @@ func (a *app) summaryGrid(summary *fitcore.Summary) *grid {
 	if whole {
 		g = newGrid("name", "mean", "sd", "median", "mad", "q2.5", "q25", "q75", "q97.5", "rhat", "ess_bulk", "ess_tail", "mcse_mean", "mcse_sd")
 	}
-	for _, v := range summary.Variables {
+	row := func(v *fitcore.VariableSummary) []any {
 		if whole {
-			g.add(v.Name, v.Mean, v.SD, v.Median, v.MAD, v.Q2_5, v.Q25, v.Q75, v.Q97_5, v.Rhat, v.ESSBulk, v.ESSTail, v.MCSEMean, v.MCSESD)
-		} else {
-			g.add(slices.Concat([]any{v.Name}, onScale(v.SD, v.Mean), []any{fixed{v.MCSEMean, decimalsFor(float64(v.MCSEMean), 2)}},
-				onScale(v.SD, v.SD, v.Median, v.MAD, v.Q2_5, v.Q97_5),
-				[]any{fixed{v.Rhat, 3}, fixed{v.ESSBulk, 0}, fixed{v.ESSTail, 0}})...)
+			return []any{v.Name, v.Mean, v.SD, v.Median, v.MAD, v.Q2_5, v.Q25, v.Q75, v.Q97_5, v.Rhat, v.ESSBulk, v.ESSTail, v.MCSEMean, v.MCSESD}
+		}
+		return slices.Concat([]any{v.Name}, onScale(v.SD, v.Mean), []any{fixed{v.MCSEMean, decimalsFor(float64(v.MCSEMean), 2)}},
+			onScale(v.SD, v.SD, v.Median, v.MAD, v.Q2_5, v.Q97_5),
+			[]any{fixed{v.Rhat, 3}, fixed{v.ESSBulk, 0}, fixed{v.ESSTail, 0}})
+	}
+	g.stream = func(yield func([]any) bool) {
+		for i := range summary.Variables {
+			if !yield(row(&summary.Variables[i])) {
+				return
+			}
 		}
 	}
 	return g

@@ -3,11 +3,11 @@ package exchange
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/mixwell/mixwell/internal/draws"
+	"github.com/mixwell/mixwell/internal/lazy"
 	"github.com/mixwell/mixwell/internal/table"
 )
 
@@ -69,7 +69,7 @@ func planColumns(names []string) (*columnPlan, error) {
 			p.sources, p.variables = append(p.sources, i), append(p.variables, v)
 		}
 	}
-	if p.joined = slices.ContainsFunc(arviz.leftOut, arvizGroup.MatchString); len(arviz.leftOut) > 0 {
+	if p.joined = slices.ContainsFunc(arviz.leftOut, arvizGroup().MatchString); len(arviz.leftOut) > 0 {
 		p.notes = append(p.notes, fmt.Sprintf("These parts of the ArviZ table were left out: %s.", table.Quote(arviz.leftOut)))
 	}
 	if len(p.variables) == 0 {
@@ -78,14 +78,14 @@ func planColumns(names []string) (*columnPlan, error) {
 	return p, nil
 }
 
-var tupleItem = regexp.MustCompile(`'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)"|np\.\w+\(([^')]*)\)|np\.str_\(|([^\s,()]+)`)
+var tupleItem = lazy.Regexp(`'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)"|np\.\w+\(([^')]*)\)|np\.str_\(|([^\s,()]+)`)
 
 // pythonTuple returns the items of a name such as ('posterior', 'theta[0]', 'Choate').
 func pythonTuple(name string) (items []string) {
 	if !strings.HasPrefix(name, "('") || !strings.HasSuffix(name, ")") {
 		return nil
 	}
-	for _, match := range tupleItem.FindAllStringSubmatch(name, -1) {
+	for _, match := range tupleItem().FindAllStringSubmatch(name, -1) {
 		if match[0] != "np.str_(" {
 			items = append(items, strings.Join(match[1:], ""))
 		}
@@ -100,7 +100,7 @@ var arvizStatistics = map[string]string{
 	"tree_depth": draws.TreeDepth, "depth": draws.TreeDepth, "n_steps": draws.Leapfrogs, "tree_size": draws.Leapfrogs,
 }
 
-var arvizGroup = regexp.MustCompile(`^(warmup_|unconstrained_)?(posterior|prior|sample_stats|sample_stats_prior|log_likelihood|log_prior|(posterior|prior)_predictive|predictions)$`)
+var arvizGroup = lazy.Regexp(`^(warmup_|unconstrained_)?(posterior|prior|sample_stats|sample_stats_prior|log_likelihood|log_prior|(posterior|prior)_predictive|predictions)$`)
 
 // arvizNames names the columns that InferenceData.to_dataframe writes.
 type arvizNames struct {
@@ -111,7 +111,7 @@ type arvizNames struct {
 
 func (a *arvizNames) variable(parts []string) (v draws.Variable, keep bool) {
 	group := "posterior"
-	if len(parts) > 1 && arvizGroup.MatchString(parts[0]) {
+	if len(parts) > 1 && arvizGroup().MatchString(parts[0]) {
 		group, parts = parts[0], parts[1:]
 	}
 	// A name has its indices unless the table was written with labels alone.

@@ -3,7 +3,6 @@
 package exchange
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/mixwell/mixwell/internal/draws"
+	"github.com/mixwell/mixwell/internal/lazy"
 )
 
 // formulaStarts are the characters with which a spreadsheet takes a cell for a formula.
@@ -60,8 +60,8 @@ func fromStanName(column string) (name, base string) {
 func notDigits(text string) bool { return text == "" || strings.Trim(text, "0123456789") != "" }
 
 var (
-	stanName  = regexp.MustCompile(`^[A-Za-z]\w*(\[\d+(,\d+)*\])?(\.\d+(\[\d+(,\d+)*\])?)*(\.real|\.imag)?$`)
-	tupleSlot = regexp.MustCompile(`\.(\d)`)
+	stanName  = lazy.Regexp(`^[A-Za-z]\w*(\[\d+(,\d+)*\])?(\.\d+(\[\d+(,\d+)*\])?)*(\.real|\.imag)?$`)
+	tupleSlot = lazy.Regexp(`\.(\d)`)
 	brackets  = strings.NewReplacer("[", ".", ",", ".", "]", "")
 )
 
@@ -79,8 +79,8 @@ func toStanNames(names []string) []string {
 			continue
 		}
 		for i := first; i < end; i++ {
-			if stanName.MatchString(names[i]) {
-				columns[i] = brackets.Replace(tupleSlot.ReplaceAllString(names[i], ":$1"))
+			if stanName().MatchString(names[i]) {
+				columns[i] = brackets.Replace(tupleSlot().ReplaceAllString(names[i], ":$1"))
 				taken[columns[i]] = true
 			}
 		}
@@ -107,7 +107,7 @@ func toStanNames(names []string) []string {
 // and would mislabel the elements of anything else.
 func wholeArray(names []string) bool {
 	base, last := draws.Split(names[len(names)-1])
-	if !stanName.MatchString(names[0]) || strings.Contains(names[0], ".") {
+	if !stanName().MatchString(names[0]) || strings.Contains(names[0], ".") {
 		return true // not written as an array, or part of a tuple
 	}
 	indices := make([]int, len(last))

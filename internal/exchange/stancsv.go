@@ -22,7 +22,6 @@ var (
 	errResaved    = errors.New("another program has changed its separators or line ends: import the file as CmdStan wrote it")
 	warmupComment = []byte("Adaptation terminated")
 	footerComment = []byte("Elapsed Time")
-	digestTable   = crc64.MakeTable(crc64.ECMA)
 )
 
 // digestedDraws is how many of a file's first draws tell it from a copy of another.
@@ -202,7 +201,7 @@ func (f *stanFile) readRows(ctx context.Context, warmup, sampling Appender) erro
 		case f.run.Algorithm == "advi" && rows == 1: // the mean of the approximation, not a draw
 		default:
 			if f.draws++; f.draws <= digestedDraws {
-				f.digest = crc64.Update(f.digest, digestTable, line)
+				f.digest = crc64.Update(f.digest, crc64.MakeTable(crc64.ECMA), line)
 			}
 			err = sampling.Append(ctx, row[f.padding:])
 		}
@@ -219,7 +218,7 @@ func (f *stanFile) readRows(ctx context.Context, warmup, sampling Appender) erro
 		return err
 	}
 	if f.run.Algorithm == "optimize" && rows > 0 {
-		f.draws, f.digest = 1, crc64.Checksum([]byte(f.name), digestTable)
+		f.draws, f.digest = 1, crc64.Checksum([]byte(f.name), crc64.MakeTable(crc64.ECMA))
 		return sampling.Append(ctx, row[f.padding:])
 	}
 	return nil

@@ -1,12 +1,12 @@
 package formula
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/mixwell/mixwell/internal/lazy"
 	"github.com/mixwell/mixwell/internal/source"
 )
 
@@ -26,8 +26,8 @@ var precedence = map[string]int{
 var prefixPrecedence = map[string]int{"!": 4, "-": 10, "+": 10}
 
 var (
-	numberPattern = regexp.MustCompile(`^(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?L?`)
-	symbolPattern = regexp.MustCompile(`^(%in%|%/%|%%|\|\||&&|\*\*|[=!<>]=|[-+*/^:|&<>!~=(),;])`)
+	numberPattern = lazy.Regexp(`^(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?L?`)
+	symbolPattern = lazy.Regexp(`^(%in%|%/%|%%|\|\||&&|\*\*|[=!<>]=|[-+*/^:|&<>!~=(),;])`)
 )
 
 type parser struct {
@@ -75,12 +75,12 @@ func (p *parser) next() *expr {
 			p.fail(source.Errorf(source.Span{File: p.file, Start: start, End: len(p.file.Text)}, "the closing %c is missing", rest[0]))
 			return left
 		}
-	case numberPattern.MatchString(rest):
-		spelled := numberPattern.FindString(rest)
+	case numberPattern().MatchString(rest):
+		spelled := numberPattern().FindString(rest)
 		token.kind, token.text, length = numberExpr, spelled, len(spelled)
 		token.number, _ = strconv.ParseFloat(strings.TrimSuffix(spelled, "L"), 64) // too large is Inf, as in R
-	case symbolPattern.MatchString(rest):
-		token.text = symbolPattern.FindString(rest)
+	case symbolPattern().MatchString(rest):
+		token.text = symbolPattern().FindString(rest)
 		if length = len(token.text); token.text == "**" {
 			token.text = "^"
 		}

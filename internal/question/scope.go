@@ -3,12 +3,12 @@ package question
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/mixwell/mixwell/internal/draws"
+	"github.com/mixwell/mixwell/internal/lazy"
 	"github.com/mixwell/mixwell/internal/source"
 	"github.com/mixwell/mixwell/internal/stan/data"
 	"github.com/mixwell/mixwell/internal/stan/syntax"
@@ -44,12 +44,12 @@ type operand struct {
 
 // extendedName matches, longest first, text between backticks, or a word of any
 // script that may hold dots and may have a list in square brackets after it.
-var extendedName = regexp.MustCompile("^(?:`[^`\n]+`|(\\pL[\\pL\\pN_.]*)(?:\\[[^][]*])?)")
+var extendedName = lazy.Regexp("^(?:`[^`\n]+`|(\\pL[\\pL\\pN_.]*)(?:\\[[^][]*])?)")
 
 // nameLength takes an element, such as y_rep[3] or r_g[north,x], as one name.
 // Its array then need be neither read nor indexed by numbers.
 func (s *Scope) nameLength(rest string) int {
-	match := extendedName.FindStringSubmatch(rest)
+	match := extendedName().FindStringSubmatch(rest)
 	switch {
 	case match == nil:
 		return 0

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/mixwell/mixwell/internal/dist"
 	"github.com/mixwell/mixwell/internal/formula"
 	"github.com/mixwell/mixwell/internal/graph"
+	"github.com/mixwell/mixwell/internal/lazy"
 	"github.com/mixwell/mixwell/internal/source"
 	"github.com/mixwell/mixwell/internal/special"
 )
@@ -120,11 +120,11 @@ func exponentialPrior(mean float64) Prior {
 	return newPrior("exponential", short(1/mean)).within(0, math.Inf(1))
 }
 
-var priorPattern = regexp.MustCompile(`^\s*(\w+)\s*(?:\((.*?)\))?\s*(?:T\s*\[([^,]*),([^,]*)\])?\s*;?\s*$`)
+var priorPattern = lazy.Regexp(`^\s*(\w+)\s*(?:\((.*?)\))?\s*(?:T\s*\[([^,]*),([^,]*)\])?\s*;?\s*$`)
 
 // parsePrior reads "normal(0, 1)" or "flat", perhaps with bounds: "T[0, ]".
 func parsePrior(text string) (Prior, error) {
-	parts := priorPattern.FindStringSubmatch(text)
+	parts := priorPattern().FindStringSubmatch(text)
 	if parts == nil {
 		return Prior{}, errors.New("write the distribution as normal(0, 1), with any bounds after it as T[0, ]")
 	}

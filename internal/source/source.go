@@ -3,7 +3,9 @@
 package source
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"strings"
 	"unicode/utf8"
 
@@ -18,11 +20,13 @@ type File struct {
 
 // Decode returns the file whose bytes are content: UTF-8, or whatever its byte order mark says.
 func Decode(name string, content []byte) (*File, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	var text strings.Builder
+	text.Grow(len(content))
+	_, err := io.Copy(&text, transform.NewReader(bytes.NewReader(content), unicode.BOMOverride(transform.Nop)))
 	if err != nil {
 		return nil, fmt.Errorf("read %s as text: %w", name, err)
 	}
-	return &File{Name: name, Text: string(text)}, nil
+	return &File{Name: name, Text: text.String()}, nil
 }
 
 // Span is the bytes [Start, End) of a file. The zero Span is nowhere.

@@ -36,7 +36,7 @@ func (m *mark) note(cell string, row int) {
 	if m.example == "" {
 		m.example, m.row = strings.Clone(cell), row
 	}
-	m.decimal = m.decimal || !groupedNumber.MatchString(cell)
+	m.decimal = m.decimal || !groupedNumber().MatchString(cell)
 }
 
 func newBuilder(name string, capacity int, text bool) *builder {
@@ -165,7 +165,7 @@ func strayWord(c *Column) string {
 		}
 		total += count
 		plain := isNumeric(level)
-		if plain || decoratedNumber.MatchString(level) {
+		if plain || decoratedNumber().MatchString(level) {
 			numeric += count
 		}
 		if !plain {

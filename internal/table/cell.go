@@ -2,9 +2,10 @@ package table
 
 import (
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/mixwell/mixwell/internal/lazy"
 )
 
 // ParseNumber reads a decimal number with a point, or a spelling of infinity
@@ -63,10 +64,10 @@ func parseLogical(cell string) (value float64, ok bool) {
 
 var (
 	// A grouped number could as well be a whole number with a thousands separator.
-	groupedNumber = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}[.,]\d{3}$`)
+	groupedNumber = lazy.Regexp(`^[-+]?[1-9]\d{0,2}[.,]\d{3}$`)
 	// A decorated number has a currency, a percent sign or separators.
-	decoratedNumber = regexp.MustCompile(`^[-+(]?\p{Sc}?\pZ?-?\d{1,3}(\d*|([.,'’\pZ]\d{2,3})+)([.,]\d+)?\pZ?[%\p{Sc}]?\)?$`)
-	totalLabel      = regexp.MustCompile(`(?i)^(grand )?(total|sum)s?:?$`)
+	decoratedNumber = lazy.Regexp(`^[-+(]?\p{Sc}?\pZ?-?\d{1,3}(\d*|([.,'’\pZ]\d{2,3})+)([.,]\d+)?\pZ?[%\p{Sc}]?\)?$`)
+	totalLabel      = lazy.Regexp(`(?i)^(grand )?(total|sum)s?:?$`)
 )
 
 // isNumeric reports whether a cell is a number with either decimal mark.

@@ -4,13 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/xuri/excelize/v2"
+
+	"github.com/mixwell/mixwell/internal/lazy"
 )
 
 // maxWorkbookBytes bounds a workbook after decompression.
@@ -109,7 +110,7 @@ func sheetGrid(book *excelize.File, sheet string) (grid, error) {
 	for _, r := range shown {
 		for i, cell := range r.cells {
 			logical[i] = logical[i] || cell == "TRUE" || cell == "FALSE"
-			dated[i] = dated[i] || shownDate.MatchString(cell) && !isNumeric(cell)
+			dated[i] = dated[i] || shownDate().MatchString(cell) && !isNumeric(cell)
 		}
 	}
 	return grid{ragged: true, scan: func(visit func([]string, int) error) error {
@@ -127,7 +128,7 @@ func sheetGrid(book *excelize.File, sheet string) (grid, error) {
 }
 
 // shownDate matches a date without a time of day, in the forms that Excel offers.
-var shownDate = regexp.MustCompile(`^((\d{4}|\d\d?)[-/]\d\d?[-/]\d{1,4}|\d\d?\.\d\d?\.\d\d(\d\d)?|` +
+var shownDate = lazy.Regexp(`^((\d{4}|\d\d?)[-/]\d\d?[-/]\d{1,4}|\d\d?\.\d\d?\.\d\d(\d\d)?|` +
 	`(\w+day, )?(\d\d?[-/ .]+)?` + month + `[-/ .]+(\d\d?, )?\d{1,4}|\d\d?[-/ .]+` + month + `)$`)
 
 const month = `(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*`

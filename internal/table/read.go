@@ -230,7 +230,7 @@ func (g grid) pass(l layout) (*passResult, error) {
 		for i, b := range p.builders {
 			b.add(r.cell(i))
 		}
-		if first := r.cells[slices.IndexFunc(r.cells, func(cell string) bool { return cell != "" })]; first[0] >= 'A' && totalLabel.MatchString(first) {
+		if first := r.cells[slices.IndexFunc(r.cells, func(cell string) bool { return cell != "" })]; first[0] >= 'A' && totalLabel().MatchString(first) {
 			p.totals, p.totalLine = p.totals+1, r.line
 		}
 		p.rows, p.lastLine = p.rows+1, r.line
