@@ -2,8 +2,8 @@ package linalg
 
 import (
 	"errors"
-	"math"
 
+	"github.com/mixwell/mixwell/internal/dense"
 	"github.com/mixwell/mixwell/internal/graph"
 	"github.com/mixwell/mixwell/internal/vec"
 )
@@ -31,9 +31,11 @@ func Cholesky(b *graph.Builder, a []graph.Real, n int, function string) []graph.
 	b.LimitWork("Cholesky factorisation", n, n, n, graph.MaxDirectWork)
 	l := make([]graph.Real, n*n)
 	if n > 6 {
-		packed := b.Call("cholesky", n*(n+1)/2, func(graph.Env) graph.Routine { return newCholesky(n, function) }, packLower(a, n))
-		for i := range n {
-			copy(l[i*n:], packed[triangle(i):triangle(i+1)])
+		packed := b.Call("cholesky", triangle(n), func(graph.Env) graph.Routine { return newCholesky(n, function) }, packLower(a, n))
+		for j := range n {
+			for i, x := range packedColumn(packed, n, j) {
+				l[(j+i)*n+j] = x
+			}
 		}
 		return l
 	}
@@ -49,75 +51,34 @@ func Cholesky(b *graph.Builder, a []graph.Real, n int, function string) []graph.
 	return l
 }
 
-// triangle is where row i of a packed lower triangle starts.
-func triangle(i int) int { return i * (i + 1) / 2 }
-
-func packLower(a []graph.Real, n int) []graph.Real {
-	packed := make([]graph.Real, 0, triangle(n))
-	for i := range n {
-		packed = append(packed, a[i*n:i*n+i+1]...)
-	}
-	return packed
-}
-
-// cholesky works column by column on packed triangles, each step one
-// matrix-vector product.
+// cholesky works on packed triangles.
 type cholesky struct {
-	n              int
-	err            error
-	rows           [][]float64
-	column, result []float64
-	symmetric      []float64 // in Backward: the input's adjoint plus its transpose
+	n               int
+	err             error
+	factor, adjoint vec.Matrix
 }
 
 func newCholesky(n int, function string) *cholesky {
-	return &cholesky{
-		n: n, err: errors.New(function + ": " + notPositiveDefinite),
-		rows: make([][]float64, n), column: make([]float64, n), result: make([]float64, n),
-	}
+	return &cholesky{n: n, err: errors.New(function + ": " + notPositiveDefinite), factor: dense.NewSquare(n)}
 }
 
 func (c *cholesky) Forward(in [][]float64, l []float64) error {
-	a, n := in[0], c.n
-	for i := range n {
-		c.rows[i] = l[triangle(i):triangle(i+1)]
+	unpackUpper(c.factor, in[0], c.n)
+	if !dense.Cholesky(c.factor, c.n) {
+		return c.err
 	}
-	for j := range n {
-		dots := c.result[j:]
-		vec.Dots(dots, c.rows[j:], c.rows[j][:j])
-		pivot := a[triangle(j)+j] - dots[0]
-		if !(pivot > 0) {
-			return c.err
-		}
-		c.rows[j][j] = math.Sqrt(pivot)
-		scale := 1 / c.rows[j][j]
-		for i, at := j+1, triangle(j+1)+j; i < n; i, at = i+1, at+i+1 {
-			l[at] = (a[at] - c.result[i]) * scale
-		}
-	}
+	packUpper(l, c.factor, c.n)
 	return nil
 }
 
-// Backward reverses Forward. The updates that column j would receive from the
-// later ones are postponed, and then amount to one product with their adjoints.
-func (c *cholesky) Backward(_ [][]float64, l, adjoint []float64, inAdjoint [][]float64) {
-	n := c.n
-	if c.symmetric == nil {
-		c.symmetric = make([]float64, n*n)
+func (c *cholesky) Backward(_ [][]float64, _, adjoint []float64, inAdjoint [][]float64) {
+	if c.adjoint.Data == nil {
+		c.adjoint = dense.NewSquare(c.n)
 	}
-	for j := n - 1; j >= 0; j-- {
-		below, owed := c.column[j+1:], c.result[j+1:]
-		for i, at := j+1, triangle(j+1)+j; i < n; i, at = i+1, at+i+1 {
-			c.column[i], c.rows[i] = l[at], c.symmetric[i*n+j+1:(i+1)*n]
-		}
-		vec.Dots(owed, c.rows[j+1:], below)
-		diagonal := triangle(j) + j
-		scale, pivot := 1/l[diagonal], adjoint[diagonal]
-		for i, at := j+1, triangle(j+1)+j; i < n; i, at = i+1, at+i+1 {
-			d := (adjoint[at] - c.result[i]) * scale
-			inAdjoint[0][at], c.symmetric[i*n+j], c.symmetric[j*n+i] = d, d, d
-			pivot -= d * l[at]
-		}
-		c.symmetric[j*n+j], inAdjoint[0][diagonal] = pivot*scale, pivot*scale/2
+	unpackUpper(c.adjoint, adjoint, c.n)
+	dense.CholeskyAdjoint(c.adjoint, c.factor, c.n)
+	packUpper(inAdjoint[0], c.adjoint, c.n)
+	for j := range c.n {
+		packedColumn(inAdjoint[0], c.n, j)[0] /= 2
 	}
 }

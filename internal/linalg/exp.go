@@ -29,32 +29,50 @@ func mapReals(xs []graph.Real, f func(graph.Real) graph.Real) []graph.Real {
 	return out
 }
 
+// The series is a polynomial in A⁴ whose coefficients are cubics in A (Paterson
+// and Stockmeyer 1973), so its twenty terms take seven products. 1/20! is below the rounding error.
 const (
-	taylorTerms   = 18 // 1/19! is below the rounding error
+	cubic         = 4
+	cubics        = 5
+	firstSquaring = cubic + 1 + cubics
 	mostSquarings = 100
 )
 
-// The matrices that an exponential keeps; the result of each step follows them.
-const (
-	scaledInput = iota
-	transposedFactor
-	runningAdjoint
-	firstProduct
-	secondProduct
-	firstStep
-)
+var taylor = func() (weights [cubics][cubic]float64) {
+	for k := range cubics * cubic {
+		weights[cubics-1-k/cubic][k%cubic] = 1 / math.Gamma(float64(k+1))
+	}
+	return weights
+}()
 
+// An exponential keeps the powers of A from 0 to 4, the steps of Horner's rule, and the squares.
 type exponential struct {
-	n, squarings int
-	matrices     [][]float64
-	meter        budget.Meter
+	n, squarings     int
+	matrices, turned [][]float64 // the second are the transposes of their adjoints
+	meter            budget.Meter
 }
 
-func (e *exponential) matrix(i int) []float64 {
-	for len(e.matrices) <= i {
-		e.matrices = append(e.matrices, make([]float64, e.n*e.n))
+// factors returns the two matrices whose product goes into matrix i, if there are any.
+func factors(i int) (left, right int, ok bool) {
+	switch {
+	case i <= cubic:
+		return 1, i - 1, i > 1
+	case i < firstSquaring:
+		return cubic, i - 1, i > cubic+1
 	}
-	return e.matrices[i]
+	return i - 1, i - 1, true
+}
+
+// weights returns those of the powers that are added to matrix i.
+func weights(i int) []float64 {
+	if i <= cubic || i >= firstSquaring {
+		return nil
+	}
+	return taylor[i-cubic-1][:]
+}
+
+func (e *exponential) addProduct(c []float64, keep float64, a, b []float64) {
+	vec.Product(vec.Rows(c, e.n), keep, 1, vec.Rows(a, e.n), vec.Rows(b, e.n), e.n, e.n, e.n)
 }
 
 func (e *exponential) Forward(in [][]float64, out []float64) error {
@@ -67,49 +85,50 @@ func (e *exponential) Forward(in [][]float64, out []float64) error {
 		norm = max(norm, row)
 	}
 	_, e.squarings = math.Frexp(max(norm, 0.5))
-	a, scale := e.matrix(scaledInput), math.Ldexp(1, -e.squarings)
+	scale := math.Ldexp(1, -e.squarings)
 	if e.squarings > mostSquarings {
 		e.squarings, scale = 0, math.NaN()
 	}
-	if missing := firstStep + taylorTerms + e.squarings + 1 - len(e.matrices); missing > 0 {
-		if err := e.meter.Reserve(missing * n * n * graph.NumberSize); err != nil {
+	count := firstSquaring + e.squarings
+	for len(e.matrices) < count {
+		if err := e.meter.Reserve(2 * n * n * graph.NumberSize); err != nil {
 			return err
 		}
+		e.matrices, e.turned = append(e.matrices, make([]float64, n*n)), append(e.turned, make([]float64, n*n))
 	}
-	vec.Affine(a, in[0], scale, 0)
-	setIdentity(e.matrix(firstStep), n)
-	for step := range taylorTerms + e.squarings {
-		last, next := e.matrix(firstStep+step), e.matrix(firstStep+step+1)
-		if step >= taylorTerms {
-			vec.MatMul(next, last, last, n, n, n)
-			continue
+	m := e.matrices
+	setIdentity(m[0], n)
+	vec.Affine(m[1], in[0], scale, 0)
+	for i := 2; i < count; i++ {
+		keep := 0.0
+		if w := weights(i); w != nil {
+			vec.Combine(m[i], nil, 0, m[:cubic], w)
+			keep = 1
 		}
-		vec.MatMul(next, a, last, n, n, n) // Horner's rule: I + a·last/k
-		vec.Affine(next, next, 1/float64(taylorTerms-step), 0)
-		for i := range n {
-			next[i*n+i]++
+		if left, right, ok := factors(i); ok {
+			e.addProduct(m[i], keep, m[left], m[right])
 		}
 	}
-	copy(out, e.matrix(firstStep+taylorTerms+e.squarings))
+	copy(out, m[count-1])
 	return nil
 }
 
+// Backward works on transposed adjoints, so that no factor has to be transposed.
 func (e *exponential) Backward(_ [][]float64, _, outAdjoint []float64, inAdjoint [][]float64) {
-	n := e.n
-	t, adjoint, left, right := e.matrix(transposedFactor), e.matrix(runningAdjoint), e.matrix(firstProduct), e.matrix(secondProduct)
-	copy(adjoint, outAdjoint)
-	for step := taylorTerms + e.squarings - 1; step >= 0; step-- {
-		transposeInto(t, e.matrix(firstStep+step), n, n)
-		vec.MatMul(left, adjoint, t, n, n, n)
-		if step >= taylorTerms {
-			vec.MatMul(right, t, adjoint, n, n, n)
-			vec.Add(adjoint, left, right)
-			continue
-		}
-		weight := 1 / float64(taylorTerms-step)
-		vec.AddScaled(inAdjoint[0], inAdjoint[0], math.Ldexp(weight, -e.squarings), left)
-		transposeInto(t, e.matrix(scaledInput), n, n)
-		vec.MatMul(right, t, adjoint, n, n, n)
-		vec.Affine(adjoint, right, weight, 0)
+	m, turned := e.matrices, e.turned[:firstSquaring+e.squarings]
+	for _, t := range turned {
+		clear(t)
 	}
+	transposeInto(turned[len(turned)-1], outAdjoint, e.n, e.n)
+	for i := len(turned) - 1; i > 1; i-- {
+		if left, right, ok := factors(i); ok {
+			e.addProduct(turned[left], 1, m[right], turned[i])
+			e.addProduct(turned[right], 1, turned[i], m[left])
+		}
+		for power, w := 1, weights(i); power < len(w); power++ {
+			vec.AddScaled(turned[power], turned[power], w[power], turned[i])
+		}
+	}
+	transposeInto(inAdjoint[0], turned[1], e.n, e.n)
+	vec.Affine(inAdjoint[0], inAdjoint[0], math.Ldexp(1, -e.squarings), 0)
 }

@@ -17,11 +17,6 @@ func Transpose[T any](a []T, rows, columns int) []T {
 		return a
 	}
 	t := make([]T, len(a))
-	transposeInto(t, a, rows, columns)
-	return t
-}
-
-func transposeInto[T any](t, a []T, rows, columns int) {
 	const block = 16 // keeps the strided side in cache
 	for top := 0; top < rows; top += block {
 		for j := range columns {
@@ -30,6 +25,11 @@ func transposeInto[T any](t, a []T, rows, columns int) {
 			}
 		}
 	}
+	return t
+}
+
+func transposeInto(t, a []float64, rows, columns int) {
+	vec.Transpose(vec.Rows(t, rows), vec.Rows(a, columns), rows, columns)
 }
 
 // Multiply returns the m × n product of x (m × k) and y (k × n).
@@ -40,6 +40,9 @@ func Multiply(b *graph.Builder, x, y []graph.Real, m, k, n int) []graph.Real {
 	spelled := k <= 3 || m*k*n <= 64 || min(m, n) == 1 && max(m, n) == 1
 	if xKnown != yKnown && !b.Interpreting() {
 		spelled = spelled || xKnown && n == 1 || yKnown && m == 1 || m*k*n <= 4096
+	}
+	if !spelled && n == 1 && m == k && isLower(x, m) {
+		return b.Call("triangle_times_vector", m, func(graph.Env) graph.Routine { return triangleTimesVector{} }, packLower(x, m), y)
 	}
 	if !spelled && m*k*n > 0 {
 		return b.Call(fmt.Sprint("multiply", m, k, n), m*n, func(graph.Env) graph.Routine { return &product{m: m, k: k, n: n} }, x, y)
@@ -55,53 +58,37 @@ func Multiply(b *graph.Builder, x, y []graph.Real, m, k, n int) []graph.Real {
 
 type product struct {
 	m, k, n int
-	xT, yT  []float64
-	rows    [][]float64
-}
-
-// split points p.rows at the rows of the matrix a.
-func (p *product) split(a []float64, rows, columns int) [][]float64 {
-	p.rows = p.rows[:0]
-	for i := range rows {
-		p.rows = append(p.rows, a[i*columns:(i+1)*columns])
-	}
-	return p.rows
-}
-
-// multiply uses the kernel that suits the shape: MatMul works along rows of the result.
-func (p *product) multiply(out, x, y []float64, m, k, n int) {
-	if n == 1 && k > 1 {
-		vec.Dots(out, p.split(x, m, k), y)
-		return
-	}
-	vec.MatMul(out, x, y, m, k, n)
+	turned  []float64 // the transpose of an operand of Backward
 }
 
 func (p *product) Forward(in [][]float64, out []float64) error {
-	p.multiply(out, in[0], in[1], p.m, p.k, p.n)
+	vec.MatMul(out, in[0], in[1], p.m, p.k, p.n)
 	return nil
 }
 
 func (p *product) Backward(in [][]float64, _, adjoint []float64, inAdjoint [][]float64) {
-	if inAdjoint[0] != nil {
-		p.multiply(inAdjoint[0], adjoint, transposed(&p.yT, in[1], p.k, p.n, inAdjoint[1] == nil), p.m, p.n, p.k)
+	m, k, n := p.m, p.k, p.n
+	switch {
+	case inAdjoint[0] == nil:
+	case m == 1:
+		vec.MatMul(inAdjoint[0], in[1], adjoint, k, n, 1)
+	case n == 1:
+		vec.MatMul(inAdjoint[0], adjoint, in[1], m, 1, k)
+	default:
+		first := p.turned == nil
+		if first {
+			p.turned = make([]float64, k*n)
+		}
+		if first || inAdjoint[1] != nil { // data is turned only once
+			transposeInto(p.turned, in[1], k, n)
+		}
+		vec.MatMul(inAdjoint[0], adjoint, p.turned, m, n, k)
 	}
 	switch {
 	case inAdjoint[1] == nil:
-	case p.n == 1:
-		vec.MatMul(inAdjoint[1], adjoint, in[0], 1, p.m, p.k)
+	case n == 1:
+		vec.MatMul(inAdjoint[1], adjoint, in[0], 1, m, k)
 	default:
-		p.multiply(inAdjoint[1], transposed(&p.xT, in[0], p.m, p.k, inAdjoint[0] == nil), adjoint, p.k, p.m, p.n)
+		vec.Product(vec.Rows(inAdjoint[1], n), 0, 1, vec.Rows(in[0], k).T(), vec.Rows(adjoint, n), k, m, n)
 	}
-}
-
-// transposed returns the transpose of a, kept in buffer; only once if a is data.
-func transposed(buffer *[]float64, a []float64, rows, columns int, constant bool) []float64 {
-	if *buffer == nil {
-		*buffer = make([]float64, len(a))
-	} else if constant {
-		return *buffer
-	}
-	transposeInto(*buffer, a, rows, columns)
-	return *buffer
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/mixwell/mixwell/internal/dense"
 	"github.com/mixwell/mixwell/internal/graph"
 	"github.com/mixwell/mixwell/internal/vec"
 )
@@ -12,8 +13,13 @@ import (
 // and y is n × m.
 func SolveLower(b *graph.Builder, l, y []graph.Real, n, m int) []graph.Real {
 	b.LimitWork("triangular solution", n, n, m, graph.MaxDirectWork)
-	if n > 10 && m > 0 {
-		create := func(graph.Env) graph.Routine { return &triangularSolve{n: n, m: m} }
+	if n > 10 && m > 0 || n > 3 && n*n*m > 100 {
+		create := func(graph.Env) graph.Routine {
+			if m == 1 {
+				return vectorSolve{make([]float64, n)}
+			}
+			return &matrixSolve{n: n, m: m, upper: dense.NewSquare(n)}
+		}
 		return b.Call(fmt.Sprint("solve", n, m), n*m, create, packLower(l, n), y)
 	}
 	x := slices.Clone(Transpose(y, n, m))
@@ -37,75 +43,60 @@ func SolveLowerTransposed(b *graph.Builder, l, y []graph.Real, n, m int) []graph
 	return x
 }
 
-type triangularSolve struct {
-	n, m    int
-	rows    [][]float64
-	weights []float64
-	spare   []float64 // the adjoint of y, where y is data
-}
+// vectorSolve takes a packed triangle and a vector.
+type vectorSolve struct{ spare []float64 }
 
-func (s *triangularSolve) split(x []float64) [][]float64 {
-	s.rows = s.rows[:0]
-	for i := range s.n {
-		s.rows = append(s.rows, x[i*s.m:(i+1)*s.m])
-	}
-	return s.rows
-}
-
-func (s *triangularSolve) Forward(in [][]float64, x []float64) error {
-	l, y, m := in[0], in[1], s.m
-	if m == 1 {
-		for i := range s.n {
-			row := l[triangle(i):triangle(i+1)]
-			x[i] = (y[i] - vec.Dot(row[:i], x[:i])) / row[i]
-		}
-		return nil
-	}
-	rows := s.split(x)
-	for i, out := range rows {
-		row := l[triangle(i):triangle(i+1)]
-		vec.Combine(out, nil, 0, rows[:i], row[:i])
-		vec.Sub(out, y[i*m:(i+1)*m], out)
-		vec.Affine(out, out, 1/row[i], 0)
+func (vectorSolve) Forward(in [][]float64, x []float64) error {
+	copy(x, in[1])
+	for j := range x {
+		column := packedColumn(in[0], len(x), j)
+		x[j] /= column[0]
+		vec.AddScaled(x[j+1:], x[j+1:], -x[j], column[1:])
 	}
 	return nil
 }
 
 // Backward solves Lᵀȳ = x̄, after which L̄ is the lower triangle of -ȳxᵀ.
-func (s *triangularSolve) Backward(in [][]float64, x, adjoint []float64, inAdjoint [][]float64) {
-	l, n := in[0], s.n
-	if s.weights == nil {
-		s.weights, s.spare = make([]float64, n), make([]float64, len(x))
+func (s vectorSolve) Backward(in [][]float64, x, adjoint []float64, inAdjoint [][]float64) {
+	y, n := s.spare, len(x)
+	for j := n - 1; j >= 0; j-- {
+		column := packedColumn(in[0], n, j)
+		y[j] = (adjoint[j] - vec.Dot(y[j+1:], column[1:])) / column[0]
 	}
-	yAdjoint := inAdjoint[1]
-	if yAdjoint == nil {
-		yAdjoint = s.spare
+	copy(inAdjoint[1], y)
+	for j := 0; j < n && inAdjoint[0] != nil; j++ {
+		vec.Affine(packedColumn(inAdjoint[0], n, j), y[j:], -x[j], 0)
 	}
-	copy(yAdjoint, adjoint)
-	if s.m == 1 {
-		for i := n - 1; i >= 0; i-- {
-			row := l[triangle(i):triangle(i+1)]
-			yAdjoint[i] /= row[i]
-			vec.AddScaled(yAdjoint[:i], yAdjoint[:i], -yAdjoint[i], row[:i])
-			if inAdjoint[0] != nil {
-				vec.Affine(inAdjoint[0][triangle(i):triangle(i+1)], x[:i+1], -yAdjoint[i], 0)
-			}
-		}
-		return
+}
+
+// matrixSolve is vectorSolve for m columns.
+type matrixSolve struct {
+	n, m           int
+	upper, adjoint vec.Matrix
+	spare, turned  []float64
+}
+
+func (s *matrixSolve) Forward(in [][]float64, x []float64) error {
+	unpackUpper(s.upper, in[0], s.n)
+	copy(x, in[1])
+	dense.Solve(s.upper.T(), dense.Lower, vec.Rows(x, s.m), s.n, s.m)
+	return nil
+}
+
+func (s *matrixSolve) Backward(_ [][]float64, x, adjoint []float64, inAdjoint [][]float64) {
+	n, m := s.n, s.m
+	if s.spare == nil {
+		s.spare, s.turned, s.adjoint = make([]float64, n*m), make([]float64, n*m), dense.NewSquare(n)
 	}
-	rows := s.split(yAdjoint)
-	for i := n - 1; i >= 0; i-- {
-		for k := i + 1; k < n; k++ {
-			s.weights[k] = -l[triangle(k)+i]
-		}
-		vec.Combine(rows[i], rows[i], 0, rows[i+1:], s.weights[i+1:])
-		vec.Affine(rows[i], rows[i], 1/l[triangle(i)+i], 0)
+	y := inAdjoint[1]
+	if y == nil {
+		y = s.spare
 	}
+	copy(y, adjoint)
+	dense.Solve(s.upper, dense.Upper, vec.Rows(y, m), n, m)
 	if inAdjoint[0] != nil {
-		rows = s.split(x)
-		for i := range n {
-			vec.Dots(inAdjoint[0][triangle(i):triangle(i+1)], rows[:i+1], yAdjoint[i*s.m:(i+1)*s.m])
-		}
-		vec.Affine(inAdjoint[0], inAdjoint[0], -1, 0)
+		vec.Transpose(vec.Rows(s.turned, n), vec.Rows(y, m), n, m)
+		dense.UpperProduct(s.adjoint, 0, -1, vec.Rows(x, m), vec.Rows(s.turned, n), n, m, n)
+		packUpper(inAdjoint[0], s.adjoint, n)
 	}
 }

@@ -3,6 +3,7 @@ package solve
 import (
 	"math"
 
+	"github.com/mixwell/mixwell/internal/dense"
 	"github.com/mixwell/mixwell/internal/vec"
 )
 
@@ -30,7 +31,7 @@ type radau struct {
 	sensitivities      []float64    // their slopes, by stage
 	outs               [][]float64  // the function's output by stage, with the signs of F
 	bySlope            [3][]float64 // ∂F/∂y' by stage
-	stages, filter     linear
+	stages, filter     dense.LU
 	change, next, errs []float64
 	defect             []float64
 }
@@ -40,7 +41,7 @@ func newRadau(g *Integrator) *radau {
 	v := carve(3*n, 3*n, 3*(size-n), 3*n, size, size, size, n*n)
 	r := &radau{
 		slopes: v[0], accepted: v[1], sensitivities: v[2], change: v[3], next: v[4], errs: v[5], defect: v[6],
-		outs: carve(len(g.out), len(g.out), len(g.out)), stages: newLinear(3 * n), filter: newLinear(n),
+		outs: carve(len(g.out), len(g.out), len(g.out)), stages: dense.NewLU(3 * n), filter: dense.NewLU(n),
 	}
 	identity := v[7]
 	for i := range n {
@@ -123,7 +124,7 @@ func (g *Integrator) solveStages(h float64) bool {
 		if !g.linearise(h) {
 			return false
 		}
-		r.stages.solve(r.change)
+		r.stages.Solve(r.change)
 		vec.Sub(r.slopes, r.slopes, r.change)
 		size := 0.0
 		for i := range 3 {
@@ -166,7 +167,7 @@ func (g *Integrator) linearise(h float64) bool {
 			vec.Add(row[i*n:][:n], row[i*n:], r.bySlope[i][a*n:])
 		}
 	}
-	return r.stages.factor()
+	return r.stages.Factor()
 }
 
 // finishImplicit completes a step whose stages are solved, and returns its error ratio.
@@ -174,7 +175,7 @@ func (g *Integrator) finishImplicit(h float64) float64 {
 	r, n, m := g.implicit, g.States, g.Columns
 	// The defect at the start of the step, with its stiff part damped, estimates the error.
 	vec.AddScaled(r.filter.Data, r.bySlope[0], h*radauGamma, r.outs[0][n:])
-	if !r.filter.factor() {
+	if !r.filter.Factor() {
 		return math.Inf(1)
 	}
 	advance := func(from, columns int, slopes []float64) {
@@ -182,7 +183,7 @@ func (g *Integrator) finishImplicit(h float64) float64 {
 		mix(r.next[from:to], g.state[from:], h, radauWeights[2], slopes)
 		mix(r.defect[from:to], g.slope[from:], -1, lagrange(0), slopes)
 		vec.MatMul(r.errs[from:], r.bySlope[0], r.defect[from:], n, n, columns)
-		r.filter.solve(r.errs[from:to])
+		r.filter.Solve(r.errs[from:to])
 	}
 	advance(0, 1, r.slopes)
 	if m > 0 {
@@ -192,7 +193,7 @@ func (g *Integrator) finishImplicit(h float64) float64 {
 			g.addForcing(rhs, out)
 		}
 		vec.Affine(r.sensitivities, r.sensitivities, -1, 0)
-		r.stages.solve(r.sensitivities)
+		r.stages.Solve(r.sensitivities)
 		advance(n, m, r.sensitivities)
 		if g.Implicit && r.acceptedStep == 0 {
 			clear(r.errs[n:]) // their initial slopes are not known

@@ -6,9 +6,7 @@ import (
 	"errors"
 	"math"
 
-	"gonum.org/v1/gonum/blas"
-	"gonum.org/v1/gonum/lapack/lapack64"
-
+	"github.com/mixwell/mixwell/internal/dense"
 	"github.com/mixwell/mixwell/internal/vec"
 )
 
@@ -21,14 +19,14 @@ type RootFinder struct {
 	in, out            []float64
 	trialIn, trialOut  []float64
 	step, descent, row []float64
-	matrix             linear
+	matrix             dense.LU
 }
 
 // NewRootFinder returns a solver for an f that maps [y, θ] to [f, ∂f/∂y, ∂f/∂θ].
 func NewRootFinder(ctx context.Context, f Function, unknowns, parameters int) *RootFinder {
 	n, in := unknowns, unknowns+parameters
 	v := carve(in, n*(1+in), in, n*(1+in), n, n, n)
-	return &RootFinder{ctx, f, n, v[0], v[1], v[2], v[3], v[4], v[5], v[6], newLinear(n)}
+	return &RootFinder{ctx, f, n, v[0], v[1], v[2], v[3], v[4], v[5], v[6], dense.NewLU(n)}
 }
 
 // Solve sets y to a root near guess. It iterates to full precision, or for the
@@ -62,9 +60,9 @@ func (r *RootFinder) improve(polishing bool) bool {
 	n := r.n
 	jacobian := r.out[n:][:n*n]
 	copy(r.matrix.Data, jacobian)
-	if r.matrix.factor() {
+	if r.matrix.Factor() {
 		copy(r.step, r.out)
-		r.matrix.solve(r.step)
+		r.matrix.Solve(r.step)
 		for share := 1.0; share > 1e-3; share /= 2 {
 			if moved := r.try(share); moved || polishing {
 				return moved
@@ -80,8 +78,8 @@ func (r *RootFinder) improve(polishing bool) bool {
 			vec.MatMul(r.matrix.Data[i*n:], r.row, jacobian, 1, n, n)
 			r.matrix.Data[i*n+i] += damping * max(r.matrix.Data[i*n+i], 1e-12)
 		}
-		if copy(r.step, r.descent); r.matrix.factor() {
-			if r.matrix.solve(r.step); r.try(1) {
+		if copy(r.step, r.descent); r.matrix.Factor() {
+			if r.matrix.Solve(r.step); r.try(1) {
 				return true
 			}
 		}
@@ -102,11 +100,11 @@ func (r *RootFinder) try(share float64) bool {
 // root, by the implicit function theorem. It is NaN where the root is singular.
 func (r *RootFinder) Pull(dst, adjoint []float64) {
 	n := r.n
-	if copy(r.matrix.Data, r.out[n:]); !r.matrix.factor() {
+	if copy(r.matrix.Data, r.out[n:]); !r.matrix.Factor() {
 		vec.Fill(dst, math.NaN())
 		return
 	}
 	vec.Affine(r.step, adjoint, -1, 0)
-	lapack64.Getrs(blas.Trans, r.matrix.General, general(r.step, n), r.matrix.pivots)
+	r.matrix.SolveTransposed(r.step)
 	vec.MatMul(dst, r.step, r.out[n+n*n:], 1, n, len(dst))
 }

@@ -118,10 +118,7 @@ func combine(dst, base []float64, shift float64, columns [][]float64, weights []
 func dots(dst []float64, rows [][]float64, x []float64)
 
 //go:noescape
-func rowTimes(c, a, b []float64, k, n int)
-
-//go:noescape
-func fourRowsTimes(c, a, b []float64, k, n int)
+func product(c []float64, cStep int, a []float64, aStep, aAcross int, b []float64, bStep, m, k, n int, keep, scale float64)
 
 // The assembly jumps to these, which linters cannot see.
 var _ = []any{
@@ -162,6 +159,5 @@ var _ = []any{
 	uTurnGo,
 	combineGo,
 	dotsGo,
-	rowTimesGo,
-	fourRowsTimesGo,
+	productGo,
 }

@@ -12021,427 +12021,31 @@ unusual:
 plain:
 	JMP ·dotsGo(SB)
 
-// func rowTimes(c []float64, a []float64, b []float64, k int, n int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, FMA3
-TEXT ·rowTimes(SB), NOSPLIT, $0-88
+// func product(c []float64, cStep int, a []float64, aStep int, aAcross int, b []float64, bStep int, m int, k int, n int, keep float64, scale float64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, FMA3
+TEXT ·product(SB), NOSPLIT, $0-144
 	CMPB ·level+0(SB), $0x01
 	JB   plain
 	JE   avx2
-	MOVQ k+72(FP), AX
-	MOVQ n+80(FP), CX
-	XORQ DX, DX
-	MOVQ CX, BX
-	CMPQ BX, $0x40
-	JL   w8_2
+	XORQ AX, AX
+	MOVQ n+120(FP), CX
 
 w8_1:
-	VBROADCASTSD constants<>+56(SB), Z0
-	VBROADCASTSD constants<>+56(SB), Z1
-	VBROADCASTSD constants<>+56(SB), Z2
-	VBROADCASTSD constants<>+56(SB), Z3
-	VBROADCASTSD constants<>+56(SB), Z4
-	VBROADCASTSD constants<>+56(SB), Z5
-	VBROADCASTSD constants<>+56(SB), Z6
-	VBROADCASTSD constants<>+56(SB), Z7
-	MOVQ         b_base+48(FP), SI
-	MOVQ         a_base+24(FP), DI
-	XORQ         R8, R8
-	CMPQ         R8, AX
-	JGE          w8_4
+	MOVQ n+120(FP), CX
+	SUBQ AX, CX
+	CMPQ CX, $0x20
+	JL   w8_2
+	MOVQ c_base+0(FP), CX
+	LEAQ (CX)(AX*8), CX
+	MOVQ a_base+32(FP), DX
+	MOVQ m+104(FP), BX
+	MOVQ aStep+56(FP), SI
+	MOVQ aAcross+64(FP), DI
+	MOVQ bStep+96(FP), R8
 
 w8_3:
-	VBROADCASTSD (DI)(R8*8), Z8
-	VMOVUPD      (SI)(DX*8), Z9
-	VFMADD231PD  Z9, Z8, Z0
-	VMOVUPD      64(SI)(DX*8), Z9
-	VFMADD231PD  Z9, Z8, Z1
-	VMOVUPD      128(SI)(DX*8), Z9
-	VFMADD231PD  Z9, Z8, Z2
-	VMOVUPD      192(SI)(DX*8), Z9
-	VFMADD231PD  Z9, Z8, Z3
-	VMOVUPD      256(SI)(DX*8), Z9
-	VFMADD231PD  Z9, Z8, Z4
-	VMOVUPD      320(SI)(DX*8), Z9
-	VFMADD231PD  Z9, Z8, Z5
-	VMOVUPD      384(SI)(DX*8), Z9
-	VFMADD231PD  Z9, Z8, Z6
-	VMOVUPD      448(SI)(DX*8), Z9
-	VFMADD231PD  Z9, Z8, Z7
-	LEAQ         (SI)(CX*8), SI
-	INCQ         R8
-	CMPQ         R8, AX
-	JL           w8_3
-
-w8_4:
-	MOVQ    c_base+0(FP), SI
-	VMOVUPD Z0, (SI)(DX*8)
-	VMOVUPD Z1, 64(SI)(DX*8)
-	VMOVUPD Z2, 128(SI)(DX*8)
-	VMOVUPD Z3, 192(SI)(DX*8)
-	VMOVUPD Z4, 256(SI)(DX*8)
-	VMOVUPD Z5, 320(SI)(DX*8)
-	VMOVUPD Z6, 384(SI)(DX*8)
-	VMOVUPD Z7, 448(SI)(DX*8)
-	LEAQ    (SI)(CX*8), SI
-	ADDQ    $0x40, DX
-	SUBQ    $0x40, BX
-	CMPQ    BX, $0x40
-	JGE     w8_1
-
-w8_2:
-	CMPQ BX, $0x20
-	JL   w8_6
-
-w8_5:
-	VBROADCASTSD constants<>+56(SB), Z0
-	VBROADCASTSD constants<>+56(SB), Z1
-	VBROADCASTSD constants<>+56(SB), Z2
-	VBROADCASTSD constants<>+56(SB), Z3
-	MOVQ         b_base+48(FP), SI
-	MOVQ         a_base+24(FP), DI
-	XORQ         R8, R8
-	CMPQ         R8, AX
-	JGE          w8_8
-
-w8_7:
-	VBROADCASTSD (DI)(R8*8), Z4
-	VMOVUPD      (SI)(DX*8), Z5
-	VFMADD231PD  Z5, Z4, Z0
-	VMOVUPD      64(SI)(DX*8), Z5
-	VFMADD231PD  Z5, Z4, Z1
-	VMOVUPD      128(SI)(DX*8), Z5
-	VFMADD231PD  Z5, Z4, Z2
-	VMOVUPD      192(SI)(DX*8), Z5
-	VFMADD231PD  Z5, Z4, Z3
-	LEAQ         (SI)(CX*8), SI
-	INCQ         R8
-	CMPQ         R8, AX
-	JL           w8_7
-
-w8_8:
-	MOVQ    c_base+0(FP), SI
-	VMOVUPD Z0, (SI)(DX*8)
-	VMOVUPD Z1, 64(SI)(DX*8)
-	VMOVUPD Z2, 128(SI)(DX*8)
-	VMOVUPD Z3, 192(SI)(DX*8)
-	LEAQ    (SI)(CX*8), SI
-	ADDQ    $0x20, DX
-	SUBQ    $0x20, BX
-	CMPQ    BX, $0x20
-	JGE     w8_5
-
-w8_6:
-	CMPQ BX, $0x10
-	JL   w8_10
-
-w8_9:
-	VBROADCASTSD constants<>+56(SB), Z0
-	VBROADCASTSD constants<>+56(SB), Z1
-	MOVQ         b_base+48(FP), SI
-	MOVQ         a_base+24(FP), DI
-	XORQ         R8, R8
-	CMPQ         R8, AX
-	JGE          w8_12
-
-w8_11:
-	VBROADCASTSD (DI)(R8*8), Z2
-	VMOVUPD      (SI)(DX*8), Z3
-	VFMADD231PD  Z3, Z2, Z0
-	VMOVUPD      64(SI)(DX*8), Z3
-	VFMADD231PD  Z3, Z2, Z1
-	LEAQ         (SI)(CX*8), SI
-	INCQ         R8
-	CMPQ         R8, AX
-	JL           w8_11
-
-w8_12:
-	MOVQ    c_base+0(FP), SI
-	VMOVUPD Z0, (SI)(DX*8)
-	VMOVUPD Z1, 64(SI)(DX*8)
-	LEAQ    (SI)(CX*8), SI
-	ADDQ    $0x10, DX
-	SUBQ    $0x10, BX
-	CMPQ    BX, $0x10
-	JGE     w8_9
-
-w8_10:
-	CMPQ BX, $0x08
-	JL   w8_14
-
-w8_13:
-	VBROADCASTSD constants<>+56(SB), Z0
-	MOVQ         b_base+48(FP), SI
-	MOVQ         a_base+24(FP), DI
-	XORQ         R8, R8
-	CMPQ         R8, AX
-	JGE          w8_16
-
-w8_15:
-	VBROADCASTSD (DI)(R8*8), Z1
-	VMOVUPD      (SI)(DX*8), Z2
-	VFMADD231PD  Z2, Z1, Z0
-	LEAQ         (SI)(CX*8), SI
-	INCQ         R8
-	CMPQ         R8, AX
-	JL           w8_15
-
-w8_16:
-	MOVQ    c_base+0(FP), SI
-	VMOVUPD Z0, (SI)(DX*8)
-	LEAQ    (SI)(CX*8), SI
-	ADDQ    $0x08, DX
-	SUBQ    $0x08, BX
-	CMPQ    BX, $0x08
-	JGE     w8_13
-
-w8_14:
-	TESTQ        BX, BX
-	JZ           w8_17
-	MOVQ         $-1, SI
-	BZHIQ        BX, SI, SI
-	KMOVB        SI, K1
-	VBROADCASTSD constants<>+56(SB), Z0
-	MOVQ         b_base+48(FP), BX
-	MOVQ         a_base+24(FP), SI
-	XORQ         DI, DI
-	CMPQ         DI, AX
-	JGE          w8_19
-
-w8_18:
-	VBROADCASTSD (SI)(DI*8), Z1
-	VMOVUPD.Z    (BX)(DX*8), K1, Z2
-	VFMADD231PD  Z2, Z1, Z0
-	LEAQ         (BX)(CX*8), BX
-	INCQ         DI
-	CMPQ         DI, AX
-	JL           w8_18
-
-w8_19:
-	MOVQ    c_base+0(FP), AX
-	VMOVUPD Z0, K1, (AX)(DX*8)
-	LEAQ    (AX)(CX*8), AX
-
-w8_17:
-	VZEROUPPER
-	RET
-
-avx2:
-	MOVQ k+72(FP), AX
-	MOVQ n+80(FP), CX
-	XORQ DX, DX
-	MOVQ CX, BX
-	CMPQ BX, $0x20
-	JL   w4_2
-
-w4_1:
-	VBROADCASTSD constants<>+56(SB), Y0
-	VBROADCASTSD constants<>+56(SB), Y1
-	VBROADCASTSD constants<>+56(SB), Y2
-	VBROADCASTSD constants<>+56(SB), Y3
-	VBROADCASTSD constants<>+56(SB), Y4
-	VBROADCASTSD constants<>+56(SB), Y5
-	VBROADCASTSD constants<>+56(SB), Y6
-	VBROADCASTSD constants<>+56(SB), Y7
-	MOVQ         b_base+48(FP), SI
-	MOVQ         a_base+24(FP), DI
-	XORQ         R8, R8
-	CMPQ         R8, AX
-	JGE          w4_4
-
-w4_3:
-	VBROADCASTSD (DI)(R8*8), Y8
-	VMOVUPD      (SI)(DX*8), Y9
-	VFMADD231PD  Y9, Y8, Y0
-	VMOVUPD      32(SI)(DX*8), Y9
-	VFMADD231PD  Y9, Y8, Y1
-	VMOVUPD      64(SI)(DX*8), Y9
-	VFMADD231PD  Y9, Y8, Y2
-	VMOVUPD      96(SI)(DX*8), Y9
-	VFMADD231PD  Y9, Y8, Y3
-	VMOVUPD      128(SI)(DX*8), Y9
-	VFMADD231PD  Y9, Y8, Y4
-	VMOVUPD      160(SI)(DX*8), Y9
-	VFMADD231PD  Y9, Y8, Y5
-	VMOVUPD      192(SI)(DX*8), Y9
-	VFMADD231PD  Y9, Y8, Y6
-	VMOVUPD      224(SI)(DX*8), Y9
-	VFMADD231PD  Y9, Y8, Y7
-	LEAQ         (SI)(CX*8), SI
-	INCQ         R8
-	CMPQ         R8, AX
-	JL           w4_3
-
-w4_4:
-	MOVQ    c_base+0(FP), SI
-	VMOVUPD Y0, (SI)(DX*8)
-	VMOVUPD Y1, 32(SI)(DX*8)
-	VMOVUPD Y2, 64(SI)(DX*8)
-	VMOVUPD Y3, 96(SI)(DX*8)
-	VMOVUPD Y4, 128(SI)(DX*8)
-	VMOVUPD Y5, 160(SI)(DX*8)
-	VMOVUPD Y6, 192(SI)(DX*8)
-	VMOVUPD Y7, 224(SI)(DX*8)
-	LEAQ    (SI)(CX*8), SI
-	ADDQ    $0x20, DX
-	SUBQ    $0x20, BX
-	CMPQ    BX, $0x20
-	JGE     w4_1
-
-w4_2:
-	CMPQ BX, $0x10
-	JL   w4_6
-
-w4_5:
-	VBROADCASTSD constants<>+56(SB), Y0
-	VBROADCASTSD constants<>+56(SB), Y1
-	VBROADCASTSD constants<>+56(SB), Y2
-	VBROADCASTSD constants<>+56(SB), Y3
-	MOVQ         b_base+48(FP), SI
-	MOVQ         a_base+24(FP), DI
-	XORQ         R8, R8
-	CMPQ         R8, AX
-	JGE          w4_8
-
-w4_7:
-	VBROADCASTSD (DI)(R8*8), Y4
-	VMOVUPD      (SI)(DX*8), Y5
-	VFMADD231PD  Y5, Y4, Y0
-	VMOVUPD      32(SI)(DX*8), Y5
-	VFMADD231PD  Y5, Y4, Y1
-	VMOVUPD      64(SI)(DX*8), Y5
-	VFMADD231PD  Y5, Y4, Y2
-	VMOVUPD      96(SI)(DX*8), Y5
-	VFMADD231PD  Y5, Y4, Y3
-	LEAQ         (SI)(CX*8), SI
-	INCQ         R8
-	CMPQ         R8, AX
-	JL           w4_7
-
-w4_8:
-	MOVQ    c_base+0(FP), SI
-	VMOVUPD Y0, (SI)(DX*8)
-	VMOVUPD Y1, 32(SI)(DX*8)
-	VMOVUPD Y2, 64(SI)(DX*8)
-	VMOVUPD Y3, 96(SI)(DX*8)
-	LEAQ    (SI)(CX*8), SI
-	ADDQ    $0x10, DX
-	SUBQ    $0x10, BX
-	CMPQ    BX, $0x10
-	JGE     w4_5
-
-w4_6:
-	CMPQ BX, $0x08
-	JL   w4_10
-
-w4_9:
-	VBROADCASTSD constants<>+56(SB), Y0
-	VBROADCASTSD constants<>+56(SB), Y1
-	MOVQ         b_base+48(FP), SI
-	MOVQ         a_base+24(FP), DI
-	XORQ         R8, R8
-	CMPQ         R8, AX
-	JGE          w4_12
-
-w4_11:
-	VBROADCASTSD (DI)(R8*8), Y2
-	VMOVUPD      (SI)(DX*8), Y3
-	VFMADD231PD  Y3, Y2, Y0
-	VMOVUPD      32(SI)(DX*8), Y3
-	VFMADD231PD  Y3, Y2, Y1
-	LEAQ         (SI)(CX*8), SI
-	INCQ         R8
-	CMPQ         R8, AX
-	JL           w4_11
-
-w4_12:
-	MOVQ    c_base+0(FP), SI
-	VMOVUPD Y0, (SI)(DX*8)
-	VMOVUPD Y1, 32(SI)(DX*8)
-	LEAQ    (SI)(CX*8), SI
-	ADDQ    $0x08, DX
-	SUBQ    $0x08, BX
-	CMPQ    BX, $0x08
-	JGE     w4_9
-
-w4_10:
-	CMPQ BX, $0x04
-	JL   w4_14
-
-w4_13:
-	VBROADCASTSD constants<>+56(SB), Y0
-	MOVQ         b_base+48(FP), SI
-	MOVQ         a_base+24(FP), DI
-	XORQ         R8, R8
-	CMPQ         R8, AX
-	JGE          w4_16
-
-w4_15:
-	VBROADCASTSD (DI)(R8*8), Y1
-	VMOVUPD      (SI)(DX*8), Y2
-	VFMADD231PD  Y2, Y1, Y0
-	LEAQ         (SI)(CX*8), SI
-	INCQ         R8
-	CMPQ         R8, AX
-	JL           w4_15
-
-w4_16:
-	MOVQ    c_base+0(FP), SI
-	VMOVUPD Y0, (SI)(DX*8)
-	LEAQ    (SI)(CX*8), SI
-	ADDQ    $0x04, DX
-	SUBQ    $0x04, BX
-	CMPQ    BX, $0x04
-	JGE     w4_13
-
-w4_14:
-	TESTQ        BX, BX
-	JZ           w4_17
-	LEAQ         constants<>+32(SB), SI
-	NEGQ         BX
-	VMOVUPD      (SI)(BX*8), Y0
-	VBROADCASTSD constants<>+56(SB), Y1
-	MOVQ         b_base+48(FP), BX
-	MOVQ         a_base+24(FP), SI
-	XORQ         DI, DI
-	CMPQ         DI, AX
-	JGE          w4_19
-
-w4_18:
-	VBROADCASTSD (SI)(DI*8), Y2
-	VMASKMOVPD   (BX)(DX*8), Y0, Y3
-	VFMADD231PD  Y3, Y2, Y1
-	LEAQ         (BX)(CX*8), BX
-	INCQ         DI
-	CMPQ         DI, AX
-	JL           w4_18
-
-w4_19:
-	MOVQ       c_base+0(FP), AX
-	VMASKMOVPD Y1, Y0, (AX)(DX*8)
-	LEAQ       (AX)(CX*8), AX
-
-w4_17:
-	VZEROUPPER
-	RET
-	VZEROUPPER
-
-plain:
-	JMP ·rowTimesGo(SB)
-
-// func fourRowsTimes(c []float64, a []float64, b []float64, k int, n int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, FMA3
-TEXT ·fourRowsTimes(SB), NOSPLIT, $0-88
-	CMPB ·level+0(SB), $0x01
-	JB   plain
-	JE   avx2
-	MOVQ k+72(FP), AX
-	MOVQ n+80(FP), CX
-	XORQ DX, DX
-	MOVQ CX, BX
-	CMPQ BX, $0x20
-	JL   w8_2
-
-w8_1:
+	CMPQ         BX, $0x04
+	JL           w8_4
 	VBROADCASTSD constants<>+56(SB), Z0
 	VBROADCASTSD constants<>+56(SB), Z1
 	VBROADCASTSD constants<>+56(SB), Z2
@@ -12458,83 +12062,139 @@ w8_1:
 	VBROADCASTSD constants<>+56(SB), Z13
 	VBROADCASTSD constants<>+56(SB), Z14
 	VBROADCASTSD constants<>+56(SB), Z15
-	MOVQ         b_base+48(FP), SI
-	MOVQ         a_base+24(FP), DI
-	MOVQ         a_base+24(FP), R8
-	LEAQ         (R8)(AX*8), R8
-	MOVQ         a_base+24(FP), R9
+	MOVQ         b_base+72(FP), R9
 	LEAQ         (R9)(AX*8), R9
-	LEAQ         (R9)(AX*8), R9
-	MOVQ         a_base+24(FP), R10
-	LEAQ         (R10)(AX*8), R10
-	LEAQ         (R10)(AX*8), R10
-	LEAQ         (R10)(AX*8), R10
-	XORQ         R11, R11
-	CMPQ         R11, AX
-	JGE          w8_4
-
-w8_3:
-	VBROADCASTSD (DI)(R11*8), Z16
-	VBROADCASTSD (R8)(R11*8), Z17
-	VBROADCASTSD (R9)(R11*8), Z18
-	VBROADCASTSD (R10)(R11*8), Z19
-	VMOVUPD      (SI)(DX*8), Z20
-	VFMADD231PD  Z20, Z16, Z0
-	VFMADD231PD  Z20, Z17, Z4
-	VFMADD231PD  Z20, Z18, Z8
-	VFMADD231PD  Z20, Z19, Z12
-	VMOVUPD      64(SI)(DX*8), Z20
-	VFMADD231PD  Z20, Z16, Z1
-	VFMADD231PD  Z20, Z17, Z5
-	VFMADD231PD  Z20, Z18, Z9
-	VFMADD231PD  Z20, Z19, Z13
-	VMOVUPD      128(SI)(DX*8), Z20
-	VFMADD231PD  Z20, Z16, Z2
-	VFMADD231PD  Z20, Z17, Z6
-	VFMADD231PD  Z20, Z18, Z10
-	VFMADD231PD  Z20, Z19, Z14
-	VMOVUPD      192(SI)(DX*8), Z20
-	VFMADD231PD  Z20, Z16, Z3
-	VFMADD231PD  Z20, Z17, Z7
-	VFMADD231PD  Z20, Z18, Z11
-	VFMADD231PD  Z20, Z19, Z15
-	LEAQ         (SI)(CX*8), SI
-	INCQ         R11
-	CMPQ         R11, AX
-	JL           w8_3
-
-w8_4:
-	MOVQ    c_base+0(FP), SI
-	VMOVUPD Z0, (SI)(DX*8)
-	VMOVUPD Z1, 64(SI)(DX*8)
-	VMOVUPD Z2, 128(SI)(DX*8)
-	VMOVUPD Z3, 192(SI)(DX*8)
-	LEAQ    (SI)(CX*8), SI
-	VMOVUPD Z4, (SI)(DX*8)
-	VMOVUPD Z5, 64(SI)(DX*8)
-	VMOVUPD Z6, 128(SI)(DX*8)
-	VMOVUPD Z7, 192(SI)(DX*8)
-	LEAQ    (SI)(CX*8), SI
-	VMOVUPD Z8, (SI)(DX*8)
-	VMOVUPD Z9, 64(SI)(DX*8)
-	VMOVUPD Z10, 128(SI)(DX*8)
-	VMOVUPD Z11, 192(SI)(DX*8)
-	LEAQ    (SI)(CX*8), SI
-	VMOVUPD Z12, (SI)(DX*8)
-	VMOVUPD Z13, 64(SI)(DX*8)
-	VMOVUPD Z14, 128(SI)(DX*8)
-	VMOVUPD Z15, 192(SI)(DX*8)
-	LEAQ    (SI)(CX*8), SI
-	ADDQ    $0x20, DX
-	SUBQ    $0x20, BX
-	CMPQ    BX, $0x20
-	JGE     w8_1
-
-w8_2:
-	CMPQ BX, $0x10
-	JL   w8_6
+	MOVQ         DX, R10
+	LEAQ         (DX)(SI*8), DX
+	LEAQ         (DX)(SI*8), DX
+	MOVQ         DX, R11
+	LEAQ         (DX)(SI*8), DX
+	LEAQ         (DX)(SI*8), DX
+	XORQ         R12, R12
+	CMPQ         R12, k+112(FP)
+	JGE          w8_6
 
 w8_5:
+	VMOVUPD      (R9), Z16
+	VMOVUPD      64(R9), Z17
+	VMOVUPD      128(R9), Z18
+	VMOVUPD      192(R9), Z19
+	VBROADCASTSD (R10), Z20
+	VFMADD231PD  Z16, Z20, Z0
+	VFMADD231PD  Z17, Z20, Z1
+	VFMADD231PD  Z18, Z20, Z2
+	VFMADD231PD  Z19, Z20, Z3
+	VBROADCASTSD (R10)(SI*8), Z20
+	VFMADD231PD  Z16, Z20, Z4
+	VFMADD231PD  Z17, Z20, Z5
+	VFMADD231PD  Z18, Z20, Z6
+	VFMADD231PD  Z19, Z20, Z7
+	VBROADCASTSD (R11), Z20
+	VFMADD231PD  Z16, Z20, Z8
+	VFMADD231PD  Z17, Z20, Z9
+	VFMADD231PD  Z18, Z20, Z10
+	VFMADD231PD  Z19, Z20, Z11
+	VBROADCASTSD (R11)(SI*8), Z20
+	VFMADD231PD  Z16, Z20, Z12
+	VFMADD231PD  Z17, Z20, Z13
+	VFMADD231PD  Z18, Z20, Z14
+	VFMADD231PD  Z19, Z20, Z15
+	LEAQ         (R10)(DI*8), R10
+	LEAQ         (R11)(DI*8), R11
+	LEAQ         (R9)(R8*8), R9
+	INCQ         R12
+	CMPQ         R12, k+112(FP)
+	JL           w8_5
+
+w8_6:
+	VBROADCASTSD scale+136(FP), Z16
+	MOVQ         cStep+24(FP), R9
+	VMULPD       Z16, Z0, Z0
+	VMULPD       Z16, Z1, Z1
+	VMULPD       Z16, Z2, Z2
+	VMULPD       Z16, Z3, Z3
+	VMULPD       Z16, Z4, Z4
+	VMULPD       Z16, Z5, Z5
+	VMULPD       Z16, Z6, Z6
+	VMULPD       Z16, Z7, Z7
+	VMULPD       Z16, Z8, Z8
+	VMULPD       Z16, Z9, Z9
+	VMULPD       Z16, Z10, Z10
+	VMULPD       Z16, Z11, Z11
+	VMULPD       Z16, Z12, Z12
+	VMULPD       Z16, Z13, Z13
+	VMULPD       Z16, Z14, Z14
+	VMULPD       Z16, Z15, Z15
+	MOVQ         keep+128(FP), R10
+	SHLQ         $0x01, R10
+	JZ           w8_7
+	VBROADCASTSD keep+128(FP), Z16
+	MOVQ         CX, R10
+	VMOVUPD      (R10), Z17
+	VFMADD231PD  Z17, Z16, Z0
+	VMOVUPD      64(R10), Z17
+	VFMADD231PD  Z17, Z16, Z1
+	VMOVUPD      128(R10), Z17
+	VFMADD231PD  Z17, Z16, Z2
+	VMOVUPD      192(R10), Z17
+	VFMADD231PD  Z17, Z16, Z3
+	LEAQ         (R10)(R9*8), R10
+	VMOVUPD      (R10), Z17
+	VFMADD231PD  Z17, Z16, Z4
+	VMOVUPD      64(R10), Z17
+	VFMADD231PD  Z17, Z16, Z5
+	VMOVUPD      128(R10), Z17
+	VFMADD231PD  Z17, Z16, Z6
+	VMOVUPD      192(R10), Z17
+	VFMADD231PD  Z17, Z16, Z7
+	LEAQ         (R10)(R9*8), R10
+	VMOVUPD      (R10), Z17
+	VFMADD231PD  Z17, Z16, Z8
+	VMOVUPD      64(R10), Z17
+	VFMADD231PD  Z17, Z16, Z9
+	VMOVUPD      128(R10), Z17
+	VFMADD231PD  Z17, Z16, Z10
+	VMOVUPD      192(R10), Z17
+	VFMADD231PD  Z17, Z16, Z11
+	LEAQ         (R10)(R9*8), R10
+	VMOVUPD      (R10), Z17
+	VFMADD231PD  Z17, Z16, Z12
+	VMOVUPD      64(R10), Z17
+	VFMADD231PD  Z17, Z16, Z13
+	VMOVUPD      128(R10), Z17
+	VFMADD231PD  Z17, Z16, Z14
+	VMOVUPD      192(R10), Z17
+	VFMADD231PD  Z17, Z16, Z15
+	LEAQ         (R10)(R9*8), R10
+
+w8_7:
+	VMOVUPD Z0, (CX)
+	VMOVUPD Z1, 64(CX)
+	VMOVUPD Z2, 128(CX)
+	VMOVUPD Z3, 192(CX)
+	LEAQ    (CX)(R9*8), CX
+	VMOVUPD Z4, (CX)
+	VMOVUPD Z5, 64(CX)
+	VMOVUPD Z6, 128(CX)
+	VMOVUPD Z7, 192(CX)
+	LEAQ    (CX)(R9*8), CX
+	VMOVUPD Z8, (CX)
+	VMOVUPD Z9, 64(CX)
+	VMOVUPD Z10, 128(CX)
+	VMOVUPD Z11, 192(CX)
+	LEAQ    (CX)(R9*8), CX
+	VMOVUPD Z12, (CX)
+	VMOVUPD Z13, 64(CX)
+	VMOVUPD Z14, 128(CX)
+	VMOVUPD Z15, 192(CX)
+	LEAQ    (CX)(R9*8), CX
+	SUBQ    $0x04, BX
+	JMP     w8_3
+
+w8_4:
+w8_8:
+	CMPQ         BX, $0x02
+	JL           w8_9
 	VBROADCASTSD constants<>+56(SB), Z0
 	VBROADCASTSD constants<>+56(SB), Z1
 	VBROADCASTSD constants<>+56(SB), Z2
@@ -12543,178 +12203,1218 @@ w8_5:
 	VBROADCASTSD constants<>+56(SB), Z5
 	VBROADCASTSD constants<>+56(SB), Z6
 	VBROADCASTSD constants<>+56(SB), Z7
-	MOVQ         b_base+48(FP), SI
-	MOVQ         a_base+24(FP), DI
-	MOVQ         a_base+24(FP), R8
-	LEAQ         (R8)(AX*8), R8
-	MOVQ         a_base+24(FP), R9
+	MOVQ         b_base+72(FP), R9
 	LEAQ         (R9)(AX*8), R9
-	LEAQ         (R9)(AX*8), R9
-	MOVQ         a_base+24(FP), R10
-	LEAQ         (R10)(AX*8), R10
-	LEAQ         (R10)(AX*8), R10
-	LEAQ         (R10)(AX*8), R10
+	MOVQ         DX, R10
+	LEAQ         (DX)(SI*8), DX
+	LEAQ         (DX)(SI*8), DX
 	XORQ         R11, R11
-	CMPQ         R11, AX
-	JGE          w8_8
-
-w8_7:
-	VBROADCASTSD (DI)(R11*8), Z8
-	VBROADCASTSD (R8)(R11*8), Z9
-	VBROADCASTSD (R9)(R11*8), Z10
-	VBROADCASTSD (R10)(R11*8), Z11
-	VMOVUPD      (SI)(DX*8), Z12
-	VFMADD231PD  Z12, Z8, Z0
-	VFMADD231PD  Z12, Z9, Z2
-	VFMADD231PD  Z12, Z10, Z4
-	VFMADD231PD  Z12, Z11, Z6
-	VMOVUPD      64(SI)(DX*8), Z12
-	VFMADD231PD  Z12, Z8, Z1
-	VFMADD231PD  Z12, Z9, Z3
-	VFMADD231PD  Z12, Z10, Z5
-	VFMADD231PD  Z12, Z11, Z7
-	LEAQ         (SI)(CX*8), SI
-	INCQ         R11
-	CMPQ         R11, AX
-	JL           w8_7
-
-w8_8:
-	MOVQ    c_base+0(FP), SI
-	VMOVUPD Z0, (SI)(DX*8)
-	VMOVUPD Z1, 64(SI)(DX*8)
-	LEAQ    (SI)(CX*8), SI
-	VMOVUPD Z2, (SI)(DX*8)
-	VMOVUPD Z3, 64(SI)(DX*8)
-	LEAQ    (SI)(CX*8), SI
-	VMOVUPD Z4, (SI)(DX*8)
-	VMOVUPD Z5, 64(SI)(DX*8)
-	LEAQ    (SI)(CX*8), SI
-	VMOVUPD Z6, (SI)(DX*8)
-	VMOVUPD Z7, 64(SI)(DX*8)
-	LEAQ    (SI)(CX*8), SI
-	ADDQ    $0x10, DX
-	SUBQ    $0x10, BX
-	CMPQ    BX, $0x10
-	JGE     w8_5
-
-w8_6:
-	CMPQ BX, $0x08
-	JL   w8_10
-
-w8_9:
-	VBROADCASTSD constants<>+56(SB), Z0
-	VBROADCASTSD constants<>+56(SB), Z1
-	VBROADCASTSD constants<>+56(SB), Z2
-	VBROADCASTSD constants<>+56(SB), Z3
-	MOVQ         b_base+48(FP), SI
-	MOVQ         a_base+24(FP), DI
-	MOVQ         a_base+24(FP), R8
-	LEAQ         (R8)(AX*8), R8
-	MOVQ         a_base+24(FP), R9
-	LEAQ         (R9)(AX*8), R9
-	LEAQ         (R9)(AX*8), R9
-	MOVQ         a_base+24(FP), R10
-	LEAQ         (R10)(AX*8), R10
-	LEAQ         (R10)(AX*8), R10
-	LEAQ         (R10)(AX*8), R10
-	XORQ         R11, R11
-	CMPQ         R11, AX
-	JGE          w8_12
-
-w8_11:
-	VBROADCASTSD (DI)(R11*8), Z4
-	VBROADCASTSD (R8)(R11*8), Z5
-	VBROADCASTSD (R9)(R11*8), Z6
-	VBROADCASTSD (R10)(R11*8), Z7
-	VMOVUPD      (SI)(DX*8), Z8
-	VFMADD231PD  Z8, Z4, Z0
-	VFMADD231PD  Z8, Z5, Z1
-	VFMADD231PD  Z8, Z6, Z2
-	VFMADD231PD  Z8, Z7, Z3
-	LEAQ         (SI)(CX*8), SI
-	INCQ         R11
-	CMPQ         R11, AX
-	JL           w8_11
-
-w8_12:
-	MOVQ    c_base+0(FP), SI
-	VMOVUPD Z0, (SI)(DX*8)
-	LEAQ    (SI)(CX*8), SI
-	VMOVUPD Z1, (SI)(DX*8)
-	LEAQ    (SI)(CX*8), SI
-	VMOVUPD Z2, (SI)(DX*8)
-	LEAQ    (SI)(CX*8), SI
-	VMOVUPD Z3, (SI)(DX*8)
-	LEAQ    (SI)(CX*8), SI
-	ADDQ    $0x08, DX
-	SUBQ    $0x08, BX
-	CMPQ    BX, $0x08
-	JGE     w8_9
+	CMPQ         R11, k+112(FP)
+	JGE          w8_11
 
 w8_10:
-	TESTQ        BX, BX
-	JZ           w8_13
-	MOVQ         $-1, SI
-	BZHIQ        BX, SI, SI
-	KMOVB        SI, K1
+	VMOVUPD      (R9), Z8
+	VMOVUPD      64(R9), Z9
+	VMOVUPD      128(R9), Z10
+	VMOVUPD      192(R9), Z11
+	VBROADCASTSD (R10), Z12
+	VFMADD231PD  Z8, Z12, Z0
+	VFMADD231PD  Z9, Z12, Z1
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD (R10)(SI*8), Z12
+	VFMADD231PD  Z8, Z12, Z4
+	VFMADD231PD  Z9, Z12, Z5
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	LEAQ         (R10)(DI*8), R10
+	LEAQ         (R9)(R8*8), R9
+	INCQ         R11
+	CMPQ         R11, k+112(FP)
+	JL           w8_10
+
+w8_11:
+	VBROADCASTSD scale+136(FP), Z8
+	MOVQ         cStep+24(FP), R9
+	VMULPD       Z8, Z0, Z0
+	VMULPD       Z8, Z1, Z1
+	VMULPD       Z8, Z2, Z2
+	VMULPD       Z8, Z3, Z3
+	VMULPD       Z8, Z4, Z4
+	VMULPD       Z8, Z5, Z5
+	VMULPD       Z8, Z6, Z6
+	VMULPD       Z8, Z7, Z7
+	MOVQ         keep+128(FP), R10
+	SHLQ         $0x01, R10
+	JZ           w8_12
+	VBROADCASTSD keep+128(FP), Z8
+	MOVQ         CX, R10
+	VMOVUPD      (R10), Z9
+	VFMADD231PD  Z9, Z8, Z0
+	VMOVUPD      64(R10), Z9
+	VFMADD231PD  Z9, Z8, Z1
+	VMOVUPD      128(R10), Z9
+	VFMADD231PD  Z9, Z8, Z2
+	VMOVUPD      192(R10), Z9
+	VFMADD231PD  Z9, Z8, Z3
+	LEAQ         (R10)(R9*8), R10
+	VMOVUPD      (R10), Z9
+	VFMADD231PD  Z9, Z8, Z4
+	VMOVUPD      64(R10), Z9
+	VFMADD231PD  Z9, Z8, Z5
+	VMOVUPD      128(R10), Z9
+	VFMADD231PD  Z9, Z8, Z6
+	VMOVUPD      192(R10), Z9
+	VFMADD231PD  Z9, Z8, Z7
+	LEAQ         (R10)(R9*8), R10
+
+w8_12:
+	VMOVUPD Z0, (CX)
+	VMOVUPD Z1, 64(CX)
+	VMOVUPD Z2, 128(CX)
+	VMOVUPD Z3, 192(CX)
+	LEAQ    (CX)(R9*8), CX
+	VMOVUPD Z4, (CX)
+	VMOVUPD Z5, 64(CX)
+	VMOVUPD Z6, 128(CX)
+	VMOVUPD Z7, 192(CX)
+	LEAQ    (CX)(R9*8), CX
+	SUBQ    $0x02, BX
+	JMP     w8_8
+
+w8_9:
+w8_13:
+	CMPQ         BX, $0x01
+	JL           w8_14
 	VBROADCASTSD constants<>+56(SB), Z0
 	VBROADCASTSD constants<>+56(SB), Z1
 	VBROADCASTSD constants<>+56(SB), Z2
 	VBROADCASTSD constants<>+56(SB), Z3
-	MOVQ         b_base+48(FP), BX
-	MOVQ         a_base+24(FP), SI
-	MOVQ         a_base+24(FP), DI
-	LEAQ         (DI)(AX*8), DI
-	MOVQ         a_base+24(FP), R8
-	LEAQ         (R8)(AX*8), R8
-	LEAQ         (R8)(AX*8), R8
-	MOVQ         a_base+24(FP), R9
+	MOVQ         b_base+72(FP), R9
 	LEAQ         (R9)(AX*8), R9
-	LEAQ         (R9)(AX*8), R9
-	LEAQ         (R9)(AX*8), R9
-	XORQ         R10, R10
-	CMPQ         R10, AX
-	JGE          w8_15
-
-w8_14:
-	VBROADCASTSD (SI)(R10*8), Z4
-	VBROADCASTSD (DI)(R10*8), Z5
-	VBROADCASTSD (R8)(R10*8), Z6
-	VBROADCASTSD (R9)(R10*8), Z7
-	VMOVUPD.Z    (BX)(DX*8), K1, Z8
-	VFMADD231PD  Z8, Z4, Z0
-	VFMADD231PD  Z8, Z5, Z1
-	VFMADD231PD  Z8, Z6, Z2
-	VFMADD231PD  Z8, Z7, Z3
-	LEAQ         (BX)(CX*8), BX
-	INCQ         R10
-	CMPQ         R10, AX
-	JL           w8_14
+	MOVQ         DX, R10
+	LEAQ         (DX)(SI*8), DX
+	XORQ         R11, R11
+	CMPQ         R11, k+112(FP)
+	JGE          w8_16
 
 w8_15:
-	MOVQ    c_base+0(FP), AX
-	VMOVUPD Z0, K1, (AX)(DX*8)
-	LEAQ    (AX)(CX*8), AX
-	VMOVUPD Z1, K1, (AX)(DX*8)
-	LEAQ    (AX)(CX*8), AX
-	VMOVUPD Z2, K1, (AX)(DX*8)
-	LEAQ    (AX)(CX*8), AX
-	VMOVUPD Z3, K1, (AX)(DX*8)
-	LEAQ    (AX)(CX*8), AX
+	VMOVUPD      (R9), Z4
+	VMOVUPD      64(R9), Z5
+	VMOVUPD      128(R9), Z6
+	VMOVUPD      192(R9), Z7
+	VBROADCASTSD (R10), Z8
+	VFMADD231PD  Z4, Z8, Z0
+	VFMADD231PD  Z5, Z8, Z1
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	LEAQ         (R10)(DI*8), R10
+	LEAQ         (R9)(R8*8), R9
+	INCQ         R11
+	CMPQ         R11, k+112(FP)
+	JL           w8_15
 
-w8_13:
+w8_16:
+	VBROADCASTSD scale+136(FP), Z4
+	MOVQ         cStep+24(FP), R9
+	VMULPD       Z4, Z0, Z0
+	VMULPD       Z4, Z1, Z1
+	VMULPD       Z4, Z2, Z2
+	VMULPD       Z4, Z3, Z3
+	MOVQ         keep+128(FP), R10
+	SHLQ         $0x01, R10
+	JZ           w8_17
+	VBROADCASTSD keep+128(FP), Z4
+	MOVQ         CX, R10
+	VMOVUPD      (R10), Z5
+	VFMADD231PD  Z5, Z4, Z0
+	VMOVUPD      64(R10), Z5
+	VFMADD231PD  Z5, Z4, Z1
+	VMOVUPD      128(R10), Z5
+	VFMADD231PD  Z5, Z4, Z2
+	VMOVUPD      192(R10), Z5
+	VFMADD231PD  Z5, Z4, Z3
+	LEAQ         (R10)(R9*8), R10
+
+w8_17:
+	VMOVUPD Z0, (CX)
+	VMOVUPD Z1, 64(CX)
+	VMOVUPD Z2, 128(CX)
+	VMOVUPD Z3, 192(CX)
+	LEAQ    (CX)(R9*8), CX
+	SUBQ    $0x01, BX
+	JMP     w8_13
+
+w8_14:
+	ADDQ $0x20, AX
+	JMP  w8_1
+
+w8_2:
+	MOVQ n+120(FP), CX
+
+w8_18:
+	MOVQ    n+120(FP), CX
+	SUBQ    AX, CX
+	SUBQ    $0x18, CX
+	JLE     w8_19
+	MOVQ    $+8, DX
+	CMPQ    CX, DX
+	CMOVQGT DX, CX
+	MOVQ    $-1, DX
+	BZHIQ   CX, DX, DX
+	KMOVB   DX, K1
+	MOVQ    c_base+0(FP), CX
+	LEAQ    (CX)(AX*8), CX
+	MOVQ    a_base+32(FP), DX
+	MOVQ    m+104(FP), BX
+	MOVQ    aStep+56(FP), SI
+	MOVQ    aAcross+64(FP), DI
+	MOVQ    bStep+96(FP), R8
+
+w8_20:
+	CMPQ         BX, $0x04
+	JL           w8_21
+	VBROADCASTSD constants<>+56(SB), Z0
+	VBROADCASTSD constants<>+56(SB), Z1
+	VBROADCASTSD constants<>+56(SB), Z2
+	VBROADCASTSD constants<>+56(SB), Z3
+	VBROADCASTSD constants<>+56(SB), Z4
+	VBROADCASTSD constants<>+56(SB), Z5
+	VBROADCASTSD constants<>+56(SB), Z6
+	VBROADCASTSD constants<>+56(SB), Z7
+	VBROADCASTSD constants<>+56(SB), Z8
+	VBROADCASTSD constants<>+56(SB), Z9
+	VBROADCASTSD constants<>+56(SB), Z10
+	VBROADCASTSD constants<>+56(SB), Z11
+	VBROADCASTSD constants<>+56(SB), Z12
+	VBROADCASTSD constants<>+56(SB), Z13
+	VBROADCASTSD constants<>+56(SB), Z14
+	VBROADCASTSD constants<>+56(SB), Z15
+	MOVQ         b_base+72(FP), R9
+	LEAQ         (R9)(AX*8), R9
+	MOVQ         DX, R10
+	LEAQ         (DX)(SI*8), DX
+	LEAQ         (DX)(SI*8), DX
+	MOVQ         DX, R11
+	LEAQ         (DX)(SI*8), DX
+	LEAQ         (DX)(SI*8), DX
+	XORQ         R12, R12
+	CMPQ         R12, k+112(FP)
+	JGE          w8_23
+
+w8_22:
+	VMOVUPD      (R9), Z16
+	VMOVUPD      64(R9), Z17
+	VMOVUPD      128(R9), Z18
+	VMOVUPD.Z    192(R9), K1, Z19
+	VBROADCASTSD (R10), Z20
+	VFMADD231PD  Z16, Z20, Z0
+	VFMADD231PD  Z17, Z20, Z1
+	VFMADD231PD  Z18, Z20, Z2
+	VFMADD231PD  Z19, Z20, Z3
+	VBROADCASTSD (R10)(SI*8), Z20
+	VFMADD231PD  Z16, Z20, Z4
+	VFMADD231PD  Z17, Z20, Z5
+	VFMADD231PD  Z18, Z20, Z6
+	VFMADD231PD  Z19, Z20, Z7
+	VBROADCASTSD (R11), Z20
+	VFMADD231PD  Z16, Z20, Z8
+	VFMADD231PD  Z17, Z20, Z9
+	VFMADD231PD  Z18, Z20, Z10
+	VFMADD231PD  Z19, Z20, Z11
+	VBROADCASTSD (R11)(SI*8), Z20
+	VFMADD231PD  Z16, Z20, Z12
+	VFMADD231PD  Z17, Z20, Z13
+	VFMADD231PD  Z18, Z20, Z14
+	VFMADD231PD  Z19, Z20, Z15
+	LEAQ         (R10)(DI*8), R10
+	LEAQ         (R11)(DI*8), R11
+	LEAQ         (R9)(R8*8), R9
+	INCQ         R12
+	CMPQ         R12, k+112(FP)
+	JL           w8_22
+
+w8_23:
+	VBROADCASTSD scale+136(FP), Z16
+	MOVQ         cStep+24(FP), R9
+	VMULPD       Z16, Z0, Z0
+	VMULPD       Z16, Z1, Z1
+	VMULPD       Z16, Z2, Z2
+	VMULPD       Z16, Z3, Z3
+	VMULPD       Z16, Z4, Z4
+	VMULPD       Z16, Z5, Z5
+	VMULPD       Z16, Z6, Z6
+	VMULPD       Z16, Z7, Z7
+	VMULPD       Z16, Z8, Z8
+	VMULPD       Z16, Z9, Z9
+	VMULPD       Z16, Z10, Z10
+	VMULPD       Z16, Z11, Z11
+	VMULPD       Z16, Z12, Z12
+	VMULPD       Z16, Z13, Z13
+	VMULPD       Z16, Z14, Z14
+	VMULPD       Z16, Z15, Z15
+	MOVQ         keep+128(FP), R10
+	SHLQ         $0x01, R10
+	JZ           w8_24
+	VBROADCASTSD keep+128(FP), Z16
+	MOVQ         CX, R10
+	VMOVUPD      (R10), Z17
+	VFMADD231PD  Z17, Z16, Z0
+	VMOVUPD      64(R10), Z17
+	VFMADD231PD  Z17, Z16, Z1
+	VMOVUPD      128(R10), Z17
+	VFMADD231PD  Z17, Z16, Z2
+	VMOVUPD.Z    192(R10), K1, Z17
+	VFMADD231PD  Z17, Z16, Z3
+	LEAQ         (R10)(R9*8), R10
+	VMOVUPD      (R10), Z17
+	VFMADD231PD  Z17, Z16, Z4
+	VMOVUPD      64(R10), Z17
+	VFMADD231PD  Z17, Z16, Z5
+	VMOVUPD      128(R10), Z17
+	VFMADD231PD  Z17, Z16, Z6
+	VMOVUPD.Z    192(R10), K1, Z17
+	VFMADD231PD  Z17, Z16, Z7
+	LEAQ         (R10)(R9*8), R10
+	VMOVUPD      (R10), Z17
+	VFMADD231PD  Z17, Z16, Z8
+	VMOVUPD      64(R10), Z17
+	VFMADD231PD  Z17, Z16, Z9
+	VMOVUPD      128(R10), Z17
+	VFMADD231PD  Z17, Z16, Z10
+	VMOVUPD.Z    192(R10), K1, Z17
+	VFMADD231PD  Z17, Z16, Z11
+	LEAQ         (R10)(R9*8), R10
+	VMOVUPD      (R10), Z17
+	VFMADD231PD  Z17, Z16, Z12
+	VMOVUPD      64(R10), Z17
+	VFMADD231PD  Z17, Z16, Z13
+	VMOVUPD      128(R10), Z17
+	VFMADD231PD  Z17, Z16, Z14
+	VMOVUPD.Z    192(R10), K1, Z17
+	VFMADD231PD  Z17, Z16, Z15
+	LEAQ         (R10)(R9*8), R10
+
+w8_24:
+	VMOVUPD Z0, (CX)
+	VMOVUPD Z1, 64(CX)
+	VMOVUPD Z2, 128(CX)
+	VMOVUPD Z3, K1, 192(CX)
+	LEAQ    (CX)(R9*8), CX
+	VMOVUPD Z4, (CX)
+	VMOVUPD Z5, 64(CX)
+	VMOVUPD Z6, 128(CX)
+	VMOVUPD Z7, K1, 192(CX)
+	LEAQ    (CX)(R9*8), CX
+	VMOVUPD Z8, (CX)
+	VMOVUPD Z9, 64(CX)
+	VMOVUPD Z10, 128(CX)
+	VMOVUPD Z11, K1, 192(CX)
+	LEAQ    (CX)(R9*8), CX
+	VMOVUPD Z12, (CX)
+	VMOVUPD Z13, 64(CX)
+	VMOVUPD Z14, 128(CX)
+	VMOVUPD Z15, K1, 192(CX)
+	LEAQ    (CX)(R9*8), CX
+	SUBQ    $0x04, BX
+	JMP     w8_20
+
+w8_21:
+w8_25:
+	CMPQ         BX, $0x02
+	JL           w8_26
+	VBROADCASTSD constants<>+56(SB), Z0
+	VBROADCASTSD constants<>+56(SB), Z1
+	VBROADCASTSD constants<>+56(SB), Z2
+	VBROADCASTSD constants<>+56(SB), Z3
+	VBROADCASTSD constants<>+56(SB), Z4
+	VBROADCASTSD constants<>+56(SB), Z5
+	VBROADCASTSD constants<>+56(SB), Z6
+	VBROADCASTSD constants<>+56(SB), Z7
+	MOVQ         b_base+72(FP), R9
+	LEAQ         (R9)(AX*8), R9
+	MOVQ         DX, R10
+	LEAQ         (DX)(SI*8), DX
+	LEAQ         (DX)(SI*8), DX
+	XORQ         R11, R11
+	CMPQ         R11, k+112(FP)
+	JGE          w8_28
+
+w8_27:
+	VMOVUPD      (R9), Z8
+	VMOVUPD      64(R9), Z9
+	VMOVUPD      128(R9), Z10
+	VMOVUPD.Z    192(R9), K1, Z11
+	VBROADCASTSD (R10), Z12
+	VFMADD231PD  Z8, Z12, Z0
+	VFMADD231PD  Z9, Z12, Z1
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD (R10)(SI*8), Z12
+	VFMADD231PD  Z8, Z12, Z4
+	VFMADD231PD  Z9, Z12, Z5
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	LEAQ         (R10)(DI*8), R10
+	LEAQ         (R9)(R8*8), R9
+	INCQ         R11
+	CMPQ         R11, k+112(FP)
+	JL           w8_27
+
+w8_28:
+	VBROADCASTSD scale+136(FP), Z8
+	MOVQ         cStep+24(FP), R9
+	VMULPD       Z8, Z0, Z0
+	VMULPD       Z8, Z1, Z1
+	VMULPD       Z8, Z2, Z2
+	VMULPD       Z8, Z3, Z3
+	VMULPD       Z8, Z4, Z4
+	VMULPD       Z8, Z5, Z5
+	VMULPD       Z8, Z6, Z6
+	VMULPD       Z8, Z7, Z7
+	MOVQ         keep+128(FP), R10
+	SHLQ         $0x01, R10
+	JZ           w8_29
+	VBROADCASTSD keep+128(FP), Z8
+	MOVQ         CX, R10
+	VMOVUPD      (R10), Z9
+	VFMADD231PD  Z9, Z8, Z0
+	VMOVUPD      64(R10), Z9
+	VFMADD231PD  Z9, Z8, Z1
+	VMOVUPD      128(R10), Z9
+	VFMADD231PD  Z9, Z8, Z2
+	VMOVUPD.Z    192(R10), K1, Z9
+	VFMADD231PD  Z9, Z8, Z3
+	LEAQ         (R10)(R9*8), R10
+	VMOVUPD      (R10), Z9
+	VFMADD231PD  Z9, Z8, Z4
+	VMOVUPD      64(R10), Z9
+	VFMADD231PD  Z9, Z8, Z5
+	VMOVUPD      128(R10), Z9
+	VFMADD231PD  Z9, Z8, Z6
+	VMOVUPD.Z    192(R10), K1, Z9
+	VFMADD231PD  Z9, Z8, Z7
+	LEAQ         (R10)(R9*8), R10
+
+w8_29:
+	VMOVUPD Z0, (CX)
+	VMOVUPD Z1, 64(CX)
+	VMOVUPD Z2, 128(CX)
+	VMOVUPD Z3, K1, 192(CX)
+	LEAQ    (CX)(R9*8), CX
+	VMOVUPD Z4, (CX)
+	VMOVUPD Z5, 64(CX)
+	VMOVUPD Z6, 128(CX)
+	VMOVUPD Z7, K1, 192(CX)
+	LEAQ    (CX)(R9*8), CX
+	SUBQ    $0x02, BX
+	JMP     w8_25
+
+w8_26:
+w8_30:
+	CMPQ         BX, $0x01
+	JL           w8_31
+	VBROADCASTSD constants<>+56(SB), Z0
+	VBROADCASTSD constants<>+56(SB), Z1
+	VBROADCASTSD constants<>+56(SB), Z2
+	VBROADCASTSD constants<>+56(SB), Z3
+	MOVQ         b_base+72(FP), R9
+	LEAQ         (R9)(AX*8), R9
+	MOVQ         DX, R10
+	LEAQ         (DX)(SI*8), DX
+	XORQ         R11, R11
+	CMPQ         R11, k+112(FP)
+	JGE          w8_33
+
+w8_32:
+	VMOVUPD      (R9), Z4
+	VMOVUPD      64(R9), Z5
+	VMOVUPD      128(R9), Z6
+	VMOVUPD.Z    192(R9), K1, Z7
+	VBROADCASTSD (R10), Z8
+	VFMADD231PD  Z4, Z8, Z0
+	VFMADD231PD  Z5, Z8, Z1
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	LEAQ         (R10)(DI*8), R10
+	LEAQ         (R9)(R8*8), R9
+	INCQ         R11
+	CMPQ         R11, k+112(FP)
+	JL           w8_32
+
+w8_33:
+	VBROADCASTSD scale+136(FP), Z4
+	MOVQ         cStep+24(FP), R9
+	VMULPD       Z4, Z0, Z0
+	VMULPD       Z4, Z1, Z1
+	VMULPD       Z4, Z2, Z2
+	VMULPD       Z4, Z3, Z3
+	MOVQ         keep+128(FP), R10
+	SHLQ         $0x01, R10
+	JZ           w8_34
+	VBROADCASTSD keep+128(FP), Z4
+	MOVQ         CX, R10
+	VMOVUPD      (R10), Z5
+	VFMADD231PD  Z5, Z4, Z0
+	VMOVUPD      64(R10), Z5
+	VFMADD231PD  Z5, Z4, Z1
+	VMOVUPD      128(R10), Z5
+	VFMADD231PD  Z5, Z4, Z2
+	VMOVUPD.Z    192(R10), K1, Z5
+	VFMADD231PD  Z5, Z4, Z3
+	LEAQ         (R10)(R9*8), R10
+
+w8_34:
+	VMOVUPD Z0, (CX)
+	VMOVUPD Z1, 64(CX)
+	VMOVUPD Z2, 128(CX)
+	VMOVUPD Z3, K1, 192(CX)
+	LEAQ    (CX)(R9*8), CX
+	SUBQ    $0x01, BX
+	JMP     w8_30
+
+w8_31:
+	ADDQ $0x20, AX
+	JMP  w8_18
+
+w8_19:
+	MOVQ n+120(FP), CX
+
+w8_35:
+	MOVQ    n+120(FP), CX
+	SUBQ    AX, CX
+	SUBQ    $0x10, CX
+	JLE     w8_36
+	MOVQ    $+8, DX
+	CMPQ    CX, DX
+	CMOVQGT DX, CX
+	MOVQ    $-1, DX
+	BZHIQ   CX, DX, DX
+	KMOVB   DX, K1
+	MOVQ    c_base+0(FP), CX
+	LEAQ    (CX)(AX*8), CX
+	MOVQ    a_base+32(FP), DX
+	MOVQ    m+104(FP), BX
+	MOVQ    aStep+56(FP), SI
+	MOVQ    aAcross+64(FP), DI
+	MOVQ    bStep+96(FP), R8
+
+w8_37:
+	CMPQ         BX, $0x04
+	JL           w8_38
+	VBROADCASTSD constants<>+56(SB), Z0
+	VBROADCASTSD constants<>+56(SB), Z1
+	VBROADCASTSD constants<>+56(SB), Z2
+	VBROADCASTSD constants<>+56(SB), Z3
+	VBROADCASTSD constants<>+56(SB), Z4
+	VBROADCASTSD constants<>+56(SB), Z5
+	VBROADCASTSD constants<>+56(SB), Z6
+	VBROADCASTSD constants<>+56(SB), Z7
+	VBROADCASTSD constants<>+56(SB), Z8
+	VBROADCASTSD constants<>+56(SB), Z9
+	VBROADCASTSD constants<>+56(SB), Z10
+	VBROADCASTSD constants<>+56(SB), Z11
+	MOVQ         b_base+72(FP), R9
+	LEAQ         (R9)(AX*8), R9
+	MOVQ         DX, R10
+	LEAQ         (DX)(SI*8), DX
+	LEAQ         (DX)(SI*8), DX
+	MOVQ         DX, R11
+	LEAQ         (DX)(SI*8), DX
+	LEAQ         (DX)(SI*8), DX
+	XORQ         R12, R12
+	CMPQ         R12, k+112(FP)
+	JGE          w8_40
+
+w8_39:
+	VMOVUPD      (R9), Z12
+	VMOVUPD      64(R9), Z13
+	VMOVUPD.Z    128(R9), K1, Z14
+	VBROADCASTSD (R10), Z15
+	VFMADD231PD  Z12, Z15, Z0
+	VFMADD231PD  Z13, Z15, Z1
+	VFMADD231PD  Z14, Z15, Z2
+	VBROADCASTSD (R10)(SI*8), Z15
+	VFMADD231PD  Z12, Z15, Z3
+	VFMADD231PD  Z13, Z15, Z4
+	VFMADD231PD  Z14, Z15, Z5
+	VBROADCASTSD (R11), Z15
+	VFMADD231PD  Z12, Z15, Z6
+	VFMADD231PD  Z13, Z15, Z7
+	VFMADD231PD  Z14, Z15, Z8
+	VBROADCASTSD (R11)(SI*8), Z15
+	VFMADD231PD  Z12, Z15, Z9
+	VFMADD231PD  Z13, Z15, Z10
+	VFMADD231PD  Z14, Z15, Z11
+	LEAQ         (R10)(DI*8), R10
+	LEAQ         (R11)(DI*8), R11
+	LEAQ         (R9)(R8*8), R9
+	INCQ         R12
+	CMPQ         R12, k+112(FP)
+	JL           w8_39
+
+w8_40:
+	VBROADCASTSD scale+136(FP), Z12
+	MOVQ         cStep+24(FP), R9
+	VMULPD       Z12, Z0, Z0
+	VMULPD       Z12, Z1, Z1
+	VMULPD       Z12, Z2, Z2
+	VMULPD       Z12, Z3, Z3
+	VMULPD       Z12, Z4, Z4
+	VMULPD       Z12, Z5, Z5
+	VMULPD       Z12, Z6, Z6
+	VMULPD       Z12, Z7, Z7
+	VMULPD       Z12, Z8, Z8
+	VMULPD       Z12, Z9, Z9
+	VMULPD       Z12, Z10, Z10
+	VMULPD       Z12, Z11, Z11
+	MOVQ         keep+128(FP), R10
+	SHLQ         $0x01, R10
+	JZ           w8_41
+	VBROADCASTSD keep+128(FP), Z12
+	MOVQ         CX, R10
+	VMOVUPD      (R10), Z13
+	VFMADD231PD  Z13, Z12, Z0
+	VMOVUPD      64(R10), Z13
+	VFMADD231PD  Z13, Z12, Z1
+	VMOVUPD.Z    128(R10), K1, Z13
+	VFMADD231PD  Z13, Z12, Z2
+	LEAQ         (R10)(R9*8), R10
+	VMOVUPD      (R10), Z13
+	VFMADD231PD  Z13, Z12, Z3
+	VMOVUPD      64(R10), Z13
+	VFMADD231PD  Z13, Z12, Z4
+	VMOVUPD.Z    128(R10), K1, Z13
+	VFMADD231PD  Z13, Z12, Z5
+	LEAQ         (R10)(R9*8), R10
+	VMOVUPD      (R10), Z13
+	VFMADD231PD  Z13, Z12, Z6
+	VMOVUPD      64(R10), Z13
+	VFMADD231PD  Z13, Z12, Z7
+	VMOVUPD.Z    128(R10), K1, Z13
+	VFMADD231PD  Z13, Z12, Z8
+	LEAQ         (R10)(R9*8), R10
+	VMOVUPD      (R10), Z13
+	VFMADD231PD  Z13, Z12, Z9
+	VMOVUPD      64(R10), Z13
+	VFMADD231PD  Z13, Z12, Z10
+	VMOVUPD.Z    128(R10), K1, Z13
+	VFMADD231PD  Z13, Z12, Z11
+	LEAQ         (R10)(R9*8), R10
+
+w8_41:
+	VMOVUPD Z0, (CX)
+	VMOVUPD Z1, 64(CX)
+	VMOVUPD Z2, K1, 128(CX)
+	LEAQ    (CX)(R9*8), CX
+	VMOVUPD Z3, (CX)
+	VMOVUPD Z4, 64(CX)
+	VMOVUPD Z5, K1, 128(CX)
+	LEAQ    (CX)(R9*8), CX
+	VMOVUPD Z6, (CX)
+	VMOVUPD Z7, 64(CX)
+	VMOVUPD Z8, K1, 128(CX)
+	LEAQ    (CX)(R9*8), CX
+	VMOVUPD Z9, (CX)
+	VMOVUPD Z10, 64(CX)
+	VMOVUPD Z11, K1, 128(CX)
+	LEAQ    (CX)(R9*8), CX
+	SUBQ    $0x04, BX
+	JMP     w8_37
+
+w8_38:
+w8_42:
+	CMPQ         BX, $0x02
+	JL           w8_43
+	VBROADCASTSD constants<>+56(SB), Z0
+	VBROADCASTSD constants<>+56(SB), Z1
+	VBROADCASTSD constants<>+56(SB), Z2
+	VBROADCASTSD constants<>+56(SB), Z3
+	VBROADCASTSD constants<>+56(SB), Z4
+	VBROADCASTSD constants<>+56(SB), Z5
+	MOVQ         b_base+72(FP), R9
+	LEAQ         (R9)(AX*8), R9
+	MOVQ         DX, R10
+	LEAQ         (DX)(SI*8), DX
+	LEAQ         (DX)(SI*8), DX
+	XORQ         R11, R11
+	CMPQ         R11, k+112(FP)
+	JGE          w8_45
+
+w8_44:
+	VMOVUPD      (R9), Z6
+	VMOVUPD      64(R9), Z7
+	VMOVUPD.Z    128(R9), K1, Z8
+	VBROADCASTSD (R10), Z9
+	VFMADD231PD  Z6, Z9, Z0
+	VFMADD231PD  Z7, Z9, Z1
+	VFMADD231PD  Z8, Z9, Z2
+	VBROADCASTSD (R10)(SI*8), Z9
+	VFMADD231PD  Z6, Z9, Z3
+	VFMADD231PD  Z7, Z9, Z4
+	VFMADD231PD  Z8, Z9, Z5
+	LEAQ         (R10)(DI*8), R10
+	LEAQ         (R9)(R8*8), R9
+	INCQ         R11
+	CMPQ         R11, k+112(FP)
+	JL           w8_44
+
+w8_45:
+	VBROADCASTSD scale+136(FP), Z6
+	MOVQ         cStep+24(FP), R9
+	VMULPD       Z6, Z0, Z0
+	VMULPD       Z6, Z1, Z1
+	VMULPD       Z6, Z2, Z2
+	VMULPD       Z6, Z3, Z3
+	VMULPD       Z6, Z4, Z4
+	VMULPD       Z6, Z5, Z5
+	MOVQ         keep+128(FP), R10
+	SHLQ         $0x01, R10
+	JZ           w8_46
+	VBROADCASTSD keep+128(FP), Z6
+	MOVQ         CX, R10
+	VMOVUPD      (R10), Z7
+	VFMADD231PD  Z7, Z6, Z0
+	VMOVUPD      64(R10), Z7
+	VFMADD231PD  Z7, Z6, Z1
+	VMOVUPD.Z    128(R10), K1, Z7
+	VFMADD231PD  Z7, Z6, Z2
+	LEAQ         (R10)(R9*8), R10
+	VMOVUPD      (R10), Z7
+	VFMADD231PD  Z7, Z6, Z3
+	VMOVUPD      64(R10), Z7
+	VFMADD231PD  Z7, Z6, Z4
+	VMOVUPD.Z    128(R10), K1, Z7
+	VFMADD231PD  Z7, Z6, Z5
+	LEAQ         (R10)(R9*8), R10
+
+w8_46:
+	VMOVUPD Z0, (CX)
+	VMOVUPD Z1, 64(CX)
+	VMOVUPD Z2, K1, 128(CX)
+	LEAQ    (CX)(R9*8), CX
+	VMOVUPD Z3, (CX)
+	VMOVUPD Z4, 64(CX)
+	VMOVUPD Z5, K1, 128(CX)
+	LEAQ    (CX)(R9*8), CX
+	SUBQ    $0x02, BX
+	JMP     w8_42
+
+w8_43:
+w8_47:
+	CMPQ         BX, $0x01
+	JL           w8_48
+	VBROADCASTSD constants<>+56(SB), Z0
+	VBROADCASTSD constants<>+56(SB), Z1
+	VBROADCASTSD constants<>+56(SB), Z2
+	MOVQ         b_base+72(FP), R9
+	LEAQ         (R9)(AX*8), R9
+	MOVQ         DX, R10
+	LEAQ         (DX)(SI*8), DX
+	XORQ         R11, R11
+	CMPQ         R11, k+112(FP)
+	JGE          w8_50
+
+w8_49:
+	VMOVUPD      (R9), Z3
+	VMOVUPD      64(R9), Z4
+	VMOVUPD.Z    128(R9), K1, Z5
+	VBROADCASTSD (R10), Z6
+	VFMADD231PD  Z3, Z6, Z0
+	VFMADD231PD  Z4, Z6, Z1
+	VFMADD231PD  Z5, Z6, Z2
+	LEAQ         (R10)(DI*8), R10
+	LEAQ         (R9)(R8*8), R9
+	INCQ         R11
+	CMPQ         R11, k+112(FP)
+	JL           w8_49
+
+w8_50:
+	VBROADCASTSD scale+136(FP), Z3
+	MOVQ         cStep+24(FP), R9
+	VMULPD       Z3, Z0, Z0
+	VMULPD       Z3, Z1, Z1
+	VMULPD       Z3, Z2, Z2
+	MOVQ         keep+128(FP), R10
+	SHLQ         $0x01, R10
+	JZ           w8_51
+	VBROADCASTSD keep+128(FP), Z3
+	MOVQ         CX, R10
+	VMOVUPD      (R10), Z4
+	VFMADD231PD  Z4, Z3, Z0
+	VMOVUPD      64(R10), Z4
+	VFMADD231PD  Z4, Z3, Z1
+	VMOVUPD.Z    128(R10), K1, Z4
+	VFMADD231PD  Z4, Z3, Z2
+	LEAQ         (R10)(R9*8), R10
+
+w8_51:
+	VMOVUPD Z0, (CX)
+	VMOVUPD Z1, 64(CX)
+	VMOVUPD Z2, K1, 128(CX)
+	LEAQ    (CX)(R9*8), CX
+	SUBQ    $0x01, BX
+	JMP     w8_47
+
+w8_48:
+	ADDQ $0x18, AX
+	JMP  w8_35
+
+w8_36:
+	MOVQ n+120(FP), CX
+
+w8_52:
+	MOVQ    n+120(FP), CX
+	SUBQ    AX, CX
+	SUBQ    $0x08, CX
+	JLE     w8_53
+	MOVQ    $+8, DX
+	CMPQ    CX, DX
+	CMOVQGT DX, CX
+	MOVQ    $-1, DX
+	BZHIQ   CX, DX, DX
+	KMOVB   DX, K1
+	MOVQ    c_base+0(FP), CX
+	LEAQ    (CX)(AX*8), CX
+	MOVQ    a_base+32(FP), DX
+	MOVQ    m+104(FP), BX
+	MOVQ    aStep+56(FP), SI
+	MOVQ    aAcross+64(FP), DI
+	MOVQ    bStep+96(FP), R8
+
+w8_54:
+	CMPQ         BX, $0x04
+	JL           w8_55
+	VBROADCASTSD constants<>+56(SB), Z0
+	VBROADCASTSD constants<>+56(SB), Z1
+	VBROADCASTSD constants<>+56(SB), Z2
+	VBROADCASTSD constants<>+56(SB), Z3
+	VBROADCASTSD constants<>+56(SB), Z4
+	VBROADCASTSD constants<>+56(SB), Z5
+	VBROADCASTSD constants<>+56(SB), Z6
+	VBROADCASTSD constants<>+56(SB), Z7
+	MOVQ         b_base+72(FP), R9
+	LEAQ         (R9)(AX*8), R9
+	MOVQ         DX, R10
+	LEAQ         (DX)(SI*8), DX
+	LEAQ         (DX)(SI*8), DX
+	MOVQ         DX, R11
+	LEAQ         (DX)(SI*8), DX
+	LEAQ         (DX)(SI*8), DX
+	XORQ         R12, R12
+	CMPQ         R12, k+112(FP)
+	JGE          w8_57
+
+w8_56:
+	VMOVUPD      (R9), Z8
+	VMOVUPD.Z    64(R9), K1, Z9
+	VBROADCASTSD (R10), Z10
+	VFMADD231PD  Z8, Z10, Z0
+	VFMADD231PD  Z9, Z10, Z1
+	VBROADCASTSD (R10)(SI*8), Z10
+	VFMADD231PD  Z8, Z10, Z2
+	VFMADD231PD  Z9, Z10, Z3
+	VBROADCASTSD (R11), Z10
+	VFMADD231PD  Z8, Z10, Z4
+	VFMADD231PD  Z9, Z10, Z5
+	VBROADCASTSD (R11)(SI*8), Z10
+	VFMADD231PD  Z8, Z10, Z6
+	VFMADD231PD  Z9, Z10, Z7
+	LEAQ         (R10)(DI*8), R10
+	LEAQ         (R11)(DI*8), R11
+	LEAQ         (R9)(R8*8), R9
+	INCQ         R12
+	CMPQ         R12, k+112(FP)
+	JL           w8_56
+
+w8_57:
+	VBROADCASTSD scale+136(FP), Z8
+	MOVQ         cStep+24(FP), R9
+	VMULPD       Z8, Z0, Z0
+	VMULPD       Z8, Z1, Z1
+	VMULPD       Z8, Z2, Z2
+	VMULPD       Z8, Z3, Z3
+	VMULPD       Z8, Z4, Z4
+	VMULPD       Z8, Z5, Z5
+	VMULPD       Z8, Z6, Z6
+	VMULPD       Z8, Z7, Z7
+	MOVQ         keep+128(FP), R10
+	SHLQ         $0x01, R10
+	JZ           w8_58
+	VBROADCASTSD keep+128(FP), Z8
+	MOVQ         CX, R10
+	VMOVUPD      (R10), Z9
+	VFMADD231PD  Z9, Z8, Z0
+	VMOVUPD.Z    64(R10), K1, Z9
+	VFMADD231PD  Z9, Z8, Z1
+	LEAQ         (R10)(R9*8), R10
+	VMOVUPD      (R10), Z9
+	VFMADD231PD  Z9, Z8, Z2
+	VMOVUPD.Z    64(R10), K1, Z9
+	VFMADD231PD  Z9, Z8, Z3
+	LEAQ         (R10)(R9*8), R10
+	VMOVUPD      (R10), Z9
+	VFMADD231PD  Z9, Z8, Z4
+	VMOVUPD.Z    64(R10), K1, Z9
+	VFMADD231PD  Z9, Z8, Z5
+	LEAQ         (R10)(R9*8), R10
+	VMOVUPD      (R10), Z9
+	VFMADD231PD  Z9, Z8, Z6
+	VMOVUPD.Z    64(R10), K1, Z9
+	VFMADD231PD  Z9, Z8, Z7
+	LEAQ         (R10)(R9*8), R10
+
+w8_58:
+	VMOVUPD Z0, (CX)
+	VMOVUPD Z1, K1, 64(CX)
+	LEAQ    (CX)(R9*8), CX
+	VMOVUPD Z2, (CX)
+	VMOVUPD Z3, K1, 64(CX)
+	LEAQ    (CX)(R9*8), CX
+	VMOVUPD Z4, (CX)
+	VMOVUPD Z5, K1, 64(CX)
+	LEAQ    (CX)(R9*8), CX
+	VMOVUPD Z6, (CX)
+	VMOVUPD Z7, K1, 64(CX)
+	LEAQ    (CX)(R9*8), CX
+	SUBQ    $0x04, BX
+	JMP     w8_54
+
+w8_55:
+w8_59:
+	CMPQ         BX, $0x02
+	JL           w8_60
+	VBROADCASTSD constants<>+56(SB), Z0
+	VBROADCASTSD constants<>+56(SB), Z1
+	VBROADCASTSD constants<>+56(SB), Z2
+	VBROADCASTSD constants<>+56(SB), Z3
+	MOVQ         b_base+72(FP), R9
+	LEAQ         (R9)(AX*8), R9
+	MOVQ         DX, R10
+	LEAQ         (DX)(SI*8), DX
+	LEAQ         (DX)(SI*8), DX
+	XORQ         R11, R11
+	CMPQ         R11, k+112(FP)
+	JGE          w8_62
+
+w8_61:
+	VMOVUPD      (R9), Z4
+	VMOVUPD.Z    64(R9), K1, Z5
+	VBROADCASTSD (R10), Z6
+	VFMADD231PD  Z4, Z6, Z0
+	VFMADD231PD  Z5, Z6, Z1
+	VBROADCASTSD (R10)(SI*8), Z6
+	VFMADD231PD  Z4, Z6, Z2
+	VFMADD231PD  Z5, Z6, Z3
+	LEAQ         (R10)(DI*8), R10
+	LEAQ         (R9)(R8*8), R9
+	INCQ         R11
+	CMPQ         R11, k+112(FP)
+	JL           w8_61
+
+w8_62:
+	VBROADCASTSD scale+136(FP), Z4
+	MOVQ         cStep+24(FP), R9
+	VMULPD       Z4, Z0, Z0
+	VMULPD       Z4, Z1, Z1
+	VMULPD       Z4, Z2, Z2
+	VMULPD       Z4, Z3, Z3
+	MOVQ         keep+128(FP), R10
+	SHLQ         $0x01, R10
+	JZ           w8_63
+	VBROADCASTSD keep+128(FP), Z4
+	MOVQ         CX, R10
+	VMOVUPD      (R10), Z5
+	VFMADD231PD  Z5, Z4, Z0
+	VMOVUPD.Z    64(R10), K1, Z5
+	VFMADD231PD  Z5, Z4, Z1
+	LEAQ         (R10)(R9*8), R10
+	VMOVUPD      (R10), Z5
+	VFMADD231PD  Z5, Z4, Z2
+	VMOVUPD.Z    64(R10), K1, Z5
+	VFMADD231PD  Z5, Z4, Z3
+	LEAQ         (R10)(R9*8), R10
+
+w8_63:
+	VMOVUPD Z0, (CX)
+	VMOVUPD Z1, K1, 64(CX)
+	LEAQ    (CX)(R9*8), CX
+	VMOVUPD Z2, (CX)
+	VMOVUPD Z3, K1, 64(CX)
+	LEAQ    (CX)(R9*8), CX
+	SUBQ    $0x02, BX
+	JMP     w8_59
+
+w8_60:
+w8_64:
+	CMPQ         BX, $0x01
+	JL           w8_65
+	VBROADCASTSD constants<>+56(SB), Z0
+	VBROADCASTSD constants<>+56(SB), Z1
+	MOVQ         b_base+72(FP), R9
+	LEAQ         (R9)(AX*8), R9
+	MOVQ         DX, R10
+	LEAQ         (DX)(SI*8), DX
+	XORQ         R11, R11
+	CMPQ         R11, k+112(FP)
+	JGE          w8_67
+
+w8_66:
+	VMOVUPD      (R9), Z2
+	VMOVUPD.Z    64(R9), K1, Z3
+	VBROADCASTSD (R10), Z4
+	VFMADD231PD  Z2, Z4, Z0
+	VFMADD231PD  Z3, Z4, Z1
+	LEAQ         (R10)(DI*8), R10
+	LEAQ         (R9)(R8*8), R9
+	INCQ         R11
+	CMPQ         R11, k+112(FP)
+	JL           w8_66
+
+w8_67:
+	VBROADCASTSD scale+136(FP), Z2
+	MOVQ         cStep+24(FP), R9
+	VMULPD       Z2, Z0, Z0
+	VMULPD       Z2, Z1, Z1
+	MOVQ         keep+128(FP), R10
+	SHLQ         $0x01, R10
+	JZ           w8_68
+	VBROADCASTSD keep+128(FP), Z2
+	MOVQ         CX, R10
+	VMOVUPD      (R10), Z3
+	VFMADD231PD  Z3, Z2, Z0
+	VMOVUPD.Z    64(R10), K1, Z3
+	VFMADD231PD  Z3, Z2, Z1
+	LEAQ         (R10)(R9*8), R10
+
+w8_68:
+	VMOVUPD Z0, (CX)
+	VMOVUPD Z1, K1, 64(CX)
+	LEAQ    (CX)(R9*8), CX
+	SUBQ    $0x01, BX
+	JMP     w8_64
+
+w8_65:
+	ADDQ $0x10, AX
+	JMP  w8_52
+
+w8_53:
+	MOVQ n+120(FP), CX
+
+w8_69:
+	MOVQ    n+120(FP), CX
+	SUBQ    AX, CX
+	SUBQ    $0x00, CX
+	JLE     w8_70
+	MOVQ    $+8, DX
+	CMPQ    CX, DX
+	CMOVQGT DX, CX
+	MOVQ    $-1, DX
+	BZHIQ   CX, DX, DX
+	KMOVB   DX, K1
+	MOVQ    c_base+0(FP), CX
+	LEAQ    (CX)(AX*8), CX
+	MOVQ    a_base+32(FP), DX
+	MOVQ    m+104(FP), BX
+	MOVQ    aStep+56(FP), SI
+	MOVQ    aAcross+64(FP), DI
+	MOVQ    bStep+96(FP), R8
+
+w8_71:
+	CMPQ         BX, $0x04
+	JL           w8_72
+	VBROADCASTSD constants<>+56(SB), Z0
+	VBROADCASTSD constants<>+56(SB), Z1
+	VBROADCASTSD constants<>+56(SB), Z2
+	VBROADCASTSD constants<>+56(SB), Z3
+	MOVQ         b_base+72(FP), R9
+	LEAQ         (R9)(AX*8), R9
+	MOVQ         DX, R10
+	LEAQ         (DX)(SI*8), DX
+	LEAQ         (DX)(SI*8), DX
+	MOVQ         DX, R11
+	LEAQ         (DX)(SI*8), DX
+	LEAQ         (DX)(SI*8), DX
+	XORQ         R12, R12
+	CMPQ         R12, k+112(FP)
+	JGE          w8_74
+
+w8_73:
+	VMOVUPD.Z    (R9), K1, Z4
+	VBROADCASTSD (R10), Z5
+	VFMADD231PD  Z4, Z5, Z0
+	VBROADCASTSD (R10)(SI*8), Z5
+	VFMADD231PD  Z4, Z5, Z1
+	VBROADCASTSD (R11), Z5
+	VFMADD231PD  Z4, Z5, Z2
+	VBROADCASTSD (R11)(SI*8), Z5
+	VFMADD231PD  Z4, Z5, Z3
+	LEAQ         (R10)(DI*8), R10
+	LEAQ         (R11)(DI*8), R11
+	LEAQ         (R9)(R8*8), R9
+	INCQ         R12
+	CMPQ         R12, k+112(FP)
+	JL           w8_73
+
+w8_74:
+	VBROADCASTSD scale+136(FP), Z4
+	MOVQ         cStep+24(FP), R9
+	VMULPD       Z4, Z0, Z0
+	VMULPD       Z4, Z1, Z1
+	VMULPD       Z4, Z2, Z2
+	VMULPD       Z4, Z3, Z3
+	MOVQ         keep+128(FP), R10
+	SHLQ         $0x01, R10
+	JZ           w8_75
+	VBROADCASTSD keep+128(FP), Z4
+	MOVQ         CX, R10
+	VMOVUPD.Z    (R10), K1, Z5
+	VFMADD231PD  Z5, Z4, Z0
+	LEAQ         (R10)(R9*8), R10
+	VMOVUPD.Z    (R10), K1, Z5
+	VFMADD231PD  Z5, Z4, Z1
+	LEAQ         (R10)(R9*8), R10
+	VMOVUPD.Z    (R10), K1, Z5
+	VFMADD231PD  Z5, Z4, Z2
+	LEAQ         (R10)(R9*8), R10
+	VMOVUPD.Z    (R10), K1, Z5
+	VFMADD231PD  Z5, Z4, Z3
+	LEAQ         (R10)(R9*8), R10
+
+w8_75:
+	VMOVUPD Z0, K1, (CX)
+	LEAQ    (CX)(R9*8), CX
+	VMOVUPD Z1, K1, (CX)
+	LEAQ    (CX)(R9*8), CX
+	VMOVUPD Z2, K1, (CX)
+	LEAQ    (CX)(R9*8), CX
+	VMOVUPD Z3, K1, (CX)
+	LEAQ    (CX)(R9*8), CX
+	SUBQ    $0x04, BX
+	JMP     w8_71
+
+w8_72:
+w8_76:
+	CMPQ         BX, $0x02
+	JL           w8_77
+	VBROADCASTSD constants<>+56(SB), Z0
+	VBROADCASTSD constants<>+56(SB), Z1
+	MOVQ         b_base+72(FP), R9
+	LEAQ         (R9)(AX*8), R9
+	MOVQ         DX, R10
+	LEAQ         (DX)(SI*8), DX
+	LEAQ         (DX)(SI*8), DX
+	XORQ         R11, R11
+	CMPQ         R11, k+112(FP)
+	JGE          w8_79
+
+w8_78:
+	VMOVUPD.Z    (R9), K1, Z2
+	VBROADCASTSD (R10), Z3
+	VFMADD231PD  Z2, Z3, Z0
+	VBROADCASTSD (R10)(SI*8), Z3
+	VFMADD231PD  Z2, Z3, Z1
+	LEAQ         (R10)(DI*8), R10
+	LEAQ         (R9)(R8*8), R9
+	INCQ         R11
+	CMPQ         R11, k+112(FP)
+	JL           w8_78
+
+w8_79:
+	VBROADCASTSD scale+136(FP), Z2
+	MOVQ         cStep+24(FP), R9
+	VMULPD       Z2, Z0, Z0
+	VMULPD       Z2, Z1, Z1
+	MOVQ         keep+128(FP), R10
+	SHLQ         $0x01, R10
+	JZ           w8_80
+	VBROADCASTSD keep+128(FP), Z2
+	MOVQ         CX, R10
+	VMOVUPD.Z    (R10), K1, Z3
+	VFMADD231PD  Z3, Z2, Z0
+	LEAQ         (R10)(R9*8), R10
+	VMOVUPD.Z    (R10), K1, Z3
+	VFMADD231PD  Z3, Z2, Z1
+	LEAQ         (R10)(R9*8), R10
+
+w8_80:
+	VMOVUPD Z0, K1, (CX)
+	LEAQ    (CX)(R9*8), CX
+	VMOVUPD Z1, K1, (CX)
+	LEAQ    (CX)(R9*8), CX
+	SUBQ    $0x02, BX
+	JMP     w8_76
+
+w8_77:
+w8_81:
+	CMPQ         BX, $0x01
+	JL           w8_82
+	VBROADCASTSD constants<>+56(SB), Z0
+	MOVQ         b_base+72(FP), R9
+	LEAQ         (R9)(AX*8), R9
+	MOVQ         DX, R10
+	LEAQ         (DX)(SI*8), DX
+	XORQ         R11, R11
+	CMPQ         R11, k+112(FP)
+	JGE          w8_84
+
+w8_83:
+	VMOVUPD.Z    (R9), K1, Z1
+	VBROADCASTSD (R10), Z2
+	VFMADD231PD  Z1, Z2, Z0
+	LEAQ         (R10)(DI*8), R10
+	LEAQ         (R9)(R8*8), R9
+	INCQ         R11
+	CMPQ         R11, k+112(FP)
+	JL           w8_83
+
+w8_84:
+	VBROADCASTSD scale+136(FP), Z1
+	MOVQ         cStep+24(FP), R9
+	VMULPD       Z1, Z0, Z0
+	MOVQ         keep+128(FP), R10
+	SHLQ         $0x01, R10
+	JZ           w8_85
+	VBROADCASTSD keep+128(FP), Z1
+	MOVQ         CX, R10
+	VMOVUPD.Z    (R10), K1, Z2
+	VFMADD231PD  Z2, Z1, Z0
+	LEAQ         (R10)(R9*8), R10
+
+w8_85:
+	VMOVUPD Z0, K1, (CX)
+	LEAQ    (CX)(R9*8), CX
+	SUBQ    $0x01, BX
+	JMP     w8_81
+
+w8_82:
+	ADDQ $0x08, AX
+	JMP  w8_69
+
+w8_70:
 	VZEROUPPER
 	RET
 
 avx2:
-	MOVQ k+72(FP), AX
-	MOVQ n+80(FP), CX
-	XORQ DX, DX
-	MOVQ CX, BX
-	CMPQ BX, $0x08
-	JL   w4_2
+	XORQ AX, AX
+	MOVQ n+120(FP), CX
 
 w4_1:
+	MOVQ n+120(FP), CX
+	SUBQ AX, CX
+	CMPQ CX, $0x0c
+	JL   w4_2
+	MOVQ c_base+0(FP), CX
+	LEAQ (CX)(AX*8), CX
+	MOVQ a_base+32(FP), DX
+	MOVQ m+104(FP), BX
+	MOVQ aStep+56(FP), SI
+	MOVQ aAcross+64(FP), DI
+	MOVQ bStep+96(FP), R8
+
+w4_3:
+	CMPQ         BX, $0x04
+	JL           w4_4
 	VBROADCASTSD constants<>+56(SB), Y0
 	VBROADCASTSD constants<>+56(SB), Y1
 	VBROADCASTSD constants<>+56(SB), Y2
@@ -12723,169 +13423,691 @@ w4_1:
 	VBROADCASTSD constants<>+56(SB), Y5
 	VBROADCASTSD constants<>+56(SB), Y6
 	VBROADCASTSD constants<>+56(SB), Y7
-	MOVQ         b_base+48(FP), SI
-	MOVQ         a_base+24(FP), DI
-	MOVQ         a_base+24(FP), R8
-	LEAQ         (R8)(AX*8), R8
-	MOVQ         a_base+24(FP), R9
+	VBROADCASTSD constants<>+56(SB), Y8
+	VBROADCASTSD constants<>+56(SB), Y9
+	VBROADCASTSD constants<>+56(SB), Y10
+	VBROADCASTSD constants<>+56(SB), Y11
+	MOVQ         b_base+72(FP), R9
 	LEAQ         (R9)(AX*8), R9
-	LEAQ         (R9)(AX*8), R9
-	MOVQ         a_base+24(FP), R10
-	LEAQ         (R10)(AX*8), R10
-	LEAQ         (R10)(AX*8), R10
-	LEAQ         (R10)(AX*8), R10
-	XORQ         R11, R11
-	CMPQ         R11, AX
-	JGE          w4_4
-
-w4_3:
-	VBROADCASTSD (DI)(R11*8), Y8
-	VBROADCASTSD (R8)(R11*8), Y9
-	VBROADCASTSD (R9)(R11*8), Y10
-	VBROADCASTSD (R10)(R11*8), Y11
-	VMOVUPD      (SI)(DX*8), Y12
-	VFMADD231PD  Y12, Y8, Y0
-	VFMADD231PD  Y12, Y9, Y2
-	VFMADD231PD  Y12, Y10, Y4
-	VFMADD231PD  Y12, Y11, Y6
-	VMOVUPD      32(SI)(DX*8), Y12
-	VFMADD231PD  Y12, Y8, Y1
-	VFMADD231PD  Y12, Y9, Y3
-	VFMADD231PD  Y12, Y10, Y5
-	VFMADD231PD  Y12, Y11, Y7
-	LEAQ         (SI)(CX*8), SI
-	INCQ         R11
-	CMPQ         R11, AX
-	JL           w4_3
-
-w4_4:
-	MOVQ    c_base+0(FP), SI
-	VMOVUPD Y0, (SI)(DX*8)
-	VMOVUPD Y1, 32(SI)(DX*8)
-	LEAQ    (SI)(CX*8), SI
-	VMOVUPD Y2, (SI)(DX*8)
-	VMOVUPD Y3, 32(SI)(DX*8)
-	LEAQ    (SI)(CX*8), SI
-	VMOVUPD Y4, (SI)(DX*8)
-	VMOVUPD Y5, 32(SI)(DX*8)
-	LEAQ    (SI)(CX*8), SI
-	VMOVUPD Y6, (SI)(DX*8)
-	VMOVUPD Y7, 32(SI)(DX*8)
-	LEAQ    (SI)(CX*8), SI
-	ADDQ    $0x08, DX
-	SUBQ    $0x08, BX
-	CMPQ    BX, $0x08
-	JGE     w4_1
-
-w4_2:
-	CMPQ BX, $0x04
-	JL   w4_6
+	MOVQ         DX, R10
+	LEAQ         (DX)(SI*8), DX
+	LEAQ         (DX)(SI*8), DX
+	MOVQ         DX, R11
+	LEAQ         (DX)(SI*8), DX
+	LEAQ         (DX)(SI*8), DX
+	XORQ         R12, R12
+	CMPQ         R12, k+112(FP)
+	JGE          w4_6
 
 w4_5:
+	VMOVUPD      (R9), Y12
+	VMOVUPD      32(R9), Y13
+	VMOVUPD      64(R9), Y14
+	VBROADCASTSD (R10), Y15
+	VFMADD231PD  Y12, Y15, Y0
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD (R10)(SI*8), Y15
+	VFMADD231PD  Y12, Y15, Y3
+	VFMADD231PD  Y13, Y15, Y4
+	VFMADD231PD  Y14, Y15, Y5
+	VBROADCASTSD (R11), Y15
+	VFMADD231PD  Y12, Y15, Y6
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y8
+	VBROADCASTSD (R11)(SI*8), Y15
+	VFMADD231PD  Y12, Y15, Y9
+	VFMADD231PD  Y13, Y15, Y10
+	VFMADD231PD  Y14, Y15, Y11
+	LEAQ         (R10)(DI*8), R10
+	LEAQ         (R11)(DI*8), R11
+	LEAQ         (R9)(R8*8), R9
+	INCQ         R12
+	CMPQ         R12, k+112(FP)
+	JL           w4_5
+
+w4_6:
+	VBROADCASTSD scale+136(FP), Y12
+	MOVQ         cStep+24(FP), R9
+	VMULPD       Y12, Y0, Y0
+	VMULPD       Y12, Y1, Y1
+	VMULPD       Y12, Y2, Y2
+	VMULPD       Y12, Y3, Y3
+	VMULPD       Y12, Y4, Y4
+	VMULPD       Y12, Y5, Y5
+	VMULPD       Y12, Y6, Y6
+	VMULPD       Y12, Y7, Y7
+	VMULPD       Y12, Y8, Y8
+	VMULPD       Y12, Y9, Y9
+	VMULPD       Y12, Y10, Y10
+	VMULPD       Y12, Y11, Y11
+	MOVQ         keep+128(FP), R10
+	SHLQ         $0x01, R10
+	JZ           w4_7
+	VBROADCASTSD keep+128(FP), Y12
+	MOVQ         CX, R10
+	VMOVUPD      (R10), Y13
+	VFMADD231PD  Y13, Y12, Y0
+	VMOVUPD      32(R10), Y13
+	VFMADD231PD  Y13, Y12, Y1
+	VMOVUPD      64(R10), Y13
+	VFMADD231PD  Y13, Y12, Y2
+	LEAQ         (R10)(R9*8), R10
+	VMOVUPD      (R10), Y13
+	VFMADD231PD  Y13, Y12, Y3
+	VMOVUPD      32(R10), Y13
+	VFMADD231PD  Y13, Y12, Y4
+	VMOVUPD      64(R10), Y13
+	VFMADD231PD  Y13, Y12, Y5
+	LEAQ         (R10)(R9*8), R10
+	VMOVUPD      (R10), Y13
+	VFMADD231PD  Y13, Y12, Y6
+	VMOVUPD      32(R10), Y13
+	VFMADD231PD  Y13, Y12, Y7
+	VMOVUPD      64(R10), Y13
+	VFMADD231PD  Y13, Y12, Y8
+	LEAQ         (R10)(R9*8), R10
+	VMOVUPD      (R10), Y13
+	VFMADD231PD  Y13, Y12, Y9
+	VMOVUPD      32(R10), Y13
+	VFMADD231PD  Y13, Y12, Y10
+	VMOVUPD      64(R10), Y13
+	VFMADD231PD  Y13, Y12, Y11
+	LEAQ         (R10)(R9*8), R10
+
+w4_7:
+	VMOVUPD Y0, (CX)
+	VMOVUPD Y1, 32(CX)
+	VMOVUPD Y2, 64(CX)
+	LEAQ    (CX)(R9*8), CX
+	VMOVUPD Y3, (CX)
+	VMOVUPD Y4, 32(CX)
+	VMOVUPD Y5, 64(CX)
+	LEAQ    (CX)(R9*8), CX
+	VMOVUPD Y6, (CX)
+	VMOVUPD Y7, 32(CX)
+	VMOVUPD Y8, 64(CX)
+	LEAQ    (CX)(R9*8), CX
+	VMOVUPD Y9, (CX)
+	VMOVUPD Y10, 32(CX)
+	VMOVUPD Y11, 64(CX)
+	LEAQ    (CX)(R9*8), CX
+	SUBQ    $0x04, BX
+	JMP     w4_3
+
+w4_4:
+w4_8:
+	CMPQ         BX, $0x02
+	JL           w4_9
 	VBROADCASTSD constants<>+56(SB), Y0
 	VBROADCASTSD constants<>+56(SB), Y1
 	VBROADCASTSD constants<>+56(SB), Y2
 	VBROADCASTSD constants<>+56(SB), Y3
-	MOVQ         b_base+48(FP), SI
-	MOVQ         a_base+24(FP), DI
-	MOVQ         a_base+24(FP), R8
-	LEAQ         (R8)(AX*8), R8
-	MOVQ         a_base+24(FP), R9
+	VBROADCASTSD constants<>+56(SB), Y4
+	VBROADCASTSD constants<>+56(SB), Y5
+	MOVQ         b_base+72(FP), R9
 	LEAQ         (R9)(AX*8), R9
-	LEAQ         (R9)(AX*8), R9
-	MOVQ         a_base+24(FP), R10
-	LEAQ         (R10)(AX*8), R10
-	LEAQ         (R10)(AX*8), R10
-	LEAQ         (R10)(AX*8), R10
+	MOVQ         DX, R10
+	LEAQ         (DX)(SI*8), DX
+	LEAQ         (DX)(SI*8), DX
 	XORQ         R11, R11
-	CMPQ         R11, AX
-	JGE          w4_8
+	CMPQ         R11, k+112(FP)
+	JGE          w4_11
 
-w4_7:
-	VBROADCASTSD (DI)(R11*8), Y4
-	VBROADCASTSD (R8)(R11*8), Y5
-	VBROADCASTSD (R9)(R11*8), Y6
-	VBROADCASTSD (R10)(R11*8), Y7
-	VMOVUPD      (SI)(DX*8), Y8
-	VFMADD231PD  Y8, Y4, Y0
-	VFMADD231PD  Y8, Y5, Y1
-	VFMADD231PD  Y8, Y6, Y2
-	VFMADD231PD  Y8, Y7, Y3
-	LEAQ         (SI)(CX*8), SI
+w4_10:
+	VMOVUPD      (R9), Y6
+	VMOVUPD      32(R9), Y7
+	VMOVUPD      64(R9), Y8
+	VBROADCASTSD (R10), Y9
+	VFMADD231PD  Y6, Y9, Y0
+	VFMADD231PD  Y7, Y9, Y1
+	VFMADD231PD  Y8, Y9, Y2
+	VBROADCASTSD (R10)(SI*8), Y9
+	VFMADD231PD  Y6, Y9, Y3
+	VFMADD231PD  Y7, Y9, Y4
+	VFMADD231PD  Y8, Y9, Y5
+	LEAQ         (R10)(DI*8), R10
+	LEAQ         (R9)(R8*8), R9
 	INCQ         R11
-	CMPQ         R11, AX
-	JL           w4_7
+	CMPQ         R11, k+112(FP)
+	JL           w4_10
 
-w4_8:
-	MOVQ    c_base+0(FP), SI
-	VMOVUPD Y0, (SI)(DX*8)
-	LEAQ    (SI)(CX*8), SI
-	VMOVUPD Y1, (SI)(DX*8)
-	LEAQ    (SI)(CX*8), SI
-	VMOVUPD Y2, (SI)(DX*8)
-	LEAQ    (SI)(CX*8), SI
-	VMOVUPD Y3, (SI)(DX*8)
-	LEAQ    (SI)(CX*8), SI
-	ADDQ    $0x04, DX
-	SUBQ    $0x04, BX
-	CMPQ    BX, $0x04
-	JGE     w4_5
+w4_11:
+	VBROADCASTSD scale+136(FP), Y6
+	MOVQ         cStep+24(FP), R9
+	VMULPD       Y6, Y0, Y0
+	VMULPD       Y6, Y1, Y1
+	VMULPD       Y6, Y2, Y2
+	VMULPD       Y6, Y3, Y3
+	VMULPD       Y6, Y4, Y4
+	VMULPD       Y6, Y5, Y5
+	MOVQ         keep+128(FP), R10
+	SHLQ         $0x01, R10
+	JZ           w4_12
+	VBROADCASTSD keep+128(FP), Y6
+	MOVQ         CX, R10
+	VMOVUPD      (R10), Y7
+	VFMADD231PD  Y7, Y6, Y0
+	VMOVUPD      32(R10), Y7
+	VFMADD231PD  Y7, Y6, Y1
+	VMOVUPD      64(R10), Y7
+	VFMADD231PD  Y7, Y6, Y2
+	LEAQ         (R10)(R9*8), R10
+	VMOVUPD      (R10), Y7
+	VFMADD231PD  Y7, Y6, Y3
+	VMOVUPD      32(R10), Y7
+	VFMADD231PD  Y7, Y6, Y4
+	VMOVUPD      64(R10), Y7
+	VFMADD231PD  Y7, Y6, Y5
+	LEAQ         (R10)(R9*8), R10
 
-w4_6:
-	TESTQ        BX, BX
-	JZ           w4_9
-	LEAQ         constants<>+32(SB), SI
-	NEGQ         BX
-	VMOVUPD      (SI)(BX*8), Y0
+w4_12:
+	VMOVUPD Y0, (CX)
+	VMOVUPD Y1, 32(CX)
+	VMOVUPD Y2, 64(CX)
+	LEAQ    (CX)(R9*8), CX
+	VMOVUPD Y3, (CX)
+	VMOVUPD Y4, 32(CX)
+	VMOVUPD Y5, 64(CX)
+	LEAQ    (CX)(R9*8), CX
+	SUBQ    $0x02, BX
+	JMP     w4_8
+
+w4_9:
+w4_13:
+	CMPQ         BX, $0x01
+	JL           w4_14
+	VBROADCASTSD constants<>+56(SB), Y0
+	VBROADCASTSD constants<>+56(SB), Y1
+	VBROADCASTSD constants<>+56(SB), Y2
+	MOVQ         b_base+72(FP), R9
+	LEAQ         (R9)(AX*8), R9
+	MOVQ         DX, R10
+	LEAQ         (DX)(SI*8), DX
+	XORQ         R11, R11
+	CMPQ         R11, k+112(FP)
+	JGE          w4_16
+
+w4_15:
+	VMOVUPD      (R9), Y3
+	VMOVUPD      32(R9), Y4
+	VMOVUPD      64(R9), Y5
+	VBROADCASTSD (R10), Y6
+	VFMADD231PD  Y3, Y6, Y0
+	VFMADD231PD  Y4, Y6, Y1
+	VFMADD231PD  Y5, Y6, Y2
+	LEAQ         (R10)(DI*8), R10
+	LEAQ         (R9)(R8*8), R9
+	INCQ         R11
+	CMPQ         R11, k+112(FP)
+	JL           w4_15
+
+w4_16:
+	VBROADCASTSD scale+136(FP), Y3
+	MOVQ         cStep+24(FP), R9
+	VMULPD       Y3, Y0, Y0
+	VMULPD       Y3, Y1, Y1
+	VMULPD       Y3, Y2, Y2
+	MOVQ         keep+128(FP), R10
+	SHLQ         $0x01, R10
+	JZ           w4_17
+	VBROADCASTSD keep+128(FP), Y3
+	MOVQ         CX, R10
+	VMOVUPD      (R10), Y4
+	VFMADD231PD  Y4, Y3, Y0
+	VMOVUPD      32(R10), Y4
+	VFMADD231PD  Y4, Y3, Y1
+	VMOVUPD      64(R10), Y4
+	VFMADD231PD  Y4, Y3, Y2
+	LEAQ         (R10)(R9*8), R10
+
+w4_17:
+	VMOVUPD Y0, (CX)
+	VMOVUPD Y1, 32(CX)
+	VMOVUPD Y2, 64(CX)
+	LEAQ    (CX)(R9*8), CX
+	SUBQ    $0x01, BX
+	JMP     w4_13
+
+w4_14:
+	ADDQ $0x0c, AX
+	JMP  w4_1
+
+w4_2:
+	MOVQ n+120(FP), CX
+
+w4_18:
+	MOVQ    n+120(FP), CX
+	SUBQ    AX, CX
+	SUBQ    $0x04, CX
+	JLE     w4_19
+	MOVQ    $+4, DX
+	CMPQ    CX, DX
+	CMOVQGT DX, CX
+	LEAQ    constants<>+32(SB), DX
+	NEGQ    CX
+	VMOVUPD (DX)(CX*8), Y0
+	MOVQ    c_base+0(FP), CX
+	LEAQ    (CX)(AX*8), CX
+	MOVQ    a_base+32(FP), DX
+	MOVQ    m+104(FP), BX
+	MOVQ    aStep+56(FP), SI
+	MOVQ    aAcross+64(FP), DI
+	MOVQ    bStep+96(FP), R8
+
+w4_20:
+	CMPQ         BX, $0x04
+	JL           w4_21
 	VBROADCASTSD constants<>+56(SB), Y1
 	VBROADCASTSD constants<>+56(SB), Y2
 	VBROADCASTSD constants<>+56(SB), Y3
 	VBROADCASTSD constants<>+56(SB), Y4
-	MOVQ         b_base+48(FP), BX
-	MOVQ         a_base+24(FP), SI
-	MOVQ         a_base+24(FP), DI
-	LEAQ         (DI)(AX*8), DI
-	MOVQ         a_base+24(FP), R8
-	LEAQ         (R8)(AX*8), R8
-	LEAQ         (R8)(AX*8), R8
-	MOVQ         a_base+24(FP), R9
+	VBROADCASTSD constants<>+56(SB), Y5
+	VBROADCASTSD constants<>+56(SB), Y6
+	VBROADCASTSD constants<>+56(SB), Y7
+	VBROADCASTSD constants<>+56(SB), Y8
+	MOVQ         b_base+72(FP), R9
 	LEAQ         (R9)(AX*8), R9
+	MOVQ         DX, R10
+	LEAQ         (DX)(SI*8), DX
+	LEAQ         (DX)(SI*8), DX
+	MOVQ         DX, R11
+	LEAQ         (DX)(SI*8), DX
+	LEAQ         (DX)(SI*8), DX
+	XORQ         R12, R12
+	CMPQ         R12, k+112(FP)
+	JGE          w4_23
+
+w4_22:
+	VMOVUPD      (R9), Y9
+	VMASKMOVPD   32(R9), Y0, Y10
+	VBROADCASTSD (R10), Y11
+	VFMADD231PD  Y9, Y11, Y1
+	VFMADD231PD  Y10, Y11, Y2
+	VBROADCASTSD (R10)(SI*8), Y11
+	VFMADD231PD  Y9, Y11, Y3
+	VFMADD231PD  Y10, Y11, Y4
+	VBROADCASTSD (R11), Y11
+	VFMADD231PD  Y9, Y11, Y5
+	VFMADD231PD  Y10, Y11, Y6
+	VBROADCASTSD (R11)(SI*8), Y11
+	VFMADD231PD  Y9, Y11, Y7
+	VFMADD231PD  Y10, Y11, Y8
+	LEAQ         (R10)(DI*8), R10
+	LEAQ         (R11)(DI*8), R11
+	LEAQ         (R9)(R8*8), R9
+	INCQ         R12
+	CMPQ         R12, k+112(FP)
+	JL           w4_22
+
+w4_23:
+	VBROADCASTSD scale+136(FP), Y9
+	MOVQ         cStep+24(FP), R9
+	VMULPD       Y9, Y1, Y1
+	VMULPD       Y9, Y2, Y2
+	VMULPD       Y9, Y3, Y3
+	VMULPD       Y9, Y4, Y4
+	VMULPD       Y9, Y5, Y5
+	VMULPD       Y9, Y6, Y6
+	VMULPD       Y9, Y7, Y7
+	VMULPD       Y9, Y8, Y8
+	MOVQ         keep+128(FP), R10
+	SHLQ         $0x01, R10
+	JZ           w4_24
+	VBROADCASTSD keep+128(FP), Y9
+	MOVQ         CX, R10
+	VMOVUPD      (R10), Y10
+	VFMADD231PD  Y10, Y9, Y1
+	VMASKMOVPD   32(R10), Y0, Y10
+	VFMADD231PD  Y10, Y9, Y2
+	LEAQ         (R10)(R9*8), R10
+	VMOVUPD      (R10), Y10
+	VFMADD231PD  Y10, Y9, Y3
+	VMASKMOVPD   32(R10), Y0, Y10
+	VFMADD231PD  Y10, Y9, Y4
+	LEAQ         (R10)(R9*8), R10
+	VMOVUPD      (R10), Y10
+	VFMADD231PD  Y10, Y9, Y5
+	VMASKMOVPD   32(R10), Y0, Y10
+	VFMADD231PD  Y10, Y9, Y6
+	LEAQ         (R10)(R9*8), R10
+	VMOVUPD      (R10), Y10
+	VFMADD231PD  Y10, Y9, Y7
+	VMASKMOVPD   32(R10), Y0, Y10
+	VFMADD231PD  Y10, Y9, Y8
+	LEAQ         (R10)(R9*8), R10
+
+w4_24:
+	VMOVUPD    Y1, (CX)
+	VMASKMOVPD Y2, Y0, 32(CX)
+	LEAQ       (CX)(R9*8), CX
+	VMOVUPD    Y3, (CX)
+	VMASKMOVPD Y4, Y0, 32(CX)
+	LEAQ       (CX)(R9*8), CX
+	VMOVUPD    Y5, (CX)
+	VMASKMOVPD Y6, Y0, 32(CX)
+	LEAQ       (CX)(R9*8), CX
+	VMOVUPD    Y7, (CX)
+	VMASKMOVPD Y8, Y0, 32(CX)
+	LEAQ       (CX)(R9*8), CX
+	SUBQ       $0x04, BX
+	JMP        w4_20
+
+w4_21:
+w4_25:
+	CMPQ         BX, $0x02
+	JL           w4_26
+	VBROADCASTSD constants<>+56(SB), Y1
+	VBROADCASTSD constants<>+56(SB), Y2
+	VBROADCASTSD constants<>+56(SB), Y3
+	VBROADCASTSD constants<>+56(SB), Y4
+	MOVQ         b_base+72(FP), R9
 	LEAQ         (R9)(AX*8), R9
+	MOVQ         DX, R10
+	LEAQ         (DX)(SI*8), DX
+	LEAQ         (DX)(SI*8), DX
+	XORQ         R11, R11
+	CMPQ         R11, k+112(FP)
+	JGE          w4_28
+
+w4_27:
+	VMOVUPD      (R9), Y5
+	VMASKMOVPD   32(R9), Y0, Y6
+	VBROADCASTSD (R10), Y7
+	VFMADD231PD  Y5, Y7, Y1
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD (R10)(SI*8), Y7
+	VFMADD231PD  Y5, Y7, Y3
+	VFMADD231PD  Y6, Y7, Y4
+	LEAQ         (R10)(DI*8), R10
+	LEAQ         (R9)(R8*8), R9
+	INCQ         R11
+	CMPQ         R11, k+112(FP)
+	JL           w4_27
+
+w4_28:
+	VBROADCASTSD scale+136(FP), Y5
+	MOVQ         cStep+24(FP), R9
+	VMULPD       Y5, Y1, Y1
+	VMULPD       Y5, Y2, Y2
+	VMULPD       Y5, Y3, Y3
+	VMULPD       Y5, Y4, Y4
+	MOVQ         keep+128(FP), R10
+	SHLQ         $0x01, R10
+	JZ           w4_29
+	VBROADCASTSD keep+128(FP), Y5
+	MOVQ         CX, R10
+	VMOVUPD      (R10), Y6
+	VFMADD231PD  Y6, Y5, Y1
+	VMASKMOVPD   32(R10), Y0, Y6
+	VFMADD231PD  Y6, Y5, Y2
+	LEAQ         (R10)(R9*8), R10
+	VMOVUPD      (R10), Y6
+	VFMADD231PD  Y6, Y5, Y3
+	VMASKMOVPD   32(R10), Y0, Y6
+	VFMADD231PD  Y6, Y5, Y4
+	LEAQ         (R10)(R9*8), R10
+
+w4_29:
+	VMOVUPD    Y1, (CX)
+	VMASKMOVPD Y2, Y0, 32(CX)
+	LEAQ       (CX)(R9*8), CX
+	VMOVUPD    Y3, (CX)
+	VMASKMOVPD Y4, Y0, 32(CX)
+	LEAQ       (CX)(R9*8), CX
+	SUBQ       $0x02, BX
+	JMP        w4_25
+
+w4_26:
+w4_30:
+	CMPQ         BX, $0x01
+	JL           w4_31
+	VBROADCASTSD constants<>+56(SB), Y1
+	VBROADCASTSD constants<>+56(SB), Y2
+	MOVQ         b_base+72(FP), R9
 	LEAQ         (R9)(AX*8), R9
-	XORQ         R10, R10
-	CMPQ         R10, AX
-	JGE          w4_11
+	MOVQ         DX, R10
+	LEAQ         (DX)(SI*8), DX
+	XORQ         R11, R11
+	CMPQ         R11, k+112(FP)
+	JGE          w4_33
 
-w4_10:
-	VBROADCASTSD (SI)(R10*8), Y5
-	VBROADCASTSD (DI)(R10*8), Y6
-	VBROADCASTSD (R8)(R10*8), Y7
-	VBROADCASTSD (R9)(R10*8), Y8
-	VMASKMOVPD   (BX)(DX*8), Y0, Y9
-	VFMADD231PD  Y9, Y5, Y1
-	VFMADD231PD  Y9, Y6, Y2
-	VFMADD231PD  Y9, Y7, Y3
-	VFMADD231PD  Y9, Y8, Y4
-	LEAQ         (BX)(CX*8), BX
-	INCQ         R10
-	CMPQ         R10, AX
-	JL           w4_10
+w4_32:
+	VMOVUPD      (R9), Y3
+	VMASKMOVPD   32(R9), Y0, Y4
+	VBROADCASTSD (R10), Y5
+	VFMADD231PD  Y3, Y5, Y1
+	VFMADD231PD  Y4, Y5, Y2
+	LEAQ         (R10)(DI*8), R10
+	LEAQ         (R9)(R8*8), R9
+	INCQ         R11
+	CMPQ         R11, k+112(FP)
+	JL           w4_32
 
-w4_11:
-	MOVQ       c_base+0(FP), AX
-	VMASKMOVPD Y1, Y0, (AX)(DX*8)
-	LEAQ       (AX)(CX*8), AX
-	VMASKMOVPD Y2, Y0, (AX)(DX*8)
-	LEAQ       (AX)(CX*8), AX
-	VMASKMOVPD Y3, Y0, (AX)(DX*8)
-	LEAQ       (AX)(CX*8), AX
-	VMASKMOVPD Y4, Y0, (AX)(DX*8)
-	LEAQ       (AX)(CX*8), AX
+w4_33:
+	VBROADCASTSD scale+136(FP), Y3
+	MOVQ         cStep+24(FP), R9
+	VMULPD       Y3, Y1, Y1
+	VMULPD       Y3, Y2, Y2
+	MOVQ         keep+128(FP), R10
+	SHLQ         $0x01, R10
+	JZ           w4_34
+	VBROADCASTSD keep+128(FP), Y3
+	MOVQ         CX, R10
+	VMOVUPD      (R10), Y4
+	VFMADD231PD  Y4, Y3, Y1
+	VMASKMOVPD   32(R10), Y0, Y4
+	VFMADD231PD  Y4, Y3, Y2
+	LEAQ         (R10)(R9*8), R10
 
-w4_9:
+w4_34:
+	VMOVUPD    Y1, (CX)
+	VMASKMOVPD Y2, Y0, 32(CX)
+	LEAQ       (CX)(R9*8), CX
+	SUBQ       $0x01, BX
+	JMP        w4_30
+
+w4_31:
+	ADDQ $0x08, AX
+	JMP  w4_18
+
+w4_19:
+	MOVQ n+120(FP), CX
+
+w4_35:
+	MOVQ    n+120(FP), CX
+	SUBQ    AX, CX
+	SUBQ    $0x00, CX
+	JLE     w4_36
+	MOVQ    $+4, DX
+	CMPQ    CX, DX
+	CMOVQGT DX, CX
+	LEAQ    constants<>+32(SB), DX
+	NEGQ    CX
+	VMOVUPD (DX)(CX*8), Y0
+	MOVQ    c_base+0(FP), CX
+	LEAQ    (CX)(AX*8), CX
+	MOVQ    a_base+32(FP), DX
+	MOVQ    m+104(FP), BX
+	MOVQ    aStep+56(FP), SI
+	MOVQ    aAcross+64(FP), DI
+	MOVQ    bStep+96(FP), R8
+
+w4_37:
+	CMPQ         BX, $0x04
+	JL           w4_38
+	VBROADCASTSD constants<>+56(SB), Y1
+	VBROADCASTSD constants<>+56(SB), Y2
+	VBROADCASTSD constants<>+56(SB), Y3
+	VBROADCASTSD constants<>+56(SB), Y4
+	MOVQ         b_base+72(FP), R9
+	LEAQ         (R9)(AX*8), R9
+	MOVQ         DX, R10
+	LEAQ         (DX)(SI*8), DX
+	LEAQ         (DX)(SI*8), DX
+	MOVQ         DX, R11
+	LEAQ         (DX)(SI*8), DX
+	LEAQ         (DX)(SI*8), DX
+	XORQ         R12, R12
+	CMPQ         R12, k+112(FP)
+	JGE          w4_40
+
+w4_39:
+	VMASKMOVPD   (R9), Y0, Y5
+	VBROADCASTSD (R10), Y6
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD (R10)(SI*8), Y6
+	VFMADD231PD  Y5, Y6, Y2
+	VBROADCASTSD (R11), Y6
+	VFMADD231PD  Y5, Y6, Y3
+	VBROADCASTSD (R11)(SI*8), Y6
+	VFMADD231PD  Y5, Y6, Y4
+	LEAQ         (R10)(DI*8), R10
+	LEAQ         (R11)(DI*8), R11
+	LEAQ         (R9)(R8*8), R9
+	INCQ         R12
+	CMPQ         R12, k+112(FP)
+	JL           w4_39
+
+w4_40:
+	VBROADCASTSD scale+136(FP), Y5
+	MOVQ         cStep+24(FP), R9
+	VMULPD       Y5, Y1, Y1
+	VMULPD       Y5, Y2, Y2
+	VMULPD       Y5, Y3, Y3
+	VMULPD       Y5, Y4, Y4
+	MOVQ         keep+128(FP), R10
+	SHLQ         $0x01, R10
+	JZ           w4_41
+	VBROADCASTSD keep+128(FP), Y5
+	MOVQ         CX, R10
+	VMASKMOVPD   (R10), Y0, Y6
+	VFMADD231PD  Y6, Y5, Y1
+	LEAQ         (R10)(R9*8), R10
+	VMASKMOVPD   (R10), Y0, Y6
+	VFMADD231PD  Y6, Y5, Y2
+	LEAQ         (R10)(R9*8), R10
+	VMASKMOVPD   (R10), Y0, Y6
+	VFMADD231PD  Y6, Y5, Y3
+	LEAQ         (R10)(R9*8), R10
+	VMASKMOVPD   (R10), Y0, Y6
+	VFMADD231PD  Y6, Y5, Y4
+	LEAQ         (R10)(R9*8), R10
+
+w4_41:
+	VMASKMOVPD Y1, Y0, (CX)
+	LEAQ       (CX)(R9*8), CX
+	VMASKMOVPD Y2, Y0, (CX)
+	LEAQ       (CX)(R9*8), CX
+	VMASKMOVPD Y3, Y0, (CX)
+	LEAQ       (CX)(R9*8), CX
+	VMASKMOVPD Y4, Y0, (CX)
+	LEAQ       (CX)(R9*8), CX
+	SUBQ       $0x04, BX
+	JMP        w4_37
+
+w4_38:
+w4_42:
+	CMPQ         BX, $0x02
+	JL           w4_43
+	VBROADCASTSD constants<>+56(SB), Y1
+	VBROADCASTSD constants<>+56(SB), Y2
+	MOVQ         b_base+72(FP), R9
+	LEAQ         (R9)(AX*8), R9
+	MOVQ         DX, R10
+	LEAQ         (DX)(SI*8), DX
+	LEAQ         (DX)(SI*8), DX
+	XORQ         R11, R11
+	CMPQ         R11, k+112(FP)
+	JGE          w4_45
+
+w4_44:
+	VMASKMOVPD   (R9), Y0, Y3
+	VBROADCASTSD (R10), Y4
+	VFMADD231PD  Y3, Y4, Y1
+	VBROADCASTSD (R10)(SI*8), Y4
+	VFMADD231PD  Y3, Y4, Y2
+	LEAQ         (R10)(DI*8), R10
+	LEAQ         (R9)(R8*8), R9
+	INCQ         R11
+	CMPQ         R11, k+112(FP)
+	JL           w4_44
+
+w4_45:
+	VBROADCASTSD scale+136(FP), Y3
+	MOVQ         cStep+24(FP), R9
+	VMULPD       Y3, Y1, Y1
+	VMULPD       Y3, Y2, Y2
+	MOVQ         keep+128(FP), R10
+	SHLQ         $0x01, R10
+	JZ           w4_46
+	VBROADCASTSD keep+128(FP), Y3
+	MOVQ         CX, R10
+	VMASKMOVPD   (R10), Y0, Y4
+	VFMADD231PD  Y4, Y3, Y1
+	LEAQ         (R10)(R9*8), R10
+	VMASKMOVPD   (R10), Y0, Y4
+	VFMADD231PD  Y4, Y3, Y2
+	LEAQ         (R10)(R9*8), R10
+
+w4_46:
+	VMASKMOVPD Y1, Y0, (CX)
+	LEAQ       (CX)(R9*8), CX
+	VMASKMOVPD Y2, Y0, (CX)
+	LEAQ       (CX)(R9*8), CX
+	SUBQ       $0x02, BX
+	JMP        w4_42
+
+w4_43:
+w4_47:
+	CMPQ         BX, $0x01
+	JL           w4_48
+	VBROADCASTSD constants<>+56(SB), Y1
+	MOVQ         b_base+72(FP), R9
+	LEAQ         (R9)(AX*8), R9
+	MOVQ         DX, R10
+	LEAQ         (DX)(SI*8), DX
+	XORQ         R11, R11
+	CMPQ         R11, k+112(FP)
+	JGE          w4_50
+
+w4_49:
+	VMASKMOVPD   (R9), Y0, Y2
+	VBROADCASTSD (R10), Y3
+	VFMADD231PD  Y2, Y3, Y1
+	LEAQ         (R10)(DI*8), R10
+	LEAQ         (R9)(R8*8), R9
+	INCQ         R11
+	CMPQ         R11, k+112(FP)
+	JL           w4_49
+
+w4_50:
+	VBROADCASTSD scale+136(FP), Y2
+	MOVQ         cStep+24(FP), R9
+	VMULPD       Y2, Y1, Y1
+	MOVQ         keep+128(FP), R10
+	SHLQ         $0x01, R10
+	JZ           w4_51
+	VBROADCASTSD keep+128(FP), Y2
+	MOVQ         CX, R10
+	VMASKMOVPD   (R10), Y0, Y3
+	VFMADD231PD  Y3, Y2, Y1
+	LEAQ         (R10)(R9*8), R10
+
+w4_51:
+	VMASKMOVPD Y1, Y0, (CX)
+	LEAQ       (CX)(R9*8), CX
+	SUBQ       $0x01, BX
+	JMP        w4_47
+
+w4_48:
+	ADDQ $0x04, AX
+	JMP  w4_35
+
+w4_36:
 	VZEROUPPER
 	RET
 	VZEROUPPER
 
 plain:
-	JMP ·fourRowsTimesGo(SB)
+	JMP ·productGo(SB)

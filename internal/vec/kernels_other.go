@@ -82,6 +82,6 @@ func combine(dst, base []float64, shift float64, columns [][]float64, weights []
 
 func dots(dst []float64, rows [][]float64, x []float64) { dotsGo(dst, rows, x) }
 
-func rowTimes(c, a, b []float64, k, n int) { rowTimesGo(c, a, b, k, n) }
-
-func fourRowsTimes(c, a, b []float64, k, n int) { fourRowsTimesGo(c, a, b, k, n) }
+func product(c []float64, cStep int, a []float64, aStep, aAcross int, b []float64, bStep, m, k, n int, keep, scale float64) {
+	productGo(c, cStep, a, aStep, aAcross, b, bStep, m, k, n, keep, scale)
+}

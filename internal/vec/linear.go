@@ -53,34 +53,6 @@ func Combine(dst, base []float64, shift float64, columns [][]float64, weights []
 // dst must not overlap either.
 func Dots(dst []float64, rows [][]float64, x []float64) { dots(dst, rows[:len(dst)], x) }
 
-// MatMul sets the m×n matrix c to the product of a (m×k) and b (k×n), all
-// row-major. c must not overlap a or b.
-func MatMul(c, a, b []float64, m, k, n int) {
-	c, a, b = c[:m*n], a[:m*k], b[:k*n]
-	switch {
-	case k == 0:
-		clear(c)
-	case n == 1:
-		var rows [16][]float64
-		for ; len(c) > 0; c = c[min(len(c), len(rows)):] {
-			block := c[:min(len(c), len(rows))]
-			for j := range block {
-				rows[j], a = a[:k], a[k:]
-			}
-			Dots(block, rows[:], b)
-		}
-	case m < 4:
-		for i := range m {
-			rowTimes(c[i*n:], a[i*k:], b, k, n)
-		}
-	default:
-		for i := 0; i < m; i += 4 {
-			first := min(i, m-4) // the last block may redo rows
-			fourRowsTimes(c[first*n:], a[first*k:], b, k, n)
-		}
-	}
-}
-
 func combineGo(dst, base []float64, shift float64, columns [][]float64, weights []float64) {
 	start := func(i int) float64 {
 		if base == nil {
@@ -110,18 +82,5 @@ func combineGo(dst, base []float64, shift float64, columns [][]float64, weights 
 func dotsGo(dst []float64, rows [][]float64, x []float64) {
 	for j := range dst {
 		dst[j] = dotGo(x, rows[j][:len(x)])
-	}
-}
-
-func rowTimesGo(c, a, b []float64, k, n int) {
-	clear(c[:n])
-	for j, v := range a[:k] {
-		addScaledGo(c[:n], c, v, b[j*n:])
-	}
-}
-
-func fourRowsTimesGo(c, a, b []float64, k, n int) {
-	for i := range 4 {
-		rowTimesGo(c[i*n:], a[i*k:], b, k, n)
 	}
 }

@@ -106,6 +106,47 @@ func TestLinearKernels(t *testing.T) {
 	})
 }
 
+func TestProductOfViews(t *testing.T) {
+	eachLevel(t, func(t *testing.T) {
+		rng := rand.New(rand.NewPCG(11, 12))
+		for trial := range 400 {
+			size := [3]int{1 + rng.IntN(11), rng.IntN(9), 1 + rng.IntN(70)}
+			if trial%20 < 2 {
+				size[trial%20] += 260
+			}
+			m, k, n := size[0], size[1], size[2]
+			view := func(rows, columns int) Matrix { return Rows(normals(rng, rows*(columns+2)), columns+2) }
+			a, b, c, keep := view(m, k), view(k, n), view(m, n), float64(trial%3)
+			if trial%4 < 2 {
+				turned := view(k, m)
+				Transpose(turned, a, m, k)
+				if k > 0 && turned.At(k-1, m/2) != a.At(m/2, k-1) {
+					t.Fatal("Transpose misplaced an element")
+				}
+				a = turned.T()
+			}
+			before := slices.Clone(c.Data)
+			if keep == 0 {
+				c.Data[0] = math.NaN()
+			}
+			Product(c, keep, -0.5, a, b, m, k, n)
+			for at, got := range c.Data {
+				i, j := at/c.Down(), at%c.Down()
+				if j >= n {
+					checkSum(t, "the margin of Product", got, 1, func(int) float64 { return before[at] })
+					continue
+				}
+				checkSum(t, "Product", got, k+1, func(l int) float64 {
+					if l == k {
+						return keep * before[at]
+					}
+					return -0.5 * a.At(i, l) * b.At(l, j)
+				})
+			}
+		}
+	})
+}
+
 func TestIndexedKernels(t *testing.T) {
 	src, starts, index := []float64{1, 10, 100}, []int32{0, 0, 1, 6}, []int32{2, 0, 1, 1, 2, 0}
 	got := make([]float64, 12)
@@ -124,6 +165,7 @@ func TestShortInputPanics(t *testing.T) {
 			func() { Add(long, long, short) },
 			func() { Combine(long, short, 0, nil, nil) },
 			func() { Combine(long, nil, 0, [][]float64{long, short}, long) },
+			func() { Product(Rows(long, 8), 0, 1, Rows(long, 5), Rows(short, 8), 5, 5, 8) },
 			func() { Dots(long[:1], [][]float64{short}, long) },
 			func() { UTurn(long, &Stretch{long, long, long}, &Stretch{long, short, long}) },
 		} {

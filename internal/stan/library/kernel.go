@@ -45,10 +45,11 @@ func (c *Call) covariance(sets int, k func(x, y []number) number) value.Value {
 	c.CheckAll(ys, graph.Number, "every coordinate")
 	out := c.Alloc(rows, columns)
 	for i := range rows {
-		for j := range columns {
-			if sets == 1 && j > i {
-				break
-			}
+		first := 0
+		if sets == 1 {
+			first = i // in the order in which a Cholesky factorisation takes them
+		}
+		for j := first; j < columns; j++ {
 			if out[i*columns+j] = k(xs.Reals()[i*width:][:width], ys.Reals()[j*width:][:width]); sets == 1 {
 				out[j*columns+i] = out[i*columns+j]
 			}

@@ -8,14 +8,7 @@ import (
 var linear = []kernel{
 	{"combine", "dst, base []float64, shift float64, columns [][]float64, weights []float64", "", combine},
 	{"dots", "dst []float64, rows [][]float64, x []float64", "", dots},
-	{"rowTimes", "c, a, b []float64, k, n int", "", func(u *unit) { rowsTimes(u, 1, []int{8, 4, 2, 1}) }},
-	{"fourRowsTimes", "c, a, b []float64, k, n int", "", func(u *unit) {
-		blocks := []int{4, 2, 1}
-		if !u.wide() {
-			blocks = blocks[1:] // AVX2 has half the registers
-		}
-		rowsTimes(u, 4, blocks)
-	}},
+	{"product", "c []float64, cStep int, a []float64, aStep, aAcross int, b []float64, bStep, m, k, n int, keep, scale float64", "", product},
 }
 
 func combine(u *unit) {
@@ -87,40 +80,120 @@ func dots(u *unit) {
 	}
 }
 
-// rowsTimes multiplies some rows of a by b, keeping a tile of c in registers.
-func rowsTimes(u *unit, rows int, blocks []int) {
-	k, n := u.Load(u.Param("k"), u.GP64()), u.Load(u.Param("n"), u.GP64())
-	advance := func(pointer, elements reg.Register) {
-		u.LEAQ(operand.Mem{Base: pointer, Index: elements, Scale: 8}, pointer)
+// product works on one panel of columns at a time, whose part of b stays in cache.
+// The last vector of a narrow panel is masked.
+func product(u *unit) {
+	widest, widestMasked := 4, 4
+	if !u.wide() {
+		widest, widestMasked = 3, 2 // AVX2 has half the registers
 	}
-	u.sweep(n, blocks, func(slots []slot, _ operand.LabelRef) {
-		tile, b := u.zeros(rows*len(slots)), u.base("b")
-		a := make([]reg.Register, rows)
-		for r := range a {
-			a[r] = u.base("a")
-			for range r {
-				advance(a[r], k)
+	column := u.GP64()
+	u.XORQ(column, column)
+	panels := func(width int, masked bool) {
+		again, narrower, left := u.newLabel(), u.newLabel(), u.integer("n")
+		slots := make([]slot, width)
+		for i := range slots {
+			slots[i].offset = 8 * i * u.lanes
+		}
+		u.place(again)
+		u.MOVQ(address(u.Param("n")), left)
+		u.SUBQ(column, left)
+		if masked {
+			u.SUBQ(operand.U8((width-1)*u.lanes), left)
+			u.JLE(narrower)
+			lanes := u.GP64()
+			u.MOVQ(operand.I32(int32(u.lanes)), lanes)
+			u.CMPQ(left, lanes)
+			u.CMOVQGT(lanes, left)
+			slots[width-1].tail = u.firstLanes(left)
+		} else {
+			u.CMPQ(left, operand.U8(width*u.lanes))
+			u.JL(narrower)
+		}
+		productPanel(u, column, slots)
+		u.ADDQ(operand.U8(width*u.lanes), column)
+		u.JMP(again)
+		u.place(narrower)
+	}
+	panels(widest, false)
+	for width := widestMasked; width > 0; width-- {
+		panels(width, true)
+	}
+}
+
+func (u *unit) integer(name string) reg.Register { return u.Load(u.Param(name), u.GP64()) }
+
+// advance returns pointer moved on by that many elements, in the register to.
+func (u *unit) advance(to, pointer, elements reg.Register) reg.Register {
+	u.LEAQ(operand.Mem{Base: pointer, Index: elements, Scale: 8}, to)
+	return to
+}
+
+// productPanel goes down a panel, keeping a tile of up to four rows of c in registers.
+func productPanel(u *unit, column reg.Register, slots []slot) {
+	c, top, left := u.advance(u.GP64(), u.base("c"), column), u.base("a"), u.integer("m")
+	aStep, aAcross, bStep := u.integer("aStep"), u.integer("aAcross"), u.integer("bStep")
+	for _, rows := range []int{4, 2, 1} {
+		again, fewer := u.newLabel(), u.newLabel()
+		u.place(again)
+		u.CMPQ(left, operand.U8(rows))
+		u.JL(fewer)
+		tile, b := u.zeros(rows*len(slots)), u.advance(u.GP64(), u.base("b"), column)
+		pairs := make([]reg.Register, (rows+1)/2) // each points at two rows of a
+		for i := range pairs {
+			pairs[i] = u.GP64()
+			u.MOVQ(top, pairs[i])
+			for range min(rows, 2) {
+				u.advance(top, top, aStep)
 			}
 		}
-		u.repeat(k, func(j reg.Register) {
-			factors := make([]vector, rows)
-			for r := range a {
-				factors[r] = u.broadcast(operand.Mem{Base: a[r], Index: j, Scale: 8})
-			}
+		u.repeat(address(u.Param("k")), func(reg.Register) {
+			row := make([]vector, len(slots))
 			for i, s := range slots {
-				v := u.load(b, s)
-				for r, factor := range factors {
+				row[i] = u.load(b, s)
+			}
+			for r := range rows {
+				at := operand.Mem{Base: pairs[r/2]}
+				if r%2 == 1 {
+					at = at.Idx(aStep, 8)
+				}
+				factor := u.broadcast(at)
+				for i, v := range row {
 					u.accumulate(tile[r*len(slots)+i], factor, v)
 				}
 			}
-			advance(b, n)
-		})
-		c := u.base("c")
-		for r := range rows {
-			for i, s := range slots {
-				u.store(c, s, tile[r*len(slots)+i])
+			for _, pair := range pairs {
+				u.advance(pair, pair, aAcross)
 			}
-			advance(c, n)
+			u.advance(b, b, bStep)
+		})
+		storeTile(u, c, tile, slots)
+		u.SUBQ(operand.U8(rows), left)
+		u.JMP(again)
+		u.place(fewer)
+	}
+}
+
+// storeTile sets the rows at c to keep·c + scale·tile, and moves c past them. It
+// reads all before it writes any: a load waits for a masked store that overlaps it.
+func storeTile(u *unit, c reg.Register, tile []vector, slots []slot) {
+	scale, step, keep, ready := u.scalar("scale"), u.integer("cStep"), u.GP64(), u.newLabel()
+	for _, v := range tile {
+		u.VMULPD(scale, v, v)
+	}
+	eachVector := func(row reg.Register, f func(v vector, s slot)) {
+		for i, v := range tile {
+			if f(v, slots[i%len(slots)]); (i+1)%len(slots) == 0 {
+				u.advance(row, row, step)
+			}
 		}
-	})
+	}
+	u.MOVQ(address(u.Param("keep")), keep)
+	u.SHLQ(operand.U8(1), keep)
+	u.JZ(ready)
+	factor, old := u.scalar("keep"), u.GP64()
+	u.MOVQ(c, old)
+	eachVector(old, func(v vector, s slot) { u.accumulate(v, factor, u.load(old, s)) })
+	u.place(ready)
+	eachVector(c, func(v vector, s slot) { u.store(c, s, v) })
 }

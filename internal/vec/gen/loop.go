@@ -43,6 +43,9 @@ type slot struct {
 }
 
 func (s slot) in(slice reg.Register) operand.Mem {
+	if s.index == nil {
+		return operand.Mem{Base: slice, Disp: s.offset}
+	}
 	return operand.Mem{Base: slice, Index: s.index, Scale: 8, Disp: s.offset}
 }
 
