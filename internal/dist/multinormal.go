@@ -2,10 +2,12 @@ package dist
 
 import (
 	"math"
+	"slices"
 
 	"github.com/mixwell/mixwell/internal/graph"
 	"github.com/mixwell/mixwell/internal/linalg"
 	"github.com/mixwell/mixwell/internal/special"
+	"github.com/mixwell/mixwell/internal/vec"
 )
 
 // Factor is the lower Cholesky factor of a positive definite matrix.
@@ -64,22 +66,49 @@ func residuals(b *graph.Builder, name string, m, n int, ys, mus [][]graph.Real) 
 	return out
 }
 
-// addStdNormals adds the log density of independent standard normal values.
-func (s *Summands) addStdNormals(zs []graph.Real) {
+// scatter returns a matrix with the same cross products as the residuals, and its
+// number of rows. Many data vectors about one location need only n + 1: the
+// triangular factor of the centred data, and the residual of their mean.
+func scatter(b *graph.Builder, name string, m, n int, ys, mus [][]graph.Real) ([]graph.Real, int) {
+	differs := func(mu []graph.Real) bool { return !slices.Equal(mu, mus[0]) }
+	unfit := func(y []graph.Real) bool { return !vec.AllFinite(graph.Floats(y)) } // a node reads as NaN
+	if b.Interpreting() || len(ys) <= 2*n || n == 0 || slices.ContainsFunc(mus, differs) || slices.ContainsFunc(ys, unfit) {
+		return residuals(b, name, m, n, ys, mus), m
+	}
+	values, mean := graph.Floats(slices.Concat(ys...)), make([]float64, n)
+	for row := range slices.Chunk(values, n) {
+		vec.Sub(row, row, graph.Floats(ys[0])) // keeps the digits of data that is far from 0
+		vec.AddScaled(mean, mean, 1/float64(m), row)
+	}
+	for row := range slices.Chunk(values, n) {
+		vec.Sub(row, row, mean)
+	}
+	rows := residuals(b, name, 1, n, ys[:1], mus[:1])
+	for j, r := range rows {
+		rows[j] = b.Scale(math.Sqrt(float64(m)), b.Shift(r, mean[j]))
+	}
+	_, factor := linalg.QR(b, graph.Consts(values), m, n, n)
+	return append(rows, factor...), n + 1
+}
+
+// addStdNormals adds the log density of count independent standard normal values, with the sum of squares of zs.
+func (s *Summands) addStdNormals(zs []graph.Real, count int) {
 	s.Add(Any, -0.5, sumOfSquares(s.b, zs))
-	s.Add(Constant, -special.LogSqrt2Pi, graph.Int(len(zs)))
+	s.Add(Constant, -special.LogSqrt2Pi, graph.Int(count))
 }
 
 // AddMultiNormal adds the log densities of m vectors. Each of ys and mus has m vectors or one.
 func (s *Summands) AddMultiNormal(name string, m int, ys, mus [][]graph.Real, covariance Factor) {
-	s.addStdNormals(covariance.whiten(s.b, residuals(s.b, name, m, covariance.N, ys, mus), m))
+	r, rows := scatter(s.b, name, m, covariance.N, ys, mus)
+	s.addStdNormals(covariance.whiten(s.b, r, rows), m*covariance.N)
 	s.Add(Second, -float64(m), covariance.logDet(s.b))
 }
 
 // AddMultiNormalPrecision is AddMultiNormal for the inverse of the covariance.
 func (s *Summands) AddMultiNormalPrecision(name string, m int, ys, mus [][]graph.Real, precision Factor) {
 	n := precision.N
-	s.addStdNormals(linalg.Multiply(s.b, residuals(s.b, name, m, n, ys, mus), precision.L, m, n, n))
+	r, rows := scatter(s.b, name, m, n, ys, mus)
+	s.addStdNormals(linalg.Multiply(s.b, r, precision.L, rows, n, n), m*n)
 	s.Add(Second, float64(m), precision.logDet(s.b))
 }
 
@@ -154,7 +183,7 @@ func (s *Summands) AddDLM(name string, y []graph.Real, steps int, d DLM) {
 		cross := linalg.Multiply(b, fT, cov, r, n, n)
 		forecast := Factor{linalg.Cholesky(b, zip(b.Add, linalg.Multiply(b, cross, d.F, r, n, r), d.V), r, name), r}
 		surprise := forecast.whiten(b, zip(b.Sub, y[t*r:(t+1)*r], linalg.Multiply(b, fT, mean, r, n, 1)), 1)
-		s.addStdNormals(surprise)
+		s.addStdNormals(surprise, r)
 		s.Add(Any, -1, forecast.logDet(b))
 		gainT := linalg.SolveLower(b, forecast.L, cross, r, n)
 		gain := linalg.Transpose(gainT, r, n)

@@ -61,6 +61,13 @@ func TestContainerGradientsMatchFiniteDifferences(t *testing.T) {
 		"laplace_marginal_bernoulli_logit_lpmf({1, 0, 1, 1} | {1, 2, 2, 3}, vec(X, 3), 1, spd, (X, 3))",
 		"laplace_marginal_poisson_log_lpmf({900, 0, 14} | {1, 2, 3}, vec(X, 3), 1, spd, (X, 3))",
 		"log_mix(X, -1, negative_infinity())",
+		// Past the sizes at which routines take over, and at which they halve their work. These matrices change fast with x.
+		"fold(cholesky_decompose(spd(X / 9, 21)) * vec(X / 9, 21)) + fold(cholesky_decompose(spd(0.2, 9)) * vec(X / 9, 9))",
+		"fold(mdivide_left_spd(spd(X / 9, 19), mat(X / 9, 19, 5))) + fold(mdivide_left_spd(spd(X / 9, 19), vec(0.2, 19)))",
+		"fold(mdivide_left_tri_low(spd(0.2, 12), mat(X / 9, 12, 3))) + fold(mdivide_left_tri_low(spd(X / 9, 6), mat(0.2, 6, 9)))",
+		"fold(inverse(spd(X / 9, 18) + mat(X / 9, 18, 18) / 9)) + log_determinant(spd(X / 9, 18) + mat(X / 9, 18, 18) / 9)",
+		"fold(mat(X / 9, 11, 13) * mat(X / 9, 13, 7)) + fold(rvec(X / 9, 13) * mat(X / 9, 13, 7)) + fold(mat(X / 9, 30, 20) * mat(0.2, 20, 9))",
+		"fold(matrix_exp(mat(X / 9, 9, 9)))",
 	} {
 		evaluate := func(x string) []float64 {
 			got, err := evaluateCase(t, functions, strings.ReplaceAll(expression, "X", x))
@@ -110,6 +117,29 @@ func TestContainerIdentities(t *testing.T) {
 	) {
 		if got, err := evaluateCase(t, functions, "sum(abs("+expression+"))"); err != nil || !(got[0] < 1e-10) {
 			t.Errorf("%s: got %v, %v", expression, got, err)
+		}
+	}
+}
+
+func TestManyVectorsAboutOneLocationMatchTheirSum(t *testing.T) {
+	functions := readContainerFile(t, "functions.stan")
+	for _, density := range []string{"multi_normal", "multi_normal_prec"} {
+		for _, vector := range []string{"1e6 + vec(%d, 3)", "[1e6, 1e6 + %d, 1e6]'"} {
+			var vectors, terms []string
+			call := density + "_lpdf(%s | 1e6 + vec(@0.3, 3), spd(@0.4, 3))"
+			for i := range 8 {
+				vectors = append(vectors, fmt.Sprintf(vector, i))
+				terms = append(terms, fmt.Sprintf(call, vectors[i]))
+			}
+			got, err := evaluateCase(t, functions, fmt.Sprintf(call, "{"+strings.Join(vectors, ", ")+"}"))
+			want, _ := evaluateCase(t, functions, strings.Join(terms, " + "))
+			for len(want) > 3 { // each term has two parameters of its own
+				floats.Add(want[1:3], want[len(want)-2:])
+				want = want[:len(want)-2]
+			}
+			if err != nil || !floats.EqualApprox(got, want, 1e-9) { // the sum with 1e6 leaves ten digits
+				t.Errorf("%s of %s: got %v, %v; want %v", density, vector, got, err, want)
+			}
 		}
 	}
 }
