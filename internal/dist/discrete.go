@@ -47,7 +47,7 @@ var bernoulli = &Family{
 var bernoulliLogit = &Family{
 	Name: "bernoulli_logit", Discrete: true, Support: zeroOrOne, Params: []Param{{"log odds", graph.Number}},
 	density: func(b *graph.Builder, s *Summands, y graph.Real, p []graph.Real) {
-		s.Add(Any, -1, b.Log1pExp(b.Mul(b.Shift(b.Scale(-2, y), 1), p[0])))
+		s.Add(Any, -1, b.Log1pExp(b.Times(b.Shift(b.Scale(-2, y), 1), p[0])))
 	},
 	draw: func(r *rand.Rand, alpha, _, _ float64) float64 {
 		return drawBernoulli(r, special.InvLogit(alpha), 0, 0)

@@ -175,6 +175,27 @@ func (b *Builder) Mul(x, y Real) Real {
 	return b.apply(opMul, x, y, Zero)
 }
 
+// Times is Mul for a product that a program spells out. It keeps a factor of 1,
+// so that the rows of a design with indicator columns stay alike.
+func (b *Builder) Times(x, y Real) Real {
+	if x.Known() {
+		x, y = y, x
+	}
+	if b.eager || x.Known() || !y.Known() {
+		return b.Mul(x, y)
+	}
+	size := b.nodes.size
+	product := b.apply(opMul, x, y, Zero)
+	switch n := b.node(x.id()); {
+	case b.nodes.size == size:
+	case n.flags&flagScaled != 0:
+		n.flags |= flagCoefficient
+	default:
+		n.flags |= flagScaled
+	}
+	return product
+}
+
 // Div returns x / y.
 func (b *Builder) Div(x, y Real) Real {
 	if y == One {

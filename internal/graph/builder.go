@@ -23,13 +23,17 @@ type node struct {
 	// Most nodes have one user, so most look-ups never touch the hash table.
 	firstUser ref
 	op        Op
-	flags     uint16
+	flags     uint8
+	repeats   uint8 // how often it was asked for again, up to 255
 }
 
 const (
-	flagOpen   = 1 << iota // made without gating its arguments; see guard.go
-	flagFinite             // already checked to be finite
-	flagNumber             // already checked not to be NaN
+	flagOpen        = 1 << iota // made without gating its arguments; see guard.go
+	flagFinite                  // already checked to be finite
+	flagNumber                  // already checked not to be NaN
+	flagKept                    // not to be merged into the sums that read it
+	flagScaled                  // multiplied by data
+	flagCoefficient             // multiplied by several different data
 )
 
 // Env is what one evaluation may use besides its inputs.
@@ -40,11 +44,11 @@ type Env struct {
 
 // Builder records a computation. It is not safe for concurrent use.
 type Builder struct {
-	pages     []*[1 << pageBits]node
-	size      int // the number of nodes
-	constants []float64
-	terms     []ref     // the operands of linear nodes
-	weights   []float64 // their coefficients
+	nodes     paged[node]
+	constants paged[float64]
+	recent    [16]ref   // constants that may soon recur, by hash
+	terms     termStore // of the linear nodes
+	open      termList  // of the one being made
 	calls     []call
 	rules     []rule
 	effects   []ref // checks and calls that run whether or not their value is used
@@ -69,13 +73,16 @@ type Builder struct {
 }
 
 func newBuilder(env Env, eager bool, passes Passes) *Builder {
-	return &Builder{env: env, eager: eager, passes: passes, constants: []float64{0}, guard: Guard{condition: One}}
+	b := &Builder{env: env, eager: eager, passes: passes, guard: Guard{condition: One}}
+	b.constants.push(0)
+	return b
 }
 
 // reset empties an eager builder, keeping its memory.
 func (b *Builder) reset() {
-	b.size, b.values, b.constants = 0, b.values[:0], b.constants[:1]
-	b.terms, b.weights, b.calls = b.terms[:0], b.weights[:0], b.calls[:0]
+	b.nodes.size, b.constants.size, b.values, b.calls = 0, 1, b.values[:0], b.calls[:0]
+	b.terms.reset()
+	b.open.reset()
 }
 
 // Env returns the environment of the evaluation or compilation under way.
@@ -86,7 +93,7 @@ func (b *Builder) Env() Env { return b.env }
 func (b *Builder) Interpreting() bool { return b.eager }
 
 // Size returns the number of nodes so far.
-func (b *Builder) Size() int { return b.size }
+func (b *Builder) Size() int { return b.nodes.size }
 
 // Need returns the value of x, for control flow only: no derivative passes
 // through it. If x is not known, compilation gives way to the interpreter.
@@ -150,28 +157,24 @@ func (b *Builder) record(n node, value float64) Real {
 }
 
 func (b *Builder) push(n node) ref {
-	if b.size>>pageBits == len(b.pages) {
-		b.checkSize(b.size, MaxNodes, "operations")
+	if b.nodes.full() {
+		b.checkSize(b.nodes.size, MaxNodes, "operations")
 		b.Charge(nodeSize << pageBits)
-		b.pages = append(b.pages, new([1 << pageBits]node))
 	}
-	b.size++
-	*b.node(ref(b.size - 1)) = n
-	return ref(b.size - 1)
+	return ref(b.nodes.push(n))
 }
 
-// Nodes are kept in pages, so that a large graph is never copied as it grows.
-const pageBits = 9
+func (b *Builder) node(id ref) *node { return b.nodes.at(int32(id)) }
 
-func (b *Builder) node(id ref) *node { return &b.pages[id>>pageBits][id&(1<<pageBits-1)] }
+func (b *Builder) constant(r ref) float64 { return *b.constants.at(int32(^r)) }
 
 // collectGarbage frees what one stage of a large compilation left behind before
 // the next allocates as much again, and charges for that. A graph holds few
 // pointers, so it is quick.
 func (b *Builder) collectGarbage() {
-	if !b.eager && b.size+len(b.terms) > 1<<18 {
+	if !b.eager && b.nodes.size+b.terms.size > 1<<18 {
 		debug.FreeOSMemory()
-		b.Charge(b.size*nodeSize/2 + len(b.terms)*termSize)
+		b.Charge(b.nodes.size*nodeSize/2 + b.terms.size*termSize)
 	}
 }
 
@@ -188,16 +191,21 @@ func (b *Builder) ref(x Real) ref {
 	switch {
 	case x == Zero:
 		return zeroRef
-	case x.Known():
-		b.constants = append(doubled(b.constants, 1), x.Float())
-		return ^ref(len(b.constants) - 1)
+	case !x.Known():
+		return x.id()
+	case b.eager:
+		return ^ref(b.constants.push(x.Float()))
 	}
-	return x.id()
+	r := &b.recent[x.bits*0x9e3779b97f4a7c15>>60]
+	if *r == 0 || b.real(*r) != x {
+		*r = ^ref(b.constants.push(x.Float()))
+	}
+	return *r
 }
 
 func (b *Builder) real(r ref) Real {
 	if r < 0 {
-		return Real{math.Float64bits(b.constants[^r])}
+		return Real{math.Float64bits(b.constant(r))}
 	}
 	return nodeReal(r)
 }
@@ -230,7 +238,7 @@ func (b *Builder) operands(id ref, visit func(ref)) {
 // countUses returns, for each node, how often the roots, the effects and the
 // nodes that they need read it. A count of 0 marks a dead node.
 func (b *Builder) countUses(roots []Real) []int32 {
-	uses := make([]int32, b.size)
+	uses := make([]int32, b.nodes.size)
 	use := func(id ref) { uses[id]++ }
 	for _, r := range roots {
 		if !r.Known() {
@@ -240,7 +248,7 @@ func (b *Builder) countUses(roots []Real) []int32 {
 	for _, e := range b.effects {
 		use(e)
 	}
-	for id := b.size - 1; id >= 0; id-- {
+	for id := b.nodes.size - 1; id >= 0; id-- {
 		if uses[id] > 0 {
 			b.operands(ref(id), use)
 		}

@@ -74,7 +74,7 @@ func (b *Builder) Call(key string, outputs int, create func(Env) Routine, in ...
 		if b.callIndex == nil {
 			b.callIndex = map[uint64][]ref{}
 		}
-		b.callIndex[hash] = append(b.callIndex[hash], ref(b.size))
+		b.callIndex[hash] = append(b.callIndex[hash], ref(b.nodes.size))
 	}
 	id := b.pushCall(c, b.classes.site)
 	b.effects = append(b.effects, id)

@@ -77,7 +77,7 @@ func (b *Builder) Require(condition Real, function, problem string) {
 // coefficients in place of N checks of a linear predictor, which need then not
 // be computed. Overflow within the sum goes unnamed; it makes the result
 // non-finite all the same.
-func (b *Builder) checkSources(id ref, flag uint16, r *rule, depth int) {
+func (b *Builder) checkSources(id ref, flag uint8, r *rule, depth int) {
 	n := b.node(id)
 	if n.flags&(flag|flagFinite) != 0 {
 		return
@@ -93,7 +93,7 @@ func (b *Builder) checkSources(id ref, flag uint16, r *rule, depth int) {
 // spreadsNonFinite reports whether n is finite just when its operands are,
 // overflow aside.
 func (b *Builder) spreadsNonFinite(n *node) bool {
-	finite := func(a ref) bool { return a >= 0 || Finite.Contains(b.constants[^a]) }
+	finite := func(a ref) bool { return a >= 0 || Finite.Contains(b.constant(a)) }
 	switch n.op {
 	case opAdd, opSub, opMul:
 		return finite(n.args[0]) && finite(n.args[1])

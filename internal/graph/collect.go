@@ -1,6 +1,9 @@
 package graph
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // simplify returns a cheaper form of y, a log density or the like.
 func (b *Builder) simplify(y Real) Real {
@@ -34,7 +37,7 @@ func (b *Builder) affine(n *node, exact bool, parts []weighted) (_ []weighted, c
 		for i, t := range terms {
 			parts = append(parts, weighted{t, weights[i]})
 		}
-		return parts, b.constants[^n.args[0]], true
+		return parts, b.constant(n.args[0]), true
 	case opAdd, opSub:
 		for i, a := range n.args[:2] {
 			sign := 1.0
@@ -42,7 +45,7 @@ func (b *Builder) affine(n *node, exact bool, parts []weighted) (_ []weighted, c
 				sign = -1
 			}
 			if a < 0 {
-				constant += sign * b.constants[^a]
+				constant += sign * b.constant(a)
 			} else {
 				parts = append(parts, weighted{a, sign})
 			}
@@ -52,7 +55,7 @@ func (b *Builder) affine(n *node, exact bool, parts []weighted) (_ []weighted, c
 		if n.args[1] >= 0 || n.op == opDiv && exact {
 			break
 		}
-		scale := b.constants[^n.args[1]]
+		scale := b.constant(n.args[1])
 		if n.op == opDiv {
 			scale = 1 / scale
 		}
@@ -70,64 +73,109 @@ func (b *Builder) collect(roots []Real, exact bool) {
 	if b.passes&Collect == 0 {
 		return
 	}
-	uses := b.countUses(roots)
-	var stack, inner []weighted
-	for id := ref(b.size - 1); id >= 0; id-- {
-		if uses[id] == 0 {
-			continue
+	c := collector{Builder: b, uses: b.countUses(roots), exact: exact}
+	for id := ref(b.nodes.size - 1); id >= 0; id-- {
+		if n := b.node(id); c.uses[id] > 0 && (n.op != opLinear || c.mayAbsorb(n)) {
+			c.collectNode(n)
 		}
-		n := b.node(id)
-		if n.op == opLinear && !b.mayAbsorb(n) {
-			continue
-		}
-		var constant float64
-		var ok bool
-		if inner, constant, ok = b.affine(n, exact, inner[:0]); !ok {
-			continue
-		}
-		start, changed := len(b.terms), n.op != opLinear
-		for stack = pushReversed(stack, inner, 1); len(stack) > 0; {
-			top := stack[len(stack)-1]
-			stack = stack[:len(stack)-1]
-			var shift float64
-			if child := b.node(top.id); uses[top.id] == 1 || child.op != opLinear || child.args[2] == 1 {
-				inner, shift, ok = b.affine(child, exact, inner[:0])
-			} else {
-				ok = false
-			}
-			scaling := ok && len(inner) == 1 && shift == 0 && Finite.Contains(top.weight*inner[0].weight)
-			if !scaling && (!ok || uses[top.id] > 1 || math.Abs(top.weight) != 1) {
-				b.addTerm(top.id, top.weight)
-				continue
-			}
-			if uses[top.id]--; uses[top.id] > 0 {
-				uses[inner[0].id]++ // the scaling lives on for its other users
-			}
-			changed, constant = true, constant+top.weight*shift
-			stack = pushReversed(stack, inner, top.weight)
-		}
-		if !changed {
-			b.terms, b.weights = b.terms[:start], b.weights[:start]
-			continue
-		}
-		n.op, n.args = opLinear, [3]ref{b.ref(Const(constant)), ref(start), ref(len(b.terms) - start)}
 	}
 }
 
-// mayAbsorb saves copying the many sums whose terms are not linear at all.
-func (b *Builder) mayAbsorb(n *node) bool {
-	terms, _ := b.linearTerms(n)
-	for _, t := range terms {
-		switch child := b.node(t); child.op {
-		case opLinear, opAdd, opSub:
-			return true
-		case opMul, opDiv:
-			if child.args[1] < 0 {
-				return true
-			}
+type collector struct {
+	*Builder
+	uses         []int32
+	exact        bool
+	stack, parts []weighted
+}
+
+func (c *collector) collectNode(n *node) {
+	var constant float64
+	var ok bool
+	if c.parts, constant, ok = c.affine(n, c.exact, c.parts[:0]); !ok {
+		return
+	}
+	changed := n.op != opLinear
+	for c.stack = pushReversed(c.stack, c.parts, 1); len(c.stack) > 0; {
+		top := c.stack[len(c.stack)-1]
+		c.stack = c.stack[:len(c.stack)-1]
+		shift, ok := c.absorb(top)
+		if !ok {
+			c.open.add(top.id, top.weight)
+			continue
+		}
+		changed, constant = true, constant+top.weight*shift
+		c.stack = pushReversed(c.stack, c.parts, top.weight)
+	}
+	if changed {
+		n.op, n.args = opLinear, c.storeOpen(constant)
+	}
+	c.open.reset()
+}
+
+// absorb reports whether a term is to be replaced by c.parts and a constant.
+func (c *collector) absorb(t weighted) (constant float64, ok bool) {
+	n, shared := c.node(t.id), c.uses[t.id] > 1
+	if c.staysWhole(n) || shared && n.op == opLinear && n.args[2] > 1 {
+		return 0, false
+	}
+	if c.parts, constant, ok = c.affine(n, c.exact, c.parts[:0]); !ok {
+		return 0, false
+	}
+	scaling := len(c.parts) == 1 && constant == 0 && Finite.Contains(t.weight*c.parts[0].weight)
+	if !scaling && (math.Abs(t.weight) != 1 || shared && !c.unshare(n)) {
+		return 0, false
+	}
+	if c.uses[t.id]--; shared {
+		for _, part := range c.parts {
+			c.uses[part.id]++ // n lives on for its other users
 		}
 	}
-	return false
+	return constant, true
+}
+
+// staysWhole reports whether n is better read than copied: a long sum, or a row
+// of a matrix product, which would be left with other signs than its transpose.
+func (c *collector) staysWhole(n *node) bool {
+	if n.op != opLinear || n.args[2] < wideSum {
+		return n.flags&flagKept != 0
+	}
+	_, weights := c.linearTerms(n)
+	return len(weights) >= longSum || !uniform(weights)
+}
+
+// unshare reports whether n is the start of a linear predictor that several rows
+// share only because their first columns are equal. Whole rows make a dense
+// product, which is far cheaper than a tree of partial sums. Each copy uses up
+// one of the times that n was traced, so a recurrence cannot multiply out.
+func (c *collector) unshare(n *node) bool {
+	isColumn := func(r ref) bool {
+		if r < 0 {
+			return false
+		}
+		product := c.node(r)
+		return product.op == opMul && product.args[1] < 0 && c.node(product.args[0]).flags&flagCoefficient != 0
+	}
+	if n.repeats == 0 || n.op != opAdd && n.op != opSub || !isColumn(n.args[1]) && !isColumn(n.args[0]) {
+		return false
+	}
+	if n.repeats < math.MaxUint8 {
+		n.repeats--
+	}
+	return true
+}
+
+// mayAbsorb saves copying the many sums whose terms are not linear at all.
+func (c *collector) mayAbsorb(n *node) bool {
+	terms, _ := c.linearTerms(n)
+	return slices.ContainsFunc(terms, func(t ref) bool {
+		switch child := c.node(t); child.op {
+		case opLinear, opAdd, opSub:
+			return !c.staysWhole(child)
+		case opMul, opDiv:
+			return child.args[1] < 0 && !c.staysWhole(child)
+		}
+		return false
+	})
 }
 
 func pushReversed(stack, parts []weighted, scale float64) []weighted {

@@ -38,16 +38,15 @@ func (c *condenser) condenseSum(n *node) {
 		if !ok {
 			continue
 		}
-		start := len(c.terms)
 		for i, t := range terms {
 			if c.node(t).op != opLinear {
-				c.addTerm(t, weights[i])
+				c.open.add(t, weights[i])
 			}
 		}
 		for _, m := range c.merged {
-			c.addTerm(m.id, m.weight)
+			c.open.add(m.id, m.weight)
 		}
-		n.args = [3]ref{c.ref(Const(c.constants[^n.args[0]] + constant)), ref(start), ref(len(c.terms) - start)}
+		n.args = c.storeOpen(c.constant(n.args[0]) + constant)
 		return
 	}
 }

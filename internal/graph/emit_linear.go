@@ -39,7 +39,7 @@ func sparseRowsCost(rows, terms int) float64 {
 func (p *planner) termColumn(group []ref, j int) []ref {
 	p.column = p.column[:0]
 	for _, id := range group {
-		p.column = append(p.column, p.terms[int(p.node(id).args[1])+j])
+		p.column = append(p.column, p.term(p.node(id), ref(j)))
 	}
 	return p.column
 }
@@ -56,7 +56,7 @@ func varies(n int, at func(i int) float64) bool {
 
 func (p *planner) emitColumns(dst view, group []ref, k int) {
 	n := len(group)
-	constant := func(i int) float64 { return p.constants[^p.node(group[i]).args[0]] }
+	constant := func(i int) float64 { return p.constant(p.node(group[i]).args[0]) }
 	base, shift := view{}, constant(0)
 	if varies(n, constant) {
 		base, shift = p.constantVector(n, constant), 0
@@ -65,7 +65,10 @@ func (p *planner) emitColumns(dst view, group []ref, k int) {
 	var scales []int32     // where the number that multiplies each column is
 	var products [][2]view // columns in which both factors vary
 	for j := range k {
-		weight := func(i int) float64 { return p.weights[int(p.node(group[i]).args[1])+j] }
+		weight := func(i int) float64 {
+			_, weights := p.linearTerms(p.node(group[i]))
+			return weights[j]
+		}
 		switch terms := p.termColumn(group, j); {
 		case uniform(terms):
 			columns, scales = append(columns, p.constantVector(n, weight)), append(scales, p.place[terms[0]])
@@ -185,14 +188,14 @@ func (p *planner) emitRows(dst view, group []ref) {
 		return
 	}
 	for i, row := range rows {
-		p.emitScalarSum(dst.at+int32(i), p.constants[^p.node(group[i]).args[0]], row)
+		p.emitScalarSum(dst.at+int32(i), p.constant(p.node(group[i]).args[0]), row)
 	}
 }
 
 // uniformStart reports whether the first and last sums begin at the same term,
 // as the rows of a dense product do.
 func uniformStart(p *planner, group []ref) bool {
-	return p.terms[p.node(group[0]).args[1]] == p.terms[p.node(group[len(group)-1]).args[1]]
+	return p.term(p.node(group[0]), 0) == p.term(p.node(group[len(group)-1]), 0)
 }
 
 func (p *planner) emitSum(x view) int32 {
@@ -209,7 +212,7 @@ func (p *planner) emitSparse(dst view, group []ref, rows [][]term) {
 	var places []int32
 	var weights []float64
 	for i, row := range rows {
-		if constant := p.constants[^p.node(group[i]).args[0]]; constant != 0 {
+		if constant := p.constant(p.node(group[i]).args[0]); constant != 0 {
 			row = append(row, term{p.placeConstant(1), constant})
 		}
 		for _, t := range row {

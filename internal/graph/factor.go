@@ -72,11 +72,10 @@ func (g *bracket) add(x Real, weight float64) {
 }
 
 func (b *Builder) weightedSum(constant float64, terms []weighted) Real {
-	start := len(b.terms)
 	for _, t := range terms {
-		b.addTerm(t.id, t.weight)
+		b.open.add(t.id, t.weight)
 	}
-	return b.closeLinear(constant, start, false)
+	return b.closeLinear(constant, false)
 }
 
 func (f *factoring) bracketOf(factor Real) int32 {
@@ -107,7 +106,7 @@ func (f *factoring) expand(id ref, p pendingTerm) bool {
 		terms, weights := f.linearTerms(&n)
 		// Multiplying out a short bracket under a shared factor, as in
 		// s·(x - 1e9), would add large numbers that then cancel.
-		constant := f.constants[^n.args[0]]
+		constant := f.constant(n.args[0])
 		if len(terms) < widelyUsed && p.bracket != 0 && (len(terms) > 1 || constant != 0) {
 			return false
 		}
@@ -126,11 +125,12 @@ func (f *factoring) expand(id ref, p pendingTerm) bool {
 		for f.uses[base] == 1 {
 			inner := *f.node(base)
 			if inner.op == opLinear && inner.args[2] == 1 && inner.args[0] == zeroRef {
-				scale := f.weights[inner.args[1]]
+				terms, weights := f.linearTerms(&inner)
+				scale := weights[0]
 				if !PositiveFinite.Contains(scale * scale) {
 					break
 				}
-				base, weight = f.terms[inner.args[1]], weight*scale*scale
+				base, weight = terms[0], weight*scale*scale
 			} else if rest, shared, ok := f.split(&inner); ok {
 				base, factor = rest, f.Mul(factor, f.Square(shared))
 			} else {
@@ -168,7 +168,7 @@ func (f *factoring) split(n *node) (rest ref, shared Real, ok bool) {
 func (f *factoring) isLongSum(id ref) bool {
 	n := f.node(id)
 	if n.op == opLinear && n.args[2] == 1 {
-		n = f.node(f.terms[n.args[1]])
+		n = f.node(f.term(n, 0))
 	}
 	return n.op == opLinear && n.args[2] >= widelyUsed
 }

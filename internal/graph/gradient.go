@@ -2,74 +2,15 @@ package graph
 
 import "slices"
 
-// adjoints holds, for each node, the summands of its adjoint as a linked list.
-type adjoints struct {
-	first    []int32 // by node; 0 is the empty list
-	summands []summand
-	free     int32 // summands that have been added up, for reuse
-}
-
-// scaled is weight·factor. Keeping the weight apart folds the constants of the
-// chain rule into the sums that end it.
-type scaled struct {
-	weight float64
-	factor Real
-}
-
-type summand struct {
-	weight float64
-	factor ref // negative for the number 1
-	next   int32
-}
-
-func (b *Builder) accumulate(id ref, s scaled) {
-	if id < 0 {
-		return
-	}
-	a := &b.adjoints
-	entry := summand{s.weight, s.factor.id(), a.first[id]}
-	if s.factor.Known() {
-		entry.weight, entry.factor = s.weight*s.factor.Float(), -1
-		if head := &a.summands[a.first[id]]; head.factor < 0 {
-			head.weight += entry.weight
-			return
-		}
-	}
-	at := a.free
-	if at == 0 {
-		at, a.summands = int32(len(a.summands)), append(doubled(a.summands, 1), summand{})
-	}
-	a.free, a.first[id], a.summands[at] = a.summands[at].next, at, entry
-}
-
-// adjoint adds up the summands of a node's adjoint.
-func (b *Builder) adjoint(id ref) scaled {
-	a := &b.adjoints
-	if s := a.summands[a.first[id]]; s.next == 0 && s.factor >= 0 && a.first[id] != 0 {
-		a.summands[a.first[id]].next, a.free = a.free, a.first[id]
-		return scaled{s.weight, nodeReal(s.factor)}
-	}
-	start, constant := len(b.terms), 0.0
-	for i := a.first[id]; i != 0; i = a.summands[i].next {
-		if s := a.summands[i]; s.factor < 0 {
-			constant += s.weight
-		} else {
-			b.addTerm(s.factor, s.weight)
-		}
-	}
-	if len(b.terms) == start {
-		return scaled{constant, One}
-	}
-	return scaled{1, b.closeLinear(constant, start, false)}
-}
-
 // materialize multiplies out s. It makes a node even for a weight of 1, so that
 // all the members of a class get one.
 func (b *Builder) materialize(s scaled) Real {
 	if s.factor.Known() {
 		return Const(s.weight * s.factor.Float())
 	}
-	return b.emit(opMul, s.factor, Const(s.weight), Zero)
+	product := b.emit(opMul, s.factor, Const(s.weight), Zero)
+	b.node(product.id()).flags |= flagKept
+	return product
 }
 
 // Gradient returns y, perhaps in a cheaper form, and its derivative with
@@ -84,12 +25,10 @@ func (b *Builder) Gradient(y Real, wrt []Real) (Real, []Real) {
 	defer b.At(b.classes.site)
 
 	b.collectGarbage()
-	a := &b.adjoints
-	a.first = append(a.first[:0], make([]int32, b.size)...)
-	a.summands, a.free = append(a.summands[:0], summand{}), 0
+	b.startAdjoints(y)
 	b.accumulate(y.id(), scaled{1, One})
 	for id := y.id(); id >= 0; id-- {
-		if a.first[id] != 0 && b.node(id).op != opInput {
+		if b.adjoints.reached(id) && b.node(id).op != opInput {
 			b.propagate(id)
 		}
 	}
@@ -119,10 +58,6 @@ func (b *Builder) operand(r ref) Real {
 	}
 	return b.real(r)
 }
-
-// wideSum is the number of terms from which a sum is likely a row of a matrix
-// product, whose transpose should read the very same coefficients.
-const wideSum = 5
 
 // propagate passes the adjoint of a node on to its operands.
 func (b *Builder) propagate(id ref) {
@@ -177,7 +112,7 @@ func (b *Builder) chain(s scaled, partial Real) scaled {
 		return scaled{s.weight * partial.Float(), s.factor}
 	}
 	if n := b.node(partial.id()); n.op == opMul && n.args[1] < 0 {
-		s.weight, partial = s.weight*b.constants[^n.args[1]], nodeReal(n.args[0])
+		s.weight, partial = s.weight*b.constant(n.args[1]), nodeReal(n.args[0])
 	}
 	if s.factor.Known() {
 		return scaled{s.weight * s.factor.Float(), partial}

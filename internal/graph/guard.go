@@ -22,7 +22,7 @@ func (b *Builder) guarded() bool { return b.guard.condition != One }
 // guard before. The condition must imply that of any guard restored later.
 func (b *Builder) Within(condition Real) Guard {
 	previous := b.guard
-	b.guard = Guard{condition, ref(b.size)}
+	b.guard = Guard{condition, ref(b.nodes.size)}
 	return previous
 }
 
@@ -58,9 +58,9 @@ func (b *Builder) Merge(condition, yes, no Real) Real {
 	case yes == One && no == Zero && b.isComparison(condition.id()):
 		return condition
 	}
-	before := b.size
+	before := b.nodes.size
 	result := b.share(opSelect, condition, yes, no)
-	if b.size > before {
+	if b.nodes.size > before {
 		b.node(ref(before)).flags |= flagOpen
 	}
 	return result

@@ -26,7 +26,7 @@ func (l *lanes) split(nodes []ref) [][]ref {
 		return [][]ref{nodes}
 	}
 	if l.of == nil {
-		l.of = make([]int32, l.size)
+		l.of = make([]int32, l.nodes.size)
 	}
 	best := map[ref]int{}
 	var by int
@@ -53,7 +53,7 @@ func (l *lanes) key(id ref, operand int) ref {
 	r := n.args[operand]
 	switch {
 	case n.op == opLinear:
-		r = l.terms[n.args[1]+ref(operand)*(n.args[2]-1)]
+		r = l.term(n, ref(operand)*(n.args[2]-1))
 	case n.op == opInput, n.op == opResult, n.op == opCheck && operand > 0, r < 0:
 		return zeroRef
 	}

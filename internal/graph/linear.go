@@ -2,32 +2,52 @@ package graph
 
 import "slices"
 
-func (b *Builder) linearTerms(n *node) ([]ref, []float64) {
-	from, to := n.args[1], n.args[1]+n.args[2]
-	return b.terms[from:to:to], b.weights[from:to:to]
+// The numbers of terms from which a sum is likely a row of a matrix product, whose
+// transpose should read the very same coefficients, and likely a sum over the data.
+const (
+	wideSum = 5
+	longSum = 64
+)
+
+func (b *Builder) linearTerms(n *node) ([]ref, []float64) { return b.terms.at(n.args[1], n.args[2]) }
+
+// term returns operand j of a linear node.
+func (b *Builder) term(n *node, j ref) ref {
+	terms, _ := b.linearTerms(n)
+	return terms[j]
 }
 
-func (b *Builder) addTerm(id ref, weight float64) {
-	if len(b.terms) == cap(b.terms) {
-		b.checkSize(len(b.terms), MaxTerms, "terms of sums")
-		b.Charge(2 * len(b.terms) * termSize)
-		b.terms, b.weights = doubled(b.terms, 1), doubled(b.weights, 1)
+// reserveTerms returns the place of n new terms.
+func (b *Builder) reserveTerms(n int) ref {
+	if b.terms.room() < n {
+		b.checkSize(b.terms.size+n, MaxTerms, "terms of sums")
+		b.Charge(max(n, 1<<pageBits) * termSize)
+		b.terms.grow(n)
 	}
-	b.terms, b.weights = append(b.terms, id), append(b.weights, weight)
+	b.terms.size += n
+	return ref(b.terms.size - n)
 }
 
-// closeLinear returns constant plus the terms added since there were start of them.
-func (b *Builder) closeLinear(constant float64, start int, share bool) Real {
-	terms, weights := b.terms[start:], b.weights[start:]
-	discard := func(result Real) Real {
-		b.terms, b.weights = b.terms[:start], b.weights[:start]
-		return result
-	}
+// storeOpen closes the open sum, which has terms, and returns the arguments of its node.
+func (b *Builder) storeOpen(constant float64) [3]ref {
+	n := len(b.open.terms)
+	from := b.reserveTerms(n)
+	terms, weights := b.terms.at(from, ref(n))
+	copy(terms, b.open.terms)
+	copy(weights, b.open.weights)
+	b.open.reset()
+	return [3]ref{b.ref(Const(constant)), from, ref(n)}
+}
+
+// closeLinear returns constant plus the open sum.
+func (b *Builder) closeLinear(constant float64, share bool) Real {
+	terms, weights := b.open.terms, b.open.weights
 	switch {
 	case len(terms) == 0:
 		return Const(constant)
 	case len(terms) == 1 && constant == 0 && weights[0] == 1:
-		return discard(nodeReal(terms[0]))
+		b.open.reset()
+		return nodeReal(terms[0])
 	}
 	if share && !b.eager {
 		hash := func() uint64 {
@@ -46,15 +66,22 @@ func (b *Builder) closeLinear(constant float64, start int, share bool) Real {
 			return slices.Equal(w, weights) && slices.Equal(t, terms)
 		}
 		if found := b.existing(slices.Max(terms), hash, equal); found != 0 {
-			return discard(nodeReal(found))
+			b.open.reset()
+			return nodeReal(found)
 		}
 	}
-	n := node{op: opLinear, args: [3]ref{b.ref(Const(constant)), ref(start), ref(len(terms))}}
+	return b.pushLinear(b.storeOpen(constant))
+}
+
+func (b *Builder) pushLinear(args [3]ref) Real {
+	n := node{op: opLinear, args: args}
+	terms, weights := b.linearTerms(&n)
 	if b.eager {
+		sum := b.constant(args[0])
 		for i, t := range terms {
-			constant += weights[i] * b.values[t]
+			sum += weights[i] * b.values[t]
 		}
-		return b.record(n, constant)
+		return b.record(n, sum)
 	}
 	n.class = b.classOf(opLinear, [3]ref{terms[0], terms[len(terms)-1], zeroRef})
 	return nodeReal(b.push(n))
@@ -66,15 +93,15 @@ func (b *Builder) Sum(xs []Real) Real {
 	if b.guarded() {
 		xs = b.gateAll(xs)
 	}
-	start, constant := len(b.terms), 0.0
+	constant := 0.0
 	for _, x := range xs {
 		if x.Known() {
 			constant += x.Float()
 		} else {
-			b.addTerm(x.id(), 1)
+			b.open.add(x.id(), 1)
 		}
 	}
-	return b.closeLinear(constant, start, true)
+	return b.closeLinear(constant, true)
 }
 
 // Dot returns the sum of the products of xs and ys, which have the same length.
@@ -83,20 +110,20 @@ func (b *Builder) Dot(xs, ys []Real) Real {
 	if b.guarded() {
 		xs, ys = b.gateAll(xs), b.gateAll(ys)
 	}
-	start, constant := len(b.terms), 0.0
+	constant := 0.0
 	for i, x := range xs {
 		switch y := ys[i]; {
 		case x.Known() && y.Known():
 			constant += x.Float() * y.Float()
 		case x.Known():
-			b.addTerm(y.id(), x.Float())
+			b.open.add(y.id(), x.Float())
 		case y.Known():
-			b.addTerm(x.id(), y.Float())
+			b.open.add(x.id(), y.Float())
 		default:
-			b.addTerm(b.Mul(x, y).id(), 1) // Mul adds no terms of its own
+			b.open.add(b.Mul(x, y).id(), 1) // Mul adds no terms of its own
 		}
 	}
-	return b.closeLinear(constant, start, true)
+	return b.closeLinear(constant, true)
 }
 
 // Reduce combines xs, which is not empty, pairwise by an associative f. Halving

@@ -56,7 +56,7 @@ func (p *planner) array(refs []ref) view {
 	kind, cost := p.operandLayout(refs)
 	switch kind {
 	case allConstant:
-		return p.constantVector(len(refs), func(i int) float64 { return p.constants[^refs[i]] })
+		return p.constantVector(len(refs), func(i int) float64 { return p.constant(refs[i]) })
 	case adjacent:
 		return view{at: p.place[refs[0]], n: int32(len(refs))}
 	case allSame:

@@ -44,7 +44,8 @@ type planner struct {
 	scratch  []view            // to release once the current group is done
 	placed   map[uint64]int32  // constants, by their bits
 	vectors  map[uint64][][]float64
-	column   []ref
+	column   []ref     // scratch
+	numbers  []float64 // scratch
 }
 
 // minReuse is the length from which memory is handed on to later groups, which
@@ -111,7 +112,7 @@ func (p *planner) expiry(groups [][]ref, outputs []Real) map[int32][]int32 {
 }
 
 func (p *planner) numberGroups(groups [][]ref) {
-	p.groupOf = append(p.groupOf, make([]int32, p.size-len(p.groupOf))...)
+	p.groupOf = append(p.groupOf, make([]int32, p.nodes.size-len(p.groupOf))...)
 	for i, group := range groups {
 		for _, id := range group {
 			for k := range 1 + p.resultsOf(id) {
@@ -198,7 +199,7 @@ func (p *planner) placeConstant(x float64) int32 {
 
 func (p *planner) placeOf(r ref) int32 {
 	if r < 0 {
-		return p.placeConstant(p.constants[^r])
+		return p.placeConstant(p.constant(r))
 	}
 	return p.place[r]
 }
@@ -218,17 +219,19 @@ func (p *planner) placeReals(xs []Real) []int32 {
 // constantVector returns a view of n constants. Equal vectors are kept once, so
 // a matrix product and its transpose read the same columns.
 func (p *planner) constantVector(n int, at func(i int) float64) view {
-	values := alignedFloats(n)
-	for i := range values {
-		values[i] = at(i)
+	p.numbers = p.numbers[:0]
+	for i := range n {
+		p.numbers = append(p.numbers, at(i))
 	}
-	reals := Consts(values)
+	reals := Consts(p.numbers)
 	hash := hashReals(0, reals)
 	for _, old := range p.vectors[hash] {
 		if slices.Equal(Consts(old), reals) {
 			return view{n: int32(n), data: old}
 		}
 	}
+	values := alignedFloats(n)
+	copy(values, p.numbers)
 	p.vectors[hash] = append(p.vectors[hash], values)
 	return view{n: int32(n), data: values}
 }

@@ -30,7 +30,7 @@ func (b *Builder) schedule(uses []int32) [][]ref {
 			nodes, component[c] = append(nodes, members[c]...), int32(i+1)
 		}
 		if level == nil {
-			level = make([]int32, b.size)
+			level = make([]int32, b.nodes.size)
 		}
 		slices.Sort(nodes)
 		for _, id := range nodes {

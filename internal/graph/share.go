@@ -1,6 +1,9 @@
 package graph
 
-import "math/bits"
+import (
+	"math"
+	"math/bits"
+)
 
 // sharedTable finds an existing node by its contents, by open addressing.
 type sharedTable struct {
@@ -66,7 +69,7 @@ func (b *Builder) existing(anchor ref, hash func() uint64, equal func(ref) bool)
 	if b.passes&Share == 0 {
 		return 0
 	}
-	next, first := ref(b.size), &b.node(anchor).firstUser
+	next, first := ref(b.nodes.size), &b.node(anchor).firstUser
 	switch {
 	case *first == 0:
 		*first = next
@@ -87,6 +90,9 @@ func (b *Builder) share(op Op, x, y, z Real) Real {
 			return n.op == op && b.real(n.args[0]) == x && b.real(n.args[1]) == y && b.real(n.args[2]) == z
 		})
 	if found != 0 {
+		if n := b.node(found); n.repeats < math.MaxUint8 {
+			n.repeats++
+		}
 		return nodeReal(found)
 	}
 	return b.emit(op, x, y, z)

@@ -64,7 +64,7 @@ func (b *Builder) expandForm(form []weighted, id ref, weight float64, depth int)
 	if depth == 0 || n.op != opLinear || len(form)+int(n.args[2]) > 2*maxSquareVariables {
 		return append(form, weighted{id, weight}), 0
 	}
-	constant = weight * b.constants[^n.args[0]]
+	constant = weight * b.constant(n.args[0])
 	terms, weights := b.linearTerms(n)
 	for i, t := range terms {
 		var shift float64
@@ -118,7 +118,7 @@ func (b *Builder) divideSquares(rows []square, depth int) (blocks []*block, all 
 	index := map[uint64]*block{}
 	var form []weighted
 	var variables []ref
-	budget := 4*len(b.terms) + 64*len(rows) // a recurrence would expand without end
+	budget := 4*b.terms.size + 64*len(rows) // a recurrence would expand without end
 	for _, row := range rows {
 		var constant float64
 		form, constant = b.expandForm(form[:0], row.id, math.Sqrt(math.Abs(row.weight)), depth)
@@ -159,11 +159,10 @@ func (b *Builder) addFactored(g *bracket, k *block, depth int) {
 	sign := math.Copysign(1, k.rows[0].weight)
 	b.At(b.classes.all[k.rows[0].class].site)
 	for i := range k.variables {
-		start := len(b.terms)
 		for j, v := range k.variables {
-			b.addTerm(v, r[i*width+j]) // zeros too: rows of one length make a dense product
+			b.open.add(v, r[i*width+j]) // zeros too: rows of one length make a dense product
 		}
-		g.add(b.Square(b.closeLinear(r[i*width+width-1], start, false)), sign)
+		g.add(b.Square(b.closeLinear(r[i*width+width-1], false)), sign)
 	}
 	residual := r[width*width-1]
 	g.constant += sign * residual * residual

@@ -63,34 +63,33 @@ func (t *tiling) splitSums(sums []ref) {
 		if n.args[2] < 2*minRun {
 			continue
 		}
-		var kept []weighted
 		from := n.args[1]
 		for _, part := range t.sortByGroup(n) {
-			terms, weights := t.terms[from:from+part.size], t.weights[from:from+part.size]
+			terms, weights := t.terms.at(from, part.size)
 			switch {
 			case part.group >= 0 && t.canTotal(t.groups[part.group], terms, weights):
 				first := t.groups[part.group][0]
-				t.totalled[first], kept = true, append(kept, weighted{first, weights[0]})
+				t.totalled[first] = true
+				t.open.add(first, weights[0])
 			case part.group >= 0 && t.position[part.group] != untiled && part.size >= minRun:
 				if _, ok := partials[part.group]; !ok {
 					partials[part.group] = len(t.groups)
 					t.add(nil, untiled)
 				}
 				partial := t.push(node{op: opLinear, args: [3]ref{zeroRef, from, part.size}, class: n.class})
-				t.groups[partials[part.group]], kept = append(t.groups[partials[part.group]], partial), append(kept, weighted{partial, 1})
+				t.groups[partials[part.group]] = append(t.groups[partials[part.group]], partial)
+				t.open.add(partial, 1)
 			default:
 				for i, term := range terms {
-					kept = append(kept, weighted{term, weights[i]})
+					t.open.add(term, weights[i])
 				}
 			}
 			from += part.size
 		}
-		if len(kept) < int(n.args[2]) {
-			n.args[1], n.args[2] = ref(len(t.terms)), ref(len(kept))
-			for _, k := range kept {
-				t.addTerm(k.id, k.weight)
-			}
+		if len(t.open.terms) < int(n.args[2]) {
+			n.args = t.storeOpen(t.constant(n.args[0]))
 		}
+		t.open.reset()
 	}
 }
 
