@@ -6,6 +6,8 @@ import (
 	"sync/atomic"
 
 	"gonum.org/v1/gonum/mathext"
+
+	"github.com/mixwell/mixwell/internal/vec"
 )
 
 // Ranks returns each draw's rank among the draws of all chains, from 1, with
@@ -40,21 +42,47 @@ func endOfTie(sorted []float64, start int) int {
 }
 
 // fold orders the draws by their distance from the median. Each side of the
-// median is in order already, so this is a merge, from the far ends inward.
+// median is in order already, so this is a merge. Each step of one waits for the
+// last, so two run at once: from the far ends inward and from the median outward.
+// It spoils series.
 func (w *Workspace) fold(median float64) {
-	sorted, n := w.sorted, len(w.sorted)
+	n := len(w.sorted)
 	w.folded, w.foldedOrder = resize(w.folded, n), resize(w.foldedOrder, n)
 	folded, foldedOrder, order := w.folded[:n], w.foldedOrder[:n], w.order[:n]
-	left := 0
-	for i := n - 1; i >= 0; i-- {
-		// Non-negative floats order as their bits do. On integers the choice of
-		// side, a coin toss, needs no branch.
-		below := math.Float64bits(median-sorted[left]) &^ (1 << 63)
-		above := math.Float64bits(sorted[left+i]-median) &^ (1 << 63)
-		takeLeft := int((above - below) >> 63)
-		folded[i] = math.Float64frombits(max(below, above))
-		foldedOrder[i] = order[left+i&(takeLeft-1)]
-		left += takeLeft
+	distances := w.series[:n]
+	vec.Affine(distances, w.sorted, 1, -median)
+	vec.Abs(distances, distances)
+	// Non-negative floats order as their bits do. On integers the choice of side,
+	// a coin toss, needs no branch. A tie puts the lower side nearer.
+	pick := func(left, right int) (leftIsFarther int) {
+		return int((math.Float64bits(distances[right]) - math.Float64bits(distances[left])) >> 63)
+	}
+	// Neither merge may run out of a side, which it cannot within the shorter one's length.
+	middle := sort.SearchFloat64s(w.sorted, median)
+	steps := min(middle, n-middle)
+	outer, inner := 0, middle-1
+	for near := range steps {
+		far := n - 1 - near
+		left := pick(outer, outer+far)
+		at := outer + far&(left-1)
+		folded[far], foldedOrder[far] = distances[at], order[at]
+		outer += left
+
+		left = pick(inner, inner+near+1)
+		at = inner + (near+1)&-left
+		folded[near], foldedOrder[near] = distances[at], order[at]
+		inner -= 1 - left
+	}
+	// What remains lies between the two merges, on either side.
+	for far, right := n-1-steps, outer+n-1-steps; far >= steps; far-- {
+		at := right
+		if outer <= inner && (right <= inner+steps || pick(outer, right) == 1) {
+			at = outer
+			outer++
+		} else {
+			right--
+		}
+		folded[far], foldedOrder[far] = distances[at], order[at]
 	}
 }
 
@@ -75,14 +103,19 @@ func (w *Workspace) rankNormalize(sorted []float64, order []uint32, chains int) 
 	if len(w.scores) != 2*len(sorted) {
 		w.scores = normalScores(len(sorted))
 	}
+	// Ties are few, and are mended afterwards.
 	series, scores := w.series, w.scores
-	for start := 0; start < len(sorted); {
-		end := endOfTie(sorted, start)
-		score := scores[start+end-1]
-		for _, at := range order[start:end] {
-			series[at] = score
+	for i, at := range order {
+		series[at] = scores[2*i]
+	}
+	for start := 0; start < len(sorted)-1; start++ {
+		if sorted[start] == sorted[start+1] {
+			end := endOfTie(sorted, start)
+			for _, at := range order[start:end] {
+				series[at] = scores[start+end-1]
+			}
+			start = end - 1
 		}
-		start = end
 	}
 }
 
