@@ -40,7 +40,7 @@ func (ws *Workspace) AddDraws(ctx context.Context, r Request, columns ...Column)
 	return ws.create(ctx, creation{request: r, details: r.details(FromImport, "draws"), hidden: true, work: func(ctx context.Context, rec *recorder) error {
 		variables, err := importedVariables(names)
 		if err == nil {
-			err = rec.declare(ctx, variables, nil)
+			err = rec.declare(ctx, nil, variables)
 		}
 		if err == nil {
 			err = appendColumns(ctx, rec, store.Warmup, columns, func(c *Column) [][]float64 { return c.Warmup })

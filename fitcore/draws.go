@@ -16,9 +16,10 @@ import (
 	"github.com/mixwell/mixwell/internal/table"
 )
 
-// batchValues is about how many values a bulk read takes at once: enough to
-// amortise the visit to each tile, and few enough to stay in cache.
-const batchValues = 1 << 18
+// batchValues is about how many values the goroutines of a bulk read take at
+// once between them: enough to amortise the visit to each tile, and few enough
+// to stay in cache.
+const batchValues = 1 << 19
 
 // phase is the warm-up or the sampling part of a fit.
 type phase struct {
@@ -288,7 +289,7 @@ func (f *Fit) compute(ctx context.Context, first, count int) (columns [][][]floa
 
 // batchSize returns how many of n variables to read at once.
 func (f *Fit) batchSize(n int) int {
-	return max(min(batchValues/(f.totalDraws()+1), n/runtime.GOMAXPROCS(0)), 1)
+	return max(min(batchValues/(f.totalDraws()+1), n)/runtime.GOMAXPROCS(0), 1)
 }
 
 // Each passes the draws of each variable to visit, which is called from several

@@ -73,7 +73,11 @@ func newContents(variables []Variable, onDemand []array) *contents {
 		if len(onDemand) == 0 {
 			return c.index
 		}
-		all := slices.Clone(variables)
+		count := len(variables)
+		for _, a := range onDemand {
+			count += a.Length
+		}
+		all := append(make([]Variable, 0, count), variables...)
 		for _, a := range onDemand {
 			v := draws.NewVariable(a.Name, Generated)
 			for n := range a.Length {
@@ -137,13 +141,28 @@ func (f *Fit) Parameters() []Variable {
 	return filter(f.Stored(), func(v Variable) bool { return v.Block != Sampler })
 }
 
-func filter(variables []Variable, keep func(Variable) bool) (kept []Variable) {
+// filter counts first, since growing a long list would leave several times its size as garbage.
+func filter(variables []Variable, keep func(Variable) bool) []Variable {
+	count := countOf(variables, keep)
+	if count == 0 {
+		return nil
+	}
+	kept := make([]Variable, 0, count+1) // lp__ often follows
 	for _, v := range variables {
 		if keep(v) {
 			kept = append(kept, v)
 		}
 	}
 	return kept
+}
+
+func countOf(variables []Variable, test func(Variable) bool) (count int) {
+	for _, v := range variables {
+		if test(v) {
+			count++
+		}
+	}
+	return count
 }
 
 // Bases returns the distinct base names of the variables, in order.

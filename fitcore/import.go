@@ -130,7 +130,7 @@ func (s *importSink) Declare(ctx context.Context, variables []Variable) error {
 	if err := checkVariables(variables); err != nil {
 		return err
 	}
-	return s.rec.declare(ctx, variables, nil)
+	return s.rec.declare(ctx, nil, variables)
 }
 
 func checkVariables(variables []Variable) error {

@@ -84,8 +84,8 @@ func (r *recorder) snapshot() (progress Progress, detailsJSON, progressJSON []by
 }
 
 // declare records the fit's variables, before any of their draws.
-func (r *recorder) declare(ctx context.Context, variables []Variable, onDemand []array) error {
-	content, err := draws.Encode(variables)
+func (r *recorder) declare(ctx context.Context, onDemand []array, variables ...[]Variable) error {
+	content, err := draws.Encode(variables...)
 	if err == nil {
 		err = r.put(ctx, store.Entry{Kind: store.Output, Name: variablesEntry, Value: content})
 	}

@@ -33,7 +33,7 @@ func (t *target) declare(ctx context.Context, rec *recorder, leading []string) (
 		return nil, err
 	}
 	l := &layout{target: t, leading: len(leading), direct: len(t.variables) == t.width}
-	transformed := len(filter(t.variables, func(v Variable) bool { return v.Block == Transformed }))
+	transformed := countOf(t.variables, func(v Variable) bool { return v.Block == Transformed })
 	inWarmup := 0
 	for i, v := range t.variables {
 		l.direct = l.direct && v.Column == i
@@ -43,7 +43,7 @@ func (t *target) declare(ctx context.Context, rec *recorder, leading []string) (
 	}
 	l.warmupWidth = l.leading + inWarmup
 	l.warmupGenerates = slices.ContainsFunc(t.variables[:inWarmup], func(v Variable) bool { return v.Column >= t.settled })
-	return l, rec.declare(ctx, append(variables, t.variables...), t.onDemand)
+	return l, rec.declare(ctx, t.onDemand, variables, t.variables)
 }
 
 func (l *layout) width() int { return l.leading + len(l.target.variables) }

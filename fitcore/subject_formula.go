@@ -104,7 +104,7 @@ func (s *formulaSubject) typicalValues(medians Truth) data.Set {
 func (s *formulaSubject) priorFit(ctx context.Context, chains, length int) (*Fit, error) {
 	t := translateModel(s.model, s.model.Fitted)
 	return (&target{generated: t.program}).inMemory(s.request, s.request.modelDetails(), func(rec *recorder) error {
-		err := rec.declare(ctx, s.variables, t.onDemand)
+		err := rec.declare(ctx, t.onDemand, s.variables)
 		for c := 0; c < chains && err == nil; c++ {
 			out, rng := rec.appender(store.Sampling, c, len(s.variables)), checks.Stream(s.request.Settings.Seed, c)
 			for draw := 0; draw < length && err == nil; draw++ {

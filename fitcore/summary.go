@@ -10,6 +10,7 @@ import (
 
 	"github.com/mixwell/mixwell/internal/diag"
 	"github.com/mixwell/mixwell/internal/draws"
+	"github.com/mixwell/mixwell/internal/table"
 )
 
 // Summary is a table with a row for each variable.
@@ -92,7 +93,8 @@ func (f *Fit) Statistics(ctx context.Context, variables []Variable) ([]diag.Summ
 	if err := f.NeedDraws(); err != nil {
 		return nil, err
 	}
-	result, missing := f.known.find(variables)
+	result := make([]diag.Summary, len(variables))
+	missing := f.known.find(variables, result)
 	if len(missing) >= manyVariables {
 		// One large request at a time, so that the second finds the first's
 		// results. Small ones do not wait.
@@ -102,11 +104,11 @@ func (f *Fit) Statistics(ctx context.Context, variables []Variable) ([]diag.Summ
 			f.known.decode(f.loadCache(ctx, "summary"))
 			f.known.loaded = ctx.Err() == nil
 		}
-		result, missing = f.known.find(variables)
+		missing = f.known.find(variables, result)
 	}
-	wanted := make([]Variable, len(missing))
-	for i, at := range missing {
-		wanted[i] = variables[at]
+	wanted := variables
+	if len(missing) < len(variables) {
+		wanted = table.Pick(variables, missing)
 	}
 	err := f.scan(ctx, wanted, func(i int, chains [][]float64) error {
 		s := diag.Summarize(chains)
@@ -133,33 +135,33 @@ const manyVariables = 128
 // summaries holds the statistics computed so far, by column.
 type summaries struct {
 	mu       sync.Mutex
-	byColumn map[int]diag.Summary
+	byColumn map[int]*diag.Summary
 
 	bulk   sync.Mutex
 	loaded bool // guarded by bulk
 }
 
-// find returns what is known of the variables, and the positions of the rest.
-func (s *summaries) find(variables []Variable) (result []diag.Summary, missing []int) {
+// find puts what is known of the variables in result, and returns the positions of the rest.
+func (s *summaries) find(variables []Variable, result []diag.Summary) (missing []int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	result = make([]diag.Summary, len(variables))
 	for i, v := range variables {
-		var ok bool
-		if result[i], ok = s.byColumn[v.Column]; !ok {
+		if known := s.byColumn[v.Column]; known != nil {
+			result[i] = *known
+		} else {
 			missing = append(missing, i)
 		}
 	}
-	return result, missing
+	return missing
 }
 
 func (s *summaries) add(column int, summary diag.Summary) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.byColumn == nil {
-		s.byColumn = map[int]diag.Summary{}
+		s.byColumn = map[int]*diag.Summary{}
 	}
-	s.byColumn[column] = summary
+	s.byColumn[column] = &summary
 }
 
 type storedSummary struct {
@@ -170,14 +172,14 @@ type storedSummary struct {
 // encode leaves out the columns from end on: those of questions, which can be redefined.
 func (s *summaries) encode(end int) []byte {
 	s.mu.Lock()
-	rows := make([]storedSummary, 0, len(s.byColumn))
+	defer s.mu.Unlock()
+	content := make([]byte, 0, len(s.byColumn)*binary.Size(storedSummary{}))
 	for _, column := range slices.Sorted(maps.Keys(s.byColumn)) {
 		if column < end {
-			rows = append(rows, storedSummary{int64(column), s.byColumn[column]})
+			// This fails only for types of no fixed size.
+			content, _ = binary.Append(content, binary.LittleEndian, &storedSummary{int64(column), *s.byColumn[column]})
 		}
 	}
-	s.mu.Unlock()
-	content, _ := binary.Append(nil, binary.LittleEndian, rows) // fails only for types of no fixed size
 	return content
 }
 

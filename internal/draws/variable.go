@@ -102,16 +102,19 @@ func (f *family) member(name string, column int) Variable {
 	return Variable{name, f.Base, f.Block, f.Integer, float64(f.Lower), float64(f.Upper), f.Line, column}
 }
 
-// Encode returns the stored form of a list of variables.
-func Encode(variables []Variable) ([]byte, error) {
-	families := []*family{}
-	var last *family
-	for _, v := range variables {
-		if last == nil || last.member(v.Name, v.Column) != v {
-			last = &family{v.Base, v.Block, v.Integer, Number(v.Lower), Number(v.Upper), v.Line, nil}
-			families = append(families, last)
+// Encode returns the stored form of some lists of variables, end to end.
+func Encode(lists ...[]Variable) ([]byte, error) {
+	families := []family{}
+	for _, variables := range lists {
+		for len(variables) > 0 {
+			v, count := variables[0], 1
+			f := family{v.Base, v.Block, v.Integer, Number(v.Lower), Number(v.Upper), v.Line, nil}
+			for count < len(variables) && f.member(variables[count].Name, variables[count].Column) == variables[count] {
+				count++
+			}
+			f.Names = Names(variables[:count])
+			families, variables = append(families, f), variables[count:]
 		}
-		last.Names = append(last.Names, v.Name)
 	}
 	return json.Marshal(families)
 }

@@ -16,11 +16,11 @@ const (
 	// then as well hold spilledHeight of them.
 	tileValues     = 1 << 17
 	leastHeight    = 24
-	spilledHeight  = 64
+	spilledHeight  = 48
 	mostHeight     = 2040
 	mostTileValues = 1 << 22
 	// Rows become columns in blocks of blockValues, which stay in cache.
-	blockValues = 1 << 15
+	blockValues = 1 << 16
 )
 
 // Appender stores the draws of one phase of one chain. Each chain may have its

@@ -27,7 +27,7 @@ type Entry struct {
 }
 
 // pieceSize is the most bytes of a value in one row.
-const pieceSize = 4 << 20
+const pieceSize = 1 << 20
 
 // putPieces runs an insertion for each piece of a value, and returns how many
 // there are. The statement takes the piece's number, the size and the piece, and
