@@ -83,7 +83,7 @@ func (f *Family) LogDensity(b *graph.Builder, keep Args, n int, args ...[]graph.
 // AddLogDensity adds the summands of [Family.LogDensity] to s.
 func (f *Family) AddLogDensity(s *Summands, n int, args ...[]graph.Real) {
 	CheckAll(s.b, args[0], f.variate, f.Name, "variate")
-	f.each(s.b, n, args[1:], func(i int, p []graph.Real) { f.density(s.b, s, At(args[0], i), p) })
+	s.parameters = f.each(s.b, n, args[1:], s.parameters, func(i int, p []graph.Real) { f.density(s.b, s, At(args[0], i), p) })
 }
 
 // LogTail returns the sum over n elements of log P(Y ≤ y), or of log P(Y > y)
@@ -93,7 +93,7 @@ func (f *Family) LogTail(b *graph.Builder, upper bool, n int, args ...[]graph.Re
 		CheckAll(b, args[0], f.Support, f.Name, "variate")
 	}
 	terms := make([]graph.Real, n)
-	f.each(b, n, args[1:], func(i int, p []graph.Real) { terms[i] = f.tailAt(b, At(args[0], i), p, upper) })
+	f.each(b, n, args[1:], nil, func(i int, p []graph.Real) { terms[i] = f.tailAt(b, At(args[0], i), p, upper) })
 	return b.Sum(terms)
 }
 
@@ -117,19 +117,19 @@ var integers = graph.Domain{Min: math.MinInt32, Max: math.MaxInt32, Text: "withi
 // Rand returns n independent draws. Each of params has n values or a single one.
 func (f *Family) Rand(b *graph.Builder, n int, params ...[]graph.Real) []graph.Real {
 	draws := make([]graph.Real, n)
-	f.each(b, n, params, func(i int, p []graph.Real) { draws[i] = b.Apply(f.drawOp, p...) })
+	f.each(b, n, params, nil, func(i int, p []graph.Real) { draws[i] = b.Apply(f.drawOp, p...) })
 	if f.Discrete && f.Support.Max > integers.Max {
 		CheckAll(b, draws, integers, f.Name+"_rng", "the draw")
 	}
 	return draws
 }
 
-// each checks the parameters and visits those of each element.
-func (f *Family) each(b *graph.Builder, n int, params [][]graph.Real, visit func(i int, p []graph.Real)) {
+// each checks the parameters and visits those of each element, in a buffer that it returns.
+func (f *Family) each(b *graph.Builder, n int, params [][]graph.Real, buffer []graph.Real, visit func(i int, p []graph.Real)) []graph.Real {
 	for k, values := range params {
 		CheckAll(b, values, f.Params[k].Domain, f.Name, f.Params[k].Name)
 	}
-	p := make([]graph.Real, len(params))
+	p := append(buffer[:0], make([]graph.Real, len(params))...)
 	for i := range n {
 		for k, values := range params {
 			p[k] = At(values, i)
@@ -139,6 +139,7 @@ func (f *Family) each(b *graph.Builder, n int, params [][]graph.Real, visit func
 		}
 		visit(i, p)
 	}
+	return p
 }
 
 // At returns xs[i], or the only element of xs, which stands for all.

@@ -31,10 +31,17 @@ type Summands struct {
 	keep            Args
 	weights, values []graph.Real
 	constant        float64
+	parameters      []graph.Real // of the element under way
 }
 
 // NewSummands returns an empty sum.
 func NewSummands(b *graph.Builder, keep Args) *Summands { return &Summands{b: b, keep: keep} }
+
+// Reset makes s an empty sum that reuses its memory, and returns it.
+func (s *Summands) Reset(b *graph.Builder, keep Args) *Summands {
+	*s = Summands{b: b, keep: keep, weights: s.weights[:0], values: s.values[:0], parameters: s.parameters}
+	return s
+}
 
 // Keeps reports whether a summand with this tag counts.
 func (s *Summands) Keeps(tag Args) bool { return s.keep&tag != 0 }
@@ -51,7 +58,7 @@ func (s *Summands) AddProduct(tag Args, weight, x graph.Real) {
 	case weight.Known() && x.Known():
 		s.constant += weight.Float() * x.Float()
 	default:
-		s.weights, s.values = append(s.weights, weight), append(s.values, x)
+		s.weights, s.values = append(graph.Doubled(s.weights, 1), weight), append(graph.Doubled(s.values, 1), x)
 	}
 }
 
@@ -72,5 +79,9 @@ func (s *Summands) within(inside, y, standIn graph.Real) graph.Real {
 
 // Total returns the sum.
 func (s *Summands) Total() graph.Real {
-	return s.b.Dot(append(s.weights, graph.One), append(s.values, graph.Const(s.constant)))
+	n := len(s.values)
+	s.weights, s.values = append(s.weights, graph.One), append(s.values, graph.Const(s.constant))
+	total := s.b.Dot(s.weights, s.values)
+	s.weights, s.values = s.weights[:n], s.values[:n]
+	return total
 }

@@ -4,8 +4,7 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
-	"runtime/debug"
-	"slices"
+	"runtime"
 
 	"github.com/mixwell/mixwell/internal/budget"
 )
@@ -173,18 +172,9 @@ func (b *Builder) constant(r ref) float64 { return *b.constants.at(int32(^r)) }
 // pointers, so it is quick.
 func (b *Builder) collectGarbage() {
 	if !b.eager && b.nodes.size+b.terms.size > 1<<18 {
-		debug.FreeOSMemory()
+		runtime.GC()
 		b.Charge(b.nodes.size*nodeSize/2 + b.terms.size*termSize)
 	}
-}
-
-// doubled makes room for n more elements. append alone grows large slices by a
-// quarter, which copies them five times over.
-func doubled[T any](s []T, n int) []T {
-	if len(s)+n <= cap(s) {
-		return s
-	}
-	return slices.Grow(s, max(n, len(s)))
 }
 
 func (b *Builder) ref(x Real) ref {

@@ -121,7 +121,7 @@ func (b *Builder) check(x Real, r *rule) {
 		key.args[1] = b.node(x.id()).class
 	}
 	n.class = b.classes.find(key, 0)
-	b.effects = append(doubled(b.effects, 1), b.push(n))
+	b.effects = append(Doubled(b.effects, 1), b.push(n))
 }
 
 func (b *Builder) ruleRef(r *rule) ref {

@@ -34,6 +34,7 @@ func (b *Builder) affine(n *node, exact bool, parts []weighted) (_ []weighted, c
 	switch n.op {
 	case opLinear:
 		terms, weights := b.linearTerms(n)
+		parts = Doubled(parts, len(terms))
 		for i, t := range terms {
 			parts = append(parts, weighted{t, weights[i]})
 		}
@@ -179,6 +180,7 @@ func (c *collector) mayAbsorb(n *node) bool {
 }
 
 func pushReversed(stack, parts []weighted, scale float64) []weighted {
+	stack = Doubled(stack, len(parts))
 	for i := len(parts) - 1; i >= 0; i-- {
 		stack = append(stack, weighted{parts[i].id, scale * parts[i].weight})
 	}

@@ -129,6 +129,7 @@ type dots struct {
 	x     view
 	rows  []view
 	users []int // the sum that each belongs to
+	signs []float64
 }
 
 // emitRows first reduces the long stretches of each sum by kernels, and then
@@ -137,13 +138,13 @@ func (p *planner) emitRows(dst view, group []ref) {
 	rows, total := make([][]term, len(group)), 0
 	var products []*dots
 	byStretch := map[[2]int32]*dots{}
-	var all []term
 	for i, id := range group {
 		terms, weights := p.linearTerms(p.node(id))
-		all = all[:0]
+		all := Doubled(p.row[:0], len(terms))
 		for j, t := range terms {
 			all = append(all, term{p.place[t], weights[j]})
 		}
+		p.row = all
 		byPlace := func(x, y term) int { return cmp.Compare(x.at, y.at) }
 		if len(all) >= minRun && !slices.IsSortedFunc(all, byPlace) {
 			slices.SortStableFunc(all, byPlace)
@@ -164,7 +165,8 @@ func (p *planner) emitRows(dst view, group []ref) {
 					d = &dots{x: x}
 					products, byStretch[[2]int32{x.at, x.n}] = append(products, d), d
 				}
-				d.rows, d.users = append(d.rows, p.constantVector(n, weight)), append(d.users, i)
+				row, sign := p.vectors.find(n, weight, true)
+				d.rows, d.users, d.signs = append(d.rows, row), append(d.users, i), append(d.signs, sign)
 			default:
 				rows[i] = append(rows[i], term{p.emitSum(x), weight(0)})
 			}
@@ -177,7 +179,7 @@ func (p *planner) emitRows(dst view, group []ref) {
 			return func() { vec.Dots(results, rows, xs) }
 		})
 		for j, i := range d.users {
-			rows[i] = append(rows[i], term{out.at + int32(j), 1})
+			rows[i] = append(rows[i], term{out.at + int32(j), d.signs[j]})
 		}
 	}
 	for _, row := range rows {

@@ -41,7 +41,7 @@ func (b *Builder) factor(y Real) Real {
 	f.offer(y.id(), 1, f.bracketOf(One))
 	for id := y.id(); id >= 0; id-- {
 		if p := f.pending[id]; p.uses > 0 && (p.uses < f.uses[id] || !f.expand(id, p)) {
-			f.brackets[p.bracket].terms = append(f.brackets[p.bracket].terms, weighted{id, p.weight})
+			f.brackets[p.bracket].add(nodeReal(id), p.weight)
 		}
 	}
 	for _, g := range f.brackets {
@@ -67,7 +67,7 @@ func (g *bracket) add(x Real, weight float64) {
 	if x.Known() {
 		g.constant += weight * x.Float()
 	} else {
-		g.terms = append(g.terms, weighted{x.id(), weight})
+		g.terms = append(Doubled(g.terms, 1), weighted{x.id(), weight})
 	}
 }
 
@@ -91,7 +91,7 @@ func (f *factoring) bracketOf(factor Real) int32 {
 func (f *factoring) offer(id ref, weight float64, bracket int32) {
 	p := &f.pending[id]
 	if p.uses > 0 && p.bracket != bracket {
-		f.brackets[bracket].terms = append(f.brackets[bracket].terms, weighted{id, weight})
+		f.brackets[bracket].add(nodeReal(id), weight)
 		return
 	}
 	*p = pendingTerm{p.weight + weight, bracket, p.uses + 1}
@@ -138,7 +138,7 @@ func (f *factoring) expand(id ref, p pendingTerm) bool {
 			}
 		}
 		g = f.brackets[f.bracketOf(factor)]
-		g.squares = append(g.squares, square{weighted{base, weight}, n.class})
+		g.squares = append(Doubled(g.squares, 1), square{weighted{base, weight}, n.class})
 	default:
 		return false
 	}

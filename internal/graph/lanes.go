@@ -38,10 +38,15 @@ func (l *lanes) split(nodes []ref) [][]ref {
 	if len(best) < 2 {
 		return [][]ref{nodes}
 	}
-	parts := make([][]ref, len(best))
+	sizes := make([]int, len(best))
 	for _, id := range nodes {
 		i := best[l.key(id, by)]
-		parts[i], l.of[id] = append(parts[i], id), l.count+int32(i)+1
+		sizes[i], l.of[id] = sizes[i]+1, l.count+int32(i)+1
+	}
+	parts := withRoom(sizes)
+	for _, id := range nodes {
+		i := l.of[id] - l.count - 1
+		parts[i] = append(parts[i], id)
 	}
 	l.count += int32(len(best))
 	return parts

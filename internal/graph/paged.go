@@ -1,5 +1,16 @@
 package graph
 
+import "slices"
+
+// Doubled makes room for n more elements. append alone grows large slices by a
+// quarter, which copies them five times over.
+func Doubled[T any](s []T, n int) []T {
+	if len(s)+n <= cap(s) {
+		return s
+	}
+	return slices.Grow(s, max(n, len(s)))
+}
+
 // paged is a list that grows without being copied, which would leave as much
 // garbage as a large graph has nodes.
 type paged[T any] struct {
@@ -31,7 +42,7 @@ type termList struct {
 }
 
 func (l *termList) add(id ref, weight float64) {
-	l.terms, l.weights = append(doubled(l.terms, 1), id), append(doubled(l.weights, 1), weight)
+	l.terms, l.weights = append(Doubled(l.terms, 1), id), append(Doubled(l.weights, 1), weight)
 }
 
 func (l *termList) reset() { l.terms, l.weights = l.terms[:0], l.weights[:0] }

@@ -1,8 +1,6 @@
 package graph
 
-import (
-	"slices"
-)
+import "math/bits"
 
 // plan is a compiled program: steps over one array of numbers, whose start
 // holds the inputs.
@@ -43,9 +41,9 @@ type planner struct {
 	free     map[int32][]int32 // released places, by length
 	scratch  []view            // to release once the current group is done
 	placed   map[uint64]int32  // constants, by their bits
-	vectors  map[uint64][][]float64
-	column   []ref     // scratch
-	numbers  []float64 // scratch
+	vectors  vectorStore
+	column   []ref  // scratch
+	row      []term // scratch
 }
 
 // minReuse is the length from which memory is handed on to later groups, which
@@ -59,7 +57,7 @@ func (b *Builder) compile(inputs int, outputs []Real) *plan {
 	b.collectGarbage()
 	p := &planner{
 		Builder: b, plan: plan{memory: inputs, calls: len(b.calls)}, uses: b.countUses(outputs),
-		free: map[int32][]int32{}, placed: map[uint64]int32{}, vectors: map[uint64][][]float64{},
+		free: map[int32][]int32{}, placed: map[uint64]int32{},
 	}
 	groups := p.arrange(b.schedule(p.uses))
 	p.uses = nil
@@ -112,10 +110,14 @@ func (p *planner) expiry(groups [][]ref, outputs []Real) map[int32][]int32 {
 }
 
 func (p *planner) numberGroups(groups [][]ref) {
+	if p.groupOf == nil {
+		p.groupOf = make([]int32, 0, p.nodes.size+p.nodes.size/16) // with room for the partial sums
+	}
 	p.groupOf = append(p.groupOf, make([]int32, p.nodes.size-len(p.groupOf))...)
 	for i, group := range groups {
+		results := p.resultsOf(group[0])
 		for _, id := range group {
-			for k := range 1 + p.resultsOf(id) {
+			for k := range 1 + results {
 				p.groupOf[id+ref(k)] = int32(i + 1)
 			}
 		}
@@ -154,15 +156,24 @@ func (p *planner) emitGroup(group []ref) view {
 }
 
 func (p *planner) allocate(n int) view {
-	if free := p.free[int32(n)]; len(free) > 0 {
-		p.free[int32(n)] = free[:len(free)-1]
+	room := roomFor(int32(n))
+	if free := p.free[room]; len(free) > 0 {
+		p.free[room] = free[:len(free)-1]
 		return view{at: free[len(free)-1], n: int32(n)}
 	}
 	if n >= 4*cacheLine {
 		p.memory += -p.memory & (cacheLine - 1)
 	}
-	p.memory += n
-	return view{at: int32(p.memory - n), n: int32(n)}
+	p.memory += int(room)
+	return view{at: int32(p.memory) - room, n: int32(n)}
+}
+
+// roomFor rounds long arrays up, so that those of about one length can take each other's place.
+func roomFor(n int32) int32 {
+	if n < minLane || n > tileSize {
+		return n
+	}
+	return 1<<bits.Len32(uint32(n-1)) + cacheLine
 }
 
 // temporary allocates memory that lasts for the current group.
@@ -175,7 +186,7 @@ func (p *planner) temporary(n int) view {
 func (p *planner) releaseScratch() {
 	for _, v := range p.scratch {
 		if v.n >= minReuse {
-			p.free[v.n] = append(p.free[v.n], v.at)
+			p.free[roomFor(v.n)] = append(p.free[roomFor(v.n)], v.at)
 		}
 	}
 	p.scratch = p.scratch[:0]
@@ -214,24 +225,4 @@ func (p *planner) placeReals(xs []Real) []int32 {
 		}
 	}
 	return places
-}
-
-// constantVector returns a view of n constants. Equal vectors are kept once, so
-// a matrix product and its transpose read the same columns.
-func (p *planner) constantVector(n int, at func(i int) float64) view {
-	p.numbers = p.numbers[:0]
-	for i := range n {
-		p.numbers = append(p.numbers, at(i))
-	}
-	reals := Consts(p.numbers)
-	hash := hashReals(0, reals)
-	for _, old := range p.vectors[hash] {
-		if slices.Equal(Consts(old), reals) {
-			return view{n: int32(n), data: old}
-		}
-	}
-	values := alignedFloats(n)
-	copy(values, p.numbers)
-	p.vectors[hash] = append(p.vectors[hash], values)
-	return view{n: int32(n), data: values}
 }

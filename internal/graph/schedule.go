@@ -67,18 +67,13 @@ func runs[T any](sorted []T, order func(x, y T) int) func(yield func([]T) bool) 
 
 // classGraph returns the live nodes of each class and the classes that it reads.
 func (b *Builder) classGraph(uses []int32) (members [][]ref, needs [][]int32) {
-	counts, total := make([]int, len(b.classes.all)), 0
+	counts := make([]int, len(b.classes.all))
 	for id, n := range uses {
 		if n > 0 {
 			counts[b.node(ref(id)).class]++
-			total++
 		}
 	}
-	members, needs = make([][]ref, len(counts)), make([][]int32, len(counts))
-	store := make([]ref, total)
-	for c, n := range counts {
-		members[c], store = store[:0:n], store[n:]
-	}
+	members, needs = withRoom(counts), make([][]int32, len(counts))
 	for id, n := range uses {
 		if c := b.node(ref(id)).class; n > 0 {
 			members[c] = append(members[c], ref(id))
@@ -96,6 +91,19 @@ func (b *Builder) classGraph(uses []int32) (members [][]ref, needs [][]int32) {
 		}
 	}
 	return members, needs
+}
+
+// withRoom returns empty lists of the given capacities, in one block of memory.
+func withRoom(capacities []int) [][]ref {
+	total := 0
+	for _, n := range capacities {
+		total += n
+	}
+	lists, block := make([][]ref, len(capacities)), make([]ref, total)
+	for i, n := range capacities {
+		lists[i], block = block[:0:n], block[n:]
+	}
+	return lists
 }
 
 // components returns the strongly connected components of a graph, each after
@@ -163,5 +171,5 @@ func (b *Builder) appendGroups(groups [][]ref, nodes []ref) [][]ref {
 	if !slices.IsSortedFunc(nodes, order) {
 		slices.SortStableFunc(nodes, order)
 	}
-	return slices.AppendSeq(groups, runs(nodes, order))
+	return slices.AppendSeq(Doubled(groups, 1), runs(nodes, order))
 }

@@ -141,7 +141,7 @@ func (b *Builder) divideSquares(rows []square, depth int) (blocks []*block, all 
 			k = &block{variables: slices.Clone(variables)}
 			blocks, index[hash], all = append(blocks, k), k, append(all, variables...)
 		}
-		k.rows = append(doubled(k.rows, 1), row)
+		k.rows = append(Doubled(k.rows, 1), row)
 	}
 	slices.Sort(all)
 	all = slices.Compact(all)

@@ -100,7 +100,7 @@ func (p *planner) emitInstruction(in instruction) {
 	case in.y == last && secondIsLast[in.code] != 0:
 		in.code = secondIsLast[in.code]
 	}
-	p.tape, p.cost = append(p.tape, in), p.cost+tapeCost(in.op)
+	p.tape, p.cost = append(Doubled(p.tape, 1), in), p.cost+tapeCost(in.op)
 }
 
 func (p *planner) emitCheck(c *plannedCheck, id ref, x int32) {

@@ -17,12 +17,19 @@ func (p *planner) arrange(groups [][]ref) [][]ref {
 	if p.passes&Vectorize == 0 {
 		return groups
 	}
-	t := tiling{planner: p}
+	t := tiling{planner: p, groups: make([][]ref, 0, len(groups)), position: make([]float64, 0, len(groups))}
+	length := make([]int, len(p.classes.all)) // of all the lanes of a class
 	for _, group := range groups {
-		if len(group) < 3*tileSize || p.node(group[0]).op == opCall {
+		length[p.node(group[0]).class] += len(group)
+	}
+	tiled := false
+	for _, group := range groups {
+		first := p.node(group[0])
+		if len(group) < minLane || length[first.class] < 3*tileSize || first.op == opCall {
 			t.add(group, untiled)
 			continue
 		}
+		tiled = true
 		for from := 0; from < len(group); from += tileSize {
 			t.add(group[from:min(from+tileSize, len(group))], float64(from)/float64(len(group)))
 		}
@@ -34,24 +41,29 @@ func (p *planner) arrange(groups [][]ref) [][]ref {
 			t.splitSums(group)
 		}
 	}
-	if len(t.groups) == len(groups) {
+	if !tiled {
 		return groups
 	}
 	p.numberGroups(t.groups)
 	return t.order()
 }
 
-const untiled = -1
+// Positions that come before those of tiles.
+const (
+	untiled = -1
+	urgent  = -0.5 // the operands are still in cache
+)
 
 type tiling struct {
 	*planner
 	groups   [][]ref
 	position []float64 // by group: how far along its array a tile starts, from 0 to 1
 	ready    []int32   // a heap
+	partOf   []int32   // scratch
 }
 
 func (t *tiling) add(group []ref, position float64) {
-	t.groups, t.position = append(t.groups, group), append(t.position, position)
+	t.groups, t.position = append(Doubled(t.groups, 1), group), append(Doubled(t.position, 1), position)
 }
 
 // splitSums replaces the terms that each long sum takes from one group by one
@@ -107,7 +119,8 @@ type part struct {
 // sortByGroup puts the terms of a sum that come from one group side by side.
 func (t *tiling) sortByGroup(n *node) (parts []part) {
 	terms, weights := t.linearTerms(n)
-	index, of, last := map[int32]int32{}, make([]int32, len(terms)), int32(-1)
+	t.partOf = Doubled(t.partOf[:0], len(terms))
+	index, of, last := map[int32]int32{}, t.partOf[:len(terms)], int32(-1)
 	for i, term := range terms {
 		if group := t.groupOf[term] - 1; last < 0 || parts[last].group != group {
 			var ok bool
@@ -134,6 +147,7 @@ func (t *tiling) sortByGroup(n *node) (parts []part) {
 // order returns the groups, each after those that it reads. Of the groups that
 // could run it takes the one least far along its array.
 func (t *tiling) order() (ordered [][]ref) {
+	ordered = make([][]ref, 0, len(t.groups))
 	readers, waiting, seenBy := make([][]int32, len(t.groups)), make([]int32, len(t.groups)), make([]int32, len(t.groups))
 	for i, group := range t.groups {
 		note := func(operand ref) {
@@ -154,6 +168,9 @@ func (t *tiling) order() (ordered [][]ref) {
 		ordered = append(ordered, t.groups[next])
 		for _, reader := range readers[next] {
 			if waiting[reader]--; waiting[reader] == 0 {
+				if t.position[next] != untiled {
+					t.position[reader] = min(t.position[reader], urgent)
+				}
 				heap.Push(t, reader)
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mixwell/mixwell/internal/dist"
 	"github.com/mixwell/mixwell/internal/graph"
 	"github.com/mixwell/mixwell/internal/stan/types"
 	"github.com/mixwell/mixwell/internal/stan/value"
@@ -39,6 +40,11 @@ type Call struct {
 	Unnormalized bool
 	// Parameters has bit i set if argument i counts as a parameter by its type.
 	Parameters uint64
+
+	// A loop over the data calls a density once for each row, so these are reused.
+	summands dist.Summands
+	columns  [][]graph.Real
+	scalars  []graph.Real
 }
 
 // IsParameter reports whether argument i counts as a parameter by its type,

@@ -75,7 +75,9 @@ func defineWiener(f *dist.Family) {
 
 func familyDensity(c *Call, f *dist.Family, args []value.Value) value.Value {
 	n, columns := c.vectorized(args)
-	return value.Scalar(f.LogDensity(c.Builder, c.kept(), n, columns...))
+	s := c.summands.Reset(c.Builder, c.kept())
+	f.AddLogDensity(s, n, columns...)
+	return value.Scalar(s.Total())
 }
 
 func familyTail(c *Call, f *dist.Family, upper bool, args []value.Value) value.Value {
@@ -92,16 +94,20 @@ func (c *Call) kept() dist.Args {
 }
 
 // vectorized returns the elements of each of args and the length that all but
-// the scalars among them must share; 1 if there are only scalars.
+// the scalars among them must share; 1 if there are only scalars. The next call
+// overwrites the columns.
 func (c *Call) vectorized(args []value.Value) (n int, columns [][]number) {
 	var length commonLength
-	columns = make([][]number, len(args))
+	c.columns, c.scalars = c.columns[:0], c.scalars[:0]
 	for i, arg := range args {
-		if columns[i] = arg.Reals(); !arg.IsScalar() {
+		if c.scalars = append(c.scalars, arg.Real()); arg.IsScalar() {
+			c.columns = append(c.columns, c.scalars[i:i+1:i+1])
+		} else {
+			c.columns = append(c.columns, arg.Reals())
 			length.include(c, arg.Len())
 		}
 	}
-	return length.get(), columns
+	return length.get(), c.columns
 }
 
 // commonLength is the length of the arguments that a distribution is vectorised over.

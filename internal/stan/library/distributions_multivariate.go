@@ -39,7 +39,7 @@ func init() {
 // defineDensity adds a log density from its summands.
 func defineDensity(name string, add func(c *Call, s *dist.Summands), signatures ...string) {
 	define(name, func(c *Call) value.Value {
-		s := dist.NewSummands(c.Builder, c.kept())
+		s := c.summands.Reset(c.Builder, c.kept())
 		add(c, s)
 		return value.Scalar(s.Total())
 	}, signatures...)

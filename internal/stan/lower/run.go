@@ -146,7 +146,7 @@ func (r *run) AddJacobian(x graph.Real) {
 
 func (r *run) addTarget(x graph.Real) {
 	if x = r.b.Merge(r.b.Condition(), x, graph.Zero); x != graph.Zero {
-		r.target = append(r.target, x)
+		r.target = append(graph.Doubled(r.target, 1), x)
 	}
 }
 
