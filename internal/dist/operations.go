@@ -5,6 +5,7 @@ import (
 
 	"github.com/mixwell/mixwell/internal/graph"
 	"github.com/mixwell/mixwell/internal/special"
+	"github.com/mixwell/mixwell/internal/vec"
 )
 
 // partial builds a derivative from an operation's arguments and its result.
@@ -192,6 +193,6 @@ func logFactorial(b *graph.Builder, n graph.Real) graph.Real { return b.Lgamma(b
 var Sin, Cos graph.Op
 
 func init() {
-	Sin = define1("sin", math.Sin, func(b *graph.Builder, x, _ graph.Real) graph.Real { return b.Apply(Cos, x) })
-	Cos = define1("cos", math.Cos, func(b *graph.Builder, x, _ graph.Real) graph.Real { return b.Neg(b.Apply(Sin, x)) })
+	Sin = graph.Define(graph.Unary("sin", math.Sin, vec.Sin, func(b *graph.Builder, x, _ graph.Real) graph.Real { return b.Apply(Cos, x) }))
+	Cos = graph.Define(graph.Unary("cos", math.Cos, vec.Cos, func(b *graph.Builder, x, _ graph.Real) graph.Real { return b.Neg(b.Apply(Sin, x)) }))
 }

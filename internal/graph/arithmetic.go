@@ -114,7 +114,7 @@ func init() {
 	table[opSquare].Total = func(x, _ []float64) float64 { return vec.Dot(x, x) }
 	table[opSqrt] = Unary("sqrt", math.Sqrt, vec.Sqrt, func(b *Builder, _, root Real) Real { return b.Div(Const(0.5), root) })
 	table[opAbs] = Unary("abs", math.Abs, vec.Abs, func(b *Builder, x, _ Real) Real { return b.Sign(x) })
-	table[opSign] = Unary("sign", func(x float64) float64 { return truth(x > 0) - truth(x < 0) }, nil, nil)
+	table[opSign] = Unary("sign", func(x float64) float64 { return truth(x > 0) - truth(x < 0) }, vec.Sign, nil)
 	table[opMin] = Definition{Name: "min", Vector: binaryKernel(vec.Min), Partial: extremePartial, Eval: func(x, y, _ float64) float64 {
 		if x < y || y != y {
 			return x
@@ -131,8 +131,8 @@ func init() {
 		return no
 	}}
 	table[opLess] = Definition{Name: "less", Eval: func(x, y, _ float64) float64 { return truth(x < y) }, Vector: binaryKernel(vec.Less)}
-	table[opLessEqual] = Definition{Name: "less_equal", Eval: func(x, y, _ float64) float64 { return truth(x <= y) }}
-	table[opEqual] = Definition{Name: "equal", Eval: func(x, y, _ float64) float64 { return truth(x == y) }}
+	table[opLessEqual] = Definition{Name: "less_equal", Eval: func(x, y, _ float64) float64 { return truth(x <= y) }, Vector: binaryKernel(vec.LessEqual)}
+	table[opEqual] = Definition{Name: "equal", Eval: func(x, y, _ float64) float64 { return truth(x == y) }, Vector: binaryKernel(vec.Equal)}
 }
 
 // Add returns x + y.

@@ -8,15 +8,23 @@ import (
 )
 
 func init() {
-	table[opExp] = Unary("exp", math.Exp, vec.Exp, func(_ *Builder, _, y Real) Real { return y })
+	table[opExp] = Unary("exp", special.Exp, vec.Exp, func(_ *Builder, _, y Real) Real { return y })
 	table[opExpm1] = Unary("expm1", math.Expm1, vec.Expm1, func(b *Builder, x, _ Real) Real { return b.Exp(x) })
-	table[opLog] = Unary("log", math.Log, vec.Log, func(b *Builder, x, _ Real) Real { return b.Inv(x) })
-	table[opLog1p] = Unary("log1p", math.Log1p, vec.Log1p, func(b *Builder, x, _ Real) Real { return b.Inv(b.Shift(x, 1)) })
+	table[opLog] = Unary("log", special.Log, vec.Log, func(b *Builder, x, _ Real) Real { return b.Inv(x) })
+	table[opLog1p] = Unary("log1p", special.Log1p, vec.Log1p, func(b *Builder, x, _ Real) Real { return b.Inv(b.Shift(x, 1)) })
 	table[opLog].Total = func(x, _ []float64) float64 { return vec.SumLog(x) }
 	table[opLog1p].Total = func(x, _ []float64) float64 { return vec.SumLog1p(x) }
 	table[opLog1mExp] = Unary("log1m_exp", special.Log1mExp, vec.Log1mExp,
 		func(b *Builder, x, _ Real) Real { return b.Neg(b.Inv(b.Expm1(b.Neg(x)))) })
-	table[opLog1pExp] = Unary("log1p_exp", special.Log1pExp, vec.Log1pExp, func(b *Builder, x, _ Real) Real { return b.InvLogit(x) })
+	// Its second argument is the odds of the first against 0, and its third is 0.
+	table[opLog1pExp] = Definition{
+		Name: "log1p_exp", Eval: func(x, odds, _ float64) float64 { return special.LogSumExpGiven(x, 0, odds) },
+		Vector: func(dst, x, odds, zeros []float64) { vec.LogSumExp(dst, x, zeros, odds) },
+		Total:  func(x, odds []float64) float64 { return vec.SumPositive(x) + vec.SumLog1p(odds) },
+		Partial: func(b *Builder, args [3]Real, _ Real, i int) Real {
+			return logSumExpPartial(b, [3]Real{args[0], Zero, args[1]}, Zero, 2*i)
+		},
+	}
 	table[opInvLogit] = Unary("inv_logit", special.InvLogit, vec.InvLogit, func(b *Builder, _, p Real) Real { return b.Mul(p, b.Sub(One, p)) })
 	table[opTanh] = Unary("tanh", math.Tanh, vec.Tanh, func(b *Builder, _, y Real) Real { return b.Sub(One, b.Square(y)) })
 	table[opLgamma] = Unary("lgamma", special.Lgamma, vec.Lgamma, func(b *Builder, x, _ Real) Real { return b.Digamma(x) })
@@ -25,15 +33,9 @@ func init() {
 	table[opPhi] = Unary("Phi", special.Phi, vec.Phi, func(b *Builder, x, _ Real) Real { return b.Exp(b.logNormalDensity(x)) })
 	table[opLogPhi] = Unary("log_Phi", special.LogPhi, vec.LogPhi, func(b *Builder, x, _ Real) Real { return b.Apply(opNormalHazard, x) })
 	table[opInvPhi] = Unary("inv_Phi", special.InvPhi, nil, func(b *Builder, _, z Real) Real { return b.Exp(b.Neg(b.logNormalDensity(z))) })
-	table[opLogSumExp] = Definition{
-		Name: "log_sum_exp", Eval: func(x, y, _ float64) float64 { return special.LogSumExp(x, y) }, Vector: binaryKernel(vec.LogSumExp),
-		Partial: func(b *Builder, args [3]Real, result Real, i int) Real {
-			// The floor keeps the derivative 0, not NaN, when both arguments are -Inf.
-			return b.Exp(b.Sub(args[i], b.Max(result, Const(-math.MaxFloat64))))
-		},
-	}
+	table[opLogSumExp] = Definition{Name: "log_sum_exp", Eval: special.LogSumExpGiven, Vector: vec.LogSumExp, Partial: logSumExpPartial}
 	table[opPow] = Definition{
-		Name: "pow", Eval: func(x, y, _ float64) float64 { return math.Pow(x, y) },
+		Name: "pow", Eval: func(x, y, _ float64) float64 { return special.Pow(x, y) }, Vector: binaryKernel(vec.Pow),
 		Partial: func(b *Builder, args [3]Real, result Real, i int) Real {
 			slope := b.Div(args[1], args[0])
 			if i == 1 {
@@ -47,7 +49,18 @@ func init() {
 var (
 	opTetragamma   = Define(Unary("tetragamma", special.Tetragamma, nil, nil))
 	opNormalHazard = Define(Unary("normal_hazard", special.LogPhiSlope, vec.LogPhiSlope, nil))
+	opOdds         = Define(Definition{Name: "odds", Eval: func(x, y, _ float64) float64 { return special.Odds(x, y) }, Vector: binaryKernel(vec.Odds)})
+	opShare        = Define(Definition{Name: "share", Eval: special.Share, Vector: vec.Share})
 )
+
+// logSumExpPartial reuses the exponential that the value took, which is the third
+// argument. It is 0, not NaN, when the other two are -Inf.
+func logSumExpPartial(b *Builder, args [3]Real, _ Real, i int) Real {
+	if i == 2 {
+		return Zero
+	}
+	return b.apply(opShare, args[i], args[1-i], args[2])
+}
 
 func (b *Builder) logNormalDensity(x Real) Real {
 	return b.Shift(b.Scale(-0.5, b.Square(x)), -special.LogSqrt2Pi)
@@ -77,7 +90,7 @@ func (b *Builder) Log1m(x Real) Real { return b.Log1p(b.Neg(x)) }
 func (b *Builder) Log1mExp(x Real) Real { return b.apply(opLog1mExp, x, Zero, Zero) }
 
 // Log1pExp returns log(1 + eˣ).
-func (b *Builder) Log1pExp(x Real) Real { return b.apply(opLog1pExp, x, Zero, Zero) }
+func (b *Builder) Log1pExp(x Real) Real { return b.apply(opLog1pExp, x, b.Apply(opOdds, x), Zero) }
 
 // InvLogit returns 1 / (1 + e⁻ˣ).
 func (b *Builder) InvLogit(x Real) Real { return b.apply(opInvLogit, x, Zero, Zero) }
@@ -89,7 +102,7 @@ func (b *Builder) LogInvLogit(x Real) Real { return b.Neg(b.Log1pExp(b.Neg(x))) 
 func (b *Builder) Logit(p Real) Real { return b.Log(b.Div(p, b.Sub(One, p))) }
 
 // LogSumExp returns log(eˣ + eʸ).
-func (b *Builder) LogSumExp(x, y Real) Real { return b.apply(opLogSumExp, x, y, Zero) }
+func (b *Builder) LogSumExp(x, y Real) Real { return b.apply(opLogSumExp, x, y, b.Apply(opOdds, x, y)) }
 
 // LogDiffExp returns log(eˣ - eʸ); it is -Inf when both are -Inf.
 func (b *Builder) LogDiffExp(x, y Real) Real {
@@ -112,7 +125,7 @@ func (b *Builder) LogSumExpAll(xs []Real) Real {
 	return b.Add(shift, b.Apply(opLogOfTotal, total))
 }
 
-var opLogOfTotal = Define(Unary("log_of_total", math.Log, vec.Log, nil))
+var opLogOfTotal = Define(Unary("log_of_total", special.Log, vec.Log, nil))
 
 func init() {
 	table[opLogOfTotal].Total = func(x, _ []float64) float64 { return vec.SumLog(x) }
@@ -144,6 +157,8 @@ func (b *Builder) Pow(x, y Real) Real {
 			return b.Square(x)
 		case Const(3):
 			return b.Mul(x, b.Square(x))
+		case Const(4):
+			return b.Square(b.Square(x))
 		case Const(0.5):
 			return b.Sqrt(x)
 		case Const(-0.5):

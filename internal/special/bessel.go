@@ -23,7 +23,7 @@ func BesselY(n, x float64) float64 {
 
 // BesselI returns the modified Bessel function of the first kind of integer order n.
 func BesselI(n, x float64) float64 {
-	v := math.Exp(LogBesselI(math.Abs(n), math.Abs(x)))
+	v := Exp(LogBesselI(math.Abs(n), math.Abs(x)))
 	if x < 0 && math.Mod(n, 2) != 0 {
 		return -v
 	}
@@ -49,11 +49,11 @@ func BesselK(v, x float64) float64 {
 	for _, direction := range []float64{h, -h} {
 		for k, term := 1.0, 1.0; term > epsilon/64; k++ {
 			t := k * direction
-			term = math.Exp(v*t - 2*x*math.Sinh(peak+t/2)*math.Sinh(t/2))
+			term = Exp(v*t - 2*x*math.Sinh(peak+t/2)*math.Sinh(t/2))
 			sum += term
 		}
 	}
-	return math.Exp(top + math.Log(sum*h/2))
+	return Exp(top + Log(sum*h/2))
 }
 
 // LogBesselI returns the log of the modified Bessel function of the first kind, for v ≥ -1 and x ≥ 0.
@@ -68,9 +68,9 @@ func LogBesselI(v, x float64) float64 {
 	case x == 0 && v < 0:
 		return math.Inf(1)
 	case x == 0 || math.IsInf(x, 1):
-		return math.Log(x)
+		return Log(x)
 	case besselIsAsymptotic(v, x):
-		return x - LogSqrt2Pi - math.Log(x)/2 + math.Log(hankelSeries(v, x))
+		return x - LogSqrt2Pi - Log(x)/2 + Log(hankelSeries(v, x))
 	}
 	logSum, _ := besselSeries(v, x)
 	return logSum
@@ -84,7 +84,7 @@ func BesselIRatio(v, x float64) float64 {
 	case besselIsAsymptotic(v+1, x):
 		return hankelSeries(v+1, x) / hankelSeries(v, x)
 	}
-	return math.Exp(LogBesselI(v+1, x) - LogBesselI(v, x))
+	return Exp(LogBesselI(v+1, x) - LogBesselI(v, x))
 }
 
 // LogBesselISlope returns the derivative of LogBesselI in v.
@@ -115,7 +115,7 @@ func hankelSeries[T number](v, x T) T {
 // besselSeries sums the power series of I (DLMF 10.25.2) outwards from its
 // largest term, and returns the log of the sum and its derivative in v.
 func besselSeries(v, x float64) (logSum, slope float64) {
-	q, logHalf := x*x/4, math.Log(x)-math.Ln2
+	q, logHalf := x*x/4, Log(x)-math.Ln2
 	peak := math.Floor((math.Hypot(v, x) - v) / 2)
 	if !(peak < 1e9) {
 		return math.NaN(), math.NaN()
@@ -131,6 +131,6 @@ func besselSeries(v, x float64) (logSum, slope float64) {
 		harmonic -= 1 / (k + v)
 		rest, weighted = rest+term, weighted+term*harmonic
 	}
-	logSum = (2*peak+v)*logHalf - Lgamma(peak+1) - Lgamma(peak+v+1) + math.Log1p(rest)
+	logSum = (2*peak+v)*logHalf - Lgamma(peak+1) - Lgamma(peak+v+1) + Log1p(rest)
 	return logSum, logHalf - Digamma(peak+v+1) - weighted/(1+rest)
 }

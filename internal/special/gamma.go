@@ -14,7 +14,7 @@ func Lgamma(x float64) float64 {
 // stirlingError returns Lgamma(x) - ((x-½)·log x - x + log √(2π)) for x > 0.
 func stirlingError(x float64) float64 {
 	if x < stirlingFrom {
-		return Lgamma(x) - ((x-0.5)*math.Log(x) - x + LogSqrt2Pi)
+		return Lgamma(x) - ((x-0.5)*Log(x) - x + LogSqrt2Pi)
 	}
 	r := 1 / (x * x)
 	return (1.0/12 - r*(1.0/360-r*(1.0/1260-r*(1.0/1680-r*(1.0/1188-r*(691.0/360360-r/156)))))) / x
@@ -33,7 +33,7 @@ func Digamma(x float64) float64 {
 	for ; x < stirlingFrom; x++ {
 		num, den = num*x+den, den*x
 	}
-	return math.Log(x) - digammaDeficit(x) - num/den
+	return Log(x) - digammaDeficit(x) - num/den
 }
 
 // digammaDeficit returns log x - Digamma(x) for x ≥ stirlingFrom.
@@ -85,7 +85,7 @@ func LogRising(x, n float64) float64 {
 	case x < stirlingFrom || x+n < stirlingFrom:
 		return Lgamma(x+n) - Lgamma(x)
 	}
-	return (x-0.5)*math.Log1p(n/x) + n*(math.Log(x+n)-1) + stirlingError(x+n) - stirlingError(x)
+	return (x-0.5)*Log1p(n/x) + n*(Log(x+n)-1) + stirlingError(x+n) - stirlingError(x)
 }
 
 // DigammaRise returns Digamma(x+n) - Digamma(x), the derivative of LogRising in x.
@@ -93,7 +93,7 @@ func DigammaRise(x, n float64) float64 {
 	if x < stirlingFrom || x+n < stirlingFrom {
 		return Digamma(x+n) - Digamma(x)
 	}
-	return math.Log1p(n/x) + digammaDeficit(x) - digammaDeficit(x+n)
+	return Log1p(n/x) + digammaDeficit(x) - digammaDeficit(x+n)
 }
 
 // Lbeta returns log B(a, b) for a, b ≥ 0.
@@ -110,7 +110,7 @@ func Lbeta(a, b float64) float64 {
 		return Lgamma(small) - LogRising(large, small)
 	}
 	share := small / (a + b)
-	return LogSqrt2Pi - math.Log(large)/2 + (small-0.5)*math.Log(share) + large*math.Log1p(-share) +
+	return LogSqrt2Pi - Log(large)/2 + (small-0.5)*Log(share) + large*Log1p(-share) +
 		stirlingError(a) + stirlingError(b) - stirlingError(a+b)
 }
 
@@ -122,7 +122,7 @@ func Lchoose(n, k float64) float64 {
 	case k == 0 || k == n:
 		return 0
 	}
-	return -Lbeta(n-k+1, k+1) - math.Log1p(n)
+	return -Lbeta(n-k+1, k+1) - Log1p(n)
 }
 
 // Rising returns x·(x+1)…(x+n-1) for a whole n ≥ 0, and its derivative in x.
@@ -142,5 +142,5 @@ func Choose(n, k float64) float64 {
 	if k > n {
 		return 0
 	}
-	return math.Round(math.Exp(Lchoose(n, k)))
+	return math.Round(Exp(Lchoose(n, k)))
 }

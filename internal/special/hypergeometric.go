@@ -50,7 +50,7 @@ func Hypergeometric(upper, lower []float64, z, last float64, slopes []float64) (
 			}
 			return sum, logScale
 		case math.Abs(sum) > large:
-			sum, term, largest, logScale = sum/large, term/large, largest/large, logScale+math.Log(large)
+			sum, term, largest, logScale = sum/large, term/large, largest/large, logScale+Log(large)
 			floats.Scale(1/large, slopes)
 			floats.Scale(1/large, termSlopes)
 		}

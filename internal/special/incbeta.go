@@ -30,13 +30,13 @@ func validBeta(a, b, logit float64) bool {
 }
 
 // betaIsDirect reports whether the continued fraction converges fast for the lower tail.
-func betaIsDirect(a, b, logit float64) bool { return logit < math.Log((a+1)/(b+1)) }
+func betaIsDirect(a, b, logit float64) bool { return logit < Log((a+1)/(b+1)) }
 
 func logBetaTail(a, b, logit float64) float64 {
 	if math.IsInf(logit, -1) {
 		return logit
 	}
-	return LogBetaKernel(a, b, logit) - math.Log(betaFraction(a, b, InvLogit(logit), InvLogit(-logit)))
+	return LogBetaKernel(a, b, logit) - Log(betaFraction(a, b, InvLogit(logit), InvLogit(-logit)))
 }
 
 func logIncBetaSlope(a, b, logit float64, inA bool) float64 {
@@ -66,7 +66,7 @@ func LogBetaKernel(a, b, logit float64) float64 {
 		return -a*Log1pExp(-logit) - b*Log1pExp(logit) - Lbeta(a, b)
 	}
 	n := a + b
-	return -deviance(a, n*InvLogit(logit)) - deviance(b, n*InvLogit(-logit)) + math.Log(a/n*b)/2 - LogSqrt2Pi +
+	return -deviance(a, n*InvLogit(logit)) - deviance(b, n*InvLogit(-logit)) + Log(a/n*b)/2 - LogSqrt2Pi +
 		stirlingError(n) - stirlingError(a) - stirlingError(b)
 }
 
@@ -105,11 +105,11 @@ func LogStudentCDFSlope(t, nu float64) float64 {
 	}
 	logit := studentLogit(t, nu)
 	both := LogIncBeta(nu/2, 0.5, logit)
-	slope := LogIncBetaSlopeA(nu/2, 0.5, logit)/2 + math.Exp(LogBetaKernel(nu/2, 0.5, logit)-both)/nu
+	slope := LogIncBetaSlopeA(nu/2, 0.5, logit)/2 + Exp(LogBetaKernel(nu/2, 0.5, logit)-both)/nu
 	if t > 0 {
 		return complementSlope(both-math.Ln2, slope)
 	}
 	return slope
 }
 
-func studentLogit(t, nu float64) float64 { return math.Log(nu) - 2*math.Log(math.Abs(t)) }
+func studentLogit(t, nu float64) float64 { return Log(nu) - 2*Log(math.Abs(t)) }

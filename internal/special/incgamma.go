@@ -25,12 +25,12 @@ func logGammaTail(a, x float64, lower bool) float64 {
 	case x == 0 || math.IsInf(x, 1):
 		direct = math.Inf(-1)
 	case !gammaLowerIsDirect(a, x):
-		direct = logGammaKernel(a, x) - math.Log(gammaFraction(a, x))
+		direct = logGammaKernel(a, x) - Log(gammaFraction(a, x))
 	case a < 1e-3:
 		direct = logGammaPSmallShape(a, x)
 	default:
 		sum, _ := gammaSeries(a, x)
-		direct = logGammaKernel(a, x) + math.Log(sum/a)
+		direct = logGammaKernel(a, x) + Log(sum/a)
 	}
 	if lower == (x == 0 || gammaLowerIsDirect(a, x)) {
 		return direct
@@ -47,9 +47,9 @@ func logGammaTailSlope(a, x float64, lower bool) float64 {
 		return 0
 	case gammaLowerIsDirect(a, x):
 		sum, sumSlope := gammaSeries(a, x)
-		slope = math.Log(x) - Digamma(a+1) + sumSlope/sum
+		slope = Log(x) - Digamma(a+1) + sumSlope/sum
 	default:
-		slope = math.Log(x) - Digamma(a) - logSlope(gammaFraction(nudge(a), complex(x, 0)), a)
+		slope = Log(x) - Digamma(a) - logSlope(gammaFraction(nudge(a), complex(x, 0)), a)
 	}
 	if lower == gammaLowerIsDirect(a, x) {
 		return slope
@@ -63,9 +63,9 @@ func complementSlope(logP, slope float64) float64 { return -slope / math.Expm1(-
 // logGammaKernel returns log(x^a·exp(-x)/Γ(a)), without cancelling terms of size a·log a.
 func logGammaKernel(a, x float64) float64 {
 	if a < stirlingFrom {
-		return a*math.Log(x) - x - Lgamma(a)
+		return a*Log(x) - x - Lgamma(a)
 	}
-	return -deviance(a, x) + math.Log(a)/2 - LogSqrt2Pi - stirlingError(a)
+	return -deviance(a, x) + Log(a)/2 - LogSqrt2Pi - stirlingError(a)
 }
 
 // deviance returns n·log(n/mean) + mean - n; see Loader (2000), "Fast and
@@ -73,7 +73,7 @@ func logGammaKernel(a, x float64) float64 {
 func deviance(n, mean float64) float64 {
 	v := (n - mean) / (n + mean)
 	if !(math.Abs(v) < 0.1) {
-		return n*(math.Log(n)-math.Log(mean)) + mean - n
+		return n*(Log(n)-Log(mean)) + mean - n
 	}
 	series := 0.0
 	for k := 17.0; k > 1; k -= 2 {
@@ -108,7 +108,7 @@ func logGammaPSmallShape(a, x float64) float64 {
 		sum += term / (a + k)
 	}
 	lgamma1p := a * (-EulerGamma + a*(math.Pi*math.Pi/12-a*(zeta3/3-a*(zeta4/4-a*zeta5/5))))
-	return a*math.Log(x) - lgamma1p + math.Log1p(a*sum)
+	return a*Log(x) - lgamma1p + Log1p(a*sum)
 }
 
 // gammaFraction returns exp(logGammaKernel)/Q, by Legendre's continued fraction.

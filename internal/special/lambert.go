@@ -10,7 +10,7 @@ func LambertW0(x float64) float64 {
 	case x < -0.25:
 		return lambertNearBranch(x, 1)
 	}
-	return refineLambert(math.Log1p(x), x)
+	return refineLambert(Log1p(x), x)
 }
 
 // LambertWm1 returns the w ≤ -1 with w·exp(w) = x, for -1/e ≤ x < 0.
@@ -21,8 +21,8 @@ func LambertWm1(x float64) float64 {
 	case x < -0.25:
 		return lambertNearBranch(x, -1)
 	}
-	l := math.Log(-x)
-	return refineLambert(l-math.Log(-l), x)
+	l := Log(-x)
+	return refineLambert(l-Log(-l), x)
 }
 
 // lambertNearBranch starts from the series about -1/e (Corless et al. 1996, eq. 4.22).
@@ -42,9 +42,9 @@ func lambertNearBranch(x, sign float64) float64 {
 // refineLambert applies Newton's method to w + log(w/x) = 0.
 func refineLambert(w, x float64) float64 {
 	for range 6 {
-		residual := w + math.Log(w/x)
+		residual := w + Log(w/x)
 		if math.IsInf(residual, 0) {
-			residual = w + math.Log(math.Abs(w)) - math.Log(math.Abs(x))
+			residual = w + Log(math.Abs(w)) - Log(math.Abs(x))
 		}
 		w -= residual * w / (1 + w)
 	}

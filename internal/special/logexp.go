@@ -17,14 +17,6 @@ const (
 	maxTerms   = 1_000_000 // a series or continued fraction gives up, with NaN, after this many terms
 )
 
-// Log is math.Log, which on amd64 is wrong for subnormal numbers.
-func Log(x float64) float64 {
-	if x < 0x1p-1022 {
-		return math.Log(x*0x1p54) - 54*math.Ln2
-	}
-	return math.Log(x)
-}
-
 // Log1mExp returns log(1 - exp(x)). It is -Inf at 0 and NaN for x > 0.
 //
 // Each side of -log 2 takes the form that does not cancel there; see Mächler
@@ -33,32 +25,38 @@ func Log1mExp(x float64) float64 {
 	if x > -math.Ln2 {
 		return Log(-math.Expm1(x))
 	}
-	return math.Log1p(-math.Exp(x))
+	return Log1p(-Exp(x))
 }
 
 // Log1pExp returns log(1 + exp(x)) without overflow.
-func Log1pExp(x float64) float64 {
-	if x > 0 {
-		return x + math.Log1p(math.Exp(-x))
-	}
-	return math.Log1p(math.Exp(x))
-}
+func Log1pExp(x float64) float64 { return max(x, 0) + Log1p(Exp(-math.Abs(x))) }
 
 // InvLogit returns 1 / (1 + exp(-x)).
-func InvLogit(x float64) float64 {
-	if x < 0 {
-		e := math.Exp(x)
-		return e / (1 + e)
-	}
-	return 1 / (1 + math.Exp(-x))
-}
+func InvLogit(x float64) float64 { return Share(x, 0, Exp(-math.Abs(x))) }
 
 // LogSumExp returns log(exp(a) + exp(b)) without overflow.
-func LogSumExp(a, b float64) float64 {
-	if a == b { // two equal infinities have no difference
-		return a + math.Ln2
+func LogSumExp(a, b float64) float64 { return LogSumExpGiven(a, b, Odds(a, b)) }
+
+// Odds returns the smaller of exp(a) and exp(b) over the larger, and 0 for equal
+// infinities. It is the one exponential that LogSumExp and its derivatives need.
+func Odds(a, b float64) float64 {
+	gap := a - b
+	if math.IsNaN(gap) && a == b {
+		return 0
 	}
-	return math.Max(a, b) + math.Log1p(math.Exp(-math.Abs(a-b)))
+	return Exp(-math.Abs(gap))
+}
+
+// LogSumExpGiven is LogSumExp, given Odds(a, b).
+func LogSumExpGiven(a, b, odds float64) float64 { return max(a, b) + Log1p(odds) }
+
+// Share returns exp(a) / (exp(a) + exp(b)), given Odds(a, b).
+func Share(a, b, odds float64) float64 {
+	top := math.Float64bits(odds) // a choice between integers takes no branch
+	if a > b {
+		top = 0x3FF << 52
+	}
+	return math.Float64frombits(top) / (1 + odds)
 }
 
 // IsFinite reports whether x is neither NaN nor infinite.

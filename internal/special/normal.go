@@ -16,17 +16,17 @@ func Phi(x float64) float64 { return math.Erfc(-x/math.Sqrt2) / 2 }
 func LogPhi(x float64) float64 {
 	switch {
 	case x > 0:
-		return math.Log1p(-Phi(-x))
+		return Log1p(-Phi(-x))
 	case x > millsTail:
-		return math.Log(Phi(x))
+		return Log(Phi(x))
 	}
-	return -x/2*x - LogSqrt2Pi - math.Log(-x) + math.Log(millsSeries(x))
+	return -x/2*x - LogSqrt2Pi - Log(-x) + Log(millsSeries(x))
 }
 
 // LogPhiSlope returns the derivative of LogPhi, the inverse Mills ratio.
 func LogPhiSlope(x float64) float64 {
 	if x > millsTail {
-		return math.Exp(-x*x/2-LogSqrt2Pi) / Phi(x)
+		return Exp(-x*x/2-LogSqrt2Pi) / Phi(x)
 	}
 	return -x / millsSeries(x)
 }
@@ -54,7 +54,7 @@ func InvLogPhi(logP float64) float64 {
 	case logP > -math.Ln2:
 		return -InvPhi(-math.Expm1(logP))
 	case !(logP < -700) || math.IsInf(logP, -1):
-		return InvPhi(math.Exp(logP))
+		return InvPhi(Exp(logP))
 	}
 	x := -math.Sqrt2 * math.Sqrt(-logP)
 	if logP < -1e18 { // the remaining terms of LogPhi are below rounding

@@ -41,8 +41,8 @@ func OwensT(h, a float64) float64 {
 		return (Phi(h)*Phi(-a*h)+Phi(a*h)*Phi(-h))/2 - OwensT(a*h, 1/a)
 	}
 	width := math.Min(a, math.Sqrt(2*negligible)/h)
-	area := integrate(width, func(x float64) float64 { return math.Exp(-h*x*h*x/2) / (1 + x*x) })
-	return math.Exp(-h*h/2) * area / (2 * math.Pi)
+	area := integrate(width, func(x float64) float64 { return Exp(-h*x*h*x/2) / (1 + x*x) })
+	return Exp(-h*h/2) * area / (2 * math.Pi)
 }
 
 // LogSkewNormalCDF returns log(Phi(z) - 2·OwensT(z, alpha)), also where the two cancel.
@@ -58,15 +58,15 @@ func LogSkewNormalCDF(z, alpha float64) float64 {
 		twice := math.Ln2 + LogPhi(z)
 		return twice + Log1mExp(math.Min(LogSkewNormalCDF(z, -alpha)-twice, -math.Ln2))
 	case -z*math.Max(alpha, 1) < 1:
-		return math.Log(Phi(z) - 2*OwensT(z, alpha))
+		return Log(Phi(z) - 2*OwensT(z, alpha))
 	}
 	// The difference is Owen's integral from alpha to infinity.
 	reach := 2 * negligible / (z * z)
 	width := reach / (alpha + math.Sqrt(alpha*alpha+reach))
 	area := integrate(width, func(t float64) float64 {
-		return math.Exp(-z*z*t*(alpha+t/2)) / (1 + (alpha+t)*(alpha+t))
+		return Exp(-z*z*t*(alpha+t/2)) / (1 + (alpha+t)*(alpha+t))
 	})
-	return -z*z*(1+alpha*alpha)/2 + math.Log(area/math.Pi)
+	return -z*z*(1+alpha*alpha)/2 + Log(area/math.Pi)
 }
 
 // LogVonMisesCDF returns the log probability of [-π, x] under a von Mises distribution centred on 0.
@@ -75,7 +75,7 @@ func LogVonMisesCDF(x, kappa float64) float64 {
 		return Log1mExp(LogVonMisesCDF(-x, kappa))
 	}
 	area := vonMisesTail(x, kappa, func(float64) float64 { return 1 })
-	return kappa*math.Cos(x) + math.Log(area) - Log2Pi - LogBesselI(0, kappa)
+	return kappa*math.Cos(x) + Log(area) - Log2Pi - LogBesselI(0, kappa)
 }
 
 // LogVonMisesCDFSlope returns the derivative of LogVonMisesCDF in kappa.
@@ -94,6 +94,6 @@ func LogVonMisesCDFSlope(x, kappa float64) float64 {
 func vonMisesTail(x, kappa float64, weight func(float64) float64) float64 {
 	width := math.Acos(math.Max(-1, math.Cos(x)-negligible/kappa)) + x
 	return integrate(width, func(s float64) float64 {
-		return weight(x-s) * math.Exp(2*kappa*math.Sin(x-s/2)*math.Sin(s/2))
+		return weight(x-s) * Exp(2*kappa*math.Sin(x-s/2)*math.Sin(s/2))
 	})
 }

@@ -28,7 +28,31 @@ func maximum(dst, a, b []float64)
 func less(dst, a, b []float64)
 
 //go:noescape
-func logSumExp(dst, a, b []float64)
+func lessEqual(dst, a, b []float64)
+
+//go:noescape
+func equal(dst, a, b []float64)
+
+//go:noescape
+func sign(dst, x []float64)
+
+//go:noescape
+func odds(dst, a, b []float64)
+
+//go:noescape
+func logSumExp(dst, a, b, odds []float64)
+
+//go:noescape
+func share(dst, a, b, odds []float64)
+
+//go:noescape
+func pow(dst, a, b []float64)
+
+//go:noescape
+func sin(dst, x []float64)
+
+//go:noescape
+func cos(dst, x []float64)
 
 //go:noescape
 func mulAdd(dst, a, b, c []float64)
@@ -70,9 +94,6 @@ func log1p(dst, x []float64)
 func invLogit(dst, x []float64)
 
 //go:noescape
-func log1pExp(dst, x []float64)
-
-//go:noescape
 func log1mExp(dst, x []float64)
 
 //go:noescape
@@ -95,6 +116,9 @@ func digamma(dst, x []float64)
 
 //go:noescape
 func sum(x []float64) float64
+
+//go:noescape
+func sumPositive(x []float64) float64
 
 //go:noescape
 func dot(a, b []float64) float64
@@ -129,7 +153,15 @@ var _ = []any{
 	minimumGo,
 	maximumGo,
 	lessGo,
+	lessEqualGo,
+	equalGo,
+	signGo,
+	oddsGo,
 	logSumExpGo,
+	shareGo,
+	powGo,
+	sinGo,
+	cosGo,
 	mulAddGo,
 	affineGo,
 	addScaledGo,
@@ -143,7 +175,6 @@ var _ = []any{
 	logGo,
 	log1pGo,
 	invLogitGo,
-	log1pExpGo,
 	log1mExpGo,
 	phiGo,
 	logPhiGo,
@@ -152,6 +183,7 @@ var _ = []any{
 	lgammaGo,
 	digammaGo,
 	sumGo,
+	sumPositiveGo,
 	dotGo,
 	sumLogGo,
 	sumLog1pGo,

@@ -28,114 +28,128 @@ DATA constants<>+176(SB)/8, $0x3f811111111100b6
 DATA constants<>+184(SB)/8, $0x3fa5555555555557
 DATA constants<>+192(SB)/8, $0x3fc5555555555557
 DATA constants<>+200(SB)/8, $0x3fe0000000000000
-DATA constants<>+208(SB)/8, $0x4000000000000000
-DATA constants<>+216(SB)/8, $0x3fc4b47d0848d30c
-DATA constants<>+224(SB)/8, $0x3fb683cdca2a27ce
-DATA constants<>+232(SB)/8, $0x3fbeb9d2c9df957e
-DATA constants<>+240(SB)/8, $0x3fc10abbe149f39f
-DATA constants<>+248(SB)/8, $0x3fc3b18be9653a85
-DATA constants<>+256(SB)/8, $0x3fc745cf03af86e5
-DATA constants<>+264(SB)/8, $0x3fcc71c7273cd4dc
-DATA constants<>+272(SB)/8, $0x3fd24924923d0cb1
-DATA constants<>+280(SB)/8, $0x3fd999999999a418
-DATA constants<>+288(SB)/8, $0x3fe5555555555555
-DATA constants<>+296(SB)/8, $0x43380000000003ff
-DATA constants<>+304(SB)/8, $0x7fffffffffffffff
-DATA constants<>+312(SB)/8, $0x4086300000000000
-DATA constants<>+320(SB)/8, $0xc044000000000000
-DATA constants<>+328(SB)/8, $0x00095f619980c433
-DATA constants<>+336(SB)/8, $0x4330000000000000
-DATA constants<>+344(SB)/8, $0x43300000000003ff
-DATA constants<>+352(SB)/8, $0x000fffffffffffff
-DATA constants<>+360(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+368(SB)/8, $0x3fc2b6ada4e6cac0
-DATA constants<>+376(SB)/8, $0x3fc39fcd91739d16
-DATA constants<>+384(SB)/8, $0x3fc7462c0aff40b1
-DATA constants<>+392(SB)/8, $0x3fcc71c62ba3869b
-DATA constants<>+400(SB)/8, $0x3fd2492492e143e6
-DATA constants<>+408(SB)/8, $0x3fd999999999519a
-DATA constants<>+416(SB)/8, $0x3fe5555555555558
-DATA constants<>+424(SB)/8, $0x0010000000000000
-DATA constants<>+432(SB)/8, $0x7fefffffffffffff
-DATA constants<>+440(SB)/8, $0x4350000000000000
-DATA constants<>+448(SB)/8, $0x4042b708872320e2
-DATA constants<>+456(SB)/8, $0x7ff8000000000001
-DATA constants<>+464(SB)/8, $0xfff0000000000000
-DATA constants<>+472(SB)/8, $0xbfe62e42fefa39ef
-DATA constants<>+480(SB)/8, $0x4014000000000000
-DATA constants<>+488(SB)/8, $0x4024000000000000
-DATA constants<>+496(SB)/8, $0xbde38156aedb2faa
-DATA constants<>+504(SB)/8, $0xbe0af298bd31c4f7
-DATA constants<>+512(SB)/8, $0x3e16b6ab9a461bb4
-DATA constants<>+520(SB)/8, $0x3e43e77fcb1541da
-DATA constants<>+528(SB)/8, $0xbe3e5b65fc6047e4
-DATA constants<>+536(SB)/8, $0xbe7217cdb1c6c11b
-DATA constants<>+544(SB)/8, $0x3e64ce36d9f6e225
-DATA constants<>+552(SB)/8, $0x3e9d16b818cd9ab8
-DATA constants<>+560(SB)/8, $0xbe966506a9d03ddf
-DATA constants<>+568(SB)/8, $0xbec73a15c7e26406
-DATA constants<>+576(SB)/8, $0x3ed0b0e8dc52352a
-DATA constants<>+584(SB)/8, $0x3ef17dbad693474a
-DATA constants<>+592(SB)/8, $0xbf0a16fdd4afe015
-DATA constants<>+600(SB)/8, $0xbf0f214192587d24
-DATA constants<>+608(SB)/8, $0x3f41daf1a4d50ea9
-DATA constants<>+616(SB)/8, $0xbf4a25038d00918a
-DATA constants<>+624(SB)/8, $0xbf688590e94a2239
-DATA constants<>+632(SB)/8, $0x3f954b4d4f5a8389
-DATA constants<>+640(SB)/8, $0xbfb1b1c254ca58e3
-DATA constants<>+648(SB)/8, $0x3fc51f6329effd08
-DATA constants<>+656(SB)/8, $0xbfd410ed5f875929
-DATA constants<>+664(SB)/8, $0x3fdfb31653876fdb
-DATA constants<>+672(SB)/8, $0xbfe54ad03f27ca18
-DATA constants<>+680(SB)/8, $0x3fe89d3abe1f95ae
-DATA constants<>+688(SB)/8, $0xbfe0000000000000
-DATA constants<>+696(SB)/8, $0x3fd9884533d43651
-DATA constants<>+704(SB)/8, $0x4034000000000000
-DATA constants<>+712(SB)/8, $0x4021000000000000
-DATA constants<>+720(SB)/8, $0x3e92b5bff4c6e9dc
-DATA constants<>+728(SB)/8, $0xbea380e68acd149d
-DATA constants<>+736(SB)/8, $0x3eaedea6fb55b0b4
-DATA constants<>+744(SB)/8, $0xbec08f8994764a41
-DATA constants<>+752(SB)/8, $0x3ed26411ef990619
-DATA constants<>+760(SB)/8, $0xbee3d4d537086862
-DATA constants<>+768(SB)/8, $0x3ef5806d073ccd8f
-DATA constants<>+776(SB)/8, $0xbf078d8f2a5f3c3d
-DATA constants<>+784(SB)/8, $0x3f1a127dd5e6d54d
-DATA constants<>+792(SB)/8, $0xbf2d3fd6abbae2d8
-DATA constants<>+800(SB)/8, $0x3f40b36af3396a97
-DATA constants<>+808(SB)/8, $0xbf538ac5bfc8c74f
-DATA constants<>+816(SB)/8, $0x3f67add6eae5cf8d
-DATA constants<>+824(SB)/8, $0xbf7e404fc21d9ad8
-DATA constants<>+832(SB)/8, $0x3f951322ac7d7fc5
-DATA constants<>+840(SB)/8, $0xbfb13e001a557553
-DATA constants<>+848(SB)/8, $0x3fd4a34cc4a60fa7
-DATA constants<>+856(SB)/8, $0x3fdb0ee6072093ce
-DATA constants<>+864(SB)/8, $0x4008000000000000
-DATA constants<>+872(SB)/8, $0x4010000000000000
-DATA constants<>+880(SB)/8, $0x4018000000000000
-DATA constants<>+888(SB)/8, $0x401c000000000000
-DATA constants<>+896(SB)/8, $0x3ff8000000000000
-DATA constants<>+904(SB)/8, $0x3fdacfe390c97d68
-DATA constants<>+912(SB)/8, $0xbf9e4286cb0f5398
-DATA constants<>+920(SB)/8, $0x3f7a41a41a41a41a
-DATA constants<>+928(SB)/8, $0xbf5f6ab0d9993c7d
-DATA constants<>+936(SB)/8, $0x3f4b951e2b18ff23
-DATA constants<>+944(SB)/8, $0xbf43813813813814
-DATA constants<>+952(SB)/8, $0x3f4a01a01a01a01a
-DATA constants<>+960(SB)/8, $0xbf66c16c16c16c17
-DATA constants<>+968(SB)/8, $0x3fb5555555555555
-DATA constants<>+976(SB)/8, $0x4022000000000000
-DATA constants<>+984(SB)/8, $0x4020000000000000
-DATA constants<>+992(SB)/8, $0x402c000000000000
-DATA constants<>+1000(SB)/8, $0x4032000000000000
-DATA constants<>+1008(SB)/8, $0xbf95995995995996
-DATA constants<>+1016(SB)/8, $0x3f7f07c1f07c1f08
-DATA constants<>+1024(SB)/8, $0xbf71111111111111
-DATA constants<>+1032(SB)/8, $0x3f70410410410410
-DATA constants<>+1040(SB)/8, $0xbf81111111111111
-DATA constants<>+1048(SB)/8, $0xbfd999999999999a
-DATA constants<>+1056(SB)/8, $0x7e37e43c8800759c
-GLOBL constants<>(SB), RODATA|NOPTR, $1064
+DATA constants<>+208(SB)/8, $0x43380000000003ff
+DATA constants<>+216(SB)/8, $0x4000000000000000
+DATA constants<>+224(SB)/8, $0x3fc4b47d0848d30c
+DATA constants<>+232(SB)/8, $0x3fb683cdca2a27ce
+DATA constants<>+240(SB)/8, $0x3fbeb9d2c9df957e
+DATA constants<>+248(SB)/8, $0x3fc10abbe149f39f
+DATA constants<>+256(SB)/8, $0x3fc3b18be9653a85
+DATA constants<>+264(SB)/8, $0x3fc745cf03af86e5
+DATA constants<>+272(SB)/8, $0x3fcc71c7273cd4dc
+DATA constants<>+280(SB)/8, $0x3fd24924923d0cb1
+DATA constants<>+288(SB)/8, $0x3fd999999999a418
+DATA constants<>+296(SB)/8, $0x3fe5555555555555
+DATA constants<>+304(SB)/8, $0x00095f619980c433
+DATA constants<>+312(SB)/8, $0x4330000000000000
+DATA constants<>+320(SB)/8, $0x43300000000003ff
+DATA constants<>+328(SB)/8, $0x000fffffffffffff
+DATA constants<>+336(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+344(SB)/8, $0x3fc2b6ada4e6cac0
+DATA constants<>+352(SB)/8, $0x3fc39fcd91739d16
+DATA constants<>+360(SB)/8, $0x3fc7462c0aff40b1
+DATA constants<>+368(SB)/8, $0x3fcc71c62ba3869b
+DATA constants<>+376(SB)/8, $0x3fd2492492e143e6
+DATA constants<>+384(SB)/8, $0x3fd999999999519a
+DATA constants<>+392(SB)/8, $0x3fe5555555555558
+DATA constants<>+400(SB)/8, $0x4086300000000000
+DATA constants<>+408(SB)/8, $0x7fffffffffffffff
+DATA constants<>+416(SB)/8, $0x4310000000000000
+DATA constants<>+424(SB)/8, $0x3fd45f306dc9c883
+DATA constants<>+432(SB)/8, $0xb92f1976b7ed8fbc
+DATA constants<>+440(SB)/8, $0x3ca1a62633145c07
+DATA constants<>+448(SB)/8, $0x400921fb54442d18
+DATA constants<>+456(SB)/8, $0xbc6275d389a305c2
+DATA constants<>+464(SB)/8, $0x3ce9507ecf321e5a
+DATA constants<>+472(SB)/8, $0xbd6ae7ee3643eb2d
+DATA constants<>+480(SB)/8, $0x3de612460b628a99
+DATA constants<>+488(SB)/8, $0xbe5ae64567e7226d
+DATA constants<>+496(SB)/8, $0x3ec71de3a556b9a2
+DATA constants<>+504(SB)/8, $0xbf2a01a01a01a00d
+DATA constants<>+512(SB)/8, $0x3f81111111111111
+DATA constants<>+520(SB)/8, $0xbfc5555555555555
+DATA constants<>+528(SB)/8, $0xc044000000000000
+DATA constants<>+536(SB)/8, $0x0010000000000000
+DATA constants<>+544(SB)/8, $0x7fefffffffffffff
+DATA constants<>+552(SB)/8, $0x4350000000000000
+DATA constants<>+560(SB)/8, $0x4042b708872320e2
+DATA constants<>+568(SB)/8, $0x7ff8000000000001
+DATA constants<>+576(SB)/8, $0xfff0000000000000
+DATA constants<>+584(SB)/8, $0xbfe62e42fefa39ef
+DATA constants<>+592(SB)/8, $0x4014000000000000
+DATA constants<>+600(SB)/8, $0x4024000000000000
+DATA constants<>+608(SB)/8, $0xbde38156aedb2faa
+DATA constants<>+616(SB)/8, $0xbe0af298bd31c4f7
+DATA constants<>+624(SB)/8, $0x3e16b6ab9a461bb4
+DATA constants<>+632(SB)/8, $0x3e43e77fcb1541da
+DATA constants<>+640(SB)/8, $0xbe3e5b65fc6047e4
+DATA constants<>+648(SB)/8, $0xbe7217cdb1c6c11b
+DATA constants<>+656(SB)/8, $0x3e64ce36d9f6e225
+DATA constants<>+664(SB)/8, $0x3e9d16b818cd9ab8
+DATA constants<>+672(SB)/8, $0xbe966506a9d03ddf
+DATA constants<>+680(SB)/8, $0xbec73a15c7e26406
+DATA constants<>+688(SB)/8, $0x3ed0b0e8dc52352a
+DATA constants<>+696(SB)/8, $0x3ef17dbad693474a
+DATA constants<>+704(SB)/8, $0xbf0a16fdd4afe015
+DATA constants<>+712(SB)/8, $0xbf0f214192587d24
+DATA constants<>+720(SB)/8, $0x3f41daf1a4d50ea9
+DATA constants<>+728(SB)/8, $0xbf4a25038d00918a
+DATA constants<>+736(SB)/8, $0xbf688590e94a2239
+DATA constants<>+744(SB)/8, $0x3f954b4d4f5a8389
+DATA constants<>+752(SB)/8, $0xbfb1b1c254ca58e3
+DATA constants<>+760(SB)/8, $0x3fc51f6329effd08
+DATA constants<>+768(SB)/8, $0xbfd410ed5f875929
+DATA constants<>+776(SB)/8, $0x3fdfb31653876fdb
+DATA constants<>+784(SB)/8, $0xbfe54ad03f27ca18
+DATA constants<>+792(SB)/8, $0x3fe89d3abe1f95ae
+DATA constants<>+800(SB)/8, $0xbfe0000000000000
+DATA constants<>+808(SB)/8, $0x3fd9884533d43651
+DATA constants<>+816(SB)/8, $0x4034000000000000
+DATA constants<>+824(SB)/8, $0x4021000000000000
+DATA constants<>+832(SB)/8, $0x3e92b5bff4c6e9dc
+DATA constants<>+840(SB)/8, $0xbea380e68acd149d
+DATA constants<>+848(SB)/8, $0x3eaedea6fb55b0b4
+DATA constants<>+856(SB)/8, $0xbec08f8994764a41
+DATA constants<>+864(SB)/8, $0x3ed26411ef990619
+DATA constants<>+872(SB)/8, $0xbee3d4d537086862
+DATA constants<>+880(SB)/8, $0x3ef5806d073ccd8f
+DATA constants<>+888(SB)/8, $0xbf078d8f2a5f3c3d
+DATA constants<>+896(SB)/8, $0x3f1a127dd5e6d54d
+DATA constants<>+904(SB)/8, $0xbf2d3fd6abbae2d8
+DATA constants<>+912(SB)/8, $0x3f40b36af3396a97
+DATA constants<>+920(SB)/8, $0xbf538ac5bfc8c74f
+DATA constants<>+928(SB)/8, $0x3f67add6eae5cf8d
+DATA constants<>+936(SB)/8, $0xbf7e404fc21d9ad8
+DATA constants<>+944(SB)/8, $0x3f951322ac7d7fc5
+DATA constants<>+952(SB)/8, $0xbfb13e001a557553
+DATA constants<>+960(SB)/8, $0x3fd4a34cc4a60fa7
+DATA constants<>+968(SB)/8, $0x3fdb0ee6072093ce
+DATA constants<>+976(SB)/8, $0x4008000000000000
+DATA constants<>+984(SB)/8, $0x4010000000000000
+DATA constants<>+992(SB)/8, $0x4018000000000000
+DATA constants<>+1000(SB)/8, $0x401c000000000000
+DATA constants<>+1008(SB)/8, $0x3ff8000000000000
+DATA constants<>+1016(SB)/8, $0x3fdacfe390c97d68
+DATA constants<>+1024(SB)/8, $0xbf9e4286cb0f5398
+DATA constants<>+1032(SB)/8, $0x3f7a41a41a41a41a
+DATA constants<>+1040(SB)/8, $0xbf5f6ab0d9993c7d
+DATA constants<>+1048(SB)/8, $0x3f4b951e2b18ff23
+DATA constants<>+1056(SB)/8, $0xbf43813813813814
+DATA constants<>+1064(SB)/8, $0x3f4a01a01a01a01a
+DATA constants<>+1072(SB)/8, $0xbf66c16c16c16c17
+DATA constants<>+1080(SB)/8, $0x3fb5555555555555
+DATA constants<>+1088(SB)/8, $0x4022000000000000
+DATA constants<>+1096(SB)/8, $0x4020000000000000
+DATA constants<>+1104(SB)/8, $0x402c000000000000
+DATA constants<>+1112(SB)/8, $0x4032000000000000
+DATA constants<>+1120(SB)/8, $0xbf95995995995996
+DATA constants<>+1128(SB)/8, $0x3f7f07c1f07c1f08
+DATA constants<>+1136(SB)/8, $0xbf71111111111111
+DATA constants<>+1144(SB)/8, $0x3f70410410410410
+DATA constants<>+1152(SB)/8, $0xbf81111111111111
+DATA constants<>+1160(SB)/8, $0xbfd999999999999a
+DATA constants<>+1168(SB)/8, $0x7e37e43c8800759c
+GLOBL constants<>(SB), RODATA|NOPTR, $1176
 
 // func add(dst []float64, a []float64, b []float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
@@ -1100,9 +1114,598 @@ w4_5:
 plain:
 	JMP ·lessGo(SB)
 
-// func logSumExp(dst []float64, a []float64, b []float64)
+// func lessEqual(dst []float64, a []float64, b []float64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·lessEqual(SB), NOSPLIT, $0-72
+	CMPB ·level+0(SB), $0x01
+	JB   plain
+	JE   avx2
+	MOVQ b_base+48(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ SI, SI
+	CMPQ BX, $0x20
+	JL   w8_2
+
+w8_1:
+	VMOVUPD      (CX)(SI*8), Z0
+	VMOVUPD      (AX)(SI*8), Z1
+	VCMPPD       $0x02, Z1, Z0, K1
+	VBROADCASTSD constants<>+64(SB), Z0
+	VBROADCASTSD constants<>+56(SB), Z1
+	VMOVAPD      Z1, Z1
+	VMOVAPD      Z0, K1, Z1
+	VMOVUPD      Z1, (DX)(SI*8)
+	VMOVUPD      64(CX)(SI*8), Z0
+	VMOVUPD      64(AX)(SI*8), Z1
+	VCMPPD       $0x02, Z1, Z0, K1
+	VBROADCASTSD constants<>+64(SB), Z0
+	VBROADCASTSD constants<>+56(SB), Z1
+	VMOVAPD      Z1, Z1
+	VMOVAPD      Z0, K1, Z1
+	VMOVUPD      Z1, 64(DX)(SI*8)
+	VMOVUPD      128(CX)(SI*8), Z0
+	VMOVUPD      128(AX)(SI*8), Z1
+	VCMPPD       $0x02, Z1, Z0, K1
+	VBROADCASTSD constants<>+64(SB), Z0
+	VBROADCASTSD constants<>+56(SB), Z1
+	VMOVAPD      Z1, Z1
+	VMOVAPD      Z0, K1, Z1
+	VMOVUPD      Z1, 128(DX)(SI*8)
+	VMOVUPD      192(CX)(SI*8), Z0
+	VMOVUPD      192(AX)(SI*8), Z1
+	VCMPPD       $0x02, Z1, Z0, K1
+	VBROADCASTSD constants<>+64(SB), Z0
+	VBROADCASTSD constants<>+56(SB), Z1
+	VMOVAPD      Z1, Z1
+	VMOVAPD      Z0, K1, Z1
+	VMOVUPD      Z1, 192(DX)(SI*8)
+	ADDQ         $0x20, SI
+	SUBQ         $0x20, BX
+	CMPQ         BX, $0x20
+	JGE          w8_1
+
+w8_2:
+	CMPQ BX, $0x08
+	JL   w8_4
+
+w8_3:
+	VMOVUPD      (CX)(SI*8), Z0
+	VMOVUPD      (AX)(SI*8), Z1
+	VCMPPD       $0x02, Z1, Z0, K1
+	VBROADCASTSD constants<>+64(SB), Z0
+	VBROADCASTSD constants<>+56(SB), Z1
+	VMOVAPD      Z1, Z1
+	VMOVAPD      Z0, K1, Z1
+	VMOVUPD      Z1, (DX)(SI*8)
+	ADDQ         $0x08, SI
+	SUBQ         $0x08, BX
+	CMPQ         BX, $0x08
+	JGE          w8_3
+
+w8_4:
+	TESTQ        BX, BX
+	JZ           w8_5
+	MOVQ         $-1, DI
+	BZHIQ        BX, DI, DI
+	KMOVB        DI, K1
+	VMOVUPD.Z    (CX)(SI*8), K1, Z0
+	VMOVUPD.Z    (AX)(SI*8), K1, Z1
+	VCMPPD       $0x02, Z1, Z0, K2
+	VBROADCASTSD constants<>+64(SB), Z0
+	VBROADCASTSD constants<>+56(SB), Z1
+	VMOVAPD      Z1, Z1
+	VMOVAPD      Z0, K2, Z1
+	VMOVUPD      Z1, K1, (DX)(SI*8)
+
+w8_5:
+	VZEROUPPER
+	RET
+
+avx2:
+	MOVQ b_base+48(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ SI, SI
+	CMPQ BX, $0x10
+	JL   w4_2
+
+w4_1:
+	VMOVUPD      (CX)(SI*8), Y0
+	VMOVUPD      (AX)(SI*8), Y1
+	VCMPPD       $0x02, Y1, Y0, Y0
+	VBROADCASTSD constants<>+64(SB), Y1
+	VBROADCASTSD constants<>+56(SB), Y2
+	VBLENDVPD    Y0, Y1, Y2, Y0
+	VMOVUPD      Y0, (DX)(SI*8)
+	VMOVUPD      32(CX)(SI*8), Y0
+	VMOVUPD      32(AX)(SI*8), Y1
+	VCMPPD       $0x02, Y1, Y0, Y0
+	VBROADCASTSD constants<>+64(SB), Y1
+	VBROADCASTSD constants<>+56(SB), Y2
+	VBLENDVPD    Y0, Y1, Y2, Y0
+	VMOVUPD      Y0, 32(DX)(SI*8)
+	VMOVUPD      64(CX)(SI*8), Y0
+	VMOVUPD      64(AX)(SI*8), Y1
+	VCMPPD       $0x02, Y1, Y0, Y0
+	VBROADCASTSD constants<>+64(SB), Y1
+	VBROADCASTSD constants<>+56(SB), Y2
+	VBLENDVPD    Y0, Y1, Y2, Y0
+	VMOVUPD      Y0, 64(DX)(SI*8)
+	VMOVUPD      96(CX)(SI*8), Y0
+	VMOVUPD      96(AX)(SI*8), Y1
+	VCMPPD       $0x02, Y1, Y0, Y0
+	VBROADCASTSD constants<>+64(SB), Y1
+	VBROADCASTSD constants<>+56(SB), Y2
+	VBLENDVPD    Y0, Y1, Y2, Y0
+	VMOVUPD      Y0, 96(DX)(SI*8)
+	ADDQ         $0x10, SI
+	SUBQ         $0x10, BX
+	CMPQ         BX, $0x10
+	JGE          w4_1
+
+w4_2:
+	CMPQ BX, $0x04
+	JL   w4_4
+
+w4_3:
+	VMOVUPD      (CX)(SI*8), Y0
+	VMOVUPD      (AX)(SI*8), Y1
+	VCMPPD       $0x02, Y1, Y0, Y0
+	VBROADCASTSD constants<>+64(SB), Y1
+	VBROADCASTSD constants<>+56(SB), Y2
+	VBLENDVPD    Y0, Y1, Y2, Y0
+	VMOVUPD      Y0, (DX)(SI*8)
+	ADDQ         $0x04, SI
+	SUBQ         $0x04, BX
+	CMPQ         BX, $0x04
+	JGE          w4_3
+
+w4_4:
+	TESTQ        BX, BX
+	JZ           w4_5
+	LEAQ         constants<>+32(SB), DI
+	NEGQ         BX
+	VMOVUPD      (DI)(BX*8), Y0
+	VMASKMOVPD   (CX)(SI*8), Y0, Y1
+	VMASKMOVPD   (AX)(SI*8), Y0, Y2
+	VCMPPD       $0x02, Y2, Y1, Y1
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBROADCASTSD constants<>+56(SB), Y3
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VMASKMOVPD   Y1, Y0, (DX)(SI*8)
+
+w4_5:
+	VZEROUPPER
+	RET
+	VZEROUPPER
+
+plain:
+	JMP ·lessEqualGo(SB)
+
+// func equal(dst []float64, a []float64, b []float64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·equal(SB), NOSPLIT, $0-72
+	CMPB ·level+0(SB), $0x01
+	JB   plain
+	JE   avx2
+	MOVQ b_base+48(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ SI, SI
+	CMPQ BX, $0x20
+	JL   w8_2
+
+w8_1:
+	VMOVUPD      (CX)(SI*8), Z0
+	VMOVUPD      (AX)(SI*8), Z1
+	VCMPPD       $0x00, Z1, Z0, K1
+	VBROADCASTSD constants<>+64(SB), Z0
+	VBROADCASTSD constants<>+56(SB), Z1
+	VMOVAPD      Z1, Z1
+	VMOVAPD      Z0, K1, Z1
+	VMOVUPD      Z1, (DX)(SI*8)
+	VMOVUPD      64(CX)(SI*8), Z0
+	VMOVUPD      64(AX)(SI*8), Z1
+	VCMPPD       $0x00, Z1, Z0, K1
+	VBROADCASTSD constants<>+64(SB), Z0
+	VBROADCASTSD constants<>+56(SB), Z1
+	VMOVAPD      Z1, Z1
+	VMOVAPD      Z0, K1, Z1
+	VMOVUPD      Z1, 64(DX)(SI*8)
+	VMOVUPD      128(CX)(SI*8), Z0
+	VMOVUPD      128(AX)(SI*8), Z1
+	VCMPPD       $0x00, Z1, Z0, K1
+	VBROADCASTSD constants<>+64(SB), Z0
+	VBROADCASTSD constants<>+56(SB), Z1
+	VMOVAPD      Z1, Z1
+	VMOVAPD      Z0, K1, Z1
+	VMOVUPD      Z1, 128(DX)(SI*8)
+	VMOVUPD      192(CX)(SI*8), Z0
+	VMOVUPD      192(AX)(SI*8), Z1
+	VCMPPD       $0x00, Z1, Z0, K1
+	VBROADCASTSD constants<>+64(SB), Z0
+	VBROADCASTSD constants<>+56(SB), Z1
+	VMOVAPD      Z1, Z1
+	VMOVAPD      Z0, K1, Z1
+	VMOVUPD      Z1, 192(DX)(SI*8)
+	ADDQ         $0x20, SI
+	SUBQ         $0x20, BX
+	CMPQ         BX, $0x20
+	JGE          w8_1
+
+w8_2:
+	CMPQ BX, $0x08
+	JL   w8_4
+
+w8_3:
+	VMOVUPD      (CX)(SI*8), Z0
+	VMOVUPD      (AX)(SI*8), Z1
+	VCMPPD       $0x00, Z1, Z0, K1
+	VBROADCASTSD constants<>+64(SB), Z0
+	VBROADCASTSD constants<>+56(SB), Z1
+	VMOVAPD      Z1, Z1
+	VMOVAPD      Z0, K1, Z1
+	VMOVUPD      Z1, (DX)(SI*8)
+	ADDQ         $0x08, SI
+	SUBQ         $0x08, BX
+	CMPQ         BX, $0x08
+	JGE          w8_3
+
+w8_4:
+	TESTQ        BX, BX
+	JZ           w8_5
+	MOVQ         $-1, DI
+	BZHIQ        BX, DI, DI
+	KMOVB        DI, K1
+	VMOVUPD.Z    (CX)(SI*8), K1, Z0
+	VMOVUPD.Z    (AX)(SI*8), K1, Z1
+	VCMPPD       $0x00, Z1, Z0, K2
+	VBROADCASTSD constants<>+64(SB), Z0
+	VBROADCASTSD constants<>+56(SB), Z1
+	VMOVAPD      Z1, Z1
+	VMOVAPD      Z0, K2, Z1
+	VMOVUPD      Z1, K1, (DX)(SI*8)
+
+w8_5:
+	VZEROUPPER
+	RET
+
+avx2:
+	MOVQ b_base+48(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ SI, SI
+	CMPQ BX, $0x10
+	JL   w4_2
+
+w4_1:
+	VMOVUPD      (CX)(SI*8), Y0
+	VMOVUPD      (AX)(SI*8), Y1
+	VCMPPD       $0x00, Y1, Y0, Y0
+	VBROADCASTSD constants<>+64(SB), Y1
+	VBROADCASTSD constants<>+56(SB), Y2
+	VBLENDVPD    Y0, Y1, Y2, Y0
+	VMOVUPD      Y0, (DX)(SI*8)
+	VMOVUPD      32(CX)(SI*8), Y0
+	VMOVUPD      32(AX)(SI*8), Y1
+	VCMPPD       $0x00, Y1, Y0, Y0
+	VBROADCASTSD constants<>+64(SB), Y1
+	VBROADCASTSD constants<>+56(SB), Y2
+	VBLENDVPD    Y0, Y1, Y2, Y0
+	VMOVUPD      Y0, 32(DX)(SI*8)
+	VMOVUPD      64(CX)(SI*8), Y0
+	VMOVUPD      64(AX)(SI*8), Y1
+	VCMPPD       $0x00, Y1, Y0, Y0
+	VBROADCASTSD constants<>+64(SB), Y1
+	VBROADCASTSD constants<>+56(SB), Y2
+	VBLENDVPD    Y0, Y1, Y2, Y0
+	VMOVUPD      Y0, 64(DX)(SI*8)
+	VMOVUPD      96(CX)(SI*8), Y0
+	VMOVUPD      96(AX)(SI*8), Y1
+	VCMPPD       $0x00, Y1, Y0, Y0
+	VBROADCASTSD constants<>+64(SB), Y1
+	VBROADCASTSD constants<>+56(SB), Y2
+	VBLENDVPD    Y0, Y1, Y2, Y0
+	VMOVUPD      Y0, 96(DX)(SI*8)
+	ADDQ         $0x10, SI
+	SUBQ         $0x10, BX
+	CMPQ         BX, $0x10
+	JGE          w4_1
+
+w4_2:
+	CMPQ BX, $0x04
+	JL   w4_4
+
+w4_3:
+	VMOVUPD      (CX)(SI*8), Y0
+	VMOVUPD      (AX)(SI*8), Y1
+	VCMPPD       $0x00, Y1, Y0, Y0
+	VBROADCASTSD constants<>+64(SB), Y1
+	VBROADCASTSD constants<>+56(SB), Y2
+	VBLENDVPD    Y0, Y1, Y2, Y0
+	VMOVUPD      Y0, (DX)(SI*8)
+	ADDQ         $0x04, SI
+	SUBQ         $0x04, BX
+	CMPQ         BX, $0x04
+	JGE          w4_3
+
+w4_4:
+	TESTQ        BX, BX
+	JZ           w4_5
+	LEAQ         constants<>+32(SB), DI
+	NEGQ         BX
+	VMOVUPD      (DI)(BX*8), Y0
+	VMASKMOVPD   (CX)(SI*8), Y0, Y1
+	VMASKMOVPD   (AX)(SI*8), Y0, Y2
+	VCMPPD       $0x00, Y2, Y1, Y1
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBROADCASTSD constants<>+56(SB), Y3
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VMASKMOVPD   Y1, Y0, (DX)(SI*8)
+
+w4_5:
+	VZEROUPPER
+	RET
+	VZEROUPPER
+
+plain:
+	JMP ·equalGo(SB)
+
+// func sign(dst []float64, x []float64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·sign(SB), NOSPLIT, $0-48
+	CMPB ·level+0(SB), $0x01
+	JB   plain
+	JE   avx2
+	MOVQ x_base+24(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ dst_len+8(FP), DX
+	XORQ BX, BX
+	CMPQ DX, $0x20
+	JL   w8_2
+
+w8_1:
+	VMOVUPD      (AX)(BX*8), Z0
+	VBROADCASTSD constants<>+56(SB), Z1
+	VCMPPD       $0x01, Z0, Z1, K1
+	VBROADCASTSD constants<>+64(SB), Z1
+	VBROADCASTSD constants<>+56(SB), Z2
+	VMOVAPD      Z2, Z2
+	VMOVAPD      Z1, K1, Z2
+	VBROADCASTSD constants<>+56(SB), Z1
+	VCMPPD       $0x01, Z1, Z0, K1
+	VBROADCASTSD constants<>+64(SB), Z0
+	VBROADCASTSD constants<>+56(SB), Z1
+	VMOVAPD      Z1, Z1
+	VMOVAPD      Z0, K1, Z1
+	VSUBPD       Z1, Z2, Z0
+	VMOVUPD      Z0, (CX)(BX*8)
+	VMOVUPD      64(AX)(BX*8), Z0
+	VBROADCASTSD constants<>+56(SB), Z1
+	VCMPPD       $0x01, Z0, Z1, K1
+	VBROADCASTSD constants<>+64(SB), Z1
+	VBROADCASTSD constants<>+56(SB), Z2
+	VMOVAPD      Z2, Z2
+	VMOVAPD      Z1, K1, Z2
+	VBROADCASTSD constants<>+56(SB), Z1
+	VCMPPD       $0x01, Z1, Z0, K1
+	VBROADCASTSD constants<>+64(SB), Z0
+	VBROADCASTSD constants<>+56(SB), Z1
+	VMOVAPD      Z1, Z1
+	VMOVAPD      Z0, K1, Z1
+	VSUBPD       Z1, Z2, Z0
+	VMOVUPD      Z0, 64(CX)(BX*8)
+	VMOVUPD      128(AX)(BX*8), Z0
+	VBROADCASTSD constants<>+56(SB), Z1
+	VCMPPD       $0x01, Z0, Z1, K1
+	VBROADCASTSD constants<>+64(SB), Z1
+	VBROADCASTSD constants<>+56(SB), Z2
+	VMOVAPD      Z2, Z2
+	VMOVAPD      Z1, K1, Z2
+	VBROADCASTSD constants<>+56(SB), Z1
+	VCMPPD       $0x01, Z1, Z0, K1
+	VBROADCASTSD constants<>+64(SB), Z0
+	VBROADCASTSD constants<>+56(SB), Z1
+	VMOVAPD      Z1, Z1
+	VMOVAPD      Z0, K1, Z1
+	VSUBPD       Z1, Z2, Z0
+	VMOVUPD      Z0, 128(CX)(BX*8)
+	VMOVUPD      192(AX)(BX*8), Z0
+	VBROADCASTSD constants<>+56(SB), Z1
+	VCMPPD       $0x01, Z0, Z1, K1
+	VBROADCASTSD constants<>+64(SB), Z1
+	VBROADCASTSD constants<>+56(SB), Z2
+	VMOVAPD      Z2, Z2
+	VMOVAPD      Z1, K1, Z2
+	VBROADCASTSD constants<>+56(SB), Z1
+	VCMPPD       $0x01, Z1, Z0, K1
+	VBROADCASTSD constants<>+64(SB), Z0
+	VBROADCASTSD constants<>+56(SB), Z1
+	VMOVAPD      Z1, Z1
+	VMOVAPD      Z0, K1, Z1
+	VSUBPD       Z1, Z2, Z0
+	VMOVUPD      Z0, 192(CX)(BX*8)
+	ADDQ         $0x20, BX
+	SUBQ         $0x20, DX
+	CMPQ         DX, $0x20
+	JGE          w8_1
+
+w8_2:
+	CMPQ DX, $0x08
+	JL   w8_4
+
+w8_3:
+	VMOVUPD      (AX)(BX*8), Z0
+	VBROADCASTSD constants<>+56(SB), Z1
+	VCMPPD       $0x01, Z0, Z1, K1
+	VBROADCASTSD constants<>+64(SB), Z1
+	VBROADCASTSD constants<>+56(SB), Z2
+	VMOVAPD      Z2, Z2
+	VMOVAPD      Z1, K1, Z2
+	VBROADCASTSD constants<>+56(SB), Z1
+	VCMPPD       $0x01, Z1, Z0, K1
+	VBROADCASTSD constants<>+64(SB), Z0
+	VBROADCASTSD constants<>+56(SB), Z1
+	VMOVAPD      Z1, Z1
+	VMOVAPD      Z0, K1, Z1
+	VSUBPD       Z1, Z2, Z0
+	VMOVUPD      Z0, (CX)(BX*8)
+	ADDQ         $0x08, BX
+	SUBQ         $0x08, DX
+	CMPQ         DX, $0x08
+	JGE          w8_3
+
+w8_4:
+	TESTQ        DX, DX
+	JZ           w8_5
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, SI
+	KMOVB        SI, K1
+	VMOVUPD.Z    (AX)(BX*8), K1, Z0
+	VBROADCASTSD constants<>+56(SB), Z1
+	VCMPPD       $0x01, Z0, Z1, K2
+	VBROADCASTSD constants<>+64(SB), Z1
+	VBROADCASTSD constants<>+56(SB), Z2
+	VMOVAPD      Z2, Z2
+	VMOVAPD      Z1, K2, Z2
+	VBROADCASTSD constants<>+56(SB), Z1
+	VCMPPD       $0x01, Z1, Z0, K2
+	VBROADCASTSD constants<>+64(SB), Z0
+	VBROADCASTSD constants<>+56(SB), Z1
+	VMOVAPD      Z1, Z1
+	VMOVAPD      Z0, K2, Z1
+	VSUBPD       Z1, Z2, Z0
+	VMOVUPD      Z0, K1, (CX)(BX*8)
+
+w8_5:
+	VZEROUPPER
+	RET
+
+avx2:
+	MOVQ x_base+24(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ dst_len+8(FP), DX
+	XORQ BX, BX
+	CMPQ DX, $0x10
+	JL   w4_2
+
+w4_1:
+	VMOVUPD      (AX)(BX*8), Y0
+	VBROADCASTSD constants<>+56(SB), Y1
+	VCMPPD       $0x01, Y0, Y1, Y1
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBROADCASTSD constants<>+56(SB), Y3
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VBROADCASTSD constants<>+56(SB), Y2
+	VCMPPD       $0x01, Y2, Y0, Y0
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBROADCASTSD constants<>+56(SB), Y3
+	VBLENDVPD    Y0, Y2, Y3, Y0
+	VSUBPD       Y0, Y1, Y0
+	VMOVUPD      Y0, (CX)(BX*8)
+	VMOVUPD      32(AX)(BX*8), Y0
+	VBROADCASTSD constants<>+56(SB), Y1
+	VCMPPD       $0x01, Y0, Y1, Y1
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBROADCASTSD constants<>+56(SB), Y3
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VBROADCASTSD constants<>+56(SB), Y2
+	VCMPPD       $0x01, Y2, Y0, Y0
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBROADCASTSD constants<>+56(SB), Y3
+	VBLENDVPD    Y0, Y2, Y3, Y0
+	VSUBPD       Y0, Y1, Y0
+	VMOVUPD      Y0, 32(CX)(BX*8)
+	VMOVUPD      64(AX)(BX*8), Y0
+	VBROADCASTSD constants<>+56(SB), Y1
+	VCMPPD       $0x01, Y0, Y1, Y1
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBROADCASTSD constants<>+56(SB), Y3
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VBROADCASTSD constants<>+56(SB), Y2
+	VCMPPD       $0x01, Y2, Y0, Y0
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBROADCASTSD constants<>+56(SB), Y3
+	VBLENDVPD    Y0, Y2, Y3, Y0
+	VSUBPD       Y0, Y1, Y0
+	VMOVUPD      Y0, 64(CX)(BX*8)
+	VMOVUPD      96(AX)(BX*8), Y0
+	VBROADCASTSD constants<>+56(SB), Y1
+	VCMPPD       $0x01, Y0, Y1, Y1
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBROADCASTSD constants<>+56(SB), Y3
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VBROADCASTSD constants<>+56(SB), Y2
+	VCMPPD       $0x01, Y2, Y0, Y0
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBROADCASTSD constants<>+56(SB), Y3
+	VBLENDVPD    Y0, Y2, Y3, Y0
+	VSUBPD       Y0, Y1, Y0
+	VMOVUPD      Y0, 96(CX)(BX*8)
+	ADDQ         $0x10, BX
+	SUBQ         $0x10, DX
+	CMPQ         DX, $0x10
+	JGE          w4_1
+
+w4_2:
+	CMPQ DX, $0x04
+	JL   w4_4
+
+w4_3:
+	VMOVUPD      (AX)(BX*8), Y0
+	VBROADCASTSD constants<>+56(SB), Y1
+	VCMPPD       $0x01, Y0, Y1, Y1
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBROADCASTSD constants<>+56(SB), Y3
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VBROADCASTSD constants<>+56(SB), Y2
+	VCMPPD       $0x01, Y2, Y0, Y0
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBROADCASTSD constants<>+56(SB), Y3
+	VBLENDVPD    Y0, Y2, Y3, Y0
+	VSUBPD       Y0, Y1, Y0
+	VMOVUPD      Y0, (CX)(BX*8)
+	ADDQ         $0x04, BX
+	SUBQ         $0x04, DX
+	CMPQ         DX, $0x04
+	JGE          w4_3
+
+w4_4:
+	TESTQ        DX, DX
+	JZ           w4_5
+	LEAQ         constants<>+32(SB), SI
+	NEGQ         DX
+	VMOVUPD      (SI)(DX*8), Y0
+	VMASKMOVPD   (AX)(BX*8), Y0, Y1
+	VBROADCASTSD constants<>+56(SB), Y2
+	VCMPPD       $0x01, Y1, Y2, Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	VBROADCASTSD constants<>+56(SB), Y4
+	VBLENDVPD    Y2, Y3, Y4, Y2
+	VBROADCASTSD constants<>+56(SB), Y3
+	VCMPPD       $0x01, Y3, Y1, Y1
+	VBROADCASTSD constants<>+64(SB), Y3
+	VBROADCASTSD constants<>+56(SB), Y4
+	VBLENDVPD    Y1, Y3, Y4, Y1
+	VSUBPD       Y1, Y2, Y1
+	VMASKMOVPD   Y1, Y0, (CX)(BX*8)
+
+w4_5:
+	VZEROUPPER
+	RET
+	VZEROUPPER
+
+plain:
+	JMP ·signGo(SB)
+
+// func odds(dst []float64, a []float64, b []float64)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
-TEXT ·logSumExp(SB), NOSPLIT, $0-72
+TEXT ·odds(SB), NOSPLIT, $0-72
 	CMPB ·level+0(SB), $0x01
 	JB   plain
 	JE   avx2
@@ -1117,88 +1720,55 @@ TEXT ·logSumExp(SB), NOSPLIT, $0-72
 w8_1:
 	VMOVUPD      (CX)(SI*8), Z0
 	VMOVUPD      (AX)(SI*8), Z1
+	VSUBPD       Z1, Z0, Z2
+	VBROADCASTSD constants<>+72(SB), Z3
+	VORPD        Z3, Z2, Z2
 	VCMPPD       $0x00, Z1, Z0, K1
-	VBROADCASTSD constants<>+56(SB), Z2
-	VSUBPD       Z1, Z0, Z3
-	VMOVAPD      Z3, Z3
-	VMOVAPD      Z2, K1, Z3
-	VBROADCASTSD constants<>+72(SB), Z2
-	VORPD        Z2, Z3, Z2
-	VBROADCASTSD constants<>+80(SB), Z3
-	VMAXPD       Z2, Z3, Z2
-	VBROADCASTSD constants<>+88(SB), Z3
-	VBROADCASTSD constants<>+96(SB), Z4
-	VFMADD231PD  Z4, Z2, Z3
-	VBROADCASTSD constants<>+88(SB), Z4
-	VSUBPD       Z4, Z3, Z3
-	VBROADCASTSD constants<>+104(SB), Z4
-	VBROADCASTSD constants<>+112(SB), Z5
-	VMOVAPD      Z2, Z2
-	VFNMADD231PD Z5, Z3, Z2
-	VMOVAPD      Z2, Z2
-	VFNMADD231PD Z4, Z3, Z2
-	VMULPD       Z2, Z2, Z4
-	VMULPD       Z2, Z2, Z5
-	VBROADCASTSD constants<>+120(SB), Z6
-	VBROADCASTSD constants<>+128(SB), Z7
-	VBROADCASTSD constants<>+136(SB), Z8
-	VFMADD231PD  Z5, Z6, Z8
-	VBROADCASTSD constants<>+144(SB), Z6
-	VFMADD231PD  Z5, Z7, Z6
-	VBROADCASTSD constants<>+152(SB), Z7
-	VFMADD231PD  Z5, Z8, Z7
-	VBROADCASTSD constants<>+160(SB), Z8
-	VFMADD231PD  Z5, Z6, Z8
-	VBROADCASTSD constants<>+168(SB), Z6
-	VFMADD231PD  Z5, Z7, Z6
-	VBROADCASTSD constants<>+176(SB), Z7
-	VFMADD231PD  Z5, Z8, Z7
-	VBROADCASTSD constants<>+184(SB), Z8
-	VFMADD231PD  Z5, Z6, Z8
-	VBROADCASTSD constants<>+192(SB), Z6
-	VFMADD231PD  Z5, Z7, Z6
-	VBROADCASTSD constants<>+200(SB), Z7
-	VFMADD231PD  Z5, Z8, Z7
-	VFMADD231PD  Z2, Z6, Z7
-	VMOVAPD      Z2, Z2
-	VFMADD231PD  Z7, Z4, Z2
-	VBROADCASTSD constants<>+64(SB), Z4
-	VADDPD       Z4, Z2, Z2
-	VSCALEFPD    Z3, Z2, Z2
-	VBROADCASTSD constants<>+208(SB), Z3
-	VADDPD       Z3, Z2, Z3
-	VDIVPD       Z3, Z2, Z3
-	VMULPD       Z3, Z3, Z4
-	VBROADCASTSD constants<>+200(SB), Z5
-	VMULPD       Z5, Z2, Z5
-	VMULPD       Z2, Z5, Z5
-	VMULPD       Z4, Z4, Z6
-	VBROADCASTSD constants<>+216(SB), Z7
-	VBROADCASTSD constants<>+224(SB), Z8
-	VBROADCASTSD constants<>+232(SB), Z9
-	VFMADD231PD  Z6, Z7, Z9
-	VBROADCASTSD constants<>+240(SB), Z7
-	VFMADD231PD  Z6, Z8, Z7
-	VBROADCASTSD constants<>+248(SB), Z8
-	VFMADD231PD  Z6, Z9, Z8
-	VBROADCASTSD constants<>+256(SB), Z9
-	VFMADD231PD  Z6, Z7, Z9
-	VBROADCASTSD constants<>+264(SB), Z7
-	VFMADD231PD  Z6, Z8, Z7
-	VBROADCASTSD constants<>+272(SB), Z8
-	VFMADD231PD  Z6, Z9, Z8
-	VBROADCASTSD constants<>+280(SB), Z9
-	VFMADD231PD  Z6, Z7, Z9
-	VBROADCASTSD constants<>+288(SB), Z7
-	VFMADD231PD  Z6, Z8, Z7
-	VFMADD231PD  Z4, Z9, Z7
-	VMOVAPD      Z5, Z6
-	VFMADD231PD  Z7, Z4, Z6
-	VMOVAPD      Z5, Z4
-	VFNMADD231PD Z6, Z3, Z4
-	VSUBPD       Z4, Z2, Z2
+	VBROADCASTSD constants<>+80(SB), Z0
+	VMAXPD       Z0, Z2, Z0
+	VMOVAPD      Z2, Z1
+	VMOVAPD      Z0, K1, Z1
+	VBROADCASTSD constants<>+80(SB), Z0
 	VMAXPD       Z1, Z0, Z0
-	VADDPD       Z0, Z2, Z0
+	VBROADCASTSD constants<>+88(SB), Z1
+	VBROADCASTSD constants<>+96(SB), Z2
+	VFMADD231PD  Z2, Z0, Z1
+	VBROADCASTSD constants<>+88(SB), Z2
+	VSUBPD       Z2, Z1, Z1
+	VBROADCASTSD constants<>+104(SB), Z2
+	VBROADCASTSD constants<>+112(SB), Z3
+	VMOVAPD      Z0, Z0
+	VFNMADD231PD Z3, Z1, Z0
+	VMOVAPD      Z0, Z0
+	VFNMADD231PD Z2, Z1, Z0
+	VMULPD       Z0, Z0, Z2
+	VMULPD       Z0, Z0, Z3
+	VBROADCASTSD constants<>+120(SB), Z4
+	VBROADCASTSD constants<>+128(SB), Z5
+	VBROADCASTSD constants<>+136(SB), Z6
+	VFMADD231PD  Z3, Z4, Z6
+	VBROADCASTSD constants<>+144(SB), Z4
+	VFMADD231PD  Z3, Z5, Z4
+	VBROADCASTSD constants<>+152(SB), Z5
+	VFMADD231PD  Z3, Z6, Z5
+	VBROADCASTSD constants<>+160(SB), Z6
+	VFMADD231PD  Z3, Z4, Z6
+	VBROADCASTSD constants<>+168(SB), Z4
+	VFMADD231PD  Z3, Z5, Z4
+	VBROADCASTSD constants<>+176(SB), Z5
+	VFMADD231PD  Z3, Z6, Z5
+	VBROADCASTSD constants<>+184(SB), Z6
+	VFMADD231PD  Z3, Z4, Z6
+	VBROADCASTSD constants<>+192(SB), Z4
+	VFMADD231PD  Z3, Z5, Z4
+	VBROADCASTSD constants<>+200(SB), Z5
+	VFMADD231PD  Z3, Z6, Z5
+	VFMADD231PD  Z0, Z4, Z5
+	VMOVAPD      Z0, Z0
+	VFMADD231PD  Z5, Z2, Z0
+	VBROADCASTSD constants<>+64(SB), Z2
+	VADDPD       Z2, Z0, Z0
+	VSCALEFPD    Z1, Z0, Z0
 	VMOVUPD      Z0, (DX)(SI*8)
 	ADDQ         $0x08, SI
 	SUBQ         $0x08, BX
@@ -1219,88 +1789,55 @@ w8_2:
 	VBROADCASTSD constants<>+64(SB), Z2
 	VMOVAPD      Z2, Z2
 	VMOVAPD      Z0, K1, Z2
+	VSUBPD       Z2, Z1, Z0
+	VBROADCASTSD constants<>+72(SB), Z3
+	VORPD        Z3, Z0, Z0
 	VCMPPD       $0x00, Z2, Z1, K2
-	VBROADCASTSD constants<>+56(SB), Z0
-	VSUBPD       Z2, Z1, Z3
-	VMOVAPD      Z3, Z3
-	VMOVAPD      Z0, K2, Z3
-	VBROADCASTSD constants<>+72(SB), Z0
-	VORPD        Z0, Z3, Z0
-	VBROADCASTSD constants<>+80(SB), Z3
-	VMAXPD       Z0, Z3, Z0
-	VBROADCASTSD constants<>+88(SB), Z3
-	VBROADCASTSD constants<>+96(SB), Z4
-	VFMADD231PD  Z4, Z0, Z3
-	VBROADCASTSD constants<>+88(SB), Z4
-	VSUBPD       Z4, Z3, Z3
-	VBROADCASTSD constants<>+104(SB), Z4
-	VBROADCASTSD constants<>+112(SB), Z5
+	VBROADCASTSD constants<>+80(SB), Z1
+	VMAXPD       Z1, Z0, Z1
 	VMOVAPD      Z0, Z0
-	VFNMADD231PD Z5, Z3, Z0
+	VMOVAPD      Z1, K2, Z0
+	VBROADCASTSD constants<>+80(SB), Z1
+	VMAXPD       Z0, Z1, Z0
+	VBROADCASTSD constants<>+88(SB), Z1
+	VBROADCASTSD constants<>+96(SB), Z2
+	VFMADD231PD  Z2, Z0, Z1
+	VBROADCASTSD constants<>+88(SB), Z2
+	VSUBPD       Z2, Z1, Z1
+	VBROADCASTSD constants<>+104(SB), Z2
+	VBROADCASTSD constants<>+112(SB), Z3
 	VMOVAPD      Z0, Z0
-	VFNMADD231PD Z4, Z3, Z0
-	VMULPD       Z0, Z0, Z4
-	VMULPD       Z0, Z0, Z5
-	VBROADCASTSD constants<>+120(SB), Z6
-	VBROADCASTSD constants<>+128(SB), Z7
-	VBROADCASTSD constants<>+136(SB), Z8
-	VFMADD231PD  Z5, Z6, Z8
-	VBROADCASTSD constants<>+144(SB), Z6
-	VFMADD231PD  Z5, Z7, Z6
-	VBROADCASTSD constants<>+152(SB), Z7
-	VFMADD231PD  Z5, Z8, Z7
-	VBROADCASTSD constants<>+160(SB), Z8
-	VFMADD231PD  Z5, Z6, Z8
-	VBROADCASTSD constants<>+168(SB), Z6
-	VFMADD231PD  Z5, Z7, Z6
-	VBROADCASTSD constants<>+176(SB), Z7
-	VFMADD231PD  Z5, Z8, Z7
-	VBROADCASTSD constants<>+184(SB), Z8
-	VFMADD231PD  Z5, Z6, Z8
-	VBROADCASTSD constants<>+192(SB), Z6
-	VFMADD231PD  Z5, Z7, Z6
-	VBROADCASTSD constants<>+200(SB), Z7
-	VFMADD231PD  Z5, Z8, Z7
-	VFMADD231PD  Z0, Z6, Z7
+	VFNMADD231PD Z3, Z1, Z0
 	VMOVAPD      Z0, Z0
-	VFMADD231PD  Z7, Z4, Z0
-	VBROADCASTSD constants<>+64(SB), Z4
-	VADDPD       Z4, Z0, Z0
-	VSCALEFPD    Z3, Z0, Z0
-	VBROADCASTSD constants<>+208(SB), Z3
-	VADDPD       Z3, Z0, Z3
-	VDIVPD       Z3, Z0, Z3
-	VMULPD       Z3, Z3, Z4
+	VFNMADD231PD Z2, Z1, Z0
+	VMULPD       Z0, Z0, Z2
+	VMULPD       Z0, Z0, Z3
+	VBROADCASTSD constants<>+120(SB), Z4
+	VBROADCASTSD constants<>+128(SB), Z5
+	VBROADCASTSD constants<>+136(SB), Z6
+	VFMADD231PD  Z3, Z4, Z6
+	VBROADCASTSD constants<>+144(SB), Z4
+	VFMADD231PD  Z3, Z5, Z4
+	VBROADCASTSD constants<>+152(SB), Z5
+	VFMADD231PD  Z3, Z6, Z5
+	VBROADCASTSD constants<>+160(SB), Z6
+	VFMADD231PD  Z3, Z4, Z6
+	VBROADCASTSD constants<>+168(SB), Z4
+	VFMADD231PD  Z3, Z5, Z4
+	VBROADCASTSD constants<>+176(SB), Z5
+	VFMADD231PD  Z3, Z6, Z5
+	VBROADCASTSD constants<>+184(SB), Z6
+	VFMADD231PD  Z3, Z4, Z6
+	VBROADCASTSD constants<>+192(SB), Z4
+	VFMADD231PD  Z3, Z5, Z4
 	VBROADCASTSD constants<>+200(SB), Z5
-	VMULPD       Z5, Z0, Z5
-	VMULPD       Z0, Z5, Z5
-	VMULPD       Z4, Z4, Z6
-	VBROADCASTSD constants<>+216(SB), Z7
-	VBROADCASTSD constants<>+224(SB), Z8
-	VBROADCASTSD constants<>+232(SB), Z9
-	VFMADD231PD  Z6, Z7, Z9
-	VBROADCASTSD constants<>+240(SB), Z7
-	VFMADD231PD  Z6, Z8, Z7
-	VBROADCASTSD constants<>+248(SB), Z8
-	VFMADD231PD  Z6, Z9, Z8
-	VBROADCASTSD constants<>+256(SB), Z9
-	VFMADD231PD  Z6, Z7, Z9
-	VBROADCASTSD constants<>+264(SB), Z7
-	VFMADD231PD  Z6, Z8, Z7
-	VBROADCASTSD constants<>+272(SB), Z8
-	VFMADD231PD  Z6, Z9, Z8
-	VBROADCASTSD constants<>+280(SB), Z9
-	VFMADD231PD  Z6, Z7, Z9
-	VBROADCASTSD constants<>+288(SB), Z7
-	VFMADD231PD  Z6, Z8, Z7
-	VFMADD231PD  Z4, Z9, Z7
-	VMOVAPD      Z5, Z6
-	VFMADD231PD  Z7, Z4, Z6
-	VMOVAPD      Z5, Z4
-	VFNMADD231PD Z6, Z3, Z4
-	VSUBPD       Z4, Z0, Z0
-	VMAXPD       Z2, Z1, Z1
-	VADDPD       Z1, Z0, Z0
+	VFMADD231PD  Z3, Z6, Z5
+	VFMADD231PD  Z0, Z4, Z5
+	VMOVAPD      Z0, Z0
+	VFMADD231PD  Z5, Z2, Z0
+	VBROADCASTSD constants<>+64(SB), Z2
+	VADDPD       Z2, Z0, Z0
+	VSCALEFPD    Z1, Z0, Z0
 	VMOVUPD      Z0, K1, (DX)(SI*8)
 
 w8_3:
@@ -1319,100 +1856,67 @@ avx2:
 w4_1:
 	VMOVUPD      (CX)(SI*8), Y0
 	VMOVUPD      (AX)(SI*8), Y1
-	VCMPPD       $0x00, Y1, Y0, Y2
-	VBROADCASTSD constants<>+56(SB), Y3
-	VSUBPD       Y1, Y0, Y4
-	VBLENDVPD    Y2, Y3, Y4, Y2
+	VSUBPD       Y1, Y0, Y2
 	VBROADCASTSD constants<>+72(SB), Y3
 	VORPD        Y3, Y2, Y2
-	VBROADCASTSD constants<>+80(SB), Y3
-	VMAXPD       Y2, Y3, Y2
-	VBROADCASTSD constants<>+88(SB), Y3
-	VBROADCASTSD constants<>+96(SB), Y4
-	VFMADD231PD  Y4, Y2, Y3
-	VBROADCASTSD constants<>+88(SB), Y4
-	VSUBPD       Y4, Y3, Y3
-	VBROADCASTSD constants<>+104(SB), Y4
-	VBROADCASTSD constants<>+112(SB), Y5
-	VMOVAPD      Y2, Y2
-	VFNMADD231PD Y5, Y3, Y2
-	VMOVAPD      Y2, Y2
-	VFNMADD231PD Y4, Y3, Y2
-	VMULPD       Y2, Y2, Y4
-	VMULPD       Y2, Y2, Y5
-	VBROADCASTSD constants<>+120(SB), Y6
-	VBROADCASTSD constants<>+128(SB), Y7
-	VBROADCASTSD constants<>+136(SB), Y8
-	VFMADD231PD  Y5, Y6, Y8
-	VBROADCASTSD constants<>+144(SB), Y6
-	VFMADD231PD  Y5, Y7, Y6
-	VBROADCASTSD constants<>+152(SB), Y7
-	VFMADD231PD  Y5, Y8, Y7
-	VBROADCASTSD constants<>+160(SB), Y8
-	VFMADD231PD  Y5, Y6, Y8
-	VBROADCASTSD constants<>+168(SB), Y6
-	VFMADD231PD  Y5, Y7, Y6
-	VBROADCASTSD constants<>+176(SB), Y7
-	VFMADD231PD  Y5, Y8, Y7
-	VBROADCASTSD constants<>+184(SB), Y8
-	VFMADD231PD  Y5, Y6, Y8
-	VBROADCASTSD constants<>+192(SB), Y6
-	VFMADD231PD  Y5, Y7, Y6
-	VBROADCASTSD constants<>+200(SB), Y7
-	VFMADD231PD  Y5, Y8, Y7
-	VFMADD231PD  Y2, Y6, Y7
-	VMOVAPD      Y2, Y2
-	VFMADD231PD  Y7, Y4, Y2
-	VBROADCASTSD constants<>+64(SB), Y4
-	VADDPD       Y4, Y2, Y2
-	VBROADCASTSD constants<>+88(SB), Y4
+	VCMPPD       $0x00, Y1, Y0, Y0
+	VBROADCASTSD constants<>+80(SB), Y1
+	VMAXPD       Y1, Y2, Y1
+	VBLENDVPD    Y0, Y1, Y2, Y0
+	VBROADCASTSD constants<>+80(SB), Y1
+	VMAXPD       Y0, Y1, Y0
+	VBROADCASTSD constants<>+88(SB), Y1
+	VBROADCASTSD constants<>+96(SB), Y2
+	VFMADD231PD  Y2, Y0, Y1
+	VBROADCASTSD constants<>+88(SB), Y2
+	VSUBPD       Y2, Y1, Y1
+	VBROADCASTSD constants<>+104(SB), Y2
+	VBROADCASTSD constants<>+112(SB), Y3
+	VMOVAPD      Y0, Y0
+	VFNMADD231PD Y3, Y1, Y0
+	VMOVAPD      Y0, Y0
+	VFNMADD231PD Y2, Y1, Y0
+	VMULPD       Y0, Y0, Y2
+	VMULPD       Y0, Y0, Y3
+	VBROADCASTSD constants<>+120(SB), Y4
+	VBROADCASTSD constants<>+128(SB), Y5
+	VBROADCASTSD constants<>+136(SB), Y6
+	VFMADD231PD  Y3, Y4, Y6
+	VBROADCASTSD constants<>+144(SB), Y4
+	VFMADD231PD  Y3, Y5, Y4
+	VBROADCASTSD constants<>+152(SB), Y5
+	VFMADD231PD  Y3, Y6, Y5
+	VBROADCASTSD constants<>+160(SB), Y6
+	VFMADD231PD  Y3, Y4, Y6
+	VBROADCASTSD constants<>+168(SB), Y4
+	VFMADD231PD  Y3, Y5, Y4
+	VBROADCASTSD constants<>+176(SB), Y5
+	VFMADD231PD  Y3, Y6, Y5
+	VBROADCASTSD constants<>+184(SB), Y6
+	VFMADD231PD  Y3, Y4, Y6
+	VBROADCASTSD constants<>+192(SB), Y4
+	VFMADD231PD  Y3, Y5, Y4
 	VBROADCASTSD constants<>+200(SB), Y5
-	VFMADD231PD  Y5, Y3, Y4
-	VBROADCASTSD constants<>+88(SB), Y5
-	VSUBPD       Y5, Y4, Y4
-	VBROADCASTSD constants<>+296(SB), Y5
-	VADDPD       Y5, Y4, Y5
-	VPSLLQ       $0x34, Y5, Y5
-	VMULPD       Y5, Y2, Y2
-	VSUBPD       Y4, Y3, Y3
-	VBROADCASTSD constants<>+296(SB), Y4
-	VADDPD       Y4, Y3, Y3
-	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y3, Y2, Y2
+	VFMADD231PD  Y3, Y6, Y5
+	VFMADD231PD  Y0, Y4, Y5
+	VMOVAPD      Y0, Y0
+	VFMADD231PD  Y5, Y2, Y0
+	VBROADCASTSD constants<>+64(SB), Y2
+	VADDPD       Y2, Y0, Y0
+	VBROADCASTSD constants<>+88(SB), Y2
+	VBROADCASTSD constants<>+200(SB), Y3
+	VFMADD231PD  Y3, Y1, Y2
+	VBROADCASTSD constants<>+88(SB), Y3
+	VSUBPD       Y3, Y2, Y2
 	VBROADCASTSD constants<>+208(SB), Y3
 	VADDPD       Y3, Y2, Y3
-	VDIVPD       Y3, Y2, Y3
-	VMULPD       Y3, Y3, Y4
-	VBROADCASTSD constants<>+200(SB), Y5
-	VMULPD       Y5, Y2, Y5
-	VMULPD       Y2, Y5, Y5
-	VMULPD       Y4, Y4, Y6
-	VBROADCASTSD constants<>+216(SB), Y7
-	VBROADCASTSD constants<>+224(SB), Y8
-	VBROADCASTSD constants<>+232(SB), Y9
-	VFMADD231PD  Y6, Y7, Y9
-	VBROADCASTSD constants<>+240(SB), Y7
-	VFMADD231PD  Y6, Y8, Y7
-	VBROADCASTSD constants<>+248(SB), Y8
-	VFMADD231PD  Y6, Y9, Y8
-	VBROADCASTSD constants<>+256(SB), Y9
-	VFMADD231PD  Y6, Y7, Y9
-	VBROADCASTSD constants<>+264(SB), Y7
-	VFMADD231PD  Y6, Y8, Y7
-	VBROADCASTSD constants<>+272(SB), Y8
-	VFMADD231PD  Y6, Y9, Y8
-	VBROADCASTSD constants<>+280(SB), Y9
-	VFMADD231PD  Y6, Y7, Y9
-	VBROADCASTSD constants<>+288(SB), Y7
-	VFMADD231PD  Y6, Y8, Y7
-	VFMADD231PD  Y4, Y9, Y7
-	VMOVAPD      Y5, Y6
-	VFMADD231PD  Y7, Y4, Y6
-	VMOVAPD      Y5, Y4
-	VFNMADD231PD Y6, Y3, Y4
-	VSUBPD       Y4, Y2, Y2
-	VMAXPD       Y1, Y0, Y0
-	VADDPD       Y0, Y2, Y0
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y3, Y0, Y0
+	VSUBPD       Y2, Y1, Y1
+	VBROADCASTSD constants<>+208(SB), Y2
+	VADDPD       Y2, Y1, Y1
+	VPSLLQ       $0x34, Y1, Y1
+	VMULPD       Y1, Y0, Y0
 	VMOVUPD      Y0, (DX)(SI*8)
 	ADDQ         $0x04, SI
 	SUBQ         $0x04, BX
@@ -1431,67 +1935,264 @@ w4_2:
 	VMASKMOVPD   (AX)(SI*8), Y0, Y2
 	VBROADCASTSD constants<>+64(SB), Y3
 	VBLENDVPD    Y0, Y2, Y3, Y2
-	VCMPPD       $0x00, Y2, Y1, Y3
-	VBROADCASTSD constants<>+56(SB), Y4
-	VSUBPD       Y2, Y1, Y5
-	VBLENDVPD    Y3, Y4, Y5, Y3
+	VSUBPD       Y2, Y1, Y3
 	VBROADCASTSD constants<>+72(SB), Y4
 	VORPD        Y4, Y3, Y3
-	VBROADCASTSD constants<>+80(SB), Y4
-	VMAXPD       Y3, Y4, Y3
-	VBROADCASTSD constants<>+88(SB), Y4
-	VBROADCASTSD constants<>+96(SB), Y5
-	VFMADD231PD  Y5, Y3, Y4
-	VBROADCASTSD constants<>+88(SB), Y5
-	VSUBPD       Y5, Y4, Y4
-	VBROADCASTSD constants<>+104(SB), Y5
-	VBROADCASTSD constants<>+112(SB), Y6
-	VMOVAPD      Y3, Y3
-	VFNMADD231PD Y6, Y4, Y3
-	VMOVAPD      Y3, Y3
-	VFNMADD231PD Y5, Y4, Y3
-	VMULPD       Y3, Y3, Y5
-	VMULPD       Y3, Y3, Y6
-	VBROADCASTSD constants<>+120(SB), Y7
-	VBROADCASTSD constants<>+128(SB), Y8
-	VBROADCASTSD constants<>+136(SB), Y9
-	VFMADD231PD  Y6, Y7, Y9
-	VBROADCASTSD constants<>+144(SB), Y7
-	VFMADD231PD  Y6, Y8, Y7
-	VBROADCASTSD constants<>+152(SB), Y8
-	VFMADD231PD  Y6, Y9, Y8
-	VBROADCASTSD constants<>+160(SB), Y9
-	VFMADD231PD  Y6, Y7, Y9
-	VBROADCASTSD constants<>+168(SB), Y7
-	VFMADD231PD  Y6, Y8, Y7
-	VBROADCASTSD constants<>+176(SB), Y8
-	VFMADD231PD  Y6, Y9, Y8
-	VBROADCASTSD constants<>+184(SB), Y9
-	VFMADD231PD  Y6, Y7, Y9
-	VBROADCASTSD constants<>+192(SB), Y7
-	VFMADD231PD  Y6, Y8, Y7
-	VBROADCASTSD constants<>+200(SB), Y8
-	VFMADD231PD  Y6, Y9, Y8
-	VFMADD231PD  Y3, Y7, Y8
-	VMOVAPD      Y3, Y3
-	VFMADD231PD  Y8, Y5, Y3
-	VBROADCASTSD constants<>+64(SB), Y5
-	VADDPD       Y5, Y3, Y3
-	VBROADCASTSD constants<>+88(SB), Y5
+	VCMPPD       $0x00, Y2, Y1, Y1
+	VBROADCASTSD constants<>+80(SB), Y2
+	VMAXPD       Y2, Y3, Y2
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VBROADCASTSD constants<>+80(SB), Y2
+	VMAXPD       Y1, Y2, Y1
+	VBROADCASTSD constants<>+88(SB), Y2
+	VBROADCASTSD constants<>+96(SB), Y3
+	VFMADD231PD  Y3, Y1, Y2
+	VBROADCASTSD constants<>+88(SB), Y3
+	VSUBPD       Y3, Y2, Y2
+	VBROADCASTSD constants<>+104(SB), Y3
+	VBROADCASTSD constants<>+112(SB), Y4
+	VMOVAPD      Y1, Y1
+	VFNMADD231PD Y4, Y2, Y1
+	VMOVAPD      Y1, Y1
+	VFNMADD231PD Y3, Y2, Y1
+	VMULPD       Y1, Y1, Y3
+	VMULPD       Y1, Y1, Y4
+	VBROADCASTSD constants<>+120(SB), Y5
+	VBROADCASTSD constants<>+128(SB), Y6
+	VBROADCASTSD constants<>+136(SB), Y7
+	VFMADD231PD  Y4, Y5, Y7
+	VBROADCASTSD constants<>+144(SB), Y5
+	VFMADD231PD  Y4, Y6, Y5
+	VBROADCASTSD constants<>+152(SB), Y6
+	VFMADD231PD  Y4, Y7, Y6
+	VBROADCASTSD constants<>+160(SB), Y7
+	VFMADD231PD  Y4, Y5, Y7
+	VBROADCASTSD constants<>+168(SB), Y5
+	VFMADD231PD  Y4, Y6, Y5
+	VBROADCASTSD constants<>+176(SB), Y6
+	VFMADD231PD  Y4, Y7, Y6
+	VBROADCASTSD constants<>+184(SB), Y7
+	VFMADD231PD  Y4, Y5, Y7
+	VBROADCASTSD constants<>+192(SB), Y5
+	VFMADD231PD  Y4, Y6, Y5
 	VBROADCASTSD constants<>+200(SB), Y6
-	VFMADD231PD  Y6, Y4, Y5
-	VBROADCASTSD constants<>+88(SB), Y6
-	VSUBPD       Y6, Y5, Y5
-	VBROADCASTSD constants<>+296(SB), Y6
-	VADDPD       Y6, Y5, Y6
-	VPSLLQ       $0x34, Y6, Y6
-	VMULPD       Y6, Y3, Y3
-	VSUBPD       Y5, Y4, Y4
-	VBROADCASTSD constants<>+296(SB), Y5
-	VADDPD       Y5, Y4, Y4
-	VPSLLQ       $0x34, Y4, Y4
-	VMULPD       Y4, Y3, Y3
+	VFMADD231PD  Y4, Y7, Y6
+	VFMADD231PD  Y1, Y5, Y6
+	VMOVAPD      Y1, Y1
+	VFMADD231PD  Y6, Y3, Y1
+	VBROADCASTSD constants<>+64(SB), Y3
+	VADDPD       Y3, Y1, Y1
+	VBROADCASTSD constants<>+88(SB), Y3
+	VBROADCASTSD constants<>+200(SB), Y4
+	VFMADD231PD  Y4, Y2, Y3
+	VBROADCASTSD constants<>+88(SB), Y4
+	VSUBPD       Y4, Y3, Y3
 	VBROADCASTSD constants<>+208(SB), Y4
+	VADDPD       Y4, Y3, Y4
+	VPSLLQ       $0x34, Y4, Y4
+	VMULPD       Y4, Y1, Y1
+	VSUBPD       Y3, Y2, Y2
+	VBROADCASTSD constants<>+208(SB), Y3
+	VADDPD       Y3, Y2, Y2
+	VPSLLQ       $0x34, Y2, Y2
+	VMULPD       Y2, Y1, Y1
+	VMASKMOVPD   Y1, Y0, (DX)(SI*8)
+
+w4_3:
+	VZEROUPPER
+	RET
+	VZEROUPPER
+
+plain:
+	JMP ·oddsGo(SB)
+
+// func logSumExp(dst []float64, a []float64, b []float64, odds []float64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, FMA3
+TEXT ·logSumExp(SB), NOSPLIT, $0-96
+	CMPB ·level+0(SB), $0x01
+	JB   plain
+	JE   avx2
+	MOVQ odds_base+72(FP), AX
+	MOVQ b_base+48(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ dst_len+8(FP), SI
+	XORQ DI, DI
+	CMPQ SI, $0x08
+	JL   w8_2
+
+w8_1:
+	VMOVUPD      (DX)(DI*8), Z0
+	VMOVUPD      (CX)(DI*8), Z1
+	VMOVUPD      (AX)(DI*8), Z2
+	VBROADCASTSD constants<>+216(SB), Z3
+	VADDPD       Z3, Z2, Z3
+	VDIVPD       Z3, Z2, Z3
+	VMULPD       Z3, Z3, Z4
+	VBROADCASTSD constants<>+200(SB), Z5
+	VMULPD       Z5, Z2, Z5
+	VMULPD       Z2, Z5, Z5
+	VMULPD       Z4, Z4, Z6
+	VBROADCASTSD constants<>+224(SB), Z7
+	VBROADCASTSD constants<>+232(SB), Z8
+	VBROADCASTSD constants<>+240(SB), Z9
+	VFMADD231PD  Z6, Z7, Z9
+	VBROADCASTSD constants<>+248(SB), Z7
+	VFMADD231PD  Z6, Z8, Z7
+	VBROADCASTSD constants<>+256(SB), Z8
+	VFMADD231PD  Z6, Z9, Z8
+	VBROADCASTSD constants<>+264(SB), Z9
+	VFMADD231PD  Z6, Z7, Z9
+	VBROADCASTSD constants<>+272(SB), Z7
+	VFMADD231PD  Z6, Z8, Z7
+	VBROADCASTSD constants<>+280(SB), Z8
+	VFMADD231PD  Z6, Z9, Z8
+	VBROADCASTSD constants<>+288(SB), Z9
+	VFMADD231PD  Z6, Z7, Z9
+	VBROADCASTSD constants<>+296(SB), Z7
+	VFMADD231PD  Z6, Z8, Z7
+	VFMADD231PD  Z4, Z9, Z7
+	VMOVAPD      Z5, Z6
+	VFMADD231PD  Z7, Z4, Z6
+	VMOVAPD      Z5, Z4
+	VFNMADD231PD Z6, Z3, Z4
+	VSUBPD       Z4, Z2, Z2
+	VMAXPD       Z1, Z0, Z0
+	VADDPD       Z0, Z2, Z0
+	VMOVUPD      Z0, (BX)(DI*8)
+	ADDQ         $0x08, DI
+	SUBQ         $0x08, SI
+	CMPQ         SI, $0x08
+	JGE          w8_1
+
+w8_2:
+	TESTQ        SI, SI
+	JZ           w8_3
+	MOVQ         $-1, R8
+	BZHIQ        SI, R8, R8
+	KMOVB        R8, K1
+	VMOVUPD.Z    (DX)(DI*8), K1, Z0
+	VBROADCASTSD constants<>+64(SB), Z1
+	VMOVAPD      Z1, Z1
+	VMOVAPD      Z0, K1, Z1
+	VMOVUPD.Z    (CX)(DI*8), K1, Z0
+	VBROADCASTSD constants<>+64(SB), Z2
+	VMOVAPD      Z2, Z2
+	VMOVAPD      Z0, K1, Z2
+	VMOVUPD.Z    (AX)(DI*8), K1, Z0
+	VBROADCASTSD constants<>+64(SB), Z3
+	VMOVAPD      Z3, Z3
+	VMOVAPD      Z0, K1, Z3
+	VBROADCASTSD constants<>+216(SB), Z0
+	VADDPD       Z0, Z3, Z0
+	VDIVPD       Z0, Z3, Z0
+	VMULPD       Z0, Z0, Z4
+	VBROADCASTSD constants<>+200(SB), Z5
+	VMULPD       Z5, Z3, Z5
+	VMULPD       Z3, Z5, Z5
+	VMULPD       Z4, Z4, Z6
+	VBROADCASTSD constants<>+224(SB), Z7
+	VBROADCASTSD constants<>+232(SB), Z8
+	VBROADCASTSD constants<>+240(SB), Z9
+	VFMADD231PD  Z6, Z7, Z9
+	VBROADCASTSD constants<>+248(SB), Z7
+	VFMADD231PD  Z6, Z8, Z7
+	VBROADCASTSD constants<>+256(SB), Z8
+	VFMADD231PD  Z6, Z9, Z8
+	VBROADCASTSD constants<>+264(SB), Z9
+	VFMADD231PD  Z6, Z7, Z9
+	VBROADCASTSD constants<>+272(SB), Z7
+	VFMADD231PD  Z6, Z8, Z7
+	VBROADCASTSD constants<>+280(SB), Z8
+	VFMADD231PD  Z6, Z9, Z8
+	VBROADCASTSD constants<>+288(SB), Z9
+	VFMADD231PD  Z6, Z7, Z9
+	VBROADCASTSD constants<>+296(SB), Z7
+	VFMADD231PD  Z6, Z8, Z7
+	VFMADD231PD  Z4, Z9, Z7
+	VMOVAPD      Z5, Z6
+	VFMADD231PD  Z7, Z4, Z6
+	VMOVAPD      Z5, Z4
+	VFNMADD231PD Z6, Z0, Z4
+	VSUBPD       Z4, Z3, Z0
+	VMAXPD       Z2, Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	VMOVUPD      Z0, K1, (BX)(DI*8)
+
+w8_3:
+	VZEROUPPER
+	RET
+
+avx2:
+	MOVQ odds_base+72(FP), AX
+	MOVQ b_base+48(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ dst_len+8(FP), SI
+	XORQ DI, DI
+	CMPQ SI, $0x04
+	JL   w4_2
+
+w4_1:
+	VMOVUPD      (DX)(DI*8), Y0
+	VMOVUPD      (CX)(DI*8), Y1
+	VMOVUPD      (AX)(DI*8), Y2
+	VBROADCASTSD constants<>+216(SB), Y3
+	VADDPD       Y3, Y2, Y3
+	VDIVPD       Y3, Y2, Y3
+	VMULPD       Y3, Y3, Y4
+	VBROADCASTSD constants<>+200(SB), Y5
+	VMULPD       Y5, Y2, Y5
+	VMULPD       Y2, Y5, Y5
+	VMULPD       Y4, Y4, Y6
+	VBROADCASTSD constants<>+224(SB), Y7
+	VBROADCASTSD constants<>+232(SB), Y8
+	VBROADCASTSD constants<>+240(SB), Y9
+	VFMADD231PD  Y6, Y7, Y9
+	VBROADCASTSD constants<>+248(SB), Y7
+	VFMADD231PD  Y6, Y8, Y7
+	VBROADCASTSD constants<>+256(SB), Y8
+	VFMADD231PD  Y6, Y9, Y8
+	VBROADCASTSD constants<>+264(SB), Y9
+	VFMADD231PD  Y6, Y7, Y9
+	VBROADCASTSD constants<>+272(SB), Y7
+	VFMADD231PD  Y6, Y8, Y7
+	VBROADCASTSD constants<>+280(SB), Y8
+	VFMADD231PD  Y6, Y9, Y8
+	VBROADCASTSD constants<>+288(SB), Y9
+	VFMADD231PD  Y6, Y7, Y9
+	VBROADCASTSD constants<>+296(SB), Y7
+	VFMADD231PD  Y6, Y8, Y7
+	VFMADD231PD  Y4, Y9, Y7
+	VMOVAPD      Y5, Y6
+	VFMADD231PD  Y7, Y4, Y6
+	VMOVAPD      Y5, Y4
+	VFNMADD231PD Y6, Y3, Y4
+	VSUBPD       Y4, Y2, Y2
+	VMAXPD       Y1, Y0, Y0
+	VADDPD       Y0, Y2, Y0
+	VMOVUPD      Y0, (BX)(DI*8)
+	ADDQ         $0x04, DI
+	SUBQ         $0x04, SI
+	CMPQ         SI, $0x04
+	JGE          w4_1
+
+w4_2:
+	TESTQ        SI, SI
+	JZ           w4_3
+	LEAQ         constants<>+32(SB), R8
+	NEGQ         SI
+	VMOVUPD      (R8)(SI*8), Y0
+	VMASKMOVPD   (DX)(DI*8), Y0, Y1
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBLENDVPD    Y0, Y1, Y2, Y1
+	VMASKMOVPD   (CX)(DI*8), Y0, Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	VBLENDVPD    Y0, Y2, Y3, Y2
+	VMASKMOVPD   (AX)(DI*8), Y0, Y3
+	VBROADCASTSD constants<>+64(SB), Y4
+	VBLENDVPD    Y0, Y3, Y4, Y3
+	VBROADCASTSD constants<>+216(SB), Y4
 	VADDPD       Y4, Y3, Y4
 	VDIVPD       Y4, Y3, Y4
 	VMULPD       Y4, Y4, Y5
@@ -1499,23 +2200,23 @@ w4_2:
 	VMULPD       Y6, Y3, Y6
 	VMULPD       Y3, Y6, Y6
 	VMULPD       Y5, Y5, Y7
-	VBROADCASTSD constants<>+216(SB), Y8
-	VBROADCASTSD constants<>+224(SB), Y9
-	VBROADCASTSD constants<>+232(SB), Y10
+	VBROADCASTSD constants<>+224(SB), Y8
+	VBROADCASTSD constants<>+232(SB), Y9
+	VBROADCASTSD constants<>+240(SB), Y10
 	VFMADD231PD  Y7, Y8, Y10
-	VBROADCASTSD constants<>+240(SB), Y8
+	VBROADCASTSD constants<>+248(SB), Y8
 	VFMADD231PD  Y7, Y9, Y8
-	VBROADCASTSD constants<>+248(SB), Y9
+	VBROADCASTSD constants<>+256(SB), Y9
 	VFMADD231PD  Y7, Y10, Y9
-	VBROADCASTSD constants<>+256(SB), Y10
+	VBROADCASTSD constants<>+264(SB), Y10
 	VFMADD231PD  Y7, Y8, Y10
-	VBROADCASTSD constants<>+264(SB), Y8
+	VBROADCASTSD constants<>+272(SB), Y8
 	VFMADD231PD  Y7, Y9, Y8
-	VBROADCASTSD constants<>+272(SB), Y9
+	VBROADCASTSD constants<>+280(SB), Y9
 	VFMADD231PD  Y7, Y10, Y9
-	VBROADCASTSD constants<>+280(SB), Y10
+	VBROADCASTSD constants<>+288(SB), Y10
 	VFMADD231PD  Y7, Y8, Y10
-	VBROADCASTSD constants<>+288(SB), Y8
+	VBROADCASTSD constants<>+296(SB), Y8
 	VFMADD231PD  Y7, Y9, Y8
 	VFMADD231PD  Y5, Y10, Y8
 	VMOVAPD      Y6, Y7
@@ -1525,7 +2226,7 @@ w4_2:
 	VSUBPD       Y5, Y3, Y3
 	VMAXPD       Y2, Y1, Y1
 	VADDPD       Y1, Y3, Y1
-	VMASKMOVPD   Y1, Y0, (DX)(SI*8)
+	VMASKMOVPD   Y1, Y0, (BX)(DI*8)
 
 w4_3:
 	VZEROUPPER
@@ -1534,6 +2235,1265 @@ w4_3:
 
 plain:
 	JMP ·logSumExpGo(SB)
+
+// func share(dst []float64, a []float64, b []float64, odds []float64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·share(SB), NOSPLIT, $0-96
+	CMPB ·level+0(SB), $0x01
+	JB   plain
+	JE   avx2
+	MOVQ odds_base+72(FP), AX
+	MOVQ b_base+48(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ dst_len+8(FP), SI
+	XORQ DI, DI
+	CMPQ SI, $0x08
+	JL   w8_2
+
+w8_1:
+	VMOVUPD      (DX)(DI*8), Z0
+	VMOVUPD      (CX)(DI*8), Z1
+	VMOVUPD      (AX)(DI*8), Z2
+	VCMPPD       $0x01, Z0, Z1, K1
+	VBROADCASTSD constants<>+64(SB), Z0
+	VMOVAPD      Z2, Z1
+	VMOVAPD      Z0, K1, Z1
+	VBROADCASTSD constants<>+64(SB), Z0
+	VADDPD       Z0, Z2, Z0
+	VDIVPD       Z0, Z1, Z0
+	VMOVUPD      Z0, (BX)(DI*8)
+	ADDQ         $0x08, DI
+	SUBQ         $0x08, SI
+	CMPQ         SI, $0x08
+	JGE          w8_1
+
+w8_2:
+	TESTQ        SI, SI
+	JZ           w8_3
+	MOVQ         $-1, R8
+	BZHIQ        SI, R8, R8
+	KMOVB        R8, K1
+	VMOVUPD.Z    (DX)(DI*8), K1, Z0
+	VBROADCASTSD constants<>+64(SB), Z1
+	VMOVAPD      Z1, Z1
+	VMOVAPD      Z0, K1, Z1
+	VMOVUPD.Z    (CX)(DI*8), K1, Z0
+	VBROADCASTSD constants<>+64(SB), Z2
+	VMOVAPD      Z2, Z2
+	VMOVAPD      Z0, K1, Z2
+	VMOVUPD.Z    (AX)(DI*8), K1, Z0
+	VBROADCASTSD constants<>+64(SB), Z3
+	VMOVAPD      Z3, Z3
+	VMOVAPD      Z0, K1, Z3
+	VCMPPD       $0x01, Z1, Z2, K2
+	VBROADCASTSD constants<>+64(SB), Z0
+	VMOVAPD      Z3, Z1
+	VMOVAPD      Z0, K2, Z1
+	VBROADCASTSD constants<>+64(SB), Z0
+	VADDPD       Z0, Z3, Z0
+	VDIVPD       Z0, Z1, Z0
+	VMOVUPD      Z0, K1, (BX)(DI*8)
+
+w8_3:
+	VZEROUPPER
+	RET
+
+avx2:
+	MOVQ odds_base+72(FP), AX
+	MOVQ b_base+48(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ dst_len+8(FP), SI
+	XORQ DI, DI
+	CMPQ SI, $0x04
+	JL   w4_2
+
+w4_1:
+	VMOVUPD      (DX)(DI*8), Y0
+	VMOVUPD      (CX)(DI*8), Y1
+	VMOVUPD      (AX)(DI*8), Y2
+	VCMPPD       $0x01, Y0, Y1, Y0
+	VBROADCASTSD constants<>+64(SB), Y1
+	VBLENDVPD    Y0, Y1, Y2, Y0
+	VBROADCASTSD constants<>+64(SB), Y1
+	VADDPD       Y1, Y2, Y1
+	VDIVPD       Y1, Y0, Y0
+	VMOVUPD      Y0, (BX)(DI*8)
+	ADDQ         $0x04, DI
+	SUBQ         $0x04, SI
+	CMPQ         SI, $0x04
+	JGE          w4_1
+
+w4_2:
+	TESTQ        SI, SI
+	JZ           w4_3
+	LEAQ         constants<>+32(SB), R8
+	NEGQ         SI
+	VMOVUPD      (R8)(SI*8), Y0
+	VMASKMOVPD   (DX)(DI*8), Y0, Y1
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBLENDVPD    Y0, Y1, Y2, Y1
+	VMASKMOVPD   (CX)(DI*8), Y0, Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	VBLENDVPD    Y0, Y2, Y3, Y2
+	VMASKMOVPD   (AX)(DI*8), Y0, Y3
+	VBROADCASTSD constants<>+64(SB), Y4
+	VBLENDVPD    Y0, Y3, Y4, Y3
+	VCMPPD       $0x01, Y1, Y2, Y1
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VBROADCASTSD constants<>+64(SB), Y2
+	VADDPD       Y2, Y3, Y2
+	VDIVPD       Y2, Y1, Y1
+	VMASKMOVPD   Y1, Y0, (BX)(DI*8)
+
+w4_3:
+	VZEROUPPER
+	RET
+	VZEROUPPER
+
+plain:
+	JMP ·shareGo(SB)
+
+// func pow(dst []float64, a []float64, b []float64)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
+TEXT ·pow(SB), NOSPLIT, $0-72
+	CMPB ·level+0(SB), $0x01
+	JB   plain
+	JE   avx2
+	MOVQ b_base+48(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ SI, SI
+	CMPQ BX, $0x08
+	JL   w8_2
+
+w8_1:
+	VMOVUPD      (CX)(SI*8), Z0
+	VMOVUPD      (AX)(SI*8), Z1
+	VBROADCASTSD constants<>+304(SB), Z2
+	VPADDQ       Z2, Z0, Z2
+	VPSRLQ       $0x34, Z2, Z3
+	VBROADCASTSD constants<>+312(SB), Z4
+	VORPD        Z4, Z3, Z3
+	VBROADCASTSD constants<>+320(SB), Z4
+	VSUBPD       Z4, Z3, Z3
+	VBROADCASTSD constants<>+328(SB), Z4
+	VANDPD       Z4, Z2, Z2
+	VBROADCASTSD constants<>+336(SB), Z4
+	VPADDQ       Z4, Z2, Z2
+	VBROADCASTSD constants<>+64(SB), Z4
+	VSUBPD       Z4, Z2, Z2
+	VBROADCASTSD constants<>+112(SB), Z4
+	VMULPD       Z4, Z3, Z4
+	VADDPD       Z2, Z4, Z5
+	VSUBPD       Z4, Z5, Z4
+	VSUBPD       Z4, Z2, Z4
+	VBROADCASTSD constants<>+104(SB), Z6
+	VMOVAPD      Z4, Z4
+	VFMADD231PD  Z6, Z3, Z4
+	VBROADCASTSD constants<>+216(SB), Z3
+	VADDPD       Z3, Z2, Z3
+	VDIVPD       Z3, Z2, Z3
+	VMULPD       Z3, Z3, Z6
+	VBROADCASTSD constants<>+200(SB), Z7
+	VMULPD       Z7, Z2, Z7
+	VMULPD       Z2, Z7, Z2
+	VMULPD       Z6, Z6, Z7
+	VBROADCASTSD constants<>+344(SB), Z8
+	VBROADCASTSD constants<>+352(SB), Z9
+	VBROADCASTSD constants<>+360(SB), Z10
+	VFMADD231PD  Z7, Z8, Z10
+	VBROADCASTSD constants<>+368(SB), Z8
+	VFMADD231PD  Z7, Z9, Z8
+	VBROADCASTSD constants<>+376(SB), Z9
+	VFMADD231PD  Z7, Z10, Z9
+	VBROADCASTSD constants<>+384(SB), Z10
+	VFMADD231PD  Z7, Z8, Z10
+	VBROADCASTSD constants<>+392(SB), Z8
+	VFMADD231PD  Z7, Z9, Z8
+	VFMADD231PD  Z6, Z10, Z8
+	VMOVAPD      Z2, Z7
+	VFMADD231PD  Z8, Z6, Z7
+	VMOVAPD      Z2, Z2
+	VFNMADD231PD Z7, Z3, Z2
+	VSUBPD       Z2, Z4, Z2
+	VADDPD       Z2, Z5, Z3
+	VSUBPD       Z5, Z3, Z4
+	VSUBPD       Z4, Z2, Z2
+	VMULPD       Z3, Z1, Z4
+	VBROADCASTSD constants<>+400(SB), Z5
+	VMINPD       Z4, Z5, Z5
+	VBROADCASTSD constants<>+80(SB), Z6
+	VMAXPD       Z5, Z6, Z5
+	VBROADCASTSD constants<>+88(SB), Z6
+	VBROADCASTSD constants<>+96(SB), Z7
+	VFMADD231PD  Z7, Z5, Z6
+	VBROADCASTSD constants<>+88(SB), Z7
+	VSUBPD       Z7, Z6, Z6
+	VBROADCASTSD constants<>+104(SB), Z7
+	VBROADCASTSD constants<>+112(SB), Z8
+	VMOVAPD      Z5, Z5
+	VFNMADD231PD Z8, Z6, Z5
+	VMOVAPD      Z5, Z5
+	VFNMADD231PD Z7, Z6, Z5
+	VMULPD       Z5, Z5, Z7
+	VMULPD       Z5, Z5, Z8
+	VBROADCASTSD constants<>+120(SB), Z9
+	VBROADCASTSD constants<>+128(SB), Z10
+	VBROADCASTSD constants<>+136(SB), Z11
+	VFMADD231PD  Z8, Z9, Z11
+	VBROADCASTSD constants<>+144(SB), Z9
+	VFMADD231PD  Z8, Z10, Z9
+	VBROADCASTSD constants<>+152(SB), Z10
+	VFMADD231PD  Z8, Z11, Z10
+	VBROADCASTSD constants<>+160(SB), Z11
+	VFMADD231PD  Z8, Z9, Z11
+	VBROADCASTSD constants<>+168(SB), Z9
+	VFMADD231PD  Z8, Z10, Z9
+	VBROADCASTSD constants<>+176(SB), Z10
+	VFMADD231PD  Z8, Z11, Z10
+	VBROADCASTSD constants<>+184(SB), Z11
+	VFMADD231PD  Z8, Z9, Z11
+	VBROADCASTSD constants<>+192(SB), Z9
+	VFMADD231PD  Z8, Z10, Z9
+	VBROADCASTSD constants<>+200(SB), Z10
+	VFMADD231PD  Z8, Z11, Z10
+	VFMADD231PD  Z5, Z9, Z10
+	VMOVAPD      Z5, Z5
+	VFMADD231PD  Z10, Z7, Z5
+	VBROADCASTSD constants<>+64(SB), Z7
+	VADDPD       Z7, Z5, Z5
+	VSCALEFPD    Z6, Z5, Z5
+	VBROADCASTSD constants<>+64(SB), Z6
+	VBROADCASTSD constants<>+72(SB), Z7
+	VXORPD       Z4, Z7, Z4
+	VMOVAPD      Z4, Z4
+	VFMADD231PD  Z3, Z1, Z4
+	VFMADD231PD  Z2, Z1, Z4
+	VADDPD       Z4, Z6, Z2
+	VMULPD       Z2, Z5, Z2
+	VBROADCASTSD constants<>+88(SB), Z3
+	VBROADCASTSD constants<>+64(SB), Z4
+	VFMADD231PD  Z4, Z1, Z3
+	VBROADCASTSD constants<>+88(SB), Z4
+	VSUBPD       Z4, Z3, Z3
+	VBROADCASTSD constants<>+408(SB), Z4
+	VANDPD       Z4, Z3, Z3
+	VCMPPD       $0x00, Z1, Z3, K1
+	KORTESTB     K1, K1
+	JZ           w8_3
+	VBROADCASTSD constants<>+88(SB), Z1
+	VBROADCASTSD constants<>+64(SB), Z3
+	VFMADD231PD  Z3, Z0, Z1
+	VBROADCASTSD constants<>+88(SB), Z3
+	VSUBPD       Z3, Z1, Z1
+	VCMPPD       $0x04, Z0, Z1, K2
+	VBROADCASTSD constants<>+416(SB), Z0
+	VCMPPD       $0x01, Z2, Z0, K3
+	KORB         K2, K3, K2
+	VBROADCASTSD constants<>+88(SB), Z0
+	VBROADCASTSD constants<>+64(SB), Z1
+	VFMADD231PD  Z1, Z2, Z0
+	VBROADCASTSD constants<>+88(SB), Z1
+	VSUBPD       Z1, Z0, Z0
+	VMOVAPD      Z0, Z0
+	VMOVAPD      Z2, K2, Z0
+	VMOVAPD      Z2, Z1
+	VMOVAPD      Z0, K1, Z1
+	VMOVAPD      Z1, Z2
+
+w8_3:
+	VMOVUPD Z2, (DX)(SI*8)
+	ADDQ    $0x08, SI
+	SUBQ    $0x08, BX
+	CMPQ    BX, $0x08
+	JGE     w8_1
+
+w8_2:
+	TESTQ        BX, BX
+	JZ           w8_4
+	MOVQ         $-1, DI
+	BZHIQ        BX, DI, DI
+	KMOVB        DI, K1
+	VMOVUPD.Z    (CX)(SI*8), K1, Z0
+	VBROADCASTSD constants<>+64(SB), Z1
+	VMOVAPD      Z1, Z1
+	VMOVAPD      Z0, K1, Z1
+	VMOVUPD.Z    (AX)(SI*8), K1, Z0
+	VBROADCASTSD constants<>+64(SB), Z2
+	VMOVAPD      Z2, Z2
+	VMOVAPD      Z0, K1, Z2
+	VBROADCASTSD constants<>+304(SB), Z0
+	VPADDQ       Z0, Z1, Z0
+	VPSRLQ       $0x34, Z0, Z3
+	VBROADCASTSD constants<>+312(SB), Z4
+	VORPD        Z4, Z3, Z3
+	VBROADCASTSD constants<>+320(SB), Z4
+	VSUBPD       Z4, Z3, Z3
+	VBROADCASTSD constants<>+328(SB), Z4
+	VANDPD       Z4, Z0, Z0
+	VBROADCASTSD constants<>+336(SB), Z4
+	VPADDQ       Z4, Z0, Z0
+	VBROADCASTSD constants<>+64(SB), Z4
+	VSUBPD       Z4, Z0, Z0
+	VBROADCASTSD constants<>+112(SB), Z4
+	VMULPD       Z4, Z3, Z4
+	VADDPD       Z0, Z4, Z5
+	VSUBPD       Z4, Z5, Z4
+	VSUBPD       Z4, Z0, Z4
+	VBROADCASTSD constants<>+104(SB), Z6
+	VMOVAPD      Z4, Z4
+	VFMADD231PD  Z6, Z3, Z4
+	VBROADCASTSD constants<>+216(SB), Z3
+	VADDPD       Z3, Z0, Z3
+	VDIVPD       Z3, Z0, Z3
+	VMULPD       Z3, Z3, Z6
+	VBROADCASTSD constants<>+200(SB), Z7
+	VMULPD       Z7, Z0, Z7
+	VMULPD       Z0, Z7, Z0
+	VMULPD       Z6, Z6, Z7
+	VBROADCASTSD constants<>+344(SB), Z8
+	VBROADCASTSD constants<>+352(SB), Z9
+	VBROADCASTSD constants<>+360(SB), Z10
+	VFMADD231PD  Z7, Z8, Z10
+	VBROADCASTSD constants<>+368(SB), Z8
+	VFMADD231PD  Z7, Z9, Z8
+	VBROADCASTSD constants<>+376(SB), Z9
+	VFMADD231PD  Z7, Z10, Z9
+	VBROADCASTSD constants<>+384(SB), Z10
+	VFMADD231PD  Z7, Z8, Z10
+	VBROADCASTSD constants<>+392(SB), Z8
+	VFMADD231PD  Z7, Z9, Z8
+	VFMADD231PD  Z6, Z10, Z8
+	VMOVAPD      Z0, Z7
+	VFMADD231PD  Z8, Z6, Z7
+	VMOVAPD      Z0, Z0
+	VFNMADD231PD Z7, Z3, Z0
+	VSUBPD       Z0, Z4, Z0
+	VADDPD       Z0, Z5, Z3
+	VSUBPD       Z5, Z3, Z4
+	VSUBPD       Z4, Z0, Z0
+	VMULPD       Z3, Z2, Z4
+	VBROADCASTSD constants<>+400(SB), Z5
+	VMINPD       Z4, Z5, Z5
+	VBROADCASTSD constants<>+80(SB), Z6
+	VMAXPD       Z5, Z6, Z5
+	VBROADCASTSD constants<>+88(SB), Z6
+	VBROADCASTSD constants<>+96(SB), Z7
+	VFMADD231PD  Z7, Z5, Z6
+	VBROADCASTSD constants<>+88(SB), Z7
+	VSUBPD       Z7, Z6, Z6
+	VBROADCASTSD constants<>+104(SB), Z7
+	VBROADCASTSD constants<>+112(SB), Z8
+	VMOVAPD      Z5, Z5
+	VFNMADD231PD Z8, Z6, Z5
+	VMOVAPD      Z5, Z5
+	VFNMADD231PD Z7, Z6, Z5
+	VMULPD       Z5, Z5, Z7
+	VMULPD       Z5, Z5, Z8
+	VBROADCASTSD constants<>+120(SB), Z9
+	VBROADCASTSD constants<>+128(SB), Z10
+	VBROADCASTSD constants<>+136(SB), Z11
+	VFMADD231PD  Z8, Z9, Z11
+	VBROADCASTSD constants<>+144(SB), Z9
+	VFMADD231PD  Z8, Z10, Z9
+	VBROADCASTSD constants<>+152(SB), Z10
+	VFMADD231PD  Z8, Z11, Z10
+	VBROADCASTSD constants<>+160(SB), Z11
+	VFMADD231PD  Z8, Z9, Z11
+	VBROADCASTSD constants<>+168(SB), Z9
+	VFMADD231PD  Z8, Z10, Z9
+	VBROADCASTSD constants<>+176(SB), Z10
+	VFMADD231PD  Z8, Z11, Z10
+	VBROADCASTSD constants<>+184(SB), Z11
+	VFMADD231PD  Z8, Z9, Z11
+	VBROADCASTSD constants<>+192(SB), Z9
+	VFMADD231PD  Z8, Z10, Z9
+	VBROADCASTSD constants<>+200(SB), Z10
+	VFMADD231PD  Z8, Z11, Z10
+	VFMADD231PD  Z5, Z9, Z10
+	VMOVAPD      Z5, Z5
+	VFMADD231PD  Z10, Z7, Z5
+	VBROADCASTSD constants<>+64(SB), Z7
+	VADDPD       Z7, Z5, Z5
+	VSCALEFPD    Z6, Z5, Z5
+	VBROADCASTSD constants<>+64(SB), Z6
+	VBROADCASTSD constants<>+72(SB), Z7
+	VXORPD       Z4, Z7, Z4
+	VMOVAPD      Z4, Z4
+	VFMADD231PD  Z3, Z2, Z4
+	VFMADD231PD  Z0, Z2, Z4
+	VADDPD       Z4, Z6, Z0
+	VMULPD       Z0, Z5, Z0
+	VBROADCASTSD constants<>+88(SB), Z3
+	VBROADCASTSD constants<>+64(SB), Z4
+	VFMADD231PD  Z4, Z2, Z3
+	VBROADCASTSD constants<>+88(SB), Z4
+	VSUBPD       Z4, Z3, Z3
+	VBROADCASTSD constants<>+408(SB), Z4
+	VANDPD       Z4, Z3, Z3
+	VCMPPD       $0x00, Z2, Z3, K2
+	KORTESTB     K2, K2
+	JZ           w8_5
+	VBROADCASTSD constants<>+88(SB), Z2
+	VBROADCASTSD constants<>+64(SB), Z3
+	VFMADD231PD  Z3, Z1, Z2
+	VBROADCASTSD constants<>+88(SB), Z3
+	VSUBPD       Z3, Z2, Z2
+	VCMPPD       $0x04, Z1, Z2, K3
+	VBROADCASTSD constants<>+416(SB), Z1
+	VCMPPD       $0x01, Z0, Z1, K4
+	KORB         K3, K4, K3
+	VBROADCASTSD constants<>+88(SB), Z1
+	VBROADCASTSD constants<>+64(SB), Z2
+	VFMADD231PD  Z2, Z0, Z1
+	VBROADCASTSD constants<>+88(SB), Z2
+	VSUBPD       Z2, Z1, Z1
+	VMOVAPD      Z1, Z1
+	VMOVAPD      Z0, K3, Z1
+	VMOVAPD      Z0, Z0
+	VMOVAPD      Z1, K2, Z0
+	VMOVAPD      Z0, Z0
+
+w8_5:
+	VMOVUPD Z0, K1, (DX)(SI*8)
+
+w8_4:
+	VZEROUPPER
+	RET
+
+avx2:
+	MOVQ b_base+48(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ SI, SI
+	CMPQ BX, $0x04
+	JL   w4_2
+
+w4_1:
+	VMOVUPD      (CX)(SI*8), Y0
+	VMOVUPD      (AX)(SI*8), Y1
+	VBROADCASTSD constants<>+304(SB), Y2
+	VPADDQ       Y2, Y0, Y2
+	VPSRLQ       $0x34, Y2, Y3
+	VBROADCASTSD constants<>+312(SB), Y4
+	VORPD        Y4, Y3, Y3
+	VBROADCASTSD constants<>+320(SB), Y4
+	VSUBPD       Y4, Y3, Y3
+	VBROADCASTSD constants<>+328(SB), Y4
+	VANDPD       Y4, Y2, Y2
+	VBROADCASTSD constants<>+336(SB), Y4
+	VPADDQ       Y4, Y2, Y2
+	VBROADCASTSD constants<>+64(SB), Y4
+	VSUBPD       Y4, Y2, Y2
+	VBROADCASTSD constants<>+112(SB), Y4
+	VMULPD       Y4, Y3, Y4
+	VADDPD       Y2, Y4, Y5
+	VSUBPD       Y4, Y5, Y4
+	VSUBPD       Y4, Y2, Y4
+	VBROADCASTSD constants<>+104(SB), Y6
+	VMOVAPD      Y4, Y4
+	VFMADD231PD  Y6, Y3, Y4
+	VBROADCASTSD constants<>+216(SB), Y3
+	VADDPD       Y3, Y2, Y3
+	VDIVPD       Y3, Y2, Y3
+	VMULPD       Y3, Y3, Y6
+	VBROADCASTSD constants<>+200(SB), Y7
+	VMULPD       Y7, Y2, Y7
+	VMULPD       Y2, Y7, Y2
+	VMULPD       Y6, Y6, Y7
+	VBROADCASTSD constants<>+344(SB), Y8
+	VBROADCASTSD constants<>+352(SB), Y9
+	VBROADCASTSD constants<>+360(SB), Y10
+	VFMADD231PD  Y7, Y8, Y10
+	VBROADCASTSD constants<>+368(SB), Y8
+	VFMADD231PD  Y7, Y9, Y8
+	VBROADCASTSD constants<>+376(SB), Y9
+	VFMADD231PD  Y7, Y10, Y9
+	VBROADCASTSD constants<>+384(SB), Y10
+	VFMADD231PD  Y7, Y8, Y10
+	VBROADCASTSD constants<>+392(SB), Y8
+	VFMADD231PD  Y7, Y9, Y8
+	VFMADD231PD  Y6, Y10, Y8
+	VMOVAPD      Y2, Y7
+	VFMADD231PD  Y8, Y6, Y7
+	VMOVAPD      Y2, Y2
+	VFNMADD231PD Y7, Y3, Y2
+	VSUBPD       Y2, Y4, Y2
+	VADDPD       Y2, Y5, Y3
+	VSUBPD       Y5, Y3, Y4
+	VSUBPD       Y4, Y2, Y2
+	VMULPD       Y3, Y1, Y4
+	VBROADCASTSD constants<>+400(SB), Y5
+	VMINPD       Y4, Y5, Y5
+	VBROADCASTSD constants<>+80(SB), Y6
+	VMAXPD       Y5, Y6, Y5
+	VBROADCASTSD constants<>+88(SB), Y6
+	VBROADCASTSD constants<>+96(SB), Y7
+	VFMADD231PD  Y7, Y5, Y6
+	VBROADCASTSD constants<>+88(SB), Y7
+	VSUBPD       Y7, Y6, Y6
+	VBROADCASTSD constants<>+104(SB), Y7
+	VBROADCASTSD constants<>+112(SB), Y8
+	VMOVAPD      Y5, Y5
+	VFNMADD231PD Y8, Y6, Y5
+	VMOVAPD      Y5, Y5
+	VFNMADD231PD Y7, Y6, Y5
+	VMULPD       Y5, Y5, Y7
+	VMULPD       Y5, Y5, Y8
+	VBROADCASTSD constants<>+120(SB), Y9
+	VBROADCASTSD constants<>+128(SB), Y10
+	VBROADCASTSD constants<>+136(SB), Y11
+	VFMADD231PD  Y8, Y9, Y11
+	VBROADCASTSD constants<>+144(SB), Y9
+	VFMADD231PD  Y8, Y10, Y9
+	VBROADCASTSD constants<>+152(SB), Y10
+	VFMADD231PD  Y8, Y11, Y10
+	VBROADCASTSD constants<>+160(SB), Y11
+	VFMADD231PD  Y8, Y9, Y11
+	VBROADCASTSD constants<>+168(SB), Y9
+	VFMADD231PD  Y8, Y10, Y9
+	VBROADCASTSD constants<>+176(SB), Y10
+	VFMADD231PD  Y8, Y11, Y10
+	VBROADCASTSD constants<>+184(SB), Y11
+	VFMADD231PD  Y8, Y9, Y11
+	VBROADCASTSD constants<>+192(SB), Y9
+	VFMADD231PD  Y8, Y10, Y9
+	VBROADCASTSD constants<>+200(SB), Y10
+	VFMADD231PD  Y8, Y11, Y10
+	VFMADD231PD  Y5, Y9, Y10
+	VMOVAPD      Y5, Y5
+	VFMADD231PD  Y10, Y7, Y5
+	VBROADCASTSD constants<>+64(SB), Y7
+	VADDPD       Y7, Y5, Y5
+	VBROADCASTSD constants<>+88(SB), Y7
+	VBROADCASTSD constants<>+200(SB), Y8
+	VFMADD231PD  Y8, Y6, Y7
+	VBROADCASTSD constants<>+88(SB), Y8
+	VSUBPD       Y8, Y7, Y7
+	VBROADCASTSD constants<>+208(SB), Y8
+	VADDPD       Y8, Y7, Y8
+	VPSLLQ       $0x34, Y8, Y8
+	VMULPD       Y8, Y5, Y5
+	VSUBPD       Y7, Y6, Y6
+	VBROADCASTSD constants<>+208(SB), Y7
+	VADDPD       Y7, Y6, Y6
+	VPSLLQ       $0x34, Y6, Y6
+	VMULPD       Y6, Y5, Y5
+	VBROADCASTSD constants<>+64(SB), Y6
+	VBROADCASTSD constants<>+72(SB), Y7
+	VXORPD       Y4, Y7, Y4
+	VMOVAPD      Y4, Y4
+	VFMADD231PD  Y3, Y1, Y4
+	VFMADD231PD  Y2, Y1, Y4
+	VADDPD       Y4, Y6, Y2
+	VMULPD       Y2, Y5, Y2
+	VBROADCASTSD constants<>+88(SB), Y3
+	VBROADCASTSD constants<>+64(SB), Y4
+	VFMADD231PD  Y4, Y1, Y3
+	VBROADCASTSD constants<>+88(SB), Y4
+	VSUBPD       Y4, Y3, Y3
+	VBROADCASTSD constants<>+408(SB), Y4
+	VANDPD       Y4, Y3, Y3
+	VCMPPD       $0x00, Y1, Y3, Y1
+	VTESTPD      Y1, Y1
+	JZ           w4_3
+	VBROADCASTSD constants<>+88(SB), Y3
+	VBROADCASTSD constants<>+64(SB), Y4
+	VFMADD231PD  Y4, Y0, Y3
+	VBROADCASTSD constants<>+88(SB), Y4
+	VSUBPD       Y4, Y3, Y3
+	VCMPPD       $0x04, Y0, Y3, Y0
+	VBROADCASTSD constants<>+416(SB), Y3
+	VCMPPD       $0x01, Y2, Y3, Y3
+	VORPD        Y0, Y3, Y0
+	VBROADCASTSD constants<>+88(SB), Y3
+	VBROADCASTSD constants<>+64(SB), Y4
+	VFMADD231PD  Y4, Y2, Y3
+	VBROADCASTSD constants<>+88(SB), Y4
+	VSUBPD       Y4, Y3, Y3
+	VBLENDVPD    Y0, Y2, Y3, Y0
+	VBLENDVPD    Y1, Y0, Y2, Y0
+	VMOVAPD      Y0, Y2
+
+w4_3:
+	VMOVUPD Y2, (DX)(SI*8)
+	ADDQ    $0x04, SI
+	SUBQ    $0x04, BX
+	CMPQ    BX, $0x04
+	JGE     w4_1
+
+w4_2:
+	TESTQ        BX, BX
+	JZ           w4_4
+	LEAQ         constants<>+32(SB), DI
+	NEGQ         BX
+	VMOVUPD      (DI)(BX*8), Y0
+	VMASKMOVPD   (CX)(SI*8), Y0, Y1
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBLENDVPD    Y0, Y1, Y2, Y1
+	VMASKMOVPD   (AX)(SI*8), Y0, Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	VBLENDVPD    Y0, Y2, Y3, Y2
+	VBROADCASTSD constants<>+304(SB), Y3
+	VPADDQ       Y3, Y1, Y3
+	VPSRLQ       $0x34, Y3, Y4
+	VBROADCASTSD constants<>+312(SB), Y5
+	VORPD        Y5, Y4, Y4
+	VBROADCASTSD constants<>+320(SB), Y5
+	VSUBPD       Y5, Y4, Y4
+	VBROADCASTSD constants<>+328(SB), Y5
+	VANDPD       Y5, Y3, Y3
+	VBROADCASTSD constants<>+336(SB), Y5
+	VPADDQ       Y5, Y3, Y3
+	VBROADCASTSD constants<>+64(SB), Y5
+	VSUBPD       Y5, Y3, Y3
+	VBROADCASTSD constants<>+112(SB), Y5
+	VMULPD       Y5, Y4, Y5
+	VADDPD       Y3, Y5, Y6
+	VSUBPD       Y5, Y6, Y5
+	VSUBPD       Y5, Y3, Y5
+	VBROADCASTSD constants<>+104(SB), Y7
+	VMOVAPD      Y5, Y5
+	VFMADD231PD  Y7, Y4, Y5
+	VBROADCASTSD constants<>+216(SB), Y4
+	VADDPD       Y4, Y3, Y4
+	VDIVPD       Y4, Y3, Y4
+	VMULPD       Y4, Y4, Y7
+	VBROADCASTSD constants<>+200(SB), Y8
+	VMULPD       Y8, Y3, Y8
+	VMULPD       Y3, Y8, Y3
+	VMULPD       Y7, Y7, Y8
+	VBROADCASTSD constants<>+344(SB), Y9
+	VBROADCASTSD constants<>+352(SB), Y10
+	VBROADCASTSD constants<>+360(SB), Y11
+	VFMADD231PD  Y8, Y9, Y11
+	VBROADCASTSD constants<>+368(SB), Y9
+	VFMADD231PD  Y8, Y10, Y9
+	VBROADCASTSD constants<>+376(SB), Y10
+	VFMADD231PD  Y8, Y11, Y10
+	VBROADCASTSD constants<>+384(SB), Y11
+	VFMADD231PD  Y8, Y9, Y11
+	VBROADCASTSD constants<>+392(SB), Y9
+	VFMADD231PD  Y8, Y10, Y9
+	VFMADD231PD  Y7, Y11, Y9
+	VMOVAPD      Y3, Y8
+	VFMADD231PD  Y9, Y7, Y8
+	VMOVAPD      Y3, Y3
+	VFNMADD231PD Y8, Y4, Y3
+	VSUBPD       Y3, Y5, Y3
+	VADDPD       Y3, Y6, Y4
+	VSUBPD       Y6, Y4, Y5
+	VSUBPD       Y5, Y3, Y3
+	VMULPD       Y4, Y2, Y5
+	VBROADCASTSD constants<>+400(SB), Y6
+	VMINPD       Y5, Y6, Y6
+	VBROADCASTSD constants<>+80(SB), Y7
+	VMAXPD       Y6, Y7, Y6
+	VBROADCASTSD constants<>+88(SB), Y7
+	VBROADCASTSD constants<>+96(SB), Y8
+	VFMADD231PD  Y8, Y6, Y7
+	VBROADCASTSD constants<>+88(SB), Y8
+	VSUBPD       Y8, Y7, Y7
+	VBROADCASTSD constants<>+104(SB), Y8
+	VBROADCASTSD constants<>+112(SB), Y9
+	VMOVAPD      Y6, Y6
+	VFNMADD231PD Y9, Y7, Y6
+	VMOVAPD      Y6, Y6
+	VFNMADD231PD Y8, Y7, Y6
+	VMULPD       Y6, Y6, Y8
+	VMULPD       Y6, Y6, Y9
+	VBROADCASTSD constants<>+120(SB), Y10
+	VBROADCASTSD constants<>+128(SB), Y11
+	VBROADCASTSD constants<>+136(SB), Y12
+	VFMADD231PD  Y9, Y10, Y12
+	VBROADCASTSD constants<>+144(SB), Y10
+	VFMADD231PD  Y9, Y11, Y10
+	VBROADCASTSD constants<>+152(SB), Y11
+	VFMADD231PD  Y9, Y12, Y11
+	VBROADCASTSD constants<>+160(SB), Y12
+	VFMADD231PD  Y9, Y10, Y12
+	VBROADCASTSD constants<>+168(SB), Y10
+	VFMADD231PD  Y9, Y11, Y10
+	VBROADCASTSD constants<>+176(SB), Y11
+	VFMADD231PD  Y9, Y12, Y11
+	VBROADCASTSD constants<>+184(SB), Y12
+	VFMADD231PD  Y9, Y10, Y12
+	VBROADCASTSD constants<>+192(SB), Y10
+	VFMADD231PD  Y9, Y11, Y10
+	VBROADCASTSD constants<>+200(SB), Y11
+	VFMADD231PD  Y9, Y12, Y11
+	VFMADD231PD  Y6, Y10, Y11
+	VMOVAPD      Y6, Y6
+	VFMADD231PD  Y11, Y8, Y6
+	VBROADCASTSD constants<>+64(SB), Y8
+	VADDPD       Y8, Y6, Y6
+	VBROADCASTSD constants<>+88(SB), Y8
+	VBROADCASTSD constants<>+200(SB), Y9
+	VFMADD231PD  Y9, Y7, Y8
+	VBROADCASTSD constants<>+88(SB), Y9
+	VSUBPD       Y9, Y8, Y8
+	VBROADCASTSD constants<>+208(SB), Y9
+	VADDPD       Y9, Y8, Y9
+	VPSLLQ       $0x34, Y9, Y9
+	VMULPD       Y9, Y6, Y6
+	VSUBPD       Y8, Y7, Y7
+	VBROADCASTSD constants<>+208(SB), Y8
+	VADDPD       Y8, Y7, Y7
+	VPSLLQ       $0x34, Y7, Y7
+	VMULPD       Y7, Y6, Y6
+	VBROADCASTSD constants<>+64(SB), Y7
+	VBROADCASTSD constants<>+72(SB), Y8
+	VXORPD       Y5, Y8, Y5
+	VMOVAPD      Y5, Y5
+	VFMADD231PD  Y4, Y2, Y5
+	VFMADD231PD  Y3, Y2, Y5
+	VADDPD       Y5, Y7, Y3
+	VMULPD       Y3, Y6, Y3
+	VBROADCASTSD constants<>+88(SB), Y4
+	VBROADCASTSD constants<>+64(SB), Y5
+	VFMADD231PD  Y5, Y2, Y4
+	VBROADCASTSD constants<>+88(SB), Y5
+	VSUBPD       Y5, Y4, Y4
+	VBROADCASTSD constants<>+408(SB), Y5
+	VANDPD       Y5, Y4, Y4
+	VCMPPD       $0x00, Y2, Y4, Y2
+	VTESTPD      Y2, Y2
+	JZ           w4_5
+	VBROADCASTSD constants<>+88(SB), Y4
+	VBROADCASTSD constants<>+64(SB), Y5
+	VFMADD231PD  Y5, Y1, Y4
+	VBROADCASTSD constants<>+88(SB), Y5
+	VSUBPD       Y5, Y4, Y4
+	VCMPPD       $0x04, Y1, Y4, Y1
+	VBROADCASTSD constants<>+416(SB), Y4
+	VCMPPD       $0x01, Y3, Y4, Y4
+	VORPD        Y1, Y4, Y1
+	VBROADCASTSD constants<>+88(SB), Y4
+	VBROADCASTSD constants<>+64(SB), Y5
+	VFMADD231PD  Y5, Y3, Y4
+	VBROADCASTSD constants<>+88(SB), Y5
+	VSUBPD       Y5, Y4, Y4
+	VBLENDVPD    Y1, Y3, Y4, Y1
+	VBLENDVPD    Y2, Y1, Y3, Y1
+	VMOVAPD      Y1, Y3
+
+w4_5:
+	VMASKMOVPD Y3, Y0, (DX)(SI*8)
+
+w4_4:
+	VZEROUPPER
+	RET
+	VZEROUPPER
+
+plain:
+	JMP ·powGo(SB)
+
+// func sin(dst []float64, x []float64)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
+TEXT ·sin(SB), NOSPLIT, $0-48
+	CMPB ·level+0(SB), $0x01
+	JB   plain
+	JE   avx2
+	MOVQ x_base+24(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ dst_len+8(FP), DX
+	XORQ BX, BX
+	CMPQ DX, $0x08
+	JL   w8_2
+
+w8_1:
+	VMOVUPD      (AX)(BX*8), Z0
+	VBROADCASTSD constants<>+56(SB), Z1
+	VCMPPD       $0x00, Z1, Z0, K1
+	VBROADCASTSD constants<>+424(SB), Z1
+	VBROADCASTSD constants<>+56(SB), Z2
+	VMOVAPD      Z2, Z2
+	VFMADD231PD  Z1, Z0, Z2
+	VBROADCASTSD constants<>+88(SB), Z1
+	VADDPD       Z1, Z2, Z1
+	VBROADCASTSD constants<>+88(SB), Z2
+	VSUBPD       Z2, Z1, Z2
+	VBROADCASTSD constants<>+56(SB), Z3
+	VSUBPD       Z3, Z2, Z2
+	VBROADCASTSD constants<>+432(SB), Z3
+	VBROADCASTSD constants<>+440(SB), Z4
+	VBROADCASTSD constants<>+448(SB), Z5
+	VMOVAPD      Z0, Z6
+	VFNMADD231PD Z5, Z2, Z6
+	VMOVAPD      Z6, Z5
+	VFNMADD231PD Z4, Z2, Z5
+	VMOVAPD      Z5, Z4
+	VFNMADD231PD Z3, Z2, Z4
+	VMULPD       Z4, Z4, Z2
+	VPSLLQ       $0x3f, Z1, Z1
+	VMULPD       Z2, Z4, Z3
+	VMULPD       Z2, Z2, Z5
+	VBROADCASTSD constants<>+456(SB), Z6
+	VBROADCASTSD constants<>+464(SB), Z7
+	VBROADCASTSD constants<>+472(SB), Z8
+	VFMADD231PD  Z5, Z6, Z8
+	VBROADCASTSD constants<>+480(SB), Z6
+	VFMADD231PD  Z5, Z7, Z6
+	VBROADCASTSD constants<>+488(SB), Z7
+	VFMADD231PD  Z5, Z8, Z7
+	VBROADCASTSD constants<>+496(SB), Z8
+	VFMADD231PD  Z5, Z6, Z8
+	VBROADCASTSD constants<>+504(SB), Z6
+	VFMADD231PD  Z5, Z7, Z6
+	VBROADCASTSD constants<>+512(SB), Z7
+	VFMADD231PD  Z5, Z8, Z7
+	VBROADCASTSD constants<>+520(SB), Z8
+	VFMADD231PD  Z5, Z6, Z8
+	VFMADD231PD  Z2, Z7, Z8
+	VMOVAPD      Z4, Z2
+	VFMADD231PD  Z8, Z3, Z2
+	VXORPD       Z1, Z2, Z1
+	VMOVAPD      Z1, Z1
+	VMOVAPD      Z0, K1, Z1
+	VMOVUPD      Z1, (CX)(BX*8)
+	ADDQ         $0x08, BX
+	SUBQ         $0x08, DX
+	CMPQ         DX, $0x08
+	JGE          w8_1
+
+w8_2:
+	TESTQ        DX, DX
+	JZ           w8_3
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, SI
+	KMOVB        SI, K1
+	VMOVUPD.Z    (AX)(BX*8), K1, Z0
+	VBROADCASTSD constants<>+64(SB), Z1
+	VMOVAPD      Z1, Z1
+	VMOVAPD      Z0, K1, Z1
+	VBROADCASTSD constants<>+56(SB), Z0
+	VCMPPD       $0x00, Z0, Z1, K2
+	VBROADCASTSD constants<>+424(SB), Z0
+	VBROADCASTSD constants<>+56(SB), Z2
+	VMOVAPD      Z2, Z2
+	VFMADD231PD  Z0, Z1, Z2
+	VBROADCASTSD constants<>+88(SB), Z0
+	VADDPD       Z0, Z2, Z0
+	VBROADCASTSD constants<>+88(SB), Z2
+	VSUBPD       Z2, Z0, Z2
+	VBROADCASTSD constants<>+56(SB), Z3
+	VSUBPD       Z3, Z2, Z2
+	VBROADCASTSD constants<>+432(SB), Z3
+	VBROADCASTSD constants<>+440(SB), Z4
+	VBROADCASTSD constants<>+448(SB), Z5
+	VMOVAPD      Z1, Z6
+	VFNMADD231PD Z5, Z2, Z6
+	VMOVAPD      Z6, Z5
+	VFNMADD231PD Z4, Z2, Z5
+	VMOVAPD      Z5, Z4
+	VFNMADD231PD Z3, Z2, Z4
+	VMULPD       Z4, Z4, Z2
+	VPSLLQ       $0x3f, Z0, Z0
+	VMULPD       Z2, Z4, Z3
+	VMULPD       Z2, Z2, Z5
+	VBROADCASTSD constants<>+456(SB), Z6
+	VBROADCASTSD constants<>+464(SB), Z7
+	VBROADCASTSD constants<>+472(SB), Z8
+	VFMADD231PD  Z5, Z6, Z8
+	VBROADCASTSD constants<>+480(SB), Z6
+	VFMADD231PD  Z5, Z7, Z6
+	VBROADCASTSD constants<>+488(SB), Z7
+	VFMADD231PD  Z5, Z8, Z7
+	VBROADCASTSD constants<>+496(SB), Z8
+	VFMADD231PD  Z5, Z6, Z8
+	VBROADCASTSD constants<>+504(SB), Z6
+	VFMADD231PD  Z5, Z7, Z6
+	VBROADCASTSD constants<>+512(SB), Z7
+	VFMADD231PD  Z5, Z8, Z7
+	VBROADCASTSD constants<>+520(SB), Z8
+	VFMADD231PD  Z5, Z6, Z8
+	VFMADD231PD  Z2, Z7, Z8
+	VMOVAPD      Z4, Z2
+	VFMADD231PD  Z8, Z3, Z2
+	VXORPD       Z0, Z2, Z0
+	VMOVAPD      Z0, Z0
+	VMOVAPD      Z1, K2, Z0
+	VMOVUPD      Z0, K1, (CX)(BX*8)
+
+w8_3:
+	VZEROUPPER
+	RET
+
+avx2:
+	MOVQ x_base+24(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ dst_len+8(FP), DX
+	XORQ BX, BX
+	CMPQ DX, $0x04
+	JL   w4_2
+
+w4_1:
+	VMOVUPD      (AX)(BX*8), Y0
+	VBROADCASTSD constants<>+56(SB), Y1
+	VCMPPD       $0x00, Y1, Y0, Y1
+	VBROADCASTSD constants<>+424(SB), Y2
+	VBROADCASTSD constants<>+56(SB), Y3
+	VMOVAPD      Y3, Y3
+	VFMADD231PD  Y2, Y0, Y3
+	VBROADCASTSD constants<>+88(SB), Y2
+	VADDPD       Y2, Y3, Y2
+	VBROADCASTSD constants<>+88(SB), Y3
+	VSUBPD       Y3, Y2, Y3
+	VBROADCASTSD constants<>+56(SB), Y4
+	VSUBPD       Y4, Y3, Y3
+	VBROADCASTSD constants<>+432(SB), Y4
+	VBROADCASTSD constants<>+440(SB), Y5
+	VBROADCASTSD constants<>+448(SB), Y6
+	VMOVAPD      Y0, Y7
+	VFNMADD231PD Y6, Y3, Y7
+	VMOVAPD      Y7, Y6
+	VFNMADD231PD Y5, Y3, Y6
+	VMOVAPD      Y6, Y5
+	VFNMADD231PD Y4, Y3, Y5
+	VMULPD       Y5, Y5, Y3
+	VPSLLQ       $0x3f, Y2, Y2
+	VMULPD       Y3, Y5, Y4
+	VMULPD       Y3, Y3, Y6
+	VBROADCASTSD constants<>+456(SB), Y7
+	VBROADCASTSD constants<>+464(SB), Y8
+	VBROADCASTSD constants<>+472(SB), Y9
+	VFMADD231PD  Y6, Y7, Y9
+	VBROADCASTSD constants<>+480(SB), Y7
+	VFMADD231PD  Y6, Y8, Y7
+	VBROADCASTSD constants<>+488(SB), Y8
+	VFMADD231PD  Y6, Y9, Y8
+	VBROADCASTSD constants<>+496(SB), Y9
+	VFMADD231PD  Y6, Y7, Y9
+	VBROADCASTSD constants<>+504(SB), Y7
+	VFMADD231PD  Y6, Y8, Y7
+	VBROADCASTSD constants<>+512(SB), Y8
+	VFMADD231PD  Y6, Y9, Y8
+	VBROADCASTSD constants<>+520(SB), Y9
+	VFMADD231PD  Y6, Y7, Y9
+	VFMADD231PD  Y3, Y8, Y9
+	VMOVAPD      Y5, Y3
+	VFMADD231PD  Y9, Y4, Y3
+	VXORPD       Y2, Y3, Y2
+	VBLENDVPD    Y1, Y0, Y2, Y0
+	VMOVUPD      Y0, (CX)(BX*8)
+	ADDQ         $0x04, BX
+	SUBQ         $0x04, DX
+	CMPQ         DX, $0x04
+	JGE          w4_1
+
+w4_2:
+	TESTQ        DX, DX
+	JZ           w4_3
+	LEAQ         constants<>+32(SB), SI
+	NEGQ         DX
+	VMOVUPD      (SI)(DX*8), Y0
+	VMASKMOVPD   (AX)(BX*8), Y0, Y1
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBLENDVPD    Y0, Y1, Y2, Y1
+	VBROADCASTSD constants<>+56(SB), Y2
+	VCMPPD       $0x00, Y2, Y1, Y2
+	VBROADCASTSD constants<>+424(SB), Y3
+	VBROADCASTSD constants<>+56(SB), Y4
+	VMOVAPD      Y4, Y4
+	VFMADD231PD  Y3, Y1, Y4
+	VBROADCASTSD constants<>+88(SB), Y3
+	VADDPD       Y3, Y4, Y3
+	VBROADCASTSD constants<>+88(SB), Y4
+	VSUBPD       Y4, Y3, Y4
+	VBROADCASTSD constants<>+56(SB), Y5
+	VSUBPD       Y5, Y4, Y4
+	VBROADCASTSD constants<>+432(SB), Y5
+	VBROADCASTSD constants<>+440(SB), Y6
+	VBROADCASTSD constants<>+448(SB), Y7
+	VMOVAPD      Y1, Y8
+	VFNMADD231PD Y7, Y4, Y8
+	VMOVAPD      Y8, Y7
+	VFNMADD231PD Y6, Y4, Y7
+	VMOVAPD      Y7, Y6
+	VFNMADD231PD Y5, Y4, Y6
+	VMULPD       Y6, Y6, Y4
+	VPSLLQ       $0x3f, Y3, Y3
+	VMULPD       Y4, Y6, Y5
+	VMULPD       Y4, Y4, Y7
+	VBROADCASTSD constants<>+456(SB), Y8
+	VBROADCASTSD constants<>+464(SB), Y9
+	VBROADCASTSD constants<>+472(SB), Y10
+	VFMADD231PD  Y7, Y8, Y10
+	VBROADCASTSD constants<>+480(SB), Y8
+	VFMADD231PD  Y7, Y9, Y8
+	VBROADCASTSD constants<>+488(SB), Y9
+	VFMADD231PD  Y7, Y10, Y9
+	VBROADCASTSD constants<>+496(SB), Y10
+	VFMADD231PD  Y7, Y8, Y10
+	VBROADCASTSD constants<>+504(SB), Y8
+	VFMADD231PD  Y7, Y9, Y8
+	VBROADCASTSD constants<>+512(SB), Y9
+	VFMADD231PD  Y7, Y10, Y9
+	VBROADCASTSD constants<>+520(SB), Y10
+	VFMADD231PD  Y7, Y8, Y10
+	VFMADD231PD  Y4, Y9, Y10
+	VMOVAPD      Y6, Y4
+	VFMADD231PD  Y10, Y5, Y4
+	VXORPD       Y3, Y4, Y3
+	VBLENDVPD    Y2, Y1, Y3, Y1
+	VMASKMOVPD   Y1, Y0, (CX)(BX*8)
+
+w4_3:
+	VZEROUPPER
+	RET
+	VZEROUPPER
+
+plain:
+	JMP ·sinGo(SB)
+
+// func cos(dst []float64, x []float64)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
+TEXT ·cos(SB), NOSPLIT, $0-48
+	CMPB ·level+0(SB), $0x01
+	JB   plain
+	JE   avx2
+	MOVQ x_base+24(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ dst_len+8(FP), DX
+	XORQ BX, BX
+	CMPQ DX, $0x08
+	JL   w8_2
+
+w8_1:
+	VMOVUPD      (AX)(BX*8), Z0
+	VBROADCASTSD constants<>+424(SB), Z1
+	VBROADCASTSD constants<>+200(SB), Z2
+	VMOVAPD      Z2, Z2
+	VFMADD231PD  Z1, Z0, Z2
+	VBROADCASTSD constants<>+88(SB), Z1
+	VADDPD       Z1, Z2, Z1
+	VBROADCASTSD constants<>+88(SB), Z2
+	VSUBPD       Z2, Z1, Z2
+	VBROADCASTSD constants<>+200(SB), Z3
+	VSUBPD       Z3, Z2, Z2
+	VBROADCASTSD constants<>+432(SB), Z3
+	VBROADCASTSD constants<>+440(SB), Z4
+	VBROADCASTSD constants<>+448(SB), Z5
+	VMOVAPD      Z0, Z0
+	VFNMADD231PD Z5, Z2, Z0
+	VMOVAPD      Z0, Z0
+	VFNMADD231PD Z4, Z2, Z0
+	VMOVAPD      Z0, Z0
+	VFNMADD231PD Z3, Z2, Z0
+	VMULPD       Z0, Z0, Z2
+	VPSLLQ       $0x3f, Z1, Z1
+	VMULPD       Z2, Z0, Z3
+	VMULPD       Z2, Z2, Z4
+	VBROADCASTSD constants<>+456(SB), Z5
+	VBROADCASTSD constants<>+464(SB), Z6
+	VBROADCASTSD constants<>+472(SB), Z7
+	VFMADD231PD  Z4, Z5, Z7
+	VBROADCASTSD constants<>+480(SB), Z5
+	VFMADD231PD  Z4, Z6, Z5
+	VBROADCASTSD constants<>+488(SB), Z6
+	VFMADD231PD  Z4, Z7, Z6
+	VBROADCASTSD constants<>+496(SB), Z7
+	VFMADD231PD  Z4, Z5, Z7
+	VBROADCASTSD constants<>+504(SB), Z5
+	VFMADD231PD  Z4, Z6, Z5
+	VBROADCASTSD constants<>+512(SB), Z6
+	VFMADD231PD  Z4, Z7, Z6
+	VBROADCASTSD constants<>+520(SB), Z7
+	VFMADD231PD  Z4, Z5, Z7
+	VFMADD231PD  Z2, Z6, Z7
+	VMOVAPD      Z0, Z0
+	VFMADD231PD  Z7, Z3, Z0
+	VXORPD       Z1, Z0, Z0
+	VMOVUPD      Z0, (CX)(BX*8)
+	ADDQ         $0x08, BX
+	SUBQ         $0x08, DX
+	CMPQ         DX, $0x08
+	JGE          w8_1
+
+w8_2:
+	TESTQ        DX, DX
+	JZ           w8_3
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, SI
+	KMOVB        SI, K1
+	VMOVUPD.Z    (AX)(BX*8), K1, Z0
+	VBROADCASTSD constants<>+64(SB), Z1
+	VMOVAPD      Z1, Z1
+	VMOVAPD      Z0, K1, Z1
+	VBROADCASTSD constants<>+424(SB), Z0
+	VBROADCASTSD constants<>+200(SB), Z2
+	VMOVAPD      Z2, Z2
+	VFMADD231PD  Z0, Z1, Z2
+	VBROADCASTSD constants<>+88(SB), Z0
+	VADDPD       Z0, Z2, Z0
+	VBROADCASTSD constants<>+88(SB), Z2
+	VSUBPD       Z2, Z0, Z2
+	VBROADCASTSD constants<>+200(SB), Z3
+	VSUBPD       Z3, Z2, Z2
+	VBROADCASTSD constants<>+432(SB), Z3
+	VBROADCASTSD constants<>+440(SB), Z4
+	VBROADCASTSD constants<>+448(SB), Z5
+	VMOVAPD      Z1, Z1
+	VFNMADD231PD Z5, Z2, Z1
+	VMOVAPD      Z1, Z1
+	VFNMADD231PD Z4, Z2, Z1
+	VMOVAPD      Z1, Z1
+	VFNMADD231PD Z3, Z2, Z1
+	VMULPD       Z1, Z1, Z2
+	VPSLLQ       $0x3f, Z0, Z0
+	VMULPD       Z2, Z1, Z3
+	VMULPD       Z2, Z2, Z4
+	VBROADCASTSD constants<>+456(SB), Z5
+	VBROADCASTSD constants<>+464(SB), Z6
+	VBROADCASTSD constants<>+472(SB), Z7
+	VFMADD231PD  Z4, Z5, Z7
+	VBROADCASTSD constants<>+480(SB), Z5
+	VFMADD231PD  Z4, Z6, Z5
+	VBROADCASTSD constants<>+488(SB), Z6
+	VFMADD231PD  Z4, Z7, Z6
+	VBROADCASTSD constants<>+496(SB), Z7
+	VFMADD231PD  Z4, Z5, Z7
+	VBROADCASTSD constants<>+504(SB), Z5
+	VFMADD231PD  Z4, Z6, Z5
+	VBROADCASTSD constants<>+512(SB), Z6
+	VFMADD231PD  Z4, Z7, Z6
+	VBROADCASTSD constants<>+520(SB), Z7
+	VFMADD231PD  Z4, Z5, Z7
+	VFMADD231PD  Z2, Z6, Z7
+	VMOVAPD      Z1, Z1
+	VFMADD231PD  Z7, Z3, Z1
+	VXORPD       Z0, Z1, Z0
+	VMOVUPD      Z0, K1, (CX)(BX*8)
+
+w8_3:
+	VZEROUPPER
+	RET
+
+avx2:
+	MOVQ x_base+24(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ dst_len+8(FP), DX
+	XORQ BX, BX
+	CMPQ DX, $0x04
+	JL   w4_2
+
+w4_1:
+	VMOVUPD      (AX)(BX*8), Y0
+	VBROADCASTSD constants<>+424(SB), Y1
+	VBROADCASTSD constants<>+200(SB), Y2
+	VMOVAPD      Y2, Y2
+	VFMADD231PD  Y1, Y0, Y2
+	VBROADCASTSD constants<>+88(SB), Y1
+	VADDPD       Y1, Y2, Y1
+	VBROADCASTSD constants<>+88(SB), Y2
+	VSUBPD       Y2, Y1, Y2
+	VBROADCASTSD constants<>+200(SB), Y3
+	VSUBPD       Y3, Y2, Y2
+	VBROADCASTSD constants<>+432(SB), Y3
+	VBROADCASTSD constants<>+440(SB), Y4
+	VBROADCASTSD constants<>+448(SB), Y5
+	VMOVAPD      Y0, Y0
+	VFNMADD231PD Y5, Y2, Y0
+	VMOVAPD      Y0, Y0
+	VFNMADD231PD Y4, Y2, Y0
+	VMOVAPD      Y0, Y0
+	VFNMADD231PD Y3, Y2, Y0
+	VMULPD       Y0, Y0, Y2
+	VPSLLQ       $0x3f, Y1, Y1
+	VMULPD       Y2, Y0, Y3
+	VMULPD       Y2, Y2, Y4
+	VBROADCASTSD constants<>+456(SB), Y5
+	VBROADCASTSD constants<>+464(SB), Y6
+	VBROADCASTSD constants<>+472(SB), Y7
+	VFMADD231PD  Y4, Y5, Y7
+	VBROADCASTSD constants<>+480(SB), Y5
+	VFMADD231PD  Y4, Y6, Y5
+	VBROADCASTSD constants<>+488(SB), Y6
+	VFMADD231PD  Y4, Y7, Y6
+	VBROADCASTSD constants<>+496(SB), Y7
+	VFMADD231PD  Y4, Y5, Y7
+	VBROADCASTSD constants<>+504(SB), Y5
+	VFMADD231PD  Y4, Y6, Y5
+	VBROADCASTSD constants<>+512(SB), Y6
+	VFMADD231PD  Y4, Y7, Y6
+	VBROADCASTSD constants<>+520(SB), Y7
+	VFMADD231PD  Y4, Y5, Y7
+	VFMADD231PD  Y2, Y6, Y7
+	VMOVAPD      Y0, Y0
+	VFMADD231PD  Y7, Y3, Y0
+	VXORPD       Y1, Y0, Y0
+	VMOVUPD      Y0, (CX)(BX*8)
+	ADDQ         $0x04, BX
+	SUBQ         $0x04, DX
+	CMPQ         DX, $0x04
+	JGE          w4_1
+
+w4_2:
+	TESTQ        DX, DX
+	JZ           w4_3
+	LEAQ         constants<>+32(SB), SI
+	NEGQ         DX
+	VMOVUPD      (SI)(DX*8), Y0
+	VMASKMOVPD   (AX)(BX*8), Y0, Y1
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBLENDVPD    Y0, Y1, Y2, Y1
+	VBROADCASTSD constants<>+424(SB), Y2
+	VBROADCASTSD constants<>+200(SB), Y3
+	VMOVAPD      Y3, Y3
+	VFMADD231PD  Y2, Y1, Y3
+	VBROADCASTSD constants<>+88(SB), Y2
+	VADDPD       Y2, Y3, Y2
+	VBROADCASTSD constants<>+88(SB), Y3
+	VSUBPD       Y3, Y2, Y3
+	VBROADCASTSD constants<>+200(SB), Y4
+	VSUBPD       Y4, Y3, Y3
+	VBROADCASTSD constants<>+432(SB), Y4
+	VBROADCASTSD constants<>+440(SB), Y5
+	VBROADCASTSD constants<>+448(SB), Y6
+	VMOVAPD      Y1, Y1
+	VFNMADD231PD Y6, Y3, Y1
+	VMOVAPD      Y1, Y1
+	VFNMADD231PD Y5, Y3, Y1
+	VMOVAPD      Y1, Y1
+	VFNMADD231PD Y4, Y3, Y1
+	VMULPD       Y1, Y1, Y3
+	VPSLLQ       $0x3f, Y2, Y2
+	VMULPD       Y3, Y1, Y4
+	VMULPD       Y3, Y3, Y5
+	VBROADCASTSD constants<>+456(SB), Y6
+	VBROADCASTSD constants<>+464(SB), Y7
+	VBROADCASTSD constants<>+472(SB), Y8
+	VFMADD231PD  Y5, Y6, Y8
+	VBROADCASTSD constants<>+480(SB), Y6
+	VFMADD231PD  Y5, Y7, Y6
+	VBROADCASTSD constants<>+488(SB), Y7
+	VFMADD231PD  Y5, Y8, Y7
+	VBROADCASTSD constants<>+496(SB), Y8
+	VFMADD231PD  Y5, Y6, Y8
+	VBROADCASTSD constants<>+504(SB), Y6
+	VFMADD231PD  Y5, Y7, Y6
+	VBROADCASTSD constants<>+512(SB), Y7
+	VFMADD231PD  Y5, Y8, Y7
+	VBROADCASTSD constants<>+520(SB), Y8
+	VFMADD231PD  Y5, Y6, Y8
+	VFMADD231PD  Y3, Y7, Y8
+	VMOVAPD      Y1, Y1
+	VFMADD231PD  Y8, Y4, Y1
+	VXORPD       Y2, Y1, Y1
+	VMASKMOVPD   Y1, Y0, (CX)(BX*8)
+
+w4_3:
+	VZEROUPPER
+	RET
+	VZEROUPPER
+
+plain:
+	JMP ·cosGo(SB)
 
 // func mulAdd(dst []float64, a []float64, b []float64, c []float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, FMA3
@@ -2410,19 +4370,19 @@ TEXT ·abs(SB), NOSPLIT, $0-48
 
 w8_1:
 	VMOVUPD      (AX)(BX*8), Z0
-	VBROADCASTSD constants<>+304(SB), Z1
+	VBROADCASTSD constants<>+408(SB), Z1
 	VANDPD       Z1, Z0, Z0
 	VMOVUPD      Z0, (CX)(BX*8)
 	VMOVUPD      64(AX)(BX*8), Z0
-	VBROADCASTSD constants<>+304(SB), Z1
+	VBROADCASTSD constants<>+408(SB), Z1
 	VANDPD       Z1, Z0, Z0
 	VMOVUPD      Z0, 64(CX)(BX*8)
 	VMOVUPD      128(AX)(BX*8), Z0
-	VBROADCASTSD constants<>+304(SB), Z1
+	VBROADCASTSD constants<>+408(SB), Z1
 	VANDPD       Z1, Z0, Z0
 	VMOVUPD      Z0, 128(CX)(BX*8)
 	VMOVUPD      192(AX)(BX*8), Z0
-	VBROADCASTSD constants<>+304(SB), Z1
+	VBROADCASTSD constants<>+408(SB), Z1
 	VANDPD       Z1, Z0, Z0
 	VMOVUPD      Z0, 192(CX)(BX*8)
 	ADDQ         $0x20, BX
@@ -2436,7 +4396,7 @@ w8_2:
 
 w8_3:
 	VMOVUPD      (AX)(BX*8), Z0
-	VBROADCASTSD constants<>+304(SB), Z1
+	VBROADCASTSD constants<>+408(SB), Z1
 	VANDPD       Z1, Z0, Z0
 	VMOVUPD      Z0, (CX)(BX*8)
 	ADDQ         $0x08, BX
@@ -2451,7 +4411,7 @@ w8_4:
 	BZHIQ        DX, SI, SI
 	KMOVB        SI, K1
 	VMOVUPD.Z    (AX)(BX*8), K1, Z0
-	VBROADCASTSD constants<>+304(SB), Z1
+	VBROADCASTSD constants<>+408(SB), Z1
 	VANDPD       Z1, Z0, Z0
 	VMOVUPD      Z0, K1, (CX)(BX*8)
 
@@ -2469,19 +4429,19 @@ avx2:
 
 w4_1:
 	VMOVUPD      (AX)(BX*8), Y0
-	VBROADCASTSD constants<>+304(SB), Y1
+	VBROADCASTSD constants<>+408(SB), Y1
 	VANDPD       Y1, Y0, Y0
 	VMOVUPD      Y0, (CX)(BX*8)
 	VMOVUPD      32(AX)(BX*8), Y0
-	VBROADCASTSD constants<>+304(SB), Y1
+	VBROADCASTSD constants<>+408(SB), Y1
 	VANDPD       Y1, Y0, Y0
 	VMOVUPD      Y0, 32(CX)(BX*8)
 	VMOVUPD      64(AX)(BX*8), Y0
-	VBROADCASTSD constants<>+304(SB), Y1
+	VBROADCASTSD constants<>+408(SB), Y1
 	VANDPD       Y1, Y0, Y0
 	VMOVUPD      Y0, 64(CX)(BX*8)
 	VMOVUPD      96(AX)(BX*8), Y0
-	VBROADCASTSD constants<>+304(SB), Y1
+	VBROADCASTSD constants<>+408(SB), Y1
 	VANDPD       Y1, Y0, Y0
 	VMOVUPD      Y0, 96(CX)(BX*8)
 	ADDQ         $0x10, BX
@@ -2495,7 +4455,7 @@ w4_2:
 
 w4_3:
 	VMOVUPD      (AX)(BX*8), Y0
-	VBROADCASTSD constants<>+304(SB), Y1
+	VBROADCASTSD constants<>+408(SB), Y1
 	VANDPD       Y1, Y0, Y0
 	VMOVUPD      Y0, (CX)(BX*8)
 	ADDQ         $0x04, BX
@@ -2510,7 +4470,7 @@ w4_4:
 	NEGQ         DX
 	VMOVUPD      (SI)(DX*8), Y0
 	VMASKMOVPD   (AX)(BX*8), Y0, Y1
-	VBROADCASTSD constants<>+304(SB), Y2
+	VBROADCASTSD constants<>+408(SB), Y2
 	VANDPD       Y2, Y1, Y1
 	VMASKMOVPD   Y1, Y0, (CX)(BX*8)
 
@@ -2537,7 +4497,7 @@ TEXT ·exp(SB), NOSPLIT, $0-48
 
 w8_1:
 	VMOVUPD      (AX)(BX*8), Z0
-	VBROADCASTSD constants<>+312(SB), Z1
+	VBROADCASTSD constants<>+400(SB), Z1
 	VMINPD       Z0, Z1, Z0
 	VBROADCASTSD constants<>+80(SB), Z1
 	VMAXPD       Z0, Z1, Z0
@@ -2596,7 +4556,7 @@ w8_2:
 	VBROADCASTSD constants<>+64(SB), Z1
 	VMOVAPD      Z1, Z1
 	VMOVAPD      Z0, K1, Z1
-	VBROADCASTSD constants<>+312(SB), Z0
+	VBROADCASTSD constants<>+400(SB), Z0
 	VMINPD       Z1, Z0, Z0
 	VBROADCASTSD constants<>+80(SB), Z1
 	VMAXPD       Z0, Z1, Z0
@@ -2655,7 +4615,7 @@ avx2:
 
 w4_1:
 	VMOVUPD      (AX)(BX*8), Y0
-	VBROADCASTSD constants<>+312(SB), Y1
+	VBROADCASTSD constants<>+400(SB), Y1
 	VMINPD       Y0, Y1, Y0
 	VBROADCASTSD constants<>+80(SB), Y1
 	VMAXPD       Y0, Y1, Y0
@@ -2702,12 +4662,12 @@ w4_1:
 	VFMADD231PD  Y3, Y1, Y2
 	VBROADCASTSD constants<>+88(SB), Y3
 	VSUBPD       Y3, Y2, Y2
-	VBROADCASTSD constants<>+296(SB), Y3
+	VBROADCASTSD constants<>+208(SB), Y3
 	VADDPD       Y3, Y2, Y3
 	VPSLLQ       $0x34, Y3, Y3
 	VMULPD       Y3, Y0, Y0
 	VSUBPD       Y2, Y1, Y1
-	VBROADCASTSD constants<>+296(SB), Y2
+	VBROADCASTSD constants<>+208(SB), Y2
 	VADDPD       Y2, Y1, Y1
 	VPSLLQ       $0x34, Y1, Y1
 	VMULPD       Y1, Y0, Y0
@@ -2726,7 +4686,7 @@ w4_2:
 	VMASKMOVPD   (AX)(BX*8), Y0, Y1
 	VBROADCASTSD constants<>+64(SB), Y2
 	VBLENDVPD    Y0, Y1, Y2, Y1
-	VBROADCASTSD constants<>+312(SB), Y2
+	VBROADCASTSD constants<>+400(SB), Y2
 	VMINPD       Y1, Y2, Y1
 	VBROADCASTSD constants<>+80(SB), Y2
 	VMAXPD       Y1, Y2, Y1
@@ -2773,12 +4733,12 @@ w4_2:
 	VFMADD231PD  Y4, Y2, Y3
 	VBROADCASTSD constants<>+88(SB), Y4
 	VSUBPD       Y4, Y3, Y3
-	VBROADCASTSD constants<>+296(SB), Y4
+	VBROADCASTSD constants<>+208(SB), Y4
 	VADDPD       Y4, Y3, Y4
 	VPSLLQ       $0x34, Y4, Y4
 	VMULPD       Y4, Y1, Y1
 	VSUBPD       Y3, Y2, Y2
-	VBROADCASTSD constants<>+296(SB), Y3
+	VBROADCASTSD constants<>+208(SB), Y3
 	VADDPD       Y3, Y2, Y2
 	VPSLLQ       $0x34, Y2, Y2
 	VMULPD       Y2, Y1, Y1
@@ -2807,8 +4767,8 @@ TEXT ·expm1(SB), NOSPLIT, $0-48
 
 w8_1:
 	VMOVUPD      (AX)(BX*8), Z0
-	VBROADCASTSD constants<>+320(SB), Z1
-	VBROADCASTSD constants<>+312(SB), Z2
+	VBROADCASTSD constants<>+528(SB), Z1
+	VBROADCASTSD constants<>+400(SB), Z2
 	VMINPD       Z0, Z2, Z2
 	VMAXPD       Z2, Z1, Z1
 	VBROADCASTSD constants<>+88(SB), Z2
@@ -2874,8 +4834,8 @@ w8_2:
 	VBROADCASTSD constants<>+64(SB), Z1
 	VMOVAPD      Z1, Z1
 	VMOVAPD      Z0, K1, Z1
-	VBROADCASTSD constants<>+320(SB), Z0
-	VBROADCASTSD constants<>+312(SB), Z2
+	VBROADCASTSD constants<>+528(SB), Z0
+	VBROADCASTSD constants<>+400(SB), Z2
 	VMINPD       Z1, Z2, Z2
 	VMAXPD       Z2, Z0, Z0
 	VBROADCASTSD constants<>+88(SB), Z2
@@ -2941,8 +4901,8 @@ avx2:
 
 w4_1:
 	VMOVUPD      (AX)(BX*8), Y0
-	VBROADCASTSD constants<>+320(SB), Y1
-	VBROADCASTSD constants<>+312(SB), Y2
+	VBROADCASTSD constants<>+528(SB), Y1
+	VBROADCASTSD constants<>+400(SB), Y2
 	VMINPD       Y0, Y2, Y2
 	VMAXPD       Y2, Y1, Y1
 	VBROADCASTSD constants<>+88(SB), Y2
@@ -2990,12 +4950,12 @@ w4_1:
 	VFMADD231PD  Y7, Y5, Y6
 	VBROADCASTSD constants<>+88(SB), Y7
 	VSUBPD       Y7, Y6, Y6
-	VBROADCASTSD constants<>+296(SB), Y7
+	VBROADCASTSD constants<>+208(SB), Y7
 	VADDPD       Y7, Y6, Y7
 	VPSLLQ       $0x34, Y7, Y7
 	VMULPD       Y7, Y4, Y4
 	VSUBPD       Y6, Y5, Y5
-	VBROADCASTSD constants<>+296(SB), Y6
+	VBROADCASTSD constants<>+208(SB), Y6
 	VADDPD       Y6, Y5, Y5
 	VPSLLQ       $0x34, Y5, Y5
 	VMULPD       Y5, Y4, Y4
@@ -3006,12 +4966,12 @@ w4_1:
 	VFMADD231PD  Y4, Y2, Y3
 	VBROADCASTSD constants<>+88(SB), Y4
 	VSUBPD       Y4, Y3, Y3
-	VBROADCASTSD constants<>+296(SB), Y4
+	VBROADCASTSD constants<>+208(SB), Y4
 	VADDPD       Y4, Y3, Y4
 	VPSLLQ       $0x34, Y4, Y4
 	VMULPD       Y4, Y1, Y1
 	VSUBPD       Y3, Y2, Y2
-	VBROADCASTSD constants<>+296(SB), Y3
+	VBROADCASTSD constants<>+208(SB), Y3
 	VADDPD       Y3, Y2, Y2
 	VPSLLQ       $0x34, Y2, Y2
 	VMULPD       Y2, Y1, Y1
@@ -3033,8 +4993,8 @@ w4_2:
 	VMASKMOVPD   (AX)(BX*8), Y0, Y1
 	VBROADCASTSD constants<>+64(SB), Y2
 	VBLENDVPD    Y0, Y1, Y2, Y1
-	VBROADCASTSD constants<>+320(SB), Y2
-	VBROADCASTSD constants<>+312(SB), Y3
+	VBROADCASTSD constants<>+528(SB), Y2
+	VBROADCASTSD constants<>+400(SB), Y3
 	VMINPD       Y1, Y3, Y3
 	VMAXPD       Y3, Y2, Y2
 	VBROADCASTSD constants<>+88(SB), Y3
@@ -3082,12 +5042,12 @@ w4_2:
 	VFMADD231PD  Y8, Y6, Y7
 	VBROADCASTSD constants<>+88(SB), Y8
 	VSUBPD       Y8, Y7, Y7
-	VBROADCASTSD constants<>+296(SB), Y8
+	VBROADCASTSD constants<>+208(SB), Y8
 	VADDPD       Y8, Y7, Y8
 	VPSLLQ       $0x34, Y8, Y8
 	VMULPD       Y8, Y5, Y5
 	VSUBPD       Y7, Y6, Y6
-	VBROADCASTSD constants<>+296(SB), Y7
+	VBROADCASTSD constants<>+208(SB), Y7
 	VADDPD       Y7, Y6, Y6
 	VPSLLQ       $0x34, Y6, Y6
 	VMULPD       Y6, Y5, Y5
@@ -3098,12 +5058,12 @@ w4_2:
 	VFMADD231PD  Y5, Y3, Y4
 	VBROADCASTSD constants<>+88(SB), Y5
 	VSUBPD       Y5, Y4, Y4
-	VBROADCASTSD constants<>+296(SB), Y5
+	VBROADCASTSD constants<>+208(SB), Y5
 	VADDPD       Y5, Y4, Y5
 	VPSLLQ       $0x34, Y5, Y5
 	VMULPD       Y5, Y2, Y2
 	VSUBPD       Y4, Y3, Y3
-	VBROADCASTSD constants<>+296(SB), Y4
+	VBROADCASTSD constants<>+208(SB), Y4
 	VADDPD       Y4, Y3, Y3
 	VPSLLQ       $0x34, Y3, Y3
 	VMULPD       Y3, Y2, Y2
@@ -3135,21 +5095,21 @@ TEXT ·log(SB), NOSPLIT, $0-48
 
 w8_1:
 	VMOVUPD      (AX)(BX*8), Z0
-	VBROADCASTSD constants<>+328(SB), Z1
+	VBROADCASTSD constants<>+304(SB), Z1
 	VPADDQ       Z1, Z0, Z1
 	VPSRLQ       $0x34, Z1, Z2
-	VBROADCASTSD constants<>+336(SB), Z3
+	VBROADCASTSD constants<>+312(SB), Z3
 	VORPD        Z3, Z2, Z2
-	VBROADCASTSD constants<>+344(SB), Z3
+	VBROADCASTSD constants<>+320(SB), Z3
 	VSUBPD       Z3, Z2, Z2
-	VBROADCASTSD constants<>+352(SB), Z3
+	VBROADCASTSD constants<>+328(SB), Z3
 	VANDPD       Z3, Z1, Z1
-	VBROADCASTSD constants<>+360(SB), Z3
+	VBROADCASTSD constants<>+336(SB), Z3
 	VPADDQ       Z3, Z1, Z1
 	VBROADCASTSD constants<>+64(SB), Z3
 	VSUBPD       Z3, Z1, Z1
 	VBROADCASTSD constants<>+104(SB), Z3
-	VBROADCASTSD constants<>+208(SB), Z4
+	VBROADCASTSD constants<>+216(SB), Z4
 	VADDPD       Z4, Z1, Z4
 	VDIVPD       Z4, Z1, Z4
 	VMULPD       Z4, Z4, Z5
@@ -3157,17 +5117,17 @@ w8_1:
 	VMULPD       Z6, Z1, Z6
 	VMULPD       Z1, Z6, Z6
 	VMULPD       Z5, Z5, Z7
+	VBROADCASTSD constants<>+344(SB), Z8
+	VBROADCASTSD constants<>+352(SB), Z9
+	VBROADCASTSD constants<>+360(SB), Z10
+	VFMADD231PD  Z7, Z8, Z10
 	VBROADCASTSD constants<>+368(SB), Z8
+	VFMADD231PD  Z7, Z9, Z8
 	VBROADCASTSD constants<>+376(SB), Z9
+	VFMADD231PD  Z7, Z10, Z9
 	VBROADCASTSD constants<>+384(SB), Z10
 	VFMADD231PD  Z7, Z8, Z10
 	VBROADCASTSD constants<>+392(SB), Z8
-	VFMADD231PD  Z7, Z9, Z8
-	VBROADCASTSD constants<>+400(SB), Z9
-	VFMADD231PD  Z7, Z10, Z9
-	VBROADCASTSD constants<>+408(SB), Z10
-	VFMADD231PD  Z7, Z8, Z10
-	VBROADCASTSD constants<>+416(SB), Z8
 	VFMADD231PD  Z7, Z9, Z8
 	VFMADD231PD  Z5, Z10, Z8
 	VMOVAPD      Z6, Z7
@@ -3179,30 +5139,30 @@ w8_1:
 	VSUBPD       Z4, Z1, Z1
 	VBROADCASTSD constants<>+112(SB), Z3
 	VFMADD231PD  Z3, Z2, Z1
-	VBROADCASTSD constants<>+424(SB), Z2
-	VBROADCASTSD constants<>+432(SB), Z3
+	VBROADCASTSD constants<>+536(SB), Z2
+	VBROADCASTSD constants<>+544(SB), Z3
 	VCMPPD       $0x01, Z2, Z0, K1
 	VCMPPD       $0x06, Z3, Z0, K2
 	KORB         K1, K2, K1
 	KORTESTB     K1, K1
 	JZ           w8_3
-	VBROADCASTSD constants<>+440(SB), Z2
+	VBROADCASTSD constants<>+552(SB), Z2
 	VMULPD       Z2, Z0, Z2
-	VBROADCASTSD constants<>+328(SB), Z3
+	VBROADCASTSD constants<>+304(SB), Z3
 	VPADDQ       Z3, Z2, Z2
 	VPSRLQ       $0x34, Z2, Z3
-	VBROADCASTSD constants<>+336(SB), Z4
+	VBROADCASTSD constants<>+312(SB), Z4
 	VORPD        Z4, Z3, Z3
-	VBROADCASTSD constants<>+344(SB), Z4
+	VBROADCASTSD constants<>+320(SB), Z4
 	VSUBPD       Z4, Z3, Z3
-	VBROADCASTSD constants<>+352(SB), Z4
+	VBROADCASTSD constants<>+328(SB), Z4
 	VANDPD       Z4, Z2, Z2
-	VBROADCASTSD constants<>+360(SB), Z4
+	VBROADCASTSD constants<>+336(SB), Z4
 	VPADDQ       Z4, Z2, Z2
 	VBROADCASTSD constants<>+64(SB), Z4
 	VSUBPD       Z4, Z2, Z2
 	VBROADCASTSD constants<>+104(SB), Z4
-	VBROADCASTSD constants<>+208(SB), Z5
+	VBROADCASTSD constants<>+216(SB), Z5
 	VADDPD       Z5, Z2, Z5
 	VDIVPD       Z5, Z2, Z5
 	VMULPD       Z5, Z5, Z6
@@ -3210,17 +5170,17 @@ w8_1:
 	VMULPD       Z7, Z2, Z7
 	VMULPD       Z2, Z7, Z7
 	VMULPD       Z6, Z6, Z8
+	VBROADCASTSD constants<>+344(SB), Z9
+	VBROADCASTSD constants<>+352(SB), Z10
+	VBROADCASTSD constants<>+360(SB), Z11
+	VFMADD231PD  Z8, Z9, Z11
 	VBROADCASTSD constants<>+368(SB), Z9
+	VFMADD231PD  Z8, Z10, Z9
 	VBROADCASTSD constants<>+376(SB), Z10
+	VFMADD231PD  Z8, Z11, Z10
 	VBROADCASTSD constants<>+384(SB), Z11
 	VFMADD231PD  Z8, Z9, Z11
 	VBROADCASTSD constants<>+392(SB), Z9
-	VFMADD231PD  Z8, Z10, Z9
-	VBROADCASTSD constants<>+400(SB), Z10
-	VFMADD231PD  Z8, Z11, Z10
-	VBROADCASTSD constants<>+408(SB), Z11
-	VFMADD231PD  Z8, Z9, Z11
-	VBROADCASTSD constants<>+416(SB), Z9
 	VFMADD231PD  Z8, Z10, Z9
 	VFMADD231PD  Z6, Z11, Z9
 	VMOVAPD      Z7, Z8
@@ -3232,20 +5192,20 @@ w8_1:
 	VSUBPD       Z5, Z2, Z2
 	VBROADCASTSD constants<>+112(SB), Z4
 	VFMADD231PD  Z4, Z3, Z2
-	VBROADCASTSD constants<>+448(SB), Z3
+	VBROADCASTSD constants<>+560(SB), Z3
 	VSUBPD       Z3, Z2, Z2
-	VBROADCASTSD constants<>+432(SB), Z3
+	VBROADCASTSD constants<>+544(SB), Z3
 	VCMPPD       $0x06, Z3, Z0, K2
 	VMOVAPD      Z2, Z2
 	VMOVAPD      Z0, K2, Z2
 	VBROADCASTSD constants<>+56(SB), Z3
 	VCMPPD       $0x01, Z3, Z0, K2
-	VBROADCASTSD constants<>+456(SB), Z3
+	VBROADCASTSD constants<>+568(SB), Z3
 	VMOVAPD      Z2, Z2
 	VMOVAPD      Z3, K2, Z2
 	VBROADCASTSD constants<>+56(SB), Z3
 	VCMPPD       $0x00, Z3, Z0, K2
-	VBROADCASTSD constants<>+464(SB), Z0
+	VBROADCASTSD constants<>+576(SB), Z0
 	VMOVAPD      Z2, Z2
 	VMOVAPD      Z0, K2, Z2
 	VMOVAPD      Z1, Z0
@@ -3269,21 +5229,21 @@ w8_2:
 	VBROADCASTSD constants<>+64(SB), Z1
 	VMOVAPD      Z1, Z1
 	VMOVAPD      Z0, K1, Z1
-	VBROADCASTSD constants<>+328(SB), Z0
+	VBROADCASTSD constants<>+304(SB), Z0
 	VPADDQ       Z0, Z1, Z0
 	VPSRLQ       $0x34, Z0, Z2
-	VBROADCASTSD constants<>+336(SB), Z3
+	VBROADCASTSD constants<>+312(SB), Z3
 	VORPD        Z3, Z2, Z2
-	VBROADCASTSD constants<>+344(SB), Z3
+	VBROADCASTSD constants<>+320(SB), Z3
 	VSUBPD       Z3, Z2, Z2
-	VBROADCASTSD constants<>+352(SB), Z3
+	VBROADCASTSD constants<>+328(SB), Z3
 	VANDPD       Z3, Z0, Z0
-	VBROADCASTSD constants<>+360(SB), Z3
+	VBROADCASTSD constants<>+336(SB), Z3
 	VPADDQ       Z3, Z0, Z0
 	VBROADCASTSD constants<>+64(SB), Z3
 	VSUBPD       Z3, Z0, Z0
 	VBROADCASTSD constants<>+104(SB), Z3
-	VBROADCASTSD constants<>+208(SB), Z4
+	VBROADCASTSD constants<>+216(SB), Z4
 	VADDPD       Z4, Z0, Z4
 	VDIVPD       Z4, Z0, Z4
 	VMULPD       Z4, Z4, Z5
@@ -3291,17 +5251,17 @@ w8_2:
 	VMULPD       Z6, Z0, Z6
 	VMULPD       Z0, Z6, Z6
 	VMULPD       Z5, Z5, Z7
+	VBROADCASTSD constants<>+344(SB), Z8
+	VBROADCASTSD constants<>+352(SB), Z9
+	VBROADCASTSD constants<>+360(SB), Z10
+	VFMADD231PD  Z7, Z8, Z10
 	VBROADCASTSD constants<>+368(SB), Z8
+	VFMADD231PD  Z7, Z9, Z8
 	VBROADCASTSD constants<>+376(SB), Z9
+	VFMADD231PD  Z7, Z10, Z9
 	VBROADCASTSD constants<>+384(SB), Z10
 	VFMADD231PD  Z7, Z8, Z10
 	VBROADCASTSD constants<>+392(SB), Z8
-	VFMADD231PD  Z7, Z9, Z8
-	VBROADCASTSD constants<>+400(SB), Z9
-	VFMADD231PD  Z7, Z10, Z9
-	VBROADCASTSD constants<>+408(SB), Z10
-	VFMADD231PD  Z7, Z8, Z10
-	VBROADCASTSD constants<>+416(SB), Z8
 	VFMADD231PD  Z7, Z9, Z8
 	VFMADD231PD  Z5, Z10, Z8
 	VMOVAPD      Z6, Z7
@@ -3313,30 +5273,30 @@ w8_2:
 	VSUBPD       Z4, Z0, Z0
 	VBROADCASTSD constants<>+112(SB), Z3
 	VFMADD231PD  Z3, Z2, Z0
-	VBROADCASTSD constants<>+424(SB), Z2
-	VBROADCASTSD constants<>+432(SB), Z3
+	VBROADCASTSD constants<>+536(SB), Z2
+	VBROADCASTSD constants<>+544(SB), Z3
 	VCMPPD       $0x01, Z2, Z1, K2
 	VCMPPD       $0x06, Z3, Z1, K3
 	KORB         K2, K3, K2
 	KORTESTB     K2, K2
 	JZ           w8_5
-	VBROADCASTSD constants<>+440(SB), Z2
+	VBROADCASTSD constants<>+552(SB), Z2
 	VMULPD       Z2, Z1, Z2
-	VBROADCASTSD constants<>+328(SB), Z3
+	VBROADCASTSD constants<>+304(SB), Z3
 	VPADDQ       Z3, Z2, Z2
 	VPSRLQ       $0x34, Z2, Z3
-	VBROADCASTSD constants<>+336(SB), Z4
+	VBROADCASTSD constants<>+312(SB), Z4
 	VORPD        Z4, Z3, Z3
-	VBROADCASTSD constants<>+344(SB), Z4
+	VBROADCASTSD constants<>+320(SB), Z4
 	VSUBPD       Z4, Z3, Z3
-	VBROADCASTSD constants<>+352(SB), Z4
+	VBROADCASTSD constants<>+328(SB), Z4
 	VANDPD       Z4, Z2, Z2
-	VBROADCASTSD constants<>+360(SB), Z4
+	VBROADCASTSD constants<>+336(SB), Z4
 	VPADDQ       Z4, Z2, Z2
 	VBROADCASTSD constants<>+64(SB), Z4
 	VSUBPD       Z4, Z2, Z2
 	VBROADCASTSD constants<>+104(SB), Z4
-	VBROADCASTSD constants<>+208(SB), Z5
+	VBROADCASTSD constants<>+216(SB), Z5
 	VADDPD       Z5, Z2, Z5
 	VDIVPD       Z5, Z2, Z5
 	VMULPD       Z5, Z5, Z6
@@ -3344,17 +5304,17 @@ w8_2:
 	VMULPD       Z7, Z2, Z7
 	VMULPD       Z2, Z7, Z7
 	VMULPD       Z6, Z6, Z8
+	VBROADCASTSD constants<>+344(SB), Z9
+	VBROADCASTSD constants<>+352(SB), Z10
+	VBROADCASTSD constants<>+360(SB), Z11
+	VFMADD231PD  Z8, Z9, Z11
 	VBROADCASTSD constants<>+368(SB), Z9
+	VFMADD231PD  Z8, Z10, Z9
 	VBROADCASTSD constants<>+376(SB), Z10
+	VFMADD231PD  Z8, Z11, Z10
 	VBROADCASTSD constants<>+384(SB), Z11
 	VFMADD231PD  Z8, Z9, Z11
 	VBROADCASTSD constants<>+392(SB), Z9
-	VFMADD231PD  Z8, Z10, Z9
-	VBROADCASTSD constants<>+400(SB), Z10
-	VFMADD231PD  Z8, Z11, Z10
-	VBROADCASTSD constants<>+408(SB), Z11
-	VFMADD231PD  Z8, Z9, Z11
-	VBROADCASTSD constants<>+416(SB), Z9
 	VFMADD231PD  Z8, Z10, Z9
 	VFMADD231PD  Z6, Z11, Z9
 	VMOVAPD      Z7, Z8
@@ -3366,20 +5326,20 @@ w8_2:
 	VSUBPD       Z5, Z2, Z2
 	VBROADCASTSD constants<>+112(SB), Z4
 	VFMADD231PD  Z4, Z3, Z2
-	VBROADCASTSD constants<>+448(SB), Z3
+	VBROADCASTSD constants<>+560(SB), Z3
 	VSUBPD       Z3, Z2, Z2
-	VBROADCASTSD constants<>+432(SB), Z3
+	VBROADCASTSD constants<>+544(SB), Z3
 	VCMPPD       $0x06, Z3, Z1, K3
 	VMOVAPD      Z2, Z2
 	VMOVAPD      Z1, K3, Z2
 	VBROADCASTSD constants<>+56(SB), Z3
 	VCMPPD       $0x01, Z3, Z1, K3
-	VBROADCASTSD constants<>+456(SB), Z3
+	VBROADCASTSD constants<>+568(SB), Z3
 	VMOVAPD      Z2, Z2
 	VMOVAPD      Z3, K3, Z2
 	VBROADCASTSD constants<>+56(SB), Z3
 	VCMPPD       $0x00, Z3, Z1, K3
-	VBROADCASTSD constants<>+464(SB), Z1
+	VBROADCASTSD constants<>+576(SB), Z1
 	VMOVAPD      Z2, Z2
 	VMOVAPD      Z1, K3, Z2
 	VMOVAPD      Z0, Z0
@@ -3403,21 +5363,21 @@ avx2:
 
 w4_1:
 	VMOVUPD      (AX)(BX*8), Y0
-	VBROADCASTSD constants<>+328(SB), Y1
+	VBROADCASTSD constants<>+304(SB), Y1
 	VPADDQ       Y1, Y0, Y1
 	VPSRLQ       $0x34, Y1, Y2
-	VBROADCASTSD constants<>+336(SB), Y3
+	VBROADCASTSD constants<>+312(SB), Y3
 	VORPD        Y3, Y2, Y2
-	VBROADCASTSD constants<>+344(SB), Y3
+	VBROADCASTSD constants<>+320(SB), Y3
 	VSUBPD       Y3, Y2, Y2
-	VBROADCASTSD constants<>+352(SB), Y3
+	VBROADCASTSD constants<>+328(SB), Y3
 	VANDPD       Y3, Y1, Y1
-	VBROADCASTSD constants<>+360(SB), Y3
+	VBROADCASTSD constants<>+336(SB), Y3
 	VPADDQ       Y3, Y1, Y1
 	VBROADCASTSD constants<>+64(SB), Y3
 	VSUBPD       Y3, Y1, Y1
 	VBROADCASTSD constants<>+104(SB), Y3
-	VBROADCASTSD constants<>+208(SB), Y4
+	VBROADCASTSD constants<>+216(SB), Y4
 	VADDPD       Y4, Y1, Y4
 	VDIVPD       Y4, Y1, Y4
 	VMULPD       Y4, Y4, Y5
@@ -3425,17 +5385,17 @@ w4_1:
 	VMULPD       Y6, Y1, Y6
 	VMULPD       Y1, Y6, Y6
 	VMULPD       Y5, Y5, Y7
+	VBROADCASTSD constants<>+344(SB), Y8
+	VBROADCASTSD constants<>+352(SB), Y9
+	VBROADCASTSD constants<>+360(SB), Y10
+	VFMADD231PD  Y7, Y8, Y10
 	VBROADCASTSD constants<>+368(SB), Y8
+	VFMADD231PD  Y7, Y9, Y8
 	VBROADCASTSD constants<>+376(SB), Y9
+	VFMADD231PD  Y7, Y10, Y9
 	VBROADCASTSD constants<>+384(SB), Y10
 	VFMADD231PD  Y7, Y8, Y10
 	VBROADCASTSD constants<>+392(SB), Y8
-	VFMADD231PD  Y7, Y9, Y8
-	VBROADCASTSD constants<>+400(SB), Y9
-	VFMADD231PD  Y7, Y10, Y9
-	VBROADCASTSD constants<>+408(SB), Y10
-	VFMADD231PD  Y7, Y8, Y10
-	VBROADCASTSD constants<>+416(SB), Y8
 	VFMADD231PD  Y7, Y9, Y8
 	VFMADD231PD  Y5, Y10, Y8
 	VMOVAPD      Y6, Y7
@@ -3447,30 +5407,30 @@ w4_1:
 	VSUBPD       Y4, Y1, Y1
 	VBROADCASTSD constants<>+112(SB), Y3
 	VFMADD231PD  Y3, Y2, Y1
-	VBROADCASTSD constants<>+424(SB), Y2
-	VBROADCASTSD constants<>+432(SB), Y3
+	VBROADCASTSD constants<>+536(SB), Y2
+	VBROADCASTSD constants<>+544(SB), Y3
 	VCMPPD       $0x01, Y2, Y0, Y2
 	VCMPPD       $0x06, Y3, Y0, Y3
 	VORPD        Y2, Y3, Y2
 	VTESTPD      Y2, Y2
 	JZ           w4_3
-	VBROADCASTSD constants<>+440(SB), Y3
+	VBROADCASTSD constants<>+552(SB), Y3
 	VMULPD       Y3, Y0, Y3
-	VBROADCASTSD constants<>+328(SB), Y4
+	VBROADCASTSD constants<>+304(SB), Y4
 	VPADDQ       Y4, Y3, Y3
 	VPSRLQ       $0x34, Y3, Y4
-	VBROADCASTSD constants<>+336(SB), Y5
+	VBROADCASTSD constants<>+312(SB), Y5
 	VORPD        Y5, Y4, Y4
-	VBROADCASTSD constants<>+344(SB), Y5
+	VBROADCASTSD constants<>+320(SB), Y5
 	VSUBPD       Y5, Y4, Y4
-	VBROADCASTSD constants<>+352(SB), Y5
+	VBROADCASTSD constants<>+328(SB), Y5
 	VANDPD       Y5, Y3, Y3
-	VBROADCASTSD constants<>+360(SB), Y5
+	VBROADCASTSD constants<>+336(SB), Y5
 	VPADDQ       Y5, Y3, Y3
 	VBROADCASTSD constants<>+64(SB), Y5
 	VSUBPD       Y5, Y3, Y3
 	VBROADCASTSD constants<>+104(SB), Y5
-	VBROADCASTSD constants<>+208(SB), Y6
+	VBROADCASTSD constants<>+216(SB), Y6
 	VADDPD       Y6, Y3, Y6
 	VDIVPD       Y6, Y3, Y6
 	VMULPD       Y6, Y6, Y7
@@ -3478,17 +5438,17 @@ w4_1:
 	VMULPD       Y8, Y3, Y8
 	VMULPD       Y3, Y8, Y8
 	VMULPD       Y7, Y7, Y9
+	VBROADCASTSD constants<>+344(SB), Y10
+	VBROADCASTSD constants<>+352(SB), Y11
+	VBROADCASTSD constants<>+360(SB), Y12
+	VFMADD231PD  Y9, Y10, Y12
 	VBROADCASTSD constants<>+368(SB), Y10
+	VFMADD231PD  Y9, Y11, Y10
 	VBROADCASTSD constants<>+376(SB), Y11
+	VFMADD231PD  Y9, Y12, Y11
 	VBROADCASTSD constants<>+384(SB), Y12
 	VFMADD231PD  Y9, Y10, Y12
 	VBROADCASTSD constants<>+392(SB), Y10
-	VFMADD231PD  Y9, Y11, Y10
-	VBROADCASTSD constants<>+400(SB), Y11
-	VFMADD231PD  Y9, Y12, Y11
-	VBROADCASTSD constants<>+408(SB), Y12
-	VFMADD231PD  Y9, Y10, Y12
-	VBROADCASTSD constants<>+416(SB), Y10
 	VFMADD231PD  Y9, Y11, Y10
 	VFMADD231PD  Y7, Y12, Y10
 	VMOVAPD      Y8, Y9
@@ -3500,18 +5460,18 @@ w4_1:
 	VSUBPD       Y6, Y3, Y3
 	VBROADCASTSD constants<>+112(SB), Y5
 	VFMADD231PD  Y5, Y4, Y3
-	VBROADCASTSD constants<>+448(SB), Y4
+	VBROADCASTSD constants<>+560(SB), Y4
 	VSUBPD       Y4, Y3, Y3
-	VBROADCASTSD constants<>+432(SB), Y4
+	VBROADCASTSD constants<>+544(SB), Y4
 	VCMPPD       $0x06, Y4, Y0, Y4
 	VBLENDVPD    Y4, Y0, Y3, Y3
 	VBROADCASTSD constants<>+56(SB), Y4
 	VCMPPD       $0x01, Y4, Y0, Y4
-	VBROADCASTSD constants<>+456(SB), Y5
+	VBROADCASTSD constants<>+568(SB), Y5
 	VBLENDVPD    Y4, Y5, Y3, Y3
 	VBROADCASTSD constants<>+56(SB), Y4
 	VCMPPD       $0x00, Y4, Y0, Y0
-	VBROADCASTSD constants<>+464(SB), Y4
+	VBROADCASTSD constants<>+576(SB), Y4
 	VBLENDVPD    Y0, Y4, Y3, Y0
 	VBLENDVPD    Y2, Y0, Y1, Y0
 	VMOVAPD      Y0, Y1
@@ -3532,21 +5492,21 @@ w4_2:
 	VMASKMOVPD   (AX)(BX*8), Y0, Y1
 	VBROADCASTSD constants<>+64(SB), Y2
 	VBLENDVPD    Y0, Y1, Y2, Y1
-	VBROADCASTSD constants<>+328(SB), Y2
+	VBROADCASTSD constants<>+304(SB), Y2
 	VPADDQ       Y2, Y1, Y2
 	VPSRLQ       $0x34, Y2, Y3
-	VBROADCASTSD constants<>+336(SB), Y4
+	VBROADCASTSD constants<>+312(SB), Y4
 	VORPD        Y4, Y3, Y3
-	VBROADCASTSD constants<>+344(SB), Y4
+	VBROADCASTSD constants<>+320(SB), Y4
 	VSUBPD       Y4, Y3, Y3
-	VBROADCASTSD constants<>+352(SB), Y4
+	VBROADCASTSD constants<>+328(SB), Y4
 	VANDPD       Y4, Y2, Y2
-	VBROADCASTSD constants<>+360(SB), Y4
+	VBROADCASTSD constants<>+336(SB), Y4
 	VPADDQ       Y4, Y2, Y2
 	VBROADCASTSD constants<>+64(SB), Y4
 	VSUBPD       Y4, Y2, Y2
 	VBROADCASTSD constants<>+104(SB), Y4
-	VBROADCASTSD constants<>+208(SB), Y5
+	VBROADCASTSD constants<>+216(SB), Y5
 	VADDPD       Y5, Y2, Y5
 	VDIVPD       Y5, Y2, Y5
 	VMULPD       Y5, Y5, Y6
@@ -3554,17 +5514,17 @@ w4_2:
 	VMULPD       Y7, Y2, Y7
 	VMULPD       Y2, Y7, Y7
 	VMULPD       Y6, Y6, Y8
+	VBROADCASTSD constants<>+344(SB), Y9
+	VBROADCASTSD constants<>+352(SB), Y10
+	VBROADCASTSD constants<>+360(SB), Y11
+	VFMADD231PD  Y8, Y9, Y11
 	VBROADCASTSD constants<>+368(SB), Y9
+	VFMADD231PD  Y8, Y10, Y9
 	VBROADCASTSD constants<>+376(SB), Y10
+	VFMADD231PD  Y8, Y11, Y10
 	VBROADCASTSD constants<>+384(SB), Y11
 	VFMADD231PD  Y8, Y9, Y11
 	VBROADCASTSD constants<>+392(SB), Y9
-	VFMADD231PD  Y8, Y10, Y9
-	VBROADCASTSD constants<>+400(SB), Y10
-	VFMADD231PD  Y8, Y11, Y10
-	VBROADCASTSD constants<>+408(SB), Y11
-	VFMADD231PD  Y8, Y9, Y11
-	VBROADCASTSD constants<>+416(SB), Y9
 	VFMADD231PD  Y8, Y10, Y9
 	VFMADD231PD  Y6, Y11, Y9
 	VMOVAPD      Y7, Y8
@@ -3576,30 +5536,30 @@ w4_2:
 	VSUBPD       Y5, Y2, Y2
 	VBROADCASTSD constants<>+112(SB), Y4
 	VFMADD231PD  Y4, Y3, Y2
-	VBROADCASTSD constants<>+424(SB), Y3
-	VBROADCASTSD constants<>+432(SB), Y4
+	VBROADCASTSD constants<>+536(SB), Y3
+	VBROADCASTSD constants<>+544(SB), Y4
 	VCMPPD       $0x01, Y3, Y1, Y3
 	VCMPPD       $0x06, Y4, Y1, Y4
 	VORPD        Y3, Y4, Y3
 	VTESTPD      Y3, Y3
 	JZ           w4_5
-	VBROADCASTSD constants<>+440(SB), Y4
+	VBROADCASTSD constants<>+552(SB), Y4
 	VMULPD       Y4, Y1, Y4
-	VBROADCASTSD constants<>+328(SB), Y5
+	VBROADCASTSD constants<>+304(SB), Y5
 	VPADDQ       Y5, Y4, Y4
 	VPSRLQ       $0x34, Y4, Y5
-	VBROADCASTSD constants<>+336(SB), Y6
+	VBROADCASTSD constants<>+312(SB), Y6
 	VORPD        Y6, Y5, Y5
-	VBROADCASTSD constants<>+344(SB), Y6
+	VBROADCASTSD constants<>+320(SB), Y6
 	VSUBPD       Y6, Y5, Y5
-	VBROADCASTSD constants<>+352(SB), Y6
+	VBROADCASTSD constants<>+328(SB), Y6
 	VANDPD       Y6, Y4, Y4
-	VBROADCASTSD constants<>+360(SB), Y6
+	VBROADCASTSD constants<>+336(SB), Y6
 	VPADDQ       Y6, Y4, Y4
 	VBROADCASTSD constants<>+64(SB), Y6
 	VSUBPD       Y6, Y4, Y4
 	VBROADCASTSD constants<>+104(SB), Y6
-	VBROADCASTSD constants<>+208(SB), Y7
+	VBROADCASTSD constants<>+216(SB), Y7
 	VADDPD       Y7, Y4, Y7
 	VDIVPD       Y7, Y4, Y7
 	VMULPD       Y7, Y7, Y8
@@ -3607,17 +5567,17 @@ w4_2:
 	VMULPD       Y9, Y4, Y9
 	VMULPD       Y4, Y9, Y9
 	VMULPD       Y8, Y8, Y10
+	VBROADCASTSD constants<>+344(SB), Y11
+	VBROADCASTSD constants<>+352(SB), Y12
+	VBROADCASTSD constants<>+360(SB), Y13
+	VFMADD231PD  Y10, Y11, Y13
 	VBROADCASTSD constants<>+368(SB), Y11
+	VFMADD231PD  Y10, Y12, Y11
 	VBROADCASTSD constants<>+376(SB), Y12
+	VFMADD231PD  Y10, Y13, Y12
 	VBROADCASTSD constants<>+384(SB), Y13
 	VFMADD231PD  Y10, Y11, Y13
 	VBROADCASTSD constants<>+392(SB), Y11
-	VFMADD231PD  Y10, Y12, Y11
-	VBROADCASTSD constants<>+400(SB), Y12
-	VFMADD231PD  Y10, Y13, Y12
-	VBROADCASTSD constants<>+408(SB), Y13
-	VFMADD231PD  Y10, Y11, Y13
-	VBROADCASTSD constants<>+416(SB), Y11
 	VFMADD231PD  Y10, Y12, Y11
 	VFMADD231PD  Y8, Y13, Y11
 	VMOVAPD      Y9, Y10
@@ -3629,18 +5589,18 @@ w4_2:
 	VSUBPD       Y7, Y4, Y4
 	VBROADCASTSD constants<>+112(SB), Y6
 	VFMADD231PD  Y6, Y5, Y4
-	VBROADCASTSD constants<>+448(SB), Y5
+	VBROADCASTSD constants<>+560(SB), Y5
 	VSUBPD       Y5, Y4, Y4
-	VBROADCASTSD constants<>+432(SB), Y5
+	VBROADCASTSD constants<>+544(SB), Y5
 	VCMPPD       $0x06, Y5, Y1, Y5
 	VBLENDVPD    Y5, Y1, Y4, Y4
 	VBROADCASTSD constants<>+56(SB), Y5
 	VCMPPD       $0x01, Y5, Y1, Y5
-	VBROADCASTSD constants<>+456(SB), Y6
+	VBROADCASTSD constants<>+568(SB), Y6
 	VBLENDVPD    Y5, Y6, Y4, Y4
 	VBROADCASTSD constants<>+56(SB), Y5
 	VCMPPD       $0x00, Y5, Y1, Y1
-	VBROADCASTSD constants<>+464(SB), Y5
+	VBROADCASTSD constants<>+576(SB), Y5
 	VBLENDVPD    Y1, Y5, Y4, Y1
 	VBLENDVPD    Y3, Y1, Y2, Y1
 	VMOVAPD      Y1, Y2
@@ -3673,16 +5633,16 @@ w8_1:
 	VMOVUPD      (AX)(BX*8), Z0
 	VBROADCASTSD constants<>+64(SB), Z1
 	VADDPD       Z1, Z0, Z1
-	VBROADCASTSD constants<>+328(SB), Z2
+	VBROADCASTSD constants<>+304(SB), Z2
 	VPADDQ       Z2, Z1, Z2
 	VPSRLQ       $0x34, Z2, Z3
-	VBROADCASTSD constants<>+336(SB), Z4
+	VBROADCASTSD constants<>+312(SB), Z4
 	VORPD        Z4, Z3, Z3
-	VBROADCASTSD constants<>+344(SB), Z4
+	VBROADCASTSD constants<>+320(SB), Z4
 	VSUBPD       Z4, Z3, Z3
-	VBROADCASTSD constants<>+352(SB), Z4
+	VBROADCASTSD constants<>+328(SB), Z4
 	VANDPD       Z4, Z2, Z2
-	VBROADCASTSD constants<>+360(SB), Z4
+	VBROADCASTSD constants<>+336(SB), Z4
 	VPADDQ       Z4, Z2, Z2
 	VBROADCASTSD constants<>+64(SB), Z4
 	VSUBPD       Z4, Z1, Z4
@@ -3694,7 +5654,7 @@ w8_1:
 	VSCALEFPD    Z5, Z4, Z4
 	VADDPD       Z4, Z2, Z2
 	VBROADCASTSD constants<>+104(SB), Z4
-	VBROADCASTSD constants<>+208(SB), Z5
+	VBROADCASTSD constants<>+216(SB), Z5
 	VADDPD       Z5, Z2, Z5
 	VDIVPD       Z5, Z2, Z5
 	VMULPD       Z5, Z5, Z6
@@ -3702,17 +5662,17 @@ w8_1:
 	VMULPD       Z7, Z2, Z7
 	VMULPD       Z2, Z7, Z7
 	VMULPD       Z6, Z6, Z8
+	VBROADCASTSD constants<>+344(SB), Z9
+	VBROADCASTSD constants<>+352(SB), Z10
+	VBROADCASTSD constants<>+360(SB), Z11
+	VFMADD231PD  Z8, Z9, Z11
 	VBROADCASTSD constants<>+368(SB), Z9
+	VFMADD231PD  Z8, Z10, Z9
 	VBROADCASTSD constants<>+376(SB), Z10
+	VFMADD231PD  Z8, Z11, Z10
 	VBROADCASTSD constants<>+384(SB), Z11
 	VFMADD231PD  Z8, Z9, Z11
 	VBROADCASTSD constants<>+392(SB), Z9
-	VFMADD231PD  Z8, Z10, Z9
-	VBROADCASTSD constants<>+400(SB), Z10
-	VFMADD231PD  Z8, Z11, Z10
-	VBROADCASTSD constants<>+408(SB), Z11
-	VFMADD231PD  Z8, Z9, Z11
-	VBROADCASTSD constants<>+416(SB), Z9
 	VFMADD231PD  Z8, Z10, Z9
 	VFMADD231PD  Z6, Z11, Z9
 	VMOVAPD      Z7, Z8
@@ -3724,25 +5684,25 @@ w8_1:
 	VSUBPD       Z5, Z2, Z2
 	VBROADCASTSD constants<>+112(SB), Z4
 	VFMADD231PD  Z4, Z3, Z2
-	VBROADCASTSD constants<>+424(SB), Z3
-	VBROADCASTSD constants<>+432(SB), Z4
+	VBROADCASTSD constants<>+536(SB), Z3
+	VBROADCASTSD constants<>+544(SB), Z4
 	VCMPPD       $0x01, Z3, Z1, K1
 	VCMPPD       $0x06, Z4, Z1, K2
 	KORB         K1, K2, K1
 	KORTESTB     K1, K1
 	JZ           w8_3
-	VBROADCASTSD constants<>+432(SB), Z3
+	VBROADCASTSD constants<>+544(SB), Z3
 	VCMPPD       $0x06, Z3, Z1, K2
 	VMOVAPD      Z2, Z3
 	VMOVAPD      Z1, K2, Z3
 	VBROADCASTSD constants<>+56(SB), Z4
 	VCMPPD       $0x01, Z4, Z1, K2
-	VBROADCASTSD constants<>+456(SB), Z4
+	VBROADCASTSD constants<>+568(SB), Z4
 	VMOVAPD      Z3, Z3
 	VMOVAPD      Z4, K2, Z3
 	VBROADCASTSD constants<>+56(SB), Z4
 	VCMPPD       $0x00, Z4, Z1, K2
-	VBROADCASTSD constants<>+464(SB), Z1
+	VBROADCASTSD constants<>+576(SB), Z1
 	VMOVAPD      Z3, Z3
 	VMOVAPD      Z1, K2, Z3
 	VMOVAPD      Z2, Z1
@@ -3771,16 +5731,16 @@ w8_2:
 	VMOVAPD      Z0, K1, Z1
 	VBROADCASTSD constants<>+64(SB), Z0
 	VADDPD       Z0, Z1, Z0
-	VBROADCASTSD constants<>+328(SB), Z2
+	VBROADCASTSD constants<>+304(SB), Z2
 	VPADDQ       Z2, Z0, Z2
 	VPSRLQ       $0x34, Z2, Z3
-	VBROADCASTSD constants<>+336(SB), Z4
+	VBROADCASTSD constants<>+312(SB), Z4
 	VORPD        Z4, Z3, Z3
-	VBROADCASTSD constants<>+344(SB), Z4
+	VBROADCASTSD constants<>+320(SB), Z4
 	VSUBPD       Z4, Z3, Z3
-	VBROADCASTSD constants<>+352(SB), Z4
+	VBROADCASTSD constants<>+328(SB), Z4
 	VANDPD       Z4, Z2, Z2
-	VBROADCASTSD constants<>+360(SB), Z4
+	VBROADCASTSD constants<>+336(SB), Z4
 	VPADDQ       Z4, Z2, Z2
 	VBROADCASTSD constants<>+64(SB), Z4
 	VSUBPD       Z4, Z0, Z4
@@ -3792,7 +5752,7 @@ w8_2:
 	VSCALEFPD    Z5, Z4, Z4
 	VADDPD       Z4, Z2, Z2
 	VBROADCASTSD constants<>+104(SB), Z4
-	VBROADCASTSD constants<>+208(SB), Z5
+	VBROADCASTSD constants<>+216(SB), Z5
 	VADDPD       Z5, Z2, Z5
 	VDIVPD       Z5, Z2, Z5
 	VMULPD       Z5, Z5, Z6
@@ -3800,17 +5760,17 @@ w8_2:
 	VMULPD       Z7, Z2, Z7
 	VMULPD       Z2, Z7, Z7
 	VMULPD       Z6, Z6, Z8
+	VBROADCASTSD constants<>+344(SB), Z9
+	VBROADCASTSD constants<>+352(SB), Z10
+	VBROADCASTSD constants<>+360(SB), Z11
+	VFMADD231PD  Z8, Z9, Z11
 	VBROADCASTSD constants<>+368(SB), Z9
+	VFMADD231PD  Z8, Z10, Z9
 	VBROADCASTSD constants<>+376(SB), Z10
+	VFMADD231PD  Z8, Z11, Z10
 	VBROADCASTSD constants<>+384(SB), Z11
 	VFMADD231PD  Z8, Z9, Z11
 	VBROADCASTSD constants<>+392(SB), Z9
-	VFMADD231PD  Z8, Z10, Z9
-	VBROADCASTSD constants<>+400(SB), Z10
-	VFMADD231PD  Z8, Z11, Z10
-	VBROADCASTSD constants<>+408(SB), Z11
-	VFMADD231PD  Z8, Z9, Z11
-	VBROADCASTSD constants<>+416(SB), Z9
 	VFMADD231PD  Z8, Z10, Z9
 	VFMADD231PD  Z6, Z11, Z9
 	VMOVAPD      Z7, Z8
@@ -3822,25 +5782,25 @@ w8_2:
 	VSUBPD       Z5, Z2, Z2
 	VBROADCASTSD constants<>+112(SB), Z4
 	VFMADD231PD  Z4, Z3, Z2
-	VBROADCASTSD constants<>+424(SB), Z3
-	VBROADCASTSD constants<>+432(SB), Z4
+	VBROADCASTSD constants<>+536(SB), Z3
+	VBROADCASTSD constants<>+544(SB), Z4
 	VCMPPD       $0x01, Z3, Z0, K2
 	VCMPPD       $0x06, Z4, Z0, K3
 	KORB         K2, K3, K2
 	KORTESTB     K2, K2
 	JZ           w8_5
-	VBROADCASTSD constants<>+432(SB), Z3
+	VBROADCASTSD constants<>+544(SB), Z3
 	VCMPPD       $0x06, Z3, Z0, K3
 	VMOVAPD      Z2, Z3
 	VMOVAPD      Z0, K3, Z3
 	VBROADCASTSD constants<>+56(SB), Z4
 	VCMPPD       $0x01, Z4, Z0, K3
-	VBROADCASTSD constants<>+456(SB), Z4
+	VBROADCASTSD constants<>+568(SB), Z4
 	VMOVAPD      Z3, Z3
 	VMOVAPD      Z4, K3, Z3
 	VBROADCASTSD constants<>+56(SB), Z4
 	VCMPPD       $0x00, Z4, Z0, K3
-	VBROADCASTSD constants<>+464(SB), Z0
+	VBROADCASTSD constants<>+576(SB), Z0
 	VMOVAPD      Z3, Z3
 	VMOVAPD      Z0, K3, Z3
 	VMOVAPD      Z2, Z0
@@ -3869,16 +5829,16 @@ w4_1:
 	VMOVUPD      (AX)(BX*8), Y0
 	VBROADCASTSD constants<>+64(SB), Y1
 	VADDPD       Y1, Y0, Y1
-	VBROADCASTSD constants<>+328(SB), Y2
+	VBROADCASTSD constants<>+304(SB), Y2
 	VPADDQ       Y2, Y1, Y2
 	VPSRLQ       $0x34, Y2, Y3
-	VBROADCASTSD constants<>+336(SB), Y4
+	VBROADCASTSD constants<>+312(SB), Y4
 	VORPD        Y4, Y3, Y3
-	VBROADCASTSD constants<>+344(SB), Y4
+	VBROADCASTSD constants<>+320(SB), Y4
 	VSUBPD       Y4, Y3, Y3
-	VBROADCASTSD constants<>+352(SB), Y4
+	VBROADCASTSD constants<>+328(SB), Y4
 	VANDPD       Y4, Y2, Y2
-	VBROADCASTSD constants<>+360(SB), Y4
+	VBROADCASTSD constants<>+336(SB), Y4
 	VPADDQ       Y4, Y2, Y2
 	VBROADCASTSD constants<>+64(SB), Y4
 	VSUBPD       Y4, Y1, Y4
@@ -3892,18 +5852,18 @@ w4_1:
 	VFMADD231PD  Y7, Y5, Y6
 	VBROADCASTSD constants<>+88(SB), Y7
 	VSUBPD       Y7, Y6, Y6
-	VBROADCASTSD constants<>+296(SB), Y7
+	VBROADCASTSD constants<>+208(SB), Y7
 	VADDPD       Y7, Y6, Y7
 	VPSLLQ       $0x34, Y7, Y7
 	VMULPD       Y7, Y4, Y4
 	VSUBPD       Y6, Y5, Y5
-	VBROADCASTSD constants<>+296(SB), Y6
+	VBROADCASTSD constants<>+208(SB), Y6
 	VADDPD       Y6, Y5, Y5
 	VPSLLQ       $0x34, Y5, Y5
 	VMULPD       Y5, Y4, Y4
 	VADDPD       Y4, Y2, Y2
 	VBROADCASTSD constants<>+104(SB), Y4
-	VBROADCASTSD constants<>+208(SB), Y5
+	VBROADCASTSD constants<>+216(SB), Y5
 	VADDPD       Y5, Y2, Y5
 	VDIVPD       Y5, Y2, Y5
 	VMULPD       Y5, Y5, Y6
@@ -3911,17 +5871,17 @@ w4_1:
 	VMULPD       Y7, Y2, Y7
 	VMULPD       Y2, Y7, Y7
 	VMULPD       Y6, Y6, Y8
+	VBROADCASTSD constants<>+344(SB), Y9
+	VBROADCASTSD constants<>+352(SB), Y10
+	VBROADCASTSD constants<>+360(SB), Y11
+	VFMADD231PD  Y8, Y9, Y11
 	VBROADCASTSD constants<>+368(SB), Y9
+	VFMADD231PD  Y8, Y10, Y9
 	VBROADCASTSD constants<>+376(SB), Y10
+	VFMADD231PD  Y8, Y11, Y10
 	VBROADCASTSD constants<>+384(SB), Y11
 	VFMADD231PD  Y8, Y9, Y11
 	VBROADCASTSD constants<>+392(SB), Y9
-	VFMADD231PD  Y8, Y10, Y9
-	VBROADCASTSD constants<>+400(SB), Y10
-	VFMADD231PD  Y8, Y11, Y10
-	VBROADCASTSD constants<>+408(SB), Y11
-	VFMADD231PD  Y8, Y9, Y11
-	VBROADCASTSD constants<>+416(SB), Y9
 	VFMADD231PD  Y8, Y10, Y9
 	VFMADD231PD  Y6, Y11, Y9
 	VMOVAPD      Y7, Y8
@@ -3933,23 +5893,23 @@ w4_1:
 	VSUBPD       Y5, Y2, Y2
 	VBROADCASTSD constants<>+112(SB), Y4
 	VFMADD231PD  Y4, Y3, Y2
-	VBROADCASTSD constants<>+424(SB), Y3
-	VBROADCASTSD constants<>+432(SB), Y4
+	VBROADCASTSD constants<>+536(SB), Y3
+	VBROADCASTSD constants<>+544(SB), Y4
 	VCMPPD       $0x01, Y3, Y1, Y3
 	VCMPPD       $0x06, Y4, Y1, Y4
 	VORPD        Y3, Y4, Y3
 	VTESTPD      Y3, Y3
 	JZ           w4_3
-	VBROADCASTSD constants<>+432(SB), Y4
+	VBROADCASTSD constants<>+544(SB), Y4
 	VCMPPD       $0x06, Y4, Y1, Y4
 	VBLENDVPD    Y4, Y1, Y2, Y4
 	VBROADCASTSD constants<>+56(SB), Y5
 	VCMPPD       $0x01, Y5, Y1, Y5
-	VBROADCASTSD constants<>+456(SB), Y6
+	VBROADCASTSD constants<>+568(SB), Y6
 	VBLENDVPD    Y5, Y6, Y4, Y4
 	VBROADCASTSD constants<>+56(SB), Y5
 	VCMPPD       $0x00, Y5, Y1, Y1
-	VBROADCASTSD constants<>+464(SB), Y5
+	VBROADCASTSD constants<>+576(SB), Y5
 	VBLENDVPD    Y1, Y5, Y4, Y1
 	VBLENDVPD    Y3, Y1, Y2, Y1
 	VMOVAPD      Y1, Y2
@@ -3975,16 +5935,16 @@ w4_2:
 	VBLENDVPD    Y0, Y1, Y2, Y1
 	VBROADCASTSD constants<>+64(SB), Y2
 	VADDPD       Y2, Y1, Y2
-	VBROADCASTSD constants<>+328(SB), Y3
+	VBROADCASTSD constants<>+304(SB), Y3
 	VPADDQ       Y3, Y2, Y3
 	VPSRLQ       $0x34, Y3, Y4
-	VBROADCASTSD constants<>+336(SB), Y5
+	VBROADCASTSD constants<>+312(SB), Y5
 	VORPD        Y5, Y4, Y4
-	VBROADCASTSD constants<>+344(SB), Y5
+	VBROADCASTSD constants<>+320(SB), Y5
 	VSUBPD       Y5, Y4, Y4
-	VBROADCASTSD constants<>+352(SB), Y5
+	VBROADCASTSD constants<>+328(SB), Y5
 	VANDPD       Y5, Y3, Y3
-	VBROADCASTSD constants<>+360(SB), Y5
+	VBROADCASTSD constants<>+336(SB), Y5
 	VPADDQ       Y5, Y3, Y3
 	VBROADCASTSD constants<>+64(SB), Y5
 	VSUBPD       Y5, Y2, Y5
@@ -3998,18 +5958,18 @@ w4_2:
 	VFMADD231PD  Y8, Y6, Y7
 	VBROADCASTSD constants<>+88(SB), Y8
 	VSUBPD       Y8, Y7, Y7
-	VBROADCASTSD constants<>+296(SB), Y8
+	VBROADCASTSD constants<>+208(SB), Y8
 	VADDPD       Y8, Y7, Y8
 	VPSLLQ       $0x34, Y8, Y8
 	VMULPD       Y8, Y5, Y5
 	VSUBPD       Y7, Y6, Y6
-	VBROADCASTSD constants<>+296(SB), Y7
+	VBROADCASTSD constants<>+208(SB), Y7
 	VADDPD       Y7, Y6, Y6
 	VPSLLQ       $0x34, Y6, Y6
 	VMULPD       Y6, Y5, Y5
 	VADDPD       Y5, Y3, Y3
 	VBROADCASTSD constants<>+104(SB), Y5
-	VBROADCASTSD constants<>+208(SB), Y6
+	VBROADCASTSD constants<>+216(SB), Y6
 	VADDPD       Y6, Y3, Y6
 	VDIVPD       Y6, Y3, Y6
 	VMULPD       Y6, Y6, Y7
@@ -4017,17 +5977,17 @@ w4_2:
 	VMULPD       Y8, Y3, Y8
 	VMULPD       Y3, Y8, Y8
 	VMULPD       Y7, Y7, Y9
+	VBROADCASTSD constants<>+344(SB), Y10
+	VBROADCASTSD constants<>+352(SB), Y11
+	VBROADCASTSD constants<>+360(SB), Y12
+	VFMADD231PD  Y9, Y10, Y12
 	VBROADCASTSD constants<>+368(SB), Y10
+	VFMADD231PD  Y9, Y11, Y10
 	VBROADCASTSD constants<>+376(SB), Y11
+	VFMADD231PD  Y9, Y12, Y11
 	VBROADCASTSD constants<>+384(SB), Y12
 	VFMADD231PD  Y9, Y10, Y12
 	VBROADCASTSD constants<>+392(SB), Y10
-	VFMADD231PD  Y9, Y11, Y10
-	VBROADCASTSD constants<>+400(SB), Y11
-	VFMADD231PD  Y9, Y12, Y11
-	VBROADCASTSD constants<>+408(SB), Y12
-	VFMADD231PD  Y9, Y10, Y12
-	VBROADCASTSD constants<>+416(SB), Y10
 	VFMADD231PD  Y9, Y11, Y10
 	VFMADD231PD  Y7, Y12, Y10
 	VMOVAPD      Y8, Y9
@@ -4039,23 +5999,23 @@ w4_2:
 	VSUBPD       Y6, Y3, Y3
 	VBROADCASTSD constants<>+112(SB), Y5
 	VFMADD231PD  Y5, Y4, Y3
-	VBROADCASTSD constants<>+424(SB), Y4
-	VBROADCASTSD constants<>+432(SB), Y5
+	VBROADCASTSD constants<>+536(SB), Y4
+	VBROADCASTSD constants<>+544(SB), Y5
 	VCMPPD       $0x01, Y4, Y2, Y4
 	VCMPPD       $0x06, Y5, Y2, Y5
 	VORPD        Y4, Y5, Y4
 	VTESTPD      Y4, Y4
 	JZ           w4_5
-	VBROADCASTSD constants<>+432(SB), Y5
+	VBROADCASTSD constants<>+544(SB), Y5
 	VCMPPD       $0x06, Y5, Y2, Y5
 	VBLENDVPD    Y5, Y2, Y3, Y5
 	VBROADCASTSD constants<>+56(SB), Y6
 	VCMPPD       $0x01, Y6, Y2, Y6
-	VBROADCASTSD constants<>+456(SB), Y7
+	VBROADCASTSD constants<>+568(SB), Y7
 	VBLENDVPD    Y6, Y7, Y5, Y5
 	VBROADCASTSD constants<>+56(SB), Y6
 	VCMPPD       $0x00, Y6, Y2, Y2
-	VBROADCASTSD constants<>+464(SB), Y6
+	VBROADCASTSD constants<>+576(SB), Y6
 	VBLENDVPD    Y2, Y6, Y5, Y2
 	VBLENDVPD    Y4, Y2, Y3, Y2
 	VMOVAPD      Y2, Y3
@@ -4089,57 +6049,57 @@ TEXT ·invLogit(SB), NOSPLIT, $0-48
 
 w8_1:
 	VMOVUPD      (AX)(BX*8), Z0
-	VBROADCASTSD constants<>+72(SB), Z1
-	VORPD        Z1, Z0, Z1
-	VBROADCASTSD constants<>+80(SB), Z2
-	VMAXPD       Z1, Z2, Z1
-	VBROADCASTSD constants<>+88(SB), Z2
-	VBROADCASTSD constants<>+96(SB), Z3
-	VFMADD231PD  Z3, Z1, Z2
+	VBROADCASTSD constants<>+56(SB), Z1
+	VBROADCASTSD constants<>+72(SB), Z2
+	VORPD        Z2, Z0, Z2
+	VBROADCASTSD constants<>+80(SB), Z3
+	VMAXPD       Z2, Z3, Z2
 	VBROADCASTSD constants<>+88(SB), Z3
-	VSUBPD       Z3, Z2, Z2
-	VBROADCASTSD constants<>+104(SB), Z3
-	VBROADCASTSD constants<>+112(SB), Z4
-	VMOVAPD      Z1, Z1
-	VFNMADD231PD Z4, Z2, Z1
-	VMOVAPD      Z1, Z1
-	VFNMADD231PD Z3, Z2, Z1
-	VMULPD       Z1, Z1, Z3
-	VMULPD       Z1, Z1, Z4
-	VBROADCASTSD constants<>+120(SB), Z5
-	VBROADCASTSD constants<>+128(SB), Z6
-	VBROADCASTSD constants<>+136(SB), Z7
-	VFMADD231PD  Z4, Z5, Z7
-	VBROADCASTSD constants<>+144(SB), Z5
-	VFMADD231PD  Z4, Z6, Z5
-	VBROADCASTSD constants<>+152(SB), Z6
-	VFMADD231PD  Z4, Z7, Z6
-	VBROADCASTSD constants<>+160(SB), Z7
-	VFMADD231PD  Z4, Z5, Z7
-	VBROADCASTSD constants<>+168(SB), Z5
-	VFMADD231PD  Z4, Z6, Z5
-	VBROADCASTSD constants<>+176(SB), Z6
-	VFMADD231PD  Z4, Z7, Z6
-	VBROADCASTSD constants<>+184(SB), Z7
-	VFMADD231PD  Z4, Z5, Z7
-	VBROADCASTSD constants<>+192(SB), Z5
-	VFMADD231PD  Z4, Z6, Z5
-	VBROADCASTSD constants<>+200(SB), Z6
-	VFMADD231PD  Z4, Z7, Z6
-	VFMADD231PD  Z1, Z5, Z6
-	VMOVAPD      Z1, Z1
-	VFMADD231PD  Z6, Z3, Z1
-	VBROADCASTSD constants<>+64(SB), Z3
-	VADDPD       Z3, Z1, Z1
-	VSCALEFPD    Z2, Z1, Z1
-	VBROADCASTSD constants<>+56(SB), Z2
-	VCMPPD       $0x01, Z2, Z0, K1
+	VBROADCASTSD constants<>+96(SB), Z4
+	VFMADD231PD  Z4, Z2, Z3
+	VBROADCASTSD constants<>+88(SB), Z4
+	VSUBPD       Z4, Z3, Z3
+	VBROADCASTSD constants<>+104(SB), Z4
+	VBROADCASTSD constants<>+112(SB), Z5
+	VMOVAPD      Z2, Z2
+	VFNMADD231PD Z5, Z3, Z2
+	VMOVAPD      Z2, Z2
+	VFNMADD231PD Z4, Z3, Z2
+	VMULPD       Z2, Z2, Z4
+	VMULPD       Z2, Z2, Z5
+	VBROADCASTSD constants<>+120(SB), Z6
+	VBROADCASTSD constants<>+128(SB), Z7
+	VBROADCASTSD constants<>+136(SB), Z8
+	VFMADD231PD  Z5, Z6, Z8
+	VBROADCASTSD constants<>+144(SB), Z6
+	VFMADD231PD  Z5, Z7, Z6
+	VBROADCASTSD constants<>+152(SB), Z7
+	VFMADD231PD  Z5, Z8, Z7
+	VBROADCASTSD constants<>+160(SB), Z8
+	VFMADD231PD  Z5, Z6, Z8
+	VBROADCASTSD constants<>+168(SB), Z6
+	VFMADD231PD  Z5, Z7, Z6
+	VBROADCASTSD constants<>+176(SB), Z7
+	VFMADD231PD  Z5, Z8, Z7
+	VBROADCASTSD constants<>+184(SB), Z8
+	VFMADD231PD  Z5, Z6, Z8
+	VBROADCASTSD constants<>+192(SB), Z6
+	VFMADD231PD  Z5, Z7, Z6
+	VBROADCASTSD constants<>+200(SB), Z7
+	VFMADD231PD  Z5, Z8, Z7
+	VFMADD231PD  Z2, Z6, Z7
+	VMOVAPD      Z2, Z2
+	VFMADD231PD  Z7, Z4, Z2
+	VBROADCASTSD constants<>+64(SB), Z4
+	VADDPD       Z4, Z2, Z2
+	VSCALEFPD    Z3, Z2, Z2
+	VCMPPD       $0x01, Z0, Z1, K1
 	VBROADCASTSD constants<>+64(SB), Z0
-	VMOVAPD      Z0, Z0
-	VMOVAPD      Z1, K1, Z0
-	VBROADCASTSD constants<>+64(SB), Z2
-	VADDPD       Z2, Z1, Z1
-	VDIVPD       Z1, Z0, Z0
+	VMOVAPD      Z2, Z1
+	VMOVAPD      Z0, K1, Z1
+	VBROADCASTSD constants<>+64(SB), Z0
+	VADDPD       Z0, Z2, Z0
+	VDIVPD       Z0, Z1, Z0
 	VMOVUPD      Z0, (CX)(BX*8)
 	ADDQ         $0x08, BX
 	SUBQ         $0x08, DX
@@ -4156,56 +6116,56 @@ w8_2:
 	VBROADCASTSD constants<>+64(SB), Z1
 	VMOVAPD      Z1, Z1
 	VMOVAPD      Z0, K1, Z1
-	VBROADCASTSD constants<>+72(SB), Z0
-	VORPD        Z0, Z1, Z0
-	VBROADCASTSD constants<>+80(SB), Z2
-	VMAXPD       Z0, Z2, Z0
-	VBROADCASTSD constants<>+88(SB), Z2
-	VBROADCASTSD constants<>+96(SB), Z3
-	VFMADD231PD  Z3, Z0, Z2
+	VBROADCASTSD constants<>+56(SB), Z0
+	VBROADCASTSD constants<>+72(SB), Z2
+	VORPD        Z2, Z1, Z2
+	VBROADCASTSD constants<>+80(SB), Z3
+	VMAXPD       Z2, Z3, Z2
 	VBROADCASTSD constants<>+88(SB), Z3
-	VSUBPD       Z3, Z2, Z2
-	VBROADCASTSD constants<>+104(SB), Z3
-	VBROADCASTSD constants<>+112(SB), Z4
-	VMOVAPD      Z0, Z0
-	VFNMADD231PD Z4, Z2, Z0
-	VMOVAPD      Z0, Z0
-	VFNMADD231PD Z3, Z2, Z0
-	VMULPD       Z0, Z0, Z3
-	VMULPD       Z0, Z0, Z4
-	VBROADCASTSD constants<>+120(SB), Z5
-	VBROADCASTSD constants<>+128(SB), Z6
-	VBROADCASTSD constants<>+136(SB), Z7
-	VFMADD231PD  Z4, Z5, Z7
-	VBROADCASTSD constants<>+144(SB), Z5
-	VFMADD231PD  Z4, Z6, Z5
-	VBROADCASTSD constants<>+152(SB), Z6
-	VFMADD231PD  Z4, Z7, Z6
-	VBROADCASTSD constants<>+160(SB), Z7
-	VFMADD231PD  Z4, Z5, Z7
-	VBROADCASTSD constants<>+168(SB), Z5
-	VFMADD231PD  Z4, Z6, Z5
-	VBROADCASTSD constants<>+176(SB), Z6
-	VFMADD231PD  Z4, Z7, Z6
-	VBROADCASTSD constants<>+184(SB), Z7
-	VFMADD231PD  Z4, Z5, Z7
-	VBROADCASTSD constants<>+192(SB), Z5
-	VFMADD231PD  Z4, Z6, Z5
-	VBROADCASTSD constants<>+200(SB), Z6
-	VFMADD231PD  Z4, Z7, Z6
-	VFMADD231PD  Z0, Z5, Z6
-	VMOVAPD      Z0, Z0
-	VFMADD231PD  Z6, Z3, Z0
-	VBROADCASTSD constants<>+64(SB), Z3
-	VADDPD       Z3, Z0, Z0
-	VSCALEFPD    Z2, Z0, Z0
-	VBROADCASTSD constants<>+56(SB), Z2
-	VCMPPD       $0x01, Z2, Z1, K2
-	VBROADCASTSD constants<>+64(SB), Z1
-	VMOVAPD      Z1, Z1
+	VBROADCASTSD constants<>+96(SB), Z4
+	VFMADD231PD  Z4, Z2, Z3
+	VBROADCASTSD constants<>+88(SB), Z4
+	VSUBPD       Z4, Z3, Z3
+	VBROADCASTSD constants<>+104(SB), Z4
+	VBROADCASTSD constants<>+112(SB), Z5
+	VMOVAPD      Z2, Z2
+	VFNMADD231PD Z5, Z3, Z2
+	VMOVAPD      Z2, Z2
+	VFNMADD231PD Z4, Z3, Z2
+	VMULPD       Z2, Z2, Z4
+	VMULPD       Z2, Z2, Z5
+	VBROADCASTSD constants<>+120(SB), Z6
+	VBROADCASTSD constants<>+128(SB), Z7
+	VBROADCASTSD constants<>+136(SB), Z8
+	VFMADD231PD  Z5, Z6, Z8
+	VBROADCASTSD constants<>+144(SB), Z6
+	VFMADD231PD  Z5, Z7, Z6
+	VBROADCASTSD constants<>+152(SB), Z7
+	VFMADD231PD  Z5, Z8, Z7
+	VBROADCASTSD constants<>+160(SB), Z8
+	VFMADD231PD  Z5, Z6, Z8
+	VBROADCASTSD constants<>+168(SB), Z6
+	VFMADD231PD  Z5, Z7, Z6
+	VBROADCASTSD constants<>+176(SB), Z7
+	VFMADD231PD  Z5, Z8, Z7
+	VBROADCASTSD constants<>+184(SB), Z8
+	VFMADD231PD  Z5, Z6, Z8
+	VBROADCASTSD constants<>+192(SB), Z6
+	VFMADD231PD  Z5, Z7, Z6
+	VBROADCASTSD constants<>+200(SB), Z7
+	VFMADD231PD  Z5, Z8, Z7
+	VFMADD231PD  Z2, Z6, Z7
+	VMOVAPD      Z2, Z2
+	VFMADD231PD  Z7, Z4, Z2
+	VBROADCASTSD constants<>+64(SB), Z4
+	VADDPD       Z4, Z2, Z2
+	VSCALEFPD    Z3, Z2, Z2
+	VCMPPD       $0x01, Z1, Z0, K2
+	VBROADCASTSD constants<>+64(SB), Z0
+	VMOVAPD      Z2, Z1
 	VMOVAPD      Z0, K2, Z1
-	VBROADCASTSD constants<>+64(SB), Z2
-	VADDPD       Z2, Z0, Z0
+	VBROADCASTSD constants<>+64(SB), Z0
+	VADDPD       Z0, Z2, Z0
 	VDIVPD       Z0, Z1, Z0
 	VMOVUPD      Z0, K1, (CX)(BX*8)
 
@@ -4223,68 +6183,68 @@ avx2:
 
 w4_1:
 	VMOVUPD      (AX)(BX*8), Y0
-	VBROADCASTSD constants<>+72(SB), Y1
-	VORPD        Y1, Y0, Y1
-	VBROADCASTSD constants<>+80(SB), Y2
-	VMAXPD       Y1, Y2, Y1
-	VBROADCASTSD constants<>+88(SB), Y2
-	VBROADCASTSD constants<>+96(SB), Y3
-	VFMADD231PD  Y3, Y1, Y2
+	VBROADCASTSD constants<>+56(SB), Y1
+	VBROADCASTSD constants<>+72(SB), Y2
+	VORPD        Y2, Y0, Y2
+	VBROADCASTSD constants<>+80(SB), Y3
+	VMAXPD       Y2, Y3, Y2
 	VBROADCASTSD constants<>+88(SB), Y3
-	VSUBPD       Y3, Y2, Y2
-	VBROADCASTSD constants<>+104(SB), Y3
-	VBROADCASTSD constants<>+112(SB), Y4
-	VMOVAPD      Y1, Y1
-	VFNMADD231PD Y4, Y2, Y1
-	VMOVAPD      Y1, Y1
-	VFNMADD231PD Y3, Y2, Y1
-	VMULPD       Y1, Y1, Y3
-	VMULPD       Y1, Y1, Y4
-	VBROADCASTSD constants<>+120(SB), Y5
-	VBROADCASTSD constants<>+128(SB), Y6
-	VBROADCASTSD constants<>+136(SB), Y7
-	VFMADD231PD  Y4, Y5, Y7
-	VBROADCASTSD constants<>+144(SB), Y5
-	VFMADD231PD  Y4, Y6, Y5
-	VBROADCASTSD constants<>+152(SB), Y6
-	VFMADD231PD  Y4, Y7, Y6
-	VBROADCASTSD constants<>+160(SB), Y7
-	VFMADD231PD  Y4, Y5, Y7
-	VBROADCASTSD constants<>+168(SB), Y5
-	VFMADD231PD  Y4, Y6, Y5
-	VBROADCASTSD constants<>+176(SB), Y6
-	VFMADD231PD  Y4, Y7, Y6
-	VBROADCASTSD constants<>+184(SB), Y7
-	VFMADD231PD  Y4, Y5, Y7
-	VBROADCASTSD constants<>+192(SB), Y5
-	VFMADD231PD  Y4, Y6, Y5
-	VBROADCASTSD constants<>+200(SB), Y6
-	VFMADD231PD  Y4, Y7, Y6
-	VFMADD231PD  Y1, Y5, Y6
-	VMOVAPD      Y1, Y1
-	VFMADD231PD  Y6, Y3, Y1
-	VBROADCASTSD constants<>+64(SB), Y3
-	VADDPD       Y3, Y1, Y1
-	VBROADCASTSD constants<>+88(SB), Y3
-	VBROADCASTSD constants<>+200(SB), Y4
+	VBROADCASTSD constants<>+96(SB), Y4
 	VFMADD231PD  Y4, Y2, Y3
 	VBROADCASTSD constants<>+88(SB), Y4
 	VSUBPD       Y4, Y3, Y3
-	VBROADCASTSD constants<>+296(SB), Y4
-	VADDPD       Y4, Y3, Y4
-	VPSLLQ       $0x34, Y4, Y4
-	VMULPD       Y4, Y1, Y1
-	VSUBPD       Y3, Y2, Y2
-	VBROADCASTSD constants<>+296(SB), Y3
-	VADDPD       Y3, Y2, Y2
-	VPSLLQ       $0x34, Y2, Y2
-	VMULPD       Y2, Y1, Y1
-	VBROADCASTSD constants<>+56(SB), Y2
-	VCMPPD       $0x01, Y2, Y0, Y0
-	VBROADCASTSD constants<>+64(SB), Y2
+	VBROADCASTSD constants<>+104(SB), Y4
+	VBROADCASTSD constants<>+112(SB), Y5
+	VMOVAPD      Y2, Y2
+	VFNMADD231PD Y5, Y3, Y2
+	VMOVAPD      Y2, Y2
+	VFNMADD231PD Y4, Y3, Y2
+	VMULPD       Y2, Y2, Y4
+	VMULPD       Y2, Y2, Y5
+	VBROADCASTSD constants<>+120(SB), Y6
+	VBROADCASTSD constants<>+128(SB), Y7
+	VBROADCASTSD constants<>+136(SB), Y8
+	VFMADD231PD  Y5, Y6, Y8
+	VBROADCASTSD constants<>+144(SB), Y6
+	VFMADD231PD  Y5, Y7, Y6
+	VBROADCASTSD constants<>+152(SB), Y7
+	VFMADD231PD  Y5, Y8, Y7
+	VBROADCASTSD constants<>+160(SB), Y8
+	VFMADD231PD  Y5, Y6, Y8
+	VBROADCASTSD constants<>+168(SB), Y6
+	VFMADD231PD  Y5, Y7, Y6
+	VBROADCASTSD constants<>+176(SB), Y7
+	VFMADD231PD  Y5, Y8, Y7
+	VBROADCASTSD constants<>+184(SB), Y8
+	VFMADD231PD  Y5, Y6, Y8
+	VBROADCASTSD constants<>+192(SB), Y6
+	VFMADD231PD  Y5, Y7, Y6
+	VBROADCASTSD constants<>+200(SB), Y7
+	VFMADD231PD  Y5, Y8, Y7
+	VFMADD231PD  Y2, Y6, Y7
+	VMOVAPD      Y2, Y2
+	VFMADD231PD  Y7, Y4, Y2
+	VBROADCASTSD constants<>+64(SB), Y4
+	VADDPD       Y4, Y2, Y2
+	VBROADCASTSD constants<>+88(SB), Y4
+	VBROADCASTSD constants<>+200(SB), Y5
+	VFMADD231PD  Y5, Y3, Y4
+	VBROADCASTSD constants<>+88(SB), Y5
+	VSUBPD       Y5, Y4, Y4
+	VBROADCASTSD constants<>+208(SB), Y5
+	VADDPD       Y5, Y4, Y5
+	VPSLLQ       $0x34, Y5, Y5
+	VMULPD       Y5, Y2, Y2
+	VSUBPD       Y4, Y3, Y3
+	VBROADCASTSD constants<>+208(SB), Y4
+	VADDPD       Y4, Y3, Y3
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y3, Y2, Y2
+	VCMPPD       $0x01, Y0, Y1, Y0
+	VBROADCASTSD constants<>+64(SB), Y1
 	VBLENDVPD    Y0, Y1, Y2, Y0
-	VBROADCASTSD constants<>+64(SB), Y2
-	VADDPD       Y2, Y1, Y1
+	VBROADCASTSD constants<>+64(SB), Y1
+	VADDPD       Y1, Y2, Y1
 	VDIVPD       Y1, Y0, Y0
 	VMOVUPD      Y0, (CX)(BX*8)
 	ADDQ         $0x04, BX
@@ -4301,68 +6261,68 @@ w4_2:
 	VMASKMOVPD   (AX)(BX*8), Y0, Y1
 	VBROADCASTSD constants<>+64(SB), Y2
 	VBLENDVPD    Y0, Y1, Y2, Y1
-	VBROADCASTSD constants<>+72(SB), Y2
-	VORPD        Y2, Y1, Y2
-	VBROADCASTSD constants<>+80(SB), Y3
-	VMAXPD       Y2, Y3, Y2
-	VBROADCASTSD constants<>+88(SB), Y3
-	VBROADCASTSD constants<>+96(SB), Y4
-	VFMADD231PD  Y4, Y2, Y3
+	VBROADCASTSD constants<>+56(SB), Y2
+	VBROADCASTSD constants<>+72(SB), Y3
+	VORPD        Y3, Y1, Y3
+	VBROADCASTSD constants<>+80(SB), Y4
+	VMAXPD       Y3, Y4, Y3
 	VBROADCASTSD constants<>+88(SB), Y4
-	VSUBPD       Y4, Y3, Y3
-	VBROADCASTSD constants<>+104(SB), Y4
-	VBROADCASTSD constants<>+112(SB), Y5
-	VMOVAPD      Y2, Y2
-	VFNMADD231PD Y5, Y3, Y2
-	VMOVAPD      Y2, Y2
-	VFNMADD231PD Y4, Y3, Y2
-	VMULPD       Y2, Y2, Y4
-	VMULPD       Y2, Y2, Y5
-	VBROADCASTSD constants<>+120(SB), Y6
-	VBROADCASTSD constants<>+128(SB), Y7
-	VBROADCASTSD constants<>+136(SB), Y8
-	VFMADD231PD  Y5, Y6, Y8
-	VBROADCASTSD constants<>+144(SB), Y6
-	VFMADD231PD  Y5, Y7, Y6
-	VBROADCASTSD constants<>+152(SB), Y7
-	VFMADD231PD  Y5, Y8, Y7
-	VBROADCASTSD constants<>+160(SB), Y8
-	VFMADD231PD  Y5, Y6, Y8
-	VBROADCASTSD constants<>+168(SB), Y6
-	VFMADD231PD  Y5, Y7, Y6
-	VBROADCASTSD constants<>+176(SB), Y7
-	VFMADD231PD  Y5, Y8, Y7
-	VBROADCASTSD constants<>+184(SB), Y8
-	VFMADD231PD  Y5, Y6, Y8
-	VBROADCASTSD constants<>+192(SB), Y6
-	VFMADD231PD  Y5, Y7, Y6
-	VBROADCASTSD constants<>+200(SB), Y7
-	VFMADD231PD  Y5, Y8, Y7
-	VFMADD231PD  Y2, Y6, Y7
-	VMOVAPD      Y2, Y2
-	VFMADD231PD  Y7, Y4, Y2
-	VBROADCASTSD constants<>+64(SB), Y4
-	VADDPD       Y4, Y2, Y2
-	VBROADCASTSD constants<>+88(SB), Y4
-	VBROADCASTSD constants<>+200(SB), Y5
+	VBROADCASTSD constants<>+96(SB), Y5
 	VFMADD231PD  Y5, Y3, Y4
 	VBROADCASTSD constants<>+88(SB), Y5
 	VSUBPD       Y5, Y4, Y4
-	VBROADCASTSD constants<>+296(SB), Y5
-	VADDPD       Y5, Y4, Y5
-	VPSLLQ       $0x34, Y5, Y5
-	VMULPD       Y5, Y2, Y2
-	VSUBPD       Y4, Y3, Y3
-	VBROADCASTSD constants<>+296(SB), Y4
-	VADDPD       Y4, Y3, Y3
-	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y3, Y2, Y2
-	VBROADCASTSD constants<>+56(SB), Y3
-	VCMPPD       $0x01, Y3, Y1, Y1
-	VBROADCASTSD constants<>+64(SB), Y3
+	VBROADCASTSD constants<>+104(SB), Y5
+	VBROADCASTSD constants<>+112(SB), Y6
+	VMOVAPD      Y3, Y3
+	VFNMADD231PD Y6, Y4, Y3
+	VMOVAPD      Y3, Y3
+	VFNMADD231PD Y5, Y4, Y3
+	VMULPD       Y3, Y3, Y5
+	VMULPD       Y3, Y3, Y6
+	VBROADCASTSD constants<>+120(SB), Y7
+	VBROADCASTSD constants<>+128(SB), Y8
+	VBROADCASTSD constants<>+136(SB), Y9
+	VFMADD231PD  Y6, Y7, Y9
+	VBROADCASTSD constants<>+144(SB), Y7
+	VFMADD231PD  Y6, Y8, Y7
+	VBROADCASTSD constants<>+152(SB), Y8
+	VFMADD231PD  Y6, Y9, Y8
+	VBROADCASTSD constants<>+160(SB), Y9
+	VFMADD231PD  Y6, Y7, Y9
+	VBROADCASTSD constants<>+168(SB), Y7
+	VFMADD231PD  Y6, Y8, Y7
+	VBROADCASTSD constants<>+176(SB), Y8
+	VFMADD231PD  Y6, Y9, Y8
+	VBROADCASTSD constants<>+184(SB), Y9
+	VFMADD231PD  Y6, Y7, Y9
+	VBROADCASTSD constants<>+192(SB), Y7
+	VFMADD231PD  Y6, Y8, Y7
+	VBROADCASTSD constants<>+200(SB), Y8
+	VFMADD231PD  Y6, Y9, Y8
+	VFMADD231PD  Y3, Y7, Y8
+	VMOVAPD      Y3, Y3
+	VFMADD231PD  Y8, Y5, Y3
+	VBROADCASTSD constants<>+64(SB), Y5
+	VADDPD       Y5, Y3, Y3
+	VBROADCASTSD constants<>+88(SB), Y5
+	VBROADCASTSD constants<>+200(SB), Y6
+	VFMADD231PD  Y6, Y4, Y5
+	VBROADCASTSD constants<>+88(SB), Y6
+	VSUBPD       Y6, Y5, Y5
+	VBROADCASTSD constants<>+208(SB), Y6
+	VADDPD       Y6, Y5, Y6
+	VPSLLQ       $0x34, Y6, Y6
+	VMULPD       Y6, Y3, Y3
+	VSUBPD       Y5, Y4, Y4
+	VBROADCASTSD constants<>+208(SB), Y5
+	VADDPD       Y5, Y4, Y4
+	VPSLLQ       $0x34, Y4, Y4
+	VMULPD       Y4, Y3, Y3
+	VCMPPD       $0x01, Y1, Y2, Y1
+	VBROADCASTSD constants<>+64(SB), Y2
 	VBLENDVPD    Y1, Y2, Y3, Y1
-	VBROADCASTSD constants<>+64(SB), Y3
-	VADDPD       Y3, Y2, Y2
+	VBROADCASTSD constants<>+64(SB), Y2
+	VADDPD       Y2, Y3, Y2
 	VDIVPD       Y2, Y1, Y1
 	VMASKMOVPD   Y1, Y0, (CX)(BX*8)
 
@@ -4373,416 +6333,6 @@ w4_3:
 
 plain:
 	JMP ·invLogitGo(SB)
-
-// func log1pExp(dst []float64, x []float64)
-// Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
-TEXT ·log1pExp(SB), NOSPLIT, $0-48
-	CMPB ·level+0(SB), $0x01
-	JB   plain
-	JE   avx2
-	MOVQ x_base+24(FP), AX
-	MOVQ dst_base+0(FP), CX
-	MOVQ dst_len+8(FP), DX
-	XORQ BX, BX
-	CMPQ DX, $0x08
-	JL   w8_2
-
-w8_1:
-	VMOVUPD      (AX)(BX*8), Z0
-	VBROADCASTSD constants<>+72(SB), Z1
-	VORPD        Z1, Z0, Z1
-	VBROADCASTSD constants<>+80(SB), Z2
-	VMAXPD       Z1, Z2, Z1
-	VBROADCASTSD constants<>+88(SB), Z2
-	VBROADCASTSD constants<>+96(SB), Z3
-	VFMADD231PD  Z3, Z1, Z2
-	VBROADCASTSD constants<>+88(SB), Z3
-	VSUBPD       Z3, Z2, Z2
-	VBROADCASTSD constants<>+104(SB), Z3
-	VBROADCASTSD constants<>+112(SB), Z4
-	VMOVAPD      Z1, Z1
-	VFNMADD231PD Z4, Z2, Z1
-	VMOVAPD      Z1, Z1
-	VFNMADD231PD Z3, Z2, Z1
-	VMULPD       Z1, Z1, Z3
-	VMULPD       Z1, Z1, Z4
-	VBROADCASTSD constants<>+120(SB), Z5
-	VBROADCASTSD constants<>+128(SB), Z6
-	VBROADCASTSD constants<>+136(SB), Z7
-	VFMADD231PD  Z4, Z5, Z7
-	VBROADCASTSD constants<>+144(SB), Z5
-	VFMADD231PD  Z4, Z6, Z5
-	VBROADCASTSD constants<>+152(SB), Z6
-	VFMADD231PD  Z4, Z7, Z6
-	VBROADCASTSD constants<>+160(SB), Z7
-	VFMADD231PD  Z4, Z5, Z7
-	VBROADCASTSD constants<>+168(SB), Z5
-	VFMADD231PD  Z4, Z6, Z5
-	VBROADCASTSD constants<>+176(SB), Z6
-	VFMADD231PD  Z4, Z7, Z6
-	VBROADCASTSD constants<>+184(SB), Z7
-	VFMADD231PD  Z4, Z5, Z7
-	VBROADCASTSD constants<>+192(SB), Z5
-	VFMADD231PD  Z4, Z6, Z5
-	VBROADCASTSD constants<>+200(SB), Z6
-	VFMADD231PD  Z4, Z7, Z6
-	VFMADD231PD  Z1, Z5, Z6
-	VMOVAPD      Z1, Z1
-	VFMADD231PD  Z6, Z3, Z1
-	VBROADCASTSD constants<>+64(SB), Z3
-	VADDPD       Z3, Z1, Z1
-	VSCALEFPD    Z2, Z1, Z1
-	VBROADCASTSD constants<>+208(SB), Z2
-	VADDPD       Z2, Z1, Z2
-	VDIVPD       Z2, Z1, Z2
-	VMULPD       Z2, Z2, Z3
-	VBROADCASTSD constants<>+200(SB), Z4
-	VMULPD       Z4, Z1, Z4
-	VMULPD       Z1, Z4, Z4
-	VMULPD       Z3, Z3, Z5
-	VBROADCASTSD constants<>+216(SB), Z6
-	VBROADCASTSD constants<>+224(SB), Z7
-	VBROADCASTSD constants<>+232(SB), Z8
-	VFMADD231PD  Z5, Z6, Z8
-	VBROADCASTSD constants<>+240(SB), Z6
-	VFMADD231PD  Z5, Z7, Z6
-	VBROADCASTSD constants<>+248(SB), Z7
-	VFMADD231PD  Z5, Z8, Z7
-	VBROADCASTSD constants<>+256(SB), Z8
-	VFMADD231PD  Z5, Z6, Z8
-	VBROADCASTSD constants<>+264(SB), Z6
-	VFMADD231PD  Z5, Z7, Z6
-	VBROADCASTSD constants<>+272(SB), Z7
-	VFMADD231PD  Z5, Z8, Z7
-	VBROADCASTSD constants<>+280(SB), Z8
-	VFMADD231PD  Z5, Z6, Z8
-	VBROADCASTSD constants<>+288(SB), Z6
-	VFMADD231PD  Z5, Z7, Z6
-	VFMADD231PD  Z3, Z8, Z6
-	VMOVAPD      Z4, Z5
-	VFMADD231PD  Z6, Z3, Z5
-	VMOVAPD      Z4, Z3
-	VFNMADD231PD Z5, Z2, Z3
-	VSUBPD       Z3, Z1, Z1
-	VBROADCASTSD constants<>+56(SB), Z2
-	VMAXPD       Z0, Z2, Z0
-	VADDPD       Z0, Z1, Z0
-	VMOVUPD      Z0, (CX)(BX*8)
-	ADDQ         $0x08, BX
-	SUBQ         $0x08, DX
-	CMPQ         DX, $0x08
-	JGE          w8_1
-
-w8_2:
-	TESTQ        DX, DX
-	JZ           w8_3
-	MOVQ         $-1, SI
-	BZHIQ        DX, SI, SI
-	KMOVB        SI, K1
-	VMOVUPD.Z    (AX)(BX*8), K1, Z0
-	VBROADCASTSD constants<>+64(SB), Z1
-	VMOVAPD      Z1, Z1
-	VMOVAPD      Z0, K1, Z1
-	VBROADCASTSD constants<>+72(SB), Z0
-	VORPD        Z0, Z1, Z0
-	VBROADCASTSD constants<>+80(SB), Z2
-	VMAXPD       Z0, Z2, Z0
-	VBROADCASTSD constants<>+88(SB), Z2
-	VBROADCASTSD constants<>+96(SB), Z3
-	VFMADD231PD  Z3, Z0, Z2
-	VBROADCASTSD constants<>+88(SB), Z3
-	VSUBPD       Z3, Z2, Z2
-	VBROADCASTSD constants<>+104(SB), Z3
-	VBROADCASTSD constants<>+112(SB), Z4
-	VMOVAPD      Z0, Z0
-	VFNMADD231PD Z4, Z2, Z0
-	VMOVAPD      Z0, Z0
-	VFNMADD231PD Z3, Z2, Z0
-	VMULPD       Z0, Z0, Z3
-	VMULPD       Z0, Z0, Z4
-	VBROADCASTSD constants<>+120(SB), Z5
-	VBROADCASTSD constants<>+128(SB), Z6
-	VBROADCASTSD constants<>+136(SB), Z7
-	VFMADD231PD  Z4, Z5, Z7
-	VBROADCASTSD constants<>+144(SB), Z5
-	VFMADD231PD  Z4, Z6, Z5
-	VBROADCASTSD constants<>+152(SB), Z6
-	VFMADD231PD  Z4, Z7, Z6
-	VBROADCASTSD constants<>+160(SB), Z7
-	VFMADD231PD  Z4, Z5, Z7
-	VBROADCASTSD constants<>+168(SB), Z5
-	VFMADD231PD  Z4, Z6, Z5
-	VBROADCASTSD constants<>+176(SB), Z6
-	VFMADD231PD  Z4, Z7, Z6
-	VBROADCASTSD constants<>+184(SB), Z7
-	VFMADD231PD  Z4, Z5, Z7
-	VBROADCASTSD constants<>+192(SB), Z5
-	VFMADD231PD  Z4, Z6, Z5
-	VBROADCASTSD constants<>+200(SB), Z6
-	VFMADD231PD  Z4, Z7, Z6
-	VFMADD231PD  Z0, Z5, Z6
-	VMOVAPD      Z0, Z0
-	VFMADD231PD  Z6, Z3, Z0
-	VBROADCASTSD constants<>+64(SB), Z3
-	VADDPD       Z3, Z0, Z0
-	VSCALEFPD    Z2, Z0, Z0
-	VBROADCASTSD constants<>+208(SB), Z2
-	VADDPD       Z2, Z0, Z2
-	VDIVPD       Z2, Z0, Z2
-	VMULPD       Z2, Z2, Z3
-	VBROADCASTSD constants<>+200(SB), Z4
-	VMULPD       Z4, Z0, Z4
-	VMULPD       Z0, Z4, Z4
-	VMULPD       Z3, Z3, Z5
-	VBROADCASTSD constants<>+216(SB), Z6
-	VBROADCASTSD constants<>+224(SB), Z7
-	VBROADCASTSD constants<>+232(SB), Z8
-	VFMADD231PD  Z5, Z6, Z8
-	VBROADCASTSD constants<>+240(SB), Z6
-	VFMADD231PD  Z5, Z7, Z6
-	VBROADCASTSD constants<>+248(SB), Z7
-	VFMADD231PD  Z5, Z8, Z7
-	VBROADCASTSD constants<>+256(SB), Z8
-	VFMADD231PD  Z5, Z6, Z8
-	VBROADCASTSD constants<>+264(SB), Z6
-	VFMADD231PD  Z5, Z7, Z6
-	VBROADCASTSD constants<>+272(SB), Z7
-	VFMADD231PD  Z5, Z8, Z7
-	VBROADCASTSD constants<>+280(SB), Z8
-	VFMADD231PD  Z5, Z6, Z8
-	VBROADCASTSD constants<>+288(SB), Z6
-	VFMADD231PD  Z5, Z7, Z6
-	VFMADD231PD  Z3, Z8, Z6
-	VMOVAPD      Z4, Z5
-	VFMADD231PD  Z6, Z3, Z5
-	VMOVAPD      Z4, Z3
-	VFNMADD231PD Z5, Z2, Z3
-	VSUBPD       Z3, Z0, Z0
-	VBROADCASTSD constants<>+56(SB), Z2
-	VMAXPD       Z1, Z2, Z1
-	VADDPD       Z1, Z0, Z0
-	VMOVUPD      Z0, K1, (CX)(BX*8)
-
-w8_3:
-	VZEROUPPER
-	RET
-
-avx2:
-	MOVQ x_base+24(FP), AX
-	MOVQ dst_base+0(FP), CX
-	MOVQ dst_len+8(FP), DX
-	XORQ BX, BX
-	CMPQ DX, $0x04
-	JL   w4_2
-
-w4_1:
-	VMOVUPD      (AX)(BX*8), Y0
-	VBROADCASTSD constants<>+72(SB), Y1
-	VORPD        Y1, Y0, Y1
-	VBROADCASTSD constants<>+80(SB), Y2
-	VMAXPD       Y1, Y2, Y1
-	VBROADCASTSD constants<>+88(SB), Y2
-	VBROADCASTSD constants<>+96(SB), Y3
-	VFMADD231PD  Y3, Y1, Y2
-	VBROADCASTSD constants<>+88(SB), Y3
-	VSUBPD       Y3, Y2, Y2
-	VBROADCASTSD constants<>+104(SB), Y3
-	VBROADCASTSD constants<>+112(SB), Y4
-	VMOVAPD      Y1, Y1
-	VFNMADD231PD Y4, Y2, Y1
-	VMOVAPD      Y1, Y1
-	VFNMADD231PD Y3, Y2, Y1
-	VMULPD       Y1, Y1, Y3
-	VMULPD       Y1, Y1, Y4
-	VBROADCASTSD constants<>+120(SB), Y5
-	VBROADCASTSD constants<>+128(SB), Y6
-	VBROADCASTSD constants<>+136(SB), Y7
-	VFMADD231PD  Y4, Y5, Y7
-	VBROADCASTSD constants<>+144(SB), Y5
-	VFMADD231PD  Y4, Y6, Y5
-	VBROADCASTSD constants<>+152(SB), Y6
-	VFMADD231PD  Y4, Y7, Y6
-	VBROADCASTSD constants<>+160(SB), Y7
-	VFMADD231PD  Y4, Y5, Y7
-	VBROADCASTSD constants<>+168(SB), Y5
-	VFMADD231PD  Y4, Y6, Y5
-	VBROADCASTSD constants<>+176(SB), Y6
-	VFMADD231PD  Y4, Y7, Y6
-	VBROADCASTSD constants<>+184(SB), Y7
-	VFMADD231PD  Y4, Y5, Y7
-	VBROADCASTSD constants<>+192(SB), Y5
-	VFMADD231PD  Y4, Y6, Y5
-	VBROADCASTSD constants<>+200(SB), Y6
-	VFMADD231PD  Y4, Y7, Y6
-	VFMADD231PD  Y1, Y5, Y6
-	VMOVAPD      Y1, Y1
-	VFMADD231PD  Y6, Y3, Y1
-	VBROADCASTSD constants<>+64(SB), Y3
-	VADDPD       Y3, Y1, Y1
-	VBROADCASTSD constants<>+88(SB), Y3
-	VBROADCASTSD constants<>+200(SB), Y4
-	VFMADD231PD  Y4, Y2, Y3
-	VBROADCASTSD constants<>+88(SB), Y4
-	VSUBPD       Y4, Y3, Y3
-	VBROADCASTSD constants<>+296(SB), Y4
-	VADDPD       Y4, Y3, Y4
-	VPSLLQ       $0x34, Y4, Y4
-	VMULPD       Y4, Y1, Y1
-	VSUBPD       Y3, Y2, Y2
-	VBROADCASTSD constants<>+296(SB), Y3
-	VADDPD       Y3, Y2, Y2
-	VPSLLQ       $0x34, Y2, Y2
-	VMULPD       Y2, Y1, Y1
-	VBROADCASTSD constants<>+208(SB), Y2
-	VADDPD       Y2, Y1, Y2
-	VDIVPD       Y2, Y1, Y2
-	VMULPD       Y2, Y2, Y3
-	VBROADCASTSD constants<>+200(SB), Y4
-	VMULPD       Y4, Y1, Y4
-	VMULPD       Y1, Y4, Y4
-	VMULPD       Y3, Y3, Y5
-	VBROADCASTSD constants<>+216(SB), Y6
-	VBROADCASTSD constants<>+224(SB), Y7
-	VBROADCASTSD constants<>+232(SB), Y8
-	VFMADD231PD  Y5, Y6, Y8
-	VBROADCASTSD constants<>+240(SB), Y6
-	VFMADD231PD  Y5, Y7, Y6
-	VBROADCASTSD constants<>+248(SB), Y7
-	VFMADD231PD  Y5, Y8, Y7
-	VBROADCASTSD constants<>+256(SB), Y8
-	VFMADD231PD  Y5, Y6, Y8
-	VBROADCASTSD constants<>+264(SB), Y6
-	VFMADD231PD  Y5, Y7, Y6
-	VBROADCASTSD constants<>+272(SB), Y7
-	VFMADD231PD  Y5, Y8, Y7
-	VBROADCASTSD constants<>+280(SB), Y8
-	VFMADD231PD  Y5, Y6, Y8
-	VBROADCASTSD constants<>+288(SB), Y6
-	VFMADD231PD  Y5, Y7, Y6
-	VFMADD231PD  Y3, Y8, Y6
-	VMOVAPD      Y4, Y5
-	VFMADD231PD  Y6, Y3, Y5
-	VMOVAPD      Y4, Y3
-	VFNMADD231PD Y5, Y2, Y3
-	VSUBPD       Y3, Y1, Y1
-	VBROADCASTSD constants<>+56(SB), Y2
-	VMAXPD       Y0, Y2, Y0
-	VADDPD       Y0, Y1, Y0
-	VMOVUPD      Y0, (CX)(BX*8)
-	ADDQ         $0x04, BX
-	SUBQ         $0x04, DX
-	CMPQ         DX, $0x04
-	JGE          w4_1
-
-w4_2:
-	TESTQ        DX, DX
-	JZ           w4_3
-	LEAQ         constants<>+32(SB), SI
-	NEGQ         DX
-	VMOVUPD      (SI)(DX*8), Y0
-	VMASKMOVPD   (AX)(BX*8), Y0, Y1
-	VBROADCASTSD constants<>+64(SB), Y2
-	VBLENDVPD    Y0, Y1, Y2, Y1
-	VBROADCASTSD constants<>+72(SB), Y2
-	VORPD        Y2, Y1, Y2
-	VBROADCASTSD constants<>+80(SB), Y3
-	VMAXPD       Y2, Y3, Y2
-	VBROADCASTSD constants<>+88(SB), Y3
-	VBROADCASTSD constants<>+96(SB), Y4
-	VFMADD231PD  Y4, Y2, Y3
-	VBROADCASTSD constants<>+88(SB), Y4
-	VSUBPD       Y4, Y3, Y3
-	VBROADCASTSD constants<>+104(SB), Y4
-	VBROADCASTSD constants<>+112(SB), Y5
-	VMOVAPD      Y2, Y2
-	VFNMADD231PD Y5, Y3, Y2
-	VMOVAPD      Y2, Y2
-	VFNMADD231PD Y4, Y3, Y2
-	VMULPD       Y2, Y2, Y4
-	VMULPD       Y2, Y2, Y5
-	VBROADCASTSD constants<>+120(SB), Y6
-	VBROADCASTSD constants<>+128(SB), Y7
-	VBROADCASTSD constants<>+136(SB), Y8
-	VFMADD231PD  Y5, Y6, Y8
-	VBROADCASTSD constants<>+144(SB), Y6
-	VFMADD231PD  Y5, Y7, Y6
-	VBROADCASTSD constants<>+152(SB), Y7
-	VFMADD231PD  Y5, Y8, Y7
-	VBROADCASTSD constants<>+160(SB), Y8
-	VFMADD231PD  Y5, Y6, Y8
-	VBROADCASTSD constants<>+168(SB), Y6
-	VFMADD231PD  Y5, Y7, Y6
-	VBROADCASTSD constants<>+176(SB), Y7
-	VFMADD231PD  Y5, Y8, Y7
-	VBROADCASTSD constants<>+184(SB), Y8
-	VFMADD231PD  Y5, Y6, Y8
-	VBROADCASTSD constants<>+192(SB), Y6
-	VFMADD231PD  Y5, Y7, Y6
-	VBROADCASTSD constants<>+200(SB), Y7
-	VFMADD231PD  Y5, Y8, Y7
-	VFMADD231PD  Y2, Y6, Y7
-	VMOVAPD      Y2, Y2
-	VFMADD231PD  Y7, Y4, Y2
-	VBROADCASTSD constants<>+64(SB), Y4
-	VADDPD       Y4, Y2, Y2
-	VBROADCASTSD constants<>+88(SB), Y4
-	VBROADCASTSD constants<>+200(SB), Y5
-	VFMADD231PD  Y5, Y3, Y4
-	VBROADCASTSD constants<>+88(SB), Y5
-	VSUBPD       Y5, Y4, Y4
-	VBROADCASTSD constants<>+296(SB), Y5
-	VADDPD       Y5, Y4, Y5
-	VPSLLQ       $0x34, Y5, Y5
-	VMULPD       Y5, Y2, Y2
-	VSUBPD       Y4, Y3, Y3
-	VBROADCASTSD constants<>+296(SB), Y4
-	VADDPD       Y4, Y3, Y3
-	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y3, Y2, Y2
-	VBROADCASTSD constants<>+208(SB), Y3
-	VADDPD       Y3, Y2, Y3
-	VDIVPD       Y3, Y2, Y3
-	VMULPD       Y3, Y3, Y4
-	VBROADCASTSD constants<>+200(SB), Y5
-	VMULPD       Y5, Y2, Y5
-	VMULPD       Y2, Y5, Y5
-	VMULPD       Y4, Y4, Y6
-	VBROADCASTSD constants<>+216(SB), Y7
-	VBROADCASTSD constants<>+224(SB), Y8
-	VBROADCASTSD constants<>+232(SB), Y9
-	VFMADD231PD  Y6, Y7, Y9
-	VBROADCASTSD constants<>+240(SB), Y7
-	VFMADD231PD  Y6, Y8, Y7
-	VBROADCASTSD constants<>+248(SB), Y8
-	VFMADD231PD  Y6, Y9, Y8
-	VBROADCASTSD constants<>+256(SB), Y9
-	VFMADD231PD  Y6, Y7, Y9
-	VBROADCASTSD constants<>+264(SB), Y7
-	VFMADD231PD  Y6, Y8, Y7
-	VBROADCASTSD constants<>+272(SB), Y8
-	VFMADD231PD  Y6, Y9, Y8
-	VBROADCASTSD constants<>+280(SB), Y9
-	VFMADD231PD  Y6, Y7, Y9
-	VBROADCASTSD constants<>+288(SB), Y7
-	VFMADD231PD  Y6, Y8, Y7
-	VFMADD231PD  Y4, Y9, Y7
-	VMOVAPD      Y5, Y6
-	VFMADD231PD  Y7, Y4, Y6
-	VMOVAPD      Y5, Y4
-	VFNMADD231PD Y6, Y3, Y4
-	VSUBPD       Y4, Y2, Y2
-	VBROADCASTSD constants<>+56(SB), Y3
-	VMAXPD       Y1, Y3, Y1
-	VADDPD       Y1, Y2, Y1
-	VMASKMOVPD   Y1, Y0, (CX)(BX*8)
-
-w4_3:
-	VZEROUPPER
-	RET
-	VZEROUPPER
-
-plain:
-	JMP ·log1pExpGo(SB)
 
 // func log1mExp(dst []float64, x []float64)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
@@ -4845,7 +6395,7 @@ w8_1:
 	VSUBPD       Z2, Z3, Z3
 	VMOVAPD      Z3, Z3
 	VFNMADD231PD Z1, Z2, Z3
-	VBROADCASTSD constants<>+472(SB), Z4
+	VBROADCASTSD constants<>+584(SB), Z4
 	VCMPPD       $0x01, Z0, Z4, K1
 	VMOVAPD      Z2, Z0
 	VFMADD231PD  Z1, Z2, Z0
@@ -4859,16 +6409,16 @@ w8_1:
 	VSUBPD       Z0, Z3, Z0
 	VMOVAPD      Z0, Z0
 	VMOVAPD      Z2, K1, Z0
-	VBROADCASTSD constants<>+328(SB), Z2
+	VBROADCASTSD constants<>+304(SB), Z2
 	VPADDQ       Z2, Z1, Z2
 	VPSRLQ       $0x34, Z2, Z3
-	VBROADCASTSD constants<>+336(SB), Z4
+	VBROADCASTSD constants<>+312(SB), Z4
 	VORPD        Z4, Z3, Z3
-	VBROADCASTSD constants<>+344(SB), Z4
+	VBROADCASTSD constants<>+320(SB), Z4
 	VSUBPD       Z4, Z3, Z3
-	VBROADCASTSD constants<>+352(SB), Z4
+	VBROADCASTSD constants<>+328(SB), Z4
 	VANDPD       Z4, Z2, Z2
-	VBROADCASTSD constants<>+360(SB), Z4
+	VBROADCASTSD constants<>+336(SB), Z4
 	VPADDQ       Z4, Z2, Z2
 	VBROADCASTSD constants<>+64(SB), Z4
 	VSUBPD       Z4, Z2, Z2
@@ -4877,7 +6427,7 @@ w8_1:
 	VSCALEFPD    Z4, Z0, Z0
 	VADDPD       Z0, Z2, Z0
 	VBROADCASTSD constants<>+104(SB), Z2
-	VBROADCASTSD constants<>+208(SB), Z4
+	VBROADCASTSD constants<>+216(SB), Z4
 	VADDPD       Z4, Z0, Z4
 	VDIVPD       Z4, Z0, Z4
 	VMULPD       Z4, Z4, Z5
@@ -4885,17 +6435,17 @@ w8_1:
 	VMULPD       Z6, Z0, Z6
 	VMULPD       Z0, Z6, Z6
 	VMULPD       Z5, Z5, Z7
+	VBROADCASTSD constants<>+344(SB), Z8
+	VBROADCASTSD constants<>+352(SB), Z9
+	VBROADCASTSD constants<>+360(SB), Z10
+	VFMADD231PD  Z7, Z8, Z10
 	VBROADCASTSD constants<>+368(SB), Z8
+	VFMADD231PD  Z7, Z9, Z8
 	VBROADCASTSD constants<>+376(SB), Z9
+	VFMADD231PD  Z7, Z10, Z9
 	VBROADCASTSD constants<>+384(SB), Z10
 	VFMADD231PD  Z7, Z8, Z10
 	VBROADCASTSD constants<>+392(SB), Z8
-	VFMADD231PD  Z7, Z9, Z8
-	VBROADCASTSD constants<>+400(SB), Z9
-	VFMADD231PD  Z7, Z10, Z9
-	VBROADCASTSD constants<>+408(SB), Z10
-	VFMADD231PD  Z7, Z8, Z10
-	VBROADCASTSD constants<>+416(SB), Z8
 	VFMADD231PD  Z7, Z9, Z8
 	VFMADD231PD  Z5, Z10, Z8
 	VMOVAPD      Z6, Z7
@@ -4907,28 +6457,28 @@ w8_1:
 	VSUBPD       Z4, Z0, Z0
 	VBROADCASTSD constants<>+112(SB), Z2
 	VFMADD231PD  Z2, Z3, Z0
-	VBROADCASTSD constants<>+424(SB), Z2
-	VBROADCASTSD constants<>+432(SB), Z3
+	VBROADCASTSD constants<>+536(SB), Z2
+	VBROADCASTSD constants<>+544(SB), Z3
 	VCMPPD       $0x01, Z2, Z1, K1
 	VCMPPD       $0x06, Z3, Z1, K2
 	KORB         K1, K2, K1
 	KORTESTB     K1, K1
 	JZ           w8_3
-	VBROADCASTSD constants<>+328(SB), Z2
+	VBROADCASTSD constants<>+304(SB), Z2
 	VPADDQ       Z2, Z1, Z2
 	VPSRLQ       $0x34, Z2, Z3
-	VBROADCASTSD constants<>+336(SB), Z4
+	VBROADCASTSD constants<>+312(SB), Z4
 	VORPD        Z4, Z3, Z3
-	VBROADCASTSD constants<>+344(SB), Z4
+	VBROADCASTSD constants<>+320(SB), Z4
 	VSUBPD       Z4, Z3, Z3
-	VBROADCASTSD constants<>+352(SB), Z4
+	VBROADCASTSD constants<>+328(SB), Z4
 	VANDPD       Z4, Z2, Z2
-	VBROADCASTSD constants<>+360(SB), Z4
+	VBROADCASTSD constants<>+336(SB), Z4
 	VPADDQ       Z4, Z2, Z2
 	VBROADCASTSD constants<>+64(SB), Z4
 	VSUBPD       Z4, Z2, Z2
 	VBROADCASTSD constants<>+104(SB), Z4
-	VBROADCASTSD constants<>+208(SB), Z5
+	VBROADCASTSD constants<>+216(SB), Z5
 	VADDPD       Z5, Z2, Z5
 	VDIVPD       Z5, Z2, Z5
 	VMULPD       Z5, Z5, Z6
@@ -4936,17 +6486,17 @@ w8_1:
 	VMULPD       Z7, Z2, Z7
 	VMULPD       Z2, Z7, Z7
 	VMULPD       Z6, Z6, Z8
+	VBROADCASTSD constants<>+344(SB), Z9
+	VBROADCASTSD constants<>+352(SB), Z10
+	VBROADCASTSD constants<>+360(SB), Z11
+	VFMADD231PD  Z8, Z9, Z11
 	VBROADCASTSD constants<>+368(SB), Z9
+	VFMADD231PD  Z8, Z10, Z9
 	VBROADCASTSD constants<>+376(SB), Z10
+	VFMADD231PD  Z8, Z11, Z10
 	VBROADCASTSD constants<>+384(SB), Z11
 	VFMADD231PD  Z8, Z9, Z11
 	VBROADCASTSD constants<>+392(SB), Z9
-	VFMADD231PD  Z8, Z10, Z9
-	VBROADCASTSD constants<>+400(SB), Z10
-	VFMADD231PD  Z8, Z11, Z10
-	VBROADCASTSD constants<>+408(SB), Z11
-	VFMADD231PD  Z8, Z9, Z11
-	VBROADCASTSD constants<>+416(SB), Z9
 	VFMADD231PD  Z8, Z10, Z9
 	VFMADD231PD  Z6, Z11, Z9
 	VMOVAPD      Z7, Z8
@@ -4958,30 +6508,30 @@ w8_1:
 	VSUBPD       Z5, Z2, Z2
 	VBROADCASTSD constants<>+112(SB), Z4
 	VFMADD231PD  Z4, Z3, Z2
-	VBROADCASTSD constants<>+424(SB), Z3
-	VBROADCASTSD constants<>+432(SB), Z4
+	VBROADCASTSD constants<>+536(SB), Z3
+	VBROADCASTSD constants<>+544(SB), Z4
 	VCMPPD       $0x01, Z3, Z1, K2
 	VCMPPD       $0x06, Z4, Z1, K3
 	KORB         K2, K3, K2
 	KORTESTB     K2, K2
 	JZ           w8_4
-	VBROADCASTSD constants<>+440(SB), Z3
+	VBROADCASTSD constants<>+552(SB), Z3
 	VMULPD       Z3, Z1, Z3
-	VBROADCASTSD constants<>+328(SB), Z4
+	VBROADCASTSD constants<>+304(SB), Z4
 	VPADDQ       Z4, Z3, Z3
 	VPSRLQ       $0x34, Z3, Z4
-	VBROADCASTSD constants<>+336(SB), Z5
+	VBROADCASTSD constants<>+312(SB), Z5
 	VORPD        Z5, Z4, Z4
-	VBROADCASTSD constants<>+344(SB), Z5
+	VBROADCASTSD constants<>+320(SB), Z5
 	VSUBPD       Z5, Z4, Z4
-	VBROADCASTSD constants<>+352(SB), Z5
+	VBROADCASTSD constants<>+328(SB), Z5
 	VANDPD       Z5, Z3, Z3
-	VBROADCASTSD constants<>+360(SB), Z5
+	VBROADCASTSD constants<>+336(SB), Z5
 	VPADDQ       Z5, Z3, Z3
 	VBROADCASTSD constants<>+64(SB), Z5
 	VSUBPD       Z5, Z3, Z3
 	VBROADCASTSD constants<>+104(SB), Z5
-	VBROADCASTSD constants<>+208(SB), Z6
+	VBROADCASTSD constants<>+216(SB), Z6
 	VADDPD       Z6, Z3, Z6
 	VDIVPD       Z6, Z3, Z6
 	VMULPD       Z6, Z6, Z7
@@ -4989,17 +6539,17 @@ w8_1:
 	VMULPD       Z8, Z3, Z8
 	VMULPD       Z3, Z8, Z8
 	VMULPD       Z7, Z7, Z9
+	VBROADCASTSD constants<>+344(SB), Z10
+	VBROADCASTSD constants<>+352(SB), Z11
+	VBROADCASTSD constants<>+360(SB), Z12
+	VFMADD231PD  Z9, Z10, Z12
 	VBROADCASTSD constants<>+368(SB), Z10
+	VFMADD231PD  Z9, Z11, Z10
 	VBROADCASTSD constants<>+376(SB), Z11
+	VFMADD231PD  Z9, Z12, Z11
 	VBROADCASTSD constants<>+384(SB), Z12
 	VFMADD231PD  Z9, Z10, Z12
 	VBROADCASTSD constants<>+392(SB), Z10
-	VFMADD231PD  Z9, Z11, Z10
-	VBROADCASTSD constants<>+400(SB), Z11
-	VFMADD231PD  Z9, Z12, Z11
-	VBROADCASTSD constants<>+408(SB), Z12
-	VFMADD231PD  Z9, Z10, Z12
-	VBROADCASTSD constants<>+416(SB), Z10
 	VFMADD231PD  Z9, Z11, Z10
 	VFMADD231PD  Z7, Z12, Z10
 	VMOVAPD      Z8, Z9
@@ -5011,20 +6561,20 @@ w8_1:
 	VSUBPD       Z6, Z3, Z3
 	VBROADCASTSD constants<>+112(SB), Z5
 	VFMADD231PD  Z5, Z4, Z3
-	VBROADCASTSD constants<>+448(SB), Z4
+	VBROADCASTSD constants<>+560(SB), Z4
 	VSUBPD       Z4, Z3, Z3
-	VBROADCASTSD constants<>+432(SB), Z4
+	VBROADCASTSD constants<>+544(SB), Z4
 	VCMPPD       $0x06, Z4, Z1, K3
 	VMOVAPD      Z3, Z3
 	VMOVAPD      Z1, K3, Z3
 	VBROADCASTSD constants<>+56(SB), Z4
 	VCMPPD       $0x01, Z4, Z1, K3
-	VBROADCASTSD constants<>+456(SB), Z4
+	VBROADCASTSD constants<>+568(SB), Z4
 	VMOVAPD      Z3, Z3
 	VMOVAPD      Z4, K3, Z3
 	VBROADCASTSD constants<>+56(SB), Z4
 	VCMPPD       $0x00, Z4, Z1, K3
-	VBROADCASTSD constants<>+464(SB), Z1
+	VBROADCASTSD constants<>+576(SB), Z1
 	VMOVAPD      Z3, Z3
 	VMOVAPD      Z1, K3, Z3
 	VMOVAPD      Z2, Z1
@@ -5101,7 +6651,7 @@ w8_2:
 	VSUBPD       Z2, Z3, Z3
 	VMOVAPD      Z3, Z3
 	VFNMADD231PD Z0, Z2, Z3
-	VBROADCASTSD constants<>+472(SB), Z4
+	VBROADCASTSD constants<>+584(SB), Z4
 	VCMPPD       $0x01, Z1, Z4, K2
 	VMOVAPD      Z2, Z1
 	VFMADD231PD  Z0, Z2, Z1
@@ -5115,16 +6665,16 @@ w8_2:
 	VSUBPD       Z1, Z3, Z1
 	VMOVAPD      Z1, Z1
 	VMOVAPD      Z2, K2, Z1
-	VBROADCASTSD constants<>+328(SB), Z2
+	VBROADCASTSD constants<>+304(SB), Z2
 	VPADDQ       Z2, Z0, Z2
 	VPSRLQ       $0x34, Z2, Z3
-	VBROADCASTSD constants<>+336(SB), Z4
+	VBROADCASTSD constants<>+312(SB), Z4
 	VORPD        Z4, Z3, Z3
-	VBROADCASTSD constants<>+344(SB), Z4
+	VBROADCASTSD constants<>+320(SB), Z4
 	VSUBPD       Z4, Z3, Z3
-	VBROADCASTSD constants<>+352(SB), Z4
+	VBROADCASTSD constants<>+328(SB), Z4
 	VANDPD       Z4, Z2, Z2
-	VBROADCASTSD constants<>+360(SB), Z4
+	VBROADCASTSD constants<>+336(SB), Z4
 	VPADDQ       Z4, Z2, Z2
 	VBROADCASTSD constants<>+64(SB), Z4
 	VSUBPD       Z4, Z2, Z2
@@ -5133,7 +6683,7 @@ w8_2:
 	VSCALEFPD    Z4, Z1, Z1
 	VADDPD       Z1, Z2, Z1
 	VBROADCASTSD constants<>+104(SB), Z2
-	VBROADCASTSD constants<>+208(SB), Z4
+	VBROADCASTSD constants<>+216(SB), Z4
 	VADDPD       Z4, Z1, Z4
 	VDIVPD       Z4, Z1, Z4
 	VMULPD       Z4, Z4, Z5
@@ -5141,17 +6691,17 @@ w8_2:
 	VMULPD       Z6, Z1, Z6
 	VMULPD       Z1, Z6, Z6
 	VMULPD       Z5, Z5, Z7
+	VBROADCASTSD constants<>+344(SB), Z8
+	VBROADCASTSD constants<>+352(SB), Z9
+	VBROADCASTSD constants<>+360(SB), Z10
+	VFMADD231PD  Z7, Z8, Z10
 	VBROADCASTSD constants<>+368(SB), Z8
+	VFMADD231PD  Z7, Z9, Z8
 	VBROADCASTSD constants<>+376(SB), Z9
+	VFMADD231PD  Z7, Z10, Z9
 	VBROADCASTSD constants<>+384(SB), Z10
 	VFMADD231PD  Z7, Z8, Z10
 	VBROADCASTSD constants<>+392(SB), Z8
-	VFMADD231PD  Z7, Z9, Z8
-	VBROADCASTSD constants<>+400(SB), Z9
-	VFMADD231PD  Z7, Z10, Z9
-	VBROADCASTSD constants<>+408(SB), Z10
-	VFMADD231PD  Z7, Z8, Z10
-	VBROADCASTSD constants<>+416(SB), Z8
 	VFMADD231PD  Z7, Z9, Z8
 	VFMADD231PD  Z5, Z10, Z8
 	VMOVAPD      Z6, Z7
@@ -5163,28 +6713,28 @@ w8_2:
 	VSUBPD       Z4, Z1, Z1
 	VBROADCASTSD constants<>+112(SB), Z2
 	VFMADD231PD  Z2, Z3, Z1
-	VBROADCASTSD constants<>+424(SB), Z2
-	VBROADCASTSD constants<>+432(SB), Z3
+	VBROADCASTSD constants<>+536(SB), Z2
+	VBROADCASTSD constants<>+544(SB), Z3
 	VCMPPD       $0x01, Z2, Z0, K2
 	VCMPPD       $0x06, Z3, Z0, K3
 	KORB         K2, K3, K2
 	KORTESTB     K2, K2
 	JZ           w8_6
-	VBROADCASTSD constants<>+328(SB), Z2
+	VBROADCASTSD constants<>+304(SB), Z2
 	VPADDQ       Z2, Z0, Z2
 	VPSRLQ       $0x34, Z2, Z3
-	VBROADCASTSD constants<>+336(SB), Z4
+	VBROADCASTSD constants<>+312(SB), Z4
 	VORPD        Z4, Z3, Z3
-	VBROADCASTSD constants<>+344(SB), Z4
+	VBROADCASTSD constants<>+320(SB), Z4
 	VSUBPD       Z4, Z3, Z3
-	VBROADCASTSD constants<>+352(SB), Z4
+	VBROADCASTSD constants<>+328(SB), Z4
 	VANDPD       Z4, Z2, Z2
-	VBROADCASTSD constants<>+360(SB), Z4
+	VBROADCASTSD constants<>+336(SB), Z4
 	VPADDQ       Z4, Z2, Z2
 	VBROADCASTSD constants<>+64(SB), Z4
 	VSUBPD       Z4, Z2, Z2
 	VBROADCASTSD constants<>+104(SB), Z4
-	VBROADCASTSD constants<>+208(SB), Z5
+	VBROADCASTSD constants<>+216(SB), Z5
 	VADDPD       Z5, Z2, Z5
 	VDIVPD       Z5, Z2, Z5
 	VMULPD       Z5, Z5, Z6
@@ -5192,17 +6742,17 @@ w8_2:
 	VMULPD       Z7, Z2, Z7
 	VMULPD       Z2, Z7, Z7
 	VMULPD       Z6, Z6, Z8
+	VBROADCASTSD constants<>+344(SB), Z9
+	VBROADCASTSD constants<>+352(SB), Z10
+	VBROADCASTSD constants<>+360(SB), Z11
+	VFMADD231PD  Z8, Z9, Z11
 	VBROADCASTSD constants<>+368(SB), Z9
+	VFMADD231PD  Z8, Z10, Z9
 	VBROADCASTSD constants<>+376(SB), Z10
+	VFMADD231PD  Z8, Z11, Z10
 	VBROADCASTSD constants<>+384(SB), Z11
 	VFMADD231PD  Z8, Z9, Z11
 	VBROADCASTSD constants<>+392(SB), Z9
-	VFMADD231PD  Z8, Z10, Z9
-	VBROADCASTSD constants<>+400(SB), Z10
-	VFMADD231PD  Z8, Z11, Z10
-	VBROADCASTSD constants<>+408(SB), Z11
-	VFMADD231PD  Z8, Z9, Z11
-	VBROADCASTSD constants<>+416(SB), Z9
 	VFMADD231PD  Z8, Z10, Z9
 	VFMADD231PD  Z6, Z11, Z9
 	VMOVAPD      Z7, Z8
@@ -5214,30 +6764,30 @@ w8_2:
 	VSUBPD       Z5, Z2, Z2
 	VBROADCASTSD constants<>+112(SB), Z4
 	VFMADD231PD  Z4, Z3, Z2
-	VBROADCASTSD constants<>+424(SB), Z3
-	VBROADCASTSD constants<>+432(SB), Z4
+	VBROADCASTSD constants<>+536(SB), Z3
+	VBROADCASTSD constants<>+544(SB), Z4
 	VCMPPD       $0x01, Z3, Z0, K3
 	VCMPPD       $0x06, Z4, Z0, K4
 	KORB         K3, K4, K3
 	KORTESTB     K3, K3
 	JZ           w8_7
-	VBROADCASTSD constants<>+440(SB), Z3
+	VBROADCASTSD constants<>+552(SB), Z3
 	VMULPD       Z3, Z0, Z3
-	VBROADCASTSD constants<>+328(SB), Z4
+	VBROADCASTSD constants<>+304(SB), Z4
 	VPADDQ       Z4, Z3, Z3
 	VPSRLQ       $0x34, Z3, Z4
-	VBROADCASTSD constants<>+336(SB), Z5
+	VBROADCASTSD constants<>+312(SB), Z5
 	VORPD        Z5, Z4, Z4
-	VBROADCASTSD constants<>+344(SB), Z5
+	VBROADCASTSD constants<>+320(SB), Z5
 	VSUBPD       Z5, Z4, Z4
-	VBROADCASTSD constants<>+352(SB), Z5
+	VBROADCASTSD constants<>+328(SB), Z5
 	VANDPD       Z5, Z3, Z3
-	VBROADCASTSD constants<>+360(SB), Z5
+	VBROADCASTSD constants<>+336(SB), Z5
 	VPADDQ       Z5, Z3, Z3
 	VBROADCASTSD constants<>+64(SB), Z5
 	VSUBPD       Z5, Z3, Z3
 	VBROADCASTSD constants<>+104(SB), Z5
-	VBROADCASTSD constants<>+208(SB), Z6
+	VBROADCASTSD constants<>+216(SB), Z6
 	VADDPD       Z6, Z3, Z6
 	VDIVPD       Z6, Z3, Z6
 	VMULPD       Z6, Z6, Z7
@@ -5245,17 +6795,17 @@ w8_2:
 	VMULPD       Z8, Z3, Z8
 	VMULPD       Z3, Z8, Z8
 	VMULPD       Z7, Z7, Z9
+	VBROADCASTSD constants<>+344(SB), Z10
+	VBROADCASTSD constants<>+352(SB), Z11
+	VBROADCASTSD constants<>+360(SB), Z12
+	VFMADD231PD  Z9, Z10, Z12
 	VBROADCASTSD constants<>+368(SB), Z10
+	VFMADD231PD  Z9, Z11, Z10
 	VBROADCASTSD constants<>+376(SB), Z11
+	VFMADD231PD  Z9, Z12, Z11
 	VBROADCASTSD constants<>+384(SB), Z12
 	VFMADD231PD  Z9, Z10, Z12
 	VBROADCASTSD constants<>+392(SB), Z10
-	VFMADD231PD  Z9, Z11, Z10
-	VBROADCASTSD constants<>+400(SB), Z11
-	VFMADD231PD  Z9, Z12, Z11
-	VBROADCASTSD constants<>+408(SB), Z12
-	VFMADD231PD  Z9, Z10, Z12
-	VBROADCASTSD constants<>+416(SB), Z10
 	VFMADD231PD  Z9, Z11, Z10
 	VFMADD231PD  Z7, Z12, Z10
 	VMOVAPD      Z8, Z9
@@ -5267,20 +6817,20 @@ w8_2:
 	VSUBPD       Z6, Z3, Z3
 	VBROADCASTSD constants<>+112(SB), Z5
 	VFMADD231PD  Z5, Z4, Z3
-	VBROADCASTSD constants<>+448(SB), Z4
+	VBROADCASTSD constants<>+560(SB), Z4
 	VSUBPD       Z4, Z3, Z3
-	VBROADCASTSD constants<>+432(SB), Z4
+	VBROADCASTSD constants<>+544(SB), Z4
 	VCMPPD       $0x06, Z4, Z0, K4
 	VMOVAPD      Z3, Z3
 	VMOVAPD      Z0, K4, Z3
 	VBROADCASTSD constants<>+56(SB), Z4
 	VCMPPD       $0x01, Z4, Z0, K4
-	VBROADCASTSD constants<>+456(SB), Z4
+	VBROADCASTSD constants<>+568(SB), Z4
 	VMOVAPD      Z3, Z3
 	VMOVAPD      Z4, K4, Z3
 	VBROADCASTSD constants<>+56(SB), Z4
 	VCMPPD       $0x00, Z4, Z0, K4
-	VBROADCASTSD constants<>+464(SB), Z0
+	VBROADCASTSD constants<>+576(SB), Z0
 	VMOVAPD      Z3, Z3
 	VMOVAPD      Z0, K4, Z3
 	VMOVAPD      Z2, Z0
@@ -5357,12 +6907,12 @@ w4_1:
 	VFMADD231PD  Y5, Y2, Y4
 	VBROADCASTSD constants<>+88(SB), Y5
 	VSUBPD       Y5, Y4, Y4
-	VBROADCASTSD constants<>+296(SB), Y5
+	VBROADCASTSD constants<>+208(SB), Y5
 	VADDPD       Y5, Y4, Y5
 	VPSLLQ       $0x34, Y5, Y5
 	VMULPD       Y5, Y3, Y3
 	VSUBPD       Y4, Y2, Y2
-	VBROADCASTSD constants<>+296(SB), Y4
+	VBROADCASTSD constants<>+208(SB), Y4
 	VADDPD       Y4, Y2, Y2
 	VPSLLQ       $0x34, Y2, Y2
 	VMULPD       Y2, Y3, Y2
@@ -5370,7 +6920,7 @@ w4_1:
 	VSUBPD       Y2, Y3, Y3
 	VMOVAPD      Y3, Y3
 	VFNMADD231PD Y1, Y2, Y3
-	VBROADCASTSD constants<>+472(SB), Y4
+	VBROADCASTSD constants<>+584(SB), Y4
 	VCMPPD       $0x01, Y0, Y4, Y0
 	VMOVAPD      Y2, Y4
 	VFMADD231PD  Y1, Y2, Y4
@@ -5382,16 +6932,16 @@ w4_1:
 	VSUBPD       Y1, Y3, Y3
 	VSUBPD       Y4, Y3, Y3
 	VBLENDVPD    Y0, Y2, Y3, Y0
-	VBROADCASTSD constants<>+328(SB), Y2
+	VBROADCASTSD constants<>+304(SB), Y2
 	VPADDQ       Y2, Y1, Y2
 	VPSRLQ       $0x34, Y2, Y3
-	VBROADCASTSD constants<>+336(SB), Y4
+	VBROADCASTSD constants<>+312(SB), Y4
 	VORPD        Y4, Y3, Y3
-	VBROADCASTSD constants<>+344(SB), Y4
+	VBROADCASTSD constants<>+320(SB), Y4
 	VSUBPD       Y4, Y3, Y3
-	VBROADCASTSD constants<>+352(SB), Y4
+	VBROADCASTSD constants<>+328(SB), Y4
 	VANDPD       Y4, Y2, Y2
-	VBROADCASTSD constants<>+360(SB), Y4
+	VBROADCASTSD constants<>+336(SB), Y4
 	VPADDQ       Y4, Y2, Y2
 	VBROADCASTSD constants<>+64(SB), Y4
 	VSUBPD       Y4, Y2, Y2
@@ -5402,18 +6952,18 @@ w4_1:
 	VFMADD231PD  Y6, Y4, Y5
 	VBROADCASTSD constants<>+88(SB), Y6
 	VSUBPD       Y6, Y5, Y5
-	VBROADCASTSD constants<>+296(SB), Y6
+	VBROADCASTSD constants<>+208(SB), Y6
 	VADDPD       Y6, Y5, Y6
 	VPSLLQ       $0x34, Y6, Y6
 	VMULPD       Y6, Y0, Y0
 	VSUBPD       Y5, Y4, Y4
-	VBROADCASTSD constants<>+296(SB), Y5
+	VBROADCASTSD constants<>+208(SB), Y5
 	VADDPD       Y5, Y4, Y4
 	VPSLLQ       $0x34, Y4, Y4
 	VMULPD       Y4, Y0, Y0
 	VADDPD       Y0, Y2, Y0
 	VBROADCASTSD constants<>+104(SB), Y2
-	VBROADCASTSD constants<>+208(SB), Y4
+	VBROADCASTSD constants<>+216(SB), Y4
 	VADDPD       Y4, Y0, Y4
 	VDIVPD       Y4, Y0, Y4
 	VMULPD       Y4, Y4, Y5
@@ -5421,17 +6971,17 @@ w4_1:
 	VMULPD       Y6, Y0, Y6
 	VMULPD       Y0, Y6, Y6
 	VMULPD       Y5, Y5, Y7
+	VBROADCASTSD constants<>+344(SB), Y8
+	VBROADCASTSD constants<>+352(SB), Y9
+	VBROADCASTSD constants<>+360(SB), Y10
+	VFMADD231PD  Y7, Y8, Y10
 	VBROADCASTSD constants<>+368(SB), Y8
+	VFMADD231PD  Y7, Y9, Y8
 	VBROADCASTSD constants<>+376(SB), Y9
+	VFMADD231PD  Y7, Y10, Y9
 	VBROADCASTSD constants<>+384(SB), Y10
 	VFMADD231PD  Y7, Y8, Y10
 	VBROADCASTSD constants<>+392(SB), Y8
-	VFMADD231PD  Y7, Y9, Y8
-	VBROADCASTSD constants<>+400(SB), Y9
-	VFMADD231PD  Y7, Y10, Y9
-	VBROADCASTSD constants<>+408(SB), Y10
-	VFMADD231PD  Y7, Y8, Y10
-	VBROADCASTSD constants<>+416(SB), Y8
 	VFMADD231PD  Y7, Y9, Y8
 	VFMADD231PD  Y5, Y10, Y8
 	VMOVAPD      Y6, Y7
@@ -5443,28 +6993,28 @@ w4_1:
 	VSUBPD       Y4, Y0, Y0
 	VBROADCASTSD constants<>+112(SB), Y2
 	VFMADD231PD  Y2, Y3, Y0
-	VBROADCASTSD constants<>+424(SB), Y2
-	VBROADCASTSD constants<>+432(SB), Y3
+	VBROADCASTSD constants<>+536(SB), Y2
+	VBROADCASTSD constants<>+544(SB), Y3
 	VCMPPD       $0x01, Y2, Y1, Y2
 	VCMPPD       $0x06, Y3, Y1, Y3
 	VORPD        Y2, Y3, Y2
 	VTESTPD      Y2, Y2
 	JZ           w4_3
-	VBROADCASTSD constants<>+328(SB), Y3
+	VBROADCASTSD constants<>+304(SB), Y3
 	VPADDQ       Y3, Y1, Y3
 	VPSRLQ       $0x34, Y3, Y4
-	VBROADCASTSD constants<>+336(SB), Y5
+	VBROADCASTSD constants<>+312(SB), Y5
 	VORPD        Y5, Y4, Y4
-	VBROADCASTSD constants<>+344(SB), Y5
+	VBROADCASTSD constants<>+320(SB), Y5
 	VSUBPD       Y5, Y4, Y4
-	VBROADCASTSD constants<>+352(SB), Y5
+	VBROADCASTSD constants<>+328(SB), Y5
 	VANDPD       Y5, Y3, Y3
-	VBROADCASTSD constants<>+360(SB), Y5
+	VBROADCASTSD constants<>+336(SB), Y5
 	VPADDQ       Y5, Y3, Y3
 	VBROADCASTSD constants<>+64(SB), Y5
 	VSUBPD       Y5, Y3, Y3
 	VBROADCASTSD constants<>+104(SB), Y5
-	VBROADCASTSD constants<>+208(SB), Y6
+	VBROADCASTSD constants<>+216(SB), Y6
 	VADDPD       Y6, Y3, Y6
 	VDIVPD       Y6, Y3, Y6
 	VMULPD       Y6, Y6, Y7
@@ -5472,17 +7022,17 @@ w4_1:
 	VMULPD       Y8, Y3, Y8
 	VMULPD       Y3, Y8, Y8
 	VMULPD       Y7, Y7, Y9
+	VBROADCASTSD constants<>+344(SB), Y10
+	VBROADCASTSD constants<>+352(SB), Y11
+	VBROADCASTSD constants<>+360(SB), Y12
+	VFMADD231PD  Y9, Y10, Y12
 	VBROADCASTSD constants<>+368(SB), Y10
+	VFMADD231PD  Y9, Y11, Y10
 	VBROADCASTSD constants<>+376(SB), Y11
+	VFMADD231PD  Y9, Y12, Y11
 	VBROADCASTSD constants<>+384(SB), Y12
 	VFMADD231PD  Y9, Y10, Y12
 	VBROADCASTSD constants<>+392(SB), Y10
-	VFMADD231PD  Y9, Y11, Y10
-	VBROADCASTSD constants<>+400(SB), Y11
-	VFMADD231PD  Y9, Y12, Y11
-	VBROADCASTSD constants<>+408(SB), Y12
-	VFMADD231PD  Y9, Y10, Y12
-	VBROADCASTSD constants<>+416(SB), Y10
 	VFMADD231PD  Y9, Y11, Y10
 	VFMADD231PD  Y7, Y12, Y10
 	VMOVAPD      Y8, Y9
@@ -5494,30 +7044,30 @@ w4_1:
 	VSUBPD       Y6, Y3, Y3
 	VBROADCASTSD constants<>+112(SB), Y5
 	VFMADD231PD  Y5, Y4, Y3
-	VBROADCASTSD constants<>+424(SB), Y4
-	VBROADCASTSD constants<>+432(SB), Y5
+	VBROADCASTSD constants<>+536(SB), Y4
+	VBROADCASTSD constants<>+544(SB), Y5
 	VCMPPD       $0x01, Y4, Y1, Y4
 	VCMPPD       $0x06, Y5, Y1, Y5
 	VORPD        Y4, Y5, Y4
 	VTESTPD      Y4, Y4
 	JZ           w4_4
-	VBROADCASTSD constants<>+440(SB), Y5
+	VBROADCASTSD constants<>+552(SB), Y5
 	VMULPD       Y5, Y1, Y5
-	VBROADCASTSD constants<>+328(SB), Y6
+	VBROADCASTSD constants<>+304(SB), Y6
 	VPADDQ       Y6, Y5, Y5
 	VPSRLQ       $0x34, Y5, Y6
-	VBROADCASTSD constants<>+336(SB), Y7
+	VBROADCASTSD constants<>+312(SB), Y7
 	VORPD        Y7, Y6, Y6
-	VBROADCASTSD constants<>+344(SB), Y7
+	VBROADCASTSD constants<>+320(SB), Y7
 	VSUBPD       Y7, Y6, Y6
-	VBROADCASTSD constants<>+352(SB), Y7
+	VBROADCASTSD constants<>+328(SB), Y7
 	VANDPD       Y7, Y5, Y5
-	VBROADCASTSD constants<>+360(SB), Y7
+	VBROADCASTSD constants<>+336(SB), Y7
 	VPADDQ       Y7, Y5, Y5
 	VBROADCASTSD constants<>+64(SB), Y7
 	VSUBPD       Y7, Y5, Y5
 	VBROADCASTSD constants<>+104(SB), Y7
-	VBROADCASTSD constants<>+208(SB), Y8
+	VBROADCASTSD constants<>+216(SB), Y8
 	VADDPD       Y8, Y5, Y8
 	VDIVPD       Y8, Y5, Y8
 	VMULPD       Y8, Y8, Y9
@@ -5525,17 +7075,17 @@ w4_1:
 	VMULPD       Y10, Y5, Y10
 	VMULPD       Y5, Y10, Y10
 	VMULPD       Y9, Y9, Y11
+	VBROADCASTSD constants<>+344(SB), Y12
+	VBROADCASTSD constants<>+352(SB), Y13
+	VBROADCASTSD constants<>+360(SB), Y14
+	VFMADD231PD  Y11, Y12, Y14
 	VBROADCASTSD constants<>+368(SB), Y12
+	VFMADD231PD  Y11, Y13, Y12
 	VBROADCASTSD constants<>+376(SB), Y13
+	VFMADD231PD  Y11, Y14, Y13
 	VBROADCASTSD constants<>+384(SB), Y14
 	VFMADD231PD  Y11, Y12, Y14
 	VBROADCASTSD constants<>+392(SB), Y12
-	VFMADD231PD  Y11, Y13, Y12
-	VBROADCASTSD constants<>+400(SB), Y13
-	VFMADD231PD  Y11, Y14, Y13
-	VBROADCASTSD constants<>+408(SB), Y14
-	VFMADD231PD  Y11, Y12, Y14
-	VBROADCASTSD constants<>+416(SB), Y12
 	VFMADD231PD  Y11, Y13, Y12
 	VFMADD231PD  Y9, Y14, Y12
 	VMOVAPD      Y10, Y11
@@ -5547,18 +7097,18 @@ w4_1:
 	VSUBPD       Y8, Y5, Y5
 	VBROADCASTSD constants<>+112(SB), Y7
 	VFMADD231PD  Y7, Y6, Y5
-	VBROADCASTSD constants<>+448(SB), Y6
+	VBROADCASTSD constants<>+560(SB), Y6
 	VSUBPD       Y6, Y5, Y5
-	VBROADCASTSD constants<>+432(SB), Y6
+	VBROADCASTSD constants<>+544(SB), Y6
 	VCMPPD       $0x06, Y6, Y1, Y6
 	VBLENDVPD    Y6, Y1, Y5, Y5
 	VBROADCASTSD constants<>+56(SB), Y6
 	VCMPPD       $0x01, Y6, Y1, Y6
-	VBROADCASTSD constants<>+456(SB), Y7
+	VBROADCASTSD constants<>+568(SB), Y7
 	VBLENDVPD    Y6, Y7, Y5, Y5
 	VBROADCASTSD constants<>+56(SB), Y6
 	VCMPPD       $0x00, Y6, Y1, Y1
-	VBROADCASTSD constants<>+464(SB), Y6
+	VBROADCASTSD constants<>+576(SB), Y6
 	VBLENDVPD    Y1, Y6, Y5, Y1
 	VBLENDVPD    Y4, Y1, Y3, Y1
 	VMOVAPD      Y1, Y3
@@ -5631,12 +7181,12 @@ w4_2:
 	VFMADD231PD  Y6, Y3, Y5
 	VBROADCASTSD constants<>+88(SB), Y6
 	VSUBPD       Y6, Y5, Y5
-	VBROADCASTSD constants<>+296(SB), Y6
+	VBROADCASTSD constants<>+208(SB), Y6
 	VADDPD       Y6, Y5, Y6
 	VPSLLQ       $0x34, Y6, Y6
 	VMULPD       Y6, Y4, Y4
 	VSUBPD       Y5, Y3, Y3
-	VBROADCASTSD constants<>+296(SB), Y5
+	VBROADCASTSD constants<>+208(SB), Y5
 	VADDPD       Y5, Y3, Y3
 	VPSLLQ       $0x34, Y3, Y3
 	VMULPD       Y3, Y4, Y3
@@ -5644,7 +7194,7 @@ w4_2:
 	VSUBPD       Y3, Y4, Y4
 	VMOVAPD      Y4, Y4
 	VFNMADD231PD Y2, Y3, Y4
-	VBROADCASTSD constants<>+472(SB), Y5
+	VBROADCASTSD constants<>+584(SB), Y5
 	VCMPPD       $0x01, Y1, Y5, Y1
 	VMOVAPD      Y3, Y5
 	VFMADD231PD  Y2, Y3, Y5
@@ -5656,16 +7206,16 @@ w4_2:
 	VSUBPD       Y2, Y4, Y4
 	VSUBPD       Y5, Y4, Y4
 	VBLENDVPD    Y1, Y3, Y4, Y1
-	VBROADCASTSD constants<>+328(SB), Y3
+	VBROADCASTSD constants<>+304(SB), Y3
 	VPADDQ       Y3, Y2, Y3
 	VPSRLQ       $0x34, Y3, Y4
-	VBROADCASTSD constants<>+336(SB), Y5
+	VBROADCASTSD constants<>+312(SB), Y5
 	VORPD        Y5, Y4, Y4
-	VBROADCASTSD constants<>+344(SB), Y5
+	VBROADCASTSD constants<>+320(SB), Y5
 	VSUBPD       Y5, Y4, Y4
-	VBROADCASTSD constants<>+352(SB), Y5
+	VBROADCASTSD constants<>+328(SB), Y5
 	VANDPD       Y5, Y3, Y3
-	VBROADCASTSD constants<>+360(SB), Y5
+	VBROADCASTSD constants<>+336(SB), Y5
 	VPADDQ       Y5, Y3, Y3
 	VBROADCASTSD constants<>+64(SB), Y5
 	VSUBPD       Y5, Y3, Y3
@@ -5676,18 +7226,18 @@ w4_2:
 	VFMADD231PD  Y7, Y5, Y6
 	VBROADCASTSD constants<>+88(SB), Y7
 	VSUBPD       Y7, Y6, Y6
-	VBROADCASTSD constants<>+296(SB), Y7
+	VBROADCASTSD constants<>+208(SB), Y7
 	VADDPD       Y7, Y6, Y7
 	VPSLLQ       $0x34, Y7, Y7
 	VMULPD       Y7, Y1, Y1
 	VSUBPD       Y6, Y5, Y5
-	VBROADCASTSD constants<>+296(SB), Y6
+	VBROADCASTSD constants<>+208(SB), Y6
 	VADDPD       Y6, Y5, Y5
 	VPSLLQ       $0x34, Y5, Y5
 	VMULPD       Y5, Y1, Y1
 	VADDPD       Y1, Y3, Y1
 	VBROADCASTSD constants<>+104(SB), Y3
-	VBROADCASTSD constants<>+208(SB), Y5
+	VBROADCASTSD constants<>+216(SB), Y5
 	VADDPD       Y5, Y1, Y5
 	VDIVPD       Y5, Y1, Y5
 	VMULPD       Y5, Y5, Y6
@@ -5695,17 +7245,17 @@ w4_2:
 	VMULPD       Y7, Y1, Y7
 	VMULPD       Y1, Y7, Y7
 	VMULPD       Y6, Y6, Y8
+	VBROADCASTSD constants<>+344(SB), Y9
+	VBROADCASTSD constants<>+352(SB), Y10
+	VBROADCASTSD constants<>+360(SB), Y11
+	VFMADD231PD  Y8, Y9, Y11
 	VBROADCASTSD constants<>+368(SB), Y9
+	VFMADD231PD  Y8, Y10, Y9
 	VBROADCASTSD constants<>+376(SB), Y10
+	VFMADD231PD  Y8, Y11, Y10
 	VBROADCASTSD constants<>+384(SB), Y11
 	VFMADD231PD  Y8, Y9, Y11
 	VBROADCASTSD constants<>+392(SB), Y9
-	VFMADD231PD  Y8, Y10, Y9
-	VBROADCASTSD constants<>+400(SB), Y10
-	VFMADD231PD  Y8, Y11, Y10
-	VBROADCASTSD constants<>+408(SB), Y11
-	VFMADD231PD  Y8, Y9, Y11
-	VBROADCASTSD constants<>+416(SB), Y9
 	VFMADD231PD  Y8, Y10, Y9
 	VFMADD231PD  Y6, Y11, Y9
 	VMOVAPD      Y7, Y8
@@ -5717,28 +7267,28 @@ w4_2:
 	VSUBPD       Y5, Y1, Y1
 	VBROADCASTSD constants<>+112(SB), Y3
 	VFMADD231PD  Y3, Y4, Y1
-	VBROADCASTSD constants<>+424(SB), Y3
-	VBROADCASTSD constants<>+432(SB), Y4
+	VBROADCASTSD constants<>+536(SB), Y3
+	VBROADCASTSD constants<>+544(SB), Y4
 	VCMPPD       $0x01, Y3, Y2, Y3
 	VCMPPD       $0x06, Y4, Y2, Y4
 	VORPD        Y3, Y4, Y3
 	VTESTPD      Y3, Y3
 	JZ           w4_6
-	VBROADCASTSD constants<>+328(SB), Y4
+	VBROADCASTSD constants<>+304(SB), Y4
 	VPADDQ       Y4, Y2, Y4
 	VPSRLQ       $0x34, Y4, Y5
-	VBROADCASTSD constants<>+336(SB), Y6
+	VBROADCASTSD constants<>+312(SB), Y6
 	VORPD        Y6, Y5, Y5
-	VBROADCASTSD constants<>+344(SB), Y6
+	VBROADCASTSD constants<>+320(SB), Y6
 	VSUBPD       Y6, Y5, Y5
-	VBROADCASTSD constants<>+352(SB), Y6
+	VBROADCASTSD constants<>+328(SB), Y6
 	VANDPD       Y6, Y4, Y4
-	VBROADCASTSD constants<>+360(SB), Y6
+	VBROADCASTSD constants<>+336(SB), Y6
 	VPADDQ       Y6, Y4, Y4
 	VBROADCASTSD constants<>+64(SB), Y6
 	VSUBPD       Y6, Y4, Y4
 	VBROADCASTSD constants<>+104(SB), Y6
-	VBROADCASTSD constants<>+208(SB), Y7
+	VBROADCASTSD constants<>+216(SB), Y7
 	VADDPD       Y7, Y4, Y7
 	VDIVPD       Y7, Y4, Y7
 	VMULPD       Y7, Y7, Y8
@@ -5746,17 +7296,17 @@ w4_2:
 	VMULPD       Y9, Y4, Y9
 	VMULPD       Y4, Y9, Y9
 	VMULPD       Y8, Y8, Y10
+	VBROADCASTSD constants<>+344(SB), Y11
+	VBROADCASTSD constants<>+352(SB), Y12
+	VBROADCASTSD constants<>+360(SB), Y13
+	VFMADD231PD  Y10, Y11, Y13
 	VBROADCASTSD constants<>+368(SB), Y11
+	VFMADD231PD  Y10, Y12, Y11
 	VBROADCASTSD constants<>+376(SB), Y12
+	VFMADD231PD  Y10, Y13, Y12
 	VBROADCASTSD constants<>+384(SB), Y13
 	VFMADD231PD  Y10, Y11, Y13
 	VBROADCASTSD constants<>+392(SB), Y11
-	VFMADD231PD  Y10, Y12, Y11
-	VBROADCASTSD constants<>+400(SB), Y12
-	VFMADD231PD  Y10, Y13, Y12
-	VBROADCASTSD constants<>+408(SB), Y13
-	VFMADD231PD  Y10, Y11, Y13
-	VBROADCASTSD constants<>+416(SB), Y11
 	VFMADD231PD  Y10, Y12, Y11
 	VFMADD231PD  Y8, Y13, Y11
 	VMOVAPD      Y9, Y10
@@ -5768,30 +7318,30 @@ w4_2:
 	VSUBPD       Y7, Y4, Y4
 	VBROADCASTSD constants<>+112(SB), Y6
 	VFMADD231PD  Y6, Y5, Y4
-	VBROADCASTSD constants<>+424(SB), Y5
-	VBROADCASTSD constants<>+432(SB), Y6
+	VBROADCASTSD constants<>+536(SB), Y5
+	VBROADCASTSD constants<>+544(SB), Y6
 	VCMPPD       $0x01, Y5, Y2, Y5
 	VCMPPD       $0x06, Y6, Y2, Y6
 	VORPD        Y5, Y6, Y5
 	VTESTPD      Y5, Y5
 	JZ           w4_7
-	VBROADCASTSD constants<>+440(SB), Y6
+	VBROADCASTSD constants<>+552(SB), Y6
 	VMULPD       Y6, Y2, Y6
-	VBROADCASTSD constants<>+328(SB), Y7
+	VBROADCASTSD constants<>+304(SB), Y7
 	VPADDQ       Y7, Y6, Y6
 	VPSRLQ       $0x34, Y6, Y7
-	VBROADCASTSD constants<>+336(SB), Y8
+	VBROADCASTSD constants<>+312(SB), Y8
 	VORPD        Y8, Y7, Y7
-	VBROADCASTSD constants<>+344(SB), Y8
+	VBROADCASTSD constants<>+320(SB), Y8
 	VSUBPD       Y8, Y7, Y7
-	VBROADCASTSD constants<>+352(SB), Y8
+	VBROADCASTSD constants<>+328(SB), Y8
 	VANDPD       Y8, Y6, Y6
-	VBROADCASTSD constants<>+360(SB), Y8
+	VBROADCASTSD constants<>+336(SB), Y8
 	VPADDQ       Y8, Y6, Y6
 	VBROADCASTSD constants<>+64(SB), Y8
 	VSUBPD       Y8, Y6, Y6
 	VBROADCASTSD constants<>+104(SB), Y8
-	VBROADCASTSD constants<>+208(SB), Y9
+	VBROADCASTSD constants<>+216(SB), Y9
 	VADDPD       Y9, Y6, Y9
 	VDIVPD       Y9, Y6, Y9
 	VMULPD       Y9, Y9, Y10
@@ -5799,17 +7349,17 @@ w4_2:
 	VMULPD       Y11, Y6, Y11
 	VMULPD       Y6, Y11, Y11
 	VMULPD       Y10, Y10, Y12
+	VBROADCASTSD constants<>+344(SB), Y13
+	VBROADCASTSD constants<>+352(SB), Y14
+	VBROADCASTSD constants<>+360(SB), Y15
+	VFMADD231PD  Y12, Y13, Y15
 	VBROADCASTSD constants<>+368(SB), Y13
+	VFMADD231PD  Y12, Y14, Y13
 	VBROADCASTSD constants<>+376(SB), Y14
+	VFMADD231PD  Y12, Y15, Y14
 	VBROADCASTSD constants<>+384(SB), Y15
 	VFMADD231PD  Y12, Y13, Y15
 	VBROADCASTSD constants<>+392(SB), Y13
-	VFMADD231PD  Y12, Y14, Y13
-	VBROADCASTSD constants<>+400(SB), Y14
-	VFMADD231PD  Y12, Y15, Y14
-	VBROADCASTSD constants<>+408(SB), Y15
-	VFMADD231PD  Y12, Y13, Y15
-	VBROADCASTSD constants<>+416(SB), Y13
 	VFMADD231PD  Y12, Y14, Y13
 	VFMADD231PD  Y10, Y15, Y13
 	VMOVAPD      Y11, Y12
@@ -5821,18 +7371,18 @@ w4_2:
 	VSUBPD       Y9, Y6, Y6
 	VBROADCASTSD constants<>+112(SB), Y8
 	VFMADD231PD  Y8, Y7, Y6
-	VBROADCASTSD constants<>+448(SB), Y7
+	VBROADCASTSD constants<>+560(SB), Y7
 	VSUBPD       Y7, Y6, Y6
-	VBROADCASTSD constants<>+432(SB), Y7
+	VBROADCASTSD constants<>+544(SB), Y7
 	VCMPPD       $0x06, Y7, Y2, Y7
 	VBLENDVPD    Y7, Y2, Y6, Y6
 	VBROADCASTSD constants<>+56(SB), Y7
 	VCMPPD       $0x01, Y7, Y2, Y7
-	VBROADCASTSD constants<>+456(SB), Y8
+	VBROADCASTSD constants<>+568(SB), Y8
 	VBLENDVPD    Y7, Y8, Y6, Y6
 	VBROADCASTSD constants<>+56(SB), Y7
 	VCMPPD       $0x00, Y7, Y2, Y2
-	VBROADCASTSD constants<>+464(SB), Y7
+	VBROADCASTSD constants<>+576(SB), Y7
 	VBLENDVPD    Y2, Y7, Y6, Y2
 	VBLENDVPD    Y5, Y2, Y4, Y2
 	VMOVAPD      Y2, Y4
@@ -5870,65 +7420,65 @@ TEXT ·phi(SB), NOSPLIT, $0-48
 w8_1:
 	VMOVUPD      (AX)(BX*8), Z0
 	VBROADCASTSD constants<>+64(SB), Z1
-	VBROADCASTSD constants<>+304(SB), Z2
+	VBROADCASTSD constants<>+408(SB), Z2
 	VANDPD       Z2, Z0, Z2
-	VBROADCASTSD constants<>+480(SB), Z3
+	VBROADCASTSD constants<>+592(SB), Z3
 	VADDPD       Z3, Z2, Z2
 	VDIVPD       Z2, Z1, Z1
-	VBROADCASTSD constants<>+488(SB), Z2
+	VBROADCASTSD constants<>+600(SB), Z2
 	VBROADCASTSD constants<>+64(SB), Z3
 	VMOVAPD      Z3, Z3
 	VFNMADD231PD Z2, Z1, Z3
 	VMULPD       Z3, Z3, Z2
-	VBROADCASTSD constants<>+496(SB), Z4
-	VBROADCASTSD constants<>+504(SB), Z5
-	VBROADCASTSD constants<>+512(SB), Z6
+	VBROADCASTSD constants<>+608(SB), Z4
+	VBROADCASTSD constants<>+616(SB), Z5
+	VBROADCASTSD constants<>+624(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
-	VBROADCASTSD constants<>+520(SB), Z4
+	VBROADCASTSD constants<>+632(SB), Z4
 	VFMADD231PD  Z2, Z5, Z4
-	VBROADCASTSD constants<>+528(SB), Z5
+	VBROADCASTSD constants<>+640(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+536(SB), Z6
+	VBROADCASTSD constants<>+648(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
-	VBROADCASTSD constants<>+544(SB), Z4
+	VBROADCASTSD constants<>+656(SB), Z4
 	VFMADD231PD  Z2, Z5, Z4
-	VBROADCASTSD constants<>+552(SB), Z5
+	VBROADCASTSD constants<>+664(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+560(SB), Z6
+	VBROADCASTSD constants<>+672(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
-	VBROADCASTSD constants<>+568(SB), Z4
+	VBROADCASTSD constants<>+680(SB), Z4
 	VFMADD231PD  Z2, Z5, Z4
-	VBROADCASTSD constants<>+576(SB), Z5
+	VBROADCASTSD constants<>+688(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+584(SB), Z6
+	VBROADCASTSD constants<>+696(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
-	VBROADCASTSD constants<>+592(SB), Z4
+	VBROADCASTSD constants<>+704(SB), Z4
 	VFMADD231PD  Z2, Z5, Z4
-	VBROADCASTSD constants<>+600(SB), Z5
+	VBROADCASTSD constants<>+712(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+608(SB), Z6
+	VBROADCASTSD constants<>+720(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
-	VBROADCASTSD constants<>+616(SB), Z4
+	VBROADCASTSD constants<>+728(SB), Z4
 	VFMADD231PD  Z2, Z5, Z4
-	VBROADCASTSD constants<>+624(SB), Z5
+	VBROADCASTSD constants<>+736(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+632(SB), Z6
+	VBROADCASTSD constants<>+744(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
-	VBROADCASTSD constants<>+640(SB), Z4
+	VBROADCASTSD constants<>+752(SB), Z4
 	VFMADD231PD  Z2, Z5, Z4
-	VBROADCASTSD constants<>+648(SB), Z5
+	VBROADCASTSD constants<>+760(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+656(SB), Z6
+	VBROADCASTSD constants<>+768(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
-	VBROADCASTSD constants<>+664(SB), Z4
+	VBROADCASTSD constants<>+776(SB), Z4
 	VFMADD231PD  Z2, Z5, Z4
-	VBROADCASTSD constants<>+672(SB), Z5
+	VBROADCASTSD constants<>+784(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+680(SB), Z6
+	VBROADCASTSD constants<>+792(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
 	VFMADD231PD  Z3, Z5, Z6
 	VMULPD       Z6, Z1, Z1
-	VBROADCASTSD constants<>+688(SB), Z2
+	VBROADCASTSD constants<>+800(SB), Z2
 	VMULPD       Z2, Z0, Z2
 	VMULPD       Z0, Z2, Z2
 	VBROADCASTSD constants<>+80(SB), Z3
@@ -5996,65 +7546,65 @@ w8_2:
 	VMOVAPD      Z1, Z1
 	VMOVAPD      Z0, K1, Z1
 	VBROADCASTSD constants<>+64(SB), Z0
-	VBROADCASTSD constants<>+304(SB), Z2
+	VBROADCASTSD constants<>+408(SB), Z2
 	VANDPD       Z2, Z1, Z2
-	VBROADCASTSD constants<>+480(SB), Z3
+	VBROADCASTSD constants<>+592(SB), Z3
 	VADDPD       Z3, Z2, Z2
 	VDIVPD       Z2, Z0, Z0
-	VBROADCASTSD constants<>+488(SB), Z2
+	VBROADCASTSD constants<>+600(SB), Z2
 	VBROADCASTSD constants<>+64(SB), Z3
 	VMOVAPD      Z3, Z3
 	VFNMADD231PD Z2, Z0, Z3
 	VMULPD       Z3, Z3, Z2
-	VBROADCASTSD constants<>+496(SB), Z4
-	VBROADCASTSD constants<>+504(SB), Z5
-	VBROADCASTSD constants<>+512(SB), Z6
+	VBROADCASTSD constants<>+608(SB), Z4
+	VBROADCASTSD constants<>+616(SB), Z5
+	VBROADCASTSD constants<>+624(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
-	VBROADCASTSD constants<>+520(SB), Z4
+	VBROADCASTSD constants<>+632(SB), Z4
 	VFMADD231PD  Z2, Z5, Z4
-	VBROADCASTSD constants<>+528(SB), Z5
+	VBROADCASTSD constants<>+640(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+536(SB), Z6
+	VBROADCASTSD constants<>+648(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
-	VBROADCASTSD constants<>+544(SB), Z4
+	VBROADCASTSD constants<>+656(SB), Z4
 	VFMADD231PD  Z2, Z5, Z4
-	VBROADCASTSD constants<>+552(SB), Z5
+	VBROADCASTSD constants<>+664(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+560(SB), Z6
+	VBROADCASTSD constants<>+672(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
-	VBROADCASTSD constants<>+568(SB), Z4
+	VBROADCASTSD constants<>+680(SB), Z4
 	VFMADD231PD  Z2, Z5, Z4
-	VBROADCASTSD constants<>+576(SB), Z5
+	VBROADCASTSD constants<>+688(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+584(SB), Z6
+	VBROADCASTSD constants<>+696(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
-	VBROADCASTSD constants<>+592(SB), Z4
+	VBROADCASTSD constants<>+704(SB), Z4
 	VFMADD231PD  Z2, Z5, Z4
-	VBROADCASTSD constants<>+600(SB), Z5
+	VBROADCASTSD constants<>+712(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+608(SB), Z6
+	VBROADCASTSD constants<>+720(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
-	VBROADCASTSD constants<>+616(SB), Z4
+	VBROADCASTSD constants<>+728(SB), Z4
 	VFMADD231PD  Z2, Z5, Z4
-	VBROADCASTSD constants<>+624(SB), Z5
+	VBROADCASTSD constants<>+736(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+632(SB), Z6
+	VBROADCASTSD constants<>+744(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
-	VBROADCASTSD constants<>+640(SB), Z4
+	VBROADCASTSD constants<>+752(SB), Z4
 	VFMADD231PD  Z2, Z5, Z4
-	VBROADCASTSD constants<>+648(SB), Z5
+	VBROADCASTSD constants<>+760(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+656(SB), Z6
+	VBROADCASTSD constants<>+768(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
-	VBROADCASTSD constants<>+664(SB), Z4
+	VBROADCASTSD constants<>+776(SB), Z4
 	VFMADD231PD  Z2, Z5, Z4
-	VBROADCASTSD constants<>+672(SB), Z5
+	VBROADCASTSD constants<>+784(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+680(SB), Z6
+	VBROADCASTSD constants<>+792(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
 	VFMADD231PD  Z3, Z5, Z6
 	VMULPD       Z6, Z0, Z0
-	VBROADCASTSD constants<>+688(SB), Z2
+	VBROADCASTSD constants<>+800(SB), Z2
 	VMULPD       Z2, Z1, Z2
 	VMULPD       Z1, Z2, Z2
 	VBROADCASTSD constants<>+80(SB), Z3
@@ -6122,65 +7672,65 @@ avx2:
 w4_1:
 	VMOVUPD      (AX)(BX*8), Y0
 	VBROADCASTSD constants<>+64(SB), Y1
-	VBROADCASTSD constants<>+304(SB), Y2
+	VBROADCASTSD constants<>+408(SB), Y2
 	VANDPD       Y2, Y0, Y2
-	VBROADCASTSD constants<>+480(SB), Y3
+	VBROADCASTSD constants<>+592(SB), Y3
 	VADDPD       Y3, Y2, Y2
 	VDIVPD       Y2, Y1, Y1
-	VBROADCASTSD constants<>+488(SB), Y2
+	VBROADCASTSD constants<>+600(SB), Y2
 	VBROADCASTSD constants<>+64(SB), Y3
 	VMOVAPD      Y3, Y3
 	VFNMADD231PD Y2, Y1, Y3
 	VMULPD       Y3, Y3, Y2
-	VBROADCASTSD constants<>+496(SB), Y4
-	VBROADCASTSD constants<>+504(SB), Y5
-	VBROADCASTSD constants<>+512(SB), Y6
+	VBROADCASTSD constants<>+608(SB), Y4
+	VBROADCASTSD constants<>+616(SB), Y5
+	VBROADCASTSD constants<>+624(SB), Y6
 	VFMADD231PD  Y2, Y4, Y6
-	VBROADCASTSD constants<>+520(SB), Y4
+	VBROADCASTSD constants<>+632(SB), Y4
 	VFMADD231PD  Y2, Y5, Y4
-	VBROADCASTSD constants<>+528(SB), Y5
+	VBROADCASTSD constants<>+640(SB), Y5
 	VFMADD231PD  Y2, Y6, Y5
-	VBROADCASTSD constants<>+536(SB), Y6
+	VBROADCASTSD constants<>+648(SB), Y6
 	VFMADD231PD  Y2, Y4, Y6
-	VBROADCASTSD constants<>+544(SB), Y4
+	VBROADCASTSD constants<>+656(SB), Y4
 	VFMADD231PD  Y2, Y5, Y4
-	VBROADCASTSD constants<>+552(SB), Y5
+	VBROADCASTSD constants<>+664(SB), Y5
 	VFMADD231PD  Y2, Y6, Y5
-	VBROADCASTSD constants<>+560(SB), Y6
+	VBROADCASTSD constants<>+672(SB), Y6
 	VFMADD231PD  Y2, Y4, Y6
-	VBROADCASTSD constants<>+568(SB), Y4
+	VBROADCASTSD constants<>+680(SB), Y4
 	VFMADD231PD  Y2, Y5, Y4
-	VBROADCASTSD constants<>+576(SB), Y5
+	VBROADCASTSD constants<>+688(SB), Y5
 	VFMADD231PD  Y2, Y6, Y5
-	VBROADCASTSD constants<>+584(SB), Y6
+	VBROADCASTSD constants<>+696(SB), Y6
 	VFMADD231PD  Y2, Y4, Y6
-	VBROADCASTSD constants<>+592(SB), Y4
+	VBROADCASTSD constants<>+704(SB), Y4
 	VFMADD231PD  Y2, Y5, Y4
-	VBROADCASTSD constants<>+600(SB), Y5
+	VBROADCASTSD constants<>+712(SB), Y5
 	VFMADD231PD  Y2, Y6, Y5
-	VBROADCASTSD constants<>+608(SB), Y6
+	VBROADCASTSD constants<>+720(SB), Y6
 	VFMADD231PD  Y2, Y4, Y6
-	VBROADCASTSD constants<>+616(SB), Y4
+	VBROADCASTSD constants<>+728(SB), Y4
 	VFMADD231PD  Y2, Y5, Y4
-	VBROADCASTSD constants<>+624(SB), Y5
+	VBROADCASTSD constants<>+736(SB), Y5
 	VFMADD231PD  Y2, Y6, Y5
-	VBROADCASTSD constants<>+632(SB), Y6
+	VBROADCASTSD constants<>+744(SB), Y6
 	VFMADD231PD  Y2, Y4, Y6
-	VBROADCASTSD constants<>+640(SB), Y4
+	VBROADCASTSD constants<>+752(SB), Y4
 	VFMADD231PD  Y2, Y5, Y4
-	VBROADCASTSD constants<>+648(SB), Y5
+	VBROADCASTSD constants<>+760(SB), Y5
 	VFMADD231PD  Y2, Y6, Y5
-	VBROADCASTSD constants<>+656(SB), Y6
+	VBROADCASTSD constants<>+768(SB), Y6
 	VFMADD231PD  Y2, Y4, Y6
-	VBROADCASTSD constants<>+664(SB), Y4
+	VBROADCASTSD constants<>+776(SB), Y4
 	VFMADD231PD  Y2, Y5, Y4
-	VBROADCASTSD constants<>+672(SB), Y5
+	VBROADCASTSD constants<>+784(SB), Y5
 	VFMADD231PD  Y2, Y6, Y5
-	VBROADCASTSD constants<>+680(SB), Y6
+	VBROADCASTSD constants<>+792(SB), Y6
 	VFMADD231PD  Y2, Y4, Y6
 	VFMADD231PD  Y3, Y5, Y6
 	VMULPD       Y6, Y1, Y1
-	VBROADCASTSD constants<>+688(SB), Y2
+	VBROADCASTSD constants<>+800(SB), Y2
 	VMULPD       Y2, Y0, Y2
 	VMULPD       Y0, Y2, Y2
 	VBROADCASTSD constants<>+80(SB), Y3
@@ -6228,12 +7778,12 @@ w4_1:
 	VFMADD231PD  Y5, Y3, Y4
 	VBROADCASTSD constants<>+88(SB), Y5
 	VSUBPD       Y5, Y4, Y4
-	VBROADCASTSD constants<>+296(SB), Y5
+	VBROADCASTSD constants<>+208(SB), Y5
 	VADDPD       Y5, Y4, Y5
 	VPSLLQ       $0x34, Y5, Y5
 	VMULPD       Y5, Y2, Y2
 	VSUBPD       Y4, Y3, Y3
-	VBROADCASTSD constants<>+296(SB), Y4
+	VBROADCASTSD constants<>+208(SB), Y4
 	VADDPD       Y4, Y3, Y3
 	VPSLLQ       $0x34, Y3, Y3
 	VMULPD       Y3, Y2, Y2
@@ -6259,65 +7809,65 @@ w4_2:
 	VBROADCASTSD constants<>+64(SB), Y2
 	VBLENDVPD    Y0, Y1, Y2, Y1
 	VBROADCASTSD constants<>+64(SB), Y2
-	VBROADCASTSD constants<>+304(SB), Y3
+	VBROADCASTSD constants<>+408(SB), Y3
 	VANDPD       Y3, Y1, Y3
-	VBROADCASTSD constants<>+480(SB), Y4
+	VBROADCASTSD constants<>+592(SB), Y4
 	VADDPD       Y4, Y3, Y3
 	VDIVPD       Y3, Y2, Y2
-	VBROADCASTSD constants<>+488(SB), Y3
+	VBROADCASTSD constants<>+600(SB), Y3
 	VBROADCASTSD constants<>+64(SB), Y4
 	VMOVAPD      Y4, Y4
 	VFNMADD231PD Y3, Y2, Y4
 	VMULPD       Y4, Y4, Y3
-	VBROADCASTSD constants<>+496(SB), Y5
-	VBROADCASTSD constants<>+504(SB), Y6
-	VBROADCASTSD constants<>+512(SB), Y7
+	VBROADCASTSD constants<>+608(SB), Y5
+	VBROADCASTSD constants<>+616(SB), Y6
+	VBROADCASTSD constants<>+624(SB), Y7
 	VFMADD231PD  Y3, Y5, Y7
-	VBROADCASTSD constants<>+520(SB), Y5
+	VBROADCASTSD constants<>+632(SB), Y5
 	VFMADD231PD  Y3, Y6, Y5
-	VBROADCASTSD constants<>+528(SB), Y6
+	VBROADCASTSD constants<>+640(SB), Y6
 	VFMADD231PD  Y3, Y7, Y6
-	VBROADCASTSD constants<>+536(SB), Y7
+	VBROADCASTSD constants<>+648(SB), Y7
 	VFMADD231PD  Y3, Y5, Y7
-	VBROADCASTSD constants<>+544(SB), Y5
+	VBROADCASTSD constants<>+656(SB), Y5
 	VFMADD231PD  Y3, Y6, Y5
-	VBROADCASTSD constants<>+552(SB), Y6
+	VBROADCASTSD constants<>+664(SB), Y6
 	VFMADD231PD  Y3, Y7, Y6
-	VBROADCASTSD constants<>+560(SB), Y7
+	VBROADCASTSD constants<>+672(SB), Y7
 	VFMADD231PD  Y3, Y5, Y7
-	VBROADCASTSD constants<>+568(SB), Y5
+	VBROADCASTSD constants<>+680(SB), Y5
 	VFMADD231PD  Y3, Y6, Y5
-	VBROADCASTSD constants<>+576(SB), Y6
+	VBROADCASTSD constants<>+688(SB), Y6
 	VFMADD231PD  Y3, Y7, Y6
-	VBROADCASTSD constants<>+584(SB), Y7
+	VBROADCASTSD constants<>+696(SB), Y7
 	VFMADD231PD  Y3, Y5, Y7
-	VBROADCASTSD constants<>+592(SB), Y5
+	VBROADCASTSD constants<>+704(SB), Y5
 	VFMADD231PD  Y3, Y6, Y5
-	VBROADCASTSD constants<>+600(SB), Y6
+	VBROADCASTSD constants<>+712(SB), Y6
 	VFMADD231PD  Y3, Y7, Y6
-	VBROADCASTSD constants<>+608(SB), Y7
+	VBROADCASTSD constants<>+720(SB), Y7
 	VFMADD231PD  Y3, Y5, Y7
-	VBROADCASTSD constants<>+616(SB), Y5
+	VBROADCASTSD constants<>+728(SB), Y5
 	VFMADD231PD  Y3, Y6, Y5
-	VBROADCASTSD constants<>+624(SB), Y6
+	VBROADCASTSD constants<>+736(SB), Y6
 	VFMADD231PD  Y3, Y7, Y6
-	VBROADCASTSD constants<>+632(SB), Y7
+	VBROADCASTSD constants<>+744(SB), Y7
 	VFMADD231PD  Y3, Y5, Y7
-	VBROADCASTSD constants<>+640(SB), Y5
+	VBROADCASTSD constants<>+752(SB), Y5
 	VFMADD231PD  Y3, Y6, Y5
-	VBROADCASTSD constants<>+648(SB), Y6
+	VBROADCASTSD constants<>+760(SB), Y6
 	VFMADD231PD  Y3, Y7, Y6
-	VBROADCASTSD constants<>+656(SB), Y7
+	VBROADCASTSD constants<>+768(SB), Y7
 	VFMADD231PD  Y3, Y5, Y7
-	VBROADCASTSD constants<>+664(SB), Y5
+	VBROADCASTSD constants<>+776(SB), Y5
 	VFMADD231PD  Y3, Y6, Y5
-	VBROADCASTSD constants<>+672(SB), Y6
+	VBROADCASTSD constants<>+784(SB), Y6
 	VFMADD231PD  Y3, Y7, Y6
-	VBROADCASTSD constants<>+680(SB), Y7
+	VBROADCASTSD constants<>+792(SB), Y7
 	VFMADD231PD  Y3, Y5, Y7
 	VFMADD231PD  Y4, Y6, Y7
 	VMULPD       Y7, Y2, Y2
-	VBROADCASTSD constants<>+688(SB), Y3
+	VBROADCASTSD constants<>+800(SB), Y3
 	VMULPD       Y3, Y1, Y3
 	VMULPD       Y1, Y3, Y3
 	VBROADCASTSD constants<>+80(SB), Y4
@@ -6365,12 +7915,12 @@ w4_2:
 	VFMADD231PD  Y6, Y4, Y5
 	VBROADCASTSD constants<>+88(SB), Y6
 	VSUBPD       Y6, Y5, Y5
-	VBROADCASTSD constants<>+296(SB), Y6
+	VBROADCASTSD constants<>+208(SB), Y6
 	VADDPD       Y6, Y5, Y6
 	VPSLLQ       $0x34, Y6, Y6
 	VMULPD       Y6, Y3, Y3
 	VSUBPD       Y5, Y4, Y4
-	VBROADCASTSD constants<>+296(SB), Y5
+	VBROADCASTSD constants<>+208(SB), Y5
 	VADDPD       Y5, Y4, Y4
 	VPSLLQ       $0x34, Y4, Y4
 	VMULPD       Y4, Y3, Y3
@@ -6406,65 +7956,65 @@ TEXT ·logPhi(SB), NOSPLIT, $0-48
 w8_1:
 	VMOVUPD      (AX)(BX*8), Z0
 	VBROADCASTSD constants<>+64(SB), Z1
-	VBROADCASTSD constants<>+304(SB), Z2
+	VBROADCASTSD constants<>+408(SB), Z2
 	VANDPD       Z2, Z0, Z2
-	VBROADCASTSD constants<>+480(SB), Z3
+	VBROADCASTSD constants<>+592(SB), Z3
 	VADDPD       Z3, Z2, Z2
 	VDIVPD       Z2, Z1, Z1
-	VBROADCASTSD constants<>+488(SB), Z2
+	VBROADCASTSD constants<>+600(SB), Z2
 	VBROADCASTSD constants<>+64(SB), Z3
 	VMOVAPD      Z3, Z3
 	VFNMADD231PD Z2, Z1, Z3
 	VMULPD       Z3, Z3, Z2
-	VBROADCASTSD constants<>+496(SB), Z4
-	VBROADCASTSD constants<>+504(SB), Z5
-	VBROADCASTSD constants<>+512(SB), Z6
+	VBROADCASTSD constants<>+608(SB), Z4
+	VBROADCASTSD constants<>+616(SB), Z5
+	VBROADCASTSD constants<>+624(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
-	VBROADCASTSD constants<>+520(SB), Z4
+	VBROADCASTSD constants<>+632(SB), Z4
 	VFMADD231PD  Z2, Z5, Z4
-	VBROADCASTSD constants<>+528(SB), Z5
+	VBROADCASTSD constants<>+640(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+536(SB), Z6
+	VBROADCASTSD constants<>+648(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
-	VBROADCASTSD constants<>+544(SB), Z4
+	VBROADCASTSD constants<>+656(SB), Z4
 	VFMADD231PD  Z2, Z5, Z4
-	VBROADCASTSD constants<>+552(SB), Z5
+	VBROADCASTSD constants<>+664(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+560(SB), Z6
+	VBROADCASTSD constants<>+672(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
-	VBROADCASTSD constants<>+568(SB), Z4
+	VBROADCASTSD constants<>+680(SB), Z4
 	VFMADD231PD  Z2, Z5, Z4
-	VBROADCASTSD constants<>+576(SB), Z5
+	VBROADCASTSD constants<>+688(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+584(SB), Z6
+	VBROADCASTSD constants<>+696(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
-	VBROADCASTSD constants<>+592(SB), Z4
+	VBROADCASTSD constants<>+704(SB), Z4
 	VFMADD231PD  Z2, Z5, Z4
-	VBROADCASTSD constants<>+600(SB), Z5
+	VBROADCASTSD constants<>+712(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+608(SB), Z6
+	VBROADCASTSD constants<>+720(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
-	VBROADCASTSD constants<>+616(SB), Z4
+	VBROADCASTSD constants<>+728(SB), Z4
 	VFMADD231PD  Z2, Z5, Z4
-	VBROADCASTSD constants<>+624(SB), Z5
+	VBROADCASTSD constants<>+736(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+632(SB), Z6
+	VBROADCASTSD constants<>+744(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
-	VBROADCASTSD constants<>+640(SB), Z4
+	VBROADCASTSD constants<>+752(SB), Z4
 	VFMADD231PD  Z2, Z5, Z4
-	VBROADCASTSD constants<>+648(SB), Z5
+	VBROADCASTSD constants<>+760(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+656(SB), Z6
+	VBROADCASTSD constants<>+768(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
-	VBROADCASTSD constants<>+664(SB), Z4
+	VBROADCASTSD constants<>+776(SB), Z4
 	VFMADD231PD  Z2, Z5, Z4
-	VBROADCASTSD constants<>+672(SB), Z5
+	VBROADCASTSD constants<>+784(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+680(SB), Z6
+	VBROADCASTSD constants<>+792(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
 	VFMADD231PD  Z3, Z5, Z6
 	VMULPD       Z6, Z1, Z1
-	VBROADCASTSD constants<>+688(SB), Z2
+	VBROADCASTSD constants<>+800(SB), Z2
 	VMULPD       Z2, Z0, Z2
 	VMULPD       Z0, Z2, Z2
 	VBROADCASTSD constants<>+80(SB), Z3
@@ -6521,16 +8071,16 @@ w8_1:
 	VSUBPD       Z2, Z4, Z2
 	VMOVAPD      Z2, Z2
 	VMOVAPD      Z1, K1, Z2
-	VBROADCASTSD constants<>+328(SB), Z1
+	VBROADCASTSD constants<>+304(SB), Z1
 	VPADDQ       Z1, Z3, Z1
 	VPSRLQ       $0x34, Z1, Z3
-	VBROADCASTSD constants<>+336(SB), Z4
+	VBROADCASTSD constants<>+312(SB), Z4
 	VORPD        Z4, Z3, Z3
-	VBROADCASTSD constants<>+344(SB), Z4
+	VBROADCASTSD constants<>+320(SB), Z4
 	VSUBPD       Z4, Z3, Z3
-	VBROADCASTSD constants<>+352(SB), Z4
+	VBROADCASTSD constants<>+328(SB), Z4
 	VANDPD       Z4, Z1, Z1
-	VBROADCASTSD constants<>+360(SB), Z4
+	VBROADCASTSD constants<>+336(SB), Z4
 	VPADDQ       Z4, Z1, Z1
 	VBROADCASTSD constants<>+64(SB), Z4
 	VSUBPD       Z4, Z1, Z1
@@ -6539,7 +8089,7 @@ w8_1:
 	VSCALEFPD    Z4, Z2, Z2
 	VADDPD       Z2, Z1, Z1
 	VBROADCASTSD constants<>+104(SB), Z2
-	VBROADCASTSD constants<>+208(SB), Z4
+	VBROADCASTSD constants<>+216(SB), Z4
 	VADDPD       Z4, Z1, Z4
 	VDIVPD       Z4, Z1, Z4
 	VMULPD       Z4, Z4, Z5
@@ -6547,17 +8097,17 @@ w8_1:
 	VMULPD       Z6, Z1, Z6
 	VMULPD       Z1, Z6, Z6
 	VMULPD       Z5, Z5, Z7
+	VBROADCASTSD constants<>+344(SB), Z8
+	VBROADCASTSD constants<>+352(SB), Z9
+	VBROADCASTSD constants<>+360(SB), Z10
+	VFMADD231PD  Z7, Z8, Z10
 	VBROADCASTSD constants<>+368(SB), Z8
+	VFMADD231PD  Z7, Z9, Z8
 	VBROADCASTSD constants<>+376(SB), Z9
+	VFMADD231PD  Z7, Z10, Z9
 	VBROADCASTSD constants<>+384(SB), Z10
 	VFMADD231PD  Z7, Z8, Z10
 	VBROADCASTSD constants<>+392(SB), Z8
-	VFMADD231PD  Z7, Z9, Z8
-	VBROADCASTSD constants<>+400(SB), Z9
-	VFMADD231PD  Z7, Z10, Z9
-	VBROADCASTSD constants<>+408(SB), Z10
-	VFMADD231PD  Z7, Z8, Z10
-	VBROADCASTSD constants<>+416(SB), Z8
 	VFMADD231PD  Z7, Z9, Z8
 	VFMADD231PD  Z5, Z10, Z8
 	VMOVAPD      Z6, Z7
@@ -6594,65 +8144,65 @@ w8_2:
 	VMOVAPD      Z1, Z1
 	VMOVAPD      Z0, K1, Z1
 	VBROADCASTSD constants<>+64(SB), Z0
-	VBROADCASTSD constants<>+304(SB), Z2
+	VBROADCASTSD constants<>+408(SB), Z2
 	VANDPD       Z2, Z1, Z2
-	VBROADCASTSD constants<>+480(SB), Z3
+	VBROADCASTSD constants<>+592(SB), Z3
 	VADDPD       Z3, Z2, Z2
 	VDIVPD       Z2, Z0, Z0
-	VBROADCASTSD constants<>+488(SB), Z2
+	VBROADCASTSD constants<>+600(SB), Z2
 	VBROADCASTSD constants<>+64(SB), Z3
 	VMOVAPD      Z3, Z3
 	VFNMADD231PD Z2, Z0, Z3
 	VMULPD       Z3, Z3, Z2
-	VBROADCASTSD constants<>+496(SB), Z4
-	VBROADCASTSD constants<>+504(SB), Z5
-	VBROADCASTSD constants<>+512(SB), Z6
+	VBROADCASTSD constants<>+608(SB), Z4
+	VBROADCASTSD constants<>+616(SB), Z5
+	VBROADCASTSD constants<>+624(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
-	VBROADCASTSD constants<>+520(SB), Z4
+	VBROADCASTSD constants<>+632(SB), Z4
 	VFMADD231PD  Z2, Z5, Z4
-	VBROADCASTSD constants<>+528(SB), Z5
+	VBROADCASTSD constants<>+640(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+536(SB), Z6
+	VBROADCASTSD constants<>+648(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
-	VBROADCASTSD constants<>+544(SB), Z4
+	VBROADCASTSD constants<>+656(SB), Z4
 	VFMADD231PD  Z2, Z5, Z4
-	VBROADCASTSD constants<>+552(SB), Z5
+	VBROADCASTSD constants<>+664(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+560(SB), Z6
+	VBROADCASTSD constants<>+672(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
-	VBROADCASTSD constants<>+568(SB), Z4
+	VBROADCASTSD constants<>+680(SB), Z4
 	VFMADD231PD  Z2, Z5, Z4
-	VBROADCASTSD constants<>+576(SB), Z5
+	VBROADCASTSD constants<>+688(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+584(SB), Z6
+	VBROADCASTSD constants<>+696(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
-	VBROADCASTSD constants<>+592(SB), Z4
+	VBROADCASTSD constants<>+704(SB), Z4
 	VFMADD231PD  Z2, Z5, Z4
-	VBROADCASTSD constants<>+600(SB), Z5
+	VBROADCASTSD constants<>+712(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+608(SB), Z6
+	VBROADCASTSD constants<>+720(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
-	VBROADCASTSD constants<>+616(SB), Z4
+	VBROADCASTSD constants<>+728(SB), Z4
 	VFMADD231PD  Z2, Z5, Z4
-	VBROADCASTSD constants<>+624(SB), Z5
+	VBROADCASTSD constants<>+736(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+632(SB), Z6
+	VBROADCASTSD constants<>+744(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
-	VBROADCASTSD constants<>+640(SB), Z4
+	VBROADCASTSD constants<>+752(SB), Z4
 	VFMADD231PD  Z2, Z5, Z4
-	VBROADCASTSD constants<>+648(SB), Z5
+	VBROADCASTSD constants<>+760(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+656(SB), Z6
+	VBROADCASTSD constants<>+768(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
-	VBROADCASTSD constants<>+664(SB), Z4
+	VBROADCASTSD constants<>+776(SB), Z4
 	VFMADD231PD  Z2, Z5, Z4
-	VBROADCASTSD constants<>+672(SB), Z5
+	VBROADCASTSD constants<>+784(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+680(SB), Z6
+	VBROADCASTSD constants<>+792(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
 	VFMADD231PD  Z3, Z5, Z6
 	VMULPD       Z6, Z0, Z0
-	VBROADCASTSD constants<>+688(SB), Z2
+	VBROADCASTSD constants<>+800(SB), Z2
 	VMULPD       Z2, Z1, Z2
 	VMULPD       Z1, Z2, Z2
 	VBROADCASTSD constants<>+80(SB), Z3
@@ -6709,16 +8259,16 @@ w8_2:
 	VSUBPD       Z2, Z4, Z2
 	VMOVAPD      Z2, Z2
 	VMOVAPD      Z0, K2, Z2
-	VBROADCASTSD constants<>+328(SB), Z0
+	VBROADCASTSD constants<>+304(SB), Z0
 	VPADDQ       Z0, Z3, Z0
 	VPSRLQ       $0x34, Z0, Z3
-	VBROADCASTSD constants<>+336(SB), Z4
+	VBROADCASTSD constants<>+312(SB), Z4
 	VORPD        Z4, Z3, Z3
-	VBROADCASTSD constants<>+344(SB), Z4
+	VBROADCASTSD constants<>+320(SB), Z4
 	VSUBPD       Z4, Z3, Z3
-	VBROADCASTSD constants<>+352(SB), Z4
+	VBROADCASTSD constants<>+328(SB), Z4
 	VANDPD       Z4, Z0, Z0
-	VBROADCASTSD constants<>+360(SB), Z4
+	VBROADCASTSD constants<>+336(SB), Z4
 	VPADDQ       Z4, Z0, Z0
 	VBROADCASTSD constants<>+64(SB), Z4
 	VSUBPD       Z4, Z0, Z0
@@ -6727,7 +8277,7 @@ w8_2:
 	VSCALEFPD    Z4, Z2, Z2
 	VADDPD       Z2, Z0, Z0
 	VBROADCASTSD constants<>+104(SB), Z2
-	VBROADCASTSD constants<>+208(SB), Z4
+	VBROADCASTSD constants<>+216(SB), Z4
 	VADDPD       Z4, Z0, Z4
 	VDIVPD       Z4, Z0, Z4
 	VMULPD       Z4, Z4, Z5
@@ -6735,17 +8285,17 @@ w8_2:
 	VMULPD       Z6, Z0, Z6
 	VMULPD       Z0, Z6, Z6
 	VMULPD       Z5, Z5, Z7
+	VBROADCASTSD constants<>+344(SB), Z8
+	VBROADCASTSD constants<>+352(SB), Z9
+	VBROADCASTSD constants<>+360(SB), Z10
+	VFMADD231PD  Z7, Z8, Z10
 	VBROADCASTSD constants<>+368(SB), Z8
+	VFMADD231PD  Z7, Z9, Z8
 	VBROADCASTSD constants<>+376(SB), Z9
+	VFMADD231PD  Z7, Z10, Z9
 	VBROADCASTSD constants<>+384(SB), Z10
 	VFMADD231PD  Z7, Z8, Z10
 	VBROADCASTSD constants<>+392(SB), Z8
-	VFMADD231PD  Z7, Z9, Z8
-	VBROADCASTSD constants<>+400(SB), Z9
-	VFMADD231PD  Z7, Z10, Z9
-	VBROADCASTSD constants<>+408(SB), Z10
-	VFMADD231PD  Z7, Z8, Z10
-	VBROADCASTSD constants<>+416(SB), Z8
 	VFMADD231PD  Z7, Z9, Z8
 	VFMADD231PD  Z5, Z10, Z8
 	VMOVAPD      Z6, Z7
@@ -6782,65 +8332,65 @@ avx2:
 w4_1:
 	VMOVUPD      (AX)(BX*8), Y0
 	VBROADCASTSD constants<>+64(SB), Y1
-	VBROADCASTSD constants<>+304(SB), Y2
+	VBROADCASTSD constants<>+408(SB), Y2
 	VANDPD       Y2, Y0, Y2
-	VBROADCASTSD constants<>+480(SB), Y3
+	VBROADCASTSD constants<>+592(SB), Y3
 	VADDPD       Y3, Y2, Y2
 	VDIVPD       Y2, Y1, Y1
-	VBROADCASTSD constants<>+488(SB), Y2
+	VBROADCASTSD constants<>+600(SB), Y2
 	VBROADCASTSD constants<>+64(SB), Y3
 	VMOVAPD      Y3, Y3
 	VFNMADD231PD Y2, Y1, Y3
 	VMULPD       Y3, Y3, Y2
-	VBROADCASTSD constants<>+496(SB), Y4
-	VBROADCASTSD constants<>+504(SB), Y5
-	VBROADCASTSD constants<>+512(SB), Y6
+	VBROADCASTSD constants<>+608(SB), Y4
+	VBROADCASTSD constants<>+616(SB), Y5
+	VBROADCASTSD constants<>+624(SB), Y6
 	VFMADD231PD  Y2, Y4, Y6
-	VBROADCASTSD constants<>+520(SB), Y4
+	VBROADCASTSD constants<>+632(SB), Y4
 	VFMADD231PD  Y2, Y5, Y4
-	VBROADCASTSD constants<>+528(SB), Y5
+	VBROADCASTSD constants<>+640(SB), Y5
 	VFMADD231PD  Y2, Y6, Y5
-	VBROADCASTSD constants<>+536(SB), Y6
+	VBROADCASTSD constants<>+648(SB), Y6
 	VFMADD231PD  Y2, Y4, Y6
-	VBROADCASTSD constants<>+544(SB), Y4
+	VBROADCASTSD constants<>+656(SB), Y4
 	VFMADD231PD  Y2, Y5, Y4
-	VBROADCASTSD constants<>+552(SB), Y5
+	VBROADCASTSD constants<>+664(SB), Y5
 	VFMADD231PD  Y2, Y6, Y5
-	VBROADCASTSD constants<>+560(SB), Y6
+	VBROADCASTSD constants<>+672(SB), Y6
 	VFMADD231PD  Y2, Y4, Y6
-	VBROADCASTSD constants<>+568(SB), Y4
+	VBROADCASTSD constants<>+680(SB), Y4
 	VFMADD231PD  Y2, Y5, Y4
-	VBROADCASTSD constants<>+576(SB), Y5
+	VBROADCASTSD constants<>+688(SB), Y5
 	VFMADD231PD  Y2, Y6, Y5
-	VBROADCASTSD constants<>+584(SB), Y6
+	VBROADCASTSD constants<>+696(SB), Y6
 	VFMADD231PD  Y2, Y4, Y6
-	VBROADCASTSD constants<>+592(SB), Y4
+	VBROADCASTSD constants<>+704(SB), Y4
 	VFMADD231PD  Y2, Y5, Y4
-	VBROADCASTSD constants<>+600(SB), Y5
+	VBROADCASTSD constants<>+712(SB), Y5
 	VFMADD231PD  Y2, Y6, Y5
-	VBROADCASTSD constants<>+608(SB), Y6
+	VBROADCASTSD constants<>+720(SB), Y6
 	VFMADD231PD  Y2, Y4, Y6
-	VBROADCASTSD constants<>+616(SB), Y4
+	VBROADCASTSD constants<>+728(SB), Y4
 	VFMADD231PD  Y2, Y5, Y4
-	VBROADCASTSD constants<>+624(SB), Y5
+	VBROADCASTSD constants<>+736(SB), Y5
 	VFMADD231PD  Y2, Y6, Y5
-	VBROADCASTSD constants<>+632(SB), Y6
+	VBROADCASTSD constants<>+744(SB), Y6
 	VFMADD231PD  Y2, Y4, Y6
-	VBROADCASTSD constants<>+640(SB), Y4
+	VBROADCASTSD constants<>+752(SB), Y4
 	VFMADD231PD  Y2, Y5, Y4
-	VBROADCASTSD constants<>+648(SB), Y5
+	VBROADCASTSD constants<>+760(SB), Y5
 	VFMADD231PD  Y2, Y6, Y5
-	VBROADCASTSD constants<>+656(SB), Y6
+	VBROADCASTSD constants<>+768(SB), Y6
 	VFMADD231PD  Y2, Y4, Y6
-	VBROADCASTSD constants<>+664(SB), Y4
+	VBROADCASTSD constants<>+776(SB), Y4
 	VFMADD231PD  Y2, Y5, Y4
-	VBROADCASTSD constants<>+672(SB), Y5
+	VBROADCASTSD constants<>+784(SB), Y5
 	VFMADD231PD  Y2, Y6, Y5
-	VBROADCASTSD constants<>+680(SB), Y6
+	VBROADCASTSD constants<>+792(SB), Y6
 	VFMADD231PD  Y2, Y4, Y6
 	VFMADD231PD  Y3, Y5, Y6
 	VMULPD       Y6, Y1, Y1
-	VBROADCASTSD constants<>+688(SB), Y2
+	VBROADCASTSD constants<>+800(SB), Y2
 	VMULPD       Y2, Y0, Y2
 	VMULPD       Y0, Y2, Y2
 	VBROADCASTSD constants<>+80(SB), Y3
@@ -6888,12 +8438,12 @@ w4_1:
 	VFMADD231PD  Y5, Y3, Y4
 	VBROADCASTSD constants<>+88(SB), Y5
 	VSUBPD       Y5, Y4, Y4
-	VBROADCASTSD constants<>+296(SB), Y5
+	VBROADCASTSD constants<>+208(SB), Y5
 	VADDPD       Y5, Y4, Y5
 	VPSLLQ       $0x34, Y5, Y5
 	VMULPD       Y5, Y2, Y2
 	VSUBPD       Y4, Y3, Y3
-	VBROADCASTSD constants<>+296(SB), Y4
+	VBROADCASTSD constants<>+208(SB), Y4
 	VADDPD       Y4, Y3, Y3
 	VPSLLQ       $0x34, Y3, Y3
 	VMULPD       Y3, Y2, Y2
@@ -6908,16 +8458,16 @@ w4_1:
 	VSUBPD       Y1, Y5, Y5
 	VSUBPD       Y2, Y5, Y2
 	VBLENDVPD    Y3, Y4, Y2, Y2
-	VBROADCASTSD constants<>+328(SB), Y3
+	VBROADCASTSD constants<>+304(SB), Y3
 	VPADDQ       Y3, Y1, Y1
 	VPSRLQ       $0x34, Y1, Y3
-	VBROADCASTSD constants<>+336(SB), Y4
+	VBROADCASTSD constants<>+312(SB), Y4
 	VORPD        Y4, Y3, Y3
-	VBROADCASTSD constants<>+344(SB), Y4
+	VBROADCASTSD constants<>+320(SB), Y4
 	VSUBPD       Y4, Y3, Y3
-	VBROADCASTSD constants<>+352(SB), Y4
+	VBROADCASTSD constants<>+328(SB), Y4
 	VANDPD       Y4, Y1, Y1
-	VBROADCASTSD constants<>+360(SB), Y4
+	VBROADCASTSD constants<>+336(SB), Y4
 	VPADDQ       Y4, Y1, Y1
 	VBROADCASTSD constants<>+64(SB), Y4
 	VSUBPD       Y4, Y1, Y1
@@ -6928,18 +8478,18 @@ w4_1:
 	VFMADD231PD  Y6, Y4, Y5
 	VBROADCASTSD constants<>+88(SB), Y6
 	VSUBPD       Y6, Y5, Y5
-	VBROADCASTSD constants<>+296(SB), Y6
+	VBROADCASTSD constants<>+208(SB), Y6
 	VADDPD       Y6, Y5, Y6
 	VPSLLQ       $0x34, Y6, Y6
 	VMULPD       Y6, Y2, Y2
 	VSUBPD       Y5, Y4, Y4
-	VBROADCASTSD constants<>+296(SB), Y5
+	VBROADCASTSD constants<>+208(SB), Y5
 	VADDPD       Y5, Y4, Y4
 	VPSLLQ       $0x34, Y4, Y4
 	VMULPD       Y4, Y2, Y2
 	VADDPD       Y2, Y1, Y1
 	VBROADCASTSD constants<>+104(SB), Y2
-	VBROADCASTSD constants<>+208(SB), Y4
+	VBROADCASTSD constants<>+216(SB), Y4
 	VADDPD       Y4, Y1, Y4
 	VDIVPD       Y4, Y1, Y4
 	VMULPD       Y4, Y4, Y5
@@ -6947,17 +8497,17 @@ w4_1:
 	VMULPD       Y6, Y1, Y6
 	VMULPD       Y1, Y6, Y6
 	VMULPD       Y5, Y5, Y7
+	VBROADCASTSD constants<>+344(SB), Y8
+	VBROADCASTSD constants<>+352(SB), Y9
+	VBROADCASTSD constants<>+360(SB), Y10
+	VFMADD231PD  Y7, Y8, Y10
 	VBROADCASTSD constants<>+368(SB), Y8
+	VFMADD231PD  Y7, Y9, Y8
 	VBROADCASTSD constants<>+376(SB), Y9
+	VFMADD231PD  Y7, Y10, Y9
 	VBROADCASTSD constants<>+384(SB), Y10
 	VFMADD231PD  Y7, Y8, Y10
 	VBROADCASTSD constants<>+392(SB), Y8
-	VFMADD231PD  Y7, Y9, Y8
-	VBROADCASTSD constants<>+400(SB), Y9
-	VFMADD231PD  Y7, Y10, Y9
-	VBROADCASTSD constants<>+408(SB), Y10
-	VFMADD231PD  Y7, Y8, Y10
-	VBROADCASTSD constants<>+416(SB), Y8
 	VFMADD231PD  Y7, Y9, Y8
 	VFMADD231PD  Y5, Y10, Y8
 	VMOVAPD      Y6, Y7
@@ -6993,65 +8543,65 @@ w4_2:
 	VBROADCASTSD constants<>+64(SB), Y2
 	VBLENDVPD    Y0, Y1, Y2, Y1
 	VBROADCASTSD constants<>+64(SB), Y2
-	VBROADCASTSD constants<>+304(SB), Y3
+	VBROADCASTSD constants<>+408(SB), Y3
 	VANDPD       Y3, Y1, Y3
-	VBROADCASTSD constants<>+480(SB), Y4
+	VBROADCASTSD constants<>+592(SB), Y4
 	VADDPD       Y4, Y3, Y3
 	VDIVPD       Y3, Y2, Y2
-	VBROADCASTSD constants<>+488(SB), Y3
+	VBROADCASTSD constants<>+600(SB), Y3
 	VBROADCASTSD constants<>+64(SB), Y4
 	VMOVAPD      Y4, Y4
 	VFNMADD231PD Y3, Y2, Y4
 	VMULPD       Y4, Y4, Y3
-	VBROADCASTSD constants<>+496(SB), Y5
-	VBROADCASTSD constants<>+504(SB), Y6
-	VBROADCASTSD constants<>+512(SB), Y7
+	VBROADCASTSD constants<>+608(SB), Y5
+	VBROADCASTSD constants<>+616(SB), Y6
+	VBROADCASTSD constants<>+624(SB), Y7
 	VFMADD231PD  Y3, Y5, Y7
-	VBROADCASTSD constants<>+520(SB), Y5
+	VBROADCASTSD constants<>+632(SB), Y5
 	VFMADD231PD  Y3, Y6, Y5
-	VBROADCASTSD constants<>+528(SB), Y6
+	VBROADCASTSD constants<>+640(SB), Y6
 	VFMADD231PD  Y3, Y7, Y6
-	VBROADCASTSD constants<>+536(SB), Y7
+	VBROADCASTSD constants<>+648(SB), Y7
 	VFMADD231PD  Y3, Y5, Y7
-	VBROADCASTSD constants<>+544(SB), Y5
+	VBROADCASTSD constants<>+656(SB), Y5
 	VFMADD231PD  Y3, Y6, Y5
-	VBROADCASTSD constants<>+552(SB), Y6
+	VBROADCASTSD constants<>+664(SB), Y6
 	VFMADD231PD  Y3, Y7, Y6
-	VBROADCASTSD constants<>+560(SB), Y7
+	VBROADCASTSD constants<>+672(SB), Y7
 	VFMADD231PD  Y3, Y5, Y7
-	VBROADCASTSD constants<>+568(SB), Y5
+	VBROADCASTSD constants<>+680(SB), Y5
 	VFMADD231PD  Y3, Y6, Y5
-	VBROADCASTSD constants<>+576(SB), Y6
+	VBROADCASTSD constants<>+688(SB), Y6
 	VFMADD231PD  Y3, Y7, Y6
-	VBROADCASTSD constants<>+584(SB), Y7
+	VBROADCASTSD constants<>+696(SB), Y7
 	VFMADD231PD  Y3, Y5, Y7
-	VBROADCASTSD constants<>+592(SB), Y5
+	VBROADCASTSD constants<>+704(SB), Y5
 	VFMADD231PD  Y3, Y6, Y5
-	VBROADCASTSD constants<>+600(SB), Y6
+	VBROADCASTSD constants<>+712(SB), Y6
 	VFMADD231PD  Y3, Y7, Y6
-	VBROADCASTSD constants<>+608(SB), Y7
+	VBROADCASTSD constants<>+720(SB), Y7
 	VFMADD231PD  Y3, Y5, Y7
-	VBROADCASTSD constants<>+616(SB), Y5
+	VBROADCASTSD constants<>+728(SB), Y5
 	VFMADD231PD  Y3, Y6, Y5
-	VBROADCASTSD constants<>+624(SB), Y6
+	VBROADCASTSD constants<>+736(SB), Y6
 	VFMADD231PD  Y3, Y7, Y6
-	VBROADCASTSD constants<>+632(SB), Y7
+	VBROADCASTSD constants<>+744(SB), Y7
 	VFMADD231PD  Y3, Y5, Y7
-	VBROADCASTSD constants<>+640(SB), Y5
+	VBROADCASTSD constants<>+752(SB), Y5
 	VFMADD231PD  Y3, Y6, Y5
-	VBROADCASTSD constants<>+648(SB), Y6
+	VBROADCASTSD constants<>+760(SB), Y6
 	VFMADD231PD  Y3, Y7, Y6
-	VBROADCASTSD constants<>+656(SB), Y7
+	VBROADCASTSD constants<>+768(SB), Y7
 	VFMADD231PD  Y3, Y5, Y7
-	VBROADCASTSD constants<>+664(SB), Y5
+	VBROADCASTSD constants<>+776(SB), Y5
 	VFMADD231PD  Y3, Y6, Y5
-	VBROADCASTSD constants<>+672(SB), Y6
+	VBROADCASTSD constants<>+784(SB), Y6
 	VFMADD231PD  Y3, Y7, Y6
-	VBROADCASTSD constants<>+680(SB), Y7
+	VBROADCASTSD constants<>+792(SB), Y7
 	VFMADD231PD  Y3, Y5, Y7
 	VFMADD231PD  Y4, Y6, Y7
 	VMULPD       Y7, Y2, Y2
-	VBROADCASTSD constants<>+688(SB), Y3
+	VBROADCASTSD constants<>+800(SB), Y3
 	VMULPD       Y3, Y1, Y3
 	VMULPD       Y1, Y3, Y3
 	VBROADCASTSD constants<>+80(SB), Y4
@@ -7099,12 +8649,12 @@ w4_2:
 	VFMADD231PD  Y6, Y4, Y5
 	VBROADCASTSD constants<>+88(SB), Y6
 	VSUBPD       Y6, Y5, Y5
-	VBROADCASTSD constants<>+296(SB), Y6
+	VBROADCASTSD constants<>+208(SB), Y6
 	VADDPD       Y6, Y5, Y6
 	VPSLLQ       $0x34, Y6, Y6
 	VMULPD       Y6, Y3, Y3
 	VSUBPD       Y5, Y4, Y4
-	VBROADCASTSD constants<>+296(SB), Y5
+	VBROADCASTSD constants<>+208(SB), Y5
 	VADDPD       Y5, Y4, Y4
 	VPSLLQ       $0x34, Y4, Y4
 	VMULPD       Y4, Y3, Y3
@@ -7119,16 +8669,16 @@ w4_2:
 	VSUBPD       Y2, Y6, Y6
 	VSUBPD       Y3, Y6, Y3
 	VBLENDVPD    Y4, Y5, Y3, Y3
-	VBROADCASTSD constants<>+328(SB), Y4
+	VBROADCASTSD constants<>+304(SB), Y4
 	VPADDQ       Y4, Y2, Y2
 	VPSRLQ       $0x34, Y2, Y4
-	VBROADCASTSD constants<>+336(SB), Y5
+	VBROADCASTSD constants<>+312(SB), Y5
 	VORPD        Y5, Y4, Y4
-	VBROADCASTSD constants<>+344(SB), Y5
+	VBROADCASTSD constants<>+320(SB), Y5
 	VSUBPD       Y5, Y4, Y4
-	VBROADCASTSD constants<>+352(SB), Y5
+	VBROADCASTSD constants<>+328(SB), Y5
 	VANDPD       Y5, Y2, Y2
-	VBROADCASTSD constants<>+360(SB), Y5
+	VBROADCASTSD constants<>+336(SB), Y5
 	VPADDQ       Y5, Y2, Y2
 	VBROADCASTSD constants<>+64(SB), Y5
 	VSUBPD       Y5, Y2, Y2
@@ -7139,18 +8689,18 @@ w4_2:
 	VFMADD231PD  Y7, Y5, Y6
 	VBROADCASTSD constants<>+88(SB), Y7
 	VSUBPD       Y7, Y6, Y6
-	VBROADCASTSD constants<>+296(SB), Y7
+	VBROADCASTSD constants<>+208(SB), Y7
 	VADDPD       Y7, Y6, Y7
 	VPSLLQ       $0x34, Y7, Y7
 	VMULPD       Y7, Y3, Y3
 	VSUBPD       Y6, Y5, Y5
-	VBROADCASTSD constants<>+296(SB), Y6
+	VBROADCASTSD constants<>+208(SB), Y6
 	VADDPD       Y6, Y5, Y5
 	VPSLLQ       $0x34, Y5, Y5
 	VMULPD       Y5, Y3, Y3
 	VADDPD       Y3, Y2, Y2
 	VBROADCASTSD constants<>+104(SB), Y3
-	VBROADCASTSD constants<>+208(SB), Y5
+	VBROADCASTSD constants<>+216(SB), Y5
 	VADDPD       Y5, Y2, Y5
 	VDIVPD       Y5, Y2, Y5
 	VMULPD       Y5, Y5, Y6
@@ -7158,17 +8708,17 @@ w4_2:
 	VMULPD       Y7, Y2, Y7
 	VMULPD       Y2, Y7, Y7
 	VMULPD       Y6, Y6, Y8
+	VBROADCASTSD constants<>+344(SB), Y9
+	VBROADCASTSD constants<>+352(SB), Y10
+	VBROADCASTSD constants<>+360(SB), Y11
+	VFMADD231PD  Y8, Y9, Y11
 	VBROADCASTSD constants<>+368(SB), Y9
+	VFMADD231PD  Y8, Y10, Y9
 	VBROADCASTSD constants<>+376(SB), Y10
+	VFMADD231PD  Y8, Y11, Y10
 	VBROADCASTSD constants<>+384(SB), Y11
 	VFMADD231PD  Y8, Y9, Y11
 	VBROADCASTSD constants<>+392(SB), Y9
-	VFMADD231PD  Y8, Y10, Y9
-	VBROADCASTSD constants<>+400(SB), Y10
-	VFMADD231PD  Y8, Y11, Y10
-	VBROADCASTSD constants<>+408(SB), Y11
-	VFMADD231PD  Y8, Y9, Y11
-	VBROADCASTSD constants<>+416(SB), Y9
 	VFMADD231PD  Y8, Y10, Y9
 	VFMADD231PD  Y6, Y11, Y9
 	VMOVAPD      Y7, Y8
@@ -7214,65 +8764,65 @@ TEXT ·logPhiSlope(SB), NOSPLIT, $0-48
 w8_1:
 	VMOVUPD      (AX)(BX*8), Z0
 	VBROADCASTSD constants<>+64(SB), Z1
-	VBROADCASTSD constants<>+304(SB), Z2
+	VBROADCASTSD constants<>+408(SB), Z2
 	VANDPD       Z2, Z0, Z2
-	VBROADCASTSD constants<>+480(SB), Z3
+	VBROADCASTSD constants<>+592(SB), Z3
 	VADDPD       Z3, Z2, Z2
 	VDIVPD       Z2, Z1, Z1
-	VBROADCASTSD constants<>+488(SB), Z2
+	VBROADCASTSD constants<>+600(SB), Z2
 	VBROADCASTSD constants<>+64(SB), Z3
 	VMOVAPD      Z3, Z3
 	VFNMADD231PD Z2, Z1, Z3
 	VMULPD       Z3, Z3, Z2
-	VBROADCASTSD constants<>+496(SB), Z4
-	VBROADCASTSD constants<>+504(SB), Z5
-	VBROADCASTSD constants<>+512(SB), Z6
+	VBROADCASTSD constants<>+608(SB), Z4
+	VBROADCASTSD constants<>+616(SB), Z5
+	VBROADCASTSD constants<>+624(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
-	VBROADCASTSD constants<>+520(SB), Z4
+	VBROADCASTSD constants<>+632(SB), Z4
 	VFMADD231PD  Z2, Z5, Z4
-	VBROADCASTSD constants<>+528(SB), Z5
+	VBROADCASTSD constants<>+640(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+536(SB), Z6
+	VBROADCASTSD constants<>+648(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
-	VBROADCASTSD constants<>+544(SB), Z4
+	VBROADCASTSD constants<>+656(SB), Z4
 	VFMADD231PD  Z2, Z5, Z4
-	VBROADCASTSD constants<>+552(SB), Z5
+	VBROADCASTSD constants<>+664(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+560(SB), Z6
+	VBROADCASTSD constants<>+672(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
-	VBROADCASTSD constants<>+568(SB), Z4
+	VBROADCASTSD constants<>+680(SB), Z4
 	VFMADD231PD  Z2, Z5, Z4
-	VBROADCASTSD constants<>+576(SB), Z5
+	VBROADCASTSD constants<>+688(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+584(SB), Z6
+	VBROADCASTSD constants<>+696(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
-	VBROADCASTSD constants<>+592(SB), Z4
+	VBROADCASTSD constants<>+704(SB), Z4
 	VFMADD231PD  Z2, Z5, Z4
-	VBROADCASTSD constants<>+600(SB), Z5
+	VBROADCASTSD constants<>+712(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+608(SB), Z6
+	VBROADCASTSD constants<>+720(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
-	VBROADCASTSD constants<>+616(SB), Z4
+	VBROADCASTSD constants<>+728(SB), Z4
 	VFMADD231PD  Z2, Z5, Z4
-	VBROADCASTSD constants<>+624(SB), Z5
+	VBROADCASTSD constants<>+736(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+632(SB), Z6
+	VBROADCASTSD constants<>+744(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
-	VBROADCASTSD constants<>+640(SB), Z4
+	VBROADCASTSD constants<>+752(SB), Z4
 	VFMADD231PD  Z2, Z5, Z4
-	VBROADCASTSD constants<>+648(SB), Z5
+	VBROADCASTSD constants<>+760(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+656(SB), Z6
+	VBROADCASTSD constants<>+768(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
-	VBROADCASTSD constants<>+664(SB), Z4
+	VBROADCASTSD constants<>+776(SB), Z4
 	VFMADD231PD  Z2, Z5, Z4
-	VBROADCASTSD constants<>+672(SB), Z5
+	VBROADCASTSD constants<>+784(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+680(SB), Z6
+	VBROADCASTSD constants<>+792(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
 	VFMADD231PD  Z3, Z5, Z6
 	VMULPD       Z6, Z1, Z1
-	VBROADCASTSD constants<>+688(SB), Z2
+	VBROADCASTSD constants<>+800(SB), Z2
 	VMULPD       Z2, Z0, Z2
 	VMULPD       Z0, Z2, Z2
 	VBROADCASTSD constants<>+80(SB), Z3
@@ -7321,7 +8871,7 @@ w8_1:
 	VBROADCASTSD constants<>+64(SB), Z0
 	VMOVAPD      Z2, Z3
 	VMOVAPD      Z0, K1, Z3
-	VBROADCASTSD constants<>+696(SB), Z0
+	VBROADCASTSD constants<>+808(SB), Z0
 	VMULPD       Z0, Z3, Z0
 	VBROADCASTSD constants<>+64(SB), Z3
 	VMOVAPD      Z3, Z3
@@ -7346,65 +8896,65 @@ w8_2:
 	VMOVAPD      Z1, Z1
 	VMOVAPD      Z0, K1, Z1
 	VBROADCASTSD constants<>+64(SB), Z0
-	VBROADCASTSD constants<>+304(SB), Z2
+	VBROADCASTSD constants<>+408(SB), Z2
 	VANDPD       Z2, Z1, Z2
-	VBROADCASTSD constants<>+480(SB), Z3
+	VBROADCASTSD constants<>+592(SB), Z3
 	VADDPD       Z3, Z2, Z2
 	VDIVPD       Z2, Z0, Z0
-	VBROADCASTSD constants<>+488(SB), Z2
+	VBROADCASTSD constants<>+600(SB), Z2
 	VBROADCASTSD constants<>+64(SB), Z3
 	VMOVAPD      Z3, Z3
 	VFNMADD231PD Z2, Z0, Z3
 	VMULPD       Z3, Z3, Z2
-	VBROADCASTSD constants<>+496(SB), Z4
-	VBROADCASTSD constants<>+504(SB), Z5
-	VBROADCASTSD constants<>+512(SB), Z6
+	VBROADCASTSD constants<>+608(SB), Z4
+	VBROADCASTSD constants<>+616(SB), Z5
+	VBROADCASTSD constants<>+624(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
-	VBROADCASTSD constants<>+520(SB), Z4
+	VBROADCASTSD constants<>+632(SB), Z4
 	VFMADD231PD  Z2, Z5, Z4
-	VBROADCASTSD constants<>+528(SB), Z5
+	VBROADCASTSD constants<>+640(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+536(SB), Z6
+	VBROADCASTSD constants<>+648(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
-	VBROADCASTSD constants<>+544(SB), Z4
+	VBROADCASTSD constants<>+656(SB), Z4
 	VFMADD231PD  Z2, Z5, Z4
-	VBROADCASTSD constants<>+552(SB), Z5
+	VBROADCASTSD constants<>+664(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+560(SB), Z6
+	VBROADCASTSD constants<>+672(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
-	VBROADCASTSD constants<>+568(SB), Z4
+	VBROADCASTSD constants<>+680(SB), Z4
 	VFMADD231PD  Z2, Z5, Z4
-	VBROADCASTSD constants<>+576(SB), Z5
+	VBROADCASTSD constants<>+688(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+584(SB), Z6
+	VBROADCASTSD constants<>+696(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
-	VBROADCASTSD constants<>+592(SB), Z4
+	VBROADCASTSD constants<>+704(SB), Z4
 	VFMADD231PD  Z2, Z5, Z4
-	VBROADCASTSD constants<>+600(SB), Z5
+	VBROADCASTSD constants<>+712(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+608(SB), Z6
+	VBROADCASTSD constants<>+720(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
-	VBROADCASTSD constants<>+616(SB), Z4
+	VBROADCASTSD constants<>+728(SB), Z4
 	VFMADD231PD  Z2, Z5, Z4
-	VBROADCASTSD constants<>+624(SB), Z5
+	VBROADCASTSD constants<>+736(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+632(SB), Z6
+	VBROADCASTSD constants<>+744(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
-	VBROADCASTSD constants<>+640(SB), Z4
+	VBROADCASTSD constants<>+752(SB), Z4
 	VFMADD231PD  Z2, Z5, Z4
-	VBROADCASTSD constants<>+648(SB), Z5
+	VBROADCASTSD constants<>+760(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+656(SB), Z6
+	VBROADCASTSD constants<>+768(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
-	VBROADCASTSD constants<>+664(SB), Z4
+	VBROADCASTSD constants<>+776(SB), Z4
 	VFMADD231PD  Z2, Z5, Z4
-	VBROADCASTSD constants<>+672(SB), Z5
+	VBROADCASTSD constants<>+784(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+680(SB), Z6
+	VBROADCASTSD constants<>+792(SB), Z6
 	VFMADD231PD  Z2, Z4, Z6
 	VFMADD231PD  Z3, Z5, Z6
 	VMULPD       Z6, Z0, Z0
-	VBROADCASTSD constants<>+688(SB), Z2
+	VBROADCASTSD constants<>+800(SB), Z2
 	VMULPD       Z2, Z1, Z2
 	VMULPD       Z1, Z2, Z2
 	VBROADCASTSD constants<>+80(SB), Z3
@@ -7453,7 +9003,7 @@ w8_2:
 	VBROADCASTSD constants<>+64(SB), Z1
 	VMOVAPD      Z2, Z3
 	VMOVAPD      Z1, K2, Z3
-	VBROADCASTSD constants<>+696(SB), Z1
+	VBROADCASTSD constants<>+808(SB), Z1
 	VMULPD       Z1, Z3, Z1
 	VBROADCASTSD constants<>+64(SB), Z3
 	VMOVAPD      Z3, Z3
@@ -7478,65 +9028,65 @@ avx2:
 w4_1:
 	VMOVUPD      (AX)(BX*8), Y0
 	VBROADCASTSD constants<>+64(SB), Y1
-	VBROADCASTSD constants<>+304(SB), Y2
+	VBROADCASTSD constants<>+408(SB), Y2
 	VANDPD       Y2, Y0, Y2
-	VBROADCASTSD constants<>+480(SB), Y3
+	VBROADCASTSD constants<>+592(SB), Y3
 	VADDPD       Y3, Y2, Y2
 	VDIVPD       Y2, Y1, Y1
-	VBROADCASTSD constants<>+488(SB), Y2
+	VBROADCASTSD constants<>+600(SB), Y2
 	VBROADCASTSD constants<>+64(SB), Y3
 	VMOVAPD      Y3, Y3
 	VFNMADD231PD Y2, Y1, Y3
 	VMULPD       Y3, Y3, Y2
-	VBROADCASTSD constants<>+496(SB), Y4
-	VBROADCASTSD constants<>+504(SB), Y5
-	VBROADCASTSD constants<>+512(SB), Y6
+	VBROADCASTSD constants<>+608(SB), Y4
+	VBROADCASTSD constants<>+616(SB), Y5
+	VBROADCASTSD constants<>+624(SB), Y6
 	VFMADD231PD  Y2, Y4, Y6
-	VBROADCASTSD constants<>+520(SB), Y4
+	VBROADCASTSD constants<>+632(SB), Y4
 	VFMADD231PD  Y2, Y5, Y4
-	VBROADCASTSD constants<>+528(SB), Y5
+	VBROADCASTSD constants<>+640(SB), Y5
 	VFMADD231PD  Y2, Y6, Y5
-	VBROADCASTSD constants<>+536(SB), Y6
+	VBROADCASTSD constants<>+648(SB), Y6
 	VFMADD231PD  Y2, Y4, Y6
-	VBROADCASTSD constants<>+544(SB), Y4
+	VBROADCASTSD constants<>+656(SB), Y4
 	VFMADD231PD  Y2, Y5, Y4
-	VBROADCASTSD constants<>+552(SB), Y5
+	VBROADCASTSD constants<>+664(SB), Y5
 	VFMADD231PD  Y2, Y6, Y5
-	VBROADCASTSD constants<>+560(SB), Y6
+	VBROADCASTSD constants<>+672(SB), Y6
 	VFMADD231PD  Y2, Y4, Y6
-	VBROADCASTSD constants<>+568(SB), Y4
+	VBROADCASTSD constants<>+680(SB), Y4
 	VFMADD231PD  Y2, Y5, Y4
-	VBROADCASTSD constants<>+576(SB), Y5
+	VBROADCASTSD constants<>+688(SB), Y5
 	VFMADD231PD  Y2, Y6, Y5
-	VBROADCASTSD constants<>+584(SB), Y6
+	VBROADCASTSD constants<>+696(SB), Y6
 	VFMADD231PD  Y2, Y4, Y6
-	VBROADCASTSD constants<>+592(SB), Y4
+	VBROADCASTSD constants<>+704(SB), Y4
 	VFMADD231PD  Y2, Y5, Y4
-	VBROADCASTSD constants<>+600(SB), Y5
+	VBROADCASTSD constants<>+712(SB), Y5
 	VFMADD231PD  Y2, Y6, Y5
-	VBROADCASTSD constants<>+608(SB), Y6
+	VBROADCASTSD constants<>+720(SB), Y6
 	VFMADD231PD  Y2, Y4, Y6
-	VBROADCASTSD constants<>+616(SB), Y4
+	VBROADCASTSD constants<>+728(SB), Y4
 	VFMADD231PD  Y2, Y5, Y4
-	VBROADCASTSD constants<>+624(SB), Y5
+	VBROADCASTSD constants<>+736(SB), Y5
 	VFMADD231PD  Y2, Y6, Y5
-	VBROADCASTSD constants<>+632(SB), Y6
+	VBROADCASTSD constants<>+744(SB), Y6
 	VFMADD231PD  Y2, Y4, Y6
-	VBROADCASTSD constants<>+640(SB), Y4
+	VBROADCASTSD constants<>+752(SB), Y4
 	VFMADD231PD  Y2, Y5, Y4
-	VBROADCASTSD constants<>+648(SB), Y5
+	VBROADCASTSD constants<>+760(SB), Y5
 	VFMADD231PD  Y2, Y6, Y5
-	VBROADCASTSD constants<>+656(SB), Y6
+	VBROADCASTSD constants<>+768(SB), Y6
 	VFMADD231PD  Y2, Y4, Y6
-	VBROADCASTSD constants<>+664(SB), Y4
+	VBROADCASTSD constants<>+776(SB), Y4
 	VFMADD231PD  Y2, Y5, Y4
-	VBROADCASTSD constants<>+672(SB), Y5
+	VBROADCASTSD constants<>+784(SB), Y5
 	VFMADD231PD  Y2, Y6, Y5
-	VBROADCASTSD constants<>+680(SB), Y6
+	VBROADCASTSD constants<>+792(SB), Y6
 	VFMADD231PD  Y2, Y4, Y6
 	VFMADD231PD  Y3, Y5, Y6
 	VMULPD       Y6, Y1, Y1
-	VBROADCASTSD constants<>+688(SB), Y2
+	VBROADCASTSD constants<>+800(SB), Y2
 	VMULPD       Y2, Y0, Y2
 	VMULPD       Y0, Y2, Y2
 	VBROADCASTSD constants<>+80(SB), Y3
@@ -7584,12 +9134,12 @@ w4_1:
 	VFMADD231PD  Y5, Y3, Y4
 	VBROADCASTSD constants<>+88(SB), Y5
 	VSUBPD       Y5, Y4, Y4
-	VBROADCASTSD constants<>+296(SB), Y5
+	VBROADCASTSD constants<>+208(SB), Y5
 	VADDPD       Y5, Y4, Y5
 	VPSLLQ       $0x34, Y5, Y5
 	VMULPD       Y5, Y2, Y2
 	VSUBPD       Y4, Y3, Y3
-	VBROADCASTSD constants<>+296(SB), Y4
+	VBROADCASTSD constants<>+208(SB), Y4
 	VADDPD       Y4, Y3, Y3
 	VPSLLQ       $0x34, Y3, Y3
 	VMULPD       Y3, Y2, Y2
@@ -7597,7 +9147,7 @@ w4_1:
 	VCMPPD       $0x01, Y3, Y0, Y0
 	VBROADCASTSD constants<>+64(SB), Y3
 	VBLENDVPD    Y0, Y3, Y2, Y3
-	VBROADCASTSD constants<>+696(SB), Y4
+	VBROADCASTSD constants<>+808(SB), Y4
 	VMULPD       Y4, Y3, Y3
 	VBROADCASTSD constants<>+64(SB), Y4
 	VMOVAPD      Y4, Y4
@@ -7620,65 +9170,65 @@ w4_2:
 	VBROADCASTSD constants<>+64(SB), Y2
 	VBLENDVPD    Y0, Y1, Y2, Y1
 	VBROADCASTSD constants<>+64(SB), Y2
-	VBROADCASTSD constants<>+304(SB), Y3
+	VBROADCASTSD constants<>+408(SB), Y3
 	VANDPD       Y3, Y1, Y3
-	VBROADCASTSD constants<>+480(SB), Y4
+	VBROADCASTSD constants<>+592(SB), Y4
 	VADDPD       Y4, Y3, Y3
 	VDIVPD       Y3, Y2, Y2
-	VBROADCASTSD constants<>+488(SB), Y3
+	VBROADCASTSD constants<>+600(SB), Y3
 	VBROADCASTSD constants<>+64(SB), Y4
 	VMOVAPD      Y4, Y4
 	VFNMADD231PD Y3, Y2, Y4
 	VMULPD       Y4, Y4, Y3
-	VBROADCASTSD constants<>+496(SB), Y5
-	VBROADCASTSD constants<>+504(SB), Y6
-	VBROADCASTSD constants<>+512(SB), Y7
+	VBROADCASTSD constants<>+608(SB), Y5
+	VBROADCASTSD constants<>+616(SB), Y6
+	VBROADCASTSD constants<>+624(SB), Y7
 	VFMADD231PD  Y3, Y5, Y7
-	VBROADCASTSD constants<>+520(SB), Y5
+	VBROADCASTSD constants<>+632(SB), Y5
 	VFMADD231PD  Y3, Y6, Y5
-	VBROADCASTSD constants<>+528(SB), Y6
+	VBROADCASTSD constants<>+640(SB), Y6
 	VFMADD231PD  Y3, Y7, Y6
-	VBROADCASTSD constants<>+536(SB), Y7
+	VBROADCASTSD constants<>+648(SB), Y7
 	VFMADD231PD  Y3, Y5, Y7
-	VBROADCASTSD constants<>+544(SB), Y5
+	VBROADCASTSD constants<>+656(SB), Y5
 	VFMADD231PD  Y3, Y6, Y5
-	VBROADCASTSD constants<>+552(SB), Y6
+	VBROADCASTSD constants<>+664(SB), Y6
 	VFMADD231PD  Y3, Y7, Y6
-	VBROADCASTSD constants<>+560(SB), Y7
+	VBROADCASTSD constants<>+672(SB), Y7
 	VFMADD231PD  Y3, Y5, Y7
-	VBROADCASTSD constants<>+568(SB), Y5
+	VBROADCASTSD constants<>+680(SB), Y5
 	VFMADD231PD  Y3, Y6, Y5
-	VBROADCASTSD constants<>+576(SB), Y6
+	VBROADCASTSD constants<>+688(SB), Y6
 	VFMADD231PD  Y3, Y7, Y6
-	VBROADCASTSD constants<>+584(SB), Y7
+	VBROADCASTSD constants<>+696(SB), Y7
 	VFMADD231PD  Y3, Y5, Y7
-	VBROADCASTSD constants<>+592(SB), Y5
+	VBROADCASTSD constants<>+704(SB), Y5
 	VFMADD231PD  Y3, Y6, Y5
-	VBROADCASTSD constants<>+600(SB), Y6
+	VBROADCASTSD constants<>+712(SB), Y6
 	VFMADD231PD  Y3, Y7, Y6
-	VBROADCASTSD constants<>+608(SB), Y7
+	VBROADCASTSD constants<>+720(SB), Y7
 	VFMADD231PD  Y3, Y5, Y7
-	VBROADCASTSD constants<>+616(SB), Y5
+	VBROADCASTSD constants<>+728(SB), Y5
 	VFMADD231PD  Y3, Y6, Y5
-	VBROADCASTSD constants<>+624(SB), Y6
+	VBROADCASTSD constants<>+736(SB), Y6
 	VFMADD231PD  Y3, Y7, Y6
-	VBROADCASTSD constants<>+632(SB), Y7
+	VBROADCASTSD constants<>+744(SB), Y7
 	VFMADD231PD  Y3, Y5, Y7
-	VBROADCASTSD constants<>+640(SB), Y5
+	VBROADCASTSD constants<>+752(SB), Y5
 	VFMADD231PD  Y3, Y6, Y5
-	VBROADCASTSD constants<>+648(SB), Y6
+	VBROADCASTSD constants<>+760(SB), Y6
 	VFMADD231PD  Y3, Y7, Y6
-	VBROADCASTSD constants<>+656(SB), Y7
+	VBROADCASTSD constants<>+768(SB), Y7
 	VFMADD231PD  Y3, Y5, Y7
-	VBROADCASTSD constants<>+664(SB), Y5
+	VBROADCASTSD constants<>+776(SB), Y5
 	VFMADD231PD  Y3, Y6, Y5
-	VBROADCASTSD constants<>+672(SB), Y6
+	VBROADCASTSD constants<>+784(SB), Y6
 	VFMADD231PD  Y3, Y7, Y6
-	VBROADCASTSD constants<>+680(SB), Y7
+	VBROADCASTSD constants<>+792(SB), Y7
 	VFMADD231PD  Y3, Y5, Y7
 	VFMADD231PD  Y4, Y6, Y7
 	VMULPD       Y7, Y2, Y2
-	VBROADCASTSD constants<>+688(SB), Y3
+	VBROADCASTSD constants<>+800(SB), Y3
 	VMULPD       Y3, Y1, Y3
 	VMULPD       Y1, Y3, Y3
 	VBROADCASTSD constants<>+80(SB), Y4
@@ -7726,12 +9276,12 @@ w4_2:
 	VFMADD231PD  Y6, Y4, Y5
 	VBROADCASTSD constants<>+88(SB), Y6
 	VSUBPD       Y6, Y5, Y5
-	VBROADCASTSD constants<>+296(SB), Y6
+	VBROADCASTSD constants<>+208(SB), Y6
 	VADDPD       Y6, Y5, Y6
 	VPSLLQ       $0x34, Y6, Y6
 	VMULPD       Y6, Y3, Y3
 	VSUBPD       Y5, Y4, Y4
-	VBROADCASTSD constants<>+296(SB), Y5
+	VBROADCASTSD constants<>+208(SB), Y5
 	VADDPD       Y5, Y4, Y4
 	VPSLLQ       $0x34, Y4, Y4
 	VMULPD       Y4, Y3, Y3
@@ -7739,7 +9289,7 @@ w4_2:
 	VCMPPD       $0x01, Y4, Y1, Y1
 	VBROADCASTSD constants<>+64(SB), Y4
 	VBLENDVPD    Y1, Y4, Y3, Y4
-	VBROADCASTSD constants<>+696(SB), Y5
+	VBROADCASTSD constants<>+808(SB), Y5
 	VMULPD       Y5, Y4, Y4
 	VBROADCASTSD constants<>+64(SB), Y5
 	VMOVAPD      Y5, Y5
@@ -7771,8 +9321,8 @@ TEXT ·tanh(SB), NOSPLIT, $0-48
 
 w8_1:
 	VMOVUPD      (AX)(BX*8), Z0
-	VBROADCASTSD constants<>+704(SB), Z1
-	VBROADCASTSD constants<>+304(SB), Z2
+	VBROADCASTSD constants<>+816(SB), Z1
+	VBROADCASTSD constants<>+408(SB), Z2
 	VANDPD       Z2, Z0, Z2
 	VMINPD       Z2, Z1, Z1
 	VADDPD       Z1, Z1, Z1
@@ -7817,7 +9367,7 @@ w8_1:
 	VBROADCASTSD constants<>+64(SB), Z3
 	VSUBPD       Z3, Z2, Z3
 	VFMADD231PD  Z1, Z2, Z3
-	VBROADCASTSD constants<>+208(SB), Z1
+	VBROADCASTSD constants<>+216(SB), Z1
 	VADDPD       Z1, Z3, Z1
 	VDIVPD       Z1, Z3, Z1
 	VBROADCASTSD constants<>+72(SB), Z2
@@ -7839,8 +9389,8 @@ w8_2:
 	VBROADCASTSD constants<>+64(SB), Z1
 	VMOVAPD      Z1, Z1
 	VMOVAPD      Z0, K1, Z1
-	VBROADCASTSD constants<>+704(SB), Z0
-	VBROADCASTSD constants<>+304(SB), Z2
+	VBROADCASTSD constants<>+816(SB), Z0
+	VBROADCASTSD constants<>+408(SB), Z2
 	VANDPD       Z2, Z1, Z2
 	VMINPD       Z2, Z0, Z0
 	VADDPD       Z0, Z0, Z0
@@ -7885,7 +9435,7 @@ w8_2:
 	VBROADCASTSD constants<>+64(SB), Z3
 	VSUBPD       Z3, Z2, Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD constants<>+208(SB), Z0
+	VBROADCASTSD constants<>+216(SB), Z0
 	VADDPD       Z0, Z3, Z0
 	VDIVPD       Z0, Z3, Z0
 	VBROADCASTSD constants<>+72(SB), Z2
@@ -7907,8 +9457,8 @@ avx2:
 
 w4_1:
 	VMOVUPD      (AX)(BX*8), Y0
-	VBROADCASTSD constants<>+704(SB), Y1
-	VBROADCASTSD constants<>+304(SB), Y2
+	VBROADCASTSD constants<>+816(SB), Y1
+	VBROADCASTSD constants<>+408(SB), Y2
 	VANDPD       Y2, Y0, Y2
 	VMINPD       Y2, Y1, Y1
 	VADDPD       Y1, Y1, Y1
@@ -7954,19 +9504,19 @@ w4_1:
 	VFMADD231PD  Y5, Y2, Y4
 	VBROADCASTSD constants<>+88(SB), Y5
 	VSUBPD       Y5, Y4, Y4
-	VBROADCASTSD constants<>+296(SB), Y5
+	VBROADCASTSD constants<>+208(SB), Y5
 	VADDPD       Y5, Y4, Y5
 	VPSLLQ       $0x34, Y5, Y5
 	VMULPD       Y5, Y3, Y3
 	VSUBPD       Y4, Y2, Y2
-	VBROADCASTSD constants<>+296(SB), Y4
+	VBROADCASTSD constants<>+208(SB), Y4
 	VADDPD       Y4, Y2, Y2
 	VPSLLQ       $0x34, Y2, Y2
 	VMULPD       Y2, Y3, Y2
 	VBROADCASTSD constants<>+64(SB), Y3
 	VSUBPD       Y3, Y2, Y3
 	VFMADD231PD  Y1, Y2, Y3
-	VBROADCASTSD constants<>+208(SB), Y1
+	VBROADCASTSD constants<>+216(SB), Y1
 	VADDPD       Y1, Y3, Y1
 	VDIVPD       Y1, Y3, Y1
 	VBROADCASTSD constants<>+72(SB), Y2
@@ -7987,8 +9537,8 @@ w4_2:
 	VMASKMOVPD   (AX)(BX*8), Y0, Y1
 	VBROADCASTSD constants<>+64(SB), Y2
 	VBLENDVPD    Y0, Y1, Y2, Y1
-	VBROADCASTSD constants<>+704(SB), Y2
-	VBROADCASTSD constants<>+304(SB), Y3
+	VBROADCASTSD constants<>+816(SB), Y2
+	VBROADCASTSD constants<>+408(SB), Y3
 	VANDPD       Y3, Y1, Y3
 	VMINPD       Y3, Y2, Y2
 	VADDPD       Y2, Y2, Y2
@@ -8034,19 +9584,19 @@ w4_2:
 	VFMADD231PD  Y6, Y3, Y5
 	VBROADCASTSD constants<>+88(SB), Y6
 	VSUBPD       Y6, Y5, Y5
-	VBROADCASTSD constants<>+296(SB), Y6
+	VBROADCASTSD constants<>+208(SB), Y6
 	VADDPD       Y6, Y5, Y6
 	VPSLLQ       $0x34, Y6, Y6
 	VMULPD       Y6, Y4, Y4
 	VSUBPD       Y5, Y3, Y3
-	VBROADCASTSD constants<>+296(SB), Y5
+	VBROADCASTSD constants<>+208(SB), Y5
 	VADDPD       Y5, Y3, Y3
 	VPSLLQ       $0x34, Y3, Y3
 	VMULPD       Y3, Y4, Y3
 	VBROADCASTSD constants<>+64(SB), Y4
 	VSUBPD       Y4, Y3, Y4
 	VFMADD231PD  Y2, Y3, Y4
-	VBROADCASTSD constants<>+208(SB), Y2
+	VBROADCASTSD constants<>+216(SB), Y2
 	VADDPD       Y2, Y4, Y2
 	VDIVPD       Y2, Y4, Y2
 	VBROADCASTSD constants<>+72(SB), Y3
@@ -8077,7 +9627,7 @@ TEXT ·lgamma(SB), NOSPLIT, $0-48
 
 w8_1:
 	VMOVUPD      (AX)(BX*8), Z0
-	VBROADCASTSD constants<>+712(SB), Z1
+	VBROADCASTSD constants<>+824(SB), Z1
 	VCMPPD       $0x01, Z1, Z0, K1
 	VMOVAPD      Z0, Z1
 	VBROADCASTSD constants<>+56(SB), Z2
@@ -8090,82 +9640,82 @@ w8_1:
 	VSUBPD       Z3, Z2, Z3
 	VSUBPD       Z3, Z0, Z4
 	VMULPD       Z4, Z4, Z2
-	VBROADCASTSD constants<>+720(SB), Z5
-	VBROADCASTSD constants<>+728(SB), Z6
-	VBROADCASTSD constants<>+736(SB), Z7
+	VBROADCASTSD constants<>+832(SB), Z5
+	VBROADCASTSD constants<>+840(SB), Z6
+	VBROADCASTSD constants<>+848(SB), Z7
 	VFMADD231PD  Z2, Z5, Z7
-	VBROADCASTSD constants<>+744(SB), Z5
+	VBROADCASTSD constants<>+856(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+752(SB), Z6
+	VBROADCASTSD constants<>+864(SB), Z6
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+760(SB), Z7
+	VBROADCASTSD constants<>+872(SB), Z7
 	VFMADD231PD  Z2, Z5, Z7
-	VBROADCASTSD constants<>+768(SB), Z5
+	VBROADCASTSD constants<>+880(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+776(SB), Z6
+	VBROADCASTSD constants<>+888(SB), Z6
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+784(SB), Z7
+	VBROADCASTSD constants<>+896(SB), Z7
 	VFMADD231PD  Z2, Z5, Z7
-	VBROADCASTSD constants<>+792(SB), Z5
+	VBROADCASTSD constants<>+904(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+800(SB), Z6
+	VBROADCASTSD constants<>+912(SB), Z6
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+808(SB), Z7
+	VBROADCASTSD constants<>+920(SB), Z7
 	VFMADD231PD  Z2, Z5, Z7
-	VBROADCASTSD constants<>+816(SB), Z5
+	VBROADCASTSD constants<>+928(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+824(SB), Z6
+	VBROADCASTSD constants<>+936(SB), Z6
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+832(SB), Z7
+	VBROADCASTSD constants<>+944(SB), Z7
 	VFMADD231PD  Z2, Z5, Z7
-	VBROADCASTSD constants<>+840(SB), Z5
+	VBROADCASTSD constants<>+952(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+848(SB), Z6
+	VBROADCASTSD constants<>+960(SB), Z6
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+856(SB), Z7
+	VBROADCASTSD constants<>+968(SB), Z7
 	VFMADD231PD  Z2, Z5, Z7
 	VFMADD231PD  Z4, Z6, Z7
 	VMULPD       Z7, Z4, Z2
 	VMOVAPD      Z2, Z2
 	VBROADCASTSD constants<>+64(SB), Z5
-	VBROADCASTSD constants<>+208(SB), Z6
+	VBROADCASTSD constants<>+216(SB), Z6
 	VCMPPD       $0x01, Z3, Z6, K2
-	VBROADCASTSD constants<>+208(SB), Z6
+	VBROADCASTSD constants<>+216(SB), Z6
 	VADDPD       Z6, Z4, Z6
 	VMULPD       Z6, Z5, Z6
 	VMOVAPD      Z5, Z5
 	VMOVAPD      Z6, K2, Z5
-	VBROADCASTSD constants<>+864(SB), Z6
+	VBROADCASTSD constants<>+976(SB), Z6
 	VCMPPD       $0x01, Z3, Z6, K2
-	VBROADCASTSD constants<>+864(SB), Z6
+	VBROADCASTSD constants<>+976(SB), Z6
 	VADDPD       Z6, Z4, Z6
 	VMULPD       Z6, Z5, Z6
 	VMOVAPD      Z5, Z5
 	VMOVAPD      Z6, K2, Z5
-	VBROADCASTSD constants<>+872(SB), Z6
+	VBROADCASTSD constants<>+984(SB), Z6
 	VCMPPD       $0x01, Z3, Z6, K2
-	VBROADCASTSD constants<>+872(SB), Z6
+	VBROADCASTSD constants<>+984(SB), Z6
 	VADDPD       Z6, Z4, Z6
 	VMULPD       Z6, Z5, Z6
 	VMOVAPD      Z5, Z5
 	VMOVAPD      Z6, K2, Z5
-	VBROADCASTSD constants<>+480(SB), Z6
+	VBROADCASTSD constants<>+592(SB), Z6
 	VCMPPD       $0x01, Z3, Z6, K2
-	VBROADCASTSD constants<>+480(SB), Z6
+	VBROADCASTSD constants<>+592(SB), Z6
 	VADDPD       Z6, Z4, Z6
 	VMULPD       Z6, Z5, Z6
 	VMOVAPD      Z5, Z5
 	VMOVAPD      Z6, K2, Z5
-	VBROADCASTSD constants<>+880(SB), Z6
+	VBROADCASTSD constants<>+992(SB), Z6
 	VCMPPD       $0x01, Z3, Z6, K2
-	VBROADCASTSD constants<>+880(SB), Z6
+	VBROADCASTSD constants<>+992(SB), Z6
 	VADDPD       Z6, Z4, Z6
 	VMULPD       Z6, Z5, Z6
 	VMOVAPD      Z5, Z5
 	VMOVAPD      Z6, K2, Z5
-	VBROADCASTSD constants<>+888(SB), Z6
+	VBROADCASTSD constants<>+1000(SB), Z6
 	VCMPPD       $0x01, Z3, Z6, K2
-	VBROADCASTSD constants<>+888(SB), Z6
+	VBROADCASTSD constants<>+1000(SB), Z6
 	VADDPD       Z6, Z4, Z4
 	VMULPD       Z4, Z5, Z4
 	VMOVAPD      Z5, Z5
@@ -8176,7 +9726,7 @@ w8_1:
 	VFMADD231PD  Z0, Z0, Z3
 	VMOVAPD      Z0, Z4
 	VMOVAPD      Z3, K2, Z4
-	VBROADCASTSD constants<>+896(SB), Z3
+	VBROADCASTSD constants<>+1008(SB), Z3
 	VCMPPD       $0x01, Z3, Z0, K2
 	VMOVAPD      Z5, Z3
 	VMOVAPD      Z4, K2, Z3
@@ -8185,21 +9735,21 @@ w8_1:
 	VMOVAPD      Z1, Z1
 
 w8_3:
-	VBROADCASTSD constants<>+328(SB), Z3
+	VBROADCASTSD constants<>+304(SB), Z3
 	VPADDQ       Z3, Z1, Z1
 	VPSRLQ       $0x34, Z1, Z3
-	VBROADCASTSD constants<>+336(SB), Z4
+	VBROADCASTSD constants<>+312(SB), Z4
 	VORPD        Z4, Z3, Z3
-	VBROADCASTSD constants<>+344(SB), Z4
+	VBROADCASTSD constants<>+320(SB), Z4
 	VSUBPD       Z4, Z3, Z3
-	VBROADCASTSD constants<>+352(SB), Z4
+	VBROADCASTSD constants<>+328(SB), Z4
 	VANDPD       Z4, Z1, Z1
-	VBROADCASTSD constants<>+360(SB), Z4
+	VBROADCASTSD constants<>+336(SB), Z4
 	VPADDQ       Z4, Z1, Z1
 	VBROADCASTSD constants<>+64(SB), Z4
 	VSUBPD       Z4, Z1, Z1
 	VBROADCASTSD constants<>+104(SB), Z4
-	VBROADCASTSD constants<>+208(SB), Z5
+	VBROADCASTSD constants<>+216(SB), Z5
 	VADDPD       Z5, Z1, Z5
 	VDIVPD       Z5, Z1, Z5
 	VMULPD       Z5, Z5, Z6
@@ -8207,17 +9757,17 @@ w8_3:
 	VMULPD       Z7, Z1, Z7
 	VMULPD       Z1, Z7, Z7
 	VMULPD       Z6, Z6, Z8
+	VBROADCASTSD constants<>+344(SB), Z9
+	VBROADCASTSD constants<>+352(SB), Z10
+	VBROADCASTSD constants<>+360(SB), Z11
+	VFMADD231PD  Z8, Z9, Z11
 	VBROADCASTSD constants<>+368(SB), Z9
+	VFMADD231PD  Z8, Z10, Z9
 	VBROADCASTSD constants<>+376(SB), Z10
+	VFMADD231PD  Z8, Z11, Z10
 	VBROADCASTSD constants<>+384(SB), Z11
 	VFMADD231PD  Z8, Z9, Z11
 	VBROADCASTSD constants<>+392(SB), Z9
-	VFMADD231PD  Z8, Z10, Z9
-	VBROADCASTSD constants<>+400(SB), Z10
-	VFMADD231PD  Z8, Z11, Z10
-	VBROADCASTSD constants<>+408(SB), Z11
-	VFMADD231PD  Z8, Z9, Z11
-	VBROADCASTSD constants<>+416(SB), Z9
 	VFMADD231PD  Z8, Z10, Z9
 	VFMADD231PD  Z6, Z11, Z9
 	VMOVAPD      Z7, Z8
@@ -8229,35 +9779,35 @@ w8_3:
 	VSUBPD       Z5, Z1, Z1
 	VBROADCASTSD constants<>+112(SB), Z4
 	VFMADD231PD  Z4, Z3, Z1
-	VBROADCASTSD constants<>+896(SB), Z3
+	VBROADCASTSD constants<>+1008(SB), Z3
 	VCMPPD       $0x01, Z3, Z0, K1
 	VBROADCASTSD constants<>+72(SB), Z3
 	VXORPD       Z1, Z3, Z3
 	VMOVAPD      Z1, Z4
 	VMOVAPD      Z3, K1, Z4
 	VADDPD       Z4, Z2, Z2
-	VBROADCASTSD constants<>+712(SB), Z3
+	VBROADCASTSD constants<>+824(SB), Z3
 	VCMPPD       $0x0a, Z0, Z3, K1
 	KORTESTB     K1, K1
 	JZ           w8_4
 	VBROADCASTSD constants<>+64(SB), Z3
 	VDIVPD       Z0, Z3, Z3
-	VBROADCASTSD constants<>+904(SB), Z4
+	VBROADCASTSD constants<>+1016(SB), Z4
 	VMULPD       Z3, Z3, Z5
 	VMULPD       Z5, Z5, Z6
-	VBROADCASTSD constants<>+912(SB), Z7
-	VBROADCASTSD constants<>+920(SB), Z8
-	VBROADCASTSD constants<>+928(SB), Z9
+	VBROADCASTSD constants<>+1024(SB), Z7
+	VBROADCASTSD constants<>+1032(SB), Z8
+	VBROADCASTSD constants<>+1040(SB), Z9
 	VFMADD231PD  Z6, Z7, Z9
-	VBROADCASTSD constants<>+936(SB), Z7
+	VBROADCASTSD constants<>+1048(SB), Z7
 	VFMADD231PD  Z6, Z8, Z7
-	VBROADCASTSD constants<>+944(SB), Z8
+	VBROADCASTSD constants<>+1056(SB), Z8
 	VFMADD231PD  Z6, Z9, Z8
-	VBROADCASTSD constants<>+952(SB), Z9
+	VBROADCASTSD constants<>+1064(SB), Z9
 	VFMADD231PD  Z6, Z7, Z9
-	VBROADCASTSD constants<>+960(SB), Z7
+	VBROADCASTSD constants<>+1072(SB), Z7
 	VFMADD231PD  Z6, Z8, Z7
-	VBROADCASTSD constants<>+968(SB), Z8
+	VBROADCASTSD constants<>+1080(SB), Z8
 	VFMADD231PD  Z6, Z9, Z8
 	VFMADD231PD  Z5, Z7, Z8
 	VFMADD231PD  Z8, Z3, Z4
@@ -8287,7 +9837,7 @@ w8_2:
 	VBROADCASTSD constants<>+64(SB), Z1
 	VMOVAPD      Z1, Z1
 	VMOVAPD      Z0, K1, Z1
-	VBROADCASTSD constants<>+712(SB), Z0
+	VBROADCASTSD constants<>+824(SB), Z0
 	VCMPPD       $0x01, Z0, Z1, K2
 	VMOVAPD      Z1, Z0
 	VBROADCASTSD constants<>+56(SB), Z2
@@ -8300,82 +9850,82 @@ w8_2:
 	VSUBPD       Z3, Z2, Z3
 	VSUBPD       Z3, Z1, Z4
 	VMULPD       Z4, Z4, Z2
-	VBROADCASTSD constants<>+720(SB), Z5
-	VBROADCASTSD constants<>+728(SB), Z6
-	VBROADCASTSD constants<>+736(SB), Z7
+	VBROADCASTSD constants<>+832(SB), Z5
+	VBROADCASTSD constants<>+840(SB), Z6
+	VBROADCASTSD constants<>+848(SB), Z7
 	VFMADD231PD  Z2, Z5, Z7
-	VBROADCASTSD constants<>+744(SB), Z5
+	VBROADCASTSD constants<>+856(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+752(SB), Z6
+	VBROADCASTSD constants<>+864(SB), Z6
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+760(SB), Z7
+	VBROADCASTSD constants<>+872(SB), Z7
 	VFMADD231PD  Z2, Z5, Z7
-	VBROADCASTSD constants<>+768(SB), Z5
+	VBROADCASTSD constants<>+880(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+776(SB), Z6
+	VBROADCASTSD constants<>+888(SB), Z6
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+784(SB), Z7
+	VBROADCASTSD constants<>+896(SB), Z7
 	VFMADD231PD  Z2, Z5, Z7
-	VBROADCASTSD constants<>+792(SB), Z5
+	VBROADCASTSD constants<>+904(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+800(SB), Z6
+	VBROADCASTSD constants<>+912(SB), Z6
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+808(SB), Z7
+	VBROADCASTSD constants<>+920(SB), Z7
 	VFMADD231PD  Z2, Z5, Z7
-	VBROADCASTSD constants<>+816(SB), Z5
+	VBROADCASTSD constants<>+928(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+824(SB), Z6
+	VBROADCASTSD constants<>+936(SB), Z6
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+832(SB), Z7
+	VBROADCASTSD constants<>+944(SB), Z7
 	VFMADD231PD  Z2, Z5, Z7
-	VBROADCASTSD constants<>+840(SB), Z5
+	VBROADCASTSD constants<>+952(SB), Z5
 	VFMADD231PD  Z2, Z6, Z5
-	VBROADCASTSD constants<>+848(SB), Z6
+	VBROADCASTSD constants<>+960(SB), Z6
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+856(SB), Z7
+	VBROADCASTSD constants<>+968(SB), Z7
 	VFMADD231PD  Z2, Z5, Z7
 	VFMADD231PD  Z4, Z6, Z7
 	VMULPD       Z7, Z4, Z2
 	VMOVAPD      Z2, Z2
 	VBROADCASTSD constants<>+64(SB), Z5
-	VBROADCASTSD constants<>+208(SB), Z6
+	VBROADCASTSD constants<>+216(SB), Z6
 	VCMPPD       $0x01, Z3, Z6, K3
-	VBROADCASTSD constants<>+208(SB), Z6
+	VBROADCASTSD constants<>+216(SB), Z6
 	VADDPD       Z6, Z4, Z6
 	VMULPD       Z6, Z5, Z6
 	VMOVAPD      Z5, Z5
 	VMOVAPD      Z6, K3, Z5
-	VBROADCASTSD constants<>+864(SB), Z6
+	VBROADCASTSD constants<>+976(SB), Z6
 	VCMPPD       $0x01, Z3, Z6, K3
-	VBROADCASTSD constants<>+864(SB), Z6
+	VBROADCASTSD constants<>+976(SB), Z6
 	VADDPD       Z6, Z4, Z6
 	VMULPD       Z6, Z5, Z6
 	VMOVAPD      Z5, Z5
 	VMOVAPD      Z6, K3, Z5
-	VBROADCASTSD constants<>+872(SB), Z6
+	VBROADCASTSD constants<>+984(SB), Z6
 	VCMPPD       $0x01, Z3, Z6, K3
-	VBROADCASTSD constants<>+872(SB), Z6
+	VBROADCASTSD constants<>+984(SB), Z6
 	VADDPD       Z6, Z4, Z6
 	VMULPD       Z6, Z5, Z6
 	VMOVAPD      Z5, Z5
 	VMOVAPD      Z6, K3, Z5
-	VBROADCASTSD constants<>+480(SB), Z6
+	VBROADCASTSD constants<>+592(SB), Z6
 	VCMPPD       $0x01, Z3, Z6, K3
-	VBROADCASTSD constants<>+480(SB), Z6
+	VBROADCASTSD constants<>+592(SB), Z6
 	VADDPD       Z6, Z4, Z6
 	VMULPD       Z6, Z5, Z6
 	VMOVAPD      Z5, Z5
 	VMOVAPD      Z6, K3, Z5
-	VBROADCASTSD constants<>+880(SB), Z6
+	VBROADCASTSD constants<>+992(SB), Z6
 	VCMPPD       $0x01, Z3, Z6, K3
-	VBROADCASTSD constants<>+880(SB), Z6
+	VBROADCASTSD constants<>+992(SB), Z6
 	VADDPD       Z6, Z4, Z6
 	VMULPD       Z6, Z5, Z6
 	VMOVAPD      Z5, Z5
 	VMOVAPD      Z6, K3, Z5
-	VBROADCASTSD constants<>+888(SB), Z6
+	VBROADCASTSD constants<>+1000(SB), Z6
 	VCMPPD       $0x01, Z3, Z6, K3
-	VBROADCASTSD constants<>+888(SB), Z6
+	VBROADCASTSD constants<>+1000(SB), Z6
 	VADDPD       Z6, Z4, Z4
 	VMULPD       Z4, Z5, Z4
 	VMOVAPD      Z5, Z5
@@ -8386,7 +9936,7 @@ w8_2:
 	VFMADD231PD  Z1, Z1, Z3
 	VMOVAPD      Z1, Z4
 	VMOVAPD      Z3, K3, Z4
-	VBROADCASTSD constants<>+896(SB), Z3
+	VBROADCASTSD constants<>+1008(SB), Z3
 	VCMPPD       $0x01, Z3, Z1, K3
 	VMOVAPD      Z5, Z3
 	VMOVAPD      Z4, K3, Z3
@@ -8395,21 +9945,21 @@ w8_2:
 	VMOVAPD      Z0, Z0
 
 w8_6:
-	VBROADCASTSD constants<>+328(SB), Z3
+	VBROADCASTSD constants<>+304(SB), Z3
 	VPADDQ       Z3, Z0, Z0
 	VPSRLQ       $0x34, Z0, Z3
-	VBROADCASTSD constants<>+336(SB), Z4
+	VBROADCASTSD constants<>+312(SB), Z4
 	VORPD        Z4, Z3, Z3
-	VBROADCASTSD constants<>+344(SB), Z4
+	VBROADCASTSD constants<>+320(SB), Z4
 	VSUBPD       Z4, Z3, Z3
-	VBROADCASTSD constants<>+352(SB), Z4
+	VBROADCASTSD constants<>+328(SB), Z4
 	VANDPD       Z4, Z0, Z0
-	VBROADCASTSD constants<>+360(SB), Z4
+	VBROADCASTSD constants<>+336(SB), Z4
 	VPADDQ       Z4, Z0, Z0
 	VBROADCASTSD constants<>+64(SB), Z4
 	VSUBPD       Z4, Z0, Z0
 	VBROADCASTSD constants<>+104(SB), Z4
-	VBROADCASTSD constants<>+208(SB), Z5
+	VBROADCASTSD constants<>+216(SB), Z5
 	VADDPD       Z5, Z0, Z5
 	VDIVPD       Z5, Z0, Z5
 	VMULPD       Z5, Z5, Z6
@@ -8417,17 +9967,17 @@ w8_6:
 	VMULPD       Z7, Z0, Z7
 	VMULPD       Z0, Z7, Z7
 	VMULPD       Z6, Z6, Z8
+	VBROADCASTSD constants<>+344(SB), Z9
+	VBROADCASTSD constants<>+352(SB), Z10
+	VBROADCASTSD constants<>+360(SB), Z11
+	VFMADD231PD  Z8, Z9, Z11
 	VBROADCASTSD constants<>+368(SB), Z9
+	VFMADD231PD  Z8, Z10, Z9
 	VBROADCASTSD constants<>+376(SB), Z10
+	VFMADD231PD  Z8, Z11, Z10
 	VBROADCASTSD constants<>+384(SB), Z11
 	VFMADD231PD  Z8, Z9, Z11
 	VBROADCASTSD constants<>+392(SB), Z9
-	VFMADD231PD  Z8, Z10, Z9
-	VBROADCASTSD constants<>+400(SB), Z10
-	VFMADD231PD  Z8, Z11, Z10
-	VBROADCASTSD constants<>+408(SB), Z11
-	VFMADD231PD  Z8, Z9, Z11
-	VBROADCASTSD constants<>+416(SB), Z9
 	VFMADD231PD  Z8, Z10, Z9
 	VFMADD231PD  Z6, Z11, Z9
 	VMOVAPD      Z7, Z8
@@ -8439,35 +9989,35 @@ w8_6:
 	VSUBPD       Z5, Z0, Z0
 	VBROADCASTSD constants<>+112(SB), Z4
 	VFMADD231PD  Z4, Z3, Z0
-	VBROADCASTSD constants<>+896(SB), Z3
+	VBROADCASTSD constants<>+1008(SB), Z3
 	VCMPPD       $0x01, Z3, Z1, K2
 	VBROADCASTSD constants<>+72(SB), Z3
 	VXORPD       Z0, Z3, Z3
 	VMOVAPD      Z0, Z4
 	VMOVAPD      Z3, K2, Z4
 	VADDPD       Z4, Z2, Z2
-	VBROADCASTSD constants<>+712(SB), Z3
+	VBROADCASTSD constants<>+824(SB), Z3
 	VCMPPD       $0x0a, Z1, Z3, K2
 	KORTESTB     K2, K2
 	JZ           w8_7
 	VBROADCASTSD constants<>+64(SB), Z3
 	VDIVPD       Z1, Z3, Z3
-	VBROADCASTSD constants<>+904(SB), Z4
+	VBROADCASTSD constants<>+1016(SB), Z4
 	VMULPD       Z3, Z3, Z5
 	VMULPD       Z5, Z5, Z6
-	VBROADCASTSD constants<>+912(SB), Z7
-	VBROADCASTSD constants<>+920(SB), Z8
-	VBROADCASTSD constants<>+928(SB), Z9
+	VBROADCASTSD constants<>+1024(SB), Z7
+	VBROADCASTSD constants<>+1032(SB), Z8
+	VBROADCASTSD constants<>+1040(SB), Z9
 	VFMADD231PD  Z6, Z7, Z9
-	VBROADCASTSD constants<>+936(SB), Z7
+	VBROADCASTSD constants<>+1048(SB), Z7
 	VFMADD231PD  Z6, Z8, Z7
-	VBROADCASTSD constants<>+944(SB), Z8
+	VBROADCASTSD constants<>+1056(SB), Z8
 	VFMADD231PD  Z6, Z9, Z8
-	VBROADCASTSD constants<>+952(SB), Z9
+	VBROADCASTSD constants<>+1064(SB), Z9
 	VFMADD231PD  Z6, Z7, Z9
-	VBROADCASTSD constants<>+960(SB), Z7
+	VBROADCASTSD constants<>+1072(SB), Z7
 	VFMADD231PD  Z6, Z8, Z7
-	VBROADCASTSD constants<>+968(SB), Z8
+	VBROADCASTSD constants<>+1080(SB), Z8
 	VFMADD231PD  Z6, Z9, Z8
 	VFMADD231PD  Z5, Z7, Z8
 	VFMADD231PD  Z8, Z3, Z4
@@ -8497,7 +10047,7 @@ avx2:
 
 w4_1:
 	VMOVUPD      (AX)(BX*8), Y0
-	VBROADCASTSD constants<>+712(SB), Y1
+	VBROADCASTSD constants<>+824(SB), Y1
 	VCMPPD       $0x01, Y1, Y0, Y1
 	VMOVAPD      Y0, Y2
 	VBROADCASTSD constants<>+56(SB), Y3
@@ -8510,77 +10060,77 @@ w4_1:
 	VSUBPD       Y4, Y3, Y4
 	VSUBPD       Y4, Y0, Y5
 	VMULPD       Y5, Y5, Y3
-	VBROADCASTSD constants<>+720(SB), Y6
-	VBROADCASTSD constants<>+728(SB), Y7
-	VBROADCASTSD constants<>+736(SB), Y8
+	VBROADCASTSD constants<>+832(SB), Y6
+	VBROADCASTSD constants<>+840(SB), Y7
+	VBROADCASTSD constants<>+848(SB), Y8
 	VFMADD231PD  Y3, Y6, Y8
-	VBROADCASTSD constants<>+744(SB), Y6
+	VBROADCASTSD constants<>+856(SB), Y6
 	VFMADD231PD  Y3, Y7, Y6
-	VBROADCASTSD constants<>+752(SB), Y7
+	VBROADCASTSD constants<>+864(SB), Y7
 	VFMADD231PD  Y3, Y8, Y7
-	VBROADCASTSD constants<>+760(SB), Y8
+	VBROADCASTSD constants<>+872(SB), Y8
 	VFMADD231PD  Y3, Y6, Y8
-	VBROADCASTSD constants<>+768(SB), Y6
+	VBROADCASTSD constants<>+880(SB), Y6
 	VFMADD231PD  Y3, Y7, Y6
-	VBROADCASTSD constants<>+776(SB), Y7
+	VBROADCASTSD constants<>+888(SB), Y7
 	VFMADD231PD  Y3, Y8, Y7
-	VBROADCASTSD constants<>+784(SB), Y8
+	VBROADCASTSD constants<>+896(SB), Y8
 	VFMADD231PD  Y3, Y6, Y8
-	VBROADCASTSD constants<>+792(SB), Y6
+	VBROADCASTSD constants<>+904(SB), Y6
 	VFMADD231PD  Y3, Y7, Y6
-	VBROADCASTSD constants<>+800(SB), Y7
+	VBROADCASTSD constants<>+912(SB), Y7
 	VFMADD231PD  Y3, Y8, Y7
-	VBROADCASTSD constants<>+808(SB), Y8
+	VBROADCASTSD constants<>+920(SB), Y8
 	VFMADD231PD  Y3, Y6, Y8
-	VBROADCASTSD constants<>+816(SB), Y6
+	VBROADCASTSD constants<>+928(SB), Y6
 	VFMADD231PD  Y3, Y7, Y6
-	VBROADCASTSD constants<>+824(SB), Y7
+	VBROADCASTSD constants<>+936(SB), Y7
 	VFMADD231PD  Y3, Y8, Y7
-	VBROADCASTSD constants<>+832(SB), Y8
+	VBROADCASTSD constants<>+944(SB), Y8
 	VFMADD231PD  Y3, Y6, Y8
-	VBROADCASTSD constants<>+840(SB), Y6
+	VBROADCASTSD constants<>+952(SB), Y6
 	VFMADD231PD  Y3, Y7, Y6
-	VBROADCASTSD constants<>+848(SB), Y7
+	VBROADCASTSD constants<>+960(SB), Y7
 	VFMADD231PD  Y3, Y8, Y7
-	VBROADCASTSD constants<>+856(SB), Y8
+	VBROADCASTSD constants<>+968(SB), Y8
 	VFMADD231PD  Y3, Y6, Y8
 	VFMADD231PD  Y5, Y7, Y8
 	VMULPD       Y8, Y5, Y3
 	VMOVAPD      Y3, Y3
 	VBROADCASTSD constants<>+64(SB), Y6
-	VBROADCASTSD constants<>+208(SB), Y7
+	VBROADCASTSD constants<>+216(SB), Y7
 	VCMPPD       $0x01, Y4, Y7, Y7
-	VBROADCASTSD constants<>+208(SB), Y8
+	VBROADCASTSD constants<>+216(SB), Y8
 	VADDPD       Y8, Y5, Y8
 	VMULPD       Y8, Y6, Y8
 	VBLENDVPD    Y7, Y8, Y6, Y6
-	VBROADCASTSD constants<>+864(SB), Y7
+	VBROADCASTSD constants<>+976(SB), Y7
 	VCMPPD       $0x01, Y4, Y7, Y7
-	VBROADCASTSD constants<>+864(SB), Y8
+	VBROADCASTSD constants<>+976(SB), Y8
 	VADDPD       Y8, Y5, Y8
 	VMULPD       Y8, Y6, Y8
 	VBLENDVPD    Y7, Y8, Y6, Y6
-	VBROADCASTSD constants<>+872(SB), Y7
+	VBROADCASTSD constants<>+984(SB), Y7
 	VCMPPD       $0x01, Y4, Y7, Y7
-	VBROADCASTSD constants<>+872(SB), Y8
+	VBROADCASTSD constants<>+984(SB), Y8
 	VADDPD       Y8, Y5, Y8
 	VMULPD       Y8, Y6, Y8
 	VBLENDVPD    Y7, Y8, Y6, Y6
-	VBROADCASTSD constants<>+480(SB), Y7
+	VBROADCASTSD constants<>+592(SB), Y7
 	VCMPPD       $0x01, Y4, Y7, Y7
-	VBROADCASTSD constants<>+480(SB), Y8
+	VBROADCASTSD constants<>+592(SB), Y8
 	VADDPD       Y8, Y5, Y8
 	VMULPD       Y8, Y6, Y8
 	VBLENDVPD    Y7, Y8, Y6, Y6
-	VBROADCASTSD constants<>+880(SB), Y7
+	VBROADCASTSD constants<>+992(SB), Y7
 	VCMPPD       $0x01, Y4, Y7, Y7
-	VBROADCASTSD constants<>+880(SB), Y8
+	VBROADCASTSD constants<>+992(SB), Y8
 	VADDPD       Y8, Y5, Y8
 	VMULPD       Y8, Y6, Y8
 	VBLENDVPD    Y7, Y8, Y6, Y6
-	VBROADCASTSD constants<>+888(SB), Y7
+	VBROADCASTSD constants<>+1000(SB), Y7
 	VCMPPD       $0x01, Y4, Y7, Y7
-	VBROADCASTSD constants<>+888(SB), Y8
+	VBROADCASTSD constants<>+1000(SB), Y8
 	VADDPD       Y8, Y5, Y5
 	VMULPD       Y5, Y6, Y5
 	VBLENDVPD    Y7, Y5, Y6, Y5
@@ -8589,28 +10139,28 @@ w4_1:
 	VMOVAPD      Y0, Y6
 	VFMADD231PD  Y0, Y0, Y6
 	VBLENDVPD    Y4, Y6, Y0, Y4
-	VBROADCASTSD constants<>+896(SB), Y6
+	VBROADCASTSD constants<>+1008(SB), Y6
 	VCMPPD       $0x01, Y6, Y0, Y6
 	VBLENDVPD    Y6, Y4, Y5, Y4
 	VBLENDVPD    Y1, Y4, Y2, Y1
 	VMOVAPD      Y1, Y2
 
 w4_3:
-	VBROADCASTSD constants<>+328(SB), Y1
+	VBROADCASTSD constants<>+304(SB), Y1
 	VPADDQ       Y1, Y2, Y1
 	VPSRLQ       $0x34, Y1, Y2
-	VBROADCASTSD constants<>+336(SB), Y4
+	VBROADCASTSD constants<>+312(SB), Y4
 	VORPD        Y4, Y2, Y2
-	VBROADCASTSD constants<>+344(SB), Y4
+	VBROADCASTSD constants<>+320(SB), Y4
 	VSUBPD       Y4, Y2, Y2
-	VBROADCASTSD constants<>+352(SB), Y4
+	VBROADCASTSD constants<>+328(SB), Y4
 	VANDPD       Y4, Y1, Y1
-	VBROADCASTSD constants<>+360(SB), Y4
+	VBROADCASTSD constants<>+336(SB), Y4
 	VPADDQ       Y4, Y1, Y1
 	VBROADCASTSD constants<>+64(SB), Y4
 	VSUBPD       Y4, Y1, Y1
 	VBROADCASTSD constants<>+104(SB), Y4
-	VBROADCASTSD constants<>+208(SB), Y5
+	VBROADCASTSD constants<>+216(SB), Y5
 	VADDPD       Y5, Y1, Y5
 	VDIVPD       Y5, Y1, Y5
 	VMULPD       Y5, Y5, Y6
@@ -8618,17 +10168,17 @@ w4_3:
 	VMULPD       Y7, Y1, Y7
 	VMULPD       Y1, Y7, Y7
 	VMULPD       Y6, Y6, Y8
+	VBROADCASTSD constants<>+344(SB), Y9
+	VBROADCASTSD constants<>+352(SB), Y10
+	VBROADCASTSD constants<>+360(SB), Y11
+	VFMADD231PD  Y8, Y9, Y11
 	VBROADCASTSD constants<>+368(SB), Y9
+	VFMADD231PD  Y8, Y10, Y9
 	VBROADCASTSD constants<>+376(SB), Y10
+	VFMADD231PD  Y8, Y11, Y10
 	VBROADCASTSD constants<>+384(SB), Y11
 	VFMADD231PD  Y8, Y9, Y11
 	VBROADCASTSD constants<>+392(SB), Y9
-	VFMADD231PD  Y8, Y10, Y9
-	VBROADCASTSD constants<>+400(SB), Y10
-	VFMADD231PD  Y8, Y11, Y10
-	VBROADCASTSD constants<>+408(SB), Y11
-	VFMADD231PD  Y8, Y9, Y11
-	VBROADCASTSD constants<>+416(SB), Y9
 	VFMADD231PD  Y8, Y10, Y9
 	VFMADD231PD  Y6, Y11, Y9
 	VMOVAPD      Y7, Y8
@@ -8640,34 +10190,34 @@ w4_3:
 	VSUBPD       Y5, Y1, Y1
 	VBROADCASTSD constants<>+112(SB), Y4
 	VFMADD231PD  Y4, Y2, Y1
-	VBROADCASTSD constants<>+896(SB), Y2
+	VBROADCASTSD constants<>+1008(SB), Y2
 	VCMPPD       $0x01, Y2, Y0, Y2
 	VBROADCASTSD constants<>+72(SB), Y4
 	VXORPD       Y1, Y4, Y4
 	VBLENDVPD    Y2, Y4, Y1, Y2
 	VADDPD       Y2, Y3, Y2
-	VBROADCASTSD constants<>+712(SB), Y3
+	VBROADCASTSD constants<>+824(SB), Y3
 	VCMPPD       $0x0a, Y0, Y3, Y3
 	VTESTPD      Y3, Y3
 	JZ           w4_4
 	VBROADCASTSD constants<>+64(SB), Y4
 	VDIVPD       Y0, Y4, Y4
-	VBROADCASTSD constants<>+904(SB), Y5
+	VBROADCASTSD constants<>+1016(SB), Y5
 	VMULPD       Y4, Y4, Y6
 	VMULPD       Y6, Y6, Y7
-	VBROADCASTSD constants<>+912(SB), Y8
-	VBROADCASTSD constants<>+920(SB), Y9
-	VBROADCASTSD constants<>+928(SB), Y10
+	VBROADCASTSD constants<>+1024(SB), Y8
+	VBROADCASTSD constants<>+1032(SB), Y9
+	VBROADCASTSD constants<>+1040(SB), Y10
 	VFMADD231PD  Y7, Y8, Y10
-	VBROADCASTSD constants<>+936(SB), Y8
+	VBROADCASTSD constants<>+1048(SB), Y8
 	VFMADD231PD  Y7, Y9, Y8
-	VBROADCASTSD constants<>+944(SB), Y9
+	VBROADCASTSD constants<>+1056(SB), Y9
 	VFMADD231PD  Y7, Y10, Y9
-	VBROADCASTSD constants<>+952(SB), Y10
+	VBROADCASTSD constants<>+1064(SB), Y10
 	VFMADD231PD  Y7, Y8, Y10
-	VBROADCASTSD constants<>+960(SB), Y8
+	VBROADCASTSD constants<>+1072(SB), Y8
 	VFMADD231PD  Y7, Y9, Y8
-	VBROADCASTSD constants<>+968(SB), Y9
+	VBROADCASTSD constants<>+1080(SB), Y9
 	VFMADD231PD  Y7, Y10, Y9
 	VFMADD231PD  Y6, Y8, Y9
 	VFMADD231PD  Y9, Y4, Y5
@@ -8695,7 +10245,7 @@ w4_2:
 	VMASKMOVPD   (AX)(BX*8), Y0, Y1
 	VBROADCASTSD constants<>+64(SB), Y2
 	VBLENDVPD    Y0, Y1, Y2, Y1
-	VBROADCASTSD constants<>+712(SB), Y2
+	VBROADCASTSD constants<>+824(SB), Y2
 	VCMPPD       $0x01, Y2, Y1, Y2
 	VMOVAPD      Y1, Y3
 	VBROADCASTSD constants<>+56(SB), Y4
@@ -8708,77 +10258,77 @@ w4_2:
 	VSUBPD       Y5, Y4, Y5
 	VSUBPD       Y5, Y1, Y6
 	VMULPD       Y6, Y6, Y4
-	VBROADCASTSD constants<>+720(SB), Y7
-	VBROADCASTSD constants<>+728(SB), Y8
-	VBROADCASTSD constants<>+736(SB), Y9
+	VBROADCASTSD constants<>+832(SB), Y7
+	VBROADCASTSD constants<>+840(SB), Y8
+	VBROADCASTSD constants<>+848(SB), Y9
 	VFMADD231PD  Y4, Y7, Y9
-	VBROADCASTSD constants<>+744(SB), Y7
+	VBROADCASTSD constants<>+856(SB), Y7
 	VFMADD231PD  Y4, Y8, Y7
-	VBROADCASTSD constants<>+752(SB), Y8
+	VBROADCASTSD constants<>+864(SB), Y8
 	VFMADD231PD  Y4, Y9, Y8
-	VBROADCASTSD constants<>+760(SB), Y9
+	VBROADCASTSD constants<>+872(SB), Y9
 	VFMADD231PD  Y4, Y7, Y9
-	VBROADCASTSD constants<>+768(SB), Y7
+	VBROADCASTSD constants<>+880(SB), Y7
 	VFMADD231PD  Y4, Y8, Y7
-	VBROADCASTSD constants<>+776(SB), Y8
+	VBROADCASTSD constants<>+888(SB), Y8
 	VFMADD231PD  Y4, Y9, Y8
-	VBROADCASTSD constants<>+784(SB), Y9
+	VBROADCASTSD constants<>+896(SB), Y9
 	VFMADD231PD  Y4, Y7, Y9
-	VBROADCASTSD constants<>+792(SB), Y7
+	VBROADCASTSD constants<>+904(SB), Y7
 	VFMADD231PD  Y4, Y8, Y7
-	VBROADCASTSD constants<>+800(SB), Y8
+	VBROADCASTSD constants<>+912(SB), Y8
 	VFMADD231PD  Y4, Y9, Y8
-	VBROADCASTSD constants<>+808(SB), Y9
+	VBROADCASTSD constants<>+920(SB), Y9
 	VFMADD231PD  Y4, Y7, Y9
-	VBROADCASTSD constants<>+816(SB), Y7
+	VBROADCASTSD constants<>+928(SB), Y7
 	VFMADD231PD  Y4, Y8, Y7
-	VBROADCASTSD constants<>+824(SB), Y8
+	VBROADCASTSD constants<>+936(SB), Y8
 	VFMADD231PD  Y4, Y9, Y8
-	VBROADCASTSD constants<>+832(SB), Y9
+	VBROADCASTSD constants<>+944(SB), Y9
 	VFMADD231PD  Y4, Y7, Y9
-	VBROADCASTSD constants<>+840(SB), Y7
+	VBROADCASTSD constants<>+952(SB), Y7
 	VFMADD231PD  Y4, Y8, Y7
-	VBROADCASTSD constants<>+848(SB), Y8
+	VBROADCASTSD constants<>+960(SB), Y8
 	VFMADD231PD  Y4, Y9, Y8
-	VBROADCASTSD constants<>+856(SB), Y9
+	VBROADCASTSD constants<>+968(SB), Y9
 	VFMADD231PD  Y4, Y7, Y9
 	VFMADD231PD  Y6, Y8, Y9
 	VMULPD       Y9, Y6, Y4
 	VMOVAPD      Y4, Y4
 	VBROADCASTSD constants<>+64(SB), Y7
-	VBROADCASTSD constants<>+208(SB), Y8
+	VBROADCASTSD constants<>+216(SB), Y8
 	VCMPPD       $0x01, Y5, Y8, Y8
-	VBROADCASTSD constants<>+208(SB), Y9
+	VBROADCASTSD constants<>+216(SB), Y9
 	VADDPD       Y9, Y6, Y9
 	VMULPD       Y9, Y7, Y9
 	VBLENDVPD    Y8, Y9, Y7, Y7
-	VBROADCASTSD constants<>+864(SB), Y8
+	VBROADCASTSD constants<>+976(SB), Y8
 	VCMPPD       $0x01, Y5, Y8, Y8
-	VBROADCASTSD constants<>+864(SB), Y9
+	VBROADCASTSD constants<>+976(SB), Y9
 	VADDPD       Y9, Y6, Y9
 	VMULPD       Y9, Y7, Y9
 	VBLENDVPD    Y8, Y9, Y7, Y7
-	VBROADCASTSD constants<>+872(SB), Y8
+	VBROADCASTSD constants<>+984(SB), Y8
 	VCMPPD       $0x01, Y5, Y8, Y8
-	VBROADCASTSD constants<>+872(SB), Y9
+	VBROADCASTSD constants<>+984(SB), Y9
 	VADDPD       Y9, Y6, Y9
 	VMULPD       Y9, Y7, Y9
 	VBLENDVPD    Y8, Y9, Y7, Y7
-	VBROADCASTSD constants<>+480(SB), Y8
+	VBROADCASTSD constants<>+592(SB), Y8
 	VCMPPD       $0x01, Y5, Y8, Y8
-	VBROADCASTSD constants<>+480(SB), Y9
+	VBROADCASTSD constants<>+592(SB), Y9
 	VADDPD       Y9, Y6, Y9
 	VMULPD       Y9, Y7, Y9
 	VBLENDVPD    Y8, Y9, Y7, Y7
-	VBROADCASTSD constants<>+880(SB), Y8
+	VBROADCASTSD constants<>+992(SB), Y8
 	VCMPPD       $0x01, Y5, Y8, Y8
-	VBROADCASTSD constants<>+880(SB), Y9
+	VBROADCASTSD constants<>+992(SB), Y9
 	VADDPD       Y9, Y6, Y9
 	VMULPD       Y9, Y7, Y9
 	VBLENDVPD    Y8, Y9, Y7, Y7
-	VBROADCASTSD constants<>+888(SB), Y8
+	VBROADCASTSD constants<>+1000(SB), Y8
 	VCMPPD       $0x01, Y5, Y8, Y8
-	VBROADCASTSD constants<>+888(SB), Y9
+	VBROADCASTSD constants<>+1000(SB), Y9
 	VADDPD       Y9, Y6, Y6
 	VMULPD       Y6, Y7, Y6
 	VBLENDVPD    Y8, Y6, Y7, Y6
@@ -8787,28 +10337,28 @@ w4_2:
 	VMOVAPD      Y1, Y7
 	VFMADD231PD  Y1, Y1, Y7
 	VBLENDVPD    Y5, Y7, Y1, Y5
-	VBROADCASTSD constants<>+896(SB), Y7
+	VBROADCASTSD constants<>+1008(SB), Y7
 	VCMPPD       $0x01, Y7, Y1, Y7
 	VBLENDVPD    Y7, Y5, Y6, Y5
 	VBLENDVPD    Y2, Y5, Y3, Y2
 	VMOVAPD      Y2, Y3
 
 w4_6:
-	VBROADCASTSD constants<>+328(SB), Y2
+	VBROADCASTSD constants<>+304(SB), Y2
 	VPADDQ       Y2, Y3, Y2
 	VPSRLQ       $0x34, Y2, Y3
-	VBROADCASTSD constants<>+336(SB), Y5
+	VBROADCASTSD constants<>+312(SB), Y5
 	VORPD        Y5, Y3, Y3
-	VBROADCASTSD constants<>+344(SB), Y5
+	VBROADCASTSD constants<>+320(SB), Y5
 	VSUBPD       Y5, Y3, Y3
-	VBROADCASTSD constants<>+352(SB), Y5
+	VBROADCASTSD constants<>+328(SB), Y5
 	VANDPD       Y5, Y2, Y2
-	VBROADCASTSD constants<>+360(SB), Y5
+	VBROADCASTSD constants<>+336(SB), Y5
 	VPADDQ       Y5, Y2, Y2
 	VBROADCASTSD constants<>+64(SB), Y5
 	VSUBPD       Y5, Y2, Y2
 	VBROADCASTSD constants<>+104(SB), Y5
-	VBROADCASTSD constants<>+208(SB), Y6
+	VBROADCASTSD constants<>+216(SB), Y6
 	VADDPD       Y6, Y2, Y6
 	VDIVPD       Y6, Y2, Y6
 	VMULPD       Y6, Y6, Y7
@@ -8816,17 +10366,17 @@ w4_6:
 	VMULPD       Y8, Y2, Y8
 	VMULPD       Y2, Y8, Y8
 	VMULPD       Y7, Y7, Y9
+	VBROADCASTSD constants<>+344(SB), Y10
+	VBROADCASTSD constants<>+352(SB), Y11
+	VBROADCASTSD constants<>+360(SB), Y12
+	VFMADD231PD  Y9, Y10, Y12
 	VBROADCASTSD constants<>+368(SB), Y10
+	VFMADD231PD  Y9, Y11, Y10
 	VBROADCASTSD constants<>+376(SB), Y11
+	VFMADD231PD  Y9, Y12, Y11
 	VBROADCASTSD constants<>+384(SB), Y12
 	VFMADD231PD  Y9, Y10, Y12
 	VBROADCASTSD constants<>+392(SB), Y10
-	VFMADD231PD  Y9, Y11, Y10
-	VBROADCASTSD constants<>+400(SB), Y11
-	VFMADD231PD  Y9, Y12, Y11
-	VBROADCASTSD constants<>+408(SB), Y12
-	VFMADD231PD  Y9, Y10, Y12
-	VBROADCASTSD constants<>+416(SB), Y10
 	VFMADD231PD  Y9, Y11, Y10
 	VFMADD231PD  Y7, Y12, Y10
 	VMOVAPD      Y8, Y9
@@ -8838,34 +10388,34 @@ w4_6:
 	VSUBPD       Y6, Y2, Y2
 	VBROADCASTSD constants<>+112(SB), Y5
 	VFMADD231PD  Y5, Y3, Y2
-	VBROADCASTSD constants<>+896(SB), Y3
+	VBROADCASTSD constants<>+1008(SB), Y3
 	VCMPPD       $0x01, Y3, Y1, Y3
 	VBROADCASTSD constants<>+72(SB), Y5
 	VXORPD       Y2, Y5, Y5
 	VBLENDVPD    Y3, Y5, Y2, Y3
 	VADDPD       Y3, Y4, Y3
-	VBROADCASTSD constants<>+712(SB), Y4
+	VBROADCASTSD constants<>+824(SB), Y4
 	VCMPPD       $0x0a, Y1, Y4, Y4
 	VTESTPD      Y4, Y4
 	JZ           w4_7
 	VBROADCASTSD constants<>+64(SB), Y5
 	VDIVPD       Y1, Y5, Y5
-	VBROADCASTSD constants<>+904(SB), Y6
+	VBROADCASTSD constants<>+1016(SB), Y6
 	VMULPD       Y5, Y5, Y7
 	VMULPD       Y7, Y7, Y8
-	VBROADCASTSD constants<>+912(SB), Y9
-	VBROADCASTSD constants<>+920(SB), Y10
-	VBROADCASTSD constants<>+928(SB), Y11
+	VBROADCASTSD constants<>+1024(SB), Y9
+	VBROADCASTSD constants<>+1032(SB), Y10
+	VBROADCASTSD constants<>+1040(SB), Y11
 	VFMADD231PD  Y8, Y9, Y11
-	VBROADCASTSD constants<>+936(SB), Y9
+	VBROADCASTSD constants<>+1048(SB), Y9
 	VFMADD231PD  Y8, Y10, Y9
-	VBROADCASTSD constants<>+944(SB), Y10
+	VBROADCASTSD constants<>+1056(SB), Y10
 	VFMADD231PD  Y8, Y11, Y10
-	VBROADCASTSD constants<>+952(SB), Y11
+	VBROADCASTSD constants<>+1064(SB), Y11
 	VFMADD231PD  Y8, Y9, Y11
-	VBROADCASTSD constants<>+960(SB), Y9
+	VBROADCASTSD constants<>+1072(SB), Y9
 	VFMADD231PD  Y8, Y10, Y9
-	VBROADCASTSD constants<>+968(SB), Y10
+	VBROADCASTSD constants<>+1080(SB), Y10
 	VFMADD231PD  Y8, Y11, Y10
 	VFMADD231PD  Y7, Y9, Y10
 	VFMADD231PD  Y10, Y5, Y6
@@ -8903,37 +10453,37 @@ TEXT ·digamma(SB), NOSPLIT, $0-48
 
 w8_1:
 	VMOVUPD      (AX)(BX*8), Z0
-	VBROADCASTSD constants<>+488(SB), Z1
+	VBROADCASTSD constants<>+600(SB), Z1
 	VCMPPD       $0x01, Z1, Z0, K1
 	VBROADCASTSD constants<>+56(SB), Z1
 	KORTESTB     K1, K1
 	JZ           w8_3
-	VBROADCASTSD constants<>+976(SB), Z2
+	VBROADCASTSD constants<>+1088(SB), Z2
 	VADDPD       Z2, Z0, Z2
 	VMULPD       Z2, Z0, Z2
 	VBROADCASTSD constants<>+64(SB), Z3
-	VBROADCASTSD constants<>+984(SB), Z4
+	VBROADCASTSD constants<>+1096(SB), Z4
 	VADDPD       Z4, Z2, Z4
 	VMOVAPD      Z2, Z5
 	VFMADD231PD  Z4, Z3, Z5
 	VMULPD       Z4, Z2, Z3
-	VBROADCASTSD constants<>+992(SB), Z4
+	VBROADCASTSD constants<>+1104(SB), Z4
 	VADDPD       Z4, Z2, Z4
 	VMOVAPD      Z3, Z6
 	VFMADD231PD  Z4, Z5, Z6
 	VMULPD       Z4, Z3, Z3
-	VBROADCASTSD constants<>+1000(SB), Z4
+	VBROADCASTSD constants<>+1112(SB), Z4
 	VADDPD       Z4, Z2, Z4
 	VMOVAPD      Z3, Z5
 	VFMADD231PD  Z4, Z6, Z5
 	VMULPD       Z4, Z3, Z3
-	VBROADCASTSD constants<>+704(SB), Z4
+	VBROADCASTSD constants<>+816(SB), Z4
 	VADDPD       Z4, Z2, Z2
 	VMOVAPD      Z3, Z4
 	VFMADD231PD  Z2, Z5, Z4
 	VMULPD       Z2, Z3, Z2
-	VBROADCASTSD constants<>+976(SB), Z3
-	VBROADCASTSD constants<>+208(SB), Z5
+	VBROADCASTSD constants<>+1088(SB), Z3
+	VBROADCASTSD constants<>+216(SB), Z5
 	VFMADD231PD  Z5, Z0, Z3
 	VMULPD       Z3, Z4, Z3
 	VDIVPD       Z2, Z3, Z2
@@ -8942,7 +10492,7 @@ w8_1:
 	VMOVAPD      Z1, Z1
 
 w8_3:
-	VBROADCASTSD constants<>+488(SB), Z2
+	VBROADCASTSD constants<>+600(SB), Z2
 	VADDPD       Z2, Z0, Z2
 	VMOVAPD      Z0, Z0
 	VMOVAPD      Z2, K1, Z0
@@ -8951,35 +10501,35 @@ w8_3:
 	VBROADCASTSD constants<>+200(SB), Z3
 	VMULPD       Z2, Z2, Z4
 	VMULPD       Z4, Z4, Z5
-	VBROADCASTSD constants<>+968(SB), Z6
-	VBROADCASTSD constants<>+1008(SB), Z7
-	VBROADCASTSD constants<>+1016(SB), Z8
+	VBROADCASTSD constants<>+1080(SB), Z6
+	VBROADCASTSD constants<>+1120(SB), Z7
+	VBROADCASTSD constants<>+1128(SB), Z8
 	VFMADD231PD  Z5, Z6, Z8
-	VBROADCASTSD constants<>+1024(SB), Z6
+	VBROADCASTSD constants<>+1136(SB), Z6
 	VFMADD231PD  Z5, Z7, Z6
-	VBROADCASTSD constants<>+1032(SB), Z7
+	VBROADCASTSD constants<>+1144(SB), Z7
 	VFMADD231PD  Z5, Z8, Z7
-	VBROADCASTSD constants<>+1040(SB), Z8
+	VBROADCASTSD constants<>+1152(SB), Z8
 	VFMADD231PD  Z5, Z6, Z8
-	VBROADCASTSD constants<>+968(SB), Z6
+	VBROADCASTSD constants<>+1080(SB), Z6
 	VFMADD231PD  Z5, Z7, Z6
 	VFMADD231PD  Z4, Z8, Z6
 	VFMADD231PD  Z6, Z2, Z3
-	VBROADCASTSD constants<>+328(SB), Z4
+	VBROADCASTSD constants<>+304(SB), Z4
 	VPADDQ       Z4, Z0, Z0
 	VPSRLQ       $0x34, Z0, Z4
-	VBROADCASTSD constants<>+336(SB), Z5
+	VBROADCASTSD constants<>+312(SB), Z5
 	VORPD        Z5, Z4, Z4
-	VBROADCASTSD constants<>+344(SB), Z5
+	VBROADCASTSD constants<>+320(SB), Z5
 	VSUBPD       Z5, Z4, Z4
-	VBROADCASTSD constants<>+352(SB), Z5
+	VBROADCASTSD constants<>+328(SB), Z5
 	VANDPD       Z5, Z0, Z0
-	VBROADCASTSD constants<>+360(SB), Z5
+	VBROADCASTSD constants<>+336(SB), Z5
 	VPADDQ       Z5, Z0, Z0
 	VBROADCASTSD constants<>+64(SB), Z5
 	VSUBPD       Z5, Z0, Z0
 	VBROADCASTSD constants<>+104(SB), Z5
-	VBROADCASTSD constants<>+208(SB), Z6
+	VBROADCASTSD constants<>+216(SB), Z6
 	VADDPD       Z6, Z0, Z6
 	VDIVPD       Z6, Z0, Z6
 	VMULPD       Z6, Z6, Z7
@@ -8987,17 +10537,17 @@ w8_3:
 	VMULPD       Z8, Z0, Z8
 	VMULPD       Z0, Z8, Z8
 	VMULPD       Z7, Z7, Z9
+	VBROADCASTSD constants<>+344(SB), Z10
+	VBROADCASTSD constants<>+352(SB), Z11
+	VBROADCASTSD constants<>+360(SB), Z12
+	VFMADD231PD  Z9, Z10, Z12
 	VBROADCASTSD constants<>+368(SB), Z10
+	VFMADD231PD  Z9, Z11, Z10
 	VBROADCASTSD constants<>+376(SB), Z11
+	VFMADD231PD  Z9, Z12, Z11
 	VBROADCASTSD constants<>+384(SB), Z12
 	VFMADD231PD  Z9, Z10, Z12
 	VBROADCASTSD constants<>+392(SB), Z10
-	VFMADD231PD  Z9, Z11, Z10
-	VBROADCASTSD constants<>+400(SB), Z11
-	VFMADD231PD  Z9, Z12, Z11
-	VBROADCASTSD constants<>+408(SB), Z12
-	VFMADD231PD  Z9, Z10, Z12
-	VBROADCASTSD constants<>+416(SB), Z10
 	VFMADD231PD  Z9, Z11, Z10
 	VFMADD231PD  Z7, Z12, Z10
 	VMOVAPD      Z8, Z9
@@ -9028,37 +10578,37 @@ w8_2:
 	VBROADCASTSD constants<>+64(SB), Z1
 	VMOVAPD      Z1, Z1
 	VMOVAPD      Z0, K1, Z1
-	VBROADCASTSD constants<>+488(SB), Z0
+	VBROADCASTSD constants<>+600(SB), Z0
 	VCMPPD       $0x01, Z0, Z1, K2
 	VBROADCASTSD constants<>+56(SB), Z0
 	KORTESTB     K2, K2
 	JZ           w8_5
-	VBROADCASTSD constants<>+976(SB), Z2
+	VBROADCASTSD constants<>+1088(SB), Z2
 	VADDPD       Z2, Z1, Z2
 	VMULPD       Z2, Z1, Z2
 	VBROADCASTSD constants<>+64(SB), Z3
-	VBROADCASTSD constants<>+984(SB), Z4
+	VBROADCASTSD constants<>+1096(SB), Z4
 	VADDPD       Z4, Z2, Z4
 	VMOVAPD      Z2, Z5
 	VFMADD231PD  Z4, Z3, Z5
 	VMULPD       Z4, Z2, Z3
-	VBROADCASTSD constants<>+992(SB), Z4
+	VBROADCASTSD constants<>+1104(SB), Z4
 	VADDPD       Z4, Z2, Z4
 	VMOVAPD      Z3, Z6
 	VFMADD231PD  Z4, Z5, Z6
 	VMULPD       Z4, Z3, Z3
-	VBROADCASTSD constants<>+1000(SB), Z4
+	VBROADCASTSD constants<>+1112(SB), Z4
 	VADDPD       Z4, Z2, Z4
 	VMOVAPD      Z3, Z5
 	VFMADD231PD  Z4, Z6, Z5
 	VMULPD       Z4, Z3, Z3
-	VBROADCASTSD constants<>+704(SB), Z4
+	VBROADCASTSD constants<>+816(SB), Z4
 	VADDPD       Z4, Z2, Z2
 	VMOVAPD      Z3, Z4
 	VFMADD231PD  Z2, Z5, Z4
 	VMULPD       Z2, Z3, Z2
-	VBROADCASTSD constants<>+976(SB), Z3
-	VBROADCASTSD constants<>+208(SB), Z5
+	VBROADCASTSD constants<>+1088(SB), Z3
+	VBROADCASTSD constants<>+216(SB), Z5
 	VFMADD231PD  Z5, Z1, Z3
 	VMULPD       Z3, Z4, Z3
 	VDIVPD       Z2, Z3, Z2
@@ -9067,7 +10617,7 @@ w8_2:
 	VMOVAPD      Z0, Z0
 
 w8_5:
-	VBROADCASTSD constants<>+488(SB), Z2
+	VBROADCASTSD constants<>+600(SB), Z2
 	VADDPD       Z2, Z1, Z2
 	VMOVAPD      Z1, Z1
 	VMOVAPD      Z2, K2, Z1
@@ -9076,35 +10626,35 @@ w8_5:
 	VBROADCASTSD constants<>+200(SB), Z3
 	VMULPD       Z2, Z2, Z4
 	VMULPD       Z4, Z4, Z5
-	VBROADCASTSD constants<>+968(SB), Z6
-	VBROADCASTSD constants<>+1008(SB), Z7
-	VBROADCASTSD constants<>+1016(SB), Z8
+	VBROADCASTSD constants<>+1080(SB), Z6
+	VBROADCASTSD constants<>+1120(SB), Z7
+	VBROADCASTSD constants<>+1128(SB), Z8
 	VFMADD231PD  Z5, Z6, Z8
-	VBROADCASTSD constants<>+1024(SB), Z6
+	VBROADCASTSD constants<>+1136(SB), Z6
 	VFMADD231PD  Z5, Z7, Z6
-	VBROADCASTSD constants<>+1032(SB), Z7
+	VBROADCASTSD constants<>+1144(SB), Z7
 	VFMADD231PD  Z5, Z8, Z7
-	VBROADCASTSD constants<>+1040(SB), Z8
+	VBROADCASTSD constants<>+1152(SB), Z8
 	VFMADD231PD  Z5, Z6, Z8
-	VBROADCASTSD constants<>+968(SB), Z6
+	VBROADCASTSD constants<>+1080(SB), Z6
 	VFMADD231PD  Z5, Z7, Z6
 	VFMADD231PD  Z4, Z8, Z6
 	VFMADD231PD  Z6, Z2, Z3
-	VBROADCASTSD constants<>+328(SB), Z4
+	VBROADCASTSD constants<>+304(SB), Z4
 	VPADDQ       Z4, Z1, Z1
 	VPSRLQ       $0x34, Z1, Z4
-	VBROADCASTSD constants<>+336(SB), Z5
+	VBROADCASTSD constants<>+312(SB), Z5
 	VORPD        Z5, Z4, Z4
-	VBROADCASTSD constants<>+344(SB), Z5
+	VBROADCASTSD constants<>+320(SB), Z5
 	VSUBPD       Z5, Z4, Z4
-	VBROADCASTSD constants<>+352(SB), Z5
+	VBROADCASTSD constants<>+328(SB), Z5
 	VANDPD       Z5, Z1, Z1
-	VBROADCASTSD constants<>+360(SB), Z5
+	VBROADCASTSD constants<>+336(SB), Z5
 	VPADDQ       Z5, Z1, Z1
 	VBROADCASTSD constants<>+64(SB), Z5
 	VSUBPD       Z5, Z1, Z1
 	VBROADCASTSD constants<>+104(SB), Z5
-	VBROADCASTSD constants<>+208(SB), Z6
+	VBROADCASTSD constants<>+216(SB), Z6
 	VADDPD       Z6, Z1, Z6
 	VDIVPD       Z6, Z1, Z6
 	VMULPD       Z6, Z6, Z7
@@ -9112,17 +10662,17 @@ w8_5:
 	VMULPD       Z8, Z1, Z8
 	VMULPD       Z1, Z8, Z8
 	VMULPD       Z7, Z7, Z9
+	VBROADCASTSD constants<>+344(SB), Z10
+	VBROADCASTSD constants<>+352(SB), Z11
+	VBROADCASTSD constants<>+360(SB), Z12
+	VFMADD231PD  Z9, Z10, Z12
 	VBROADCASTSD constants<>+368(SB), Z10
+	VFMADD231PD  Z9, Z11, Z10
 	VBROADCASTSD constants<>+376(SB), Z11
+	VFMADD231PD  Z9, Z12, Z11
 	VBROADCASTSD constants<>+384(SB), Z12
 	VFMADD231PD  Z9, Z10, Z12
 	VBROADCASTSD constants<>+392(SB), Z10
-	VFMADD231PD  Z9, Z11, Z10
-	VBROADCASTSD constants<>+400(SB), Z11
-	VFMADD231PD  Z9, Z12, Z11
-	VBROADCASTSD constants<>+408(SB), Z12
-	VFMADD231PD  Z9, Z10, Z12
-	VBROADCASTSD constants<>+416(SB), Z10
 	VFMADD231PD  Z9, Z11, Z10
 	VFMADD231PD  Z7, Z12, Z10
 	VMOVAPD      Z8, Z9
@@ -9153,37 +10703,37 @@ avx2:
 
 w4_1:
 	VMOVUPD      (AX)(BX*8), Y0
-	VBROADCASTSD constants<>+488(SB), Y1
+	VBROADCASTSD constants<>+600(SB), Y1
 	VCMPPD       $0x01, Y1, Y0, Y1
 	VBROADCASTSD constants<>+56(SB), Y2
 	VTESTPD      Y1, Y1
 	JZ           w4_3
-	VBROADCASTSD constants<>+976(SB), Y3
+	VBROADCASTSD constants<>+1088(SB), Y3
 	VADDPD       Y3, Y0, Y3
 	VMULPD       Y3, Y0, Y3
 	VBROADCASTSD constants<>+64(SB), Y4
-	VBROADCASTSD constants<>+984(SB), Y5
+	VBROADCASTSD constants<>+1096(SB), Y5
 	VADDPD       Y5, Y3, Y5
 	VMOVAPD      Y3, Y6
 	VFMADD231PD  Y5, Y4, Y6
 	VMULPD       Y5, Y3, Y4
-	VBROADCASTSD constants<>+992(SB), Y5
+	VBROADCASTSD constants<>+1104(SB), Y5
 	VADDPD       Y5, Y3, Y5
 	VMOVAPD      Y4, Y7
 	VFMADD231PD  Y5, Y6, Y7
 	VMULPD       Y5, Y4, Y4
-	VBROADCASTSD constants<>+1000(SB), Y5
+	VBROADCASTSD constants<>+1112(SB), Y5
 	VADDPD       Y5, Y3, Y5
 	VMOVAPD      Y4, Y6
 	VFMADD231PD  Y5, Y7, Y6
 	VMULPD       Y5, Y4, Y4
-	VBROADCASTSD constants<>+704(SB), Y5
+	VBROADCASTSD constants<>+816(SB), Y5
 	VADDPD       Y5, Y3, Y3
 	VMOVAPD      Y4, Y5
 	VFMADD231PD  Y3, Y6, Y5
 	VMULPD       Y3, Y4, Y3
-	VBROADCASTSD constants<>+976(SB), Y4
-	VBROADCASTSD constants<>+208(SB), Y6
+	VBROADCASTSD constants<>+1088(SB), Y4
+	VBROADCASTSD constants<>+216(SB), Y6
 	VFMADD231PD  Y6, Y0, Y4
 	VMULPD       Y4, Y5, Y4
 	VDIVPD       Y3, Y4, Y3
@@ -9191,7 +10741,7 @@ w4_1:
 	VMOVAPD      Y2, Y2
 
 w4_3:
-	VBROADCASTSD constants<>+488(SB), Y3
+	VBROADCASTSD constants<>+600(SB), Y3
 	VADDPD       Y3, Y0, Y3
 	VBLENDVPD    Y1, Y3, Y0, Y0
 	VBROADCASTSD constants<>+64(SB), Y1
@@ -9199,35 +10749,35 @@ w4_3:
 	VBROADCASTSD constants<>+200(SB), Y3
 	VMULPD       Y1, Y1, Y4
 	VMULPD       Y4, Y4, Y5
-	VBROADCASTSD constants<>+968(SB), Y6
-	VBROADCASTSD constants<>+1008(SB), Y7
-	VBROADCASTSD constants<>+1016(SB), Y8
+	VBROADCASTSD constants<>+1080(SB), Y6
+	VBROADCASTSD constants<>+1120(SB), Y7
+	VBROADCASTSD constants<>+1128(SB), Y8
 	VFMADD231PD  Y5, Y6, Y8
-	VBROADCASTSD constants<>+1024(SB), Y6
+	VBROADCASTSD constants<>+1136(SB), Y6
 	VFMADD231PD  Y5, Y7, Y6
-	VBROADCASTSD constants<>+1032(SB), Y7
+	VBROADCASTSD constants<>+1144(SB), Y7
 	VFMADD231PD  Y5, Y8, Y7
-	VBROADCASTSD constants<>+1040(SB), Y8
+	VBROADCASTSD constants<>+1152(SB), Y8
 	VFMADD231PD  Y5, Y6, Y8
-	VBROADCASTSD constants<>+968(SB), Y6
+	VBROADCASTSD constants<>+1080(SB), Y6
 	VFMADD231PD  Y5, Y7, Y6
 	VFMADD231PD  Y4, Y8, Y6
 	VFMADD231PD  Y6, Y1, Y3
-	VBROADCASTSD constants<>+328(SB), Y4
+	VBROADCASTSD constants<>+304(SB), Y4
 	VPADDQ       Y4, Y0, Y0
 	VPSRLQ       $0x34, Y0, Y4
-	VBROADCASTSD constants<>+336(SB), Y5
+	VBROADCASTSD constants<>+312(SB), Y5
 	VORPD        Y5, Y4, Y4
-	VBROADCASTSD constants<>+344(SB), Y5
+	VBROADCASTSD constants<>+320(SB), Y5
 	VSUBPD       Y5, Y4, Y4
-	VBROADCASTSD constants<>+352(SB), Y5
+	VBROADCASTSD constants<>+328(SB), Y5
 	VANDPD       Y5, Y0, Y0
-	VBROADCASTSD constants<>+360(SB), Y5
+	VBROADCASTSD constants<>+336(SB), Y5
 	VPADDQ       Y5, Y0, Y0
 	VBROADCASTSD constants<>+64(SB), Y5
 	VSUBPD       Y5, Y0, Y0
 	VBROADCASTSD constants<>+104(SB), Y5
-	VBROADCASTSD constants<>+208(SB), Y6
+	VBROADCASTSD constants<>+216(SB), Y6
 	VADDPD       Y6, Y0, Y6
 	VDIVPD       Y6, Y0, Y6
 	VMULPD       Y6, Y6, Y7
@@ -9235,17 +10785,17 @@ w4_3:
 	VMULPD       Y8, Y0, Y8
 	VMULPD       Y0, Y8, Y8
 	VMULPD       Y7, Y7, Y9
+	VBROADCASTSD constants<>+344(SB), Y10
+	VBROADCASTSD constants<>+352(SB), Y11
+	VBROADCASTSD constants<>+360(SB), Y12
+	VFMADD231PD  Y9, Y10, Y12
 	VBROADCASTSD constants<>+368(SB), Y10
+	VFMADD231PD  Y9, Y11, Y10
 	VBROADCASTSD constants<>+376(SB), Y11
+	VFMADD231PD  Y9, Y12, Y11
 	VBROADCASTSD constants<>+384(SB), Y12
 	VFMADD231PD  Y9, Y10, Y12
 	VBROADCASTSD constants<>+392(SB), Y10
-	VFMADD231PD  Y9, Y11, Y10
-	VBROADCASTSD constants<>+400(SB), Y11
-	VFMADD231PD  Y9, Y12, Y11
-	VBROADCASTSD constants<>+408(SB), Y12
-	VFMADD231PD  Y9, Y10, Y12
-	VBROADCASTSD constants<>+416(SB), Y10
 	VFMADD231PD  Y9, Y11, Y10
 	VFMADD231PD  Y7, Y12, Y10
 	VMOVAPD      Y8, Y9
@@ -9275,37 +10825,37 @@ w4_2:
 	VMASKMOVPD   (AX)(BX*8), Y0, Y1
 	VBROADCASTSD constants<>+64(SB), Y2
 	VBLENDVPD    Y0, Y1, Y2, Y1
-	VBROADCASTSD constants<>+488(SB), Y2
+	VBROADCASTSD constants<>+600(SB), Y2
 	VCMPPD       $0x01, Y2, Y1, Y2
 	VBROADCASTSD constants<>+56(SB), Y3
 	VTESTPD      Y2, Y2
 	JZ           w4_5
-	VBROADCASTSD constants<>+976(SB), Y4
+	VBROADCASTSD constants<>+1088(SB), Y4
 	VADDPD       Y4, Y1, Y4
 	VMULPD       Y4, Y1, Y4
 	VBROADCASTSD constants<>+64(SB), Y5
-	VBROADCASTSD constants<>+984(SB), Y6
+	VBROADCASTSD constants<>+1096(SB), Y6
 	VADDPD       Y6, Y4, Y6
 	VMOVAPD      Y4, Y7
 	VFMADD231PD  Y6, Y5, Y7
 	VMULPD       Y6, Y4, Y5
-	VBROADCASTSD constants<>+992(SB), Y6
+	VBROADCASTSD constants<>+1104(SB), Y6
 	VADDPD       Y6, Y4, Y6
 	VMOVAPD      Y5, Y8
 	VFMADD231PD  Y6, Y7, Y8
 	VMULPD       Y6, Y5, Y5
-	VBROADCASTSD constants<>+1000(SB), Y6
+	VBROADCASTSD constants<>+1112(SB), Y6
 	VADDPD       Y6, Y4, Y6
 	VMOVAPD      Y5, Y7
 	VFMADD231PD  Y6, Y8, Y7
 	VMULPD       Y6, Y5, Y5
-	VBROADCASTSD constants<>+704(SB), Y6
+	VBROADCASTSD constants<>+816(SB), Y6
 	VADDPD       Y6, Y4, Y4
 	VMOVAPD      Y5, Y6
 	VFMADD231PD  Y4, Y7, Y6
 	VMULPD       Y4, Y5, Y4
-	VBROADCASTSD constants<>+976(SB), Y5
-	VBROADCASTSD constants<>+208(SB), Y7
+	VBROADCASTSD constants<>+1088(SB), Y5
+	VBROADCASTSD constants<>+216(SB), Y7
 	VFMADD231PD  Y7, Y1, Y5
 	VMULPD       Y5, Y6, Y5
 	VDIVPD       Y4, Y5, Y4
@@ -9313,7 +10863,7 @@ w4_2:
 	VMOVAPD      Y3, Y3
 
 w4_5:
-	VBROADCASTSD constants<>+488(SB), Y4
+	VBROADCASTSD constants<>+600(SB), Y4
 	VADDPD       Y4, Y1, Y4
 	VBLENDVPD    Y2, Y4, Y1, Y1
 	VBROADCASTSD constants<>+64(SB), Y2
@@ -9321,35 +10871,35 @@ w4_5:
 	VBROADCASTSD constants<>+200(SB), Y4
 	VMULPD       Y2, Y2, Y5
 	VMULPD       Y5, Y5, Y6
-	VBROADCASTSD constants<>+968(SB), Y7
-	VBROADCASTSD constants<>+1008(SB), Y8
-	VBROADCASTSD constants<>+1016(SB), Y9
+	VBROADCASTSD constants<>+1080(SB), Y7
+	VBROADCASTSD constants<>+1120(SB), Y8
+	VBROADCASTSD constants<>+1128(SB), Y9
 	VFMADD231PD  Y6, Y7, Y9
-	VBROADCASTSD constants<>+1024(SB), Y7
+	VBROADCASTSD constants<>+1136(SB), Y7
 	VFMADD231PD  Y6, Y8, Y7
-	VBROADCASTSD constants<>+1032(SB), Y8
+	VBROADCASTSD constants<>+1144(SB), Y8
 	VFMADD231PD  Y6, Y9, Y8
-	VBROADCASTSD constants<>+1040(SB), Y9
+	VBROADCASTSD constants<>+1152(SB), Y9
 	VFMADD231PD  Y6, Y7, Y9
-	VBROADCASTSD constants<>+968(SB), Y7
+	VBROADCASTSD constants<>+1080(SB), Y7
 	VFMADD231PD  Y6, Y8, Y7
 	VFMADD231PD  Y5, Y9, Y7
 	VFMADD231PD  Y7, Y2, Y4
-	VBROADCASTSD constants<>+328(SB), Y5
+	VBROADCASTSD constants<>+304(SB), Y5
 	VPADDQ       Y5, Y1, Y1
 	VPSRLQ       $0x34, Y1, Y5
-	VBROADCASTSD constants<>+336(SB), Y6
+	VBROADCASTSD constants<>+312(SB), Y6
 	VORPD        Y6, Y5, Y5
-	VBROADCASTSD constants<>+344(SB), Y6
+	VBROADCASTSD constants<>+320(SB), Y6
 	VSUBPD       Y6, Y5, Y5
-	VBROADCASTSD constants<>+352(SB), Y6
+	VBROADCASTSD constants<>+328(SB), Y6
 	VANDPD       Y6, Y1, Y1
-	VBROADCASTSD constants<>+360(SB), Y6
+	VBROADCASTSD constants<>+336(SB), Y6
 	VPADDQ       Y6, Y1, Y1
 	VBROADCASTSD constants<>+64(SB), Y6
 	VSUBPD       Y6, Y1, Y1
 	VBROADCASTSD constants<>+104(SB), Y6
-	VBROADCASTSD constants<>+208(SB), Y7
+	VBROADCASTSD constants<>+216(SB), Y7
 	VADDPD       Y7, Y1, Y7
 	VDIVPD       Y7, Y1, Y7
 	VMULPD       Y7, Y7, Y8
@@ -9357,17 +10907,17 @@ w4_5:
 	VMULPD       Y9, Y1, Y9
 	VMULPD       Y1, Y9, Y9
 	VMULPD       Y8, Y8, Y10
+	VBROADCASTSD constants<>+344(SB), Y11
+	VBROADCASTSD constants<>+352(SB), Y12
+	VBROADCASTSD constants<>+360(SB), Y13
+	VFMADD231PD  Y10, Y11, Y13
 	VBROADCASTSD constants<>+368(SB), Y11
+	VFMADD231PD  Y10, Y12, Y11
 	VBROADCASTSD constants<>+376(SB), Y12
+	VFMADD231PD  Y10, Y13, Y12
 	VBROADCASTSD constants<>+384(SB), Y13
 	VFMADD231PD  Y10, Y11, Y13
 	VBROADCASTSD constants<>+392(SB), Y11
-	VFMADD231PD  Y10, Y12, Y11
-	VBROADCASTSD constants<>+400(SB), Y12
-	VFMADD231PD  Y10, Y13, Y12
-	VBROADCASTSD constants<>+408(SB), Y13
-	VFMADD231PD  Y10, Y11, Y13
-	VBROADCASTSD constants<>+416(SB), Y11
 	VFMADD231PD  Y10, Y12, Y11
 	VFMADD231PD  Y8, Y13, Y11
 	VMOVAPD      Y9, Y10
@@ -9520,6 +11070,159 @@ w4_5:
 
 plain:
 	JMP ·sumGo(SB)
+
+// func sumPositive(x []float64) float64
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2
+TEXT ·sumPositive(SB), NOSPLIT, $0-32
+	CMPB         ·level+0(SB), $0x01
+	JB           plain
+	JE           avx2
+	MOVQ         x_base+0(FP), AX
+	VBROADCASTSD constants<>+56(SB), Z0
+	VBROADCASTSD constants<>+56(SB), Z1
+	VBROADCASTSD constants<>+56(SB), Z2
+	VBROADCASTSD constants<>+56(SB), Z3
+	MOVQ         x_len+8(FP), CX
+	XORQ         DX, DX
+	CMPQ         CX, $0x20
+	JL           w8_2
+
+w8_1:
+	VBROADCASTSD constants<>+56(SB), Z4
+	VMOVUPD      (AX)(DX*8), Z5
+	VMAXPD       Z5, Z4, Z4
+	VADDPD       Z4, Z0, Z0
+	VBROADCASTSD constants<>+56(SB), Z4
+	VMOVUPD      64(AX)(DX*8), Z5
+	VMAXPD       Z5, Z4, Z4
+	VADDPD       Z4, Z1, Z1
+	VBROADCASTSD constants<>+56(SB), Z4
+	VMOVUPD      128(AX)(DX*8), Z5
+	VMAXPD       Z5, Z4, Z4
+	VADDPD       Z4, Z2, Z2
+	VBROADCASTSD constants<>+56(SB), Z4
+	VMOVUPD      192(AX)(DX*8), Z5
+	VMAXPD       Z5, Z4, Z4
+	VADDPD       Z4, Z3, Z3
+	ADDQ         $0x20, DX
+	SUBQ         $0x20, CX
+	CMPQ         CX, $0x20
+	JGE          w8_1
+
+w8_2:
+	CMPQ CX, $0x08
+	JL   w8_4
+
+w8_3:
+	VBROADCASTSD constants<>+56(SB), Z4
+	VMOVUPD      (AX)(DX*8), Z5
+	VMAXPD       Z5, Z4, Z4
+	VADDPD       Z4, Z0, Z0
+	ADDQ         $0x08, DX
+	SUBQ         $0x08, CX
+	CMPQ         CX, $0x08
+	JGE          w8_3
+
+w8_4:
+	TESTQ        CX, CX
+	JZ           w8_5
+	MOVQ         $-1, BX
+	BZHIQ        CX, BX, BX
+	KMOVB        BX, K1
+	VBROADCASTSD constants<>+56(SB), Z4
+	VMOVUPD.Z    (AX)(DX*8), K1, Z5
+	VMAXPD       Z5, Z4, Z4
+	VADDPD       Z4, Z0, Z0
+
+w8_5:
+	VADDPD     Z1, Z0, Z0
+	VADDPD     Z3, Z2, Z1
+	VADDPD     Z1, Z0, Z0
+	VUNPCKLPD  Z0, Z0, Z1
+	VUNPCKHPD  Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VMOVSD     X0, ret+24(FP)
+	VZEROUPPER
+	RET
+
+avx2:
+	MOVQ         x_base+0(FP), AX
+	VBROADCASTSD constants<>+56(SB), Y0
+	VBROADCASTSD constants<>+56(SB), Y1
+	VBROADCASTSD constants<>+56(SB), Y2
+	VBROADCASTSD constants<>+56(SB), Y3
+	MOVQ         x_len+8(FP), CX
+	XORQ         DX, DX
+	CMPQ         CX, $0x10
+	JL           w4_2
+
+w4_1:
+	VBROADCASTSD constants<>+56(SB), Y4
+	VMOVUPD      (AX)(DX*8), Y5
+	VMAXPD       Y5, Y4, Y4
+	VADDPD       Y4, Y0, Y0
+	VBROADCASTSD constants<>+56(SB), Y4
+	VMOVUPD      32(AX)(DX*8), Y5
+	VMAXPD       Y5, Y4, Y4
+	VADDPD       Y4, Y1, Y1
+	VBROADCASTSD constants<>+56(SB), Y4
+	VMOVUPD      64(AX)(DX*8), Y5
+	VMAXPD       Y5, Y4, Y4
+	VADDPD       Y4, Y2, Y2
+	VBROADCASTSD constants<>+56(SB), Y4
+	VMOVUPD      96(AX)(DX*8), Y5
+	VMAXPD       Y5, Y4, Y4
+	VADDPD       Y4, Y3, Y3
+	ADDQ         $0x10, DX
+	SUBQ         $0x10, CX
+	CMPQ         CX, $0x10
+	JGE          w4_1
+
+w4_2:
+	CMPQ CX, $0x04
+	JL   w4_4
+
+w4_3:
+	VBROADCASTSD constants<>+56(SB), Y4
+	VMOVUPD      (AX)(DX*8), Y5
+	VMAXPD       Y5, Y4, Y4
+	VADDPD       Y4, Y0, Y0
+	ADDQ         $0x04, DX
+	SUBQ         $0x04, CX
+	CMPQ         CX, $0x04
+	JGE          w4_3
+
+w4_4:
+	TESTQ        CX, CX
+	JZ           w4_5
+	LEAQ         constants<>+32(SB), BX
+	NEGQ         CX
+	VMOVUPD      (BX)(CX*8), Y4
+	VBROADCASTSD constants<>+56(SB), Y5
+	VMASKMOVPD   (AX)(DX*8), Y4, Y4
+	VMAXPD       Y4, Y5, Y4
+	VADDPD       Y4, Y0, Y0
+
+w4_5:
+	VADDPD    Y1, Y0, Y0
+	VADDPD    Y3, Y2, Y1
+	VADDPD    Y1, Y0, Y0
+	VUNPCKLPD Y0, Y0, Y1
+	VUNPCKHPD Y0, Y0, Y0
+	VADDPD    Y0, Y1, Y0
+	VPERMPD   $0x4e, Y0, Y1
+	VADDPD    Y1, Y0, Y0
+	VMOVSD    X0, ret+24(FP)
+	VZEROUPPER
+	RET
+	VZEROUPPER
+
+plain:
+	JMP ·sumPositiveGo(SB)
 
 // func dot(a []float64, b []float64) float64
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
@@ -9680,23 +11383,23 @@ TEXT ·sumLog(SB), NOSPLIT, $0-32
 
 w8_1:
 	VMOVUPD      (AX)(DX*8), Z2
-	VBROADCASTSD constants<>+424(SB), Z3
-	VBROADCASTSD constants<>+432(SB), Z4
+	VBROADCASTSD constants<>+536(SB), Z3
+	VBROADCASTSD constants<>+544(SB), Z4
 	VCMPPD       $0x01, Z3, Z2, K1
 	VCMPPD       $0x06, Z4, Z2, K2
 	KORB         K1, K2, K1
 	KORTESTB     K1, K1
 	JNZ          unusual
-	VBROADCASTSD constants<>+328(SB), Z3
+	VBROADCASTSD constants<>+304(SB), Z3
 	VPADDQ       Z3, Z2, Z2
 	VPSRLQ       $0x34, Z2, Z3
-	VBROADCASTSD constants<>+336(SB), Z4
+	VBROADCASTSD constants<>+312(SB), Z4
 	VORPD        Z4, Z3, Z3
-	VBROADCASTSD constants<>+344(SB), Z4
+	VBROADCASTSD constants<>+320(SB), Z4
 	VSUBPD       Z4, Z3, Z3
-	VBROADCASTSD constants<>+352(SB), Z4
+	VBROADCASTSD constants<>+328(SB), Z4
 	VANDPD       Z4, Z2, Z2
-	VBROADCASTSD constants<>+360(SB), Z4
+	VBROADCASTSD constants<>+336(SB), Z4
 	VPADDQ       Z4, Z2, Z2
 	VMULPD       Z2, Z0, Z0
 	VADDPD       Z3, Z1, Z1
@@ -9715,44 +11418,44 @@ w8_2:
 	VBROADCASTSD constants<>+64(SB), Z3
 	VMOVAPD      Z3, Z3
 	VMOVAPD      Z2, K1, Z3
-	VBROADCASTSD constants<>+424(SB), Z2
-	VBROADCASTSD constants<>+432(SB), Z4
+	VBROADCASTSD constants<>+536(SB), Z2
+	VBROADCASTSD constants<>+544(SB), Z4
 	VCMPPD       $0x01, Z2, Z3, K1
 	VCMPPD       $0x06, Z4, Z3, K2
 	KORB         K1, K2, K1
 	KORTESTB     K1, K1
 	JNZ          unusual
-	VBROADCASTSD constants<>+328(SB), Z2
+	VBROADCASTSD constants<>+304(SB), Z2
 	VPADDQ       Z2, Z3, Z2
 	VPSRLQ       $0x34, Z2, Z3
-	VBROADCASTSD constants<>+336(SB), Z4
+	VBROADCASTSD constants<>+312(SB), Z4
 	VORPD        Z4, Z3, Z3
-	VBROADCASTSD constants<>+344(SB), Z4
+	VBROADCASTSD constants<>+320(SB), Z4
 	VSUBPD       Z4, Z3, Z3
-	VBROADCASTSD constants<>+352(SB), Z4
+	VBROADCASTSD constants<>+328(SB), Z4
 	VANDPD       Z4, Z2, Z2
-	VBROADCASTSD constants<>+360(SB), Z4
+	VBROADCASTSD constants<>+336(SB), Z4
 	VPADDQ       Z4, Z2, Z2
 	VMULPD       Z2, Z0, Z0
 	VADDPD       Z3, Z1, Z1
 
 w8_3:
-	VBROADCASTSD constants<>+328(SB), Z2
+	VBROADCASTSD constants<>+304(SB), Z2
 	VPADDQ       Z2, Z0, Z0
 	VPSRLQ       $0x34, Z0, Z2
-	VBROADCASTSD constants<>+336(SB), Z3
+	VBROADCASTSD constants<>+312(SB), Z3
 	VORPD        Z3, Z2, Z2
-	VBROADCASTSD constants<>+344(SB), Z3
+	VBROADCASTSD constants<>+320(SB), Z3
 	VSUBPD       Z3, Z2, Z2
-	VBROADCASTSD constants<>+352(SB), Z3
+	VBROADCASTSD constants<>+328(SB), Z3
 	VANDPD       Z3, Z0, Z0
-	VBROADCASTSD constants<>+360(SB), Z3
+	VBROADCASTSD constants<>+336(SB), Z3
 	VPADDQ       Z3, Z0, Z0
 	VBROADCASTSD constants<>+64(SB), Z3
 	VSUBPD       Z3, Z0, Z0
 	VADDPD       Z1, Z2, Z1
 	VBROADCASTSD constants<>+104(SB), Z2
-	VBROADCASTSD constants<>+208(SB), Z3
+	VBROADCASTSD constants<>+216(SB), Z3
 	VADDPD       Z3, Z0, Z3
 	VDIVPD       Z3, Z0, Z3
 	VMULPD       Z3, Z3, Z4
@@ -9760,17 +11463,17 @@ w8_3:
 	VMULPD       Z5, Z0, Z5
 	VMULPD       Z0, Z5, Z5
 	VMULPD       Z4, Z4, Z6
+	VBROADCASTSD constants<>+344(SB), Z7
+	VBROADCASTSD constants<>+352(SB), Z8
+	VBROADCASTSD constants<>+360(SB), Z9
+	VFMADD231PD  Z6, Z7, Z9
 	VBROADCASTSD constants<>+368(SB), Z7
+	VFMADD231PD  Z6, Z8, Z7
 	VBROADCASTSD constants<>+376(SB), Z8
+	VFMADD231PD  Z6, Z9, Z8
 	VBROADCASTSD constants<>+384(SB), Z9
 	VFMADD231PD  Z6, Z7, Z9
 	VBROADCASTSD constants<>+392(SB), Z7
-	VFMADD231PD  Z6, Z8, Z7
-	VBROADCASTSD constants<>+400(SB), Z8
-	VFMADD231PD  Z6, Z9, Z8
-	VBROADCASTSD constants<>+408(SB), Z9
-	VFMADD231PD  Z6, Z7, Z9
-	VBROADCASTSD constants<>+416(SB), Z7
 	VFMADD231PD  Z6, Z8, Z7
 	VFMADD231PD  Z4, Z9, Z7
 	VMOVAPD      Z5, Z6
@@ -9804,23 +11507,23 @@ avx2:
 
 w4_1:
 	VMOVUPD      (AX)(DX*8), Y2
-	VBROADCASTSD constants<>+424(SB), Y3
-	VBROADCASTSD constants<>+432(SB), Y4
+	VBROADCASTSD constants<>+536(SB), Y3
+	VBROADCASTSD constants<>+544(SB), Y4
 	VCMPPD       $0x01, Y3, Y2, Y3
 	VCMPPD       $0x06, Y4, Y2, Y4
 	VORPD        Y3, Y4, Y3
 	VTESTPD      Y3, Y3
 	JNZ          unusual
-	VBROADCASTSD constants<>+328(SB), Y3
+	VBROADCASTSD constants<>+304(SB), Y3
 	VPADDQ       Y3, Y2, Y2
 	VPSRLQ       $0x34, Y2, Y3
-	VBROADCASTSD constants<>+336(SB), Y4
+	VBROADCASTSD constants<>+312(SB), Y4
 	VORPD        Y4, Y3, Y3
-	VBROADCASTSD constants<>+344(SB), Y4
+	VBROADCASTSD constants<>+320(SB), Y4
 	VSUBPD       Y4, Y3, Y3
-	VBROADCASTSD constants<>+352(SB), Y4
+	VBROADCASTSD constants<>+328(SB), Y4
 	VANDPD       Y4, Y2, Y2
-	VBROADCASTSD constants<>+360(SB), Y4
+	VBROADCASTSD constants<>+336(SB), Y4
 	VPADDQ       Y4, Y2, Y2
 	VMULPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y1
@@ -9838,44 +11541,44 @@ w4_2:
 	VMASKMOVPD   (AX)(DX*8), Y2, Y3
 	VBROADCASTSD constants<>+64(SB), Y4
 	VBLENDVPD    Y2, Y3, Y4, Y2
-	VBROADCASTSD constants<>+424(SB), Y3
-	VBROADCASTSD constants<>+432(SB), Y4
+	VBROADCASTSD constants<>+536(SB), Y3
+	VBROADCASTSD constants<>+544(SB), Y4
 	VCMPPD       $0x01, Y3, Y2, Y3
 	VCMPPD       $0x06, Y4, Y2, Y4
 	VORPD        Y3, Y4, Y3
 	VTESTPD      Y3, Y3
 	JNZ          unusual
-	VBROADCASTSD constants<>+328(SB), Y3
+	VBROADCASTSD constants<>+304(SB), Y3
 	VPADDQ       Y3, Y2, Y2
 	VPSRLQ       $0x34, Y2, Y3
-	VBROADCASTSD constants<>+336(SB), Y4
+	VBROADCASTSD constants<>+312(SB), Y4
 	VORPD        Y4, Y3, Y3
-	VBROADCASTSD constants<>+344(SB), Y4
+	VBROADCASTSD constants<>+320(SB), Y4
 	VSUBPD       Y4, Y3, Y3
-	VBROADCASTSD constants<>+352(SB), Y4
+	VBROADCASTSD constants<>+328(SB), Y4
 	VANDPD       Y4, Y2, Y2
-	VBROADCASTSD constants<>+360(SB), Y4
+	VBROADCASTSD constants<>+336(SB), Y4
 	VPADDQ       Y4, Y2, Y2
 	VMULPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y1
 
 w4_3:
-	VBROADCASTSD constants<>+328(SB), Y2
+	VBROADCASTSD constants<>+304(SB), Y2
 	VPADDQ       Y2, Y0, Y0
 	VPSRLQ       $0x34, Y0, Y2
-	VBROADCASTSD constants<>+336(SB), Y3
+	VBROADCASTSD constants<>+312(SB), Y3
 	VORPD        Y3, Y2, Y2
-	VBROADCASTSD constants<>+344(SB), Y3
+	VBROADCASTSD constants<>+320(SB), Y3
 	VSUBPD       Y3, Y2, Y2
-	VBROADCASTSD constants<>+352(SB), Y3
+	VBROADCASTSD constants<>+328(SB), Y3
 	VANDPD       Y3, Y0, Y0
-	VBROADCASTSD constants<>+360(SB), Y3
+	VBROADCASTSD constants<>+336(SB), Y3
 	VPADDQ       Y3, Y0, Y0
 	VBROADCASTSD constants<>+64(SB), Y3
 	VSUBPD       Y3, Y0, Y0
 	VADDPD       Y1, Y2, Y1
 	VBROADCASTSD constants<>+104(SB), Y2
-	VBROADCASTSD constants<>+208(SB), Y3
+	VBROADCASTSD constants<>+216(SB), Y3
 	VADDPD       Y3, Y0, Y3
 	VDIVPD       Y3, Y0, Y3
 	VMULPD       Y3, Y3, Y4
@@ -9883,17 +11586,17 @@ w4_3:
 	VMULPD       Y5, Y0, Y5
 	VMULPD       Y0, Y5, Y5
 	VMULPD       Y4, Y4, Y6
+	VBROADCASTSD constants<>+344(SB), Y7
+	VBROADCASTSD constants<>+352(SB), Y8
+	VBROADCASTSD constants<>+360(SB), Y9
+	VFMADD231PD  Y6, Y7, Y9
 	VBROADCASTSD constants<>+368(SB), Y7
+	VFMADD231PD  Y6, Y8, Y7
 	VBROADCASTSD constants<>+376(SB), Y8
+	VFMADD231PD  Y6, Y9, Y8
 	VBROADCASTSD constants<>+384(SB), Y9
 	VFMADD231PD  Y6, Y7, Y9
 	VBROADCASTSD constants<>+392(SB), Y7
-	VFMADD231PD  Y6, Y8, Y7
-	VBROADCASTSD constants<>+400(SB), Y8
-	VFMADD231PD  Y6, Y9, Y8
-	VBROADCASTSD constants<>+408(SB), Y9
-	VFMADD231PD  Y6, Y7, Y9
-	VBROADCASTSD constants<>+416(SB), Y7
 	VFMADD231PD  Y6, Y8, Y7
 	VFMADD231PD  Y4, Y9, Y7
 	VMOVAPD      Y5, Y6
@@ -9947,25 +11650,25 @@ w8_1:
 	VMINPD       Z2, Z1, Z1
 	VMINPD       Z4, Z3, Z2
 	VMINPD       Z2, Z1, Z1
-	VBROADCASTSD constants<>+1048(SB), Z2
+	VBROADCASTSD constants<>+1160(SB), Z2
 	VCMPPD       $0x01, Z2, Z1, K1
-	VBROADCASTSD constants<>+1056(SB), Z1
+	VBROADCASTSD constants<>+1168(SB), Z1
 	VCMPPD       $0x06, Z1, Z7, K2
 	KORB         K1, K2, K1
 	KORTESTB     K1, K1
 	JNZ          w8_2
 	VBROADCASTSD constants<>+64(SB), Z1
 	VADDPD       Z1, Z7, Z1
-	VBROADCASTSD constants<>+328(SB), Z2
+	VBROADCASTSD constants<>+304(SB), Z2
 	VPADDQ       Z2, Z1, Z2
 	VPSRLQ       $0x34, Z2, Z3
-	VBROADCASTSD constants<>+336(SB), Z4
+	VBROADCASTSD constants<>+312(SB), Z4
 	VORPD        Z4, Z3, Z3
-	VBROADCASTSD constants<>+344(SB), Z4
+	VBROADCASTSD constants<>+320(SB), Z4
 	VSUBPD       Z4, Z3, Z3
-	VBROADCASTSD constants<>+352(SB), Z4
+	VBROADCASTSD constants<>+328(SB), Z4
 	VANDPD       Z4, Z2, Z2
-	VBROADCASTSD constants<>+360(SB), Z4
+	VBROADCASTSD constants<>+336(SB), Z4
 	VPADDQ       Z4, Z2, Z2
 	VBROADCASTSD constants<>+64(SB), Z4
 	VSUBPD       Z4, Z1, Z1
@@ -9977,7 +11680,7 @@ w8_1:
 	VSCALEFPD    Z4, Z1, Z1
 	VADDPD       Z1, Z2, Z1
 	VBROADCASTSD constants<>+104(SB), Z2
-	VBROADCASTSD constants<>+208(SB), Z4
+	VBROADCASTSD constants<>+216(SB), Z4
 	VADDPD       Z4, Z1, Z4
 	VDIVPD       Z4, Z1, Z4
 	VMULPD       Z4, Z4, Z5
@@ -9985,17 +11688,17 @@ w8_1:
 	VMULPD       Z6, Z1, Z6
 	VMULPD       Z1, Z6, Z6
 	VMULPD       Z5, Z5, Z7
+	VBROADCASTSD constants<>+344(SB), Z8
+	VBROADCASTSD constants<>+352(SB), Z9
+	VBROADCASTSD constants<>+360(SB), Z10
+	VFMADD231PD  Z7, Z8, Z10
 	VBROADCASTSD constants<>+368(SB), Z8
+	VFMADD231PD  Z7, Z9, Z8
 	VBROADCASTSD constants<>+376(SB), Z9
+	VFMADD231PD  Z7, Z10, Z9
 	VBROADCASTSD constants<>+384(SB), Z10
 	VFMADD231PD  Z7, Z8, Z10
 	VBROADCASTSD constants<>+392(SB), Z8
-	VFMADD231PD  Z7, Z9, Z8
-	VBROADCASTSD constants<>+400(SB), Z9
-	VFMADD231PD  Z7, Z10, Z9
-	VBROADCASTSD constants<>+408(SB), Z10
-	VFMADD231PD  Z7, Z8, Z10
-	VBROADCASTSD constants<>+416(SB), Z8
 	VFMADD231PD  Z7, Z9, Z8
 	VFMADD231PD  Z5, Z10, Z8
 	VMOVAPD      Z6, Z7
@@ -10021,16 +11724,16 @@ w8_3:
 	VMOVUPD      (AX)(DX*8), Z1
 	VBROADCASTSD constants<>+64(SB), Z2
 	VADDPD       Z2, Z1, Z2
-	VBROADCASTSD constants<>+328(SB), Z3
+	VBROADCASTSD constants<>+304(SB), Z3
 	VPADDQ       Z3, Z2, Z3
 	VPSRLQ       $0x34, Z3, Z4
-	VBROADCASTSD constants<>+336(SB), Z5
+	VBROADCASTSD constants<>+312(SB), Z5
 	VORPD        Z5, Z4, Z4
-	VBROADCASTSD constants<>+344(SB), Z5
+	VBROADCASTSD constants<>+320(SB), Z5
 	VSUBPD       Z5, Z4, Z4
-	VBROADCASTSD constants<>+352(SB), Z5
+	VBROADCASTSD constants<>+328(SB), Z5
 	VANDPD       Z5, Z3, Z3
-	VBROADCASTSD constants<>+360(SB), Z5
+	VBROADCASTSD constants<>+336(SB), Z5
 	VPADDQ       Z5, Z3, Z3
 	VBROADCASTSD constants<>+64(SB), Z5
 	VSUBPD       Z5, Z2, Z5
@@ -10042,7 +11745,7 @@ w8_3:
 	VSCALEFPD    Z6, Z5, Z5
 	VADDPD       Z5, Z3, Z3
 	VBROADCASTSD constants<>+104(SB), Z5
-	VBROADCASTSD constants<>+208(SB), Z6
+	VBROADCASTSD constants<>+216(SB), Z6
 	VADDPD       Z6, Z3, Z6
 	VDIVPD       Z6, Z3, Z6
 	VMULPD       Z6, Z6, Z7
@@ -10050,17 +11753,17 @@ w8_3:
 	VMULPD       Z8, Z3, Z8
 	VMULPD       Z3, Z8, Z8
 	VMULPD       Z7, Z7, Z9
+	VBROADCASTSD constants<>+344(SB), Z10
+	VBROADCASTSD constants<>+352(SB), Z11
+	VBROADCASTSD constants<>+360(SB), Z12
+	VFMADD231PD  Z9, Z10, Z12
 	VBROADCASTSD constants<>+368(SB), Z10
+	VFMADD231PD  Z9, Z11, Z10
 	VBROADCASTSD constants<>+376(SB), Z11
+	VFMADD231PD  Z9, Z12, Z11
 	VBROADCASTSD constants<>+384(SB), Z12
 	VFMADD231PD  Z9, Z10, Z12
 	VBROADCASTSD constants<>+392(SB), Z10
-	VFMADD231PD  Z9, Z11, Z10
-	VBROADCASTSD constants<>+400(SB), Z11
-	VFMADD231PD  Z9, Z12, Z11
-	VBROADCASTSD constants<>+408(SB), Z12
-	VFMADD231PD  Z9, Z10, Z12
-	VBROADCASTSD constants<>+416(SB), Z10
 	VFMADD231PD  Z9, Z11, Z10
 	VFMADD231PD  Z7, Z12, Z10
 	VMOVAPD      Z8, Z9
@@ -10072,25 +11775,25 @@ w8_3:
 	VSUBPD       Z6, Z3, Z3
 	VBROADCASTSD constants<>+112(SB), Z5
 	VFMADD231PD  Z5, Z4, Z3
-	VBROADCASTSD constants<>+424(SB), Z4
-	VBROADCASTSD constants<>+432(SB), Z5
+	VBROADCASTSD constants<>+536(SB), Z4
+	VBROADCASTSD constants<>+544(SB), Z5
 	VCMPPD       $0x01, Z4, Z2, K1
 	VCMPPD       $0x06, Z5, Z2, K2
 	KORB         K1, K2, K1
 	KORTESTB     K1, K1
 	JZ           w8_5
-	VBROADCASTSD constants<>+432(SB), Z4
+	VBROADCASTSD constants<>+544(SB), Z4
 	VCMPPD       $0x06, Z4, Z2, K2
 	VMOVAPD      Z3, Z4
 	VMOVAPD      Z2, K2, Z4
 	VBROADCASTSD constants<>+56(SB), Z5
 	VCMPPD       $0x01, Z5, Z2, K2
-	VBROADCASTSD constants<>+456(SB), Z5
+	VBROADCASTSD constants<>+568(SB), Z5
 	VMOVAPD      Z4, Z4
 	VMOVAPD      Z5, K2, Z4
 	VBROADCASTSD constants<>+56(SB), Z5
 	VCMPPD       $0x00, Z5, Z2, K2
-	VBROADCASTSD constants<>+464(SB), Z2
+	VBROADCASTSD constants<>+576(SB), Z2
 	VMOVAPD      Z4, Z4
 	VMOVAPD      Z2, K2, Z4
 	VMOVAPD      Z3, Z2
@@ -10116,16 +11819,16 @@ w8_4:
 	VMOVUPD.Z    (AX)(DX*8), K1, Z1
 	VBROADCASTSD constants<>+64(SB), Z2
 	VADDPD       Z2, Z1, Z2
-	VBROADCASTSD constants<>+328(SB), Z3
+	VBROADCASTSD constants<>+304(SB), Z3
 	VPADDQ       Z3, Z2, Z3
 	VPSRLQ       $0x34, Z3, Z4
-	VBROADCASTSD constants<>+336(SB), Z5
+	VBROADCASTSD constants<>+312(SB), Z5
 	VORPD        Z5, Z4, Z4
-	VBROADCASTSD constants<>+344(SB), Z5
+	VBROADCASTSD constants<>+320(SB), Z5
 	VSUBPD       Z5, Z4, Z4
-	VBROADCASTSD constants<>+352(SB), Z5
+	VBROADCASTSD constants<>+328(SB), Z5
 	VANDPD       Z5, Z3, Z3
-	VBROADCASTSD constants<>+360(SB), Z5
+	VBROADCASTSD constants<>+336(SB), Z5
 	VPADDQ       Z5, Z3, Z3
 	VBROADCASTSD constants<>+64(SB), Z5
 	VSUBPD       Z5, Z2, Z5
@@ -10137,7 +11840,7 @@ w8_4:
 	VSCALEFPD    Z6, Z5, Z5
 	VADDPD       Z5, Z3, Z3
 	VBROADCASTSD constants<>+104(SB), Z5
-	VBROADCASTSD constants<>+208(SB), Z6
+	VBROADCASTSD constants<>+216(SB), Z6
 	VADDPD       Z6, Z3, Z6
 	VDIVPD       Z6, Z3, Z6
 	VMULPD       Z6, Z6, Z7
@@ -10145,17 +11848,17 @@ w8_4:
 	VMULPD       Z8, Z3, Z8
 	VMULPD       Z3, Z8, Z8
 	VMULPD       Z7, Z7, Z9
+	VBROADCASTSD constants<>+344(SB), Z10
+	VBROADCASTSD constants<>+352(SB), Z11
+	VBROADCASTSD constants<>+360(SB), Z12
+	VFMADD231PD  Z9, Z10, Z12
 	VBROADCASTSD constants<>+368(SB), Z10
+	VFMADD231PD  Z9, Z11, Z10
 	VBROADCASTSD constants<>+376(SB), Z11
+	VFMADD231PD  Z9, Z12, Z11
 	VBROADCASTSD constants<>+384(SB), Z12
 	VFMADD231PD  Z9, Z10, Z12
 	VBROADCASTSD constants<>+392(SB), Z10
-	VFMADD231PD  Z9, Z11, Z10
-	VBROADCASTSD constants<>+400(SB), Z11
-	VFMADD231PD  Z9, Z12, Z11
-	VBROADCASTSD constants<>+408(SB), Z12
-	VFMADD231PD  Z9, Z10, Z12
-	VBROADCASTSD constants<>+416(SB), Z10
 	VFMADD231PD  Z9, Z11, Z10
 	VFMADD231PD  Z7, Z12, Z10
 	VMOVAPD      Z8, Z9
@@ -10167,25 +11870,25 @@ w8_4:
 	VSUBPD       Z6, Z3, Z3
 	VBROADCASTSD constants<>+112(SB), Z5
 	VFMADD231PD  Z5, Z4, Z3
-	VBROADCASTSD constants<>+424(SB), Z4
-	VBROADCASTSD constants<>+432(SB), Z5
+	VBROADCASTSD constants<>+536(SB), Z4
+	VBROADCASTSD constants<>+544(SB), Z5
 	VCMPPD       $0x01, Z4, Z2, K1
 	VCMPPD       $0x06, Z5, Z2, K2
 	KORB         K1, K2, K1
 	KORTESTB     K1, K1
 	JZ           w8_7
-	VBROADCASTSD constants<>+432(SB), Z4
+	VBROADCASTSD constants<>+544(SB), Z4
 	VCMPPD       $0x06, Z4, Z2, K2
 	VMOVAPD      Z3, Z4
 	VMOVAPD      Z2, K2, Z4
 	VBROADCASTSD constants<>+56(SB), Z5
 	VCMPPD       $0x01, Z5, Z2, K2
-	VBROADCASTSD constants<>+456(SB), Z5
+	VBROADCASTSD constants<>+568(SB), Z5
 	VMOVAPD      Z4, Z4
 	VMOVAPD      Z5, K2, Z4
 	VBROADCASTSD constants<>+56(SB), Z5
 	VCMPPD       $0x00, Z5, Z2, K2
-	VBROADCASTSD constants<>+464(SB), Z2
+	VBROADCASTSD constants<>+576(SB), Z2
 	VMOVAPD      Z4, Z4
 	VMOVAPD      Z2, K2, Z4
 	VMOVAPD      Z3, Z2
@@ -10232,25 +11935,25 @@ w4_1:
 	VMINPD       Y2, Y1, Y1
 	VMINPD       Y4, Y3, Y2
 	VMINPD       Y2, Y1, Y1
-	VBROADCASTSD constants<>+1048(SB), Y2
+	VBROADCASTSD constants<>+1160(SB), Y2
 	VCMPPD       $0x01, Y2, Y1, Y1
-	VBROADCASTSD constants<>+1056(SB), Y2
+	VBROADCASTSD constants<>+1168(SB), Y2
 	VCMPPD       $0x06, Y2, Y7, Y2
 	VORPD        Y1, Y2, Y1
 	VTESTPD      Y1, Y1
 	JNZ          w4_2
 	VBROADCASTSD constants<>+64(SB), Y1
 	VADDPD       Y1, Y7, Y1
-	VBROADCASTSD constants<>+328(SB), Y2
+	VBROADCASTSD constants<>+304(SB), Y2
 	VPADDQ       Y2, Y1, Y2
 	VPSRLQ       $0x34, Y2, Y3
-	VBROADCASTSD constants<>+336(SB), Y4
+	VBROADCASTSD constants<>+312(SB), Y4
 	VORPD        Y4, Y3, Y3
-	VBROADCASTSD constants<>+344(SB), Y4
+	VBROADCASTSD constants<>+320(SB), Y4
 	VSUBPD       Y4, Y3, Y3
-	VBROADCASTSD constants<>+352(SB), Y4
+	VBROADCASTSD constants<>+328(SB), Y4
 	VANDPD       Y4, Y2, Y2
-	VBROADCASTSD constants<>+360(SB), Y4
+	VBROADCASTSD constants<>+336(SB), Y4
 	VPADDQ       Y4, Y2, Y2
 	VBROADCASTSD constants<>+64(SB), Y4
 	VSUBPD       Y4, Y1, Y1
@@ -10264,18 +11967,18 @@ w4_1:
 	VFMADD231PD  Y6, Y4, Y5
 	VBROADCASTSD constants<>+88(SB), Y6
 	VSUBPD       Y6, Y5, Y5
-	VBROADCASTSD constants<>+296(SB), Y6
+	VBROADCASTSD constants<>+208(SB), Y6
 	VADDPD       Y6, Y5, Y6
 	VPSLLQ       $0x34, Y6, Y6
 	VMULPD       Y6, Y1, Y1
 	VSUBPD       Y5, Y4, Y4
-	VBROADCASTSD constants<>+296(SB), Y5
+	VBROADCASTSD constants<>+208(SB), Y5
 	VADDPD       Y5, Y4, Y4
 	VPSLLQ       $0x34, Y4, Y4
 	VMULPD       Y4, Y1, Y1
 	VADDPD       Y1, Y2, Y1
 	VBROADCASTSD constants<>+104(SB), Y2
-	VBROADCASTSD constants<>+208(SB), Y4
+	VBROADCASTSD constants<>+216(SB), Y4
 	VADDPD       Y4, Y1, Y4
 	VDIVPD       Y4, Y1, Y4
 	VMULPD       Y4, Y4, Y5
@@ -10283,17 +11986,17 @@ w4_1:
 	VMULPD       Y6, Y1, Y6
 	VMULPD       Y1, Y6, Y6
 	VMULPD       Y5, Y5, Y7
+	VBROADCASTSD constants<>+344(SB), Y8
+	VBROADCASTSD constants<>+352(SB), Y9
+	VBROADCASTSD constants<>+360(SB), Y10
+	VFMADD231PD  Y7, Y8, Y10
 	VBROADCASTSD constants<>+368(SB), Y8
+	VFMADD231PD  Y7, Y9, Y8
 	VBROADCASTSD constants<>+376(SB), Y9
+	VFMADD231PD  Y7, Y10, Y9
 	VBROADCASTSD constants<>+384(SB), Y10
 	VFMADD231PD  Y7, Y8, Y10
 	VBROADCASTSD constants<>+392(SB), Y8
-	VFMADD231PD  Y7, Y9, Y8
-	VBROADCASTSD constants<>+400(SB), Y9
-	VFMADD231PD  Y7, Y10, Y9
-	VBROADCASTSD constants<>+408(SB), Y10
-	VFMADD231PD  Y7, Y8, Y10
-	VBROADCASTSD constants<>+416(SB), Y8
 	VFMADD231PD  Y7, Y9, Y8
 	VFMADD231PD  Y5, Y10, Y8
 	VMOVAPD      Y6, Y7
@@ -10319,16 +12022,16 @@ w4_3:
 	VMOVUPD      (AX)(DX*8), Y1
 	VBROADCASTSD constants<>+64(SB), Y2
 	VADDPD       Y2, Y1, Y2
-	VBROADCASTSD constants<>+328(SB), Y3
+	VBROADCASTSD constants<>+304(SB), Y3
 	VPADDQ       Y3, Y2, Y3
 	VPSRLQ       $0x34, Y3, Y4
-	VBROADCASTSD constants<>+336(SB), Y5
+	VBROADCASTSD constants<>+312(SB), Y5
 	VORPD        Y5, Y4, Y4
-	VBROADCASTSD constants<>+344(SB), Y5
+	VBROADCASTSD constants<>+320(SB), Y5
 	VSUBPD       Y5, Y4, Y4
-	VBROADCASTSD constants<>+352(SB), Y5
+	VBROADCASTSD constants<>+328(SB), Y5
 	VANDPD       Y5, Y3, Y3
-	VBROADCASTSD constants<>+360(SB), Y5
+	VBROADCASTSD constants<>+336(SB), Y5
 	VPADDQ       Y5, Y3, Y3
 	VBROADCASTSD constants<>+64(SB), Y5
 	VSUBPD       Y5, Y2, Y5
@@ -10342,18 +12045,18 @@ w4_3:
 	VFMADD231PD  Y8, Y6, Y7
 	VBROADCASTSD constants<>+88(SB), Y8
 	VSUBPD       Y8, Y7, Y7
-	VBROADCASTSD constants<>+296(SB), Y8
+	VBROADCASTSD constants<>+208(SB), Y8
 	VADDPD       Y8, Y7, Y8
 	VPSLLQ       $0x34, Y8, Y8
 	VMULPD       Y8, Y5, Y5
 	VSUBPD       Y7, Y6, Y6
-	VBROADCASTSD constants<>+296(SB), Y7
+	VBROADCASTSD constants<>+208(SB), Y7
 	VADDPD       Y7, Y6, Y6
 	VPSLLQ       $0x34, Y6, Y6
 	VMULPD       Y6, Y5, Y5
 	VADDPD       Y5, Y3, Y3
 	VBROADCASTSD constants<>+104(SB), Y5
-	VBROADCASTSD constants<>+208(SB), Y6
+	VBROADCASTSD constants<>+216(SB), Y6
 	VADDPD       Y6, Y3, Y6
 	VDIVPD       Y6, Y3, Y6
 	VMULPD       Y6, Y6, Y7
@@ -10361,17 +12064,17 @@ w4_3:
 	VMULPD       Y8, Y3, Y8
 	VMULPD       Y3, Y8, Y8
 	VMULPD       Y7, Y7, Y9
+	VBROADCASTSD constants<>+344(SB), Y10
+	VBROADCASTSD constants<>+352(SB), Y11
+	VBROADCASTSD constants<>+360(SB), Y12
+	VFMADD231PD  Y9, Y10, Y12
 	VBROADCASTSD constants<>+368(SB), Y10
+	VFMADD231PD  Y9, Y11, Y10
 	VBROADCASTSD constants<>+376(SB), Y11
+	VFMADD231PD  Y9, Y12, Y11
 	VBROADCASTSD constants<>+384(SB), Y12
 	VFMADD231PD  Y9, Y10, Y12
 	VBROADCASTSD constants<>+392(SB), Y10
-	VFMADD231PD  Y9, Y11, Y10
-	VBROADCASTSD constants<>+400(SB), Y11
-	VFMADD231PD  Y9, Y12, Y11
-	VBROADCASTSD constants<>+408(SB), Y12
-	VFMADD231PD  Y9, Y10, Y12
-	VBROADCASTSD constants<>+416(SB), Y10
 	VFMADD231PD  Y9, Y11, Y10
 	VFMADD231PD  Y7, Y12, Y10
 	VMOVAPD      Y8, Y9
@@ -10383,23 +12086,23 @@ w4_3:
 	VSUBPD       Y6, Y3, Y3
 	VBROADCASTSD constants<>+112(SB), Y5
 	VFMADD231PD  Y5, Y4, Y3
-	VBROADCASTSD constants<>+424(SB), Y4
-	VBROADCASTSD constants<>+432(SB), Y5
+	VBROADCASTSD constants<>+536(SB), Y4
+	VBROADCASTSD constants<>+544(SB), Y5
 	VCMPPD       $0x01, Y4, Y2, Y4
 	VCMPPD       $0x06, Y5, Y2, Y5
 	VORPD        Y4, Y5, Y4
 	VTESTPD      Y4, Y4
 	JZ           w4_5
-	VBROADCASTSD constants<>+432(SB), Y5
+	VBROADCASTSD constants<>+544(SB), Y5
 	VCMPPD       $0x06, Y5, Y2, Y5
 	VBLENDVPD    Y5, Y2, Y3, Y5
 	VBROADCASTSD constants<>+56(SB), Y6
 	VCMPPD       $0x01, Y6, Y2, Y6
-	VBROADCASTSD constants<>+456(SB), Y7
+	VBROADCASTSD constants<>+568(SB), Y7
 	VBLENDVPD    Y6, Y7, Y5, Y5
 	VBROADCASTSD constants<>+56(SB), Y6
 	VCMPPD       $0x00, Y6, Y2, Y2
-	VBROADCASTSD constants<>+464(SB), Y6
+	VBROADCASTSD constants<>+576(SB), Y6
 	VBLENDVPD    Y2, Y6, Y5, Y2
 	VBLENDVPD    Y4, Y2, Y3, Y2
 	VMOVAPD      Y2, Y3
@@ -10423,16 +12126,16 @@ w4_4:
 	VMASKMOVPD   (AX)(DX*8), Y1, Y1
 	VBROADCASTSD constants<>+64(SB), Y2
 	VADDPD       Y2, Y1, Y2
-	VBROADCASTSD constants<>+328(SB), Y3
+	VBROADCASTSD constants<>+304(SB), Y3
 	VPADDQ       Y3, Y2, Y3
 	VPSRLQ       $0x34, Y3, Y4
-	VBROADCASTSD constants<>+336(SB), Y5
+	VBROADCASTSD constants<>+312(SB), Y5
 	VORPD        Y5, Y4, Y4
-	VBROADCASTSD constants<>+344(SB), Y5
+	VBROADCASTSD constants<>+320(SB), Y5
 	VSUBPD       Y5, Y4, Y4
-	VBROADCASTSD constants<>+352(SB), Y5
+	VBROADCASTSD constants<>+328(SB), Y5
 	VANDPD       Y5, Y3, Y3
-	VBROADCASTSD constants<>+360(SB), Y5
+	VBROADCASTSD constants<>+336(SB), Y5
 	VPADDQ       Y5, Y3, Y3
 	VBROADCASTSD constants<>+64(SB), Y5
 	VSUBPD       Y5, Y2, Y5
@@ -10446,18 +12149,18 @@ w4_4:
 	VFMADD231PD  Y8, Y6, Y7
 	VBROADCASTSD constants<>+88(SB), Y8
 	VSUBPD       Y8, Y7, Y7
-	VBROADCASTSD constants<>+296(SB), Y8
+	VBROADCASTSD constants<>+208(SB), Y8
 	VADDPD       Y8, Y7, Y8
 	VPSLLQ       $0x34, Y8, Y8
 	VMULPD       Y8, Y5, Y5
 	VSUBPD       Y7, Y6, Y6
-	VBROADCASTSD constants<>+296(SB), Y7
+	VBROADCASTSD constants<>+208(SB), Y7
 	VADDPD       Y7, Y6, Y6
 	VPSLLQ       $0x34, Y6, Y6
 	VMULPD       Y6, Y5, Y5
 	VADDPD       Y5, Y3, Y3
 	VBROADCASTSD constants<>+104(SB), Y5
-	VBROADCASTSD constants<>+208(SB), Y6
+	VBROADCASTSD constants<>+216(SB), Y6
 	VADDPD       Y6, Y3, Y6
 	VDIVPD       Y6, Y3, Y6
 	VMULPD       Y6, Y6, Y7
@@ -10465,17 +12168,17 @@ w4_4:
 	VMULPD       Y8, Y3, Y8
 	VMULPD       Y3, Y8, Y8
 	VMULPD       Y7, Y7, Y9
+	VBROADCASTSD constants<>+344(SB), Y10
+	VBROADCASTSD constants<>+352(SB), Y11
+	VBROADCASTSD constants<>+360(SB), Y12
+	VFMADD231PD  Y9, Y10, Y12
 	VBROADCASTSD constants<>+368(SB), Y10
+	VFMADD231PD  Y9, Y11, Y10
 	VBROADCASTSD constants<>+376(SB), Y11
+	VFMADD231PD  Y9, Y12, Y11
 	VBROADCASTSD constants<>+384(SB), Y12
 	VFMADD231PD  Y9, Y10, Y12
 	VBROADCASTSD constants<>+392(SB), Y10
-	VFMADD231PD  Y9, Y11, Y10
-	VBROADCASTSD constants<>+400(SB), Y11
-	VFMADD231PD  Y9, Y12, Y11
-	VBROADCASTSD constants<>+408(SB), Y12
-	VFMADD231PD  Y9, Y10, Y12
-	VBROADCASTSD constants<>+416(SB), Y10
 	VFMADD231PD  Y9, Y11, Y10
 	VFMADD231PD  Y7, Y12, Y10
 	VMOVAPD      Y8, Y9
@@ -10487,23 +12190,23 @@ w4_4:
 	VSUBPD       Y6, Y3, Y3
 	VBROADCASTSD constants<>+112(SB), Y5
 	VFMADD231PD  Y5, Y4, Y3
-	VBROADCASTSD constants<>+424(SB), Y4
-	VBROADCASTSD constants<>+432(SB), Y5
+	VBROADCASTSD constants<>+536(SB), Y4
+	VBROADCASTSD constants<>+544(SB), Y5
 	VCMPPD       $0x01, Y4, Y2, Y4
 	VCMPPD       $0x06, Y5, Y2, Y5
 	VORPD        Y4, Y5, Y4
 	VTESTPD      Y4, Y4
 	JZ           w4_7
-	VBROADCASTSD constants<>+432(SB), Y5
+	VBROADCASTSD constants<>+544(SB), Y5
 	VCMPPD       $0x06, Y5, Y2, Y5
 	VBLENDVPD    Y5, Y2, Y3, Y5
 	VBROADCASTSD constants<>+56(SB), Y6
 	VCMPPD       $0x01, Y6, Y2, Y6
-	VBROADCASTSD constants<>+456(SB), Y7
+	VBROADCASTSD constants<>+568(SB), Y7
 	VBLENDVPD    Y6, Y7, Y5, Y5
 	VBROADCASTSD constants<>+56(SB), Y6
 	VCMPPD       $0x00, Y6, Y2, Y2
-	VBROADCASTSD constants<>+464(SB), Y6
+	VBROADCASTSD constants<>+576(SB), Y6
 	VBLENDVPD    Y2, Y6, Y5, Y2
 	VBLENDVPD    Y4, Y2, Y3, Y2
 	VMOVAPD      Y2, Y3

@@ -20,7 +20,23 @@ func maximum(dst, a, b []float64) { maximumGo(dst, a, b) }
 
 func less(dst, a, b []float64) { lessGo(dst, a, b) }
 
-func logSumExp(dst, a, b []float64) { logSumExpGo(dst, a, b) }
+func lessEqual(dst, a, b []float64) { lessEqualGo(dst, a, b) }
+
+func equal(dst, a, b []float64) { equalGo(dst, a, b) }
+
+func sign(dst, x []float64) { signGo(dst, x) }
+
+func odds(dst, a, b []float64) { oddsGo(dst, a, b) }
+
+func logSumExp(dst, a, b, odds []float64) { logSumExpGo(dst, a, b, odds) }
+
+func share(dst, a, b, odds []float64) { shareGo(dst, a, b, odds) }
+
+func pow(dst, a, b []float64) { powGo(dst, a, b) }
+
+func sin(dst, x []float64) { sinGo(dst, x) }
+
+func cos(dst, x []float64) { cosGo(dst, x) }
 
 func mulAdd(dst, a, b, c []float64) { mulAddGo(dst, a, b, c) }
 
@@ -48,8 +64,6 @@ func log1p(dst, x []float64) { log1pGo(dst, x) }
 
 func invLogit(dst, x []float64) { invLogitGo(dst, x) }
 
-func log1pExp(dst, x []float64) { log1pExpGo(dst, x) }
-
 func log1mExp(dst, x []float64) { log1mExpGo(dst, x) }
 
 func phi(dst, x []float64) { phiGo(dst, x) }
@@ -65,6 +79,8 @@ func lgamma(dst, x []float64) { lgammaGo(dst, x) }
 func digamma(dst, x []float64) { digammaGo(dst, x) }
 
 func sum(x []float64) float64 { return sumGo(x) }
+
+func sumPositive(x []float64) float64 { return sumPositiveGo(x) }
 
 func dot(a, b []float64) float64 { return dotGo(a, b) }
 

@@ -32,6 +32,7 @@ func TestReductions(t *testing.T) {
 			}
 			a, b, x := normals(rng, n), normals(rng, n), make([]float64, n)
 			checkSum(t, "Sum", Sum(a), n, func(i int) float64 { return a[i] })
+			checkSum(t, "SumPositive", SumPositive(a), n, func(i int) float64 { return max(a[i], 0) })
 			checkSum(t, "Dot", Dot(a, b), n, func(i int) float64 { return a[i] * b[i] })
 			Affine(x, a, []float64{1e-20, 0.1, 3, 100}[rng.IntN(4)], 0)
 			Expm1(x, x)

@@ -85,11 +85,50 @@ func lessGo(dst, a, b []float64) {
 	}
 }
 
-func logSumExpGo(dst, a, b []float64) {
+func lessEqualGo(dst, a, b []float64) {
 	for i := range dst {
-		dst[i] = special.LogSumExp(a[i], b[i])
+		dst[i] = pick(a[i] <= b[i], 1, 0)
 	}
 }
+
+func equalGo(dst, a, b []float64) {
+	for i := range dst {
+		dst[i] = pick(a[i] == b[i], 1, 0)
+	}
+}
+
+func signGo(dst, x []float64) {
+	for i := range dst {
+		dst[i] = pick(x[i] > 0, 1, 0) - pick(x[i] < 0, 1, 0)
+	}
+}
+
+func oddsGo(dst, a, b []float64) {
+	for i := range dst {
+		dst[i] = special.Odds(a[i], b[i])
+	}
+}
+
+func logSumExpGo(dst, a, b, odds []float64) {
+	for i := range dst {
+		dst[i] = special.LogSumExpGiven(a[i], b[i], odds[i])
+	}
+}
+
+func shareGo(dst, a, b, odds []float64) {
+	for i := range dst {
+		dst[i] = special.Share(a[i], b[i], odds[i])
+	}
+}
+
+func powGo(dst, a, b []float64) {
+	for i := range dst {
+		dst[i] = special.Pow(a[i], b[i])
+	}
+}
+
+func sinGo(dst, x []float64) { applyGo(dst, x, math.Sin) }
+func cosGo(dst, x []float64) { applyGo(dst, x, math.Cos) }
 
 func squareGo(dst, x []float64) {
 	x = x[:len(dst)]
@@ -112,7 +151,7 @@ func absGo(dst, x []float64) {
 
 func expGo(dst, x []float64) {
 	for i := range dst {
-		dst[i] = scalarExp(x[i])
+		dst[i] = special.Exp(x[i])
 	}
 }
 
@@ -130,19 +169,13 @@ func logGo(dst, x []float64) {
 
 func log1pGo(dst, x []float64) {
 	for i := range dst {
-		dst[i] = math.Log1p(x[i])
+		dst[i] = special.Log1p(x[i])
 	}
 }
 
 func invLogitGo(dst, x []float64) {
 	for i := range dst {
 		dst[i] = special.InvLogit(x[i])
-	}
-}
-
-func log1pExpGo(dst, x []float64) {
-	for i := range dst {
-		dst[i] = special.Log1pExp(x[i])
 	}
 }
 
@@ -164,20 +197,14 @@ func digammaGo(dst, x []float64) {
 	}
 }
 
+// pick chooses between integers, which takes no branch.
 func pick(first bool, a, b float64) float64 {
+	chosen, other := math.Float64bits(b), math.Float64bits(a)
 	if first {
-		return a
+		chosen = other
 	}
-	return b
+	return math.Float64frombits(chosen)
 }
 
 func fmin(a, b float64) float64 { return pick(a < b || math.IsNaN(b), a, b) }
 func fmax(a, b float64) float64 { return pick(a > b || math.IsNaN(b), a, b) }
-
-// scalarExp is math.Exp, which on amd64 overflows a little early.
-func scalarExp(x float64) float64 {
-	if x > 709 {
-		return math.Exp(x-1) * math.E
-	}
-	return math.Exp(x)
-}

@@ -74,50 +74,29 @@ func MatMul(c, a, b []float64, m, k, n int) {
 	}
 }
 
-// productGo keeps tiles of two rows by four columns in registers. An odd last row is taken twice.
+// productGo adds four rows of b to a row of c in each pass. Tiles in registers are slower, because the compiler spills them.
 func productGo(c []float64, cStep int, a []float64, aStep, aAcross int, b []float64, bStep, m, k, n int, keep, scale float64) {
-	set := func(at int, sum float64) {
-		if sum *= scale; keep != 0 {
-			sum += keep * c[at]
+	for i := range m {
+		row, at, l := c[i*cStep:][:n], i*aStep, 0
+		if keep == 0 {
+			clear(row)
+		} else if keep != 1 {
+			affineGo(row, row, keep, 0)
 		}
-		c[at] = sum
-	}
-	for i := 0; i < m; i += 2 {
-		second, j := min(m-1-i, 1), 0
-		for ; j+4 <= n; j += 4 {
-			var tile [2][4]float64
-			if k > 0 {
-				tileGo(&tile, a[i*aStep:], second*aStep, aAcross, b[j:], bStep, k)
-			}
-			for r := range second + 1 {
-				for d, sum := range &tile[r] {
-					set((i+r)*cStep+j+d, sum)
-				}
-			}
+		for ; l+4 <= k; l, at = l+4, at+4*aAcross {
+			addFourRows(row, b[l*bStep:], bStep, scale*a[at], scale*a[at+aAcross], scale*a[at+2*aAcross], scale*a[at+3*aAcross])
 		}
-		for ; j < n; j++ {
-			var s, t float64
-			for l, at := 0, i*aStep; l < k; l, at = l+1, at+aAcross {
-				v := b[l*bStep+j]
-				s, t = s+a[at]*v, t+a[at+second*aStep]*v
-			}
-			if set(i*cStep+j, s); second == 1 {
-				set((i+1)*cStep+j, t)
-			}
+		for ; l < k; l, at = l+1, at+aAcross {
+			addScaledGo(row, row, scale*a[at], b[l*bStep:])
 		}
 	}
 }
 
-func tileGo(tile *[2][4]float64, a []float64, aStep, aAcross int, b []float64, bStep, k int) {
-	var s0, s1, s2, s3, t0, t1, t2, t3 float64
-	for i, j := 0, 0; k > 0; i, j, k = i+aAcross, j+bStep, k-1 {
-		x, y, row := a[i], a[i+aStep], b[j:j+4:j+4]
-		s0, t0 = s0+x*row[0], t0+y*row[0]
-		s1, t1 = s1+x*row[1], t1+y*row[1]
-		s2, t2 = s2+x*row[2], t2+y*row[2]
-		s3, t3 = s3+x*row[3], t3+y*row[3]
+func addFourRows(dst, b []float64, step int, x0, x1, x2, x3 float64) {
+	b0, b1, b2, b3 := b[:len(dst)], b[step:][:len(dst)], b[2*step:][:len(dst)], b[3*step:][:len(dst)]
+	for j := range dst {
+		dst[j] = dst[j] + x0*b0[j] + x1*b1[j] + x2*b2[j] + x3*b3[j]
 	}
-	*tile = [2][4]float64{{s0, s1, s2, s3}, {t0, t1, t2, t3}}
 }
 
 // Transpose sets the n×m matrix t to the transpose of the m×n matrix a. The elements

@@ -25,6 +25,9 @@ func SumLog(x []float64) (s float64) {
 // SumLog1p returns the sum of log(1 + x), keeping the digits of small x.
 func SumLog1p(x []float64) float64 { return sumLog1p(x) }
 
+// SumPositive returns the sum of max(x, 0).
+func SumPositive(x []float64) float64 { return sumPositive(x) }
+
 // InRange reports whether every element is in [lo, hi]. NaN is not.
 func InRange(x []float64, lo, hi float64) bool { return inRange(x, lo, hi) }
 
@@ -47,13 +50,21 @@ func sumGo(x []float64) float64 {
 	return (s0 + s1) + (s2 + s3)
 }
 
+func sumPositiveGo(x []float64) (s float64) {
+	for _, v := range x {
+		s += pick(v < 0, 0, v)
+	}
+	return s
+}
+
 func dotGo(a, b []float64) float64 {
 	var s0, s1, s2, s3 float64
-	for ; len(a) >= 4 && len(b) >= 4; a, b = a[4:], b[4:] {
-		s0, s1, s2, s3 = s0+a[0]*b[0], s1+a[1]*b[1], s2+a[2]*b[2], s3+a[3]*b[3]
+	i, b := 0, b[:len(a)]
+	for ; i < len(a)-3; i += 4 {
+		s0, s1, s2, s3 = s0+a[i]*b[i], s1+a[i+1]*b[i+1], s2+a[i+2]*b[i+2], s3+a[i+3]*b[i+3]
 	}
-	for i, v := range a {
-		s0 += v * b[i]
+	for ; i < len(a); i++ {
+		s0 += a[i] * b[i]
 	}
 	return (s0 + s1) + (s2 + s3)
 }
@@ -64,24 +75,32 @@ func sumLogGo(x []float64) (s float64) {
 		if next := product * v; next > 1e-300 && next < 1e300 {
 			product = next
 		} else {
-			s += math.Log(product) + special.Log(v)
+			s += special.Log(product) + special.Log(v)
 			product = 1
 		}
 	}
-	return s + math.Log(product)
+	return s + special.Log(product)
 }
 
 func sumLog1pGo(x []float64) (s float64) {
 	excess := 0.0 // of a product of factors 1 + v over 1
-	for _, v := range x {
+	for len(x) > 0 {
+		v, taken := x[0], 1
+		if len(x) >= 4 && x[0] >= 0 && x[1] >= 0 && x[2] >= 0 && x[3] >= 0 { // four at a time shorten the chain
+			early, late := x[0]+x[1]+x[0]*x[1], x[2]+x[3]+x[2]*x[3]
+			if all := early + late + early*late; all < 1e300 {
+				v, taken = all, 4
+			}
+		}
+		x = x[taken:]
 		if next := excess + v + excess*v; next > -0.5 && next < 1e300 && v > -0.5 {
 			excess = next
 		} else {
-			s += math.Log1p(excess) + math.Log1p(v)
+			s += special.Log1p(excess) + special.Log1p(v)
 			excess = 0
 		}
 	}
-	return s + math.Log1p(excess)
+	return s + special.Log1p(excess)
 }
 
 func inRangeGo(x []float64, lo, hi float64) bool {

@@ -49,8 +49,37 @@ func Select(dst, cond, a, b []float64) { choose(dst, cond[:len(dst)], a[:len(dst
 // Less sets dst to 1 where a < b, and 0 elsewhere.
 func Less(dst, a, b []float64) { less(dst, a[:len(dst)], b[:len(dst)]) }
 
-// LogSumExp sets dst to log(exp(a) + exp(b)).
-func LogSumExp(dst, a, b []float64) { logSumExp(dst, a[:len(dst)], b[:len(dst)]) }
+// LessEqual sets dst to 1 where a ≤ b, and 0 elsewhere.
+func LessEqual(dst, a, b []float64) { lessEqual(dst, a[:len(dst)], b[:len(dst)]) }
+
+// Equal sets dst to 1 where a = b, and 0 elsewhere.
+func Equal(dst, a, b []float64) { equal(dst, a[:len(dst)], b[:len(dst)]) }
+
+// Sign sets dst to -1, 0 or 1; it is 0 for NaN.
+func Sign(dst, x []float64) { sign(dst, x[:len(dst)]) }
+
+// Odds sets dst to exp(-|a - b|), and to 0 for equal infinities.
+func Odds(dst, a, b []float64) { odds(dst, a[:len(dst)], b[:len(dst)]) }
+
+// LogSumExp sets dst to log(exp(a) + exp(b)), given their Odds.
+func LogSumExp(dst, a, b, odds []float64) {
+	logSumExp(dst, a[:len(dst)], b[:len(dst)], odds[:len(dst)])
+}
+
+// Share sets dst to exp(a) / (exp(a) + exp(b)), given their Odds.
+func Share(dst, a, b, odds []float64) { share(dst, a[:len(dst)], b[:len(dst)], odds[:len(dst)]) }
+
+// Pow sets dst to aᵇ. The error grows by about a tenth of the last place for each unit of b.
+func Pow(dst, a, b []float64) {
+	byRuns(len(dst), func(i, j int) bool { return inRange(a[i:j], least, most) && inRange(b[i:j], -1e3, 1e3) },
+		func(i, j int) { pow(dst[i:j], a[i:j], b[i:j]) }, func(i int) { powGo(dst[i:i+1], a[i:], b[i:]) })
+}
+
+// Sin sets dst to sin(x).
+func Sin(dst, x []float64) { within(-1e6, 1e6, dst, x, sin, sinGo) }
+
+// Cos sets dst to cos(x).
+func Cos(dst, x []float64) { within(-1e6, 1e6, dst, x, cos, cosGo) }
 
 // Square sets dst to x².
 func Square(dst, x []float64) { square(dst, x[:len(dst)]) }
@@ -76,34 +105,34 @@ func Log1p(dst, x []float64) { log1p(dst, x[:len(dst)]) }
 // InvLogit sets dst to 1 / (1 + exp(-x)).
 func InvLogit(dst, x []float64) { invLogit(dst, x[:len(dst)]) }
 
-// Log1pExp sets dst to log(1 + exp(x)).
-func Log1pExp(dst, x []float64) { log1pExp(dst, x[:len(dst)]) }
-
 // Tanh sets dst to tanh(x).
 func Tanh(dst, x []float64) { tanh(dst, x[:len(dst)]) }
 
 // Lgamma sets dst to log|Γ(x)|.
-func Lgamma(dst, x []float64) { onPositive(dst, x, lgamma, lgammaGo) }
+func Lgamma(dst, x []float64) { within(least, most, dst, x, lgamma, lgammaGo) }
 
 // Digamma sets dst to the derivative of log Γ at x.
 // Near the root at 1.46 its error is absolute, about 1e-15, not relative.
-func Digamma(dst, x []float64) { onPositive(dst, x, digamma, digammaGo) }
+func Digamma(dst, x []float64) { within(least, most, dst, x, digamma, digammaGo) }
 
-// onPositive applies fast to the runs of x that are positive and far from
-// overflow, and general to the other elements.
-func onPositive(dst, x []float64, fast, general func(dst, x []float64)) {
-	const least, most = 1e-290, 1e290
-	if x = x[:len(dst)]; inRange(x, least, most) {
-		fast(dst, x)
-		return
-	}
+// The positive numbers that are far from underflow and overflow.
+const least, most = 1e-290, 1e290
+
+// within applies fast to the runs of x that are in [lo, hi], and general to the other elements.
+func within(lo, hi float64, dst, x []float64, fast, general func(dst, x []float64)) {
+	byRuns(len(dst), func(i, j int) bool { return inRange(x[i:j], lo, hi) },
+		func(i, j int) { fast(dst[i:j], x[i:j]) }, func(i int) { general(dst[i:i+1], x[i:]) })
+}
+
+// byRuns covers n elements with the longest runs that are usual, and singles between them.
+func byRuns(n int, usual func(from, to int) bool, run func(from, to int), single func(i int)) {
 	start := 0
-	for i := range x {
-		if !inRangeGo(x[i:i+1], least, most) {
-			fast(dst[start:i], x[start:i])
-			general(dst[i:i+1], x[i:])
+	for i, mixed := 0, !usual(0, n); mixed && i < n; i++ {
+		if !usual(i, i+1) {
+			run(start, i)
+			single(i)
 			start = i + 1
 		}
 	}
-	fast(dst[start:], x[start:])
+	run(start, n)
 }

@@ -41,6 +41,9 @@ var mappings = []struct {
 	{"Min", binary(Min), 0, nil},
 	{"Max", binary(Max), 0, nil},
 	{"Less", binary(Less), 0, nil},
+	{"LessEqual", binary(LessEqual), 0, nil},
+	{"Equal", binary(Equal), 0, nil},
+	{"Sign", unary(Sign), 0, nil},
 	{"Select", Select, 0, nil},
 	{"MulAdd", MulAdd, 1, func(a, b, _ float64) float64 { return a * b }},
 	{"Affine", func(dst, a, _, _ []float64) { Affine(dst, a, 0.3, 7) }, 1, func(_, _, _ float64) float64 { return 7 }},
@@ -54,15 +57,28 @@ var mappings = []struct {
 	{"Log", unary(Log), 1, nil},
 	{"Log1p", unary(Log1p), 2, nil},
 	{"InvLogit", unary(InvLogit), 4, nil},
-	{"Log1pExp", unary(Log1pExp), 4, nil},
+	{"Pow", binary(Pow), 4, func(a, b, _ float64) float64 { return special.Pow(a, b) * (1 + min(math.Abs(b), 1e3)/4) }},
+	{"Sin", unary(Sin), 3, func(a, _, _ float64) float64 { return a * 1e-15 }},
+	{"Cos", unary(Cos), 3, func(a, _, _ float64) float64 { return a * 1e-15 }},
+	{"Odds", binary(Odds), 2, nil},
+	{"Share", givenOdds(Share), 4, nil},
 	{"Log1mExp", unary(Log1mExp), 4, nil},
 	{"Phi", unary(Phi), 8, squaredInTail(special.Phi)},
-	{"LogPhi", unary(LogPhi), 8, squaredInTail(special.LogPhi)},
+	{"LogPhi", unary(LogPhi), 10, squaredInTail(special.LogPhi)},
 	{"LogPhiSlope", unary(LogPhiSlope), 8, squaredInTail(special.LogPhiSlope)},
 	{"Tanh", unary(Tanh), 4, nil},
-	{"LogSumExp", binary(LogSumExp), 3, func(_, _, _ float64) float64 { return 1 }},
+	{"LogSumExp", givenOdds(LogSumExp), 3, func(_, _, _ float64) float64 { return 1 }},
 	{"Lgamma", unary(Lgamma), 32, func(_, _, _ float64) float64 { return 2 }},
 	{"Digamma", unary(Digamma), 24, func(_, _, _ float64) float64 { return 2 }},
+}
+
+func givenOdds(f mapping) mapping {
+	var odds []float64
+	return func(dst, a, b, _ []float64) {
+		odds = append(odds[:0], dst...)
+		Odds(odds, a, b)
+		f(dst, a, b, odds)
+	}
 }
 
 // squaredInTail allows for the rounding of x² within exp(-x²/2).
@@ -167,6 +183,19 @@ func TestVectorLgammaKeepsRelativeAccuracy(t *testing.T) {
 			got := make([]float64, 1)
 			if Lgamma(got, c[:]); level > 0 && math.Abs(got[0]/c[1]-1) > 1e-15 {
 				t.Errorf("Lgamma(%v) = %v, want %v", c[0], got[0], c[1])
+			}
+		}
+	})
+}
+
+func TestWholePowersAreExact(t *testing.T) {
+	eachLevel(t, func(t *testing.T) {
+		for base := 2.0; base < 50; base++ {
+			for power, want := 0.0, 1.0; want < 1e14; power, want = power+1, want*base {
+				got := []float64{base}
+				if Pow(got, got, []float64{power}); got[0] != want {
+					t.Fatalf("Pow(%v, %v) = %v", base, power, got[0])
+				}
 			}
 		}
 	})

@@ -119,22 +119,48 @@ func (u *unit) log1p(x vector) vector {
 	return u.withSign(v, x)
 }
 
-// softGap returns log(1 + exp(-|x|)).
-func (u *unit) softGap(x vector) vector {
-	e := u.expBelow(u.negAbs(x))
-	return u.sub(e, u.logDeficit(e, wideLogSeries))
+func (u *unit) odds(a, b vector) vector {
+	gap := u.negAbs(u.sub(a, b)) // NaN for two equal infinities
+	return u.expBelow(u.pick(u.compare(a, equal, b), u.max(gap, u.num(-746)), gap))
 }
 
-func (u *unit) log1pExp(x vector) vector { return u.add(u.softGap(x), u.max(u.num(0), x)) }
-
-func (u *unit) logSumExp(a, b vector) vector {
-	// Two equal infinities have no difference.
-	return u.add(u.softGap(u.pick(u.compare(a, equal, b), u.num(0), u.sub(a, b))), u.max(a, b))
+func (u *unit) share(a, b, odds vector) vector {
+	return u.div(u.pick(u.compare(b, less, a), u.one(), odds), u.add(odds, u.one()))
 }
 
-func (u *unit) invLogit(x vector) vector {
-	e := u.expBelow(u.negAbs(x))
-	return u.div(u.pick(u.compare(x, less, u.num(0)), e, u.one()), u.add(e, u.one()))
+func (u *unit) invLogit(x vector) vector { return u.share(x, u.num(0), u.expBelow(u.negAbs(x))) }
+
+// twoSum returns a + b and what its rounding lost, where a is 0 or the larger.
+func (u *unit) twoSum(a, b vector) (sum, lost vector) {
+	sum = u.add(a, b)
+	return sum, u.sub(b, u.sub(sum, a))
+}
+
+// pow is for positive normal x and moderate y. The logarithm is kept in two
+// parts, since the exponential magnifies its error.
+func (u *unit) pow(x, y vector) vector {
+	m, e := u.frexp(x)
+	f := u.sub(m, u.one())
+	lead, lost := u.twoSum(u.mul(e, u.num(ln2High)), f)
+	high, low := u.twoSum(lead, u.sub(u.fma(e, u.num(ln2Low), lost), u.logDeficit(f, logSeries)))
+	exponent := u.mul(y, high)
+	v := u.mul(u.exp(exponent), u.add(u.one(), u.accumulate(u.fma(y, high, u.neg(exponent)), y, low)))
+	// A whole power of a whole number is exact, as it is by multiplication.
+	u.patch(v, u.compare(u.abs(u.nearest(y, 1)), equal, y), func() vector {
+		return u.pick(u.either(u.compare(u.nearest(x, 1), notEqual, x), u.compare(u.num(0x1p50), less, v)), v, u.nearest(v, 1))
+	})
+	return v
+}
+
+// sine returns sin(x + turn·π), for |x| ≤ 1e6 and a turn of 0 or ½.
+func (u *unit) sine(x vector, turn float64) vector {
+	const piHigh, piMiddle, piLow = math.Pi, 0x1.1a62633145c07p-53, -0x1.f1976b7ed8fbcp-109
+	shifted := u.add(u.fma(x, u.num(1/math.Pi), u.num(turn)), u.num(rounder))
+	n := u.sub(u.sub(shifted, u.num(rounder)), u.num(turn))
+	r := u.fnma(n, u.num(piLow), u.fnma(n, u.num(piMiddle), u.fnma(n, u.num(piHigh), x)))
+	square := u.mul(r, r)
+	odd := u.apply(u.VPSLLQ, operand.U8(63), shifted)
+	return u.apply(u.VXORPD, odd, u.fma(u.mul(r, square), u.polynomial(square, sineSeries), r))
 }
 
 // lgamma is for positive x. Below 8.5 the recurrence leads to log Γ(2+t) with

@@ -53,6 +53,10 @@ func binary(name string, blocks []int, f func(u *unit, a, b vector) vector) kern
 	return mapped(name, "dst, a, b []float64", blocks, func(u *unit, v []vector) vector { return f(u, v[0], v[1]) })
 }
 
+func comparison(name string, predicate uint8) kernel {
+	return binary(name, unrolled, func(u *unit, a, b vector) vector { return u.truth(a, predicate, b) })
+}
+
 var elementwise = []kernel{
 	binary("add", unrolled, (*unit).add),
 	binary("sub", unrolled, (*unit).sub),
@@ -60,8 +64,18 @@ var elementwise = []kernel{
 	binary("div", single, (*unit).div),
 	binary("minimum", unrolled, func(u *unit, a, b vector) vector { return u.pick(u.compare(b, unordered, b), a, u.min(a, b)) }),
 	binary("maximum", unrolled, func(u *unit, a, b vector) vector { return u.pick(u.compare(b, unordered, b), a, u.max(a, b)) }),
-	binary("less", unrolled, func(u *unit, a, b vector) vector { return u.pick(u.compare(a, less, b), u.one(), u.num(0)) }),
-	binary("logSumExp", single, (*unit).logSumExp),
+	comparison("less", less),
+	comparison("lessEqual", lessOrEqual),
+	comparison("equal", equal),
+	unary("sign", unrolled, func(u *unit, x vector) vector { return u.sub(u.truth(u.num(0), less, x), u.truth(x, less, u.num(0))) }),
+	binary("odds", single, (*unit).odds),
+	mapped("logSumExp", "dst, a, b, odds []float64", single, func(u *unit, v []vector) vector {
+		return u.add(u.sub(v[2], u.logDeficit(v[2], wideLogSeries)), u.max(v[0], v[1]))
+	}),
+	mapped("share", "dst, a, b, odds []float64", single, func(u *unit, v []vector) vector { return u.share(v[0], v[1], v[2]) }),
+	binary("pow", single, (*unit).pow),
+	unary("sin", single, func(u *unit, x vector) vector { return u.pick(u.compare(x, equal, u.num(0)), x, u.sine(x, 0)) }),
+	unary("cos", single, func(u *unit, x vector) vector { return u.sine(x, 0.5) }),
 	mapped("mulAdd", "dst, a, b, c []float64", unrolled, func(u *unit, v []vector) vector { return u.accumulate(v[2], v[0], v[1]) }),
 	mapped("affine", "dst, x []float64, scale, shift float64", unrolled, func(u *unit, v []vector) vector { return u.fma(v[0], v[1], v[2]) }),
 	mapped("addScaled", "dst, a []float64, scale float64, x []float64", unrolled, func(u *unit, v []vector) vector { return u.accumulate(v[0], v[1], v[2]) }),
@@ -77,7 +91,6 @@ var elementwise = []kernel{
 	unary("log", single, (*unit).log),
 	unary("log1p", single, (*unit).log1p),
 	unary("invLogit", single, (*unit).invLogit),
-	unary("log1pExp", single, (*unit).log1pExp),
 	unary("log1mExp", single, (*unit).log1mExp),
 	unary("phi", single, (*unit).phi),
 	unary("logPhi", single, (*unit).logPhi),
@@ -91,6 +104,11 @@ var reductions = []kernel{
 	{"sum", "x []float64", "float64", func(u *unit) {
 		x, sums := u.base("x"), u.zeros(4)
 		u.each(u.length("x"), unrolled, func(i int, s slot) { u.VADDPD(u.load(x, s), sums[i], sums[i]) })
+		u.returnTotal(sums...)
+	}},
+	{"sumPositive", "x []float64", "float64", func(u *unit) {
+		x, sums := u.base("x"), u.zeros(4)
+		u.each(u.length("x"), unrolled, func(i int, s slot) { u.VADDPD(u.max(u.num(0), u.load(x, s)), sums[i], sums[i]) })
 		u.returnTotal(sums...)
 	}},
 	{"dot", "a, b []float64", "float64", func(u *unit) {

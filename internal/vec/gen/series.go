@@ -94,6 +94,8 @@ var (
 	// (2·atanh(s) - 2s) / s³ as a function of s², for |s| ≤ 3 - √8 and for |s| ≤ ⅓.
 	logSeries     = economise(atanhTerm, ratio(0, 1), ratio(295, 10000), 6)
 	wideLogSeries = economise(atanhTerm, ratio(0, 1), ratio(1, 9), 9)
+	// (sin(r) - r) / r³ as a function of r², for |r| ≤ π/2.
+	sineSeries = economise(func(i int64) *big.Rat { return over(ratio(2*(i%2)-1, 1), factorial(2*i+3)) }, ratio(0, 1), ratio(247, 100), 8)
 	// log Γ(2+t) / t for |t| ≤ ½.
 	lgammaSeries = economise(func(i int64) *big.Rat {
 		if i == 0 {

@@ -115,6 +115,7 @@ func (u *unit) accumulate(total, a, b vector) vector {
 const (
 	equal          = 0
 	less           = 1
+	lessOrEqual    = 2
 	unordered      = 3
 	notEqual       = 4
 	notLessOrEqual = 6
@@ -128,6 +129,11 @@ func (u *unit) compare(a vector, predicate uint8, b vector) mask {
 	k := u.K()
 	u.VCMPPD(operand.U8(predicate), b, a, k)
 	return k
+}
+
+// truth returns 1 where the comparison holds and 0 elsewhere.
+func (u *unit) truth(a vector, predicate uint8, b vector) vector {
+	return u.pick(u.compare(a, predicate, b), u.one(), u.num(0))
 }
 
 func (u *unit) either(a, b mask) mask {
