@@ -4,7 +4,7 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
-	"runtime"
+	"runtime/debug"
 
 	"github.com/mixwell/mixwell/internal/budget"
 )
@@ -16,14 +16,11 @@ type ref int32
 const zeroRef = ^ref(0)
 
 type node struct {
-	args  [3]ref
-	class int32
-	// firstUser is the first node made with this one as its newest argument.
-	// Most nodes have one user, so most look-ups never touch the hash table.
-	firstUser ref
-	op        Op
-	flags     uint8
-	repeats   uint8 // how often it was asked for again, up to 255
+	args    [3]ref
+	class   int32
+	op      Op
+	flags   uint8
+	repeats uint8 // how often it was asked for again, up to 255
 }
 
 const (
@@ -33,6 +30,7 @@ const (
 	flagKept                    // not to be merged into the sums that read it
 	flagScaled                  // multiplied by data
 	flagCoefficient             // multiplied by several different data
+	flagReadOnce                // set by compact
 )
 
 // Env is what one evaluation may use besides its inputs.
@@ -172,7 +170,7 @@ func (b *Builder) constant(r ref) float64 { return *b.constants.at(int32(^r)) }
 // pointers, so it is quick.
 func (b *Builder) collectGarbage() {
 	if !b.eager && b.nodes.size+b.terms.size > 1<<18 {
-		runtime.GC()
+		debug.FreeOSMemory()
 		b.Charge(b.nodes.size*nodeSize/2 + b.terms.size*termSize)
 	}
 }

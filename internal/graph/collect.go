@@ -74,6 +74,7 @@ func (b *Builder) collect(roots []Real, exact bool) {
 	if b.passes&Collect == 0 {
 		return
 	}
+	defer func() { b.open = termList{} }() // as long as the longest sum
 	c := collector{Builder: b, uses: b.countUses(roots), exact: exact}
 	for id := ref(b.nodes.size - 1); id >= 0; id-- {
 		if n := b.node(id); c.uses[id] > 0 && (n.op != opLinear || c.mayAbsorb(n)) {

@@ -15,8 +15,9 @@ const (
 // lanes records the lane of each node; 0 is none.
 type lanes struct {
 	*Builder
-	of    []int32
-	count int32
+	of       []int32
+	count    int32
+	unsorted []ref // scratch
 }
 
 // split returns the independent nodes of one class, lane by lane. Nodes share a
@@ -43,8 +44,9 @@ func (l *lanes) split(nodes []ref) [][]ref {
 		i := best[l.key(id, by)]
 		sizes[i], l.of[id] = sizes[i]+1, l.count+int32(i)+1
 	}
-	parts := withRoom(sizes)
-	for _, id := range nodes {
+	l.unsorted = append(l.unsorted[:0], nodes...)
+	parts := divide(nodes, sizes)
+	for _, id := range l.unsorted {
 		i := l.of[id] - l.count - 1
 		parts[i] = append(parts[i], id)
 	}

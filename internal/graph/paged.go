@@ -35,6 +35,12 @@ func (p *paged[T]) push(x T) int32 {
 	return i
 }
 
+func (p *paged[T]) truncate(size int) {
+	keep := (size + 1<<pageBits - 1) >> pageBits
+	clear(p.pages[keep:])
+	p.pages, p.size = p.pages[:keep], size
+}
+
 // termList is the operands of a sum, with their coefficients.
 type termList struct {
 	terms   []ref

@@ -33,7 +33,6 @@ type view struct {
 type planner struct {
 	*Builder
 	plan
-	uses     []int32
 	groupOf  []int32      // by node, counting from 1; 0 for the inputs
 	totalled map[ref]bool // the groups, by first member, of which only the sum is needed
 	place    []int32      // by node
@@ -54,13 +53,13 @@ func (b *Builder) compile(inputs int, outputs []Real) *plan {
 	b.shared = sharedTable{}
 	b.collectGarbage()
 	b.collect(outputs, true)
+	outputs = b.compact(inputs, outputs)
 	b.collectGarbage()
 	p := &planner{
-		Builder: b, plan: plan{memory: inputs, calls: len(b.calls)}, uses: b.countUses(outputs),
+		Builder: b, plan: plan{memory: inputs, calls: len(b.calls)},
 		free: map[int32][]int32{}, placed: map[uint64]int32{},
 	}
-	groups := p.arrange(b.schedule(p.uses))
-	p.uses = nil
+	groups := p.arrange(b.schedule())
 	b.collectGarbage()
 	results, expiring := make([]view, len(groups)), p.expiry(groups, outputs)
 	p.place, p.groupOf = p.groupOf, nil // the inputs' places are all that is read before it is written

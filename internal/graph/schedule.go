@@ -5,15 +5,15 @@ import (
 	"slices"
 )
 
-// schedule returns the live nodes as groups, in an order in which they can run.
+// schedule returns the nodes as groups, in an order in which they can run.
 // The members of a group have one operation and do not depend on each other.
 //
 // Classes that depend on each other in a cycle form a recurrence, in which
 // nodes of one class group only if they are equally deep. Any other class is one
 // group, whatever loop its nodes came from (Allen and Kennedy 1987). A
 // likelihood inside a time-series loop is thus split from the recursion that feeds it.
-func (b *Builder) schedule(uses []int32) [][]ref {
-	members, needs := b.classGraph(uses)
+func (b *Builder) schedule() [][]ref {
+	members, needs := b.classGraph()
 	var groups [][]ref
 	var level []int32
 	lanes := &lanes{Builder: b}
@@ -65,19 +65,16 @@ func runs[T any](sorted []T, order func(x, y T) int) func(yield func([]T) bool) 
 	}
 }
 
-// classGraph returns the live nodes of each class and the classes that it reads.
-func (b *Builder) classGraph(uses []int32) (members [][]ref, needs [][]int32) {
+// classGraph returns the nodes of each class and the classes that it reads.
+func (b *Builder) classGraph() (members [][]ref, needs [][]int32) {
 	counts := make([]int, len(b.classes.all))
-	for id, n := range uses {
-		if n > 0 {
-			counts[b.node(ref(id)).class]++
-		}
+	for id := range ref(b.nodes.size) {
+		counts[b.node(id).class]++
 	}
-	members, needs = withRoom(counts), make([][]int32, len(counts))
-	for id, n := range uses {
-		if c := b.node(ref(id)).class; n > 0 {
-			members[c] = append(members[c], ref(id))
-		}
+	members, needs = divide(make([]ref, b.nodes.size), counts), make([][]int32, len(counts))
+	for id := range ref(b.nodes.size) {
+		c := b.node(id).class
+		members[c] = append(members[c], id)
 	}
 	seenBy := make([]int32, len(counts))
 	for c := range members {
@@ -93,13 +90,9 @@ func (b *Builder) classGraph(uses []int32) (members [][]ref, needs [][]int32) {
 	return members, needs
 }
 
-// withRoom returns empty lists of the given capacities, in one block of memory.
-func withRoom(capacities []int) [][]ref {
-	total := 0
-	for _, n := range capacities {
-		total += n
-	}
-	lists, block := make([][]ref, len(capacities)), make([]ref, total)
+// divide returns empty lists of the given capacities, in one block of memory.
+func divide(block []ref, capacities []int) [][]ref {
+	lists := make([][]ref, len(capacities))
 	for i, n := range capacities {
 		lists[i], block = block[:0:n], block[n:]
 	}

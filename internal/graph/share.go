@@ -9,6 +9,9 @@ import (
 type sharedTable struct {
 	slots []sharedSlot
 	count int
+	// firstUser is, by node, the first one made with it as the newest argument.
+	// Most nodes have one user, so most look-ups never touch the slots.
+	firstUser paged[ref]
 }
 
 type sharedSlot struct {
@@ -31,7 +34,7 @@ func hashReals(h uint64, xs []Real) uint64 {
 // find returns the node that satisfies equal. If there is none it returns 0
 // and files next, the node that the caller is about to make, under the hash.
 func (t *sharedTable) find(hash uint32, next ref, equal func(ref) bool) ref {
-	if 2*t.count >= len(t.slots) {
+	if 4*t.count >= 3*len(t.slots) {
 		t.grow()
 	}
 	mask := uint32(len(t.slots) - 1)
@@ -69,7 +72,10 @@ func (b *Builder) existing(anchor ref, hash func() uint64, equal func(ref) bool)
 	if b.passes&Share == 0 {
 		return 0
 	}
-	next, first := ref(b.nodes.size), &b.node(anchor).firstUser
+	for b.shared.firstUser.size <= int(anchor) {
+		b.shared.firstUser.push(0)
+	}
+	next, first := ref(b.nodes.size), b.shared.firstUser.at(int32(anchor))
 	switch {
 	case *first == 0:
 		*first = next

@@ -107,7 +107,7 @@ func (t *tiling) splitSums(sums []ref) {
 
 func (t *tiling) canTotal(group, terms []ref, weights []float64) bool {
 	return len(terms) == len(group) && len(terms) >= 2*minRun && table[t.node(terms[0]).op].Total != nil &&
-		uniform(weights) && !slices.ContainsFunc(terms, func(id ref) bool { return t.uses[id] != 1 })
+		uniform(weights) && !slices.ContainsFunc(terms, func(id ref) bool { return t.node(id).flags&flagReadOnce == 0 })
 }
 
 // part is the terms of a sum that come from one group, or from the inputs (-1).
