@@ -4,148 +4,185 @@ import (
 	"errors"
 	"math"
 
+	"github.com/mixwell/mixwell/internal/special"
 	"github.com/mixwell/mixwell/internal/vec"
 )
 
-// The pair of orders 5 and 4 of Dormand and Prince (1980), and the weights of its
-// interpolant (Hairer, Nørsett and Wanner 1993, II.6).
-var (
-	stageTimes   = [7]float64{0, 1.0 / 5, 3.0 / 10, 4.0 / 5, 8.0 / 9, 1, 1}
-	stageWeights = [7][]float64{
-		{},
-		{1.0 / 5},
-		{3.0 / 40, 9.0 / 40},
-		{44.0 / 45, -56.0 / 15, 32.0 / 9},
-		{19372.0 / 6561, -25360.0 / 2187, 64448.0 / 6561, -212.0 / 729},
-		{9017.0 / 3168, -355.0 / 33, 46732.0 / 5247, 49.0 / 176, -5103.0 / 18656},
-		{35.0 / 384, 0, 500.0 / 1113, 125.0 / 192, -2187.0 / 6784, 11.0 / 84},
-	}
-	errorWeights = []float64{71.0 / 57600, 0, -71.0 / 16695, 71.0 / 1920, -17253.0 / 339200, 22.0 / 525, -1.0 / 40}
-	denseWeights = []float64{
-		-12715105075.0 / 11282082432, 0, 87487479700.0 / 32700410799, -10690763975.0 / 1880347072,
-		701980252875.0 / 199316789632, -1453857185.0 / 822651844, 69997945.0 / 29380423,
-	}
-)
+// mostSelected is the number of parameters up to which ∂f/∂θ is added within the product with ∂f/∂y.
+const mostSelected = 16
 
-// dormandPrince is the working memory of the explicit method.
-type dormandPrince struct {
-	slopes               [][]float64 // by stage
-	next, previous, errs []float64   // the last stage, the one before, and the error
-	weights              [7]float64
+// explicit is the working memory of an explicit method.
+type explicit struct {
+	*pair
+	sources vec.Matrix // the state, and then h times the slope at each stage
+	// stage is the state at a stage. Below its sensitivities are those of θ to itself, if selected is not 0.
+	stage                []float64
+	selected             int
+	next, previous, errs []float64 // the result of the step, y at the stage before that, and the errors
+	terms, basis         []float64 // of the interpolant
 }
 
-func (d *dormandPrince) init(size int) {
-	v := carve(size, size, size, size, size, size, size, size, size, size)
-	d.slopes, d.next, d.previous, d.errs = v[:7], v[7], v[8], v[9]
-}
-
-// combine sets dst to base + h·Σ weights·slopes.
-func (d *dormandPrince) combine(dst, base []float64, h float64, weights []float64) {
-	for j, w := range weights {
-		d.weights[j] = h * w
+func newExplicit(g *Integrator) explicit {
+	e, size := explicit{pair: fifthOrder}, len(g.state)
+	if g.RelativeTolerance <= tight {
+		e.pair = eighthOrder
 	}
-	vec.Combine(dst, base, 0, d.slopes[:len(weights)], d.weights[:])
+	if g.Columns > 0 && g.Parameters <= mostSelected {
+		e.selected = g.Parameters
+	}
+	terms := 4 + len(e.dense)
+	v := carve((1+len(e.times))*size, size+e.selected*g.Columns, size, g.States, len(e.errors)*size, terms*size, terms)
+	e.sources, e.stage, e.next, e.previous, e.errs, e.terms, e.basis = vec.Rows(v[0], size), v[1], v[2], v[3], v[4], v[5], v[6]
+	for k := range e.selected {
+		e.stage[size+(k+1)*g.Columns-e.selected+k] = 1
+	}
+	return e
 }
 
-// derive sets slope to the derivative of state at t.
-func (g *Integrator) derive(slope []float64, t float64, state []float64) error {
-	n := g.States
+// slopeAt returns h times the slope at a stage.
+func (e *explicit) slopeAt(stage int) []float64 {
+	return e.sources.From(1+stage, 0).Data[:e.sources.Down()]
+}
+
+// derive sets slope to h times the derivative of the stage at t.
+func (g *Integrator) derive(slope []float64, t, h float64) error {
+	e, n, c := &g.explicit, g.States, g.Columns
 	g.in[0] = t
-	copy(g.in[1:], state[:n])
-	if g.Columns == 0 {
-		return g.Value(g.in, slope)
+	copy(g.in[1:], e.stage[:n])
+	f, out := g.Full, g.out
+	if c == 0 {
+		f, out = g.Value, out[:n]
 	}
-	if err := g.Full(g.in, g.out); err != nil {
+	if err := f(g.in, out); err != nil {
 		return err
 	}
-	copy(slope, g.out[:n])
-	vec.MatMul(slope[n:], g.out[n:], state[n:], n, n, g.Columns)
-	g.addForcing(slope[n:], g.out)
+	for i, v := range out[:n] {
+		slope[i] = h * v
+	}
+	vec.Product(vec.Rows(slope[n:], c), 0, h, g.jacobian(g.out), vec.Rows(e.stage[n:], c), n, n+e.selected, c)
+	if c > 0 && e.selected < g.Parameters {
+		g.addForcing(slope[n:], h, g.out)
+	}
 	return nil
+}
+
+// runStage finds the state and the slope at stage i of a step of size h.
+func (g *Integrator) runStage(i int, h float64) error {
+	e := &g.explicit
+	vec.MatMul(e.stage, e.stageSums[i], e.sources.Data, 1, i+1, len(g.state))
+	return g.derive(e.slopeAt(i), g.t+e.times[i]*h, h)
 }
 
 // runExplicit integrates to the last time, or until the system proves stiff.
 func (g *Integrator) runExplicit() (stiff bool, err error) {
-	d, last := &g.explicit, g.times[len(g.times)-1]
-	if err := g.derive(d.slopes[0], g.t, g.state); err != nil {
+	e, last := &g.explicit, g.times[len(g.times)-1]
+	copy(e.stage, g.state)
+	if err := g.derive(g.slope, g.t, 1); err != nil {
 		return false, err
 	}
-	if !finite(d.slopes[0]) {
+	if !vec.AllFinite(g.slope) {
 		return false, errors.New("the system or its derivatives are not finite at the initial state")
 	}
-	g.h = min((last-g.t)/100, math.Pow(g.RelativeTolerance, -0.8)/g.errorRatio(d.slopes[0], g.state))
+	g.h = min((last-g.t)/100, special.Pow(g.RelativeTolerance, 1/float64(e.order)-1)/g.errorRatio(g.slope, g.state))
 	g.h = max(g.h, 1e-10*(last-g.t))
-	for suspicion, mayGrow := 0, true; len(g.times) > 0; {
+	for suspicion, refused := 0, 0; len(g.times) > 0; {
 		end, err := g.reach(last)
 		if err != nil {
 			return false, err
 		}
 		h := end - g.t
-		ratio := g.tryExplicit(h)
-		factor := stepFactor(ratio, 5)
-		if !mayGrow {
+		ratio := g.tryExplicit(h, g.times[0] <= end)
+		factor := stepFactor(ratio, float64(e.order))
+		switch {
+		case refused > 1 && ratio > 1 && ratio < math.MaxFloat64:
+			factor = max(0.5/ratio, 0.01) // across a jump in f the error falls only as fast as the step
+		case refused > 0:
 			factor = min(factor, 1)
 		}
-		g.h = h * factor
-		if mayGrow = ratio <= 1; !mayGrow {
+		if g.h = h * factor; ratio > 1 {
+			refused++
 			continue
 		}
-		g.steps, g.failure = g.steps+1, nil
+		refused = 0
+		if g.steps++; factor > 1 {
+			g.failure = nil
+		}
 		for len(g.times) > 0 && g.times[0] <= end {
 			share := (g.times[0] - g.t) / h
-			d.interpolate(g.report(), g.state, h, share)
+			e.interpolate(g.report(), share)
 		}
-		if suspicion = max(suspicion-1, 0); d.nearStabilityLimit(h, g.States) {
+		if suspicion = max(suspicion-1, 0); e.nearStabilityLimit() {
 			suspicion += 3
 		}
-		g.t, g.state, d.next = end, d.next, g.state
-		d.slopes[0], d.slopes[6] = d.slopes[6], d.slopes[0]
+		g.t, g.state, e.next = end, e.next, g.state
+		vec.Affine(g.slope, e.slopeAt(e.last), 1/h, 0)
 		// An implicit step costs as much as several explicit ones, so a short
 		// stiff stretch is not worth the change, unless steps are running out.
 		if suspicion > 20 && len(g.times) > 0 && (last-g.t > g.h*float64(40*len(g.times)+200) || 2*g.steps > g.Steps) {
-			copy(g.slope, d.slopes[0])
 			return true, nil
 		}
 	}
 	return false, nil
 }
 
-// tryExplicit computes a step of size h and returns its error ratio.
-func (g *Integrator) tryExplicit(h float64) float64 {
-	d := &g.explicit
-	for i := 1; i < 7; i++ {
-		d.previous, d.next = d.next, d.previous
-		d.combine(d.next, g.state, h, stageWeights[i])
-		if err := g.derive(d.slopes[i], g.t+stageTimes[i]*h, d.next); err != nil {
+// tryExplicit computes a step of size h, and its interpolant if that is wanted and
+// the step is good. It returns the error ratio.
+func (g *Integrator) tryExplicit(h float64, interpolant bool) (ratio float64) {
+	e, size := &g.explicit, len(g.state)
+	copy(e.sources.Data, g.state)
+	vec.Affine(e.slopeAt(0), g.slope, h, 0)
+	for i := 1; i < len(e.times); i++ {
+		if i == e.last {
+			copy(e.previous, e.stage)
+		}
+		if err := g.runStage(i, h); err != nil {
 			g.failure = err
 			return math.Inf(1)
 		}
+		if i == e.last {
+			copy(e.next, e.stage)
+			if ratio = g.explicitError(); ratio > 1 || !interpolant {
+				return ratio
+			}
+		}
 	}
-	d.combine(d.errs, nil, h, errorWeights)
-	return g.errorRatio(d.errs, d.next)
+	if vec.MatMul(e.terms, e.termSums, e.sources.Data, len(e.basis), 1+len(e.times), size); !vec.AllFinite(e.terms) {
+		return math.Inf(1)
+	}
+	return ratio
+}
+
+func (g *Integrator) explicitError() float64 {
+	e, size := &g.explicit, len(g.state)
+	vec.MatMul(e.errs, e.errorSums, e.sources.Data[size:], len(e.errors), e.last+1, size)
+	ratio := g.errorRatio(e.errs[:size], e.next)
+	if len(e.errors) == 1 || ratio == 0 || ratio > 1e100 {
+		return ratio
+	}
+	// The finer estimate is scaled down by its own gain on the coarser one.
+	coarse := min(g.errorRatio(e.errs[size:], e.next), 1e100)
+	return ratio * ratio / math.Sqrt(ratio*ratio+0.01*coarse*coarse)
 }
 
 // nearStabilityLimit estimates h times the largest eigenvalue from the last two
-// stages, which share a time (Hairer and Wanner 1996, IV.2). Stability ends at
-// 3.3, but at tight tolerances fast modes hold the step well below that.
-func (d *dormandPrince) nearStabilityLimit(h float64, states int) bool {
+// stages, which share a time (Hairer and Wanner 1996, IV.2). At tight tolerances
+// fast modes hold the step well below the end of stability.
+func (e *explicit) nearStabilityLimit() bool {
 	var slopes, distance float64
-	for i := range states {
-		s, y := d.slopes[6][i]-d.slopes[5][i], d.next[i]-d.previous[i]
+	late, early := e.slopeAt(e.last), e.slopeAt(e.last-1)
+	for i, before := range e.previous {
+		s, y := late[i]-early[i], e.next[i]-before
 		slopes, distance = slopes+s*s, distance+y*y
 	}
-	return h*h*slopes > 0.5*distance
+	return slopes > e.stiffness*distance
 }
 
-// interpolate sets dst to the solution at the given share of the step from state.
-func (d *dormandPrince) interpolate(dst, state []float64, h, share float64) {
-	var weights [7]float64
-	rest := 1 - share
-	copy(weights[:], stageWeights[6])
-	for j, b := range weights {
-		weights[j] = share * share * (b*(1+2*rest) + rest*rest*denseWeights[j])
+// interpolate sets dst to the solution at the given share of the step. The terms
+// are weighted by 1, and then by further factors of share and 1 - share in turn.
+func (e *explicit) interpolate(dst []float64, share float64) {
+	weight := 1.0
+	for i := range e.basis {
+		e.basis[i], weight, share = weight, weight*share, 1-share
 	}
-	weights[0] += share * rest * rest
-	weights[6] -= share * share * rest
-	d.combine(dst, state, h, weights[:])
+	vec.MatMul(dst, e.basis, e.terms, 1, len(e.basis), len(dst))
 }

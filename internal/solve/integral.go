@@ -5,9 +5,14 @@ import (
 	"context"
 	"errors"
 	"math"
+	"sync"
 
+	"github.com/mixwell/mixwell/internal/special"
 	"github.com/mixwell/mixwell/internal/vec"
 )
+
+// Lanes is the number of points at which a Quadrature may evaluate its function at once.
+const Lanes = 16
 
 // Quadrature integrates a function of one variable by the double-exponential
 // rules of Takahasi and Mori (1974), which tolerate singularities at the limits.
@@ -15,23 +20,29 @@ type Quadrature struct {
 	RelativeTolerance, AbsoluteTolerance float64
 	Refinements                          int // halvings of the spacing
 
+	// Many, if set, is f at Lanes points: it maps [x and xc of each, θ] to the outputs of each.
+	Many Function
+
 	ctx                 context.Context
 	f                   Function
 	in, out             []float64
-	sums, sizes, before []float64 // of the terms, of their magnitudes, and at the last spacing
+	manyIn, manyOut     []float64
+	weights             [Lanes]float64 // of the points in manyIn
+	sums, sizes, before []float64      // of the terms, of their magnitudes, and at the last spacing
 }
 
 // NewQuadrature returns a rule for an f that maps [x, xc, θ] to outputs values:
 // the integrand, then any of its derivatives. xc is the nearer limit less x,
 // without cancellation, and NaN if a limit is infinite.
 func NewQuadrature(ctx context.Context, f Function, parameters, outputs int) *Quadrature {
-	v := carve(2+parameters, outputs, outputs, outputs, outputs)
-	return &Quadrature{ctx: ctx, f: f, in: v[0], out: v[1], sums: v[2], sizes: v[3], before: v[4]}
+	v := carve(2+parameters, outputs, outputs, outputs, outputs, 2*Lanes+parameters, Lanes*outputs)
+	return &Quadrature{ctx: ctx, f: f, in: v[0], out: v[1], sums: v[2], sizes: v[3], before: v[4], manyIn: v[5], manyOut: v[6]}
 }
 
 // Integrate sets dst to the integrals of the outputs from a to b, where a ≤ b.
 func (q *Quadrature) Integrate(dst []float64, a, b float64, parameters []float64) error {
 	copy(q.in[2:], parameters)
+	copy(q.manyIn[2*Lanes:], parameters)
 	clear(dst)
 	// Like Stan, split at 0, where integrands often have a kink or a pole.
 	middle := min(max(a, 0), b)
@@ -84,50 +95,99 @@ func (q *Quadrature) refine(a, b float64, unbounded bool) error {
 	return errors.New("the integral did not reach its tolerance; loosen that, or split the range at kinks and peaks")
 }
 
+// Past tail the nodes are within 1e-13 of a finite limit; past edge they underflow.
+const tail, edge = 3, 6.1
+
 // sweep adds the terms at t, t + stride and so on outward, until they are negligible.
 func (q *Quadrature) sweep(a, b float64, unbounded bool, t, stride float64) error {
-	// Past tail the nodes are within 1e-13 of a finite limit; past edge they underflow.
-	const tail, edge = 3, 6.1
 	if err := q.ctx.Err(); err != nil {
 		return err
 	}
-	for negligible := false; math.Abs(t) < edge && (!negligible || math.Abs(t) < tail); t += stride {
-		weight := q.place(a, b, t)
-		if unbounded {
-			q.in[1] = math.NaN()
+	evaluated := false
+	for lane, negligible := 0, false; math.Abs(t) < edge && (!negligible || math.Abs(t) < tail); lane, t = (lane+1)%Lanes, t+stride {
+		if lane == 0 {
+			q.place(a, b, unbounded, t, stride)
+			evaluated = q.Many != nil && q.Many(q.manyIn, q.manyOut) == nil
 		}
-		err := q.f(q.in, q.out)
-		if err == nil && q.out[0] == 0 && !finite(q.out) {
-			clear(q.out) // 0·∞ in the derivative of an integrand that has underflowed
+		var err error
+		out := q.manyOut[lane*len(q.out):][:len(q.out)]
+		if !evaluated { // the point that failed may be one that is never reached
+			q.in[0], q.in[1] = q.manyIn[2*lane], q.manyIn[2*lane+1]
+			err = q.f(q.in, out)
 		}
-		if vec.Affine(q.out, q.out, weight, 0); err != nil || !finite(q.out) {
+		if err != nil || !q.add(out, q.weights[lane]) {
 			if math.Abs(t) >= tail || math.IsInf(b-a, 0) && t >= 1.5 {
 				return nil // overflow far out; if that part matters, the sums will not settle
 			}
 			return cmp.Or(err, errors.New("the integrand or its derivative is not finite inside the range"))
 		}
-		vec.Add(q.sums, q.sums, q.out)
-		vec.Abs(q.out, q.out)
-		vec.Add(q.sizes, q.sizes, q.out)
-		negligible = q.sizes[0] > 0 && q.out[0] <= 1e-18*q.sizes[0]
+		negligible = q.sizes[0] > 0 && math.Abs(out[0]*q.weights[lane]) <= 1e-18*q.sizes[0]
 	}
 	return nil
 }
 
-// place sets x and xc to the node for t and returns dx/dt.
-func (q *Quadrature) place(a, b, t float64) float64 {
-	u, speed := math.Pi/2*math.Sinh(t), math.Pi/2*math.Cosh(t)
-	if math.IsInf(b-a, 0) {
-		distance := math.Exp(u)
-		if q.in[0] = a + distance; math.IsInf(a, 0) {
-			q.in[0] = b - distance
+// add adds one term to the sums, and reports false if it is not finite.
+func (q *Quadrature) add(out []float64, weight float64) bool {
+	for _, v := range out {
+		if !special.IsFinite(v * weight) {
+			return out[0] == 0 // 0·∞ in the derivative of an integrand that has underflowed
 		}
-		return speed * distance
 	}
-	share := 1 / (1 + math.Exp(2*math.Abs(u)))
-	distance := (b - a) * share
-	if q.in[0], q.in[1] = b-distance, distance; t < 0 {
-		q.in[0], q.in[1] = a+distance, -distance
+	for i, v := range out {
+		q.sums[i] += v * weight
+		q.sizes[i] += math.Abs(v * weight)
 	}
-	return 2 * speed * distance * (1 - share)
+	return true
 }
+
+// place sets x and xc of each lane to its node, from t on, and its weight to dx/dt.
+func (q *Quadrature) place(a, b float64, unbounded bool, t, stride float64) {
+	table := commonNodes()
+	for lane := range Lanes {
+		var n node
+		if i := math.Abs(t) * commonSpacing; i == math.Floor(i) {
+			n = table[int(i)]
+		} else {
+			n = nodeAt(math.Abs(t))
+		}
+		x, xc, weight := 0.0, math.NaN(), 0.0
+		if math.IsInf(b-a, 0) {
+			distance := n.far
+			if t < 0 {
+				distance = n.near
+			}
+			if x, weight = a+distance, n.speed*distance; math.IsInf(a, 0) {
+				x = b - distance
+			}
+		} else {
+			distance := (b - a) * n.share
+			if x, weight = b-distance, 2*n.speed*distance*(1-n.share); t < 0 {
+				x, distance = a+distance, -distance
+			}
+			if !unbounded {
+				xc = distance
+			}
+		}
+		q.manyIn[2*lane], q.manyIn[2*lane+1], q.weights[lane] = x, xc, weight
+		if math.Abs(t+stride) < edge { // spare lanes repeat the last node
+			t += stride
+		}
+	}
+}
+
+// node holds what the rules need of u = π/2·sinh(t), for t ≥ 0: du/dt, exp(u), exp(-u) and 1/(1 + exp(2u)).
+type node struct{ speed, far, near, share float64 }
+
+func nodeAt(t float64) node {
+	far := special.Exp(math.Pi / 2 * math.Sinh(t))
+	return node{math.Pi / 2 * math.Cosh(t), far, 1 / far, 1 / (1 + far*far)}
+}
+
+const commonSpacing = 128 // nodes in each unit of t
+
+var commonNodes = sync.OnceValue(func() (nodes []node) {
+	for i := 0.0; i < edge*commonSpacing; i++ {
+		nodes = append(nodes, nodeAt(i/commonSpacing))
+	}
+	return nodes
+})

@@ -5,11 +5,15 @@ import (
 	"errors"
 	"math"
 
+	"github.com/mixwell/mixwell/internal/special"
 	"github.com/mixwell/mixwell/internal/vec"
 )
 
 // MaxSteps is the most steps between two output times, whatever a program asks for.
 const MaxSteps = 1_000_000
+
+// tight is the relative tolerance from which the methods of higher order take less time.
+const tight = 1e-7
 
 // System describes y' = f(t, y, θ) or, if Implicit, f(t, y, y', θ) = 0.
 type System struct {
@@ -17,8 +21,8 @@ type System struct {
 	Implicit           bool
 	// Value maps [t, y, θ] to f. Only explicit systems without Columns use it.
 	Value Function
-	// Full maps [t, y, θ] to [f, ∂f/∂y, ∂f/∂θ] or, if Implicit, [t, y, y', θ]
-	// to [f, ∂f/∂y, ∂f/∂y', ∂f/∂θ].
+	// Full maps [t, y, θ] or, if Implicit, [t, y, y', θ] to f and then its
+	// Jacobian, whose columns are those inputs after t.
 	Full Function
 	// Columns is the number of sensitivities to carry, whose errors are controlled
 	// like those of y. If it is not 0, the last Parameters are those to θ.
@@ -42,9 +46,9 @@ type Integrator struct {
 
 	times, results []float64 // those not yet reached
 	steps          int
-	failure        error // of the function, since the last accepted step
+	failure        error // of the function, while it holds the step back
 
-	explicit dormandPrince
+	explicit explicit
 	implicit *radau
 }
 
@@ -57,7 +61,7 @@ func NewIntegrator(ctx context.Context, s System) *Integrator {
 	size := n * (1 + s.Columns)
 	v := carve(1+order*n+s.Parameters, n*(1+order*n+s.Parameters), size, size)
 	g := &Integrator{System: s, ctx: ctx, in: v[0], out: v[1], state: v[2], slope: v[3]}
-	g.explicit.init(size)
+	g.explicit = newExplicit(g)
 	return g
 }
 
@@ -88,14 +92,16 @@ func (g *Integrator) Slope(t float64, y, parameters []float64) ([]float64, error
 	return g.out[:g.States], g.Full(g.in, g.out)
 }
 
-// addForcing adds ∂f/∂θ, found at the end of out, to the last columns of dst.
-func (g *Integrator) addForcing(dst, out []float64) {
-	p := g.Parameters
-	forcing := out[len(out)-g.States*p:]
+// jacobian returns that part of an output of Full.
+func (g *Integrator) jacobian(out []float64) vec.Matrix { return vec.Rows(out[g.States:], len(g.in)-1) }
+
+// addForcing adds scale·∂f/∂θ, found in out, to the last columns of dst.
+func (g *Integrator) addForcing(dst []float64, scale float64, out []float64) {
+	p, width := g.Parameters, len(g.in)-1
 	for i := range g.States {
 		row := dst[(i+1)*g.Columns-p:][:p]
-		for k, v := range forcing[i*p:][:p] {
-			row[k] += v
+		for k, v := range out[g.States+(i+1)*width-p:][:p] {
+			row[k] += scale * v
 		}
 	}
 }
@@ -134,7 +140,7 @@ func (g *Integrator) reach(limit float64) (float64, error) {
 func (g *Integrator) errorRatio(errs, next []float64) float64 {
 	worst, poison := 0.0, 0.0
 	for i, e := range errs {
-		size := (math.Abs(next[i]) + math.Abs(g.state[i])) / 2
+		size := math.Abs(g.state[i]) + math.Abs(next[i]-g.state[i]) // never near 0 where a value changes sign
 		if r := math.Abs(e) / (g.AbsoluteTolerance + g.RelativeTolerance*size); r > worst {
 			worst = r
 		}
@@ -148,7 +154,5 @@ func (g *Integrator) errorRatio(errs, next []float64) float64 {
 
 // stepFactor returns how to scale a step whose error, of the given order, had that ratio.
 func stepFactor(ratio, order float64) float64 {
-	return min(max(0.9*math.Exp(-math.Log(ratio)/order), 0.2), 5)
+	return min(max(0.9*special.Exp(-special.Log(ratio)/order), 0.2), 10)
 }
-
-func finite(x []float64) bool { return vec.InRange(x, -math.MaxFloat64, math.MaxFloat64) }

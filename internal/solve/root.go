@@ -13,20 +13,20 @@ import (
 // RootFinder solves f(y, θ) = 0 for y. It takes Newton steps, and damps those
 // that do not reduce f in the manner of Levenberg and Marquardt.
 type RootFinder struct {
-	ctx                context.Context
-	f                  Function
-	n                  int
-	in, out            []float64
-	trialIn, trialOut  []float64
-	step, descent, row []float64
-	matrix             dense.LU
+	ctx               context.Context
+	f                 Function
+	n                 int
+	in, out           []float64
+	trialIn, trialOut []float64
+	step, descent     []float64
+	matrix            dense.LU
 }
 
-// NewRootFinder returns a solver for an f that maps [y, θ] to [f, ∂f/∂y, ∂f/∂θ].
+// NewRootFinder returns a solver for an f that maps [y, θ] to f and then its Jacobian in [y, θ].
 func NewRootFinder(ctx context.Context, f Function, unknowns, parameters int) *RootFinder {
 	n, in := unknowns, unknowns+parameters
-	v := carve(in, n*(1+in), in, n*(1+in), n, n, n)
-	return &RootFinder{ctx, f, n, v[0], v[1], v[2], v[3], v[4], v[5], v[6], dense.NewLU(n)}
+	v := carve(in, n*(1+in), in, n*(1+in), n, n)
+	return &RootFinder{ctx, f, n, v[0], v[1], v[2], v[3], v[4], v[5], dense.NewLU(n)}
 }
 
 // Solve sets y to a root near guess. It iterates to full precision, or for the
@@ -54,13 +54,21 @@ func (r *RootFinder) Solve(y, guess, parameters []float64, tolerance float64, st
 
 func (r *RootFinder) norm(out []float64) float64 { return math.Sqrt(vec.Dot(out[:r.n], out)) }
 
+func (r *RootFinder) jacobian() vec.Matrix { return vec.Rows(r.out[r.n:], len(r.in)) }
+
+// factorJacobian factors ∂f/∂y, and reports whether it is invertible.
+func (r *RootFinder) factorJacobian() bool {
+	for i := range r.n {
+		copy(r.matrix.Data[i*r.n:][:r.n], r.jacobian().From(i, 0).Data)
+	}
+	return r.matrix.Factor()
+}
+
 // improve moves to a point with a smaller residual, if it finds one. When only
 // polishing, it tries the whole Newton step and no other.
 func (r *RootFinder) improve(polishing bool) bool {
 	n := r.n
-	jacobian := r.out[n:][:n*n]
-	copy(r.matrix.Data, jacobian)
-	if r.matrix.Factor() {
+	if r.factorJacobian() {
 		copy(r.step, r.out)
 		r.matrix.Solve(r.step)
 		for share := 1.0; share > 1e-3; share /= 2 {
@@ -69,13 +77,11 @@ func (r *RootFinder) improve(polishing bool) bool {
 			}
 		}
 	}
-	vec.MatMul(r.descent, r.out, jacobian, 1, n, n)
+	jacobian := r.jacobian()
+	vec.Product(vec.Rows(r.descent, n), 0, 1, vec.Rows(r.out, n), jacobian, 1, n, n)
 	for damping := 1e-9; damping < 1e20 && !polishing; damping *= 10 {
+		vec.Product(r.matrix.Matrix, 0, 1, jacobian.T(), jacobian, n, n, n)
 		for i := range n {
-			for k := range r.row {
-				r.row[k] = jacobian[k*n+i]
-			}
-			vec.MatMul(r.matrix.Data[i*n:], r.row, jacobian, 1, n, n)
 			r.matrix.Data[i*n+i] += damping * max(r.matrix.Data[i*n+i], 1e-12)
 		}
 		if copy(r.step, r.descent); r.matrix.Factor() {
@@ -100,11 +106,11 @@ func (r *RootFinder) try(share float64) bool {
 // root, by the implicit function theorem. It is NaN where the root is singular.
 func (r *RootFinder) Pull(dst, adjoint []float64) {
 	n := r.n
-	if copy(r.matrix.Data, r.out[n:]); !r.matrix.Factor() {
+	if !r.factorJacobian() {
 		vec.Fill(dst, math.NaN())
 		return
 	}
 	vec.Affine(r.step, adjoint, -1, 0)
 	r.matrix.SolveTransposed(r.step)
-	vec.MatMul(dst, r.step, r.out[n+n*n:], 1, n, len(dst))
+	vec.Product(vec.Rows(dst, 0), 0, 1, vec.Rows(r.step, n), r.jacobian().From(0, n), 1, n, len(dst))
 }

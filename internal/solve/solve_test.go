@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -11,10 +12,10 @@ import (
 )
 
 // counted returns a system of one parameter with its sensitivity, and counts evaluations.
-func counted(states int, implicit bool, calls *int, f func(in []float64) []float64) System {
+func counted(states int, implicit bool, tolerance float64, calls *int, f func(in []float64) []float64) System {
 	return System{
 		States: states, Parameters: 1, Columns: 1, Implicit: implicit,
-		RelativeTolerance: 1e-10, AbsoluteTolerance: 1e-10, Steps: 1e8,
+		RelativeTolerance: tolerance, AbsoluteTolerance: tolerance, Steps: 1e8,
 		Full: func(in, out []float64) error {
 			*calls++
 			copy(out, f(in))
@@ -38,45 +39,78 @@ func TestIntegratorAgainstExactSolutions(t *testing.T) {
 		theta     float64
 		mostCalls int
 	}{
-		{"gentle", relaxing, relaxed, nil, 0.5, 2000},
-		{"stiff", relaxing, relaxed, nil, 1e8, 4000},
+		{"gentle", relaxing, relaxed, nil, 0.5, 1000},
+		{"stiff", relaxing, relaxed, nil, 1e8, 1000},
 		{"oscillator", func(in []float64) []float64 {
-			return []float64{in[3] * in[2], -in[3] * in[1], 0, in[3], -in[3], 0, in[2], -in[1]}
+			return []float64{in[3] * in[2], -in[3] * in[1], 0, in[3], in[2], -in[3], 0, -in[1]}
 		}, func(t, w float64) []float64 {
 			s, c := math.Sincos(w * t)
 			return []float64{s, c, t * c, -t * s}
-		}, nil, 2, 6000},
+		}, nil, 2, 1000},
+		{"switched off", func(in []float64) []float64 {
+			on := max(0, math.Copysign(1, 2.3-in[0]))
+			return []float64{-on * in[2] * in[1], -on * in[2], -on * in[1]}
+		}, func(t, k float64) []float64 {
+			y := math.Exp(-k * min(t, 2.3))
+			return []float64{y, -min(t, 2.3) * y}
+		}, nil, 0.4, 1000},
 		{"stiff follower", func(in []float64) []float64 {
-			return []float64{-in[3] * in[1], 1e9 * (in[1] - in[2]), -in[3], 0, 1e9, -1e9, -in[1], 0}
+			return []float64{-in[3] * in[1], 1e9 * (in[1] - in[2]), -in[3], 0, -in[1], 1e9, -1e9, 0}
 		}, func(t, k float64) []float64 {
 			y := math.Exp(-k * t)
 			return []float64{y, y, -t * y, -t * y}
-		}, nil, 0.7, 4000},
+		}, nil, 0.7, 1000},
 		{"algebraic constraint", func(in []float64) []float64 { // u' = -θv, v = u²
 			u, v, k := in[1], in[2], in[5]
-			return []float64{in[3] + k*v, v - u*u, 0, k, -2 * u, 1, 1, 0, 0, 0, v, 0}
+			return []float64{in[3] + k*v, v - u*u, 0, k, 1, 0, v, -2 * u, 1, 0, 0, 0}
 		}, func(t, k float64) []float64 {
 			u := 1 / (1 + k*t)
 			return []float64{u, u * u, -t * u * u, -2 * t * u * u * u}
-		}, []float64{-3, -6}, 3, 4000},
+		}, []float64{-3, -6}, 3, 1000},
 	} {
-		calls, initial, times := 0, tc.exact(0, tc.theta), []float64{0.3, 1, 1, 4.5, 10}
-		g := NewIntegrator(t.Context(), counted(len(initial)/2, tc.slope != nil, &calls, tc.f))
-		results := make([]float64, len(times)*len(initial))
-		for range 2 { // a used integrator must behave like a new one
-			calls = 0
-			if err := g.Solve(results, 0, initial, tc.slope, []float64{tc.theta}, times); err != nil {
-				t.Fatalf("%s: %v", tc.name, err)
-			}
-			for i, at := range times {
-				// Global errors are some multiple of the local tolerance.
-				if got, want := results[i*len(initial):][:len(initial)], tc.exact(at, tc.theta); !floats.EqualApprox(got, want, 1e-8) {
-					t.Errorf("%s at %g: got %v, want %v", tc.name, at, got, want)
+		for _, tolerance := range []float64{1e-6, 1e-10} { // each has its own methods
+			calls, initial, times := 0, tc.exact(0, tc.theta), []float64{0.3, 1, 1, 4.5, 10}
+			g := NewIntegrator(t.Context(), counted(len(initial)/2, tc.slope != nil, tolerance, &calls, tc.f))
+			results := make([]float64, len(times)*len(initial))
+			for range 2 { // a used integrator must behave like a new one
+				calls = 0
+				if err := g.Solve(results, 0, initial, tc.slope, []float64{tc.theta}, times); err != nil {
+					t.Fatalf("%s: %v", tc.name, err)
+				}
+				for i, at := range times {
+					// Global errors are some multiple of the local tolerance.
+					if got, want := results[i*len(initial):][:len(initial)], tc.exact(at, tc.theta); !floats.EqualApprox(got, want, 30*tolerance) {
+						t.Errorf("%s at %g, to %g: got %v, want %v", tc.name, at, tolerance, got, want)
+					}
+				}
+				if calls > tc.mostCalls {
+					t.Errorf("%s took %d evaluations", tc.name, calls)
 				}
 			}
-			if calls > tc.mostCalls {
-				t.Errorf("%s took %d evaluations", tc.name, calls)
-			}
+		}
+	}
+}
+
+// With y' = Σ θ[k]·cos(kt), the sensitivity to θ[k] is sin(kt)/k.
+func TestIntegratorWithFewAndManyParameters(t *testing.T) {
+	for _, p := range []int{3, mostSelected + 1} {
+		g := NewIntegrator(t.Context(), System{
+			States: 1, Parameters: p, Columns: 1 + p, RelativeTolerance: 1e-9, AbsoluteTolerance: 1e-9, Steps: 1e6,
+			Full: func(in, out []float64) error {
+				for k := range p {
+					out[2+k] = math.Cos(float64(k+1) * in[0])
+				}
+				out[0], out[1] = floats.Dot(in[2:], out[2:]), 0
+				return nil
+			},
+		})
+		initial, got, want := make([]float64, 2+p), make([]float64, 2+p), []float64{0, 1}
+		for k := 1.0; len(want) < len(got); k++ {
+			want = append(want, math.Sin(k)/k)
+		}
+		initial[1], want[0] = 1, floats.Sum(want[2:])
+		if err := g.Solve(got, 0, initial, nil, slices.Repeat([]float64{1}, p), []float64{1}); err != nil || !floats.EqualApprox(got, want, 1e-8) {
+			t.Errorf("got %v, %v; want %v", got, err, want)
 		}
 	}
 }
@@ -112,7 +146,7 @@ func TestRootFinder(t *testing.T) {
 	// atan(y0 - θ) = 0 defeats plain Newton steps, and y0·y1 = 6 is singular at y0 = 0.
 	f := func(in, out []float64) error {
 		slope := 1 / (1 + (in[0]-in[2])*(in[0]-in[2]))
-		copy(out, []float64{math.Atan(in[0] - in[2]), in[0]*in[1] - 6, slope, 0, in[1], in[0], -slope, 0})
+		copy(out, []float64{math.Atan(in[0] - in[2]), in[0]*in[1] - 6, slope, 0, -slope, in[1], in[0], 0})
 		return nil
 	}
 	r, got := NewRootFinder(t.Context(), f, 2, 1), make([]float64, 3)
@@ -155,9 +189,19 @@ func TestQuadrature(t *testing.T) {
 			return nil
 		}, 0, 1)
 		q.RelativeTolerance, q.Refinements = 1e-8, 15
-		got := make([]float64, 1)
-		if err := q.Integrate(got, tc.a, tc.b, nil); (err != nil) != math.IsNaN(tc.want) || math.Abs(got[0]-tc.want) > 1e-8*tc.want {
-			t.Errorf("%s: got %v, %v; want %v", tc.name, got[0], err, tc.want)
+		many := func(in, out []float64) error {
+			for lane := range Lanes {
+				if out[lane] = tc.f(in[2*lane], in[2*lane+1]); !(out[lane] < 1e6) {
+					return errors.New("one lane failed")
+				}
+			}
+			return nil
+		}
+		for _, q.Many = range []Function{nil, many} {
+			got := make([]float64, 1)
+			if err := q.Integrate(got, tc.a, tc.b, nil); (err != nil) != math.IsNaN(tc.want) || math.Abs(got[0]-tc.want) > 1e-8*tc.want {
+				t.Errorf("%s: got %v, %v; want %v", tc.name, got[0], err, tc.want)
+			}
 		}
 	}
 }

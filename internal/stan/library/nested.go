@@ -11,20 +11,38 @@ import (
 	"github.com/mixwell/mixwell/internal/stan/value"
 )
 
-// nested is the user's function that a solver calls over and over, as programs
-// of its own. Their inputs are some scalars, some vectors of one size, and the
+// nested is the user's function that a solver calls over and over, compiled to
+// programs of its own. Their inputs are some scalars, some vectors of one size, and the
 // unknown elements of the arguments that the call passes on; known elements are
 // compiled in.
 type nested struct {
 	parameters []graph.Real
-	// value gives the function's result. full also gives its Jacobian with
-	// respect to each vector in turn, and then to the parameters.
-	value, full *graph.Program
+	call       *Call
+	own        int // the number of inputs before the parameters
+	// value gives the function's result. full also gives its Jacobian, whose
+	// columns are the elements of each vector in turn, and then the parameters.
+	value, full graph.Trace
 }
 
-// compileNested compiles argument 0, to which the arguments from first up to
+// compile returns a program that runs t for that many sets of the function's own
+// inputs, with the same parameters, and gives their outputs one after the other.
+func (f nested) compile(t graph.Trace, sets int) *graph.Program {
+	own, shared := f.own, sets*f.own
+	p, err := graph.Compile(f.call.Env().Context, shared+len(f.parameters), graph.AllPasses, func(b *graph.Builder, in []graph.Real) (out []graph.Real) {
+		for i := range sets {
+			out = append(out, t(b, slices.Concat(in[i*own:][:own], in[shared:]))...)
+		}
+		return out
+	})
+	if err != nil {
+		f.call.Abort(err)
+	}
+	return p
+}
+
+// newNested describes argument 0, to which the arguments from first up to
 // last are passed on. With no vectors, its result is a scalar.
-func compileNested(c *Call, scalars, vectors, size, first, last int) nested {
+func newNested(c *Call, scalars, vectors, size, first, last int) nested {
 	parameters, with := value.Unknowns(c.Args[first:last])
 	name, own := c.Name, scalars+vectors*size
 	f := c.Function(0, func(k int) bool {
@@ -48,27 +66,16 @@ func compileNested(c *Call, scalars, vectors, size, first, last int) nested {
 		return slices.Clone(out)
 	}
 	withJacobians := func(b *graph.Builder, in []graph.Real) []graph.Real {
-		out, blocks := trace(b, in), make([][]graph.Real, vectors+1)
-		for i, y := range out {
+		out := trace(b, in)
+		for i := range size {
 			var row []graph.Real
-			out[i], row = b.Gradient(y, in[scalars:])
-			for k := range vectors {
-				blocks[k], row = append(blocks[k], row[:size]...), row[size:]
-			}
-			blocks[vectors] = append(blocks[vectors], row...)
+			out[i], row = b.Gradient(out[i], in[scalars:])
+			out = append(out, row...)
 		}
-		return append(out, slices.Concat(blocks...)...)
+		return out
 	}
-	inputs := own + len(parameters)
-	c.Reserve(CheckedSize(c.Builder, name, []int{size, inputs, solverCopies}))
-	compile := func(t graph.Trace) *graph.Program {
-		p, err := graph.Compile(c.Env().Context, inputs, graph.AllPasses, t)
-		if err != nil {
-			c.Abort(err)
-		}
-		return p
-	}
-	return nested{parameters, compile(trace), compile(withJacobians)}
+	c.Reserve(CheckedSize(c.Builder, name, []int{size, own + len(parameters), solverCopies}))
+	return nested{parameters, c, own, trace, withJacobians}
 }
 
 // solverCopies is about how many Jacobians' worth of memory a solver holds.

@@ -74,7 +74,7 @@ func integrate(c *Call, vectors int, limits controls, first, last int) value.Val
 			c.Fail("%s: the times must be data", c.Name)
 		}
 	}
-	f := compileNested(c, 1, vectors, y0.Len(), first, last)
+	f := newNested(c, 1, vectors, y0.Len(), first, last)
 	c.CheckAll(value.Vector(f.parameters), graph.Finite, "a parameter of the system")
 	template := odeRoutine{
 		system: solve.System{
@@ -90,9 +90,10 @@ func integrate(c *Call, vectors int, limits controls, first, last int) value.Val
 		}
 	}
 	c.Reserve(CheckedSize(c.Builder, c.Name, []int{times.Len(), y0.Len(), 1 + template.columns()}))
+	plain, full := f.compile(f.value, 1), f.compile(f.full, 1)
 	out := callSolver(c, times.Len()*y0.Len(), func(env graph.Env) graph.Routine {
 		r := template
-		r.env, r.system.Value, r.system.Full = env, runner(f.value, env), runner(f.full, env)
+		r.env, r.system.Value, r.system.Full = env, runner(plain, env), runner(full, env)
 		return &r
 	}, y0.Reals(), slope, t0.Reals(), times.Reals(), f.parameters)
 	return value.New(out, times.Len(), y0.Len())

@@ -54,9 +54,10 @@ func findRoot(c *Call, limits controls, first, last int) value.Value {
 		return guess
 	}
 	c.CheckAll(guess, graph.Finite, "the guess")
-	f := compileNested(c, 0, 1, n, first, last)
+	f := newNested(c, 0, 1, n, first, last)
+	full, parameters := f.compile(f.full, 1), len(f.parameters)
 	return value.Vector(callSolver(c, n, func(env graph.Env) graph.Routine {
-		return rootRoutine{solve.NewRootFinder(env.Context, runner(f.full, env), n, len(f.parameters)), limits}
+		return rootRoutine{solve.NewRootFinder(env.Context, runner(full, env), n, parameters), limits}
 	}, guess.Reals(), f.parameters))
 }
 
@@ -77,11 +78,20 @@ func (r rootRoutine) Backward(_ [][]float64, _, outAdjoint []float64, inAdjoint 
 func integrate1D(c *Call, limits controls, first, last int) value.Value {
 	a, b := c.Real(1), c.Real(2)
 	c.Require(c.LessEqual(a, b), c.Name, "the lower limit must not be above the upper one")
-	f := compileNested(c, 2, 0, 1, first, last)
+	f := newNested(c, 2, 0, 1, first, last)
+	full, parameters := f.compile(f.full, 1), len(f.parameters)
+	// A small integrand gains from running at many points as array operations, unless it is compiled at every evaluation.
+	var many *graph.Program
+	if known := a.Known() && b.Known() && parameters == 0; !known && !c.Interpreting() && !full.Interpreted() && full.Cost() < 10_000 {
+		many = f.compile(f.full, solve.Lanes)
+	}
 	return value.Scalar(callSolver(c, 1, func(env graph.Env) graph.Routine {
-		integrals := make([]float64, 1+len(f.parameters))
-		q := solve.NewQuadrature(env.Context, runner(f.full, env), len(f.parameters), len(integrals))
+		integrals := make([]float64, 1+parameters)
+		q := solve.NewQuadrature(env.Context, runner(full, env), parameters, len(integrals))
 		q.RelativeTolerance, q.AbsoluteTolerance, q.Refinements = limits.first, limits.second, limits.limit
+		if many != nil {
+			q.Many = runner(many, env)
+		}
 		return integralRoutine{q, integrals}
 	}, []graph.Real{a}, []graph.Real{b}, f.parameters)[0])
 }
