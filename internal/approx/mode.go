@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"math/rand/v2"
-	"slices"
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
@@ -14,7 +12,6 @@ import (
 
 	"github.com/mixwell/mixwell/internal/climb"
 	"github.com/mixwell/mixwell/internal/sampler"
-	"github.com/mixwell/mixwell/internal/vec"
 )
 
 // MaxLaplaceDim is the most parameters for which Laplace forms a Hessian.
@@ -46,67 +43,17 @@ func findMode(ctx context.Context, density sampler.Density, init []float64) (c *
 	}
 	// L-BFGS can stall in a narrow valley; Newton's method finishes the job.
 	for range newtonSteps {
-		precision, err := curvature(c)
+		precision, err := c.Curvature()
 		if precision == nil {
 			return c, c.Level(), err
 		}
-		step := mat.NewVecDense(len(init), nil)
-		// A poor condition number may come from scales alone, and does no harm here.
-		if err := precision.SolveVecTo(step, mat.NewVecDense(len(init), c.Grad)); err != nil && !errors.As(err, new(mat.Condition)) {
-			return c, false, err
-		}
-		promise := vec.Dot(c.Grad, step.RawVector().Data)
+		step, promise := c.Newton(precision)
 		converged = promise < 1e-4
-		if err := c.Search(step.RawVector().Data, 1); err != nil || promise < 1e-10 {
+		if err := c.Search(step, 1); err != nil || promise < 1e-10 {
 			return c, converged, err
 		}
 	}
 	return c, converged, nil
-}
-
-// curvature factorises minus the Hessian at the climber's point, from central
-// differences of the gradient. It returns nil if that is not positive definite.
-func curvature(c *climb.Climber) (*mat.Cholesky, error) {
-	const share = 1e-3 // of a coordinate's conditional sd, the step to take
-	dim := len(c.X)
-	rows := make([]float64, dim*dim)
-	for i := range dim {
-		row := rows[i*dim : (i+1)*dim]
-		step := share * min(math.Sqrt(c.Variances[i]), 1+math.Abs(c.X[i]))
-		for range 6 {
-			step = max(step, 1e-12*math.Abs(c.X[i]))
-			var sides [2]climb.Point
-			for k, sign := range []float64{-1, 1} {
-				x := slices.Clone(c.X)
-				x[i] += sign * step
-				var err error
-				if sides[k], err = c.At(x); err != nil {
-					return nil, err
-				}
-			}
-			if math.IsInf(sides[0].LP+sides[1].LP, -1) {
-				step /= 100
-				continue
-			}
-			vec.Sub(row, sides[0].Grad, sides[1].Grad)
-			vec.Affine(row, row, 1/(sides[1].X[i]-sides[0].X[i]), 0)
-			ideal := share * min(1/math.Sqrt(row[i]), 1+math.Abs(c.X[i]))
-			if math.IsNaN(ideal) || step < 10*ideal && step > ideal/100 {
-				break
-			}
-			step = ideal
-		}
-	}
-	for i := range dim {
-		for j := range i {
-			rows[j*dim+i] = (rows[j*dim+i] + rows[i*dim+j]) / 2
-		}
-	}
-	var factor mat.Cholesky
-	if !vec.InRange(rows, -math.MaxFloat64, math.MaxFloat64) || !factor.Factorize(mat.NewSymDense(dim, rows)) {
-		return nil, nil
-	}
-	return &factor, nil
 }
 
 // Laplace returns n draws from the normal that matches the density's mode and
@@ -119,7 +66,7 @@ func Laplace(ctx context.Context, density sampler.Density, init []float64, rng *
 	if err != nil {
 		return Sample{}, err
 	}
-	precision, err := curvature(c)
+	precision, err := c.Curvature()
 	if err != nil {
 		return Sample{}, err
 	}

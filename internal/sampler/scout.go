@@ -76,7 +76,7 @@ func (c *chain) scout() (found *climb.Climber) {
 		higher := other.LP - own.LP
 		wider := (vec.SumLog(other.Variances) - vec.SumLog(own.Variances)) / 2
 		switch {
-		case other.Level() && higher > margin && higher+wider > margin:
+		case other.Level() && higher > margin && higher+wider > margin && isPeak(other):
 			own, found, alike = other, other, 0
 		case near.LP-own.LP > 10*c.steep():
 			own, found, alike = other, near, 0
@@ -85,4 +85,15 @@ func (c *chain) scout() (found *climb.Climber) {
 		}
 	}
 	return found
+}
+
+// isPeak tells a peak from the neck of a funnel, where the density has no bound
+// but an optimiser's steps can shrink until it looks level.
+func isPeak(c *climb.Climber) bool {
+	curvature, _ := c.Curvature()
+	if curvature == nil {
+		return false
+	}
+	_, promise := c.Newton(curvature)
+	return promise < 1
 }
