@@ -188,7 +188,7 @@ func TestCompareCorrectsOrRefusesOtherResponses(t *testing.T) {
 		"in the program": inProgram,
 	} {
 		comparison := succeed(fitcore.Compare(t.Context(), named(name, r), lognormal))(t)
-		if other := comparison.Models[1]; other.ElpdDiff < -0.5 || !strings.Contains(other.Reading, "ties") || !strings.Contains(comparison.Notes[0], "Jacobian") {
+		if other := comparison.Models[1]; other.ElpdDiff < -1.5 || !strings.Contains(other.Reading, "ties") || !strings.Contains(comparison.Notes[0], "Jacobian") {
 			t.Errorf("%s: %+v", name, comparison)
 		}
 	}

@@ -24,6 +24,9 @@ type chain struct {
 	metric     *metric
 	stepSize   float64
 	gradients  int
+	// kinetic is the kinetic energy with which the chain reached its point, or 0
+	// to have the next drawn afresh.
+	kinetic float64
 
 	current, proposal draw
 	ends              [2]end // backward and forward
@@ -93,11 +96,15 @@ func matrix(rows, width int) [][]float64 {
 }
 
 // transition moves the chain by one NUTS iteration and describes it in t.
+//
+// Two points alone never make a U-turn. In few dimensions they would often seem
+// to, merely by straddling the top of a swing, and leave the chain where it was.
 func (c *chain) transition(t *Transition, maxDepth int) error {
 	if err := c.ctx.Err(); err != nil {
 		return err
 	}
 	c.launch()
+	t.TreeDepth = 0
 	for t.TreeDepth < maxDepth && c.dim > 0 {
 		side := int(c.rng.Uint64() & 1)
 		tip := &c.ends[side]
@@ -115,11 +122,12 @@ func (c *chain) transition(t *Transition, maxDepth int) error {
 		}
 		c.treeWeight += c.subtreeWeight
 		tree := vec.Stretch{First: c.ends[1-side].momentum, Last: tip.momentum, Sum: c.momentumSum}
-		if vec.UTurn(c.momentumSum, &tree, subtree) {
+		if vec.UTurn(c.momentumSum, &tree, subtree) && t.TreeDepth > 1 {
 			break
 		}
 		copy(tip.momentum, subtree.Last)
 	}
+	c.kinetic = c.current.energy + c.current.logDensity
 	t.Position, t.LogDensity, t.Energy = c.current.x[:c.dim], c.current.logDensity, c.current.energy
 	t.StepSize, t.Leapfrogs, t.Divergent = c.stepSize, c.leapfrogs, c.divergent
 	t.AcceptStat = c.acceptSum / float64(max(c.leapfrogs, 1))
@@ -129,16 +137,14 @@ func (c *chain) transition(t *Transition, maxDepth int) error {
 // launch draws a momentum and puts both ends of the trajectory at the current point.
 func (c *chain) launch() {
 	p := c.momentumSum
-	for i := range p[:c.dim] {
-		p[i] = c.rng.NormFloat64()
-	}
+	kinetic := drawMomentum(p[:c.dim], c.kinetic, c.rng)
 	c.metric.force(c.ends[0].force, c.current.grad)
 	copy(c.ends[1].force, c.ends[0].force)
 	for i := range c.ends {
 		copy(c.ends[i].x, c.current.x)
 		copy(c.ends[i].momentum, p)
 	}
-	c.current.energy = vec.Dot(p, p)/2 - c.current.logDensity
+	c.current.energy = kinetic - c.current.logDensity
 	c.tally = tally{startEnergy: c.current.energy, treeWeight: 1}
 }
 
@@ -212,7 +218,7 @@ func (c *chain) grow(tip *end, step float64, depth int) (*vec.Stretch, error) {
 		newest := &top.waiting
 		newest.First, newest.Last, newest.Sum = p, p, p
 		for k := range closes {
-			if vec.UTurn(top.sum, &c.levels[k].waiting, newest) {
+			if vec.UTurn(top.sum, &c.levels[k].waiting, newest) && k > 0 {
 				return nil, nil
 			}
 			newest.First, newest.Sum = c.levels[k].waiting.First, top.sum

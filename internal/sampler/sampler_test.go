@@ -12,6 +12,9 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/mixwell/mixwell/internal/climb"
+	"github.com/mixwell/mixwell/internal/vec"
 )
 
 var defaults = Config{Warmup: 1000, Draws: 1000, Scout: true}
@@ -29,6 +32,7 @@ func TestDrawsFollowTheTarget(t *testing.T) {
 		tolerance float64
 	}{
 		{"normal", standardNormal(3), distuv.UnitNormal.CDF, 0.007},
+		{"one dimension", standardNormal(1), distuv.UnitNormal.CDF, 0.007},
 		{"dense", autoregression(5, 0.95), distuv.UnitNormal.CDF, 0.007},
 		{"low rank", normal(40, 0.9, constant(0), constant(1)), distuv.UnitNormal.CDF, 0.007},
 		{"skewed", logExponential, func(x float64) float64 { return -math.Expm1(-math.Exp(x)) }, 0.01},
@@ -122,6 +126,77 @@ func TestScoutsLeaveOnlyNegligibleModes(t *testing.T) {
 			func(tr *Transition) error { last = tr.Position[0]; return nil })
 		if err != nil || r.LeftLocalMode != tc.left || (last > 0) != tc.left {
 			t.Errorf("%+v: the chain ended at %g, with %+v and error %v", tc, last, r, err)
+		}
+	}
+}
+
+// Mirroring must keep the chi-squared law, and yet turn large energies into small.
+func TestMomentaStayStandardNormal(t *testing.T) {
+	const n = 100000
+	rng := rand.New(rand.NewPCG(1, 1))
+	for _, dim := range []int{5, 12, 40} {
+		p, law := make([]float64, dim), distuv.ChiSquared{K: float64(dim)}
+		before, after := make([]float64, n), make([]float64, n)
+		for i := range n {
+			previous := drawMomentum(p, 0, rng)
+			drawMomentum(p, previous, rng)
+			before[i], after[i] = law.CDF(2*previous), law.CDF(vec.Dot(p, p))
+		}
+		if r := stat.Correlation(before, after, nil); r > -0.8 {
+			t.Errorf("in %d dimensions successive energies have rank correlation %.2f", dim, r)
+		}
+		slices.Sort(after)
+		for i, got := range after {
+			// Kolmogorov's bound, exceeded once in a thousand.
+			if want := float64(i) / n; math.Abs(got-want) > 1.95/math.Sqrt(n) {
+				t.Fatalf("in %d dimensions the %g quantile of the energies is the law's %g quantile", dim, want, got)
+			}
+		}
+	}
+}
+
+// The density of a centred hierarchy has no bound, so an optimiser runs down its
+// funnel and can stall there, with a steep gradient and tiny steps.
+func TestAFunnelHasNoPeak(t *testing.T) {
+	for _, tc := range []struct {
+		density target
+		x       []float64
+		want    bool
+	}{{funnel(4, 1000), []float64{-30, 0, 0, 0}, false}, {standardNormal(4), make([]float64, 4), true}} {
+		c, err := climb.New(Finite(t.Context(), tc.density), tc.x)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if vec.Fill(c.Variances, 1e-8); !c.Level() || isPeak(c) != tc.want {
+			t.Errorf("at %v: level %t, peak %t", tc.x, c.Level(), isPeak(c))
+		}
+	}
+}
+
+// Group means near 2,500 are hundreds of transitions from a start near 0, since
+// their scale collapses on the way.
+func TestSlowArrivalsGetAWholeWarmup(t *testing.T) {
+	const groups = 40
+	hierarchy := target{groups + 3, func(x, grad []float64) (lp float64, err error) {
+		clear(grad)
+		mean, between, within := groups, groups+1, groups+2
+		precisions := [2]float64{math.Exp(-2 * x[between]), math.Exp(-2 * x[within])}
+		for j, effect := range x[:groups] {
+			off, miss := effect-x[mean], 2500+30*float64(j%10)-effect
+			squares := [2]float64{off * off * precisions[0], (10*miss*miss + 6000) * precisions[1]}
+			lp -= (squares[0]+squares[1])/2 + x[between] + 10*x[within]
+			grad[j] = 10*miss*precisions[1] - off*precisions[0]
+			grad[mean] += off * precisions[0]
+			grad[between] += squares[0] - 1
+			grad[within] += squares[1] - 10
+		}
+		grad[between]++
+		return lp + x[between], nil
+	}}
+	for seed := range uint64(10) {
+		r := sampleFrom(t, hierarchy, seed, Config{Warmup: 200, Draws: 200})
+		if mean, steps := stat.Mean(r.draws[0], nil), (r.Gradients-r.WarmupGradients)/200; math.Abs(mean-2501) > 4 || steps > 30 {
+			t.Errorf("seed %d: the first group has mean %g, at %d steps a draw", seed, mean, steps)
 		}
 	}
 }
