@@ -31,6 +31,7 @@ const (
 	flagScaled                  // multiplied by data
 	flagCoefficient             // multiplied by several different data
 	flagReadOnce                // set by compact
+	flagFused                   // a product that a sum computes, or such a sum; see fuse.go
 )
 
 // Env is what one evaluation may use besides its inputs.
@@ -206,7 +207,11 @@ func (b *Builder) operands(id ref, visit func(ref)) {
 	case opLinear:
 		terms, _ := b.linearTerms(n)
 		for _, t := range terms {
-			visit(t)
+			if n.flags&flagFused != 0 && b.isFused(t) {
+				b.operands(t, visit)
+			} else {
+				visit(t)
+			}
 		}
 	case opCall:
 		b.calls[n.args[0]].operands(visit)

@@ -12,8 +12,9 @@ import (
 func (p *planner) emitLinear(dst view, group []ref) {
 	first, _ := p.linearTerms(p.node(group[0]))
 	n, k := len(group), len(first)
-	if p.vectorizes(n) && !slices.ContainsFunc(group, func(id ref) bool { return int(p.node(id).args[2]) != k }) {
-		byRow := min(scalarCost*float64(n*k), sparseRowsCost(n, n*k))
+	differs := func(id ref) bool { return int(p.node(id).args[2]) != k || p.node(id).flags&flagFused != 0 }
+	if p.vectorizes(n) && !slices.ContainsFunc(group, differs) {
+		byRow := min(tapeRowsCost(n, n*k), sparseRowsCost(n, n*k))
 		if _, cost := p.operandLayout(first); k >= minRun && cost < gatherCost*float64(k)/2+stepCost {
 			byRow = float64(n) * (passCost(k) - stepCost/2)
 		}
@@ -31,8 +32,10 @@ func (p *planner) emitLinear(dst view, group []ref) {
 	p.emitRows(dst, group)
 }
 
+func tapeRowsCost(rows, terms int) float64 { return scalarCost*float64(rows) + termCost*float64(terms) }
+
 func sparseRowsCost(rows, terms int) float64 {
-	return 2*stepCost + 1.2*float64(rows) + 0.5*float64(terms)
+	return 2*stepCost + 0.8*float64(rows) + 0.35*float64(terms)
 }
 
 // termColumn returns term j of each sum, in a buffer that the next call reuses.
@@ -118,11 +121,14 @@ func (p *planner) emitCombine(dst, base view, shift float64, columns []view, sca
 	})
 }
 
-// term is weight times the number at a place in memory.
+// term is weight times the numbers at one or two places in memory.
 type term struct {
-	at     int32
+	at, by int32
 	weight float64
 }
+
+// nothing is the second place of a term that has only one.
+const nothing = -1
 
 // dots is the dot products of one stretch of memory with several vectors.
 type dots struct {
@@ -135,14 +141,18 @@ type dots struct {
 // emitRows first reduces the long stretches of each sum by kernels, and then
 // adds up what is left.
 func (p *planner) emitRows(dst view, group []ref) {
-	rows, total := make([][]term, len(group)), 0
+	rows, total, fused := make([][]term, len(group)), 0, false
 	var products []*dots
 	byStretch := map[[2]int32]*dots{}
 	for i, id := range group {
 		terms, weights := p.linearTerms(p.node(id))
 		all := Doubled(p.row[:0], len(terms))
 		for j, t := range terms {
-			all = append(all, term{p.place[t], weights[j]})
+			if p.node(id).flags&flagFused != 0 && p.isFused(t) {
+				rows[i], fused = append(rows[i], p.fusedTerm(t, weights[j])), true
+			} else {
+				all = append(all, term{p.place[t], nothing, weights[j]})
+			}
 		}
 		p.row = all
 		byPlace := func(x, y term) int { return cmp.Compare(x.at, y.at) }
@@ -168,7 +178,7 @@ func (p *planner) emitRows(dst view, group []ref) {
 				row, sign := p.vectors.find(n, weight, true)
 				d.rows, d.users, d.signs = append(d.rows, row), append(d.users, i), append(d.signs, sign)
 			default:
-				rows[i] = append(rows[i], term{p.emitSum(x), weight(0)})
+				rows[i] = append(rows[i], term{p.emitSum(x), nothing, weight(0)})
 			}
 		}
 	}
@@ -179,13 +189,13 @@ func (p *planner) emitRows(dst view, group []ref) {
 			return func() { vec.Dots(results, rows, xs) }
 		})
 		for j, i := range d.users {
-			rows[i] = append(rows[i], term{out.at + int32(j), d.signs[j]})
+			rows[i] = append(rows[i], term{out.at + int32(j), nothing, d.signs[j]})
 		}
 	}
 	for _, row := range rows {
 		total += len(row)
 	}
-	if p.vectorizes(total) && sparseRowsCost(len(rows), total) < scalarCost*float64(total) {
+	if !fused && p.vectorizes(total) && sparseRowsCost(len(rows), total) < tapeRowsCost(len(rows), total) {
 		p.emitSparse(dst, group, rows)
 		return
 	}
@@ -215,7 +225,7 @@ func (p *planner) emitSparse(dst view, group []ref, rows [][]term) {
 	var weights []float64
 	for i, row := range rows {
 		if constant := p.constant(p.node(group[i]).args[0]); constant != 0 {
-			row = append(row, term{p.placeConstant(1), constant})
+			row = append(row, term{p.placeConstant(1), nothing, constant})
 		}
 		for _, t := range row {
 			places, weights = append(places, t.at), append(weights, t.weight)

@@ -10,7 +10,8 @@ import (
 // tape and the kernels. They are constants so that a plan is reproducible.
 const (
 	scalarCost     = 1.0
-	scalarCallCost = 9.0 // of a transcendental function
+	scalarCallCost = 9.0  // of a transcendental function
+	termCost       = 0.45 // of a sum on the tape
 	stepCost       = 6.0
 	elementCost    = 0.07
 	gatherCost     = 0.4

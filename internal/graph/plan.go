@@ -36,7 +36,8 @@ type planner struct {
 	groupOf  []int32      // by node, counting from 1; 0 for the inputs
 	totalled map[ref]bool // the groups, by first member, of which only the sum is needed
 	place    []int32      // by node
-	tape     []instruction
+	tape     tape
+	blocks   []view            // by class: what is left of the memory for its short groups
 	free     map[int32][]int32 // released places, by length
 	scratch  []view            // to release once the current group is done
 	placed   map[uint64]int32  // constants, by their bits
@@ -59,13 +60,14 @@ func (b *Builder) compile(inputs int, outputs []Real) *plan {
 		Builder: b, plan: plan{memory: inputs, calls: len(b.calls)},
 		free: map[int32][]int32{}, placed: map[uint64]int32{},
 	}
-	groups := p.arrange(b.schedule())
+	groups := p.arrange(p.fuseProducts(b.schedule()))
 	b.collectGarbage()
 	results, expiring := make([]view, len(groups)), p.expiry(groups, outputs)
 	p.place, p.groupOf = p.groupOf, nil // the inputs' places are all that is read before it is written
 	for i := range inputs {
 		p.place[i] = int32(i)
 	}
+	p.sizeBlocks(groups)
 	for i, group := range groups {
 		if i%1024 == 0 {
 			b.checkSize(p.memory, 1<<30, "numbers of memory")
@@ -142,7 +144,7 @@ func (p *planner) emitGroup(group []ref) view {
 	if p.totalled[group[0]] {
 		return p.emitTotal(group)
 	}
-	dst := p.allocate(len(group))
+	dst := p.allocateResults(group)
 	if p.node(group[0]).op == opLinear {
 		p.emitLinear(dst, group)
 	} else {
@@ -152,6 +154,35 @@ func (p *planner) emitGroup(group []ref) view {
 		p.place[id] = dst.at + int32(i)
 	}
 	return dst
+}
+
+// sizeBlocks counts the nodes of each class that are in short groups.
+func (p *planner) sizeBlocks(groups [][]ref) {
+	p.blocks = make([]view, len(p.classes.all))
+	for _, group := range groups {
+		if first := p.node(group[0]); len(group) < minReuse && first.op != opCheck && first.op != opCall {
+			p.blocks[first.class] = view{at: -1, n: p.blocks[first.class].n + int32(len(group))}
+		}
+	}
+}
+
+// allocateResults puts the short groups of a class side by side, so that the
+// steps of a recurrence make an array. Those of an adjoint come last to first.
+func (p *planner) allocateResults(group []ref) view {
+	if len(group) >= minReuse {
+		return p.allocate(len(group))
+	}
+	class, n := p.node(group[0]).class, int32(len(group))
+	block := &p.blocks[class]
+	if block.at < 0 {
+		block.at = int32(p.memory)
+		p.memory += int(block.n)
+	}
+	if block.n -= n; p.classes.all[class].site < 0 {
+		return view{at: block.at + block.n, n: n}
+	}
+	block.at += n
+	return view{at: block.at - n, n: n}
 }
 
 func (p *planner) allocate(n int) view {

@@ -18,6 +18,7 @@ const (
 	Condense                        // add up the data in long sums of linear forms
 	Factor                          // take shared factors out of long sums
 	Squares                         // replace sums of squared linear forms by their QR factor
+	Fuse                            // let sums on the scalar tape compute their own products
 	Vectorize                       // run classes as array operations
 	AllPasses    = Vectorize<<1 - 1
 )

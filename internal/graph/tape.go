@@ -10,6 +10,11 @@ import (
 // in memory, constants included, so an instruction needs no decoding. Each result
 // also stays in a register, and the instructions with Last in their name read it
 // there: a recurrence would otherwise wait on memory at every step.
+type tape struct {
+	instructions []instruction
+	terms        []term // of the sums, in order
+}
+
 type instruction struct {
 	code         code
 	op           Op
@@ -23,16 +28,21 @@ const (
 	codeSub
 	codeMul
 	codeDiv
-	codeMulAdd
 	codeSqrt
-	codeLastAdd    // last + x
-	codeLastSub    // last - x
-	codeSubLast    // x - last
-	codeLastMul    // last · x
-	codeLastDiv    // last / x
-	codeDivLast    // x / last
-	codeLastMulAdd // last · x + y
-	codeMulAddLast // x · y + last
+	codeSum1 // x + the next term
+	codeSum2
+	codeSum3
+	codeSum      // x + the next y terms
+	codeSum1Last // as codeSum1, with last as the final term's first factor
+	codeSum2Last
+	codeSum3Last
+	codeSumLast
+	codeLastAdd // last + x
+	codeLastSub // last - x
+	codeSubLast // x - last
+	codeLastMul // last · x
+	codeLastDiv // last / x
+	codeDivLast // x / last
 	codeLastSquare
 	codeLastSqrt
 	codeLastNonNegative
@@ -75,15 +85,15 @@ func (p *planner) emitScalar(op Op, dst, x, y, z int32) {
 
 // lastResult returns the place whose value is still in the register, or -1.
 func (p *planner) lastResult() int32 {
-	if n := len(p.tape); n > 0 && p.tape[n-1].code != codeCheck {
-		return p.tape[n-1].dst
+	if n := len(p.tape.instructions); n > 0 && p.tape.instructions[n-1].code != codeCheck {
+		return p.tape.instructions[n-1].dst
 	}
 	return -1
 }
 
 // The forms of each instruction that read its first, or its second, operand from the register.
 var (
-	firstIsLast  = map[code]code{codeAdd: codeLastAdd, codeSub: codeLastSub, codeMul: codeLastMul, codeDiv: codeLastDiv, codeMulAdd: codeLastMulAdd, codeSqrt: codeLastSqrt}
+	firstIsLast  = map[code]code{codeAdd: codeLastAdd, codeSub: codeLastSub, codeMul: codeLastMul, codeDiv: codeLastDiv, codeSqrt: codeLastSqrt}
 	secondIsLast = map[code]code{codeAdd: codeLastAdd, codeSub: codeSubLast, codeMul: codeLastMul, codeDiv: codeDivLast}
 )
 
@@ -93,58 +103,79 @@ func (p *planner) emitInstruction(in instruction) {
 		in.code = codeLastSquare
 	case in.op == opNonNegative && in.x == last:
 		in.code = codeLastNonNegative
-	case in.code == codeMulAdd && in.z == last && in.x != last:
-		in.code = codeMulAddLast
 	case in.x == last && firstIsLast[in.code] != 0:
 		in.code, in.x, in.y = firstIsLast[in.code], in.y, in.z
 	case in.y == last && secondIsLast[in.code] != 0:
 		in.code = secondIsLast[in.code]
 	}
-	p.tape, p.cost = append(Doubled(p.tape, 1), in), p.cost+tapeCost(in.op)
+	p.emitAsIs(in, tapeCost(in.op))
+}
+
+func (p *planner) emitAsIs(in instruction, cost float64) {
+	p.tape.instructions, p.cost = append(Doubled(p.tape.instructions, 1), in), p.cost+cost
 }
 
 func (p *planner) emitCheck(c *plannedCheck, id ref, x int32) {
 	p.checks = append(p.checks, c)
-	p.tape = append(p.tape, instruction{code: codeCheck, dst: int32(id), x: x, y: int32(len(p.checks) - 1)})
+	p.emitAsIs(instruction{code: codeCheck, dst: int32(id), x: x, y: int32(len(p.checks) - 1)}, scalarCost)
 }
 
-// emitScalarSum adds up terms on the tape.
+// emitScalarSum adds up terms on the tape. It may reorder them.
 func (p *planner) emitScalarSum(dst int32, constant float64, terms []term) {
-	sum, last := p.placeConstant(constant), p.lastResult()
-	if i := slices.IndexFunc(terms, func(t term) bool { return t.at == last }); i > 0 {
-		terms[0], terms[i] = terms[i], terms[0]
+	last, start := p.lastResult(), p.placeConstant(constant)
+	plain := func(t term) bool { return t.by == nothing && t.weight == 1 }
+	if i := slices.IndexFunc(terms, func(t term) bool { return plain(t) && t.at != last }); i >= 0 && constant == 0 && len(terms) > 1 {
+		start, terms[i], terms = terms[i].at, terms[0], terms[1:]
 	}
-	if first := terms[0]; constant == 0 && first.weight == 1 && len(terms) > 1 {
-		sum, terms = first.at, terms[1:]
+	if t := terms[0]; len(terms) == 1 && t.by == nothing && math.Abs(t.weight) == 1 {
+		if t.weight > 0 {
+			p.emitScalar(opAdd, dst, start, t.at, 0)
+		} else {
+			p.emitScalar(opSub, dst, start, t.at, 0)
+		}
+		return
+	}
+	in := instruction{code: codeSum1 + code(min(len(terms)-1, 3)), dst: dst, x: start, y: int32(len(terms))}
+	if i := slices.IndexFunc(terms, func(t term) bool { return last >= 0 && (t.at == last || t.by == last) }); i >= 0 {
+		t := terms[i]
+		if t.at != last {
+			t.at, t.by = t.by, t.at
+		}
+		terms[i], terms[len(terms)-1] = terms[len(terms)-1], t
+		in.code += codeSum1Last - codeSum1
 	}
 	for _, t := range terms {
-		in := instruction{code: codeAdd, op: opAdd, dst: dst, x: sum, y: t.at}
-		switch t.weight {
-		case 1:
-		case -1:
-			in.code = codeSub
-		default:
-			in = instruction{code: codeMulAdd, op: opMul, dst: dst, x: t.at, y: p.placeConstant(t.weight), z: sum}
+		if t.by == nothing {
+			t.by = p.placeConstant(1)
 		}
-		p.emitInstruction(in)
-		sum = dst
+		p.tape.terms = append(Doubled(p.tape.terms, 1), t)
 	}
+	p.emitAsIs(in, tapeRowsCost(1, len(terms)))
 }
 
 func (p *planner) flushTape() {
-	if tape := p.tape; len(tape) > 0 {
-		p.tape = nil
-		p.steps = append(p.steps, func(m *machine) func() { return func() { m.runTape(tape) } })
+	if t := p.tape; len(t.instructions) > 0 {
+		p.tape, t.terms = tape{}, append(t.terms, term{}) // so that a pointer may pass the last one
+		p.steps = append(p.steps, func(m *machine) func() { return func() { m.runTape(&t) } })
 	}
 }
 
-func (m *machine) runTape(tape []instruction) {
+func (m *machine) runTape(t *tape) {
 	// The planner makes every place, so bounds checks would only double the work.
 	memory := unsafe.Pointer(unsafe.SliceData(m.memory))
 	at := func(place int32) *float64 { return (*float64)(unsafe.Add(memory, 8*uintptr(place))) }
+	next := unsafe.Pointer(unsafe.SliceData(t.terms))
+	take := func() *term {
+		t := (*term)(next)
+		next = unsafe.Add(next, unsafe.Sizeof(*t))
+		return t
+	}
+	value := func(t *term) float64 { return t.weight * (*at(t.at) * *at(t.by)) }
+	factor := func(t *term) float64 { return t.weight * *at(t.by) }
 	var last float64
-	for i := range tape {
-		in := &tape[i]
+	instructions := t.instructions
+	for i := range instructions {
+		in := &instructions[i]
 		switch x := *at(in.x); in.code {
 		case codeAdd:
 			last = x + *at(in.y)
@@ -154,8 +185,28 @@ func (m *machine) runTape(tape []instruction) {
 			last = x * *at(in.y)
 		case codeDiv:
 			last = x / *at(in.y)
-		case codeMulAdd:
-			last = x**at(in.y) + *at(in.z)
+		case codeSum1:
+			last = x + value(take())
+		case codeSum2:
+			last = x + value(take()) + value(take())
+		case codeSum3:
+			last = x + value(take()) + value(take()) + value(take())
+		case codeSum:
+			for range in.y {
+				x += value(take())
+			}
+			last = x
+		case codeSum1Last:
+			last = x + factor(take())*last
+		case codeSum2Last:
+			last = x + value(take()) + factor(take())*last
+		case codeSum3Last:
+			last = x + value(take()) + value(take()) + factor(take())*last
+		case codeSumLast:
+			for range in.y - 1 {
+				x += value(take())
+			}
+			last = x + factor(take())*last
 		case codeSqrt:
 			last = math.Sqrt(x)
 		case codeLastAdd:
@@ -170,10 +221,6 @@ func (m *machine) runTape(tape []instruction) {
 			last /= x
 		case codeDivLast:
 			last = x / last
-		case codeLastMulAdd:
-			last = last*x + *at(in.y)
-		case codeMulAddLast:
-			last += x * *at(in.y)
 		case codeLastSquare:
 			last *= last
 		case codeLastSqrt:
