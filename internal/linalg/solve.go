@@ -13,7 +13,7 @@ import (
 // and y is n × m.
 func SolveLower(b *graph.Builder, l, y []graph.Real, n, m int) []graph.Real {
 	b.LimitWork("triangular solution", n, n, m, graph.MaxDirectWork)
-	if n > 10 && m > 0 || n > 3 && n*n*m > 100 {
+	if n > 10 && m > 0 || m > 1 && n*m > 8 && (n > 3 || m <= 8) {
 		create := func(graph.Env) graph.Routine {
 			if m == 1 {
 				return vectorSolve{make([]float64, n)}

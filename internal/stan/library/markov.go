@@ -2,6 +2,7 @@ package library
 
 import (
 	"math/rand/v2"
+	"slices"
 
 	"github.com/mixwell/mixwell/internal/graph"
 	"github.com/mixwell/mixwell/internal/linalg"
@@ -12,47 +13,61 @@ import (
 
 func init() {
 	const takes = "(matrix, matrix, vector) => "
-	define("hmm_marginal", scalarValued(func(c *Call) number { return filterStates(c).logLikelihood }), takes+"real")
+	define("hmm_marginal", scalarValued(marginalOverStates), takes+"real")
 	define("hmm_hidden_state_prob", smoothStates, takes+"matrix")
 	define("hmm_latent_rng", drawStates, takes+"array[] int")
 }
 
-type stateFilter struct {
-	states        int
-	into          []number   // row k holds the probabilities of moving into state k
-	densities     [][]number // of each step's observation in each state, up to a factor
-	filtered      [][]number // of each step's state, given the observations so far
-	logLikelihood number
+// hiddenChain holds the checked arguments of a hidden Markov model.
+type hiddenChain struct {
+	states int
+	// densities has a row for each step, which is the true one over the exponential of the step's shift.
+	densities, shifts []number
 }
 
-func filterStates(c *Call) stateFilter {
+func readChain(c *Call) hiddenChain {
 	logDensities, states, steps := c.Matrix(0)
 	transition, order, _ := c.Matrix(1)
 	c.nonEmpty()
 	c.mustAgree("the numbers of states", states, c.Args[2].Len())
 	linalg.CheckSimplex(c.Builder, c.Args[2].Reals(), c.Name)
-	f := stateFilter{states: states}
 	if steps > 1 {
 		c.squareMatrix(1)
 		c.mustAgree("the numbers of states", states, order)
 		for k := range states {
 			linalg.CheckSimplex(c.Builder, transition[k*states:][:states], c.Name)
 		}
-		f.into = linalg.Transpose(transition, states, states)
 	}
-	byStep := linalg.Transpose(logDensities, states, steps)
-	var shifts, totals []number
-	for t := range steps {
+	h := hiddenChain{states: states}
+	for step := range slices.Chunk(linalg.Transpose(logDensities, states, steps), states) {
+		shift, densities := c.ShiftedExp(step)
+		h.densities, h.shifts = append(h.densities, densities...), append(h.shifts, shift)
+	}
+	return h
+}
+
+func marginalOverStates(c *Call) number {
+	h := readChain(c)
+	return c.Add(c.Sum(h.shifts), linalg.LogChain(c.Builder, c.Args[2].Reals(), c.Args[1].Reals(), h.densities))
+}
+
+type stateFilter struct {
+	states    int
+	into      []number   // row k holds the probabilities of moving into state k
+	densities [][]number // of each step's observation in each state, up to a factor
+	filtered  [][]number // of each step's state, given the observations so far
+}
+
+func filterStates(c *Call) stateFilter {
+	h := readChain(c)
+	f := stateFilter{states: h.states, into: linalg.Transpose(c.Matrix(1)), densities: slices.Collect(slices.Chunk(h.densities, h.states))}
+	for t, densities := range f.densities {
 		predicted := c.Args[2].Reals()
 		if t > 0 {
-			predicted = linalg.Multiply(c.Builder, f.into, f.filtered[t-1], states, states, 1)
+			predicted = linalg.Multiply(c.Builder, f.into, f.filtered[t-1], f.states, f.states, 1)
 		}
-		shift, densities := c.ShiftedExp(byStep[t*states:][:states])
-		filtered, total := normalized(c.Builder, c.times(predicted, densities))
-		f.densities, f.filtered = append(f.densities, densities), append(f.filtered, filtered)
-		shifts, totals = append(shifts, shift), append(totals, c.Log(total))
+		f.filtered = append(f.filtered, normalized(c.Builder, c.times(predicted, densities)))
 	}
-	f.logLikelihood = c.Add(c.Sum(shifts), c.Sum(totals))
 	return f
 }
 
@@ -64,8 +79,8 @@ func smoothStates(c *Call) value.Value {
 	f := filterStates(c)
 	smoothed, later := f.filtered, c.repeat(value.Int(1), f.states).Reals()
 	for t := len(smoothed) - 2; t >= 0; t-- {
-		later, _ = normalized(c.Builder, linalg.Multiply(c.Builder, c.times(f.densities[t+1], later), f.into, 1, f.states, f.states))
-		smoothed[t], _ = normalized(c.Builder, c.times(f.filtered[t], later))
+		later = normalized(c.Builder, linalg.Multiply(c.Builder, c.times(f.densities[t+1], later), f.into, 1, f.states, f.states))
+		smoothed[t] = normalized(c.Builder, c.times(f.filtered[t], later))
 	}
 	return c.tabulate(f.states, len(smoothed), func(k, t int) number { return smoothed[t][k] })
 }

@@ -79,11 +79,10 @@ func sampleVariance(c *Call) number {
 
 func squaredDistance(c *Call) number { return dotSelf(c.Builder, c.Broadcast((*builder).Sub).Reals()) }
 
-// normalized returns xs divided by their sum, and the sum.
-func normalized(b *builder, xs []number) ([]number, number) {
-	total := b.Sum(xs)
-	scale := b.Inv(total)
-	return value.Vector(xs).Map(func(x number) number { return b.Mul(x, scale) }).Reals(), total
+// normalized returns xs divided by their sum.
+func normalized(b *builder, xs []number) []number {
+	scale := b.Inv(b.Sum(xs))
+	return value.Vector(xs).Map(func(x number) number { return b.Mul(x, scale) }).Reals()
 }
 
 func softmaxOf(c *Call) value.Value {
@@ -91,8 +90,7 @@ func softmaxOf(c *Call) value.Value {
 		return c.Args[0]
 	}
 	_, weights := c.ShiftedExp(c.Args[0].Reals())
-	shares, _ := normalized(c.Builder, weights)
-	return value.Vector(shares)
+	return value.Vector(normalized(c.Builder, weights))
 }
 
 // mixture returns log Σ weight·exp(logDensity). Leaving the weights outside the
