@@ -12,7 +12,7 @@ import (
 type partial func(b *graph.Builder, x [3]graph.Real, result graph.Real) graph.Real
 
 // define adds an operation with one partial per argument; nil stands for an integer argument.
-func define(d graph.Definition, partials []partial) graph.Op {
+func define(d graph.Definition, partials ...partial) graph.Op {
 	if len(partials) > 0 {
 		d.Partial = func(b *graph.Builder, x [3]graph.Real, result graph.Real, i int) graph.Real {
 			if partials[i] == nil {
@@ -25,15 +25,11 @@ func define(d graph.Definition, partials []partial) graph.Op {
 }
 
 func define3(name string, f func(x, y, z float64) float64, partials ...partial) graph.Op {
-	return define(graph.Definition{Name: name, Eval: f}, partials)
+	return define(graph.Definition{Name: name, Eval: f}, partials...)
 }
 
 func define2(name string, f func(x, y float64) float64, partials ...partial) graph.Op {
-	return defineWithKernel(name, f, nil, partials...)
-}
-
-func defineWithKernel(name string, f func(x, y float64) float64, kernel func(dst, x, y, _ []float64), partials ...partial) graph.Op {
-	return define(graph.Definition{Name: name, Eval: func(x, y, _ float64) float64 { return f(x, y) }, Vector: kernel}, partials)
+	return define3(name, ofTwo(f), partials...)
 }
 
 func define1(name string, f func(x float64) float64, derivative func(b *graph.Builder, x, result graph.Real) graph.Real) graph.Op {
@@ -51,32 +47,32 @@ func logStdNormal(b *graph.Builder, z graph.Real) graph.Real {
 
 // The gamma and beta functions, with the arguments of their namesakes in package special.
 var (
-	digammaRise = defineWithKernel("digamma_rise", special.DigammaRise, digammaRiseKernel)
-	LogRising   = defineWithKernel("log_rising", special.LogRising, logRisingKernel, slope(digammaRise),
+	digammaRise = define(digammaRiseForms)
+	LogRising   = define(logRisingForms, slope(digammaRise),
 		func(b *graph.Builder, x [3]graph.Real, _ graph.Real) graph.Real { return b.Digamma(b.Add(x[0], x[1])) })
-	Lbeta = defineWithKernel("lbeta", special.Lbeta, lbetaKernel,
+	Lbeta = define(lbetaForms,
 		func(b *graph.Builder, x [3]graph.Real, _ graph.Real) graph.Real {
 			return b.Neg(b.Apply(digammaRise, x[0], x[1]))
 		},
 		func(b *graph.Builder, x [3]graph.Real, _ graph.Real) graph.Real {
 			return b.Neg(b.Apply(digammaRise, x[1], x[0]))
 		})
-	Lchoose = define2("lchoose", special.Lchoose,
+	Lchoose = define(lchooseForms,
 		func(b *graph.Builder, x [3]graph.Real, _ graph.Real) graph.Real {
 			return b.Apply(digammaRise, b.Shift(b.Sub(x[0], x[1]), 1), x[1])
 		},
 		func(b *graph.Builder, x [3]graph.Real, _ graph.Real) graph.Real {
 			return b.Sub(b.Digamma(b.Shift(b.Sub(x[0], x[1]), 1)), b.Digamma(b.Shift(x[1], 1)))
 		})
-	LogGammaP = define2("log_gamma_p", special.LogGammaP, slope(define2("log_gamma_p_slope", special.LogGammaPSlope)), gammaHazard)
-	LogGammaQ = define2("log_gamma_q", special.LogGammaQ, slope(define2("log_gamma_q_slope", special.LogGammaQSlope)),
+	LogGammaP = define(gammaPForms, slope(define(gammaPSlopeForms)), gammaHazard)
+	LogGammaQ = define(gammaQForms, slope(define(gammaQSlopeForms)),
 		func(b *graph.Builder, x [3]graph.Real, result graph.Real) graph.Real {
 			return b.Neg(gammaHazard(b, x, result))
 		})
-	logBetaKernel = define3("log_beta_kernel", special.LogBetaKernel)
-	incBetaSlopeA = define3("log_inc_beta_slope_a", special.LogIncBetaSlopeA)
-	incBetaSlopeB = define3("log_inc_beta_slope_b", special.LogIncBetaSlopeB)
-	LogIncBeta    = define3("log_inc_beta", special.LogIncBeta, slope(incBetaSlopeA), slope(incBetaSlopeB),
+	logBetaKernel = define(betaKernelForms)
+	incBetaSlopeA = define(incBetaAForms)
+	incBetaSlopeB = define(incBetaBForms)
+	LogIncBeta    = define(incBetaForms, slope(incBetaSlopeA), slope(incBetaSlopeB),
 		func(b *graph.Builder, x [3]graph.Real, result graph.Real) graph.Real {
 			return b.Exp(b.Sub(b.Apply(logBetaKernel, x[:]...), result))
 		})
@@ -148,12 +144,12 @@ func logOwenIntegrand(b *graph.Builder, h, a graph.Real) graph.Real {
 
 // Distribution functions that are not compositions of the above.
 var (
-	logStudentCDF = define2("log_student_cdf", special.LogStudentCDF,
+	logStudentCDF = define(studentForms,
 		func(b *graph.Builder, x [3]graph.Real, result graph.Real) graph.Real {
 			kernel := b.Mul(b.Scale(-0.5, b.Shift(x[1], 1)), b.Log1p(b.Div(b.Square(x[0]), x[1])))
 			return b.Exp(b.Sub(b.Add(kernel, logStudentHeight(b, x[1])), b.Shift(result, special.LogPi/2)))
 		},
-		slope(define2("log_student_cdf_slope", special.LogStudentCDFSlope)))
+		slope(define(studentSlopeForms)))
 	logSkewNormalCDF = define2("log_skew_normal_cdf", special.LogSkewNormalCDF,
 		func(b *graph.Builder, x [3]graph.Real, result graph.Real) graph.Real {
 			return b.Scale(2, b.Exp(b.Sub(b.Add(logStdNormal(b, x[0]), b.LogPhi(b.Mul(x[0], x[1]))), result)))
@@ -173,7 +169,10 @@ var (
 
 // logGammaTail returns log Q(a, x) if upper, and log P(a, x) otherwise.
 func logGammaTail(b *graph.Builder, a, x graph.Real, upper bool) graph.Real {
-	if upper {
+	switch {
+	case a == graph.One: // as for counts that are truncated at 0
+		return complementIf(b, !upper, b.Neg(x))
+	case upper:
 		return b.Apply(LogGammaQ, a, x)
 	}
 	return b.Apply(LogGammaP, a, x)
@@ -181,7 +180,12 @@ func logGammaTail(b *graph.Builder, a, x graph.Real, upper bool) graph.Real {
 
 // logBetaTail returns a log tail of the beta distribution at a logit.
 func logBetaTail(b *graph.Builder, alpha, beta, logit graph.Real, upper bool) graph.Real {
-	if upper {
+	switch {
+	case beta == graph.One:
+		return complementIf(b, upper, b.Mul(alpha, b.LogInvLogit(logit)))
+	case alpha == graph.One:
+		return logBetaTail(b, beta, alpha, b.Neg(logit), !upper)
+	case upper:
 		return b.Apply(LogIncBeta, beta, alpha, b.Neg(logit))
 	}
 	return b.Apply(LogIncBeta, alpha, beta, logit)

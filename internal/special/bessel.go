@@ -2,6 +2,13 @@ package special
 
 import "math"
 
+// number lets one series serve values and derivatives: evaluated at v + i·step,
+// its imaginary part is step times its derivative in v, free of cancellation
+// (Squire and Trapp 1998, the complex step).
+type number interface{ float64 | complex128 }
+
+const step = 1e-30
+
 // maxOrder bounds the order of a Bessel function, since recurrences take time in proportion to it.
 const maxOrder = 1e6
 

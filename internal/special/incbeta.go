@@ -36,7 +36,8 @@ func logBetaTail(a, b, logit float64) float64 {
 	if math.IsInf(logit, -1) {
 		return logit
 	}
-	return LogBetaKernel(a, b, logit) - Log(betaFraction(a, b, InvLogit(logit), InvLogit(-logit)))
+	value, _ := BetaFraction(a, b, InvLogit(logit), InvLogit(-logit), true)
+	return LogBetaKernel(a, b, logit) - Log(value)
 }
 
 func logIncBetaSlope(a, b, logit float64, inA bool) float64 {
@@ -52,11 +53,11 @@ func logIncBetaSlope(a, b, logit float64, inA bool) float64 {
 }
 
 func logBetaTailSlope(a, b, logit float64, inA bool) float64 {
-	x, y := complex(InvLogit(logit), 0), complex(InvLogit(-logit), 0)
+	value, slope := BetaFraction(a, b, InvLogit(logit), InvLogit(-logit), inA)
 	if inA {
-		return DigammaRise(a, b) - Log1pExp(-logit) - logSlope(betaFraction(nudge(a), complex(b, 0), x, y), a)
+		return DigammaRise(a, b) - Log1pExp(-logit) - slope/value
 	}
-	return DigammaRise(b, a) - Log1pExp(logit) - logSlope(betaFraction(complex(a, 0), nudge(b), x, y), b)
+	return DigammaRise(b, a) - Log1pExp(logit) - slope/value
 }
 
 // LogBetaKernel returns log(x^a·(1-x)^b/B(a, b)) at x = InvLogit(logit): the log
@@ -70,15 +71,38 @@ func LogBetaKernel(a, b, logit float64) float64 {
 		stirlingError(n) - stirlingError(a) - stirlingError(b)
 }
 
-// betaFraction returns exp(LogBetaKernel)/I_x(a, b), with y = 1-x, by the
-// continued fraction of DiDonato and Morris (1992), ACM TOMS 18(3), eq. 40.
-func betaFraction[T number](a, b, x, y T) T {
-	lambda := a*y - b*x + 1
-	return fraction(a*lambda/(a+1), func(k T) (T, T) {
-		r := inverse(a + (2*k - 1))
-		w := k * (b - k) * x * r
-		return w * x * (a + (k - 1)) * r * (a + b + (k - 1)), k + w + (a+k)*inverse(a+2*k+1)*(lambda+k*(1+y))
-	})
+// BetaFraction returns exp(LogBetaKernel)/I_x(a, b), with y = 1-x, and its derivative in a
+// or else in b. It sums the continued fraction of DiDonato and Morris (1992), ACM
+// TOMS 18(3), eq. 40, by Steed's method, which needs x < (a+1)/(a+b+2).
+func BetaFraction(a, b, x, y float64, inA bool) (value, slope float64) {
+	lambda, lambdaSlope, aSlope := a*y-b*x+1, -x, 0.0
+	if inA {
+		lambdaSlope, aSlope = y, 1
+	}
+	r := 1 / (a + 1)
+	p, pSlope := a*r, aSlope*(r-r*(a*r))
+	value, slope = p*lambda, pSlope*lambda+p*lambdaSlope
+	d, dSlope, e, eSlope := 0.0, 0.0, 1.0, 0.0
+	for k := 1.0; k < maxTerms; k++ {
+		v, q := k*x*r, x*(a+b+(k-1))
+		w := v * (b - k)
+		wSlope := v - aSlope*(v+r*w)
+		top, topSlope := w*p*q, (wSlope*p+w*pSlope)*q+w*p*x
+		r = 1 / (a + 2*k + 1)
+		p = (a + k) * r
+		pSlope = aSlope * (r - r*p)
+		h := lambda + k*(1+y)
+		bottomSlope := wSlope + pSlope*h + p*lambdaSlope + topSlope*d + top*dSlope
+		d = 1 / (k + w + p*h + top*d)
+		dSlope = -d * d * bottomSlope
+		step, stepSlope := e*top*d, eSlope*top*d+e*(topSlope*d+top*dSlope)
+		value, slope = value+step, slope+stepSlope
+		if !(math.Abs(step)+math.Abs(stepSlope) > epsilon*math.Abs(value)) {
+			return value, slope
+		}
+		e, eSlope = -step*d, -stepSlope*d-step*dSlope
+	}
+	return math.NaN(), math.NaN()
 }
 
 // InvIncBeta returns the x with I_x(a, b) = p.

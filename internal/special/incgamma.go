@@ -25,7 +25,8 @@ func logGammaTail(a, x float64, lower bool) float64 {
 	case x == 0 || math.IsInf(x, 1):
 		direct = math.Inf(-1)
 	case !gammaLowerIsDirect(a, x):
-		direct = logGammaKernel(a, x) - Log(gammaFraction(a, x))
+		fraction, _ := gammaFraction(a, x)
+		direct = logGammaKernel(a, x) - Log(fraction)
 	case a < 1e-3:
 		direct = logGammaPSmallShape(a, x)
 	default:
@@ -49,7 +50,8 @@ func logGammaTailSlope(a, x float64, lower bool) float64 {
 		sum, sumSlope := gammaSeries(a, x)
 		slope = Log(x) - Digamma(a+1) + sumSlope/sum
 	default:
-		slope = Log(x) - Digamma(a) - logSlope(gammaFraction(nudge(a), complex(x, 0)), a)
+		fraction, fractionSlope := gammaFraction(a, x)
+		slope = Log(x) - Digamma(a) - fractionSlope/fraction
 	}
 	if lower == gammaLowerIsDirect(a, x) {
 		return slope
@@ -111,7 +113,10 @@ func logGammaPSmallShape(a, x float64) float64 {
 	return a*Log(x) - lgamma1p + Log1p(a*sum)
 }
 
-// gammaFraction returns exp(logGammaKernel)/Q, by Legendre's continued fraction.
-func gammaFraction[T number](a, x T) T {
-	return fraction(x+1-a, func(k T) (T, T) { return k * (a - k), x + 2*k + 1 - a })
+// HugeShape is a second shape at which a beta distribution is a gamma distribution, in units of its inverse.
+const HugeShape = 0x1p200
+
+// gammaFraction returns exp(logGammaKernel)/Q and its derivative in a. In this limit the fraction is Legendre's.
+func gammaFraction(a, x float64) (value, slope float64) {
+	return BetaFraction(HugeShape, a, 1, x/HugeShape, false)
 }

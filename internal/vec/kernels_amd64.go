@@ -115,6 +115,9 @@ func lgamma(dst, x []float64)
 func digamma(dst, x []float64)
 
 //go:noescape
+func betaFraction(value, slope, a, b, x, y, inA []float64)
+
+//go:noescape
 func sum(x []float64) float64
 
 //go:noescape
@@ -182,6 +185,7 @@ var _ = []any{
 	tanhGo,
 	lgammaGo,
 	digammaGo,
+	betaFractionGo,
 	sumGo,
 	sumPositiveGo,
 	dotGo,

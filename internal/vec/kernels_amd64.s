@@ -147,9 +147,10 @@ DATA constants<>+1128(SB)/8, $0x3f7f07c1f07c1f08
 DATA constants<>+1136(SB)/8, $0xbf71111111111111
 DATA constants<>+1144(SB)/8, $0x3f70410410410410
 DATA constants<>+1152(SB)/8, $0xbf81111111111111
-DATA constants<>+1160(SB)/8, $0xbfd999999999999a
-DATA constants<>+1168(SB)/8, $0x7e37e43c8800759c
-GLOBL constants<>(SB), RODATA|NOPTR, $1176
+DATA constants<>+1160(SB)/8, $0x3ca0000000000000
+DATA constants<>+1168(SB)/8, $0xbfd999999999999a
+DATA constants<>+1176(SB)/8, $0x7e37e43c8800759c
+GLOBL constants<>(SB), RODATA|NOPTR, $1184
 
 // func add(dst []float64, a []float64, b []float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
@@ -10942,6 +10943,422 @@ w4_4:
 plain:
 	JMP ·digammaGo(SB)
 
+// func betaFraction(value []float64, slope []float64, a []float64, b []float64, x []float64, y []float64, inA []float64)
+// Requires: AVX, AVX512DQ, AVX512F, FMA3
+TEXT ·betaFraction(SB), NOSPLIT, $0-168
+	CMPB ·level+0(SB), $0x01
+	JB   plain
+	JE   avx2
+	MOVQ value_base+0(FP), AX
+	MOVQ slope_base+24(FP), CX
+	MOVQ a_base+48(FP), DX
+	MOVQ b_base+72(FP), BX
+	MOVQ x_base+96(FP), SI
+	MOVQ y_base+120(FP), DI
+	MOVQ inA_base+144(FP), R8
+	XORQ R9, R9
+
+w8_1:
+	MOVQ         value_len+8(FP), R10
+	CMPQ         R9, R10
+	JGE          w8_2
+	VBROADCASTSD constants<>+64(SB), Z0
+	VBROADCASTSD constants<>+64(SB), Z1
+	VMOVUPD      (DX)(R9*8), Z2
+	VBROADCASTSD constants<>+64(SB), Z3
+	VADDPD       Z3, Z2, Z2
+	VDIVPD       Z2, Z1, Z1
+	VMOVUPD      (DX)(R9*8), Z2
+	VMULPD       Z2, Z1, Z2
+	VMOVUPD      (BX)(R9*8), Z3
+	VMOVUPD      (SI)(R9*8), Z4
+	VMOVUPD      (DX)(R9*8), Z5
+	VMOVUPD      (DI)(R9*8), Z6
+	VMULPD       Z6, Z5, Z5
+	VMOVAPD      Z5, Z5
+	VFNMADD231PD Z4, Z3, Z5
+	VBROADCASTSD constants<>+64(SB), Z3
+	VADDPD       Z3, Z5, Z3
+	VMULPD       Z2, Z3, Z3
+	VMOVUPD      Z3, (AX)(R9*8)
+	VMOVUPD      (R8)(R9*8), Z3
+	VBROADCASTSD constants<>+64(SB), Z4
+	VCMPPD       $0x00, Z4, Z3, K1
+	VMOVUPD      (DI)(R9*8), Z3
+	VMOVUPD      (SI)(R9*8), Z4
+	VBROADCASTSD constants<>+72(SB), Z5
+	VXORPD       Z4, Z5, Z4
+	VMOVAPD      Z4, Z4
+	VMOVAPD      Z3, K1, Z4
+	VMULPD       Z2, Z4, Z3
+	VMOVAPD      Z1, Z4
+	VFNMADD231PD Z2, Z1, Z4
+	VMOVUPD      (R8)(R9*8), Z5
+	VMULPD       Z5, Z4, Z4
+	VMOVUPD      (BX)(R9*8), Z5
+	VMOVUPD      (SI)(R9*8), Z6
+	VMOVUPD      (DX)(R9*8), Z7
+	VMOVUPD      (DI)(R9*8), Z8
+	VMULPD       Z8, Z7, Z7
+	VMOVAPD      Z7, Z7
+	VFNMADD231PD Z6, Z5, Z7
+	VBROADCASTSD constants<>+64(SB), Z5
+	VADDPD       Z5, Z7, Z5
+	VFMADD231PD  Z5, Z4, Z3
+	VMOVUPD      Z3, (CX)(R9*8)
+	VBROADCASTSD constants<>+56(SB), Z3
+	VBROADCASTSD constants<>+56(SB), Z4
+	VBROADCASTSD constants<>+64(SB), Z5
+	VBROADCASTSD constants<>+56(SB), Z6
+	MOVQ         $+1000, R10
+
+w8_3:
+	VMOVUPD      (SI)(R9*8), Z7
+	VMULPD       Z7, Z0, Z7
+	VMULPD       Z1, Z7, Z7
+	VMOVUPD      (BX)(R9*8), Z8
+	VSUBPD       Z0, Z8, Z8
+	VMULPD       Z8, Z7, Z8
+	VMOVAPD      Z7, Z9
+	VFMADD231PD  Z8, Z1, Z9
+	VMOVUPD      (R8)(R9*8), Z10
+	VMOVAPD      Z7, Z7
+	VFNMADD231PD Z10, Z9, Z7
+	VMOVUPD      (DX)(R9*8), Z9
+	VMOVUPD      (BX)(R9*8), Z10
+	VADDPD       Z10, Z9, Z9
+	VBROADCASTSD constants<>+64(SB), Z10
+	VSUBPD       Z10, Z0, Z10
+	VADDPD       Z10, Z9, Z9
+	VMOVUPD      (SI)(R9*8), Z10
+	VMULPD       Z10, Z9, Z9
+	VMOVAPD      Z1, Z10
+	VFNMADD231PD Z2, Z1, Z10
+	VMOVUPD      (R8)(R9*8), Z1
+	VMULPD       Z1, Z10, Z1
+	VMULPD       Z8, Z1, Z1
+	VFMADD231PD  Z2, Z7, Z1
+	VMULPD       Z9, Z1, Z10
+	VMULPD       Z2, Z8, Z1
+	VMOVUPD      (SI)(R9*8), Z2
+	VFMADD231PD  Z2, Z1, Z10
+	VMULPD       Z9, Z1, Z9
+	VBROADCASTSD constants<>+64(SB), Z1
+	VMOVUPD      (DX)(R9*8), Z2
+	VBROADCASTSD constants<>+64(SB), Z11
+	VADDPD       Z11, Z2, Z2
+	VBROADCASTSD constants<>+216(SB), Z11
+	VFMADD231PD  Z11, Z0, Z2
+	VDIVPD       Z2, Z1, Z1
+	VMOVAPD      Z1, Z1
+	VMOVUPD      (DX)(R9*8), Z2
+	VADDPD       Z0, Z2, Z2
+	VMULPD       Z1, Z2, Z2
+	VMOVAPD      Z2, Z2
+	VMOVUPD      (BX)(R9*8), Z11
+	VMOVUPD      (SI)(R9*8), Z12
+	VMOVUPD      (DX)(R9*8), Z13
+	VMOVUPD      (DI)(R9*8), Z14
+	VMULPD       Z14, Z13, Z13
+	VMOVAPD      Z13, Z13
+	VFNMADD231PD Z12, Z11, Z13
+	VBROADCASTSD constants<>+64(SB), Z11
+	VADDPD       Z11, Z13, Z11
+	VMOVUPD      (DI)(R9*8), Z12
+	VBROADCASTSD constants<>+64(SB), Z13
+	VADDPD       Z13, Z12, Z12
+	VFMADD231PD  Z12, Z0, Z11
+	VADDPD       Z8, Z0, Z8
+	VFMADD231PD  Z11, Z2, Z8
+	VMOVAPD      Z1, Z12
+	VFNMADD231PD Z2, Z1, Z12
+	VMOVUPD      (R8)(R9*8), Z13
+	VMULPD       Z13, Z12, Z12
+	VFMADD231PD  Z11, Z12, Z7
+	VMOVUPD      (R8)(R9*8), Z11
+	VBROADCASTSD constants<>+64(SB), Z12
+	VCMPPD       $0x00, Z12, Z11, K1
+	VMOVUPD      (DI)(R9*8), Z11
+	VMOVUPD      (SI)(R9*8), Z12
+	VBROADCASTSD constants<>+72(SB), Z13
+	VXORPD       Z12, Z13, Z12
+	VMOVAPD      Z12, Z12
+	VMOVAPD      Z11, K1, Z12
+	VFMADD231PD  Z2, Z12, Z7
+	VFMADD231PD  Z3, Z10, Z7
+	VFMADD231PD  Z4, Z9, Z7
+	VBROADCASTSD constants<>+64(SB), Z4
+	VFMADD231PD  Z3, Z9, Z8
+	VDIVPD       Z8, Z4, Z3
+	VMOVAPD      Z3, Z3
+	VBROADCASTSD constants<>+72(SB), Z4
+	VXORPD       Z3, Z4, Z4
+	VMULPD       Z3, Z4, Z4
+	VMULPD       Z7, Z4, Z4
+	VMOVAPD      Z4, Z4
+	VMULPD       Z3, Z9, Z7
+	VMULPD       Z3, Z10, Z8
+	VFMADD231PD  Z4, Z9, Z8
+	VMULPD       Z7, Z5, Z9
+	VMULPD       Z7, Z6, Z6
+	VFMADD231PD  Z8, Z5, Z6
+	VMOVUPD      (AX)(R9*8), Z5
+	VADDPD       Z9, Z5, Z5
+	VMOVUPD      Z5, (AX)(R9*8)
+	VMOVUPD      (CX)(R9*8), Z7
+	VADDPD       Z6, Z7, Z7
+	VMOVUPD      Z7, (CX)(R9*8)
+	VBROADCASTSD constants<>+408(SB), Z7
+	VANDPD       Z7, Z5, Z5
+	VBROADCASTSD constants<>+1160(SB), Z7
+	VMULPD       Z7, Z5, Z5
+	VBROADCASTSD constants<>+408(SB), Z7
+	VANDPD       Z7, Z9, Z7
+	VBROADCASTSD constants<>+408(SB), Z8
+	VANDPD       Z8, Z6, Z8
+	VADDPD       Z8, Z7, Z7
+	VCMPPD       $0x01, Z7, Z5, K1
+	VMULPD       Z3, Z6, Z5
+	VFMADD231PD  Z4, Z9, Z5
+	VBROADCASTSD constants<>+72(SB), Z6
+	VXORPD       Z5, Z6, Z5
+	VBROADCASTSD constants<>+56(SB), Z6
+	VMOVAPD      Z6, Z6
+	VMOVAPD      Z5, K1, Z6
+	VMOVAPD      Z6, Z6
+	VMULPD       Z3, Z9, Z5
+	VBROADCASTSD constants<>+72(SB), Z7
+	VXORPD       Z5, Z7, Z5
+	VBROADCASTSD constants<>+56(SB), Z7
+	VMOVAPD      Z7, Z7
+	VMOVAPD      Z5, K1, Z7
+	VMOVAPD      Z7, Z5
+	VBROADCASTSD constants<>+64(SB), Z7
+	VADDPD       Z7, Z0, Z0
+	VMOVAPD      Z0, Z0
+	KORTESTB     K1, K1
+	JZ           w8_4
+	DECQ         R10
+	JNZ          w8_3
+	VBROADCASTSD constants<>+568(SB), Z0
+	VMOVUPD      (AX)(R9*8), Z1
+	VMOVAPD      Z1, Z1
+	VMOVAPD      Z0, K1, Z1
+	VMOVUPD      Z1, (AX)(R9*8)
+
+w8_4:
+	ADDQ $0x08, R9
+	JMP  w8_1
+
+w8_2:
+	VZEROUPPER
+	RET
+
+avx2:
+	MOVQ value_base+0(FP), AX
+	MOVQ slope_base+24(FP), CX
+	MOVQ a_base+48(FP), DX
+	MOVQ b_base+72(FP), BX
+	MOVQ x_base+96(FP), SI
+	MOVQ y_base+120(FP), DI
+	MOVQ inA_base+144(FP), R8
+	XORQ R9, R9
+
+w4_1:
+	MOVQ         value_len+8(FP), R10
+	CMPQ         R9, R10
+	JGE          w4_2
+	VBROADCASTSD constants<>+64(SB), Y0
+	VBROADCASTSD constants<>+64(SB), Y1
+	VMOVUPD      (DX)(R9*8), Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	VADDPD       Y3, Y2, Y2
+	VDIVPD       Y2, Y1, Y1
+	VMOVUPD      (DX)(R9*8), Y2
+	VMULPD       Y2, Y1, Y2
+	VMOVUPD      (BX)(R9*8), Y3
+	VMOVUPD      (SI)(R9*8), Y4
+	VMOVUPD      (DX)(R9*8), Y5
+	VMOVUPD      (DI)(R9*8), Y6
+	VMULPD       Y6, Y5, Y5
+	VMOVAPD      Y5, Y5
+	VFNMADD231PD Y4, Y3, Y5
+	VBROADCASTSD constants<>+64(SB), Y3
+	VADDPD       Y3, Y5, Y3
+	VMULPD       Y2, Y3, Y3
+	VMOVUPD      Y3, (AX)(R9*8)
+	VMOVUPD      (R8)(R9*8), Y3
+	VBROADCASTSD constants<>+64(SB), Y4
+	VCMPPD       $0x00, Y4, Y3, Y3
+	VMOVUPD      (DI)(R9*8), Y4
+	VMOVUPD      (SI)(R9*8), Y5
+	VBROADCASTSD constants<>+72(SB), Y6
+	VXORPD       Y5, Y6, Y5
+	VBLENDVPD    Y3, Y4, Y5, Y3
+	VMULPD       Y2, Y3, Y3
+	VMOVAPD      Y1, Y4
+	VFNMADD231PD Y2, Y1, Y4
+	VMOVUPD      (R8)(R9*8), Y5
+	VMULPD       Y5, Y4, Y4
+	VMOVUPD      (BX)(R9*8), Y5
+	VMOVUPD      (SI)(R9*8), Y6
+	VMOVUPD      (DX)(R9*8), Y7
+	VMOVUPD      (DI)(R9*8), Y8
+	VMULPD       Y8, Y7, Y7
+	VMOVAPD      Y7, Y7
+	VFNMADD231PD Y6, Y5, Y7
+	VBROADCASTSD constants<>+64(SB), Y5
+	VADDPD       Y5, Y7, Y5
+	VFMADD231PD  Y5, Y4, Y3
+	VMOVUPD      Y3, (CX)(R9*8)
+	VBROADCASTSD constants<>+56(SB), Y3
+	VBROADCASTSD constants<>+56(SB), Y4
+	VBROADCASTSD constants<>+64(SB), Y5
+	VBROADCASTSD constants<>+56(SB), Y6
+	MOVQ         $+1000, R10
+
+w4_3:
+	VMOVUPD      (SI)(R9*8), Y7
+	VMULPD       Y7, Y0, Y7
+	VMULPD       Y1, Y7, Y7
+	VMOVUPD      (BX)(R9*8), Y8
+	VSUBPD       Y0, Y8, Y8
+	VMULPD       Y8, Y7, Y8
+	VMOVAPD      Y7, Y9
+	VFMADD231PD  Y8, Y1, Y9
+	VMOVUPD      (R8)(R9*8), Y10
+	VMOVAPD      Y7, Y7
+	VFNMADD231PD Y10, Y9, Y7
+	VMOVUPD      (DX)(R9*8), Y9
+	VMOVUPD      (BX)(R9*8), Y10
+	VADDPD       Y10, Y9, Y9
+	VBROADCASTSD constants<>+64(SB), Y10
+	VSUBPD       Y10, Y0, Y10
+	VADDPD       Y10, Y9, Y9
+	VMOVUPD      (SI)(R9*8), Y10
+	VMULPD       Y10, Y9, Y9
+	VMOVAPD      Y1, Y10
+	VFNMADD231PD Y2, Y1, Y10
+	VMOVUPD      (R8)(R9*8), Y1
+	VMULPD       Y1, Y10, Y1
+	VMULPD       Y8, Y1, Y1
+	VFMADD231PD  Y2, Y7, Y1
+	VMULPD       Y9, Y1, Y10
+	VMULPD       Y2, Y8, Y1
+	VMOVUPD      (SI)(R9*8), Y2
+	VFMADD231PD  Y2, Y1, Y10
+	VMULPD       Y9, Y1, Y9
+	VBROADCASTSD constants<>+64(SB), Y1
+	VMOVUPD      (DX)(R9*8), Y2
+	VBROADCASTSD constants<>+64(SB), Y11
+	VADDPD       Y11, Y2, Y2
+	VBROADCASTSD constants<>+216(SB), Y11
+	VFMADD231PD  Y11, Y0, Y2
+	VDIVPD       Y2, Y1, Y1
+	VMOVAPD      Y1, Y1
+	VMOVUPD      (DX)(R9*8), Y2
+	VADDPD       Y0, Y2, Y2
+	VMULPD       Y1, Y2, Y2
+	VMOVAPD      Y2, Y2
+	VMOVUPD      (BX)(R9*8), Y11
+	VMOVUPD      (SI)(R9*8), Y12
+	VMOVUPD      (DX)(R9*8), Y13
+	VMOVUPD      (DI)(R9*8), Y14
+	VMULPD       Y14, Y13, Y13
+	VMOVAPD      Y13, Y13
+	VFNMADD231PD Y12, Y11, Y13
+	VBROADCASTSD constants<>+64(SB), Y11
+	VADDPD       Y11, Y13, Y11
+	VMOVUPD      (DI)(R9*8), Y12
+	VBROADCASTSD constants<>+64(SB), Y13
+	VADDPD       Y13, Y12, Y12
+	VFMADD231PD  Y12, Y0, Y11
+	VADDPD       Y8, Y0, Y8
+	VFMADD231PD  Y11, Y2, Y8
+	VMOVAPD      Y1, Y12
+	VFNMADD231PD Y2, Y1, Y12
+	VMOVUPD      (R8)(R9*8), Y13
+	VMULPD       Y13, Y12, Y12
+	VFMADD231PD  Y11, Y12, Y7
+	VMOVUPD      (R8)(R9*8), Y11
+	VBROADCASTSD constants<>+64(SB), Y12
+	VCMPPD       $0x00, Y12, Y11, Y11
+	VMOVUPD      (DI)(R9*8), Y12
+	VMOVUPD      (SI)(R9*8), Y13
+	VBROADCASTSD constants<>+72(SB), Y14
+	VXORPD       Y13, Y14, Y13
+	VBLENDVPD    Y11, Y12, Y13, Y11
+	VFMADD231PD  Y2, Y11, Y7
+	VFMADD231PD  Y3, Y10, Y7
+	VFMADD231PD  Y4, Y9, Y7
+	VBROADCASTSD constants<>+64(SB), Y4
+	VFMADD231PD  Y3, Y9, Y8
+	VDIVPD       Y8, Y4, Y3
+	VMOVAPD      Y3, Y3
+	VBROADCASTSD constants<>+72(SB), Y4
+	VXORPD       Y3, Y4, Y4
+	VMULPD       Y3, Y4, Y4
+	VMULPD       Y7, Y4, Y4
+	VMOVAPD      Y4, Y4
+	VMULPD       Y3, Y9, Y7
+	VMULPD       Y3, Y10, Y8
+	VFMADD231PD  Y4, Y9, Y8
+	VMULPD       Y7, Y5, Y9
+	VMULPD       Y7, Y6, Y6
+	VFMADD231PD  Y8, Y5, Y6
+	VMOVUPD      (AX)(R9*8), Y5
+	VADDPD       Y9, Y5, Y5
+	VMOVUPD      Y5, (AX)(R9*8)
+	VMOVUPD      (CX)(R9*8), Y7
+	VADDPD       Y6, Y7, Y7
+	VMOVUPD      Y7, (CX)(R9*8)
+	VBROADCASTSD constants<>+408(SB), Y7
+	VANDPD       Y7, Y5, Y5
+	VBROADCASTSD constants<>+1160(SB), Y7
+	VMULPD       Y7, Y5, Y5
+	VBROADCASTSD constants<>+408(SB), Y7
+	VANDPD       Y7, Y9, Y7
+	VBROADCASTSD constants<>+408(SB), Y8
+	VANDPD       Y8, Y6, Y8
+	VADDPD       Y8, Y7, Y7
+	VCMPPD       $0x01, Y7, Y5, Y7
+	VMULPD       Y3, Y6, Y5
+	VFMADD231PD  Y4, Y9, Y5
+	VBROADCASTSD constants<>+72(SB), Y6
+	VXORPD       Y5, Y6, Y5
+	VBROADCASTSD constants<>+56(SB), Y6
+	VBLENDVPD    Y7, Y5, Y6, Y5
+	VMOVAPD      Y5, Y6
+	VMULPD       Y3, Y9, Y5
+	VBROADCASTSD constants<>+72(SB), Y8
+	VXORPD       Y5, Y8, Y5
+	VBROADCASTSD constants<>+56(SB), Y8
+	VBLENDVPD    Y7, Y5, Y8, Y5
+	VMOVAPD      Y5, Y5
+	VBROADCASTSD constants<>+64(SB), Y8
+	VADDPD       Y8, Y0, Y0
+	VMOVAPD      Y0, Y0
+	VTESTPD      Y7, Y7
+	JZ           w4_4
+	DECQ         R10
+	JNZ          w4_3
+	VBROADCASTSD constants<>+568(SB), Y0
+	VMOVUPD      (AX)(R9*8), Y1
+	VBLENDVPD    Y7, Y0, Y1, Y0
+	VMOVUPD      Y0, (AX)(R9*8)
+
+w4_4:
+	ADDQ $0x04, R9
+	JMP  w4_1
+
+w4_2:
+	VZEROUPPER
+	RET
+	VZEROUPPER
+
+plain:
+	JMP ·betaFractionGo(SB)
+
 // func sum(x []float64) float64
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2
 TEXT ·sum(SB), NOSPLIT, $0-32
@@ -11650,9 +12067,9 @@ w8_1:
 	VMINPD       Z2, Z1, Z1
 	VMINPD       Z4, Z3, Z2
 	VMINPD       Z2, Z1, Z1
-	VBROADCASTSD constants<>+1160(SB), Z2
+	VBROADCASTSD constants<>+1168(SB), Z2
 	VCMPPD       $0x01, Z2, Z1, K1
-	VBROADCASTSD constants<>+1168(SB), Z1
+	VBROADCASTSD constants<>+1176(SB), Z1
 	VCMPPD       $0x06, Z1, Z7, K2
 	KORB         K1, K2, K1
 	KORTESTB     K1, K1
@@ -11935,9 +12352,9 @@ w4_1:
 	VMINPD       Y2, Y1, Y1
 	VMINPD       Y4, Y3, Y2
 	VMINPD       Y2, Y1, Y1
-	VBROADCASTSD constants<>+1160(SB), Y2
-	VCMPPD       $0x01, Y2, Y1, Y1
 	VBROADCASTSD constants<>+1168(SB), Y2
+	VCMPPD       $0x01, Y2, Y1, Y1
+	VBROADCASTSD constants<>+1176(SB), Y2
 	VCMPPD       $0x06, Y2, Y7, Y2
 	VORPD        Y1, Y2, Y1
 	VTESTPD      Y1, Y1

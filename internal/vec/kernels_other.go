@@ -78,6 +78,10 @@ func lgamma(dst, x []float64) { lgammaGo(dst, x) }
 
 func digamma(dst, x []float64) { digammaGo(dst, x) }
 
+func betaFraction(value, slope, a, b, x, y, inA []float64) {
+	betaFractionGo(value, slope, a, b, x, y, inA)
+}
+
 func sum(x []float64) float64 { return sumGo(x) }
 
 func sumPositive(x []float64) float64 { return sumPositiveGo(x) }

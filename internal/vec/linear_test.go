@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/floats/scalar"
 )
 
@@ -144,6 +145,24 @@ func TestProductOfViews(t *testing.T) {
 					return -0.5 * a.At(i, l) * b.At(l, j)
 				})
 			}
+		}
+	})
+}
+
+func TestBetaFractionMatchesPlain(t *testing.T) {
+	const n = 40 * Lanes
+	rng := rand.New(rand.NewPCG(13, 14))
+	a, b, x, y, inA := normals(rng, n), normals(rng, n), make([]float64, n), make([]float64, n), make([]float64, n)
+	for i := range n {
+		a[i], b[i], inA[i] = math.Exp(2*a[i]), math.Exp(2*b[i]), float64(i%2)
+		x[i] = rng.Float64() * (a[i] + 1) / (a[i] + b[i] + 2)
+		y[i] = 1 - x[i]
+	}
+	got, want := make([]float64, 2*n), make([]float64, 2*n)
+	betaFractionGo(want[:n], want[n:], a, b, x, y, inA)
+	eachLevel(t, func(t *testing.T) {
+		if BetaFraction(got[:n], got[n:], a, b, x, y, inA); !floats.EqualApprox(got, want, 1e-13) {
+			t.Errorf("got %v, want %v", got, want)
 		}
 	})
 }

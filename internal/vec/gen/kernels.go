@@ -98,6 +98,7 @@ var elementwise = []kernel{
 	unary("tanh", single, (*unit).tanh),
 	unary("lgamma", single, (*unit).lgamma),
 	unary("digamma", single, (*unit).digamma),
+	{"betaFraction", "value, slope, a, b, x, y, inA []float64", "", betaFraction},
 }
 
 var reductions = []kernel{
