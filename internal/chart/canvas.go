@@ -21,7 +21,7 @@ func (l *layout) writePNG(w io.Writer) error {
 	dpi := min(printDPI, int(96*math.Sqrt(mostPixels/(l.width*l.height))))
 	canvas := vgimg.NewWith(vgimg.UseWH(vg.Length(l.width)*pixel, vg.Length(l.height)*pixel),
 		vgimg.UseDPI(dpi), vgimg.UseBackgroundColor(l.Theme.color(Style{Tone: Paper})))
-	l.paint(&canvasSurface{canvas: canvas, theme: l.Theme, height: vg.Length(l.height)}, 1)
+	l.paint(&canvasSurface{canvas: &denseCanvas{Canvas: canvas}, theme: l.Theme, height: vg.Length(l.height)}, 1)
 	return (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(w, canvas.Image())
 }
 
