@@ -129,6 +129,25 @@ func TestSortAndFoldAgreeWithComparisonSort(t *testing.T) {
 	})
 }
 
+func TestDrawsOfAnyShapeAreSorted(t *testing.T) {
+	for name, shape := range map[string]func(float64) float64{
+		"normal": func(z float64) float64 { return z }, "skewed": math.Exp, "whole": math.Round,
+		"rounded":      func(z float64) float64 { return math.Round(100*z) / 100 },
+		"offset":       func(z float64) float64 { return 1e9 + z*1e-5 },
+		"subnormal":    func(z float64) float64 { return z * 1e-320 },
+		"overflowing":  func(z float64) float64 { return z * 1e308 },
+		"heavy-tailed": func(z float64) float64 { return 1 / z },
+	} {
+		x := autoregressive(1, 1, 4001, 0)[0]
+		for i, z := range x {
+			x[i] = shape(z)
+		}
+		if !slices.Equal(Sorted([][]float64{x}), slices.Sorted(slices.Values(x))) {
+			t.Errorf("%s draws are out of order", name)
+		}
+	}
+}
+
 func TestRanksAverageTies(t *testing.T) {
 	expect(t, "ranks", slices.Concat(Ranks([][]float64{{5, 1, 5}, {9, 0}})...), []float64{3.5, 2, 3.5, 5, 1}, 0)
 }

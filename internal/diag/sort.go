@@ -24,9 +24,9 @@ type sorter struct {
 
 // sort fills sorted and order, or reports false if a value is NaN.
 //
-// A radix sort on the values rounded to single precision takes three passes
-// where the full values would take six; the few runs that the rounding leaves
-// tied are then settled by comparison.
+// A radix sort on rounded values takes two or three passes where the full values
+// would take six; the few runs that the rounding leaves tied are then settled by
+// comparison.
 func (s *sorter) sort(x []float64) bool {
 	lowest, highest := math.Inf(1), math.Inf(-1)
 	for _, v := range x {
@@ -41,7 +41,9 @@ func (s *sorter) sort(x []float64) bool {
 	s.keys, s.spare = resize(s.keys, n), resize(s.spare, n)
 	s.sorted, s.order = resize(s.sorted, n), resize(s.order, n)
 	if n >= radixMinimum && lowest < highest && special.IsFinite(highest-lowest) {
-		s.radixSort(x, 1/unitOf(lowest, highest))
+		if !s.gridSort(x, lowest, highest) {
+			s.radixSort(x, 1/unitOf(lowest, highest))
+		}
 	} else {
 		for i := range s.keys {
 			s.keys[i] = uint64(i)
@@ -74,6 +76,45 @@ func settleRun(x []float64, keys []uint64, i int) int {
 	return start
 }
 
+// gridSort rounds the values to a million even steps. It reports false if too
+// many lie close together for that, as with ties, heavy tails or many draws.
+func (s *sorter) gridSort(x []float64, lowest, highest float64) bool {
+	const bits, mask, mostValues, mostClose = 10, 1<<10 - 1, 1 << 14, 128
+	perUnit := (1<<(2*bits) - 1) / (highest - lowest)
+	if len(x) > mostValues || math.IsInf(perUnit, 0) {
+		return false
+	}
+	var low, high [1 << bits]uint32
+	keys, spare := s.keys[:len(x)], s.spare[:len(x)]
+	for i, v := range x {
+		key := uint64(int64((v - lowest) * perUnit))
+		keys[i] = key<<32 | uint64(i)
+		low[key&mask]++
+		high[key>>bits&mask]++
+	}
+	var lowStart, highStart, most uint32
+	for digit := range low {
+		most = max(most, high[digit])
+		low[digit], lowStart = lowStart, lowStart+low[digit]
+		high[digit], highStart = highStart, highStart+high[digit]
+	}
+	if most > mostClose {
+		return false
+	}
+	for _, key := range keys {
+		next := &low[key>>32&mask]
+		spare[*next] = key
+		*next++
+	}
+	for _, key := range spare {
+		next := &high[key>>(32+bits)&mask]
+		keys[*next] = key
+		*next++
+	}
+	return true
+}
+
+// radixSort rounds the values to single precision.
 func (s *sorter) radixSort(x []float64, scale float64) {
 	var counts [3][1 << radixBits]uint32
 	// Measuring from a typical value spends the key's digits where the draws are.
