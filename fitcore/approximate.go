@@ -15,6 +15,7 @@ import (
 	"github.com/mixwell/mixwell/internal/budget"
 	"github.com/mixwell/mixwell/internal/draws"
 	"github.com/mixwell/mixwell/internal/loo"
+	"github.com/mixwell/mixwell/internal/parallel"
 	"github.com/mixwell/mixwell/internal/sampler"
 	"github.com/mixwell/mixwell/internal/store"
 )
@@ -148,7 +149,7 @@ func fromStarts[T any](ctx context.Context, a approximation, starts int, work fu
 	results, errs := make([]T, starts), make([]error, starts)
 	var group errgroup.Group
 	for i := range starts {
-		group.Go(guarded(func() error {
+		group.Go(parallel.Guarded(func() error {
 			claim := core{cores: a.cores}
 			defer claim.release()
 			if err := claim.take(ctx); err != nil {

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mixwell/mixwell/internal/draws"
+	"github.com/mixwell/mixwell/internal/parallel"
 	"github.com/mixwell/mixwell/internal/sampler"
 	"github.com/mixwell/mixwell/internal/store"
 )
@@ -100,7 +101,7 @@ func (t *target) sample(ctx context.Context, settings Settings, cores cores, rec
 	group.SetLimit(max(cap(cores), mostInTurn))
 	for id := range settings.Chains {
 		c := &chain{target: t, layout: layout, settings: settings, rec: rec, id: id, core: core{cores: cores}, progress: begun}
-		group.Go(guarded(func() error { return c.run(ctx) }))
+		group.Go(parallel.Guarded(func() error { return c.run(ctx) }))
 	}
 	return group.Wait()
 }

@@ -4,14 +4,10 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	"github.com/mixwell/mixwell/internal/checks"
 	"github.com/mixwell/mixwell/internal/diag"
-	"github.com/mixwell/mixwell/internal/loo"
 )
 
 // Scope says what a prediction knew of the observation that it is set against.
@@ -35,6 +31,14 @@ func (f *Fit) Scopes(ctx context.Context) []Scope {
 		scopes = append(scopes, HeldOut)
 	}
 	return scopes
+}
+
+// PrepareCoverage is for a caller that will ask for the coverage in every scope.
+// The leave-one-out coverage yields that in sample on the way, so it comes first.
+func (f *Fit) PrepareCoverage(ctx context.Context, pair Pair, level float64) {
+	if f.Has(LogLik) {
+		_, _ = f.CoverageIn(ctx, LeftOut, pair, level) // the caller meets any error again
+	}
 }
 
 // Title names the scope.
@@ -189,65 +193,12 @@ func (f *Fit) CoverageIn(ctx context.Context, scope Scope, pair Pair, level floa
 		if err != nil {
 			return nil, err
 		}
-		weigh := func(*loo.Smoother, int) ([]float64, error) { return nil, nil }
-		var unreliable atomic.Int64
-		if scope == LeftOut {
-			if weigh, err = f.leaveOut(ctx, p, &unreliable); err != nil {
-				return nil, err
-			}
-		}
-		intervals, read := make([]Interval, len(p.Values)), f.Reader(ctx, p.Variables)
-		err = loo.Each(ctx, len(intervals), func(s *loo.Smoother, i int) error {
-			chains, err := read(i)
-			if err != nil {
-				return err
-			}
-			weights, err := weigh(s, i)
-			if err != nil {
-				return err
-			}
-			w := workspaces.Get().(*diag.Workspace)
-			defer workspaces.Put(w)
-			sample, ok := checks.NewSample(w, chains, weights)
-			if !ok || math.IsNaN(p.Values[i]) {
-				return fmt.Errorf("%s or its observation is NaN, so it has no interval", p.Variables[i].Name)
-			}
-			intervals[i] = sample.Predict(p.Values[i], level, i)
-			return nil
-		})
+		found, err := f.keptIntervals(ctx, scope, p, level, func() (*intervals, error) { return f.findIntervals(ctx, scope, p, level) })
 		if err != nil {
 			return nil, err
 		}
-		c := newCoverage(p.Pair, scope, level, intervals, checks.Rows(len(intervals)))
-		c.Unreliable = int(unreliable.Load())
+		c := newCoverage(p.Pair, scope, level, found.all(), checks.Rows(len(found.Rows)))
+		c.Unreliable = found.Unreliable
 		return c, nil
 	})
-}
-
-var workspaces = sync.Pool{New: func() any { return new(diag.Workspace) }}
-
-// leaveOut returns the function that gives the weights without one observation.
-func (f *Fit) leaveOut(ctx context.Context, p *Predictions, unreliable *atomic.Int64) (func(*loo.Smoother, int) ([]float64, error), error) {
-	logLik, err := f.LogLikelihood()
-	if err != nil {
-		return nil, err
-	}
-	if len(logLik) != len(p.Values) {
-		return nil, fmt.Errorf("%s has %d values and %s has %d, so they are not of the same observations", LogLik, len(logLik), p.Predicted, len(p.Values))
-	}
-	read := f.Reader(ctx, logLik)
-	return func(s *loo.Smoother, i int) ([]float64, error) {
-		chains, err := read(i)
-		if err == nil {
-			err = loo.CheckFinite(i, chains)
-		}
-		if err != nil {
-			return nil, err
-		}
-		weights, k := s.LeaveOut(chains)
-		if k > loo.KThreshold(len(weights)) {
-			unreliable.Add(1)
-		}
-		return weights, nil
-	}, nil
 }

@@ -77,7 +77,7 @@ func (f *Fit) nonFinite(ctx context.Context) ([]Variable, error) {
 		bad[rest[i].Column] = math.IsNaN(s.Mean) || math.IsInf(s.Mean, 0)
 	}
 	err = f.scan(ctx, generated, func(i int, chains [][]float64) error {
-		bad[generated[i].Column] = slices.ContainsFunc(f.cut(chains), func(chain []float64) bool {
+		bad[generated[i].Column] = slices.ContainsFunc(chains, func(chain []float64) bool {
 			return !vec.InRange(chain, -math.MaxFloat64, math.MaxFloat64)
 		})
 		return nil

@@ -3,23 +3,14 @@ package fitcore
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mixwell/mixwell/internal/draws"
 	"github.com/mixwell/mixwell/internal/table"
 )
-
-// batchValues is about how many values the goroutines of a bulk read take at
-// once between them: enough to amortise the visit to each tile, and few enough
-// to stay in cache.
-const batchValues = 1 << 19
 
 // phase is the warm-up or the sampling part of a fit.
 type phase struct {
@@ -183,7 +174,7 @@ func (f *Fit) Divergences(ctx context.Context) (count int, err error) {
 	if !ok {
 		return 0, nil
 	}
-	err = f.scan(ctx, []Variable{v}, func(_ int, chains [][]float64) error {
+	err = f.scanUncut(ctx, []Variable{v}, func(_ int, chains [][]float64) error {
 		for _, chain := range chains {
 			count += floats.Count(func(x float64) bool { return x > 0 }, chain)
 		}
@@ -255,27 +246,27 @@ func (f *Fit) read(ctx context.Context, variables []Variable, room []float64) ([
 		var err error
 		if first.Column < stored {
 			columns, err = f.sampling.source.Columns(ctx, first.Column, count, room)
-			room = room[min(count*f.Whole().totalDraws(), len(room)):]
 		} else {
-			columns, err = f.compute(ctx, first.Column-stored, count)
+			columns, err = f.compute(ctx, first.Column-stored, count, room)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("read the draws of %s: %w", first.Name, err)
 		}
 		all, variables = append(all, columns...), variables[count:]
+		room = room[min(count*f.Whole().totalDraws(), len(room)):]
 	}
 	return all, ctx.Err()
 }
 
 // compute returns elements of one on-demand array or question; first counts
 // from the beginning of the first array.
-func (f *Fit) compute(ctx context.Context, first, count int) (columns [][][]float64, err error) {
+func (f *Fit) compute(ctx context.Context, first, count int, room []float64) (columns [][][]float64, err error) {
 	arrays := f.onDemand
 	for len(arrays) > 0 && first >= arrays[0].Length {
 		first, arrays = first-arrays[0].Length, arrays[1:]
 	}
 	if len(arrays) > 0 {
-		columns, err = formulaDraws(ctx, f.layer(0), arrays[0].Name, first, count)
+		columns, err = formulaDraws(ctx, f.layer(0), arrays[0].Name, first, count, room)
 	} else {
 		columns, err = f.askedDraws(ctx, first, count)
 	}
@@ -285,81 +276,4 @@ func (f *Fit) compute(ctx context.Context, first, count int) (columns [][][]floa
 		}
 	}
 	return columns, err
-}
-
-// batchSize returns how many of n variables to read at once.
-func (f *Fit) batchSize(n int) int {
-	return max(min(batchValues/(f.totalDraws()+1), n)/runtime.GOMAXPROCS(0), 1)
-}
-
-// Each passes the draws of each variable to visit, which is called from several
-// goroutines at once. It reads in batches, so its memory does not grow with the
-// number of variables. The draws are those of [Fit.Draws].
-func (f *Fit) Each(ctx context.Context, variables []Variable, visit func(i int, chains [][]float64) error) error {
-	return f.eachUncut(ctx, variables, false, func(i int, chains [][]float64) error { return visit(i, f.cut(chains)) })
-}
-
-// scan is [Fit.Each] with every draw of every chain, in memory that is reused
-// once visit returns.
-func (f *Fit) scan(ctx context.Context, variables []Variable, visit func(i int, chains [][]float64) error) error {
-	return f.eachUncut(ctx, variables, true, visit)
-}
-
-func (f *Fit) eachUncut(ctx context.Context, variables []Variable, reuse bool, visit func(i int, chains [][]float64) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	size := f.batchSize(len(variables))
-	var next atomic.Int64
-	for range min(runtime.GOMAXPROCS(0), len(variables)) {
-		group.Go(guarded(func() error {
-			var room []float64
-			if reuse {
-				room = make([]float64, size*f.Whole().totalDraws())
-			}
-			for {
-				first := int(next.Add(int64(size))) - size
-				if first >= len(variables) {
-					return nil
-				}
-				columns, err := f.read(ctx, variables[first:min(first+size, len(variables))], room)
-				for i := 0; i < len(columns) && err == nil; i++ {
-					err = visit(first+i, columns[i])
-				}
-				if err != nil {
-					return err
-				}
-			}
-		}))
-	}
-	return group.Wait()
-}
-
-// Reader returns a function that gives the draws of variables[i], for code that
-// asks for them one at a time, in roughly rising order and perhaps from several
-// goroutines. It reads ahead in batches. The draws must not be changed.
-func (f *Fit) Reader(ctx context.Context, variables []Variable) func(i int) ([][]float64, error) {
-	size, kept := f.batchSize(len(variables)), 2*runtime.GOMAXPROCS(0)
-	var mu sync.Mutex
-	batches := map[int]func() ([][][]float64, error){}
-	var order []int
-	return func(i int) ([][]float64, error) {
-		first := i - i%size
-		mu.Lock()
-		batch := batches[first]
-		if batch == nil {
-			batch = sync.OnceValues(func() ([][][]float64, error) {
-				return f.DrawsOf(ctx, variables[first:min(first+size, len(variables))])
-			})
-			batches[first], order = batch, append(order, first)
-			if len(order) > kept {
-				delete(batches, order[0])
-				order = order[1:]
-			}
-		}
-		mu.Unlock()
-		columns, err := batch()
-		if err != nil {
-			return nil, err
-		}
-		return columns[i-first], nil
-	}
 }

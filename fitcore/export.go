@@ -108,7 +108,7 @@ func (f *Fit) selectedRows(ctx context.Context, variables []Variable, chain int,
 		return fmt.Errorf("the selection has %d values in a chain, and the limit is %d: select fewer variables", width*length, MaxValues/8)
 	}
 	values := make([]float64, width*length)
-	err := f.scan(ctx, variables, func(i int, chains [][]float64) error {
+	err := f.scanUncut(ctx, variables, func(i int, chains [][]float64) error {
 		for draw, x := range chains[chain] {
 			values[draw*width+i] = x
 		}

@@ -249,14 +249,25 @@ func (f *Fit) Program(ctx context.Context) (string, error) {
 // Data returns the data that the fit's Stan program was given.
 func (f *Fit) Data(ctx context.Context) (data.Set, error) {
 	return Memo(f.Whole(), "data", func() (data.Set, error) {
-		r, err := f.request(ctx)
-		if err != nil {
-			return nil, err
-		}
-		set, err := requestData(ctx, r)
+		set, err := f.readData(ctx)
 		if err != nil {
 			return nil, fmt.Errorf("read the data of fit %q: %w", f.Name, err)
 		}
 		return set, nil
 	})
+}
+
+func (f *Fit) readData(ctx context.Context) (data.Set, error) {
+	if f.Formula != nil {
+		m, err := f.regression(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return m.Data(m.Fitted), nil
+	}
+	r, err := f.request(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return requestData(ctx, r)
 }

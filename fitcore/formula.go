@@ -170,8 +170,8 @@ func (f *Fit) byChain(pooled []float64) [][]float64 {
 
 // formulaDraws computes count elements, from first on, of an array that the
 // translation offered on demand, as values[element][chain][draw]. The same
-// element has the same draws in every call.
-func formulaDraws(ctx context.Context, f *Fit, name string, first, count int) ([][][]float64, error) {
+// element has the same draws in every call. They may go into room.
+func formulaDraws(ctx context.Context, f *Fit, name string, first, count int, room []float64) ([][][]float64, error) {
 	pool, err := Memo(f, "predictors", func() (*regress.Pool, error) {
 		posterior, err := f.posterior(ctx)
 		if err != nil {
@@ -182,7 +182,7 @@ func formulaDraws(ctx context.Context, f *Fit, name string, first, count int) ([
 	if err != nil {
 		return nil, err
 	}
-	rows, err := pool.Draws(ctx, name, first, count)
+	rows, err := pool.Draws(ctx, name, first, count, room)
 	columns := make([][][]float64, len(rows))
 	for i, pooled := range rows {
 		columns[i] = f.byChain(pooled)

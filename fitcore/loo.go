@@ -83,7 +83,7 @@ func (f *Fit) approximateLoo(ctx context.Context) (*Loo, error) {
 		if err != nil {
 			return nil, err
 		}
-		result, err := loo.Compute(ctx, len(variables), f.Reader(ctx, variables))
+		result, err := loo.Compute(len(variables), func(visit func(int, [][]float64) error) error { return f.scan(ctx, variables, visit) })
 		if bad, ok := errors.AsType[*loo.NonFiniteError](err); ok {
 			return nil, fmt.Errorf("%s of %q: %w", variables[bad.Observation].Name, f.Name, err)
 		}

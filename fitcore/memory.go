@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/mixwell/mixwell/internal/draws"
+	"github.com/mixwell/mixwell/internal/parallel"
 	"github.com/mixwell/mixwell/internal/store"
 )
 
@@ -49,7 +50,7 @@ func (t *target) inMemory(r Request, details Details, work func(*recorder) error
 		},
 	}
 	started := time.Now()
-	if err := guarded(func() error { return work(rec) })(); err != nil {
+	if err := parallel.Guarded(func() error { return work(rec) })(); err != nil {
 		return nil, err
 	}
 	c, err := decodeContents(outputs[variablesEntry], outputs[onDemandEntry])
@@ -80,25 +81,23 @@ func decodeContents(variablesJSON, onDemandJSON []byte) (c *contents, err error)
 
 // memoryChain holds draws one after another.
 type memoryChain struct {
-	width  int
-	values []float64
+	width int
+	rows  [][]float64
 }
 
 func (c *memoryChain) Append(_ context.Context, row []float64) error {
-	c.values = append(c.values, row[:c.width]...)
+	c.rows = append(c.rows, slices.Clone(row[:c.width]))
 	return nil
 }
 
 func (*memoryChain) Flush(context.Context) error { return nil }
-
-func (c *memoryChain) length() int { return len(c.values) / max(c.width, 1) }
 
 type memoryPhase []*memoryChain
 
 func (m memoryPhase) phase() phase {
 	p := phase{source: m}
 	for _, chain := range m {
-		if p.lengths = append(p.lengths, chain.length()); chain.length() > 0 {
+		if p.lengths = append(p.lengths, len(chain.rows)); len(chain.rows) > 0 {
 			p.width = chain.width
 		}
 	}
@@ -107,20 +106,23 @@ func (m memoryPhase) phase() phase {
 
 func (m memoryPhase) Columns(_ context.Context, first, count int, _ []float64) ([][][]float64, error) {
 	columns := make([][][]float64, count)
-	for i := range columns {
-		for _, chain := range m {
-			values := make([]float64, chain.length())
-			for draw := range values {
-				values[draw] = chain.values[draw*chain.width+first+i]
+	for _, chain := range m {
+		length := len(chain.rows)
+		values := make([]float64, count*length)
+		for draw, row := range chain.rows {
+			for i, x := range row[first : first+count] {
+				values[i*length+draw] = x
 			}
-			columns[i] = append(columns[i], values)
+		}
+		for i := range columns {
+			columns[i] = append(columns[i], slices.Clip(values[i*length:][:length]))
 		}
 	}
 	return columns, nil
 }
 
 func (m memoryPhase) Rows(_ context.Context, chain int, visit func([]float64) error) error {
-	for row := range slices.Chunk(m[chain].values, max(m[chain].width, 1)) {
+	for _, row := range m[chain].rows {
 		if err := visit(row); err != nil {
 			return err
 		}

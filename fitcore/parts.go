@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mixwell/mixwell/internal/jobs"
+	"github.com/mixwell/mixwell/internal/parallel"
 )
 
 // partKinds holds the computations that workers can share, by name. Each turns
@@ -28,7 +29,7 @@ func prepareParts(ctx context.Context, kind string, input []byte, limited func(c
 	within := func(ctx context.Context, step func(context.Context) error) error {
 		ctx, stop := limited(ctx)
 		defer stop()
-		err := guarded(func() error { return step(ctx) })()
+		err := parallel.Guarded(func() error { return step(ctx) })()
 		if err != nil && ctx.Err() != nil {
 			return context.Cause(ctx)
 		}

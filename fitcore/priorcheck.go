@@ -68,16 +68,25 @@ func (f *Fit) CheckPrior(ctx context.Context, patterns ...string) (*PriorCheck, 
 	if err != nil {
 		return nil, err
 	}
-	check := &PriorCheck{Predictive: prior.describePredictions(ctx)}
-	for _, b := range before.Variables {
-		if v, ok := f.Variable(b.Name); ok {
-			after, err := f.SummaryOf(ctx, []Variable{v})
-			if err != nil {
-				return nil, err
-			}
-			a := after.Variables[0]
-			check.Variables = append(check.Variables, PriorAndPosterior{b.Name, b.Q2_5, b.Median, b.Q97_5, a.Q2_5, a.Median, a.Q97_5, contraction(b.SD, a.SD)})
+	var shared []Variable
+	before.Variables = slices.DeleteFunc(before.Variables, func(b VariableSummary) bool {
+		v, ok := f.Variable(b.Name)
+		if ok {
+			shared = append(shared, v)
 		}
+		return !ok
+	})
+	check := &PriorCheck{Predictive: prior.describePredictions(ctx)}
+	if len(shared) == 0 {
+		return check, nil
+	}
+	after, err := f.SummaryOf(ctx, shared)
+	if err != nil {
+		return nil, err
+	}
+	for i, b := range before.Variables {
+		a := after.Variables[i]
+		check.Variables = append(check.Variables, PriorAndPosterior{b.Name, b.Q2_5, b.Median, b.Q97_5, a.Q2_5, a.Median, a.Q97_5, contraction(b.SD, a.SD)})
 	}
 	return check, nil
 }

@@ -7,15 +7,14 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/mixwell/mixwell/internal/draws"
 	"github.com/mixwell/mixwell/internal/jobs"
+	"github.com/mixwell/mixwell/internal/parallel"
 	"github.com/mixwell/mixwell/internal/store"
 )
 
@@ -29,21 +28,9 @@ const (
 // ErrCancelled is the error of a fit that was asked to stop.
 var ErrCancelled = errors.New("the fit was cancelled")
 
-// guarded turns a panic into an error, so that it fails one fit and no more.
-func guarded(work func() error) func() error {
-	return func() (err error) {
-		defer func() {
-			if value := recover(); value != nil {
-				err = fmt.Errorf("mixwell has a bug; please report this with the model: %v\n%s", value, debug.Stack())
-			}
-		}()
-		return work()
-	}
-}
-
-// guard runs work, as guarded does.
+// guard runs work, as [parallel.Guarded] does.
 func guard[T any](work func() (T, error)) (result T, err error) {
-	err = guarded(func() (err error) {
+	err = parallel.Guarded(func() (err error) {
 		result, err = work()
 		return err
 	})()
@@ -185,7 +172,7 @@ func (ws *Workspace) execute(ctx context.Context, id string, details Details, pr
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	started, ended := time.Now(), make(chan error, 1)
-	go func() { ended <- guarded(func() error { return work(ctx, r) })() }()
+	go func() { ended <- parallel.Guarded(func() error { return work(ctx, r) })() }()
 	failure := r.follow(lasting, run, ended, progress, stop)
 
 	status := Done

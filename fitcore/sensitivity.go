@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -70,13 +71,18 @@ func (f *Fit) sumOf(ctx context.Context, base string) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	sum, read := make([]float64, f.Chains()*f.Length()), f.Reader(ctx, variables)
-	for i := range variables {
-		chains, err := read(i)
+	size := f.batchSize(len(variables))
+	sum, room := make([]float64, f.Chains()*f.Length()), f.roomFor(size)
+	for batch := range slices.Chunk(variables, size) {
+		columns, err := f.read(ctx, batch, room)
 		if err != nil {
 			return nil, err
 		}
-		floats.Add(sum, slices.Concat(chains...))
+		for _, chains := range columns {
+			for c, chain := range f.cut(chains) {
+				floats.Add(sum[c*len(chain):][:len(chain)], chain)
+			}
+		}
 	}
 	if total := floats.Sum(sum); math.IsNaN(total) || math.IsInf(total, 0) {
 		return nil, fmt.Errorf("%s of %q is not finite in every draw", base, f.Name)
@@ -97,7 +103,8 @@ func (f *Fit) Sensitivity(ctx context.Context, patterns ...string) (*Sensitivity
 	}
 	result := &Sensitivity{"No variable hangs on the prior.", make([]VariableSensitivity, len(variables)), checks.Sensitive, append([]string{}, all.statements...)}
 	prior, likelihood := checks.Nudge(all.prior), checks.Nudge(all.likelihood)
-	err = f.Each(ctx, variables, func(i int, chains [][]float64) error {
+	workspaces := sync.Pool{New: func() any { return new(diag.Workspace) }}
+	err = f.scan(ctx, variables, func(i int, chains [][]float64) error {
 		w := workspaces.Get().(*diag.Workspace)
 		defer workspaces.Put(w)
 		byPrior, byData := prior.Sensitivity(w, chains), likelihood.Sensitivity(w, chains)

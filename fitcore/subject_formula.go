@@ -203,7 +203,7 @@ func (s *formulaSubject) heldOut(ctx context.Context, f *Fit, newData File, _ Pa
 		if err := predictor.Replicate(row, predicted); err != nil {
 			return nil, err
 		}
-		sample, ok := checks.NewSample(&w, [][]float64{predicted}, nil)
+		sample, ok := checks.NewSample(&w, predicted)
 		if !ok {
 			return nil, fmt.Errorf("the prediction of row %d is NaN, so it has no interval", rows.Source[row]+1)
 		}

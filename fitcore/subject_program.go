@@ -16,6 +16,7 @@ import (
 
 	"github.com/mixwell/mixwell/internal/checks"
 	"github.com/mixwell/mixwell/internal/draws"
+	"github.com/mixwell/mixwell/internal/parallel"
 	"github.com/mixwell/mixwell/internal/source"
 	"github.com/mixwell/mixwell/internal/stan/data"
 	"github.com/mixwell/mixwell/internal/stan/derive"
@@ -179,10 +180,12 @@ func (s *programSubject) priorFit(ctx context.Context, chains, length int) (*Fit
 		return nil, err
 	}
 	points := make([][][]float64, chains)
-	for c := range points {
-		if points[c], err = prior.Draw(ctx, length, checks.Stream(s.request.Settings.Seed, c)); err != nil {
-			return nil, err
-		}
+	err = parallel.Each(chains, func(c int) (err error) {
+		points[c], err = prior.Draw(ctx, length, checks.Stream(s.request.Settings.Seed, c))
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
 	return s.fitAt(ctx, points...)
 }
@@ -238,7 +241,7 @@ func (f *Fit) pooled(ctx context.Context, names []string) ([][]float64, error) {
 		}
 	}
 	columns := make([][]float64, len(names))
-	return columns, f.Each(ctx, variables, func(i int, chains [][]float64) error {
+	return columns, f.scan(ctx, variables, func(i int, chains [][]float64) error {
 		columns[i] = slices.Concat(chains...)
 		return nil
 	})

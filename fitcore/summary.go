@@ -110,7 +110,7 @@ func (f *Fit) Statistics(ctx context.Context, variables []Variable) ([]diag.Summ
 	if len(missing) < len(variables) {
 		wanted = table.Pick(variables, missing)
 	}
-	err := f.scan(ctx, wanted, func(i int, chains [][]float64) error {
+	err := f.scanUncut(ctx, wanted, func(i int, chains [][]float64) error {
 		s := diag.Summarize(chains)
 		if f.Settings.Algorithm.Approximate() {
 			nan := math.NaN()

@@ -74,23 +74,12 @@ func (v *view) loadChecks(replicates int) ([]*check, error) {
 	if err != nil {
 		return nil, err
 	}
-	length := v.fit.Length()
-	total := length * v.fit.Chains()
-	replicates = min(replicates, total, max(mostValues/len(predictions.Values), fewestReplicates))
+	replicates = min(replicates, v.fit.Length()*v.fit.Chains(), max(mostValues/len(predictions.Values), fewestReplicates))
 	for _, c := range checks {
 		if c.observed = gather(predictions.Values, c.rows); len(sampleOf(c.observed)) < len(c.rows) {
 			return nil, fmt.Errorf("%s has values that are not finite, so it cannot be checked", predictions.Observed)
 		}
-		c.replicates = slices.Collect(slices.Chunk(make([]float64, replicates*len(c.rows)), len(c.rows)))
-		variables := mapped(c.rows, func(row int) fitcore.Variable { return predictions.Variables[row] })
-		err := v.fit.Each(v.ctx, variables, func(i int, chains [][]float64) error {
-			for r, replicate := range c.replicates {
-				draw := r * total / replicates
-				replicate[i] = chains[draw/length][draw%length]
-			}
-			return nil
-		})
-		if err != nil {
+		if c.replicates, err = v.fit.Replicates(v.ctx, predictions, c.rows, replicates); err != nil {
 			return nil, err
 		}
 	}

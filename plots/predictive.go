@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/internal/chart"
 )
 
@@ -94,8 +95,6 @@ func across(sets [][]float64, level float64) (lower, median, upper []float64) {
 	return lower, median, upper
 }
 
-const overlaidReplicates = 50
-
 var replicateLine = chart.Style{Tone: chart.Primary, Width: 0.8, Opacity: 0.25}
 
 func (v *view) keyReplicates(c *check) {
@@ -125,7 +124,7 @@ func (c *check) samples() (observed sample, replicates []sample) {
 
 func drawReplicatedDensities(v *view) error {
 	v.header("group", "data_set", "value", "density")
-	return v.checks(overlaidReplicates, func(p *chart.Panel, c *check) error {
+	return v.checks(fitcore.FewReplicates, func(p *chart.Panel, c *check) error {
 		observed, replicates := c.samples()
 		v.fig.XLabel = v.observedLabel
 		if observed.discrete() && !slices.ContainsFunc(replicates, func(r sample) bool { return !r.whole() }) {
@@ -196,7 +195,7 @@ func (s sample) ecdf(lo, hi float64) curve {
 
 func drawReplicatedECDFs(v *view) error {
 	v.header("group", "data_set", "value", "share_at_or_below")
-	return v.checks(overlaidReplicates, func(p *chart.Panel, c *check) error {
+	return v.checks(fitcore.FewReplicates, func(p *chart.Panel, c *check) error {
 		observed, replicates := c.samples()
 		v.keyReplicates(c)
 		v.axes(v.observedLabel, "Share at or below")

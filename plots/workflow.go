@@ -80,8 +80,10 @@ func (v *view) pitFacets(coverage *fitcore.Coverage, title string, draw func(*ch
 
 // coverages returns those of every scope that the fit has.
 func (v *view) coverages() (all []*fitcore.Coverage, err error) {
+	const usual = 0.95 // any will do for the PIT values, so it is one that is at hand
+	v.fit.PrepareCoverage(v.ctx, v.pair(), usual)
 	for _, scope := range v.fit.Scopes(v.ctx) {
-		level := 0.95 // any will do for the PIT values, so it is one that is at hand
+		level := usual
 		if cv, _ := v.fit.CrossValidation(v.ctx); scope == fitcore.HeldOut && cv != nil {
 			level = float64(cv.Coverage.Level)
 		}
@@ -224,7 +226,8 @@ func drawSensitivity(v *view) error {
 		}{{"Likelihood", likelihood, chart.Primary}, {"Prior", prior, chart.Accent}} {
 			var powers, lower, median, upper []float64
 			for _, scaled := range factor.scaled {
-				sample, _ := checks.NewSample(&w, s.chains, scaled.Weights)
+				sample, _ := checks.NewSample(&w, s.chains...)
+				sample = sample.Weighted(scaled.Weights, nil)
 				powers, median = append(powers, scaled.Power), append(median, sample.Quantile(0.5))
 				lower, upper = append(lower, sample.Quantile(0.05)), append(upper, sample.Quantile(0.95))
 			}

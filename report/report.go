@@ -112,16 +112,17 @@ func newChapter(ctx context.Context, fit *fitcore.Fit, among int) (c chapter, er
 		}
 		c.estimates = append(c.estimates, usual(Pin{Table: true, Kind: "summary", Query: asked.Query().Encode()})...)
 	}
+	// The coverage comes first, as its pass over the predictions leaves replicates for the density.
+	if coverage, err := fit.Coverage(ctx, fitcore.Pair{}, 0.95); err == nil {
+		c.coverage = fmt.Sprintf("The 95%% predictive intervals hold %.1f%% of the %d observations. These are the observations that the model was fitted to, so new ones will fall outside somewhat more often.",
+			100*coverage.Coverage, coverage.N)
+	}
 	c.checks = usual(Pin{Kind: "ppc-density"}, Pin{Kind: "ppc-calibration"}, Pin{Kind: "calibration"})
 	if among == 1 {
 		c.checks = append(c.checks, usual(Pin{Kind: "ppc-stat", Query: "stat=mean,sd"}, Pin{Table: true, Kind: "loo"})...)
 	}
 	if healthy := c.diagnosis.Verdict == fitcore.VerdictOK; !fit.Settings.Algorithm.Approximate() && (among == 1 || !healthy) {
 		c.mixing = usual(Pin{Kind: "trace", Query: mixingQuery(fit, c.diagnosis)})
-	}
-	if coverage, err := fit.Coverage(ctx, fitcore.Pair{}, 0.95); err == nil {
-		c.coverage = fmt.Sprintf("The 95%% predictive intervals hold %.1f%% of the %d observations. These are the observations that the model was fitted to, so new ones will fall outside somewhat more often.",
-			100*coverage.Coverage, coverage.N)
 	}
 	return c, nil
 }

@@ -104,6 +104,7 @@ func (s *Server) showCoverage(c echo.Context, fit *fitcore.Fit) error {
 		return err
 	}
 	var coverages []*fitcore.Coverage
+	fit.PrepareCoverage(ctx, pair, level)
 	for _, scope := range fit.Scopes(ctx) {
 		switch coverage, err := fit.CoverageBy(ctx, scope, pair, level, query.Get("group")); {
 		case err == nil:

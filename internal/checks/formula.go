@@ -14,6 +14,7 @@ import (
 	"github.com/mixwell/mixwell/internal/regress"
 	"github.com/mixwell/mixwell/internal/source"
 	"github.com/mixwell/mixwell/internal/table"
+	"github.com/mixwell/mixwell/internal/vec"
 )
 
 // CompileFormula compiles the program that fits a formula's model.
@@ -75,7 +76,7 @@ func (r *FormulaRefitter) score(p *Prediction, predictor *regress.Predictor, pla
 		if err := predictor.LogLik(places[i], draws); err != nil {
 			return err
 		}
-		p.Elpd = append(p.Elpd, floats.LogSumExp(draws)-math.Log(float64(len(draws))))
+		p.Elpd = append(p.Elpd, logMeanExp(draws))
 		if err := predictor.Replicate(places[i], draws); err != nil {
 			return err
 		}
@@ -84,6 +85,17 @@ func (r *FormulaRefitter) score(p *Prediction, predictor *regress.Predictor, pla
 		}
 	}
 	return nil
+}
+
+// logMeanExp spoils x.
+func logMeanExp(x []float64) float64 {
+	highest := floats.Max(x)
+	if math.IsInf(highest, 0) {
+		return highest
+	}
+	vec.Affine(x, x, 1, -highest)
+	vec.Exp(x, x)
+	return highest + math.Log(vec.Sum(x)/float64(len(x)))
 }
 
 // runFromPast binds the formula to the earlier rows alone, so that its knots,

@@ -6,6 +6,7 @@ package checks
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"sort"
 
 	"github.com/mixwell/mixwell/internal/diag"
@@ -14,24 +15,27 @@ import (
 // Sample is ascending draws, with their weights if they have any.
 type Sample struct {
 	sorted []float64
+	order  []uint32
 	// cumulative holds the weight of each draw and all before it; nil if equal.
 	cumulative []float64
 }
 
-// NewSample sorts draws on w, and is valid until w is used again. The weights, if
-// not nil, sum to 1. It reports false if there are no draws or one is NaN.
-func NewSample(w *diag.Workspace, chains [][]float64, weights []float64) (Sample, bool) {
+// NewSample sorts draws on w, and is valid until w is used again. It reports
+// false if there are no draws or one is NaN.
+func NewSample(w *diag.Workspace, chains ...[]float64) (Sample, bool) {
 	sorted, order := w.Order(chains...)
-	s := Sample{sorted: sorted}
-	if weights != nil {
-		s.cumulative = make([]float64, len(order))
-		total := 0.0
-		for i, at := range order {
-			total += weights[at]
-			s.cumulative[i] = total
-		}
+	return Sample{sorted: sorted, order: order}, len(sorted) > 0
+}
+
+// Weighted gives the draws weights that sum to 1. It may keep them in room.
+func (s Sample) Weighted(weights, room []float64) Sample {
+	s.cumulative = slices.Grow(room[:0], len(s.order))[:len(s.order)]
+	total := 0.0
+	for i, at := range s.order {
+		total += weights[at]
+		s.cumulative[i] = total
 	}
-	return s, len(sorted) > 0
+	return s
 }
 
 // Quantile returns the quantile p. With weights it is one of the draws.

@@ -79,7 +79,7 @@ func (m *Model) posterior(ctx context.Context) sampler.Density { return m.NewDen
 
 // addIntervals sets one row's observation against its predictive draws.
 func (r Refitting) addIntervals(p *Prediction, w *diag.Workspace, row int, observed float64, draws []float64) error {
-	sample, ok := NewSample(w, [][]float64{draws}, nil)
+	sample, ok := NewSample(w, draws)
 	if !ok {
 		return fmt.Errorf("the prediction of row %d is NaN, so it has no interval", row+1)
 	}

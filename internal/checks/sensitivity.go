@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -72,31 +73,39 @@ func (n Nudges) Sensitivity(w *diag.Workspace, chains [][]float64) float64 {
 	if len(sorted) < 2 {
 		return math.NaN()
 	}
-	gaps := floats.SubTo(make([]float64, len(sorted)-1), sorted[1:], sorted[:len(sorted)-1])
+	size := len(sorted) - 1
+	room := rooms.Get().(*[]float64)
+	defer rooms.Put(room)
+	*room = slices.Grow((*room)[:0], 6*size+1)[:6*size+1]
+	gaps, weights, scratch := (*room)[:size], (*room)[size:][:size+1], (*room)[2*size+1:]
+	floats.SubTo(gaps, sorted[1:], sorted[:size])
+	for i := range size {
+		scratch[i] = float64(i+1) / float64(size+1)
+	}
 	total := 0.0
 	for _, scaled := range n {
-		weights := make([]float64, len(order))
 		for i, at := range order {
 			weights[i] = scaled.Weights[at]
 		}
-		rising := distance(gaps, weights)
+		rising := distance(gaps, weights, scratch)
 		slices.Reverse(gaps)
 		slices.Reverse(weights)
-		total += max(rising, distance(gaps, weights))
+		total += max(rising, distance(gaps, weights, scratch))
 		slices.Reverse(gaps)
 	}
 	return total / (2 * math.Log2(nudge))
 }
 
+var rooms = sync.Pool{New: func() any { return new([]float64) }}
+
 // distance is the cumulative Jensen-Shannon distance of Nguyen and Vreeken (2015)
 // between draws, which lie the given gaps apart, with equal weights and with these.
-func distance(gaps, weights []float64) float64 {
+// scratch is four times as long as gaps, and begins with the former's distribution function.
+func distance(gaps, weights, scratch []float64) float64 {
 	n := len(gaps)
-	p, q, mixture, term := make([]float64, n), floats.CumSum(make([]float64, n), weights[:n]), make([]float64, n), make([]float64, n)
-	for i := range p {
-		p[i] = float64(i+1) / float64(n+1)
-		mixture[i] = (p[i] + q[i]) / 2
-	}
+	p, q, mixture, term := scratch[:n], floats.CumSum(scratch[n:2*n], weights[:n]), scratch[2*n:3*n], scratch[3*n:]
+	vec.Add(mixture, p, q)
+	vec.Affine(mixture, mixture, 0.5, 0)
 	divergence := 0.0
 	for _, cdf := range [][]float64{p, q} {
 		vec.Div(term, cdf, mixture)

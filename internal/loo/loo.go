@@ -5,15 +5,12 @@
 package loo
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"math"
-	"runtime"
 	"slices"
-	"sync/atomic"
+	"sync"
 
-	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
@@ -62,22 +59,21 @@ func (e *NonFiniteError) Error() string {
 		e.Observation+1, e.Value, e.Draw+1, e.Chain+1)
 }
 
-// Compute runs PSIS-LOO and WAIC. logLik returns the chains of one observation,
-// counted from 0; it is called from several goroutines, in roughly rising order.
-func Compute(ctx context.Context, observations int, logLik func(observation int) ([][]float64, error)) (*Result, error) {
+// Compute runs PSIS-LOO and WAIC. scan passes the chains of each observation,
+// counted from 0, to visit, and may do so from several goroutines.
+func Compute(observations int, scan func(visit func(observation int, logLik [][]float64) error) error) (*Result, error) {
 	if observations < 1 {
 		return nil, errors.New("the log-likelihood has no observations")
 	}
 	column := func() []float64 { return make([]float64, observations) }
 	r := &Result{ElpdLoo: column(), PLoo: column(), ElpdWaic: column(), PWaic: column(), ParetoK: column()}
-	err := Each(ctx, observations, func(s *Smoother, i int) error {
-		chains, err := logLik(i)
-		if err != nil {
-			return err
-		}
+	smoothers := sync.Pool{New: func() any { return new(Smoother) }}
+	err := scan(func(i int, chains [][]float64) error {
 		if err := CheckFinite(i, chains); err != nil {
 			return err
 		}
+		s := smoothers.Get().(*Smoother)
+		defer smoothers.Put(s)
 		s.observe(r, i, chains)
 		return nil
 	})
@@ -85,36 +81,6 @@ func Compute(ctx context.Context, observations int, logLik func(observation int)
 		return nil, err
 	}
 	return r, nil
-}
-
-// Each calls visit for every observation, in parallel, with a Smoother that is
-// its own for the call. Of several errors it returns the first observation's.
-func Each(ctx context.Context, observations int, visit func(s *Smoother, observation int) error) error {
-	var (
-		next    atomic.Int64
-		failed  atomic.Bool
-		workers errgroup.Group
-	)
-	failures := make([]error, observations)
-	for range min(runtime.GOMAXPROCS(0), observations) {
-		workers.Go(func() error {
-			var s Smoother
-			for !failed.Load() && ctx.Err() == nil {
-				i := int(next.Add(1)) - 1
-				if i >= observations {
-					break
-				}
-				if failures[i] = visit(&s, i); failures[i] != nil {
-					failed.Store(true)
-				}
-			}
-			return ctx.Err()
-		})
-	}
-	if err := workers.Wait(); err != nil || !failed.Load() {
-		return err
-	}
-	return failures[slices.IndexFunc(failures, func(err error) bool { return err != nil })]
 }
 
 // CheckFinite refuses an observation's log-likelihood if it has a NaN or an

@@ -14,7 +14,12 @@ import (
 )
 
 func compute(t testing.TB, logLik ...[][]float64) (*Result, error) {
-	return Compute(t.Context(), len(logLik), func(i int) ([][]float64, error) { return logLik[i], nil })
+	return Compute(len(logLik), func(visit func(int, [][]float64) error) (err error) {
+		for i := 0; i < len(logLik) && err == nil; i++ {
+			err = visit(i, logLik[i])
+		}
+		return err
+	})
 }
 
 func expect(t *testing.T, what string, got, want []float64, tol float64) {

@@ -3,6 +3,7 @@ package regress
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 )
 
@@ -17,16 +18,17 @@ func (p *Posterior) Pool(seed uint64) *Pool {
 }
 
 // Draws returns count rows, from first on, of the array LogLikName, ReplicateName or ExpectedName.
-func (pool *Pool) Draws(ctx context.Context, name string, first, count int) ([][]float64, error) {
+// They go into room, if it is large enough.
+func (pool *Pool) Draws(ctx context.Context, name string, first, count int, room []float64) ([][]float64, error) {
 	p := pool.predictors.Get().(*Predictor)
 	defer pool.predictors.Put(p)
 	fill := map[string]func(int, []float64) error{LogLikName: p.LogLik, ReplicateName: p.Replicate, ExpectedName: p.Expected}[name]
 	if fill == nil || first+count > p.rows.Len() {
 		return nil, fmt.Errorf("the model has no %s[%d]", name, first+count)
 	}
-	rows, all := make([][]float64, count), make([]float64, count*p.Size)
+	rows, all := make([][]float64, count), slices.Grow(room[:0:len(room)], count*p.Size)
 	for i := 0; i < count && ctx.Err() == nil; i++ {
-		rows[i] = all[i*p.Size:][:p.Size:p.Size]
+		rows[i] = all[i*p.Size : (i+1)*p.Size : (i+1)*p.Size]
 		if err := fill(first+i, rows[i]); err != nil {
 			return nil, err
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/mixwell/mixwell/internal/diag"
+	"github.com/mixwell/mixwell/internal/parallel"
 	"github.com/mixwell/mixwell/internal/vec"
 )
 
@@ -40,8 +41,21 @@ func (p *Posterior) Predict(ctx context.Context, rows *Rows, level float64, seed
 	return p.Predictor(ctx, rows, seed).summarize(level)
 }
 
+// summarize shares the rows among the cores, unless each is predicted from those before it.
 func (p *Predictor) summarize(level float64) ([]Prediction, error) {
-	out, draws, values := make([]Prediction, p.rows.Len()), make([]float64, p.Size), p.CategoryValues()
+	const share = 256
+	out, order := make([]Prediction, p.rows.Len()), p.rows.TimeOrder()
+	if p.ar != nil || len(order) <= share {
+		return out, p.summarizeRows(out, order, level)
+	}
+	shares := slices.Collect(slices.Chunk(order, share))
+	return out, parallel.EachWith(len(shares), func() *Predictor { return p.Clone(p.env.Context) }, func(own *Predictor, i int) error {
+		return own.summarizeRows(out, shares[i], level)
+	})
+}
+
+func (p *Predictor) summarizeRows(out []Prediction, rows []int, level float64) error {
+	draws, values := make([]float64, p.Size), p.CategoryValues()
 	var scratch diag.Workspace
 	band := func(discrete bool) Band {
 		sorted := scratch.Sorted([][]float64{draws})
@@ -56,20 +70,20 @@ func (p *Predictor) summarize(level float64) ([]Prediction, error) {
 		}
 		return Band{quantile((1 - level) / 2), quantile(0.5), quantile((1 + level) / 2)}
 	}
-	for _, row := range p.rows.TimeOrder() {
+	for _, row := range rows {
 		result := &out[row]
 		if err := p.Expected(row, draws); err != nil {
-			return nil, err
+			return err
 		}
 		result.Mean, result.Expected = vec.Sum(draws)/float64(p.Size), band(false)
 		if result.Latent = result.Mean; p.Bounded() {
 			if err := p.run(latentMean, draws); err != nil {
-				return nil, err
+				return err
 			}
 			result.Latent = vec.Sum(draws) / float64(p.Size)
 		}
 		if err := p.Replicate(row, draws); err != nil {
-			return nil, err
+			return err
 		}
 		if p.Family == ordinal {
 			for s, category := range draws {
@@ -80,13 +94,13 @@ func (p *Predictor) summarize(level float64) ([]Prediction, error) {
 		for category := 1; p.Family == ordinal && category <= len(values); category++ {
 			p.in[inputY] = float64(category)
 			if err := p.run(logDensity, draws); err != nil {
-				return nil, err
+				return err
 			}
 			vec.Exp(draws, draws)
 			result.Shares = append(result.Shares, vec.Sum(draws)/float64(p.Size))
 		}
 	}
-	return out, nil
+	return nil
 }
 
 // Bounded reports whether the response is censored or truncated.

@@ -1,0 +1,180 @@
+package fitcore
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/mixwell/mixwell/internal/checks"
+	"github.com/mixwell/mixwell/internal/diag"
+	"github.com/mixwell/mixwell/internal/loo"
+	"github.com/mixwell/mixwell/internal/table"
+)
+
+// A formula fit draws its predictions afresh whenever they are read, which takes
+// most of a second for 20,000 rows. So what a pass over them finds is kept, and
+// it also finds what is likely to be asked for next.
+
+// intervals holds each observation's predictive interval, in a form that can be [Cached].
+type intervals struct {
+	Rows       [][6]Number
+	Unreliable int
+}
+
+func (in *intervals) set(row int, i Interval) {
+	in.Rows[row] = [6]Number{Number(i.Observed), Number(i.Lower), Number(i.Median), Number(i.Upper), Number(i.Mass), Number(i.PIT)}
+}
+
+func (in *intervals) all() []Interval {
+	all := make([]Interval, len(in.Rows))
+	for i, r := range in.Rows {
+		all[i] = Interval{Observed: float64(r[0]), Lower: float64(r[1]), Median: float64(r[2]), Upper: float64(r[3]), Mass: float64(r[4]), PIT: float64(r[5])}
+	}
+	return all
+}
+
+// keptIntervals returns the intervals that are known already, or else those of find.
+func (f *Fit) keptIntervals(ctx context.Context, scope Scope, p *Predictions, level float64, find func() (*intervals, error)) (*intervals, error) {
+	const usualLevel = 0.95
+	key := fmt.Sprintf("intervals %s %q %g", scope, p.Pair, level)
+	if level == usualLevel && f.computes(p.Predicted) {
+		return Cached(ctx, f, key, find)
+	}
+	return Memo(f, key, find)
+}
+
+// predictive is the scratch memory of one observation's interval.
+type predictive struct {
+	work       diag.Workspace
+	smoother   loo.Smoother
+	cumulative []float64
+}
+
+func (f *Fit) findIntervals(ctx context.Context, scope Scope, p *Predictions, level float64) (*intervals, error) {
+	inSample, leftOut := &intervals{Rows: make([][6]Number, len(p.Values))}, new(intervals)
+	var weigh func(*loo.Smoother, int) ([]float64, error)
+	var unreliable atomic.Int64
+	if scope == LeftOut {
+		var err error
+		if weigh, err = f.leaveOut(ctx, p, &unreliable); err != nil {
+			return nil, err
+		}
+		leftOut.Rows = slices.Clone(inSample.Rows)
+	}
+	scratch := sync.Pool{New: func() any { return new(predictive) }}
+	err := f.scanPredictions(ctx, p, func(i int, chains [][]float64) error {
+		s := scratch.Get().(*predictive)
+		defer scratch.Put(s)
+		sample, ok := checks.NewSample(&s.work, chains...)
+		if !ok || math.IsNaN(p.Values[i]) {
+			return fmt.Errorf("%s or its observation is NaN, so it has no interval", p.Variables[i].Name)
+		}
+		inSample.set(i, sample.Predict(p.Values[i], level, i))
+		if weigh == nil {
+			return nil
+		}
+		weights, err := weigh(&s.smoother, i)
+		if err == nil {
+			s.cumulative = slices.Grow(s.cumulative[:0], len(weights))
+			leftOut.set(i, sample.Weighted(weights, s.cumulative).Predict(p.Values[i], level, i))
+		}
+		return err
+	})
+	if err != nil || scope == InSample {
+		return inSample, err
+	}
+	leftOut.Unreliable = int(unreliable.Load())
+	_, err = f.keptIntervals(ctx, InSample, p, level, func() (*intervals, error) { return inSample, nil })
+	return leftOut, err
+}
+
+// leaveOut returns the function that gives the weights without one observation.
+func (f *Fit) leaveOut(ctx context.Context, p *Predictions, unreliable *atomic.Int64) (func(*loo.Smoother, int) ([]float64, error), error) {
+	logLik, err := f.LogLikelihood()
+	if err != nil {
+		return nil, err
+	}
+	if len(logLik) != len(p.Values) {
+		return nil, fmt.Errorf("%s has %d values and %s has %d, so they are not of the same observations", LogLik, len(logLik), p.Predicted, len(p.Values))
+	}
+	read := f.Reader(ctx, logLik)
+	return func(s *loo.Smoother, i int) ([]float64, error) {
+		chains, err := read(i)
+		if err == nil {
+			err = loo.CheckFinite(i, chains)
+		}
+		if err != nil {
+			return nil, err
+		}
+		weights, k := s.LeaveOut(chains)
+		if k > loo.KThreshold(len(weights)) {
+			unreliable.Add(1)
+		}
+		return weights, nil
+	}, nil
+}
+
+// FewReplicates is the number of simulated data sets that [Fit.Replicates] keeps
+// in memory, unless they are very large.
+const FewReplicates = 50
+
+// replicates are simulated data sets, taken evenly from the draws.
+type replicates [][]float64
+
+func newReplicates(count, observations int) replicates {
+	return slices.Collect(slices.Chunk(make([]float64, count*observations), max(observations, 1)))
+}
+
+// take fills in one observation.
+func (r replicates) take(observation int, chains [][]float64) {
+	length := len(chains[0])
+	for i, set := range r {
+		draw := i * length * len(chains) / len(r)
+		set[observation] = chains[draw/length][draw%length]
+	}
+}
+
+func (f *Fit) fewReplicates(p *Predictions) *atomic.Pointer[replicates] {
+	few, _ := Memo(f, fmt.Sprintf("replicates %q", p.Pair), func() (*atomic.Pointer[replicates], error) { return new(atomic.Pointer[replicates]), nil })
+	return few
+}
+
+// scanPredictions is [Fit.scan] of the predictions, and keeps a few replicates on the way.
+func (f *Fit) scanPredictions(ctx context.Context, p *Predictions, visit func(i int, chains [][]float64) error) error {
+	const mostValues = 1 << 21
+	var few replicates
+	if FewReplicates*len(p.Values) <= mostValues && f.fewReplicates(p).Load() == nil {
+		few = newReplicates(FewReplicates, len(p.Values))
+	}
+	err := f.scan(ctx, p.Variables, func(i int, chains [][]float64) error {
+		few.take(i, chains)
+		return visit(i, chains)
+	})
+	if err == nil && few != nil {
+		f.fewReplicates(p).Store(&few)
+	}
+	return err
+}
+
+// Replicates returns count simulated data sets, taken evenly from the draws, as
+// values[set][i] for the observations that rows lists. The caller may change them.
+func (f *Fit) Replicates(ctx context.Context, p *Predictions, rows []int, count int) ([][]float64, error) {
+	sets := newReplicates(count, len(rows))
+	if few := f.fewReplicates(p).Load(); few != nil && count == FewReplicates {
+		for i, set := range *few {
+			sets[i] = table.Pick(set, rows)
+		}
+		return sets, nil
+	}
+	take := func(i int, chains [][]float64) error {
+		sets.take(i, chains)
+		return nil
+	}
+	if slices.Equal(rows, checks.Rows(len(p.Variables))) {
+		return sets, f.scanPredictions(ctx, p, take)
+	}
+	return sets, f.scan(ctx, table.Pick(p.Variables, rows), take)
+}
