@@ -85,6 +85,15 @@ func TestExportsKeepEveryDigitAndName(t *testing.T) {
 	}
 }
 
+func TestExportsOfSeveralBatchesKeepTheirOrder(t *testing.T) {
+	ws := emptyWorkspace(t)
+	want, err := ws.AddDraws(t.Context(), Request{}, noiseColumns(300, 2, 1000)...)
+	noError(t, err)
+	for _, format := range []ExportFormat{StanCSV, CSV, Parquet} {
+		wantSameDraws(t, importTexts(t, ws, exported(t, want, format)...), want)
+	}
+}
+
 func TestApproximateDrawsStayApproximateInStanCSV(t *testing.T) {
 	ws := emptyWorkspace(t)
 	for _, name := range []string{"variational", "optimize", "pathfinder", "laplace", "fixed", "static"} {

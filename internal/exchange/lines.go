@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"unsafe"
 
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding/unicode"
@@ -125,8 +126,12 @@ func parseRow(line []byte, row []float64, names []string) error {
 			if size = bytes.IndexByte(rest, ','); size < 0 {
 				size = len(rest)
 			}
-			cell := string(bytes.Trim(rest[:size], "\" \t"))
-			if x, ok = table.ParseNumber(cell); !ok && cell != "NA" {
+			cell := rest[:size]
+			if size > 0 && (cell[0] < '-' || cell[size-1] < '-') {
+				cell = bytes.Trim(cell, "\" \t")
+			}
+			// The text is a view and not a copy, since the parser does not keep it.
+			if x, ok = table.ParseNumber(unsafe.String(unsafe.SliceData(cell), len(cell))); !ok && string(cell) != "NA" {
 				return fmt.Errorf("%s is %.40q, which is not a number", names[i], cell)
 			}
 		}

@@ -8,12 +8,14 @@ import (
 	"io"
 	"math"
 	"net/url"
+	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/mixwell/mixwell/internal/draws"
+	"github.com/mixwell/mixwell/internal/parallel"
 )
 
 // Source is draws to be written.
@@ -60,27 +62,60 @@ func WriteCSV(w io.Writer, s Source) error {
 	for i, name := range names {
 		names[i] = Inert(name)
 	}
-	out := bufio.NewWriterSize(w, 1<<18)
-	if err := csv.NewWriter(out).WriteAll([][]string{names}); err != nil {
+	if err := csv.NewWriter(w).WriteAll([][]string{names}); err != nil {
 		return err
 	}
-	if err := s.tableRows(rowWriter(out, draws.AppendNumber)); err != nil {
+	lines := textRows(w, draws.AppendNumber)
+	if err := s.tableRows(lines.add); err != nil {
 		return err
 	}
-	return out.Flush()
+	return lines.flush()
 }
 
-func rowWriter(out io.Writer, format func([]byte, float64) []byte) func(row []float64) error {
-	var line []byte
-	return func(row []float64) error {
-		line = line[:0]
-		for _, x := range row {
-			line = append(format(line, x), ',')
-		}
-		line[len(line)-1] = '\n'
-		_, err := out.Write(line)
-		return err
+// rowBatch gathers rows, and passes about batchValues of them at a time to write.
+type rowBatch struct {
+	write  func(rows [][]float64) error
+	values []float64
+	width  int
+}
+
+const batchValues = 1 << 18
+
+func (b *rowBatch) add(row []float64) error {
+	if b.values, b.width = append(b.values, row...), len(row); len(b.values) < batchValues {
+		return nil
 	}
+	return b.flush()
+}
+
+func (b *rowBatch) flush() error {
+	values := b.values
+	if b.values = b.values[:0]; len(values) == 0 {
+		return nil
+	}
+	return b.write(slices.Collect(slices.Chunk(values, b.width)))
+}
+
+// textRows writes rows as lines, which it formats on all cores.
+func textRows(out io.Writer, format func([]byte, float64) []byte) *rowBatch {
+	texts := make([][]byte, runtime.GOMAXPROCS(0))
+	return &rowBatch{write: func(rows [][]float64) error {
+		err := parallel.Each(len(texts), func(part int) error {
+			text := texts[part][:0]
+			for _, row := range rows[part*len(rows)/len(texts) : (part+1)*len(rows)/len(texts)] {
+				for _, x := range row {
+					text = append(format(text, x), ',')
+				}
+				text[len(text)-1] = '\n'
+			}
+			texts[part] = text
+			return nil
+		})
+		for i := 0; i < len(texts) && err == nil; i++ {
+			_, err = out.Write(texts[i])
+		}
+		return err
+	}}
 }
 
 // orderedGroup keeps its fields in the order given, where a parquet.Group sorts them.
@@ -108,20 +143,33 @@ func WriteParquet(w io.Writer, s Source) error {
 		root.fields = append(root.fields, parquet.Group{name: root.Group[name]}.Fields()...)
 	}
 	height := max(rowGroupValues/len(names), 64)
-	out := parquet.NewWriter(w, parquet.NewSchema("draws", root),
-		parquet.MaxRowsPerRowGroup(int64(height)), parquet.PageBufferSize(8*min(height, 8192)))
-	cells := make(parquet.Row, len(names))
-	err = s.tableRows(func(row []float64) error {
-		for i, x := range row {
-			if cells[i] = parquet.DoubleValue(x); i >= len(s.Names) {
-				cells[i] = parquet.Int32Value(int32(x))
+	out := parquet.NewWriter(w, parquet.NewSchema("draws", root), parquet.PageBufferSize(8*min(height, 8192)))
+	var cells []parquet.Value
+	inGroup := 0
+	batch := &rowBatch{write: func(rows [][]float64) error {
+		for i, column := range out.ColumnWriters() {
+			cells = cells[:0]
+			for _, row := range rows {
+				if i < len(s.Names) {
+					cells = append(cells, parquet.DoubleValue(row[i]))
+				} else {
+					cells = append(cells, parquet.Int32Value(int32(row[i])))
+				}
 			}
-			cells[i] = cells[i].Level(0, 0, i)
+			if _, err := column.WriteRowValues(cells); err != nil {
+				return err
+			}
 		}
-		_, err := out.WriteRows([]parquet.Row{cells})
+		if inGroup += len(rows); inGroup+len(rows) <= height {
+			return nil
+		}
+		inGroup = 0
+		return out.Flush()
+	}}
+	if err := s.tableRows(batch.add); err != nil {
 		return err
-	})
-	if err != nil {
+	}
+	if err := batch.flush(); err != nil {
 		return err
 	}
 	return out.Close()
@@ -146,11 +194,11 @@ func WriteStanCSV(w io.Writer, s Source, chain int) error {
 	if names[0] != draws.LogDensity {
 		columns = slices.Insert(columns, 0, draws.LogDensity)
 	}
-	out := bufio.NewWriterSize(w, 1<<18)
+	out := bufio.NewWriter(w)
 	fmt.Fprint(out, s.stanHeader(chain), exactNames(names, columns), strings.Join(columns, ","), "\n")
-	write, cells := rowWriter(out, appendStanNumber), make([]float64, len(columns))
+	lines, cells := textRows(out, appendStanNumber), make([]float64, len(columns))
 	if s.Algorithm == "advi" { // whose first row, the mean, readers skip
-		if err := write(cells); err != nil {
+		if err := lines.add(cells); err != nil {
 			return err
 		}
 	}
@@ -158,8 +206,11 @@ func WriteStanCSV(w io.Writer, s Source, chain int) error {
 		for i, at := range order {
 			cells[len(columns)-len(order)+i] = row[at]
 		}
-		return write(cells)
+		return lines.add(cells)
 	})
+	if err == nil {
+		err = lines.flush()
+	}
 	if err != nil {
 		return err
 	}
