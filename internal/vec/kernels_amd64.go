@@ -147,6 +147,12 @@ func dots(dst []float64, rows [][]float64, x []float64)
 //go:noescape
 func product(c []float64, cStep int, a []float64, aStep, aAcross int, b []float64, bStep, m, k, n int, keep, scale float64)
 
+//go:noescape
+func kickDrift(to, dst, from, base, scales, force []float64, kick, drift float64)
+
+//go:noescape
+func kickNorm(p, scales, force []float64, kick float64) float64
+
 // The assembly jumps to these, which linters cannot see.
 var _ = []any{
 	addGo,
@@ -196,4 +202,6 @@ var _ = []any{
 	combineGo,
 	dotsGo,
 	productGo,
+	kickDriftGo,
+	kickNormGo,
 }

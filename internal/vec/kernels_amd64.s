@@ -16231,3 +16231,333 @@ w4_36:
 
 plain:
 	JMP ·productGo(SB)
+
+// func kickDrift(to []float64, dst []float64, from []float64, base []float64, scales []float64, force []float64, kick float64, drift float64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, FMA3
+TEXT ·kickDrift(SB), NOSPLIT, $0-160
+	CMPB         ·level+0(SB), $0x01
+	JB           plain
+	JE           avx2
+	MOVQ         to_base+0(FP), AX
+	MOVQ         dst_base+24(FP), CX
+	MOVQ         from_base+48(FP), DX
+	MOVQ         base_base+72(FP), BX
+	MOVQ         scales_base+96(FP), SI
+	MOVQ         force_base+120(FP), DI
+	VBROADCASTSD kick+144(FP), Z0
+	VBROADCASTSD drift+152(FP), Z1
+	MOVQ         to_len+8(FP), R8
+	XORQ         R9, R9
+	CMPQ         R8, $0x10
+	JL           w8_2
+
+w8_1:
+	VMOVUPD     (SI)(R9*8), Z2
+	VMOVUPD     (DX)(R9*8), Z3
+	VMULPD      Z0, Z2, Z4
+	VMOVUPD     (DI)(R9*8), Z5
+	VFMADD231PD Z5, Z4, Z3
+	VMOVUPD     Z3, (AX)(R9*8)
+	VMOVUPD     (BX)(R9*8), Z4
+	VMULPD      Z1, Z2, Z2
+	VFMADD231PD Z3, Z2, Z4
+	VMOVUPD     Z4, (CX)(R9*8)
+	VMOVUPD     64(SI)(R9*8), Z2
+	VMOVUPD     64(DX)(R9*8), Z3
+	VMULPD      Z0, Z2, Z4
+	VMOVUPD     64(DI)(R9*8), Z5
+	VFMADD231PD Z5, Z4, Z3
+	VMOVUPD     Z3, 64(AX)(R9*8)
+	VMOVUPD     64(BX)(R9*8), Z4
+	VMULPD      Z1, Z2, Z2
+	VFMADD231PD Z3, Z2, Z4
+	VMOVUPD     Z4, 64(CX)(R9*8)
+	ADDQ        $0x10, R9
+	SUBQ        $0x10, R8
+	CMPQ        R8, $0x10
+	JGE         w8_1
+
+w8_2:
+	CMPQ R8, $0x08
+	JL   w8_4
+
+w8_3:
+	VMOVUPD     (SI)(R9*8), Z2
+	VMOVUPD     (DX)(R9*8), Z3
+	VMULPD      Z0, Z2, Z4
+	VMOVUPD     (DI)(R9*8), Z5
+	VFMADD231PD Z5, Z4, Z3
+	VMOVUPD     Z3, (AX)(R9*8)
+	VMOVUPD     (BX)(R9*8), Z4
+	VMULPD      Z1, Z2, Z2
+	VFMADD231PD Z3, Z2, Z4
+	VMOVUPD     Z4, (CX)(R9*8)
+	ADDQ        $0x08, R9
+	SUBQ        $0x08, R8
+	CMPQ        R8, $0x08
+	JGE         w8_3
+
+w8_4:
+	TESTQ       R8, R8
+	JZ          w8_5
+	MOVQ        $-1, R10
+	BZHIQ       R8, R10, R10
+	KMOVB       R10, K1
+	VMOVUPD.Z   (SI)(R9*8), K1, Z2
+	VMOVUPD.Z   (DX)(R9*8), K1, Z3
+	VMULPD      Z0, Z2, Z0
+	VMOVUPD.Z   (DI)(R9*8), K1, Z4
+	VFMADD231PD Z4, Z0, Z3
+	VMOVUPD     Z3, K1, (AX)(R9*8)
+	VMOVUPD.Z   (BX)(R9*8), K1, Z0
+	VMULPD      Z1, Z2, Z1
+	VFMADD231PD Z3, Z1, Z0
+	VMOVUPD     Z0, K1, (CX)(R9*8)
+
+w8_5:
+	VZEROUPPER
+	RET
+
+avx2:
+	MOVQ         to_base+0(FP), AX
+	MOVQ         dst_base+24(FP), CX
+	MOVQ         from_base+48(FP), DX
+	MOVQ         base_base+72(FP), BX
+	MOVQ         scales_base+96(FP), SI
+	MOVQ         force_base+120(FP), DI
+	VBROADCASTSD kick+144(FP), Y0
+	VBROADCASTSD drift+152(FP), Y1
+	MOVQ         to_len+8(FP), R8
+	XORQ         R9, R9
+	CMPQ         R8, $0x08
+	JL           w4_2
+
+w4_1:
+	VMOVUPD     (SI)(R9*8), Y2
+	VMOVUPD     (DX)(R9*8), Y3
+	VMULPD      Y0, Y2, Y4
+	VMOVUPD     (DI)(R9*8), Y5
+	VFMADD231PD Y5, Y4, Y3
+	VMOVUPD     Y3, (AX)(R9*8)
+	VMOVUPD     (BX)(R9*8), Y4
+	VMULPD      Y1, Y2, Y2
+	VFMADD231PD Y3, Y2, Y4
+	VMOVUPD     Y4, (CX)(R9*8)
+	VMOVUPD     32(SI)(R9*8), Y2
+	VMOVUPD     32(DX)(R9*8), Y3
+	VMULPD      Y0, Y2, Y4
+	VMOVUPD     32(DI)(R9*8), Y5
+	VFMADD231PD Y5, Y4, Y3
+	VMOVUPD     Y3, 32(AX)(R9*8)
+	VMOVUPD     32(BX)(R9*8), Y4
+	VMULPD      Y1, Y2, Y2
+	VFMADD231PD Y3, Y2, Y4
+	VMOVUPD     Y4, 32(CX)(R9*8)
+	ADDQ        $0x08, R9
+	SUBQ        $0x08, R8
+	CMPQ        R8, $0x08
+	JGE         w4_1
+
+w4_2:
+	CMPQ R8, $0x04
+	JL   w4_4
+
+w4_3:
+	VMOVUPD     (SI)(R9*8), Y2
+	VMOVUPD     (DX)(R9*8), Y3
+	VMULPD      Y0, Y2, Y4
+	VMOVUPD     (DI)(R9*8), Y5
+	VFMADD231PD Y5, Y4, Y3
+	VMOVUPD     Y3, (AX)(R9*8)
+	VMOVUPD     (BX)(R9*8), Y4
+	VMULPD      Y1, Y2, Y2
+	VFMADD231PD Y3, Y2, Y4
+	VMOVUPD     Y4, (CX)(R9*8)
+	ADDQ        $0x04, R9
+	SUBQ        $0x04, R8
+	CMPQ        R8, $0x04
+	JGE         w4_3
+
+w4_4:
+	TESTQ       R8, R8
+	JZ          w4_5
+	LEAQ        constants<>+32(SB), R10
+	NEGQ        R8
+	VMOVUPD     (R10)(R8*8), Y2
+	VMASKMOVPD  (SI)(R9*8), Y2, Y3
+	VMASKMOVPD  (DX)(R9*8), Y2, Y4
+	VMULPD      Y0, Y3, Y0
+	VMASKMOVPD  (DI)(R9*8), Y2, Y5
+	VFMADD231PD Y5, Y0, Y4
+	VMASKMOVPD  Y4, Y2, (AX)(R9*8)
+	VMASKMOVPD  (BX)(R9*8), Y2, Y0
+	VMULPD      Y1, Y3, Y1
+	VFMADD231PD Y4, Y1, Y0
+	VMASKMOVPD  Y0, Y2, (CX)(R9*8)
+
+w4_5:
+	VZEROUPPER
+	RET
+	VZEROUPPER
+
+plain:
+	JMP ·kickDriftGo(SB)
+
+// func kickNorm(p []float64, scales []float64, force []float64, kick float64) float64
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
+TEXT ·kickNorm(SB), NOSPLIT, $0-88
+	CMPB         ·level+0(SB), $0x01
+	JB           plain
+	JE           avx2
+	MOVQ         p_base+0(FP), AX
+	MOVQ         scales_base+24(FP), CX
+	MOVQ         force_base+48(FP), DX
+	VBROADCASTSD kick+72(FP), Z0
+	VBROADCASTSD constants<>+56(SB), Z1
+	VBROADCASTSD constants<>+56(SB), Z2
+	MOVQ         p_len+8(FP), BX
+	XORQ         SI, SI
+	CMPQ         BX, $0x10
+	JL           w8_2
+
+w8_1:
+	VMOVUPD     (AX)(SI*8), Z3
+	VMOVUPD     (CX)(SI*8), Z4
+	VMULPD      Z0, Z4, Z4
+	VMOVUPD     (DX)(SI*8), Z5
+	VFMADD231PD Z5, Z4, Z3
+	VMOVUPD     Z3, (AX)(SI*8)
+	VFMADD231PD Z3, Z3, Z1
+	VMOVUPD     64(AX)(SI*8), Z3
+	VMOVUPD     64(CX)(SI*8), Z4
+	VMULPD      Z0, Z4, Z4
+	VMOVUPD     64(DX)(SI*8), Z5
+	VFMADD231PD Z5, Z4, Z3
+	VMOVUPD     Z3, 64(AX)(SI*8)
+	VFMADD231PD Z3, Z3, Z2
+	ADDQ        $0x10, SI
+	SUBQ        $0x10, BX
+	CMPQ        BX, $0x10
+	JGE         w8_1
+
+w8_2:
+	CMPQ BX, $0x08
+	JL   w8_4
+
+w8_3:
+	VMOVUPD     (AX)(SI*8), Z3
+	VMOVUPD     (CX)(SI*8), Z4
+	VMULPD      Z0, Z4, Z4
+	VMOVUPD     (DX)(SI*8), Z5
+	VFMADD231PD Z5, Z4, Z3
+	VMOVUPD     Z3, (AX)(SI*8)
+	VFMADD231PD Z3, Z3, Z1
+	ADDQ        $0x08, SI
+	SUBQ        $0x08, BX
+	CMPQ        BX, $0x08
+	JGE         w8_3
+
+w8_4:
+	TESTQ       BX, BX
+	JZ          w8_5
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, DI
+	KMOVB       DI, K1
+	VMOVUPD.Z   (AX)(SI*8), K1, Z3
+	VMOVUPD.Z   (CX)(SI*8), K1, Z4
+	VMULPD      Z0, Z4, Z0
+	VMOVUPD.Z   (DX)(SI*8), K1, Z4
+	VFMADD231PD Z4, Z0, Z3
+	VMOVUPD     Z3, K1, (AX)(SI*8)
+	VFMADD231PD Z3, Z3, Z1
+
+w8_5:
+	VADDPD     Z2, Z1, Z0
+	VUNPCKLPD  Z0, Z0, Z1
+	VUNPCKHPD  Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VMOVSD     X0, ret+80(FP)
+	VZEROUPPER
+	RET
+
+avx2:
+	MOVQ         p_base+0(FP), AX
+	MOVQ         scales_base+24(FP), CX
+	MOVQ         force_base+48(FP), DX
+	VBROADCASTSD kick+72(FP), Y0
+	VBROADCASTSD constants<>+56(SB), Y1
+	VBROADCASTSD constants<>+56(SB), Y2
+	MOVQ         p_len+8(FP), BX
+	XORQ         SI, SI
+	CMPQ         BX, $0x08
+	JL           w4_2
+
+w4_1:
+	VMOVUPD     (AX)(SI*8), Y3
+	VMOVUPD     (CX)(SI*8), Y4
+	VMULPD      Y0, Y4, Y4
+	VMOVUPD     (DX)(SI*8), Y5
+	VFMADD231PD Y5, Y4, Y3
+	VMOVUPD     Y3, (AX)(SI*8)
+	VFMADD231PD Y3, Y3, Y1
+	VMOVUPD     32(AX)(SI*8), Y3
+	VMOVUPD     32(CX)(SI*8), Y4
+	VMULPD      Y0, Y4, Y4
+	VMOVUPD     32(DX)(SI*8), Y5
+	VFMADD231PD Y5, Y4, Y3
+	VMOVUPD     Y3, 32(AX)(SI*8)
+	VFMADD231PD Y3, Y3, Y2
+	ADDQ        $0x08, SI
+	SUBQ        $0x08, BX
+	CMPQ        BX, $0x08
+	JGE         w4_1
+
+w4_2:
+	CMPQ BX, $0x04
+	JL   w4_4
+
+w4_3:
+	VMOVUPD     (AX)(SI*8), Y3
+	VMOVUPD     (CX)(SI*8), Y4
+	VMULPD      Y0, Y4, Y4
+	VMOVUPD     (DX)(SI*8), Y5
+	VFMADD231PD Y5, Y4, Y3
+	VMOVUPD     Y3, (AX)(SI*8)
+	VFMADD231PD Y3, Y3, Y1
+	ADDQ        $0x04, SI
+	SUBQ        $0x04, BX
+	CMPQ        BX, $0x04
+	JGE         w4_3
+
+w4_4:
+	TESTQ       BX, BX
+	JZ          w4_5
+	LEAQ        constants<>+32(SB), DI
+	NEGQ        BX
+	VMOVUPD     (DI)(BX*8), Y3
+	VMASKMOVPD  (AX)(SI*8), Y3, Y4
+	VMASKMOVPD  (CX)(SI*8), Y3, Y5
+	VMULPD      Y0, Y5, Y0
+	VMASKMOVPD  (DX)(SI*8), Y3, Y5
+	VFMADD231PD Y5, Y0, Y4
+	VMASKMOVPD  Y4, Y3, (AX)(SI*8)
+	VFMADD231PD Y4, Y4, Y1
+
+w4_5:
+	VADDPD    Y2, Y1, Y0
+	VUNPCKLPD Y0, Y0, Y1
+	VUNPCKHPD Y0, Y0, Y0
+	VADDPD    Y0, Y1, Y0
+	VPERMPD   $0x4e, Y0, Y1
+	VADDPD    Y1, Y0, Y0
+	VMOVSD    X0, ret+80(FP)
+	VZEROUPPER
+	RET
+	VZEROUPPER
+
+plain:
+	JMP ·kickNormGo(SB)

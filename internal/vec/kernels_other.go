@@ -105,3 +105,11 @@ func dots(dst []float64, rows [][]float64, x []float64) { dotsGo(dst, rows, x) }
 func product(c []float64, cStep int, a []float64, aStep, aAcross int, b []float64, bStep, m, k, n int, keep, scale float64) {
 	productGo(c, cStep, a, aStep, aAcross, b, bStep, m, k, n, keep, scale)
 }
+
+func kickDrift(to, dst, from, base, scales, force []float64, kick, drift float64) {
+	kickDriftGo(to, dst, from, base, scales, force, kick, drift)
+}
+
+func kickNorm(p, scales, force []float64, kick float64) float64 {
+	return kickNormGo(p, scales, force, kick)
+}
