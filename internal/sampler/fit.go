@@ -46,7 +46,7 @@ func newFitter(c *chain) fitter {
 	if d, ok := c.density.(interface{ Cost() int }); ok {
 		cost = d.Cost()
 	}
-	return fitter{chain: c, stepCost: float64(cost + stepOverhead + 4*c.width), scales: c.metric.scales}
+	return fitter{chain: c, stepCost: float64(cost + stepOverhead + 4*c.width), scales: c.integrator.scales}
 }
 
 // refit returns the metric to use after the window.
@@ -107,16 +107,19 @@ func (f *fitter) fit(s sample, scales []float64, size int) *metric {
 	c := f.chain
 	f.budget -= f.fitCost(len(s.x), size)
 	train, test := s.split()
-	basis := identity(min(size, c.dim), c.width)
+	var basis [][]float64
 	if size < c.dim {
 		basis = worstSubspace(train, scales, size, c.rng)
+	} else {
+		basis = identity(c.dim, c.width)
 	}
-	directions := principalAxes(train.project(basis, scales), basis)
-	along := test.project(directions, scales)
-	axes := make([]axis, len(directions))
-	for j := range axes {
-		scale := fisherScale(vec.Dot(along.x[j], along.x[j]), vec.Dot(along.g[j], along.g[j]), 1)
-		axes[j] = axis{directions[j], scale * scale}
+	axes := principalAxes(train.project(basis, scales))
+	held, x, g := test.project(basis, scales), make([]float64, len(test.x)), make([]float64, len(test.x))
+	for j, a := range axes {
+		vec.Combine(x, nil, 0, held.x, a.weights)
+		vec.Combine(g, nil, 0, held.g, a.weights)
+		scale := fisherScale(vec.Dot(x, x), vec.Dot(g, g), 1)
+		axes[j].variance = scale * scale
 	}
 	slices.SortStableFunc(axes, func(a, b axis) int {
 		return cmp.Compare(b.variance+1/b.variance, a.variance+1/a.variance)
@@ -124,15 +127,16 @@ func (f *fitter) fit(s sample, scales []float64, size int) *metric {
 	rank := f.bestRank(axes)
 	directions, variances := matrix(rank, c.width), make([]float64, rank)
 	for j, a := range axes[:rank] {
-		copy(directions[j], a.direction)
+		vec.Combine(directions[j], nil, 0, basis, a.weights)
 		variances[j] = a.variance
 	}
-	return newMetric(scales, c.dim, directions, variances)
+	return newMetric(scales, directions, variances)
 }
 
+// axis is a direction, given by its weights on a basis.
 type axis struct {
-	direction []float64
-	variance  float64
+	weights  []float64
+	variance float64
 }
 
 // bestRank returns how many of the axes, worst first, are worth correcting.

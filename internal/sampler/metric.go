@@ -11,34 +11,20 @@ import (
 // mass matrix is S·B·W²·B·S. S and W are diagonal. B is symmetric: it stretches a few
 // orthonormal directions, and leaves the rest of space alone.
 type metric struct {
-	scales            []float64
-	directions        [][]float64
-	excess            []float64   // each direction's stretch, less 1
-	dense             [][]float64 // B itself, when that is cheaper to apply
-	widths            []float64   // W, or nil for the identity
-	along, out, spare []float64   // scratch
+	scales     []float64
+	directions [][]float64
+	excess     []float64 // each direction's stretch, less 1
+	widths     []float64 // W, or nil for the identity
+	along      []float64 // scratch
 }
 
-func newMetric(scales []float64, dim int, directions [][]float64, variances []float64) *metric {
-	rank, width := len(directions), len(scales)
-	m := &metric{
-		scales: scales, directions: directions,
-		excess: make([]float64, rank), along: make([]float64, rank), out: make([]float64, width),
-	}
+func newMetric(scales []float64, directions [][]float64, variances []float64) *metric {
+	m := &metric{scales: scales, directions: directions, excess: make([]float64, len(directions)), along: make([]float64, len(directions))}
 	for j, v := range variances {
 		m.excess[j] = math.Sqrt(v) - 1
 	}
-	if rank > 0 && denseIsCheaper(dim, rank) {
-		dense := identity(dim, width)
-		for _, row := range dense {
-			copy(row, m.shape(row))
-		}
-		m.dense = dense
-	}
 	return m
 }
-
-func denseIsCheaper(dim, rank int) bool { return dim <= 2*rank+8 }
 
 func identity(dim, width int) [][]float64 {
 	rows := matrix(dim, width)
@@ -50,45 +36,26 @@ func identity(dim, width int) [][]float64 {
 
 func (m *metric) rank() int { return len(m.directions) }
 
-// shape returns B·W·v, which is valid until the next call.
-func (m *metric) shape(v []float64) []float64 {
-	if len(m.directions) == 0 {
-		return v
+// stretch multiplies v by B.
+func (m *metric) stretch(v []float64) {
+	if m.rank() > 0 {
+		vec.Dots(m.along, m.directions, v)
+		vec.Mul(m.along, m.along, m.excess)
+		vec.Combine(v, v, 0, m.directions, m.along)
 	}
-	if m.widths != nil {
-		vec.Mul(m.spare, m.widths, v)
-		v = m.spare
-	}
-	m.shapeInto(m.out, v)
-	return m.out
 }
 
-func (m *metric) shapeInto(dst, v []float64) {
-	if m.dense != nil {
-		vec.Combine(dst, nil, 0, m.dense, v)
-		return
-	}
-	vec.Dots(m.along, m.directions, v)
-	vec.Mul(m.along, m.along, m.excess)
-	vec.Combine(dst, v, 0, m.directions, m.along)
-}
-
-// force sets dst to the gradient with respect to z.
+// force sets dst to the gradient with respect to W·z.
 func (m *metric) force(dst, grad []float64) {
-	if len(m.directions) == 0 {
-		vec.Mul(dst, m.scales, grad)
-		return
-	}
-	vec.Mul(m.out, m.scales, grad)
-	m.shapeInto(dst, m.out)
-	if m.widths != nil {
-		vec.Mul(dst, dst, m.widths)
-	}
+	vec.Mul(dst, m.scales, grad)
+	m.stretch(dst)
 }
 
 // whiten sets dst to the z that maps to x, for a metric without widths.
 func (m *metric) whiten(dst, x []float64) {
-	vec.Div(dst, x, m.scales)
+	if vec.Div(dst, x, m.scales); m.rank() == 0 {
+		return
+	}
 	vec.Dots(m.along, m.directions, dst)
 	for j, e := range m.excess {
 		m.along[j] *= -e / (1 + e)

@@ -63,6 +63,6 @@ func (m *metric) widened(s sample) *metric {
 		vec.Mul(widths, widths, m.scales)
 		return &metric{scales: widths}
 	}
-	w.widths, w.spare = widths, make([]float64, len(widths))
+	w.widths = widths
 	return &w
 }

@@ -2,10 +2,10 @@ package sampler
 
 import (
 	"context"
-	"math"
 	"math/bits"
 	"math/rand/v2"
 
+	"github.com/mixwell/mixwell/internal/special"
 	"github.com/mixwell/mixwell/internal/vec"
 )
 
@@ -21,30 +21,27 @@ type chain struct {
 	density    Density
 	rng        *rand.Rand
 	dim, width int
-	metric     *metric
+	integrator integrator
 	stepSize   float64
 	gradients  int
 	// kinetic is the kinetic energy with which the chain reached its point, or 0
 	// to have the next drawn afresh.
 	kinetic float64
 
-	current, proposal draw
+	// Points change roles, and are never copied.
+	points            [5]point
+	current, proposal *point
 	ends              [2]end // backward and forward
 	levels            []level
-	grad              []float64 // at the newest point
-	stride            []float64 // the signed step size times the metric's scales
 	momentumSum       []float64
 	tally
 }
 
-// draw is a point that the chain is at, or may move to.
-type draw struct {
-	x, grad            []float64
-	logDensity, energy float64
-}
-
 // end is one growing tip of the trajectory.
-type end struct{ x, momentum, force []float64 }
+type end struct {
+	*point
+	momentum []float64
+}
 
 // level holds the momenta that subtrees of one size need for their U-turn checks.
 // Leaf i writes to opening of the level that counts its trailing zeros if it is
@@ -71,14 +68,15 @@ func newChain(ctx context.Context, density Density, init []float64, rng *rand.Ra
 	const lanes = 8
 	c := &chain{ctx: ctx, density: density, rng: rng, dim: len(init), stepSize: 1, gradients: 1}
 	c.width = (c.dim + lanes - 1) / lanes * lanes
-	v := matrix(13, c.width)
-	c.current, c.proposal = draw{x: v[0], grad: v[1]}, draw{x: v[2], grad: v[3]}
-	c.ends = [2]end{{v[4], v[5], v[6]}, {v[7], v[8], v[9]}}
-	c.grad, c.stride, c.momentumSum = v[10], v[11], v[12]
+	for i := range c.points {
+		v := matrix(2, c.width)
+		c.points[i] = point{x: v[0], grad: v[1]}
+	}
+	v := matrix(4, c.width)
+	c.current, c.ends[0].momentum, c.ends[1].momentum, c.momentumSum = &c.points[0], v[0], v[1], v[2]
 	c.levels = make([]level, 0, DeepestTree+1)
-	scales := make([]float64, c.width)
-	vec.Fill(scales, 1)
-	c.metric = &metric{scales: scales}
+	vec.Fill(v[3], 1)
+	c.use(&metric{scales: v[3]})
 	copy(c.current.x, init)
 	var err error
 	c.current.logDensity, err = evaluateStart(density, c.current.x[:c.dim], c.current.grad[:c.dim])
@@ -108,7 +106,7 @@ func (c *chain) transition(t *Transition, maxDepth int) error {
 	for t.TreeDepth < maxDepth && c.dim > 0 {
 		side := int(c.rng.Uint64() & 1)
 		tip := &c.ends[side]
-		subtree, err := c.grow(tip, c.aim(side), t.TreeDepth)
+		subtree, err := c.grow(tip, c.stepSize*float64(2*side-1), t.TreeDepth)
 		if err != nil {
 			return err
 		}
@@ -118,7 +116,7 @@ func (c *chain) transition(t *Transition, maxDepth int) error {
 		t.TreeDepth++
 		// Favouring the new half moves the chain further (Betancourt 2017, A.3.2).
 		if c.subtreeWeight >= c.treeWeight || c.rng.Float64()*c.treeWeight < c.subtreeWeight {
-			c.current, c.proposal = c.proposal, c.current
+			c.current = c.proposal
 		}
 		c.treeWeight += c.subtreeWeight
 		tree := vec.Stretch{First: c.ends[1-side].momentum, Last: tip.momentum, Sum: c.momentumSum}
@@ -138,43 +136,21 @@ func (c *chain) transition(t *Transition, maxDepth int) error {
 func (c *chain) launch() {
 	p := c.momentumSum
 	kinetic := drawMomentum(p[:c.dim], c.kinetic, c.rng)
-	c.metric.force(c.ends[0].force, c.current.grad)
-	copy(c.ends[1].force, c.ends[0].force)
 	for i := range c.ends {
-		copy(c.ends[i].x, c.current.x)
+		c.ends[i].point = c.current
 		copy(c.ends[i].momentum, p)
 	}
 	c.current.energy = kinetic - c.current.logDensity
 	c.tally = tally{startEnergy: c.current.energy, treeWeight: 1}
 }
 
-// aim prepares leapfrog steps toward one side and returns their signed size.
-func (c *chain) aim(side int) float64 {
-	step := c.stepSize * float64(2*side-1)
-	vec.Affine(c.stride, c.metric.scales, step, 0)
-	return step
-}
-
-// leapfrog advances tip by one step, from momentum from to momentum to. The
-// energy is +Inf at a point that is rejected or not finite.
-func (c *chain) leapfrog(tip *end, to, from []float64, step float64) (logDensity, energy float64, err error) {
-	vec.AddScaled(to, from, step/2, tip.force)
-	vec.MulAdd(tip.x, c.stride, c.metric.shape(to), tip.x)
-	c.gradients++
-	logDensity, err = c.density.Gradient(tip.x[:c.dim], c.grad[:c.dim])
-	if err != nil {
-		if Recoverable(err) {
-			err = nil
+// vacant returns a point that has no role.
+func (c *chain) vacant() *point {
+	for i := 0; ; i++ {
+		if p := &c.points[i]; p != c.current && p != c.proposal && p != c.ends[0].point && p != c.ends[1].point {
+			return p
 		}
-		return 0, math.Inf(1), err
 	}
-	c.metric.force(tip.force, c.grad)
-	vec.AddScaled(to, to, step/2, tip.force)
-	energy = vec.Dot(to, to)/2 - logDensity
-	if math.IsNaN(energy) || math.IsInf(energy, -1) {
-		energy = math.Inf(1)
-	}
-	return logDensity, energy, nil
 }
 
 // grow adds 2^depth points beyond tip and leaves one of them, chosen by weight,
@@ -196,13 +172,13 @@ func (c *chain) grow(tip *end, step float64, depth int) (*vec.Stretch, error) {
 		if closes == 0 {
 			p = c.levels[min(bits.TrailingZeros(i), depth)].opening
 		}
-		logDensity, energy, err := c.leapfrog(tip, p, from, step)
-		if err != nil {
+		next := c.vacant()
+		if err := c.leapfrog(next, tip.point, p, from, step); err != nil {
 			return nil, err
 		}
-		from = p
 		c.leapfrogs++
-		gain := c.startEnergy - energy
+		tip.point, from = next, p
+		gain := c.startEnergy - next.energy
 		c.worstError = max(c.worstError, -gain)
 		if gain < -divergentError {
 			c.divergent = true
@@ -211,14 +187,14 @@ func (c *chain) grow(tip *end, step float64, depth int) (*vec.Stretch, error) {
 		replaceAt *= c.weigh(gain)
 		if c.subtreeWeight >= replaceAt {
 			replaceAt = c.subtreeWeight / (1 - c.rng.Float64())
-			copy(c.proposal.x, tip.x)
-			copy(c.proposal.grad, c.grad)
-			c.proposal.logDensity, c.proposal.energy = logDensity, energy
+			c.proposal = next
 		}
 		newest := &top.waiting
 		newest.First, newest.Last, newest.Sum = p, p, p
 		for k := range closes {
-			if vec.UTurn(top.sum, &c.levels[k].waiting, newest) && k > 0 {
+			if k == 0 {
+				vec.Add(top.sum, c.levels[0].waiting.Sum, p)
+			} else if vec.UTurn(top.sum, &c.levels[k].waiting, newest) {
 				return nil, nil
 			}
 			newest.First, newest.Sum = c.levels[k].waiting.First, top.sum
@@ -238,15 +214,15 @@ func (c *chain) weigh(gain float64) (rescale float64) {
 	const largestLogWeight = 500
 	rescale = 1
 	if gain-c.logUnit > largestLogWeight {
-		rescale = math.Exp(c.logUnit - gain)
+		rescale = special.Exp(c.logUnit - gain)
 		c.logUnit = gain
 		c.treeWeight *= rescale
 		c.subtreeWeight *= rescale
 	}
-	weight := math.Exp(gain - c.logUnit)
+	weight := special.Exp(gain - c.logUnit)
 	c.subtreeWeight += weight
 	if c.logUnit != 0 {
-		weight = math.Exp(gain)
+		weight = special.Exp(gain)
 	}
 	c.acceptSum += min(weight, 1)
 	return rescale

@@ -120,7 +120,7 @@ func Run(ctx context.Context, density Density, init []float64, rng *rand.Rand, c
 		}
 	}
 	result.StepSize, result.Gradients, result.LeftLocalMode = c.stepSize, c.gradients, adapter.moved
-	result.InverseMetric, result.MetricRank = c.metric.diagonal()[:c.dim], c.metric.rank()
+	result.InverseMetric, result.MetricRank = c.integrator.diagonal()[:c.dim], c.integrator.rank()
 	return result, nil
 }
 

@@ -25,6 +25,7 @@ func (c *chain) moveTo(p climb.Point) {
 	copy(c.current.x, p.X)
 	copy(c.current.grad, p.Grad)
 	c.current.logDensity = p.LP
+	c.integrator.pull(c.current)
 }
 
 // steep is a gain in log density far above its variation within the typical set.

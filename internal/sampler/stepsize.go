@@ -11,12 +11,11 @@ func (c *chain) findStepSize() error {
 	const largest = 1e7
 	for growing, first := false, true; ; first = false {
 		c.launch()
-		tip := &c.ends[1]
-		_, energy, err := c.leapfrog(tip, tip.momentum, tip.momentum, c.aim(1))
-		if err != nil {
+		next := c.vacant()
+		if err := c.leapfrog(next, c.current, c.momentumSum, c.momentumSum, c.stepSize); err != nil {
 			return err
 		}
-		accepted := c.startEnergy-energy > math.Log(0.8)
+		accepted := c.startEnergy-next.energy > math.Log(0.8)
 		growing = growing || first && accepted
 		switch {
 		case accepted && !growing:

@@ -16,11 +16,22 @@ import (
 // that sum are both the widest and the stiffest directions, free of the sampling
 // noise of all the others. Randomised subspace iteration finds them.
 func worstSubspace(s sample, scales []float64, size int, rng *rand.Rand) [][]float64 {
-	residuals := matrix(len(s.x), len(scales))
+	// The sums take the gradients' place for a while. Scaled, both terms are of one
+	// size, so taking the positions off again loses nothing.
+	residuals, inverse, scaled := s.g, make([]float64, len(scales)), make([]float64, len(scales))
+	vec.Fill(inverse, 1)
+	vec.Div(inverse, inverse, scales)
 	for i, r := range residuals {
-		vec.Div(r, s.x[i], scales)
-		vec.MulAdd(r, s.g[i], scales, r)
+		vec.Mul(scaled, s.x[i], inverse)
+		vec.MulAdd(r, r, scales, scaled)
 	}
+	defer func() {
+		for i, r := range residuals {
+			vec.Mul(scaled, s.x[i], inverse)
+			vec.Sub(r, r, scaled)
+			vec.Mul(r, r, inverse)
+		}
+	}()
 	basis := matrix(size, len(scales))
 	weights := make([]float64, len(residuals))
 	for _, b := range basis {
@@ -73,12 +84,12 @@ func (s sample) project(basis [][]float64, scales []float64) sample {
 }
 
 // principalAxes returns the eigenvectors of the covariance Σ that minimises the
-// Fisher divergence of a sample projected on basis, or nil if that is singular.
+// Fisher divergence of a sample projected on a basis, or nil if that is singular.
 //
 // Σ solves Σ·G·Σ = X, with X and G the scatter of positions and gradients. With
 // G = UᵀU and U·X·Uᵀ = V·E·Vᵀ, it is W·Wᵀ for W = U⁻¹·V·E^¼.
-func principalAxes(p sample, basis [][]float64) [][]float64 {
-	n := len(basis)
+func principalAxes(p sample) []axis {
+	n := len(p.x)
 	x, g := scatter(p.x), scatter(p.g)
 	var chol mat.Cholesky
 	if x == nil || g == nil || !chol.Factorize(g) {
@@ -107,9 +118,9 @@ func principalAxes(p sample, basis [][]float64) [][]float64 {
 		return nil
 	}
 	eigen.VectorsTo(&w)
-	axes := matrix(n, len(basis[0]))
-	for j, axis := range axes {
-		vec.Combine(axis, nil, 0, basis, mat.Col(roots, j, &w))
+	axes := make([]axis, n)
+	for j := range axes {
+		axes[j].weights = mat.Col(nil, j, &w)
 	}
 	return axes
 }

@@ -103,7 +103,7 @@ func (w *warmup) advance(t *Transition) error {
 	if w.window == nil {
 		return nil
 	}
-	w.window.add(&c.current)
+	w.window.add(c.current)
 	if w.travels() {
 		w.repeated += w.age - youngest
 		w.age, w.trouble = youngest, 0
@@ -127,13 +127,14 @@ func (w *warmup) endWindow() error {
 		calm         = 0.2 // the trouble of one large energy error
 	)
 	c, total := w.chain, w.config.Warmup
-	c.metric = w.fitter.refit(w.window)
+	c.use(w.fitter.refit(w.window))
 	if w.age+w.repeated >= scoutAt && w.config.Scout && !w.scouted && w.left() > scoutAt/2 {
 		w.scouted = true
 		if peak := c.scout(); peak != nil {
 			c.moveTo(peak.Point)
 			vec.Sqrt(w.fitter.scales[:c.dim], peak.Variances)
-			c.metric, w.fitter.previous, w.moved = &metric{scales: w.fitter.scales}, nil, true
+			c.use(&metric{scales: w.fitter.scales})
+			w.fitter.previous, w.moved = nil, true
 		}
 	}
 	switch {

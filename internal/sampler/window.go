@@ -6,8 +6,12 @@ import (
 	"github.com/mixwell/mixwell/internal/vec"
 )
 
-// A window keeps at most this many draws, and this many numbers in them.
-const mostKeptDraws, mostKeptValues = 300, 1 << 19
+// keptDraws returns how many draws a window keeps. With their gradients they take
+// 1.6 MB, or up to 8 MB if that would leave too few to learn from.
+func keptDraws(width int) int {
+	const most, few, usualValues, mostValues = 300, 32, 100_000, 1 << 19
+	return min(most, max(few, usualValues/width), mostValues/width)
+}
 
 // window collects the draws and gradients that the next metric is fitted to.
 type window struct {
@@ -23,13 +27,14 @@ type record struct {
 }
 
 func newWindow(width int) *window {
-	w := &window{room: min(mostKeptDraws, mostKeptValues/width), earlierMean: make([]float64, width), earlierSD: make([]float64, width)}
+	w := &window{room: keptDraws(width), earlierMean: make([]float64, width), earlierSD: make([]float64, width)}
 	if w.room < fewestDraws {
 		w.room = 0
 	}
+	delta := make([]float64, width)
 	for _, r := range []*record{&w.positions, &w.gradients} {
-		v := matrix(3, width)
-		*r = record{mean: v[0], squares: v[1], delta: v[2], rows: make([][]float64, 0, w.room)}
+		v := matrix(2, width)
+		*r = record{mean: v[0], squares: v[1], delta: delta, rows: make([][]float64, 0, w.room)}
 	}
 	return w
 }
@@ -47,7 +52,7 @@ func (w *window) reset(length int) {
 	}
 }
 
-func (w *window) add(d *draw) {
+func (w *window) add(d *point) {
 	w.seen++
 	keep := len(w.positions.rows) < w.seen*w.room/w.length
 	w.positions.add(d.x, float64(w.seen), keep)
