@@ -13,6 +13,7 @@ const (
 	opCheck     // args: value, index of the rule
 	opCall      // args: index of the call
 	opResult    // args: the call node; a call's results follow it in order
+	opLookup    // args: position, index of the table
 	opAdd
 	opSub
 	opMul
@@ -86,7 +87,7 @@ func extremePartial(b *Builder, args [3]Real, result Real, i int) Real {
 
 func init() {
 	table[opInput].Name, table[opLinear].Name, table[opCheck].Name = "input", "linear", "check"
-	table[opCall].Name, table[opResult].Name = "call", "result"
+	table[opCall].Name, table[opResult].Name, table[opLookup].Name = "call", "result", "lookup"
 	table[opAdd] = Definition{
 		Name: "add", Eval: func(x, y, _ float64) float64 { return x + y }, Vector: binaryKernel(vec.Add),
 		Partial: func(*Builder, [3]Real, Real, int) Real { return One },

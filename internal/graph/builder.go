@@ -49,6 +49,7 @@ type Builder struct {
 	open      termList  // of the one being made
 	calls     []call
 	rules     []rule
+	tables    [][]Real
 	effects   []ref // checks and calls that run whether or not their value is used
 
 	env    Env
@@ -59,8 +60,9 @@ type Builder struct {
 	rounds           int  // how far to unroll a loop of unknown length
 	unrolled, random bool // whether there is such a loop, and a random operation
 
-	meter  budget.Meter
-	worked int // see work
+	meter      budget.Meter
+	worked     int // see work
+	lookupWork int
 
 	guard     Guard
 	classes   classTable

@@ -107,7 +107,14 @@ func (b *Builder) Guard() Guard { return b.guard }
 // Current returns x as the guard in force sees it. What was assigned under a
 // condition that still holds is known again, such as a counter in a while loop.
 func (b *Builder) Current(x Real) Real {
-	for b.guarded() && !x.Known() {
+	if !b.guarded() {
+		return x
+	}
+	return b.current(x)
+}
+
+func (b *Builder) current(x Real) Real {
+	for !x.Known() {
 		n := b.node(x.id())
 		if n.op != opSelect || !b.implied(n.args[0]) {
 			break

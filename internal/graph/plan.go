@@ -145,9 +145,12 @@ func (p *planner) emitGroup(group []ref) view {
 		return p.emitTotal(group)
 	}
 	dst := p.allocateResults(group)
-	if p.node(group[0]).op == opLinear {
+	switch p.node(group[0]).op {
+	case opLinear:
 		p.emitLinear(dst, group)
-	} else {
+	case opLookup:
+		p.emitLookups(dst, group)
+	default:
 		p.emitElementwise(dst, group)
 	}
 	for i, id := range group {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/mixwell/mixwell/internal/graph"
 	"github.com/mixwell/mixwell/internal/stan/syntax"
+	"github.com/mixwell/mixwell/internal/stan/types"
 	"github.com/mixwell/mixwell/internal/stan/value"
 )
 
@@ -33,17 +34,17 @@ func (p *Program) target(e syntax.Expr) func(r *run, v value.Value) {
 	// An array of tuples is a tuple of arrays, so all slots come before all indices.
 	slots, indices := path(e)
 	root, x := syntax.Root(e).Symbol.Slot, p.indexing(e, indices)
+	if t := syntax.Root(e).Type; slots == nil && (x.picksElement(t) || t.Is(types.Real) || t.Is(types.Int)) {
+		return func(r *run, v value.Value) { x.storeElement(r, &r.variables[root], v) }
+	}
 	return func(r *run, v value.Value) {
 		variable := &r.variables[root]
-		place, condition := &variable.Value, r.b.Condition()
+		place, condition := &variable.Value, r.conditionFor(variable)
 		for _, slot := range slots {
 			place = &place.Items()[slot]
 		}
-		if condition == variable.born {
-			condition = graph.One // its old value matters nowhere else
-		}
 		var buffer [3]selector
-		selectors, choices := x.selectors(r, place.Dims(), buffer[:0])
+		selectors, known := x.selectors(r, place.Dims(), buffer[:0])
 		r.at(x.site)
 		if !v.IsScalar() {
 			r.copying(x.site, weight(v))
@@ -55,7 +56,7 @@ func (p *Program) target(e syntax.Expr) func(r *run, v value.Value) {
 		if !v.IsScalar() {
 			r.checkAssignable(*place, selectors, v, x.name)
 		}
-		if choices == 0 {
+		if known {
 			r.store(place, selectors, v, condition)
 			return
 		}
@@ -63,9 +64,27 @@ func (p *Program) target(e syntax.Expr) func(r *run, v value.Value) {
 	}
 }
 
-func (x *indexing) storeAny(r *run, place *value.Value, selectors []selector, v value.Value, condition graph.Real) {
-	v = v.Clone()
-	x.tryEach(r, place.Dims(), selectors, condition, func(condition graph.Real) { r.store(place, selectors, v, condition) })
+// conditionFor returns the condition under which an assignment changes v.
+func (r *run) conditionFor(v *variable) graph.Real {
+	if r.b.Condition() == v.born {
+		return graph.One // its old value matters nowhere else
+	}
+	return r.b.Condition()
+}
+
+// storeElement is the short way to assign one int or real.
+func (x *indexing) storeElement(r *run, target *variable, v value.Value) {
+	position, selectors := x.element(r, target.Dims())
+	r.at(x.site)
+	switch condition := r.conditionFor(target); {
+	case selectors != nil:
+		x.storeAny(r, &target.Value, selectors, v, condition)
+	case target.IsScalar():
+		target.Value = value.Scalar(r.b.Merge(condition, v.Real(), target.Real()))
+	default:
+		element := &target.Reals()[position]
+		*element = r.b.Merge(condition, v.Real(), *element)
+	}
 }
 
 func path(e syntax.Expr) (slots []int, indices []syntax.Index) {

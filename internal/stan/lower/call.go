@@ -41,10 +41,15 @@ func isContainer(e syntax.Expr) bool {
 }
 
 func scalarCall(f func(b *graph.Builder, x, y graph.Real) graph.Real, args []expression, site graph.Site) expression {
-	left, right := args[0], constant(value.Value{})
-	if len(args) == 2 {
-		right = args[1]
+	left := args[0]
+	if len(args) == 1 {
+		return func(r *run) value.Value {
+			x := left(r).Real()
+			r.at(site)
+			return value.Scalar(f(r.b, x, graph.Zero))
+		}
 	}
+	right := args[1]
 	return func(r *run) value.Value {
 		x, y := left(r).Real(), right(r).Real()
 		r.at(site)
@@ -163,7 +168,9 @@ func (r *run) invoke(f *function, site graph.Site, args []value.Value, level syn
 		r.pastLimit(site, "the statements and expressions in the calls of %s under way are nested more than %d deep, which is the limit", f.Name, MaxNesting)
 	}
 	caller, guard, size := r.frame, r.b.Guard(), r.b.Size()
-	r.frame = frame{variables: make([]variable, f.FrameSize), level: level, unnormalized: unnormalized, offset: r.offsetOf(site)}
+	used := len(r.locals)
+	r.locals = append(r.locals, make([]variable, f.FrameSize)...) // if this moves them, the callers keep the old ones
+	r.frame = frame{variables: r.locals[used:], level: level, unnormalized: unnormalized, offset: r.offsetOf(site)}
 	for i, arg := range args {
 		r.variables[i].Value = arg
 	}
@@ -173,7 +180,7 @@ func (r *run) invoke(f *function, site graph.Site, args []value.Value, level syn
 		r.b.Fail("%s ended without returning a value", f.Name)
 	}
 	result := r.result
-	r.frame = caller
+	r.frame, r.locals = caller, r.locals[:used]
 	r.b.Restore(guard)
 	if f.recursive && r.guarded() {
 		r.speculated(size)

@@ -175,9 +175,12 @@ const freeSpeculation = 16
 // speculated counts the nodes made since the graph had the given size as work
 // that will seldom be needed, such as the late terms of a series that stops when
 // it converges. Too much of it is left to the interpreter, which skips it.
-func (r *run) speculated(size int) {
+func (r *run) speculated(size int) { r.wasted(r.b.Size() - size) }
+
+// wasted counts n operations that the interpreter would not do.
+func (r *run) wasted(n int) {
 	const most = 1 << 20
-	if r.inVain += r.b.Size() - size; r.inVain > most {
+	if r.inVain += n; r.inVain > most {
 		r.b.Interpret()
 	}
 }

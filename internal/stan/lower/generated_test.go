@@ -33,7 +33,7 @@ func (g generator) expression(depth int) string {
 	return "(" + g.fill(g.oneOf("E + E", "E + E", "E - E", "E * E", "-E", "2.5 * E", "E / 3.0", "E / s", "s * E", "flag[n] * E",
 		"tanh(E)", "log1p_exp(E)", "inv_logit(E)", "square(tanh(E))", "sqrt(1 + square(E))", "square(sqrt(exp(tanh(E))))", "log(exp(tanh(E)))", "log_sum_exp(E, E)",
 		"log_sum_exp([E, E, E])", "fmin(E, E)", "E > 0.123 ? E : E", "flag[n] ? E : E", "root(E)", "first_above(E, b)", "series(E)",
-		"u[1 + (E > 0.3) + (E > -0.4)]"), depth-1) + ")"
+		"u[1 + (E > 0.3) + (E > -0.4)]", "X[n - (n > 1) * (E > 0.1), 1 + (E > 0.2)]", "z[n - (n > 1) * (E > 0.1)]", "M[{3, 1 + (E > 0.1)}, 2]' * x[1:2]"), depth-1) + ")"
 }
 
 func (g generator) statement(depth int) string {
@@ -116,8 +116,8 @@ func TestGeneratedProgramsAgreeWithTheInterpreter(t *testing.T) {
 func TestTiledProgramsAgreeWithTheInterpreter(t *testing.T) {
 	for seed := range seeds(8) {
 		g := generator{rand.New(rand.NewPCG(seed, 3))}
-		// An unknown index into w would be too many choices to compile.
-		program := strings.ReplaceAll(g.program(3500), "w[1 + (", "w[n] = 1; if (0) w[1 + (")
+		// An unknown index into w or z would be too many choices to compile.
+		program := strings.NewReplacer("w[1 + (", "w[n] = 1; if (0) w[1 + (", "z[n - (", "y[n - (").Replace(g.program(3500))
 		d := bind(t, program, "", 0).NewDensity(t.Context(), true)
 		x := randomPoint(g.Rand, d.Dim())
 		if d.Interpreted() || !agree(evaluate(t, d, x), evaluate(t, bind(t, program, "", graph.AllPasses).NewDensity(t.Context(), true), x), 1e-10) {

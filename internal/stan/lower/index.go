@@ -6,6 +6,7 @@ import (
 	"github.com/mixwell/mixwell/internal/graph"
 	"github.com/mixwell/mixwell/internal/stan/library"
 	"github.com/mixwell/mixwell/internal/stan/syntax"
+	"github.com/mixwell/mixwell/internal/stan/types"
 	"github.com/mixwell/mixwell/internal/stan/value"
 )
 
@@ -19,7 +20,7 @@ type selector struct {
 	single       bool
 	first, count int
 	list         []int
-	unknown      graph.Real // a single index that is a node, until it is tried out
+	unknown      []graph.Real // the index as given, if it holds nodes
 }
 
 func (s *selector) position(i int) int {
@@ -28,10 +29,6 @@ func (s *selector) position(i int) int {
 	}
 	return s.first + i
 }
-
-// maxChoices is how many positions an index that depends on parameters or
-// random draws may stand for before the interpreter is the cheaper way.
-const maxChoices = 64
 
 // indexing is what the two sides of an assignment share.
 type indexing struct {
@@ -66,23 +63,57 @@ func (x *indexing) inRange(r *run, i, dimension, size int) int {
 	return i - 1
 }
 
-// selectors evaluates the indices into buffer. It also returns how many
-// combinations its unknown ones allow, or 0 if all are known.
-func (x *indexing) selectors(r *run, dims []int, buffer []selector) (_ []selector, choices int) {
+// single returns the selector for the single index at.
+func (x *indexing) single(r *run, at graph.Real, dimension, size int) selector {
+	if at.Known() || size == 0 || r.b.Interpreting() {
+		return selector{single: true, count: 1, first: x.inRange(r, int(r.b.Need(at)), dimension, size)}
+	}
+	return selector{single: true, count: 1, unknown: []graph.Real{at}}
+}
+
+// element is the short way to one int or real, which is what loops ask for most.
+// It returns its position or, if an index is unknown, selectors.
+func (x *indexing) element(r *run, dims []int) (position int, selectors []selector) {
+	var at [mostElementIndices]graph.Real
 	for d := range x.indices {
-		s, size := selector{count: 1}, dims[d]
-		switch i := &x.indices[d]; i.kind {
-		case syntax.Single:
-			s.single = true
-			if at := i.at(r).Real(); at.Known() || size == 0 || max(choices, 1)*size > maxChoices {
-				s.first = x.inRange(r, int(r.b.Need(at)), d, size)
-			} else {
-				s.unknown, choices = at, max(choices, 1)*size
+		at[d] = x.indices[d].at(r).Real()
+	}
+	for d, size := range dims {
+		if !at[d].Known() {
+			for d, size := range dims {
+				selectors = append(selectors, x.single(r, at[d], d, size))
 			}
+			return 0, selectors
+		}
+		position = position*size + x.inRange(r, int(at[d].Float()), d, size)
+	}
+	return position, nil
+}
+
+const mostElementIndices = 4
+
+// picksElement reports whether the indices lead to one int or real of a container of type t.
+func (x *indexing) picksElement(t types.Type) bool {
+	return t.IsNumeric() && !t.Kind.IsComplex() && t.Rank() > 0 && len(x.indices) == t.Rank() && t.Rank() <= mostElementIndices &&
+		!slices.ContainsFunc(x.indices, func(i index) bool { return i.kind != syntax.Single })
+}
+
+// selectors evaluates the indices into buffer, and reports whether all are known.
+func (x *indexing) selectors(r *run, dims []int, buffer []selector) (_ []selector, known bool) {
+	known = true
+	for d := range x.indices {
+		var s selector
+		switch i, size := &x.indices[d], dims[d]; i.kind {
+		case syntax.Single:
+			s = x.single(r, i.at(r).Real(), d, size)
 		case syntax.Multi:
 			at := i.at(r).Reals()
 			r.copying(x.site, len(at))
 			s.list, s.count = make([]int, len(at)), len(at)
+			if !graph.AllKnown(at) && size > 0 && !r.b.Interpreting() {
+				s.unknown = at
+				break
+			}
 			for k := range at {
 				s.list[k] = x.inRange(r, int(r.b.Need(at[k])), d, size)
 			}
@@ -99,53 +130,32 @@ func (x *indexing) selectors(r *run, dims []int, buffer []selector) (_ []selecto
 				x.inRange(r, to, d, size)
 			}
 		}
-		buffer = append(buffer, s)
+		buffer, known = append(buffer, s), known && s.unknown == nil
 	}
-	return buffer, choices
-}
-
-// tryEach calls f for each value that the unknown indices may take, with the
-// condition under which they do.
-func (x *indexing) tryEach(r *run, dims []int, selectors []selector, condition graph.Real, f func(condition graph.Real)) {
-	d := slices.IndexFunc(selectors, func(s selector) bool { return !s.unknown.Known() })
-	if d < 0 {
-		f(condition)
-		return
-	}
-	s := &selectors[d]
-	at := s.unknown
-	r.at(x.site)
-	r.b.Check(at, graph.Domain{Min: 1, Max: float64(dims[d]), Text: "within its size"}, x.name, "an index")
-	s.unknown = graph.Zero
-	for s.first = 0; s.first < dims[d]; s.first++ {
-		x.tryEach(r, dims, selectors, r.b.And(condition, r.b.Equal(at, graph.Int(s.first+1))), f)
-	}
-	s.unknown = at
+	return buffer, known
 }
 
 func (p *Program) indexed(e *syntax.Indexed) expression {
 	container, x := p.expression(e.X), p.indexing(e, e.Indices)
+	if x.picksElement(e.X.Info().Type) {
+		return func(r *run) value.Value {
+			v := container(r)
+			position, selectors := x.element(r, v.Dims())
+			if selectors != nil {
+				return x.pickAny(r, v, selectors)
+			}
+			return value.Scalar(v.At(position))
+		}
+	}
 	return func(r *run) value.Value {
 		var buffer [3]selector
 		v := container(r)
-		selectors, choices := x.selectors(r, v.Dims(), buffer[:0])
-		if choices == 0 {
+		selectors, known := x.selectors(r, v.Dims(), buffer[:0])
+		if known {
 			return r.pick(v, selectors)
 		}
 		return x.pickAny(r, v, slices.Clone(selectors))
 	}
-}
-
-func (x *indexing) pickAny(r *run, v value.Value, selectors []selector) (result value.Value) {
-	first := true
-	x.tryEach(r, v.Dims(), selectors, graph.One, func(condition graph.Real) {
-		if picked := r.pick(v, selectors); first {
-			result, first = picked, false
-		} else {
-			result = r.merge(condition, picked, result)
-		}
-	})
-	return result
 }
 
 // selectedDims returns the dimensions of the selection from a container.

@@ -51,6 +51,7 @@ type run struct {
 	call    library.Call // the builtin under way; its arguments live on stack
 	callee  *builtinCall
 	stack   []value.Value
+	locals  []variable // of the calls under way
 	offsets map[graph.Site]graph.Site
 
 	steps, depth, live int
