@@ -66,7 +66,7 @@ type Builder struct {
 
 	guard     Guard
 	classes   classTable
-	shared    sharedTable
+	shared    sharing
 	ruleIndex map[rule]ref
 	callIndex map[uint64][]ref
 	adjoints  adjoints

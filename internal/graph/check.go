@@ -111,7 +111,7 @@ func (b *Builder) check(x Real, r *rule) {
 			n := b.node(id)
 			return n.op == opCheck && n.args[0] == x.id() && n.args[1] == index
 		}
-		if b.existing(x.id(), func() uint64 { return mix(x.bits, uint64(index)) }, equal) != 0 {
+		if b.existing(x.id(), false, func() uint64 { return mix(x.bits, uint64(index)) }, equal) != 0 {
 			return
 		}
 	}

@@ -65,7 +65,7 @@ func (b *Builder) closeLinear(constant float64, share bool) Real {
 			t, w := b.linearTerms(n)
 			return slices.Equal(w, weights) && slices.Equal(t, terms)
 		}
-		if found := b.existing(slices.Max(terms), hash, equal); found != 0 {
+		if found := b.existing(slices.Max(terms), false, hash, equal); found != 0 {
 			b.open.reset()
 			return nodeReal(found)
 		}

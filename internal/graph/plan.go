@@ -51,7 +51,7 @@ type planner struct {
 const minReuse = 8
 
 func (b *Builder) compile(inputs int, outputs []Real) *plan {
-	b.shared = sharedTable{}
+	b.shared = sharing{}
 	b.collectGarbage()
 	b.collect(outputs, true)
 	outputs = b.compact(inputs, outputs)
@@ -89,12 +89,11 @@ func (b *Builder) compile(inputs int, outputs []Real) *plan {
 func (p *planner) expiry(groups [][]ref, outputs []Real) map[int32][]int32 {
 	p.numberGroups(groups)
 	groupOf, last := p.groupOf, make([]int32, len(groups)+1)
-	for i, group := range groups {
-		read := func(operand ref) { last[groupOf[operand]] = int32(i) }
+	for i := range groups {
 		last[i+1] = int32(i)
-		for _, id := range group {
-			p.operands(id, read)
-		}
+	}
+	for _, e := range p.groupEdges() {
+		last[e.source] = max(last[e.source], e.reader-1)
 	}
 	for _, y := range outputs {
 		if !y.Known() {
@@ -109,6 +108,8 @@ func (p *planner) expiry(groups [][]ref, outputs []Real) map[int32][]int32 {
 	}
 	return expiring
 }
+
+func (p *planner) groupEdges() []edge { return p.edges(func(id ref) int32 { return p.groupOf[id] }) }
 
 func (p *planner) numberGroups(groups [][]ref) {
 	if p.groupOf == nil {

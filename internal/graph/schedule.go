@@ -71,32 +71,13 @@ func (b *Builder) classGraph() (members [][]ref, needs [][]int32) {
 	for id := range ref(b.nodes.size) {
 		counts[b.node(id).class]++
 	}
-	members, needs = divide(make([]ref, b.nodes.size), counts), make([][]int32, len(counts))
+	members = divide(make([]ref, b.nodes.size), counts)
 	for id := range ref(b.nodes.size) {
 		c := b.node(id).class
 		members[c] = append(members[c], id)
 	}
-	seenBy := make([]int32, len(counts))
-	for c := range members {
-		note := func(operand ref) {
-			if d := b.node(operand).class; seenBy[d] != int32(c) {
-				seenBy[d], needs[c] = int32(c), append(needs[c], d)
-			}
-		}
-		for _, id := range members[c] {
-			b.operands(id, note)
-		}
-	}
-	return members, needs
-}
-
-// divide returns empty lists of the given capacities, in one block of memory.
-func divide(block []ref, capacities []int) [][]ref {
-	lists := make([][]ref, len(capacities))
-	for i, n := range capacities {
-		lists[i], block = block[:0:n], block[n:]
-	}
-	return lists
+	edges := b.edges(func(id ref) int32 { return b.node(id).class })
+	return members, neighbours(edges, len(counts), func(e edge) (_, _ int32) { return e.reader, e.source })
 }
 
 // components returns the strongly connected components of a graph, each after

@@ -9,9 +9,30 @@ import (
 type sharedTable struct {
 	slots []sharedSlot
 	count int
+}
+
+// sharing finds the nodes that exist already.
+type sharing struct {
 	// firstUser is, by node, the first one made with it as the newest argument.
-	// Most nodes have one user, so most look-ups never touch the slots.
+	// Most nodes have one user, so most look-ups never touch a table.
 	firstUser paged[ref]
+	all       sharedTable
+	// recent takes over the products of coefficients and data in a large graph. They
+	// are many and seldom repeat, so it forgets them rather than outgrow the cache.
+	recent sharedTable
+}
+
+const mostRecent = 3 << 15
+
+func (s *sharing) table(isColumn bool) *sharedTable {
+	if !isColumn || s.all.count < mostRecent/2 {
+		return &s.all
+	}
+	if s.recent.count == mostRecent {
+		clear(s.recent.slots)
+		s.recent.count = 0
+	}
+	return &s.recent
 }
 
 type sharedSlot struct {
@@ -68,7 +89,7 @@ func (t *sharedTable) grow() {
 
 // existing returns a node that satisfies equal, among those whose newest
 // argument is anchor. If it returns 0, the caller must push that node next.
-func (b *Builder) existing(anchor ref, hash func() uint64, equal func(ref) bool) ref {
+func (b *Builder) existing(anchor ref, isColumn bool, hash func() uint64, equal func(ref) bool) ref {
 	if b.passes&Share == 0 {
 		return 0
 	}
@@ -83,13 +104,13 @@ func (b *Builder) existing(anchor ref, hash func() uint64, equal func(ref) bool)
 	case equal(*first):
 		return *first
 	}
-	return b.shared.find(uint32(hash()), next, equal)
+	return b.shared.table(isColumn).find(uint32(hash()), next, equal)
 }
 
 // share returns the node op(x, y, z), of which at least one argument is a node.
 func (b *Builder) share(op Op, x, y, z Real) Real {
 	args := [3]Real{x, y, z}
-	found := b.existing(newest(args[:]),
+	found := b.existing(newest(args[:]), op == opMul && y.Known() && b.node(x.id()).flags&flagCoefficient != 0,
 		func() uint64 { return hashReals(uint64(op), args[:]) },
 		func(id ref) bool {
 			n := b.node(id)

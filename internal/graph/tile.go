@@ -148,18 +148,14 @@ func (t *tiling) sortByGroup(n *node) (parts []part) {
 // could run it takes the one least far along its array.
 func (t *tiling) order() (ordered [][]ref) {
 	ordered = make([][]ref, 0, len(t.groups))
-	readers, waiting, seenBy := make([][]int32, len(t.groups)), make([]int32, len(t.groups)), make([]int32, len(t.groups))
-	for i, group := range t.groups {
-		note := func(operand ref) {
-			if source := t.groupOf[operand] - 1; source >= 0 && seenBy[source] != int32(i+1) {
-				seenBy[source], readers[source] = int32(i+1), append(readers[source], int32(i))
-				waiting[i]++
-			}
-		}
-		for _, id := range group {
-			t.operands(id, note)
-		}
-		if waiting[i] == 0 {
+	edges := slices.DeleteFunc(t.groupEdges(), func(e edge) bool { return e.source == 0 || e.source == e.reader })
+	readers := neighbours(edges, len(t.groups), func(e edge) (_, _ int32) { return e.source - 1, e.reader - 1 })
+	waiting := make([]int32, len(t.groups))
+	for _, e := range edges {
+		waiting[e.reader-1]++
+	}
+	for i, n := range waiting {
+		if n == 0 {
 			heap.Push(t, int32(i))
 		}
 	}

@@ -6,7 +6,7 @@ import "slices"
 // them. Equal ones are kept once, so that a matrix product and its transpose read
 // the same columns, the second time from the cache.
 type vectorStore struct {
-	byHash  map[uint64][][]float64 // of the magnitudes
+	byHash  map[uint64][][]float64 // which is the same for a vector and its negative
 	block   []float64              // what is left of the newest one
 	size    int
 	numbers []float64 // the vector being looked up
@@ -20,11 +20,12 @@ func (p *planner) constantVector(n int, at func(i int) float64) view {
 
 // find returns a view of n constants or, if eitherSign, perhaps of their negatives, and which.
 func (s *vectorStore) find(n int, at func(i int) float64, eitherSign bool) (_ view, sign float64) {
-	hash := uint64(0)
+	const signBit = 1 << 63
+	hash, flip := uint64(0), Const(at(0)).bits&signBit
 	s.numbers = s.numbers[:0]
 	for i := range n {
 		x := Const(at(i))
-		s.numbers, hash = append(s.numbers, x.Float()), mix(hash, x.bits<<1)
+		s.numbers, hash = append(s.numbers, x.Float()), mix(hash, x.bits^flip)
 	}
 	for _, old := range s.byHash[hash] {
 		if slices.Equal(Consts(old), Consts(s.numbers)) {
