@@ -1,11 +1,12 @@
 package main
 
 import (
+	"math"
 	"os"
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
-	"sync/atomic"
+	"sync"
 )
 
 const (
@@ -16,29 +17,59 @@ const (
 	leastHeadroom = 4 << 20
 )
 
-// headroomPercent is the room for garbage as a share of a large live heap.
-var headroomPercent atomic.Int64
+// pacer sets the pace of garbage collection anew after each one.
+type pacer struct {
+	mu          sync.Mutex
+	on, sparing bool
+}
 
-// paceCollector sets the pace of garbage collection anew after each one, unless
-// the user has chosen a pace.
-func paceCollector() {
-	if os.Getenv("GOGC") == "" {
-		headroomPercent.Store(100)
-		pace(0)
+var collector pacer
+
+// start leaves the collector alone if the user has set it.
+func (p *pacer) start() {
+	if p.on = os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == ""; p.on {
+		p.follow()
 	}
 }
 
-// spareMemory makes the collector work harder to keep a large heap small. It
-// suits a fit, which allocates nothing while it samples.
-func spareMemory() { headroomPercent.Store(20) }
+func (p *pacer) follow() {
+	p.pace()
+	runtime.AddCleanup(new([64]byte), (*pacer).follow, p)
+}
 
-func pace(live int) {
+// spare makes the collector work harder to keep a large heap small. It suits a
+// fit, which allocates next to nothing while it samples.
+func (p *pacer) spare() {
+	if p.on {
+		p.mu.Lock()
+		p.sparing = true
+		p.mu.Unlock()
+		p.pace()
+	}
+}
+
+func (p *pacer) pace() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	live := measure("/gc/heap/live:bytes")
 	const runtimeMinimum = 4 << 20 // the runtime scales this smallest heap by the percentage too
-	headroom := max(smallHeap-live, leastHeadroom)
-	debug.SetGCPercent(max(100*headroom/max(live, runtimeMinimum), int(headroomPercent.Load())))
-	runtime.AddCleanup(new([64]byte), func(struct{}) {
-		sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-		metrics.Read(sample)
-		pace(int(sample[0].Value.Uint64()))
-	}, struct{}{})
+	percent, least := 100*max(smallHeap-live, leastHeadroom)/max(live, runtimeMinimum), 100
+	if p.sparing {
+		// Word of a collection can come late, and a percentage that was meant for a
+		// small heap then applies to a larger one. A limit holds that in check.
+		limit := int64(math.MaxInt64)
+		if least = 20; percent > 100 {
+			besidesHeap := measure("/memory/classes/total:bytes") - measure("/memory/classes/heap/objects:bytes") -
+				measure("/memory/classes/heap/free:bytes") - measure("/memory/classes/heap/released:bytes")
+			limit = int64(besidesHeap + smallHeap + leastHeadroom)
+		}
+		debug.SetMemoryLimit(limit)
+	}
+	debug.SetGCPercent(max(percent, least))
+}
+
+func measure(metric string) int {
+	sample := []metrics.Sample{{Name: metric}}
+	metrics.Read(sample)
+	return int(sample[0].Value.Uint64())
 }

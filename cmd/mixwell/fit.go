@@ -129,7 +129,7 @@ func (a *app) fitInQueue(ws *fitcore.Workspace, r fitcore.Request, progress func
 
 // runFit makes a fit, and then prints what happened and its summary.
 func (a *app) runFit(work func(*fitcore.Workspace, func(fitcore.Progress)) (*fitcore.Fit, error)) error {
-	spareMemory()
+	collector.spare()
 	ws, err := a.workspace()
 	if err != nil {
 		return err

@@ -134,7 +134,7 @@ func example(lines ...string) string {
 }
 
 func main() {
-	paceCollector()
+	collector.start()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // so that a second Ctrl-C ends the process at once
 	os.Exit(run(ctx, os.Args[1:], os.Stdout, os.Stderr))

@@ -12,15 +12,14 @@ import (
 const (
 	// A tile has about tileValues, but holds leastHeight draws unless that would
 	// pass mostTileValues, so that a wide fit has few tiles to visit per column.
-	// The rows of such a larger tile wait in a file and not in memory, and it may
-	// then as well hold spilledHeight of them.
-	tileValues     = 1 << 17
+	tileValues     = 1 << 16
 	leastHeight    = 24
-	spilledHeight  = 48
 	mostHeight     = 2040
 	mostTileValues = 1 << 22
-	// Rows become columns in blocks of blockValues, which stay in cache.
-	blockValues = 1 << 16
+	// Rows of more than spilledWidth wait for their tile in a file and not in
+	// memory, and it may then as well hold spilledHeight of them.
+	spilledWidth  = 5000
+	spilledHeight = 48
 )
 
 // Appender stores the draws of one phase of one chain. Each chain may have its
@@ -43,15 +42,13 @@ type rowHolder struct {
 
 // Appender returns an appender for draws of width values each.
 func (r *Run) Appender(phase Phase, chain, width int) *Appender {
-	a := &Appender{run: r, phase: phase, pending: tile{chain: chain, width: width}, capacity: min(tileValues/max(width, 1), mostHeight)}
-	if a.capacity < leastHeight {
-		height := leastHeight
-		if a.spills = r.tiles.scratchFolder() != ""; a.spills {
-			height = spilledHeight
-		}
-		a.capacity = max(min(height, mostTileValues/width), 1)
+	spills, height := width > spilledWidth && r.tiles.scratchFolder() != "", leastHeight
+	if spills {
+		height = spilledHeight
 	}
-	return a
+	across := max(width, 1)
+	capacity := max(min(max(tileValues/across, height), mostHeight, mostTileValues/across), 1)
+	return &Appender{run: r, phase: phase, pending: tile{chain: chain, width: width}, capacity: capacity, spills: spills}
 }
 
 // Append adds one draw: the first width values of row.
@@ -105,7 +102,12 @@ func (a *Appender) Flush(ctx context.Context) error {
 }
 
 func (h *rowHolder) writeColumns(w io.Writer, t tile, spilled bool) error {
-	step := min(max(blockValues/t.height, 1), t.width)
+	// Rows become columns in blocks that stay in cache. Larger ones take fewer reads.
+	block := tileValues / 4
+	if spilled {
+		block = tileValues
+	}
+	step := min(max(block/t.height, 1), t.width)
 	h.columns = slices.Grow(h.columns[:0], step*t.height)
 	for first := 0; first < t.width; first += step {
 		count := min(step, t.width-first)
