@@ -43,6 +43,9 @@ func SolveLowerTransposed(b *graph.Builder, l, y []graph.Real, n, m int) []graph
 	return x
 }
 
+// short is the length up to which a loop is quicker than a kernel whose result is needed at once.
+const short = 10
+
 // vectorSolve takes a packed triangle and a vector.
 type vectorSolve struct{ spare []float64 }
 
@@ -50,8 +53,15 @@ func (vectorSolve) Forward(in [][]float64, x []float64) error {
 	copy(x, in[1])
 	for j := range x {
 		column := packedColumn(in[0], len(x), j)
-		x[j] /= column[0]
-		vec.AddScaled(x[j+1:], x[j+1:], -x[j], column[1:])
+		x[j] *= 1 / column[0]
+		rest, solved := x[j+1:], x[j]
+		if len(rest) > short {
+			vec.AddScaled(rest, rest, -solved, column[1:])
+			continue
+		}
+		for i, v := range column[1:] {
+			rest[i] -= solved * v
+		}
 	}
 	return nil
 }
@@ -61,7 +71,15 @@ func (s vectorSolve) Backward(in [][]float64, x, adjoint []float64, inAdjoint []
 	y, n := s.spare, len(x)
 	for j := n - 1; j >= 0; j-- {
 		column := packedColumn(in[0], n, j)
-		y[j] = (adjoint[j] - vec.Dot(y[j+1:], column[1:])) / column[0]
+		// The latest elements go last and one by one, since a kernel would wait for them to reach memory.
+		near, sum := min(len(column), short), adjoint[j]
+		if len(column) > near {
+			sum -= vec.Dot(y[j+near:], column[near:])
+		}
+		for i := near - 1; i > 0; i-- {
+			sum -= y[j+i] * column[i]
+		}
+		y[j] = sum * (1 / column[0])
 	}
 	copy(inAdjoint[1], y)
 	for j := 0; j < n && inAdjoint[0] != nil; j++ {

@@ -126,7 +126,7 @@ func (g *Integrator) solveStages(h float64) bool {
 		r.mix(r.moves, 0, h, r.weights, r.change)
 		size := 0.0
 		for i := range r.times {
-			size = max(size, g.errorRatio(r.moves[i*n:][:n], r.stages[i*n:]))
+			size = max(size, g.errorRatio(r.moves[i*n:][:n], g.state, r.stages[i*n:]))
 		}
 		if size < enough || size >= before {
 			return size < 1
@@ -203,8 +203,10 @@ func (g *Integrator) finishImplicit(h float64) float64 {
 		for i, out := range r.outs {
 			rhs := r.sensitivities[i*n*m:][:n*m]
 			clear(rhs)
-			g.addForcing(rhs, -1, out)
-			vec.Product(vec.Rows(rhs, m), 1, -1, g.jacobian(out), vec.Rows(g.state[n:], m), n, n, m)
+			for a := range n {
+				copy(rhs[(a+1)*m-g.Parameters:], g.jacobian(out).From(a, len(g.in)-1-g.Parameters).Data[:g.Parameters])
+			}
+			vec.Product(vec.Rows(rhs, m), -1, -1, g.jacobian(out), vec.Rows(g.state[n:], m), n, n, m)
 		}
 		r.system.Solve(r.sensitivities)
 		advance(n, m, r.sensitivities)
@@ -212,5 +214,5 @@ func (g *Integrator) finishImplicit(h float64) float64 {
 			clear(r.errs[n:]) // their initial slopes are not known
 		}
 	}
-	return h * r.gamma * g.errorRatio(r.errs, r.next)
+	return h * r.gamma * g.errorRatio(r.errs, g.state, r.next)
 }

@@ -3,7 +3,6 @@ package solve
 import (
 	"context"
 	"errors"
-	"math"
 
 	"github.com/mixwell/mixwell/internal/special"
 	"github.com/mixwell/mixwell/internal/vec"
@@ -32,16 +31,18 @@ type System struct {
 	Steps                                int // the most between two output times
 }
 
+// Width is that of the matrices in which a solution is given. They have a row for
+// each element of y: that element, its sensitivities, and zeros.
+func (s *System) Width() int { return vec.Padded(1 + s.Columns) }
+
 // Integrator solves a System. It starts with an explicit method and turns to an
 // implicit one if the system proves stiff, so no caller has to know which it is.
-//
-// Its state is y followed by the States × Columns matrix of sensitivities.
 type Integrator struct {
 	System
 	ctx     context.Context
 	in, out []float64
 	t, h    float64
-	state   []float64
+	state   []float64 // y, and then the States × Columns matrix of sensitivities
 	slope   []float64 // of the state
 
 	times, results []float64 // those not yet reached
@@ -61,12 +62,14 @@ func NewIntegrator(ctx context.Context, s System) *Integrator {
 	size := n * (1 + s.Columns)
 	v := carve(1+order*n+s.Parameters, n*(1+order*n+s.Parameters), size, size)
 	g := &Integrator{System: s, ctx: ctx, in: v[0], out: v[1], state: v[2], slope: v[3]}
-	g.explicit = newExplicit(g)
+	if !s.Implicit {
+		g.explicit = newExplicit(g)
+	}
 	return g
 }
 
-// Solve fills results with the state at each of the times, which must be in
-// order and not before t0. An implicit system also needs y' at t0.
+// Solve fills results with the solution at each of the times, which must be in order and not before
+// t0. It starts from y followed by the States × Columns matrix of sensitivities. An implicit system also needs y' at t0.
 func (g *Integrator) Solve(results []float64, t0 float64, state, slope, parameters, times []float64) error {
 	g.t, g.times, g.results, g.steps, g.failure = t0, times, results, 0, nil
 	copy(g.state, state)
@@ -95,27 +98,33 @@ func (g *Integrator) Slope(t float64, y, parameters []float64) ([]float64, error
 // jacobian returns that part of an output of Full.
 func (g *Integrator) jacobian(out []float64) vec.Matrix { return vec.Rows(out[g.States:], len(g.in)-1) }
 
-// addForcing adds scale·∂f/∂θ, found in out, to the last columns of dst.
-func (g *Integrator) addForcing(dst []float64, scale float64, out []float64) {
-	p, width := g.Parameters, len(g.in)-1
+// toRows lays out a state as a solution is given.
+func (g *Integrator) toRows(rows, state []float64) {
+	for i, y := range state[:g.States] {
+		row := rows[i*g.Width():]
+		row[0] = y
+		copy(row[1:], state[g.States+i*g.Columns:][:g.Columns])
+	}
+}
+
+func (g *Integrator) fromRows(state, rows []float64) {
 	for i := range g.States {
-		row := dst[(i+1)*g.Columns-p:][:p]
-		for k, v := range out[g.States+(i+1)*width-p:][:p] {
-			row[k] += scale * v
-		}
+		row := rows[i*g.Width():]
+		state[i] = row[0]
+		copy(state[g.States+i*g.Columns:][:g.Columns], row[1:])
 	}
 }
 
 // report returns the place for the next result, and moves on to the time after it.
 func (g *Integrator) report() []float64 {
-	result := g.results[:len(g.state)]
+	result := g.results[:g.States*g.Width()]
 	g.times, g.results, g.steps = g.times[1:], g.results[len(result):], 0
 	return result
 }
 
 func (g *Integrator) reportReached() {
 	for len(g.times) > 0 && g.times[0] <= g.t {
-		copy(g.report(), g.state)
+		g.toRows(g.report(), g.state)
 	}
 }
 
@@ -135,21 +144,8 @@ func (g *Integrator) reach(limit float64) (float64, error) {
 	return 0, errors.New("the solver's step size fell to zero: the solution blows up or stops being a number")
 }
 
-// errorRatio returns the largest error in units of its tolerance, or +Inf if
-// anything is not finite.
-func (g *Integrator) errorRatio(errs, next []float64) float64 {
-	worst, poison := 0.0, 0.0
-	for i, e := range errs {
-		size := math.Abs(g.state[i]) + math.Abs(next[i]-g.state[i]) // never near 0 where a value changes sign
-		if r := math.Abs(e) / (g.AbsoluteTolerance + g.RelativeTolerance*size); r > worst {
-			worst = r
-		}
-		poison += e*0 + size*0
-	}
-	if math.IsNaN(poison) {
-		return math.Inf(1)
-	}
-	return worst
+func (g *Integrator) errorRatio(errs, before, after []float64) float64 {
+	return vec.ErrorRatio(errs, before, after, g.AbsoluteTolerance, g.RelativeTolerance)
 }
 
 // stepFactor returns how to scale a step whose error, of the given order, had that ratio.

@@ -15,15 +15,16 @@ type pair struct {
 	stiffness float64
 
 	// The same as weights of the state and then of h times each slope, in whole matrices.
-	stageSums           [][]float64
+	stageSums           [][]float64 // for the stage after each
 	errorSums, termSums []float64
 }
 
 // complete fills in the sums.
 func (p pair) complete() *pair {
-	for _, w := range p.weights {
+	for _, w := range p.weights[1:] {
 		p.stageSums = append(p.stageSums, append([]float64{1}, w...))
 	}
+	p.stageSums = append(p.stageSums, make([]float64, 1+len(p.times)))
 	p.errorSums = slices.Concat(p.errors...)
 	terms := make([][]float64, 4, 4+len(p.dense))
 	for i := range terms {

@@ -71,7 +71,7 @@ func TestIntegratorAgainstExactSolutions(t *testing.T) {
 		for _, tolerance := range []float64{1e-6, 1e-10} { // each has its own methods
 			calls, initial, times := 0, tc.exact(0, tc.theta), []float64{0.3, 1, 1, 4.5, 10}
 			g := NewIntegrator(t.Context(), counted(len(initial)/2, tc.slope != nil, tolerance, &calls, tc.f))
-			results := make([]float64, len(times)*len(initial))
+			results, size := make([]float64, len(times)*g.States*g.Width()), g.States*g.Width()
 			for range 2 { // a used integrator must behave like a new one
 				calls = 0
 				if err := g.Solve(results, 0, initial, tc.slope, []float64{tc.theta}, times); err != nil {
@@ -79,7 +79,8 @@ func TestIntegratorAgainstExactSolutions(t *testing.T) {
 				}
 				for i, at := range times {
 					// Global errors are some multiple of the local tolerance.
-					if got, want := results[i*len(initial):][:len(initial)], tc.exact(at, tc.theta); !floats.EqualApprox(got, want, 30*tolerance) {
+					got, want := make([]float64, len(initial)), tc.exact(at, tc.theta)
+					if g.fromRows(got, results[i*size:]); !floats.EqualApprox(got, want, 30*tolerance) {
 						t.Errorf("%s at %g, to %g: got %v, want %v", tc.name, at, tolerance, got, want)
 					}
 				}
@@ -93,7 +94,7 @@ func TestIntegratorAgainstExactSolutions(t *testing.T) {
 
 // With y' = Σ θ[k]·cos(kt), the sensitivity to θ[k] is sin(kt)/k.
 func TestIntegratorWithFewAndManyParameters(t *testing.T) {
-	for _, p := range []int{3, mostSelected + 1} {
+	for _, p := range []int{3, 20} {
 		g := NewIntegrator(t.Context(), System{
 			States: 1, Parameters: p, Columns: 1 + p, RelativeTolerance: 1e-9, AbsoluteTolerance: 1e-9, Steps: 1e6,
 			Full: func(in, out []float64) error {
@@ -104,12 +105,12 @@ func TestIntegratorWithFewAndManyParameters(t *testing.T) {
 				return nil
 			},
 		})
-		initial, got, want := make([]float64, 2+p), make([]float64, 2+p), []float64{0, 1}
-		for k := 1.0; len(want) < len(got); k++ {
+		initial, got, want := make([]float64, 2+p), make([]float64, g.Width()), []float64{0, 1}
+		for k := 1.0; len(want) < len(initial); k++ {
 			want = append(want, math.Sin(k)/k)
 		}
 		initial[1], want[0] = 1, floats.Sum(want[2:])
-		if err := g.Solve(got, 0, initial, nil, slices.Repeat([]float64{1}, p), []float64{1}); err != nil || !floats.EqualApprox(got, want, 1e-8) {
+		if err := g.Solve(got, 0, initial, nil, slices.Repeat([]float64{1}, p), []float64{1}); err != nil || !floats.EqualApprox(got[:2+p], want, 1e-8) {
 			t.Errorf("got %v, %v; want %v", got, err, want)
 		}
 	}
@@ -136,7 +137,7 @@ func TestIntegratorFailures(t *testing.T) {
 			return nil
 		}
 		g := NewIntegrator(tc.ctx, System{States: 1, Value: square, Full: square, RelativeTolerance: 1e-8, AbsoluteTolerance: 1e-8, Steps: tc.steps})
-		if err := g.Solve(make([]float64, 1), 0, []float64{1}, nil, nil, []float64{tc.time}); err == nil || !strings.Contains(err.Error(), tc.want) {
+		if err := g.Solve(make([]float64, g.Width()), 0, []float64{1}, nil, nil, []float64{tc.time}); err == nil || !strings.Contains(err.Error(), tc.want) {
 			t.Errorf("got %v, want %q", err, tc.want)
 		}
 	}

@@ -139,6 +139,9 @@ func inRange(x []float64, lo, hi float64) bool
 func uTurn(dst []float64, a, b *Stretch) bool
 
 //go:noescape
+func errorRatio(errs, before, after []float64, absolute, relative float64) float64
+
+//go:noescape
 func combine(dst, base []float64, shift float64, columns [][]float64, weights []float64)
 
 //go:noescape
@@ -146,6 +149,9 @@ func dots(dst []float64, rows [][]float64, x []float64)
 
 //go:noescape
 func product(c []float64, cStep int, a []float64, aStep, aAcross int, b []float64, bStep, m, k, n int, keep, scale float64)
+
+//go:noescape
+func stage(s *Stage, h float64)
 
 //go:noescape
 func kickDrift(to, dst, from, base, scales, force []float64, kick, drift float64)
@@ -199,9 +205,11 @@ var _ = []any{
 	sumLog1pGo,
 	inRangeGo,
 	uTurnGo,
+	errorRatioGo,
 	combineGo,
 	dotsGo,
 	productGo,
+	stageGo,
 	kickDriftGo,
 	kickNormGo,
 }

@@ -150,7 +150,8 @@ DATA constants<>+1152(SB)/8, $0xbf81111111111111
 DATA constants<>+1160(SB)/8, $0x3ca0000000000000
 DATA constants<>+1168(SB)/8, $0xbfd999999999999a
 DATA constants<>+1176(SB)/8, $0x7e37e43c8800759c
-GLOBL constants<>(SB), RODATA|NOPTR, $1184
+DATA constants<>+1184(SB)/8, $0x7ff0000000000000
+GLOBL constants<>(SB), RODATA|NOPTR, $1192
 
 // func add(dst []float64, a []float64, b []float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
@@ -13049,6 +13050,174 @@ unusual:
 plain:
 	JMP ·uTurnGo(SB)
 
+// func errorRatio(errs []float64, before []float64, after []float64, absolute float64, relative float64) float64
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
+TEXT ·errorRatio(SB), NOSPLIT, $0-96
+	CMPB         ·level+0(SB), $0x01
+	JB           plain
+	JE           avx2
+	MOVQ         errs_base+0(FP), AX
+	MOVQ         before_base+24(FP), CX
+	MOVQ         after_base+48(FP), DX
+	VBROADCASTSD constants<>+56(SB), Z0
+	MOVQ         errs_len+8(FP), BX
+	XORQ         SI, SI
+	CMPQ         BX, $0x08
+	JL           w8_2
+
+w8_1:
+	VMOVUPD      (CX)(SI*8), Z1
+	VBROADCASTSD constants<>+408(SB), Z2
+	VANDPD       Z2, Z1, Z2
+	VMOVUPD      (DX)(SI*8), Z3
+	VSUBPD       Z1, Z3, Z1
+	VBROADCASTSD constants<>+408(SB), Z3
+	VANDPD       Z3, Z1, Z1
+	VADDPD       Z1, Z2, Z1
+	VBROADCASTSD absolute+72(FP), Z2
+	VBROADCASTSD relative+80(FP), Z3
+	VFMADD231PD  Z1, Z3, Z2
+	VMOVUPD      (AX)(SI*8), Z1
+	VBROADCASTSD constants<>+408(SB), Z3
+	VANDPD       Z3, Z1, Z1
+	VDIVPD       Z2, Z1, Z1
+	VADDPD       Z2, Z1, Z2
+	VBROADCASTSD constants<>+544(SB), Z3
+	VCMPPD       $0x06, Z3, Z2, K1
+	VBROADCASTSD constants<>+1184(SB), Z2
+	VMOVAPD      Z1, Z1
+	VMOVAPD      Z2, K1, Z1
+	VMAXPD       Z1, Z0, Z0
+	ADDQ         $0x08, SI
+	SUBQ         $0x08, BX
+	CMPQ         BX, $0x08
+	JGE          w8_1
+
+w8_2:
+	TESTQ        BX, BX
+	JZ           w8_3
+	MOVQ         $-1, DI
+	BZHIQ        BX, DI, DI
+	KMOVB        DI, K1
+	VMOVUPD.Z    (CX)(SI*8), K1, Z1
+	VBROADCASTSD constants<>+408(SB), Z2
+	VANDPD       Z2, Z1, Z2
+	VMOVUPD.Z    (DX)(SI*8), K1, Z3
+	VSUBPD       Z1, Z3, Z1
+	VBROADCASTSD constants<>+408(SB), Z3
+	VANDPD       Z3, Z1, Z1
+	VADDPD       Z1, Z2, Z1
+	VBROADCASTSD absolute+72(FP), Z2
+	VBROADCASTSD relative+80(FP), Z3
+	VFMADD231PD  Z1, Z3, Z2
+	VBROADCASTSD constants<>+64(SB), Z1
+	VMOVAPD      Z1, Z1
+	VMOVAPD      Z2, K1, Z1
+	VMOVUPD.Z    (AX)(SI*8), K1, Z2
+	VBROADCASTSD constants<>+408(SB), Z3
+	VANDPD       Z3, Z2, Z2
+	VDIVPD       Z1, Z2, Z2
+	VADDPD       Z1, Z2, Z1
+	VBROADCASTSD constants<>+544(SB), Z3
+	VCMPPD       $0x06, Z3, Z1, K1
+	VBROADCASTSD constants<>+1184(SB), Z1
+	VMOVAPD      Z2, Z2
+	VMOVAPD      Z1, K1, Z2
+	VMAXPD       Z2, Z0, Z0
+
+w8_3:
+	VUNPCKLPD  Z0, Z0, Z1
+	VUNPCKHPD  Z0, Z0, Z0
+	VMAXPD     Z0, Z1, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z1
+	VMAXPD     Z1, Z0, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VMAXPD     Z1, Z0, Z0
+	VMOVSD     X0, ret+88(FP)
+	VZEROUPPER
+	RET
+
+avx2:
+	MOVQ         errs_base+0(FP), AX
+	MOVQ         before_base+24(FP), CX
+	MOVQ         after_base+48(FP), DX
+	VBROADCASTSD constants<>+56(SB), Y0
+	MOVQ         errs_len+8(FP), BX
+	XORQ         SI, SI
+	CMPQ         BX, $0x04
+	JL           w4_2
+
+w4_1:
+	VMOVUPD      (CX)(SI*8), Y1
+	VBROADCASTSD constants<>+408(SB), Y2
+	VANDPD       Y2, Y1, Y2
+	VMOVUPD      (DX)(SI*8), Y3
+	VSUBPD       Y1, Y3, Y1
+	VBROADCASTSD constants<>+408(SB), Y3
+	VANDPD       Y3, Y1, Y1
+	VADDPD       Y1, Y2, Y1
+	VBROADCASTSD absolute+72(FP), Y2
+	VBROADCASTSD relative+80(FP), Y3
+	VFMADD231PD  Y1, Y3, Y2
+	VMOVUPD      (AX)(SI*8), Y1
+	VBROADCASTSD constants<>+408(SB), Y3
+	VANDPD       Y3, Y1, Y1
+	VDIVPD       Y2, Y1, Y1
+	VADDPD       Y2, Y1, Y2
+	VBROADCASTSD constants<>+544(SB), Y3
+	VCMPPD       $0x06, Y3, Y2, Y2
+	VBROADCASTSD constants<>+1184(SB), Y3
+	VBLENDVPD    Y2, Y3, Y1, Y1
+	VMAXPD       Y1, Y0, Y0
+	ADDQ         $0x04, SI
+	SUBQ         $0x04, BX
+	CMPQ         BX, $0x04
+	JGE          w4_1
+
+w4_2:
+	TESTQ        BX, BX
+	JZ           w4_3
+	LEAQ         constants<>+32(SB), DI
+	NEGQ         BX
+	VMOVUPD      (DI)(BX*8), Y1
+	VMASKMOVPD   (CX)(SI*8), Y1, Y2
+	VBROADCASTSD constants<>+408(SB), Y3
+	VANDPD       Y3, Y2, Y3
+	VMASKMOVPD   (DX)(SI*8), Y1, Y4
+	VSUBPD       Y2, Y4, Y2
+	VBROADCASTSD constants<>+408(SB), Y4
+	VANDPD       Y4, Y2, Y2
+	VADDPD       Y2, Y3, Y2
+	VBROADCASTSD absolute+72(FP), Y3
+	VBROADCASTSD relative+80(FP), Y4
+	VFMADD231PD  Y2, Y4, Y3
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBLENDVPD    Y1, Y3, Y2, Y2
+	VMASKMOVPD   (AX)(SI*8), Y1, Y1
+	VBROADCASTSD constants<>+408(SB), Y3
+	VANDPD       Y3, Y1, Y1
+	VDIVPD       Y2, Y1, Y1
+	VADDPD       Y2, Y1, Y2
+	VBROADCASTSD constants<>+544(SB), Y3
+	VCMPPD       $0x06, Y3, Y2, Y2
+	VBROADCASTSD constants<>+1184(SB), Y3
+	VBLENDVPD    Y2, Y3, Y1, Y1
+	VMAXPD       Y1, Y0, Y0
+
+w4_3:
+	VUNPCKLPD Y0, Y0, Y1
+	VUNPCKHPD Y0, Y0, Y0
+	VMAXPD    Y0, Y1, Y0
+	VPERMPD   $0x4e, Y0, Y1
+	VMAXPD    Y1, Y0, Y0
+	VMOVSD    X0, ret+88(FP)
+	VZEROUPPER
+	RET
+	VZEROUPPER
+
+plain:
+	JMP ·errorRatioGo(SB)
+
 // func combine(dst []float64, base []float64, shift float64, columns [][]float64, weights []float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, FMA3
 TEXT ·combine(SB), NOSPLIT, $0-104
@@ -16231,6 +16400,229 @@ w4_36:
 
 plain:
 	JMP ·productGo(SB)
+
+// func stage(s uintptr, h float64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, FMA3
+TEXT ·stage(SB), NOSPLIT, $0-16
+	CMPB         ·level+0(SB), $0x01
+	JB           plain
+	JE           avx2
+	MOVQ         s+0(FP), AX
+	VBROADCASTSD h+8(FP), Z0
+	MOVQ         200(AX), CX
+	MOVQ         56(AX), DX
+	MOVQ         32(AX), BX
+	DECQ         BX
+	MOVQ         24(AX), SI
+	LEAQ         (SI)(BX*8), SI
+	VBROADCASTSD (SI), Z1
+	MOVQ         $+1, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVB        DI, K1
+	XORQ         SI, SI
+	CMPQ         SI, 104(AX)
+	JGE          w8_2
+
+w8_1:
+	MOVQ  200(AX), DI
+	MOVQ  216(AX), R8
+	IMULQ SI, R8
+
+w8_3:
+	SUBQ         $0x08, DI
+	MOVQ         168(AX), R9
+	LEAQ         (R9)(R8*8), R9
+	VMOVUPD      (R9)(DI*8), Z2
+	MOVQ         192(AX), R9
+	VMOVUPD      (R9)(DI*8), Z3
+	VBROADCASTSD constants<>+56(SB), Z4
+	VCMPPD       $0x04, Z4, Z3, K2
+	VBROADCASTSD constants<>+56(SB), Z3
+	MOVQ         48(AX), R9
+	LEAQ         (R9)(DI*8), R9
+	MOVQ         144(AX), R10
+	LEAQ         (R10)(R8*8), R10
+	XORQ         R11, R11
+	CMPQ         R11, 224(AX)
+	JGE          w8_6
+
+w8_5:
+	VBROADCASTSD (R10)(R11*8), Z4
+	VMOVUPD      (R9), Z5
+	VFMADD231PD  Z5, Z4, Z3
+	LEAQ         (R9)(CX*8), R9
+	INCQ         R11
+	CMPQ         R11, 224(AX)
+	JL           w8_5
+
+w8_6:
+	VBROADCASTSD constants<>+56(SB), Z4
+	VMOVAPD      Z4, Z4
+	VMOVAPD      Z2, K2, Z4
+	VADDPD       Z4, Z3, Z2
+	VMULPD       Z0, Z2, Z2
+	MOVQ         SI, R9
+	IMULQ        CX, R9
+	ADDQ         DI, R9
+	VBROADCASTSD constants<>+56(SB), Z3
+	MOVQ         (AX), R10
+	LEAQ         (R10)(R9*8), R10
+	MOVQ         24(AX), R11
+	XORQ         R12, R12
+	CMPQ         R12, BX
+	JGE          w8_8
+
+w8_7:
+	VBROADCASTSD (R11)(R12*8), Z4
+	VMOVUPD      (R10), Z5
+	VFMADD231PD  Z5, Z4, Z3
+	LEAQ         (R10)(DX*8), R10
+	INCQ         R12
+	CMPQ         R12, BX
+	JL           w8_7
+
+w8_8:
+	TESTQ        DI, DI
+	JNZ          w8_4
+	MOVQ         120(AX), R11
+	LEAQ         (R11)(SI*8), R11
+	VBROADCASTSD (R11), Z4
+	VMULPD       Z0, Z4, Z4
+	VMOVAPD      Z3, Z5
+	VFMADD231PD  Z4, Z1, Z5
+	MOVQ         96(AX), R11
+	LEAQ         (R11)(SI*8), R11
+	VMOVSD       X5, (R11)
+	VMOVAPD      Z2, Z2
+	VMOVAPD      Z4, K1, Z2
+	VMOVAPD      Z2, Z2
+
+w8_4:
+	VMOVUPD     Z2, (R10)
+	MOVQ        72(AX), R10
+	LEAQ        (R10)(R9*8), R9
+	VFMADD231PD Z2, Z1, Z3
+	VMOVUPD     Z3, (R9)
+	TESTQ       DI, DI
+	JNZ         w8_3
+	INCQ        SI
+	CMPQ        SI, 104(AX)
+	JL          w8_1
+
+w8_2:
+	VZEROUPPER
+	RET
+
+avx2:
+	MOVQ         s+0(FP), AX
+	VBROADCASTSD h+8(FP), Y0
+	MOVQ         200(AX), CX
+	MOVQ         56(AX), DX
+	MOVQ         32(AX), BX
+	DECQ         BX
+	MOVQ         24(AX), SI
+	LEAQ         (SI)(BX*8), SI
+	VBROADCASTSD (SI), Y1
+	MOVQ         $+1, SI
+	LEAQ         constants<>+32(SB), DI
+	NEGQ         SI
+	VMOVUPD      (DI)(SI*8), Y2
+	XORQ         SI, SI
+	CMPQ         SI, 104(AX)
+	JGE          w4_2
+
+w4_1:
+	MOVQ  200(AX), DI
+	MOVQ  216(AX), R8
+	IMULQ SI, R8
+
+w4_3:
+	SUBQ         $0x04, DI
+	MOVQ         168(AX), R9
+	LEAQ         (R9)(R8*8), R9
+	VMOVUPD      (R9)(DI*8), Y3
+	MOVQ         192(AX), R9
+	VMOVUPD      (R9)(DI*8), Y4
+	VBROADCASTSD constants<>+56(SB), Y5
+	VCMPPD       $0x04, Y5, Y4, Y4
+	VBROADCASTSD constants<>+56(SB), Y5
+	MOVQ         48(AX), R9
+	LEAQ         (R9)(DI*8), R9
+	MOVQ         144(AX), R10
+	LEAQ         (R10)(R8*8), R10
+	XORQ         R11, R11
+	CMPQ         R11, 224(AX)
+	JGE          w4_6
+
+w4_5:
+	VBROADCASTSD (R10)(R11*8), Y6
+	VMOVUPD      (R9), Y7
+	VFMADD231PD  Y7, Y6, Y5
+	LEAQ         (R9)(CX*8), R9
+	INCQ         R11
+	CMPQ         R11, 224(AX)
+	JL           w4_5
+
+w4_6:
+	VBROADCASTSD constants<>+56(SB), Y6
+	VBLENDVPD    Y4, Y3, Y6, Y3
+	VADDPD       Y3, Y5, Y3
+	VMULPD       Y0, Y3, Y3
+	MOVQ         SI, R9
+	IMULQ        CX, R9
+	ADDQ         DI, R9
+	VBROADCASTSD constants<>+56(SB), Y4
+	MOVQ         (AX), R10
+	LEAQ         (R10)(R9*8), R10
+	MOVQ         24(AX), R11
+	XORQ         R12, R12
+	CMPQ         R12, BX
+	JGE          w4_8
+
+w4_7:
+	VBROADCASTSD (R11)(R12*8), Y5
+	VMOVUPD      (R10), Y6
+	VFMADD231PD  Y6, Y5, Y4
+	LEAQ         (R10)(DX*8), R10
+	INCQ         R12
+	CMPQ         R12, BX
+	JL           w4_7
+
+w4_8:
+	TESTQ        DI, DI
+	JNZ          w4_4
+	MOVQ         120(AX), R11
+	LEAQ         (R11)(SI*8), R11
+	VBROADCASTSD (R11), Y5
+	VMULPD       Y0, Y5, Y5
+	VMOVAPD      Y4, Y6
+	VFMADD231PD  Y5, Y1, Y6
+	MOVQ         96(AX), R11
+	LEAQ         (R11)(SI*8), R11
+	VMOVSD       X6, (R11)
+	VBLENDVPD    Y2, Y5, Y3, Y3
+	VMOVAPD      Y3, Y3
+
+w4_4:
+	VMOVUPD     Y3, (R10)
+	MOVQ        72(AX), R10
+	LEAQ        (R10)(R9*8), R9
+	VFMADD231PD Y3, Y1, Y4
+	VMOVUPD     Y4, (R9)
+	TESTQ       DI, DI
+	JNZ         w4_3
+	INCQ        SI
+	CMPQ        SI, 104(AX)
+	JL          w4_1
+
+w4_2:
+	VZEROUPPER
+	RET
+	VZEROUPPER
+
+plain:
+	JMP ·stageGo(SB)
 
 // func kickDrift(to []float64, dst []float64, from []float64, base []float64, scales []float64, force []float64, kick float64, drift float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, FMA3

@@ -96,6 +96,10 @@ func inRange(x []float64, lo, hi float64) bool { return inRangeGo(x, lo, hi) }
 
 func uTurn(dst []float64, a, b *Stretch) bool { return uTurnGo(dst, a, b) }
 
+func errorRatio(errs, before, after []float64, absolute, relative float64) float64 {
+	return errorRatioGo(errs, before, after, absolute, relative)
+}
+
 func combine(dst, base []float64, shift float64, columns [][]float64, weights []float64) {
 	combineGo(dst, base, shift, columns, weights)
 }
@@ -105,6 +109,8 @@ func dots(dst []float64, rows [][]float64, x []float64) { dotsGo(dst, rows, x) }
 func product(c []float64, cStep int, a []float64, aStep, aAcross int, b []float64, bStep, m, k, n int, keep, scale float64) {
 	productGo(c, cStep, a, aStep, aAcross, b, bStep, m, k, n, keep, scale)
 }
+
+func stage(s *Stage, h float64) { stageGo(s, h) }
 
 func kickDrift(to, dst, from, base, scales, force []float64, kick, drift float64) {
 	kickDriftGo(to, dst, from, base, scales, force, kick, drift)

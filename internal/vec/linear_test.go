@@ -167,6 +167,36 @@ func TestBetaFractionMatchesPlain(t *testing.T) {
 	})
 }
 
+func TestRungeKuttaKernelsMatchPlain(t *testing.T) {
+	eachLevel(t, func(t *testing.T) {
+		rng := rand.New(rand.NewPCG(15, 16))
+		for trial := range 200 {
+			n, width, terms := 1+rng.IntN(11), Padded(1+rng.IntN(20)), 1+rng.IntN(8)
+			size, stride := n*width, n+width
+			want := Stage{
+				Sums: normals(rng, terms*size), Weights: normals(rng, terms), State: normals(rng, size), Next: make([]float64, size), Y: make([]float64, n),
+				F: normals(rng, n), Jacobian: normals(rng, n*stride), Forcing: normals(rng, n*stride), Taken: normals(rng, width), Stride: stride, Inner: n * (trial % 2),
+			}
+			want.Taken[width/2], want.Forcing[width/2] = 0, math.NaN()
+			got := want
+			got.Sums, got.Next, got.Y = slices.Clone(want.Sums), make([]float64, size), make([]float64, n)
+			got.Prepare()(0.3)
+			stageGo(&want, 0.3)
+			if !floats.EqualApprox(slices.Concat(got.Sums, got.Next, got.Y), slices.Concat(want.Sums, want.Next, want.Y), 1e-13) {
+				t.Fatalf("got %v, want %v", got, want)
+			}
+			x := [3][]float64{normals(rng, trial%20+1), normals(rng, 20), normals(rng, 20)}
+			if trial%2 == 0 {
+				x[trial%3][rng.IntN(len(x[0]))] = []float64{math.NaN(), math.Inf(-1)}[trial/2%2]
+			}
+			ratio := ErrorRatio(x[0], x[1], x[2], 0, 0.1)
+			if !scalar.EqualWithinRel(ratio, errorRatioGo(x[0], x[1], x[2], 0, 0.1), 1e-15) || math.IsInf(ratio, 1) != (trial%2 == 0) {
+				t.Fatalf("ErrorRatio of %v = %v", x, ratio)
+			}
+		}
+	})
+}
+
 func TestIndexedKernels(t *testing.T) {
 	src, starts, index := []float64{1, 10, 100}, []int32{0, 0, 1, 6}, []int32{2, 0, 1, 1, 2, 0}
 	got := make([]float64, 12)
@@ -186,6 +216,9 @@ func TestShortInputPanics(t *testing.T) {
 			func() { Combine(long, short, 0, nil, nil) },
 			func() { Combine(long, nil, 0, [][]float64{long, short}, long) },
 			func() { Product(Rows(long, 8), 0, 1, Rows(long, 5), Rows(short, 8), 5, 5, 8) },
+			func() {
+				Stage{Sums: short, Weights: long[:1], State: long, Next: long, Y: long[:1], F: long, Forcing: long, Taken: long}.Prepare()
+			},
 			func() { Dots(long[:1], [][]float64{short}, long) },
 			func() { UTurn(long, &Stretch{long, long, long}, &Stretch{long, short, long}) },
 		} {

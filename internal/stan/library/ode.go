@@ -89,7 +89,7 @@ func integrate(c *Call, vectors int, limits controls, first, last int) value.Val
 			template.varying = append(template.varying, i)
 		}
 	}
-	c.Reserve(CheckedSize(c.Builder, c.Name, []int{times.Len(), y0.Len(), 1 + template.columns()}))
+	c.Reserve(CheckedSize(c.Builder, c.Name, []int{times.Len(), y0.Len(), vec.Padded(1 + template.columns())}))
 	plain, full := f.compile(f.value, 1), f.compile(f.full, 1)
 	out := callSolver(c, times.Len()*y0.Len(), func(env graph.Env) graph.Routine {
 		r := template
@@ -130,8 +130,8 @@ func (r *odeRoutine) solve(in [][]float64, columns int) error {
 	if r.integrator == nil || r.system.Columns != columns {
 		r.system.Columns = columns
 		r.integrator = solve.NewIntegrator(r.env.Context, r.system)
-		r.initial, r.sum = make([]float64, n*(1+columns)), make([]float64, 2*columns)
-		r.states = make([]float64, len(times)*len(r.initial))
+		r.initial, r.sum = make([]float64, n*(1+columns)), make([]float64, r.system.Width())
+		r.states = make([]float64, len(times)*n*r.system.Width())
 	}
 	copy(r.initial, in[odeState])
 	if sensitivities := r.initial[n:]; columns > 0 {
@@ -152,15 +152,15 @@ func (r *odeRoutine) solve(in [][]float64, columns int) error {
 }
 
 func (r *odeRoutine) Forward(in [][]float64, out []float64) error {
-	columns, n := 0, r.system.States
+	columns := 0
 	if r.eager {
 		columns = r.columns()
 	}
 	if err := r.solve(in, columns); err != nil {
 		return err
 	}
-	for i := range in[odeTimes] {
-		copy(out[i*n:][:n], r.states[i*len(r.initial):])
+	for i := range out {
+		out[i] = r.states[i*len(r.sum)]
 	}
 	return nil
 }
@@ -168,16 +168,11 @@ func (r *odeRoutine) Forward(in [][]float64, out []float64) error {
 func (r *odeRoutine) Backward(in [][]float64, out, outAdjoint []float64, inAdjoint [][]float64) {
 	columns, n := r.columns(), r.system.States
 	failed := r.system.Columns != columns && r.solve(in, columns) != nil
-	total, term := r.sum[:columns], r.sum[columns:]
-	clear(total)
-	for i, t := range in[odeTimes] {
-		adjoint := outAdjoint[i*n:][:n]
-		vec.MatMul(term, adjoint, r.states[i*len(r.initial)+n:], 1, n, columns)
-		vec.Add(total, total, term)
-		if inAdjoint[odeTimes] != nil && !r.system.Implicit {
-			slope, err := r.integrator.Slope(t, out[i*n:], in[odeParameters])
-			inAdjoint[odeTimes][i], failed = vec.Dot(adjoint, slope), failed || err != nil
-		}
+	vec.MatMul(r.sum, outAdjoint, r.states, 1, len(out), len(r.sum))
+	total := r.sum[1 : 1+columns]
+	for i := 0; i < len(inAdjoint[odeTimes]) && !r.system.Implicit; i++ {
+		slope, err := r.integrator.Slope(in[odeTimes][i], out[i*n:], in[odeParameters])
+		inAdjoint[odeTimes][i], failed = vec.Dot(outAdjoint[i*n:][:n], slope), failed || err != nil
 	}
 	if failed {
 		vec.Fill(total, math.NaN())

@@ -121,6 +121,7 @@ var reductions = []kernel{
 	{"sumLog1p", "x []float64", "float64", sumLog1p},
 	{"inRange", "x []float64, lo, hi float64", "bool", inRange},
 	{"uTurn", "dst []float64, a, b *Stretch", "bool", uTurn},
+	{"errorRatio", "errs, before, after []float64, absolute, relative float64", "float64", errorRatio},
 }
 
 // fold combines v pairwise.

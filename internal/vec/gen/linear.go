@@ -9,6 +9,7 @@ var linear = []kernel{
 	{"combine", "dst, base []float64, shift float64, columns [][]float64, weights []float64", "", combine},
 	{"dots", "dst []float64, rows [][]float64, x []float64", "", dots},
 	{"product", "c []float64, cStep int, a []float64, aStep, aAcross int, b []float64, bStep, m, k, n int, keep, scale float64", "", product},
+	{"stage", "s *Stage, h float64", "", stage},
 }
 
 func combine(u *unit) {

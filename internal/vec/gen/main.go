@@ -77,7 +77,7 @@ func assemble(kernels []kernel) ([]byte, error) {
 	for _, k := range kernels {
 		ctx.Function(k.name)
 		ctx.Attributes(attr.NOSPLIT)
-		ctx.SignatureExpr(fmt.Sprintf("func(%s) %s", strings.ReplaceAll(k.params, "*Stretch", "uintptr"), k.result))
+		ctx.SignatureExpr(fmt.Sprintf("func(%s) %s", regexp.MustCompile(`\*\w+`).ReplaceAllString(k.params, "uintptr"), k.result))
 		ctx.CMPB(operand.NewDataAddr(operand.Symbol{Name: "·level"}, 0), operand.U8(1))
 		ctx.JB(plain)
 		ctx.JE(operand.LabelRef("avx2"))

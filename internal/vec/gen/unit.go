@@ -182,13 +182,16 @@ func (u *unit) patch(v vector, m mask, value func() vector) {
 }
 
 // totals returns the sum of a's lanes in every even lane, and of b's in every odd one.
-func (u *unit) totals(a, b vector) vector {
-	v := u.add(u.apply(u.VUNPCKLPD, b, a), u.apply(u.VUNPCKHPD, b, a))
+func (u *unit) totals(a, b vector) vector { return u.across(a, b, u.add) }
+
+// across is totals for any way of combining two numbers.
+func (u *unit) across(a, b vector, f func(a, b vector) vector) vector {
+	v := f(u.apply(u.VUNPCKLPD, b, a), u.apply(u.VUNPCKHPD, b, a))
 	if !u.wide() {
-		return u.add(v, u.apply(u.VPERMPD, operand.U8(0b01001110), v))
+		return f(v, u.apply(u.VPERMPD, operand.U8(0b01001110), v))
 	}
 	for _, swap := range []operand.U8{0b01001110, 0b10110001} {
-		v = u.add(v, u.apply(u.VSHUFF64X2, swap, v, v))
+		v = f(v, u.apply(u.VSHUFF64X2, swap, v, v))
 	}
 	return v
 }
