@@ -115,7 +115,7 @@ func (a approximation) run(ctx context.Context, total int) (approx.Sample, error
 	}
 	mode, err := a.bestMode(ctx)
 	if err == nil && a.settings.Algorithm == Laplace {
-		return approx.Laplace(ctx, a.target.newDensity(ctx, true), mode.Position, rng, total)
+		return approx.Laplace(ctx, a.target.newDensity(ctx, true, nil), mode.Position, rng, total)
 	}
 	return approx.Sample{Draws: []approx.Draw{{Position: mode.Position, LogP: mode.LogDensity}}, Converged: mode.Converged}, err
 }
@@ -156,7 +156,7 @@ func fromStarts[T any](ctx context.Context, a approximation, starts int, work fu
 				return err
 			}
 			// As in Stan, a point estimate is the mode on the parameters' own scale.
-			density, rng := a.target.newDensity(ctx, a.settings.Algorithm != Optimize), newRand(a.settings.Seed, i, samplerStream)
+			density, rng := a.target.newDensity(ctx, a.settings.Algorithm != Optimize, a.cores), newRand(a.settings.Seed, i, samplerStream)
 			x, err := a.target.start(ctx, density, rng)
 			if err == nil {
 				results[i], err = work(density, x, rng)

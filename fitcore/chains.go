@@ -152,7 +152,7 @@ func (c *chain) iterate(ctx context.Context) error {
 		return nil
 	}
 	rng := newRand(s.Seed, c.id, samplerStream)
-	density := c.target.newDensity(ctx, true)
+	density := c.target.newDensity(ctx, true, c.core.cores)
 	start, err := c.target.start(ctx, density, rng)
 	if err != nil {
 		return err

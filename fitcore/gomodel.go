@@ -63,7 +63,7 @@ func (m Model) target(r *Request) (*target, error) {
 	}
 	t := &target{
 		dim: len(m.Parameters), settled: len(m.Parameters), variables: variables[len(nutsColumns):], output: &cappedOutput{},
-		newDensity: func(context.Context, bool) sampler.Density { return goModel{Model: m} },
+		newDensity: func(context.Context, bool, cores) sampler.Density { return goModel{Model: m} },
 		newWriter:  func(_ context.Context, rng *rand.Rand) writer { return goModel{m, rng} },
 	}
 	t.width = len(t.variables)

@@ -121,7 +121,7 @@ func Evaluate(ctx context.Context, r Request, at File, jacobian bool) (*Densitie
 		return nil, err
 	}
 	return guard(func() (*Densities, error) {
-		result, density := &Densities{Points: make([]DensityAt, len(points))}, t.newDensity(ctx, jacobian)
+		result, density := &Densities{Points: make([]DensityAt, len(points))}, t.newDensity(ctx, jacobian, nil)
 		for i, x := range points {
 			gradient := make([]float64, t.dim)
 			lp, err := density.Gradient(x, gradient)

@@ -156,8 +156,10 @@ func bind(ctx context.Context, r Request, program *lower.Program, set data.Set) 
 	names := model.Columns()
 	t := &target{
 		dim: model.Dim(), width: len(names), variables: make([]Variable, 0, len(names)), output: output, explain: model.Explain,
-		newDensity: func(ctx context.Context, jacobian bool) sampler.Density { return model.NewDensity(ctx, jacobian) },
-		newWriter:  func(ctx context.Context, rng *rand.Rand) writer { return model.NewWriter(ctx, rng) },
+		newDensity: func(ctx context.Context, jacobian bool, idle cores) sampler.Density {
+			return model.NewDensityOn(ctx, jacobian, idle)
+		},
+		newWriter: func(ctx context.Context, rng *rand.Rand) writer { return model.NewWriter(ctx, rng) },
 	}
 	for _, v := range model.Variables() {
 		for range v.Size {

@@ -181,7 +181,7 @@ type Settings struct {
 	// AdaptDelta is the target acceptance rate, or 0 for the model's own:
 	// [UsualAdaptDelta], or more for a formula with group terms.
 	AdaptDelta float64 `json:"adapt_delta"`
-	// Cores is how many chains run at once, or 0 for all the machine's cores.
+	// Cores is how many cores the fit may use, or 0 for all the machine's.
 	// It has no effect on the draws.
 	Cores int `json:"-"`
 }

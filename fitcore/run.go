@@ -79,7 +79,7 @@ type target struct {
 	width, settled int
 	onDemand       []array
 
-	newDensity func(ctx context.Context, jacobian bool) sampler.Density
+	newDensity func(ctx context.Context, jacobian bool, idle cores) sampler.Density
 	newWriter  func(ctx context.Context, rng *rand.Rand) writer
 	// initialize, if not nil, overwrites the coordinates that have initial values.
 	initialize func(x []float64) error

@@ -38,6 +38,7 @@ const (
 type Env struct {
 	Context context.Context // may be nil for [Evaluate], which is then never stopped or refused memory
 	Rand    *rand.Rand      // for random operations; may be nil if there are none
+	Cores   Cores           // from which a large program borrows; may be nil
 }
 
 // Builder records a computation. It is not safe for concurrent use.

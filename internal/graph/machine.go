@@ -2,6 +2,7 @@ package graph
 
 import (
 	"math"
+	"sync"
 	"unsafe"
 
 	"github.com/mixwell/mixwell/internal/budget"
@@ -21,6 +22,7 @@ type machine struct {
 
 	// A run goes on after a failure, because an earlier statement, which is the
 	// real cause, may be scheduled later.
+	failing     sync.Mutex // among shards, which hold checks but no calls
 	failedAt    ref
 	failure     error
 	failedCheck *plannedCheck
@@ -73,6 +75,8 @@ func (m *machine) slices(views []view) [][]float64 {
 }
 
 func (m *machine) failCheck(c *plannedCheck, id ref, value float64) {
+	m.failing.Lock()
+	defer m.failing.Unlock()
 	if id < m.failedAt {
 		m.failedAt, m.failure, m.failedCheck, m.failedValue = id, nil, c, value
 	}
@@ -81,8 +85,12 @@ func (m *machine) failCheck(c *plannedCheck, id ref, value float64) {
 func (m *machine) Run(in, out []float64) error {
 	copy(m.memory, in)
 	m.failedAt = math.MaxInt32
-	for _, work := range m.work {
-		work()
+	if phases := m.plan.phases; len(phases) == 1 {
+		m.runSteps(0, len(m.work))
+	} else {
+		for i := range phases {
+			m.runPhase(&phases[i])
+		}
 	}
 	switch {
 	case m.failedAt == math.MaxInt32:

@@ -20,7 +20,8 @@ const (
 	Squares                         // replace sums of squared linear forms by their QR factor
 	Fuse                            // let sums on the scalar tape compute their own products
 	Vectorize                       // run classes as array operations
-	AllPasses    = Vectorize<<1 - 1
+	Shard                           // divide the tiles of a large plan for several cores
+	AllPasses    = Shard<<1 - 1
 )
 
 // Trace describes a computation of outputs from inputs. Unless it compiles to

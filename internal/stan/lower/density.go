@@ -22,12 +22,18 @@ type Density struct {
 // without the Jacobian of the transforms. If the model cannot be compiled,
 // every evaluation returns the reason.
 func (m *Model) NewDensity(ctx context.Context, jacobian bool) *Density {
+	return m.NewDensityOn(ctx, jacobian, nil)
+}
+
+// NewDensityOn is NewDensity for a caller that holds one of cores. With large
+// data a gradient borrows those that are idle, which changes no result.
+func (m *Model) NewDensityOn(ctx context.Context, jacobian bool, cores graph.Cores) *Density {
 	d, p := &Density{model: m, out: make([]float64, m.dim+1)}, densityWithoutJacobian
 	if jacobian {
 		p = densityWithJacobian
 	}
 	if d.compiled, d.err = m.compile(ctx, p); d.err == nil {
-		d.machine = d.compiled.NewMachine(graph.Env{Context: ctx})
+		d.machine = d.compiled.NewMachine(graph.Env{Context: ctx, Cores: cores})
 	}
 	return d
 }

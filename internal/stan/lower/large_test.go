@@ -1,0 +1,62 @@
+package lower_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/mixwell/mixwell/internal/graph"
+)
+
+// largeProgram has more products of data and coefficients than sharing remembers.
+func largeProgram(rows int, model string) string {
+	return fmt.Sprintf(`transformed data {
+  int N = %d; array[N] int g = discrete_range_rng(rep_array(1, N), 20);
+  matrix[N, 6] X = to_matrix(normal_rng(zeros_vector(6 * N), 1), N, 6);
+  for (n in 1:N) X[n, 2] = bernoulli_rng(0.5);
+  vector[N] x = X[, 1]; array[N] real y = normal_rng(x, 1); array[N] int z = bernoulli_logit_rng(x);
+}
+parameters { vector[20] a; vector[6] b; real<lower=0> s; }
+model { %s }`, rows, model)
+}
+
+func TestBorrowedCoresChangeNoResult(t *testing.T) {
+	if testing.Short() {
+		t.Skip("only large programs have shards")
+	}
+	for _, model := range []string{
+		"for (n in 1:N) { real mu = a[g[n]]; for (k in 1:6) mu += X[n, k] * b[k]; y[n] ~ student_t(1 + exp(mu), mu, s); }",
+		"vector[N] mu = X * b; for (n in 1:N) if (z[n]) y[n] ~ student_t(1 + exp(mu[n]), 0, s); else target += normal_lccdf(y[n] | mu[n], s);",
+		"vector[N] p = softmax(X * b); y ~ student_t(1 + N * p, 0, s); z ~ bernoulli_logit(a[g] + sum(p .* x));",
+		"vector[N] v; v[1] = s; for (n in 2:N) v[n] = s + square(y[n - 1] - b[1]) / 9 + inv_logit(b[2]) * v[n - 1]; y ~ student_t(v, b[1], 1);",
+	} {
+		program := largeProgram(30000, model)
+		m, cores := bind(t, program, "", 0), make(graph.Cores, 3)
+		alone, helped := m.NewDensity(t.Context(), true), m.NewDensityOn(t.Context(), true, cores)
+		x := randomPoint(rand.New(rand.NewPCG(1, 2)), m.Dim())
+		want := evaluate(t, alone, x)
+		for range 5 {
+			if got := evaluate(t, helped, x); !slices.Equal(got, want) || len(cores) > 0 {
+				t.Fatalf("%s: with %d cores still taken, got\n%v, want\n%v", model, len(cores), got, want)
+			}
+		}
+		if plain := evaluate(t, bind(t, program, "", graph.AllPasses).NewDensity(t.Context(), true), x); !agree(want, plain, 1e-9) {
+			t.Errorf("%s: got\n%v, but the interpreter gives\n%v", model, want, plain)
+		}
+		gradient := make([]float64, len(x))
+		if testing.AllocsPerRun(1, func() { _, _ = helped.Gradient(x, gradient) }) == 0 {
+			t.Errorf("%s: no goroutine was started", model)
+		}
+	}
+}
+
+func TestShardsReportTheFirstFailure(t *testing.T) {
+	m := bind(t, largeProgram(30000, "for (n in 1:N) y[n] ~ student_t(4, X[n] * b, s + 9000.5 - n);"), "", 0)
+	x := make([]float64, m.Dim())
+	_, err := m.NewDensityOn(t.Context(), true, make(graph.Cores, 3)).Gradient(x, slices.Clone(x))
+	if err == nil || !strings.Contains(err.Error(), "but is -0.5") {
+		t.Errorf("got %v, want the scale of row 9002", err)
+	}
+}
