@@ -65,11 +65,10 @@ func (a *Approximation) Gradient(scale float64, inK, inEta []float64) error {
 	}
 	pull := a.solveTransposed(slope[:n])
 	if inK != nil {
-		r := mat.NewDense(n, n, nil)
-		_ = a.system.SolveTo(r, true, a.w) // as in solveTransposed
+		r := a.solveTransposed(a.w.RawMatrix().Data)
 		for ij := range inK {
 			i, j := ij/n, ij%n
-			inK[ij] += scale * ((a.weights[i]/2+pull[i])*a.weights[j] - r.At(i, j)/2)
+			inK[ij] += scale * ((a.weights[i]/2+pull[i])*a.weights[j] - r[ij]/2)
 		}
 	}
 	if inEta == nil {

@@ -17,6 +17,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/mixwell/mixwell/internal/dense"
+	"github.com/mixwell/mixwell/internal/vec"
 )
 
 // Model is a latent Gaussian model, with the settings of the search for its mode.
@@ -38,7 +41,7 @@ type Approximation struct {
 	Model
 	n       int
 	k, w    *mat.Dense // the prior covariance, and the likelihood's negative Hessian
-	system  mat.LU     // of I + KW
+	system  dense.LU   // of I + KW
 	point   []float64  // θ, then η
 	weights []float64  // K⁻¹θ
 }
@@ -58,15 +61,17 @@ const (
 func Fit(ctx context.Context, m Model, k, eta []float64) (*Approximation, error) {
 	n := len(m.Start)
 	a := &Approximation{Model: m, n: n, k: mat.NewDense(n, n, slices.Clone(k)), w: mat.NewDense(n, n, nil), point: slices.Concat(m.Start, eta)}
+	a.system = dense.NewLU(n)
 	a.Mode, a.weights = a.point[:n], make([]float64, n)
 	at, objective, settled := make([]float64, 1+len(a.point)), math.Inf(-1), false
 	for step := range m.Steps + 1 {
 		if err := cmp.Or(ctx.Err(), m.Likelihood(a.point, at), a.curve(), a.factor(a.w)); err != nil {
 			return nil, err
 		}
-		logDeterminant, sign := a.system.LogDet()
+		determinant, logDeterminant := a.system.Determinant()
+		negative := math.Signbit(determinant) // even if it has underflowed
 		switch {
-		case settled && sign < 0:
+		case settled && negative:
 			return nil, ErrNotPeak
 		case settled:
 			a.LogMarginal = objective - logDeterminant/2
@@ -76,7 +81,7 @@ func Fit(ctx context.Context, m Model, k, eta []float64) (*Approximation, error)
 		}
 		gradient := at[1 : 1+n]
 		target := a.newtonWeights(a.w, gradient)
-		if settled = a.isNear(times(a.k, target)); !settled && (sign < 0 || !a.ascends(target, gradient)) {
+		if settled = a.isNear(times(a.k, target)); !settled && (negative || !a.ascends(target, gradient)) {
 			w, err := a.concave()
 			if err != nil {
 				return nil, err
@@ -129,17 +134,17 @@ func (a *Approximation) spread(i int) float64 {
 	return 1 / math.Sqrt(1+math.Abs(a.w.At(i, i)))
 }
 
-func times(m mat.Matrix, x []float64) []float64 {
-	var y mat.VecDense
-	y.MulVec(m, mat.NewVecDense(len(x), x))
-	return y.RawVector().Data
+func times(m *mat.Dense, x []float64) []float64 {
+	y := make([]float64, len(x))
+	vec.MatMul(y, m.RawMatrix().Data, x, len(x), len(x), 1)
+	return y
 }
 
-// solveTransposed returns (I + WK)⁻¹x.
+// solveTransposed returns (I + WK)⁻¹x, for a vector or a matrix. A poor condition number shows as a failure to converge.
 func (a *Approximation) solveTransposed(x []float64) []float64 {
-	y := mat.NewVecDense(a.n, nil)
-	_ = a.system.SolveVecTo(y, true, mat.NewVecDense(a.n, x)) // a poor condition number shows as a failure to converge
-	return y.RawVector().Data
+	y := slices.Clone(x)
+	a.system.SolveTransposed(y)
+	return y
 }
 
 func (a *Approximation) newtonWeights(w *mat.Dense, gradient []float64) []float64 {
@@ -168,18 +173,18 @@ func (a *Approximation) climb(target []float64, objective float64) (float64, boo
 
 // factor sets the system to I + Kw.
 func (a *Approximation) factor(w *mat.Dense) error {
-	system := mat.NewDense(a.n, a.n, nil)
-	for top := 0; top < a.n; top += a.Block {
-		end := top + a.Block
-		view(system, 0, a.n, top, end).Mul(a.k.Slice(0, a.n, top, end), w.Slice(top, end, top, end))
+	n := a.n
+	for top := 0; top < n; top += a.Block {
+		block := vec.Rows(w.RawMatrix().Data, n).From(top, top)
+		vec.Product(a.system.From(0, top), 0, 1, vec.Rows(a.k.RawMatrix().Data[top:], n), block, n, a.Block, a.Block)
 	}
-	for i := range a.n {
-		system.Set(i, i, system.At(i, i)+1)
+	for i := range n {
+		a.system.Data[i*n+i]++
 	}
-	if sum := mat.Sum(system); sum-sum != 0 {
+	if !vec.AllFinite(a.system.Data) {
 		return ErrNoMode
 	}
-	a.system.Factorize(system)
+	a.system.Factor()
 	return nil
 }
 
@@ -190,7 +195,7 @@ func view(m *mat.Dense, top, bottom, left, right int) *mat.Dense {
 
 // Covariance returns (K⁻¹ + W)⁻¹, that of the approximation.
 func (a *Approximation) Covariance() *mat.Dense {
-	covariance := mat.NewDense(a.n, a.n, nil)
-	_ = a.system.SolveTo(covariance, false, a.k) // as in solveTransposed
+	covariance := mat.DenseCopyOf(a.k)
+	a.system.Solve(covariance.RawMatrix().Data)
 	return covariance
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"gonum.org/v1/gonum/blas"
-	blasgonum "gonum.org/v1/gonum/blas/gonum"
 	jobs "gonum.org/v1/gonum/lapack"
 
 	"github.com/mixwell/mixwell/internal/graph"
@@ -66,16 +65,9 @@ func notDecomposed(function string) error {
 	return errors.New(function + ": the matrix must be finite")
 }
 
-// gemm sets the m × n matrix c to op(a)·op(b) + keep·c, where k is the inner size.
-func gemm(c, a, b []float64, opA, opB blas.Transpose, m, k, n int, keep float64) {
-	strideA, strideB := k, n
-	if opA == blas.Trans {
-		strideA = m
-	}
-	if opB == blas.Trans {
-		strideB = k
-	}
-	blasgonum.Implementation{}.Dgemm(opA, opB, m, n, k, 1, a, strideA, b, strideB, keep, c, n)
+// project sets the n × n matrix c to aᵀb, where both are m × n.
+func project(c, a, b []float64, m, n int) {
+	vec.Product(vec.Rows(c, n), 0, 1, vec.Rows(a, n).T(), vec.Rows(b, n), n, m, n)
 }
 
 // ratio is x/y, but 0 where x is: a factor that is not used adds nothing,
@@ -106,15 +98,16 @@ func (e *symmetricEigen) Forward(in [][]float64, out []float64) error {
 func (e *symmetricEigen) Backward(_ [][]float64, out, adjoint []float64, inAdjoint [][]float64) {
 	n := e.n
 	v, values, inner, half := out[:n*n], out[n*n:], e.work[:n*n], e.work[n*n:2*n*n]
-	gemm(inner, v, adjoint[:n*n], blas.Trans, blas.NoTrans, n, n, n, 0)
+	project(inner, v, adjoint, n, n)
 	for i := range n {
 		for j := range n {
 			inner[i*n+j] = ratio(inner[i*n+j], values[j]-values[i])
 		}
 		inner[i*n+i] = adjoint[n*n+i]
 	}
-	gemm(half, v, inner, blas.NoTrans, blas.NoTrans, n, n, n, 0)
-	gemm(inAdjoint[0], half, v, blas.NoTrans, blas.Trans, n, n, n, 0)
+	vec.MatMul(half, v, inner, n, n, n)
+	transposeInto(inner, v, n, n)
+	vec.MatMul(inAdjoint[0], half, inner, n, n, n)
 }
 
 // singular decomposes a matrix that has no fewer rows than columns.
@@ -149,8 +142,8 @@ func (d *singular) Backward(_ [][]float64, out, adjoint []float64, inAdjoint [][
 	m, n := d.m, d.n
 	u, s, v := splitSingular(out, m, n)
 	uAdjoint, sAdjoint, vAdjoint := splitSingular(adjoint, m, n)
-	gemm(d.p, u, uAdjoint, blas.Trans, blas.NoTrans, n, m, n, 0)
-	gemm(d.q, v, vAdjoint, blas.Trans, blas.NoTrans, n, n, n, 0)
+	project(d.p, u, uAdjoint, m, n)
+	project(d.q, v, vAdjoint, n, n)
 	for i := range n {
 		for j := range n {
 			turn := (d.p[i*n+j]-d.p[j*n+i])*s[j] + (d.q[i*n+j]-d.q[j*n+i])*s[i]
@@ -161,6 +154,7 @@ func (d *singular) Backward(_ [][]float64, out, adjoint []float64, inAdjoint [][
 	for i, x := range uAdjoint {
 		d.tall[i] = ratio(x, s[i%n])
 	}
-	gemm(d.tall, u, d.r, blas.NoTrans, blas.NoTrans, m, n, n, 1)
-	gemm(inAdjoint[0], d.tall, v, blas.NoTrans, blas.Trans, m, n, n, 0)
+	vec.Product(vec.Rows(d.tall, n), 1, 1, vec.Rows(u, n), vec.Rows(d.r, n), m, n, n)
+	transposeInto(d.p, v, n, n)
+	vec.MatMul(inAdjoint[0], d.tall, d.p, m, n, n)
 }
