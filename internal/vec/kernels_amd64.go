@@ -154,6 +154,15 @@ func product(c []float64, cStep int, a []float64, aStep, aAcross int, b []float6
 func stage(s *Stage, h float64)
 
 //go:noescape
+func gather(dst, src []float64, index []int32)
+
+//go:noescape
+func sparseSums(dst, src []float64, starts, index []int32)
+
+//go:noescape
+func sparseDots(dst, src []float64, starts, index []int32, weights []float64)
+
+//go:noescape
 func kickDrift(to, dst, from, base, scales, force []float64, kick, drift float64)
 
 //go:noescape
@@ -210,6 +219,9 @@ var _ = []any{
 	dotsGo,
 	productGo,
 	stageGo,
+	gatherGo,
+	sparseSumsGo,
+	sparseDotsGo,
 	kickDriftGo,
 	kickNormGo,
 }

@@ -16624,6 +16624,559 @@ w4_2:
 plain:
 	JMP ·stageGo(SB)
 
+// func gather(dst []float64, src []float64, index []int32)
+// Requires: AVX, AVX512F
+TEXT ·gather(SB), NOSPLIT, $0-72
+	CMPB ·level+0(SB), $0x01
+	JB   plain
+	JE   avx2
+	MOVQ src_base+24(FP), AX
+	MOVQ src_len+32(FP), CX
+	MOVQ index_base+48(FP), DX
+	MOVQ dst_base+0(FP), SI
+	XORQ BX, BX
+	MOVQ dst_len+8(FP), DI
+
+w8_1:
+	LEAQ         8(BX), R8
+	CMPQ         R8, DI
+	JG           w8_2
+	MOVQ         (DX)(BX*4), R10
+	MOVL         R10, R9
+	SHRQ         $0x20, R10
+	CMPQ         R9, CX
+	JAE          unusual
+	VMOVSD       (AX)(R9*8), X0
+	CMPQ         R10, CX
+	JAE          unusual
+	VMOVHPD      (AX)(R10*8), X0, X0
+	MOVQ         8(DX)(BX*4), R10
+	MOVL         R10, R9
+	SHRQ         $0x20, R10
+	CMPQ         R9, CX
+	JAE          unusual
+	VMOVSD       (AX)(R9*8), X1
+	CMPQ         R10, CX
+	JAE          unusual
+	VMOVHPD      (AX)(R10*8), X1, X1
+	VINSERTF128  $0x01, X1, Y0, Y1
+	MOVQ         16(DX)(BX*4), R10
+	MOVL         R10, R9
+	SHRQ         $0x20, R10
+	CMPQ         R9, CX
+	JAE          unusual
+	VMOVSD       (AX)(R9*8), X0
+	CMPQ         R10, CX
+	JAE          unusual
+	VMOVHPD      (AX)(R10*8), X0, X0
+	MOVQ         24(DX)(BX*4), R10
+	MOVL         R10, R9
+	SHRQ         $0x20, R10
+	CMPQ         R9, CX
+	JAE          unusual
+	VMOVSD       (AX)(R9*8), X2
+	CMPQ         R10, CX
+	JAE          unusual
+	VMOVHPD      (AX)(R10*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y2
+	VINSERTF64X4 $0x01, Y2, Z1, Z2
+	VMOVUPD      Z2, (SI)(BX*8)
+	MOVQ         R8, BX
+	JMP          w8_1
+
+w8_2:
+	LEAQ        4(BX), R8
+	CMPQ        R8, DI
+	JG          w8_4
+	MOVQ        (DX)(BX*4), R10
+	MOVL        R10, R9
+	SHRQ        $0x20, R10
+	CMPQ        R9, CX
+	JAE         unusual
+	VMOVSD      (AX)(R9*8), X0
+	CMPQ        R10, CX
+	JAE         unusual
+	VMOVHPD     (AX)(R10*8), X0, X0
+	MOVQ        8(DX)(BX*4), R10
+	MOVL        R10, R9
+	SHRQ        $0x20, R10
+	CMPQ        R9, CX
+	JAE         unusual
+	VMOVSD      (AX)(R9*8), X1
+	CMPQ        R10, CX
+	JAE         unusual
+	VMOVHPD     (AX)(R10*8), X1, X1
+	VINSERTF128 $0x01, X1, Y0, Y0
+	VMOVUPD     Y0, (SI)(BX*8)
+	MOVQ        R8, BX
+
+w8_4:
+	LEAQ    2(BX), R8
+	CMPQ    R8, DI
+	JG      w8_6
+	MOVQ    (DX)(BX*4), R10
+	MOVL    R10, R9
+	SHRQ    $0x20, R10
+	CMPQ    R9, CX
+	JAE     unusual
+	VMOVSD  (AX)(R9*8), X0
+	CMPQ    R10, CX
+	JAE     unusual
+	VMOVHPD (AX)(R10*8), X0, X0
+	VMOVUPD X0, (SI)(BX*8)
+	MOVQ    R8, BX
+
+w8_6:
+	LEAQ    1(BX), R8
+	CMPQ    R8, DI
+	JG      w8_8
+	MOVLQSX (DX)(BX*4), DX
+	CMPQ    DX, CX
+	JAE     unusual
+	VMOVSD  (AX)(DX*8), X0
+	VMOVSD  X0, (SI)(BX*8)
+	MOVQ    R8, BX
+
+w8_8:
+	VZEROUPPER
+	RET
+
+avx2:
+	MOVQ src_base+24(FP), AX
+	MOVQ src_len+32(FP), CX
+	MOVQ index_base+48(FP), DX
+	MOVQ dst_base+0(FP), SI
+	XORQ BX, BX
+	MOVQ dst_len+8(FP), DI
+
+w4_1:
+	LEAQ        4(BX), R8
+	CMPQ        R8, DI
+	JG          w4_2
+	MOVQ        (DX)(BX*4), R10
+	MOVL        R10, R9
+	SHRQ        $0x20, R10
+	CMPQ        R9, CX
+	JAE         unusual
+	VMOVSD      (AX)(R9*8), X0
+	CMPQ        R10, CX
+	JAE         unusual
+	VMOVHPD     (AX)(R10*8), X0, X0
+	MOVQ        8(DX)(BX*4), R10
+	MOVL        R10, R9
+	SHRQ        $0x20, R10
+	CMPQ        R9, CX
+	JAE         unusual
+	VMOVSD      (AX)(R9*8), X1
+	CMPQ        R10, CX
+	JAE         unusual
+	VMOVHPD     (AX)(R10*8), X1, X1
+	VINSERTF128 $0x01, X1, Y0, Y1
+	VMOVUPD     Y1, (SI)(BX*8)
+	MOVQ        R8, BX
+	JMP         w4_1
+
+w4_2:
+	LEAQ    2(BX), R8
+	CMPQ    R8, DI
+	JG      w4_4
+	MOVQ    (DX)(BX*4), R10
+	MOVL    R10, R9
+	SHRQ    $0x20, R10
+	CMPQ    R9, CX
+	JAE     unusual
+	VMOVSD  (AX)(R9*8), X0
+	CMPQ    R10, CX
+	JAE     unusual
+	VMOVHPD (AX)(R10*8), X0, X0
+	VMOVUPD X0, (SI)(BX*8)
+	MOVQ    R8, BX
+
+w4_4:
+	LEAQ    1(BX), R8
+	CMPQ    R8, DI
+	JG      w4_6
+	MOVLQSX (DX)(BX*4), DX
+	CMPQ    DX, CX
+	JAE     unusual
+	VMOVSD  (AX)(DX*8), X0
+	VMOVSD  X0, (SI)(BX*8)
+	MOVQ    R8, BX
+
+w4_6:
+	VZEROUPPER
+	RET
+
+unusual:
+	VZEROUPPER
+
+plain:
+	JMP ·gatherGo(SB)
+
+// func sparseSums(dst []float64, src []float64, starts []int32, index []int32)
+// Requires: AVX
+TEXT ·sparseSums(SB), NOSPLIT, $0-96
+	CMPB ·level+0(SB), $0x01
+	JB   plain
+	JE   avx2
+	MOVQ src_base+24(FP), AX
+	MOVQ src_len+32(FP), CX
+	MOVQ index_base+72(FP), DX
+	MOVQ dst_base+0(FP), SI
+	MOVQ starts_base+48(FP), DI
+	XORQ R8, R8
+	CMPQ R8, dst_len+8(FP)
+	JGE  w8_2
+
+w8_1:
+	MOVL   (DI)(R8*4), BX
+	MOVL   4(DI)(R8*4), R9
+	CMPQ   R9, index_len+80(FP)
+	JA     unusual
+	VXORPD X0, X0, X0
+	VXORPD X1, X1, X1
+
+w8_3:
+	LEAQ    4(BX), R10
+	CMPQ    R10, R9
+	JG      w8_4
+	MOVQ    (DX)(BX*4), R12
+	MOVL    R12, R11
+	SHRQ    $0x20, R12
+	CMPQ    R11, CX
+	JAE     unusual
+	VMOVSD  (AX)(R11*8), X2
+	CMPQ    R12, CX
+	JAE     unusual
+	VMOVHPD (AX)(R12*8), X2, X2
+	VADDPD  X2, X0, X0
+	MOVQ    8(DX)(BX*4), R11
+	MOVL    R11, BX
+	SHRQ    $0x20, R11
+	CMPQ    BX, CX
+	JAE     unusual
+	VMOVSD  (AX)(BX*8), X2
+	CMPQ    R11, CX
+	JAE     unusual
+	VMOVHPD (AX)(R11*8), X2, X2
+	VADDPD  X2, X1, X1
+	MOVQ    R10, BX
+	JMP     w8_3
+
+w8_4:
+	LEAQ    2(BX), R10
+	CMPQ    R10, R9
+	JG      w8_6
+	MOVQ    (DX)(BX*4), R11
+	MOVL    R11, BX
+	SHRQ    $0x20, R11
+	CMPQ    BX, CX
+	JAE     unusual
+	VMOVSD  (AX)(BX*8), X2
+	CMPQ    R11, CX
+	JAE     unusual
+	VMOVHPD (AX)(R11*8), X2, X2
+	VADDPD  X2, X0, X0
+	MOVQ    R10, BX
+
+w8_6:
+	LEAQ    1(BX), R10
+	CMPQ    R10, R9
+	JG      w8_8
+	MOVLQSX (DX)(BX*4), BX
+	CMPQ    BX, CX
+	JAE     unusual
+	VMOVSD  (AX)(BX*8), X2
+	VADDPD  X2, X1, X1
+	MOVQ    R10, BX
+
+w8_8:
+	VADDPD    X1, X0, X0
+	VUNPCKHPD X0, X0, X1
+	VADDSD    X1, X0, X0
+	VMOVSD    X0, (SI)(R8*8)
+	INCQ      R8
+	CMPQ      R8, dst_len+8(FP)
+	JL        w8_1
+
+w8_2:
+	VZEROUPPER
+	RET
+
+avx2:
+	MOVQ src_base+24(FP), AX
+	MOVQ src_len+32(FP), CX
+	MOVQ index_base+72(FP), DX
+	MOVQ dst_base+0(FP), SI
+	MOVQ starts_base+48(FP), DI
+	XORQ R8, R8
+	CMPQ R8, dst_len+8(FP)
+	JGE  w4_2
+
+w4_1:
+	MOVL   (DI)(R8*4), BX
+	MOVL   4(DI)(R8*4), R9
+	CMPQ   R9, index_len+80(FP)
+	JA     unusual
+	VXORPD X0, X0, X0
+	VXORPD X1, X1, X1
+
+w4_3:
+	LEAQ    4(BX), R10
+	CMPQ    R10, R9
+	JG      w4_4
+	MOVQ    (DX)(BX*4), R12
+	MOVL    R12, R11
+	SHRQ    $0x20, R12
+	CMPQ    R11, CX
+	JAE     unusual
+	VMOVSD  (AX)(R11*8), X2
+	CMPQ    R12, CX
+	JAE     unusual
+	VMOVHPD (AX)(R12*8), X2, X2
+	VADDPD  X2, X0, X0
+	MOVQ    8(DX)(BX*4), R11
+	MOVL    R11, BX
+	SHRQ    $0x20, R11
+	CMPQ    BX, CX
+	JAE     unusual
+	VMOVSD  (AX)(BX*8), X2
+	CMPQ    R11, CX
+	JAE     unusual
+	VMOVHPD (AX)(R11*8), X2, X2
+	VADDPD  X2, X1, X1
+	MOVQ    R10, BX
+	JMP     w4_3
+
+w4_4:
+	LEAQ    2(BX), R10
+	CMPQ    R10, R9
+	JG      w4_6
+	MOVQ    (DX)(BX*4), R11
+	MOVL    R11, BX
+	SHRQ    $0x20, R11
+	CMPQ    BX, CX
+	JAE     unusual
+	VMOVSD  (AX)(BX*8), X2
+	CMPQ    R11, CX
+	JAE     unusual
+	VMOVHPD (AX)(R11*8), X2, X2
+	VADDPD  X2, X0, X0
+	MOVQ    R10, BX
+
+w4_6:
+	LEAQ    1(BX), R10
+	CMPQ    R10, R9
+	JG      w4_8
+	MOVLQSX (DX)(BX*4), BX
+	CMPQ    BX, CX
+	JAE     unusual
+	VMOVSD  (AX)(BX*8), X2
+	VADDPD  X2, X1, X1
+	MOVQ    R10, BX
+
+w4_8:
+	VADDPD    X1, X0, X0
+	VUNPCKHPD X0, X0, X1
+	VADDSD    X1, X0, X0
+	VMOVSD    X0, (SI)(R8*8)
+	INCQ      R8
+	CMPQ      R8, dst_len+8(FP)
+	JL        w4_1
+
+w4_2:
+	VZEROUPPER
+	RET
+
+unusual:
+	VZEROUPPER
+
+plain:
+	JMP ·sparseSumsGo(SB)
+
+// func sparseDots(dst []float64, src []float64, starts []int32, index []int32, weights []float64)
+// Requires: AVX, FMA3
+TEXT ·sparseDots(SB), NOSPLIT, $0-120
+	CMPB ·level+0(SB), $0x01
+	JB   plain
+	JE   avx2
+	MOVQ src_base+24(FP), AX
+	MOVQ src_len+32(FP), CX
+	MOVQ index_base+72(FP), DX
+	MOVQ dst_base+0(FP), SI
+	MOVQ starts_base+48(FP), DI
+	MOVQ weights_base+96(FP), R8
+	XORQ R9, R9
+	CMPQ R9, dst_len+8(FP)
+	JGE  w8_2
+
+w8_1:
+	MOVL   (DI)(R9*4), BX
+	MOVL   4(DI)(R9*4), R10
+	CMPQ   R10, index_len+80(FP)
+	JA     unusual
+	VXORPD X0, X0, X0
+	VXORPD X1, X1, X1
+
+w8_3:
+	LEAQ        4(BX), R11
+	CMPQ        R11, R10
+	JG          w8_4
+	MOVQ        (DX)(BX*4), R13
+	MOVL        R13, R12
+	SHRQ        $0x20, R13
+	CMPQ        R12, CX
+	JAE         unusual
+	VMOVSD      (AX)(R12*8), X2
+	CMPQ        R13, CX
+	JAE         unusual
+	VMOVHPD     (AX)(R13*8), X2, X2
+	VFMADD231PD (R8)(BX*8), X2, X0
+	MOVQ        8(DX)(BX*4), R13
+	MOVL        R13, R12
+	SHRQ        $0x20, R13
+	CMPQ        R12, CX
+	JAE         unusual
+	VMOVSD      (AX)(R12*8), X2
+	CMPQ        R13, CX
+	JAE         unusual
+	VMOVHPD     (AX)(R13*8), X2, X2
+	VFMADD231PD 16(R8)(BX*8), X2, X1
+	MOVQ        R11, BX
+	JMP         w8_3
+
+w8_4:
+	LEAQ        2(BX), R11
+	CMPQ        R11, R10
+	JG          w8_6
+	MOVQ        (DX)(BX*4), R13
+	MOVL        R13, R12
+	SHRQ        $0x20, R13
+	CMPQ        R12, CX
+	JAE         unusual
+	VMOVSD      (AX)(R12*8), X2
+	CMPQ        R13, CX
+	JAE         unusual
+	VMOVHPD     (AX)(R13*8), X2, X2
+	VFMADD231PD (R8)(BX*8), X2, X0
+	MOVQ        R11, BX
+
+w8_6:
+	LEAQ        1(BX), R11
+	CMPQ        R11, R10
+	JG          w8_8
+	MOVLQSX     (DX)(BX*4), R10
+	CMPQ        R10, CX
+	JAE         unusual
+	VMOVSD      (AX)(R10*8), X2
+	VFMADD231SD (R8)(BX*8), X2, X1
+	MOVQ        R11, BX
+
+w8_8:
+	VADDPD    X1, X0, X0
+	VUNPCKHPD X0, X0, X1
+	VADDSD    X1, X0, X0
+	VMOVSD    X0, (SI)(R9*8)
+	INCQ      R9
+	CMPQ      R9, dst_len+8(FP)
+	JL        w8_1
+
+w8_2:
+	VZEROUPPER
+	RET
+
+avx2:
+	MOVQ src_base+24(FP), AX
+	MOVQ src_len+32(FP), CX
+	MOVQ index_base+72(FP), DX
+	MOVQ dst_base+0(FP), SI
+	MOVQ starts_base+48(FP), DI
+	MOVQ weights_base+96(FP), R8
+	XORQ R9, R9
+	CMPQ R9, dst_len+8(FP)
+	JGE  w4_2
+
+w4_1:
+	MOVL   (DI)(R9*4), BX
+	MOVL   4(DI)(R9*4), R10
+	CMPQ   R10, index_len+80(FP)
+	JA     unusual
+	VXORPD X0, X0, X0
+	VXORPD X1, X1, X1
+
+w4_3:
+	LEAQ        4(BX), R11
+	CMPQ        R11, R10
+	JG          w4_4
+	MOVQ        (DX)(BX*4), R13
+	MOVL        R13, R12
+	SHRQ        $0x20, R13
+	CMPQ        R12, CX
+	JAE         unusual
+	VMOVSD      (AX)(R12*8), X2
+	CMPQ        R13, CX
+	JAE         unusual
+	VMOVHPD     (AX)(R13*8), X2, X2
+	VFMADD231PD (R8)(BX*8), X2, X0
+	MOVQ        8(DX)(BX*4), R13
+	MOVL        R13, R12
+	SHRQ        $0x20, R13
+	CMPQ        R12, CX
+	JAE         unusual
+	VMOVSD      (AX)(R12*8), X2
+	CMPQ        R13, CX
+	JAE         unusual
+	VMOVHPD     (AX)(R13*8), X2, X2
+	VFMADD231PD 16(R8)(BX*8), X2, X1
+	MOVQ        R11, BX
+	JMP         w4_3
+
+w4_4:
+	LEAQ        2(BX), R11
+	CMPQ        R11, R10
+	JG          w4_6
+	MOVQ        (DX)(BX*4), R13
+	MOVL        R13, R12
+	SHRQ        $0x20, R13
+	CMPQ        R12, CX
+	JAE         unusual
+	VMOVSD      (AX)(R12*8), X2
+	CMPQ        R13, CX
+	JAE         unusual
+	VMOVHPD     (AX)(R13*8), X2, X2
+	VFMADD231PD (R8)(BX*8), X2, X0
+	MOVQ        R11, BX
+
+w4_6:
+	LEAQ        1(BX), R11
+	CMPQ        R11, R10
+	JG          w4_8
+	MOVLQSX     (DX)(BX*4), R10
+	CMPQ        R10, CX
+	JAE         unusual
+	VMOVSD      (AX)(R10*8), X2
+	VFMADD231SD (R8)(BX*8), X2, X1
+	MOVQ        R11, BX
+
+w4_8:
+	VADDPD    X1, X0, X0
+	VUNPCKHPD X0, X0, X1
+	VADDSD    X1, X0, X0
+	VMOVSD    X0, (SI)(R9*8)
+	INCQ      R9
+	CMPQ      R9, dst_len+8(FP)
+	JL        w4_1
+
+w4_2:
+	VZEROUPPER
+	RET
+
+unusual:
+	VZEROUPPER
+
+plain:
+	JMP ·sparseDotsGo(SB)
+
 // func kickDrift(to []float64, dst []float64, from []float64, base []float64, scales []float64, force []float64, kick float64, drift float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, FMA3
 TEXT ·kickDrift(SB), NOSPLIT, $0-160

@@ -112,6 +112,14 @@ func product(c []float64, cStep int, a []float64, aStep, aAcross int, b []float6
 
 func stage(s *Stage, h float64) { stageGo(s, h) }
 
+func gather(dst, src []float64, index []int32) { gatherGo(dst, src, index) }
+
+func sparseSums(dst, src []float64, starts, index []int32) { sparseSumsGo(dst, src, starts, index) }
+
+func sparseDots(dst, src []float64, starts, index []int32, weights []float64) {
+	sparseDotsGo(dst, src, starts, index, weights)
+}
+
 func kickDrift(to, dst, from, base, scales, force []float64, kick, drift float64) {
 	kickDriftGo(to, dst, from, base, scales, force, kick, drift)
 }

@@ -198,14 +198,31 @@ func TestRungeKuttaKernelsMatchPlain(t *testing.T) {
 }
 
 func TestIndexedKernels(t *testing.T) {
-	src, starts, index := []float64{1, 10, 100}, []int32{0, 0, 1, 6}, []int32{2, 0, 1, 1, 2, 0}
-	got := make([]float64, 12)
-	Gather(got[:6], src, index)
-	Sparse(got[6:9], src, starts, index, nil)
-	Sparse(got[9:], src, starts, index, []float64{1, 2, 3, 4, 5, 6})
-	if want := []float64{100, 1, 10, 10, 100, 1, 0, 100, 122, 0, 100, 578}; !slices.Equal(got, want) {
-		t.Errorf("got %v, want %v", got, want)
-	}
+	eachLevel(t, func(t *testing.T) {
+		rng := rand.New(rand.NewPCG(17, 18))
+		for rows := range 40 {
+			src, starts, index := normals(rng, 30), []int32{0}, []int32(nil)
+			for range rows {
+				for range rng.IntN(12) {
+					index = append(index, rng.Int32N(30))
+				}
+				starts = append(starts, int32(len(index)))
+			}
+			gathered, weights := slices.Repeat([]float64{7}, len(index)+1), normals(rng, len(index))
+			sums, dots := normals(rng, rows), normals(rng, rows)
+			Gather(gathered[:len(index)], src, index)
+			Sparse(sums, src, starts, index, nil)
+			Sparse(dots, src, starts, index, weights)
+			if !slices.EqualFunc(gathered[:len(index)], index, func(v float64, k int32) bool { return v == src[k] }) || gathered[len(index)] != 7 {
+				t.Fatalf("Gather of %v at %v is %v", src, index, gathered)
+			}
+			for i := range rows {
+				terms, weights := gathered[starts[i]:starts[i+1]], weights[starts[i]:]
+				checkSum(t, "Sparse", sums[i], len(terms), func(k int) float64 { return terms[k] })
+				checkSum(t, "Sparse with weights", dots[i], len(terms), func(k int) float64 { return terms[k] * weights[k] })
+			}
+		}
+	})
 }
 
 func TestShortInputPanics(t *testing.T) {
@@ -219,6 +236,9 @@ func TestShortInputPanics(t *testing.T) {
 			func() {
 				Stage{Sums: short, Weights: long[:1], State: long, Next: long, Y: long[:1], F: long, Forcing: long, Taken: long}.Prepare()
 			},
+			func() { Gather(long[:2], short, []int32{0, 39}) },
+			func() { Gather(long[:1], short, []int32{-1}) },
+			func() { Sparse(long[:1], short, []int32{0, 2}, []int32{0}, nil) },
 			func() { Dots(long[:1], [][]float64{short}, long) },
 			func() { UTurn(long, &Stretch{long, long, long}, &Stretch{long, short, long}) },
 		} {

@@ -30,7 +30,7 @@ type kernel struct {
 }
 
 func main() {
-	if err := generate(slices.Concat(elementwise, reductions, linear, leapfrog)); err != nil {
+	if err := generate(slices.Concat(elementwise, reductions, linear, indexed, leapfrog)); err != nil {
 		log.Fatal(err)
 	}
 }
