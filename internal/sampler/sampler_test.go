@@ -201,6 +201,20 @@ func TestSlowArrivalsGetAWholeWarmup(t *testing.T) {
 	}
 }
 
+// A low-rank metric spreads a NaN over a whole vector, padding included.
+func TestAnOverflowLeavesNoTrace(t *testing.T) {
+	overflowing := independent(20, func(x float64) (float64, float64) { return -x * x / 2, -x * math.Exp(max(x*x-100, 0)) })
+	c, err := newChain(t.Context(), overflowing, make([]float64, 20), rand.New(rand.NewPCG(1, 1)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	c.use(newMetric(c.integrator.scales, identity(1, c.width), []float64{2}))
+	c.stepSize = 1000
+	if err := c.findStepSize(); err != nil || c.stepSize < 0.1 {
+		t.Errorf("found the step size %g, with error %v", c.stepSize, err)
+	}
+}
+
 func TestTransitionStatistics(t *testing.T) {
 	const dim = 30
 	for _, delta := range []float64{0.8, 0.95} {

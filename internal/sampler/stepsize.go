@@ -12,7 +12,7 @@ func (c *chain) findStepSize() error {
 	for growing, first := false, true; ; first = false {
 		c.launch()
 		next := c.vacant()
-		if err := c.leapfrog(next, c.current, c.momentumSum, c.momentumSum, c.stepSize); err != nil {
+		if err := c.leapfrog(next, c.current, c.ends[1].momentum, c.momentumSum, c.stepSize); err != nil {
 			return err
 		}
 		accepted := c.startEnergy-next.energy > math.Log(0.8)
