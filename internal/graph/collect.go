@@ -12,6 +12,7 @@ func (b *Builder) simplify(y Real) Real {
 	}
 	b.collectGarbage()
 	b.collect([]Real{y}, false)
+	b.thin()
 	b.condense(y)
 	b.collectGarbage()
 	if b.passes&Factor != 0 {

@@ -142,6 +142,7 @@ type dots struct {
 // adds up what is left.
 func (p *planner) emitRows(dst view, group []ref) {
 	rows, total, fused := make([][]term, len(group)), 0, false
+	onTape := len(group) == 1 && p.lastResult() >= 0 // a kernel would interrupt it, and wait for its results
 	var products []*dots
 	byStretch := map[[2]int32]*dots{}
 	for i, id := range group {
@@ -167,7 +168,7 @@ func (p *planner) emitRows(dst view, group []ref) {
 			stretch, x := rest[:n], view{at: rest[0].at, n: int32(n)}
 			weight := func(j int) float64 { return stretch[j].weight }
 			switch rest = rest[n:]; {
-			case n < minRun || !p.vectorizes(n) || n < 3*minRun && len(group) > 2*n && !uniformStart(p, group):
+			case n < minRun || !p.vectorizes(n) || n < 3*minRun && (onTape || len(group) > 2*n && !uniformStart(p, group)):
 				rows[i] = append(rows[i], stretch...)
 			case varies(n, weight):
 				d := byStretch[[2]int32{x.at, x.n}]

@@ -15,6 +15,7 @@ const (
 	Share                           // make equal nodes once
 	NarrowChecks                    // check the sources of a sum in place of the sum
 	Collect                         // merge chains of additions and scalings
+	Thin                            // drop the zeros of sparse data
 	Condense                        // add up the data in long sums of linear forms
 	Factor                          // take shared factors out of long sums
 	Squares                         // replace sums of squared linear forms by their QR factor

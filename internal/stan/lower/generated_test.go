@@ -54,7 +54,7 @@ func (g generator) program(rows int) string {
 	for range 1 + g.IntN(3) {
 		fmt.Fprintf(&model, "  for (n in 1:N) { %s %s }\n", g.statement(2), g.statement(1))
 		model.WriteString(g.oneOf("", "", "y ~ normal(X * b + a, s);", "y ~ normal(u[group] + w, 2);", "target += -dot_self(y - X * b) / s;",
-			"z ~ normal(w, s);", "target += sin(x' * (y - X * b) / N) + sum(tanh(X * b));", "target += sum(tanh(X * M[1:3]));", "target += a * sum(w .* z);",
+			"z ~ normal(w, s);", "y[1:8] ~ normal(a + band * z, s);", "target += sum(tanh(band * w));", "target += sin(x' * (y - X * b) / N) + sum(tanh(X * b));", "target += sum(tanh(X * M[1:3]));", "target += a * sum(w .* z);",
 			"y[1:8] ~ multi_normal(w[1:8], add_diag(tcrossprod(M[{1, 2, 3, 1, 2, 3, 1, 2}]), s));") + "\n")
 	}
 	return fmt.Sprintf(`functions {
@@ -64,11 +64,12 @@ func (g generator) program(rows int) string {
 }
 transformed data {
   int N = %d; int J = %d;
-  vector[N] x; vector[N] y; matrix[N, 3] X; array[N] int group; array[N] int flag;
+  vector[N] x; vector[N] y; matrix[N, 3] X; array[N] int group; array[N] int flag; matrix[8, N] band = rep_matrix(0, 8, N);
   for (n in 1:N) {
     x[n] = round(normal_rng(0, 1) * %s) / 3; y[n] = round(normal_rng(0, 1) * 50) / 49;
     group[n] = discrete_range_rng(1, J); flag[n] = bernoulli_rng(0.4);
     X[n] = [normal_rng(0, 1), flag[n], x[n]];
+    if (n <= rows(band)) band[n, discrete_range_rng(1, N)] = x[n];
   }
 }
 parameters { real a; real<lower=0> s; vector[3] b; vector[J] u; vector[N] z; matrix[J, 2] M; }

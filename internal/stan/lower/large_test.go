@@ -26,11 +26,11 @@ func TestBorrowedCoresChangeNoResult(t *testing.T) {
 	if testing.Short() {
 		t.Skip("only large programs have shards")
 	}
-	for _, model := range []string{
-		"for (n in 1:N) { real mu = a[g[n]]; for (k in 1:6) mu += X[n, k] * b[k]; y[n] ~ student_t(1 + exp(mu), mu, s); }",
-		"vector[N] mu = X * b; for (n in 1:N) if (z[n]) y[n] ~ student_t(1 + exp(mu[n]), 0, s); else target += normal_lccdf(y[n] | mu[n], s);",
-		"vector[N] p = softmax(X * b); y ~ student_t(1 + N * p, 0, s); z ~ bernoulli_logit(a[g] + sum(p .* x));",
-		"vector[N] v; v[1] = s; for (n in 2:N) v[n] = s + square(y[n - 1] - b[1]) / 9 + inv_logit(b[2]) * v[n - 1]; y ~ student_t(v, b[1], 1);",
+	for _, model := range []string{ // atan makes few rows worth another core
+		"for (n in 1:N) { real mu = a[g[n]]; for (k in 1:6) mu += X[n, k] * b[k]; y[n] ~ student_t(4, atan(mu), s); }",
+		"vector[N] mu = X * b; for (n in 1:N) if (z[n]) y[n] ~ normal(atan(mu[n]), s); else target += normal_lccdf(y[n] | mu[n], s);",
+		"vector[N] p = softmax(X * b); y ~ logistic(atan(N * p), s); z ~ bernoulli_logit(a[g] + sum(p .* x));",
+		"vector[N] v; v[1] = s; for (n in 2:N) v[n] = s + square(y[n - 1] - b[1]) / 9 + inv_logit(b[2]) * v[n - 1]; y ~ normal(b[1], atan(v));",
 	} {
 		program := largeProgram(30000, model)
 		m, cores := bind(t, program, "", 0), make(graph.Cores, 3)
