@@ -58,7 +58,8 @@ type Builder struct {
 	values []float64 // by node, when eager
 	passes Passes
 
-	rounds           int  // how far to unroll a loop of unknown length
+	rounds           int // how far to unroll a loop of unknown length
+	differentiated   bool
 	unrolled, random bool // whether there is such a loop, and a random operation
 
 	meter      budget.Meter

@@ -13,7 +13,7 @@ func (b *Builder) simplify(y Real) Real {
 	b.collectGarbage()
 	b.collect([]Real{y}, false)
 	b.thin()
-	b.condense(y)
+	b.condense([]Real{y})
 	b.collectGarbage()
 	if b.passes&Factor != 0 {
 		defer b.Restore(b.Within(One))

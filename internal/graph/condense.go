@@ -3,11 +3,11 @@ package graph
 // condense shortens each long sum of linear forms over few variables, in place:
 // Σ wᵢ(aᵢ·v + cᵢ) is (Σ wᵢaᵢ)·v + Σ wᵢcᵢ, and the data is added up once. The
 // mean of a linear predictor then costs no more than one row of it.
-func (b *Builder) condense(y Real) {
+func (b *Builder) condense(roots []Real) {
 	if b.passes&Condense == 0 {
 		return
 	}
-	uses := b.countUses([]Real{y})
+	uses := b.countUses(roots)
 	c := condenser{Builder: b, position: make([]int32, len(uses))}
 	for id, count := range uses {
 		if n := b.node(ref(id)); count > 0 && n.op == opLinear && n.args[2] >= widelyUsed {

@@ -17,7 +17,7 @@ func (b *Builder) materialize(s scaled) Real {
 // respect to each of the inputs wrt. The derivatives cannot be differentiated again.
 func (b *Builder) Gradient(y Real, wrt []Real) (Real, []Real) {
 	gradient := make([]Real, len(wrt))
-	y = b.simplify(y)
+	y, b.differentiated = b.simplify(y), true
 	if y.Known() {
 		return y, gradient
 	}

@@ -52,6 +52,9 @@ func (b *Builder) compile(inputs int, outputs []Real) *plan {
 	b.shared = sharing{}
 	b.collectGarbage()
 	b.collect(outputs, true)
+	if !b.differentiated {
+		b.condense(outputs)
+	}
 	outputs = b.compact(inputs, outputs)
 	b.collectGarbage()
 	p := &planner{

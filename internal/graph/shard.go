@@ -45,9 +45,12 @@ func (p *planner) shard(groups [][]ref) []slot {
 			if source == 0 || int(source) == i+1 {
 				continue
 			}
-			if s := slots[source-1]; s.phase > latest.phase {
+			s := slots[source-1]
+			if s.phase > latest.phase {
 				latest, several = s, false
-			} else if s.phase == latest.phase && s.shard != latest.shard {
+			}
+			// All tiles may read one total, which must not draw them into its shard.
+			if s.phase == latest.phase && (s.shard != latest.shard || isTile(group) && !isTile(groups[source-1])) {
 				several = true
 			}
 		}

@@ -126,3 +126,18 @@ func TestTiledProgramsAgreeWithTheInterpreter(t *testing.T) {
 		}
 	}
 }
+
+func TestCondensedTransformedParametersAgreeWithTheInterpreter(t *testing.T) {
+	const program = `transformed data { vector[500] x = to_vector(normal_rng(zeros_vector(500), 1)); vector[500] y = 3 * x^2; }
+parameters { vector[2] b; }
+transformed parameters { vector[3] total = zeros_vector(3); for (n in 1:500) total[1 + n % 3] += x[n] * (y[n] - b[1] - b[2] * x[n]); }`
+	var rows [2][5]float64
+	for i, without := range []graph.Passes{0, graph.AllPasses} {
+		if err := bind(t, program, "", without).NewWriter(t.Context(), nil).Write([]float64{0.3, -1.7}, rows[i][:]); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if !agree(rows[0][:], rows[1][:], 1e-12) {
+		t.Errorf("got %v, but the interpreter gives %v", rows[0], rows[1])
+	}
+}
