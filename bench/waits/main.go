@@ -19,6 +19,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
@@ -29,6 +30,7 @@ type bench struct {
 	mixwell, work, keep string
 	only                *regexp.Regexp
 	wall                bool
+	over                int
 }
 
 // commands are timed on each input to which they apply. MODEL stands for the
@@ -72,6 +74,7 @@ func main() {
 	flag.StringVar(&b.work, "work", "", "a folder that keeps the inputs and their fits for the next run")
 	flag.StringVar(&b.keep, "keep", "", "a folder for all that is printed and written, by which to compare two binaries")
 	flag.BoolVar(&b.wall, "wall", false, "measure wall time instead of CPU time")
+	flag.IntVar(&b.over, "over", 0, "leave out the rows that take fewer milliseconds on every input")
 	only := flag.String("only", "", "a regular expression for the rows to time")
 	flag.Parse()
 	var err error
@@ -126,7 +129,7 @@ func (b bench) run(ctx context.Context) (err error) {
 
 // row measures one thing on a fresh copy of each input's workspace.
 func (b bench) row(name string, inputs []input, measure func(in input, out string) (string, error)) error {
-	line, scratch := "| "+name+" |", filepath.Join(b.work, "out")
+	line, scratch, longest := "| "+name+" |", filepath.Join(b.work, "out"), 0
 	for _, in := range inputs {
 		folder := cmp.Or(b.keep, scratch)
 		out := filepath.Join(folder, in.name+"-"+regexp.MustCompile(`\W+`).ReplaceAllString(name, "-"))
@@ -138,8 +141,13 @@ func (b bench) row(name string, inputs []input, measure func(in input, out strin
 			return fmt.Errorf("%s, %s: %w", name, in.name, err)
 		}
 		line += " " + cell + " |"
+		if first, err := strconv.Atoi(strings.Fields(cell)[0]); err == nil {
+			longest = max(longest, first)
+		}
 	}
-	fmt.Println(line)
+	if longest >= b.over {
+		fmt.Println(line)
+	}
 	return nil
 }
 
