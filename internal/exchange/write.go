@@ -72,17 +72,19 @@ func WriteCSV(w io.Writer, s Source) error {
 	return lines.flush()
 }
 
-// rowBatch gathers rows, and passes about batchValues of them at a time to write.
+// rowBatch gathers rows, and passes about size values at a time to write.
 type rowBatch struct {
+	size   int
 	write  func(rows [][]float64) error
 	values []float64
 	width  int
 }
 
-const batchValues = 1 << 18
-
 func (b *rowBatch) add(row []float64) error {
-	if b.values, b.width = append(b.values, row...), len(row); len(b.values) < batchValues {
+	if b.values == nil {
+		b.values, b.width = make([]float64, 0, b.size+len(row)), len(row)
+	}
+	if b.values = append(b.values, row...); len(b.values) < b.size {
 		return nil
 	}
 	return b.flush()
@@ -99,7 +101,7 @@ func (b *rowBatch) flush() error {
 // textRows writes rows as lines, which it formats on all cores.
 func textRows(out io.Writer, format func([]byte, float64) []byte) *rowBatch {
 	texts := make([][]byte, runtime.GOMAXPROCS(0))
-	return &rowBatch{write: func(rows [][]float64) error {
+	return &rowBatch{size: len(texts) << 14, write: func(rows [][]float64) error {
 		err := parallel.Each(len(texts), func(part int) error {
 			text := texts[part][:0]
 			for _, row := range rows[part*len(rows)/len(texts) : (part+1)*len(rows)/len(texts)] {
@@ -146,7 +148,7 @@ func WriteParquet(w io.Writer, s Source) error {
 	out := parquet.NewWriter(w, parquet.NewSchema("draws", root), parquet.PageBufferSize(8*min(height, 8192)))
 	var cells []parquet.Value
 	inGroup := 0
-	batch := &rowBatch{write: func(rows [][]float64) error {
+	batch := &rowBatch{size: 1 << 18, write: func(rows [][]float64) error {
 		for i, column := range out.ColumnWriters() {
 			cells = cells[:0]
 			for _, row := range rows {
