@@ -9,8 +9,12 @@ import (
 	"github.com/mixwell/mixwell/internal/vec"
 )
 
-// divergentError is the rise in energy at which a trajectory is given up, as in Stan.
-const divergentError = 1000
+const (
+	// divergentError is the rise in energy at which a trajectory is given up, as in Stan.
+	divergentError = 1000
+	// largeError is one that a normal target seldom produces.
+	largeError = 5
+)
 
 // chain holds the state of NUTS and every buffer that a transition needs.
 //
@@ -24,16 +28,19 @@ type chain struct {
 	integrator integrator
 	stepSize   float64
 	gradients  int
+	// leastDepth, if not 0, is how far a trajectory is doubled whatever its U-turns.
+	// Such trajectories also split the steps that go wrong.
+	leastDepth int
 	// kinetic is the kinetic energy with which the chain reached its point, or 0
 	// to have the next drawn afresh.
 	kinetic float64
 
 	// Points change roles, and are never copied.
-	points            [5]point
-	current, proposal *point
-	ends              [2]end // backward and forward
-	levels            []level
-	momentumSum       []float64
+	points             [6]point
+	current, proposal  *point
+	ends               [2]end // backward and forward
+	levels             []level
+	momentumSum, trial []float64
 	tally
 }
 
@@ -60,8 +67,9 @@ type tally struct {
 	logUnit, treeWeight, subtreeWeight float64
 	acceptSum                          float64
 	worstError                         float64 // the largest rise in energy
-	leapfrogs                          int
+	visited                            int
 	divergent                          bool
+	turned                             bool // some part of the trajectory has made a U-turn
 }
 
 func newChain(ctx context.Context, density Density, init []float64, rng *rand.Rand) (*chain, error) {
@@ -72,8 +80,8 @@ func newChain(ctx context.Context, density Density, init []float64, rng *rand.Ra
 		v := matrix(2, c.width)
 		c.points[i] = point{x: v[0], grad: v[1]}
 	}
-	v := matrix(4, c.width)
-	c.current, c.ends[0].momentum, c.ends[1].momentum, c.momentumSum = &c.points[0], v[0], v[1], v[2]
+	v := matrix(5, c.width)
+	c.current, c.ends[0].momentum, c.ends[1].momentum, c.momentumSum, c.trial = &c.points[0], v[0], v[1], v[2], v[4]
 	c.levels = make([]level, 0, DeepestTree+1)
 	vec.Fill(v[3], 1)
 	c.use(&metric{scales: v[3]})
@@ -102,6 +110,7 @@ func (c *chain) transition(t *Transition, maxDepth int) error {
 		return err
 	}
 	c.launch()
+	before := c.gradients
 	t.TreeDepth = 0
 	for t.TreeDepth < maxDepth && c.dim > 0 {
 		side := int(c.rng.Uint64() & 1)
@@ -120,15 +129,16 @@ func (c *chain) transition(t *Transition, maxDepth int) error {
 		}
 		c.treeWeight += c.subtreeWeight
 		tree := vec.Stretch{First: c.ends[1-side].momentum, Last: tip.momentum, Sum: c.momentumSum}
-		if vec.UTurn(c.momentumSum, &tree, subtree) && t.TreeDepth > 1 {
+		c.turned = c.turned || vec.UTurn(c.momentumSum, &tree, subtree) && t.TreeDepth > 1
+		if c.turned && t.TreeDepth >= c.leastDepth {
 			break
 		}
 		copy(tip.momentum, subtree.Last)
 	}
 	c.kinetic = c.current.energy + c.current.logDensity
 	t.Position, t.LogDensity, t.Energy = c.current.x[:c.dim], c.current.logDensity, c.current.energy
-	t.StepSize, t.Leapfrogs, t.Divergent = c.stepSize, c.leapfrogs, c.divergent
-	t.AcceptStat = c.acceptSum / float64(max(c.leapfrogs, 1))
+	t.StepSize, t.Leapfrogs, t.Divergent = c.stepSize, c.gradients-before, c.divergent
+	t.AcceptStat = c.acceptSum / float64(max(c.visited, 1))
 	return nil
 }
 
@@ -144,17 +154,17 @@ func (c *chain) launch() {
 	c.tally = tally{startEnergy: c.current.energy, treeWeight: 1}
 }
 
-// vacant returns a point that has no role.
-func (c *chain) vacant() *point {
+// vacant returns a point that has no role, and is not the one given.
+func (c *chain) vacant(taken *point) *point {
 	for i := 0; ; i++ {
-		if p := &c.points[i]; p != c.current && p != c.proposal && p != c.ends[0].point && p != c.ends[1].point {
+		if p := &c.points[i]; p != taken && p != c.current && p != c.proposal && p != c.ends[0].point && p != c.ends[1].point {
 			return p
 		}
 	}
 }
 
 // grow adds 2^depth points beyond tip and leaves one of them, chosen by weight,
-// in c.proposal. It returns nil if they diverge or hold a U-turn.
+// in c.proposal. It returns nil if they cannot join the trajectory.
 func (c *chain) grow(tip *end, step float64, depth int) (*vec.Stretch, error) {
 	for len(c.levels) <= depth {
 		v := matrix(3, c.width)
@@ -172,12 +182,12 @@ func (c *chain) grow(tip *end, step float64, depth int) (*vec.Stretch, error) {
 		if closes == 0 {
 			p = c.levels[min(bits.TrailingZeros(i), depth)].opening
 		}
-		next := c.vacant()
-		if err := c.leapfrog(next, tip.point, p, from, step); err != nil {
+		next := c.vacant(nil)
+		if reversible, err := c.stride(next, tip.point, p, from, step); err != nil || !reversible {
 			return nil, err
 		}
-		c.leapfrogs++
 		tip.point, from = next, p
+		c.visited++
 		gain := c.startEnergy - next.energy
 		c.worstError = max(c.worstError, -gain)
 		if gain < -divergentError {
@@ -191,10 +201,10 @@ func (c *chain) grow(tip *end, step float64, depth int) (*vec.Stretch, error) {
 		}
 		newest := &top.waiting
 		newest.First, newest.Last, newest.Sum = p, p, p
-		for k := range closes {
+		for k := 0; k < closes && !c.turned; k++ {
 			if k == 0 {
 				vec.Add(top.sum, c.levels[0].waiting.Sum, p)
-			} else if vec.UTurn(top.sum, &c.levels[k].waiting, newest) {
+			} else if c.turned = vec.UTurn(top.sum, &c.levels[k].waiting, newest); c.turned && depth >= c.leastDepth {
 				return nil, nil
 			}
 			newest.First, newest.Sum = c.levels[k].waiting.First, top.sum

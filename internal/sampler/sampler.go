@@ -2,6 +2,7 @@
 //
 // Transitions are multinomial NUTS with the generalised U-turn checks of Stan,
 // and every reported statistic means what CmdStan's column of that name means.
+// They mirror the kinetic energy, and on curved posteriors run past their U-turns.
 // Warm-up differs: the metric is learned from draws and gradients together, and
 // may have a low-rank or dense part. Nothing depends on timings, so a seed fixes
 // the draws.
@@ -68,6 +69,7 @@ type Result struct {
 	StepSize        float64
 	InverseMetric   []float64 // its diagonal
 	MetricRank      int       // directions corrected beyond the diagonal; Dim if dense
+	LeastDepth      int       // to which trajectories are carried past their U-turns, or 0
 	Gradients       int       // in all, warm-up included
 	WarmupGradients int
 	LeftLocalMode   bool // see Config.Scout
@@ -120,7 +122,7 @@ func Run(ctx context.Context, density Density, init []float64, rng *rand.Rand, c
 		}
 	}
 	result.StepSize, result.Gradients, result.LeftLocalMode = c.stepSize, c.gradients, adapter.moved
-	result.InverseMetric, result.MetricRank = c.integrator.diagonal()[:c.dim], c.integrator.rank()
+	result.InverseMetric, result.MetricRank, result.LeastDepth = c.integrator.diagonal()[:c.dim], c.integrator.rank(), c.leastDepth
 	return result, nil
 }
 

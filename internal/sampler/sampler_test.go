@@ -215,6 +215,47 @@ func TestAnOverflowLeavesNoTrace(t *testing.T) {
 	}
 }
 
+// The step is unstable wherever |x[0]| > 1, so many are split, and many of those
+// could not be retraced. The standard errors are near 0.02 and 0.005.
+func TestLengthenedTrajectoriesAreExact(t *testing.T) {
+	c, err := newChain(t.Context(), banana(0.5), make([]float64, 2), rand.New(rand.NewPCG(4, 1)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	const n = 200000
+	c.stepSize, c.leastDepth = 0.45, 4
+	var along, across float64
+	var tr Transition
+	for range n {
+		if err := c.transition(&tr, 10); err != nil {
+			t.Fatal(err)
+		}
+		x, z := tr.Position[0], 2*(tr.Position[1]-tr.Position[0]*tr.Position[0])
+		along, across = along+x*x/n, across+z*z/n
+	}
+	if math.Abs(along-1) > 0.08 || math.Abs(across-1) > 0.02 {
+		t.Errorf("two standard normals have variances %.3f and %.3f", along, across)
+	}
+}
+
+func TestOnlyCurvedTargetsAreLengthened(t *testing.T) {
+	for name, tc := range map[string]struct {
+		density target
+		curved  bool
+	}{"banana": {banana(0.2), true}, "normal": {autoregression(30, 0.9), false}, "funnel": {funnel(30, 1), false}} {
+		lengthened := 0
+		for seed := range uint64(10) {
+			r := sampleFrom(t, tc.density, seed, Config{Warmup: 1000, Draws: 1})
+			if r.LeastDepth > 0 {
+				lengthened++
+			}
+		}
+		if tc.curved && lengthened < 7 || !tc.curved && lengthened > 1 {
+			t.Errorf("%s: %d chains of 10 were lengthened", name, lengthened)
+		}
+	}
+}
+
 func TestTransitionStatistics(t *testing.T) {
 	const dim = 30
 	for _, delta := range []float64{0.8, 0.95} {

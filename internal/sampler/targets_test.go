@@ -73,6 +73,15 @@ func autoregression(dim int, phi float64) target {
 	}}
 }
 
+// banana has x[0] ~ normal(0, 1) and x[1] ~ normal(x[0]², width).
+func banana(width float64) target {
+	return target{2, func(x, grad []float64) (float64, error) {
+		z := (x[1] - x[0]*x[0]) / width
+		grad[0], grad[1] = 2*x[0]*z/width-x[0], -z/width
+		return -(x[0]*x[0] + z*z) / 2, nil
+	}}
+}
+
 // funnel has x[0] ~ normal(0, width) and the others normal(0, exp(x[0]/2)).
 func funnel(dim int, width float64) target {
 	return target{dim, func(x, grad []float64) (float64, error) {

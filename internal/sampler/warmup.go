@@ -26,6 +26,7 @@ type warmup struct {
 	config Config
 	window *window // nil when the metric is final
 	fitter fitter
+	reach  *reach // of the transitions with the final metric
 	tuner  stepTuner
 	// age is the place in the schedule, and repeated how far that was set back in all.
 	age, repeated int
@@ -101,6 +102,12 @@ func (w *warmup) advance(t *Transition) error {
 	}
 	w.tuneStep(t)
 	if w.window == nil {
+		if w.reach == nil {
+			w.reach = newReach(c.dim)
+		}
+		if w.reach.add(t); w.age == w.config.Warmup {
+			c.leastDepth = min(w.reach.leastDepth(), w.config.MaxDepth-1)
+		}
 		return nil
 	}
 	w.window.add(c.current)
@@ -160,10 +167,9 @@ func (w *warmup) endWindow() error {
 // fit with divergences has to be run again, which costs more than smaller steps.
 func (w *warmup) tuneStep(t *Transition) {
 	const (
-		memory = 500 // iterations
-		// Energy errors that a normal target seldom and never produces.
-		large, nearMiss = 5, 30
-		mostCaution     = 5 // by which the rejection rate may be divided
+		memory      = 500 // iterations
+		nearMiss    = 30  // an energy error that a normal target does not produce
+		mostCaution = 5   // by which the rejection rate may be divided
 	)
 	w.trouble *= 1 - 1.0/memory
 	switch worst := w.chain.worstError; {
@@ -172,7 +178,7 @@ func (w *warmup) tuneStep(t *Transition) {
 		w.trouble++
 	case worst > nearMiss:
 		w.trouble += 0.3
-	case worst > large:
+	case worst > largeError:
 		w.trouble += 0.2
 	}
 	w.tuner.target = 1 - (1-w.config.AdaptDelta)/min(1+w.trouble, mostCaution)
