@@ -150,6 +150,9 @@ var (
 			return b.Exp(b.Sub(b.Add(kernel, logStudentHeight(b, x[1])), b.Shift(result, special.LogPi/2)))
 		},
 		slope(define(studentSlopeForms)))
+	logCauchyCDF = define1("log_cauchy_cdf", special.LogCauchyCDF, func(b *graph.Builder, t, result graph.Real) graph.Real {
+		return b.Div(b.Exp(b.Neg(result)), b.Scale(math.Pi, b.Shift(b.Square(t), 1)))
+	})
 	logSkewNormalCDF = define2("log_skew_normal_cdf", special.LogSkewNormalCDF,
 		func(b *graph.Builder, x [3]graph.Real, result graph.Real) graph.Real {
 			return b.Scale(2, b.Exp(b.Sub(b.Add(logStdNormal(b, x[0]), b.LogPhi(b.Mul(x[0], x[1]))), result)))

@@ -84,7 +84,7 @@ var cauchy = &Family{
 		s.Add(Constant, -special.LogPi, graph.One)
 	},
 	tail: func(b *graph.Builder, y graph.Real, p []graph.Real, upper bool) graph.Real {
-		return studentT.tail(b, y, []graph.Real{graph.One, p[0], p[1]}, upper)
+		return b.Apply(logCauchyCDF, negateIf(b, upper, standardize(b, y, p[0], p[1])))
 	},
 	draw: func(r *rand.Rand, mu, sigma, _ float64) float64 {
 		return mu + sigma*math.Tan(math.Pi*(special.RandOpenUnit(r)-0.5))

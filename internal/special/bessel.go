@@ -37,30 +37,49 @@ func BesselI(n, x float64) float64 {
 	return v
 }
 
-// BesselK returns the modified Bessel function of the second kind, for x ≥ 0.
-//
-// It sums the integral of exp(-x·cosh t)·cosh(v·t) (DLMF 10.32.9) by the
-// trapezoidal rule, which converges geometrically, outwards from the peak.
-func BesselK(v, x float64) float64 {
-	v = math.Abs(v)
+// BesselK returns the modified Bessel function of the second kind of integer order n, for x ≥ 0.
+func BesselK(n, x float64) float64 {
+	n = math.Abs(n)
 	switch {
-	case !(x >= 0 && v <= maxOrder):
+	case !(x >= 0 && n <= maxOrder):
 		return math.NaN()
-	case math.IsInf(v/x, 1) || x == 0:
+	case x == 0:
 		return math.Inf(1)
 	case x > 1e9:
 		return 0
 	}
-	peak, h := math.Asinh(v/x), 0.5/math.Sqrt(math.Hypot(v, x)+10)
-	top, sum := v*peak-x*math.Cosh(peak), 1.0
-	for _, direction := range []float64{h, -h} {
-		for k, term := 1.0, 1.0; term > epsilon/64; k++ {
-			t := k * direction
-			term = Exp(v*t - 2*x*math.Sinh(peak+t/2)*math.Sinh(t/2))
-			sum += term
+	k, next, logScale := firstBesselK(x)
+	for order := 1.0; order <= n && k <= math.MaxFloat64; order++ { // stable upwards (DLMF 10.29.1)
+		if k, next = next, k+2*order/x*next; k > 1e100 && logScale < 0 {
+			k, next, logScale = k*Exp(-200), next*Exp(-200), logScale+200
 		}
 	}
-	return Exp(top + Log(sum*h/2))
+	half := Exp(logScale / 2)
+	return k * half * half
+}
+
+// firstBesselK returns K(0, x) and K(1, x), both over exp(logScale).
+func firstBesselK(x float64) (k0, k1, logScale float64) {
+	if x < 2 { // the power series, DLMF 10.31.2, and its derivative
+		weight := math.Ln2 - EulerGamma - Log(x)
+		k0, k1 = weight, 1
+		for k, term := 1.0, 1.0; term > epsilon/64; k++ {
+			inverse := 1 / k
+			term, weight = term*(x*x/4*inverse*inverse), weight+inverse
+			k0, k1 = k0+term*weight, k1+term*(1-2*k*weight)
+		}
+		return k0, k1 / x, 0
+	}
+	// The trapezoidal rule for DLMF 10.32.9 with s² = x·(cosh t - 1), under which the integrand is nearly exp(-s²).
+	const h = 0.3
+	k0, k1 = 0.5, 0.5
+	ratio, growth, unit := Exp(-h*h), Exp(-2*h*h), h*h/x
+	for j, gauss := 1.0, ratio; gauss > epsilon/64; j, gauss = j+1, gauss*ratio {
+		term := gauss / math.Sqrt(1+j*j*unit/2)
+		k0, k1, ratio = k0+term, k1+term*(1+j*j*unit), ratio*growth
+	}
+	scale := h * math.Sqrt(2/x)
+	return k0 * scale, k1 * scale, -x
 }
 
 // LogBesselI returns the log of the modified Bessel function of the first kind, for v ≥ -1 and x ≥ 0.
@@ -78,6 +97,9 @@ func LogBesselI(v, x float64) float64 {
 		return Log(x)
 	case besselIsAsymptotic(v, x):
 		return x - LogSqrt2Pi - Log(x)/2 + Log(hankelSeries(v, x))
+	case x < shortBesselSeries:
+		rest, _ := besselSums(v, x)
+		return v*(Log(x)-math.Ln2) - Lgamma(v+1) + Log1p(rest)
 	}
 	logSum, _ := besselSeries(v, x)
 	return logSum
@@ -90,6 +112,9 @@ func BesselIRatio(v, x float64) float64 {
 		return 0
 	case besselIsAsymptotic(v+1, x):
 		return hankelSeries(v+1, x) / hankelSeries(v, x)
+	case v > -1 && x > 0 && x < shortBesselSeries:
+		rest, next := besselSums(v, x)
+		return x / 2 * next / (1 + rest)
 	}
 	return Exp(LogBesselI(v+1, x) - LogBesselI(v, x))
 }
@@ -117,6 +142,22 @@ func hankelSeries[T number](v, x T) T {
 		sum += term
 	}
 	return sum
+}
+
+// shortBesselSeries is the x up to which the power series of I is best summed from its start.
+const shortBesselSeries = 40
+
+// besselSums returns the power series of I(v, x) in units of its first term, without
+// that term, and in the same units that of I(v+1, x)·2/x.
+func besselSums(v, x float64) (rest, next float64) {
+	q, inverse := x*x/4, 1/(v+1)
+	next = inverse
+	for k, term := 1.0, 1.0; term > rest*epsilon; k++ {
+		term *= q / k * inverse
+		inverse = 1 / (k + v + 1)
+		rest, next = rest+term, next+term*inverse
+	}
+	return rest, next
 }
 
 // besselSeries sums the power series of I (DLMF 10.25.2) outwards from its

@@ -122,6 +122,15 @@ func LogStudentCDF(t, nu float64) float64 {
 	return tail
 }
 
+// LogCauchyCDF is LogStudentCDF for one degree of freedom.
+func LogCauchyCDF(t float64) float64 {
+	tail := math.Atan(1/math.Abs(t)) / math.Pi
+	if t > 0 {
+		return Log1p(-tail)
+	}
+	return Log(tail)
+}
+
 // LogStudentCDFSlope returns the derivative of LogStudentCDF in nu.
 func LogStudentCDFSlope(t, nu float64) float64 {
 	if t == 0 || math.IsInf(t, 0) {

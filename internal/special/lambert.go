@@ -39,14 +39,18 @@ func lambertNearBranch(x, sign float64) float64 {
 	return refineLambert(w, x)
 }
 
-// refineLambert applies Newton's method to w + log(w/x) = 0.
+// refineLambert solves w + log(w/x) = 0 by the steps of order 4 of Fritsch, Shafer and Crowley (1973).
 func refineLambert(w, x float64) float64 {
-	for range 6 {
-		residual := w + Log(w/x)
-		if math.IsInf(residual, 0) {
-			residual = w + Log(math.Abs(w)) - Log(math.Abs(x))
+	for range 4 {
+		z := -w - Log(w/x)
+		if math.IsInf(z, 0) {
+			z = Log(math.Abs(x)) - Log(math.Abs(w)) - w
 		}
-		w -= residual * w / (1 + w)
+		q := 2 * (1 + w) * (1 + w + z*(2.0/3))
+		change := z * (q - z) / ((1 + w) * (q - 2*z))
+		if w += w * change; math.Abs(change) < 1e-5*min(1, math.Abs(1+w)) {
+			break
+		}
 	}
 	return w
 }

@@ -74,6 +74,9 @@ func LogVonMisesCDF(x, kappa float64) float64 {
 	if x > 0 {
 		return Log1mExp(LogVonMisesCDF(-x, kappa))
 	}
+	if p, _, ok := vonMisesSeries(x, kappa); ok {
+		return Log(p)
+	}
 	area := vonMisesTail(x, kappa, func(float64) float64 { return 1 })
 	return kappa*math.Cos(x) + Log(area) - Log2Pi - LogBesselI(0, kappa)
 }
@@ -86,8 +89,32 @@ func LogVonMisesCDFSlope(x, kappa float64) float64 {
 	case x > 0:
 		return complementSlope(LogVonMisesCDF(-x, kappa), LogVonMisesCDFSlope(-x, kappa))
 	}
+	if p, slope, ok := vonMisesSeries(x, kappa); ok {
+		return slope / p
+	}
 	meanCos := vonMisesTail(x, kappa, math.Cos) / vonMisesTail(x, kappa, func(float64) float64 { return 1 })
 	return meanCos - BesselIRatio(0, kappa)
+}
+
+// vonMisesSeries returns the probability of [-π, x] and its derivative in kappa from the
+// Fourier series, with the ratios of Bessel functions found downwards (Hill 1977). It
+// reports false where the series is long, or cancels to less than thirteen digits.
+func vonMisesSeries(x, kappa float64) (p, slope float64, ok bool) {
+	if !(kappa >= 0 && kappa < 500 && x >= -math.Pi) {
+		return 0, 0, false
+	}
+	terms := math.Floor(12 + 9*math.Sqrt(kappa))
+	sin, cos := math.Sincos(terms * x)
+	stepSin, stepCos := math.Sincos(x)
+	var ratio, ratioSlope float64
+	for j := terms; j > 0; j-- {
+		inverse, sum := 1/(2*j+kappa*ratio), sin/j+p
+		ratio, ratioSlope = kappa*inverse, (2*j-kappa*kappa*ratioSlope)*inverse*inverse
+		p, slope = ratio*sum, ratioSlope*sum+ratio*slope
+		sin, cos = sin*stepCos-cos*stepSin, cos*stepCos+sin*stepSin
+	}
+	p = 0.5 + (x/2+p)/math.Pi
+	return p, slope / math.Pi, p > 2e-3
 }
 
 // vonMisesTail integrates weight(t)·exp(kappa·(cos t - cos x)) over [-π, x], for x ≤ 0.

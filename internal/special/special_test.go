@@ -17,7 +17,7 @@ var functions = map[string]any{
 	"LogGammaP": LogGammaP, "LogGammaQ": LogGammaQ, "LogGammaPSlope": LogGammaPSlope, "LogGammaQSlope": LogGammaQSlope,
 	"LogIncBeta": LogIncBeta, "LogIncBetaSlopeA": LogIncBetaSlopeA, "LogIncBetaSlopeB": LogIncBetaSlopeB,
 	"InvIncBeta": InvIncBeta, "LogStudentCDF": LogStudentCDF, "LogStudentCDFSlope": LogStudentCDFSlope,
-	"OwensT": OwensT, "LogSkewNormalCDF": LogSkewNormalCDF,
+	"LogCauchyCDF": LogCauchyCDF, "OwensT": OwensT, "LogSkewNormalCDF": LogSkewNormalCDF,
 	"LogVonMisesCDF": LogVonMisesCDF, "LogVonMisesCDFSlope": LogVonMisesCDFSlope,
 	"LogBesselI": LogBesselI, "LogBesselISlope": LogBesselISlope, "BesselIRatio": BesselIRatio,
 	"BesselI": BesselI, "BesselJ": BesselJ, "BesselK": BesselK, "BesselY": BesselY,

@@ -40,7 +40,7 @@ pairs = [[1e-6, 0.7, 12, 3e4, 1e13], [0.2, 3, 45, 1e8]]
 gammas = [[1e-9, 0.3, 4, 25, 3000], [1e-20, 0.6, 5.5, 24, 2900, 9000]]
 betas = [[0.01, 3, 400], [0.5, 2, 250], [-200, -1, 0.4, 6]]
 students = [[-1e9, -4, -1e-5, 0.7, 30], [0.4, 5, 2000]]
-circle = [[-3.1, -0.4, 0.1, 2], [0.01, 3, 200]]
+circle = [[-3.1, -0.4, -0.12, 0.1, 2], [0.01, 0.9, 3, 40, 200, 499]]
 bessels = [[0.5, 3, 60], [1e-5, 2, 35, 5000]]
 cases = [
     ("Digamma", mp.digamma, reals), ("Trigamma", lambda x: mp.psi(1, x), reals), ("Tetragamma", lambda x: mp.psi(2, x), reals),
@@ -59,9 +59,11 @@ cases = [
     ("LogVonMisesCDF", mises, circle), ("LogVonMisesCDFSlope", slope(mises, 1), circle),
     ("LogBesselI", logBessel, [[0] + bessels[0], bessels[1]]), ("LogBesselISlope", slope(logBessel, 0), bessels),
     ("BesselIRatio", lambda v, x: mp.besseli(v + 1, x) / mp.besseli(v, x), bessels),
-    ("BesselI", mp.besseli, [[0, 3], [-2, 50]]), ("BesselK", mp.besselk, [[0, 1, 12], [1e-9, 0.8, 300]]),
-    ("LambertW0", mp.lambertw, [[-0.36787944, -0.3, -0.2, 1e-12, 3, 1e300]]),
-    ("LambertWm1", lambda x: mp.lambertw(x, -1), [[-0.36787944, -0.3, -0.2, -1e-306]]),
+    ("BesselI", mp.besseli, [[0, 3], [-2, 50]]), ("BesselK", mp.besselk, [[0, 1, 12], [1e-9, 0.8, 1.99, 2, 7, 300]]),
+    ("BesselK", mp.besselk, [[150], [1.5, 30]]), ("BesselK", mp.besselk, [[1500], [900]]),
+    ("LogCauchyCDF", lambda t: logT(t, mp.mpf(1)), [students[0]]),
+    ("LambertW0", mp.lambertw, [[-0.36787944, -0.3678, -0.3, -0.2, 1e-12, 3, 90, 1e300]]),
+    ("LambertWm1", lambda x: mp.lambertw(x, -1), [[-0.36787944, -0.3678, -0.3, -0.249, -0.2, -1e-306]]),
 ]
 print("# mpmath", mp.__version__)
 for name, f, axes in cases:
