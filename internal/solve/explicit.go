@@ -88,6 +88,8 @@ func (g *Integrator) runExplicit() (stiff bool, err error) {
 			factor = max(0.5/ratio, 0.01) // across a jump in f the error falls only as fast as the step
 		case refused > 0:
 			factor = min(factor, 1)
+		case suspicion > 5:
+			factor = min(factor, 1.2) // near the limit of stability, a small error is no sign of room
 		}
 		if g.h = h * factor; ratio > 1 {
 			refused++
@@ -109,7 +111,7 @@ func (g *Integrator) runExplicit() (stiff bool, err error) {
 		copy(e.outs[0], e.outs[e.last])
 		// An implicit step costs as much as several explicit ones, so a short
 		// stiff stretch is not worth the change, unless steps are running out.
-		if suspicion > 20 && len(g.times) > 0 && (last-g.t > g.h*float64(40*len(g.times)+200) || 2*g.steps > g.Steps) {
+		if suspicion > 20 && len(g.times) > 0 && (last-g.t > g.h*float64((240*len(g.times)+1200)/e.last) || 2*g.steps > g.Steps) {
 			e.finish[0](1)
 			g.fromRows(g.state, state)
 			g.fromRows(g.slope, slope)
@@ -137,6 +139,12 @@ func (g *Integrator) tryExplicit(h float64, interpolant bool) (ratio float64) {
 	}
 	if vec.MatMul(e.terms, e.termSums, e.sums, len(e.basis), 1+len(e.times), len(e.states[0])); !vec.AllFinite(e.terms) {
 		return math.Inf(1)
+	}
+	if len(e.times) > e.last+1 {
+		// The further stages magnify a fast mode that the step itself has under control. The
+		// last term, whose weight is at most 0.0084, shows that; otherwise it overstates the error tenfold or more.
+		state := e.states[0]
+		ratio = max(ratio, 0.00084*g.errorRatio(e.terms[len(e.terms)-len(state):], state, e.states[e.last]))
 	}
 	return ratio
 }

@@ -150,7 +150,8 @@ func (q *Quadrature) place(a, b float64, unbounded bool, t, stride float64) {
 		} else {
 			n = nodeAt(math.Abs(t))
 		}
-		x, xc, weight := 0.0, math.NaN(), 0.0
+		var x, weight float64
+		xc := math.NaN()
 		if math.IsInf(b-a, 0) {
 			distance := n.far
 			if t < 0 {

@@ -150,5 +150,5 @@ func (g *Integrator) errorRatio(errs, before, after []float64) float64 {
 
 // stepFactor returns how to scale a step whose error, of the given order, had that ratio.
 func stepFactor(ratio, order float64) float64 {
-	return min(max(0.9*special.Exp(-special.Log(ratio)/order), 0.2), 10)
+	return min(max(0.9*special.Exp(-special.Log(ratio)/order), 0.2), 5)
 }

@@ -92,6 +92,29 @@ func TestIntegratorAgainstExactSolutions(t *testing.T) {
 	}
 }
 
+// Between gentle and stiff, steps go past the limit of stability, and an interpolant can be far worse than its step.
+func TestIntegratorKeepsItsToleranceWithAFastMode(t *testing.T) {
+	times := floats.Span(make([]float64, 30), 0.7, 24)
+	for _, tolerance := range []float64{1e-6, 1e-8, 1e-10} {
+		for rate := 1.5; rate < 3000; rate *= 1.3 {
+			calls := 0
+			g := NewIntegrator(t.Context(), counted(2, false, tolerance, &calls, func(in []float64) []float64 {
+				return []float64{-0.1 * in[1], in[3] * (in[1] - in[2]), -0.1, 0, 0, in[3], -in[3], in[1] - in[2]}
+			}))
+			results := make([]float64, len(times)*2*g.Width())
+			if err := g.Solve(results, 0, []float64{1, 0, 0, 0}, nil, []float64{rate}, times); err != nil {
+				t.Fatal(err)
+			}
+			for i, at := range times {
+				want := rate / (rate - 0.1) * (math.Exp(-0.1*at) - math.Exp(-rate*at))
+				if got := results[(2*i+1)*g.Width()]; !(math.Abs(got-want) < 30*tolerance) {
+					t.Errorf("rate %.3g at %.3g is off by %.3g times the tolerance %g", rate, at, (got-want)/tolerance, tolerance)
+				}
+			}
+		}
+	}
+}
+
 // With y' = Σ θ[k]·cos(kt), the sensitivity to θ[k] is sin(kt)/k.
 func TestIntegratorWithFewAndManyParameters(t *testing.T) {
 	for _, p := range []int{3, 20} {
