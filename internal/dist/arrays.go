@@ -67,6 +67,22 @@ func (s *arrays) pick(first, x, y []float64) []float64 { return s.of3(vec.Select
 // span is a closed interval.
 type span [2]float64
 
+// confine returns x at full length, with 1 in place of the elements outside the span, which it marks.
+func (s *arrays) confine(x []float64, within span, marks *[blockSize]bool) []float64 {
+	inside := vec.InRange(x, within[0], within[1])
+	if inside && len(x) == s.n {
+		return x
+	}
+	confined := s.all(1)
+	copy(confined, x)
+	for i := 0; !inside && i < len(x); i++ {
+		if !(x[i] >= within[0] && x[i] <= within[1]) {
+			confined[i], marks[i] = 1, true
+		}
+	}
+	return confined
+}
+
 // formula computes a function of up to three arguments from whole arrays.
 type formula func(s *arrays, x, y, z []float64) []float64
 
@@ -82,23 +98,16 @@ func withKernel(name string, exact func(x, y, z float64) float64, fast formula, 
 		for from := 0; from < len(dst); from += blockSize {
 			n := min(blockSize, len(dst)-from)
 			s.used, s.n = 0, (n+vec.Lanes-1)/vec.Lanes*vec.Lanes
-			given, redo := [3][]float64{x[from:], y[from:], z[from:]}, s.all(0)
+			given := [3][]float64{x[from:], y[from:], z[from:]}
 			var args [3][]float64
+			var redo [blockSize]bool
 			for k, within := range spans {
-				args[k] = s.all(1) // in every span
-				if copy(args[k][:n], given[k]); vec.InRange(args[k], within[0], within[1]) {
-					continue
-				}
-				for i, v := range args[k] {
-					if !(v >= within[0] && v <= within[1]) {
-						args[k][i], redo[i] = 1, 1
-					}
-				}
+				args[k] = s.confine(given[k][:n], within, &redo)
 			}
 			out := fast(s, args[0], args[1], args[2])[:n]
-			if vec.Sum(redo) > 0 || !vec.InRange(out, math.Inf(-1), math.Inf(1)) {
+			if redo != [blockSize]bool{} || !vec.InRange(out, math.Inf(-1), math.Inf(1)) {
 				for i, v := range out {
-					if redo[i] == 1 || math.IsNaN(v) {
+					if redo[i] || math.IsNaN(v) {
 						out[i] = exact(given[0][i], given[1][i], given[2][i])
 					}
 				}

@@ -42,7 +42,7 @@ func Multiply(b *graph.Builder, x, y []graph.Real, m, k, n int) []graph.Real {
 		spelled = spelled || xKnown && n == 1 || yKnown && m == 1 || m*k*n <= 4096
 	}
 	// Products of small matrices nearly always belong to a recurrence, which array operations cannot help.
-	if min(m, k, n) > 1 && max(m, k, n) <= 16 && !(xKnown && yKnown) {
+	if min(m, k, n) > 1 && max(m, k, n) <= 16 && (!xKnown || !yKnown) {
 		spelled = m*k*n < 24
 	}
 	if !spelled && n == 1 && m == k && isLower(x, m) {
