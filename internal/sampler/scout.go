@@ -64,7 +64,8 @@ func (c *chain) scout() (found *climb.Climber) {
 	}
 	margin, x := float64(20+c.dim), make([]float64, c.dim)
 	// A scout that ends like the chain, on the same peak or on none, is reassuring.
-	for tried, alike := 0, 0; tried < scouts && alike < enough; tried++ {
+	effort := 1
+	for tried, alike := 0, 0; tried < effort*scouts && alike < effort*enough; tried++ {
 		scatterStart(x, startRadius, c.rng)
 		near, err := c.approach(x)
 		if err != nil {
@@ -76,6 +77,9 @@ func (c *chain) scout() (found *climb.Climber) {
 		}
 		higher := other.LP - own.LP
 		wider := (vec.SumLog(other.Variances) - vec.SumLog(own.Variances)) / 2
+		if own.Level() && other.Level() && math.Abs(higher) > 1 {
+			effort = 3 // where there are two peaks there are often more
+		}
 		switch {
 		case other.Level() && higher > margin && higher+wider > margin && isPeak(other):
 			own, found, alike = other, other, 0
