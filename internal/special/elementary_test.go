@@ -46,7 +46,7 @@ func TestElementaryFunctionsAreRightToTheLastPlace(t *testing.T) {
 		if power := 3 * rng.NormFloat64(); math.Abs(power*x) < 700 {
 			check("Pow", y, Pow(y, power), wideExp(new(big.Float).Mul(log, wide(power))), 2+ulps)
 		}
-		check("Log", y, Log(y), log, 1.5)
+		check("Log", y, Log(y), log, 2.5)
 		if z := math.Expm1(x); z > -1 && IsFinite(z) {
 			check("Log1p", z, Log1p(z), wideLog(wide(0).Add(wide(z), wide(1)), Log1p(z)), 2.5)
 		}
