@@ -26,7 +26,7 @@ func TestFormulaFromPreviewToPrediction(t *testing.T) {
 	if got := meanAfter(t, s, submitted, "g=b"); math.Abs(got-10) > 0.05 {
 		t.Errorf("the effect of the second group is %v, want 10", got)
 	}
-	typed := page(t, s, "/fits/f/predict?at.g=%3Db&at.%3Cb%3Ex%3C/b%3E=2.5")
+	typed := page(t, s, "/fits/f/predict?at.g=%3Db&at.%3Cb%3Ex%3C/b%3E=2.55")
 	wantContains(t, typed, ">12.5")
 	wantContains(t, page(t, s, "/fits/f/predict?at.g=c"), "which the fitted rows do not have")
 	wantContains(t, page(t, s, "/fits/f/predict.csv?upload="+upload), "g,mean,", "11.1,1,'=b,11.0")
