@@ -72,6 +72,7 @@ type Builder struct {
 	ruleIndex map[rule]ref
 	callIndex map[uint64][]ref
 	adjoints  adjoints
+	carried   map[ref]carry // by total
 }
 
 func newBuilder(env Env, eager bool, passes Passes) *Builder {

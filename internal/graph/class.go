@@ -21,6 +21,7 @@ const maxClassDepth = 24
 
 type classKey struct {
 	site Site
+	part int32
 	op   Op
 	args [3]int32 // a class at the same site (positive), another site (negative), or 0
 }
@@ -33,6 +34,7 @@ type class struct {
 
 type classTable struct {
 	site  Site
+	part  int32   // divides a site as if into several
 	all   []class // class 0 is unused
 	index map[classKey]int32
 	last  int32
@@ -40,14 +42,14 @@ type classTable struct {
 
 func (b *Builder) classOf(op Op, args [3]ref) int32 {
 	t := &b.classes
-	key, depth := classKey{site: t.site, op: op}, int32(0)
+	key, depth := classKey{site: t.site, part: t.part, op: op}, int32(0)
 	for i, a := range args {
 		if a < 0 {
 			continue
 		}
 		id := b.node(a).class
 		switch c := &t.all[id]; {
-		case c.site == t.site && c.depth < maxClassDepth:
+		case c.site == t.site && c.part == t.part && c.depth < maxClassDepth:
 			key.args[i], depth = id, max(depth, c.depth+1)
 		case c.site > 0:
 			key.args[i] = -int32(c.site)

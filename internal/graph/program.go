@@ -13,6 +13,7 @@ type Passes uint
 const (
 	Static       Passes = 1 << iota // compile at all; without it the interpreter runs
 	Share                           // make equal nodes once
+	CarryTotals                     // keep logarithms out of a recurrence in log-sum-exp
 	NarrowChecks                    // check the sources of a sum in place of the sum
 	Collect                         // merge chains of additions and scalings
 	Thin                            // drop the zeros of sparse data

@@ -101,47 +101,9 @@ func (b *Builder) LogInvLogit(x Real) Real { return b.Neg(b.Log1pExp(b.Neg(x))) 
 // Logit returns log(p / (1 - p)).
 func (b *Builder) Logit(p Real) Real { return b.Log(b.Div(p, b.Sub(One, p))) }
 
-// LogSumExp returns log(eˣ + eʸ).
-func (b *Builder) LogSumExp(x, y Real) Real { return b.apply(opLogSumExp, x, y, b.Apply(opOdds, x, y)) }
-
 // LogDiffExp returns log(eˣ - eʸ); it is -Inf when both are -Inf.
 func (b *Builder) LogDiffExp(x, y Real) Real {
 	return b.Add(x, b.Log1mExp(b.Sub(y, b.Max(x, Const(-math.MaxFloat64)))))
-}
-
-// LogSumExpAll returns the logarithm of the sum of the exponentials of xs.
-func (b *Builder) LogSumExpAll(xs []Real) Real {
-	switch len(xs) {
-	case 0:
-		return Const(math.Inf(-1))
-	case 1:
-		return xs[0]
-	case 2:
-		return b.LogSumExp(xs[0], xs[1])
-	}
-	shift, weights := b.ShiftedExp(xs)
-	// The floor keeps the derivative 0, not NaN, when all of xs are -Inf.
-	total := b.Sum(weights)
-	return b.Add(shift, b.Apply(opLogOfTotal, total))
-}
-
-var opLogOfTotal = Define(Unary("log_of_total", special.Log, vec.Log, nil))
-
-func init() {
-	table[opLogOfTotal].Total = func(x, _ []float64) float64 { return vec.SumLog(x) }
-	table[opLogOfTotal].Partial = func(b *Builder, args [3]Real, _ Real, _ int) Real { return b.Inv(b.Max(args[0], One)) }
-}
-
-// ShiftedExp returns the largest of xs, carrying no derivative, and
-// exp(x - largest) for each x: the stable core of softmax and log-sum-exp.
-func (b *Builder) ShiftedExp(xs []Real) (shift Real, weights []Real) {
-	shift = b.Reduce(xs, func(x, y Real) Real { return b.Apply(opPeak, x, y) })
-	shift = b.Apply(opPeak, shift, Const(-math.MaxFloat64))
-	weights = make([]Real, len(xs))
-	for i, x := range xs {
-		weights[i] = b.Exp(b.Sub(x, shift))
-	}
-	return shift, weights
 }
 
 // Tanh returns the hyperbolic tangent of x.

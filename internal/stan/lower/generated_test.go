@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/mixwell/mixwell/internal/graph"
+	"github.com/mixwell/mixwell/internal/vec"
 )
 
 // generator writes random programs out of the shapes that the passes look for:
@@ -46,6 +47,7 @@ func (g generator) statement(depth int) string {
 	return g.fill(g.oneOf("y[n] ~ normal(E, s);", "y[n] ~ normal(a + X[n] * b + u[group[n]], s);", "y[n] ~ normal(a + b[1] * flag[n], 1 + x[n]^2);",
 		"y[n] ~ normal(X[n] * b, exp(u[group[n]]));", "y[n] ~ student_t(1 + s, E, s);", "flag[n] ~ bernoulli_logit(E);",
 		"target += E;", "target += log_sum_exp(-square(y[n] - b * E));", "target += -square(E) / (2 * s^2);", "w[n] = tanh(E);", "total = tanh(E);", "total += 0.1 * tanh(E);",
+		"total = log_sum_exp(total - 1 + tanh(E), tanh(E));", "total = log_sum_exp({tanh(E) + total, total - 2, -1}) - 1.5;",
 		"w[1 + (E > 0.05)] = tanh(E);"), 2)
 }
 
@@ -139,5 +141,41 @@ transformed parameters { vector[3] total = zeros_vector(3); for (n in 1:500) tot
 	}
 	if !agree(rows[0][:], rows[1][:], 1e-12) {
 		t.Errorf("got %v, but the interpreter gives %v", rows[0], rows[1])
+	}
+}
+
+func TestLongRecurrencesInLogSumExpAgreeWithTheInterpreter(t *testing.T) {
+	for _, tc := range []struct {
+		states               int
+		scale, move, carried string
+	}{
+		{2, "9", "b[j] * k", "next"}, // the states are alike, so the totals grow fastest
+		{4, "9", "b[j] * k", "next"},
+		{3, "0.01", "b[j] * k", "next"},
+		{3, "1", "j > k || j < k - 1 ? negative_infinity() : b[j]", "next"},
+		{3, "1", "k == 2 ? negative_infinity() : b[j]", "next"},
+		{3, "1", "b[j] * k", "next - log_sum_exp(next)"},
+	} {
+		program := fmt.Sprintf(`transformed data { int K = %d; array[1200] real y = normal_rng(zeros_vector(1200), 1); }
+parameters { vector[K] mu; vector[K] b; }
+model {
+  vector[K] past = log(one_hot_vector(K, 1));
+  for (t in 1:1200) {
+    vector[K] next;
+    for (k in 1:K) {
+      vector[K] from;
+      for (j in 1:K) from[j] = past[j] + (%s);
+      next[k] = log_sum_exp(from) + normal_lpdf(y[t] | mu[k], %s);
+    }
+    past = %s;
+  }
+  target += log_sum_exp(past + mu);
+}`, tc.states, tc.move, tc.scale, tc.carried)
+		d := bind(t, program, "", 0).NewDensity(t.Context(), true)
+		x := randomPoint(rand.New(rand.NewPCG(1, 4)), d.Dim())
+		got, want := evaluate(t, d, x), evaluate(t, bind(t, program, "", graph.AllPasses).NewDensity(t.Context(), true), x)
+		if !vec.AllFinite(want) || !agree(got, want, 1e-8) {
+			t.Errorf("%+v: got %v, want %v", tc, got, want)
+		}
 	}
 }
