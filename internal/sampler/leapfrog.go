@@ -93,13 +93,12 @@ func (c *chain) leapfrog(end, start *point, to, from []float64, step float64) (e
 	return nil
 }
 
-// stride is leapfrog, but in a lengthened trajectory, which meets more of the
-// places that are too stiff for the step size, a step that changes the energy much
-// is made again in parts. The way back must need splitting too, or the stride is
-// not reversible and cannot be used.
+// stride is leapfrog, but if the chain splits steps, one that changes the energy
+// much is made again in parts. The way back must need splitting too, or the stride
+// is not reversible and cannot be used.
 func (c *chain) stride(end, start *point, to, from []float64, step float64) (reversible bool, err error) {
 	const parts = 5
-	if err := c.leapfrog(end, start, to, from, step); err != nil || c.leastDepth == 0 || math.Abs(end.energy-start.energy) <= largeError {
+	if err := c.leapfrog(end, start, to, from, step); err != nil || !c.splits || math.Abs(end.energy-start.energy) <= largeError {
 		return true, err
 	}
 	for range parts {

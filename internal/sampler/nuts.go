@@ -29,8 +29,8 @@ type chain struct {
 	stepSize   float64
 	gradients  int
 	// leastDepth, if not 0, is how far a trajectory is doubled whatever its U-turns.
-	// Such trajectories also split the steps that go wrong.
 	leastDepth int
+	splits     bool // the steps that go wrong; see stride
 	// kinetic is the kinetic energy with which the chain reached its point, or 0
 	// to have the next drawn afresh.
 	kinetic float64

@@ -31,20 +31,24 @@ func (r *reach) add(t *Transition) {
 	r.now, r.last, r.steps = r.last, r.now, r.steps+t.Leapfrogs
 }
 
-// leastDepth returns the depth to which trajectories should be carried past their
-// U-turns, or 0.
+// plan returns the depth to which trajectories should be carried past their
+// U-turns, or 0, and whether splitting steps would help the chain.
 //
 // On a curved posterior most coordinates turn long before the slowest has got far,
-// and its squared jump grows as the square of the time. That does not help a
-// coordinate that is only waiting for the energy to change.
-func (r *reach) leastDepth() int {
-	const fewest, slow, curved, mostStretch = 80, 1, 1.6, 4
+// and its squared jump grows as the square of the time. Neither remedy helps a
+// coordinate that is only waiting for the energy to change, as in a centred funnel.
+func (r *reach) plan() (leastDepth int, split bool) {
+	const fewest, slow, brisk, curved, mostStretch = 80, 1, 1.2, 1.6, 4
+	if r.seen < fewest {
+		return 0, false
+	}
 	// Each ratio is 2 for independent draws.
 	ratios := r.now
 	vec.Div(ratios, r.jumps, r.values.squares)
 	slowest, energy := slices.Min(ratios[:len(ratios)-1]), ratios[len(ratios)-1]
-	if r.seen >= fewest && slowest < min(slow, energy/curved) {
-		return int(math.Round(math.Log2((1 + float64(r.steps)/float64(r.seen)) * min(2/math.Sqrt(slowest), mostStretch))))
+	if slowest < min(slow, energy/curved) {
+		points := 1 + float64(r.steps)/float64(r.seen)
+		return int(math.Round(math.Log2(points * min(2/math.Sqrt(slowest), mostStretch)))), true
 	}
-	return 0
+	return 0, energy > brisk
 }

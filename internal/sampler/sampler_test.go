@@ -223,7 +223,7 @@ func TestLengthenedTrajectoriesAreExact(t *testing.T) {
 		t.Fatal(err)
 	}
 	const n = 200000
-	c.stepSize, c.leastDepth = 0.45, 4
+	c.stepSize, c.leastDepth, c.splits = 0.45, 4, true
 	var along, across float64
 	var tr Transition
 	for range n {

@@ -106,7 +106,9 @@ func (w *warmup) advance(t *Transition) error {
 			w.reach = newReach(c.dim)
 		}
 		if w.reach.add(t); w.age == w.config.Warmup {
-			c.leastDepth = min(w.reach.leastDepth(), w.config.MaxDepth-1)
+			const troubled = 0.5
+			depth, split := w.reach.plan()
+			c.leastDepth, c.splits = min(depth, w.config.MaxDepth-1), split && (depth > 0 || w.trouble > troubled)
 		}
 		return nil
 	}
