@@ -45,7 +45,8 @@ var catalogue = []Example{
 		},
 		Credit: "Rubin (1981), Estimation in parallel randomized experiments, Journal of Educational Statistics 6, 377–401.",
 		Models: []Model{
-			{Name: "schools-centred", program: "schools-centred.stan"},
+			// At the default, about one run in fifteen happens to meet no divergence.
+			{Name: "schools-centred", program: "schools-centred.stan", AdaptDelta: 0.6},
 			{Name: "schools-noncentred", program: "schools-noncentred.stan", AdaptDelta: 0.95},
 		},
 		dataset: func() dataset {
