@@ -47,7 +47,7 @@ func (m *metric) rescaled(s sample) []float64 {
 // Since E[x·g] = -1, the variance is estimated as Σx² / -Σxg, which is exact for
 // a normal coordinate however few the draws.
 func (m *metric) widened(s sample) *metric {
-	const fewest, leastCorrelation = 30, 0.1
+	const fewest, leastCorrelation = 24, 0.1
 	if len(s.x) < fewest {
 		return m
 	}

@@ -9,7 +9,7 @@ import (
 // keptDraws returns how many draws a window keeps. With their gradients they take
 // 1.6 MB, or up to 8 MB if that would leave too few to learn from.
 func keptDraws(width int) int {
-	const most, few, usualValues, mostValues = 300, 32, 100_000, 1 << 19
+	const most, few, usualValues, mostValues = 300, 24, 100_000, 1 << 19
 	return min(most, max(few, usualValues/width), mostValues/width)
 }
 
