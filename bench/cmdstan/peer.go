@@ -68,7 +68,7 @@ func (o options) measureCmdStan(ctx context.Context, m *model) (*result, error) 
 
 	workspace := m.path("imported")
 	defer os.RemoveAll(workspace)
-	if _, err := execute(ctx, nil, append([]string{o.mixwell, "--workspace", workspace, "import", "--name", "fit"}, files...)...); err != nil {
+	if _, err := execute(ctx, nil, append([]string{o.mixwell, "--workspace", workspace, "import", "--name", "fit", "--replace"}, files...)...); err != nil {
 		return nil, err
 	}
 	err = r.judge(ctx, m, workspace, func(fit *fitcore.Fit) error {
