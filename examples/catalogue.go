@@ -40,7 +40,7 @@ var catalogue = []Example{
 		Summary: "One model written two ways. The first diverges, and the diagnostics say why.",
 		Lesson: []string{
 			"Eight schools each measured the effect of coaching on a test score. The true effects theta are taken to scatter around a mean mu with spread tau.",
-			"When tau is small, every theta is squeezed against mu, and the posterior narrows like the neck of a funnel. No one step size suits both neck and mouth. Open the centred fit and follow its findings to the divergences, which gather where tau is small.",
+			"When tau is small, every theta is squeezed against mu, and the posterior narrows like the neck of a funnel. No one step size suits both neck and mouth. Open the centred fit and follow its findings to the divergences, which gather where tau is small. Its adapt delta is lowered to 0.6, so that every run shows some.",
 			"The non-centred program samples standard scores and builds theta from them. It is the same model, with no funnel for the sampler to cross.",
 		},
 		Credit: "Rubin (1981), Estimation in parallel randomized experiments, Journal of Educational Statistics 6, 377–401.",

@@ -175,7 +175,7 @@ func (b *Builder) constant(r ref) float64 { return *b.constants.at(int32(^r)) }
 // the next allocates as much again, and charges for that. A graph holds few
 // pointers, so it is quick.
 func (b *Builder) collectGarbage() {
-	if !b.eager && b.nodes.size+b.terms.size > 1<<18 {
+	if !b.eager && b.nodes.size+b.terms.size/4 > 1<<18 {
 		debug.FreeOSMemory()
 		b.Charge(b.nodes.size*nodeSize/2 + b.terms.size*termSize)
 	}
