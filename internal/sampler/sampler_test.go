@@ -130,6 +130,28 @@ func TestScoutsLeaveOnlyNegligibleModes(t *testing.T) {
 	}
 }
 
+// Beyond 2.5 the log density is noise that its gradient knows nothing of, like the
+// logarithm of an ODE's solution that is below the tolerance.
+func TestScoutsFreeAChainFromRoughGround(t *testing.T) {
+	for _, tc := range []struct {
+		downhill    float64 // 1 if the gradient there points the way out
+		scout, left bool
+	}{{1, true, false}, {-1, true, true}, {1, false, false}, {-1, false, false}} {
+		rough := independent(1, func(x float64) (float64, float64) {
+			if math.Abs(x) < 2.5 {
+				return -8 * x * x, -16 * x
+			}
+			return -400 - 50*math.Abs(math.Sin(1e9*(x-3))), -tc.downhill * x
+		})
+		last := 0.0
+		r, err := Run(t.Context(), rough, []float64{3}, rand.New(rand.NewPCG(1, 1)), Config{Warmup: 200, Draws: 10, Scout: tc.scout},
+			func(tr *Transition) error { last = tr.Position[0]; return nil })
+		if err != nil || r.LeftLocalMode != tc.left || (math.Abs(last) < 1) != tc.scout {
+			t.Errorf("%+v: the chain ended at %g, with %+v and error %v", tc, last, r, err)
+		}
+	}
+}
+
 // Mirroring must keep the chi-squared law, and yet turn large energies into small.
 func TestMomentaStayStandardNormal(t *testing.T) {
 	const n = 100000

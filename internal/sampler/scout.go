@@ -49,18 +49,22 @@ func (c *chain) leaveTails() error {
 }
 
 // scout looks from fresh random starts for a place beside which the chain's own
-// mode holds a negligible share of the posterior, and returns it or nil.
+// mode holds a negligible share of the posterior, and returns it or nil. A
+// chain that is still far below its own peak is given that.
 //
 // Modes that could both matter are left alone, so that R-hat still reveals them.
 // Errors are passed over, since the chain itself may never meet them.
-func (c *chain) scout() (found *climb.Climber) {
+func (c *chain) scout() (found *climb.Climber, otherMode bool) {
 	const widest, scouts, enough = 100, 8, 3
 	if c.dim > widest {
-		return nil // optimising costs too much, and seldom ends on a peak
+		return nil, false // optimising costs too much, and seldom ends on a peak
 	}
 	own, err := c.peak(c.current.x[:c.dim])
 	if err != nil {
-		return nil
+		return nil, false
+	}
+	if own.LP > c.current.logDensity+c.steep() && isPeak(own) {
+		found = own
 	}
 	margin, x := float64(20+c.dim), make([]float64, c.dim)
 	// A scout that ends like the chain, on the same peak or on none, is reassuring.
@@ -81,24 +85,34 @@ func (c *chain) scout() (found *climb.Climber) {
 			effort = 3 // where there are two peaks there are often more
 		}
 		switch {
-		case other.Level() && higher > margin && higher+wider > margin && isPeak(other):
-			own, found, alike = other, other, 0
-		case near.LP-own.LP > 10*c.steep():
-			own, found, alike = other, near, 0
+		case higher > margin && higher+wider > margin && isPeak(other):
+			own, found, otherMode, alike = other, other, true, 0
+		case near.LP-own.LP > 10*c.steep(), higher > c.steep() && isSnagged(own, c.current.logDensity+c.steep()):
+			own, found, otherMode, alike = other, near, true, 0
 		case math.Abs(higher) < 1 || !own.Level() && !other.Level():
 			alike++
 		}
 	}
-	return found
+	return found, otherMode
 }
 
 // isPeak tells a peak from the neck of a funnel, where the density has no bound
 // but an optimiser's steps can shrink until it looks level.
 func isPeak(c *climb.Climber) bool {
+	if !c.Level() {
+		return false
+	}
 	curvature, _ := c.Curvature()
 	if curvature == nil {
 		return false
 	}
 	_, promise := c.Newton(curvature)
 	return promise < 1
+}
+
+// isSnagged reports whether a climb stopped below a height, and on no peak. That
+// happens where the density is rough, as when an ODE's solution is below its
+// absolute tolerance. A chain there shrinks its steps until it no longer moves.
+func isSnagged(c *climb.Climber, height float64) bool {
+	return c.LP < height && !isPeak(c)
 }

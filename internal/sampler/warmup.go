@@ -139,11 +139,11 @@ func (w *warmup) endWindow() error {
 	c.use(w.fitter.refit(w.window))
 	if w.age+w.repeated >= scoutAt && w.config.Scout && !w.scouted && w.left() > scoutAt/2 {
 		w.scouted = true
-		if peak := c.scout(); peak != nil {
+		if peak, otherMode := c.scout(); peak != nil {
 			c.moveTo(peak.Point)
 			vec.Sqrt(w.fitter.scales[:c.dim], peak.Variances)
 			c.use(&metric{scales: w.fitter.scales})
-			w.fitter.previous, w.moved = nil, true
+			w.fitter.previous, w.moved = nil, otherMode
 		}
 	}
 	switch {
