@@ -141,10 +141,10 @@ func TestScoutsFreeAChainFromRoughGround(t *testing.T) {
 			if math.Abs(x) < 2.5 {
 				return -8 * x * x, -16 * x
 			}
-			return -400 - 50*math.Abs(math.Sin(1e9*(x-3))), -tc.downhill * x
+			return -400 - 50*math.Abs(math.Sin(1e9*(x-3.4))), -tc.downhill * x
 		})
 		last := 0.0
-		r, err := Run(t.Context(), rough, []float64{3}, rand.New(rand.NewPCG(1, 1)), Config{Warmup: 200, Draws: 10, Scout: tc.scout},
+		r, err := Run(t.Context(), rough, []float64{3.4}, rand.New(rand.NewPCG(1, 1)), Config{Warmup: 200, Draws: 10, Scout: tc.scout},
 			func(tr *Transition) error { last = tr.Position[0]; return nil })
 		if err != nil || r.LeftLocalMode != tc.left || (math.Abs(last) < 1) != tc.scout {
 			t.Errorf("%+v: the chain ended at %g, with %+v and error %v", tc, last, r, err)
