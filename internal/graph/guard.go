@@ -1,6 +1,10 @@
 package graph
 
-import "math"
+import (
+	"math"
+
+	"github.com/mixwell/mixwell/internal/vec"
+)
 
 // Guard is the condition under which the code being described runs.
 //
@@ -76,6 +80,8 @@ func (b *Builder) MayChooseInfinity(x Real) bool {
 			}
 		} else if n := b.node(x.id()); n.op == opSelect {
 			pending = append(pending, b.real(n.args[1]), b.real(n.args[2]))
+		} else if n.op == opLookup && !vec.AllFinite(b.tableOf(n)) {
+			return true
 		}
 	}
 	return false

@@ -58,10 +58,12 @@ func lookUp(xs []float64, position float64) float64 {
 	return NaN.Float()
 }
 
+func (b *Builder) tableOf(n *node) []float64 { return Floats(b.tables[int(b.constant(n.args[1]))]) }
+
 func (p *planner) emitLookups(dst view, group []ref) {
 	tables := make([][]float64, len(group))
 	for i, id := range group {
-		tables[i] = Floats(p.tables[int(p.constant(p.node(id).args[1]))])
+		tables[i] = p.tableOf(p.node(id))
 	}
 	positions := p.array(p.argument(group, 0))
 	p.add(stepCost+scalarCost*float64(len(group)), func(m *machine) func() {

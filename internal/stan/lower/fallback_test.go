@@ -24,6 +24,15 @@ func TestWorkThatIsSeldomNeededIsNotCompiled(t *testing.T) {
   real term = 1;
   for (k in 1:900) { term *= (a + n * 1e-15) / k; target += term / 500; if (term < 1e-14) break; }
 } }`, false, math.Exp(0.5)},
+		{"interpolation in a long table", `transformed data { vector[500] grid = linspaced_vector(500, 0.001, 0.999); vector[500] table = grid^2; }
+parameters { real a; } model {
+  int low = 1; int high = 500;
+  while (high - low > 1) { int middle = (low + high) %/% 2; if (grid[middle] > a) high = middle; else low = middle; }
+  target += table[low] + (a - grid[low]) * (table[high] - table[low]) / (grid[high] - grid[low]);
+}`, false, 0.499 + 0.501},
+		{"indices from a sort", `parameters { real a; } model {
+  vector[100] v = a * reverse(linspaced_vector(100, 1, 100)); target += v[sort_indices_asc(v)][3];
+}`, false, 3},
 		{"many short searches", `parameters { real a; } model { for (n in 1:1000)
   for (k in 1:5) if (a + n * 1e-6 < k / 4.0) { target += k * a; break; } }`, false, 3000},
 	} {
@@ -74,11 +83,12 @@ func TestLaplaceLatentDrawsFollowTheApproximation(t *testing.T) {
 
 func TestOddButLegalPrograms(t *testing.T) {
 	for program, want := range map[string]float64{ // the derivative at -0.5
-		"parameters { real a; } model { target += a * falling_factorial(15, 15); }":                       1307674368000,
-		"parameters { real a; } model { if (a > 0) 1 ~ normal(a, 0); else target += 3 * a; }":             3,
-		"parameters { real a; } model { target += a > 0 ? a * log(0) : 2 * a; }":                          2,
-		"parameters { real a; } model { if (a > 0) reject(a)\n print(a) target += 4 * a; }":               4,
-		"parameters { real a; real<lower=0, upper=(a > 0 ? 1 : 1.0 / 0)> b; } model { target += a * b; }": math.Exp(-0.5),
+		"parameters { real a; } model { target += a * falling_factorial(15, 15); }":                           1307674368000,
+		"parameters { real a; } model { if (a > 0) 1 ~ normal(a, 0); else target += 3 * a; }":                 3,
+		"parameters { real a; } model { target += a > 0 ? a * log(0) : 2 * a; }":                              2,
+		"parameters { real a; } model { if (a > 0) reject(a)\n print(a) target += 4 * a; }":                   4,
+		"parameters { real a; real<lower=0, upper=(a > 0 ? 1 : 1.0 / 0)> b; } model { target += a * b; }":     math.Exp(-0.5),
+		"parameters { real a; real<lower=0, upper={1, 1.0 / 0}[2 - (a > 0)]> b; } model { target += a * b; }": math.Exp(-0.5),
 	} {
 		d := bind(t, program, "", 0).NewDensity(t.Context(), true)
 		if got := evaluate(t, d, slices.Repeat([]float64{-0.5}, d.Dim()))[0]; !agree([]float64{got}, []float64{want}, 1e-14) {
