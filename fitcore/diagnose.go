@@ -78,7 +78,7 @@ func (f *Fit) nonFinite(ctx context.Context) ([]Variable, error) {
 	}
 	err = f.scan(ctx, generated, func(i int, chains [][]float64) error {
 		bad[generated[i].Column] = slices.ContainsFunc(chains, func(chain []float64) bool {
-			return !vec.InRange(chain, -math.MaxFloat64, math.MaxFloat64)
+			return !vec.AllFinite(chain)
 		})
 		return nil
 	})

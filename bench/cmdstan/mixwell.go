@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"os"
 	"runtime"
-	"syscall"
 	"time"
 
+	"github.com/mixwell/mixwell/bench/internal/cputime"
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/internal/stan/data"
 	"github.com/mixwell/mixwell/internal/vec"
@@ -69,8 +69,8 @@ func timeGradient(ctx context.Context, m *model) (float64, error) {
 	}
 	density, steps := m.NewDensity(ctx, true), 0
 	runtime.GC()
-	start := processTime()
-	for batch := 1; processTime()-start < 300*time.Millisecond; batch *= 2 {
+	start := cputime.Own()
+	for batch := 1; cputime.Own()-start < 300*time.Millisecond; batch *= 2 {
 		for range batch {
 			vec.AddScaled(x, x, 1e-10, momentum)
 			if _, err := density.Gradient(x, gradient); err != nil {
@@ -80,11 +80,5 @@ func timeGradient(ctx context.Context, m *model) (float64, error) {
 		}
 		steps += batch
 	}
-	return (processTime() - start).Seconds() / float64(steps), nil
-}
-
-func processTime() time.Duration {
-	var u syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &u) // cannot fail with these arguments
-	return time.Duration(u.Utime.Nano() + u.Stime.Nano())
+	return (cputime.Own() - start).Seconds() / float64(steps), nil
 }

@@ -8,6 +8,8 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+
+	"github.com/mixwell/mixwell/bench/internal/cputime"
 )
 
 // usage is what a process and its children consumed.
@@ -29,5 +31,5 @@ func execute(ctx context.Context, environment []string, command ...string) (u us
 	if _, err := fmt.Sscan(words[len(words)-1], &u.Megabytes); err != nil {
 		return u, fmt.Errorf("read the peak memory: %w", err)
 	}
-	return usage{(cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds(), u.Megabytes / 1024}, nil
+	return usage{cputime.Of(cmd.ProcessState).Seconds(), u.Megabytes / 1024}, nil
 }

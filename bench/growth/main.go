@@ -18,9 +18,9 @@ import (
 	"os/exec"
 	"runtime"
 	"strconv"
-	"syscall"
 	"time"
 
+	"github.com/mixwell/mixwell/bench/internal/cputime"
 	"github.com/mixwell/mixwell/internal/graph"
 	"github.com/mixwell/mixwell/internal/source"
 	"github.com/mixwell/mixwell/internal/stan/lower"
@@ -128,15 +128,15 @@ func measure(ctx context.Context, model, rows int) error {
 	if err != nil {
 		return err
 	}
-	start := processTime()
+	start := cputime.Own()
 	alone := m.NewDensity(ctx, true)
-	preparation := processTime() - start
+	preparation := cputime.Own() - start
 	runtime.GC()
-	gradient, err := timeGradient(alone, processTime)
+	gradient, err := timeGradient(alone, cputime.Own)
 	if err != nil {
 		return err
 	}
-	peak, begun := usage().Maxrss, time.Now()
+	peak, begun := cputime.Usage().Maxrss, time.Now()
 	helped, err := timeGradient(m.NewDensityOn(ctx, true, make(graph.Cores, runtime.GOMAXPROCS(0)-1)), func() time.Duration { return time.Since(begun) })
 	fmt.Println(1e3*preparation.Seconds(), 1e6*gradient, peak/1024, 1e6*helped)
 	return err
@@ -156,14 +156,4 @@ func timeGradient(d *lower.Density, clock func() time.Duration) (seconds float64
 		runs += batch
 	}
 	return (clock() - start).Seconds() / float64(runs), err
-}
-
-func usage() (u syscall.Rusage) {
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &u) // cannot fail with these arguments
-	return u
-}
-
-func processTime() time.Duration {
-	u := usage()
-	return time.Duration(u.Utime.Nano() + u.Stime.Nano())
 }

@@ -21,6 +21,8 @@ import (
 	"syscall"
 
 	"github.com/mixwell/mixwell/fitcore"
+
+	"github.com/mixwell/mixwell/bench/internal/cputime"
 )
 
 //go:embed rstanarm.R
@@ -45,7 +47,7 @@ func execute(command ...string) (run, error) {
 		return run{}, fmt.Errorf("%s: %w: %s", command[0], err, messages.String())
 	}
 	state := cmd.ProcessState
-	return run{output, (state.UserTime() + state.SystemTime()).Seconds(), float64(state.SysUsage().(*syscall.Rusage).Maxrss) / 1024}, nil
+	return run{output, cputime.Of(state).Seconds(), float64(state.SysUsage().(*syscall.Rusage).Maxrss) / 1024}, nil
 }
 
 // fit times a whole process in a fresh workspace, from reading the table to printing the summary.

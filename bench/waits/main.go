@@ -23,6 +23,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mixwell/mixwell/bench/internal/cputime"
 	"github.com/mixwell/mixwell/plots"
 )
 
@@ -174,7 +175,7 @@ func (b bench) timeCommand(ctx context.Context, in input, args, out string) (str
 	if b.wall {
 		return milliseconds(time.Since(started)), nil
 	}
-	return milliseconds(cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()), nil
+	return milliseconds(cputime.Of(cmd.ProcessState)), nil
 }
 
 func milliseconds(d time.Duration) string {

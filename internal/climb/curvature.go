@@ -50,7 +50,7 @@ func (c *Climber) Curvature() (*mat.Cholesky, error) {
 		}
 	}
 	var factor mat.Cholesky
-	if !vec.InRange(rows, -math.MaxFloat64, math.MaxFloat64) || !factor.Factorize(mat.NewSymDense(dim, rows)) {
+	if !vec.AllFinite(rows) || !factor.Factorize(mat.NewSymDense(dim, rows)) {
 		return nil, nil
 	}
 	return &factor, nil

@@ -97,7 +97,7 @@ func withKernel(name string, exact func(x, y, z float64) float64, fast formula, 
 		defer spareArrays.Put(s)
 		for from := 0; from < len(dst); from += blockSize {
 			n := min(blockSize, len(dst)-from)
-			s.used, s.n = 0, (n+vec.Lanes-1)/vec.Lanes*vec.Lanes
+			s.used, s.n = 0, vec.WholeLanes(n)
 			given := [3][]float64{x[from:], y[from:], z[from:]}
 			var args [3][]float64
 			var redo [blockSize]bool

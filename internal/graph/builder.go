@@ -171,11 +171,14 @@ func (b *Builder) node(id ref) *node { return b.nodes.at(int32(id)) }
 
 func (b *Builder) constant(r ref) float64 { return *b.constants.at(int32(^r)) }
 
+// bulk is the size of the graph in nodes, with the terms of sums counted in.
+func (b *Builder) bulk() int { return b.nodes.size + b.terms.size/4 }
+
 // collectGarbage frees what one stage of a large compilation left behind before
 // the next allocates as much again, and charges for that. A graph holds few
 // pointers, so it is quick.
 func (b *Builder) collectGarbage() {
-	if !b.eager && b.nodes.size+b.terms.size/4 > 1<<18 {
+	if !b.eager && b.bulk() > 1<<18 {
 		debug.FreeOSMemory()
 		b.Charge(b.nodes.size*nodeSize/2 + b.terms.size*termSize)
 	}

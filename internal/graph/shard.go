@@ -16,7 +16,7 @@ import (
 
 const (
 	mostShards    = 16
-	leastShard    = 1 << 16 // nodes and terms
+	leastShard    = 1 << 16 // of bulk
 	leastBorrowed = 60e3    // nanoseconds of work that repay waking another core
 )
 
@@ -32,7 +32,7 @@ func (p *planner) shard(groups [][]ref) []slot {
 			tiles++
 		}
 	}
-	shards := min(mostShards, (p.nodes.size+p.terms.size/4)/leastShard, tiles/16)
+	shards := min(mostShards, p.bulk()/leastShard, tiles/16)
 	if shards < 2 || p.random || p.passes&Shard == 0 {
 		return slots
 	}

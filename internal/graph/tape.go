@@ -104,7 +104,7 @@ func (p *planner) emitInstruction(in instruction) {
 	case in.op == opNonNegative && in.x == last:
 		in.code = codeLastNonNegative
 	case in.x == last && firstIsLast[in.code] != 0:
-		in.code, in.x, in.y = firstIsLast[in.code], in.y, in.z
+		in.code, in.x = firstIsLast[in.code], in.y
 	case in.y == last && secondIsLast[in.code] != 0:
 		in.code = secondIsLast[in.code]
 	}

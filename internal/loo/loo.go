@@ -89,7 +89,7 @@ func CheckFinite(observation int, chains [][]float64) error {
 	draws := 0
 	for c, chain := range chains {
 		draws += len(chain)
-		if vec.InRange(chain, -math.MaxFloat64, math.MaxFloat64) {
+		if vec.AllFinite(chain) {
 			continue
 		}
 		d := slices.IndexFunc(chain, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) })

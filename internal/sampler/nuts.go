@@ -73,9 +73,8 @@ type tally struct {
 }
 
 func newChain(ctx context.Context, density Density, init []float64, rng *rand.Rand) (*chain, error) {
-	const lanes = 8
 	c := &chain{ctx: ctx, density: density, rng: rng, dim: len(init), stepSize: 1, gradients: 1}
-	c.width = (c.dim + lanes - 1) / lanes * lanes
+	c.width = vec.WholeLanes(c.dim)
 	for i := range c.points {
 		v := matrix(2, c.width)
 		c.points[i] = point{x: v[0], grad: v[1]}

@@ -82,7 +82,7 @@ func evaluateStart(density Density, x, grad []float64) (float64, error) {
 	case err != nil:
 	case math.IsNaN(lp) || math.IsInf(lp, 0):
 		err = fmt.Errorf("the log density is %v", lp)
-	case !vec.InRange(grad, -math.MaxFloat64, math.MaxFloat64):
+	case !vec.AllFinite(grad):
 		err = errors.New("the gradient is not finite")
 	default:
 		return lp, nil

@@ -7,6 +7,8 @@ import (
 	"io"
 	"os"
 	"slices"
+
+	"github.com/mixwell/mixwell/internal/vec"
 )
 
 const (
@@ -119,34 +121,15 @@ func (h *rowHolder) writeColumns(w io.Writer, t tile, spilled bool) error {
 					return err
 				}
 			}
-			transpose(columns, h.rows, t.height, count)
+			vec.Transpose(vec.Rows(columns, t.height), vec.Rows(h.rows, count), t.height, count)
 		} else {
-			transpose(columns, h.rows[first:], t.height, t.width)
+			vec.Transpose(vec.Rows(columns, t.height), vec.Rows(h.rows[first:], t.width), t.height, count)
 		}
 		if _, err := w.Write(bytesOf(columns)); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// transpose fills columns from height rows that begin stride values apart. It
-// takes four rows at a time, and so writes half a cache line at each place.
-func transpose(columns, rows []float64, height, stride int) {
-	count, draw := len(columns)/height, 0
-	for ; draw+4 <= height; draw += 4 {
-		a, b := rows[draw*stride:][:count], rows[(draw+1)*stride:][:count]
-		c, d := rows[(draw+2)*stride:][:count], rows[(draw+3)*stride:][:count]
-		for i := range a {
-			to := (*[4]float64)(columns[i*height+draw:])
-			to[0], to[1], to[2], to[3] = a[i], b[i], c[i], d[i]
-		}
-	}
-	for ; draw < height; draw++ {
-		for i, x := range rows[draw*stride:][:count] {
-			columns[i*height+draw] = x
-		}
-	}
 }
 
 func (r *Run) takeHolder() (h *rowHolder) {
