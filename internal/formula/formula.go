@@ -3,7 +3,6 @@
 package formula
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/mixwell/mixwell/internal/source"
@@ -16,11 +15,6 @@ type Formula struct {
 	// additions are the calls after the response's bar, such as cens(lower = 0).
 	additions   map[string]*expr
 	mean, sigma *expr
-}
-
-// additionParameters lists what may follow a response. lb and ub are brms's names for the bounds.
-var additionParameters = map[string]string{
-	"cens": "lower? upper? lb? ub?", "trunc": "lower? upper? lb? ub?", "weights": "x", "trials": "x",
 }
 
 // Parse reads a formula. Its errors are of type *source.Error.
@@ -45,24 +39,6 @@ func Parse(text string) (*Formula, error) {
 	return f, nil
 }
 
-func (f *Formula) addAdditions(e *expr) error {
-	if e.isBinary("+") {
-		if err := f.addAdditions(e.args[0]); err != nil {
-			return err
-		}
-		return f.addAdditions(e.args[1])
-	}
-	if _, known := additionParameters[e.text]; !known || e.kind != callExpr || len(e.args) == 0 {
-		return source.Errorf(e.span, "%s cannot follow the response", e).
-			WithHint("use cens(lower = 0), trunc(upper = 10), weights(w) or trials(n)").Suggest(e.text, slices.Collect(maps.Keys(additionParameters)))
-	}
-	if f.additions[e.text] != nil {
-		return source.Errorf(e.span, "%s() is given twice", e.text)
-	}
-	f.additions[e.text] = e
-	return nil
-}
-
 // Frame is a formula's numbers for the complete rows of one table.
 type Frame struct {
 	// Rows are the table's rows that were kept, counted from 0.
@@ -72,9 +48,17 @@ type Frame struct {
 	// For cbind(yes, no) it holds yes.
 	Response *table.Column
 	// Trials and Weights are nil unless the formula has them and the table has their columns.
-	Trials, Weights       []float64
+	Trials, Weights []float64
+	// ScaleWeights is the argument scale of weights(), or nil if it was left out.
+	ScaleWeights *bool
+	// ResponseOrdered means that the order of a text response's levels is known, and not just the alphabet's.
+	ResponseOrdered       bool
 	Censoring, Truncation Bounds
-	Mean                  *Matrix
+	// Censored holds the indicator of cens(x), as one of the codes below. It is nil if there is none, or if new
+	// rows lack its columns. CensoredUpper holds y2, which is finite in the rows that are IntervalCensored.
+	Censored      []int8
+	CensoredUpper []float64
+	Mean          *Matrix
 	// Sigma is nil unless there is a formula for sigma.
 	Sigma  *Matrix
 	Groups []Group
@@ -153,7 +137,7 @@ func (d *Design) Table() *table.Table {
 // Inputs lists the table's columns that new rows need, and those among them that name groups or series.
 func (d *Design) Inputs() (needed, grouping []string) {
 	_, trials := d.formula.responseParts()
-	parts := []*expr{trials, d.time, d.formula.additions["cens"], d.formula.additions["trunc"]}
+	parts := append([]*expr{trials, d.time}, d.formula.limits()...)
 	sets, factors := []*termSet{d.mean, d.sigma}, []*expr{d.series}
 	for _, g := range d.groups {
 		sets, factors = append(sets, g.effects), append(factors, g.factors...)

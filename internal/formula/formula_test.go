@@ -170,7 +170,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 }
 
 func FuzzBind(f *testing.F) {
-	f.Add("log(y) | cens(1) ~ (x + a)^2 + ns(z, df = 3) + (1 | b); sigma ~ cut(x, 2)")
+	f.Add("log(y) | cens(lower = 1) ~ (x + a)^2 + ns(z, df = 3) + (1 | b); sigma ~ cut(x, 2)")
 	f.Add("cbind(k, 10 - k) ~ ifelse(ok, 'a', b) + poly(x, 2):relevel(a, 2) + I(k %in% 1:2) + ar(1)")
 	fitted, fresh := must(table.ReadFile("testdata/fitted.csv", "")), must(table.ReadFile("testdata/new.csv", ""))
 	f.Fuzz(func(t *testing.T, text string) {

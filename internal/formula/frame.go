@@ -1,7 +1,6 @@
 package formula
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -117,6 +116,9 @@ func (f *framer) check(e *expr) {
 	}
 }
 
+// line is the number by which messages know the i-th row that stays.
+func (f *framer) line(i int) int { return f.rows[i] + 1 }
+
 // kept returns the rows of c that stay, without copying if that is all of them.
 func (f *framer) kept(c *table.Column) *table.Column {
 	if len(f.rows) == f.data.Rows {
@@ -145,40 +147,11 @@ func (f *framer) withFittedLevels(name string, c *table.Column) (*table.Column, 
 	return out, len(fitted)
 }
 
-// responseParts returns the expressions of the response and of its trials. For
-// cbind(yes, n - yes) the trials are n, which new rows can have without yes.
-func (f *Formula) responseParts() (response, trials *expr) {
-	if f.additions["trials"] != nil {
-		trials = match(f.additions["trials"], additionParameters["trials"])["x"]
-	}
-	if !f.response.isCall("cbind") {
-		return f.response, trials
-	}
-	if len(f.response.args) != 2 || trials != nil {
-		refuse(f.response, "a response of counts is written cbind(yes, no) or yes | trials(n)")
-	}
-	yes, no := f.response.args[0], f.response.args[1].withoutBrackets()
-	if no.isBinary("-") && no.args[1].String() == yes.String() {
-		return yes, no.args[0]
-	}
-	bracket := func(e *expr) *expr { return &expr{kind: bracketExpr, args: []*expr{e}, span: e.span} }
-	return yes, &expr{kind: operatorExpr, text: "+", args: []*expr{bracket(yes), bracket(no)}, span: f.response.span}
-}
-
-// addition returns an argument of cens(), trunc() or weights() by one of its names, or nil.
-func (f *Formula) addition(name, parameter, synonym string) *expr {
-	if f.additions[name] == nil {
-		return nil
-	}
-	args := match(f.additions[name], additionParameters[name])
-	return cmp.Or(args[parameter], args[synonym])
-}
-
 func (d *Design) frame(ev *evaluator) *Frame {
 	f := &framer{evaluator: ev, lacking: map[int]string{}}
 	response, trials := d.formula.responseParts()
-	weights := d.formula.addition("weights", "x", "")
-	for _, optional := range []**expr{&response, &trials, &weights} {
+	weights, indicator, intervalEnd := d.formula.addition("weights", "x"), d.formula.indicator(), d.formula.addition("cens", "y2")
+	for _, optional := range []**expr{&response, &trials, &weights, &indicator, &intervalEnd} {
 		if !f.available(*optional) {
 			*optional = nil
 		}
@@ -187,13 +160,10 @@ func (d *Design) frame(ev *evaluator) *Frame {
 		if v := f.variable(response); v.constant || len(v.columns) > 1 {
 			refuse(response, "the response must be one column of the table, or computed from columns")
 		}
-		f.requireFinite(response, weights)
+		f.requireFinite(response, weights, indicator)
 	}
 	f.requireFinite(trials, d.time)
-	var limits []*expr
-	for _, name := range []string{"cens", "trunc"} {
-		limits = append(limits, d.formula.addition(name, "lower", "lb"), d.formula.addition(name, "upper", "ub"))
-	}
+	limits := d.formula.limits()
 	for _, limit := range limits {
 		if limit != nil {
 			f.require(limit, f.variable(limit))
@@ -205,6 +175,13 @@ func (d *Design) frame(ev *evaluator) *Frame {
 	frame.Rows, frame.Dropped = f.selectRows(d.formula.response)
 	if response != nil {
 		frame.Response = f.kept(f.variable(response).columns[0])
+	}
+	frame.ResponseOrdered = response != nil && response.kind == callExpr
+	if scale := d.formula.addition("weights", "scale"); scale != nil {
+		frame.ScaleWeights = new(f.flag(scale, false))
+	}
+	if indicator != nil {
+		frame.Censored, frame.CensoredUpper = f.censored(indicator, intervalEnd, frame.Response)
 	}
 	frame.Trials, frame.Weights, frame.Time = f.keptNumbers(trials), f.keptNumbers(weights), f.keptNumbers(d.time)
 	frame.Censoring, frame.Truncation = f.bounds(limits[0], limits[1]), f.bounds(limits[2], limits[3])
@@ -257,16 +234,6 @@ func (f *framer) selectRows(response *expr) (rows []int, dropped []Drop) {
 	return f.rows, dropped
 }
 
-func (f *framer) bounds(lower, upper *expr) Bounds {
-	b := Bounds{f.keptNumbers(lower), f.keptNumbers(upper)}
-	for i := range min(len(b.Lower), len(b.Upper)) {
-		if b.Lower[i] >= b.Upper[i] {
-			refuse(lower, "the lower bound, %g, is not below the upper one, %g (row %d)", b.Lower[i], b.Upper[i], f.rows[i]+1)
-		}
-	}
-	return b
-}
-
 func (f *framer) group(g groupTerm, earlier []Group) Group {
 	factor := f.kept(f.categories(g.factors[0]))
 	for _, e := range g.factors[1:] {
@@ -312,32 +279,4 @@ func DescribeDrops(dropped []Drop) []string {
 		notes = append(notes, fmt.Sprintf("Dropped %s, where %s is missing.", list, column))
 	}
 	return notes
-}
-
-// ResponseOrigin returns the single numeric column that the response is computed
-// from, in the fitted rows, and the log of the response's absolute slope in it.
-// That is the Jacobian which makes fits to y and to log(y) comparable.
-func (d *Design) ResponseOrigin() (origin *table.Column, logSlope []float64, ok bool) {
-	response, _ := d.formula.responseParts()
-	inputs := (&framer{evaluator: d.evaluator(d.fitted)}).inputs(response)
-	if len(inputs) != 1 || inputs[0].Kind != table.Number || d.Response.Kind != table.Number {
-		return nil, nil, false
-	}
-	origin, logSlope = inputs[0].Subset(d.Rows), make([]float64, len(d.Rows))
-	if response.kind == nameExpr {
-		return origin, logSlope, true
-	}
-	shifted := func(direction float64) (x, y []float64) {
-		x = mapNumbers(origin.Numbers, func(v float64) float64 { return v + direction*1e-6*cmp.Or(math.Abs(v), 1) })
-		moved := &table.Table{Rows: len(x), Columns: []*table.Column{{Name: origin.Name, Kind: table.Number, Numbers: x}}}
-		return x, d.evaluator(moved).perRow(response)
-	}
-	x0, y0 := shifted(-1)
-	x1, y1 := shifted(1)
-	for i := range logSlope {
-		if logSlope[i] = math.Log(math.Abs((y1[i] - y0[i]) / (x1[i] - x0[i]))); math.IsNaN(logSlope[i]) || math.IsInf(logSlope[i], 0) {
-			return nil, nil, false
-		}
-	}
-	return origin, logSlope, true
 }

@@ -15,9 +15,6 @@ import (
 	"github.com/mixwell/mixwell/internal/table"
 )
 
-// arguments are those of one call, by parameter. One that was left out is nil.
-type arguments map[string]*expr
-
 // function is something that a formula can call.
 type function struct {
 	// parameters are separated by spaces. Those that end in "?" are optional;
@@ -93,31 +90,6 @@ func (ev *evaluator) call(e *expr) value {
 		refuse(e, "%s needs arguments", e)
 	}
 	return f.apply(ev, e, nil)
-}
-
-// match pairs a call's arguments with parameters as R does: by name or the
-// start of a name, then by position.
-func match(call *expr, parameters string) arguments {
-	names := strings.Fields(strings.ReplaceAll(parameters, "?", ""))
-	args := arguments{}
-	for _, named := range []bool{true, false} {
-		for _, arg := range call.args {
-			if named != (arg.label != "") {
-				continue
-			}
-			at := slices.IndexFunc(names, func(name string) bool { return args[name] == nil && strings.HasPrefix(name, arg.label) })
-			if at < 0 {
-				panic(source.Errorf(arg.span, "%s() has no place for this argument", call.text).WithHint("its arguments are %s", strings.Join(names, ", ")))
-			}
-			args[names[at]] = arg
-		}
-	}
-	for name := range strings.FieldsSeq(parameters) {
-		if !strings.HasSuffix(name, "?") && args[name] == nil {
-			refuse(call, "%s() needs its argument %q", call.text, name)
-		}
-	}
-	return args
 }
 
 func (ev *evaluator) apply(e *expr, f func(float64) float64) value {
