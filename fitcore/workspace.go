@@ -10,7 +10,6 @@ import (
 
 	"github.com/mixwell/mixwell/internal/draws"
 	"github.com/mixwell/mixwell/internal/jobs"
-	"github.com/mixwell/mixwell/internal/source"
 	"github.com/mixwell/mixwell/internal/store"
 )
 
@@ -84,24 +83,6 @@ func (ws *Workspace) Get(ctx context.Context, name string) (*Fit, error) {
 		return nil, err
 	}
 	return ws.openFit(ctx, record)
-}
-
-func (ws *Workspace) record(ctx context.Context, name string) (store.Fit, error) {
-	record, err := store.Fit{}, ErrNotFound
-	if CheckName(name) == nil {
-		record, err = ws.store.ByName(ctx, name)
-	}
-	if !errors.Is(err, ErrNotFound) {
-		return record, err
-	}
-	names, err := ws.names(ctx)
-	if err != nil {
-		return record, err
-	}
-	if near, ok := source.Nearest(name, names); ok {
-		return record, fmt.Errorf("fit %q %w: did you mean %q?", name, ErrNotFound, near)
-	}
-	return record, fmt.Errorf("fit %q %w: `mixwell list` shows the fits of this workspace", name, ErrNotFound)
 }
 
 func (ws *Workspace) names(ctx context.Context) ([]string, error) {

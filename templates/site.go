@@ -23,6 +23,8 @@ type Site struct {
 
 // FitHead is the heading and the table of contents of one fit's pages.
 type FitHead struct {
+	// Ref stands for the fit in addresses and forms, since its name may change.
+	Ref string
 	// Title is the formula or the name of the program, and About what follows it.
 	Name, Title string
 	About       []string
@@ -57,7 +59,7 @@ func SiteOf(ctx context.Context) *Site { return ctx.Value(siteKey{}).(*Site) }
 // URL turns a path of the route table into one that the browser can follow.
 func URL(ctx context.Context, path string) string { return SiteOf(ctx).Prefix + path }
 
-// FitPath is the path of a page of the named fit: FitPath("cars", "/estimates").
+// FitPath is the path of a page of a fit: FitPath(fit.Ref(), "/estimates").
 func FitPath(fit, page string) string { return "/fits/" + url.PathEscape(fit) + page }
 
 // VariablePath is the path of the page of one variable.
@@ -66,7 +68,7 @@ func VariablePath(fit, variable string) string {
 }
 
 // Here is the path of another page of the fit being shown.
-func Here(ctx context.Context, page string) string { return FitPath(SiteOf(ctx).Fit.Name, page) }
+func Here(ctx context.Context, page string) string { return FitPath(SiteOf(ctx).Fit.Ref, page) }
 
 // WithQuery adds a query to a path, leaving brackets and commas readable.
 func WithQuery(path string, query url.Values) string {

@@ -23,12 +23,12 @@ func asJSON[T any](compute func(context.Context, echo.Context, *fitcore.Fit) (T,
 
 // goToFit ends a request that made or changed a fit: a browser goes to its page, and a script gets its description.
 func (s *Server) goToFit(c echo.Context, name string) error {
-	if !fromScript(c) {
-		return redirect(c, templates.FitPath(name, ""))
-	}
 	info, err := s.ws.Info(c.Request().Context(), name)
 	if err != nil {
 		return err
+	}
+	if !fromScript(c) {
+		return redirect(c, templates.FitPath(info.Ref(), ""))
 	}
 	return c.JSON(http.StatusOK, info)
 }

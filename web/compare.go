@@ -16,14 +16,13 @@ import (
 // chosenFits opens the fits that the query names, as fits=a&fits=b.
 func (s *Server) chosenFits(c echo.Context) (fits []*fitcore.Fit, err error) {
 	for _, name := range c.QueryParams()["fits"] {
-		if slices.ContainsFunc(fits, func(f *fitcore.Fit) bool { return f.Name == name }) {
-			continue
-		}
 		fit, err := s.ws.Get(c.Request().Context(), name)
 		if err != nil {
 			return nil, err
 		}
-		fits = append(fits, fit)
+		if !slices.ContainsFunc(fits, func(f *fitcore.Fit) bool { return f.ID == fit.ID }) {
+			fits = append(fits, fit)
+		}
 	}
 	return fits, nil
 }
@@ -46,10 +45,16 @@ func (s *Server) showComparison(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	view := templates.ComparisonView{Chosen: query["fits"], Variables: query.Get("variables")}
+	view := templates.ComparisonView{Variables: query.Get("variables")}
+	refs := map[string]string{}
+	for _, fit := range fits {
+		refs[fit.Name] = fit.Ref()
+		view.Chosen = append(view.Chosen, fit.Ref())
+	}
+	query = changed(query, "fits", view.Chosen...)
 	for _, info := range all {
-		if info.Status == fitcore.Done || slices.Contains(view.Chosen, info.Name) {
-			view.Offered = append(view.Offered, info.Name)
+		if info.Status == fitcore.Done || slices.Contains(view.Chosen, info.Ref()) {
+			view.Offered = append(view.Offered, templates.Choice{Value: info.Ref(), Label: info.Name})
 		}
 	}
 	if len(fits) < 2 {
@@ -64,7 +69,7 @@ func (s *Server) showComparison(c echo.Context) error {
 	if comparison, err := fitcore.Compare(ctx, fits...); err != nil {
 		view.Problem = err.Error()
 	} else {
-		view.Standings = standingsTable(comparison)
+		view.Standings = standingsTable(comparison, refs)
 		for _, m := range comparison.Models[1:] {
 			view.Readings = append(view.Readings, m.Reading)
 		}
@@ -81,16 +86,17 @@ func (s *Server) showComparison(c echo.Context) error {
 	return render(c, templates.Comparison(view))
 }
 
-func standingsTable(comparison *fitcore.Comparison) templates.TableView {
+// standingsTable links each fit by the ref that refs has for its name.
+func standingsTable(comparison *fitcore.Comparison, refs map[string]string) templates.TableView {
 	table := templates.TableView{
 		Label:   "Fits by predictive accuracy",
 		Columns: templates.Columns("Fit", "elpd", "Difference", "Its SE", "p_loo", "Stacking weight", "High Pareto k"),
 	}
 	for _, m := range comparison.Models {
 		row := templates.Cells(m.Name, fixed(m.ElpdLoo, 1), fixed(m.ElpdDiff, 1), fixed(m.SEDiff, 1), fixed(m.PLoo, 1), fixed(m.StackingWeight, 2), whole(m.Unreliable))
-		row[0].Path = templates.FitPath(m.Name, "")
+		row[0].Path = templates.FitPath(refs[m.Name], "")
 		if m.Unreliable > 0 {
-			row[6].Suspect, row[6].Path = true, templates.FitPath(m.Name, "/plots/pareto-k")
+			row[6].Suspect, row[6].Path = true, templates.FitPath(refs[m.Name], "/plots/pareto-k")
 		}
 		table.Rows = append(table.Rows, row)
 	}
@@ -121,7 +127,7 @@ func missesTable(ctx context.Context, fits []*fitcore.Fit) (templates.TableView,
 			missed = append(missed[:mostNamed], "…")
 		}
 		table.Rows = append(table.Rows, []templates.Cell{
-			{Text: fit.Name, Path: templates.FitPath(fit.Name, "/recovery")}, {Text: held}, {Text: strings.Join(missed, ", "), Suspect: true},
+			{Text: fit.Name, Path: templates.FitPath(fit.Ref(), "/recovery")}, {Text: held}, {Text: strings.Join(missed, ", "), Suspect: true},
 		})
 	}
 	return table, nil

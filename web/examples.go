@@ -1,12 +1,14 @@
 package web
 
 import (
+	"errors"
 	"net/http"
 	"net/url"
 
 	"github.com/labstack/echo/v4"
 
 	"github.com/mixwell/mixwell/examples"
+	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/templates"
 )
 
@@ -27,7 +29,16 @@ func (s *Server) showExample(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return render(c, templates.Example(example, example.Requests(), c.QueryParams()["fits"]))
+	var fits []fitcore.Info
+	for _, ref := range c.QueryParams()["fits"] {
+		fit, err := s.ws.Info(c.Request().Context(), ref)
+		if err == nil {
+			fits = append(fits, fit)
+		} else if !errors.Is(err, fitcore.ErrNotFound) { // the lesson outlasts its fits
+			return err
+		}
+	}
+	return render(c, templates.Example(example, example.Requests(), fits))
 }
 
 func (s *Server) sendExampleData(c echo.Context) error {
@@ -56,7 +67,11 @@ func (s *Server) runExample(c echo.Context) error {
 		if err != nil {
 			return err
 		}
-		query.Add("fits", name)
+		fit, err := s.ws.Info(ctx, name)
+		if err != nil {
+			return err
+		}
+		query.Add("fits", fit.Ref())
 	}
 	return redirect(c, templates.WithQuery("/examples/"+example.Name, query))
 }

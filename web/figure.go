@@ -27,7 +27,7 @@ func draw(ctx context.Context, fits []*fitcore.Fit, kind string, query url.Value
 // drawFigure makes the view that templates.Figure shows. A plot that cannot be
 // drawn gives its reason in its place, and the page around it still loads.
 func drawFigure(ctx context.Context, fit *fitcore.Fit, kind string, query url.Values) templates.FigureView {
-	return newFigureView(ctx, []*fitcore.Fit{fit}, templates.FitPath(fit.Name, "/plots/"+kind), kind, query)
+	return newFigureView(ctx, []*fitcore.Fit{fit}, templates.FitPath(fit.Ref(), "/plots/"+kind), kind, query)
 }
 
 func newFigureView(ctx context.Context, fits []*fitcore.Fit, path, kind string, query url.Values) templates.FigureView {

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/templates"
 )
 
 const (
@@ -55,6 +56,16 @@ func addFit(t testing.TB, s *Server, name string, columns []fitcore.Column) {
 	if _, err := s.ws.AddDraws(t.Context(), fitcore.Request{Name: name}, columns...); err != nil {
 		t.Fatal(err)
 	}
+}
+
+// fitPath is the path by which pages link to the named fit.
+func fitPath(t testing.TB, s *Server, name string) string {
+	t.Helper()
+	fit, err := s.ws.Info(t.Context(), name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return templates.FitPath(fit.Ref(), "")
 }
 
 // send makes a request with exactly these headers, given as name, value, name, value.

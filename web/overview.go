@@ -79,7 +79,7 @@ func (s *Server) newVerdictView(ctx context.Context, fit *fitcore.Fit) (template
 			for _, name := range f.Plot.Log {
 				query.Add("transform", "log:"+name)
 			}
-			finding.PlotPath = templates.WithQuery(templates.FitPath(fit.Name, "/plots/"+f.Plot.Kind), query)
+			finding.PlotPath = templates.WithQuery(templates.FitPath(fit.Ref(), "/plots/"+f.Plot.Kind), query)
 		}
 		view.Findings = append(view.Findings, finding)
 	}
@@ -116,7 +116,8 @@ func measures(d *fitcore.Diagnosis) (facts []templates.Fact) {
 // beforeAndAfter sets a rerun beside the fit that it repeats. It is empty if that fit is gone.
 func (s *Server) beforeAndAfter(ctx context.Context, fit *fitcore.Fit, after *fitcore.Diagnosis) (table templates.TableView, err error) {
 	earlier, err := s.ws.Get(ctx, fit.RerunOf)
-	if errors.Is(err, fitcore.ErrNotFound) || err == nil && (earlier.Length() == 0 || earlier.DataHash != fit.DataHash || earlier.ID == fit.ID) {
+	// An older fit has only a name in RerunOf, which a later one may have taken.
+	if errors.Is(err, fitcore.ErrNotFound) || err == nil && (earlier.Length() == 0 || earlier.DataHash != fit.DataHash || !earlier.Created.Before(fit.Created)) {
 		return table, nil
 	}
 	if err != nil {
@@ -127,7 +128,7 @@ func (s *Server) beforeAndAfter(ctx context.Context, fit *fitcore.Fit, after *fi
 		return table, err
 	}
 	table = templates.TableView{Label: "Before and after", Columns: templates.Columns("Measure", "Before: "+earlier.Name, "After: "+fit.Name)}
-	table.Columns[1].SortPath = templates.FitPath(earlier.Name, "")
+	table.Columns[1].SortPath = templates.FitPath(earlier.Ref(), "")
 	table.Rows = append(table.Rows, templates.Cells("Verdict", templates.VerdictWord(before.Verdict), templates.VerdictWord(after.Verdict)))
 	pair := func(was, is []templates.Fact, onlyChanged bool) {
 		for _, a := range was {
@@ -163,7 +164,7 @@ func rerunAction(fit *fitcore.Fit, remedy *fitcore.Rerun) *templates.Action {
 	add("draws", "%s draws", float64(remedy.Draws))
 	return &templates.Action{
 		Label: "Rerun with " + english.WordSeries(changes, "and"),
-		Path:  templates.WithQuery(templates.FitPath(fit.Name, "/rerun"), query),
+		Path:  templates.WithQuery(templates.FitPath(fit.Ref(), "/rerun"), query),
 	}
 }
 

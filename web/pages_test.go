@@ -159,14 +159,15 @@ func TestStuckChainIsFoundAndHidden(t *testing.T) {
 		columns[1].Chains[2][i] += 10
 	}
 	addFit(t, s, "a", columns)
-	wantContains(t, page(t, s, "/fits/a"), `data-verdict="failed"`, "/fits/a/variable?variables=bad")
-	if got := send(s, get, "/fits/a/variable?worst=1", nil, withToken()...).Header().Get("Location"); got != "/fits/a/variable?variables=bad" {
+	a := fitPath(t, s, "a")
+	wantContains(t, page(t, s, "/fits/a"), `data-verdict="failed"`, a+"/variable?variables=bad")
+	if got := send(s, get, "/fits/a/variable?worst=1", nil, withToken()...).Header().Get("Location"); got != a+"/variable?variables=bad" {
 		t.Errorf("worst mixing led to %q", got)
 	}
 	const red = `<td class="suspect"`
 	wantContains(t, page(t, s, "/fits/a/table"), red)
 	without := page(t, s, "/fits/a/table?hide=3")
-	wantContains(t, without, "Chain 3 is hidden", `href="/fits/a/mixing?hide=3"`)
+	wantContains(t, without, "Chain 3 is hidden", `href="`+a+`/mixing?hide=3"`)
 	if strings.Contains(without, red) {
 		t.Error("the hidden chain still counts in the table")
 	}
@@ -216,7 +217,7 @@ func TestRenameDeleteRestore(t *testing.T) {
 	if w := postForm(t, s, "/fits/a/rename", "name", "b"); w.Code != http.StatusConflict {
 		t.Errorf("a taken name got status %d", w.Code)
 	}
-	if got := postForm(t, s, "/fits/a/rename", "name", "50% c").Header().Get("HX-Redirect"); got != "/fits/50%25%20c" {
+	if got := postForm(t, s, "/fits/a/rename", "name", "50% c").Header().Get("HX-Redirect"); got != fitPath(t, s, "50% c") {
 		t.Fatalf("renaming led to %q", got)
 	}
 	after := page(t, s, postForm(t, s, "/fits/50%25%20c/delete").Header().Get("HX-Redirect"))
@@ -226,6 +227,34 @@ func TestRenameDeleteRestore(t *testing.T) {
 	postForm(t, s, "/bin/empty")
 	wantContains(t, page(t, s, "/bin"), "The bin is empty")
 	wantContains(t, page(t, s, "/api/fits"), `"name":"50% c"`)
+}
+
+func TestLinksFollowTheirFit(t *testing.T) {
+	s := newTestServer(t, Options{})
+	addFit(t, s, "a", normalColumns(10, "first"))
+	link := fitPath(t, s, "a")
+	postForm(t, s, "/fits/a/rename", "name", "b")
+	addFit(t, s, "a", normalColumns(10, "second"))
+	wantContains(t, page(t, s, link+"/table"), "<h1>b</h1>", "first")
+
+	postForm(t, s, link+"/delete")
+	w := postForm(t, s, link+"/rename", "name", "c")
+	wantContains(t, w.Body.String(), "it is in the bin")
+	postForm(t, s, "/bin/empty")
+	if w := postForm(t, s, link+"/delete"); w.Code != http.StatusNotFound {
+		t.Errorf("a link to a removed fit got status %d", w.Code)
+	}
+	wantContains(t, page(t, s, "/fits/a/table"), "second")
+}
+
+// A link, form or stream that held only a name would come to mean another fit.
+func wantRefs(t *testing.T, target, body string) {
+	t.Helper()
+	for _, fit := range slices.Concat(found(`="[^" ]*/fits/([^/"?]+)`, body), found(`/new/\w+\?from=([^&"]+)`, body)) {
+		if !strings.Contains(fit, "~") {
+			t.Errorf("%s holds a fit by its name alone: %s", target, fit)
+		}
+	}
 }
 
 func TestNumbersShowTheirScale(t *testing.T) {

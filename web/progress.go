@@ -16,12 +16,12 @@ import (
 const liveVariables = 4
 
 func (s *Server) streamProgress(c echo.Context) error {
-	name := param(c, "fit")
-	if _, err := s.ws.Info(c.Request().Context(), name); err != nil {
+	fit, err := s.ws.Info(c.Request().Context(), param(c, "fit"))
+	if err != nil {
 		return err
 	}
 	return stream(c, func(ctx context.Context) (templ.Component, error) {
-		info, err := s.ws.Info(ctx, name)
+		info, err := s.ws.Info(ctx, fit.Ref())
 		if err != nil || !info.Status.Active() {
 			return nil, err
 		}

@@ -39,7 +39,7 @@ func questionsOf(_ context.Context, _ echo.Context, fit *fitcore.Fit) (map[strin
 }
 
 func savedQuestionPath(fit *fitcore.Fit, name string) string {
-	return templates.WithQuery(templates.FitPath(fit.Name, questionsPage), url.Values{"saved": {name}})
+	return templates.WithQuery(templates.FitPath(fit.Ref(), questionsPage), url.Values{"saved": {name}})
 }
 
 func (s *Server) saveQuestion(c echo.Context, fit *fitcore.Fit) error {
@@ -60,12 +60,12 @@ func (s *Server) removeQuestion(c echo.Context, fit *fitcore.Fit) error {
 	if fromScript(c) {
 		return c.NoContent(http.StatusNoContent)
 	}
-	return redirect(c, templates.FitPath(fit.Name, questionsPage))
+	return redirect(c, templates.FitPath(fit.Ref(), questionsPage))
 }
 
 // showQuestions answers the expression in the query, or the saved question that it names.
 func (s *Server) showQuestions(c echo.Context, fit *fitcore.Fit) error {
-	ctx, path := c.Request().Context(), templates.FitPath(fit.Name, questionsPage)
+	ctx, path := c.Request().Context(), templates.FitPath(fit.Ref(), questionsPage)
 	view := templates.QuestionsView{Path: path, Expression: c.QueryParam(expressionKey)}
 	for _, example := range exampleQuestions(fit) {
 		view.Examples = append(view.Examples, templates.Link{Label: example, Path: templates.WithQuery(path, url.Values{expressionKey: {example}})})

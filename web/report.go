@@ -106,7 +106,7 @@ func customise(c echo.Context, fits []*fitcore.Fit) error {
 	query := c.QueryParams()
 	path := "/compare/plots/" + kind.Name
 	if len(fits) == 1 {
-		path = templates.FitPath(fits[0].Name, "/plots/"+kind.Name)
+		path = templates.FitPath(fits[0].Ref(), "/plots/"+kind.Name)
 	}
 	// One field of several lines holds all the labels.
 	fields := changed(query, "label", strings.Join(query["label"], "\n"))
@@ -127,7 +127,7 @@ func pin(c echo.Context, fits []*fitcore.Fit) error {
 	if err := report.AddPin(c.Request().Context(), fits[0], p); err != nil {
 		return err
 	}
-	return render(c, templates.Pinned(fits[0].Name))
+	return render(c, templates.Pinned(fits[0].Info))
 }
 
 func (s *Server) showReportPage(c echo.Context, fit *fitcore.Fit) error {
@@ -179,7 +179,7 @@ func (s *Server) arrangeReport(c echo.Context, fit *fitcore.Fit) error {
 		return err
 	}
 	// A browser does not load an address that differs only in its fragment.
-	return redirect(c, templates.FitPath(fit.Name, fmt.Sprintf("/report?saved=%d#pin-%s", time.Now().UnixMilli(), url.PathEscape(id))))
+	return redirect(c, templates.FitPath(fit.Ref(), fmt.Sprintf("/report?saved=%d#pin-%s", time.Now().UnixMilli(), url.PathEscape(id))))
 }
 
 func (s *Server) present(c echo.Context, fit *fitcore.Fit) error {
@@ -189,11 +189,11 @@ func (s *Server) present(c echo.Context, fit *fitcore.Fit) error {
 		return err
 	}
 	if len(pins) == 0 {
-		return redirect(c, templates.FitPath(fit.Name, "/report")) // which says how to pin
+		return redirect(c, templates.FitPath(fit.Ref(), "/report")) // which says how to pin
 	}
 	page, _ := strconv.Atoi(c.QueryParam("page"))
 	page = min(max(page, 1), len(pins))
-	pager := newPager(templates.FitPath(fit.Name, "/present"), nil, page, len(pins))
+	pager := newPager(templates.FitPath(fit.Ref(), "/present"), nil, page, len(pins))
 	pager.Position = fmt.Sprintf("%d / %d", page, len(pins))
 	return render(c, templates.Slide(pins[page-1].Show(ctx, fit), pager))
 }

@@ -136,6 +136,7 @@ func onFit(handle func(*Server, echo.Context, *fitcore.Fit) error) handler {
 			return err
 		}
 		templates.SiteOf(ctx).Fit = templates.FitHead{
+			Ref:      fit.Ref(),
 			Name:     fit.Name,
 			Title:    fit.Title,
 			About:    about(fit),
@@ -177,7 +178,7 @@ func (s *Server) contents(c echo.Context, fit *fitcore.Fit) (all []templates.Sec
 			if r.path != fitRoute {
 				query = only(c.QueryParams(), carriedKeys...)
 			}
-			path := templates.WithQuery(templates.FitPath(fit.Name, strings.TrimPrefix(r.path, fitRoute)), query)
+			path := templates.WithQuery(templates.FitPath(fit.Ref(), strings.TrimPrefix(r.path, fitRoute)), query)
 			section.Links = append(section.Links, templates.Link{Label: r.label, Path: path, Key: r.key, Current: r.path == current})
 		}
 		if len(section.Links) > 0 {

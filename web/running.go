@@ -125,7 +125,7 @@ func inBackground[T any](page, parts string, read checkForm[T]) handler {
 			}
 		case <-time.After(checkPatience):
 		}
-		return redirect(c, templates.FitPath(fit.Name, page))
+		return redirect(c, templates.FitPath(fit.Ref(), page))
 	})
 }
 
@@ -154,6 +154,6 @@ func streamCheck(page string) handler {
 func cancelCheck(page string) handler {
 	return onFit(func(s *Server, c echo.Context, fit *fitcore.Fit) error {
 		s.checks.drop(checkKey{fit.ID, page})
-		return redirect(c, templates.FitPath(fit.Name, page))
+		return redirect(c, templates.FitPath(fit.Ref(), page))
 	})
 }

@@ -62,7 +62,7 @@ func summaryTable(fit *fitcore.Fit, rows []summaryRow, columns []report.Statisti
 		table.Columns = append(table.Columns, templates.Column{Label: column.Label})
 	}
 	for _, row := range rows {
-		cells := []templates.Cell{{Text: row.Name, Path: templates.VariablePath(fit.Name, row.Name)}}
+		cells := []templates.Cell{{Text: row.Name, Path: templates.VariablePath(fit.Ref(), row.Name)}}
 		for _, column := range columns {
 			cells = append(cells, statisticCell(column, row, fit.Chains(), digits))
 		}
@@ -82,7 +82,7 @@ func tableVariables(fit *fitcore.Fit, query url.Values) ([]fitcore.Variable, err
 
 func (s *Server) showTable(c echo.Context, fit *fitcore.Fit) error {
 	ctx, query := c.Request().Context(), c.QueryParams()
-	path := templates.FitPath(fit.Name, "/table")
+	path := templates.FitPath(fit.Ref(), "/table")
 	if query.Has(worstKey) {
 		return goToWorst(c, fit, path, tableRows/5)
 	}
@@ -93,7 +93,7 @@ func (s *Server) showTable(c echo.Context, fit *fitcore.Fit) error {
 			{Key: "all", Label: "Generated quantities too", Type: "switch"},
 		}),
 		Shown:    query["columns"],
-		Download: templates.WithQuery(templates.FitPath(fit.Name, "/summary.csv"), only(query, "variables", "hide", "all")),
+		Download: templates.WithQuery(templates.FitPath(fit.Ref(), "/summary.csv"), only(query, "variables", "hide", "all")),
 	}
 	if len(statisticsNamed(view.Shown...)) == 0 {
 		view.Shown = defaultStatistics

@@ -18,7 +18,7 @@ const storyWidth = "440"
 // showVariable tells the whole story of the first variable that the query selects.
 func (s *Server) showVariable(c echo.Context, fit *fitcore.Fit) error {
 	ctx, query := c.Request().Context(), c.QueryParams()
-	path := templates.FitPath(fit.Name, "/variable")
+	path := templates.FitPath(fit.Ref(), "/variable")
 	if query.Has(worstKey) {
 		return goToWorst(c, fit, path, 1)
 	}

@@ -49,7 +49,7 @@ func (s *Server) showPlot(c echo.Context, fit *fitcore.Fit) error {
 
 func (s *Server) showKind(c echo.Context, fit *fitcore.Fit, kind plots.Kind) error {
 	ctx, query := c.Request().Context(), c.QueryParams()
-	path := templates.FitPath(fit.Name, "/plots/"+kind.Name)
+	path := templates.FitPath(fit.Ref(), "/plots/"+kind.Name)
 	if query.Has(worstKey) {
 		return goToWorst(c, fit, path, worstShown)
 	}
@@ -66,7 +66,7 @@ func (s *Server) showKind(c echo.Context, fit *fitcore.Fit, kind plots.Kind) err
 	for i, k := range kinds {
 		link := templates.Link{
 			Label: shortTitle(k), Current: i == at,
-			Path: templates.WithQuery(templates.FitPath(fit.Name, "/plots/"+k.Name), only(query, carriedKeys...)),
+			Path: templates.WithQuery(templates.FitPath(fit.Ref(), "/plots/"+k.Name), only(query, carriedKeys...)),
 		}
 		link.Key = map[int]string{at - 1: "k", at + 1: "j"}[i]
 		view.Kinds = append(view.Kinds, link)

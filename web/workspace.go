@@ -2,6 +2,7 @@ package web
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/labstack/echo/v4"
@@ -22,8 +23,8 @@ func (s *Server) showFits(c echo.Context) error {
 		return err
 	}
 	view := templates.FitsView{Fits: fits, InBin: len(bin), Examples: examples.All()}
-	if len(bin) > 0 && bin[0].Name == c.QueryParam("deleted") {
-		view.JustDeleted = &bin[0]
+	if i := slices.IndexFunc(bin, func(fit fitcore.Info) bool { return fit.ID == c.QueryParam("deleted") }); i >= 0 {
+		view.JustDeleted = &bin[i]
 	}
 	return render(c, templates.Fits(view))
 }
@@ -76,14 +77,18 @@ func (s *Server) renameFit(c echo.Context) error {
 }
 
 func (s *Server) deleteFit(c echo.Context) error {
-	name := param(c, "fit")
-	if err := s.ws.Delete(c.Request().Context(), name); err != nil {
+	ctx := c.Request().Context()
+	fit, err := s.ws.Info(ctx, param(c, "fit"))
+	if err != nil {
+		return err
+	}
+	if err := s.ws.Delete(ctx, fit.Ref()); err != nil {
 		return err
 	}
 	if fromScript(c) {
 		return c.NoContent(http.StatusNoContent)
 	}
-	return redirect(c, templates.WithQuery("/", changed(nil, "deleted", name)))
+	return redirect(c, templates.WithQuery("/", changed(nil, "deleted", fit.ID)))
 }
 
 func (s *Server) cancelFit(c echo.Context) error {

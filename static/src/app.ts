@@ -1,5 +1,6 @@
 // What every page runs. The pages are made on the server; this adds only what a link or a form cannot do.
 import htmx from "htmx.org";
+import { holdFit } from "./address";
 import { enableCopying } from "./copy";
 import { showOffline } from "./dom";
 import { keepDrafts } from "./drafts";
@@ -63,6 +64,7 @@ document.addEventListener("htmx:configRequest", (event) => {
   }
 });
 
+holdFit();
 keepDrafts();
 acceptDrops();
 enableCopying();
