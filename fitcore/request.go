@@ -72,6 +72,8 @@ type Request struct {
 
 	// Program is a Stan program. It is not used if Formula is set.
 	Program File `json:"program,omitzero"`
+	// Title describes a program in lists. By default it is the name of its file.
+	Title string `json:"title,omitempty"`
 	// Includes holds the text of each file that the program may #include, by the
 	// name that it uses. Nothing is read from disk; see [ReadIncludes].
 	Includes map[string]string `json:"includes,omitempty"`
@@ -92,6 +94,7 @@ type Request struct {
 // The names of a fit's own entries in the store.
 const (
 	requestEntry   = "request"
+	dataEntry      = "data"
 	truthEntry     = "truth"
 	variablesEntry = "variables"
 	onDemandEntry  = "on-demand"
@@ -99,7 +102,7 @@ const (
 )
 
 func (r *Request) files() map[string]*File {
-	return map[string]*File{programEntry: &r.Program, "data": &r.Data, "init": &r.Init, truthEntry: &r.Truth}
+	return map[string]*File{programEntry: &r.Program, dataEntry: &r.Data, "init": &r.Init, truthEntry: &r.Truth}
 }
 
 func (r *Request) entries() ([]store.Entry, error) {
@@ -114,7 +117,8 @@ func (r *Request) entries() ([]store.Entry, error) {
 	return entries, err
 }
 
-func (ws *Workspace) loadRequest(ctx context.Context, id string) (r Request, err error) {
+// loadRequest reads a fit's request, but for the content of the files that it is told to skip.
+func (ws *Workspace) loadRequest(ctx context.Context, id string, skip ...string) (r Request, err error) {
 	content, err := ws.store.Get(ctx, id, store.Input, requestEntry)
 	if err != nil {
 		return r, err
@@ -123,6 +127,9 @@ func (ws *Workspace) loadRequest(ctx context.Context, id string) (r Request, err
 		return r, err
 	}
 	for name, file := range r.files() {
+		if slices.Contains(skip, name) {
+			continue
+		}
 		if file.Content, err = ws.optional(ctx, id, store.Input, name); err != nil {
 			return r, err
 		}

@@ -3,18 +3,14 @@ package fitcore
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"math"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/mixwell/mixwell/internal/checks"
-	"github.com/mixwell/mixwell/internal/draws"
 	"github.com/mixwell/mixwell/internal/stan/data"
-	"github.com/mixwell/mixwell/internal/table"
 )
 
 // Simulation says how to make fake data.
@@ -53,8 +49,17 @@ func Simulate(ctx context.Context, r Request, how Simulation) (*Simulated, error
 	}
 	var err error
 	result.Request.Truth, err = dataFile("truth.json", result.Truth)
-	result.Request.Name, result.Request.RerunOf, result.Request.Init = "", "", File{}
+	result.Request.Name, result.Request.RerunOf = "", ""
+	if r.Init.Given() && !initializes(ctx, result.Request) {
+		result.Request.Init = File{}
+	}
 	return result, err
+}
+
+// initializes reports whether a request's initial values are allowed. Bounds that depend on the data may exclude them.
+func initializes(ctx context.Context, r Request) bool {
+	t, err := prepare(ctx, r)
+	return err == nil && t.initialize != nil && t.initialize(make([]float64, t.dim)) == nil
 }
 
 // setData gives the request the simulated data, as Stan JSON.
@@ -102,18 +107,6 @@ func simulateModel(ctx context.Context, result *Simulated, how Simulation) error
 		return err
 	}
 	return s.simulate(ctx, known, checks.Stream(how.Seed, 0), result)
-}
-
-// checkNames refuses known values for anything but the variables.
-func (t Truth) checkNames(variables []Variable) error {
-	names := draws.Names(variables)
-	index := draws.NewIndex(variables)
-	for _, name := range slices.Sorted(maps.Keys(t)) {
-		if _, ok := index.Lookup(name); !ok {
-			return fmt.Errorf("the true values name %s, which the model does not have: it has %s", name, table.Quote(names))
-		}
-	}
-	return nil
 }
 
 // TypicalValues returns true values for [Simulate] that lie in the middle of the

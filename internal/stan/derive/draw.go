@@ -31,6 +31,18 @@ type argument struct {
 	types.Type
 }
 
+func argumentsOf(t flow.Term) (args []argument) {
+	for _, arg := range t.Density.Args[1:] {
+		args = append(args, argument{text(arg), arg.Info().Type})
+	}
+	return args
+}
+
+// isJoint reports whether a term's density is of a whole vector or matrix, as a user's may be.
+func isJoint(t flow.Term) bool {
+	return t.Density.User != nil || constraintOf[t.Family()] != "" || strings.Contains(t.Family(), "multi")
+}
+
 func truncation(t flow.Term) []syntax.Expr {
 	if tilde, ok := t.Stmt.(*syntax.Tilde); ok && tilde.Truncation != nil {
 		return slices.DeleteFunc([]syntax.Expr{tilde.Truncation.Lower, tilde.Truncation.Upper}, func(e syntax.Expr) bool { return e == nil })
@@ -44,14 +56,10 @@ func draw(t flow.Term, v variate) (string, error) {
 	family, whole, root := t.Family(), v.part.Info().Span, syntax.Root(v.part).Span
 	present := argument{text(v.part), v.part.Info().Type}
 	target := whole.File.Text[whole.Start:root.Start] + Drawn(v.symbol.Name) + whole.File.Text[root.End:whole.End]
-	var args []argument
-	for _, arg := range t.Density.Args[1:] {
-		args = append(args, argument{text(arg), arg.Info().Type})
-	}
-	limits := limitsOf(t)
+	args, limits := argumentsOf(t), limitsOf(t)
 
 	var body string
-	switch joint := t.Density.User != nil || constraintOf[family] != "" || strings.Contains(family, "multi"); {
+	switch joint := isJoint(t); {
 	case joint && (limits != nil || flow.Unflattened(t.Density.Args[0]) != t.Density.Args[0]):
 		return "", source.Errorf(t.Stmt.Pos(), "%s cannot be drawn within bounds or into another shape", family)
 	case joint:

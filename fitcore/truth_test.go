@@ -1,0 +1,43 @@
+package fitcore
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestRecoveryNamesWhatItLeavesOut(t *testing.T) {
+	r := briefRequest("", "parameters { vector[2] beta; corr_matrix[2] R; } transformed parameters { real one = 1; } model { beta ~ normal(0, 1); }")
+	fit, err := emptyWorkspace(t).Fit(t.Context(), r, nil)
+	noError(t, err)
+	recovery, err := fit.Recovery(t.Context(), Truth{"betta[1]": 5, "betta[2]": 5, "beta[3]": 0, "R[1,1]": 1, "R[2,2]": 1, "R[1,2]": 0, "one": 2})
+	noError(t, err)
+	if v := recovery.Variables; len(v) != 2 || v[0].Name != "R[1,2]" || v[1].Name != "one" || v[1].Inside95 {
+		t.Errorf("want R[1,2], and the constant that misses its value, but got %+v", v)
+	}
+	const want = `The model has no "beta[3]", only "beta[1]", "beta[2]". The model has no variable "betta". Did you mean "beta"? Constants are not counted: "R[1,1]", "R[2,2]".`
+	if got := strings.Join(recovery.Notes, " "); got != want {
+		t.Errorf("the notes are %s", got)
+	}
+	errorMentions(t, fit.SetTruth(t.Context(), File{"t", []byte(`{"betta": [5, 5]}`)}), `Did you mean "beta"?`)
+}
+
+func TestRemovedTruthLeavesEveryFitThatSharedIt(t *testing.T) {
+	ws := emptyWorkspace(t)
+	var fits []*Fit
+	for _, truth := range []string{`{"mu": 2}`, `{"mu": 1}`, `{"mu": 1}`, ""} {
+		r := briefRequest("", "data { real y; } parameters { real mu; } model { y ~ normal(mu, 1); }")
+		r.Data = File{"d.json", []byte(`{"y": 1}`)}
+		if truth != "" {
+			r.Truth = File{"t.json", []byte(truth)}
+		}
+		fit, err := ws.Fit(t.Context(), r, nil)
+		noError(t, err)
+		fits = append(fits, fit)
+	}
+	noError(t, fits[3].SetTruth(t.Context(), File{}))
+	for i, want := range []int{1, 0, 0, 0} {
+		if truth, err := fits[i].Truth(t.Context()); err != nil || len(truth) != want {
+			t.Errorf("fit %d has the known values %v (%v), want %d", i, truth, err, want)
+		}
+	}
+}
