@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
@@ -13,7 +12,8 @@ import (
 
 // builder collects one column. It holds numbers until it meets a word.
 type builder struct {
-	column Column
+	column  Column
+	speller speller
 	// index maps a cell as written to its level. It is nil while the column is numeric.
 	index map[string]int32
 	// spoiled means that a word came after numbers whose spelling was not kept,
@@ -75,24 +75,47 @@ func (b *builder) add(cell string) {
 	if !ok {
 		code = b.newLevel(strings.Clone(cell))
 	}
+	if code < 0 {
+		b.speller.noValue(len(b.column.Codes), cell)
+	}
 	b.column.Codes = append(b.column.Codes, code)
 }
 
 func (b *builder) number(cell string) (float64, bool) {
-	if isMissing(cell) {
+	row := len(b.column.Numbers)
+	n, regular := scanNumber(cell)
+	if !regular && isMissing(cell) {
+		b.speller.noValue(row, cell)
 		return math.NaN(), true
 	}
-	m, spelled := &b.point, cell
-	if strings.IndexByte(cell, ',') >= 0 {
-		m, spelled = &b.comma, strings.Replace(cell, ",", ".", 1)
+	if !regular {
+		var ok bool
+		if n, ok = scanOddNumber(cell); !ok {
+			if ok = isMissingNumber(cell); ok {
+				b.seen = true
+				b.speller.noValue(row, cell)
+			}
+			return math.NaN(), ok
+		}
 	}
-	x, ok := ParseNumber(spelled)
-	if ok && !m.decimal && strings.IndexByte(spelled, '.') >= 0 {
-		m.note(cell, len(b.column.Numbers)+1)
+	b.seen = true
+	if n.mark != 0 {
+		m := &b.point
+		if n.mark == ',' {
+			m = &b.comma
+		}
+		if !m.decimal {
+			m.note(cell, row)
+			b.speller.comma = b.speller.comma || b.point.example == ""
+		}
+		regular = regular && (n.mark == ',') == b.speller.comma
 	}
-	ok = ok || isMissingNumber(cell)
-	b.seen = b.seen || ok
-	return x, ok
+	if regular {
+		b.speller.number(row, n.form, n.isShortest)
+	} else {
+		b.speller.verbatim(row, cell)
+	}
+	return n.value, true
 }
 
 func (b *builder) newLevel(cell string) int32 {
@@ -111,8 +134,11 @@ func (b *builder) newLevel(cell string) int32 {
 
 // finish settles the column's kind. decimalComma says that the file as a whole
 // writes decimals with a comma.
-func (b *builder) finish(decimalComma bool) (*Column, error) {
+func (b *builder) finish(decimalComma, released bool) (*Column, error) {
 	c := &b.column
+	if !released {
+		b.speller.attach(c)
+	}
 	if c.Kind == Number {
 		c.Problem = b.ambiguity(decimalComma)
 		return c, nil
@@ -120,16 +146,28 @@ func (b *builder) finish(decimalComma bool) (*Column, error) {
 	logical := true
 	for code, level := range c.Levels {
 		if !utf8.ValidString(level) {
-			return nil, fmt.Errorf("row %d of column %s %s", slices.Index(c.Codes, int32(code))+1, c.Name, notUTF8)
+			return nil, fmt.Errorf("row %d of column %s %s", c.Line(slices.Index(c.Codes, int32(code))), c.Name, notUTF8)
 		}
 		_, ok := parseLogical(level)
 		logical = logical && (ok || isMissingNumber(level))
 	}
 	if logical && !slices.Equal(c.Levels, []string{"F"}) { // F alone is more likely a sex or a grade
-		return &Column{Name: c.Name, Kind: Logical, Numbers: c.mapLevels(func(level string) float64 {
-			x, _ := parseLogical(level)
-			return x
-		})}, nil
+		out := c.cells().valued(Logical, func(x cell) float64 {
+			value, _ := parseLogical(x.text)
+			return value
+		})
+		if released {
+			out.spelling = nil
+		}
+		return out, nil
+	}
+	if !released && mostlyDates(c) {
+		dates, err := c.AsDate("")
+		if err == nil {
+			return dates, nil
+		}
+		c.Problem = err.Error()
+		return c.WithLevels(SortLevels(c.Levels)), nil
 	}
 	c.Problem, c.Warning = strayWord(c), lookalikes(c)
 	return c.WithLevels(SortLevels(c.Levels)), nil
@@ -144,7 +182,7 @@ func (b *builder) ambiguity(decimalComma bool) string {
 	doubtful := comma
 	switch {
 	case comma.example != "" && point.example != "":
-		return fmt.Sprintf("column %s has both %q (row %d) and %q (row %d)%s", name, comma.example, comma.row, point.example, point.row, remedy)
+		return fmt.Sprintf("column %s has both %q (row %d) and %q (row %d)%s", name, comma.example, b.column.Line(comma.row), point.example, b.column.Line(point.row), remedy)
 	case comma.example != "" && !decimalComma:
 	case point.example != "" && !point.decimal && decimalComma:
 		doubtful = point
@@ -152,7 +190,7 @@ func (b *builder) ambiguity(decimalComma bool) string {
 		return ""
 	}
 	return fmt.Sprintf("in row %d of column %s, the mark in %q could be a decimal mark or a thousands separator%s",
-		doubtful.row, name, doubtful.example, remedy)
+		b.column.Line(doubtful.row), name, doubtful.example, remedy)
 }
 
 // strayWord reports a text column that was most likely meant to be numeric.
@@ -182,18 +220,5 @@ func strayWord(c *Column) string {
 		others = fmt.Sprintf(" (%d cells are not plain numbers)", words)
 	}
 	return fmt.Sprintf("column %s looks numeric, but row %d holds %.60q%s; correct it, or set the column's type",
-		c.Name, slices.Index(c.Codes, int32(first))+1, c.Levels[first], others)
-}
-
-// lookalikes reports two levels that differ only in case, width or a final full stop.
-func lookalikes(c *Column) string {
-	seen := make(map[string]string, len(c.Levels))
-	for _, level := range c.Levels {
-		key := strings.TrimRightFunc(strings.ToLower(norm.NFKC.String(level)), func(r rune) bool { return r == '.' || unicode.IsControl(r) })
-		if other, ok := seen[key]; ok {
-			return fmt.Sprintf("column %s has both %q and %q, which count as different categories", c.Name, other, level)
-		}
-		seen[key] = level
-	}
-	return ""
+		c.Name, c.Line(slices.Index(c.Codes, int32(first))), c.Levels[first], others)
 }

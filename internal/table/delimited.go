@@ -21,7 +21,7 @@ var (
 
 // readDelimited reads text with the separator that splits its first rows most
 // evenly. Ties go to the rarer character: "1,5;2,5" has decimal commas.
-func readDelimited(open func() (io.Reader, error), size int64) (*Table, error) {
+func readDelimited(open func() (io.Reader, error), size int64, choices Choices) (*Table, error) {
 	best, bestScore := delimitedGrid(open, '\t', size), 0
 	for _, separator := range "\t;|, " {
 		if separator == ' ' && bestScore > 0 {
@@ -34,7 +34,7 @@ func readDelimited(open func() (io.Reader, error), size int64) (*Table, error) {
 			best, bestScore = g, score
 		}
 	}
-	return best.table()
+	return best.table(choices)
 }
 
 // evenness scores a way of splitting rows by how many have the header's number

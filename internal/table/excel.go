@@ -19,7 +19,8 @@ const maxWorkbookBytes = 1 << 30
 
 // readExcel reads one sheet of a workbook. It takes stored values, not the
 // rounded ones that a cell's format shows.
-func readExcel(file io.Reader, wanted string) (t *Table, err error) {
+func readExcel(file io.Reader, choices Choices) (t *Table, err error) {
+	wanted := choices.Sheet
 	defer recoverDamaged("Excel", &err)
 	book, err := excelize.OpenReader(file, excelize.Options{UnzipSizeLimit: maxWorkbookBytes})
 	if err != nil {
@@ -34,7 +35,7 @@ func readExcel(file io.Reader, wanted string) (t *Table, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if t, err = g.table(); err != nil {
+	if t, err = g.table(choices); err != nil {
 		return nil, fmt.Errorf("sheet %q: %w", sheet, err)
 	}
 	if t.Sheets, t.Sheet = sheets, sheet; len(sheets) > 1 && wanted == "" {

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-func readParquet(source *io.SectionReader) (t *Table, err error) {
+func readParquet(source *io.SectionReader, released bool) (t *Table, err error) {
 	defer recoverDamaged("Parquet", &err)
 	file, err := parquet.OpenFile(source, source.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 	if err != nil {
@@ -46,7 +46,7 @@ func readParquet(source *io.SectionReader) (t *Table, err error) {
 			t.Notes = append(t.Notes, fmt.Sprintf("Column %s holds neither numbers nor text and was left out.", name))
 			continue
 		}
-		c, err := parquetColumn(column, name, t.Rows, buffer)
+		c, err := parquetColumn(column, name, t.Rows, buffer, released)
 		if err != nil {
 			return nil, fmt.Errorf("column %s: %w", name, err)
 		}
@@ -55,7 +55,7 @@ func readParquet(source *io.SectionReader) (t *Table, err error) {
 	return t, nil
 }
 
-func parquetColumn(column *parquet.Column, name string, rows int, buffer []parquet.Value) (*Column, error) {
+func parquetColumn(column *parquet.Column, name string, rows int, buffer []parquet.Value, released bool) (*Column, error) {
 	convert := parquetNumber(column.Type())
 	b := newBuilder(name, rows, convert == nil)
 	pages := column.Pages()
@@ -94,7 +94,7 @@ func parquetColumn(column *parquet.Column, name string, rows int, buffer []parqu
 		b.column.Kind = Logical
 		return &b.column, nil
 	}
-	return b.finish(false)
+	return b.finish(false, released)
 }
 
 // parquetNumber returns the conversion of a numeric type's values, or nil for text.

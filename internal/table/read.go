@@ -26,7 +26,10 @@ const sampleRows = 60
 var errTooManyCells = fmt.Errorf("the table has more than %d cells or %d columns, which is the limit", MaxCells, MaxColumns)
 
 // ReadFile is ReadSheet without holding the file's text in memory.
-func ReadFile(path, sheet string) (*Table, error) {
+func ReadFile(path, sheet string) (*Table, error) { return ReadFileWith(path, Choices{Sheet: sheet}) }
+
+// ReadFileWith is ReadWith without holding the file's text in memory.
+func ReadFileWith(path string, choices Choices) (*Table, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -37,13 +40,13 @@ func ReadFile(path, sheet string) (*Table, error) {
 		return nil, err
 	}
 	if info.Mode().IsRegular() {
-		return readNamed(path, io.NewSectionReader(file, 0, info.Size()), sheet)
+		return readNamed(path, io.NewSectionReader(file, 0, info.Size()), choices)
 	}
 	content, err := io.ReadAll(&boundedReader{source: file})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return ReadSheet(path, content, sheet)
+	return ReadWith(path, content, choices)
 }
 
 // Read reads a table, whose format it tells from the content. The name is for messages.
@@ -51,23 +54,28 @@ func Read(name string, content []byte) (*Table, error) { return ReadSheet(name, 
 
 // ReadSheet is Read for the sheet of a workbook that has this name or number, unless that is empty.
 func ReadSheet(name string, content []byte, sheet string) (*Table, error) {
-	return readNamed(name, io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))), sheet)
+	return ReadWith(name, content, Choices{Sheet: sheet})
+}
+
+// ReadWith is Read with the choices about the file. Those about its columns are for [Table.With].
+func ReadWith(name string, content []byte, choices Choices) (*Table, error) {
+	return readNamed(name, io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))), choices)
 }
 
 // ReadSection is Read for a file that need not be in memory.
 func ReadSection(name string, file *io.SectionReader) (*Table, error) {
-	return readNamed(name, file, "")
+	return readNamed(name, file, Choices{})
 }
 
-func readNamed(name string, file *io.SectionReader, sheet string) (*Table, error) {
-	t, err := read(file, sheet)
+func readNamed(name string, file *io.SectionReader, choices Choices) (*Table, error) {
+	t, err := read(file, choices)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return t, nil
 }
 
-func read(file *io.SectionReader, sheet string) (*Table, error) {
+func read(file *io.SectionReader, choices Choices) (*Table, error) {
 	magic := make([]byte, 4)
 	if _, err := file.ReadAt(magic, 0); err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
@@ -75,19 +83,19 @@ func read(file *io.SectionReader, sheet string) (*Table, error) {
 	fromStart := func() io.Reader { return io.NewSectionReader(file, 0, file.Size()) }
 	switch start := string(magic); {
 	case start == "PK\x03\x04":
-		return readExcel(fromStart(), sheet)
+		return readExcel(fromStart(), choices)
 	case start == "\xd0\xcf\x11\xe0":
 		return nil, errors.New("this is an old or password-protected Excel file; save it as .xlsx or CSV")
-	case sheet != "":
-		return nil, fmt.Errorf("the sheet %q was asked for, but this is not an Excel workbook", sheet)
+	case choices.Sheet != "":
+		return nil, fmt.Errorf("the sheet %q was asked for, but this is not an Excel workbook", choices.Sheet)
 	case start == "PAR1":
-		return readParquet(file)
+		return readParquet(file, choices.Released)
 	case strings.HasPrefix(start, "\x1f\x8b"):
-		return readDelimited(func() (io.Reader, error) { return gzip.NewReader(fromStart()) }, 0)
+		return readDelimited(func() (io.Reader, error) { return gzip.NewReader(fromStart()) }, 0, choices)
 	case file.Size() > MaxBytes:
 		return nil, errTooLarge
 	}
-	return readDelimited(func() (io.Reader, error) { return fromStart(), nil }, file.Size())
+	return readDelimited(func() (io.Reader, error) { return fromStart(), nil }, file.Size(), choices)
 }
 
 // grid is a file of rows of text cells.
@@ -143,11 +151,12 @@ type layout struct {
 	text       []bool
 	headerLine int
 	// endLine, if not 0, is the first line past the data.
-	endLine  int
-	capacity int
+	endLine   int
+	capacity  int
+	keepEmpty bool
 }
 
-func (g grid) table() (*Table, error) {
+func (g grid) table(choices Choices) (*Table, error) {
 	sample, err := g.sample()
 	if err != nil {
 		return nil, err
@@ -164,7 +173,7 @@ func (g grid) table() (*Table, error) {
 	if header > 0 {
 		t.Notes = append(t.Notes, fmt.Sprintf("Line %d names the columns; the lines above it were skipped.", sample[header].line))
 	}
-	l := layout{names: names, text: make([]bool, len(names)), headerLine: sample[header].line, capacity: g.estimateRows(sample[header+1:])}
+	l := layout{keepEmpty: choices.NewRows, names: names, text: make([]bool, len(names)), headerLine: sample[header].line, capacity: g.estimateRows(sample[header+1:])}
 	for {
 		p, err := g.pass(l)
 		if err != nil {
@@ -182,8 +191,11 @@ func (g grid) table() (*Table, error) {
 			again = again || b.spoiled
 		}
 		if !again {
-			t.Rows = p.rows
-			return t, t.addColumns(p.builders, g.decimalComma)
+			t.Rows, t.Blank = p.rows, p.blank
+			for _, b := range p.builders {
+				b.column.lines = p.lines
+			}
+			return t, t.addColumns(p.builders, g.decimalComma, choices.Released)
 		}
 	}
 }
@@ -203,6 +215,8 @@ func (g grid) estimateRows(body []record) int {
 // passResult is one reading of a grid's rows.
 type passResult struct {
 	builders                          []*builder
+	blank                             []int
+	lines                             lines
 	rows, totals, totalLine, lastLine int
 }
 
@@ -227,9 +241,19 @@ func (g grid) pass(l layout) (*passResult, error) {
 		case (p.rows+1)*len(l.names) > MaxCells:
 			return errTooManyCells
 		}
+		for line := p.lastLine + 1; p.rows > 0 && line < r.line && !l.keepEmpty; line++ {
+			p.blank = append(p.blank, line)
+		}
+		for ; l.keepEmpty && l.headerLine+1+p.rows < r.line; p.rows++ {
+			for _, b := range p.builders {
+				b.add("")
+			}
+			p.lines = p.lines.add(p.rows, l.headerLine+1+p.rows)
+		}
 		for i, b := range p.builders {
 			b.add(r.cell(i))
 		}
+		p.lines = p.lines.add(p.rows, r.line)
 		if first := r.cells[slices.IndexFunc(r.cells, func(cell string) bool { return cell != "" })]; first[0] >= 'A' && totalLabel().MatchString(first) {
 			p.totals, p.totalLine = p.totals+1, r.line
 		}
@@ -238,7 +262,7 @@ func (g grid) pass(l layout) (*passResult, error) {
 	})
 }
 
-func (t *Table) addColumns(builders []*builder, commaByDefault bool) error {
+func (t *Table) addColumns(builders []*builder, commaByDefault, released bool) error {
 	comma, point := false, false
 	for _, b := range builders {
 		if b.index == nil {
@@ -253,7 +277,7 @@ func (t *Table) addColumns(builders []*builder, commaByDefault bool) error {
 			}
 			continue
 		}
-		c, err := b.finish(comma || commaByDefault && usesComma && !point)
+		c, err := b.finish(comma || commaByDefault && usesComma && !point, released)
 		if err != nil {
 			return err
 		}

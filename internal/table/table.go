@@ -21,6 +21,7 @@ const (
 	Number  Kind = "number"
 	Text    Kind = "text"
 	Logical Kind = "logical"
+	Date    Kind = "date"
 )
 
 // Table is a set of named columns of equal length. Its columns are shared
@@ -28,6 +29,8 @@ const (
 type Table struct {
 	Columns []*Column
 	Rows    int
+	// Blank lists, as [Table.Line] numbers them, the blank rows between rows of data.
+	Blank []int
 	// Notes says what the reader skipped or assumed.
 	Notes []string
 	// Sheets lists the visible sheets of a workbook, and Sheet is the one that was read.
@@ -39,16 +42,28 @@ type Table struct {
 type Column struct {
 	Name string
 	Kind Kind
-	// Numbers holds a Number column, or a Logical one as 0 and 1. NaN is missing.
+	// Numbers holds a Number column, a Logical one as 0 and 1, or a Date one as days
+	// since 1970, with a fraction for the time of day. NaN is missing.
 	Numbers []float64 `json:"-"`
 	// Codes holds a Text column as indexes into Levels. -1 is missing.
 	Codes  []int32 `json:"-"`
 	Levels []string
+	// Ordered means that the file or the user gave the order of the levels.
+	Ordered bool
 	// Problem says why the column cannot be trusted to have its Kind, such as a
 	// stray word among numbers. Users of the column refuse it with this text.
 	Problem string
 	// Warning is a doubt that does not stop the column from being used.
 	Warning string
+
+	spelling *spelling
+	lines    lines
+	// reading is the decimal mark, or the order or format of dates, that the cells were read with.
+	reading Kind
+	// fitted is the column whose levels a column of new rows takes.
+	fitted *Column
+	// byValue means that the levels were named after numbers whose spelling was not known.
+	byValue bool
 }
 
 // Column returns the column with the given name, or nil.
@@ -80,20 +95,25 @@ func (t *Table) Subset(rows []int) *Table {
 }
 
 // Single makes a column of one typed cell, which stays text if told to or if it is nothing else.
-func Single(name, cell string, text bool) *Column {
-	if x, ok := parseLogical(cell); ok && !text {
-		return &Column{Name: name, Kind: Logical, Numbers: []float64{x}}
+func Single(name, typed string, text bool) *Column {
+	c := &Column{Name: name, Kind: Text, Codes: []int32{0}, Levels: []string{typed}, spelling: &spelling{}}
+	if x, ok := parseLogical(typed); ok && !text {
+		return c.cells().valued(Logical, func(cell) float64 { return x })
 	}
-	if x, ok := ParseNumber(cell); ok && !text {
-		return &Column{Name: name, Kind: Number, Numbers: []float64{x}}
+	if x, ok := ParseNumber(typed); ok && !text {
+		return c.cells().valued(Number, func(cell) float64 { return x })
 	}
-	return &Column{Name: name, Kind: Text, Codes: []int32{0}, Levels: []string{cell}}
+	return c
 }
 
 // Subset returns the given rows of the column. It keeps every level.
 func (c *Column) Subset(rows []int) *Column {
 	out := *c
 	out.Numbers, out.Codes = Pick(c.Numbers, rows), Pick(c.Codes, rows)
+	out.spelling, out.lines = c.spelled().subset(rows, out.Numbers), c.lines.subset(rows)
+	if c.Kind != Text && c.fitted == nil && out.spelling != nil {
+		out.fitted = c // some rows alone might give other levels
+	}
 	return &out
 }
 
@@ -129,6 +149,8 @@ func (c *Column) Cell(row int) string {
 		return c.Levels[c.Codes[row]]
 	case c.Kind == Logical:
 		return logicalLevels[int(c.Numbers[row])]
+	case c.Kind == Date:
+		return FormatDate(c.Numbers[row])
 	}
 	return FormatNumber(c.Numbers[row])
 }
@@ -152,42 +174,12 @@ func FormatNumber(x float64) string {
 	return scientific
 }
 
-// AsText returns the column as categories. Numbers keep their numeric order.
-func (c *Column) AsText() *Column {
-	out := &Column{Name: c.Name, Kind: Text, Codes: c.Codes, Levels: c.Levels, Warning: c.Warning}
-	if c.Kind == Text {
-		return out
-	}
-	distinct := []float64{0, 1}
-	if c.Kind == Number {
-		distinct = slices.DeleteFunc(slices.Clone(c.Numbers), math.IsNaN)
-		slices.Sort(distinct)
-		distinct = slices.Compact(distinct)
-	}
-	codes := make(map[float64]int32, len(distinct))
-	for i, x := range distinct {
-		label := FormatNumber(x)
-		if c.Kind == Logical {
-			label = logicalLevels[i]
-		}
-		// Numbers that agree to 15 digits share a label, and so a level.
-		if n := len(out.Levels); n == 0 || out.Levels[n-1] != label {
-			out.Levels = append(out.Levels, label)
-		}
-		codes[x] = int32(len(out.Levels) - 1)
-	}
-	out.Codes = make([]int32, len(c.Numbers))
-	for row, x := range c.Numbers {
-		if out.Codes[row] = -1; !math.IsNaN(x) {
-			out.Codes[row] = codes[x]
-		}
-	}
-	return out
-}
-
 // AsNumber returns the column as numbers. Text that is no number becomes missing.
 func (c *Column) AsNumber() *Column {
-	out := &Column{Name: c.Name, Kind: Number, Numbers: c.Numbers}
+	out := &Column{Name: c.Name, Kind: Number, Numbers: c.Numbers, lines: c.lines}
+	if c.Kind == Number {
+		out.spelling, out.reading, out.fitted = c.spelling, c.reading, c.fitted
+	}
 	if c.Kind == Text {
 		out.Numbers = c.mapLevels(func(level string) float64 {
 			x, _ := ParseNumber(level)
@@ -240,11 +232,13 @@ func (c *Column) WithLevels(levels []string) *Column {
 
 // Relevel returns a Text column with the given level first.
 func (c *Column) Relevel(reference string) (*Column, error) {
-	at := slices.Index(c.Levels, reference)
+	at := c.Level(reference)
 	if at < 0 {
 		return nil, fmt.Errorf("%s has no level %q; its levels are %s", c.Name, reference, Quote(c.Levels))
 	}
-	return c.WithLevels(slices.Concat(c.Levels[at:at+1], c.Levels[:at], c.Levels[at+1:])), nil
+	out := c.WithLevels(slices.Concat(c.Levels[at:at+1], c.Levels[:at], c.Levels[at+1:]))
+	out.Ordered = c.Ordered && at == 0
+	return out, nil
 }
 
 // Counts returns how often each level of a Text column occurs.
@@ -302,36 +296,4 @@ func SortLevels(levels []string) []string {
 		sorted[i] = k.level
 	}
 	return sorted
-}
-
-// Choices are a user's corrections to how columns were read, by column name.
-type Choices struct {
-	// Sheet is for [ReadSheet]; the others are for [Table.With].
-	Sheet      string            `json:"sheet,omitempty"`
-	Types      map[string]Kind   `json:"types,omitempty"`
-	References map[string]string `json:"references,omitempty"`
-}
-
-// With returns the table with the choices applied. It ignores choices about
-// columns that it does not have, so that they also serve for new rows.
-func (t *Table) With(choices Choices) (*Table, error) {
-	out := &Table{Rows: t.Rows, Notes: t.Notes, Columns: slices.Clone(t.Columns)}
-	for i, c := range out.Columns {
-		switch kind := choices.Types[c.Name]; {
-		case kind == Text:
-			c = c.AsText()
-		case kind == Number:
-			c = c.AsNumber()
-		case kind != "" && kind != c.Kind:
-			return nil, fmt.Errorf("column %s can be read as %s or %s, not as %q", c.Name, Number, Text, kind)
-		}
-		if reference := choices.References[c.Name]; reference != "" {
-			var err error
-			if c, err = c.AsText().Relevel(reference); err != nil {
-				return nil, err
-			}
-		}
-		out.Columns[i] = c
-	}
-	return out, nil
 }
