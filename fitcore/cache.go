@@ -1,10 +1,12 @@
 package fitcore
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strconv"
 	"sync"
 
 	"github.com/mixwell/mixwell/internal/store"
@@ -52,7 +54,7 @@ func Memo[T any](f *Fit, key string, compute func() (T, error)) (T, error) {
 }
 
 // Cached is [Memo] for a result that is worth keeping in the workspace too, as
-// JSON; use [Number] for what may not be finite. Another version of mixwell
+// JSON; use [Number] for what may not be finite. Another build of mixwell
 // computes it afresh.
 func Cached[T any](ctx context.Context, f *Fit, key string, compute func() (T, error)) (T, error) {
 	return Memo(f, key, func() (T, error) {
@@ -74,21 +76,30 @@ func Cached[T any](ctx context.Context, f *Fit, key string, compute func() (T, e
 
 func (f *Fit) cacheable() bool { return f.ws != nil && f.Status == Done && f.whole == nil }
 
-func cacheName(key string) string { return fmt.Sprintf("%s %q", Version(), key) }
+// cacheTag begins each stored result, which holds only for the build that computed
+// it, and only while nothing has written to the draws: reading them again is what
+// finds their damage.
+func (f *Fit) cacheTag() []byte { return fmt.Appendf(nil, "%s %s\n", build(), f.withFirst(0).stamp) }
 
-// loadCache returns nil if it cannot read the entry, which is then computed.
+// cacheName is valid text for any key, as PostgreSQL requires.
+func cacheName(key string) string { return strconv.Quote(key) }
+
+// loadCache returns nil if the entry is stale, damaged or unreadable. It is then computed.
 func (f *Fit) loadCache(ctx context.Context, key string) []byte {
 	if !f.cacheable() {
 		return nil
 	}
 	content, _ := f.ws.store.Get(ctx, f.ID, store.Cache, cacheName(key))
-	return content
+	if result, ok := bytes.CutPrefix(content, f.cacheTag()); ok {
+		return result
+	}
+	return nil
 }
 
 // saveCache may fail, as on a full disk, without the result being any worse.
 func (f *Fit) saveCache(ctx context.Context, key string, content []byte) {
 	if f.cacheable() {
-		_ = f.ws.store.Put(ctx, f.ID, store.Entry{Kind: store.Cache, Name: cacheName(key), Value: content})
+		_ = f.ws.store.Put(ctx, f.ID, store.Entry{Kind: store.Cache, Name: cacheName(key), Value: append(f.cacheTag(), content...)})
 	}
 }
 

@@ -2,6 +2,7 @@ package fitcore
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,7 +16,7 @@ import (
 // phase is the warm-up or the sampling part of a fit.
 type phase struct {
 	lengths []int // of each chain
-	width   int   // warm-up has only the leading columns
+	width   int   // warm-up has only some of the columns
 	source  columnSource
 }
 
@@ -216,16 +217,18 @@ func (f *Fit) cut(chains [][]float64) [][]float64 {
 
 // Warmup returns the warm-up draws of the named variable, a slice per chain;
 // while the fit runs, their lengths differ. It returns nil if there are none,
-// as for a generated quantity. The caller may change them.
+// as for a generated quantity or for most elements of a very long vector.
+// The caller may change them.
 func (f *Fit) Warmup(ctx context.Context, name string) ([][]float64, error) {
 	v, ok := f.Variable(name)
 	if !ok {
 		return nil, fmt.Errorf("%w %q", ErrUnknownVariable, name)
 	}
-	if v.Column >= f.warmup.width {
+	column, kept := f.warmupColumn(v)
+	if !kept {
 		return nil, nil
 	}
-	columns, err := f.warmup.source.Columns(ctx, v.Column, 1, nil)
+	columns, err := f.warmup.source.Columns(ctx, column, 1, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -248,6 +251,9 @@ func (f *Fit) read(ctx context.Context, variables []Variable, room []float64) ([
 			columns, err = f.sampling.source.Columns(ctx, first.Column, count, room)
 		} else {
 			columns, err = f.compute(ctx, first.Column-stored, count, room)
+		}
+		if errors.Is(err, ErrDamaged) {
+			return nil, err // which is not about this variable alone
 		}
 		if err != nil {
 			return nil, fmt.Errorf("read the draws of %s: %w", first.Name, err)

@@ -167,12 +167,12 @@ func TestDamagedBundlesAreRefused(t *testing.T) {
 	flipped := []byte(bundle)
 	flipped[strings.Index(bundle, "draws/1")+100] ^= 1
 	for want, content := range map[string]string{
-		"newer version":         manifest(`"format": 1`, `"format": 99`),
-		"draws of 9000000000":   manifest(`"width": 2`, `"width": 9000000000`),
-		"draws/3":               manifest("\n  \"chains\": 2", `"chains": 3`),
-		"chain 2 are damaged":   alteredBundle(t, bundle, "draws/2", func(text string) string { return text[8:] }),
-		"checksum":              string(flipped),
-		"damaged or incomplete": bundle[:len(bundle)-30],
+		"newer version":          manifest(`"format": 2`, `"format": 99`),
+		"draws of 9000000000":    manifest(`"width": 2`, `"width": 9000000000`),
+		"draws/3":                manifest("\n  \"chains\": 2", `"chains": 3`),
+		"draws/2 does not match": alteredBundle(t, bundle, "draws/2", func(text string) string { return text[8:] }),
+		"checksum":               string(flipped),
+		"damaged or incomplete":  bundle[:len(bundle)-30],
 	} {
 		_, err := ws.Import(t.Context(), Request{}, importable("f.mixwell", content))
 		errorMentions(t, err, want)

@@ -42,7 +42,8 @@ type Fit struct {
 
 // contents is the part of a Fit that stays open between calls of Get.
 type contents struct {
-	run string
+	// run names the attempt that made the draws, and stamp their state in storage.
+	run, stamp string
 	// index holds the stored variables. full adds those computed on demand,
 	// which may be millions and so are listed only when asked for.
 	index    *draws.Index

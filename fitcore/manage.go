@@ -97,7 +97,19 @@ func (ws *Workspace) Rename(ctx context.Context, name, newName string, replace b
 	if err != nil {
 		return err
 	}
-	return ws.publish(ctx, record.ID, newName, replace)
+	return ws.relist(ctx, record.ID, newName, replace)
+}
+
+// relist is publish for a fit that is not new, to which a failed one does not give way.
+func (ws *Workspace) relist(ctx context.Context, id, name string, replace bool) error {
+	if err := CheckName(name); err != nil {
+		return err
+	}
+	other, err := ws.store.ByName(ctx, name)
+	if err == nil && other.ID != id && !replace {
+		return nameTaken(name)
+	}
+	return ws.publish(ctx, id, name, replace)
 }
 
 // Cancel stops a queued or running fit, in whichever process it runs. A running
@@ -142,7 +154,7 @@ func (ws *Workspace) Restore(ctx context.Context, idOrName, newName string) (str
 			return "", err
 		}
 	}
-	return name, ws.publish(ctx, bin[i].ID, name, false)
+	return name, ws.relist(ctx, bin[i].ID, name, false)
 }
 
 // EmptyBin removes the deleted fits for good, and returns how many there were.

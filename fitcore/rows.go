@@ -6,12 +6,9 @@ import (
 	"slices"
 
 	"github.com/mixwell/mixwell/internal/sampler"
+	"github.com/mixwell/mixwell/internal/table"
 	"github.com/mixwell/mixwell/internal/vec"
 )
-
-// mostWarmupTransformed is how many transformed parameters a fit may have for
-// their warm-up to be kept. More than that are per-observation working values.
-const mostWarmupTransformed = 500
 
 // layout is the order of a stored draw: the algorithm's leading columns, and
 // then the target's variables.
@@ -20,9 +17,11 @@ type layout struct {
 	leading int
 	// direct means that the variables are the writer's row as it stands.
 	direct bool
-	// warmupWidth is how many columns warm-up keeps. warmupGenerates is set if
-	// some of them, as in a formula model, are the program's generated quantities.
+	// Warm-up keeps warmupWidth columns: the leading ones, and the variables that
+	// inWarmup lists. warmupGenerates is set if some of them, as in a formula model,
+	// are the program's generated quantities.
 	warmupWidth     int
+	inWarmup        []Variable
 	warmupGenerates bool
 }
 
@@ -33,16 +32,12 @@ func (t *target) declare(ctx context.Context, rec *recorder, leading []string) (
 		return nil, err
 	}
 	l := &layout{target: t, leading: len(leading), direct: len(t.variables) == t.width}
-	transformed := countOf(t.variables, func(v Variable) bool { return v.Block == Transformed })
-	inWarmup := 0
 	for i, v := range t.variables {
 		l.direct = l.direct && v.Column == i
-		if v.Block == Parameter || v.Block == Group || v.Block == Transformed && transformed <= mostWarmupTransformed {
-			inWarmup = i + 1
-		}
 	}
-	l.warmupWidth = l.leading + inWarmup
-	l.warmupGenerates = slices.ContainsFunc(t.variables[:inWarmup], func(v Variable) bool { return v.Column >= t.settled })
+	kept := warmupVariables(t.variables)
+	l.inWarmup, l.warmupWidth = table.Pick(t.variables, kept), l.leading+len(kept)
+	l.warmupGenerates = slices.ContainsFunc(l.inWarmup, func(v Variable) bool { return v.Column >= t.settled })
 	return l, rec.declare(ctx, t.onDemand, variables, t.variables)
 }
 
@@ -54,11 +49,12 @@ type rowMaker struct {
 	*layout
 	writer, warmupWriter writer
 	row, values          []float64
+	warmupRow            []float64
 	rejections           *rejections
 }
 
 func (l *layout) newRowMaker(ctx context.Context, seed uint64, chain int, rejections *rejections) *rowMaker {
-	m := &rowMaker{layout: l, row: make([]float64, l.width()), rejections: rejections}
+	m := &rowMaker{layout: l, row: make([]float64, l.width()), warmupRow: make([]float64, l.warmupWidth), rejections: rejections}
 	m.writer = l.target.newWriter(ctx, newRand(seed, chain, generatedStream))
 	if l.warmupGenerates {
 		m.warmupWriter = l.target.newWriter(ctx, newRand(seed, chain, warmupStream))
@@ -72,17 +68,21 @@ func (l *layout) newRowMaker(ctx context.Context, seed uint64, chain int, reject
 // draw returns the row of a draw at x.
 func (m *rowMaker) draw(x []float64) ([]float64, error) {
 	err := m.write(m.writer, x)
-	return m.arrange(m.width()), err
+	if !m.direct {
+		m.arrange(m.row, m.target.variables)
+	}
+	return m.row, err
 }
 
-// warmup returns a row of which only the columns that warm-up keeps are filled.
+// warmup returns the row of a draw of warm-up at x.
 func (m *rowMaker) warmup(x []float64) (row []float64, err error) {
 	if m.warmupGenerates {
 		err = m.write(m.warmupWriter, x)
 	} else {
 		err = m.writer.WriteParameters(x, m.values[:m.target.settled])
 	}
-	return m.arrange(m.warmupWidth), err
+	m.arrange(m.warmupRow, m.inWarmup)
+	return m.warmupRow, err
 }
 
 // write fills values. As in CmdStan, a draw whose generated quantities are
@@ -99,11 +99,8 @@ func (m *rowMaker) write(w writer, x []float64) error {
 
 func fillNaN(values []float64) { vec.Fill(values, math.NaN()) }
 
-func (m *rowMaker) arrange(width int) []float64 {
-	if !m.direct {
-		for i, v := range m.target.variables[:width-m.leading] {
-			m.row[m.leading+i] = m.values[v.Column]
-		}
+func (m *rowMaker) arrange(row []float64, variables []Variable) {
+	for i := range variables {
+		row[m.leading+i] = m.values[variables[i].Column]
 	}
-	return m.row
 }

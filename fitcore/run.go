@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"path/filepath"
 	"slices"
@@ -31,6 +30,9 @@ func (ws *Workspace) Fit(ctx context.Context, r Request, progress func(Progress)
 }
 
 func (ws *Workspace) fitTarget(ctx context.Context, r Request, details Details, t *target, progress func(Progress)) (*Fit, error) {
+	if err := ws.checkRoom(t, r.Settings); err != nil {
+		return nil, err
+	}
 	other, err := ws.store.ByName(ctx, r.Name)
 	return ws.create(ctx, creation{
 		request: r, details: details, progress: progress, hidden: err == nil && other.Status == Done,
@@ -109,9 +111,8 @@ func (t *target) run(ctx context.Context, settings Settings, cores cores, rec *r
 		d.Priors, d.Predictors, d.Settings.AdaptDelta = t.priors, t.predictors, settings.AdaptDelta
 	})
 	defer rec.update(func(d *Details, _ *Progress) { d.Output = t.output.String() })
-	if values := settings.Chains * settings.kept(settings.Draws) * len(t.variables); values > MaxValues {
-		return fmt.Errorf("%d variables would make %d values to keep, and the limit is %d: ask for fewer draws, thin them, or declare fewer variables",
-			len(t.variables), values, MaxValues)
+	if err := t.checkSize(settings); err != nil {
+		return err
 	}
 	if t.generated != "" {
 		if err := rec.put(ctx, store.Entry{Kind: store.Output, Name: programEntry, Value: []byte(t.generated)}); err != nil {

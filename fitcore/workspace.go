@@ -19,7 +19,16 @@ var (
 	ErrNameTaken       = store.ErrNameTaken // another fit has the name
 	ErrUnknownVariable = draws.ErrUnknown   // a pattern selects nothing
 	ErrNoDraws         = errors.New("the fit has no draws")
+
+	ErrDamaged  = store.ErrDamaged  // something stored is no longer as it was written
+	ErrDiskFull = store.ErrDiskFull // or has too little room for a fit
+	ErrReadOnly = store.ErrReadOnly // the workspace cannot be written to
 )
+
+// StorageFault puts in words the code that an error has from the database or the
+// disk, and makes it match [ErrDamaged], [ErrDiskFull] or [ErrReadOnly] where it
+// means that. Other errors come back as they are.
+func StorageFault(err error) error { return store.Explain(err) }
 
 // DefaultWorkspace is the folder used when Options names none.
 const DefaultWorkspace = ".mixwell"
@@ -45,8 +54,10 @@ type Workspace struct {
 	open []*contents // most recently used last
 }
 
-// Open opens a workspace, creating it if need be.
+// Open opens a workspace, creating or upgrading it if need be. One that cannot
+// be written to is opened for reading; see [Workspace.ReadOnly].
 func Open(ctx context.Context, options Options) (*Workspace, error) {
+	build() // before an update can replace the executable
 	folder := cmp.Or(options.Workspace, DefaultWorkspace)
 	s, err := store.Open(ctx, folder, options.Database)
 	if err != nil {
@@ -57,6 +68,9 @@ func Open(ctx context.Context, options Options) (*Workspace, error) {
 	}
 	return &Workspace{store: s, queue: jobs.New(s)}, nil
 }
+
+// ReadOnly returns why the workspace cannot be changed, or nil if it can.
+func (ws *Workspace) ReadOnly() error { return ws.store.ReadOnly() }
 
 // Close releases the workspace. Its fits cannot be read afterwards.
 func (ws *Workspace) Close() error { return ws.store.Close() }
@@ -95,15 +109,23 @@ func (ws *Workspace) names(ctx context.Context) ([]string, error) {
 }
 
 func (ws *Workspace) openFit(ctx context.Context, record store.Fit) (*Fit, error) {
+	if record.Damage != nil {
+		return nil, record.Damage
+	}
 	info, err := describe(record)
 	if err != nil {
 		return nil, err
 	}
-	c := ws.recall(record.Run)
+	stamp, err := ws.store.Stamp(ctx, record.Run)
+	if err != nil {
+		return nil, err
+	}
+	c := ws.recall(record.Run, stamp)
 	if c == nil {
 		if c, err = loadContents(ctx, ws, record, info); err != nil {
 			return nil, fmt.Errorf("open fit %q: %w", record.Name, err)
 		}
+		c.stamp = stamp
 		if record.Status == Done {
 			ws.keep(c)
 		}
@@ -111,10 +133,10 @@ func (ws *Workspace) openFit(ctx context.Context, record store.Fit) (*Fit, error
 	return (&Fit{Info: info, ws: ws, contents: c}).withSaved(ctx)
 }
 
-func (ws *Workspace) recall(run string) *contents {
+func (ws *Workspace) recall(run, stamp string) *contents {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
-	i := slices.IndexFunc(ws.open, func(c *contents) bool { return c.run == run })
+	i := slices.IndexFunc(ws.open, func(c *contents) bool { return c.run == run && c.stamp == stamp })
 	if i < 0 {
 		return nil
 	}

@@ -206,10 +206,9 @@ func TestAFullDisk(t *testing.T) {
 	if os.WriteFile(filler, make([]byte, 32<<20), 0o600) == nil {
 		t.Fatal("the disk is not small")
 	}
-	expect("list --format csv", 0, "large,failed")
+	expect("list --format csv", 0, "old,done")
 	expect("summary kept", 0, summary)
 	expect("delete old", 0, "")
 	expect("bin --empty", 0, "")
-	expect("retry large", exitFailed, "")
 	expect("summary kept", 0, summary)
 }

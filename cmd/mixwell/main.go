@@ -207,6 +207,6 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	if errors.Is(err, context.Canceled) {
 		err = errors.New("cancelled")
 	}
-	a.note("mixwell: %v", err)
+	a.note("mixwell: %v", fitcore.StorageFault(err))
 	return exitFailed
 }

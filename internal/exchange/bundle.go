@@ -8,14 +8,19 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"math"
 	"net/url"
+	"slices"
 	"strings"
 )
 
 // BundleFormat is the version of the bundles that this build writes.
-const BundleFormat = 1
+//
+// Format 2 lists the checksums of its parts, and its warm-up may have other columns
+// than the leading ones.
+const BundleFormat = 2
 
 // A bundle is a zip archive of a manifest, the fit's entries, and one file of
 // draws for each phase of each chain: row after row of little-endian float64.
@@ -35,6 +40,9 @@ type Manifest struct {
 	Width       int             `json:"width"`
 	WarmupWidth int             `json:"warmup_width"`
 	Chains      int             `json:"chains"`
+	// Checksums holds the CRC-32 of every other member, by its path. The archive's
+	// own cannot show that one is missing, renamed or another bundle's.
+	Checksums map[string]uint32 `json:"checksums"`
 }
 
 // Entry is a named value in a bundle.
@@ -54,41 +62,55 @@ func drawsPath(chain int, warmup bool) string {
 func WriteBundle(w io.Writer, m Manifest, entries []Entry, rows func(chain int, warmup bool, visit func([]float64) error) error) error {
 	buffered := bufio.NewWriterSize(w, 1<<18)
 	archive := zip.NewWriter(buffered)
-	add := func(path string, content []byte) error {
-		file, err := archive.Create(path)
-		if err == nil {
-			_, err = file.Write(content)
+	m.Format, m.Checksums = BundleFormat, map[string]uint32{}
+	add := func(path string, method uint16, write func(io.Writer) error) error {
+		member, err := archive.CreateHeader(&zip.FileHeader{Name: path, Method: method})
+		if err != nil {
+			return err
 		}
+		sum := crc32.NewIEEE()
+		err = write(io.MultiWriter(member, sum))
+		m.Checksums[path] = sum.Sum32()
 		return err
 	}
-	m.Format = BundleFormat
-	manifest, err := json.MarshalIndent(m, "", "  ")
-	if err == nil {
-		err = add(manifestPath, manifest)
-	}
-	for i := 0; i < len(entries) && err == nil; i++ {
-		err = add(entriesFolder+entries[i].Kind+"/"+url.QueryEscape(entries[i].Name), entries[i].Value)
-	}
-	var line []byte
-	for i := 0; i < 2*m.Chains && err == nil; i++ {
-		chain, warmup := i/2, i%2 == 0
-		var file io.Writer // left uncompressed, since random digits do not shrink
-		if file, err = archive.CreateHeader(&zip.FileHeader{Name: drawsPath(chain, warmup)}); err != nil {
-			break
-		}
-		err = rows(chain, warmup, func(row []float64) error {
-			line = line[:0]
-			for _, x := range row {
-				line = binary.LittleEndian.AppendUint64(line, math.Float64bits(x))
-			}
-			_, err := file.Write(line)
+	for _, e := range entries {
+		err := add(entriesFolder+e.Kind+"/"+url.QueryEscape(e.Name), zip.Deflate, func(w io.Writer) error {
+			_, err := w.Write(e.Value)
 			return err
 		})
+		if err != nil {
+			return err
+		}
 	}
+	for i := range 2 * m.Chains {
+		chain, warmup := i/2, i%2 == 0
+		// Draws are left uncompressed, since random digits do not shrink.
+		err := add(drawsPath(chain, warmup), zip.Store, func(w io.Writer) error { return rows(chain, warmup, rowWriter(w)) })
+		if err != nil {
+			return err
+		}
+	}
+	err := add(manifestPath, zip.Deflate, func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(m)
+	})
 	if err != nil {
 		return err
 	}
 	return errors.Join(archive.Close(), buffered.Flush())
+}
+
+func rowWriter(w io.Writer) func(row []float64) error {
+	var line []byte
+	return func(row []float64) error {
+		line = line[:0]
+		for _, x := range row {
+			line = binary.LittleEndian.AppendUint64(line, math.Float64bits(x))
+		}
+		_, err := w.Write(line)
+		return err
+	}
 }
 
 // Bundle is an open bundle.
@@ -110,6 +132,9 @@ func OpenBundle(file File) (*Bundle, error) {
 	}
 	manifest, err := archive.Open(manifestPath)
 	if err != nil {
+		if slices.ContainsFunc(archive.File, func(member *zip.File) bool { return member.Name == drawsPath(0, false) }) {
+			return nil, fmt.Errorf("%s is a damaged bundle: %w", file.Name, err)
+		}
 		return nil, nil // a workbook, perhaps
 	}
 	defer manifest.Close()
@@ -134,12 +159,18 @@ func (b *Bundle) read(file File, manifest io.Reader) error {
 	if held > mostEntryBytes || len(b.archive.File) > mostEntries {
 		return fmt.Errorf("it has %d parts, with %.0f MB besides the draws; the limits are %d and %d MB", len(b.archive.File), held/(1<<20), mostEntries, mostEntryBytes>>20)
 	}
-	err := json.NewDecoder(manifest).Decode(&b.Manifest)
+	content, err := io.ReadAll(manifest) // whose checksum is tested at its end
+	if err == nil {
+		err = json.Unmarshal(content, &b.Manifest)
+	}
 	if b.Format > BundleFormat {
 		return fmt.Errorf("it was made by a newer version of mixwell (format %d; this one reads up to %d): upgrade mixwell to import it", b.Format, BundleFormat)
 	}
 	if err != nil || b.Format < 1 || b.Width < 1 || b.WarmupWidth < 0 || b.WarmupWidth > b.Width {
 		return errors.Join(errors.New("its manifest is damaged"), err)
+	}
+	if err := b.checkMembers(); err != nil {
+		return fmt.Errorf("it is damaged: %w", err)
 	}
 	for _, member := range b.archive.File {
 		if path, ok := strings.CutPrefix(member.Name, entriesFolder); ok && !member.FileInfo().IsDir() {
@@ -148,6 +179,25 @@ func (b *Bundle) read(file File, manifest io.Reader) error {
 				return fmt.Errorf("%s is damaged: %w", member.Name, err)
 			}
 			b.Entries = append(b.Entries, entry)
+		}
+	}
+	return nil
+}
+
+// checkMembers compares the archive's list with the manifest's. archive/zip
+// compares each member with the former as it is read.
+func (b *Bundle) checkMembers() error {
+	found := map[string]bool{}
+	for _, member := range b.archive.File {
+		want, listed := b.Checksums[member.Name]
+		if listed && want != member.CRC32 {
+			return fmt.Errorf("%s does not match its checksum", member.Name)
+		}
+		found[member.Name] = true
+	}
+	for path := range b.Checksums {
+		if !found[path] {
+			return fmt.Errorf("%s is missing", path)
 		}
 	}
 	return nil

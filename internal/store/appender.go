@@ -94,12 +94,7 @@ func (a *Appender) Flush(ctx context.Context) error {
 	}
 	a.pending.firstDraw, a.pending.height, a.held = t.firstDraw+t.height, 0, nil
 	defer a.run.giveBack(held)
-	address, inline, err := a.run.tiles.write(t.height*t.width*valueSize, func(w io.Writer) error {
-		return held.writeColumns(w, t, a.spills)
-	})
-	if t.address = address; err == nil {
-		err = a.run.add(ctx, tileRow{t, a.phase, inline})
-	}
+	err := a.run.writeTile(ctx, a.phase, t, func(w io.Writer) error { return held.writeColumns(w, t, a.spills) })
 	return a.run.spoil(ctx, err)
 }
 
@@ -168,5 +163,5 @@ func (r *Run) spoil(ctx context.Context, err error) error {
 	if ctx.Err() == nil {
 		r.spoiled.Store(true)
 	}
-	return fmt.Errorf("save the draws: %w", err)
+	return fmt.Errorf("save the draws: %w", Explain(err))
 }

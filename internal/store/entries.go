@@ -1,10 +1,13 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"database/sql"
 	"encoding/hex"
+	"errors"
+	"slices"
 	"time"
 )
 
@@ -29,30 +32,57 @@ type Entry struct {
 // pieceSize is the most bytes of a value in one row.
 const pieceSize = 1 << 20
 
-// putPieces runs an insertion for each piece of a value, and returns how many
-// there are. The statement takes the piece's number, the size and the piece, and
-// then key.
-func putPieces(ctx context.Context, tx *sql.Tx, insertion string, value []byte, key ...any) (pieces int, err error) {
-	for rest := value; err == nil && (len(rest) > 0 || pieces == 0); pieces++ {
-		piece := rest[:min(len(rest), pieceSize)]
-		_, err = tx.ExecContext(ctx, insertion, append([]any{pieces, len(value), piece}, key...)...)
-		rest = rest[len(piece):]
+// mismatch is the problem of a damaged value.
+const mismatch = "the bytes do not match their checksum"
+
+// pieces cuts a value into the parts that its rows hold: at least one.
+func pieces(value []byte) [][]byte {
+	if len(value) == 0 {
+		return [][]byte{value}
 	}
-	return pieces, err
+	return slices.Collect(slices.Chunk(value, pieceSize))
 }
 
-// joinPieces returns the value whose pieces are the given rows, or ErrNotFound.
-func (s *Store) joinPieces(ctx context.Context, from string, args ...any) (value []byte, err error) {
-	rows, err := s.db.QueryContext(ctx, `SELECT size, value FROM `+from+` ORDER BY piece`, args...)
+// Put adds an entry to a fit, or replaces the one of that kind and name.
+func (s *Store) Put(ctx context.Context, fit string, entry Entry) error {
+	return Explain(s.transact(ctx, func(tx *sql.Tx) error { return put(ctx, tx, fit, entry) }))
+}
+
+func put(ctx context.Context, tx *sql.Tx, fit string, e Entry) error {
+	all := pieces(e.Value)
+	for i, piece := range all {
+		_, err := tx.ExecContext(ctx, `INSERT INTO entries (fit, kind, name, piece, size, value, checksum) VALUES ($1, $2, $3, $4, $5, $6, $7)
+			ON CONFLICT (fit, kind, name, piece) DO UPDATE SET size = excluded.size, value = excluded.value, checksum = excluded.checksum`,
+			fit, e.Kind, e.Name, i, len(e.Value), piece, pieceChecksum(fit, e.Kind, e.Name, i, len(e.Value), piece))
+		if err != nil {
+			return err
+		}
+	}
+	_, err := tx.ExecContext(ctx, `DELETE FROM entries WHERE fit = $1 AND kind = $2 AND name = $3 AND piece >= $4`, fit, e.Kind, e.Name, len(all))
+	return err
+}
+
+// mostValueSize is far beyond any value. It keeps a damaged size from asking for
+// all the memory there is.
+const mostValueSize = 1 << 32
+
+// joinPieces returns the value whose pieces a query lists, each as its size, value
+// and checksum, or ErrNotFound. sum computes a piece's checksum, if it has one.
+func (s *Store) joinPieces(ctx context.Context, sum func(piece, size int, content []byte) int64, query string, args ...any) (value []byte, whole bool, err error) {
+	rows, err := s.db.QueryContext(ctx, query+` ORDER BY piece`, args...)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	defer rows.Close()
-	for rows.Next() {
-		var size int
+	size := 0
+	for number := 0; rows.Next(); number++ {
 		var piece sql.RawBytes
-		if err := rows.Scan(&size, &piece); err != nil {
-			return nil, err
+		var want sql.NullInt64
+		if err := rows.Scan(&size, &piece, &want); err != nil {
+			return nil, false, err
+		}
+		if size < 0 || size > mostValueSize || want.Valid && want.Int64 != sum(number, size, piece) {
+			return nil, false, nil
 		}
 		if value == nil {
 			value = make([]byte, 0, size)
@@ -60,43 +90,63 @@ func (s *Store) joinPieces(ctx context.Context, from string, args ...any) (value
 		value = append(value, piece...)
 	}
 	if err := rows.Err(); err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	if value == nil {
-		return nil, ErrNotFound
+		return nil, false, ErrNotFound
 	}
-	return value, nil
+	return value, len(value) == size, nil
 }
 
-// Put adds an entry to a fit, or replaces the one of that kind and name.
-func (s *Store) Put(ctx context.Context, fit string, entry Entry) error {
-	return s.transact(ctx, func(tx *sql.Tx) error { return put(ctx, tx, fit, entry) })
-}
-
-func put(ctx context.Context, tx *sql.Tx, fit string, entry Entry) error {
-	pieces, err := putPieces(ctx, tx, `INSERT INTO entries (piece, size, value, fit, kind, name) VALUES ($1, $2, $3, $4, $5, $6)
-		ON CONFLICT (fit, kind, name, piece) DO UPDATE SET size = excluded.size, value = excluded.value`, entry.Value, fit, entry.Kind, entry.Name)
-	if err == nil {
-		_, err = tx.ExecContext(ctx, `DELETE FROM entries WHERE fit = $1 AND kind = $2 AND name = $3 AND piece >= $4`, fit, entry.Kind, entry.Name, pieces)
-	}
-	return err
-}
-
-// Get returns the value of an entry, or ErrNotFound.
+// Get returns the value of an entry, or ErrNotFound, or its [Damage].
 func (s *Store) Get(ctx context.Context, fit string, kind Kind, name string) ([]byte, error) {
-	return s.joinPieces(ctx, `entries WHERE fit = $1 AND kind = $2 AND name = $3`, fit, kind, name)
+	sum := func(piece, size int, content []byte) int64 {
+		return pieceChecksum(fit, kind, name, piece, size, content)
+	}
+	value, whole, err := s.joinPieces(ctx, sum, `SELECT size, value, checksum FROM entries WHERE fit = $1 AND kind = $2 AND name = $3`, fit, kind, name)
+	if err == nil && !whole {
+		return nil, s.blame(ctx, "id", fit, Damage{Kind: kind, Name: name, Problem: mismatch})
+	}
+	if errors.Is(err, ErrNotFound) && (kind == Input || kind == Output) {
+		err = cmp.Or(s.checkEntryCount(ctx, fit), err)
+	}
+	return value, Explain(err)
+}
+
+// entryCount is the number of inputs and outputs of a row of fits.
+const entryCount = `(SELECT count(*) FROM entries WHERE fit = fits.id AND piece = 0 AND kind IN ('input', 'output'))`
+
+// checkEntryCount tells an entry that was lost from one that a fit never had.
+func (s *Store) checkEntryCount(ctx context.Context, fit string) error {
+	names, err := collect(ctx, s.db, single[string], `SELECT name FROM fits WHERE id = $1 AND status = 'done' AND entry_count > `+entryCount, fit)
+	if err != nil || len(names) == 0 {
+		return err
+	}
+	return &Damage{Fit: names[0], Kind: Input, Problem: "a part is missing from the database"}
 }
 
 // Remove deletes an entry if it exists.
 func (s *Store) Remove(ctx context.Context, fit string, kind Kind, name string) error {
-	_, err := s.db.ExecContext(ctx, `DELETE FROM entries WHERE fit = $1 AND kind = $2 AND name = $3`, fit, kind, name)
+	err := s.change(ctx, `DELETE FROM entries WHERE fit = $1 AND kind = $2 AND name = $3`, fit, kind, name)
+	if errors.Is(err, ErrNotFound) {
+		return nil
+	}
 	return err
+}
+
+// entryNames returns all of a fit's entries, without their values.
+func (s *Store) entryNames(ctx context.Context, fit string) ([]Entry, error) {
+	return collect(ctx, s.db, func(e *Entry) []any { return []any{&e.Kind, &e.Name} },
+		`SELECT DISTINCT kind, name FROM entries WHERE fit = $1 ORDER BY kind, name`, fit)
 }
 
 // Entries returns all of a fit's entries but the cached ones.
 func (s *Store) Entries(ctx context.Context, fit string) ([]Entry, error) {
-	entries, err := collect(ctx, s.db, func(e *Entry) []any { return []any{&e.Kind, &e.Name} },
-		`SELECT kind, name FROM entries WHERE fit = $1 AND kind <> $2 AND piece = 0 ORDER BY kind, name`, fit, Cache)
+	if err := s.checkEntryCount(ctx, fit); err != nil {
+		return nil, err
+	}
+	entries, err := s.entryNames(ctx, fit)
+	entries = slices.DeleteFunc(entries, func(e Entry) bool { return e.Kind == Cache })
 	for i := 0; i < len(entries) && err == nil; i++ {
 		entries[i].Value, err = s.Get(ctx, fit, entries[i].Kind, entries[i].Name)
 	}
@@ -111,22 +161,42 @@ type Upload struct {
 	Size    int64  `json:"size"`
 }
 
-// PutUpload keeps a file and returns its ID. The same file is kept once.
-func (s *Store) PutUpload(ctx context.Context, name string, content []byte) (string, error) {
+// uploadID is a digest of the file, and so its checksum too.
+func uploadID(name string, content []byte) string {
 	digest := sha256.Sum256(content)
 	digest = sha256.Sum256(append(digest[:], name...))
-	id := hex.EncodeToString(digest[:12])
+	return hex.EncodeToString(digest[:12])
+}
+
+// PutUpload keeps a file and returns its ID. The same file is kept once.
+func (s *Store) PutUpload(ctx context.Context, name string, content []byte) (string, error) {
+	return s.putUpload(ctx, name, content, time.Now().UnixMicro())
+}
+
+func (s *Store) putUpload(ctx context.Context, name string, content []byte, created int64) (string, error) {
+	id := uploadID(name, content)
 	return id, s.transact(ctx, func(tx *sql.Tx) error {
-		_, err := putPieces(ctx, tx, `INSERT INTO uploads (piece, size, value, id, name, created) VALUES ($1, $2, $3, $4, $5, $6)
-			ON CONFLICT (id, piece) DO UPDATE SET created = excluded.created`, content, id, name, time.Now().UnixMicro())
-		return err
+		for i, piece := range pieces(content) {
+			_, err := tx.ExecContext(ctx, `INSERT INTO uploads (id, name, created, piece, size, value) VALUES ($1, $2, $3, $4, $5, $6)
+				ON CONFLICT (id, piece) DO UPDATE SET name = excluded.name, created = excluded.created, size = excluded.size, value = excluded.value`,
+				id, name, created, i, len(content), piece)
+			if err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }
 
-// GetUpload returns a kept file, or ErrNotFound.
+// GetUpload returns a kept file, or ErrNotFound, or its [Damage].
 func (s *Store) GetUpload(ctx context.Context, id string) (name string, content []byte, err error) {
-	if name, err = only(collect(ctx, s.db, single[string], `SELECT name FROM uploads WHERE id = $1 AND piece = 0`, id)); err == nil {
-		content, err = s.joinPieces(ctx, `uploads WHERE id = $1`, id)
+	name, err = only(collect(ctx, s.db, single[string], `SELECT name FROM uploads WHERE id = $1 AND piece = 0`, id))
+	if err != nil {
+		return "", nil, err
+	}
+	content, _, err = s.joinPieces(ctx, nil, `SELECT size, value, NULL FROM uploads WHERE id = $1`, id)
+	if err == nil && uploadID(name, content) != id {
+		return "", nil, &Damage{Kind: UploadedFile, Name: name, Problem: mismatch}
 	}
 	return name, content, err
 }
@@ -139,5 +209,5 @@ func (s *Store) Uploads(ctx context.Context) ([]Upload, error) {
 
 // RemoveUpload deletes a kept file. Fits made from it have their own copy.
 func (s *Store) RemoveUpload(ctx context.Context, id string) error {
-	return change(ctx, s.db, `DELETE FROM uploads WHERE id = $1`, id)
+	return s.change(ctx, `DELETE FROM uploads WHERE id = $1`, id)
 }

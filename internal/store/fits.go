@@ -3,8 +3,9 @@ package store
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"errors"
-	"fmt"
+	"slices"
 	"time"
 )
 
@@ -32,19 +33,26 @@ type Fit struct {
 	Run              string
 	Created, Deleted int64 // Unix microseconds; Deleted is 0 outside the bin
 	Info, Progress   []byte
-	owner            string
+	// Damage is set if Info and Progress are not as they were written.
+	Damage error
+
+	owner    string
+	checksum sql.NullInt64
 }
 
 // fits returns the fits that meet a condition, having marked those whose
 // process has died.
 func (s *Store) fits(ctx context.Context, condition string, args ...any) ([]Fit, error) {
 	fits, err := collect(ctx, s.db, func(f *Fit) []any {
-		return []any{&f.ID, &f.Name, &f.Status, &f.Run, &f.Created, &f.Deleted, &f.Info, &f.Progress, &f.owner}
-	}, `SELECT id, name, status, run, created, deleted, info, progress, owner FROM fits WHERE `+condition, args...)
+		return []any{&f.ID, &f.Name, &f.Status, &f.Run, &f.Created, &f.Deleted, &f.Info, &f.Progress, &f.owner, &f.checksum}
+	}, `SELECT id, name, status, run, created, deleted, info, progress, owner, checksum FROM fits WHERE `+condition, args...)
 	if err != nil {
 		return nil, err
 	}
 	for i, f := range fits {
+		if f.Status == Done && f.checksum.Valid && f.checksum.Int64 != recordChecksum(f.ID, f.Info, f.Progress) {
+			fits[i].markDamaged()
+		}
 		if !f.Status.Active() || f.owner == "" {
 			continue
 		}
@@ -57,13 +65,24 @@ func (s *Store) fits(ctx context.Context, condition string, args ...any) ([]Fit,
 		}
 		fits[i].Status = Interrupted
 		// On a full disk this fails, and the next reader comes to the same conclusion.
-		err = change(ctx, s.db, `UPDATE fits SET status = 'interrupted'
+		err = s.change(ctx, `UPDATE fits SET status = 'interrupted'
 			WHERE id = $1 AND owner = $2 AND status IN ('queued', 'running')`, f.ID, f.owner)
 		if errors.Is(err, ErrNotFound) { // it finished, or was taken up, in the meantime
 			return s.fits(ctx, condition, args...)
 		}
 	}
 	return fits, nil
+}
+
+// LacksChecksums reports whether the fit is a finished one of format 1 that has got none yet.
+func (f *Fit) LacksChecksums() bool { return f.Status == Done && !f.checksum.Valid }
+
+// markDamaged leaves a record that can still be listed.
+func (f *Fit) markDamaged() {
+	f.Damage, f.Progress = &Damage{Fit: f.Name, Kind: Record, Problem: mismatch}, nil
+	if !json.Valid(f.Info) {
+		f.Info = []byte("{}")
+	}
 }
 
 // List returns the fits outside the bin, newest first.
@@ -74,6 +93,11 @@ func (s *Store) List(ctx context.Context) ([]Fit, error) {
 // Bin returns the deleted fits, last deleted first.
 func (s *Store) Bin(ctx context.Context) ([]Fit, error) {
 	return s.fits(ctx, `shelf = 'bin' ORDER BY deleted DESC, id`)
+}
+
+// All returns the fits of the list and of the bin, oldest first.
+func (s *Store) All(ctx context.Context) ([]Fit, error) {
+	return s.fits(ctx, `shelf <> 'staged' ORDER BY created, id`)
 }
 
 // ByName returns the listed fit with this name, or ErrNotFound.
@@ -89,20 +113,24 @@ func (s *Store) ByID(ctx context.Context, id string) (Fit, error) {
 // Stage records a queued fit that belongs to this process and that nobody
 // sees until it is published. It returns the fit's ID.
 func (s *Store) Stage(ctx context.Context, info []byte, entries []Entry) (string, error) {
+	id := newID()
+	return id, s.stage(ctx, Fit{ID: id, Created: time.Now().UnixMicro(), Info: info}, entries)
+}
+
+func (s *Store) stage(ctx context.Context, f Fit, entries []Entry) error {
 	lease, err := s.Lease(ctx)
 	if err == nil {
 		err = s.purgeAbandoned(ctx)
 	}
 	if err != nil {
-		return "", err
+		return err
 	}
-	id := newID()
-	return id, s.transact(ctx, func(tx *sql.Tx) error {
+	return s.transact(ctx, func(tx *sql.Tx) error {
 		err := change(ctx, tx, `INSERT INTO fits (id, name, status, shelf, owner, created, info)
-			VALUES ($1, '', 'queued', 'staged', $2, $3, $4)`, id, lease, time.Now().UnixMicro(), info)
+			VALUES ($1, '', 'queued', 'staged', $2, $3, $4)`, f.ID, lease, f.Created, f.Info)
 		for _, entry := range entries {
 			if err == nil {
-				err = put(ctx, tx, id, entry)
+				err = put(ctx, tx, f.ID, entry)
 			}
 		}
 		return err
@@ -141,32 +169,53 @@ func (s *Store) Disown(ctx context.Context, id string) error {
 	return err
 }
 
-// Requeue makes an unfinished fit wait again, owned by this process. It returns
-// ErrNotFound for a fit that is active or done.
+// Requeue makes an unfinished or damaged fit wait again, owned by this process.
+// It returns ErrNotFound for a fit that is active, or done and whole, and the
+// damage for one whose inputs are damaged.
 func (s *Store) Requeue(ctx context.Context, id string) error {
 	lease, err := s.Lease(ctx)
 	if err != nil {
 		return err
 	}
-	return change(ctx, s.db, `UPDATE fits SET status = 'queued', owner = $1, cancel = 0, progress = NULL
-		WHERE id = $2 AND status IN ('failed', 'cancelled', 'interrupted')`, lease, id)
+	fit, err := s.ByID(ctx, id)
+	if err != nil {
+		return err
+	}
+	damage, err := s.Inspect(ctx, fit)
+	if err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(damage, func(d *Damage) bool { return d.Kind == Input }); i >= 0 {
+		return damage[i]
+	}
+	return s.change(ctx, `UPDATE fits SET status = 'queued', owner = $1, cancel = 0, progress = NULL, info = $2
+		WHERE id = $3 AND run = $4 AND (status IN ('failed', 'cancelled', 'interrupted') OR status = 'done' AND $5)`,
+		lease, fit.Info, id, fit.Run, slices.ContainsFunc(damage, (*Damage).Recomputable))
 }
 
 // Cancel stops a queued fit at once, and asks a running one to stop.
 func (s *Store) Cancel(ctx context.Context, id string) error {
-	return change(ctx, s.db, `UPDATE fits SET cancel = 1,
+	return s.change(ctx, `UPDATE fits SET cancel = 1,
 		status = CASE WHEN status IN ('queued', 'interrupted') THEN 'cancelled' ELSE status END WHERE id = $1`, id)
 }
 
 // Delete moves a fit to the bin, and stops it if it is active.
 func (s *Store) Delete(ctx context.Context, id string) error {
-	return change(ctx, s.db, `UPDATE fits SET `+binning+` WHERE id = $2`, time.Now().UnixMicro(), id)
+	return s.change(ctx, `UPDATE fits SET `+binning+` WHERE id = $2`, time.Now().UnixMicro(), id)
 }
 
 // Purge removes fits for good and frees their space.
 func (s *Store) Purge(ctx context.Context, ids ...string) error {
 	for _, id := range ids {
-		if _, err := s.db.ExecContext(ctx, `DELETE FROM fits WHERE id = $1 AND shelf <> 'listed'`, id); err != nil {
+		err := s.transact(ctx, func(tx *sql.Tx) error {
+			const unlisted = `shelf <> 'listed'`
+			if err := discardRun(ctx, tx, id, unlisted); err != nil {
+				return err
+			}
+			_, err := tx.ExecContext(ctx, `DELETE FROM fits WHERE id = $1 AND `+unlisted, id)
+			return err
+		})
+		if err != nil {
 			return err
 		}
 	}
@@ -175,6 +224,9 @@ func (s *Store) Purge(ctx context.Context, ids ...string) error {
 
 // EmptyBin purges the deleted fits, and returns how many there were.
 func (s *Store) EmptyBin(ctx context.Context) (count int, err error) {
+	if s.refusal != nil {
+		return 0, s.refusal
+	}
 	ids, err := collect(ctx, s.db, single[string], `SELECT id FROM fits WHERE shelf = 'bin'`)
 	if err != nil {
 		return 0, err
@@ -192,14 +244,4 @@ func (s *Store) purgeAbandoned(ctx context.Context) error {
 		}
 	}
 	return err
-}
-
-func (s *Store) sweep(ctx context.Context) error {
-	err := s.backend.sweepTiles(func() ([]string, error) {
-		return collect(ctx, s.db, single[string], `SELECT run FROM fits`)
-	})
-	if err != nil {
-		return fmt.Errorf("free unused draws: %w", err)
-	}
-	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"sync"
@@ -22,7 +23,8 @@ type Run struct {
 	fit, id string
 	tiles   tileWriter
 	// spoiled is set once some draws could not be saved.
-	spoiled atomic.Bool
+	spoiled   atomic.Bool
+	tileCount atomic.Int64
 
 	mu            sync.Mutex
 	holders, idle []*rowHolder
@@ -50,8 +52,12 @@ func (s *Store) Begin(ctx context.Context, fit string) (*Run, error) {
 	}
 	r := &Run{store: s, fit: fit, id: newID()}
 	err = s.transact(ctx, func(tx *sql.Tx) error {
-		err := change(ctx, tx, `UPDATE fits SET status = 'running', owner = $1, run = $2, progress = NULL
-			WHERE id = $3 AND status IN ('queued', 'interrupted') AND cancel = 0`, lease, r.id, fit)
+		const ready = `status IN ('queued', 'interrupted') AND cancel = 0`
+		if err := discardRun(ctx, tx, fit, ready); err != nil {
+			return err
+		}
+		err := change(ctx, tx, `UPDATE fits SET status = 'running', owner = $1, run = $2, progress = NULL, checksum = NULL, tile_count = NULL
+			WHERE id = $3 AND `+ready, lease, r.id, fit)
 		if err != nil {
 			return err
 		}
@@ -79,6 +85,22 @@ func (s *Store) Begin(ctx context.Context, fit string) (*Run, error) {
 // Put adds an entry to the run's fit.
 func (r *Run) Put(ctx context.Context, entry Entry) error { return r.store.Put(ctx, r.fit, entry) }
 
+// writeTile stores the bytes that fill writes, with their checksums.
+func (r *Run) writeTile(ctx context.Context, phase Phase, t tile, fill func(io.Writer) error) error {
+	address, inline, err := r.tiles.write(t.height*t.width*valueSize, func(w io.Writer) error {
+		summer := t.newSummer(r.id, phase, w)
+		err := fill(summer)
+		t.checksums = summer.sums
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	t.address = address
+	r.tileCount.Add(1)
+	return r.add(ctx, tileRow{t, phase, inline})
+}
+
 // add has a tile listed: at once if its row holds its bytes, and otherwise with
 // the next Report or Finish.
 func (r *Run) add(ctx context.Context, row tileRow) error {
@@ -98,11 +120,11 @@ func (r *Run) insert(ctx context.Context, q querier, rows []tileRow) error {
 	for some := range slices.Chunk(rows, tilesPerInsert) {
 		values, args := make([]string, len(some)), []any{r.fit, r.id}
 		for i, t := range some {
-			args = append(args, t.content)
-			values[i] = fmt.Sprintf("($1, $2, %d, %d, %d, %d, %d, %d, $%d)", t.phase, t.chain, t.firstDraw, t.height, t.width, t.address, len(args))
+			args = append(args, t.content, t.checksums)
+			values[i] = fmt.Sprintf("($1, $2, %d, %d, %d, %d, %d, %d, $%d, $%d)", t.phase, t.chain, t.firstDraw, t.height, t.width, t.address, len(args)-1, len(args))
 		}
-		const insertion = `INSERT INTO tiles (fit, run, phase, chain, first_draw, height, width, address, content) VALUES `
-		if _, err := q.ExecContext(ctx, insertion+strings.Join(values, ", "), args...); err != nil {
+		const insertion = `INSERT INTO tiles (fit, run, phase, chain, first_draw, height, width, address, content, checksums) VALUES `
+		if _, err := q.ExecContext(ctx, insertion+strings.Join(values, ", ")+` ON CONFLICT DO NOTHING`, args...); err != nil {
 			return err
 		}
 	}
@@ -151,7 +173,11 @@ func (r *Run) Report(ctx context.Context, info, progress []byte) (cancel bool, e
 func (r *Run) Finish(ctx context.Context, status Status, info, progress []byte) error {
 	err := errors.Join(r.closeHolders(), r.tiles.close())
 	if err == nil && !r.spoiled.Load() {
-		if err = r.end(ctx, status, info, progress); err == nil || errors.Is(err, ErrSuperseded) || len(r.unlisted) == 0 {
+		err = Explain(r.end(ctx, status, info, progress))
+		if errors.Is(err, ErrSuperseded) {
+			return errors.Join(err, r.dropIfUnwanted(ctx))
+		}
+		if err == nil || len(r.unlisted) == 0 {
 			return err
 		}
 	}
@@ -161,10 +187,21 @@ func (r *Run) Finish(ctx context.Context, status Status, info, progress []byte) 
 	return errors.Join(err, dropping, r.end(ctx, Failed, info, progress))
 }
 
+// dropIfUnwanted deletes a file that was made just after its run was discarded.
+func (r *Run) dropIfUnwanted(ctx context.Context) error {
+	fits, err := collect(ctx, r.store.db, single[string], `SELECT id FROM fits WHERE run = $1`, r.id)
+	if err != nil || len(fits) > 0 {
+		return err
+	}
+	return r.tiles.discard()
+}
+
 func (r *Run) end(ctx context.Context, status Status, info, progress []byte) error {
+	sum := sql.NullInt64{Int64: recordChecksum(r.fit, info, progress), Valid: status == Done}
+	count := sql.NullInt64{Int64: r.tileCount.Load(), Valid: status == Done}
 	err := r.listing(ctx, func(q querier) error {
-		return change(ctx, q, `UPDATE fits SET status = $1, info = $2, progress = $3
-			WHERE id = $4 AND run = $5 AND status IN ('running', 'interrupted')`, status, info, progress, r.fit, r.id)
+		return change(ctx, q, `UPDATE fits SET status = $1, info = $2, progress = $3, checksum = $4, tile_count = $5, entry_count = `+entryCount+`
+			WHERE id = $6 AND run = $7 AND status IN ('running', 'interrupted')`, status, info, progress, sum, count, r.fit, r.id)
 	})
 	if errors.Is(err, ErrNotFound) {
 		return ErrSuperseded
@@ -172,6 +209,9 @@ func (r *Run) end(ctx context.Context, status Status, info, progress []byte) err
 	if err != nil {
 		r.store.unrecorded.Store(r.id, true)
 		return fmt.Errorf("record the end of the fit: %w", err)
+	}
+	if status == Done {
+		r.store.files.markDone(r.id)
 	}
 	// The record stands either way; on a full disk it stays in the log for now.
 	_ = r.store.backend.settle(ctx)

@@ -4,15 +4,11 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
-	"io"
 	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -23,7 +19,10 @@ import (
 const (
 	databaseFile = "mixwell.db"
 	drawsFolder  = "draws"
+	doneFolder   = "done"
 	locksFolder  = "locks"
+	// leastPageSize is the size of the smallest SQLite database that is not empty.
+	leastPageSize = 512
 )
 
 // sqliteBackend keeps each run's tiles in a file beside the database: through
@@ -42,17 +41,23 @@ func Exists(folder string) bool {
 }
 
 func openSQLite(folder string) (*Store, error) {
-	folder, err := filepath.Abs(folder)
+	path := filepath.Join(folder, databaseFile)
+	// SQLite must not see an empty database, since it would delete the log beside it.
+	err := refuseOrphans(folder, func() bool {
+		info, err := os.Stat(path)
+		return err == nil && info.Size() >= leastPageSize
+	})
 	if err != nil {
 		return nil, err
 	}
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return nil, err
 	}
-	makeRoom(folder)
+	if err := makeRoom(folder); err != nil {
+		return nil, err
+	}
 	// SQLite would make the file readable by all. It gives its log the same mode.
 	// An existing file is not opened, since closing it would drop SQLite's locks.
-	path := filepath.Join(folder, databaseFile)
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600)
 	if err == nil {
 		err = file.Close()
@@ -60,17 +65,27 @@ func openSQLite(folder string) (*Store, error) {
 	if err != nil && !errors.Is(err, fs.ErrExist) {
 		return nil, err
 	}
-	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: url.Values{
+	db, err := sql.Open("sqlite", sqliteAddress(path, url.Values{
+		"mode":    {"rw"}, // a later connection must not make a new file if this one was moved
 		"_pragma": {"busy_timeout(30000)", "foreign_keys(1)", "synchronous(NORMAL)", "journal_size_limit(16777216)"},
 		"_txlock": {"immediate"},
-	}.Encode()}
-	db, err := sql.Open("sqlite", address.String())
+	}))
 	if err != nil {
 		return nil, err
 	}
+	return newSQLiteStore(db, folder), nil
+}
+
+func sqliteAddress(path string, options url.Values) string {
+	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: options.Encode()}
+	return address.String()
+}
+
+func newSQLiteStore(db *sql.DB, folder string) *Store {
 	db.SetMaxOpenConns(8)
 	db.SetMaxIdleConns(8)
-	return &Store{db: db, backend: &sqliteBackend{db, folder}}, nil
+	b := &sqliteBackend{db, folder}
+	return &Store{db: db, backend: b, files: &runFiles{b}}
 }
 
 func (*sqliteBackend) dialect() goose.Dialect { return goose.DialectSQLite3 }
@@ -123,7 +138,7 @@ func (b *sqliteBackend) hold(_ context.Context, lease string) (func() error, err
 }
 
 func (b *sqliteBackend) alive(_ context.Context, lease string) (bool, error) {
-	path := filepath.Join(b.folder, locksFolder, filepath.Base(lease))
+	path := b.path(locksFolder, lease)
 	lock := flock.New(path, flock.SetFlag(os.O_RDONLY))
 	free, err := lock.TryRLock()
 	if errors.Is(err, fs.ErrNotExist) {
@@ -132,7 +147,9 @@ func (b *sqliteBackend) alive(_ context.Context, lease string) (bool, error) {
 	if err != nil || !free {
 		return true, err
 	}
-	return false, errors.Join(lock.Unlock(), remove(path))
+	err = lock.Unlock()
+	_ = remove(path) // which a reader may not be allowed to
+	return false, err
 }
 
 // remove deletes a file that another process may have deleted first.
@@ -141,76 +158,4 @@ func remove(path string) error {
 		return err
 	}
 	return nil
-}
-
-type tileFile struct {
-	file *os.File
-	size atomic.Int64
-}
-
-func (b *sqliteBackend) createTiles(run string) (tileWriter, error) {
-	path, err := b.create(drawsFolder, run)
-	if err != nil {
-		return nil, err
-	}
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
-	return &tileFile{file: file}, err
-}
-
-func (f *tileFile) write(size int, fill func(io.Writer) error) (address int64, inline []byte, err error) {
-	address = f.size.Add(int64(size)) - int64(size)
-	return address, nil, fill(io.NewOffsetWriter(f.file, address))
-}
-
-func (f *tileFile) scratchFolder() string { return filepath.Dir(f.file.Name()) }
-
-func (f *tileFile) close() error { return errors.Join(f.file.Sync(), f.file.Close()) }
-
-func (f *tileFile) discard() error { return remove(f.file.Name()) }
-
-func (b *sqliteBackend) readTiles(_ context.Context, t *Tiles, tiles []tile, first, count int, visit func(tile, []byte)) (err error) {
-	file, err := os.Open(filepath.Join(b.folder, drawsFolder, filepath.Base(t.run)))
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, file.Close()) }()
-	var buffer []byte
-	for _, tile := range tiles {
-		size := count * tile.height * valueSize
-		buffer = slices.Grow(buffer[:0], size)[:size]
-		if _, err := file.ReadAt(buffer, tile.address+int64(first*tile.height*valueSize)); err != nil {
-			return fmt.Errorf("%s is damaged: %w", file.Name(), err)
-		}
-		visit(tile, buffer)
-	}
-	return nil
-}
-
-// sweepTiles lists the files first: a run is recorded before its file is made,
-// so a run that begins meanwhile is never taken for an abandoned one.
-func (b *sqliteBackend) sweepTiles(inUse func() ([]string, error)) error {
-	folder := filepath.Join(b.folder, drawsFolder)
-	files, err := os.ReadDir(folder)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	runs, err := inUse()
-	if err != nil {
-		return err
-	}
-	slices.Sort(runs)
-	for _, file := range files {
-		if _, used := slices.BinarySearch(runs, file.Name()); !used && isID(file.Name()) {
-			err = errors.Join(err, remove(filepath.Join(folder, file.Name())))
-		}
-	}
-	return err
-}
-
-// isID tells our files from any that the user keeps in a folder of the same name.
-func isID(name string) bool {
-	return len(name) == len(newID()) && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz234567") == ""
 }

@@ -9,22 +9,14 @@ import (
 	"context"
 	"crypto/rand"
 	"database/sql"
-	"embed"
 	"errors"
 	"fmt"
-	"io/fs"
+	"path/filepath"
 	"strings"
 	"sync"
 
 	"github.com/pressly/goose/v3"
 )
-
-//go:embed migrations/*.sql
-var migrations embed.FS
-
-// Version is the format of the workspaces that this build writes: the number
-// of its last migration.
-const Version = 1
 
 // Errors that callers tell apart.
 var (
@@ -53,8 +45,8 @@ type backend interface {
 	createTiles(run string) (tileWriter, error)
 	// readTiles passes visit the given columns of each tile.
 	readTiles(ctx context.Context, t *Tiles, tiles []tile, first, count int, visit func(tile, []byte)) error
-	// sweepTiles frees the draws of every run that the function does not list.
-	sweepTiles(inUse func() ([]string, error)) error
+	// stamp changes whenever something writes to the draws of a run.
+	stamp(ctx context.Context, run string) (string, error)
 }
 
 // Store is an open workspace. It is safe for concurrent use, and several
@@ -62,6 +54,11 @@ type backend interface {
 type Store struct {
 	db      *sql.DB
 	backend backend
+	files   *runFiles
+	// refusal is why the workspace cannot be changed, if it cannot.
+	refusal error
+	// pinned keeps a database in memory alive.
+	pinned *sql.Conn
 
 	mu      sync.Mutex
 	lease   string
@@ -72,54 +69,36 @@ type Store struct {
 
 // Open opens the PostgreSQL workspace at url or, if that is empty, the SQLite
 // one in folder. It creates or upgrades the workspace as needed, and refuses
-// one from a newer version without changing it.
+// one from a newer version without changing it. A folder that cannot be written
+// to, if only for lack of space, is opened [Store.ReadOnly].
 func Open(ctx context.Context, folder, url string) (*Store, error) {
-	open, place := openSQLite, folder
 	if url != "" {
-		open, place = openPostgres, url
+		return openWritable(ctx, openPostgres, url)
 	}
-	s, err := open(place)
+	folder, err := filepath.Abs(folder)
 	if err != nil {
 		return nil, err
 	}
+	s, err := openWritable(ctx, openSQLite, folder)
+	for _, refusal := range []error{ErrReadOnly, ErrDiskFull} {
+		if errors.Is(err, refusal) && Exists(folder) {
+			s, err = openReadOnly(ctx, folder, refusal)
+			return s, Explain(err)
+		}
+	}
+	return s, err
+}
+
+func openWritable(ctx context.Context, open func(string) (*Store, error), place string) (*Store, error) {
+	s, err := open(place)
+	if err != nil {
+		return nil, Explain(err)
+	}
 	if err := s.upgrade(ctx); err != nil {
-		return nil, errors.Join(err, s.db.Close())
+		return nil, errors.Join(Explain(err), s.db.Close())
 	}
 	s.backend.keepSpare()
 	return s, nil
-}
-
-func (s *Store) upgrade(ctx context.Context) error {
-	version, err := s.version(ctx)
-	if err != nil || version == Version {
-		return err
-	}
-	if version > Version {
-		return fmt.Errorf("%w (format %d; this one reads up to %d): upgrade mixwell to open it", ErrTooNew, version, Version)
-	}
-	files, err := fs.Sub(migrations, "migrations")
-	if err != nil {
-		return err
-	}
-	provider, err := goose.NewProvider(s.backend.dialect(), s.db, files)
-	if err != nil {
-		return err
-	}
-	return s.Exclusively(ctx, func() error {
-		return s.backend.migrate(ctx, func() error {
-			_, err := provider.Up(ctx)
-			return err
-		})
-	})
-}
-
-// version reads goose's table directly, because goose would create it.
-func (s *Store) version(ctx context.Context) (version int, err error) {
-	if found, err := s.backend.hasTable(ctx, goose.DefaultTablename); err != nil || !found {
-		return 0, err
-	}
-	err = s.db.QueryRowContext(ctx, `SELECT coalesce(max(version_id), 0) FROM `+goose.DefaultTablename).Scan(&version)
-	return version, err
 }
 
 // Close ends this process's lease and closes the database.
@@ -129,6 +108,9 @@ func (s *Store) Close() error {
 	var err error
 	if s.release != nil {
 		err, s.release = s.release(), nil
+	}
+	if s.pinned != nil {
+		err, s.pinned = errors.Join(err, s.pinned.Close()), nil
 	}
 	return errors.Join(err, s.db.Close())
 }
@@ -141,12 +123,18 @@ func (s *Store) Postgres() bool { return s.backend.dialect() == goose.DialectPos
 
 // Exclusively runs a change of the schema while no other process makes one.
 func (s *Store) Exclusively(ctx context.Context, change func() error) error {
+	if s.refusal != nil {
+		return s.refusal
+	}
 	return s.backend.exclusively(ctx, change)
 }
 
 // Lease returns the name under which this process works. Other processes see
 // it as Alive until the store is closed or the process dies.
 func (s *Store) Lease(ctx context.Context) (string, error) {
+	if s.refusal != nil {
+		return "", s.refusal
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.lease == "" {
@@ -174,6 +162,9 @@ type querier interface {
 }
 
 func (s *Store) transact(ctx context.Context, work func(*sql.Tx) error) error {
+	if s.refusal != nil {
+		return s.refusal
+	}
 	tx, err := s.db.BeginTx(ctx, nil)
 	if err != nil {
 		return err
@@ -196,6 +187,14 @@ func change(ctx context.Context, q querier, query string, args ...any) error {
 		return ErrNotFound
 	}
 	return err
+}
+
+// change is the function of that name, outside a transaction.
+func (s *Store) change(ctx context.Context, query string, args ...any) error {
+	if s.refusal != nil {
+		return s.refusal
+	}
+	return change(ctx, s.db, query, args...)
 }
 
 // collect runs a query; fields says where each row's columns go in a T.
