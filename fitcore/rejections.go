@@ -17,6 +17,13 @@ const (
 	mostCauseLength = 1000
 )
 
+// NotableRejections leaves out of a run's rejections those that say nothing of the model:
+// while it finds its step size, warm-up tries points so far out that any arithmetic fails.
+// They are kept for a run that ended in an error, which they may explain.
+func (d Details) NotableRejections() []Rejection {
+	return slices.DeleteFunc(slices.Clone(d.Rejections), func(r Rejection) bool { return r.Count == r.InWarmup && d.Error == "" })
+}
+
 // rejections counts one chain's rejections since it last reported them.
 type rejections struct {
 	warmup  bool
@@ -105,6 +112,13 @@ func (o *cappedOutput) Write(p []byte) (int, error) {
 		o.text.WriteString("\n[the rest of the output was dropped]\n")
 	}
 	return len(p), nil
+}
+
+// mute drops whatever is printed from now on.
+func (o *cappedOutput) mute() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.cut = true
 }
 
 func (o *cappedOutput) String() string {

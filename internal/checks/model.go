@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"math/rand/v2"
@@ -90,12 +91,23 @@ func (p *Program) bind(ctx context.Context, set data.Set, without graph.Passes) 
 	if err != nil {
 		return nil, err
 	}
+	return p.model(bound, set), nil
+}
+
+func (p *Program) model(bound *lower.Model, set data.Set) *Model {
 	m := &Model{Model: bound, Program: p, Data: set, places: map[string]place{}}
 	for _, v := range bound.Variables() {
 		m.places[v.Name] = place{m.width, v}
 		m.width += v.Size
 	}
-	return m, nil
+	return m
+}
+
+// Adopt is [Compile] and [Program.Bind] for a program that is compiled and bound already.
+func Adopt(compiled *lower.Program, bound *lower.Model, set data.Set, include syntax.Include, seed uint64) *Model {
+	// Only the file with the model block can be rewritten to any purpose.
+	file := cmp.Or(compiled.Tree.Spans[syntax.Model].File, new(source.File))
+	return (&Program{file, flow.Analyze(compiled.Tree), compiled, include, seed}).model(bound, set)
 }
 
 // Row returns the value of every column at x.

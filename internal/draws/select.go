@@ -1,6 +1,7 @@
 package draws
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -61,7 +62,7 @@ func (x *Index) Has(name string) bool {
 }
 
 // Select returns the variables that the patterns match, in the order asked
-// for and each once. A pattern is a whole name, a base name, a base with
+// for and each once; the elements of an array come in the order of their indices. A pattern is a whole name, a base name, a base with
 // indices that may be * or ranges (theta[1:5], Omega[2,*]), a name with * for
 // any text (sd_*), or several of these with commas between them.
 func (x *Index) Select(patterns ...string) ([]Variable, error) {
@@ -120,14 +121,14 @@ func (x *Index) firstPattern(pieces []string) (pattern string, used int) {
 
 func (x *Index) match(pattern string) []int {
 	if i, ok := x.byName[pattern]; ok {
-		return append([]int{i}, x.byBase[pattern]...)
+		return append([]int{i}, x.elements(pattern)...)
 	}
-	if members := x.byBase[pattern]; members != nil {
+	if members := x.elements(pattern); members != nil {
 		return members
 	}
 	var matches []int
 	if base, wanted := Split(pattern); x.byBase[base] != nil {
-		for _, i := range x.byBase[base] {
+		for _, i := range x.elements(base) {
 			if _, indices := Split(x.variables[i].Name); indicesMatch(wanted, indices) {
 				matches = append(matches, i)
 			}
@@ -147,6 +148,31 @@ func (x *Index) match(pattern string) []int {
 		}
 	}
 	return matches
+}
+
+// elements returns the members of a base. If they are numbered, they come in Stan's
+// order, with the first index running fastest, however their file had them.
+func (x *Index) elements(base string) []int {
+	members := x.byBase[base]
+	indices := func(i int) string { return strings.TrimPrefix(x.variables[i].Name, base) }
+	byIndex := func(i, j int) int { return compareIndices(indices(i), indices(j)) }
+	if slices.IsSortedFunc(members, byIndex) || slices.ContainsFunc(members, func(i int) bool { return strings.Trim(indices(i), "[0123456789, ]") != "" }) {
+		return members
+	}
+	return slices.SortedStableFunc(slices.Values(members), byIndex)
+}
+
+// compareIndices orders lists of whole numbers, such as [10,2], by the last that differs.
+func compareIndices(a, b string) int {
+	for a != "" && b != "" {
+		i, j := strings.LastIndexAny(a, "[,"), strings.LastIndexAny(b, "[,")
+		p, q := strings.TrimLeft(a[i+1:], " 0"), strings.TrimLeft(b[j+1:], " 0")
+		if order := cmp.Or(len(p)-len(q), strings.Compare(p, q)); order != 0 {
+			return order
+		}
+		a, b = a[:max(i, 0)], b[:max(j, 0)]
+	}
+	return len(a) - len(b)
 }
 
 // indicesMatch lets trailing indices be left out, as Stan does: Omega[2] is a row.
@@ -179,7 +205,7 @@ func rangeEnd(text string, open int) (int, bool) {
 
 func (x *Index) unknown(pattern string) error {
 	base, _ := Split(pattern)
-	if members := x.byBase[base]; members != nil {
+	if members := x.elements(base); members != nil {
 		first, last := x.variables[members[0]], x.variables[members[len(members)-1]]
 		return fmt.Errorf("%w %q: %s runs from %s to %s", ErrUnknown, pattern, base, first.Name, last.Name)
 	}

@@ -90,9 +90,8 @@ func (x *examination) checkChains(disagreeing []measured) {
 		x.add(Finding{
 			Kind: Modes, Severity: Failed, Title: "The chains sit in separate modes", Variables: modes.variables,
 			Message: modes.message() + " Each chain mixes where it is, but none crosses over, so the modes' shares are unknown.",
-			Remedy: "If the modes mirror each other (swapped labels, flipped signs), rule out all but one with an ordered type or a bound. " +
-				"Otherwise use priors that exclude the implausible ones.",
-			Plot: plotOf("trace", modes.variables),
+			Remedy:  mirroredModes,
+			Plot:    plotOf("trace", modes.variables),
 		})
 	}
 	if drift.variables != nil {

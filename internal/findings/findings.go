@@ -123,6 +123,10 @@ type Fit struct {
 	Settings Rerun
 	// Model is the program, if there is one.
 	Model *flow.Model
+	// Survey is empty if the run did not make one.
+	Survey Survey
+	// Independent marks draws that come from no Markov chain, as those of a program without parameters.
+	Independent bool
 }
 
 // measured is a variable with its summary.
@@ -153,7 +157,14 @@ func Examine(fit Fit) (Report, error) {
 		return Report{}, err
 	}
 	x.checkFinite()
+	// An imported run without a sampler may hold parameters, each chain at its own start.
+	if x.Independent && !math.IsInf(float64(x.report.Measures.Rhat), 1) {
+		x.checkCount()
+		return x.concludeIndependent()
+	}
 	x.checkMixing()
+	x.checkMissed()
+	x.checkFlat()
 	x.checkSums()
 	x.checkDivergences()
 	x.checkEnergy()
@@ -167,15 +178,29 @@ func Examine(fit Fit) (Report, error) {
 	return x.report.conclude(), nil
 }
 
-// measure summarises all but the generated quantities, which mix if the
-// parameters do. A run without parameters has only those.
-func (x *examination) measure() error {
-	variables := slices.DeleteFunc(slices.Clone(x.Variables), func(v draws.Variable) bool {
-		return v.Block == draws.Sampler && v.Name != draws.LogDensity
-	})
-	if slices.ContainsFunc(variables, draws.Variable.Main) {
-		variables = slices.DeleteFunc(variables, func(v draws.Variable) bool { return v.Block == draws.Generated })
+// concludeIndependent leaves out R-hat and ESS, which measure nothing but chance in such draws.
+func (x *examination) concludeIndependent() (Report, error) {
+	m := &x.report.Measures
+	nan := draws.Number(math.NaN())
+	m.Rhat, m.ESSBulk, m.ESSTail = nan, nan, nan
+	report := x.report.conclude()
+	if report.Verdict == OK {
+		report.Detail = "The draws are independent, so there is no mixing to check."
 	}
+	return report, x.err
+}
+
+// Checked returns the variables whose mixing is checked: all but the generated
+// quantities, which mix if the parameters do. A run without parameters has only those.
+func Checked(variables []draws.Variable) []draws.Variable {
+	hasParameters := slices.ContainsFunc(variables, draws.Variable.Main)
+	return slices.DeleteFunc(slices.Clone(variables), func(v draws.Variable) bool {
+		return v.Block == draws.Sampler && v.Name != draws.LogDensity || hasParameters && v.Block == draws.Generated
+	})
+}
+
+func (x *examination) measure() error {
+	variables := Checked(x.Variables)
 	summaries, err := x.Summaries(variables)
 	if err != nil || len(variables) == 0 {
 		return err

@@ -34,7 +34,7 @@ func (x *examination) checkMixing() {
 		x.add(Finding{
 			Kind: ESS, Severity: Failed, Title: "Too few draws to judge",
 			Message: fmt.Sprintf("With %s in a chain, the effective sample size cannot be estimated.", counted(x.length, "draw")),
-			Remedy:  "Keep 1000 draws per chain.", Rerun: &Rerun{Draws: 1000 * max(x.iterations()/max(x.length, 1), 1)},
+			Remedy:  "Keep 1000 draws per chain.", Rerun: x.thousandDraws(),
 		})
 		return
 	}
@@ -55,6 +55,22 @@ func (x *examination) checkMixing() {
 	}
 	x.reportRhat(disagreeing)
 	x.reportESS(scarce)
+}
+
+// checkCount stands in for checkMixing where each draw is an effective one.
+func (x *examination) checkCount() {
+	if total := x.chains * x.length; total < essPerChain && len(x.checked) > 0 {
+		x.add(Finding{
+			Kind: ESS, Severity: Warning, Title: "Too few draws",
+			Message: fmt.Sprintf("The draws are independent, but with %s means and intervals are imprecise.", counted(total, "draw")),
+			Remedy:  "Keep 1000 draws per chain.", Rerun: x.thousandDraws(),
+		})
+	}
+}
+
+// thousandDraws asks for as many iterations as leave 1000 draws after thinning.
+func (x *examination) thousandDraws() *Rerun {
+	return &Rerun{Draws: 1000 * max(x.iterations()/max(x.length, 1), 1)}
 }
 
 // scarce returns the variables with too low an ESS, lowest first.

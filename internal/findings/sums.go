@@ -33,6 +33,7 @@ type ridge struct {
 }
 
 // checkSums looks for parameters that are far less certain than their sum or difference.
+// It needs only the draws, and so serves where there is no survey of the likelihood.
 func (x *examination) checkSums() {
 	r := x.newRidge()
 	var involved []string
@@ -66,25 +67,22 @@ func (x *examination) checkSums() {
 	if involved == nil {
 		return
 	}
-	f := Finding{
-		Kind: Unidentified, Severity: Warning, Title: "Only a " + what + " is identified", Variables: involved,
-		Message: account + " What the fit says of " + listed(involved) + " one by one comes from their priors, or from chance if they have none.",
-		Remedy:  "Drop one of the terms, fix it at zero, or make a group of effects sum to zero (sum_to_zero_vector). Or report only the " + what + ".",
-		Plot:    Plot{Kind: "pairs", Variables: involved[:min(len(involved), 3)]},
-	}
-	if slices.ContainsFunc(r.candidates, func(v measured) bool { return v.Rhat > rhatHopeless && slices.Contains(involved, v.Name) }) {
-		f.Severity = Failed
-	}
-	x.add(f)
+	x.addUnidentified(Finding{
+		Title: "Only a " + what + " is identified", Variables: involved, Message: account,
+		Remedy: "Drop one of the terms, fix it at zero, or make a group of effects sum to zero (sum_to_zero_vector). Or report only the " + what + ".",
+	})
 }
 
 // newRidge takes the parameters that mix badly first, then the first elements
 // of each array. Centring each chain on its own mean keeps modes out of it.
 func (x *examination) newRidge() ridge {
-	position, seen := map[string]int{}, map[string]int{}
+	position, seen, reported := map[string]int{}, map[string]int{}, map[string]bool{}
+	for _, name := range slices.Concat(x.Survey.Flat...) {
+		reported[name] = true
+	}
 	var r ridge
 	for _, v := range x.checked {
-		if (v.Block == draws.Parameter || v.Block == draws.Group) && !v.Integer && x.length >= 50 {
+		if (v.Block == draws.Parameter || v.Block == draws.Group) && !v.Integer && x.length >= 50 && !reported[v.Name] {
 			seen[v.Base]++
 			if position[v.Name] = seen[v.Base]; !x.troubled[v.Name] {
 				position[v.Name] += mostInSums / 4
@@ -118,7 +116,7 @@ func (x *examination) newRidge() ridge {
 // and returns the terms and the sum's sd as soon as it is tight.
 func (r ridge) tightSumFrom(start int) ([]measured, float64) {
 	chosen, withSum := []int{start}, slices.Clone(r.covariance[start])
-	variance, smallest := withSum[start], withSum[start]
+	variance := withSum[start]
 	for len(chosen) < longestSum {
 		next, lowest := -1, -0.15
 		for j, c := range withSum {
@@ -131,9 +129,8 @@ func (r ridge) tightSumFrom(start int) ([]measured, float64) {
 		}
 		chosen = append(chosen, next)
 		variance = max(variance+2*withSum[next]+r.covariance[next][next], 0)
-		smallest = min(smallest, r.covariance[next][next])
 		floats.Add(withSum, r.covariance[next])
-		if variance < tightSum*tightSum*smallest {
+		if r.isTight(chosen, variance) {
 			slices.Sort(chosen[1:])
 			terms := make([]measured, len(chosen))
 			for i, j := range chosen {
@@ -143,6 +140,17 @@ func (r ridge) tightSumFrom(start int) ([]measured, float64) {
 		}
 	}
 	return nil, 0
+}
+
+// isTight reports whether a sum with this variance is far more certain than each of its terms.
+// The variance is known only up to the rounding of the largest term's, which would
+// otherwise let any small parameter join two that have run away.
+func (r ridge) isTight(terms []int, variance float64) bool {
+	smallest, largest := math.Inf(1), 0.0
+	for _, j := range terms {
+		smallest, largest = min(smallest, r.covariance[j][j]), max(largest, r.covariance[j][j])
+	}
+	return max(variance, exactSum*exactSum*largest) < tightSum*tightSum*smallest
 }
 
 // isConstraint reports whether the model means the sum to be fixed: it is exact,
