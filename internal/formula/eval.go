@@ -16,11 +16,22 @@ type value struct {
 	suffixes []string
 	// constant means that the value does not run over the rows.
 	constant bool
-	ordered  bool
+	// factor marks text that the formula made categories of, and ordered a factor with polynomial contrasts.
+	factor, ordered bool
 }
 
 func vector(c *table.Column, constant bool) value {
 	return value{columns: []*table.Column{c}, constant: constant}
+}
+
+func factorValue(c *table.Column) value { return value{columns: []*table.Column{c}, factor: true} }
+
+// measureKind is the kind of a value that is chosen among those of v, or lies between them.
+func measureKind(v value) table.Kind {
+	if v.columns[0].Kind == table.Date {
+		return table.Date
+	}
+	return table.Number
 }
 
 func numbers(x []float64) *table.Column { return &table.Column{Kind: table.Number, Numbers: x} }
@@ -52,6 +63,10 @@ type evaluator struct {
 	// learned holds what calls such as scale and poly took from the fitted rows.
 	learned map[string]any
 	values  map[string]value
+	// released is set for a formula from [ParseReleased].
+	released bool
+	// warnings are those of the columns that have been used.
+	warnings []string
 }
 
 func catch(err *error) {
@@ -93,7 +108,11 @@ func (ev *evaluator) eval(e *expr) value {
 	case nameExpr:
 		v := ev.lookUp(e)
 		if problem := v.columns[0].Problem; problem != "" {
-			panic(source.Errorf(e.span, "%s", problem).WithHint("if it is meant as categories, write factor(%s)", e))
+			err := source.Errorf(e.span, "%s", problem)
+			if !ev.isNew() {
+				err = err.WithHint("if it is meant as categories, write factor(%s)", e)
+			}
+			panic(err)
 		}
 		return v
 	case callExpr:
@@ -112,26 +131,40 @@ func (ev *evaluator) lookUp(e *expr) value {
 			WithHint("its columns are %s", table.Quote(ev.fitted.Names())).Suggest(e.text, ev.fitted.Names()))
 	}
 	c := ev.data.Column(e.text)
-	switch {
-	case c == fitted:
-	case c == nil:
+	if c == nil {
 		panic(source.Errorf(e.span, "the new rows have no column %q", e.text).WithHint("they have %s", table.Quote(ev.data.Names())))
-	case fitted.Kind == table.Text:
-		c = withLevelsFirst(c.AsText(), fitted.Levels)
-	case c.Kind == table.Text:
-		row := max(0, slices.IndexFunc(c.Codes, func(code int32) bool { return code >= 0 && !isNumber(c.Levels[code]) }))
-		refuse(e, "column %s was fitted as %s, but row %d of the new rows holds %q", e.text, fitted.Kind, row+1, c.Cell(row))
-	case fitted.Kind == table.Logical && slices.ContainsFunc(c.Numbers, func(x float64) bool { return x != 0 && x != 1 && !math.IsNaN(x) }):
-		refuse(e, "column %s was fitted as TRUE or FALSE, but the new rows hold other numbers", e.text)
-	default:
-		c = &table.Column{Name: c.Name, Kind: fitted.Kind, Numbers: c.Numbers, Problem: c.Problem}
 	}
+	if c != fitted {
+		c = like(e, c, fitted)
+	}
+	ev.warn(c)
 	return vector(c, false)
 }
 
-func isNumber(text string) bool {
-	_, ok := table.ParseNumber(text)
-	return ok
+// like reads a column of new rows as the fitted one was read.
+func like(e *expr, c, fitted *table.Column) *table.Column {
+	c, err := c.Like(fitted)
+	if err != nil {
+		refuse(e, "in the new rows, %v", err)
+	}
+	if fitted.Kind == table.Text {
+		return withLevelsFirst(c, fitted.Levels)
+	}
+	return c
+}
+
+func (ev *evaluator) warn(c *table.Column) {
+	if c.Warning != "" && !slices.Contains(ev.warnings, c.Warning) {
+		ev.warnings = append(ev.warnings, c.Warning)
+	}
+}
+
+// unchecked evaluates e for a function that settles how to read it, so that a column's Problem does not matter.
+func (ev *evaluator) unchecked(e *expr) value {
+	if e.kind == nameExpr {
+		return ev.lookUp(e)
+	}
+	return ev.vector(e)
 }
 
 // withLevelsFirst orders c's levels as known has them, with any others after.
@@ -202,13 +235,27 @@ func (ev *evaluator) count(e *expr, fallback, most int) int {
 	return int(x)
 }
 
-// labels evaluates a constant such as c("low", "high").
-func (ev *evaluator) labels(e *expr) []string {
+func (ev *evaluator) constant(e *expr) *table.Column {
 	v := ev.vector(e)
 	if !v.constant {
 		refuse(e, "%s must be fixed values", e)
 	}
-	return cells(v.columns[0])
+	return v.columns[0]
+}
+
+// labels evaluates a constant such as c("low", "high").
+func (ev *evaluator) labels(e *expr) []string { return cells(ev.constant(e)) }
+
+// text evaluates a single string; e is nil for an argument that was left out.
+func (ev *evaluator) text(e *expr, fallback string) string {
+	if e == nil {
+		return fallback
+	}
+	c := ev.constant(e)
+	if c.Kind != table.Text || c.Len() != 1 {
+		refuse(e, "%s must be a single text in quotes", e)
+	}
+	return c.Cell(0)
 }
 
 func cells(c *table.Column) []string {

@@ -5,12 +5,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"sort"
-	"strconv"
 	"strings"
+	"unicode"
 
-	"gonum.org/v1/gonum/floats"
-
+	"github.com/mixwell/mixwell/internal/source"
 	"github.com/mixwell/mixwell/internal/table"
 )
 
@@ -28,38 +26,109 @@ func textColumn(cells []string) *table.Column {
 	return c
 }
 
-// categories evaluates e as a factor. A text column with stray numbers is fine here.
-func (ev *evaluator) categories(e *expr) *table.Column {
-	var v value
-	switch c := ev.data.Column(e.text); {
-	case e.kind != nameExpr:
-		v = ev.vector(e)
-	case c != nil && ev.fitted.Column(e.text) != nil: // new rows may have words where the fitted ones had numbers
-		v = vector(c, false)
-	default:
-		v = ev.lookUp(e)
-	}
+// categories evaluates e as a factor. A column of numbers with stray words is fine here.
+func (ev *evaluator) categories(e *expr) *table.Column { return ev.asFactor(e).columns[0] }
+
+func (ev *evaluator) asFactor(e *expr) value {
+	v := ev.unchecked(e)
 	if v.constant {
 		refuse(e, "%s must be a column", e)
 	}
 	c := v.columns[0].AsText()
-	return withLevelsFirst(c, learn(ev, "levels of "+e.String(), func() []string { return c.Levels }))
+	ev.warn(c)
+	c = withLevelsFirst(c, learn(ev, "levels of "+e.String(), func() []string { return c.Levels }))
+	c.Ordered = c.Ordered || v.columns[0].Kind != table.Text
+	v.columns = []*table.Column{c}
+	return v
 }
 
 func (ev *evaluator) factor(call *expr, args arguments) value {
-	c := ev.categories(args["x"])
-	if call.isCall("as.character") { // as text, 10 comes before 2
-		c = c.WithLevels(table.SortLevels(c.Levels))
+	x := ev.asFactor(args["x"])
+	c := x.columns[0]
+	switch {
+	case args["levels"] != nil:
+		c = ev.withGivenLevels(c, args["levels"])
+	case x.factor && !strings.HasPrefix(call.function(), "as.") && !ev.released: // factor() of a factor drops its unused levels
+		c = withLevelsFirst(c.WithLevels(c.Occurring()), learn(ev, call.String(), c.Occurring))
 	}
-	if args["levels"] != nil {
-		c = c.WithLevels(textColumn(ev.labels(args["levels"])).Levels)
+	if args["exclude"] != nil {
+		excluded := ev.levelsMeant(c, args["exclude"])
+		c = c.WithLevels(slices.DeleteFunc(slices.Clone(c.Levels), func(level string) bool { return slices.Contains(excluded, level) }))
 	}
 	if args["labels"] != nil {
 		c = ev.relabel(c, args["labels"])
 	}
-	v := vector(c, false)
-	v.ordered = ev.flag(args["ordered"], strings.HasSuffix(call.text, "ordered"))
+	v := factorValue(c)
+	v.ordered = ev.flag(args["ordered"], strings.HasSuffix(call.text, "ordered") || x.ordered && !ev.released)
 	return v
+}
+
+// asCharacter sorts as text does: 10 comes before 2.
+func (ev *evaluator) asCharacter(_ *expr, args arguments) value {
+	c := ev.categories(args["x"])
+	c = c.WithLevels(table.SortLevels(c.Levels))
+	c.Ordered = false
+	return vector(c, false)
+}
+
+// levelsMeant returns the fixed values of e as the fitted levels of c spell them: 1 may mean "1.0".
+func (ev *evaluator) levelsMeant(c *table.Column, e *expr) []string {
+	return learn(ev, fmt.Sprint("levels meant at ", e.span.Start), func() (labels []string) {
+		given := ev.constant(e)
+		for i, label := range cells(given) {
+			if given.Missing(i) && !ev.released {
+				continue
+			}
+			if code := c.Level(label); code >= 0 && !ev.released {
+				label = c.Levels[code]
+			}
+			labels = append(labels, label)
+		}
+		return labels
+	})
+}
+
+// withGivenLevels makes other values missing, as R does, unless a level looks like a slip for one of them.
+func (ev *evaluator) withGivenLevels(c *table.Column, e *expr) *table.Column {
+	levels := textColumn(ev.levelsMeant(c, e)).Levels
+	out := c.WithLevels(levels)
+	out.Ordered = true
+	if ev.isNew() || ev.released {
+		return out
+	}
+	unlisted := slices.DeleteFunc(c.Occurring(), func(level string) bool { return slices.Contains(levels, level) })
+	for code, count := range out.Counts() {
+		if count > 0 || !strings.ContainsFunc(levels[code], unicode.IsLetter) {
+			continue
+		}
+		if near, ok := source.Nearest(levels[code], unlisted); ok {
+			panic(source.Errorf(e.span, "no row has the level %q, and the rows that have %q would be dropped", levels[code], near).
+				WithHint("spell the levels as the table does: %s", spellLevels(c.Occurring())))
+		}
+	}
+	return out
+}
+
+// spellLevels writes levels as a formula takes them.
+func spellLevels(levels []string) string { return "c(" + table.Quote(levels) + ")" }
+
+// hasKnownOrder reports whether the levels of a Text column were put in order, or start with rising numbers.
+func hasKnownOrder(c *table.Column) bool {
+	if c.Ordered {
+		return true
+	}
+	last := math.Inf(-1)
+	for _, level := range c.Occurring() {
+		digits := strings.TrimPrefix(level, "-")
+		x, ok := table.ParseNumber(level[:len(level)-len(digits)] + numberPattern().FindString(digits))
+		// A word may be a unit, and 1 year is more than 6 months.
+		rest := strings.TrimSpace(digits[len(numberPattern().FindString(digits)):])
+		if !ok || x <= last || rest != "" && !strings.ContainsRune("-–:=_.)(+", []rune(rest)[0]) {
+			return false
+		}
+		last = x
+	}
+	return true
 }
 
 // relabel renames the levels; those that get the same label merge.
@@ -68,7 +137,7 @@ func (ev *evaluator) relabel(c *table.Column, e *expr) *table.Column {
 	if len(labels) != len(c.Levels) {
 		refuse(e, "there are %d labels for the %d levels %s", len(labels), len(c.Levels), table.Quote(c.Levels))
 	}
-	renamed := &table.Column{Kind: table.Text, Codes: c.Codes, Levels: labels}
+	renamed := &table.Column{Kind: table.Text, Codes: c.Codes, Levels: labels, Ordered: c.Ordered}
 	return renamed.WithLevels(textColumn(labels).Levels)
 }
 
@@ -76,6 +145,9 @@ func (ev *evaluator) relevel(_ *expr, args arguments) value {
 	c := ev.categories(args["x"])
 	c.Name = args["x"].String()
 	reference := ev.labels(args["ref"])[0]
+	if len(ev.labels(args["ref"])) > 1 && !ev.released {
+		refuse(args["ref"], "the reference must be a single level")
+	}
 	if ev.vector(args["ref"]).columns[0].Kind == table.Number {
 		reference = c.Levels[ev.count(args["ref"], 1, len(c.Levels))-1]
 	}
@@ -83,24 +155,21 @@ func (ev *evaluator) relevel(_ *expr, args arguments) value {
 	if err != nil {
 		refuse(args["ref"], "%v", err)
 	}
-	return vector(c, false)
+	return factorValue(c)
 }
 
-func (ev *evaluator) interaction(call *expr, _ arguments) value {
-	var c *table.Column
-	for _, arg := range call.args {
-		switch {
-		case arg.label == "drop": // combinations that never occur are always dropped
-		case c == nil:
-			c = ev.categories(arg)
-		default:
-			c = combineLevels(ev.categories(arg), c, func(slow, fast string) string { return fast + "." + slow })
+// interaction always drops the combinations that never occur.
+func (ev *evaluator) interaction(_ *expr, args arguments) value {
+	separator, lexical := ev.text(args["sep"], "."), ev.flag(args["lex.order"], false)
+	c := ev.categories(args[dots].args[0])
+	for _, arg := range args[dots].args[1:] {
+		if lexical {
+			c = combineLevels(c, ev.categories(arg), func(slow, fast string) string { return slow + separator + fast })
+		} else {
+			c = combineLevels(ev.categories(arg), c, func(slow, fast string) string { return fast + separator + slow })
 		}
 	}
-	if c == nil {
-		refuse(call, "%s needs columns", call)
-	}
-	return vector(c, false)
+	return factorValue(c)
 }
 
 // combineLevels has a level for each pair that occurs, ordered by slow and then by fast.
@@ -123,66 +192,4 @@ func combineLevels(slow, fast *table.Column, label func(slow, fast string) strin
 		out.Codes[row] = codes[[2]int32{code, fast.Codes[row]}] - 1
 	}
 	return out
-}
-
-func (ev *evaluator) cut(call *expr, args arguments) value {
-	breaks := learn(ev, call.String(), func() []float64 { return ev.breaks(args) })
-	right, closed := ev.flag(args["right"], true), ev.flag(args["include.lowest"], false)
-	last := len(breaks) - 1
-	x := ev.perRow(args["x"])
-	c := &table.Column{Kind: table.Text, Levels: intervalLabels(breaks, right, closed), Codes: make([]int32, len(x))}
-	for row, v := range x {
-		above := sort.Search(len(breaks), func(i int) bool { return breaks[i] > v || right && breaks[i] == v })
-		if closed && (v == breaks[0] || v == breaks[last]) {
-			above = min(max(above, 1), last)
-		}
-		if c.Codes[row] = int32(above - 1); above > last {
-			c.Codes[row] = -1
-		}
-	}
-	if args["labels"] != nil {
-		c = ev.relabel(c, args["labels"])
-	}
-	return vector(c, false)
-}
-
-func (ev *evaluator) breaks(args arguments) []float64 {
-	breaks := slices.Sorted(slices.Values(ev.list(args["breaks"])))
-	if len(breaks) == 1 {
-		x := ev.present(args["x"])
-		low, high := floats.Min(x), floats.Max(x)
-		breaks = floats.Span(make([]float64, ev.count(args["breaks"], 0, 1000)+1), low, high)
-		breaks[0], breaks[len(breaks)-1] = low-(high-low)/1000, high+(high-low)/1000
-	}
-	if len(slices.Compact(slices.Clone(breaks))) < len(breaks) {
-		refuse(args["breaks"], "the breaks must differ from each other")
-	}
-	return breaks
-}
-
-// intervalLabels uses as few digits, from 3 up, as keep the breaks apart.
-func intervalLabels(breaks []float64, right, closed bool) []string {
-	ends := make([]string, len(breaks))
-	for digits := 3; digits <= 17; digits++ {
-		for i, b := range breaks {
-			if ends[i] = strconv.FormatFloat(b, 'g', digits, 64); math.IsInf(b, 1) {
-				ends[i] = " Inf"
-			}
-		}
-		if len(slices.Compact(slices.Clone(ends))) == len(ends) {
-			break
-		}
-	}
-	labels := make([]string, len(breaks)-1)
-	for i := range labels {
-		opening, closing := '(', ')'
-		if !right || closed && i == 0 {
-			opening = '['
-		}
-		if right || closed && i == len(labels)-1 {
-			closing = ']'
-		}
-		labels[i] = fmt.Sprintf("%c%s,%s%c", opening, ends[i], ends[i+1], closing)
-	}
-	return labels
 }

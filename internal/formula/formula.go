@@ -15,6 +15,7 @@ type Formula struct {
 	// additions are the calls after the response's bar, such as cens(lower = 0).
 	additions   map[string]*expr
 	mean, sigma *expr
+	released    bool
 }
 
 // Parse reads a formula. Its errors are of type *source.Error.
@@ -65,12 +66,15 @@ type Frame struct {
 	// Time and Series place each row for ar(); either is nil if it was not given.
 	Time   []float64
 	Series *table.Column
+	// Notes say what was skipped, dropped or assumed, from the reading of the table on.
+	Notes []string
 }
 
-// Drop is a row that was left out, counted from 0, and the column whose value is missing there.
+// Drop is a row that was left out, and the column whose value is missing there.
 type Drop struct {
-	Row    int
-	Column string
+	// Row counts from 0, and Line as a spreadsheet does.
+	Row, Line int
+	Column    string
 }
 
 // Bounds hold a limit for each row. A side without limits is nil.
@@ -92,7 +96,9 @@ type Matrix struct {
 // Group is one varying-effects term, such as (1 + x | g).
 type Group struct {
 	// Factor has the fitted levels first; new rows may add others after them.
-	Factor     *table.Column
+	Factor *table.Column
+	// Columns are those of the table that the factor is made of.
+	Columns    []string
 	Effects    *Matrix
 	Correlated bool
 }
@@ -108,8 +114,6 @@ type Design struct {
 	Predictors []string
 	// Lags is the p of ar(p), or 0.
 	Lags int
-	// Notes say what was skipped or dropped, from the reading of the table on.
-	Notes []string
 
 	formula      *Formula
 	fitted       *table.Table
@@ -131,7 +135,7 @@ func (d *Design) Table() *table.Table {
 		}
 	}
 	columns := slices.DeleteFunc(slices.Clone(d.fitted.Columns), func(c *table.Column) bool { return !slices.Contains(used, c.Name) })
-	return &table.Table{Columns: columns, Rows: d.fitted.Rows, Notes: d.fitted.Notes}
+	return &table.Table{Columns: columns, Rows: d.fitted.Rows, Blank: d.fitted.Blank, Notes: d.fitted.Notes}
 }
 
 // Inputs lists the table's columns that new rows need, and those among them that name groups or series.
@@ -170,21 +174,18 @@ func (f *Formula) leftNames() []string {
 // and then unused levels.
 func (f *Formula) Bind(t *table.Table) (d *Design, err error) {
 	defer catch(&err)
-	ev := &evaluator{data: t, fitted: t, learned: map[string]any{}, values: map[string]value{}}
+	ev := &evaluator{data: t, fitted: t, learned: map[string]any{}, values: map[string]value{}, released: f.released}
 	design := &Design{ResponseName: f.response.String(), formula: f, fitted: t, learned: ev.learned}
 	if f.response.kind == nameExpr {
 		design.ResponseName = f.response.text
 	}
 	design.expand(ev)
 	design.Frame = *design.frame(ev)
-	design.Notes = slices.Concat(t.Notes, DescribeDrops(design.Dropped))
-	for _, c := range design.Table().Columns {
-		if c.Warning != "" {
-			design.Notes = append(design.Notes, "The "+c.Warning+".")
-		}
-	}
 	return design, nil
 }
+
+// TableRows counts the rows of the bound table as a spreadsheet shows them, with the blank ones among them.
+func (d *Design) TableRows() int { return d.fitted.Rows + len(d.fitted.Blank) }
 
 // Rebind builds the design of the same formula for another table, taking nothing from this one.
 func (d *Design) Rebind(t *table.Table) (*Design, error) { return d.formula.Bind(t) }
@@ -198,7 +199,7 @@ func (d *Design) Apply(t *table.Table) (frame *Frame, err error) {
 
 func (d *Design) evaluator(t *table.Table) *evaluator {
 	fresh := *t
-	return &evaluator{data: &fresh, fitted: d.fitted, learned: d.learned, values: map[string]value{}}
+	return &evaluator{data: &fresh, fitted: d.fitted, learned: d.learned, values: map[string]value{}, released: d.formula.released}
 }
 
 // Numbers evaluates a list of constants such as "0, log(2) / 3".

@@ -64,7 +64,7 @@ func (f *framer) require(e *expr, v value) {
 			}
 			if at := slices.IndexFunc(inputs, func(input *table.Column) bool { return input.Missing(row) }); at >= 0 {
 				f.lacking[row] = inputs[at].Name
-			} else if c.Kind == table.Text || saysNA {
+			} else if c.Kind == table.Text || saysNA || e.isCall("cut") {
 				f.lacking[row] = e.String()
 			}
 		}
@@ -104,12 +104,12 @@ func (f *framer) check(e *expr) {
 			if x := c.Numbers[row]; math.IsNaN(x) || math.IsInf(x, 0) {
 				where := ""
 				for _, input := range f.inputs(e) {
-					where += fmt.Sprintf(", where %s is %s", input.Name, input.Cell(row))
+					where += fmt.Sprintf(", where %s is %s", input.Name, input.Spelling(row))
 				}
 				if e.kind == nameExpr {
 					where = ""
 				}
-				panic(source.Errorf(e.span, "%s is %v in row %d%s", e, x, row+1, where).
+				panic(source.Errorf(e.span, "%s is %v in row %d%s", e, x, f.data.Line(row), where).
 					WithHint("a model needs finite numbers; correct the row, or use a transformation that suits every value"))
 			}
 		}
@@ -117,7 +117,7 @@ func (f *framer) check(e *expr) {
 }
 
 // line is the number by which messages know the i-th row that stays.
-func (f *framer) line(i int) int { return f.rows[i] + 1 }
+func (f *framer) line(i int) int { return f.data.Line(f.rows[i]) }
 
 // kept returns the rows of c that stay, without copying if that is all of them.
 func (f *framer) kept(c *table.Column) *table.Column {
@@ -160,6 +160,9 @@ func (d *Design) frame(ev *evaluator) *Frame {
 		if v := f.variable(response); v.constant || len(v.columns) > 1 {
 			refuse(response, "the response must be one column of the table, or computed from columns")
 		}
+		if f.variable(response).columns[0].Kind == table.Date {
+			panic(source.Errorf(response.span, "the response %s is a date", response).WithHint(`model the days since some start, as in I(%s - as.Date("2024-01-01"))`, response))
+		}
 		f.requireFinite(response, weights, indicator)
 	}
 	f.requireFinite(trials, d.time)
@@ -176,7 +179,7 @@ func (d *Design) frame(ev *evaluator) *Frame {
 	if response != nil {
 		frame.Response = f.kept(f.variable(response).columns[0])
 	}
-	frame.ResponseOrdered = response != nil && response.kind == callExpr
+	frame.ResponseOrdered = response != nil && (f.released || frame.Response.Kind != table.Text || hasKnownOrder(frame.Response))
 	if scale := d.formula.addition("weights", "scale"); scale != nil {
 		frame.ScaleWeights = new(f.flag(scale, false))
 	}
@@ -195,6 +198,7 @@ func (d *Design) frame(ev *evaluator) *Frame {
 	for _, g := range d.groups {
 		frame.Groups = append(frame.Groups, f.group(g, frame.Groups))
 	}
+	frame.Notes = f.notes(frame)
 	return frame
 }
 
@@ -220,7 +224,7 @@ func (f *framer) selectRows(response *expr) (rows []int, dropped []Drop) {
 	f.rows = make([]int, 0, f.data.Rows-len(f.lacking))
 	for row := range f.data.Rows {
 		if column, lacks := f.lacking[row]; lacks {
-			dropped = append(dropped, Drop{row, column})
+			dropped = append(dropped, Drop{Row: row, Line: f.data.Line(row), Column: column})
 		} else {
 			f.rows = append(f.rows, row)
 		}
@@ -251,32 +255,11 @@ func (f *framer) group(g groupTerm, earlier []Group) Group {
 			}
 		}
 	}
-	return Group{Factor: factor, Effects: effects, Correlated: g.correlated}
-}
-
-// DescribeDrops gives a sentence for each column that caused rows to be dropped.
-func DescribeDrops(dropped []Drop) []string {
-	const shown = 10
-	var columns, notes []string
-	rows := map[string][]int{}
-	for _, drop := range dropped {
-		if rows[drop.Column] == nil {
-			columns = append(columns, drop.Column)
+	var columns []string
+	for _, e := range g.factors {
+		for _, c := range f.inputs(e) {
+			columns = append(columns, c.Name)
 		}
-		rows[drop.Column] = append(rows[drop.Column], drop.Row+1)
 	}
-	for _, column := range columns {
-		n := len(rows[column])
-		list := strings.ReplaceAll(strings.Trim(fmt.Sprint(rows[column][:min(n, shown)]), "[]"), " ", ", ")
-		switch {
-		case n == 1:
-			list = "row " + list
-		case n > shown:
-			list = fmt.Sprintf("%d rows (%s, …)", n, list)
-		default:
-			list = "rows " + list
-		}
-		notes = append(notes, fmt.Sprintf("Dropped %s, where %s is missing.", list, column))
-	}
-	return notes
+	return Group{Factor: factor, Columns: columns, Effects: effects, Correlated: g.correlated}
 }

@@ -5,67 +5,71 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
 
-	"github.com/mixwell/mixwell/internal/diag"
 	"github.com/mixwell/mixwell/internal/source"
 	"github.com/mixwell/mixwell/internal/table"
 )
 
 // function is something that a formula can call.
 type function struct {
-	// parameters are separated by spaces. Those that end in "?" are optional;
-	// "..." takes any number of arguments, which apply reads from the call.
-	parameters string
-	apply      func(ev *evaluator, call *expr, args arguments) value
+	// signature is as [match] takes it, or empty if the arguments may have any names.
+	signature string
+	apply     func(ev *evaluator, call *expr, args arguments) value
 }
 
 var functions map[string]function
 
 func init() {
-	identity := function{"x", func(ev *evaluator, _ *expr, args arguments) value { return ev.eval(args["x"]) }}
-	factor := function{"x levels? labels? ordered?", (*evaluator).factor}
+	identity := func(parameter string) function {
+		return function{parameter, func(ev *evaluator, _ *expr, args arguments) value { return ev.eval(args[parameter]) }}
+	}
 	functions = map[string]function{
-		"I": identity, "offset": identity,
+		"I": identity("x"), "offset": identity("object"),
 		"sqrt": elementwise(math.Sqrt), "exp": elementwise(math.Exp), "expm1": elementwise(math.Expm1), "abs": elementwise(math.Abs),
-		"log2": elementwise(math.Log2), "log10": elementwise(math.Log10), "log1p": elementwise(math.Log1p),
+		"log2": elementwise(math.Log2), "log10": elementwise(log10), "log1p": elementwise(math.Log1p),
 		"sin": elementwise(math.Sin), "cos": elementwise(math.Cos), "tan": elementwise(math.Tan),
 		"asin": elementwise(math.Asin), "acos": elementwise(math.Acos), "atan": elementwise(math.Atan),
 		"sinh": elementwise(math.Sinh), "cosh": elementwise(math.Cosh), "tanh": elementwise(math.Tanh),
 		"asinh": elementwise(math.Asinh), "atanh": elementwise(math.Atanh),
 		"floor": elementwise(math.Floor), "ceiling": elementwise(math.Ceil),
-		"sign":   elementwise(func(x float64) float64 { return math.Copysign(asLogical(x), x) }),
-		"qlogis": elementwise(func(p float64) float64 { return math.Log(p / (1 - p)) }),
-		"plogis": elementwise(func(x float64) float64 { return 1 / (1 + math.Exp(-x)) }),
-		"log":    {"x base?", (*evaluator).log},
-		"round":  {"x digits?", (*evaluator).round},
-		"pmin":   pairwise(math.Min), "pmax": pairwise(math.Max),
-		"mean":     statistic(func(x []float64) float64 { return stat.Mean(x, nil) }),
-		"sd":       statistic(func(x []float64) float64 { return stat.StdDev(x, nil) }),
-		"var":      statistic(func(x []float64) float64 { return stat.Variance(x, nil) }),
-		"median":   statistic(func(x []float64) float64 { return quantiles(x, []float64{0.5})[0] }),
-		"IQR":      statistic(func(x []float64) float64 { q := quantiles(x, []float64{0.25, 0.75}); return q[1] - q[0] }),
-		"min":      statistic(floats.Min),
-		"max":      statistic(floats.Max),
-		"sum":      statistic(floats.Sum),
-		"quantile": {"x probs? na.rm?", (*evaluator).quantile},
-		"c":        {"...", (*evaluator).concatenate},
-		"cbind":    {"...", (*evaluator).bindColumns},
+		"sign":     elementwise(func(x float64) float64 { return math.Copysign(asLogical(x), x) }),
+		"qlogis":   elementwiseIn("p", func(p float64) float64 { return math.Log(p / (1 - p)) }),
+		"plogis":   elementwiseIn("q", func(q float64) float64 { return 1 / (1 + math.Exp(-q)) }),
+		"log":      {"x base?", (*evaluator).log},
+		"round":    {"x digits?", (*evaluator).round},
+		"pmin":     pairwise(math.Min),
+		"pmax":     pairwise(math.Max),
+		"min":      reduction(floats.Min),
+		"max":      reduction(floats.Max),
+		"sum":      reduction(floats.Sum),
+		"mean":     statistic("x trim? na.rm?", (*evaluator).mean),
+		"median":   statistic("x na.rm?", (*evaluator).median),
+		"quantile": statistic("x probs? na.rm? names? type?", (*evaluator).quantile),
+		"sd":       statistic("x na.rm?", (*evaluator).standardDeviation),
+		"var":      statistic("x y? na.rm? use!", (*evaluator).variance),
+		"IQR":      statistic("x na.rm? type?", (*evaluator).interquartileRange),
+		"c":        {"", (*evaluator).concatenate},
+		"cbind":    {"", (*evaluator).bindColumns},
 		"ifelse":   {"test yes no", (*evaluator).ifElse},
 		"is.na":    {"x", (*evaluator).isMissing},
-		"factor":   factor, "as.factor": factor, "ordered": factor, "as.ordered": factor, "as.character": factor,
-		"as.numeric": {"x", (*evaluator).asNumeric}, "as.integer": {"x", (*evaluator).asNumeric},
-		"as.Date":     {"x", (*evaluator).asDate},
-		"relevel":     {"x ref", (*evaluator).relevel},
-		"interaction": {"...", (*evaluator).interaction},
-		"cut":         {"x breaks labels? include.lowest? right?", (*evaluator).cut},
-		"scale":       {"x center? scale?", (*evaluator).scale},
-		"poly":        {"x degree? raw?", (*evaluator).poly},
-		"ns":          {"x df? knots? intercept? Boundary.knots?", (*evaluator).naturalSpline},
-		"bs":          {"x df? knots? degree? intercept? Boundary.knots?", (*evaluator).basisSpline},
+
+		"factor":       {"x levels? labels? exclude? ordered? nmax!", (*evaluator).factor},
+		"ordered":      {"x levels? labels? exclude? nmax!", (*evaluator).factor},
+		"as.factor":    {"x", (*evaluator).factor},
+		"as.ordered":   {"x", (*evaluator).factor},
+		"as.character": {"x", (*evaluator).asCharacter},
+		"as.numeric":   {"x", (*evaluator).asNumeric},
+		"as.integer":   {"x", (*evaluator).asNumeric},
+		"as.Date":      {"x format? tryFormats! optional! origin? tz!", (*evaluator).asDate},
+		"relevel":      {"x ref", (*evaluator).relevel},
+		"interaction":  {"... drop? sep? lex.order?", (*evaluator).interaction},
+		"cut":          {"x breaks labels? include.lowest? right? dig.lab? ordered_result?", (*evaluator).cut},
+		"scale":        {"x center? scale?", (*evaluator).scale},
+		"poly":         {"x degree? ; coefs! raw? simple!", (*evaluator).poly},
+		"ns":           {"x df? knots? intercept? Boundary.knots?", (*evaluator).naturalSpline},
+		"bs":           {"x df? knots? degree? intercept? Boundary.knots?", (*evaluator).basisSpline},
 	}
 }
 
@@ -76,6 +80,9 @@ func Functions() []string {
 
 func (ev *evaluator) call(e *expr) value {
 	f, ok := functions[e.function()]
+	if earlier, differs := releasedFunctions[e.function()]; differs && ev.released {
+		f = earlier
+	}
 	if !ok && slices.Contains(Functions(), e.text) {
 		panic(source.Errorf(e.span, "%s() cannot stand here", e.text).WithHint("write y | cens(lower = 0) + weights(w) ~ x, or y ~ x + ar(1)"))
 	}
@@ -83,11 +90,16 @@ func (ev *evaluator) call(e *expr) value {
 		panic(source.Errorf(e.span, "formulas have no function %q", e.text).
 			WithHint("the functions are %s", strings.Join(Functions(), ", ")).Suggest(e.text, Functions()))
 	}
-	if f.parameters != "..." {
-		return f.apply(ev, e, match(e, f.parameters))
+	if f.signature != "" {
+		return f.apply(ev, e, match(e, f.signature))
 	}
 	if len(e.args) == 0 {
 		refuse(e, "%s needs arguments", e)
+	}
+	for _, arg := range e.args {
+		if slices.Contains([]string{"recursive", "use.names", "deparse.level"}, arg.label) { // R's options, which would pass for values
+			refuse(arg, "%s() has no place for this argument", e.text)
+		}
 	}
 	return f.apply(ev, e, nil)
 }
@@ -97,54 +109,53 @@ func (ev *evaluator) apply(e *expr, f func(float64) float64) value {
 	return vector(numbers(mapNumbers(v.columns[0].Numbers, f)), v.constant)
 }
 
-func elementwise(f func(float64) float64) function {
-	return function{"x", func(ev *evaluator, _ *expr, args arguments) value { return ev.apply(args["x"], f) }}
+func elementwise(f func(float64) float64) function { return elementwiseIn("x", f) }
+
+func elementwiseIn(parameter string, f func(float64) float64) function {
+	return function{parameter, func(ev *evaluator, _ *expr, args arguments) value { return ev.apply(args[parameter], f) }}
 }
 
 func pairwise(f func(x, y float64) float64) function {
-	return function{"...", func(ev *evaluator, call *expr, _ arguments) value {
-		result := ev.numeric(call.args[0])
-		for _, arg := range call.args[1:] {
-			result = zip(call, table.Number, result, ev.numeric(arg), f)
+	return function{"... na.rm?", func(ev *evaluator, call *expr, args arguments) value {
+		skipsMissing, operands := ev.flag(args["na.rm"], false), args[dots].args
+		result := ev.numeric(operands[0])
+		for _, arg := range operands[1:] {
+			result = zip(call, measureKind(result), result, ev.numeric(arg), func(x, y float64) float64 {
+				switch {
+				case !math.IsNaN(x) && !math.IsNaN(y):
+					return f(x, y)
+				case !skipsMissing:
+					return math.NaN()
+				case math.IsNaN(x):
+					return y
+				}
+				return x
+			})
 		}
 		return result
 	}}
 }
 
-// present returns the observed values of e, of which there must be some.
-func (ev *evaluator) present(e *expr) []float64 {
-	x := observed(ev.numeric(e).columns[0].Numbers)
-	if len(x) == 0 {
-		refuse(e, "%s has no values", e)
+// log10 is exact at the powers of ten, where Go's is not: floor(log10(1000)) must be 3.
+func log10(x float64) float64 {
+	y := math.Log10(x)
+	if whole := math.Round(y); math.Abs(whole) < 308 && math.Pow10(int(whole)) == x {
+		return whole
 	}
-	return x
-}
-
-// statistic summarises the fitted rows, without their missing values, also when it is asked about new rows.
-func statistic(f func([]float64) float64) function {
-	return function{"x na.rm?", func(ev *evaluator, call *expr, args arguments) value {
-		return learn(ev, call.String(), func() value { return scalar(table.Number, f(ev.present(args["x"]))) })
-	}}
-}
-
-func (ev *evaluator) quantile(call *expr, args arguments) value {
-	probabilities := []float64{0, 0.25, 0.5, 0.75, 1}
-	if args["probs"] != nil {
-		probabilities = ev.list(args["probs"])
-	}
-	if floats.Min(probabilities) < 0 || floats.Max(probabilities) > 1 {
-		refuse(args["probs"], "probabilities lie between 0 and 1")
-	}
-	return learn(ev, call.String(), func() value { return vector(numbers(quantiles(ev.present(args["x"]), probabilities)), true) })
-}
-
-// quantiles sorts x and interpolates as R does by default.
-func quantiles(x, probabilities []float64) []float64 {
-	slices.Sort(x)
-	return mapNumbers(probabilities, func(p float64) float64 { return diag.Quantile(x, p) })
+	return y
 }
 
 func (ev *evaluator) log(_ *expr, args arguments) value {
+	switch ev.number(args["base"], math.E) { // as in R, so that the powers of these bases are exact
+	case 2:
+		return ev.apply(args["x"], math.Log2)
+	case 10:
+		return ev.apply(args["x"], log10)
+	}
+	return ev.logByRatio(args)
+}
+
+func (ev *evaluator) logByRatio(args arguments) value {
 	divisor := math.Log(ev.number(args["base"], math.E))
 	return ev.apply(args["x"], func(x float64) float64 { return math.Log(x) / divisor })
 }
@@ -162,18 +173,28 @@ func (ev *evaluator) round(_ *expr, args arguments) value {
 	})
 }
 
+// concatenate gives text if any part is text. Otherwise the first part sets the type, as in R.
 func (ev *evaluator) concatenate(call *expr, _ arguments) value {
-	joined := numbers(nil)
+	joined := &table.Column{Kind: measureKind(ev.vector(call.args[0]))}
 	var labels []string
+	var missing []bool
 	for _, arg := range call.args {
-		labels = append(labels, ev.labels(arg)...)
 		c := ev.vector(arg).columns[0]
-		if joined.Numbers = append(joined.Numbers, c.Numbers...); c.Kind == table.Text {
+		labels, joined.Numbers = append(labels, cells(c)...), append(joined.Numbers, c.Numbers...)
+		for i := range c.Len() {
+			missing = append(missing, c.Missing(i))
+		}
+		if c.Kind == table.Text {
 			joined.Kind = table.Text
 		}
 	}
 	if joined.Kind == table.Text {
 		joined = textColumn(labels)
+		for i := range missing {
+			if missing[i] {
+				joined.Codes[i] = -1
+			}
+		}
 	}
 	return vector(joined, true)
 }
@@ -210,7 +231,7 @@ func (ev *evaluator) ifElse(call *expr, args arguments) value {
 		return vector(out.WithLevels(table.SortLevels(out.Levels)), constant)
 	}
 	out := numbers(choose(chosen.Numbers, a.Numbers, b.Numbers, math.NaN()))
-	if a.Kind == b.Kind {
+	if a.Kind == b.Kind && a.Kind == table.Logical { // as in R, dates become their day numbers
 		out.Kind = a.Kind
 	}
 	return vector(out, constant)
@@ -237,63 +258,28 @@ func (ev *evaluator) isMissing(_ *expr, args arguments) value {
 	return vector(&table.Column{Kind: table.Logical, Numbers: out}, v.constant)
 }
 
-// asNumeric gives the numbers of a factor's levels, as in R, but reads text from as.character.
+// asNumeric gives the codes of a factor, as in R. A column of the table is no factor, so its text is read as numbers.
 func (ev *evaluator) asNumeric(call *expr, args arguments) value {
-	v := ev.vector(args["x"])
+	x := args["x"]
+	v := ev.vector(x)
 	c := v.columns[0]
-	if c.Kind == table.Text && !args["x"].isCall("as.character") {
-		c = numbers(c.Positions(1))
-	}
-	if c = c.AsNumber(); call.isCall("as.integer") {
-		c = numbers(mapNumbers(c.Numbers, math.Trunc))
-	}
-	return vector(c, v.constant)
-}
-
-// asDate counts the days from 1970 to dates written as 2024-01-31. Numbers are day numbers already.
-func (ev *evaluator) asDate(_ *expr, args arguments) value {
-	const secondsPerDay = 86400
-	v := ev.vector(args["x"])
-	c := v.columns[0]
-	if c.Kind != table.Text {
-		return v
-	}
-	days, plain := c.Positions(0), strings.NewReplacer("/", "-", "T", " ")
-	for row := range days {
-		if c.Missing(row) {
-			continue
-		}
-		day, _, _ := strings.Cut(plain.Replace(c.Cell(row)), " ") // R too ignores the time of day
-		date, err := time.Parse("2006-1-2", day)
-		if err != nil {
-			refuse(args["x"], "row %d holds %q, which is not a date written as 2024-01-31", row+1, c.Cell(row))
-		}
-		days[row] = float64(date.Unix() / secondsPerDay)
-	}
-	return vector(numbers(days), v.constant)
-}
-
-func (ev *evaluator) scale(call *expr, args arguments) value {
-	moments := learn(ev, call.String(), func() [2]float64 {
-		x := ev.present(args["x"])
-		center := ev.scaleSetting(args["center"], 0, stat.Mean(x, nil))
-		floats.AddConst(-center, x)
-		spread := ev.scaleSetting(args["scale"], 1, floats.Norm(x, 2)/math.Sqrt(max(1, float64(len(x)-1))))
-		if spread == 0 {
-			refuse(args["x"], "%s is constant, so it cannot be scaled", args["x"])
-		}
-		return [2]float64{center, spread}
-	})
-	return ev.apply(args["x"], func(x float64) float64 { return (x - moments[0]) / moments[1] })
-}
-
-// scaleSetting reads an argument of scale, which is TRUE, FALSE or a number.
-func (ev *evaluator) scaleSetting(e *expr, ifFalse, ifTrue float64) float64 {
 	switch {
-	case e != nil && ev.numeric(e).columns[0].Kind == table.Number:
-		return ev.number(e, 0)
-	case ev.flag(e, true):
-		return ifTrue
+	case v.factor:
+		known := learn(ev, "codes of "+x.String(), func() int { return len(c.Levels) })
+		if row := slices.IndexFunc(c.Codes, func(code int32) bool { return int(code) >= known }); row >= 0 {
+			refuse(x, "row %d of the new rows has the level %q, which has no number among the fitted levels", ev.data.Line(row), c.Cell(row))
+		}
+		c = numbers(c.Positions(1))
+	case c.Kind == table.Text:
+		text := c
+		c = text.AsNumber()
+		if !ev.isNew() && len(observed(c.Numbers)) == 0 {
+			panic(source.Errorf(x.span, "%s is text (%s), which is not numbers", x, table.Quote(text.Levels)).
+				WithHint("to number its levels, give their order: %s(factor(%s, levels = %s))", call.text, x, spellLevels(text.Levels)))
+		}
 	}
-	return ifFalse
+	if call.isCall("as.integer") {
+		return vector(numbers(mapNumbers(c.Numbers, math.Trunc)), v.constant)
+	}
+	return vector(numbers(c.Numbers), v.constant)
 }

@@ -29,7 +29,7 @@ func (f *framer) matrix(s *termSet) *Matrix {
 		for _, v := range t {
 			e := s.variables[v]
 			full := !s.hasMargin(i, v)
-			if needsFullFactor && f.variable(e).columns[0].Kind != table.Number {
+			if needsFullFactor && !isMeasured(f.variable(e)) {
 				full, needsFullFactor = true, false
 			}
 			product = f.multiply(e, product, f.code(e, full))
@@ -44,6 +44,11 @@ func (f *framer) matrix(s *termSet) *Matrix {
 		floats.Add(m.Offset, f.keptNumbers(e))
 	}
 	return m
+}
+
+// isMeasured reports whether v enters a model as it is, and not as categories. A date is a number of days.
+func isMeasured(v value) bool {
+	return v.columns[0].Kind == table.Number || v.columns[0].Kind == table.Date
 }
 
 // reserve refuses a matrix that is too wide, and charges for columns about to be made.
@@ -80,7 +85,7 @@ func (f *framer) code(e *expr, full bool) *Matrix {
 	if v.constant {
 		refuse(e, "%s is the same in every row, so it cannot be a predictor", e)
 	}
-	if v.columns[0].Kind == table.Number {
+	if isMeasured(v) {
 		for j, c := range v.columns {
 			if m.Names = append(m.Names, name); len(v.columns) > 1 {
 				m.Names[j] += v.suffixes[j]
@@ -114,8 +119,8 @@ func (f *framer) factorOf(e *expr) *table.Column {
 			WithHint("leave it out of the formula"))
 	}
 	if len(c.Levels) > fitted {
-		row := f.rows[slices.Index(c.Codes, int32(fitted))]
-		panic(source.Errorf(e.span, "row %d of the new rows has the level %q of %s, which the fitted rows do not have", row+1, c.Levels[fitted], e).
+		row := f.line(slices.Index(c.Codes, int32(fitted)))
+		panic(source.Errorf(e.span, "row %d of the new rows has the level %q of %s, which the fitted rows do not have", row, c.Levels[fitted], e).
 			WithHint("the fitted levels are %s", table.Quote(c.Levels[:fitted])))
 	}
 	return c

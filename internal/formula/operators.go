@@ -46,19 +46,14 @@ func (ev *evaluator) operate(e *expr) value {
 	}
 	left, right := e.args[0], e.args[1]
 	if f, ok := arithmetic[e.text]; ok {
-		return zip(e, table.Number, ev.numeric(left), ev.numeric(right), f)
+		a, b := ev.numeric(left), ev.numeric(right)
+		return zip(e, arithmeticKind(e.text, a, b), a, b, f)
 	}
 	switch e.text {
 	case ":":
 		return ev.sequence(e)
 	case "%in%":
-		v := ev.vector(left)
-		known := v.columns[0].AsText().WithLevels(ev.labels(right))
-		found := make([]float64, known.Len())
-		for i := range found {
-			found[i] = truth(!known.Missing(i))
-		}
-		return vector(&table.Column{Kind: table.Logical, Numbers: found}, v.constant)
+		return ev.isAmong(left, right)
 	case "&", "&&", "|", "||":
 		// One side can settle the answer although the other is missing.
 		decisive := truth(e.text[0] == '|')
@@ -79,17 +74,64 @@ func asLogical(x float64) float64 {
 	return truth(x != 0)
 }
 
-func (ev *evaluator) compare(e *expr) value {
-	a, b := ev.vector(e.args[0]), ev.vector(e.args[1])
-	if a.columns[0].Kind == table.Text || b.columns[0].Kind == table.Text {
-		if e.text != "==" && e.text != "!=" {
-			requireNumeric(e.args[0], a)
-			requireNumeric(e.args[1], b)
-		}
-		x := a.columns[0].AsText()
-		y := withLevelsFirst(b.columns[0].AsText(), x.Levels)
-		a, b = vector(numbers(x.Positions(1)), a.constant), vector(numbers(y.Positions(1)), b.constant)
+// isAmong is x %in% set, which is never missing.
+func (ev *evaluator) isAmong(x, set *expr) value {
+	v, wanted := ev.vector(x), ev.constant(set)
+	c := v.columns[0]
+	ev.requireExact(set, wanted)
+	switch {
+	case c.Kind == table.Date:
+		c, wanted = numbers(c.Numbers), numbers(asDates(set, wanted).Numbers)
+	case c.Kind != table.Text && wanted.Kind != table.Text && !ev.released:
+		c, wanted = numbers(c.Numbers), numbers(wanted.Numbers)
+	default:
+		c = c.AsText()
+		wanted = textColumn(ev.levelsMeant(c, set))
 	}
+	known, takesMissing := c.AsText().WithLevels(cells(wanted)), hasMissing(ev.constant(set)) && !ev.released
+	found := make([]float64, known.Len())
+	for i := range found {
+		found[i] = truth(!known.Missing(i) || takesMissing && c.Missing(i))
+	}
+	return vector(&table.Column{Kind: table.Logical, Numbers: found}, v.constant)
+}
+
+func hasMissing(c *table.Column) bool {
+	return slices.Contains(c.Codes, -1) || slices.ContainsFunc(c.Numbers, math.IsNaN)
+}
+
+// requireExact refuses to match on numbers that are too long to be told from their neighbours, such as ids.
+func (ev *evaluator) requireExact(e *expr, c *table.Column) {
+	if !ev.released && slices.ContainsFunc(c.Numbers, func(x float64) bool { return math.Abs(x) >= 1e15 && !math.IsInf(x, 0) }) {
+		refuse(e, "a number of 16 digits or more cannot be matched exactly; put it in quotes")
+	}
+}
+
+func (ev *evaluator) compare(e *expr) value {
+	left, right := e.args[0], e.args[1]
+	a, b := ev.vector(left), ev.vector(right)
+	x, y, forEquality := a.columns[0], b.columns[0], e.text == "==" || e.text == "!="
+	if forEquality && a.constant && !b.constant {
+		left, right, a, b, x, y = right, left, b, a, y, x
+	}
+	if forEquality && b.constant {
+		ev.requireExact(right, y)
+	}
+	switch {
+	case x.Kind == table.Date || y.Kind == table.Date:
+		x, y = asDates(left, x), asDates(right, y)
+	case x.Kind != table.Text && y.Kind != table.Text:
+	case !forEquality:
+		requireNumeric(left, a)
+		requireNumeric(right, b)
+	default:
+		x, y = x.AsText(), y.AsText()
+		if b.constant && !hasMissing(y) {
+			y = textColumn(ev.levelsMeant(x, right))
+		}
+		x, y = numbers(x.Positions(1)), numbers(withLevelsFirst(y, x.Levels).Positions(1))
+	}
+	a, b = vector(x, a.constant), vector(y, b.constant)
 	holds := comparisons[e.text]
 	return zip(e, table.Logical, a, b, func(x, y float64) float64 {
 		if math.IsNaN(x) || math.IsNaN(y) {
