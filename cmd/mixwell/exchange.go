@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -141,36 +140,14 @@ func (c *exportCommand) Run(a *app) error {
 	if format != fitcore.StanCSV {
 		return writeFile(c.Output, func(w io.Writer) error { return fit.Export(a.ctx, w, format, c.Variables...) })
 	}
-	if err = fit.NeedDraws(); err == nil {
-		err = os.MkdirAll(c.Output, 0o777)
-	}
-	for chain := 0; chain < fit.Chains() && err == nil; chain++ {
-		err = writeFile(filepath.Join(c.Output, fit.ChainFileName(chain)), func(w io.Writer) error {
-			return fit.ExportChain(a.ctx, w, chain, c.Variables...)
-		})
-	}
-	return err
-}
-
-// writeFile puts a file in place only once it is whole, so that a failure
-// leaves an older one as it was.
-func writeFile(path string, write func(io.Writer) error) error {
-	partial := fmt.Sprintf("%s.%d.partial", path, os.Getpid())
-	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
-		partial = path // a pipe, a device or a link is written to, not replaced
-	}
-	file, err := os.OpenFile(partial, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
-	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
-	}
-	if err = errors.Join(write(file), file.Close()); partial == path {
+	if err := fit.NeedDraws(); err != nil {
 		return err
 	}
-	if err == nil {
-		err = os.Rename(partial, path)
+	paths := make([]string, fit.Chains())
+	for chain := range paths {
+		paths[chain] = filepath.Join(c.Output, fit.ChainFileName(chain))
 	}
-	if err != nil {
-		return errors.Join(err, os.Remove(partial))
-	}
-	return nil
+	return inFolder(c.Output, func() error {
+		return writeFiles(paths, func(chain int, w io.Writer) error { return fit.ExportChain(a.ctx, w, chain, c.Variables...) })
+	})
 }

@@ -74,10 +74,12 @@ type commands struct {
 	Show    showCommand    `cmd:"" group:"The workspace" help:"Print how a fit was made and what happened on the way."`
 	Rename  renameCommand  `cmd:"" group:"The workspace" help:"Give a fit another name."`
 	Cancel  cancelCommand  `cmd:"" group:"The workspace" help:"Stop a queued or running fit."`
-	Retry   retryCommand   `cmd:"" group:"The workspace" help:"Run a failed, cancelled or interrupted fit again."`
+	Retry   retryCommand   `cmd:"" group:"The workspace" help:"Run a failed, cancelled, interrupted or damaged fit again."`
 	Delete  deleteCommand  `cmd:"" group:"The workspace" help:"Move fits to the bin."`
-	Restore restoreCommand `cmd:"" group:"The workspace" help:"Take a fit out of the bin."`
+	Restore restoreCommand `cmd:"" group:"The workspace" help:"Take a fit out of the bin, or restore a backup."`
 	Bin     binCommand     `cmd:"" group:"The workspace" help:"List the deleted fits, or remove them for good."`
+	Verify  verifyCommand  `cmd:"" group:"The workspace" help:"Check all that is stored against its checksums."`
+	Backup  backupCommand  `cmd:"" group:"The workspace" help:"Save the whole workspace as one file, even while it is in use."`
 
 	Completion completionCommand `cmd:"" group:"About mixwell" help:"Print the script that completes commands in a shell."`
 	Version    versionCommand    `cmd:"" group:"About mixwell" help:"Print the version."`
@@ -103,7 +105,7 @@ func (a *app) workspace() (*fitcore.Workspace, error) {
 
 // hasWorkspace reports whether there is one to open, as opposed to create.
 func (a *app) hasWorkspace() bool {
-	return a.options.Database != "" || store.Exists(a.options.Workspace)
+	return a.options.Database != "" || store.Exists(a.options.Workspace) || store.HasDraws(a.options.Workspace)
 }
 
 // fit opens a fit, and says so if its draws are not complete.

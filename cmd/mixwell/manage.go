@@ -1,7 +1,9 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/mixwell/mixwell/fitcore"
@@ -138,11 +140,13 @@ func (c *deleteCommand) Run(a *app) error {
 }
 
 type restoreCommand struct {
-	Name string `arg:"" help:"The deleted fit: the last with this name, or the one with this ID."`
+	Name string `arg:"" help:"The deleted fit: the last with this name, or the one with this ID. If the bin has none, the file of a backup."`
 	As   string `help:"Name to give it. By default its old one." placeholder:"NAME"`
 }
 
-func (restoreCommand) Help() string { return example("mixwell restore cars --as old-cars") }
+func (restoreCommand) Help() string {
+	return example("mixwell restore cars --as old-cars", "mixwell restore fits.backup --workspace recovered")
+}
 
 func (c *restoreCommand) Run(a *app) error {
 	return a.inWorkspace(func(ws *fitcore.Workspace) error {
@@ -150,7 +154,16 @@ func (c *restoreCommand) Run(a *app) error {
 		if err == nil {
 			a.note("Restored %q.", name)
 		}
-		return err
+		if !errors.Is(err, fitcore.ErrNotFound) {
+			return err
+		}
+		if info, absent := os.Stat(c.Name); absent != nil || info.IsDir() {
+			return fmt.Errorf("%w, and there is no backup file of that name", err)
+		}
+		if c.As != "" {
+			return usagef("a backup is restored whole, so it takes no --as")
+		}
+		return a.restoreBackup(ws, c.Name)
 	})
 }
 
@@ -164,9 +177,12 @@ func (c *binCommand) Run(a *app) error {
 	return a.inWorkspace(func(ws *fitcore.Workspace) error {
 		if c.Empty {
 			removed, err := ws.EmptyBin(a.ctx)
-			if err == nil {
-				a.note("Removed %s for good.", count(removed, "fit"))
+			if err != nil {
+				return err
 			}
+			a.note("Removed %s for good.", count(removed, "fit"))
+			strays, err := ws.Strays(a.ctx)
+			a.noteStrays(strays)
 			return err
 		}
 		fits, err := ws.Bin(a.ctx)

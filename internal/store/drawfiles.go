@@ -94,6 +94,12 @@ func drawFiles(folder string) (runs []string, err error) {
 	return runs, err
 }
 
+// HasDraws reports whether folder holds draws, with or without their database.
+func HasDraws(folder string) bool {
+	files, err := drawFiles(folder)
+	return len(files) > 0 || errors.Is(err, fs.ErrPermission)
+}
+
 // isID tells our files from any that the user keeps in a folder of the same name.
 func isID(name string) bool {
 	return len(name) == len(newID()) && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz234567") == ""

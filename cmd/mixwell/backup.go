@@ -1,0 +1,81 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/internal/wholefile"
+)
+
+type backupCommand struct {
+	File        string `arg:"" help:"File to write. An older one is replaced once the new one is whole."`
+	SkipDamaged bool   `help:"Leave out damaged fits and uploads, instead of failing."`
+}
+
+func (backupCommand) Help() string {
+	return example("mixwell backup fits.backup", "mixwell restore fits.backup --workspace recovered")
+}
+
+func (c *backupCommand) Run(a *app) error {
+	return a.inExistingWorkspace(func(ws *fitcore.Workspace) error {
+		report, err := c.write(a, ws)
+		if errors.Is(fitcore.StorageFault(err), fitcore.ErrDamaged) {
+			return fmt.Errorf("%w\nNo backup was written; --skip-damaged saves the rest", err)
+		}
+		if err != nil {
+			return err
+		}
+		for _, name := range report.Unfinished {
+			a.note("%q has not finished, so it is saved as interrupted, without draws.", name)
+		}
+		for _, what := range report.Skipped {
+			a.note("The %s is damaged, and was left out.", what)
+		}
+		g := newGrid("file", "fits", "in_bin", "uploads")
+		g.add(c.File, report.Fits, report.InBin, report.Uploads)
+		return a.print(report, g)
+	})
+}
+
+func (c *backupCommand) write(a *app, ws *fitcore.Workspace) (*fitcore.BackupReport, error) {
+	file, err := wholefile.Create(c.File, 0o600) // as private as the workspace
+	if err != nil {
+		return nil, err
+	}
+	defer file.Discard()
+	report, err := ws.Backup(a.ctx, file, c.SkipDamaged)
+	if err == nil {
+		err = file.Sync()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return report, file.Commit()
+}
+
+func (a *app) restoreBackup(ws *fitcore.Workspace, path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	content, err := section(file)
+	if err != nil {
+		return err
+	}
+	fits, err := ws.RestoreBackup(a.ctx, fitcore.ImportFile{Name: path, Content: content})
+	if fits == nil {
+		return err
+	}
+	g := newGrid("fit", "outcome", "place")
+	for _, fit := range fits {
+		place := "list"
+		if fit.InBin {
+			place = "bin"
+		}
+		g.add(fit.Name, fit.Outcome, place)
+	}
+	return errors.Join(err, a.print(map[string]any{"fits": fits}, g))
+}

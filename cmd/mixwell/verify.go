@@ -1,0 +1,72 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/mixwell/mixwell/fitcore"
+)
+
+// inExistingWorkspace is for a command whose success on a new, empty workspace
+// would hide a mistake in its place.
+func (a *app) inExistingWorkspace(work func(*fitcore.Workspace) error) error {
+	if !a.hasWorkspace() {
+		return fmt.Errorf("there is no workspace in %s: name its folder with --workspace", a.options.Workspace)
+	}
+	return a.inWorkspace(work)
+}
+
+type verifyCommand struct {
+	Drop bool `help:"Remove damaged cached results, notes, pins, questions, saved checks and uploads."`
+}
+
+func (verifyCommand) Help() string { return example("mixwell verify --format json") }
+
+func (c *verifyCommand) Run(a *app) error {
+	return a.inExistingWorkspace(func(ws *fitcore.Workspace) error {
+		v, err := ws.Verify(a.ctx, c.Drop)
+		if err != nil {
+			return err
+		}
+		if err := a.print(v, verificationGrid(v)); err != nil {
+			return err
+		}
+		a.noteStrays(v.Strays)
+		if !v.OK {
+			return errors.New("the workspace is damaged")
+		}
+		return nil
+	})
+}
+
+func verificationGrid(v *fitcore.Verification) *grid {
+	g := newGrid("fit", "state", "part", "problem")
+	for _, d := range v.Damage {
+		g.add("", "damaged", d.Part, d.Problem)
+		g.say("The %s: %s.", d.Part, d.Remedy)
+	}
+	for _, fit := range v.Fits {
+		name := fit.Name
+		if fit.InBin {
+			name += " (in the bin)"
+		}
+		if len(fit.Damage) == 0 {
+			g.add(name, fit.State, "", "")
+		}
+		for _, d := range fit.Damage {
+			g.add(name, fit.State, d.Part, d.Problem)
+			g.say("%s, its %s: %s.", fit.Name, d.Part, d.Remedy)
+		}
+	}
+	if v.OK {
+		g.say("No damage was found in %s.", count(len(v.Fits), "fit"))
+	}
+	return g
+}
+
+func (a *app) noteStrays(paths []string) {
+	if len(paths) > 0 {
+		a.note("The database does not know %s of draws, such as %s. It may be an older copy than they are, so they are never deleted.",
+			count(len(paths), "file"), paths[0])
+	}
+}
