@@ -2,7 +2,6 @@ package fitcore
 
 import (
 	"github.com/mixwell/mixwell/internal/draws"
-	"github.com/mixwell/mixwell/internal/formula"
 	"github.com/mixwell/mixwell/internal/regress"
 	"github.com/mixwell/mixwell/internal/table"
 )
@@ -40,13 +39,11 @@ func (f *Formula) Design(t, newRows *Table) (*Design, error) {
 		d.Notes = append(d.Notes, note)
 	}
 	if newRows != nil {
-		if newRows, err = f.newRows(newRows); err == nil {
-			frame, err = design.Apply(newRows)
-		}
+		frame, err = design.Apply(newRows)
 		if err != nil {
 			return nil, err
 		}
-		d.Notes = append(newRows.Notes, formula.DescribeDrops(frame.Dropped)...)
+		d.Notes = frame.Notes
 	}
 	for i, row := range frame.Rows {
 		values := make([]Number, len(d.Columns))

@@ -266,7 +266,7 @@ func (f *Fit) readData(ctx context.Context) (data.Set, error) {
 		}
 		return m.Data(m.Fitted), nil
 	}
-	r, err := f.request(ctx)
+	r, err := f.fittedRequest(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -1,9 +1,11 @@
 package fitcore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/mixwell/mixwell/internal/draws"
@@ -42,26 +44,28 @@ func ReadTable(file File) (*Table, error) { return ReadSheet(file, "") }
 
 // ReadSheet is [ReadTable] for the sheet of a workbook that has this name or number, unless that is empty.
 func ReadSheet(file File, sheet string) (*Table, error) {
+	return readTable(file, ColumnChoices{Sheet: sheet})
+}
+
+func readTable(file File, choices ColumnChoices) (*Table, error) {
 	if !file.Given() {
 		return nil, errors.New("a formula needs a table: give a CSV, Excel or Parquet file")
 	}
-	return table.ReadSheet(file.Name, file.Content, sheet)
+	return table.ReadWith(file.Name, file.Content, choices)
 }
 
 func (f *Formula) bind(t *Table) (*formula.Design, error) {
-	parsed, err := formula.Parse(f.Text)
+	parse := formula.Parse
+	if f.Released {
+		parse = formula.ParseReleased
+	}
+	parsed, err := parse(f.Text)
 	if err != nil {
 		return nil, err
 	}
-	var chosen []string
-	for name := range f.Types {
-		chosen = append(chosen, name)
-	}
-	for name := range f.References {
-		chosen = append(chosen, name)
-	}
+	chosen := slices.Concat(slices.Collect(maps.Keys(f.Types)), slices.Collect(maps.Keys(f.References)), slices.Collect(maps.Keys(f.Levels)))
 	if i := slices.IndexFunc(chosen, func(name string) bool { return t.Column(name) == nil }); i >= 0 {
-		return nil, fmt.Errorf("a type or reference level is set for %q, but the table has only %s", chosen[i], table.Quote(t.Names()))
+		return nil, fmt.Errorf("a type, a reference level or an order is set for %q, but the table has only %s", chosen[i], table.Quote(t.Names()))
 	}
 	if t, err = t.With(f.ColumnChoices); err != nil {
 		return nil, err
@@ -81,11 +85,8 @@ func (f *Formula) options() regress.Options {
 	return regress.Options{Family: f.Family, Link: f.Link, Priors: f.Priors}
 }
 
-// newRows applies the chosen types to a table of new rows. Its levels follow the fitted ones anyway.
-func (f *Formula) newRows(t *Table) (*Table, error) { return t.With(ColumnChoices{Types: f.Types}) }
-
 func requestModel(r Request) (*regress.Model, error) {
-	t, err := ReadSheet(r.Data, r.Formula.Sheet)
+	t, err := readTable(r.Data, r.Formula.ColumnChoices)
 	if err != nil {
 		return nil, err
 	}
@@ -136,11 +137,11 @@ func (f *Fit) regression(ctx context.Context) (*regress.Model, error) {
 		return nil, fmt.Errorf("%w, and %q is not one", ErrNoFormula, f.Name)
 	}
 	return Memo(f.Whole(), "regression", func() (*regress.Model, error) {
-		r, err := f.request(ctx)
+		r, err := f.fittedRequest(ctx)
 		if err != nil {
 			return nil, err
 		}
-		r.Formula = f.Formula
+		r.Formula = cmp.Or(r.Formula, f.Formula)
 		return requestModel(r)
 	})
 }

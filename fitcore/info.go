@@ -48,6 +48,8 @@ type Info struct {
 // Details is how a fit was made and what happened on the way.
 type Details struct {
 	Origin Origin `json:"origin"`
+	// Format is that of the workspace in which the fit was made, or 0 for format 1. Bundles and backups keep it.
+	Format int `json:"format,omitempty"`
 	// Title is the formula, or the name of the program or imported file.
 	Title   string   `json:"title"`
 	Formula *Formula `json:"formula,omitempty"`

@@ -87,7 +87,7 @@ func (r *recorder) declare(ctx context.Context, onDemand []array, variables ...[
 
 // details returns what is known of a fit before it runs.
 func (r *Request) details(origin Origin, title string) Details {
-	d := Details{Origin: origin, Title: title, Formula: r.Formula, Settings: r.Settings, RerunOf: r.RerunOf, Version: Version()}
+	d := Details{Origin: origin, Format: storedFormat, Title: title, Formula: r.Formula, Settings: r.Settings, RerunOf: r.RerunOf, Version: Version()}
 	if r.Data.Given() {
 		digest := sha256.Sum256(r.Data.Content)
 		d.DataName, d.DataHash = filepath.Base(cmp.Or(r.Data.Name, "data")), hex.EncodeToString(digest[:])

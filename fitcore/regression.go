@@ -147,9 +147,6 @@ func (f *Fit) Predict(ctx context.Context, t *Table, level float64) (*Forecast, 
 	if err != nil {
 		return nil, err
 	}
-	if t, err = f.Formula.newRows(t); err != nil {
-		return nil, err
-	}
 	rows, err := posterior.NewRows(t)
 	if err != nil {
 		return nil, err

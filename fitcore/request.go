@@ -81,6 +81,8 @@ type Request struct {
 	Formula *Formula `json:"formula,omitempty"`
 	// Data is a table, or for a program also Stan JSON or an R dump.
 	Data File `json:"data,omitzero"`
+	// ReleasedData reads a program's table as stored format 1 did. [Fit.Model] sets it for fits of that format.
+	ReleasedData bool `json:"released_data,omitempty"`
 	// Init holds initial values and Truth known values of parameters, as Stan JSON.
 	Init  File `json:"init,omitzero"`
 	Truth File `json:"truth,omitzero"`

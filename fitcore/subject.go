@@ -62,7 +62,7 @@ func dataFile(name string, set data.Set) (File, error) {
 
 // Model returns the request that the checks which run the fit's model start from.
 func (f *Fit) Model(ctx context.Context) (Request, error) {
-	r, err := f.Request(ctx)
+	r, err := f.fittedRequest(ctx)
 	if err == nil && r.Formula == nil && !r.Program.Given() {
 		err = fmt.Errorf("%w: %q was made elsewhere; import it with its program and data", ErrNoModel, f.Name)
 	}

@@ -186,9 +186,6 @@ func (s *formulaSubject) heldOut(ctx context.Context, f *Fit, newData File, _ Pa
 		return nil, err
 	}
 	t, err := ReadTable(newData)
-	if err == nil {
-		t, err = f.Formula.newRows(t)
-	}
 	if err != nil {
 		return nil, err
 	}
