@@ -69,6 +69,10 @@ func (m *Model) linearData(set data.Set, l *linear, p, fitted predictors, n int)
 	if !m.summarizes() {
 		set["X"+l.suffix] = matrixValue(n, p.columns)
 	}
+	if j := &l.joint; j.axes != nil {
+		set["A"+l.suffix] = data.Int(len(j.free))
+		set["prior"+l.suffix+"_axes"], set["prior"+l.suffix+"_center"] = matrixValue(len(j.free), j.matrix), vectorValue(j.center(j.axes), false)
+	}
 	if l.centered {
 		set["X"+l.suffix+"_means"] = vectorValue(l.centers, false)
 	} else {
@@ -90,8 +94,12 @@ func (m *Model) seriesData(set data.Set, r *Rows) {
 }
 
 func (m *Model) groupData(set data.Set, r *Rows) {
+	r = m.asSampled(r)
 	for t, guide := range m.guides(r) {
 		g := r.groups[t]
+		if m.groups[t].atBaseline {
+			set[numbered("to_origin_#", t)] = matrixValue(len(g.effects), m.groups[t].baseline)
+		}
 		index := slices.Repeat([]float64{1}, r.Len())
 		for i, level := range g.index {
 			index[i] += float64(level)

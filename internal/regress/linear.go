@@ -33,6 +33,9 @@ type linear struct {
 	factor triangle
 	// level is a typical value of the predictor, and unit a large change in it.
 	level, unit float64
+	// hasLevel means that the columns can make a constant, as an intercept or all the levels of a factor do.
+	hasLevel bool
+	joint    joint
 }
 
 // newLinear chooses the columns of a model matrix that get coefficients.
@@ -68,7 +71,14 @@ func (m *Model) newLinear(matrix *formula.Matrix, suffix string) (*linear, error
 		l.columns = kept
 		l.measure(matrix)
 	}
+	l.hasLevel = l.centered || spansConstant(table.Pick(matrix.Columns, l.columns), m.Fitted.Len())
 	return l, nil
+}
+
+func spansConstant(columns [][]float64, rows int) bool {
+	k := len(columns)
+	r := factorColumns(append(columns[:k:k], slices.Repeat([]float64{1}, rows)), make([]float64, k+1))
+	return math.Abs(r[k][k]) < 1e-7*math.Sqrt(float64(rows))
 }
 
 // Aliased names the columns of a design's model matrix that get no coefficient, and says so in a note.
@@ -125,12 +135,13 @@ func (l *linear) step() float64 { return l.unit / (2 * math.Sqrt(float64(len(l.c
 
 // basis returns the directions, by column, along which the free
 // coefficients are sampled. They undo the correlation between the columns, with
-// a small ridge wherever a prior keeps the posterior from following it fully.
+// a small ridge wherever a prior of its own keeps the posterior from following it fully.
 func (l *linear) basis(rows int) (directions [][]float64) {
 	free, k := l.free(), len(l.coefficients)
 	r, ridge := factorColumns(table.Pick(l.factor, free), make([]float64, len(free))), newTriangle(len(free))
+	regular := r.regular(len(r))
 	for i, j := range free {
-		if ridge[i][i] = l.spreads[j] / 2.5; l.coefficients[j].Prior.flat() {
+		if ridge[i][i] = l.spreads[j] / width; l.coefficients[j].Prior.flat() || l.coefficients[j].Prior.joint && regular {
 			ridge[i][i] *= 1e-8
 		}
 	}

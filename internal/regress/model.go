@@ -55,6 +55,11 @@ type group struct {
 	levels  []string
 	effects []string
 	sd      []*Parameter
+	// hasIntercept means that the first effect is the intercept.
+	hasIntercept bool
+	// baseline is that of findBaseline, and atBaseline means that the priors and the program use it.
+	baseline   triangle
+	atBaseline bool
 	// correlations run over the pairs (1,2), (1,3), (2,3), (1,4) and so on; values over levels within effects.
 	correlations, values []*Parameter
 }
@@ -80,15 +85,21 @@ func New(design *formula.Design, options Options) (m *Model, err error) {
 			return nil, err
 		}
 	}
-	m.declareFrom(options.Seen)
+	m.declareParameters()
 	if err := m.applyPriors(options.Priors); err != nil {
 		return nil, err
 	}
 	m.settle(m.mean, &m.Fitted.mean, design.Mean)
 	m.settle(m.sigma, &m.Fitted.sigma, design.Sigma)
+	for t := range m.groups {
+		if err := m.settleGroup(t); err != nil {
+			return nil, err
+		}
+	}
 	if len(m.Parameters) == 0 {
 		return nil, errors.New("the formula leaves nothing to estimate; give it an intercept or a predictor")
 	}
+	m.setDefaults(options.Seen)
 	return m, m.checkProper()
 }
 
@@ -181,6 +192,7 @@ func (m *Model) chooseColumns() (err error) {
 		return err
 	}
 	m.mean.take(&m.Fitted.mean, m.Design.Mean)
+	m.mean.joint.name = "linear predictor"
 	if m.mean.level, m.mean.unit = m.typicalPredictor(m.Fitted); !special.IsFinite(m.mean.level) {
 		return fmt.Errorf("the %s link needs a response whose mean is above 0", m.Link)
 	}
@@ -190,7 +202,7 @@ func (m *Model) chooseColumns() (err error) {
 	if m.sigma, err = m.newLinear(m.Design.Sigma, "_sigma"); err != nil {
 		return err
 	}
-	m.sigma.level, m.sigma.unit = math.Log(spread(m.modelled(m.Fitted)))-meanOrZero(m.Design.Sigma.Offset), 1
+	m.sigma.joint.name, m.sigma.unit = "linear predictor of sigma", 1
 	return nil
 }
 
@@ -199,26 +211,6 @@ func meanOrZero(x []float64) float64 {
 		return 0
 	}
 	return stat.Mean(x, nil)
-}
-
-// typicalPredictor returns a typical value of the linear predictor, less its offset, and a large change in it.
-func (m *Model) typicalPredictor(r *Rows) (level, unit float64) {
-	if m.Family == ordinal {
-		return 0, 1
-	}
-	y := m.modelled(r)
-	mean := stat.Mean(y, nil)
-	if m.Discrete() { // keep clear of 0 and 1
-		mean = (mean*float64(len(y)) + 0.5) / float64(len(y)+1)
-	}
-	level, unit = links[m.Link].apply(mean), 1
-	switch {
-	case m.Link == "identity" && m.Family.hasSigma():
-		unit = spread(y)
-	case m.Link == "identity" || m.Link == "inverse" || m.Link == "sqrt": // the predictor must keep its sign
-		unit = math.Abs(level) / 4
-	}
-	return level - meanOrZero(r.mean.offset), unit
 }
 
 // settle fixes a linear predictor's columns once the priors are known. l may be nil.

@@ -106,31 +106,22 @@ func (m *Model) coefficientName(name string) string {
 	return name
 }
 
-// declareParameters lists the parameters with their default priors. Those of
-// the intercept, the coefficients and sigma are rstanarm's autoscaled ones.
+// declareParameters lists the parameters. The default priors that depend on the data are left to setDefaults.
 func (m *Model) declareParameters() {
 	m.taken = map[string]bool{}
-	y := m.modelled(m.Fitted)
-	location, size, responseUnit := 0.0, 1.0, 1.0
-	switch {
-	case m.Family.hasSigma() && m.Link == "identity":
-		location, size, responseUnit = stat.Mean(y, nil), spread(y), spread(y)
-	case m.Link == "identity" || m.Link == "sqrt" || m.Link == "inverse": // the coefficients have units here too
-		size = 4 * m.mean.unit
-	case m.Family.hasSigma():
-		size = max(spread(y), 1)
-	case m.Link == "probit":
-		size = 4 / math.Sqrt(2*math.Pi)
+	responseUnit := 1.0
+	if m.additive() {
+		responseUnit = m.Fitted.spread(m.modelled(m.Fitted))
 	}
-	m.declareLinear(m.mean, m.Design.Mean, "", location, size, responseUnit)
+	m.declareLinear(m.mean, m.Design.Mean, "", responseUnit)
 	for c := 1; m.Family == ordinal && c < len(m.Categories); c++ {
-		p := m.declare(Cutpoint, "cutpoint", "["+m.Categories[c-1]+"|"+m.Categories[c]+"]", draws.Element("cutpoints", c), newPrior("student_t", 3, 0, 2.5))
+		p := m.declare(Cutpoint, "cutpoint", "["+m.Categories[c-1]+"|"+m.Categories[c]+"]", draws.Element("cutpoints", c), Prior{})
 		p.shared, m.cutpoints = string(Cutpoint), append(m.cutpoints, p)
 	}
 	if m.sigma != nil {
-		m.declareLinear(m.sigma, m.Design.Sigma, "sigma_", m.sigma.level, 1, 1)
+		m.declareLinear(m.sigma, m.Design.Sigma, "sigma_", 1)
 	} else if m.Family.scale != "" {
-		m.scale = m.declareWithin(0, math.Inf(1), Scale, m.Family.scale, "", m.Family.scale, m.scalePrior(y))
+		m.scale = m.declareWithin(0, math.Inf(1), Scale, m.Family.scale, "", m.Family.scale, Prior{})
 	}
 	if m.Family == student {
 		m.nu = m.declareWithin(1, math.Inf(1), Tail, "nu", "", "nu", newPrior("gamma", 2, 0.1))
@@ -146,7 +137,7 @@ func (m *Model) StandardUnit() string {
 	switch name := m.Design.ResponseName; {
 	case m.Family == lognormal:
 		return "log(" + name + "), in standard deviations,"
-	case m.Family.hasSigma() && m.Link == "identity":
+	case m.additive():
 		return name + ", in standard deviations,"
 	case m.Link == "identity":
 		return name
@@ -154,91 +145,59 @@ func (m *Model) StandardUnit() string {
 	return "the linear predictor (" + m.Link + " scale)"
 }
 
-func (m *Model) scalePrior(y []float64) Prior {
-	if m.Family.hasSigma() {
-		return exponentialPrior(spread(y))
-	}
-	// These parameters are precisions, of any order of magnitude from 0.1 to thousands.
-	return newPrior("lognormal", 2, 2.5)
-}
-
-func (m *Model) declareLinear(l *linear, matrix *formula.Matrix, prefix string, location, size, responseUnit float64) {
+func (m *Model) declareLinear(l *linear, matrix *formula.Matrix, prefix string, responseUnit float64) {
 	interceptClass, class := Intercept, Coefficient
 	if l == m.sigma {
 		interceptClass, class = SigmaCoefficient, SigmaCoefficient
 	}
 	if matrix.Intercept && m.Family != ordinal {
-		prior := normalPrior(location, 2.5*size)
+		prior := sharedPrior()
 		prior.centered = len(l.columns) > 0
 		l.intercept = m.declare(interceptClass, prefix+formula.InterceptName, "", "Intercept"+l.suffix, prior)
 		l.intercept.isIntercept = true
 	}
-	for j, column := range l.columns {
-		p := m.declare(class, m.coefficientName(prefix+matrix.Names[column]), "", "", normalPrior(0, 2.5*size/l.spreads[j]))
-		p.Standardize, l.coefficients = l.spreads[j]/responseUnit, append(l.coefficients, p)
+	for _, column := range l.columns {
+		p := m.declare(class, m.coefficientName(prefix+matrix.Names[column]), "", "", sharedPrior())
+		p.Standardize, l.coefficients = m.Fitted.spread(matrix.Columns[column])/responseUnit, append(l.coefficients, p)
 	}
 }
 
+// declareGroups leaves the parameters' columns to settleGroup.
 func (m *Model) declareGroups() {
-	if len(m.Design.Groups) == 0 {
-		return
-	}
 	for _, term := range m.Design.Groups {
-		m.groups = append(m.groups, &group{name: term.Factor.Name, levels: term.Factor.Levels, effects: term.Effects.Names})
-	}
-	size := m.unexplainedSpread()
-	noise := m.noiseSpread(size)
-	for t, term := range m.Design.Groups {
-		g := m.groups[t]
-		for e, effect := range g.effects {
-			if column := term.Effects.Columns[e]; e > 0 && term.Effects.Intercept && math.Abs(meanOrZero(column)) > 5*spread(column) {
-				m.note("The intercepts of %s are at %s = 0, far from the data, which suits neither their prior nor the sampler. Centre it: scale(%[2]s, scale = FALSE).", g.name, effect)
-			}
-			prior := exponentialPrior(size / spread(term.Effects.Columns[e]))
-			if e == 0 && term.Effects.Intercept {
-				prior = exponentialPrior(noise / float64(len(g.effects)))
-			}
-			g.sd = append(g.sd, m.declareWithin(0, math.Inf(1), Spread, "sd_"+g.name, "["+effect+"]", fmt.Sprintf("sd_%d[%d]", t+1, e+1), prior))
+		g := &group{name: term.Factor.Name, levels: term.Factor.Levels, effects: term.Effects.Names, hasIntercept: term.Effects.Intercept}
+		m.groups = append(m.groups, g)
+		if term.Correlated {
+			g.baseline = findBaseline(term.Effects)
+		}
+		for _, effect := range g.effects {
+			g.sd = append(g.sd, m.declareWithin(0, math.Inf(1), Spread, "sd_"+g.name, "["+effect+"]", "", Prior{}))
 		}
 		for second := 1; term.Correlated && second < len(g.effects); second++ {
 			for first := range second {
-				p := m.declare(Correlation, "cor_"+g.name, "["+g.effects[first]+","+g.effects[second]+"]", fmt.Sprintf("Omega_%d[%d,%d]", t+1, first+1, second+1), newPrior(lkj, 1))
+				p := m.declare(Correlation, "cor_"+g.name, "["+g.effects[first]+","+g.effects[second]+"]", "", newPrior(lkj, 1))
 				p.lower, p.upper, p.shared = -1, 1, p.Base
 				g.correlations = append(g.correlations, p)
 			}
 		}
 	}
-	for t, g := range m.groups {
-		for e, effect := range g.effects {
-			for j, level := range g.levels {
-				g.values = append(g.values, m.declare(Effect, "r_"+g.name, "["+level+","+effect+"]", fmt.Sprintf("r_%d[%d,%d]", t+1, j+1, e+1), Prior{}))
+	for _, g := range m.groups {
+		for _, effect := range g.effects {
+			for _, level := range g.levels {
+				g.values = append(g.values, m.declare(Effect, "r_"+g.name, "["+level+","+effect+"]", "", Prior{}))
 			}
 		}
 	}
 }
 
-// noiseSpread is the scale of the noise within groups, in which rstanarm's decov prior
-// measures the spread between them. The floor keeps a prior in that unit from
-// squeezing groups that differ by far more than the noise.
-func (m *Model) noiseSpread(unexplained float64) float64 {
-	if !m.Family.hasSigma() || m.Link != "identity" {
-		return unexplained
+// spread is the standard deviation of a column over the rows, each counted by its weight.
+func (r *Rows) spread(column []float64) float64 {
+	if r.weights != nil {
+		if sd := stat.StdDev(column, r.weights); sd > 0 {
+			return sd
+		}
 	}
-	if noise := math.Sqrt(m.fitPilot(m.Fitted).dispersion); noise < unexplained {
-		return max(noise, unexplained/4)
-	}
-	return unexplained
-}
-
-// unexplainedSpread is the scale, on the linear predictor, of what the groups could explain.
-func (m *Model) unexplainedSpread() float64 {
-	if !m.Family.hasSigma() || m.Link != "identity" {
-		return m.mean.unit
-	}
-	r := m.factorWithResponse(m.Fitted)
-	last := len(r) - 1
-	// Where the predictors fit perfectly, the prior must still have some width.
-	return max(math.Abs(r[last][last])/math.Sqrt(float64(max(m.Fitted.Len()-len(r), 1))), 1e-3*m.mean.unit)
+	return spread(column)
 }
 
 // factorWithResponse factors [1 X y], with X centred and y less its offset and typical

@@ -14,7 +14,7 @@ import (
 
 // pilot is a rough penalised least-squares fit of a multilevel model. It says how
 // much each row tells about its groups, which steers how the program samples the
-// group effects. Only its residual variance reaches the posterior, as the scale of a default prior.
+// group effects. Only its variances reach the posterior, as the scales of default priors.
 type pilot struct {
 	m    *Model
 	rows *Rows
@@ -53,6 +53,9 @@ func (m *Model) fitPilot(r *Rows) *pilot {
 	const fixedSweeps, sweeps = 5, 25
 	n := r.Len()
 	level, _ := m.typicalPredictor(r)
+	if !m.mean.hasLevel && (m.additive() || m.unitless()) {
+		level = 0
+	}
 	p := &pilot{m: m, rows: r, y: m.modelled(r), eta: make([]float64, n), residual: make([]float64, n), weight: make([]float64, n), dispersion: 1}
 	vec.Combine(p.eta, r.mean.offset, level, nil, nil)
 	for _, g := range r.groups {
@@ -141,7 +144,7 @@ func (p *pilot) linearizeOrdinal() {
 
 // move adds change to eta, keeping each step short enough for a curved link.
 func (p *pilot) move(change []float64) {
-	if limit := p.m.mean.unit; p.m.Link != "identity" || !p.m.Family.hasSigma() {
+	if limit := p.m.mean.unit; !p.m.additive() {
 		for i, x := range change {
 			change[i] = min(max(x, -limit), limit)
 		}

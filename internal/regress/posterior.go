@@ -171,7 +171,7 @@ func (p *Posterior) newGroup(term int, level string, seed uint64) ([][]float64, 
 	rng, g := rand.New(rand.NewPCG(seed, hash.Sum64())), p.groups[term]
 	effects := make([][]float64, len(g.effects))
 	for s := range p.Size {
-		factor, err := covarianceFactor(p.values(g.sd, s), p.values(g.correlations, s))
+		factor, err := g.covarianceFactor(p.values(g.sd, s), p.values(g.correlations, s))
 		if err != nil {
 			return nil, err
 		}
@@ -183,10 +183,14 @@ func (p *Posterior) newGroup(term int, level string, seed uint64) ([][]float64, 
 }
 
 // covarianceFactor returns the Cholesky factor of a term's covariance.
-func covarianceFactor(sd, correlations []float64) (*mat.TriDense, error) {
+func (g *group) covarianceFactor(sd, correlations []float64) (*mat.TriDense, error) {
+	slack := 1e-10    // rounding must not spoil a correlation near 1
+	if g.atBaseline { // far from the data it is nearer still, and what it lacks of 1 matters
+		slack = 1e-14
+	}
 	matrix := mat.NewSymDense(len(sd), nil)
 	for second := range sd {
-		matrix.SetSym(second, second, 1+1e-10) // rounding must not spoil a correlation near 1
+		matrix.SetSym(second, second, 1+slack)
 		for first := 0; first < second && len(correlations) > 0; first++ {
 			matrix.SetSym(first, second, correlations[0])
 			correlations = correlations[1:]

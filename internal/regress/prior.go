@@ -25,8 +25,10 @@ type Prior struct {
 	Lower, Upper float64
 	// Given means that the user chose it.
 	Given bool
-	// centered means that it is for an intercept with the predictors at their means.
+	// centered means that it is for an intercept with the predictors at their means, or for a group term at its baseline.
 	centered bool
+	// joint means that it stands for the prior that a linear predictor's coefficients have together.
+	joint bool
 }
 
 const lkj = "lkj_corr"
@@ -211,8 +213,37 @@ func (m *Model) applyPriors(statements []string) error {
 	return nil
 }
 
-// centeredSuffix marks a prior for the intercept at the predictors' means.
-const centeredSuffix = " centered"
+// These mark a prior for the intercept at the predictors' means, and one for a group term at its baseline.
+const (
+	centeredSuffix = " centered"
+	baselineSuffix = " at baseline"
+)
+
+// suffix is how a prior for the parameter is marked as centered, or empty if it cannot be.
+func (p *Parameter) suffix() string {
+	switch {
+	case p.isIntercept:
+		return centeredSuffix
+	case p.Class == Spread || p.Class == Correlation:
+		return baselineSuffix
+	}
+	return ""
+}
+
+// applyJoint sets the level and scale of the joint prior, which then outranks "flat".
+func (l *linear) applyJoint(prior Prior, rank map[*Parameter]int) error {
+	if prior.Distribution != "normal" || prior.bounded() {
+		return errors.New("a linear predictor takes normal(level, scale), without bounds")
+	}
+	l.joint.level, l.joint.scale, l.joint.given = prior.Arguments[0], prior.Arguments[1], true
+	for _, p := range append(slices.Clip(l.coefficients), l.intercept) {
+		if p != nil && rank[p] == 0 {
+			p.Prior, rank[p] = sharedPrior(), 1
+			p.Prior.centered = p.isIntercept && len(l.coefficients) > 0
+		}
+	}
+	return nil
+}
 
 func (m *Model) applyPrior(statement string, rank map[*Parameter]int) error {
 	tilde := strings.LastIndexByte(statement, '~')
@@ -223,14 +254,25 @@ func (m *Model) applyPrior(statement string, rank map[*Parameter]int) error {
 	if err != nil {
 		return err
 	}
-	name, centered := strings.CutSuffix(strings.TrimSpace(statement[:tilde]), centeredSuffix)
+	name := strings.TrimSpace(statement[:tilde])
+	for _, l := range []*linear{m.mean, m.sigma} {
+		if l != nil && name == l.joint.name && !m.taken[name] {
+			return l.applyJoint(prior, rank)
+		}
+	}
+	marked := ""
+	for _, suffix := range []string{centeredSuffix, baselineSuffix} {
+		if strings.HasSuffix(name, suffix) && !m.taken[name] {
+			name, marked = strings.TrimSuffix(name, suffix), suffix
+		}
+	}
 	targets, precedence, err := m.priorTargets(name)
 	if err != nil {
 		return err
 	}
 	for _, p := range targets {
 		own := prior.within(p.lower, p.upper)
-		own.centered = centered
+		own.centered = marked != ""
 		switch {
 		case (p.Class == Correlation) != (prior.Distribution == lkj) || p.Class == Correlation && prior.bounded():
 			return errors.New("correlations, and nothing else, take lkj_corr(eta), without bounds")
@@ -240,8 +282,8 @@ func (m *Model) applyPrior(statement string, rank map[*Parameter]int) error {
 			return fmt.Errorf("a flat prior on %s can leave the posterior improper; give it two bounds, or choose a wide distribution", p.Name)
 		case own.Lower >= own.Upper:
 			return fmt.Errorf("it leaves no room for %s, which lies between %g and %g", p.Name, p.lower, p.upper)
-		case centered && !p.isIntercept:
-			return errors.New("only an intercept can be centered")
+		case marked != "" && marked != p.suffix():
+			return errors.New("only an intercept can be centered, and only the sd and cor of a group term at baseline")
 		}
 		if precedence >= rank[p] {
 			p.Prior, rank[p] = own, precedence
@@ -252,6 +294,10 @@ func (m *Model) applyPrior(statement string, rank map[*Parameter]int) error {
 
 // priorTargets finds the parameters that a name stands for, and how specific the name is.
 func (m *Model) priorTargets(name string) (targets []*Parameter, precedence int, err error) {
+	exact := slices.IndexFunc(m.Parameters, func(p *Parameter) bool { return p.Name == name && p.shared == "" && p.Class != Effect })
+	if exact >= 0 && name != string(Cutpoint) {
+		return m.Parameters[exact : exact+1], 3, nil
+	}
 	compact := func(s string) string { return strings.Join(strings.Fields(s), "") }
 	synonyms := map[string]string{"Intercept": formula.InterceptName, "intercept": formula.InterceptName, "b": string(Coefficient), "cutpoint": string(Cutpoint)}
 	var known []string
@@ -293,18 +339,34 @@ type Statement struct {
 func (m *Model) Priors() []Statement {
 	var all []Statement
 	for _, p := range m.Parameters {
-		s := Statement{Name: cmp.Or(p.shared, p.Name), Prior: p.Prior.String(), Default: !p.Prior.Given}
-		switch {
-		case p.Class == Effect || len(all) > 0 && all[len(all)-1].Name == s.Name:
+		if p.Class == Effect {
 			continue
-		case p.Prior.centered:
-			s.Name, s.Remark = s.Name+centeredSuffix, "with the predictors at their means"
-		case p.Class == Cutpoint:
-			s.Remark = "with the predictors at their means"
-		case p.Class == Autoregression && m.Design.Lags > 1:
-			s.Remark = "for the partial autocorrelation at this lag"
 		}
-		all = append(all, s)
+		s := m.statement(p)
+		if !slices.ContainsFunc(all, func(other Statement) bool { return other.Name == s.Name }) {
+			all = append(all, s)
+		}
 	}
 	return all
+}
+
+func (m *Model) statement(p *Parameter) Statement {
+	s := Statement{Name: cmp.Or(p.shared, p.Name), Prior: p.Prior.String(), Default: !p.Prior.Given}
+	if p.Prior.centered {
+		s.Name += p.suffix()
+	}
+	switch {
+	case p.Prior.joint && p.Class == SigmaCoefficient:
+		return m.sigma.joint.statement
+	case p.Prior.joint:
+		return m.mean.joint.statement
+	case p.Prior.centered && p.isIntercept, p.Class == Cutpoint:
+		s.Remark = "with the predictors at their means"
+	case p.Prior.centered:
+		t := slices.IndexFunc(m.groups, func(g *group) bool { return slices.Contains(g.sd, p) || slices.Contains(g.correlations, p) })
+		s.Remark = m.groups[t].describeBaseline()
+	case p.Class == Autoregression && m.Design.Lags > 1:
+		s.Remark = "for the partial autocorrelation at this lag"
+	}
+	return s
 }

@@ -127,6 +127,9 @@ func (w *writer) writePrior(variable string, p Prior, remark string) {
 	if remark != "" {
 		remark = "  // " + comment(remark)
 	}
+	if p.joint {
+		return
+	}
 	if p.flat() {
 		w.model.add("// %s has a flat prior.%s", variable, remark)
 	} else {
@@ -216,6 +219,31 @@ func (w *writer) writeLinear(l *linear, p predictors) {
 	if l.intercept != nil {
 		add(&w.transformed, "real Intercept# = Intercept#_centered - X#_means * b#;")
 	}
+	w.writeJoint(l)
+}
+
+func (w *writer) writeJoint(l *linear) {
+	j, s := &l.joint, l.suffix
+	if j.axes == nil {
+		return
+	}
+	terms, size := "b"+s, "K"+s
+	if l.intercept != nil {
+		terms, size = fmt.Sprintf("append_row(b%s, %s)", s, l.interceptOfPrior()), size+" + 1"
+	}
+	w.data.add("int<lower=1> A%s;  // coefficients that share a prior", s)
+	w.data.add("matrix[A%s, %s] prior%[1]s_axes;  // takes them to uncorrelated, standardised columns", s, size)
+	w.data.add("vector[A%s] prior%[1]s_center;  // where the predictor, less any offset, is %s in every row", s, literal(j.level))
+	w.model.add("// A weak prior that does not depend on the origins, units or contrasts of the columns.")
+	w.model.add("prior%s_axes * %s ~ normal(prior%[1]s_center, %[3]s);", s, terms, literal(j.scale))
+}
+
+// interceptOfPrior is the intercept that its prior is for.
+func (l *linear) interceptOfPrior() string {
+	if l.priorIsCentered() {
+		return l.interceptName()
+	}
+	return l.intercept.Column
 }
 
 // interceptName is the intercept that the program samples.
@@ -236,10 +264,7 @@ func (w *writer) writeIntercept(l *linear) {
 		transform = fmt.Sprintf("<offset=%s, multiplier=%s>", literal(roundTo(l.level, l.unit)), literal(short(l.unit/2)))
 	}
 	w.parameters.add("real%s %s;%s", transform, name, remark)
-	if !prior.centered {
-		name = l.intercept.Column
-	}
-	w.writePrior(name, prior, "")
+	w.writePrior(l.interceptOfPrior(), prior, "")
 }
 
 // linearCode is a linear predictor without its group terms, as a Stan vector.
@@ -340,6 +365,19 @@ return effects;
 // groupCode adds the effects of term # to eta.
 const groupCode = "for (n in 1:N) {\neta[n] += Z_#[n] * r_#[group_#[n]];\n}"
 
+// originCode reports a term that is sampled at its baseline.
+const originCode = `vector[M_#] sd_#%[1]s;
+matrix[M_#, M_#] Omega_#%[1]s;
+array[J_#] vector[M_#] r_#%[1]s;
+{
+matrix[M_#, M_#] covariance = tcrossprod(to_origin_# * diag_pre_multiply(sd_#, L_#));
+sd_#%[1]s = sqrt(diagonal(covariance));
+Omega_#%[1]s = quad_form_diag(covariance, inv(sd_#%[1]s));
+for (j in 1:J_#) {
+r_#%[1]s[j] = to_origin_# * r_#[j];
+}
+}`
+
 func numbered(code string, term int) string {
 	return strings.ReplaceAll(code, "#", strconv.Itoa(term+1))
 }
@@ -375,12 +413,13 @@ func (w *writer) writeGroup(t int, g *group) string {
 	add(&w.data, "array[N] int<lower=1, upper=J_#> group_#;\nmatrix[N, M_#] Z_#;")
 	add(&w.data, "vector[N] guide_#;  // a rough guess at the linear predictor\nvector<lower=0>[N] guide_weight_#;  // and its precision")
 	var names []string
+	columns := w.asSampled(w.Fitted).groups[t].effects
 	for e, p := range g.sd {
-		unit := math.Exp2(math.Round(math.Log2(w.mean.unit / spread(w.Fitted.groups[t].effects[e]) / 2)))
+		unit := math.Exp2(math.Round(math.Log2(w.mean.unit / spread(columns[e]) / 2)))
 		name := numbered("sd_#_", t) + strconv.Itoa(e+1)
 		names = append(names, literal(unit)+" * "+name)
 		w.parameters.add("real%s %s;  // in units of %s", bounds(p.Prior, unit), name, literal(unit))
-		w.writePrior(p.Column, p.Prior, p.Name)
+		w.writePrior(fmt.Sprintf("sd_%d[%d]", t+1, e+1), p.Prior, w.statement(p).Name)
 	}
 	add(&w.transformed, "vector[M_#] sd_# = [%s]';", strings.Join(names, ", "))
 	factor := numbered("diag_matrix(sd_#)", t)
@@ -395,5 +434,10 @@ func (w *writer) writeGroup(t int, g *group) string {
 	}
 	add(&w.parameters, "array[J_#] vector[M_#] z_#;")
 	add(&w.transformed, "array[J_#] vector[M_#] r_#;  // effects of %s", comment(g.name))
+	if g.atBaseline {
+		add(&w.data, "// Z_# is at a baseline, %s.", comment(g.describeBaseline()))
+		add(&w.data, "matrix[M_#, M_#] to_origin_#;  // takes its effects to those on the formula's columns")
+		add(&w.generated, originCode, reportedSuffix)
+	}
 	return factor
 }

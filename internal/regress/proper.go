@@ -49,7 +49,7 @@ func (m *Model) checkProper() error {
 // checkResiduals refuses an exact fit, at which the density of sigma has no finite mass near 0.
 func (m *Model) checkResiduals() error {
 	r := m.Fitted
-	if m.scale == nil || !m.Family.hasSigma() || m.Link != "identity" || m.scale.Prior.Lower > 0 || r.Len() <= len(r.mean.columns)+1 {
+	if m.scale == nil || !m.additive() || m.scale.Prior.Lower > 0 || r.Len() <= len(r.mean.columns)+1 {
 		return nil
 	}
 	factor := m.factorWithResponse(r)
@@ -63,7 +63,7 @@ func (m *Model) checkResiduals() error {
 // flatColumns returns the coefficients with improper priors, and their columns.
 func (m *Model) flatColumns() (flat []*Parameter, columns [][]float64) {
 	l := m.mean
-	centered := l.centered && (l.intercept == nil || l.intercept.Prior.centered || !l.intercept.Prior.proper())
+	centered := l.centered && (l.intercept == nil || l.priorIsCentered())
 	if l.intercept != nil && !l.intercept.Prior.proper() {
 		flat, columns = append(flat, l.intercept), append(columns, nil)
 	}

@@ -2,6 +2,7 @@ package regress
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -41,12 +42,16 @@ func (m *Model) CompleteDraw(known map[string]float64, rng *rand.Rand) ([]float6
 		for _, p := range m.Parameters {
 			if x, given := known[p.Name]; given {
 				d.values[p.index] = x
-			} else if p.Class != Effect && p.Class != Correlation {
+			} else if !p.Prior.joint && !slices.Contains([]Class{Effect, Spread, Correlation}, p.Class) {
 				d.values[p.index] = d.draw(p)
 			}
 		}
-		d.uncenter(m.mean)
-		d.uncenter(m.sigma)
+		for _, l := range []*linear{m.mean, m.sigma} {
+			if l != nil {
+				d.drawJoint(l)
+				d.uncenter(l)
+			}
+		}
 		d.set(m.ar, stepUp(d.get(m.ar)))
 		for _, g := range m.groups {
 			d.drawGroup(g)
@@ -62,18 +67,12 @@ type priorDraw struct {
 	values []float64
 }
 
-func (d *priorDraw) get(parameters []*Parameter) []float64 {
-	values := make([]float64, len(parameters))
-	for i, p := range parameters {
-		values[i] = d.values[p.index]
-	}
-	return values
-}
+func (d *priorDraw) get(parameters []*Parameter) []float64 { return valuesOf(parameters, d.values) }
 
 // set changes the parameters that are not fixed.
 func (d *priorDraw) set(parameters []*Parameter, values []float64) {
 	for i, p := range parameters {
-		if _, given := d.known[p.Name]; !given {
+		if !d.isKnown(p) {
 			d.values[p.index] = values[i]
 		}
 	}
@@ -97,11 +96,34 @@ func (d *priorDraw) draw(p *Parameter) float64 {
 	return 0
 }
 
-// uncenter moves what was drawn for centred predictors to the user's scale. l may be nil.
-func (d *priorDraw) uncenter(l *linear) {
-	if l == nil {
+func (d *priorDraw) isKnown(p *Parameter) bool {
+	_, given := d.known[p.Name]
+	return given
+}
+
+// drawJoint draws the terms that have the joint prior, given the others and those that are fixed.
+func (d *priorDraw) drawJoint(l *linear) {
+	j := &l.joint
+	if j.axes == nil {
 		return
 	}
+	a, vectors := j.axes, j.vectors
+	if l.intercept != nil && l.priorIsCentered() && d.isKnown(l.intercept) {
+		vectors = l.uncentered()
+	}
+	if slices.ContainsFunc(j.terms, d.isKnown) {
+		a = j.findAxes(vectors, func(p *Parameter) bool { return p.Prior.joint && !d.isKnown(p) })
+	}
+	if a == nil {
+		d.b.Abort(errors.New("with the intercept fixed, the predictors are too far from 0 to draw their coefficients; give those values too"))
+	}
+	values := d.get(j.terms)
+	j.draw(a, values, d.b.Env().Rand.NormFloat64)
+	d.set(j.terms, values)
+}
+
+// uncenter moves what was drawn for centred predictors to the user's scale.
+func (d *priorDraw) uncenter(l *linear) {
 	shift := 0.0
 	for j, b := range d.get(l.coefficients) {
 		shift += b * l.centers[j]
@@ -119,15 +141,27 @@ func (d *priorDraw) uncenter(l *linear) {
 
 func (d *priorDraw) drawGroup(g *group) {
 	size := len(g.effects)
+	sd, pairs := d.get(g.sd), []float64(nil)
+	for e, p := range g.sd {
+		if !d.isKnown(p) || p.Prior.centered {
+			sd[e] = d.draw(p)
+		}
+	}
 	if g.correlations != nil {
 		matrix := graph.Floats(dist.RandLKJ(d.b, lkj, size, graph.Const(g.correlations[0].Prior.Arguments[0])).Square(d.b))
-		var pairs []float64
 		for second := range size {
 			pairs = append(pairs, matrix[second*size:][:second]...)
 		}
-		d.set(g.correlations, pairs)
 	}
-	factor, err := covarianceFactor(d.get(g.sd), d.get(g.correlations))
+	if g.atBaseline {
+		var err error
+		if sd, pairs, err = g.changeBasis(sd, pairs, g.baseline.times); err != nil {
+			d.b.Abort(err)
+		}
+	}
+	d.set(g.sd, sd)
+	d.set(g.correlations, pairs)
+	factor, err := g.covarianceFactor(d.get(g.sd), d.get(g.correlations))
 	if err != nil {
 		d.b.Abort(err)
 	}

@@ -21,12 +21,22 @@ func newTriangle(size int) triangle {
 // factorColumns factors the matrix whose columns are columns[j] - centers[j],
 // a cache-sized block of rows at a time.
 func factorColumns(columns [][]float64, centers []float64) triangle {
+	return factorWeighted(columns, centers, nil)
+}
+
+// factorWeighted is factorColumns with each row counted by its weight, unless weights is nil.
+func factorWeighted(columns [][]float64, centers, weights []float64) triangle {
+	roots := make([]float64, len(weights))
+	vec.Sqrt(roots, weights)
 	const blockRows = 512
 	r, block := newTriangle(len(columns)), make([][]float64, len(columns))
 	for first := 0; len(columns) > 0 && first < len(columns[0]); first += blockRows {
 		for j, column := range columns {
 			block[j] = append(block[j][:0], column[first:min(first+blockRows, len(column))]...)
 			vec.Affine(block[j], block[j], 1, -centers[j])
+			if weights != nil {
+				vec.Mul(block[j], block[j], roots[first:])
+			}
 		}
 		r.absorb(block)
 	}
@@ -59,6 +69,32 @@ func (r triangle) solve(b []float64) []float64 {
 		vec.AddScaled(x[:j], x[:j], -x[j], r[j][:j])
 	}
 	return x
+}
+
+// solveTransposed returns x with Rᵀx = b.
+func (r triangle) solveTransposed(b []float64) []float64 {
+	x := make([]float64, len(b))
+	for j := range x {
+		x[j] = (b[j] - vec.Dot(x[:j], r[j])) / r[j][j]
+	}
+	return x
+}
+
+// times returns Rx.
+func (r triangle) times(x []float64) []float64 {
+	product := make([]float64, len(x))
+	vec.Combine(product, nil, 0, r, x)
+	return product
+}
+
+// regular reports whether the leading columns are independent by more than rounding.
+func (r triangle) regular(leading int) bool {
+	for j, column := range r[:leading] {
+		if !(math.Abs(column[j]) > 1e-11*norm(column)) {
+			return false
+		}
+	}
+	return true
 }
 
 // leastSquares returns the weights of the columns that come closest to target.

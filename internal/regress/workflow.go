@@ -11,47 +11,17 @@ import (
 
 	"github.com/mixwell/mixwell/internal/dist"
 	"github.com/mixwell/mixwell/internal/graph"
-	"github.com/mixwell/mixwell/internal/special"
 	"github.com/mixwell/mixwell/internal/table"
 )
-
-// declareFrom declares the parameters with default priors that are scaled by the
-// response in the seen rows, or in all if that is nil.
-func (m *Model) declareFrom(seen []int) {
-	if all := m.Fitted; seen != nil {
-		m.Fitted = all.Subset(seen)
-		defer func() { m.Fitted = all }()
-		if level, unit := m.typicalPredictor(m.Fitted); special.IsFinite(level) {
-			m.mean.level, m.mean.unit = level, unit
-		}
-		if m.sigma != nil {
-			m.sigma.level = math.Log(spread(m.modelled(m.Fitted))) - meanOrZero(m.Fitted.sigma.offset)
-		}
-	}
-	m.declareParameters()
-}
 
 // LogPrior returns, for each draw and up to a constant, the log density of the
 // priors that [Model.Priors] lists. That of the group effects is not among them.
 func (p *Posterior) LogPrior() ([]float64, error) {
 	logPrior := make([]float64, p.Size)
 	for s := range logPrior {
-		values := p.asPriorsSee(s)
-		err := graph.Evaluate(graph.Env{}, func(b *graph.Builder) {
-			for i, parameter := range p.Parameters {
-				if prior := parameter.Prior; !prior.flat() && parameter.Class != Correlation {
-					arguments := singles(graph.Consts(append([]float64{values[i]}, prior.Arguments...)))
-					logPrior[s] += dist.Lookup(prior.Distribution).LogDensity(b, dist.Normalized, 1, arguments...).Float()
-				}
-			}
-		})
-		for _, g := range p.groups {
-			if g.correlations != nil && err == nil {
-				var factor *mat.TriDense
-				if factor, err = covarianceFactor(slices.Repeat([]float64{1}, len(g.sd)), p.values(g.correlations, s)); err == nil {
-					logPrior[s] += 2 * (g.correlations[0].Prior.Arguments[0] - 1) * math.Log(mat.Det(factor))
-				}
-			}
+		values, err := p.asPriorsSee(s)
+		if err == nil {
+			logPrior[s], err = p.logPrior(values)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("the prior at draw %d: %w", s+1, err)
@@ -60,13 +30,49 @@ func (p *Posterior) LogPrior() ([]float64, error) {
 	return logPrior, nil
 }
 
-// asPriorsSee returns a draw with the predictors centred and the autocorrelations partial.
-func (p *Posterior) asPriorsSee(draw int) []float64 {
+func (m *Model) logPrior(values []float64) (sum float64, err error) {
+	for _, l := range []*linear{m.mean, m.sigma} {
+		if l != nil && l.joint.axes != nil {
+			sum += l.joint.logDensity(valuesOf(l.joint.terms, values))
+		}
+	}
+	for _, g := range m.groups {
+		if g.correlations == nil {
+			continue
+		}
+		factor, err := g.covarianceFactor(slices.Repeat([]float64{1}, len(g.sd)), valuesOf(g.correlations, values))
+		if err != nil {
+			return 0, err
+		}
+		sum += 2 * (g.correlations[0].Prior.Arguments[0] - 1) * math.Log(mat.Det(factor))
+	}
+	err = graph.Evaluate(graph.Env{}, func(b *graph.Builder) {
+		for i, parameter := range m.Parameters {
+			if prior := parameter.Prior; !prior.flat() && !prior.joint && parameter.Class != Correlation {
+				arguments := singles(graph.Consts(append([]float64{values[i]}, prior.Arguments...)))
+				sum += dist.Lookup(prior.Distribution).LogDensity(b, dist.Normalized, 1, arguments...).Float()
+			}
+		}
+	})
+	return sum, err
+}
+
+// valuesOf picks some parameters' values from those of all.
+func valuesOf(parameters []*Parameter, all []float64) []float64 {
+	values := make([]float64, len(parameters))
+	for i, p := range parameters {
+		values[i] = all[p.index]
+	}
+	return values
+}
+
+// asPriorsSee returns a draw with the predictors centred, the group terms at their baselines and the autocorrelations partial.
+func (p *Posterior) asPriorsSee(draw int) ([]float64, error) {
 	values := p.values(p.Parameters, draw)
 	for _, l := range []*linear{p.mean, p.sigma} {
 		for j := 0; l != nil && j < len(l.coefficients); j++ {
 			shift := values[l.coefficients[j].index] * l.centers[j]
-			if l.intercept != nil && l.intercept.Prior.centered {
+			if l.intercept != nil && l.priorIsCentered() {
 				values[l.intercept.index] += shift
 			}
 			for _, cutpoint := range p.cutpoints {
@@ -77,7 +83,19 @@ func (p *Posterior) asPriorsSee(draw int) []float64 {
 	for k, lag := range p.ar {
 		values[lag.index] = p.lagWeights[k+1][k][draw]
 	}
-	return values
+	for _, g := range p.groups {
+		if !g.atBaseline {
+			continue
+		}
+		sd, correlations, err := g.changeBasis(valuesOf(g.sd, values), valuesOf(g.correlations, values), g.baseline.solve)
+		if err != nil {
+			return nil, err
+		}
+		for i, parameter := range slices.Concat(g.sd, g.correlations) {
+			values[parameter.index] = slices.Concat(sd, correlations)[i]
+		}
+	}
+	return values, nil
 }
 
 // ResponseColumn turns a coded response back into a column of a table.
