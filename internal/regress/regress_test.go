@@ -56,12 +56,12 @@ func build(t *table.Table, spec string) (*Model, error) {
 var specs = []string{
 	"y ~ 1", "y ~ 0 + g + offset(x)", "y | weights(w) ~ x * h @ student", "amount ~ x @ gaussian @ log",
 	"y ~ x + w @ gaussian @ identity @ x ~ exponential(2) @ Intercept ~ normal(0, 9) T[, 3] @ sigma ~ uniform(0.5, 4)",
-	"y | cens(0, 2) ~ x", "y | cens(upper = x - 3) + trunc(-4) + weights(w) ~ x; sigma ~ h @ student", "y | trunc(-4, 5) ~ x; sigma ~ 0 + x",
+	"y | cens(lower = 0, upper = 2) ~ x", "y | cens(upper = x - 3) + trunc(-4) + weights(w) ~ x; sigma ~ h @ student", "y | trunc(-4, 5) ~ x; sigma ~ 0 + x",
 	"y ~ x + ar(1)", "amount ~ x + ar(3, time = t) + (1 | g) @ lognormal", "y ~ ar(2, gr = h) @ student",
 	"y ~ x + (x + w | g) + (1 | h)", "yes ~ (x || g) @ bernoulli", "yes ~ x + (1 | g/h) @ bernoulli @ probit", "yes ~ x @ bernoulli @ cloglog",
-	"cbind(count, 8 - count) | trunc(1) ~ x @ binomial", "count | cens(2, 5) ~ x + offset(log(w)) @ poisson", "count ~ x @ poisson @ sqrt",
+	"cbind(count, 8 - count) | trunc(1) ~ x @ binomial", "count | cens(lower = 2, upper = 5) ~ x + offset(log(w)) @ poisson", "count ~ x @ poisson @ sqrt",
 	"count | trunc(1, 7) ~ x + (1 | g) @ negbinomial", "count ~ x @ negbinomial @ identity", "amount | cens(upper = 2) ~ x @ gamma", "amount ~ 0 + h @ gamma @ inverse",
-	"amount | trunc(upper = 4) + cens(0.5) ~ x @ lognormal", "share | cens(0.2, 0.7) ~ x @ beta",
+	"amount | trunc(upper = 4) + cens(lower = 0.5) ~ x @ lognormal", "share | cens(lower = 0.2, upper = 0.7) ~ x @ beta",
 	"grade ~ x + (1 | g) @ ordinal", "grade ~ 1 @ ordinal @ probit",
 }
 
@@ -354,7 +354,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		"y ~ x * g + t @  @  @ flat":            "improper",
 		"yes ~ x @ bernoulli @  @ flat":         "separation",
 		"n ~ g @ poisson @  @ flat":             "separation",
-		"y | cens(2) ~ I(g == 'a') @  @  @ flat @ sigma ~ gamma(2, 1)": "separation",
+		"y | cens(lower = 2) ~ I(g == 'a') @  @  @ flat @ sigma ~ gamma(2, 1)": "separation",
 		"yes ~ x @ bernoulli":                             "",
 		"mixed ~ x + g @ bernoulli @  @ flat":             "separation",
 		"mixed ~ x @ bernoulli @  @ flat":                 "",
