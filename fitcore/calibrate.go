@@ -46,6 +46,22 @@ type Calibration struct {
 	Draws       int                  `json:"draws"`
 	Seed        uint64               `json:"seed"`
 	Variables   []CalibratedVariable `json:"variables"`
+	// Generator is the program that made the truth and the data, or empty if the
+	// model itself did. It is nil in a calibration that did not record it.
+	Generator *string `json:"generator,omitempty"`
+}
+
+// Method says how the calibration was run.
+func (c *Calibration) Method() string {
+	from := ""
+	switch {
+	case c.Generator == nil:
+	case *c.Generator == "":
+		from = " from the model's own prior"
+	default:
+		from = " from a separate generator"
+	}
+	return fmt.Sprintf("%d simulations%s, with seed %d, each ranked among %d draws.", c.Simulations, from, c.Seed, c.Draws)
 }
 
 // CalibratedVariable holds the rank of one variable's truth in each simulation.
@@ -100,10 +116,14 @@ func Calibrate(ctx context.Context, ws *Workspace, r Request, options Calibratio
 		return nil, err
 	}
 	c, err := judgeCalibration(names, parts, options.Seed)
-	if err == nil && calibrator.Misstated != nil {
+	if err != nil {
+		return nil, err
+	}
+	c.Generator = new(string(options.Generator.Content))
+	if calibrator.Misstated != nil {
 		c.blameJacobians(calibrator.Misstated)
 	}
-	return c, err
+	return c, nil
 }
 
 // blameJacobians fails a calibration whatever its ranks, which many observations keep uniform.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -17,6 +18,8 @@ const (
 	rhatLimit   = 1.01
 	essPerChain = 100
 )
+
+var rankingOptions = []Option{variablesOption, hideOption}
 
 var efficiencyKinds = []Kind{
 	{
@@ -36,15 +39,15 @@ var efficiencyKinds = []Kind{
 		Help: "The effective sample size of each quantile. A dip at either end means that the ends of intervals are less sure than the median.",
 	},
 	{
-		Name: "rhat", Title: "R-hat, worst first", Group: Mixing, draw: rhatMeasure.draw, Options: []Option{variablesOption}, applies: hasChains,
+		Name: "rhat", Title: "R-hat, worst first", Group: Mixing, draw: rhatMeasure.draw, Options: rankingOptions, Ranks: true, applies: hasChains,
 		Help: "How much the chains disagree about each variable. Values should be below 1.01, though among thousands of variables a few pass it by chance.",
 	},
 	{
-		Name: "ess", Title: "Effective sample size, worst first", Group: Mixing, draw: essMeasure.draw, Options: []Option{variablesOption}, applies: hasChains,
+		Name: "ess", Title: "Effective sample size, worst first", Group: Mixing, draw: essMeasure.draw, Options: rankingOptions, Ranks: true, applies: hasChains,
 		Help: "How many independent draws each variable's draws are worth, in the bulk or the tails, whichever is fewer. Aim for 100 per chain.",
 	},
 	{
-		Name: "mcse", Title: "Monte Carlo error, worst first", Group: Mixing, draw: mcseMeasure.draw, Options: []Option{variablesOption}, applies: hasChains,
+		Name: "mcse", Title: "Monte Carlo error, worst first", Group: Mixing, draw: mcseMeasure.draw, Options: rankingOptions, Ranks: true, applies: hasChains,
 		Help: "The error of each mean as a share of the posterior's standard deviation. Below 0.1, more draws would change little.",
 	},
 }
@@ -185,13 +188,17 @@ func (m measure) draw(v *view) error {
 	if err != nil {
 		return err
 	}
+	if strings.Trim(strings.Join(v.Variables, ""), ", ") == "" {
+		variables = v.fit.Checked()
+	}
 	summaries, err := v.fit.Statistics(v.ctx, variables)
 	if err != nil {
 		return err
 	}
 	var scores []score
 	for i, summary := range summaries {
-		if value := m.of(summary); !math.IsNaN(value) {
+		// A constant that is computed varies by its rounding, which the verdict leaves out too.
+		if value := m.of(summary); !math.IsNaN(value) && summary.SD > 1e-15*math.Abs(summary.Mean) {
 			scores = append(scores, score{variables[i].Name, value})
 		}
 	}

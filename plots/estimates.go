@@ -230,7 +230,7 @@ func (v *view) drawHistogram(p *chart.Panel, s *series) error {
 	edges := v.histogram(p, s.sample(), barArea)
 	if brushed := marked.brushed; brushed != nil {
 		p.Add(bars(edges, sampleOf(brushed.pick(s.chains)).counts(edges), 0.7, brushedDot))
-		v.key(chart.DotKey, brushedDot, plural(brushed.count(), "selected draw"))
+		v.keyBrushed(brushed)
 	}
 	return nil
 }
@@ -280,7 +280,7 @@ func drawRecovery(v *view) error {
 		return err
 	}
 	if len(truth) == 0 {
-		return fmt.Errorf("%q has no known values: fit it with --truth, or to simulated data", v.fit.Name)
+		return fmt.Errorf("%q has no known values: give them (--truth), or fit simulated data", v.fit.Name)
 	}
 	v.only = func(name string) bool { _, ok := truth[name]; return ok }
 	v.header("variable", "curve", "value", "density")

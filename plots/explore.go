@@ -296,6 +296,9 @@ func drawParallel(v *view) error {
 	if err != nil {
 		return err
 	}
+	if marked.brushed != nil {
+		v.out.Marked = new(marked.brushed.count())
+	}
 	v.drawRows(chosen)
 	v.axes("", "Standard deviations from the mean")
 	scores, x := mapped(chosen, standardized), sequence(0, len(chosen))

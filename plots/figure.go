@@ -22,6 +22,8 @@ type Figure struct {
 	Alt   string // what the figure shows, for those who cannot see it
 	// Page counts from 1. There are several when the variables do not fit one figure.
 	Page, Pages int
+	// Marked counts the draws that the brushes mark. It is nil if the figure shows no brush.
+	Marked *int
 
 	chart   chart.Figure
 	columns []string

@@ -25,7 +25,7 @@ func drawForecast(v *view) error {
 		return err
 	}
 	if cv == nil || cv.Forecast == nil || cv.Coverage == nil {
-		return errors.New("nothing has been forecast: run `mixwell crossvalidate --future` first, on a model with y_rep")
+		return errors.New("nothing has been forecast: cross-validate a model with y_rep first, leaving out the future (`mixwell crossvalidate --future`)")
 	}
 	predictions, err := v.fit.Predictions(v.ctx, cv.Coverage.Pair)
 	if err != nil {

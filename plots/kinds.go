@@ -37,6 +37,8 @@ type Kind struct {
 	Options []Option // what it reads, besides Appearance
 	// ShowsData says that single observations can be read off the figure.
 	ShowsData bool
+	// Ranks says that it sorts variables, by default all those that the verdict checks.
+	Ranks bool
 
 	applies func(context.Context, *fitcore.Fit) bool // nil is always
 	draw    func(*view) error

@@ -126,8 +126,13 @@ func (v *view) trace(p *chart.Panel, s *series) error {
 func (v *view) markBrushed(p *chart.Panel, brushed mask, x, y [][]float64) {
 	if brushed != nil {
 		p.Add(chart.Points{X: brushed.pick(x), Y: brushed.pick(y), Style: brushedDot})
-		v.key(chart.DotKey, brushedDot, plural(brushed.count(), "selected draw"))
+		v.keyBrushed(brushed)
 	}
+}
+
+func (v *view) keyBrushed(brushed mask) {
+	v.out.Marked = new(brushed.count())
+	v.key(chart.DotKey, brushedDot, plural(*v.out.Marked, "selected draw"))
 }
 
 // rankShares returns each draw's rank among all as a share of their number.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mixwell/mixwell/internal/chart"
 	"github.com/mixwell/mixwell/internal/draws"
+	"github.com/mixwell/mixwell/internal/lazy"
 )
 
 var transforms = map[string]func(float64) float64{
@@ -47,14 +48,33 @@ func (o *Options) Label(name string) string {
 	base, index := splitIndex(name)
 	if label := o.Labels[base]; label != "" {
 		base = label
-	} else if o.Greek {
+	} else if base = unquoted(base); o.Greek {
 		base = inGreek(base)
 	}
+	index = backticked().ReplaceAllStringFunc(index, unquote)
 	if o.Greek && index != "" && strings.Trim(index, "[],0123456789") == "" {
 		index = subscripts.Replace(index)
 	}
 	return base + index
 }
+
+var (
+	backticked = lazy.Regexp("`(?:[^`\\\\]|\\\\.)+`")
+	// A coefficient is quoted without need if a parameter of the model has its name.
+	namesake = lazy.Regexp("^`[\\pL][\\pL\\pN_.]*`$")
+)
+
+// unquoted drops the backticks in which a formula writes a column such as `body mass`.
+func unquoted(name string) string {
+	if namesake().MatchString(name) {
+		return unquote(name) + " (coefficient)"
+	}
+	return backticked().ReplaceAllStringFunc(name, unquote)
+}
+
+func unquote(name string) string { return unescaped.Replace(name[1 : len(name)-1]) }
+
+var unescaped = strings.NewReplacer("\\`", "`", `\\`, `\`)
 
 var subscripts = strings.NewReplacer("[", "", "]", "",
 	"0", "₀", "1", "₁", "2", "₂", "3", "₃", "4", "₄", "5", "₅", "6", "₆", "7", "₇", "8", "₈", "9", "₉")

@@ -1,6 +1,7 @@
 package plots
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -75,20 +76,22 @@ func (o *Options) switches() map[string]*bool {
 }
 
 // ParseOptions reads options from a URL's query. It ignores empty values and
-// keys that are not its own, so a page can pass its whole query.
+// keys that are not its own, so a page can pass its whole query. With an error
+// it still returns the options that it could read.
 func ParseOptions(query url.Values) (Options, error) {
 	var o Options
+	var faults []error
 	for _, key := range slices.Sorted(maps.Keys(query)) {
 		for _, value := range query[key] {
 			if value == "" {
 				continue
 			}
 			if err := o.set(key, value); err != nil {
-				return Options{}, fmt.Errorf("plot option %s=%.40q: %w", key, value, err)
+				faults = append(faults, fmt.Errorf("plot option %s=%.40q: %w", key, value, err))
 			}
 		}
 	}
-	return o, o.validate()
+	return o, cmp.Or(append(faults, o.validate())...)
 }
 
 func (o *Options) set(key, value string) (err error) {
@@ -123,7 +126,7 @@ func (o *Options) set(key, value string) (err error) {
 		if !ok {
 			return errors.New("write a function and a variable, as in log:tau")
 		}
-		o.Transforms = with(o.Transforms, name, function)
+		o.Transforms = with(o.Transforms, strings.TrimSpace(name), strings.TrimSpace(function))
 	case "label":
 		return o.relabel(value)
 	}

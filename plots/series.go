@@ -18,6 +18,8 @@ type series struct {
 	transform func(float64) float64
 	chains    [][]float64
 	first     int // the iteration of each chain's first draw
+	// uncut holds all the draws after the warm-up, whichever iterations are chosen.
+	uncut [][]float64
 
 	cachedPool    []float64
 	cachedSample  sample
@@ -57,10 +59,10 @@ func (s *series) nonFinite() int {
 	return n
 }
 
-// summary describes the draws that come after the warm-up.
+// summary describes the variable, and so is the same at any zoom.
 func (s *series) summary() diag.Summary {
 	if s.cachedSummary == nil {
-		summary := diag.Summarize(s.sampled())
+		summary := diag.Summarize(s.uncut)
 		s.cachedSummary = &summary
 	}
 	return *s.cachedSummary

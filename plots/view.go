@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -54,6 +55,9 @@ func (s *sheet) drawFit(fit *fitcore.Fit) error {
 	if err != nil {
 		return err
 	}
+	if err := v.resolveTransforms(); err != nil {
+		return err
+	}
 	if s.Warmup && fit.WarmupLength() == 0 {
 		s.note("The warm-up was not saved.")
 	}
@@ -62,6 +66,11 @@ func (s *sheet) drawFit(fit *fitcore.Fit) error {
 
 // Shown returns the fit without the chains that the options hide.
 func (o *Options) Shown(fit *fitcore.Fit) (*fitcore.Fit, error) {
+	for _, chain := range o.Hidden {
+		if !slices.Contains(fit.Whole().ChainIDs(), chain-1) {
+			return nil, fmt.Errorf("there is no chain %d to hide: %q has %s", chain, fit.Name, plural(fit.Whole().Chains(), "chain"))
+		}
+	}
 	kept := slices.DeleteFunc(slices.Clone(fit.ChainIDs()), func(id int) bool { return slices.Contains(o.Hidden, id+1) })
 	switch len(kept) {
 	case fit.Chains():
@@ -202,6 +211,31 @@ func (v *view) chosen(pages paging) ([]*series, error) {
 	})
 }
 
+// resolveTransforms replaces each pattern by the names that it selects, and refuses one that selects none.
+func (v *view) resolveTransforms() error {
+	if !v.kind.Reads(transformOption.Key) {
+		return nil
+	}
+	resolved := maps.Clone(v.Transforms)
+	for _, pattern := range slices.Sorted(maps.Keys(v.Transforms)) {
+		if v.fit.Has(pattern) {
+			continue
+		}
+		if pattern == "" {
+			return fmt.Errorf("say which variable to transform, as in %s:tau", v.Transforms[pattern])
+		}
+		variables, err := v.fit.Select(pattern)
+		if err != nil {
+			return fmt.Errorf("the transformation: %w", err)
+		}
+		for _, variable := range variables {
+			resolved[variable.Name] = cmp.Or(resolved[variable.Name], v.Transforms[pattern])
+		}
+	}
+	v.Transforms = resolved
+	return nil
+}
+
 func (v *view) transformOf(name string) string {
 	base, _ := draws.Split(name)
 	return cmp.Or(v.Transforms[name], v.Transforms[base])
@@ -232,9 +266,6 @@ func (v *view) series(name, transform string, chains [][]float64) (s *series, er
 			return nil, err
 		}
 	}
-	if err := v.cutToIterations(s); err != nil {
-		return nil, err
-	}
 	if s.transform != nil {
 		s.title, s.label = transform+"("+s.title+")", transform+"("+s.label+")"
 	} else if factor, ok := v.factors[name]; ok {
@@ -243,7 +274,8 @@ func (v *view) series(name, transform string, chains [][]float64) (s *series, er
 	if s.transform != nil {
 		s.chains = mapped(s.chains, func(chain []float64) []float64 { return mapped(chain, s.transform) })
 	}
-	return s, nil
+	s.uncut = s.sampled()
+	return s, v.cutToIterations(s)
 }
 
 // prependWarmup pads with NaN where there is none, so that all series line up.

@@ -165,7 +165,7 @@ func drawLooPIT(v *view) error {
 func drawKeptCalibration(v *view) error {
 	calibration, err := v.fit.Calibration(v.ctx)
 	if err == nil && calibration == nil {
-		err = fmt.Errorf("%q has not been calibrated: run `mixwell calibrate` first", v.fit.Name)
+		err = fmt.Errorf("%q has not been calibrated: calibrate it first (`mixwell calibrate`)", v.fit.Name)
 	}
 	if err == nil {
 		v.calibration(calibration)
@@ -183,7 +183,10 @@ func DrawCalibration(ctx context.Context, calibration *fitcore.Calibration) *Fig
 func (s *sheet) calibration(c *fitcore.Calibration) {
 	s.axes("Rank of the truth among the draws, as a share", "ECDF minus uniform")
 	s.key(chart.AreaKey, expectedArea, "99% band for all variables at once")
-	s.fig.Subtitle = fmt.Sprintf("%s, each ranked among %d draws.", plural(c.Simulations, "simulation"), c.Draws)
+	s.fig.Subtitle = c.Method()
+	if c.Verdict != fitcore.VerdictOK { // the lines alone may look clean
+		s.note("%s", strings.ReplaceAll(c.Headline, "`", ""))
+	}
 	band := checks.RankBand(c.Simulations, len(c.Variables))
 	faultyFirst := slices.Clone(c.Variables)
 	slices.SortStableFunc(faultyFirst, func(a, b fitcore.CalibratedVariable) int { return min(len(b.Fault), 1) - min(len(a.Fault), 1) })
@@ -255,7 +258,7 @@ func drawHeldOut(v *view) error {
 		return err
 	}
 	if cv == nil || cv.Coverage == nil {
-		return errors.New("no rows have been held out and predicted: run `mixwell crossvalidate` first, on a model with y_rep")
+		return errors.New("no rows have been held out and predicted: cross-validate a model with y_rep first (`mixwell crossvalidate`)")
 	}
 	coverage := cv.Coverage
 	predictions, err := v.fit.Predictions(v.ctx, coverage.Pair)

@@ -114,7 +114,7 @@ func methods(fit *fitcore.Fit, diagnosis *fitcore.Diagnosis) string {
 func measured(diagnosis *fitcore.Diagnosis) string {
 	m, text := diagnosis.Measures, ""
 	if !math.IsNaN(float64(m.Rhat + m.ESSBulk + m.ESSTail)) {
-		text = fmt.Sprintf(" The largest R-hat was %.3f, and the smallest effective sample sizes were %.0f in the bulk and %.0f in the tails.", m.Rhat, m.ESSBulk, m.ESSTail)
+		text = fmt.Sprintf(" The largest R-hat was %.3f, and the smallest effective sample sizes were %.0f in the bulk and %.0f in the tails.", m.Rhat, math.Floor(float64(m.ESSBulk)), math.Floor(float64(m.ESSTail)))
 	}
 	if m.Divergences == 0 {
 		text += " No transition diverged."

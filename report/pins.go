@@ -64,13 +64,13 @@ func editPins(ctx context.Context, fit *fitcore.Fit, edit func([]Pin) ([]Pin, er
 	return fit.Attach(ctx, pinsAttachment, pins)
 }
 
-func editPin(ctx context.Context, fit *fitcore.Fit, id string, edit func(pins []Pin, at int) []Pin) error {
+func editPin(ctx context.Context, fit *fitcore.Fit, id string, edit func(pins []Pin, at int) ([]Pin, error)) error {
 	return editPins(ctx, fit, func(pins []Pin) ([]Pin, error) {
 		at := slices.IndexFunc(pins, func(p Pin) bool { return p.ID == id })
 		if at < 0 {
 			return nil, ErrUnknownPin
 		}
-		return edit(pins, at), nil
+		return edit(pins, at)
 	})
 }
 
@@ -105,25 +105,22 @@ func AddPin(ctx context.Context, fit *fitcore.Fit, pin Pin) error {
 
 // RemovePin takes a pin off the report.
 func RemovePin(ctx context.Context, fit *fitcore.Fit, id string) error {
-	return editPin(ctx, fit, id, func(pins []Pin, at int) []Pin { return slices.Delete(pins, at, at+1) })
+	return editPin(ctx, fit, id, func(pins []Pin, at int) ([]Pin, error) { return slices.Delete(pins, at, at+1), nil })
 }
 
 // MovePin moves a pin so many places later, or earlier if negative, as far as it can go.
 func MovePin(ctx context.Context, fit *fitcore.Fit, id string, places int) error {
-	return editPin(ctx, fit, id, func(pins []Pin, at int) []Pin {
+	return editPin(ctx, fit, id, func(pins []Pin, at int) ([]Pin, error) {
 		pin, to := pins[at], at+min(max(places, -at), len(pins)-1-at)
-		return slices.Insert(slices.Delete(pins, at, at+1), to, pin)
+		return slices.Insert(slices.Delete(pins, at, at+1), to, pin), nil
 	})
 }
 
 // SetCaption replaces a pin's caption.
 func SetCaption(ctx context.Context, fit *fitcore.Fit, id, caption string) error {
-	if err := checkLength("a caption", caption, maxCaption); err != nil {
-		return err
-	}
-	return editPin(ctx, fit, id, func(pins []Pin, at int) []Pin {
+	return editPin(ctx, fit, id, func(pins []Pin, at int) ([]Pin, error) {
 		pins[at].Caption = caption
-		return pins
+		return pins, checkLength("a caption", caption, maxCaption)
 	})
 }
 
@@ -142,6 +139,28 @@ func SetNotes(ctx context.Context, fit *fitcore.Fit, notes string) error {
 		return err
 	}
 	return fit.Attach(ctx, notesAttachment, notes)
+}
+
+// EditText changes the caption of a pin, or without an ID the notes, from was to
+// typed, and returns the result. If the text is no longer was, as when an older
+// tab saves, what was written since is kept too.
+func EditText(ctx context.Context, fit *fitcore.Fit, id, was, typed string) (string, error) {
+	if id != "" {
+		err := editPin(ctx, fit, id, func(pins []Pin, at int) ([]Pin, error) {
+			typed = merge(was, typed, pins[at].Caption)
+			pins[at].Caption = typed
+			return pins, checkLength("a caption", typed, maxCaption)
+		})
+		return typed, err
+	}
+	editing.Lock()
+	defer editing.Unlock()
+	saved, err := Notes(ctx, fit)
+	if err != nil {
+		return "", err
+	}
+	typed = merge(was, typed, saved)
+	return typed, SetNotes(ctx, fit, typed)
 }
 
 // Exhibit is a pin made ready to show: a figure, a table, or the reason for neither.
@@ -209,7 +228,7 @@ func (p Pin) ShowOf(ctx context.Context, fits []*fitcore.Fit) Exhibit {
 	}
 	if p.Table {
 		if e.Grid, e.Err = Tabulate(ctx, fits, p.Kind, query); e.Err == nil {
-			e.Grid.shorten(rowsToShow(fits[0], p.Kind, query))
+			e.Grid = e.Grid.Head(rowsToShow(fits[0], p.Kind, query))
 		}
 		return e
 	}

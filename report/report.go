@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -33,7 +34,8 @@ type chapter struct {
 	diagnosis *fitcore.Diagnosis
 	notes     string
 	model     model
-	coverage  string
+	// judgements are the verdicts of the other checks.
+	judgements []judgement
 
 	pins, estimates, checks, mixing []Exhibit
 }
@@ -95,7 +97,7 @@ func newChapter(ctx context.Context, fit *fitcore.Fit, among int) (c chapter, er
 		for _, pin := range wanted {
 			kind, err := plots.Lookup(pin.Kind)
 			if (!pin.Table && (err != nil || kind.ShowsData || !kind.Applies(ctx, fit))) || slices.ContainsFunc(pins, func(p Pin) bool {
-				return p.Table == pin.Table && p.Kind == pin.Kind && p.Query == pin.Query
+				return p.Table == pin.Table && p.Kind == pin.Kind && sameChoice(p.Query, pin.Query)
 			}) {
 				continue
 			}
@@ -112,10 +114,9 @@ func newChapter(ctx context.Context, fit *fitcore.Fit, among int) (c chapter, er
 		}
 		c.estimates = append(c.estimates, usual(Pin{Table: true, Kind: "summary", Query: asked.Query().Encode()})...)
 	}
-	// The coverage comes first, as its pass over the predictions leaves replicates for the density.
-	if coverage, err := fit.Coverage(ctx, fitcore.Pair{}, 0.95); err == nil {
-		c.coverage = fmt.Sprintf("The 95%% predictive intervals hold %.1f%% of the %d observations. These are the observations that the model was fitted to, so new ones will fall outside somewhat more often.",
-			100*coverage.Coverage, coverage.N)
+	// The coverage comes before the density, as its pass over the predictions leaves replicates for that.
+	if c.judgements, err = judgeAll(ctx, fit); err != nil {
+		return c, err
 	}
 	c.checks = usual(Pin{Kind: "ppc-density"}, Pin{Kind: "ppc-calibration"}, Pin{Kind: "calibration"})
 	if among == 1 {
@@ -125,6 +126,17 @@ func newChapter(ctx context.Context, fit *fitcore.Fit, among int) (c chapter, er
 		c.mixing = usual(Pin{Kind: "trace", Query: mixingQuery(fit, c.diagnosis)})
 	}
 	return c, nil
+}
+
+// sameChoice reports whether two queries differ at most in the summary's columns, which the Table page always names.
+func sameChoice(a, b string) bool {
+	choice := func(query string) string {
+		values, _ := url.ParseQuery(query) // one that cannot be read shows its error
+		values.Del("columns")
+		values.Del("lp")
+		return values.Encode()
+	}
+	return choice(a) == choice(b)
 }
 
 // mixingQuery chooses a few variables for the traces: those that the findings name, then the main ones.

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"encoding/csv"
 	"fmt"
 	"io"
@@ -18,6 +19,7 @@ import (
 type Table struct {
 	Title   string
 	Note    string   // how to read it
+	Caveat  string   // what limits its numbers, such as hidden chains
 	Reading []string // what it shows, in sentences
 	Columns []string
 	Rows    [][]Cell
@@ -26,7 +28,8 @@ type Table struct {
 // Cell is a name or a number, as it is to be shown.
 type Cell struct {
 	Text    string
-	Numeric bool // Text is a number, or empty for an undefined one
+	Name    string // of the variable or fit that Text labels, if it does
+	Numeric bool   // Text is a number, or empty for an undefined one
 	Trouble bool
 }
 
@@ -56,29 +59,50 @@ func (t *Table) Write(w io.Writer, format string) error {
 // Numeric reports whether a column holds numbers.
 func (t *Table) Numeric(column int) bool { return len(t.Rows) > 0 && t.Rows[0][column].Numeric }
 
-func (t *Table) shorten(rows int) {
+// Head returns the table with at most so many rows, and a note if it has more.
+func (t *Table) Head(rows int) *Table {
+	head := *t
 	if len(t.Rows) > rows {
-		t.Note, t.Rows = fmt.Sprintf("The first %d of %d rows. %s", rows, len(t.Rows), t.Note), t.Rows[:rows]
+		head.Note, head.Rows = fmt.Sprintf("The first %d of %d rows. %s", rows, len(t.Rows), t.Note), t.Rows[:rows]
 	}
+	return &head
 }
 
-// typeset returns a cell's text for a page. Numbers get a true minus, and
-// spaces as wide as digits, so that a column's decimal points line up.
-func (t *Table) typeset(cell Cell, column int) string {
+// Shown is the cell's text for a page, where a number has a true minus and an undefined one a dash.
+func (c Cell) Shown() string {
+	if !c.Numeric {
+		return c.Text
+	}
+	return cmp.Or(signs.Replace(c.Text), "–")
+}
+
+var signs = strings.NewReplacer("-", "−", "Inf", "∞")
+
+// Typeset returns the cells as they are shown, with spaces as wide as digits
+// after the numbers, so that a column's decimal points line up.
+func (t *Table) Typeset() [][]string {
 	const digitSpace, pointSpace = "\u2007", "\u2008"
-	if !cell.Numeric {
-		return cell.Text
+	tail := func(cell Cell) int { return len(strings.TrimLeft(cell.Text, "-0123456789")) }
+	longest := make([]int, len(t.Columns))
+	for _, row := range t.Rows {
+		for column, cell := range row {
+			longest[column] = max(longest[column], tail(cell))
+		}
 	}
-	tail := func(text string) int { return len(strings.TrimLeft(text, "-0123456789")) }
-	longest := 0
-	for _, line := range t.Rows {
-		longest = max(longest, tail(line[column].Text))
+	lines := make([][]string, len(t.Rows))
+	for i, row := range t.Rows {
+		for column, cell := range row {
+			padding := ""
+			if cell.Numeric {
+				padding = strings.Repeat(digitSpace, longest[column]-tail(cell))
+			}
+			if tail(cell) == 0 {
+				padding = strings.Replace(padding, digitSpace, pointSpace, 1)
+			}
+			lines[i] = append(lines[i], cell.Shown()+padding)
+		}
 	}
-	padding := strings.Repeat(digitSpace, longest-tail(cell.Text))
-	if tail(cell.Text) == 0 {
-		padding = strings.Replace(padding, digitSpace, pointSpace, 1)
-	}
-	return strings.ReplaceAll(cell.Text, "-", "−") + padding
+	return lines
 }
 
 // lines returns the header and the rows as text, names and numbers each through their own function.
@@ -134,6 +158,9 @@ func (t *Table) writeMarkdown(w io.Writer) error {
 			b.WriteString(map[bool]string{true: "| ---: ", false: "| :--- "}[t.Numeric(column)])
 		}
 		b.WriteString("|\n")
+	}
+	if t.Caveat != "" {
+		b.WriteString("\n" + escapeMarkdown(t.Caveat) + "\n")
 	}
 	_, err := io.WriteString(w, b.String())
 	return err
@@ -201,6 +228,9 @@ func (t *Table) writeLaTeX(w io.Writer) error {
 		}
 	}
 	b.WriteString("\\hline\n\\end{tabular}\n")
+	if t.Caveat != "" {
+		b.WriteString("\n" + escapeLaTeX(t.Caveat) + "\n")
+	}
 	_, err := io.WriteString(w, b.String())
 	return err
 }
@@ -234,6 +264,11 @@ func (t *Table) writeExcel(w io.Writer) error {
 			values[column] = excelize.Cell{StyleID: styles[format], Value: value}
 		}
 		if err := sheet.SetRow(fmt.Sprint("A", i+1), values); err != nil {
+			return err
+		}
+	}
+	if t.Caveat != "" {
+		if err := sheet.SetRow(fmt.Sprint("A", len(t.Rows)+3), []any{t.Caveat}); err != nil {
 			return err
 		}
 	}

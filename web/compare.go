@@ -10,6 +10,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/report"
 	"github.com/mixwell/mixwell/templates"
 )
 
@@ -66,14 +67,10 @@ func (s *Server) showComparison(c echo.Context) error {
 		view.Main, view.Pager = true, templates.Pager{}
 		return view
 	}
-	if comparison, err := fitcore.Compare(ctx, fits...); err != nil {
+	if standings, err := report.Tabulate(ctx, fits, "compare", nil); err != nil {
 		view.Problem = err.Error()
 	} else {
-		view.Standings = standingsTable(comparison, refs)
-		for _, m := range comparison.Models[1:] {
-			view.Readings = append(view.Readings, m.Reading)
-		}
-		view.Readings = append(view.Readings, comparison.Notes...)
+		view.Standings, view.Readings = standingsTable(standings, refs), standings.Reading[1:] // the best is read against no other
 		view.Accuracy = []templates.FigureView{figure("elpd"), figure("elpd-pointwise")}
 	}
 	view.Estimates = figure("across-fits")
@@ -87,18 +84,13 @@ func (s *Server) showComparison(c echo.Context) error {
 }
 
 // standingsTable links each fit by the ref that refs has for its name.
-func standingsTable(comparison *fitcore.Comparison, refs map[string]string) templates.TableView {
-	table := templates.TableView{
-		Label:   "Fits by predictive accuracy",
-		Columns: templates.Columns("Fit", "elpd", "Difference", "Its SE", "p_loo", "Stacking weight", "High Pareto k"),
-	}
-	for _, m := range comparison.Models {
-		row := templates.Cells(m.Name, fixed(m.ElpdLoo, 1), fixed(m.ElpdDiff, 1), fixed(m.SEDiff, 1), fixed(m.PLoo, 1), fixed(m.StackingWeight, 2), whole(m.Unreliable))
-		row[0].Path = templates.FitPath(refs[m.Name], "")
-		if m.Unreliable > 0 {
-			row[6].Suspect, row[6].Path = true, templates.FitPath(refs[m.Name], "/plots/pareto-k")
+func standingsTable(standings *report.Table, refs map[string]string) templates.TableView {
+	table := gridView(standings, func(name string) string { return templates.FitPath(refs[name], "") })
+	table.Label = "Fits by predictive accuracy"
+	for _, row := range table.Rows {
+		if highK := &row[len(row)-1]; highK.Suspect {
+			highK.Path = row[0].Path + "/plots/pareto-k"
 		}
-		table.Rows = append(table.Rows, row)
 	}
 	return table
 }

@@ -42,6 +42,7 @@ func newFigureView(ctx context.Context, fits []*fitcore.Fit, path, kind string, 
 		return view
 	}
 	view.SVG, view.Title, view.Help = svg.String(), figure.Title, figure.Kind.Help
+	view.Marked = figure.Marked
 	view.Pager = newPager(path, query, figure.Page, figure.Pages)
 	return view
 }
@@ -62,6 +63,16 @@ func (s *Server) showFigure(c echo.Context, fit *fitcore.Fit) error {
 	return render(c, templates.Figure(drawFigure(c.Request().Context(), fit, param(c, "kind"), c.QueryParams())))
 }
 
+// fileName tells apart the files of different fits, and of different chains of one.
+func fileName(fits []*fitcore.Fit, file string, query url.Values) string {
+	var names []string
+	for _, fit := range fits {
+		names = append(names, fit.Name)
+	}
+	kind, format, _ := strings.Cut(file, ".")
+	return strings.Join(names, " against ") + " " + kind + hiddenSuffix(query) + "." + format
+}
+
 // sendPlot answers with a figure as a file, named as trace.svg is.
 func sendPlot(c echo.Context, fits []*fitcore.Fit, file string) error {
 	kind, format, _ := strings.Cut(file, ".")
@@ -77,5 +88,6 @@ func sendPlot(c echo.Context, fits []*fitcore.Fit, file string) error {
 	if err := figure.Write(&content, format); err != nil {
 		return err
 	}
+	nameFile(c, "inline", fileName(fits, file, c.QueryParams()))
 	return c.Blob(http.StatusOK, contentType, content.Bytes())
 }

@@ -15,13 +15,28 @@ import (
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/internal/draws"
 	"github.com/mixwell/mixwell/plots"
+	"github.com/mixwell/mixwell/report"
 	"github.com/mixwell/mixwell/templates"
 )
 
 // carriedKeys are the parts of a view that follow the user from page to page.
 var carriedKeys = []string{"variables", "hide", "brush", "transform"}
 
+// carried returns the part of a view that a link takes along. A plot that ranks
+// all variables sets the chosen ones aside, and the next page takes them up again.
+func carried(query url.Values, toRanking bool) url.Values {
+	chosen := query["variables"]
+	if len(chosen) == 0 {
+		chosen = query[asideKey]
+	}
+	if toRanking {
+		return changed(changed(only(query, carriedKeys...), "variables"), asideKey, chosen...)
+	}
+	return changed(only(query, carriedKeys...), "variables", chosen...)
+}
+
 const (
+	asideKey    = "aside"
 	worstKey    = "worst" // asks for the variables that mix worst
 	worstShown  = 6
 	mostMatches = 40
@@ -36,40 +51,63 @@ var (
 // notice for each choice that leaves something out or marks it.
 func newControls(ctx context.Context, fit *fitcore.Fit, path string, query url.Values, options []plots.Option) templates.ControlsView {
 	view := templates.ControlsView{Path: path, Query: query, Options: slices.Clone(options), Chains: fit.Chains()}
-	parsed, _ := plots.ParseOptions(query) // the figure or table reports what is wrong
+	parsed, _ := plots.ParseOptions(query) // the figure or table reports what is wrong, and the other fields stay
 	view.Hidden = parsed.Hidden
-	without := func(keys ...string) string {
-		rest := query
-		for _, key := range keys {
-			rest = changed(rest, key)
-		}
-		return templates.WithQuery(path, rest)
+	if _, err := parsed.Shown(fit); err == nil && len(parsed.Hidden) > 0 {
+		chains := strings.Fields(strings.Trim(fmt.Sprint(slices.Compact(slices.Sorted(slices.Values(parsed.Hidden)))), "[]"))
+		text := fmt.Sprintf("%s %s %s hidden, and left out of every number here.",
+			english.PluralWord(len(chains), "Chain", ""), english.WordSeries(chains, "and"), english.PluralWord(len(chains), "is", "are"))
+		view.Notices = append(view.Notices, templates.Notice{Text: text, Undo: "Show all chains", Path: without(path, query, "hide")})
 	}
 	for i, option := range view.Options {
 		switch {
 		case option.Key == "variables" && fit.Length() > 0 && !fit.Settings.Algorithm.Approximate():
 			view.WorstPath = templates.WithQuery(path, changed(changed(query, "page"), worstKey, "1"))
-		case option.Key == "hide" && len(parsed.Hidden) > 0:
-			chains := strings.Fields(strings.Trim(fmt.Sprint(parsed.Hidden), "[]"))
-			text := fmt.Sprintf("%s %s %s hidden, and left out of every number here.",
-				english.PluralWord(len(chains), "Chain", ""), english.WordSeries(chains, "and"), english.PluralWord(len(chains), "is", "are"))
-			view.Notices = append(view.Notices, templates.Notice{Text: text, Undo: "Show all chains", Path: without("hide")})
 		case option.Key == "from" && (parsed.From != nil || parsed.To != nil):
-			view.Notices = append(view.Notices, templates.Notice{Text: "Only some iterations are shown.", Undo: "Zoom out", Path: without("from", "to")})
+			view.Notices = append(view.Notices, templates.Notice{Text: "Only some iterations are shown.", Undo: "Zoom out", Path: without(path, query, "from", "to")})
 		case option.Type == "predictor":
 			view.Options[i].Type, view.Options[i].Choices = "choice", fit.Predictors
 		case option.Key == "observed":
 			suggestData(ctx, fit, parsed, view.Options)
 		}
 	}
-	if len(parsed.Brushes) > 0 {
-		var ranges []string
-		for _, b := range parsed.Brushes {
-			ranges = append(ranges, withMinus(fmt.Sprintf("%g to %g", b.Low, b.High))+" in "+strings.TrimSpace(strings.Replace(b.By, ":", " ", 1)))
-		}
-		view.Notices = append(view.Notices, templates.Notice{Text: "Draws from " + english.WordSeries(ranges, "and from") + " are marked.", Undo: "Clear the marks", Path: without("brush")})
-	}
 	return view
+}
+
+// without is the address of the page at path, less some keys of its query.
+func without(path string, query url.Values, keys ...string) string {
+	for _, key := range keys {
+		query = changed(query, key)
+	}
+	return templates.WithQuery(path, query)
+}
+
+// afresh is the way out of a view that cannot be shown, whose fault may lie in a choice that has no field.
+func afresh(path string, query url.Values) []templates.Notice {
+	if len(query) == 0 {
+		return nil
+	}
+	return []templates.Notice{{Text: "Correct the choice, or", Undo: "reset this view", Path: path}}
+}
+
+// figureNotices says what the main figure of the page at path marks.
+func figureNotices(path string, query url.Values, figure templates.FigureView) []templates.Notice {
+	if figure.Problem != "" {
+		return afresh(path, query)
+	}
+	if figure.Marked == nil {
+		return nil
+	}
+	parsed, _ := plots.ParseOptions(query) // the figure was drawn from them
+	var ranges []string
+	for _, b := range parsed.Brushes {
+		ranges = append(ranges, withMinus(fmt.Sprintf("%g to %g", b.Low, b.High))+" in "+strings.TrimSpace(strings.Replace(b.By, ":", " ", 1)))
+	}
+	wording := "Draws from %s are marked."
+	if *figure.Marked == 0 {
+		wording = "No draw here lies from %s."
+	}
+	return []templates.Notice{{Text: fmt.Sprintf(wording, english.WordSeries(ranges, "and from")), Undo: "Clear the marks", Path: without(path, query, "brush")}}
 }
 
 // suggestData shows which pair a check uses, and offers the data variables that
@@ -93,6 +131,14 @@ func suggestData(ctx context.Context, fit *fitcore.Fit, chosen plots.Options, op
 	}
 }
 
+// hiddenSuffix says in a file's name which chains it leaves out.
+func hiddenSuffix(query url.Values) string {
+	if query.Get("hide") == "" {
+		return ""
+	}
+	return " without chain " + strings.Join(query["hide"], ",")
+}
+
 // withoutHidden returns the view of a fit that lacks the chains that the query hides.
 func withoutHidden(fit *fitcore.Fit, query url.Values) (*fitcore.Fit, error) {
 	options, err := plots.ParseOptions(only(query, "hide"))
@@ -102,19 +148,18 @@ func withoutHidden(fit *fitcore.Fit, query url.Values) (*fitcore.Fit, error) {
 	return options.Shown(fit)
 }
 
-// goToWorst redirects to the page at path, showing the parameters with the highest R-hat.
+// goToWorst redirects to the page at path, showing those of the verdict's variables that have the highest R-hat.
 func goToWorst(c echo.Context, fit *fitcore.Fit, path string, count int) error {
-	query := changed(c.QueryParams(), worstKey)
+	query := changed(changed(c.QueryParams(), worstKey), asideKey)
 	fit, err := withoutHidden(fit, query)
 	if err != nil {
 		return err
 	}
-	summary, err := fit.SummaryOf(c.Request().Context(), fit.Parameters())
+	byRhat := url.Values{"sort": {"rhat"}, "order": {"descending"}}
+	rows, err := report.Summarise(c.Request().Context(), fit, fit.Checked(), byRhat)
 	if err != nil {
 		return err
 	}
-	rows := summary.Variables
-	slices.SortStableFunc(rows, func(a, b fitcore.VariableSummary) int { return cmp.Compare(b.Rhat, a.Rhat) })
 	var worst []string
 	for _, row := range rows[:min(len(rows), count)] {
 		worst = append(worst, row.Name)

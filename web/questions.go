@@ -43,7 +43,13 @@ func savedQuestionPath(fit *fitcore.Fit, name string) string {
 }
 
 func (s *Server) saveQuestion(c echo.Context, fit *fitcore.Fit) error {
-	answer, err := fit.SaveQuestion(c.Request().Context(), strings.TrimSpace(formText(c, "name")), formText(c, expressionKey))
+	name, expression := strings.TrimSpace(formText(c, "name")), strings.TrimSpace(formText(c, expressionKey))
+	for _, q := range fit.Questions() {
+		if q.Name == name && q.Expression != expression && unconfirmed(c, name) {
+			return ask(c, name+" is already "+q.Expression+". The pins and questions that use it would change with it.", "Replace it", name)
+		}
+	}
+	answer, err := fit.SaveQuestion(c.Request().Context(), name, expression)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -23,7 +24,11 @@ import (
 func reportRoutes() []route {
 	routes := []route{
 		{method: get, path: fitRoute + "/report", handle: onFit((*Server).showReportPage), section: resultsSection, label: "Report"},
-		{method: post, path: fitRoute + "/report", handle: onFit((*Server).arrangeReport)},
+		{method: post, path: fitRoute + "/notes", handle: onFit((*Server).saveText)},
+		{method: post, path: fitRoute + "/pins/:pin/caption", handle: onFit((*Server).saveText)},
+		{method: post, path: fitRoute + "/pins/:pin/earlier", handle: movePin(-1)},
+		{method: post, path: fitRoute + "/pins/:pin/later", handle: movePin(1)},
+		{method: post, path: fitRoute + "/pins/:pin/delete", handle: onFit((*Server).removePin)},
 		{method: get, path: fitRoute + "/export/:format", handle: onFit((*Server).sendExport)},
 		{method: get, path: fitRoute + "/present", handle: onFit((*Server).present)},
 	}
@@ -61,7 +66,7 @@ func sendReport(c echo.Context, fits []*fitcore.Fit) error {
 	if err := report.Write(c.Request().Context(), &page, c.QueryParam("title"), fits...); err != nil {
 		return err
 	}
-	attach(c, fits[0].Name+" report.html")
+	attach(c, fileName(fits, "report.html", nil))
 	return c.HTMLBlob(http.StatusOK, page.Bytes())
 }
 
@@ -93,7 +98,7 @@ func sendTable(c echo.Context, fits []*fitcore.Fit) error {
 	if err := table.Write(&content, format); err != nil {
 		return err
 	}
-	attach(c, fits[0].Name+" "+file)
+	attach(c, fileName(fits, file, c.QueryParams()))
 	return c.Blob(http.StatusOK, contentType, content.Bytes())
 }
 
@@ -136,7 +141,7 @@ func (s *Server) showReportPage(c echo.Context, fit *fitcore.Fit) error {
 	if err != nil {
 		return err
 	}
-	view := templates.ReportView{Saved: c.QueryParam("saved") != ""}
+	view := templates.ReportView{FitID: fit.ID}
 	if view.Notes, err = report.Notes(ctx, fit); err != nil {
 		return err
 	}
@@ -146,40 +151,34 @@ func (s *Server) showReportPage(c echo.Context, fit *fitcore.Fit) error {
 	return render(c, templates.Report(view))
 }
 
-// arrangeReport saves the notes and captions, whichever button was pressed, and then does what that button says.
-func (s *Server) arrangeReport(c echo.Context, fit *fitcore.Fit) error {
-	ctx := c.Request().Context()
-	fields, err := c.FormParams()
-	if err != nil {
-		return err
-	}
-	pins, err := report.Pins(ctx, fit)
-	if err == nil && fields.Has("notes") {
-		err = report.SetNotes(ctx, fit, formText(c, "notes"))
-	}
-	for _, p := range pins {
-		// A pin that was added since the page was loaded has no field.
-		if field := "caption-" + p.ID; err == nil && fields.Has(field) && formText(c, field) != p.Caption {
-			err = report.SetCaption(ctx, fit, p.ID, formText(c, field))
+// movePin shifts a pin by so many places.
+func movePin(places int) handler {
+	return onFit(func(_ *Server, c echo.Context, fit *fitcore.Fit) error {
+		if err := report.MovePin(c.Request().Context(), fit, param(c, "pin"), places); err != nil {
+			return err
 		}
-	}
+		return goToPin(c, fit)
+	})
+}
+
+func (s *Server) removePin(c echo.Context, fit *fitcore.Fit) error {
+	ctx, id := c.Request().Context(), param(c, "pin")
+	pins, err := report.Pins(ctx, fit)
 	if err != nil {
 		return err
 	}
-	action, id, _ := strings.Cut(fields.Get("do"), " ")
-	switch action {
-	case "earlier":
-		err = report.MovePin(ctx, fit, id, -1)
-	case "later":
-		err = report.MovePin(ctx, fit, id, 1)
-	case "remove":
-		err = report.RemovePin(ctx, fit, id)
+	if slices.ContainsFunc(pins, func(p report.Pin) bool { return p.ID == id && p.Caption != "" }) && unconfirmed(c, id) {
+		return ask(c, "Its caption goes with it.", "Remove both", id)
 	}
-	if err != nil {
+	if err := report.RemovePin(ctx, fit, id); err != nil {
 		return err
 	}
+	return goToPin(c, fit)
+}
+
+func goToPin(c echo.Context, fit *fitcore.Fit) error {
 	// A browser does not load an address that differs only in its fragment.
-	return redirect(c, templates.FitPath(fit.Ref(), fmt.Sprintf("/report?saved=%d#pin-%s", time.Now().UnixMilli(), url.PathEscape(id))))
+	return redirect(c, templates.FitPath(fit.Ref(), fmt.Sprintf("/report?at=%d#pin-%s", time.Now().UnixMilli(), url.PathEscape(param(c, "pin")))))
 }
 
 func (s *Server) present(c echo.Context, fit *fitcore.Fit) error {

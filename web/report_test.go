@@ -30,11 +30,15 @@ func TestPinsAreArrangedWithoutLosingText(t *testing.T) {
 	if err != nil || len(pins) != 2 {
 		t.Fatalf("the pins are %v, %v", pins, err)
 	}
-	postForm(t, s, "/fits/a/report", "notes", "Some *notes*", "caption-"+pins[1].ID, "Now first", "do", "earlier "+pins[1].ID)
+	second := "/fits/a/pins/" + pins[1].ID
+	postForm(t, s, "/fits/a/notes", "text", "Some *notes*")
+	postForm(t, s, second+"/caption", "text", "Now first")
+	postForm(t, s, second+"/earlier")
 	wantContains(t, page(t, s, "/fits/a/present"), "Now first", "1 / 2")
 	wantContains(t, page(t, s, "/fits/a/report.html"), "Some <em>notes</em>", "Now first", "Stacking weight")
 	wantContains(t, page(t, s, "/compare/plots/elpd/customise?fits=a&fits=b&title=Mine"), ">Mine</text>")
-	postForm(t, s, "/fits/a/report", "do", "remove "+pins[1].ID)
+	wantContains(t, postForm(t, s, second+"/delete").Body.String(), "Its caption goes with it")
+	postForm(t, s, second+"/delete", "confirmed", pins[1].ID)
 	if text := page(t, s, "/fits/a/report"); strings.Contains(text, "Now first") || !strings.Contains(text, "Some *notes*") {
 		t.Error("unpinning must remove the pin and keep the notes")
 	}
@@ -45,6 +49,7 @@ func TestDownloadsAreNamedAndRefusalsAreNot(t *testing.T) {
 	addFit(t, s, "a", normalColumns(100, "mu"))
 	for target, name := range map[string]string{
 		"/fits/a/tables/summary.xlsx": "a summary.xlsx", "/fits/a/report.html": "a report.html", "/fits/a/export/bundle": "a.mixwell",
+		"/fits/a/plots/trace.svg": "a trace.svg", "/fits/a/tables/summary.csv?hide=2": "a summary without chain 2.csv",
 		"/fits/a/tables/summary.doc": "", "/fits/a/tables/loo.md": "", "/fits/a/export/rds": "", "/fits/a/export/csv?variables=none": "",
 	} {
 		w := send(s, get, target, nil, withToken()...)

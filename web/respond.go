@@ -39,8 +39,21 @@ func redirect(c echo.Context, path string) error {
 }
 
 // attach makes the browser save the answer as a file. The name may be any text.
-func attach(c echo.Context, filename string) {
-	c.Response().Header().Set(echo.HeaderContentDisposition, mime.FormatMediaType("attachment", map[string]string{"filename": filename}))
+func attach(c echo.Context, filename string) { nameFile(c, "attachment", filename) }
+
+// nameFile gives the name under which the answer is saved, if it is.
+func nameFile(c echo.Context, disposition, filename string) {
+	c.Response().Header().Set(echo.HeaderContentDisposition, mime.FormatMediaType(disposition, map[string]string{"filename": filename}))
+}
+
+// unconfirmed reports whether a page's form has yet to answer a [templates.Ask] about this value. Scripts are not asked.
+func unconfirmed(c echo.Context, value string) bool {
+	return !fromScript(c) && c.FormValue("confirmed") != value
+}
+
+// ask puts a question to the form that was sent, and does nothing else.
+func ask(c echo.Context, question, answer, value string) error {
+	return renderStatus(c, http.StatusConflict, templates.Ask(question, answer, value))
 }
 
 func fromHtmx(c echo.Context) bool { return c.Request().Header.Get("HX-Request") == "true" }

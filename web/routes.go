@@ -176,7 +176,7 @@ func (s *Server) contents(c echo.Context, fit *fitcore.Fit) (all []templates.Sec
 			}
 			var query url.Values
 			if r.path != fitRoute {
-				query = only(c.QueryParams(), carriedKeys...)
+				query = carried(c.QueryParams(), false)
 			}
 			path := templates.WithQuery(templates.FitPath(fit.Ref(), strings.TrimPrefix(r.path, fitRoute)), query)
 			section.Links = append(section.Links, templates.Link{Label: r.label, Path: path, Key: r.key, Current: r.path == current})

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"encoding/csv"
 	"net/url"
-	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/labstack/echo/v4"
 
@@ -24,60 +24,44 @@ const (
 
 type summaryRow = fitcore.VariableSummary
 
-var statistics = report.Statistics()
-
 var defaultStatistics = []string{"mean", "mcse_mean", "sd", "q2.5", "median", "q97.5", "rhat", "ess_bulk", "ess_tail"}
 
-// statisticsNamed returns the statistics with these keys, in their order, and skips unknown keys.
-func statisticsNamed(keys ...string) (named []report.Statistic) {
-	for _, key := range keys {
-		if i := slices.IndexFunc(statistics, func(s report.Statistic) bool { return s.Key == key }); i >= 0 {
-			named = append(named, statistics[i])
-		}
-	}
+// statisticsNamed returns the statistics with these keys, which the caller knows to exist.
+func statisticsNamed(keys ...string) []report.Statistic {
+	named, _ := report.StatisticsNamed(keys...)
 	return named
 }
 
-func statisticCell(s report.Statistic, row summaryRow, chains, digits int) templates.Cell {
-	value := s.Of(row)
-	switch {
-	case s.Key == "rhat":
-		return templates.Cell{Text: fixed(value, 3), Suspect: value > 1.01}
-	case s.Key == "ess_bulk" || s.Key == "ess_tail":
-		return templates.Cell{Text: effective(value), Suspect: value < fitcore.Number(100*chains)}
-	case digits != autoDigits:
-		return templates.Cell{Text: fixed(value, digits)}
-	case s.Key == "mcse_mean" || s.Key == "mcse_sd":
-		return templates.Cell{Text: atScale(value, 10*value)}
-	case row.MAD > 0: // heavy tails inflate the sd, and would cost the quantiles their digits
-		return templates.Cell{Text: atScale(value, row.MAD)}
-	}
-	return templates.Cell{Text: atScale(value, row.SD)}
-}
-
-// summaryTable links each variable to its own page.
-func summaryTable(fit *fitcore.Fit, rows []summaryRow, columns []report.Statistic, digits int) templates.TableView {
-	table := templates.TableView{Label: "Summary of the posterior", Columns: templates.Columns("Variable")}
-	for _, column := range columns {
-		table.Columns = append(table.Columns, templates.Column{Label: column.Label})
-	}
-	for _, row := range rows {
-		cells := []templates.Cell{{Text: row.Name, Path: templates.VariablePath(fit.Ref(), row.Name)}}
-		for _, column := range columns {
-			cells = append(cells, statisticCell(column, row, fit.Chains(), digits))
+// gridView shows a table exactly as it is downloaded. path gives the page of what a row names.
+func gridView(grid *report.Table, path func(name string) string) templates.TableView {
+	table := templates.TableView{Label: grid.Title, Columns: templates.Columns(grid.Columns...)}
+	for i, texts := range grid.Typeset() {
+		row := templates.Cells(texts...)
+		for column, cell := range grid.Rows[i] {
+			row[column].Suspect = cell.Trouble
 		}
-		table.Rows = append(table.Rows, cells)
+		row[0].Path = path(grid.Rows[i][0].Name)
+		table.Rows = append(table.Rows, row)
 	}
 	return table
 }
 
-// tableVariables returns the variables that the query selects, and by default also the log density.
-func tableVariables(fit *fitcore.Fit, query url.Values) ([]fitcore.Variable, error) {
-	variables, err := report.Variables(fit, query)
-	if lp, ok := fit.Variable("lp__"); ok && lp.Block == fitcore.Sampler && query.Get("variables") == "" {
-		variables = append(variables, lp)
+// variableTable is the gridView of a table with a row for each variable.
+func variableTable(fit *fitcore.Fit, grid *report.Table) templates.TableView {
+	return gridView(grid, func(name string) string { return templates.VariablePath(fit.Ref(), name) })
+}
+
+func summaryTable(fit *fitcore.Fit, rows []summaryRow, columns []report.Statistic, digits int) templates.TableView {
+	return variableTable(fit, report.SummaryTable(fit, rows, columns, digits, &plots.Options{}))
+}
+
+// tableQuery spells out what the Table page shows by default, so that its downloads and pins show the same.
+func tableQuery(query url.Values) url.Values {
+	query = changed(changed(query, "page"), "lp", "1")
+	if query.Get("columns") == "" {
+		query.Set("columns", strings.Join(defaultStatistics, ","))
 	}
-	return variables, err
+	return query
 }
 
 func (s *Server) showTable(c echo.Context, fit *fitcore.Fit) error {
@@ -92,82 +76,84 @@ func (s *Server) showTable(c echo.Context, fit *fitcore.Fit) error {
 			{Key: "digits", Label: "Decimals", Type: "number", Default: "auto"},
 			{Key: "all", Label: "Generated quantities too", Type: "switch"},
 		}),
-		Shown:    query["columns"],
-		Download: templates.WithQuery(templates.FitPath(fit.Ref(), "/summary.csv"), only(query, "variables", "hide", "all")),
+		Query: tableQuery(query),
 	}
-	if len(statisticsNamed(view.Shown...)) == 0 {
-		view.Shown = defaultStatistics
-	}
-	for _, s := range statistics {
+	view.Shown = strings.Split(strings.Join(view.Query["columns"], ","), ",")
+	for _, s := range report.Statistics() {
 		view.Statistics = append(view.Statistics, templates.Choice{Value: s.Key, Label: s.Label})
+	}
+	if by, ok := report.SortedBy(query); ok && by.Diagnostic() && query.Get("variables") != "" {
+		view.Controls.Notices = append(view.Controls.Notices, templates.Notice{
+			Text: "Only the chosen variables are sorted.", Undo: "Sort all that the verdict checks", Path: without(path, query, "variables", "page"),
+		})
 	}
 	if err := fillTable(c, fit, path, &view); err != nil {
 		view.Problem = err.Error()
+		view.Controls.Notices = append(view.Controls.Notices, afresh(path, query)...)
 	}
 	return render(c, templates.Summary(view))
 }
 
 // fillTable summarises only the rows of the page asked for, unless the order needs them all.
 func fillTable(c echo.Context, fit *fitcore.Fit, path string, view *templates.SummaryView) error {
-	query := c.QueryParams()
-	page := 1
-	digits, err := report.Digits(query)
-	if err := cmp.Or(formNumber(c, "page", &page), err); err != nil {
+	query, page := c.QueryParams(), 1
+	options, optionsErr := plots.ParseOptions(only(query, "label", "greek"))
+	columns, columnsErr := report.StatisticsNamed(view.Shown...)
+	digits, digitsErr := report.Digits(query)
+	fit, err := withoutHidden(fit, query)
+	if err := cmp.Or(formNumber(c, "page", &page), optionsErr, columnsErr, digitsErr, err); err != nil {
 		return err
 	}
-	fit, err = withoutHidden(fit, query)
-	if err != nil {
-		return err
-	}
-	variables, err := tableVariables(fit, query)
+	variables, err := report.Variables(fit, view.Query)
 	if err != nil {
 		return err
 	}
 	pages := max((len(variables)+tableRows-1)/tableRows, 1)
 	page = min(max(page, 1), pages)
 	first, last := (page-1)*tableRows, min(page*tableRows, len(variables))
-	sortBy, descending := statisticsNamed(query.Get("sort")), query.Get("order") == "descending"
-	if len(sortBy) == 0 {
+	if _, sorted := report.SortedBy(query); !sorted {
 		variables, first, last = variables[first:last], 0, last-first
 	}
-	summary, err := fit.SummaryOf(c.Request().Context(), variables)
+	rows, err := report.Summarise(c.Request().Context(), fit, variables, query)
 	if err != nil {
 		return err
 	}
-	if len(sortBy) > 0 {
-		sortBy[0].Sort(summary.Variables, descending)
-	}
-
-	columns := statisticsNamed(view.Shown...)
-	view.Table = summaryTable(fit, summary.Variables[first:last], columns, digits)
+	view.Table = variableTable(fit, report.SummaryTable(fit, rows[first:last], columns, digits, &options))
 	view.Pager = newPager(path, query, page, pages)
+	linkHeadings(view.Table.Columns, columns, path, query)
+	return nil
+}
+
+// linkHeadings makes each heading sort by its column, or reverse the order in force.
+func linkHeadings(headings []templates.Column, columns []report.Statistic, path string, query url.Values) {
+	descending := query.Get("order") == "descending"
 	unsorted := changed(changed(changed(query, "page"), "sort"), "order")
-	view.Table.Columns[0].SortPath = templates.WithQuery(path, unsorted)
+	headings[0].SortPath = templates.WithQuery(path, unsorted)
 	for i, s := range columns {
-		column, next := &view.Table.Columns[i+1], changed(unsorted, "sort", s.Key)
+		heading, next := &headings[i+1], changed(unsorted, "sort", s.Key)
 		sorted := s.Key == query.Get("sort")
 		if sorted {
-			column.Sorted = map[bool]string{false: "ascending", true: "descending"}[descending]
+			heading.Sorted = map[bool]string{false: "ascending", true: "descending"}[descending]
 		}
 		if sorted && !descending || !sorted && s.Key == "rhat" { // R-hat starts with the worst
 			next.Set("order", "descending")
 		}
-		column.SortPath = templates.WithQuery(path, next)
+		heading.SortPath = templates.WithQuery(path, next)
 	}
-	return nil
 }
 
 // sendSummaryCSV answers with every row, statistic and digit of the table.
 func (s *Server) sendSummaryCSV(c echo.Context, fit *fitcore.Fit) error {
-	fit, err := withoutHidden(fit, c.QueryParams())
+	query, statistics := tableQuery(c.QueryParams()), report.Statistics()
+	fit, err := withoutHidden(fit, query)
 	if err != nil {
 		return err
 	}
-	variables, err := tableVariables(fit, c.QueryParams())
+	variables, err := report.Variables(fit, query)
 	if err != nil {
 		return err
 	}
-	summary, err := fit.SummaryOf(c.Request().Context(), variables)
+	rows, err := report.Summarise(c.Request().Context(), fit, variables, query)
 	if err != nil {
 		return err
 	}
@@ -175,14 +161,14 @@ func (s *Server) sendSummaryCSV(c echo.Context, fit *fitcore.Fit) error {
 	for _, s := range statistics {
 		lines[0] = append(lines[0], s.Key)
 	}
-	for _, row := range summary.Variables {
+	for _, row := range rows {
 		line := []string{exchange.Inert(row.Name)}
 		for _, s := range statistics {
 			line = append(line, strconv.FormatFloat(float64(s.Of(row)), 'g', -1, 64))
 		}
 		lines = append(lines, line)
 	}
-	attach(c, fit.Name+"-summary.csv")
+	attach(c, fit.Name+"-summary"+hiddenSuffix(query)+".csv")
 	c.Response().Header().Set(echo.HeaderContentType, plots.ContentType("csv"))
 	return csv.NewWriter(c.Response()).WriteAll(lines)
 }

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/url"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/plots"
+	"github.com/mixwell/mixwell/report"
 	"github.com/mixwell/mixwell/templates"
 )
 
@@ -29,16 +31,18 @@ func (s *Server) showVariable(c echo.Context, fit *fitcore.Fit) error {
 		query = changed(query, "variables", view.Name)
 	}
 	view.Controls = newControls(ctx, fit, path, query, []plots.Option{
-		{Key: "variables", Label: "Variable", Type: "variable"}, hideOption,
+		{Key: "variables", Label: "Variable", Type: "variable"}, hideOption, {Key: "transform", Label: "Transform"},
 		{Key: "warmup", Label: "Show warm-up", Type: "switch"}, {Key: "from", Type: "hidden"},
 	})
+	view.Trace.Problem = cmp.Or(view.Problem, view.Trace.Problem)
+	view.Controls.Notices = append(view.Controls.Notices, figureNotices(path, query, view.Trace)...)
 	return render(c, templates.Variable(view))
 }
 
 func keyNumbers(fit *fitcore.Fit, row summaryRow, keys ...string) (numbers []templates.Fact) {
 	for _, s := range statisticsNamed(keys...) {
-		cell := statisticCell(s, row, fit.Chains(), autoDigits)
-		numbers = append(numbers, templates.Fact{Label: s.Label, Value: cell.Text, Suspect: cell.Suspect})
+		cell := s.Cell(fit, row, autoDigits)
+		numbers = append(numbers, templates.Fact{Label: s.Label, Value: cell.Shown(), Suspect: cell.Trouble})
 	}
 	return numbers
 }
@@ -48,7 +52,7 @@ func fillStory(ctx context.Context, whole *fitcore.Fit, path string, query url.V
 	if err != nil {
 		return err
 	}
-	selected, err := tableVariables(fit, only(query, "variables"))
+	selected, err := report.Variables(fit, tableQuery(only(query, "variables")))
 	if err != nil {
 		return err
 	}
@@ -73,6 +77,9 @@ func fillStory(ctx context.Context, whole *fitcore.Fit, path string, query url.V
 	}
 	view.Trace = drawFigure(ctx, whole, "trace", query)
 	view.Trace.Drag = "Drag along the trace to zoom."
+	if view.Trace.Problem != "" {
+		return nil // the others would only repeat it
+	}
 	small := changed(only(query, carriedKeys...), "width", storyWidth)
 	view.Others = linkedFigures(ctx, whole, small, "histogram", "density", "rank-ecdf", "autocorrelation", "ess-evolution", "ess-quantile", "divergences")
 	return nil

@@ -58,6 +58,7 @@ func (s *Server) showKind(c echo.Context, fit *fitcore.Fit, kind plots.Kind) err
 		Controls: newControls(ctx, fit, path, query, kind.Options),
 		Figure:   drawFigure(ctx, fit, kind.Name, query),
 	}
+	view.Controls.Notices = append(view.Controls.Notices, figureNotices(path, query, view.Figure)...)
 	view.Figure.Main = true
 	view.Figure.Drag = dragHint(kind)
 
@@ -66,12 +67,12 @@ func (s *Server) showKind(c echo.Context, fit *fitcore.Fit, kind plots.Kind) err
 	for i, k := range kinds {
 		link := templates.Link{
 			Label: shortTitle(k), Current: i == at,
-			Path: templates.WithQuery(templates.FitPath(fit.Ref(), "/plots/"+k.Name), only(query, carriedKeys...)),
+			Path: templates.WithQuery(templates.FitPath(fit.Ref(), "/plots/"+k.Name), carried(query, k.Ranks)),
 		}
 		link.Key = map[int]string{at - 1: "k", at + 1: "j"}[i]
 		view.Kinds = append(view.Kinds, link)
 	}
-	if kind.Name == "pairs" || kind.Name == "scatter" {
+	if (kind.Name == "pairs" || kind.Name == "scatter") && view.Figure.Problem == "" {
 		view.Linked = linkedFigures(ctx, fit, only(query, carriedKeys...), "trace", "parallel")
 	}
 	if kind.Group == plots.Sampler {

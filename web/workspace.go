@@ -99,8 +99,17 @@ func (s *Server) cancelFit(c echo.Context) error {
 }
 
 func (s *Server) retryFit(c echo.Context) error {
-	if err := s.ws.Resubmit(c.Request().Context(), param(c, "fit")); err != nil {
+	ctx := c.Request().Context()
+	fit, err := s.ws.Get(ctx, param(c, "fit"))
+	if err != nil {
 		return err
 	}
-	return s.goToFit(c, param(c, "fit"))
+	ended := fit.Status != fitcore.Done && !fit.Status.Active()
+	if ended && fit.Length() > 0 && unconfirmed(c, fit.ID) {
+		return ask(c, "This starts from the beginning, and discards the draws that the fit has.", "Discard them and run", fit.ID)
+	}
+	if err := s.ws.Resubmit(ctx, fit.Ref()); err != nil {
+		return err
+	}
+	return s.goToFit(c, fit.Ref())
 }

@@ -1,11 +1,13 @@
 // What every page runs. The pages are made on the server; this adds only what a link or a form cannot do.
 import htmx from "htmx.org";
 import { holdFit } from "./address";
+import { enableControls } from "./controls";
 import { enableCopying } from "./copy";
 import { showOffline } from "./dom";
 import { keepDrafts } from "./drafts";
 import { acceptDrops } from "./drop";
 import { followProgress } from "./live";
+import { saveAsTyped } from "./notes";
 import { enablePickers } from "./picker";
 import { enablePlots } from "./plot";
 import { enableShortcuts } from "./shortcuts";
@@ -36,19 +38,6 @@ document.addEventListener("htmx:beforeRequest", (event) => {
   }
 });
 
-// A view that arrives while the next field is being typed in would wipe it. That field's change asks afresh.
-let typing = false;
-document.addEventListener("input", (event) => {
-  typing = (event.target as Element).closest(".controls") !== null;
-});
-document.addEventListener("htmx:beforeSend", (event) => {
-  if ((event.target as Element).matches(".controls")) typing = false;
-});
-document.addEventListener("htmx:beforeSwap", (event) => {
-  const { requestConfig } = (event as CustomEvent<{ requestConfig: { elt: Element } }>).detail;
-  if (typing && requestConfig.elt.matches(".controls")) event.preventDefault();
-});
-
 // A form's answer may fall below the window.
 document.addEventListener("htmx:afterSwap", (event) => {
   const target = event.target as Element;
@@ -67,6 +56,8 @@ document.addEventListener("htmx:configRequest", (event) => {
 holdFit();
 keepDrafts();
 acceptDrops();
+saveAsTyped();
+enableControls();
 enableCopying();
 enablePickers();
 enablePlots();

@@ -1,18 +1,26 @@
-// A button marked data-copy puts the text at that address on the clipboard.
+// A button marked data-copy puts the text at that address on the clipboard, and one marked data-copy-text that text.
 import { delegate } from "./dom";
 
-async function copy(address: string): Promise<void> {
+async function textAt(address: string): Promise<Blob> {
   const response = await fetch(address);
   if (!response.ok) throw new Error(response.statusText);
-  await navigator.clipboard.writeText(await response.text());
+  return new Blob([await response.text()], { type: "text/plain" });
+}
+
+/** Safari allows a write only within the click, so the clipboard is handed the text as a promise. */
+async function copy({ copy: address = "", copyText }: DOMStringMap): Promise<void> {
+  await navigator.clipboard.write([new ClipboardItem({ "text/plain": copyText ?? textAt(address) })]);
 }
 
 export function enableCopying(): void {
-  delegate("click", "[data-copy]", async (_, button) => {
+  delegate("click", "[data-copy], [data-copy-text]", async (_, button) => {
+    const [done, failed] = button.dataset.copy
+      ? ["(copied)", "(not copied: download it instead)"]
+      : ["Copied", "Not copied: select it instead"];
     // Browsers refuse the clipboard to a page from another machine that is not served by HTTPS.
-    button.textContent = await copy(button.dataset.copy ?? "").then(
-      () => "(copied)",
-      () => "(not copied: download it instead)",
+    button.textContent = await copy(button.dataset).then(
+      () => done,
+      () => failed,
     );
   });
 }

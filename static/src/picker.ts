@@ -1,7 +1,9 @@
 // The variable picker: a text field of names and patterns, completed by a search on the server.
-import { delegate } from "./dom";
+import { delegate, fill } from "./dom";
 
 let pending: AbortController | undefined;
+/** Whether the last name in the field is being typed, so that a choice completes it. Otherwise a choice is added. */
+let completing = false;
 
 function listOf(input: HTMLElement): HTMLElement | null {
   return document.getElementById(input.getAttribute("aria-controls") ?? "");
@@ -59,6 +61,24 @@ async function search(input: HTMLInputElement, text: string): Promise<void> {
   show(input, list.children.length > 0);
 }
 
+function withChoice(input: HTMLInputElement, name: string): string {
+  const allSelected = input.selectionStart === 0 && input.selectionEnd === input.value.length;
+  if (input.dataset.single !== undefined || allSelected) return name;
+  const kept = (completing ? splitLast(input.value)[0] : input.value).replace(/[\s,]+$/, "");
+  const names: string[] = [];
+  for (let rest = kept; rest !== ""; ) {
+    const [before, last] = splitLast(rest);
+    names.unshift(last);
+    rest = before.slice(0, -1);
+  }
+  return [...new Set([...names, name])].join(", ");
+}
+
+/** Opens the list on what is being typed, or else on everything. */
+function offer(input: HTMLInputElement): void {
+  search(input, completing && !takesWords(input) ? splitLast(input.value)[1] : "");
+}
+
 function choose(input: HTMLInputElement, option: HTMLElement): void {
   if (takesWords(input)) {
     const [before, , after] = splitWord(input);
@@ -69,8 +89,8 @@ function choose(input: HTMLInputElement, option: HTMLElement): void {
     show(input, false);
     return;
   }
-  const [before] = splitLast(input.value);
-  input.value = (input.dataset.single === undefined ? before : "") + option.dataset.value;
+  fill(input, withChoice(input, option.dataset.value ?? ""));
+  completing = false;
   show(input, false);
   input.dispatchEvent(new Event("change", { bubbles: true }));
 }
@@ -90,22 +110,30 @@ export function enablePickers(): void {
   delegate("input", field, (_, match) => {
     const input = match as HTMLInputElement;
     const [, text] = takesWords(input) ? splitWord(input) : splitLast(input.value);
+    completing = true;
     if (text === "" && takesWords(input)) show(input, false);
     else search(input, text);
   });
-  delegate("click", `${field}:not([data-words])`, (_, input) => search(input as HTMLInputElement, ""));
-  delegate("focusout", field, (_, input) => show(input, false));
+  delegate("click", `${field}:not([data-words])`, (_, input) => offer(input as HTMLInputElement));
+  delegate("focusout", field, (_, input) => {
+    completing = false;
+    show(input, false);
+  });
   delegate("keydown", field, (event, match) => {
     const input = match as HTMLInputElement;
     const active = document.getElementById(input.getAttribute("aria-activedescendant") ?? "");
     if (event.key === "ArrowDown" || event.key === "ArrowUp") {
       event.preventDefault();
       if (input.getAttribute("aria-expanded") === "true") move(input, event.key === "ArrowDown" ? 1 : -1);
-      else search(input, "");
+      else offer(input);
     } else if (event.key === "Enter" && active) {
       event.preventDefault();
       choose(input, active);
-    } else if (event.key === "Enter" || event.key === "Escape") {
+    } else if (event.key === "Enter") {
+      completing = false;
+      show(input, false);
+    } else if (event.key === "Escape") {
+      if (!takesWords(input) || input.getAttribute("aria-expanded") !== "true") input.blur();
       show(input, false);
     }
   });
