@@ -110,6 +110,9 @@ func (v *view) trace(p *chart.Panel, s *series) error {
 		p.Add(chart.Shade{From: float64(s.first) - 0.5, To: 0.5, Style: expectedArea})
 		v.key(chart.AreaKey, expectedArea, "Warm-up")
 	}
+	if s.lacksWarmup {
+		v.note("The warm-up of some of these variables was not kept.")
+	}
 	for i, chain := range s.chains {
 		p.Add(chart.Line{X: iterations[i], Y: chain, Style: chainStyle(v.chains[i], 0.7, 0.75)})
 		v.rows(v.keysOf(s, i), iterations[i], chain)

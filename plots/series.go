@@ -20,6 +20,8 @@ type series struct {
 	first     int // the iteration of each chain's first draw
 	// uncut holds all the draws after the warm-up, whichever iterations are chosen.
 	uncut [][]float64
+	// lacksWarmup says that the warm-up was asked for, and the fit did not keep this variable's.
+	lacksWarmup bool
 
 	cachedPool    []float64
 	cachedSample  sample

@@ -284,6 +284,7 @@ func (v *view) prependWarmup(s *series) error {
 	if err != nil {
 		return err
 	}
+	s.lacksWarmup = len(warmup) == 0
 	length := v.fit.WarmupLength()
 	s.first = 1 - length
 	for i, chain := range s.chains {

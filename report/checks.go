@@ -73,7 +73,7 @@ func judgeRecovery(ctx context.Context, fit *fitcore.Fit) (*judgement, error) {
 		far = far || v.Z > 3 || v.Z < -3
 	}
 	headline := fmt.Sprintf("The 95%% intervals hold %d of %s.", inside, english.Plural(len(recovery.Variables), "known value", ""))
-	return &judgement{verdict: warnIf(far), headline: headline}, nil
+	return &judgement{verdict: warnIf(far), headline: headline, notes: recovery.Notes}, nil
 }
 
 func judgeCoverage(ctx context.Context, fit *fitcore.Fit) (*judgement, error) {

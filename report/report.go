@@ -76,6 +76,9 @@ func Write(ctx context.Context, w io.Writer, title string, fits ...*fitcore.Fit)
 
 func newChapter(ctx context.Context, fit *fitcore.Fit, among int) (c chapter, err error) {
 	c.Fit = fit
+	if err := fit.CheckDraws(ctx); err != nil {
+		return c, err
+	}
 	if c.diagnosis, err = fit.Diagnose(ctx); err != nil {
 		return c, err
 	}

@@ -64,7 +64,8 @@ func recoveryTable(ctx context.Context, fit *fitcore.Fit, options *plots.Options
 	columns, _ := StatisticsNamed("mean,sd,q2.5,q97.5")
 	table := &Table{
 		Title: "Estimates against the known values", Columns: []string{"Variable", "Known", "Mean", "SD", "2.5%", "97.5%", "z", "Inside", "Contraction"},
-		Note: "z is the mean less the known value, in posterior standard deviations. " + roundingNote,
+		Note:   "z is the mean less the known value, in posterior standard deviations. " + roundingNote,
+		Caveat: strings.Join(recovery.Notes, " "),
 	}
 	for i, r := range recovery.Variables {
 		known := []Cell{{Text: options.Label(r.Name), Name: r.Name}, number(float64(r.Truth), 'g', 6)}

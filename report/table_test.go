@@ -27,6 +27,18 @@ func TestRounded(t *testing.T) {
 	}
 }
 
+func TestLongTailCostsTheOtherQuantilesNoDigits(t *testing.T) {
+	// A lognormal with a log-scale sd of 2, from 4,000 independent draws.
+	r := row{Q2_5: 0.01984, Q25: 0.2595, Median: 1.004, Q75: 3.853, Q97_5: 50.4, ESSBulk: 4000, ESSTail: 4000}
+	for key, want := range map[string]string{"q2.5": "0.020", "median": "1.00", "q97.5": "50"} {
+		named, err := StatisticsNamed(key)
+		must(t, err)
+		if got := rounded(float64(named[0].Of(r)), float64(named[0].mcse(r))).Text; got != want {
+			t.Errorf("%s is %s, want %s", key, got, want)
+		}
+	}
+}
+
 func oddTable(t *testing.T, format string) string {
 	t.Helper()
 	table := Table{Columns: []string{"Variable", "2.5%"}}

@@ -67,6 +67,9 @@ func (s *Server) showVerdict(c echo.Context, fit *fitcore.Fit) error {
 }
 
 func (s *Server) newVerdictView(ctx context.Context, fit *fitcore.Fit) (templates.VerdictView, error) {
+	if err := fit.CheckDraws(ctx); err != nil {
+		return templates.VerdictView{}, err
+	}
 	d, err := fit.Diagnose(ctx)
 	if err != nil {
 		return templates.VerdictView{}, err

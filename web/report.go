@@ -73,6 +73,11 @@ func sendReport(c echo.Context, fits []*fitcore.Fit) error {
 // sendExport streams the draws, which may be far larger than memory should hold.
 func (s *Server) sendExport(c echo.Context, fit *fitcore.Fit) error {
 	format := fitcore.ExportFormat(param(c, "format"))
+	if c.QueryParam("variables") == "" { // damage is named here, and would only break a download off
+		if err := fit.CheckDraws(c.Request().Context()); err != nil {
+			return err
+		}
+	}
 	attach(c, fit.Name+format.Extension())
 	c.Response().Header().Set(echo.HeaderContentType, echo.MIMEOctetStream)
 	err := fit.Export(c.Request().Context(), c.Response(), format, c.QueryParams()["variables"]...)

@@ -8,12 +8,3 @@ export function holdFit(): void {
   url.pathname = [...fit, ...url.pathname.split("/").slice(fit.length)].join("/");
   history.replaceState(history.state, "", url);
 }
-
-const withoutName = (text: string): string => text.replace(/^.*(?=~[a-z2-7]{26}$)/, "");
-
-/** The page's path and query without the names of fits, which a rename changes. */
-export function stableAddress(): string {
-  const query = [...new URLSearchParams(location.search)].map(([key, value]) => [key, withoutName(value)]);
-  const path = location.pathname.split("/").map(withoutName).join("/");
-  return query.length > 0 ? `${path}?${new URLSearchParams(query)}` : path;
-}

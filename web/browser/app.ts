@@ -1,5 +1,5 @@
 // Gives each test a server of its own on an empty workspace, and a page that is signed in to it.
-import { type ChildProcess, spawn } from "node:child_process";
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -44,6 +44,11 @@ export class App {
     return this.server?.pid ?? 0;
   }
 
+  /** Runs a command of the binary on the same workspace. */
+  command(...words: string[]): void {
+    execFileSync(process.env.MIXWELL ?? "", ["--workspace", this.workspace, ...words], { stdio: "pipe" });
+  }
+
   async open(path: string): Promise<void> {
     await this.page.goto(this.entry.origin + path);
     await settled(this.page);
@@ -68,6 +73,18 @@ export async function follow(page: Page, name: string): Promise<void> {
   const link = page.getByRole("link", { name, exact: true }).first();
   await Promise.all([page.waitForEvent("load"), link.click()]);
   await settled(page);
+}
+
+export async function download(page: Page, link: Locator, folder: string): Promise<string> {
+  const [file] = await Promise.all([page.waitForEvent("download"), link.click()]);
+  const path = join(folder, file.suggestedFilename());
+  await file.saveAs(path);
+  return path;
+}
+
+export async function pin(page: Page): Promise<void> {
+  await page.getByRole("button", { name: "Pin", exact: true }).first().click();
+  await expect(page.getByText("Pinned to")).toBeVisible();
 }
 
 /** What axe-core finds serious on a page. */

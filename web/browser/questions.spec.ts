@@ -25,6 +25,13 @@ test("a question is asked, saved, used as a variable and removed", async ({ app,
   expect(await numberAt(page, "cost", "Mean")).toBe(-(await numberAt(page, "wt", "Mean")));
 
   await follow(page, "Questions");
+  await ask("2 * b_wt");
+  await page.getByLabel("Save as a variable called").fill("cost");
+  await page.getByRole("button", { name: "Save" }).click();
+  await expect(page.getByRole("alert")).toContainText("cost is already -b_wt");
+  await page.getByRole("button", { name: "Replace it" }).click();
+  await expect(page.getByRole("table", { name: "Saved questions" })).toContainText("2 * b_wt");
+
   page.once("dialog", (dialog) => dialog.accept());
   await page.getByRole("button", { name: "Remove" }).click();
   await expect(page.getByRole("heading", { name: "Saved questions" })).toHaveCount(0);

@@ -1,9 +1,8 @@
-import { execFileSync } from "node:child_process";
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { expect, type Locator, type Page } from "@playwright/test";
-import { type App, follow, test, violations } from "./app";
+import { expect } from "@playwright/test";
+import { type App, download, follow, pin, test, violations } from "./app";
 
 const names = ["<script>", "=1+1", "a_b%", "β₁"];
 
@@ -15,19 +14,7 @@ function importOddNames(app: App): void {
   ]);
   const file = join(app.workspace, "draws.csv");
   writeFileSync(file, [[...names, ".chain"], ...rows].map((row) => `${row.join()}\n`).join(""));
-  execFileSync(process.env.MIXWELL ?? "", ["--workspace", app.workspace, "import", file, "--name", "odd"]);
-}
-
-async function download(page: Page, link: Locator, folder: string): Promise<string> {
-  const [file] = await Promise.all([page.waitForEvent("download"), link.click()]);
-  const path = join(folder, file.suggestedFilename());
-  await file.saveAs(path);
-  return path;
-}
-
-async function pin(page: Page): Promise<void> {
-  await page.getByRole("button", { name: "Pin", exact: true }).first().click();
-  await expect(page.getByText("Pinned to")).toBeVisible();
+  app.command("import", file, "--name", "odd");
 }
 
 test("pins are arranged, presented, and reach a report that opens offline", async ({ app, page, browser }) => {
@@ -97,4 +84,22 @@ test("figures and tables download as they are customised", async ({ app, page, c
   await page.getByRole("button", { name: "Copy as Markdown" }).click();
   await expect(page.getByText("(copied)")).toBeVisible();
   expect(await page.evaluate(() => navigator.clipboard.readText())).toContain("| &lt;script> | 0.");
+});
+
+test("a report carries the verdict of a calibration, and how it was run", async ({ app, page }) => {
+  const [program, data] = [join(app.workspace, "model.stan"), join(app.workspace, "data.json")];
+  const blocks = "data { int N; vector[N] y; } parameters { real<lower=0> s; }";
+  writeFileSync(program, `${blocks} model { log(s) ~ normal(0, 1); y ~ normal(0, s); }`);
+  writeFileSync(data, JSON.stringify({ N: 40, y: Array.from({ length: 40 }, (_, i) => Math.sin(i * i)) }));
+  app.command("fit", program, "--data", data, "--name", "jacobian", "--seed", "1");
+  await app.open("/fits/jacobian/calibration");
+  await page.getByLabel("Simulations").fill("20");
+  await page.getByLabel("Seed").fill("77");
+  await page.getByRole("button", { name: "Calibrate" }).click();
+  await expect(page.locator("[data-verdict]")).toContainText("Not calibrated");
+  await follow(page, "Report");
+  const report = await download(page, page.getByRole("link", { name: "Download the report" }), app.workspace);
+  await page.goto(pathToFileURL(report).href);
+  await expect(page.locator(".verdict.failed")).toContainText(/Not calibrated.*own prior, with seed 77/s);
+  await expect(page.getByRole("img", { name: /^Simulation-based calibration/ })).toContainText("Not calibrated");
 });
