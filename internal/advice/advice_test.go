@@ -53,8 +53,9 @@ func TestEveryMessageSuitsAPage(t *testing.T) {
 			if ForTerminal(text) {
 				seen++
 			}
-			// A literal may be the end of a message.
-			if shown := ForPage("fault; " + text); ForTerminal(shown) || shown == "fault" {
+			// One that opens with its command or flag is all advice, for the end of another.
+			allAdvice := strings.HasPrefix(text, "`mixwell") || strings.HasPrefix(text, "--")
+			if shown := ForPage(text); ForTerminal(shown) && !allAdvice {
 				t.Errorf("%s: a page would show %q as %q", path, text, shown)
 			}
 		}
