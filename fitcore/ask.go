@@ -70,14 +70,22 @@ func (f *Fit) Answer(ctx context.Context, name string) (*Answer, error) {
 	} else if undefined := undefinedDraws(e.Values); undefined > 0 {
 		a.Notes = append(a.Notes, fmt.Sprintf("The expression is NaN at %d of the %d draws, so its summary is undefined.", undefined, a.Draws))
 	}
+	if e.comparedNaN > 0 {
+		a.Notes = append(a.Notes, fmt.Sprintf("A comparison meets NaN at %d of the %d draws. NaN is not less than, equal to or greater than anything, so there it counts as false (!= as true).", e.comparedNaN, a.Draws))
+	}
+	if e.fromZero != "" {
+		a.Notes = append(a.Notes, fmt.Sprintf("The elements of %s are numbered from 0, and those of the data from 1.", e.fromZero))
+	}
 	if !a.Condition {
 		return a, nil
 	}
 	row := summary.Variables[0]
-	a.Probability, a.MCSE = &row.Mean, &row.MCSEMean
-	if e.undefinedInputs > 0 {
-		a.Notes = append(a.Notes, fmt.Sprintf("A variable of the condition is NaN at %d of the %d draws. NaN is not less than, equal to or greater than anything.", e.undefinedInputs, a.Draws))
+	if !f.HasSpread() {
+		a.Notes = append(a.Notes, "The fit is a single point, so this says whether the condition holds there (1) or not (0). It is no probability.")
+		a.Probability, a.MCSE = new(Number(math.NaN())), &row.MCSEMean
+		return a, nil
 	}
+	a.Probability, a.MCSE = &row.Mean, &row.MCSEMean
 	if which, ok := map[Number]string{0: "none", 1: "all"}[row.Mean]; ok {
 		a.Notes = append(a.Notes, fmt.Sprintf("The condition holds at %s of the %d draws, so its Monte Carlo error cannot be estimated. The probability may be near %g without being %[3]g.", which, a.Draws, float64(row.Mean)))
 	}
@@ -110,7 +118,9 @@ func undefinedDraws(columns [][][]float64) int {
 type evaluation struct {
 	Question
 	*question.Result
-	undefinedInputs int
+	comparedNaN int
+	// fromZero names an array that counts from 0 and is used with the data, if there is one.
+	fromZero string
 }
 
 const evaluationKey = "last question"
@@ -171,8 +181,17 @@ func (f *Fit) evaluate(ctx context.Context, q Question) (*evaluation, error) {
 		if most = min(most, f.roomForElements()); q.size() == 0 || q.size() > most {
 			return nil, fmt.Errorf("the answer has the sizes %v, but must have from 1 to %d elements", q.Dims, most)
 		}
-		result, err := expression.Evaluate(ctx, inputs, q.Dims)
-		return &evaluation{q, result, undefinedDraws(inputs.Values)}, err
+		e := &evaluation{Question: q}
+		for _, base := range bases(expression.Inputs) {
+			if expression.ReadsData() && f.CountsFromZero(base) {
+				e.fromZero = base
+			}
+		}
+		if e.Result, err = expression.Evaluate(ctx, inputs, q.Dims); err != nil {
+			return nil, err
+		}
+		e.comparedNaN, err = expression.ComparedNaN(ctx, inputs, q.Dims)
+		return e, err
 	})
 }
 

@@ -38,6 +38,8 @@ type Standing struct {
 	PLoo           Number `json:"p_loo"`
 	// Unreliable counts the observations whose Pareto k is too high.
 	Unreliable int `json:"unreliable"`
+	// Verdict is that of [Fit.Diagnose]. Unless it is ok, one of the notes says what that means here.
+	Verdict Verdict `json:"verdict"`
 	// Reading says in a sentence whether the difference means anything.
 	Reading string `json:"reading"`
 	// Pointwise is each observation's elpd, on the scale that the fits share.
@@ -66,20 +68,41 @@ func Compare(ctx context.Context, fits ...*Fit) (*Comparison, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, f := range fits[1:] {
+		note, err := checkSameRows(ctx, fits[0], f, len(elpd[0]))
+		if err != nil {
+			return nil, err
+		}
+		if note != "" {
+			notes = append(notes, note)
+		}
+	}
 	standings, err := loo.Compare(elpd)
 	if err != nil {
 		return nil, err
 	}
-	comparison := &Comparison{Notes: notes}
+	comparison := &Comparison{}
 	for place, s := range standings {
 		name, result := fits[s.Model].Name, results[s.Model]
+		diagnosis, err := fits[s.Model].Diagnose(ctx)
+		if err != nil {
+			return nil, err
+		}
 		comparison.Models = append(comparison.Models, Standing{
 			Name: name, ElpdLoo: Number(s.Elpd.Value), SEElpdLoo: Number(s.Elpd.SE),
 			ElpdDiff: Number(s.Difference.Value), SEDiff: Number(s.Difference.SE), StackingWeight: Number(s.StackingWeight),
 			PLoo: result.PLoo, Unreliable: len(result.Unreliable), Pointwise: elpd[s.Model],
-			Reading: readDifference(name, fits[standings[0].Model].Name, place, s.Difference),
+			Reading: readDifference(name, fits[standings[0].Model].Name, place, s.Difference), Verdict: diagnosis.Verdict,
 		})
+		switch diagnosis.Verdict {
+		case VerdictFailed:
+			comparison.Models[place].Reading += " But it failed its diagnostics, so its place cannot be trusted."
+			comparison.Notes = append(comparison.Notes, fmt.Sprintf("Do not trust this ranking: %q failed its diagnostics. %s Mend that fit first.", name, diagnosis.Detail))
+		case VerdictWarning:
+			notes = append(notes, fmt.Sprintf("The diagnostics of %q give a warning. %s", name, diagnosis.Detail))
+		}
 	}
+	comparison.Notes = append(comparison.Notes, notes...)
 	if n := len(elpd[0]); n < 100 {
 		comparison.Notes = append(comparison.Notes, fmt.Sprintf("With %d observations the standard errors are rough, and tend to be too small.", n))
 	}

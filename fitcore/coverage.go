@@ -1,6 +1,7 @@
 package fitcore
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -24,7 +25,7 @@ const (
 // Scopes lists those in which the fit's predictions can be checked at once.
 func (f *Fit) Scopes(ctx context.Context) []Scope {
 	scopes := []Scope{InSample}
-	if f.Has(LogLik) {
+	if f.Has(LogLik) && f.HasSpread() {
 		scopes = append(scopes, LeftOut)
 	}
 	if cv, _ := f.CrossValidation(ctx); cv != nil && cv.Coverage != nil {
@@ -178,7 +179,7 @@ func (f *Fit) Coverage(ctx context.Context, pair Pair, level float64) (*Coverage
 // CoverageIn finds how many observations lie inside their predictive interval of
 // the given level, such as 0.95.
 func (f *Fit) CoverageIn(ctx context.Context, scope Scope, pair Pair, level float64) (*Coverage, error) {
-	if err := checkLevel(level); err != nil {
+	if err := cmp.Or(checkLevel(level), f.NeedSpread()); err != nil {
 		return nil, err
 	}
 	switch scope {

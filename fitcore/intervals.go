@@ -100,6 +100,11 @@ func (f *Fit) leaveOut(ctx context.Context, p *Predictions, unreliable *atomic.I
 	if len(logLik) != len(p.Values) {
 		return nil, fmt.Errorf("%s has %d values and %s has %d, so they are not of the same observations", LogLik, len(logLik), p.Predicted, len(p.Values))
 	}
+	if f.Formula == nil {
+		if err := checkSameElements(p.Variables, logLik); err != nil {
+			return nil, fmt.Errorf("%s and %s are not of the same observations: %w", LogLik, p.Predicted, err)
+		}
+	}
 	read := f.Reader(ctx, logLik)
 	return func(s *loo.Smoother, i int) ([]float64, error) {
 		chains, err := read(i)

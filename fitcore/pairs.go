@@ -6,10 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/mixwell/mixwell/internal/draws"
 	"github.com/mixwell/mixwell/internal/stan/data"
 	"github.com/mixwell/mixwell/internal/table"
 )
@@ -61,7 +59,7 @@ func pairsAmong(bases, dataNames []string) (pairs []Pair) {
 // Predictions pairs observations with their predictions. A name left empty is
 // chosen from [Fit.Pairs].
 func (f *Fit) Predictions(ctx context.Context, pair Pair) (*Predictions, error) {
-	if err := f.NeedDraws(); err != nil {
+	if err := f.NeedSpread(); err != nil {
 		return nil, err
 	}
 	set, err := f.Data(ctx)
@@ -69,7 +67,7 @@ func (f *Fit) Predictions(ctx context.Context, pair Pair) (*Predictions, error) 
 		return nil, err
 	}
 	if len(set) == 0 {
-		return nil, fmt.Errorf("%w: the fit has no data; an imported one gets them with --data", ErrNoPredictions)
+		return nil, fmt.Errorf("%w: the fit has no data: import its draws again, together with the data", ErrNoPredictions)
 	}
 	if pair.Observed == "" || pair.Predicted == "" {
 		pairs, err := f.Pairs(ctx)
@@ -80,7 +78,7 @@ func (f *Fit) Predictions(ctx context.Context, pair Pair) (*Predictions, error) 
 			return p == Pair{cmp.Or(pair.Observed, p.Observed), cmp.Or(pair.Predicted, p.Predicted)}
 		})
 		if i < 0 {
-			return nil, fmt.Errorf("%w: simulate y as y_rep in generated quantities, or name both variables (--observed, --predicted)", ErrNoPredictions)
+			return nil, fmt.Errorf("%w: simulate y as y_rep in generated quantities, or name both the observed and the predicted variable", ErrNoPredictions)
 		}
 		pair = pairs[i]
 	}
@@ -95,34 +93,24 @@ func (f *Fit) Predictions(ctx context.Context, pair Pair) (*Predictions, error) 
 	if len(variables) != len(observed.Reals) {
 		return nil, fmt.Errorf("%s has %d values, but %s has %d", pair.Observed, len(observed.Reals), pair.Predicted, len(variables))
 	}
-	p := &Predictions{pair, make([]float64, len(variables)), variables}
-	for i, v := range variables {
-		at, ok := position(observed, v.Name, i)
-		if !ok {
-			return nil, fmt.Errorf("%s has sizes %v, so nothing in it goes with %s", pair.Observed, observed.Dims, v.Name)
-		}
-		p.Values[i] = observed.Reals[at]
+	values, err := valuesFor(variables, observed)
+	if err != nil {
+		return nil, fmt.Errorf("%s cannot be paired with %s: %w", pair.Predicted, pair.Observed, err)
 	}
-	return p, nil
+	return &Predictions{pair, values, variables}, nil
 }
 
-// position returns where in value the element lies that has the indices of name,
-// the i-th of as many variables. Data are row-major and draws column-major.
-func position(value data.Value, name string, i int) (int, bool) {
-	_, indices := draws.Split(name)
-	if len(value.Dims) <= 1 && len(indices) <= 1 {
-		return i, true
+// valuesFor returns the observation that goes with each of as many variables: that with
+// the same indices or, if a vector's predictions are not numbered, that in the same place.
+func valuesFor(variables []Variable, observed data.Value) ([]float64, error) {
+	n := numberingOf(variables)
+	if n == nil && len(squeezed(observed.Dims)) <= 1 {
+		return observed.Reals, nil
 	}
-	if len(indices) != len(value.Dims) {
-		return 0, false
-	}
-	at := 0
-	for d, text := range indices {
-		index, err := strconv.Atoi(text)
-		if err != nil || index < 1 || index > value.Dims[d] {
-			return 0, false
+	if n != nil {
+		if positions, ok := n.positions(observed.Dims); ok {
+			return table.Pick(observed.Reals, positions), nil
 		}
-		at = at*value.Dims[d] + index - 1
 	}
-	return at, true
+	return nil, fmt.Errorf("that has the sizes %v, but the predictions run from %s to %s", observed.Dims, variables[0].Name, variables[len(variables)-1].Name)
 }

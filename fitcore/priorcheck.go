@@ -3,6 +3,7 @@ package fitcore
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/mixwell/mixwell/internal/diag"
@@ -54,6 +55,48 @@ type PriorAndPosterior struct {
 
 func contraction(priorSD, sd Number) Number { return 1 - (sd/priorSD)*(sd/priorSD) }
 
+// contractionOf measures spread by the interquartile range, which even a Cauchy prior has.
+// For normals it is 1 less the ratio of the variances.
+func contractionOf(before, after diag.Summary) Number {
+	if before.Q75 == before.Q25 {
+		return Number(math.NaN())
+	}
+	ratio := (after.Q75 - after.Q25) / (before.Q75 - before.Q25)
+	return Number(1 - ratio*ratio)
+}
+
+// beforeAndAfter summarises those of the variables that the fit and its prior both have.
+func (f *Fit) beforeAndAfter(ctx context.Context, prior *Fit, variables []Variable) (names []string, before, after []diag.Summary, err error) {
+	var drawn, fitted []Variable
+	for _, v := range variables {
+		inPrior, known := prior.Variable(v.Name)
+		if own, ok := f.Variable(v.Name); ok && known {
+			names, drawn, fitted = append(names, v.Name), append(drawn, inPrior), append(fitted, own)
+		}
+	}
+	if before, err = prior.Statistics(ctx, drawn); err != nil {
+		return nil, nil, nil, err
+	}
+	after, err = f.Statistics(ctx, fitted)
+	return names, before, after, err
+}
+
+// contractions returns that of each variable, or NaN if the prior lacks it.
+func (f *Fit) contractions(ctx context.Context, prior *Fit, variables []Variable) ([]Number, error) {
+	names, before, after, err := f.beforeAndAfter(ctx, prior, variables)
+	if err != nil {
+		return nil, err
+	}
+	all, next := slices.Repeat([]Number{Number(math.NaN())}, len(variables)), 0
+	for i, v := range variables {
+		if next < len(names) && names[next] == v.Name {
+			all[i] = contractionOf(before[next], after[next])
+			next++
+		}
+	}
+	return all, nil
+}
+
 // CheckPrior describes the prior of the variables that the patterns select.
 func (f *Fit) CheckPrior(ctx context.Context, patterns ...string) (*PriorCheck, error) {
 	prior, err := f.Prior(ctx)
@@ -64,29 +107,16 @@ func (f *Fit) CheckPrior(ctx context.Context, patterns ...string) (*PriorCheck, 
 	if err != nil {
 		return nil, err
 	}
-	before, err := prior.SummaryOf(ctx, variables)
+	names, before, after, err := f.beforeAndAfter(ctx, prior, variables)
 	if err != nil {
 		return nil, err
 	}
-	var shared []Variable
-	before.Variables = slices.DeleteFunc(before.Variables, func(b VariableSummary) bool {
-		v, ok := f.Variable(b.Name)
-		if ok {
-			shared = append(shared, v)
+	check := &PriorCheck{make([]PriorAndPosterior, len(names)), prior.describePredictions(ctx)}
+	for i, name := range names {
+		b, a := before[i], after[i]
+		check.Variables[i] = PriorAndPosterior{
+			name, Number(b.Q2_5), Number(b.Median), Number(b.Q97_5), Number(a.Q2_5), Number(a.Median), Number(a.Q97_5), contractionOf(b, a),
 		}
-		return !ok
-	})
-	check := &PriorCheck{Predictive: prior.describePredictions(ctx)}
-	if len(shared) == 0 {
-		return check, nil
-	}
-	after, err := f.SummaryOf(ctx, shared)
-	if err != nil {
-		return nil, err
-	}
-	for i, b := range before.Variables {
-		a := after.Variables[i]
-		check.Variables = append(check.Variables, PriorAndPosterior{b.Name, b.Q2_5, b.Median, b.Q97_5, a.Q2_5, a.Median, a.Q97_5, contraction(b.SD, a.SD)})
 	}
 	return check, nil
 }

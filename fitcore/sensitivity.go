@@ -1,6 +1,7 @@
 package fitcore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,7 +49,7 @@ type factors struct {
 func (f *Fit) factors(ctx context.Context) (factors, error) {
 	return Memo(f, "factors", func() (all factors, err error) {
 		if f.Length()*f.Chains() < 100 {
-			return all, errors.Join(f.NeedDraws(), errors.New("power-scaling reweights the draws, and needs at least 100"))
+			return all, cmp.Or(f.NeedSpread(), errors.New("power-scaling reweights the draws, and needs at least 100"))
 		}
 		s, err := f.subject(ctx)
 		if errors.Is(err, ErrNoModel) && f.Has(LogPrior) && f.Has(LogLik) {

@@ -26,7 +26,7 @@ import (
 	"github.com/mixwell/mixwell/internal/table"
 )
 
-var errNoParameters = errors.New("the program has no parameters; to simulate with one of its functions, name that (--function)")
+var errNoParameters = errors.New("the program has no parameters; to simulate with one of its functions, name that function")
 
 // programSubject is the subject of a Stan program.
 type programSubject struct {
@@ -134,13 +134,13 @@ func (s *programSubject) choose(ctx context.Context, known Truth, rng *rand.Rand
 	if err != nil {
 		return nil, fmt.Errorf("%w\nOr give true values for all of %s", err, table.Quote(bases(s.parameters)))
 	}
-	points, err := prior.Draw(ctx, 1, rng)
+	x, err := prior.Draw(ctx, rng)
 	if err != nil {
 		return nil, err
 	}
 	// Single elements of an array can be set only once the rest are drawn.
 	row := make([]float64, s.target.width)
-	if err := s.model.NewWriter(ctx, rng).WriteParameters(points[0], row); err != nil {
+	if err := s.model.NewWriter(ctx, rng).WriteParameters(x, row); err != nil {
 		return nil, err
 	}
 	return s.model.Point(s.parametersOf(row, known))
@@ -179,66 +179,73 @@ func (s *programSubject) priorFit(ctx context.Context, chains, length int) (*Fit
 	if err != nil {
 		return nil, err
 	}
-	points := make([][][]float64, chains)
-	err = parallel.Each(chains, func(c int) (err error) {
-		points[c], err = prior.Draw(ctx, length, checks.Stream(s.request.Settings.Seed, c))
-		return err
+	return s.fitAt(ctx, chains, func(chain int, visit func([]float64) error) error {
+		return prior.Each(ctx, length, checks.Stream(s.request.Settings.Seed, chain), visit)
 	})
-	if err != nil {
-		return nil, err
-	}
-	return s.fitAt(ctx, points...)
 }
 
-// fitAt makes a fit in memory whose draws are at the given points.
-func (s *programSubject) fitAt(ctx context.Context, chains ...[][]float64) (*Fit, error) {
+// fitAt makes a fit in memory whose draws are at the points that each passes on.
+func (s *programSubject) fitAt(ctx context.Context, chains int, each func(chain int, visit func(x []float64) error) error) (*Fit, error) {
 	return s.target.inMemory(s.request, s.request.modelDetails(), func(rec *recorder) error {
 		layout, err := s.target.declare(ctx, rec, nil)
 		if err != nil {
 			return err
 		}
-		for id, points := range chains {
+		return parallel.Each(chains, func(id int) error {
 			rows, out := layout.newRowMaker(ctx, s.request.Settings.Seed, id, new(rejections)), rec.appender(store.Sampling, id, layout.width())
-			for _, x := range points {
+			return each(id, func(x []float64) error {
 				row, err := rows.draw(x)
-				if err == nil {
-					err = out.Append(ctx, row)
-				}
 				if err != nil {
 					return err
 				}
-			}
-		}
-		return nil
+				return out.Append(ctx, row)
+			})
+		})
 	})
 }
 
-// points returns a fit's draws on the unconstrained scale, chain after chain.
-func (s *programSubject) points(ctx context.Context, f *Fit) ([][]float64, error) {
-	columns, err := f.pooled(ctx, draws.Names(s.parameters))
+// eachPoint passes a fit's draws to visit on the unconstrained scale, chain after chain.
+func (s *programSubject) eachPoint(ctx context.Context, f *Fit, visit func(x []float64) error) error {
+	stored, err := f.parametersNamed(draws.Names(s.parameters))
 	if err != nil {
-		return nil, err
+		return err
 	}
-	points, row := make([][]float64, f.Chains()*f.Length()), make([]float64, s.target.width)
-	for draw := 0; draw < len(points) && ctx.Err() == nil; draw++ {
-		for i, v := range s.parameters {
-			row[v.Column] = columns[i][draw]
-		}
-		if points[draw], err = s.model.Point(s.model.ParametersOf(row)); err != nil {
-			return nil, fmt.Errorf("draw %d of %q: %w", draw+1, f.Name, err)
+	row := make([]float64, s.target.settled)
+	for chain := 0; chain < f.Chains() && err == nil; chain++ {
+		draw := 0
+		err = f.sampling.rows(ctx, chain, func(values []float64) error {
+			if draw++; draw > f.Length() {
+				return nil
+			}
+			for i, v := range s.parameters {
+				row[v.Column] = values[stored[i].Column]
+			}
+			x, err := s.model.Point(s.model.ParametersOf(row))
+			if err != nil {
+				return fmt.Errorf("draw %d of %q: %w", chain*f.Length()+draw, f.Name, err)
+			}
+			return cmp.Or(ctx.Err(), visit(x))
+		})
+	}
+	return err
+}
+
+func (f *Fit) parametersNamed(names []string) ([]Variable, error) {
+	variables := make([]Variable, len(names))
+	for i, name := range names {
+		var ok bool
+		if variables[i], ok = f.index.Lookup(name); !ok {
+			return nil, fmt.Errorf("%q has no draws of its model's parameter %s", f.Name, name)
 		}
 	}
-	return points, ctx.Err()
+	return variables, nil
 }
 
 // pooled returns the draws of each named variable, chain after chain.
 func (f *Fit) pooled(ctx context.Context, names []string) ([][]float64, error) {
-	variables := make([]Variable, len(names))
-	for i, name := range names {
-		var ok bool
-		if variables[i], ok = f.Variable(name); !ok {
-			return nil, fmt.Errorf("%q has no draws of its model's parameter %s", f.Name, name)
-		}
+	variables, err := f.parametersNamed(names)
+	if err != nil {
+		return nil, err
 	}
 	columns := make([][]float64, len(names))
 	return columns, f.scan(ctx, variables, func(i int, chains [][]float64) error {
@@ -248,19 +255,29 @@ func (f *Fit) pooled(ctx context.Context, names []string) ([][]float64, error) {
 }
 
 func (s *programSubject) factors(ctx context.Context, f *Fit) (all factors, err error) {
-	points, err := s.points(ctx, f)
-	if err != nil {
-		return all, err
-	}
 	model := s.model.Program.Flow
 	for _, t := range model.Terms {
 		if model.IsTopPrior(t) {
 			all.statements = append(all.statements, strings.Join(strings.Fields(t.Stmt.Pos().Text()), " "))
 		}
 	}
-	if all.prior, err = checks.LogFactor(ctx, s.model, points, model.IsTopPrior); err == nil {
-		all.likelihood, err = checks.LogFactor(ctx, s.model, points, func(t flow.Term) bool { return t.Likelihood })
+	prior, err := checks.LogFactor(ctx, s.model, model.IsTopPrior)
+	if err != nil {
+		return all, err
 	}
+	likelihood, err := checks.LogFactor(ctx, s.model, func(t flow.Term) bool { return t.Likelihood })
+	if err != nil {
+		return all, err
+	}
+	err = s.eachPoint(ctx, f, func(x []float64) error {
+		logPrior, priorErr := prior(x)
+		logLikelihood, err := likelihood(x)
+		all.prior, all.likelihood = append(all.prior, logPrior), append(all.likelihood, logLikelihood)
+		if err := cmp.Or(priorErr, err); err != nil {
+			return fmt.Errorf("evaluate draw %d: %w", len(all.prior), err)
+		}
+		return nil
+	})
 	return all, err
 }
 
@@ -312,12 +329,12 @@ func (s *programSubject) calibrator(ctx context.Context, options CalibrationOpti
 		names = append(names, draws.LogDensity)
 	}
 	c.Generate = func(ctx context.Context, rng *rand.Rand) (one checks.Case, err error) {
-		points, err := prior.Draw(ctx, 1, rng)
+		x, err := prior.Draw(ctx, rng)
 		if err != nil {
 			return one, err
 		}
 		var row []float64
-		if one.Data, row, err = simulator.Simulate(ctx, points[0], rng, truthColumns...); err != nil {
+		if one.Data, row, err = simulator.Simulate(ctx, x, rng, truthColumns...); err != nil {
 			return one, err
 		}
 		if one.Truth = table.Pick(row, truthColumns); whole {
@@ -387,19 +404,24 @@ func (s *programSubject) folding(options CrossValidationOptions) (*folding, erro
 }
 
 func (s *programSubject) heldOut(ctx context.Context, f *Fit, newData File, pair Pair, level float64) (*Coverage, error) {
-	points, err := s.points(ctx, f)
-	if err != nil {
-		return nil, err
-	}
 	fresh := &programSubject{request: s.request}
 	fresh.request.Data = newData
+	var err error
 	if fresh.target, err = prepare(ctx, fresh.request); err != nil {
 		return nil, err
 	}
-	if err := s.checkSameParameters(ctx, fresh.target, points[0]); err != nil {
-		return nil, err
-	}
-	predicted, err := fresh.fitAt(ctx, points)
+	checkOnce := true
+	predicted, err := fresh.fitAt(ctx, 1, func(_ int, visit func([]float64) error) error {
+		return s.eachPoint(ctx, f, func(x []float64) error {
+			if checkOnce {
+				checkOnce = false
+				if err := s.checkSameParameters(ctx, fresh.target, x); err != nil {
+					return err
+				}
+			}
+			return visit(x)
+		})
+	})
 	if err != nil {
 		return nil, err
 	}

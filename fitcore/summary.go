@@ -111,11 +111,7 @@ func (f *Fit) Statistics(ctx context.Context, variables []Variable) ([]diag.Summ
 		wanted = table.Pick(variables, missing)
 	}
 	err := f.scanUncut(ctx, wanted, func(i int, chains [][]float64) error {
-		s := diag.Summarize(chains)
-		if f.Settings.Algorithm.Approximate() {
-			nan := math.NaN()
-			s.Rhat, s.ESSBulk, s.ESSTail, s.MCSEMean, s.MCSESD = nan, nan, nan, nan, nan
-		}
+		s := f.summarize(chains)
 		result[missing[i]] = s
 		f.known.add(wanted[i].Column, s)
 		return nil
@@ -127,6 +123,18 @@ func (f *Fit) Statistics(ctx context.Context, variables []Variable) ([]diag.Summ
 		f.saveCache(ctx, "summary", f.known.encode(f.ownColumns()))
 	}
 	return result, nil
+}
+
+// summarize leaves out what the fit's kind of draws cannot tell.
+func (f *Fit) summarize(chains [][]float64) diag.Summary {
+	s, nan := diag.Summarize(chains), math.NaN()
+	if f.Settings.Algorithm.Approximate() {
+		s.Rhat, s.ESSBulk, s.ESSTail, s.MCSEMean, s.MCSESD = nan, nan, nan, nan, nan
+	}
+	if !f.HasSpread() {
+		s.MAD, s.Q2_5, s.Q25, s.Q75, s.Q97_5 = nan, nan, nan, nan, nan
+	}
+	return s
 }
 
 // manyVariables is where summarising costs more than a visit to the workspace.

@@ -30,7 +30,9 @@ var comparisonKinds = []Kind{
 	},
 }
 
-func hasLogLik(_ context.Context, fit *fitcore.Fit) bool { return fit.Has(fitcore.LogLik) }
+func hasLogLik(_ context.Context, fit *fitcore.Fit) bool {
+	return fit.Has(fitcore.LogLik) && fit.HasSpread()
+}
 
 // labelExtremes names, by their rows in the data, the given observations.
 func (s *sheet) labelExtremes(p *chart.Panel, x, y []float64, rows []int, tone chart.Tone) {
@@ -75,12 +77,21 @@ func drawParetoK(v *view) error {
 	return nil
 }
 
+func (s *sheet) noteFailed(comparison *fitcore.Comparison) {
+	for _, model := range comparison.Models {
+		if model.Verdict == fitcore.VerdictFailed {
+			s.note("%s failed its diagnostics, so its elpd cannot be trusted.", model.Name)
+		}
+	}
+}
+
 func drawElpd(s *sheet, fits []*fitcore.Fit) error {
 	const tie = fitcore.TieElpd
 	comparison, err := fitcore.Compare(s.ctx, fits...)
 	if err != nil {
 		return err
 	}
+	s.noteFailed(comparison)
 	s.axes("Difference in elpd", "")
 	s.header("fit", "elpd_diff", "se_diff", "stacking_weight")
 	one, two := chart.Style{Tone: chart.Primary, Width: 3.4}, chart.Style{Tone: chart.Primary, Width: 1.1}
@@ -107,6 +118,7 @@ func drawPointwiseElpd(s *sheet, fits []*fitcore.Fit) error {
 	if err != nil {
 		return err
 	}
+	s.noteFailed(comparison)
 	first := comparison.Models[0]
 	best := &view{sheet: s, fit: fits[slices.IndexFunc(fits, func(f *fitcore.Fit) bool { return f.Name == first.Name })]}
 	n := len(first.Pointwise)
@@ -144,6 +156,11 @@ func drawAcrossFits(s *sheet, fits []*fitcore.Fit) error {
 	if err != nil {
 		return err
 	}
+	for _, base := range slices.Compact(mapped(variables, func(v fitcore.Variable) string { return v.Base })) {
+		if err := checkNumberedAlike(fits, base); err != nil {
+			return err
+		}
+	}
 	truth, err := fits[0].Truth(s.ctx)
 	if err != nil {
 		return err
@@ -177,6 +194,16 @@ func drawAcrossFits(s *sheet, fits []*fitcore.Fit) error {
 		}
 	}
 	return nil
+}
+
+// checkNumberedAlike refuses an array whose names mean one element in one fit, and its neighbour in another.
+func checkNumberedAlike(fits []*fitcore.Fit, base string) error {
+	fromZero := slices.IndexFunc(fits, func(f *fitcore.Fit) bool { return f.CountsFromZero(base) })
+	fromOne := slices.IndexFunc(fits, func(f *fitcore.Fit) bool { return f.Has(base) && !f.CountsFromZero(base) })
+	if fromZero < 0 || fromOne < 0 {
+		return nil
+	}
+	return fmt.Errorf("%q numbers %s from 0 and %q from 1, so equal names are different elements: choose other variables", fits[fromZero].Name, base, fits[fromOne].Name)
 }
 
 // sharedVariables returns a page of the chosen variables that at least two of the fits have.

@@ -44,7 +44,7 @@ func (c *askCommand) Run(a *app) error {
 	if err := a.warnOfDivergences(fit); err != nil {
 		return err
 	}
-	if !answer.Condition {
+	if !answer.Condition || !fit.HasSpread() {
 		return a.print(answer, a.summaryGrid(&answer.Summary))
 	}
 	decimals := 4

@@ -186,9 +186,9 @@ func (c *compareCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	g := newGrid("name", "elpd_loo", "elpd_diff", "se_diff", "stacking_weight")
+	g := newGrid("name", "elpd_loo", "elpd_diff", "se_diff", "stacking_weight", "verdict")
 	for _, m := range comparison.Models {
-		g.add(m.Name, fixed{m.ElpdLoo, 1}, fixed{m.ElpdDiff, 1}, fixed{m.SEDiff, 1}, fixed{m.StackingWeight, 3})
+		g.add(m.Name, fixed{m.ElpdLoo, 1}, fixed{m.ElpdDiff, 1}, fixed{m.SEDiff, 1}, fixed{m.StackingWeight, 3}, string(m.Verdict))
 		g.say("%s", m.Reading)
 		if m.Unreliable > 0 {
 			a.note("warning: %s: Pareto k is too high for %s; see `mixwell loo`", m.Name, count(m.Unreliable, "observation"))

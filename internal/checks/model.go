@@ -184,24 +184,36 @@ type chain struct {
 	divergences int
 }
 
-// runChain samples from a random start.
-func runChain(ctx context.Context, density sampler.Density, config sampler.Config, rng *rand.Rand) (c chain, err error) {
+// sample runs a chain from a random start, and passes each draw after warm-up to visit.
+func sample(ctx context.Context, density sampler.Density, config sampler.Config, rng *rand.Rand, visit func(*sampler.Transition) error) error {
 	start, err := sampler.Start(ctx, density, rng, nil)
 	if err != nil {
-		return c, err
+		return err
 	}
-	var meter budget.Meter
 	_, err = sampler.Run(ctx, density, start, rng, config, func(t *sampler.Transition) error {
 		if t.Warmup {
 			return nil
 		}
-		c.points, c.logDensity = append(c.points, slices.Clone(t.Position)), append(c.logDensity, t.LogDensity)
-		if t.Divergent {
-			c.divergences++
-		}
+		return visit(t)
+	})
+	return err
+}
+
+// runChain samples from a random start.
+func runChain(ctx context.Context, density sampler.Density, config sampler.Config, rng *rand.Rand) (c chain, err error) {
+	var meter budget.Meter
+	err = sample(ctx, density, config, rng, func(t *sampler.Transition) error {
+		c.add(slices.Clone(t.Position), t)
 		return meter.Reserve(8 * (len(t.Position) + 8))
 	})
 	return c, err
+}
+
+func (c *chain) add(point []float64, t *sampler.Transition) {
+	c.points, c.logDensity = append(c.points, point), append(c.logDensity, t.LogDensity)
+	if t.Divergent {
+		c.divergences++
+	}
 }
 
 // mixing returns the highest R-hat and lowest bulk ESS of any coordinate.

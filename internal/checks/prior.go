@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,10 +9,11 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/mixwell/mixwell/internal/budget"
 	"github.com/mixwell/mixwell/internal/sampler"
 	"github.com/mixwell/mixwell/internal/stan/data"
 	"github.com/mixwell/mixwell/internal/stan/derive"
+	"github.com/mixwell/mixwell/internal/stan/lower"
+	"github.com/mixwell/mixwell/internal/table"
 )
 
 // priorSettings are for a prior that cannot be drawn forwards. Priors have
@@ -65,8 +67,7 @@ func (p *Prior) tryForward(ctx context.Context, m *Model) error {
 		return err
 	}
 	p.stages = forward.Stages
-	_, err = p.drawForward(ctx, Stream(0, 0))
-	return err
+	return p.eachForward(ctx, 1, Stream(0, 0), func([]float64) error { return nil })
 }
 
 // checkSampling refuses a prior on which a few chains do not agree.
@@ -74,8 +75,13 @@ func (p *Prior) checkSampling(ctx context.Context) error {
 	const chains, hint = 4, "It may be improper: give every parameter a proper prior, and non-centre hierarchical ones"
 	all, divergences := make([]chain, chains), 0
 	for c := range all {
-		var err error
-		if all[c], err = runChain(ctx, p.density(ctx), priorSettings, Stream(0, c)); err != nil {
+		density := p.density(ctx)
+		watched := watchedOf(density.Dim())
+		err := sample(ctx, density, priorSettings, Stream(0, c), func(t *sampler.Transition) error {
+			all[c].add(table.Pick(t.Position, watched), t)
+			return nil
+		})
+		if err != nil {
 			return errors.Join(ctx.Err(), fmt.Errorf("the prior cannot be sampled: %w\n%s", err, hint))
 		}
 		divergences += all[c].divergences
@@ -86,50 +92,79 @@ func (p *Prior) checkSampling(ctx context.Context) error {
 	return nil
 }
 
+// watchedOf returns which of so many coordinates are checked for mixing: of a wide
+// model, the two ends, where its scalars are declared, and an even share of the rest.
+func watchedOf(dim int) (watched []int) {
+	const each = 200
+	for i := range dim {
+		if i < each || i >= dim-each || i%(dim/each) == 0 {
+			watched = append(watched, i)
+		}
+	}
+	return watched
+}
+
 // Exact reports whether the draws are independent and owe nothing to MCMC.
 func (p *Prior) Exact() bool { return p.alone == nil }
 
-// Draw returns n points on the unconstrained scale.
-func (p *Prior) Draw(ctx context.Context, n int, rng *rand.Rand) ([][]float64, error) {
+// Draw returns one point on the unconstrained scale.
+func (p *Prior) Draw(ctx context.Context, rng *rand.Rand) (point []float64, err error) {
+	err = p.Each(ctx, 1, rng, func(x []float64) error {
+		point = slices.Clone(x)
+		return nil
+	})
+	return point, err
+}
+
+// Each passes n points to visit, in memory that it reuses.
+func (p *Prior) Each(ctx context.Context, n int, rng *rand.Rand, visit func(x []float64) error) error {
 	if p.Exact() {
-		if err := budget.Reserve(8 * n * len(p.start)); err != nil {
-			return nil, err
-		}
-		points := make([][]float64, n)
-		for i := range points {
-			var err error
-			if points[i], err = p.drawForward(ctx, rng); err != nil {
-				return nil, err
-			}
-		}
-		return points, nil
+		return p.eachForward(ctx, n, rng, visit)
 	}
 	// The first draws follow too closely on adaptation, so some are passed over.
 	const thin, settling = 3, 30
 	config, density := priorSettings, p.density(ctx)
 	config.Thin, config.Draws = thin, thin*(settling+n)
-	c, err := runChain(ctx, density, config, rng)
+	err := sample(ctx, density, config, rng, func(t *sampler.Transition) error {
+		if t.Iteration < config.Warmup+thin*settling {
+			return nil
+		}
+		return visit(density.expand(t.Position))
+	})
 	if err != nil {
-		return nil, fmt.Errorf("sample the prior: %w", err)
+		return fmt.Errorf("sample the prior: %w", err)
 	}
-	points := c.points[settling:]
-	for i, free := range points {
-		points[i] = slices.Clone(density.expand(free))
-	}
-	return points, nil
+	return nil
 }
 
-func (p *Prior) drawForward(ctx context.Context, rng *rand.Rand) ([]float64, error) {
-	x := slices.Clone(p.start)
-	for i, v := range x {
-		if math.IsNaN(v) {
+func (p *Prior) eachForward(ctx context.Context, n int, rng *rand.Rand, visit func(x []float64) error) error {
+	var writer *lower.Writer
+	var row []float64
+	if p.forward != nil { // else every parameter is given
+		writer, row = p.forward.NewWriter(ctx, rng), make([]float64, p.forward.width)
+	}
+	x := make([]float64, len(p.start))
+	for range n {
+		if err := p.drawForward(writer, row, x); err != nil {
+			return fmt.Errorf("draw from the prior: %w", err)
+		}
+		if err := cmp.Or(ctx.Err(), visit(x)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// drawForward fills x, stage by stage. The writer and the row are the forward program's.
+func (p *Prior) drawForward(writer *lower.Writer, row, x []float64) (err error) {
+	for i, v := range p.start {
+		if x[i] = v; math.IsNaN(v) {
 			x[i] = anywhere // until its stage comes
 		}
 	}
 	for _, stage := range p.stages {
-		row, err := p.forward.Row(ctx, x, rng)
-		if err != nil {
-			return nil, fmt.Errorf("draw from the prior: %w", err)
+		if err := writer.Write(x, row); err != nil {
+			return err
 		}
 		values := data.Set{}
 		for _, name := range stage {
@@ -137,14 +172,14 @@ func (p *Prior) drawForward(ctx context.Context, rng *rand.Rand) ([]float64, err
 				continue
 			}
 			if values[name], err = drawn(p.forward, row, name); err != nil {
-				return nil, err
+				return err
 			}
 		}
 		if err := p.forward.Initialize(values, x); err != nil {
-			return nil, fmt.Errorf("draw from the prior: %w", err)
+			return err
 		}
 	}
-	return x, nil
+	return nil
 }
 
 // drawn reads a variable's draws from the row of a [derive.Forward] program.

@@ -28,8 +28,13 @@ var transformations = []transformation{
 }
 
 // SameValues reports whether two responses agree, to the six digits that files keep.
+// Far from 0 those digits may hide their whole spread, so the gaps must be small beside that too.
 func SameValues(a, b []float64) bool {
-	return floats.EqualFunc(a, b, func(x, y float64) bool { return x == y || math.Abs(x-y) <= 1e-5*math.Abs(x) })
+	widest := stat.StdDev(a, nil) / 20
+	return floats.EqualFunc(a, b, func(x, y float64) bool {
+		gap := math.Abs(x - y)
+		return x == y || gap <= 1e-5*math.Abs(x) && !(gap > widest)
+	})
 }
 
 // Reordered reports whether two responses hold the same values in any order.

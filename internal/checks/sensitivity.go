@@ -2,7 +2,6 @@ package checks
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"slices"
 	"sync"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/mixwell/mixwell/internal/diag"
 	"github.com/mixwell/mixwell/internal/loo"
-	"github.com/mixwell/mixwell/internal/stan/derive"
 	"github.com/mixwell/mixwell/internal/stan/flow"
 	"github.com/mixwell/mixwell/internal/vec"
 )
@@ -25,24 +23,15 @@ const (
 	nudge = 1.01
 )
 
-// LogFactor returns, at each point, the sum of the terms of the log density that
-// pass the test, up to a constant.
-func LogFactor(ctx context.Context, m *Model, points [][]float64, keep func(flow.Term) bool) ([]float64, error) {
-	program, err := m.Program.derived(derive.Keeping(m.Program.File, m.Program.Flow, keep))
+// LogFactor returns the function that sums, up to a constant, the terms of the log
+// density that pass the test.
+func LogFactor(ctx context.Context, m *Model, keep func(flow.Term) bool) (func(x []float64) (float64, error), error) {
+	factor, err := m.keeping(ctx, keep)
 	if err != nil {
 		return nil, err
 	}
-	factor, err := program.Bind(ctx, m.Data)
-	if err != nil {
-		return nil, err
-	}
-	density, gradient, values := factor.NewDensity(ctx, false), make([]float64, m.Dim()), make([]float64, len(points))
-	for i, x := range points {
-		if values[i], err = density.Gradient(x, gradient); err != nil {
-			return nil, fmt.Errorf("evaluate draw %d: %w", i+1, err)
-		}
-	}
-	return values, nil
+	density, gradient := factor.NewDensity(ctx, false), make([]float64, m.Dim())
+	return func(x []float64) (float64, error) { return density.Gradient(x, gradient) }, nil
 }
 
 // Scaled is the posterior with the prior or the likelihood raised to a power.

@@ -54,7 +54,7 @@ func (e *Expression) Evaluate(ctx context.Context, d Draws, dims []int) (*Result
 	if len(dims) != e.result.Depth+e.result.Kind.Rank() {
 		return nil, fmt.Errorf("%s cannot have the sizes %v", e.result, dims)
 	}
-	model, _, err := e.graft(ctx, sized(e.result, dims)+" answer = 0;", func(s syntax.Stmt) *syntax.Expr { return &s.(*syntax.Decl).Init })
+	model, _, err := e.graft(ctx, sized(e.result, dims)+" answer = 0;", initialValue)
 	if err != nil {
 		return nil, err
 	}

@@ -91,6 +91,15 @@ func (e *Expression) parse() (syntax.Expr, error) {
 // graft compiles a program that declares the operands and generates one
 // statement, in which the expression takes the given place.
 func (e *Expression) graft(ctx context.Context, statement string, place func(syntax.Stmt) *syntax.Expr) (*lower.Model, syntax.Expr, error) {
+	tree, err := e.parse() // afresh, since checking changes a tree
+	if err != nil {
+		return nil, nil, err
+	}
+	return e.graftTree(ctx, "", tree, statement, place)
+}
+
+// graftTree is graft for a changed expression, which may call the given block of functions.
+func (e *Expression) graftTree(ctx context.Context, functions string, tree syntax.Expr, statement string, place func(syntax.Stmt) *syntax.Expr) (*lower.Model, syntax.Expr, error) {
 	declarations, names := map[syntax.BlockKind]string{}, map[syntax.BlockKind][]string{}
 	set := data.Set{}
 	for _, o := range e.operands {
@@ -101,12 +110,8 @@ func (e *Expression) graft(ctx context.Context, statement string, place func(syn
 		declarations[block] += sized(o.declared, o.Dims) + " operand;"
 		names[block] = append(names[block], o.name)
 	}
-	text := fmt.Sprintf("data {%s} parameters {%s} generated quantities {%s}", declarations[syntax.Data], declarations[syntax.Parameters], statement)
+	text := functions + fmt.Sprintf("data {%s} parameters {%s} generated quantities {%s}", declarations[syntax.Data], declarations[syntax.Parameters], statement)
 	program, err := syntax.Parse(&source.File{Name: "question", Text: text}, nil)
-	if err != nil {
-		return nil, nil, err
-	}
-	tree, err := e.parse() // afresh, since checking changes a tree
 	if err != nil {
 		return nil, nil, err
 	}
@@ -124,6 +129,13 @@ func (e *Expression) graft(ctx context.Context, statement string, place func(syn
 	}
 	model, err := compiled.Bind(ctx, set, lower.Options{})
 	return model, *graft, err
+}
+
+func initialValue(s syntax.Stmt) *syntax.Expr { return &s.(*syntax.Decl).Init }
+
+// ReadsData reports whether the expression names an array of the data.
+func (e *Expression) ReadsData() bool {
+	return slices.ContainsFunc(e.operands, func(o operand) bool { return o.variables == nil && len(o.Dims) > 0 })
 }
 
 // sized spells a type with its sizes.
