@@ -115,6 +115,6 @@ func (f *Fit) RerunRequest(ctx context.Context, remedy Rerun) (Request, error) {
 	s := &r.Settings
 	s.AdaptDelta, s.MaxDepth = cmp.Or(remedy.AdaptDelta, s.AdaptDelta), cmp.Or(remedy.MaxDepth, s.MaxDepth)
 	s.Warmup, s.Draws = cmp.Or(remedy.Warmup, s.Warmup), cmp.Or(remedy.Draws, s.Draws)
-	r.RerunOf = f.Name
+	r.RerunOf = f.Ref()
 	return r, err
 }

@@ -67,7 +67,7 @@ func (f *Fit) Predictions(ctx context.Context, pair Pair) (*Predictions, error) 
 		return nil, err
 	}
 	if len(set) == 0 {
-		return nil, fmt.Errorf("%w: the fit has no data: import its draws again, together with the data", ErrNoPredictions)
+		return nil, fmt.Errorf("%w: the fit has no data: import its draws again, together with the data (--data)", ErrNoPredictions)
 	}
 	if pair.Observed == "" || pair.Predicted == "" {
 		pairs, err := f.Pairs(ctx)
@@ -78,7 +78,7 @@ func (f *Fit) Predictions(ctx context.Context, pair Pair) (*Predictions, error) 
 			return p == Pair{cmp.Or(pair.Observed, p.Observed), cmp.Or(pair.Predicted, p.Predicted)}
 		})
 		if i < 0 {
-			return nil, fmt.Errorf("%w: simulate y as y_rep in generated quantities, or name both the observed and the predicted variable", ErrNoPredictions)
+			return nil, fmt.Errorf("%w: simulate y as y_rep in generated quantities, or name both the observed and the predicted variable (--observed, --predicted)", ErrNoPredictions)
 		}
 		pair = pairs[i]
 	}

@@ -19,5 +19,5 @@ func (f *Fit) NeedSpread() error {
 	if err := f.NeedDraws(); err != nil || f.HasSpread() {
 		return err
 	}
-	return fmt.Errorf("%w: this needs draws of the posterior, so fit %q again with the algorithm nuts", ErrNoSpread, f.Name)
+	return fmt.Errorf("%w: this needs draws of the posterior, so fit %q again with the sampler (--algorithm nuts)", ErrNoSpread, f.Name)
 }

@@ -26,7 +26,7 @@ import (
 	"github.com/mixwell/mixwell/internal/table"
 )
 
-var errNoParameters = errors.New("the program has no parameters; to simulate with one of its functions, name that function")
+var errNoParameters = errors.New("the program has no parameters; to simulate with one of its functions, name that (--function)")
 
 // programSubject is the subject of a Stan program.
 type programSubject struct {

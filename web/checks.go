@@ -95,7 +95,7 @@ func (s *Server) showCoverage(c echo.Context, fit *fitcore.Fit) error {
 		return err
 	}
 	options := slices.DeleteFunc(slices.Clone(kind.Options), func(o plots.Option) bool { return o.Key == "prior" })
-	view := templates.CoverageView{Controls: newControls(ctx, fit, templates.FitPath(fit.Name, "/coverage"), query, options), CanPredict: fit.CanRerun()}
+	view := templates.CoverageView{Controls: newControls(ctx, fit, templates.FitPath(fit.Ref(), "/coverage"), query, options), CanPredict: fit.CanRerun()}
 	for _, figure := range linkedFigures(ctx, fit, query, "coverage-curve", "loo-pit") {
 		view.Figures = append(view.Figures, figure.Kind)
 	}
