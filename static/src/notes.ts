@@ -28,9 +28,9 @@ class SavedText {
     this.was = this.field.defaultValue;
     this.field.addEventListener("input", () => {
       this.say("Saving…");
-      this.keep();
       clearTimeout(this.timer);
       this.timer = setTimeout(() => this.save(), pause);
+      this.keep();
     });
     const left: Edit | null = JSON.parse(localStorage.getItem(this.key) ?? "null");
     if (left && left.text !== this.was) {

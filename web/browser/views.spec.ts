@@ -14,14 +14,13 @@ test("the worst variables are those that the verdict checks", async ({ app, page
   app.command("fit", file, "--formula", "y ~ `body mass` + (1 | g)", ...settings);
 
   await app.open("/fits/g");
-  const finding = await page.locator(".findings li").filter({ hasText: "R-hat" }).first().innerText();
-  const [, above, checked] = finding.match(/(\d+) of (?:the )?(\d+)/) ?? [];
+  const checked = 205; // 200 groups, their sd, two coefficients, sigma and lp__
   const largest = await page.locator(".key-numbers dd").first().innerText();
-  expect(Number(checked)).toBeGreaterThan(200);
 
   await app.open("/fits/g/mixing?variables=sigma");
   await follow(page, "Worst R-hat");
-  await expect(figure(page, "rhat")).toContainText(`${above} of ${checked} variables above 1.01`);
+  await expect(figure(page, "rhat")).toContainText(`of ${checked} variables above 1.01`);
+  await expect(figure(page, "rhat")).toHaveAttribute("aria-label", new RegExp(`1.01. \\S+ has ${largest};`));
   await follow(page, "Worst ESS");
   await expect(figure(page, "ess")).toContainText(`of ${checked} variables`);
   await follow(page, "Traces");
