@@ -21,9 +21,9 @@ import (
 	"time"
 
 	"github.com/mixwell/mixwell/bench/internal/cputime"
-	"github.com/mixwell/mixwell/internal/graph"
 	"github.com/mixwell/mixwell/internal/source"
 	"github.com/mixwell/mixwell/internal/stan/lower"
+	"github.com/mixwell/mixwell/internal/turns"
 )
 
 const simulation = `transformed data {
@@ -137,7 +137,11 @@ func measure(ctx context.Context, model, rows int) error {
 		return err
 	}
 	peak, begun := cputime.Usage().Maxrss, time.Now()
-	helped, err := timeGradient(m.NewDensityOn(ctx, true, make(graph.Cores, runtime.GOMAXPROCS(0)-1)), func() time.Duration { return time.Since(begun) })
+	var helped float64
+	err = turns.Run(turns.WithPool(ctx, 0), func(ctx context.Context) (err error) {
+		helped, err = timeGradient(m.NewDensity(ctx, true), func() time.Duration { return time.Since(begun) })
+		return err
+	})
 	fmt.Println(1e3*preparation.Seconds(), 1e6*gradient, peak/1024, 1e6*helped)
 	return err
 }

@@ -40,7 +40,7 @@ var uniform = &Family{
 		b.Check(b.Sub(p[1], p[0]), graph.Positive, name, "upper bound minus lower bound")
 	},
 	density: func(b *graph.Builder, s *Summands, y graph.Real, p []graph.Real) {
-		s.within(between(b, p[0], y, p[1]), y, y)
+		s.within(b.Exact(between(b, p[0], y, p[1])), y, y)
 		s.Add(First|Second, -1, b.Log(b.Sub(p[1], p[0])))
 	},
 	tail: func(b *graph.Builder, y graph.Real, p []graph.Real, upper bool) graph.Real {
@@ -88,7 +88,7 @@ var betaProportion = &Family{
 // vonMises has a periodic density. Its distribution function starts at -π,
 // while its draws lie within π of the location.
 var vonMises = &Family{
-	Name: "von_mises", Support: graph.Domain{Min: -math.Pi, Max: math.Pi, Text: "between -pi and pi"}, variate: graph.Finite,
+	Name: "von_mises", Support: graph.Domain{Min: -math.Pi, Max: math.Pi, Text: "between -pi and pi"}, variate: graph.Finite, tailInside: true,
 	Params: []Param{location, {"concentration", graph.NonNegativeFinite}},
 	density: func(b *graph.Builder, s *Summands, y graph.Real, p []graph.Real) {
 		s.AddProduct(Any, p[1], b.Apply(Cos, b.Sub(y, p[0])))

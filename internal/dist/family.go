@@ -38,6 +38,8 @@ type Family struct {
 	density func(b *graph.Builder, s *Summands, y graph.Real, p []graph.Real)
 	// tail returns log P(Y ≤ y), or log P(Y > y) if upper.
 	tail func(b *graph.Builder, y graph.Real, p []graph.Real, upper bool) graph.Real
+	// tailInside marks a tail whose formula has no value at the ends of the support.
+	tailInside bool
 	// draw receives the parameters in order.
 	draw   func(r *rand.Rand, x, y, z float64) float64
 	drawOp graph.Op
@@ -108,6 +110,11 @@ func (f *Family) tailAt(b *graph.Builder, y graph.Real, p []graph.Real, upper bo
 		return logIndicator(upper)
 	case y.Float() >= f.Support.Max:
 		return logIndicator(!upper)
+	case f.tailInside:
+		top := b.LessEqual(graph.Const(f.Support.Max), y)
+		return b.If(b.Or(top, b.LessEqual(y, graph.Const(f.Support.Min))),
+			func() graph.Real { return b.Select(top, logIndicator(!upper), logIndicator(upper)) },
+			func() graph.Real { return f.tail(b, y, p, upper) })
 	}
 	return f.tail(b, y, p, upper)
 }

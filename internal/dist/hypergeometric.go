@@ -1,11 +1,14 @@
 package dist
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"math"
 
 	"github.com/mixwell/mixwell/internal/graph"
 	"github.com/mixwell/mixwell/internal/special"
+	"github.com/mixwell/mixwell/internal/turns"
 )
 
 var allTerms = graph.Const(math.Inf(1))
@@ -37,22 +40,27 @@ func logSeries(b *graph.Builder, upper, lower []graph.Real, last graph.Real) gra
 }
 
 func callSeries(b *graph.Builder, upper, lower []graph.Real, z, last graph.Real) (sum, logScale graph.Real) {
-	create := func(graph.Env) graph.Routine {
-		return series{slopes: make([]float64, len(upper)+len(lower)+1)}
+	create := func(env graph.Env) graph.Routine {
+		return series{cmp.Or(env.Context, context.Background()), make([]float64, len(upper)+len(lower)+1)}
 	}
 	out := b.Call("hypergeometric", 2, create, upper, lower, []graph.Real{z}, []graph.Real{last})
 	return out[0], out[1]
 }
 
 // series is the routine of special.Hypergeometric.
-type series struct{ slopes []float64 }
+type series struct {
+	ctx    context.Context
+	slopes []float64
+}
 
 var errSeries = errors.New("the hypergeometric series does not converge, or its terms cancel to rounding error")
 
+func (s series) stopped() bool { return turns.Yield(s.ctx) != nil }
+
 func (s series) Forward(in [][]float64, out []float64) error {
-	out[0], out[1] = special.Hypergeometric(in[0], in[1], in[2][0], in[3][0], s.slopes)
+	out[0], out[1] = special.Hypergeometric(in[0], in[1], in[2][0], in[3][0], s.slopes, s.stopped)
 	if math.IsNaN(out[0]) {
-		return errSeries
+		return cmp.Or(s.ctx.Err(), errSeries)
 	}
 	return nil
 }

@@ -93,7 +93,8 @@ func inverseBetaDensity(b *graph.Builder, x [3]graph.Real, q graph.Real) graph.R
 // betaQuantileSlope differentiates I(a, b, q) = p implicitly.
 func betaQuantileSlope(logSlope graph.Op) partial {
 	return func(b *graph.Builder, x [3]graph.Real, q graph.Real) graph.Real {
-		return b.Neg(b.Mul(b.Mul(x[2], b.Apply(logSlope, x[0], x[1], b.Logit(q))), inverseBetaDensity(b, x, q)))
+		slope := b.Neg(b.Mul(b.Mul(x[2], b.Apply(logSlope, x[0], x[1], b.Logit(q))), inverseBetaDensity(b, x, q)))
+		return b.Select(b.Mul(q, b.Sub(graph.One, q)), slope, graph.Zero) // the ends do not move
 	}
 }
 
@@ -200,6 +201,8 @@ func logFactorial(b *graph.Builder, n graph.Real) graph.Real { return b.Lgamma(b
 var Sin, Cos graph.Op
 
 func init() {
-	Sin = graph.Define(graph.Unary("sin", math.Sin, vec.Sin, func(b *graph.Builder, x, _ graph.Real) graph.Real { return b.Apply(Cos, x) }))
-	Cos = graph.Define(graph.Unary("cos", math.Cos, vec.Cos, func(b *graph.Builder, x, _ graph.Real) graph.Real { return b.Neg(b.Apply(Sin, x)) }))
+	sin := graph.Unary("sin", math.Sin, vec.Sin, func(b *graph.Builder, x, _ graph.Real) graph.Real { return b.Apply(Cos, x) })
+	cos := graph.Unary("cos", math.Cos, vec.Cos, func(b *graph.Builder, x, _ graph.Real) graph.Real { return b.Neg(b.Apply(Sin, x)) })
+	sin.Gentle, cos.Gentle = true, true
+	Sin, Cos = graph.Define(sin), graph.Define(cos)
 }

@@ -195,7 +195,7 @@ var loglogistic = &Family{
 var pareto = &Family{
 	Name: "pareto", Support: graph.NonNegative, variate: graph.Number, Params: []Param{{"minimum", graph.PositiveFinite}, shape},
 	density: func(b *graph.Builder, s *Summands, y graph.Real, p []graph.Real) {
-		y = s.within(b.LessEqual(p[0], y), y, graph.One)
+		y = s.within(b.Exact(b.LessEqual(p[0], y)), y, graph.One)
 		s.Add(Second, 1, b.Log(p[1]))
 		s.AddProduct(Variate|Second, b.Sub(graph.Const(-1), p[1]), b.Log(y))
 		s.AddProduct(First|Second, p[1], b.Log(p[0]))

@@ -191,7 +191,7 @@ var skewNormal = &Family{
 
 // expModNormal is the sum of a normal and an exponential variable.
 var expModNormal = &Family{
-	Name: "exp_mod_normal", Support: graph.Number, Params: []Param{location, scale, rate},
+	Name: "exp_mod_normal", Support: graph.Number, Params: []Param{location, scale, rate}, tailInside: true,
 	density: func(b *graph.Builder, s *Summands, y graph.Real, p []graph.Real) {
 		s.Add(Any, 1, expModExcess(b, y, p))
 		s.Add(Any, math.Ln2, graph.One)

@@ -52,7 +52,7 @@ func (a *adjoints) reached(id ref) bool {
 }
 
 func (b *Builder) accumulate(id ref, s scaled) {
-	if id < 0 {
+	if id < 0 || b.careful && s.weight == 0 {
 		return
 	}
 	a := &b.adjoints

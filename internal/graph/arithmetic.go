@@ -113,7 +113,13 @@ func init() {
 		func(b *Builder, x, _ Real) Real { return b.Scale(2, x) })
 	table[opMul].Total = vec.Dot
 	table[opSquare].Total = func(x, _ []float64) float64 { return vec.Dot(x, x) }
-	table[opSqrt] = Unary("sqrt", math.Sqrt, vec.Sqrt, func(b *Builder, _, root Real) Real { return b.Div(Const(0.5), root) })
+	table[opSqrt] = Unary("sqrt", math.Sqrt, vec.Sqrt, func(b *Builder, _, root Real) Real {
+		slope := b.Div(Const(0.5), root)
+		if b.careful {
+			return b.Select(root, slope, Zero) // Stan takes the slope at 0 as 0
+		}
+		return slope
+	})
 	table[opAbs] = Unary("abs", math.Abs, vec.Abs, func(b *Builder, x, _ Real) Real { return b.Sign(x) })
 	table[opSign] = Unary("sign", func(x float64) float64 { return truth(x > 0) - truth(x < 0) }, vec.Sign, nil)
 	table[opMin] = Definition{Name: "min", Vector: binaryKernel(vec.Min), Partial: extremePartial, Eval: func(x, y, _ float64) float64 {
@@ -134,6 +140,8 @@ func init() {
 	table[opLess] = Definition{Name: "less", Eval: func(x, y, _ float64) float64 { return truth(x < y) }, Vector: binaryKernel(vec.Less)}
 	table[opLessEqual] = Definition{Name: "less_equal", Eval: func(x, y, _ float64) float64 { return truth(x <= y) }, Vector: binaryKernel(vec.LessEqual)}
 	table[opEqual] = Definition{Name: "equal", Eval: func(x, y, _ float64) float64 { return truth(x == y) }, Vector: binaryKernel(vec.Equal)}
+	table[opLess].Piece, table[opLessEqual].Piece = comparisonPiece, comparisonPiece
+	table[opMin].Piece, table[opMax].Piece, table[opAbs].Piece = crossingPiece, crossingPiece, crossingPiece
 }
 
 // Add returns x + y.

@@ -38,28 +38,29 @@ const (
 type Env struct {
 	Context context.Context // may be nil for [Evaluate], which is then never stopped or refused memory
 	Rand    *rand.Rand      // for random operations; may be nil if there are none
-	Cores   Cores           // from which a large program borrows; may be nil
 }
 
 // Builder records a computation. It is not safe for concurrent use.
 type Builder struct {
-	nodes     paged[node]
-	constants paged[float64]
-	recent    [16]ref   // constants that may soon recur, by hash
-	terms     termStore // of the linear nodes
-	open      termList  // of the one being made
-	calls     []call
-	rules     []rule
-	tables    [][]Real
-	effects   []ref // checks and calls that run whether or not their value is used
+	nodes          paged[node]
+	constants      paged[float64]
+	recent         [16]ref   // constants that may soon recur, by hash
+	terms          termStore // of the linear nodes
+	open           termList  // of the one being made
+	calls          []call
+	rules          []rule
+	tables         [][]Real
+	exact          []ref  // values that feed a jump, and are not yet marked
+	differentiated []Real // the values whose gradients were taken
+	effects        []ref  // checks and calls that run whether or not their value is used
 
-	env    Env
-	eager  bool      // the interpreter: every node has its value at once
-	values []float64 // by node, when eager
-	passes Passes
+	env     Env
+	eager   bool      // the interpreter: every node has its value at once
+	values  []float64 // by node, when eager
+	passes  Passes
+	careful bool // see careful.go
 
-	rounds           int // how far to unroll a loop of unknown length
-	differentiated   bool
+	rounds           int  // how far to unroll a loop of unknown length
 	unrolled, random bool // whether there is such a loop, and a random operation
 
 	meter      budget.Meter
@@ -76,7 +77,7 @@ type Builder struct {
 }
 
 func newBuilder(env Env, eager bool, passes Passes) *Builder {
-	b := &Builder{env: env, eager: eager, passes: passes, guard: Guard{condition: One}}
+	b := &Builder{env: env, eager: eager, careful: eager, passes: passes, guard: Guard{condition: One}}
 	b.constants.push(0)
 	return b
 }
@@ -250,6 +251,7 @@ func (b *Builder) countUses(roots []Real) []int32 {
 		use(e)
 	}
 	for id := b.nodes.size - 1; id >= 0; id-- {
+		b.poll(id)
 		if uses[id] > 0 {
 			b.operands(ref(id), use)
 		}

@@ -35,7 +35,7 @@ type rule struct {
 }
 
 func (r rule) failure(site Site, value float64) *Failure {
-	f := &Failure{Site: site, Cause: r.subject, OutOfDomain: true}
+	f := &Failure{Site: site, Cause: r.subject, OutOfDomain: true, marginal: r.domain.isMarginal(value)}
 	if r.domain.Text != "" {
 		f.Cause += " must be " + r.domain.Text
 		f.Detail = fmt.Sprintf("but is %g", value)

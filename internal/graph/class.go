@@ -29,6 +29,7 @@ type classKey struct {
 type class struct {
 	classKey
 	depth int32
+	exact bool  // see exact.go
 	next  int32 // the class that followed last time: a loop repeats its sequence
 }
 

@@ -10,6 +10,10 @@ func (b *Builder) simplify(y Real) Real {
 	if b.eager || y.Known() {
 		return y
 	}
+	if b.careful {
+		b.exactChecks()
+	}
+	b.markExact()
 	b.collectGarbage()
 	b.collect([]Real{y}, false)
 	b.thin()
@@ -29,9 +33,12 @@ type weighted struct {
 }
 
 // affine returns the node n as constant + Σ parts, appended to parts, if it is
-// of that form. Division by a number counts unless the result must be exact:
-// 49·(1/49) is not 1.
-func (b *Builder) affine(n *node, exact bool, parts []weighted) (_ []weighted, constant float64, ok bool) {
+// of that form. Division by a number counts only in a density, not in a value
+// that is written out: 49·(1/49) is not 1.
+func (b *Builder) affine(n *node, keepDivisions bool, parts []weighted) (_ []weighted, constant float64, ok bool) {
+	if b.isExact(n) {
+		return parts, 0, false
+	}
 	switch n.op {
 	case opLinear:
 		terms, weights := b.linearTerms(n)
@@ -54,7 +61,7 @@ func (b *Builder) affine(n *node, exact bool, parts []weighted) (_ []weighted, c
 		}
 		return parts, constant, true
 	case opMul, opDiv:
-		if n.args[1] >= 0 || n.op == opDiv && exact {
+		if n.args[1] >= 0 || n.op == opDiv && keepDivisions {
 			break
 		}
 		scale := b.constant(n.args[1])
@@ -71,13 +78,14 @@ func (b *Builder) affine(n *node, exact bool, parts []weighted) (_ []weighted, c
 // collect turns each chain of additions and scalings into one linear node, in
 // place. A loop that builds a predictor term by term thus becomes a row of a
 // matrix product. It multiplies out no bracket, which could cancel digits.
-func (b *Builder) collect(roots []Real, exact bool) {
+func (b *Builder) collect(roots []Real, keepDivisions bool) {
 	if b.passes&Collect == 0 {
 		return
 	}
 	defer func() { b.open = termList{} }() // as long as the longest sum
-	c := collector{Builder: b, uses: b.countUses(roots), exact: exact}
+	c := collector{Builder: b, uses: b.countUses(roots), keepDivisions: keepDivisions}
 	for id := ref(b.nodes.size - 1); id >= 0; id-- {
+		b.poll(int(id))
 		if n := b.node(id); c.uses[id] > 0 && (n.op != opLinear || c.mayAbsorb(n)) {
 			c.collectNode(n)
 		}
@@ -86,15 +94,15 @@ func (b *Builder) collect(roots []Real, exact bool) {
 
 type collector struct {
 	*Builder
-	uses         []int32
-	exact        bool
-	stack, parts []weighted
+	uses          []int32
+	keepDivisions bool
+	stack, parts  []weighted
 }
 
 func (c *collector) collectNode(n *node) {
 	var constant float64
 	var ok bool
-	if c.parts, constant, ok = c.affine(n, c.exact, c.parts[:0]); !ok {
+	if c.parts, constant, ok = c.affine(n, c.keepDivisions, c.parts[:0]); !ok {
 		return
 	}
 	changed := n.op != opLinear
@@ -121,7 +129,7 @@ func (c *collector) absorb(t weighted) (constant float64, ok bool) {
 	if c.staysWhole(n) || shared && n.op == opLinear && n.args[2] > 1 {
 		return 0, false
 	}
-	if c.parts, constant, ok = c.affine(n, c.exact, c.parts[:0]); !ok {
+	if c.parts, constant, ok = c.affine(n, c.keepDivisions, c.parts[:0]); !ok {
 		return 0, false
 	}
 	scaling := len(c.parts) == 1 && constant == 0 && Finite.Contains(t.weight*c.parts[0].weight)

@@ -25,6 +25,7 @@ func (b *Builder) compact(inputs int, outputs []Real) []Real {
 	needed := make([]bool, len(b.terms.pages))
 	size, results := ref(0), 0
 	for id, uses := range renumbered {
+		b.poll(id)
 		n := *b.node(ref(id))
 		if results--; uses == 0 && id >= inputs && results < 0 {
 			continue

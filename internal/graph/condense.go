@@ -10,7 +10,7 @@ func (b *Builder) condense(roots []Real) {
 	uses := b.countUses(roots)
 	c := condenser{Builder: b, position: make([]int32, len(uses))}
 	for id, count := range uses {
-		if n := b.node(ref(id)); count > 0 && n.op == opLinear && n.args[2] >= widelyUsed {
+		if n := b.node(ref(id)); count > 0 && n.op == opLinear && n.args[2] >= widelyUsed && !b.isExact(n) {
 			c.condenseSum(n)
 		}
 	}

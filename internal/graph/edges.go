@@ -16,6 +16,7 @@ func (b *Builder) edges(setOf func(ref) int32) (all []edge) {
 		}
 	}
 	for id := range ref(b.nodes.size) {
+		b.poll(int(id))
 		if reader = setOf(id); reader != 0 {
 			b.operands(id, note)
 		}

@@ -12,7 +12,9 @@ func (p *planner) vectorizes(n int) bool { return n >= 3 && p.passes&Vectorize !
 func (p *planner) emitElementwise(dst view, group []ref) {
 	op, n := p.node(group[0]).op, len(group)
 	d := &table[op]
-	if p.vectorizes(n) {
+	// These kernels may miss a result that is a whole number, such as 10³.
+	inexact := (op == opPow || op == opLog) && p.isExact(p.node(group[0]))
+	if p.vectorizes(n) && !inexact {
 		var layouts [3]layout
 		asArrays := passCost(n)
 		for i := range layouts {

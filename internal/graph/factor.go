@@ -40,6 +40,7 @@ func (b *Builder) factor(y Real) Real {
 	site := b.classes.site
 	f.offer(y.id(), 1, f.bracketOf(One))
 	for id := y.id(); id >= 0; id-- {
+		b.poll(int(id))
 		if p := f.pending[id]; p.uses > 0 && (p.uses < f.uses[id] || !f.expand(id, p)) {
 			f.brackets[p.bracket].add(nodeReal(id), p.weight)
 		}
@@ -99,6 +100,9 @@ func (f *factoring) offer(id ref, weight float64, bracket int32) {
 
 // expand takes a node apart, if it has a form that gains by it.
 func (f *factoring) expand(id ref, p pendingTerm) bool {
+	if !Finite.Contains(p.weight) {
+		return false // ∞·(a - 1) is a number, but ∞·a - ∞ is not
+	}
 	n, g := *f.node(id), f.brackets[p.bracket]
 	f.At(f.classes.all[n.class].site)
 	switch n.op {

@@ -18,6 +18,7 @@ type Failure struct {
 	Fatal bool
 	// OutOfDomain marks a failed check of a value, as opposed to a wrong size or index.
 	OutOfDomain bool
+	marginal    bool // the value may be outside by rounding alone
 }
 
 func (f *Failure) Error() string {

@@ -17,7 +17,10 @@ func (b *Builder) materialize(s scaled) Real {
 // respect to each of the inputs wrt. The derivatives cannot be differentiated again.
 func (b *Builder) Gradient(y Real, wrt []Real) (Real, []Real) {
 	gradient := make([]Real, len(wrt))
-	y, b.differentiated = b.simplify(y), true
+	y = b.simplify(y)
+	if !b.eager {
+		b.differentiated = append(b.differentiated, y)
+	}
 	if y.Known() {
 		return y, gradient
 	}
@@ -28,6 +31,7 @@ func (b *Builder) Gradient(y Real, wrt []Real) (Real, []Real) {
 	b.startAdjoints(y)
 	b.accumulate(y.id(), scaled{1, One})
 	for id := y.id(); id >= 0; id-- {
+		b.poll(int(id))
 		if b.adjoints.reached(id) && b.node(id).op != opInput {
 			b.propagate(id)
 		}
@@ -83,7 +87,7 @@ func (b *Builder) propagate(id ref) {
 			s = scaled{1, b.materialize(s)}
 		}
 		for i := len(terms) - 1; i >= 0; i-- {
-			b.accumulate(terms[i], scaled{s.weight * weights[i], s.factor})
+			b.accumulate(terms[i], b.chain(s, Const(weights[i])))
 		}
 	case opSelect:
 		if !Finite.Contains(s.weight) {
@@ -108,6 +112,9 @@ func (b *Builder) propagate(id ref) {
 
 // chain returns s·partial.
 func (b *Builder) chain(s scaled, partial Real) scaled {
+	if b.careful {
+		return b.carefulChain(s, partial)
+	}
 	if partial.Known() {
 		return scaled{s.weight * partial.Float(), s.factor}
 	}

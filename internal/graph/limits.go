@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/mixwell/mixwell/internal/budget"
+	"github.com/mixwell/mixwell/internal/turns"
 )
 
 // Limits on one graph, which keep its references within 32 bits.
@@ -30,21 +31,29 @@ const (
 )
 
 // Charge aborts if the evaluation is cancelled, or if that many more bytes do
-// not fit in the process's budget.
+// not fit in the process's budget. It also lets other work take its turn.
 func (b *Builder) Charge(bytes int) {
 	if b.env.Context == nil {
 		return
 	}
-	if err := cmp.Or(b.env.Context.Err(), b.meter.Reserve(bytes)); err != nil {
+	if err := cmp.Or(turns.Yield(b.env.Context), b.meter.Reserve(bytes)); err != nil {
 		panic(abort{routineError(err, max(0, b.classes.site))})
+	}
+}
+
+// poll is called with the index of a long loop's round, and now and then does as Charge does.
+func (b *Builder) poll(round int) {
+	if round&(1<<12-1) == 1<<12-1 {
+		b.Charge(0)
 	}
 }
 
 // work counts n operations on known values, which leave no nodes to be counted.
 func (b *Builder) work(n int) {
-	if b.worked += n; b.worked > 1<<16 {
+	const batch = 1 << 12
+	if b.worked += n; b.worked > batch {
 		b.worked = 0
-		b.Charge(1 << 16)
+		b.Charge(batch)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/mixwell/mixwell/internal/budget"
+	"github.com/mixwell/mixwell/internal/turns"
 )
 
 // cacheLine is the number of float64s in a cache line, and in the widest vector register.
@@ -19,6 +20,10 @@ type machine struct {
 	work     []func()
 	routines []Routine
 	meter    budget.Meter
+
+	claim        *turns.Claim
+	stepsPerPoll int
+	unpolled     float64 // the cost of the runs since the last poll
 
 	// A run goes on after a failure, because an earlier statement, which is the
 	// real cause, may be scheduled later.
@@ -50,6 +55,7 @@ func (p *plan) newMachine(env Env) Machine {
 		return refused{routineError(err, 0)}
 	}
 	m := &machine{plan: p, env: env, memory: alignedFloats(p.memory), routines: make([]Routine, p.calls)}
+	m.claim, m.stepsPerPoll = turns.Of(env.Context), 1+int(pollCost*float64(len(p.steps))/(1+p.cost))
 	for _, c := range p.presets {
 		m.memory[c.at] = c.value
 	}
@@ -82,7 +88,42 @@ func (m *machine) failCheck(c *plannedCheck, id ref, value float64) {
 	}
 }
 
+// pollCost is the estimated work, in nanoseconds, between two looks at the context.
+// It is small because a special function can take a thousand times its estimate.
+const pollCost = 10e3
+
+// runSteps stops early if the run is cancelled.
+func (m *machine) runSteps(from, to int) {
+	for {
+		end := min(from+m.stepsPerPoll, to)
+		for _, work := range m.work[from:end] {
+			work()
+		}
+		if end == to {
+			return
+		}
+		if err := m.claim.Yield(m.env.Context); err != nil {
+			m.stop(err)
+			return
+		}
+		from = end
+	}
+}
+
+// stop ends the run with an error that outranks those of the program.
+func (m *machine) stop(err error) {
+	m.failing.Lock()
+	defer m.failing.Unlock()
+	m.failedAt, m.failure = -1, err
+}
+
 func (m *machine) Run(in, out []float64) error {
+	if m.unpolled += m.plan.cost; m.unpolled > pollCost {
+		if err := m.claim.Yield(m.env.Context); err != nil {
+			return err
+		}
+		m.unpolled = 0
+	}
 	copy(m.memory, in)
 	m.failedAt = math.MaxInt32
 	if phases := m.plan.phases; len(phases) == 1 {
@@ -105,7 +146,7 @@ func (m *machine) Run(in, out []float64) error {
 // forward runs a routine. It makes it on first use, when its memory is taken,
 // so that each is charged with the earlier ones already counted.
 func (m *machine) forward(routine *Routine, create func(Env) Routine, bytes int, in [][]float64, out []float64) error {
-	if err := m.env.Context.Err(); err != nil {
+	if err := m.claim.Yield(m.env.Context); err != nil {
 		return err
 	}
 	if *routine == nil {

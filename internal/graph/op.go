@@ -19,6 +19,10 @@ type Definition struct {
 	// Partial builds the derivative of result with respect to args[i]. It is
 	// nil for an operation that is piecewise constant.
 	Partial func(b *Builder, args [3]Real, result Real, i int) Real
+	// Piece is set for an operation that has jumps or kinks. It builds where the arguments lie among them.
+	Piece func(b *Builder, args [3]Real, result Real) Piece
+	// Gentle marks a function that has no narrow peak or step: an exponential or a wave.
+	Gentle bool
 	// Draw replaces Eval in a random operation, which is never shared or folded.
 	Draw func(r *rand.Rand, x, y, z float64) float64
 }

@@ -1,5 +1,7 @@
 package graph
 
+import "slices"
+
 // plan is a compiled program: steps over one array of numbers, whose start
 // holds the inputs.
 type plan struct {
@@ -8,6 +10,7 @@ type plan struct {
 	steps   []step
 	phases  []phase
 	outputs gather
+	values  []int // the outputs whose derivatives are among the others
 	calls   int
 	checks  []*plannedCheck // those on the scalar tape
 	cost    float64         // rough nanoseconds per run
@@ -51,14 +54,19 @@ type planner struct {
 func (b *Builder) compile(inputs int, outputs []Real) *plan {
 	b.shared = sharing{}
 	b.collectGarbage()
+	if b.differentiated == nil {
+		b.exactChecks() // a simulation cannot be asked again, as a gradient is; see careful.go
+	}
+	b.markExact()
 	b.collect(outputs, true)
-	if !b.differentiated {
+	if b.differentiated == nil {
 		b.condense(outputs)
 	}
+	values := positions(outputs, b.differentiated)
 	outputs = b.compact(inputs, outputs)
 	b.collectGarbage()
 	p := &planner{
-		Builder: b, plan: plan{memory: inputs, calls: len(b.calls)},
+		Builder: b, plan: plan{memory: inputs, calls: len(b.calls), values: values},
 		free: map[room][]int32{}, placed: map[uint64]int32{},
 	}
 	groups := p.arrange(p.fuseProducts(b.schedule()))
@@ -76,6 +84,9 @@ func (b *Builder) compile(inputs int, outputs []Real) *plan {
 			b.checkSize(p.memory, 1<<30, "numbers of memory")
 			b.Charge(nodeSize << 10)
 		}
+		if len(group) >= tileSize {
+			b.Charge(0)
+		}
 		p.enter(slots[i])
 		results[i] = p.emitGroup(group)
 		for _, g := range expiring[int32(i)] {
@@ -91,6 +102,16 @@ func (b *Builder) compile(inputs int, outputs []Real) *plan {
 	p.outputs = newGather(p.placeReals(outputs))
 	result := p.plan // lets go of the graph
 	return &result
+}
+
+// positions returns where in xs each of wanted first is.
+func positions(xs, wanted []Real) (found []int) {
+	for _, x := range wanted {
+		if i := slices.Index(xs, x); i >= 0 {
+			found = append(found, i)
+		}
+	}
+	return found
 }
 
 func (p *planner) groupEdges() []edge { return p.edges(func(id ref) int32 { return p.groupOf[id] }) }

@@ -37,29 +37,39 @@ type Program struct {
 	trace  Trace
 	plan   *plan   // nil if the program is interpreted
 	ladder *ladder // set if it has loops of unknown length
+
+	careful bool
+	twin    carefulTwin
 }
 
 // Compile prepares trace for repeated evaluation. An error is one that every
 // evaluation would raise.
 func Compile(ctx context.Context, inputs int, passes Passes, trace Trace) (*Program, error) {
 	p := &Program{inputs: inputs, passes: passes, trace: trace}
-	if passes&Static == 0 {
-		return p, nil
+	if err := p.prepare(ctx); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+func (p *Program) prepare(ctx context.Context) error {
+	if p.passes&Static == 0 {
+		return nil
 	}
 	plan, unrolled, err := p.compile(ctx, roundsByRung[0])
 	if err != nil && !errors.Is(err, errNeedsValues) {
-		return nil, err
+		return err
 	}
 	if p.plan = plan; plan != nil && unrolled {
 		p.ladder = &ladder{}
 		p.ladder.plans[0], p.ladder.compiled[0] = plan, true
 	}
-	return p, nil
+	return nil
 }
 
 func (p *Program) compile(ctx context.Context, rounds int) (result *plan, unrolled bool, err error) {
 	b := newBuilder(Env{Context: ctx}, false, p.passes)
-	b.rounds = rounds
+	b.rounds, b.careful = rounds, p.careful
 	err = catch(func() {
 		in := make([]Real, p.inputs)
 		for i := range in {
@@ -99,14 +109,27 @@ type Machine interface {
 
 // NewMachine returns a machine with its own memory.
 func (p *Program) NewMachine(env Env) Machine {
-	if p.plan != nil && p.ladder == nil {
+	plain := p.NewPlainMachine(env)
+	if p.plan == nil || p.plan.values == nil {
+		return plain
+	}
+	return &edgeWatcher{program: p, env: env, plain: plain}
+}
+
+// NewPlainMachine returns a machine that saves a look at its outputs. Its
+// derivatives may be NaN at the edge of a domain, where the other kind's are finite.
+func (p *Program) NewPlainMachine(env Env) Machine {
+	switch {
+	case p.plan == nil:
+		return p.newInterpreter(env)
+	case p.ladder == nil:
 		return p.plan.newMachine(env)
 	}
-	interpreted := &interpreter{trace: p.trace, builder: newBuilder(env, true, 0), in: make([]Real, p.inputs)}
-	if p.ladder == nil {
-		return interpreted
-	}
-	return &climber{program: p, env: env, interpreter: interpreted}
+	return &climber{program: p, env: env, interpreter: p.newInterpreter(env)}
+}
+
+func (p *Program) newInterpreter(env Env) Machine {
+	return &interpreter{trace: p.trace, builder: newBuilder(env, true, 0), in: make([]Real, p.inputs)}
 }
 
 type interpreter struct {
@@ -119,6 +142,7 @@ func (m *interpreter) Run(in, out []float64) error {
 	b := m.builder
 	b.reset()
 	return catch(func() {
+		b.Charge(0)
 		for i, x := range in {
 			m.in[i] = b.record(node{op: opInput}, x)
 		}

@@ -107,30 +107,9 @@ func (p *planner) closeShard() {
 	last.starts, last.cost = append(last.starts, len(p.steps)), p.cost-p.costBefore
 }
 
-// Cores is a count of the cores in use: a send takes one, and a receive gives it back.
-type Cores = chan struct{}
-
-// borrow takes up to n cores that nobody is waiting for.
-func borrow(cores Cores, n int) (taken int) {
-	for ; taken < n; taken++ {
-		select {
-		case cores <- struct{}{}:
-		default:
-			return taken
-		}
-	}
-	return taken
-}
-
-func (m *machine) runSteps(from, to int) {
-	for _, work := range m.work[from:to] {
-		work()
-	}
-}
-
 func (m *machine) runPhase(ph *phase) {
 	shards := len(ph.starts) - 1
-	if helpers := borrow(m.env.Cores, min(shards-1, int(ph.cost/leastBorrowed)-1)); helpers > 0 {
+	if helpers := m.claim.Borrow(min(shards-1, int(ph.cost/leastBorrowed)-1)); helpers > 0 {
 		m.runShards(ph.starts, helpers)
 	} else {
 		m.runSteps(ph.starts[0], ph.starts[shards])
@@ -148,11 +127,11 @@ func (m *machine) runShards(starts []int, helpers int) {
 	var helping errgroup.Group
 	for range helpers {
 		helping.Go(func() error {
-			defer func() { <-m.env.Cores }()
+			defer m.claim.Return()
 			return work()
 		})
 	}
 	if err := cmp.Or(work(), helping.Wait()); err != nil {
-		m.failedAt, m.failure = -1, &Failure{Cause: err.Error(), Fatal: true}
+		m.stop(&Failure{Cause: err.Error(), Fatal: true})
 	}
 }

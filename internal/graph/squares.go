@@ -119,7 +119,8 @@ func (b *Builder) divideSquares(rows []square, depth int) (blocks []*block, all 
 	var form []weighted
 	var variables []ref
 	budget := 4*b.terms.size + 64*len(rows) // a recurrence would expand without end
-	for _, row := range rows {
+	for i, row := range rows {
+		b.poll(i)
 		var constant float64
 		form, constant = b.expandForm(form[:0], row.id, math.Sqrt(math.Abs(row.weight)), depth)
 		variables = variables[:0]
@@ -177,6 +178,7 @@ func (b *Builder) triangularFactor(k *block, depth int) []float64 {
 	tau, work := make([]float64, width), make([]float64, 32*width)
 	var form []weighted
 	for rows := range slices.Chunk(k.rows, batch) {
+		b.Charge(0)
 		a.Rows = width + len(rows)
 		clear(a.Data[width*width:])
 		for i, row := range rows {

@@ -10,6 +10,7 @@ import (
 func init() {
 	table[opExp] = Unary("exp", special.Exp, vec.Exp, func(_ *Builder, _, y Real) Real { return y })
 	table[opExpm1] = Unary("expm1", math.Expm1, vec.Expm1, func(b *Builder, x, _ Real) Real { return b.Exp(x) })
+	table[opExp].Gentle, table[opExpm1].Gentle = true, true
 	table[opLog] = Unary("log", special.Log, vec.Log, func(b *Builder, x, _ Real) Real { return b.Inv(x) })
 	table[opLog1p] = Unary("log1p", special.Log1p, vec.Log1p, func(b *Builder, x, _ Real) Real { return b.Inv(b.Shift(x, 1)) })
 	table[opLog].Total = func(x, _ []float64) float64 { return vec.SumLog(x) }

@@ -19,6 +19,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mixwell/mixwell/internal/dense"
+	"github.com/mixwell/mixwell/internal/turns"
 	"github.com/mixwell/mixwell/internal/vec"
 )
 
@@ -65,7 +66,7 @@ func Fit(ctx context.Context, m Model, k, eta []float64) (*Approximation, error)
 	a.Mode, a.weights = a.point[:n], make([]float64, n)
 	at, objective, settled := make([]float64, 1+len(a.point)), math.Inf(-1), false
 	for step := range m.Steps + 1 {
-		if err := cmp.Or(ctx.Err(), m.Likelihood(a.point, at), a.curve(), a.factor(a.w)); err != nil {
+		if err := cmp.Or(turns.Yield(ctx), m.Likelihood(a.point, at), a.curve(), a.factor(a.w)); err != nil {
 			return nil, err
 		}
 		determinant, logDeterminant := a.system.Determinant()
@@ -93,7 +94,7 @@ func Fit(ctx context.Context, m Model, k, eta []float64) (*Approximation, error)
 			break
 		}
 	}
-	return nil, ErrNoMode
+	return nil, cmp.Or(ctx.Err(), ErrNoMode)
 }
 
 // ascends reports whether the log posterior rises at first on the way to the weights target.

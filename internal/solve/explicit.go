@@ -50,38 +50,80 @@ func (e *explicit) slopeAt(stage int) []float64 {
 }
 
 // runStage evaluates the function at t and the y that is in g.in, and finishes stage i of a step of size h.
-func (g *Integrator) runStage(i int, t, h float64) (err error) {
+func (g *Integrator) runStage(i int, t, h float64) error {
 	e := &g.explicit
-	if g.in[0] = t; g.Columns == 0 {
-		err = g.Value(g.in, e.outs[i][:g.States])
-	} else {
-		err = g.Full(g.in, e.outs[i])
+	out := e.outs[i]
+	if g.Columns == 0 {
+		out = out[:g.States]
 	}
+	g.in[0] = t
+	err := g.stage(g.in, out)
 	e.finish[i](h)
 	return err
+}
+
+// useFull has the stages that follow take care over their derivatives, if they have any.
+func (g *Integrator) useFull() {
+	g.stage = g.Full
+	if g.Columns == 0 {
+		g.stage = g.Value
+	}
+}
+
+// beginExplicit takes up g.state, and sets the first stage's slope to its own.
+func (g *Integrator) beginExplicit() error {
+	e := &g.explicit
+	g.toRows(e.states[0], g.state)
+	copy(g.in[1:], g.state[:g.States])
+	g.useFull()
+	if err := g.runStage(0, g.t, 1); err != nil {
+		return err
+	}
+	if !vec.AllFinite(e.slopeAt(0)) {
+		return errors.New("the system or its derivatives are not finite at the initial state, or just after a branch in time")
+	}
+	if g.Columns > 0 && g.Quick != nil {
+		g.stage = g.Quick
+	}
+	return nil
+}
+
+// resume crosses the switch that g.state has reached.
+func (g *Integrator) resume() error {
+	if err := g.cross(); err != nil {
+		return err
+	}
+	g.reportReached()
+	if len(g.times) == 0 {
+		return nil
+	}
+	return g.beginExplicit()
 }
 
 // runExplicit integrates to the last time, or until the system proves stiff.
 func (g *Integrator) runExplicit() (stiff bool, err error) {
 	e, last := &g.explicit, g.times[len(g.times)-1]
 	state, slope := e.states[0], e.slopeAt(0)
-	g.toRows(state, g.state)
-	copy(g.in[1:], g.state[:g.States])
-	if err := g.runStage(0, g.t, 1); err != nil {
+	if err := g.beginExplicit(); err != nil {
 		return false, err
-	}
-	if !vec.AllFinite(slope) {
-		return false, errors.New("the system or its derivatives are not finite at the initial state")
 	}
 	g.h = min((last-g.t)/100, special.Pow(g.RelativeTolerance, 1/float64(e.order)-1)/g.errorRatio(slope, state, state))
 	g.h = max(g.h, 1e-10*(last-g.t))
 	for suspicion, refused := 0, 0; len(g.times) > 0; {
-		end, err := g.reach(last)
+		if g.atSwitch() {
+			g.fromRows(g.state, state)
+			if err := g.resume(); err != nil {
+				return false, err
+			}
+			continue
+		}
+		stop, planned := g.nextStop(g.lands), g.h
+		end, err := g.reach(stop)
 		if err != nil {
 			return false, err
 		}
 		h := end - g.t
-		ratio := g.tryExplicit(h, g.times[0] <= end)
+		ratio := g.tryExplicit(end, g.times[0] <= end)
 		factor := stepFactor(ratio, float64(e.order))
 		switch {
 		case refused > 1 && ratio > 1 && ratio < math.MaxFloat64:
@@ -92,8 +134,14 @@ func (g *Integrator) runExplicit() (stiff bool, err error) {
 			factor = min(factor, 1.2) // near the limit of stability, a small error is no sign of room
 		}
 		if g.h = h * factor; ratio > 1 {
+			if !(ratio < math.MaxFloat64) {
+				g.useFull()
+			}
 			refused++
 			continue
+		}
+		if end == stop && factor >= 1 { // a step cut short says little about the next
+			g.h = max(g.h, planned)
 		}
 		refused = 0
 		if g.steps++; factor > 1 {
@@ -121,13 +169,13 @@ func (g *Integrator) runExplicit() (stiff bool, err error) {
 	return false, nil
 }
 
-// tryExplicit computes a step of size h, and its interpolant if that is wanted and
+// tryExplicit computes a step to end, and its interpolant if that is wanted and
 // the step is good. It returns the error ratio.
-func (g *Integrator) tryExplicit(h float64, interpolant bool) (ratio float64) {
-	e := &g.explicit
+func (g *Integrator) tryExplicit(end float64, interpolant bool) (ratio float64) {
+	e, h := &g.explicit, end-g.t
 	e.finish[0](h)
 	for i := 1; i < len(e.times); i++ {
-		if err := g.runStage(i, g.t+e.times[i]*h, h); err != nil {
+		if err := g.runStage(i, stageTime(g.t, end, e.times[i]), h); err != nil {
 			g.failure = err
 			return math.Inf(1)
 		}

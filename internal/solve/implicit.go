@@ -14,6 +14,7 @@ type radau struct {
 	*collocation
 	slopes, accepted []float64    // y' by stage: of this step, and of the last accepted one
 	acceptedStep     float64      // 0 if there is none
+	slopeUnknown     bool         // just after a switch of an implicit system
 	sensitivities    []float64    // their slopes, by stage
 	outs             [][]float64  // the function's output by stage, with the signs of F
 	bySlope          []vec.Matrix // ∂F/∂y' by stage
@@ -63,24 +64,34 @@ func (g *Integrator) runImplicit() error {
 	}
 	r, n := g.implicit, g.States
 	s := len(r.times)
-	r.acceptedStep = 0
+	r.acceptedStep, r.slopeUnknown = 0, false
 	// The estimate is of order s, and so far larger than the error of the step.
 	slack := max(1, 0.03*special.Pow(g.RelativeTolerance, -0.25))
 	for len(g.times) > 0 {
-		end, err := g.reach(g.times[0])
+		if g.atSwitch() {
+			if err := g.resumeImplicit(); err != nil {
+				return err
+			}
+			continue
+		}
+		stop := g.nextStop(true)
+		end, err := g.reach(stop)
 		if err != nil {
 			return err
 		}
 		h, ratio := end-g.t, math.Inf(1)
-		if g.solveStages(h) {
+		if g.solveStages(end) {
 			ratio = g.finishImplicit(h) / slack
+			if r.slopeUnknown && ratio < math.MaxFloat64 {
+				ratio = 0
+			}
 		}
 		proposed := h * stepFactor(ratio, float64(s+1))
 		if ratio > 1 {
 			g.h = proposed
 			continue
 		}
-		if end < g.times[0] || proposed > g.h { // a step cut short says little about the next
+		if end < stop || proposed > g.h { // a step cut short says little about the next
 			g.h = proposed
 		}
 		g.t, g.state, r.next = end, r.next, g.state
@@ -88,9 +99,27 @@ func (g *Integrator) runImplicit() error {
 		copy(g.slope, r.slopes[(s-1)*n:])
 		copy(g.slope[n:], r.sensitivities[(s-1)*n*g.Columns:])
 		r.slopes, r.accepted, r.acceptedStep = r.accepted, r.slopes, h
+		r.slopeUnknown = false
 		g.reportReached()
 	}
 	return nil
+}
+
+// resumeImplicit crosses a switch. An implicit system does not give its slope beyond it,
+// which the error estimate needs, so it takes one step that is too short to need an estimate.
+func (g *Integrator) resumeImplicit() error {
+	r := g.implicit
+	r.acceptedStep = 0
+	if g.Implicit {
+		if !r.slopeUnknown {
+			g.h = max(1e-6*g.h, 1e-13*math.Abs(g.t))
+		}
+		g.switches, g.steps, r.slopeUnknown = g.switches[1:], 0, true
+		return nil
+	}
+	err := g.resume()
+	g.fromRows(g.slope, g.explicit.slopeAt(0))
+	return err
 }
 
 // guessSlopes extends the slopes of the last step, unless that was too short to go by.
@@ -112,13 +141,14 @@ func (g *Integrator) guessSlopes(h float64) {
 }
 
 // solveStages finds the stages' slopes by Newton's method, and reports success.
-func (g *Integrator) solveStages(h float64) bool {
+func (g *Integrator) solveStages(end float64) bool {
 	const iterations, enough = 10, 0.1
 	r, n := g.implicit, g.States
+	h := end - g.t
 	g.guessSlopes(h)
 	before := math.Inf(1)
 	for range iterations {
-		if !g.linearise(h) {
+		if !g.linearise(end) {
 			return false
 		}
 		r.system.Solve(r.change)
@@ -137,8 +167,8 @@ func (g *Integrator) solveStages(h float64) bool {
 }
 
 // linearise evaluates F at the stages into change, and factors its Jacobian.
-func (g *Integrator) linearise(h float64) bool {
-	r, n := g.implicit, g.States
+func (g *Integrator) linearise(end float64) bool {
+	r, n, h := g.implicit, g.States, end-g.t
 	s := len(r.times)
 	for i := range s {
 		copy(r.stages[i*n:], g.state[:n])
@@ -146,7 +176,7 @@ func (g *Integrator) linearise(h float64) bool {
 	r.mix(r.stages, 1, h, r.weights, r.slopes)
 	for i, out := range r.outs {
 		slope := r.slopes[i*n:][:n]
-		g.in[0] = g.t + r.times[i]*h
+		g.in[0] = stageTime(g.t, end, r.times[i])
 		copy(g.in[1:], r.stages[i*n:][:n])
 		if g.Implicit {
 			copy(g.in[1+n:], slope)

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/mixwell/mixwell/internal/special"
+	"github.com/mixwell/mixwell/internal/turns"
 	"github.com/mixwell/mixwell/internal/vec"
 )
 
@@ -20,10 +21,13 @@ type Quadrature struct {
 	RelativeTolerance, AbsoluteTolerance float64
 	Refinements                          int // halvings of the spacing
 
-	// Many, if set, is f at Lanes points: it maps [x and xc of each, θ] to the outputs of each.
+	// Quick is f, except that a derivative may not be finite where f's is.
+	Quick Function
+	// Many, if set, is Quick at Lanes points: it maps [x and xc of each, θ] to the outputs of each.
 	Many Function
 
 	ctx                 context.Context
+	claim               *turns.Claim
 	f                   Function
 	in, out             []float64
 	manyIn, manyOut     []float64
@@ -36,7 +40,7 @@ type Quadrature struct {
 // without cancellation, and NaN if a limit is infinite.
 func NewQuadrature(ctx context.Context, f Function, parameters, outputs int) *Quadrature {
 	v := carve(2+parameters, outputs, outputs, outputs, outputs, 2*Lanes+parameters, Lanes*outputs)
-	return &Quadrature{ctx: ctx, f: f, in: v[0], out: v[1], sums: v[2], sizes: v[3], before: v[4], manyIn: v[5], manyOut: v[6]}
+	return &Quadrature{Quick: f, ctx: ctx, claim: turns.Of(ctx), f: f, in: v[0], out: v[1], sums: v[2], sizes: v[3], before: v[4], manyIn: v[5], manyOut: v[6]}
 }
 
 // Integrate sets dst to the integrals of the outputs from a to b, where a ≤ b.
@@ -100,7 +104,7 @@ const tail, edge = 3, 6.1
 
 // sweep adds the terms at t, t + stride and so on outward, until they are negligible.
 func (q *Quadrature) sweep(a, b float64, unbounded bool, t, stride float64) error {
-	if err := q.ctx.Err(); err != nil {
+	if err := q.claim.Yield(q.ctx); err != nil {
 		return err
 	}
 	evaluated := false
@@ -111,11 +115,16 @@ func (q *Quadrature) sweep(a, b float64, unbounded bool, t, stride float64) erro
 		}
 		var err error
 		out := q.manyOut[lane*len(q.out):][:len(q.out)]
+		q.in[0], q.in[1] = q.manyIn[2*lane], q.manyIn[2*lane+1]
 		if !evaluated { // the point that failed may be one that is never reached
-			q.in[0], q.in[1] = q.manyIn[2*lane], q.manyIn[2*lane+1]
-			err = q.f(q.in, out)
+			err = q.Quick(q.in, out)
 		}
-		if err != nil || !q.add(out, q.weights[lane]) {
+		added := err == nil && q.add(out, q.weights[lane])
+		if !added && err == nil && math.Abs(t) < tail && special.IsFinite(out[0]) {
+			err = q.f(q.in, out)
+			added = err == nil && q.add(out, q.weights[lane])
+		}
+		if !added {
 			if math.Abs(t) >= tail || math.IsInf(b-a, 0) && t >= 1.5 {
 				return nil // overflow far out; if that part matters, the sums will not settle
 			}

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/mixwell/mixwell/internal/special"
+	"github.com/mixwell/mixwell/internal/turns"
 	"github.com/mixwell/mixwell/internal/vec"
 )
 
@@ -23,6 +24,12 @@ type System struct {
 	// Full maps [t, y, θ] or, if Implicit, [t, y, y', θ] to f and then its
 	// Jacobian, whose columns are those inputs after t.
 	Full Function
+	// Quick, if set, is Full except that a derivative may not be finite where Full's is.
+	Quick Function
+	// Branches locates the switches of f in time, if it has any.
+	Branches Branches
+	// Lands ends a step at every output time, so that f is seen there.
+	Lands bool
 	// Columns is the number of sensitivities to carry, whose errors are controlled
 	// like those of y. If it is not 0, the last Parameters are those to θ.
 	Columns int
@@ -40,6 +47,7 @@ func (s *System) Width() int { return vec.Padded(1 + s.Columns) }
 type Integrator struct {
 	System
 	ctx     context.Context
+	claim   *turns.Claim
 	in, out []float64
 	t, h    float64
 	state   []float64 // y, and then the States × Columns matrix of sensitivities
@@ -49,6 +57,12 @@ type Integrator struct {
 	steps          int
 	failure        error // of the function, while it holds the step back
 
+	finder         *switchFinder // nil without branches
+	switches       []timeSwitch  // those not yet crossed
+	lands          bool
+	position, jump []float64 // scratch of cross
+
+	stage    Function // of the explicit method: Value, Quick or Full
 	explicit explicit
 	implicit *radau
 }
@@ -60,8 +74,11 @@ func NewIntegrator(ctx context.Context, s System) *Integrator {
 		order = 2
 	}
 	size := n * (1 + s.Columns)
-	v := carve(1+order*n+s.Parameters, n*(1+order*n+s.Parameters), size, size)
-	g := &Integrator{System: s, ctx: ctx, in: v[0], out: v[1], state: v[2], slope: v[3]}
+	v := carve(1+order*n+s.Parameters, n*(1+order*n+s.Parameters), size, size, 2+s.Parameters, n)
+	g := &Integrator{System: s, ctx: ctx, claim: turns.Of(ctx), in: v[0], out: v[1], state: v[2], slope: v[3], position: v[4], jump: v[5]}
+	if s.Branches.Count > 0 {
+		g.finder = newSwitchFinder(s.Branches, len(g.in))
+	}
 	if !s.Implicit {
 		g.explicit = newExplicit(g)
 	}
@@ -76,6 +93,12 @@ func (g *Integrator) Solve(results []float64, t0 float64, state, slope, paramete
 	copy(g.in[len(g.in)-g.Parameters:], parameters)
 	if g.reportReached(); len(g.times) == 0 {
 		return nil
+	}
+	g.lands = g.Lands
+	if g.finder != nil {
+		var complete bool
+		g.switches, complete = g.finder.find(t0, g.times, parameters)
+		g.lands = g.lands || !complete
 	}
 	if g.Implicit {
 		clear(g.slope)
@@ -135,9 +158,9 @@ func (g *Integrator) reach(limit float64) (float64, error) {
 		return 0, errors.New("the solver reached its limit of steps before the next output time")
 	case g.t+g.h/8 > g.t:
 		if g.t+1.01*g.h >= limit {
-			return limit, g.ctx.Err()
+			return limit, g.claim.Yield(g.ctx)
 		}
-		return g.t + g.h, g.ctx.Err()
+		return g.t + g.h, g.claim.Yield(g.ctx)
 	case g.failure != nil:
 		return 0, g.failure
 	}
@@ -151,4 +174,12 @@ func (g *Integrator) errorRatio(errs, before, after []float64) float64 {
 // stepFactor returns how to scale a step whose error, of the given order, had that ratio.
 func stepFactor(ratio, order float64) float64 {
 	return min(max(0.9*special.Exp(-special.Log(ratio)/order), 0.2), 5)
+}
+
+// stageTime returns the time at a share of a step. At 1 it is the very end, which may be next to a switch.
+func stageTime(start, end, share float64) float64 {
+	if share == 1 {
+		return end
+	}
+	return start + share*(end-start)
 }

@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/mixwell/mixwell/internal/dense"
+	"github.com/mixwell/mixwell/internal/turns"
 	"github.com/mixwell/mixwell/internal/vec"
 )
 
@@ -14,6 +15,7 @@ import (
 // that do not reduce f in the manner of Levenberg and Marquardt.
 type RootFinder struct {
 	ctx               context.Context
+	claim             *turns.Claim
 	f                 Function
 	n                 int
 	in, out           []float64
@@ -26,7 +28,7 @@ type RootFinder struct {
 func NewRootFinder(ctx context.Context, f Function, unknowns, parameters int) *RootFinder {
 	n, in := unknowns, unknowns+parameters
 	v := carve(in, n*(1+in), in, n*(1+in), n, n)
-	return &RootFinder{ctx, f, n, v[0], v[1], v[2], v[3], v[4], v[5], dense.NewLU(n)}
+	return &RootFinder{ctx, turns.Of(ctx), f, n, v[0], v[1], v[2], v[3], v[4], v[5], dense.NewLU(n)}
 }
 
 // Solve sets y to a root near guess. It iterates to full precision, or for the
@@ -38,7 +40,7 @@ func (r *RootFinder) Solve(y, guess, parameters []float64, tolerance float64, st
 		return err
 	}
 	for range min(steps, MaxSteps) {
-		if err := r.ctx.Err(); err != nil {
+		if err := r.claim.Yield(r.ctx); err != nil {
 			return err
 		}
 		if !r.improve(r.norm(r.out) <= tolerance) {
@@ -79,7 +81,7 @@ func (r *RootFinder) improve(polishing bool) bool {
 	}
 	jacobian := r.jacobian()
 	vec.Product(vec.Rows(r.descent, n), 0, 1, vec.Rows(r.out, n), jacobian, 1, n, n)
-	for damping := 1e-9; damping < 1e20 && !polishing; damping *= 10 {
+	for damping := 1e-9; damping < 1e20 && !polishing && r.claim.Yield(r.ctx) == nil; damping *= 10 {
 		vec.Product(r.matrix.Matrix, 0, 1, jacobian.T(), jacobian, n, n, n)
 		for i := range n {
 			r.matrix.Data[i*n+i] += damping * max(r.matrix.Data[i*n+i], 1e-12)

@@ -122,6 +122,8 @@ func BesselIRatio(v, x float64) float64 {
 // LogBesselISlope returns the derivative of LogBesselI in v.
 func LogBesselISlope(v, x float64) float64 {
 	switch {
+	case x == 0 && v > -1:
+		return 0 // as in Stan: there is no finite slope
 	case !(v > -1 && x > 0):
 		return math.NaN()
 	case besselIsAsymptotic(v, x):

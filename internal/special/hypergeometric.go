@@ -12,8 +12,9 @@ import (
 // or its terms cancel to rounding error.
 //
 // Unless slopes is nil it receives the derivatives of sum, on the same scale:
-// in each upper parameter, in each lower parameter, then in z.
-func Hypergeometric(upper, lower []float64, z, last float64, slopes []float64) (sum, logScale float64) {
+// in each upper parameter, in each lower parameter, then in z. A long
+// series calls stopped now and then, and gives NaN if that says so.
+func Hypergeometric(upper, lower []float64, z, last float64, slopes []float64, stopped func() bool) (sum, logScale float64) {
 	const large = 0x1p500
 	clear(slopes)
 	termSlopes := make([]float64, len(slopes))
@@ -42,7 +43,7 @@ func Hypergeometric(upper, lower []float64, z, last float64, slopes []float64) (
 		floats.Add(slopes, termSlopes)
 		size := math.Abs(term) + floats.Norm(termSlopes, 1)
 		switch {
-		case math.IsNaN(sum) || math.IsInf(sum, 0) || k > 10*maxTerms:
+		case math.IsNaN(sum) || math.IsInf(sum, 0) || k > 10*maxTerms || int(k+1)%4096 == 0 && stopped():
 			return math.NaN(), 0
 		case size == 0, math.IsInf(last, 1) && math.Abs(term) <= before && size*(k+1) < epsilon*math.Abs(sum):
 			if largest > 1e10*max(math.Abs(sum), 1e-3) { // the floor lets a true zero pass

@@ -34,6 +34,15 @@ func applying(op graph.Op) unary {
 	return func(b *graph.Builder, x graph.Real) graph.Real { return b.Apply(op, x) }
 }
 
+// exact is for a function that jumps, and so needs its argument to the last bit.
+func exact(f unary) unary {
+	return func(b *graph.Builder, x graph.Real) graph.Real { return f(b, b.Exact(x)) }
+}
+
+func exactBoth(f binary) binary {
+	return func(b *graph.Builder, x, y graph.Real) graph.Real { return f(b, b.Exact(x), b.Exact(y)) }
+}
+
 // within makes f fail on a number outside the domain. NaN passes, as in Stan.
 func within(name string, d graph.Domain, f unary) unary {
 	inside := d.Min

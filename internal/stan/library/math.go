@@ -124,15 +124,22 @@ func defineTrigonometry() {
 }
 
 func defineRounding() {
-	trunc := smooth("trunc", math.Trunc, nil)
+	rounding := func(name string, f func(float64) float64) unary {
+		d := graph.Unary(name, f, nil, nil)
+		d.Piece = func(_ *builder, args [3]number, result number) graph.Piece {
+			return graph.Piece{Index: result, Position: args[0]}
+		}
+		return exact(applying(graph.Define(d)))
+	}
+	trunc := rounding("trunc", math.Trunc)
 	defineUnary("trunc", trunc)
-	defineUnary("floor", smooth("floor", math.Floor, nil))
-	defineUnary("ceil", smooth("ceil", math.Ceil, nil))
-	defineUnary("round", smooth("round", math.Round, nil))
+	defineUnary("floor", rounding("floor", math.Floor))
+	defineUnary("ceil", rounding("ceil", math.Ceil))
+	defineUnary("round", rounding("round", math.Round))
 	defineRule("abs", "(T) => T, element by element", sameType, elementwise((*builder).Abs))
 	defineUnary("fabs", (*builder).Abs)
-	defineRule("step", "(real) => real", scalarTo(types.Real), elementwise(func(b *builder, x number) number { return b.Not(b.Less(x, graph.Zero)) }))
-	defineRule("int_step", "(real) => int", scalarTo(types.Int), elementwise(func(b *builder, x number) number { return b.Less(graph.Zero, x) }))
+	defineRule("step", "(real) => real", scalarTo(types.Real), elementwise(func(b *builder, x number) number { return b.Not(b.Less(b.Exact(x), graph.Zero)) }))
+	defineRule("int_step", "(real) => int", scalarTo(types.Int), elementwise(func(b *builder, x number) number { return b.Less(graph.Zero, b.Exact(x)) }))
 	defineRule("is_nan", "(real) => int", scalarTo(types.Int), elementwise(func(b *builder, x number) number { return b.Not(b.Equal(x, x)) }))
 	defineRule("is_inf", "(real) => int", scalarTo(types.Int), elementwise(func(b *builder, x number) number {
 		return b.Equal(b.Abs(x), graph.Const(math.Inf(1)))
@@ -166,6 +173,24 @@ func MultiplyLog(b *builder, x, y number) number {
 	return b.Mul(x, b.Log(b.Select(b.And(b.Not(x), b.Not(y)), graph.One, y)))
 }
 
+// opPeriods counts the times that fmod takes y from x. trunc(x/y) may round up to one more.
+var opPeriods = graph.Define(graph.Definition{
+	Name: "periods", Eval: func(x, y, _ float64) float64 { return math.Round((x - math.Mod(x, y)) / y) },
+})
+
+var opFmod = graph.Define(graph.Definition{
+	Name: "fmod", Eval: func(x, y, _ float64) float64 { return math.Mod(x, y) },
+	Partial: func(b *builder, args [3]number, _ number, i int) number {
+		if i == 0 {
+			return graph.One
+		}
+		return b.Neg(b.Apply(opPeriods, args[0], args[1]))
+	},
+	Piece: func(b *builder, args [3]number, _ number) graph.Piece {
+		return graph.Piece{Index: b.Apply(opPeriods, args[0], args[1]), Position: b.Div(args[0], args[1])}
+	},
+})
+
 func defineBinaries() {
 	for name, f := range map[string]binary{
 		"pow": (*builder).Pow, "fmin": (*builder).Min, "fmax": (*builder).Max,
@@ -176,14 +201,12 @@ func defineBinaries() {
 			return b.Add(b.Sub(b.LogInvLogit(x), b.Log1pExp(y)), b.Log1mExp(b.Sub(y, x)))
 		},
 		"hypot": smooth2("hypot", math.Hypot, func(b *builder, x, y, result number, i int) number {
-			return b.Div([]number{x, y}[i], result)
+			return b.Select(result, b.Div([]number{x, y}[i], result), graph.Zero)
 		}),
 		"atan2": smooth2("atan2", math.Atan2, func(b *builder, x, y, _ number, i int) number {
 			return b.Div([]number{y, b.Neg(x)}[i], b.Add(b.Square(x), b.Square(y)))
 		}),
-		"fmod": smooth2("fmod", math.Mod, func(b *builder, x, y, _ number, i int) number {
-			return []number{graph.One, b.Neg(b.Apply(opQuotient, x, y))}[i]
-		}),
+		"fmod": exactBoth(applyingBoth(opFmod)),
 	} {
 		defineBinary(name, f)
 	}

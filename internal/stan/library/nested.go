@@ -28,12 +28,16 @@ type nested struct {
 // inputs, with the same parameters, and gives their outputs one after the other.
 func (f nested) compile(t graph.Trace, sets int) *graph.Program {
 	own, shared := f.own, sets*f.own
-	p, err := graph.Compile(f.call.Env().Context, shared+len(f.parameters), graph.AllPasses, func(b *graph.Builder, in []graph.Real) (out []graph.Real) {
+	return f.compileTrace(shared+len(f.parameters), func(b *graph.Builder, in []graph.Real) (out []graph.Real) {
 		for i := range sets {
 			out = append(out, t(b, slices.Concat(in[i*own:][:own], in[shared:]))...)
 		}
 		return out
 	})
+}
+
+func (f nested) compileTrace(inputs int, t graph.Trace) *graph.Program {
+	p, err := graph.Compile(f.call.Env().Context, inputs, graph.AllPasses, t)
 	if err != nil {
 		f.call.Abort(err)
 	}
@@ -83,6 +87,9 @@ const solverCopies = 32
 
 // runner returns p as a function for one goroutine.
 func runner(p *graph.Program, env graph.Env) solve.Function { return p.NewMachine(env).Run }
+
+// quickRunner is runner without the care for derivatives at the edge of a domain.
+func quickRunner(p *graph.Program, env graph.Env) solve.Function { return p.NewPlainMachine(env).Run }
 
 // controls are the tolerances and the limit on work of a solver. What the first
 // two mean depends on the solver.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/mixwell/mixwell/internal/graph"
 	"github.com/mixwell/mixwell/internal/solve"
@@ -90,10 +91,14 @@ func integrate(c *Call, vectors int, limits controls, first, last int) value.Val
 		}
 	}
 	c.Reserve(CheckedSize(c.Builder, c.Name, []int{times.Len(), y0.Len(), vec.Padded(1 + template.columns())}))
-	plain, full := f.compile(f.value, 1), f.compile(f.full, 1)
+	plain, timing := f.compileWithTiming()
+	full := f.compile(f.full, 1)
+	// Stan's ckrk lands on every output time, so a program may count on it to meet a smooth peak there too.
+	template.system.Lands = timing.course == graph.Broken || timing.course == graph.Curved && strings.HasPrefix(c.Name, "ode_ckrk")
 	out := callSolver(c, times.Len()*y0.Len(), func(env graph.Env) graph.Routine {
 		r := template
 		r.env, r.system.Value, r.system.Full = env, runner(plain, env), runner(full, env)
+		r.system.Quick, r.system.Branches = quickRunner(full, env), timing.branches(env)
 		return &r
 	}, y0.Reals(), slope, t0.Reals(), times.Reals(), f.parameters)
 	return value.New(out, times.Len(), y0.Len())

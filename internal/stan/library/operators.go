@@ -43,7 +43,9 @@ func wholeDivision(op graph.Op) binary {
 }
 
 // Truth returns 1 where x is not 0, and 0 elsewhere.
-func Truth(b *graph.Builder, x graph.Real) graph.Real { return b.Merge(x, graph.One, graph.Zero) }
+func Truth(b *graph.Builder, x graph.Real) graph.Real {
+	return b.Merge(b.Exact(x), graph.One, graph.Zero)
+}
 
 func init() {
 	const ints, reals = "(int, int) => int", "(real, real) => real"
@@ -70,9 +72,9 @@ func init() {
 		"logical_and": func(b *graph.Builder, x, y graph.Real) graph.Real { return b.And(Truth(b, x), Truth(b, y)) },
 		"logical_or":  func(b *graph.Builder, x, y graph.Real) graph.Real { return b.Or(Truth(b, x), Truth(b, y)) },
 	} {
-		defineOperator(name, f, "(real, real) => int")
+		defineOperator(name, exactBoth(f), "(real, real) => int")
 	}
-	defineRule("logical_negation", "(real) => int", scalarTo(types.Int), elementwise((*graph.Builder).Not))
+	defineRule("logical_negation", "(real) => int", scalarTo(types.Int), elementwise(exact((*graph.Builder).Not)))
 	defineRule("plus", "(T) => T", sameType, elementwise(func(_ *graph.Builder, x graph.Real) graph.Real { return x }))
 	defineRule("minus", "(int) => int", intsOnly, elementwise(func(b *graph.Builder, x graph.Real) graph.Real { return wholeProduct(b, x, graph.Int(-1)) }))
 	defineRule("minus", "(T) => T", sameType, elementwise((*graph.Builder).Neg))

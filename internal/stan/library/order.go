@@ -20,13 +20,14 @@ func init() {
 			return value.Vector(values)
 		}, "(V) => V where V = "+sortable)
 		define("sort_indices_"+suffix, func(c *Call) value.Value {
+			c.Args[0].Map(c.Exact) // rounding must not break a tie
 			_, indices := c.sorted(descending)
 			return value.Vector(indices)
 		}, "("+sortable+") => array[] int")
 	}
 	define("rank", scalarValued(func(c *Call) number {
 		pivot := c.Args[0].At(c.position(1, 1, c.Args[0].Len()))
-		return c.Sum(c.Args[0].Map(func(x number) number { return c.Less(x, pivot) }).Reals())
+		return c.Sum(c.Args[0].Map(func(x number) number { return c.Less(c.Exact(x), pivot) }).Reals())
 	}), "("+sortable+", int) => int")
 	define("quantile", sampleQuantiles, "("+anySequenceOfReals+", P) => P where P = real | array[] real")
 }

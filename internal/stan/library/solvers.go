@@ -89,8 +89,9 @@ func integrate1D(c *Call, limits controls, first, last int) value.Value {
 		integrals := make([]float64, 1+parameters)
 		q := solve.NewQuadrature(env.Context, runner(full, env), parameters, len(integrals))
 		q.RelativeTolerance, q.AbsoluteTolerance, q.Refinements = limits.first, limits.second, limits.limit
+		q.Quick = quickRunner(full, env)
 		if many != nil {
-			q.Many = runner(many, env)
+			q.Many = quickRunner(many, env)
 		}
 		return integralRoutine{q, integrals}
 	}, []graph.Real{a}, []graph.Real{b}, f.parameters)[0])

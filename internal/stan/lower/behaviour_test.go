@@ -176,7 +176,7 @@ func TestInitializeInvertsEveryTransform(t *testing.T) {
 func TestExplain(t *testing.T) {
 	for program, want := range map[string]string{
 		"parameters { real a; } model { a ~ normal(0, 1);\na ~ uniform(2, 3); }": "m.stan:2:1: this statement adds -Inf to the log density, with a = 0",
-		"parameters { real a; } model { target += sqrt(a); }":                    "with respect to a is +Inf",
+		"parameters { real a; } model { target += cbrt(a); }":                    "with respect to a is +Inf",
 		"parameters { real a; } model { 1 ~ normal(0, a); }":                     "but is 0",
 	} {
 		if err := bind(t, program, "", 0).Explain(t.Context(), []float64{0}); err == nil || !strings.Contains(err.Error(), want) {

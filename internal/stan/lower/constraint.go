@@ -172,7 +172,7 @@ func (r *run) validateBounds(s shape, v value.Value, name string) {
 	for i := range v.Len() {
 		x, limits := v.At(i), bounds.at(i)
 		if !b.Interpreting() && (!limits.Lower.Known() || !limits.Upper.Known()) {
-			b.Require(b.And(b.LessEqual(limits.Lower, x), b.LessEqual(x, limits.Upper)), "", problem)
+			b.Require(b.Exact(b.And(b.LessEqual(limits.Lower, x), b.LessEqual(x, limits.Upper))), "", problem)
 			continue
 		}
 		domain.Min, domain.Max = b.Need(limits.Lower), b.Need(limits.Upper)

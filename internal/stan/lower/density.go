@@ -20,22 +20,22 @@ type Density struct {
 
 // NewDensity returns the log density on the unconstrained scale, with or
 // without the Jacobian of the transforms. If the model cannot be compiled,
-// every evaluation returns the reason.
+// every evaluation returns the reason. With large data a gradient borrows the idle
+// cores of the pool in which ctx has a claim, which changes no result.
 func (m *Model) NewDensity(ctx context.Context, jacobian bool) *Density {
-	return m.NewDensityOn(ctx, jacobian, nil)
-}
-
-// NewDensityOn is NewDensity for a caller that holds one of cores. With large
-// data a gradient borrows those that are idle, which changes no result.
-func (m *Model) NewDensityOn(ctx context.Context, jacobian bool, cores graph.Cores) *Density {
 	d, p := &Density{model: m, out: make([]float64, m.dim+1)}, densityWithoutJacobian
 	if jacobian {
 		p = densityWithJacobian
 	}
 	if d.compiled, d.err = m.compile(ctx, p); d.err == nil {
-		d.machine = d.compiled.NewMachine(graph.Env{Context: ctx, Cores: cores})
+		d.machine = d.compiled.NewMachine(graph.Env{Context: ctx})
 	}
 	return d
+}
+
+// NewDensityOn is NewDensity.
+func (m *Model) NewDensityOn(ctx context.Context, jacobian bool, _ chan struct{}) *Density {
+	return m.NewDensity(ctx, jacobian)
 }
 
 func (m *Model) traceDensity(r *run, free []graph.Real, jacobian bool) graph.Real {

@@ -1,6 +1,7 @@
 package lower_test
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/mixwell/mixwell/internal/graph"
+	"github.com/mixwell/mixwell/internal/turns"
 )
 
 // largeProgram has more products of data and coefficients than sharing remembers.
@@ -22,6 +24,16 @@ parameters { vector[20] a; vector[6] b; real<lower=0> s; }
 model { %s }`, rows, model)
 }
 
+// withIdleCores returns a context that holds one core of a pool, and may borrow n more.
+func withIdleCores(t *testing.T, n int) context.Context {
+	ctx, leave := turns.Join(turns.WithPool(t.Context(), n+1))
+	t.Cleanup(leave)
+	if err := turns.Of(ctx).Pass(ctx); err != nil {
+		t.Fatal(err)
+	}
+	return ctx
+}
+
 func TestBorrowedCoresChangeNoResult(t *testing.T) {
 	if testing.Short() {
 		t.Skip("only large programs have shards")
@@ -33,13 +45,13 @@ func TestBorrowedCoresChangeNoResult(t *testing.T) {
 		"vector[N] v; v[1] = s; for (n in 2:N) v[n] = s + square(y[n - 1] - b[1]) / 9 + inv_logit(b[2]) * v[n - 1]; y ~ normal(b[1], atan(v));",
 	} {
 		program := largeProgram(30000, model)
-		m, cores := bind(t, program, "", 0), make(graph.Cores, 3)
-		alone, helped := m.NewDensity(t.Context(), true), m.NewDensityOn(t.Context(), true, cores)
+		m, ctx := bind(t, program, "", 0), withIdleCores(t, 3)
+		alone, helped := m.NewDensity(t.Context(), true), m.NewDensity(ctx, true)
 		x := randomPoint(rand.New(rand.NewPCG(1, 2)), m.Dim())
 		want := evaluate(t, alone, x)
 		for range 5 {
-			if got := evaluate(t, helped, x); !slices.Equal(got, want) || len(cores) > 0 {
-				t.Fatalf("%s: with %d cores still taken, got\n%v, want\n%v", model, len(cores), got, want)
+			if got := evaluate(t, helped, x); !slices.Equal(got, want) {
+				t.Fatalf("%s: got\n%v, want\n%v", model, got, want)
 			}
 		}
 		if plain := evaluate(t, bind(t, program, "", graph.AllPasses).NewDensity(t.Context(), true), x); !agree(want, plain, 1e-9) {
@@ -49,13 +61,16 @@ func TestBorrowedCoresChangeNoResult(t *testing.T) {
 		if testing.AllocsPerRun(1, func() { _, _ = helped.Gradient(x, gradient) }) == 0 {
 			t.Errorf("%s: no goroutine was started", model)
 		}
+		if idle := turns.Of(ctx).Borrow(4); idle < 3 {
+			t.Errorf("%s: only %d of 3 cores were given back", model, idle)
+		}
 	}
 }
 
 func TestShardsReportTheFirstFailure(t *testing.T) {
 	m := bind(t, largeProgram(30000, "for (n in 1:N) y[n] ~ student_t(4, X[n] * b, s + 9000.5 - n);"), "", 0)
 	x := make([]float64, m.Dim())
-	_, err := m.NewDensityOn(t.Context(), true, make(graph.Cores, 3)).Gradient(x, slices.Clone(x))
+	_, err := m.NewDensity(withIdleCores(t, 3), true).Gradient(x, slices.Clone(x))
 	if err == nil || !strings.Contains(err.Error(), "but is -0.5") {
 		t.Errorf("got %v, want the scale of row 9002", err)
 	}

@@ -123,7 +123,7 @@ func (t *truncation) correction(r *run, args []value.Value) graph.Real {
 			outside = append(outside, b.Less(upper, y.At(i)))
 		}
 	}
-	return b.Add(b.Scale(-float64(repeats), b.Sum(masses)), b.Select(b.Sum(outside), graph.Const(math.Inf(-1)), graph.Zero))
+	return b.Add(b.Scale(-float64(repeats), b.Sum(masses)), b.Select(b.Exact(b.Sum(outside)), graph.Const(math.Inf(-1)), graph.Zero))
 }
 
 func (t *truncation) logMass(r *run, parameters []value.Value) graph.Real {
