@@ -17,12 +17,17 @@ type Covariate struct {
 	// Values holds numbers, or positions in Levels if there are any.
 	Values []float64
 	Levels []string
+	// Date means that the values are days since 1970.
+	Date bool
 }
 
 // Label names the group of the observations that have this value.
 func (c *Covariate) Label(value float64) string {
 	if c.Levels != nil {
 		return c.Levels[int(value)]
+	}
+	if c.Date {
+		return table.FormatDate(value)
 	}
 	return c.Name + " = " + table.FormatNumber(value)
 }

@@ -107,6 +107,6 @@ func (v *view) along(p *chart.Panel, c *check, fallback []float64, label string)
 		return nil, err
 	}
 	v.fig.XLabel = v.Label(v.X)
-	p.X.Categories, p.X.Integer = covariate.Levels, sample(covariate.Values).whole()
+	p.X.Categories, p.X.Integer, p.X.Date = covariate.Levels, sample(covariate.Values).whole(), covariate.Date
 	return gather(covariate.Values, c.rows), nil
 }

@@ -81,25 +81,41 @@ func drawEffects(v *view) error {
 		v.fig.PanelHeight = 340
 	}
 	v.header("predictor", "value", "line", "mean", "lower", "upper", "predictive_lower", "predictive_upper")
+	var held []string
 	for _, name := range pageOf(v.sheet, predictors, panelsPerPage, "predictor") {
 		effect, err := v.fit.ConditionalEffect(v.ctx, name, v.Group, v.level())
 		if err != nil {
 			return err
 		}
 		v.axes("", effect.Response)
-		v.drawEffect(v.panel(chart.Panel{X: chart.Axis{Label: v.Label(name), Categories: effect.Levels}}), name, effect)
-		switch {
-		case len(effect.Held) == 0:
-		case len(predictors) == 1 && len(effect.Held) <= 8:
-			v.note("Held at %s.", strings.Join(effect.Held, ", "))
-		default:
-			v.note("Other predictors are held at their first category, or at the value nearest their mean.")
+		v.drawEffect(v.panel(chart.Panel{X: chart.Axis{Label: v.Label(name), Categories: effect.Levels, Date: effect.Date}}), name, effect)
+		for _, value := range effect.Held {
+			if !slices.Contains(held, value) {
+				held = append(held, value)
+			}
 		}
 	}
+	v.noteHeld(held, len(predictors) > 1)
 	if hasGroups(v.ctx, v.fit) {
 		v.note("The lines are for an average group.")
 	}
 	return nil
+}
+
+// noteHeld names the held values of all the panels together.
+func (v *view) noteHeld(held []string, severalPanels bool) {
+	const most = 60
+	if len(held) == 0 {
+		return
+	}
+	list := strings.Join(held[:min(len(held), most)], ", ")
+	if len(held) > most {
+		list += fmt.Sprintf(", and %d more predictors at their first category or the value nearest their mean", len(held)-most)
+	}
+	if severalPanels {
+		list += ", but for the one that a panel varies"
+	}
+	v.note("Held at %s.", list)
 }
 
 func (v *view) drawEffect(p *chart.Panel, name string, effect *fitcore.ConditionalEffect) {

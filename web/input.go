@@ -66,6 +66,12 @@ func formFile(c echo.Context, name, textName string) (fitcore.File, error) {
 	return fitcore.File{Name: header.Filename, Content: content}, err
 }
 
+// uploaded reports whether a file came with the form under that name.
+func uploaded(c echo.Context, name string) bool {
+	form := c.Request().MultipartForm
+	return form != nil && len(form.File[name]) > 0
+}
+
 // formNumber sets *into from a field of the form or the query, unless that is empty.
 func formNumber[T int | uint64 | float64](c echo.Context, name string, into *T) (err error) {
 	text := strings.TrimSpace(c.FormValue(name))

@@ -2,6 +2,7 @@ package web
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -13,15 +14,30 @@ import (
 )
 
 func (s *Server) showModel(c echo.Context, fit *fitcore.Fit) error {
+	ctx := c.Request().Context()
 	view := templates.ModelView{Info: fit.Info, Facts: slices.Concat(modelFacts(fit.Info), settingFacts(fit.Settings))}
 	err := formNumber(c, "line", &view.Line)
 	if err != nil {
 		return err
 	}
-	if view.Program, err = fit.Program(c.Request().Context()); err != nil {
+	if view.Program, err = fit.Program(ctx); err != nil {
 		return err
 	}
+	r, err := fit.RequestWithoutData(ctx)
+	if err != nil {
+		return err
+	}
+	view.Includes, view.Init, view.Truth = r.Includes, string(r.Init.Content), string(r.Truth.Content)
 	return render(c, templates.Model(view))
+}
+
+// describeEach lists choices by column, as "dose: number; site: text".
+func describeEach[T any](choices map[string]T, describe func(T) string) string {
+	var all []string
+	for _, column := range slices.Sorted(maps.Keys(choices)) {
+		all = append(all, column+": "+describe(choices[column]))
+	}
+	return strings.Join(all, "; ")
 }
 
 func modelFacts(info fitcore.Info) []templates.Fact {
@@ -35,6 +51,10 @@ func modelFacts(info fitcore.Info) []templates.Fact {
 		{Label: "Link", Value: formula.Link},
 		{Label: "Priors", Value: strings.Join(formula.Priors, "; ")},
 		{Label: "Data", Value: info.DataName},
+		{Label: "Sheet", Value: formula.Sheet},
+		{Label: "Types", Value: describeEach(formula.Types, kindLabel)},
+		{Label: "Reference levels", Value: describeEach(formula.References, func(level string) string { return level })},
+		{Label: "Order of levels", Value: describeEach(formula.Levels, func(levels []string) string { return strings.Join(levels, " < ") })},
 		{Label: "SHA-256 of the data", Value: info.DataHash},
 		{Label: "Created", Value: info.Created.Format(time.DateTime + " MST")},
 		{Label: "mixwell version", Value: info.Version},

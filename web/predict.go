@@ -5,6 +5,9 @@ import (
 	"context"
 	"encoding/csv"
 	"fmt"
+	"maps"
+	"math"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -12,7 +15,6 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/mixwell/mixwell/fitcore"
-	"github.com/mixwell/mixwell/internal/exchange"
 	"github.com/mixwell/mixwell/internal/table"
 	"github.com/mixwell/mixwell/plots"
 	"github.com/mixwell/mixwell/templates"
@@ -21,12 +23,22 @@ import (
 // predictorKey starts the query key of a typed predictor, so that no column's name is mistaken for an option.
 const predictorKey = "at."
 
-func predictAtLevel(c echo.Context, fit *fitcore.Fit, t *fitcore.Table) (*fitcore.Forecast, error) {
+func formLevel(c echo.Context) (float64, error) {
 	level := 0.95
-	if err := formNumber(c, "level", &level); err != nil {
+	err := formNumber(c, "level", &level)
+	return level, err
+}
+
+func predictAtLevel(c echo.Context, fit *fitcore.Fit, t *fitcore.Table) (*fitcore.Forecast, error) {
+	level, err := formLevel(c)
+	if err != nil {
 		return nil, err
 	}
 	return fit.Predict(c.Request().Context(), t, level)
+}
+
+func newRowsSource(c echo.Context) tableSource {
+	return tableSource{upload: c.FormValue("upload"), sheet: c.FormValue("sheet"), newRows: true}
 }
 
 func forecastOf(_ context.Context, c echo.Context, fit *fitcore.Fit) (*fitcore.Forecast, error) {
@@ -34,77 +46,111 @@ func forecastOf(_ context.Context, c echo.Context, fit *fitcore.Fit) (*fitcore.F
 	if err != nil {
 		return nil, err
 	}
-	t, err := fitcore.ReadTable(file)
+	t, err := newRowsSource(c).read(file)
 	if err != nil {
 		return nil, err
 	}
 	return predictAtLevel(c, fit, t)
 }
 
+// uploadNewRows keeps a table, and shows its predictions at the level that the page had.
 func (s *Server) uploadNewRows(c echo.Context, fit *fitcore.Fit) error {
 	file, err := formFile(c, "newdata", "new rows")
 	if err != nil {
 		return err
 	}
-	id, err := s.keepTable(c.Request().Context(), file)
+	source, err := s.keepTable(c.Request().Context(), file, newRowsSource(c))
 	if err != nil {
 		return err
 	}
-	return redirect(c, templates.WithQuery(templates.FitPath(fit.Name, "/predict"), url.Values{"upload": {id}}))
+	query := url.Values{"upload": {source.upload}, "sheet": {source.sheet}, "level": {c.FormValue("level")}}
+	maps.DeleteFunc(query, func(_ string, values []string) bool { return values[0] == "" })
+	return redirect(c, templates.WithQuery(templates.FitPath(fit.Ref(), "/predict"), query))
 }
 
 // showPredictions predicts the rows of an "upload", or else the row that the query gives.
 func (s *Server) showPredictions(c echo.Context, fit *fitcore.Fit) error {
-	ctx := c.Request().Context()
-	inputs, err := fit.Inputs(ctx)
+	inputs, err := fit.Inputs(c.Request().Context())
 	if err != nil {
 		return err
 	}
-	view := templates.PredictView{Download: templates.WithQuery(templates.FitPath(fit.Name, "/predict.csv"), c.QueryParams())}
-	var t *fitcore.Table
-	if view.Source, t, err = s.tableOf(ctx, c.QueryParam("upload"), "", ""); err != nil {
-		return err
+	view := templates.PredictView{Query: only(c.QueryParams(), "upload", "sheet", "level")}
+	predict := predictTyped
+	if view.Query.Get("upload") != "" {
+		predict = s.predictUploaded
 	}
-	if t == nil {
-		view.Fields, t = typedRow(c.QueryParams(), inputs)
-	}
-	forecast, err := predictAtLevel(c, fit, t)
+	forecast, err := predict(c, fit, inputs, &view)
 	if err != nil {
 		view.Problem = err.Error()
 		return render(c, templates.Predict(view))
 	}
-	view.Notes = forecast.Notes
+	view.Notes = slices.Concat(forecast.Notes, view.Notes)
 	view.Reading = fmt.Sprintf("The expected value is the average %s of many such rows. A single one varies more, which the wider interval allows for.", forecast.Response)
-	if view.Source == "" {
-		view.Facts, view.Table = oneForecast(forecast)
-	} else if view.Table = manyForecasts(forecast, t, inputs); t.Rows > tableRows {
-		view.Notes = append(view.Notes, fmt.Sprintf("These are the first %d of %s.", tableRows, counted(t.Rows, "row")))
-	}
 	return render(c, templates.Predict(view))
 }
 
-// typedRow returns a field for each input, and the table of their values. Those not given are typical ones.
-func typedRow(query url.Values, inputs []fitcore.Input) (fields []templates.InputView, t *fitcore.Table) {
-	t = &fitcore.Table{Rows: 1}
-	for _, input := range inputs {
-		value := cmp.Or(strings.TrimSpace(query.Get(predictorKey+input.Name)), input.Typical)
-		field := templates.InputView{
-			Field: templates.Field{Name: predictorKey + input.Name, Label: input.Name, Value: value},
-			Open:  input.Grouping || len(input.Levels) > previewLevels,
-		}
-		for _, level := range input.Levels[:min(len(input.Levels), previewLevels)] {
-			field.Choices = append(field.Choices, templates.Choice{Value: level})
-		}
-		if input.Grouping {
-			field.Choices = append(field.Choices, templates.Choice{Value: "a new one"})
-		}
-		fields, t.Columns = append(fields, field), append(t.Columns, table.Single(input.Name, value, input.Text))
+func (s *Server) predictUploaded(c echo.Context, fit *fitcore.Fit, inputs []fitcore.Input, view *templates.PredictView) (*fitcore.Forecast, error) {
+	ctx, source := c.Request().Context(), newRowsSource(c)
+	name, t, err := s.tableOf(ctx, source)
+	view.Source = name
+	view.Sheets, view.Sheet = s.sheetsOf(ctx, source, t)
+	if err != nil {
+		return nil, err
 	}
-	return append(fields, templates.InputView{Field: templates.Field{Name: "level", Label: "Interval level", Value: query.Get("level"), Placeholder: "0.95"}}), t
+	forecast, err := predictAtLevel(c, fit, t)
+	if err != nil {
+		return nil, err
+	}
+	view.Table = manyForecasts(forecast, t, inputs)
+	if t.Rows > tableRows {
+		view.Notes = []string{fmt.Sprintf("These are the first %d of %s.", tableRows, counted(t.Rows, "row"))}
+	}
+	return forecast, nil
+}
+
+func predictTyped(c echo.Context, fit *fitcore.Fit, inputs []fitcore.Input, view *templates.PredictView) (*fitcore.Forecast, error) {
+	values := map[string]string{}
+	for _, input := range inputs {
+		values[input.Name] = strings.TrimSpace(c.QueryParam(predictorKey + input.Name))
+		view.Fields = append(view.Fields, inputView(input, values[input.Name]))
+	}
+	level, err := formLevel(c)
+	if err != nil {
+		return nil, err
+	}
+	forecast, err := fit.PredictRow(c.Request().Context(), values, level)
+	if err != nil {
+		return nil, err
+	}
+	view.Facts, view.Table = oneForecast(forecast)
+	return forecast, nil
+}
+
+// inputView is the field of an input. Without a value it shows what is taken instead.
+func inputView(input fitcore.Input, value string) templates.InputView {
+	field := templates.InputView{
+		Field: templates.Field{Name: predictorKey + input.Name, Label: input.Name, Value: cmp.Or(value, input.Typical)},
+		Open:  input.Grouping || len(input.Levels) > previewLevels, Wide: input.Date || input.Averages,
+	}
+	if input.Averages {
+		field.Value, field.Placeholder = value, "An average one"
+	}
+	for _, level := range input.Levels[:min(len(input.Levels), previewLevels)] {
+		field.Choices = append(field.Choices, templates.Choice{Value: level})
+	}
+	if input.Grouping {
+		field.Choices = append(field.Choices, templates.Choice{Value: "a new one"})
+	}
+	// A menu must show what is predicted, which may be spelt otherwise in an address or a file.
+	field.Open = field.Open || !slices.Contains(input.Levels, field.Value)
+	return field
 }
 
 // forecastCells gives a row's expected value, its interval and that of an observation.
 func forecastCells(row fitcore.ForecastRow) []string {
+	if math.IsNaN(float64(row.Mean)) {
+		return []string{undefined, undefined, undefined}
+	}
 	spread := (row.MeanUpper - row.MeanLower) / 4
 	between := func(lower, upper fitcore.Number) string {
 		if lower == fitcore.Number(int(lower)) && upper == fitcore.Number(int(upper)) {
@@ -148,7 +194,7 @@ func manyForecasts(f *fitcore.Forecast, t *fitcore.Table, inputs []fitcore.Input
 	for i, row := range f.Rows[:min(len(f.Rows), tableRows)] {
 		cells := []string{whole(i + 1)}
 		for _, column := range shown {
-			cells = append(cells, column.Cell(i))
+			cells = append(cells, column.Spelling(i))
 		}
 		cells = append(cells, forecastCells(row)...)
 		for _, p := range row.Probabilities {
@@ -160,36 +206,18 @@ func manyForecasts(f *fitcore.Forecast, t *fitcore.Table, inputs []fitcore.Input
 }
 
 func (s *Server) sendPredictions(c echo.Context, fit *fitcore.Fit) error {
-	file, err := s.ws.Upload(c.Request().Context(), c.QueryParam("upload"))
+	_, t, err := s.tableOf(c.Request().Context(), newRowsSource(c))
 	if err != nil {
 		return err
 	}
-	t, err := fitcore.ReadTable(file)
-	if err != nil {
-		return err
+	if t == nil {
+		return refuse(http.StatusNotFound, "There are no rows to predict: choose a table on the Predict page.")
 	}
 	forecast, err := predictAtLevel(c, fit, t)
 	if err != nil {
 		return err
 	}
-	names, rows := forecast.Columns()
-	lines := [][]string{slices.Concat(t.Names(), names)}
-	for i, name := range lines[0] {
-		lines[0][i] = exchange.Inert(name)
-	}
-	for i, row := range rows {
-		var line []string
-		for _, column := range t.Columns {
-			if line = append(line, column.Cell(i)); column.Kind == table.Text {
-				line[len(line)-1] = exchange.Inert(column.Cell(i))
-			}
-		}
-		for _, x := range row {
-			line = append(line, x.String())
-		}
-		lines = append(lines, line)
-	}
 	attach(c, fit.Name+"-predictions.csv")
 	c.Response().Header().Set(echo.HeaderContentType, plots.ContentType("csv"))
-	return csv.NewWriter(c.Response()).WriteAll(lines)
+	return csv.NewWriter(c.Response()).WriteAll(forecast.Beside(t))
 }

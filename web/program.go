@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"path/filepath"
+	"slices"
 	"strings"
 	"unicode/utf16"
 
@@ -20,41 +22,97 @@ import (
 // programName is what messages call a program that was typed.
 const programName = "program.stan"
 
-// showProgramForm opens the editor: empty, on the program of the fit "from", or on a "model" of an "example".
-func (s *Server) showProgramForm(c echo.Context) error {
-	ctx := c.Request().Context()
+// showProgramForm opens the editor: empty, on an "upload", on a "model" of an "example", or on
+// the program of the fit "from", to which "checks" adds the generated quantities that it lacks.
+func (s *Server) showProgramForm(c echo.Context) (err error) {
+	ctx, query := c.Request().Context(), c.QueryParams()
 	var view templates.ProgramView
-	if name := c.QueryParam("from"); name != "" {
-		fit, err := s.ws.Get(ctx, name)
-		if err != nil {
-			return err
-		}
-		if view.Program, err = fit.EditableProgram(ctx); err != nil {
-			return err
-		}
-		view.From, view.Name, view.Settings = fit.Name, fit.Name, fit.Settings
+	switch {
+	case query.Get("example") != "":
+		view, err = s.exampleInEditor(ctx, query.Get("example"), query.Get("model"))
+	case query.Get("from") != "":
+		view, err = s.fitInEditor(ctx, query.Get("from"), query.Has("checks"))
 	}
-	if name := c.QueryParam("example"); name != "" {
-		example, err := findExample(name)
-		if err != nil {
-			return err
-		}
-		for _, r := range example.Requests() {
-			if r.Name == c.QueryParam("model") {
-				view = templates.ProgramView{
-					Name: r.Name, Settings: r.Settings,
-					Program: string(r.Program.Content), Data: string(r.Data.Content), Truth: string(r.Truth.Content),
-				}
-			}
-		}
+	if err != nil {
+		return err
 	}
-	if view.Name != "" {
-		var err error
-		if view.Name, err = s.ws.FreeName(ctx, view.Name); err != nil {
-			return err
-		}
-	}
+	view.Subject = view.From.ID + only(query, "example", "model", "upload", "checks").Encode()
+	view.DataFile = s.dataFile(ctx, query.Get("upload"))
 	return render(c, templates.ProgramForm(view))
+}
+
+func (s *Server) exampleInEditor(ctx context.Context, name, model string) (view templates.ProgramView, err error) {
+	example, err := findExample(name)
+	if err != nil {
+		return view, err
+	}
+	for _, r := range example.Requests() {
+		if r.Name == model {
+			view = templates.ProgramView{Carried: carriedFrom(r), Program: string(r.Program.Content), FileName: r.Program.Name, Data: string(r.Data.Content)}
+			view.Name, err = s.ws.FreeName(ctx, r.Name)
+		}
+	}
+	return view, err
+}
+
+func (s *Server) fitInEditor(ctx context.Context, from string, withChecks bool) (view templates.ProgramView, err error) {
+	fit, r, carried, err := s.carry(ctx, from)
+	if err != nil {
+		return view, err
+	}
+	view.Carried = carried
+	if view.Program, err = fit.EditableProgram(ctx); err != nil {
+		return view, err
+	}
+	if fit.Formula != nil && fit.Settings.AdaptDelta != fitcore.UsualAdaptDelta { // a program does not ask for more, as its formula did
+		view.Settings.AdaptDelta = fit.Settings.AdaptDelta
+	}
+	if r.Program.Name != "" {
+		view.FileName = filepath.Base(r.Program.Name)
+	}
+	if withChecks && fit.Formula == nil {
+		if err := r.AddCheckQuantities(); err != nil {
+			view.NotAdded = err.Error()
+		}
+		view.Added = string(r.Program.Content) != view.Program
+		view.Program = string(r.Program.Content)
+	}
+	return view, nil
+}
+
+// showDataFile keeps the file that was chosen in the editor, and names it.
+func (s *Server) showDataFile(c echo.Context) error {
+	ctx, id := c.Request().Context(), c.FormValue("upload")
+	if uploaded(c, "data") {
+		file, err := formFile(c, "data", "")
+		if err == nil {
+			id, err = s.ws.SaveUpload(ctx, file)
+		}
+		if err != nil {
+			return render(c, templates.DataFile(templates.DataFileView{Problem: err.Error()}))
+		}
+	}
+	return render(c, templates.DataFile(s.dataFile(ctx, id)))
+}
+
+func (s *Server) dataFile(ctx context.Context, id string) templates.DataFileView {
+	if id == "" {
+		return templates.DataFileView{}
+	}
+	uploads, err := s.ws.Uploads(ctx)
+	if i := slices.IndexFunc(uploads, func(u fitcore.Upload) bool { return u.ID == id }); i >= 0 {
+		return templates.DataFileView{Upload: id, Name: uploads[i].Name}
+	}
+	return templates.DataFileView{Problem: cmp.Or(err, errors.New("the data file is no longer in the workspace: choose it again")).Error()}
+}
+
+// formProgram reads the editor's program, with the files that it may include.
+func (s *Server) formProgram(c echo.Context) (r fitcore.Request, err error) {
+	if r.Program, err = formFile(c, "program", cmp.Or(c.FormValue("program-name"), programName)); err != nil {
+		return r, err
+	}
+	r.Includes, err = s.includesOf(c)
+	return r, err
 }
 
 // problem is an error or a warning at a place. From and To count UTF-16 units, as the editor does.
@@ -80,11 +138,11 @@ const mostProblems = 100
 
 // checkProgram answers with the problems of a program, which for this route are a result and no failure.
 func (s *Server) checkProgram(c echo.Context) error {
-	program, err := formFile(c, "program", programName)
+	r, err := s.formProgram(c)
 	if err != nil {
 		return err
 	}
-	checked, err := fitcore.Check(c.Request().Context(), fitcore.Request{Program: program})
+	checked, err := fitcore.Check(c.Request().Context(), r)
 	var found source.Errors
 	severity := "error"
 	if err == nil {
@@ -105,7 +163,7 @@ func (s *Server) checkProgram(c echo.Context) error {
 
 func (s *Server) callFunction(c echo.Context) error {
 	ctx := c.Request().Context()
-	program, programErr := formFile(c, "program", programName)
+	r, programErr := s.formProgram(c)
 	arguments, argumentsErr := formFile(c, "arguments", "arguments")
 	settings, err := formSettings(c)
 	if err := errors.Join(programErr, argumentsErr, err); err != nil {
@@ -113,9 +171,10 @@ func (s *Server) callFunction(c echo.Context) error {
 	}
 	function := strings.TrimSpace(c.FormValue("function"))
 	if function == "" {
-		return listFunctions(ctx, program)
+		return listFunctions(ctx, r)
 	}
-	called, err := fitcore.Call(ctx, fitcore.Request{Program: program, Data: arguments, Settings: settings}, function)
+	r.Data, r.Settings = arguments, settings
+	called, err := fitcore.Call(ctx, r, function)
 	if err != nil {
 		return err
 	}
@@ -130,8 +189,8 @@ func (s *Server) callFunction(c echo.Context) error {
 }
 
 // listFunctions returns the error for a call that names no function.
-func listFunctions(ctx context.Context, program fitcore.File) error {
-	checked, err := fitcore.Check(ctx, fitcore.Request{Program: program})
+func listFunctions(ctx context.Context, r fitcore.Request) error {
+	checked, err := fitcore.Check(ctx, r)
 	if err != nil {
 		return err
 	}

@@ -26,12 +26,13 @@ func workflowRoutes() []route {
 		}
 	}
 	return []route{
-		{method: get, path: fitRoute + "/coverage", handle: onFit((*Server).showCoverage), section: checkSection, label: "Coverage", offered: shows("coverage-curve")},
-		{method: get, path: fitRoute + "/crossvalidation", handle: onFit((*Server).showCrossValidation), section: checkSection, label: "Cross-validation", offered: shows("pareto-k")},
+		needing(replicates, route{method: get, path: fitRoute + "/coverage", handle: onFit((*Server).showCoverage), section: checkSection, label: "Coverage", offered: shows("coverage-curve")}),
+		needing(logLikelihood, route{method: get, path: fitRoute + "/crossvalidation", handle: onFit((*Server).showCrossValidation), section: checkSection, label: "Cross-validation", offered: shows("pareto-k")}),
 		{method: get, path: fitRoute + "/prior", handle: onFit((*Server).showPrior), section: checkSection, label: "Prior", offered: shows("sensitivity")},
 		{method: get, path: fitRoute + "/simulate", handle: onFit((*Server).showSimulate), section: checkSection, label: "Simulate", offered: hasModel, form: true},
 		{method: get, path: fitRoute + "/calibration", handle: onFit((*Server).showCalibration), section: checkSection, label: "Calibration", offered: hasModel},
 
+		{method: post, path: "/new/program/data", handle: (*Server).showDataFile},
 		{method: post, path: "/new/simulate", handle: (*Server).simulateInEditor},
 		{method: post, path: fitRoute + "/simulate", handle: onFit((*Server).previewSimulation)},
 		{method: post, path: fitRoute + "/simulate/fit", handle: onFit((*Server).fitSimulation)},
@@ -70,17 +71,18 @@ func (s *Server) showSimulate(c echo.Context, fit *fitcore.Fit) error {
 	if err != nil {
 		return err
 	}
-	return render(c, templates.Simulate(values, name))
+	return render(c, templates.SimulationForm(values, name))
 }
 
 func simulationOf(ctx context.Context, c echo.Context, fit *fitcore.Fit) (*fitcore.Simulated, error) {
-	return simulateFit(ctx, c, fit, "seed")
+	return simulateFit(ctx, c, fit, "")
 }
 
-func simulateFit(ctx context.Context, c echo.Context, fit *fitcore.Fit, seedField string) (*fitcore.Simulated, error) {
+// simulateFit reads the fields truth and seed, whose names may have a prefix.
+func simulateFit(ctx context.Context, c echo.Context, fit *fitcore.Fit, prefix string) (*fitcore.Simulated, error) {
 	r, modelErr := fit.Model(ctx)
-	values, valuesErr := formFile(c, "truth", "true values")
-	seed, err := formSeed(c, seedField)
+	values, valuesErr := formFile(c, prefix+"truth", "true values")
+	seed, err := formSeed(c, prefix+"seed")
 	if err := errors.Join(modelErr, valuesErr, err); err != nil {
 		return nil, err
 	}
@@ -92,17 +94,17 @@ func (s *Server) previewSimulation(c echo.Context, fit *fitcore.Fit) error {
 	if err != nil {
 		return err
 	}
-	view, err := newSimulatedView(c.Request().Context(), simulated)
+	view, err := newSimulationView(c.Request().Context(), simulated)
 	if err != nil {
 		return err
 	}
-	return render(c, templates.SimulatedFromFit(view))
+	return render(c, templates.SimulationPreview(view, formText(c, "truth-text")))
 }
 
-// fitSimulation draws the data that the preview showed again, from its seed.
+// fitSimulation draws the data that the preview showed again, from its values and seed.
 func (s *Server) fitSimulation(c echo.Context, fit *fitcore.Fit) error {
 	ctx := c.Request().Context()
-	simulated, err := simulateFit(ctx, c, fit, "shown-seed")
+	simulated, err := simulateFit(ctx, c, fit, "shown-")
 	if err != nil {
 		return err
 	}
@@ -111,13 +113,20 @@ func (s *Server) fitSimulation(c echo.Context, fit *fitcore.Fit) error {
 	if err != nil {
 		return err
 	}
-	return redirect(c, templates.FitPath(name, "/recovery"))
+	info, err := s.ws.Info(ctx, name)
+	if err != nil {
+		return err
+	}
+	return redirect(c, templates.FitPath(info.Ref(), "/recovery"))
 }
 
 func (s *Server) simulateInEditor(c echo.Context) error {
 	const mostBytes = 2 << 20 // that a text field holds without slowing the page
 	ctx := c.Request().Context()
 	r, err := s.formRequest(c)
+	if err == nil {
+		err = s.inherit(c, &r)
+	}
 	if err != nil {
 		return err
 	}
@@ -128,19 +137,19 @@ func (s *Server) simulateInEditor(c echo.Context) error {
 		return err
 	}
 	if len(simulated.Request.Data.Content) > mostBytes {
-		return refuse(http.StatusRequestEntityTooLarge, "These data are too large for the form. `mixwell simulate --output` writes them to a file.")
+		return refuse(http.StatusRequestEntityTooLarge, "These data are too large for the form. Simulate fewer, or fit the program first and use the Simulate page of that fit.")
 	}
-	view, err := newSimulatedView(ctx, simulated)
+	view, err := newSimulationView(ctx, simulated)
 	if err != nil {
 		return err
 	}
-	return render(c, templates.SimulatedInEditor(view, string(simulated.Request.Data.Content), string(simulated.Request.Truth.Content)))
+	return render(c, templates.SimulationInEditor(view, string(simulated.Request.Data.Content), carriedFrom(simulated.Request)))
 }
 
-func newSimulatedView(ctx context.Context, simulated *fitcore.Simulated) (templates.SimulatedView, error) {
+func newSimulationView(ctx context.Context, simulated *fitcore.Simulated) (templates.SimulationView, error) {
 	var svg strings.Builder
 	err := plots.DrawSimulated(ctx, simulated).Write(&svg, "svg")
-	view := templates.SimulatedView{
+	view := templates.SimulationView{
 		Reading: fmt.Sprintf("Simulated %s, with seed %d.", simulated.Method, simulated.Seed), SVG: svg.String(), Seed: simulated.Seed,
 		Truth: templates.TableView{Label: "The true values", Columns: templates.Columns("Variable", "True value")},
 	}

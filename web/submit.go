@@ -1,10 +1,9 @@
 package web
 
 import (
-	"context"
-	"encoding/json"
+	"cmp"
 	"errors"
-	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/labstack/echo/v4"
@@ -14,11 +13,25 @@ import (
 
 // submitFit queues the fit that a form or a script describes.
 func (s *Server) submitFit(c echo.Context) error {
+	ctx := c.Request().Context()
 	request, err := s.formRequest(c)
 	if err != nil {
 		return err
 	}
-	name, err := s.ws.Submit(c.Request().Context(), request)
+	request.Truth = ownTruth(request, c.FormValue("truth-of"))
+	if err := s.inherit(c, &request); err != nil {
+		return err
+	}
+	if request.Formula == nil && request.Program.Name == programName {
+		var suggestion string
+		suggestion, request.Title = request.Describe()
+		if request.Name == "" && !request.Replace {
+			if request.Name, err = s.ws.FreeName(ctx, cmp.Or(suggestion, programName)); err != nil {
+				return err
+			}
+		}
+	}
+	name, err := s.ws.Submit(ctx, request)
 	if err != nil {
 		return err
 	}
@@ -29,15 +42,27 @@ func (s *Server) submitFit(c echo.Context) error {
 func formFiles(c echo.Context) (r fitcore.Request, err error) {
 	r.Name, r.Replace = strings.TrimSpace(c.FormValue("name")), c.FormValue("replace") == "1"
 	var programErr, dataErr, truthErr, initErr error
-	r.Program, programErr = formFile(c, "program", programName)
-	r.Data, dataErr = formFile(c, "data", "data")
+	r.Program, programErr = formFile(c, "program", cmp.Or(c.FormValue("program-name"), programName))
+	r.Data, dataErr = formData(c, "data", "data")
 	r.Truth, truthErr = formFile(c, "truth", "known values")
 	r.Init, initErr = formFile(c, "init", "initial values")
 	return r, errors.Join(programErr, dataErr, truthErr, initErr)
 }
 
-// formRequest reads a program or a formula, its files and its settings. The
-// field "from" names a fit whose data serve if no others are given.
+// stanValues matches the start of Stan JSON or of an R dump, after any comments.
+var stanValues = regexp.MustCompile(`^(\s|#.*\n)*([\[{]|["'\x60]?[\w.]+["'\x60]?\s*(<-|=))`)
+
+// formData is formFile for data, whose format is told by their name. Typed text is a table unless it starts as Stan's values do.
+func formData(c echo.Context, name, textName string) (fitcore.File, error) {
+	file, err := formFile(c, name, textName)
+	if file.Given() && !uploaded(c, name) && !stanValues.Match(file.Content) {
+		file.Name += ".csv"
+	}
+	return file, err
+}
+
+// formRequest reads a program or a formula, its files and its settings. Of the
+// data, a file that comes with the form goes before an "upload", and that before text.
 func (s *Server) formRequest(c echo.Context) (r fitcore.Request, err error) {
 	if r, err = formFiles(c); err != nil {
 		return r, err
@@ -45,7 +70,7 @@ func (s *Server) formRequest(c echo.Context) (r fitcore.Request, err error) {
 	if r.Settings, err = formSettings(c); err != nil {
 		return r, err
 	}
-	if id := c.FormValue("upload"); id != "" && !r.Data.Given() {
+	if id := c.FormValue("upload"); id != "" && !uploaded(c, "data") {
 		if r.Data, err = s.ws.Upload(c.Request().Context(), id); err != nil {
 			return r, err
 		}
@@ -55,38 +80,5 @@ func (s *Server) formRequest(c echo.Context) (r fitcore.Request, err error) {
 	} else if !r.Program.Given() {
 		return r, errors.New("there is nothing to fit: give a Stan program or a formula")
 	}
-	if from := c.FormValue("from"); from != "" {
-		err = s.inherit(c.Request().Context(), from, &r)
-	}
-	return r, err
-}
-
-// inherit fills in what a request lacks from an earlier fit. Known values go with their data.
-func (s *Server) inherit(ctx context.Context, name string, r *fitcore.Request) error {
-	fit, err := s.ws.Get(ctx, name)
-	if err != nil {
-		return err
-	}
-	earlier, err := fit.Request(ctx)
-	if err != nil {
-		return err
-	}
-	r.Includes = earlier.Includes
-	if r.Data.Given() {
-		return nil
-	}
-	r.Data = earlier.Data
-	if !r.Truth.Given() {
-		r.Truth = earlier.Truth
-	}
-	if earlier.Formula != nil && r.Formula == nil { // the generated program reads its own data, not the table
-		set, err := fit.Data(ctx)
-		if err != nil {
-			return err
-		}
-		r.Data.Name = fmt.Sprintf("data of %s", name)
-		r.Data.Content, err = json.Marshal(set)
-		return err
-	}
-	return nil
+	return r, nil
 }

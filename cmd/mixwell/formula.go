@@ -1,9 +1,11 @@
 package main
 
 import (
+	"encoding/csv"
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/mixwell/mixwell/fitcore"
@@ -115,7 +117,7 @@ func (c *predictCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	t, err := table.ReadFile(c.Newdata, c.Sheet)
+	t, err := table.ReadFileWith(c.Newdata, table.Choices{Sheet: c.Sheet, NewRows: true})
 	if err != nil {
 		return err
 	}
@@ -124,6 +126,9 @@ func (c *predictCommand) Run(a *app) error {
 		return err
 	}
 	a.noteAll(remarks(fitcore.Details{Notes: forecast.Notes}))
+	if a.format == "csv" {
+		return csv.NewWriter(a.stdout).WriteAll(numbered(forecast.Beside(t)))
+	}
 	names, rows := forecast.Columns()
 	g := newGrid(append([]string{"row"}, names...)...)
 	for i, row := range rows {
@@ -131,6 +136,18 @@ func (c *predictCommand) Run(a *app) error {
 	}
 	g.say("mean is the expected %s, with its interval; the quantiles are those of a new observation.", forecast.Response)
 	return a.print(forecast, g)
+}
+
+// numbered puts a column row before records, unless they have one.
+func numbered(records [][]string) [][]string {
+	if slices.Contains(records[0], "row") {
+		return records
+	}
+	for i, record := range records {
+		records[i] = append([]string{strconv.Itoa(i)}, record...)
+	}
+	records[0][0] = "row"
+	return records
 }
 
 type regressionCommand struct {

@@ -14,6 +14,7 @@ type Axis struct {
 	Zero     bool    // the range includes 0
 	Log      bool
 	Integer  bool // ticks only at whole numbers
+	Date     bool // values are days since 1970
 	Hidden   bool // no line, ticks or grid, as for a density's height
 	Quiet    bool // no tick labels, because a neighbour has them
 
@@ -158,6 +159,10 @@ func (s *scale) ticks(room func(label string) float64, ease float64) []tick {
 // tickCandidates lists sets of ticks from the finest to the coarsest.
 func (s *scale) tickCandidates() [][]tick {
 	lo, hi := s.limits()
+	const calendarDays = 3e6 // about the year 10000
+	if s.Date && !s.Log && max(-lo, hi) < calendarDays {
+		return dateTicks(lo, hi)
+	}
 	var sets [][]tick
 	if s.Log && s.hi-s.lo > 1 {
 		if s.hi-s.lo < 4 {

@@ -23,9 +23,11 @@ type ConditionalEffect struct {
 	// X holds the predictor's values, or positions in Levels if there are any.
 	X      []float64
 	Levels []string
+	// Date means that X is in days since 1970.
+	Date bool
 	// Curves has one entry, or one for each value of a second predictor.
 	Curves []Curve
-	// Held gives the values of the other predictors, as "name = value".
+	// Held gives all else that the curves depend on, as "name = value": offsets, bounds and trials, then the other predictors.
 	Held []string
 	// Points are the fitted rows, or an even sample of them.
 	Points []DataPoint
@@ -35,6 +37,9 @@ type ConditionalEffect struct {
 func (e *ConditionalEffect) Value(i int) string {
 	if e.Levels != nil {
 		return e.Levels[i]
+	}
+	if e.Date {
+		return table.FormatDate(e.X[i])
 	}
 	return strconv.FormatFloat(e.X[i], 'g', 6, 64)
 }
@@ -89,7 +94,7 @@ func (p *Posterior) ConditionalEffect(ctx context.Context, name, by string, leve
 	x, second := fitted.Column(name), fitted.Column(by)
 	along, across := p.grid(fitted, x), (*table.Column)(nil)
 	e := &ConditionalEffect{Response: p.describeExpected(), Categorical: slices.Contains([]*Family{bernoulli, binomial, ordinal}, p.Family), X: along.Numbers, Curves: make([]Curve, 1)}
-	if along.Kind != table.Number || p.takesOnlySeen(fitted, x) {
+	if !onScale(along) || p.takesOnlySeen(fitted, x) {
 		along = along.Subset(positions(min(along.Len(), mostLevels)))
 		e.X = nil
 		for i := range along.Len() {
@@ -100,11 +105,7 @@ func (p *Posterior) ConditionalEffect(ctx context.Context, name, by string, leve
 		across = fewValues(second)
 		e.Curves = make([]Curve, across.Len())
 	}
-	for _, other := range p.Design.Predictors {
-		if other != name && other != by {
-			e.Held = append(e.Held, other+" = "+shortCell(Typical(fitted.Column(other)), 0))
-		}
-	}
+	e.Date, e.Held = x.Kind == table.Date && e.Levels == nil, p.held(fitted, name, by)
 	for i := range e.Curves {
 		changed := []*table.Column{along}
 		if second != nil {
@@ -125,6 +126,35 @@ func (p *Posterior) ConditionalEffect(ctx context.Context, name, by string, leve
 	p.addPoints(e, x, second, across)
 	return e, nil
 }
+
+// held names the typical values that predictions depend on, but for the columns that vary.
+func (m *Model) held(fitted *table.Table, varied ...string) (held []string) {
+	typical := typicalRows(fitted, Typical(fitted.Column(varied[0])))
+	needed, grouping := m.Design.Inputs()
+	// Rows can do without the columns of the trials, which may be successes and failures.
+	others := slices.DeleteFunc(needed, func(name string) bool {
+		return slices.Contains(m.Design.Predictors, name) || slices.Contains(grouping, name) || !m.needs(typical, name)
+	})
+	if rows, err := m.NewRows(typical); err == nil && rows.Len() > 0 && rows.trials != nil {
+		held = append(held, "trials = "+table.FormatNumber(rows.trials[0]))
+	}
+	for _, name := range slices.Concat(others, m.Design.Predictors) {
+		if !slices.Contains(varied, name) {
+			held = append(held, name+" = "+shortCell(typical.Column(name), 0))
+		}
+	}
+	return held
+}
+
+// needs reports whether rows cannot be predicted without a column.
+func (m *Model) needs(t *table.Table, column string) bool {
+	rest := slices.DeleteFunc(slices.Clone(t.Columns), func(c *table.Column) bool { return c.Name == column })
+	_, err := m.NewRows(&table.Table{Rows: t.Rows, Columns: rest})
+	return err != nil
+}
+
+// onScale reports whether a column has values between those that occur.
+func onScale(c *table.Column) bool { return c.Kind == table.Number || c.Kind == table.Date }
 
 func perTrial(predictions []Prediction, trials []float64) {
 	for i, n := range trials {
@@ -185,17 +215,21 @@ func distinct(c *table.Column) *table.Column {
 	return out
 }
 
-// Typical returns one value of a column: its first category, or the number in it
+// Typical returns one cell of a column: its first category, or the number in it
 // that is nearest to its mean. Unlike the mean, that suits any term of a formula.
 func Typical(c *table.Column) *table.Column {
-	values := distinct(c)
+	values, row := distinct(c), 0
 	switch {
 	case values.Len() == 0:
-		return c.Subset([]int{0})
-	case c.Kind != table.Number:
-		return values.Subset([]int{0})
+	case c.Kind == table.Text:
+		row = slices.Index(c.Codes, values.Codes[0])
+	case !onScale(c):
+		row = slices.Index(c.Numbers, values.Numbers[0])
+	default:
+		mean := meanOrZero(slices.DeleteFunc(slices.Clone(c.Numbers), math.IsNaN))
+		row = slices.Index(c.Numbers, values.Numbers[nearest(values.Numbers, mean)])
 	}
-	return values.Subset([]int{nearest(values.Numbers, meanOrZero(slices.DeleteFunc(slices.Clone(c.Numbers), math.IsNaN)))})
+	return c.Subset([]int{row})
 }
 
 // typicalRows has the changed columns, and every other column at its typical value.
@@ -212,6 +246,12 @@ func typicalRows(fitted *table.Table, changed ...*table.Column) *table.Table {
 func evenGrid(values *table.Column) *table.Column {
 	out := *values
 	out.Numbers = floats.Span(make([]float64, gridPoints), values.Numbers[0], values.Numbers[values.Len()-1])
+	if values.Kind == table.Date && !slices.ContainsFunc(values.Numbers, func(day float64) bool { return day != math.Floor(day) }) {
+		for i, day := range out.Numbers {
+			out.Numbers[i] = math.Round(day)
+		}
+		out.Numbers = slices.Compact(out.Numbers)
+	}
 	return &out
 }
 
@@ -226,7 +266,7 @@ func (m *Model) takesOnlySeen(fitted *table.Table, c *table.Column) bool {
 }
 
 func (m *Model) grid(fitted *table.Table, c *table.Column) *table.Column {
-	if c.Kind != table.Number || m.takesOnlySeen(fitted, c) {
+	if !onScale(c) || m.takesOnlySeen(fitted, c) {
 		return distinct(c)
 	}
 	return evenGrid(distinct(c))
@@ -235,7 +275,7 @@ func (m *Model) grid(fitted *table.Table, c *table.Column) *table.Column {
 // fewValues returns the first categories of a column, or a low, a middle and a high number of it.
 func fewValues(c *table.Column) *table.Column {
 	values := distinct(c)
-	if c.Kind != table.Number || values.Len() <= 4 {
+	if !onScale(c) || values.Len() <= 4 {
 		return values.Subset(positions(min(values.Len(), mostCurves)))
 	}
 	sorted := slices.Sorted(slices.Values(slices.DeleteFunc(slices.Clone(c.Numbers), math.IsNaN)))

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/mixwell/mixwell/internal/diag"
+	"github.com/mixwell/mixwell/internal/formula"
 	"github.com/mixwell/mixwell/internal/parallel"
 	"github.com/mixwell/mixwell/internal/vec"
 )
@@ -36,9 +37,27 @@ func (m *Model) NoPrediction() Prediction {
 	return p
 }
 
-// Predict summarises each row, with intervals of the given probability.
-func (p *Posterior) Predict(ctx context.Context, rows *Rows, level float64, seed uint64) ([]Prediction, error) {
-	return p.Predictor(ctx, rows, seed).summarize(level)
+// Predict summarises each row, with intervals of the given probability. The
+// terms whose groups come from a column among average have effects of 0.
+func (p *Posterior) Predict(ctx context.Context, rows *Rows, level float64, seed uint64, average ...string) ([]Prediction, error) {
+	averaged := *rows
+	averaged.groups = slices.Clone(rows.groups)
+	for t, g := range p.Design.Groups {
+		if slices.ContainsFunc(g.Columns, func(name string) bool { return slices.Contains(average, name) }) {
+			averaged.groups[t].effects = nil
+		}
+	}
+	predictor := p.Predictor(ctx, &averaged, seed)
+	if series := p.Design.Series; series != nil && slices.Contains(average, series.Name) {
+		predictor.before = make([][]place, rows.Len()) // an average series has no errors to carry
+	}
+	return predictor.summarize(level)
+}
+
+// OnlyGroups reports whether a column names the groups of some term, and is no predictor besides.
+func (m *Model) OnlyGroups(column string) bool {
+	names := func(g formula.Group) bool { return slices.Contains(g.Columns, column) }
+	return slices.ContainsFunc(m.Design.Groups, names) && !slices.Contains(m.Design.Predictors, column)
 }
 
 // summarize shares the rows among the cores, unless each is predicted from those before it.

@@ -17,10 +17,14 @@ export function acceptDrops(): void {
     input.files = event.dataTransfer.files;
     input.dispatchEvent(new Event("change", { bubbles: true }));
   });
-  // A file field marked data-into is not sent: it fills the text field of that id.
+  // A file field marked data-into is not sent: it fills the text field of that id,
+  // and gives its name to the field that has -name after that id.
   delegate("change", "input[data-into]", async (_, input) => {
     const file = (input as HTMLInputElement).files?.[0];
     const field = document.getElementById(input.dataset.into ?? "");
-    if (file && field instanceof HTMLTextAreaElement) fill(field, await file.text());
+    if (!file || !(field instanceof HTMLTextAreaElement)) return;
+    const name = document.getElementById(`${field.id}-name`);
+    if (name instanceof HTMLInputElement) name.value = file.name;
+    fill(field, await file.text());
   });
 }

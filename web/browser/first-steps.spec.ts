@@ -1,7 +1,8 @@
 // A newcomer's first five minutes.
 import { readFileSync } from "node:fs";
-import { expect, type Page } from "@playwright/test";
+import { expect } from "@playwright/test";
 import { figure, follow, numberAt, settled, test } from "./app";
+import { editor, submit, write } from "./forms";
 
 const program = `functions {
   real twice(real x) { return 2 * x; }
@@ -20,16 +21,6 @@ model {
 `;
 const data = JSON.stringify({ N: 8, y: [1, 2, 3, 4, 5, 6, 7, 8] });
 
-const editor = (page: Page) => page.locator(".cm-content");
-
-async function write(page: Page, text: string): Promise<void> {
-  await editor(page).press("ControlOrMeta+a");
-  await page.keyboard.press("Delete");
-  await page.keyboard.insertText(text);
-}
-
-const fit = (page: Page) => page.getByRole("button", { name: "Fit", exact: true }).click();
-
 test("a dropped table and a formula give named coefficients", async ({ app, page }) => {
   await expect(page.getByRole("link", { name: "A linear model by formula" })).toBeVisible();
   await app.open("/new/formula");
@@ -43,11 +34,11 @@ test("a dropped table and a formula give named coefficients", async ({ app, page
 
   const formula = page.getByLabel("Formula", { exact: true });
   await formula.fill("mpg ~ wieght");
-  await fit(page);
+  await submit(page);
   await expect(page.locator(".problem:visible").first()).toContainText("wieght");
 
   await formula.fill("mpg ~ .");
-  await fit(page);
+  await submit(page);
   await expect(page.locator("[data-verdict]")).toBeVisible();
   // Least squares gives -3.72 with a standard error of 1.89, and the default priors are weak.
   expect(Math.abs((await numberAt(page, "wt", "Median")) + 3.72)).toBeLessThan(0.5);
@@ -62,7 +53,7 @@ test("the editor underlines errors, loses nothing, calls functions and fits", as
   await expect(page.locator(".editor-problems")).toContainText('did you mean "sigma"');
 
   await page.getByLabel("Or type the data").fill('{"N": 8}');
-  await fit(page);
+  await submit(page);
   await expect(page.getByRole("alert")).toContainText("program.stan:13");
   await page.reload();
   await expect(editor(page)).toContainText("sigam");
@@ -70,7 +61,7 @@ test("the editor underlines errors, loses nothing, calls functions and fits", as
 
   await write(page, program);
   await expect(page.locator(".editor-problems")).toContainText("No errors");
-  await fit(page);
+  await submit(page);
   await expect(page.getByRole("alert")).toContainText(/\by\b/);
 
   await page.getByText("Call a function of the program").click();
@@ -87,7 +78,7 @@ test("the editor underlines errors, loses nothing, calls functions and fits", as
   await follow(page, "Model and settings");
   await follow(page, "Edit the program and fit again");
   await write(page, program.replace("normal(mu, sigma)", "normal(2 * mu, sigma)"));
-  await fit(page);
+  await submit(page);
   await expect(page.locator("[data-verdict]")).toBeVisible();
   expect(Math.abs((await numberAt(page, "mu", "Median")) - 2.25)).toBeLessThan(0.1);
 });
@@ -104,7 +95,7 @@ model { s ~ normal(0, 1); }`,
   await page.getByLabel("Chains").fill("1");
   await page.getByLabel("Draws", { exact: true }).fill("100000000");
   await page.getByLabel("Thinning").fill("200");
-  await fit(page);
+  await submit(page);
 
   const bar = page.getByRole("progressbar", { name: "Chain 1" });
   const done = async () => Number(await bar.getAttribute("value"));

@@ -1,13 +1,8 @@
 // From a spreadsheet to a prediction. The trial is simulated: yield is 20 + 0.05 rain + 0.2 dose,
 // 6 more on loam and 4 less on sand than on clay, with a standard deviation of 2 between farms and within them.
-import { expect, type Page } from "@playwright/test";
+import { expect } from "@playwright/test";
 import { figure, follow, numberAt, settled, test } from "./app";
-
-async function keyNumbers(page: Page, label: string): Promise<number[]> {
-  await settled(page);
-  const text = await page.locator(".key-numbers div").filter({ hasText: label }).locator("dd").innerText();
-  return text.split(" to ").map(Number);
-}
+import { keyNumbers } from "./forms";
 
 test("an Excel file becomes a multilevel fit and a prediction", async ({ app, page }) => {
   await app.open("/new/formula");
