@@ -1,12 +1,13 @@
 package table
 
 import (
-	"fmt"
+	"cmp"
 	"math"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -19,6 +20,8 @@ type builder struct {
 	// spoiled means that a word came after numbers whose spelling was not kept,
 	// so that the column must be read again as text.
 	spoiled bool
+	// literal means that the file marks missing values itself, so that NA is a word.
+	literal bool
 	// seen means that some cell has been more than plainly missing.
 	seen         bool
 	comma, point mark
@@ -119,10 +122,10 @@ func (b *builder) number(cell string) (float64, bool) {
 }
 
 func (b *builder) newLevel(cell string) int32 {
-	level := norm.NFC.String(cell)
+	level := decode(cell)
 	code, known := b.index[level]
 	switch {
-	case isMissing(cell):
+	case level == "" || isMissing(level) && !b.literal:
 		code = -1
 	case !known:
 		code = int32(len(b.column.Levels))
@@ -132,93 +135,64 @@ func (b *builder) newLevel(cell string) int32 {
 	return code
 }
 
-// finish settles the column's kind. decimalComma says that the file as a whole
-// writes decimals with a comma.
-func (b *builder) finish(decimalComma, released bool) (*Column, error) {
+// decode returns a cell as composed UTF-8. Excel's plain CSV is Windows-1252.
+func decode(cell string) string {
+	if !utf8.ValidString(cell) {
+		cell, _ = charmap.Windows1252.NewDecoder().String(cell) // every byte has a character
+	}
+	return strings.TrimSpace(norm.NFC.String(cell))
+}
+
+// close ends the collecting, after which the column has its spelling and row numbers.
+func (b *builder) close(l lines) {
+	b.column.lines = l
+	b.speller.attach(&b.column)
+}
+
+// finish settles the column's kind.
+func (b *builder) finish(file marks) *Column {
 	c := &b.column
-	if !released {
-		b.speller.attach(c)
-	}
 	if c.Kind == Number {
-		c.Problem = b.ambiguity(decimalComma)
-		return c, nil
+		return b.settleNumbers(file)
 	}
-	logical := true
-	for code, level := range c.Levels {
-		if !utf8.ValidString(level) {
-			return nil, fmt.Errorf("row %d of column %s %s", c.Line(slices.Index(c.Codes, int32(code))), c.Name, notUTF8)
-		}
-		_, ok := parseLogical(level)
-		logical = logical && (ok || isMissingNumber(level))
+	if logical := c.asLogical(); logical != nil {
+		return logical
 	}
-	if logical && !slices.Equal(c.Levels, []string{"F"}) { // F alone is more likely a sex or a grade
-		out := c.cells().valued(Logical, func(x cell) float64 {
-			value, _ := parseLogical(x.text)
-			return value
-		})
-		if released {
-			out.spelling = nil
-		}
-		return out, nil
-	}
-	if !released && mostlyDates(c) {
+	if mostlyDates(c) {
 		dates, err := c.AsDate("")
 		if err == nil {
-			return dates, nil
+			return dates
 		}
 		c.Problem = err.Error()
-		return c.WithLevels(SortLevels(c.Levels)), nil
+		return c.WithLevels(SortLevels(c.Levels))
 	}
-	c.Problem, c.Warning = strayWord(c), lookalikes(c)
-	return c.WithLevels(SortLevels(c.Levels)), nil
+	if numbers := c.asGrouped(file); numbers != nil && !b.literal {
+		return numbers
+	}
+	if c.reading = file.shown; file.separator == ',' || file.separator == 0 {
+		c.reading = cmp.Or(file.shown, DecimalPoint)
+	}
+	return c.asWords(true)
 }
 
-const notUTF8 = `is not UTF-8 text; save the file as "CSV UTF-8"`
-
-// ambiguity reports numbers that could be read in two ways.
-func (b *builder) ambiguity(decimalComma bool) string {
-	const remedy = "; save the numbers without thousands separators and with one decimal mark"
-	name, comma, point := b.column.Name, b.comma, b.point
-	doubtful := comma
-	switch {
-	case comma.example != "" && point.example != "":
-		return fmt.Sprintf("column %s has both %q (row %d) and %q (row %d)%s", name, comma.example, b.column.Line(comma.row), point.example, b.column.Line(point.row), remedy)
-	case comma.example != "" && !decimalComma:
-	case point.example != "" && !point.decimal && decimalComma:
-		doubtful = point
-	default:
-		return ""
+// asLogical returns a Text column of TRUE and FALSE as such, or else nil.
+func (c *Column) asLogical() *Column {
+	isWord := func(level string) bool {
+		_, ok := parseLogical(level)
+		return !ok && !isMissingNumber(level)
 	}
-	return fmt.Sprintf("in row %d of column %s, the mark in %q could be a decimal mark or a thousands separator%s",
-		b.column.Line(doubtful.row), name, doubtful.example, remedy)
+	if slices.ContainsFunc(c.Levels, isWord) || slices.Equal(c.Levels, []string{"F"}) { // F alone is more likely a sex or a grade
+		return nil
+	}
+	return c.cells().valued(Logical, func(x cell) float64 {
+		value, _ := parseLogical(x.text)
+		return value
+	})
 }
 
-// strayWord reports a text column that was most likely meant to be numeric.
-func strayWord(c *Column) string {
-	numeric, total, words, first := 0, 0, 0, -1
-	for code, count := range c.Counts() {
-		level := c.Levels[code]
-		if isMissingNumber(level) {
-			continue
-		}
-		total += count
-		plain := isNumeric(level)
-		if plain || decoratedNumber().MatchString(level) {
-			numeric += count
-		}
-		if !plain {
-			if words += count; first < 0 {
-				first = code
-			}
-		}
-	}
-	if first < 0 || 2*numeric < total {
-		return ""
-	}
-	others := ""
-	if words > 1 {
-		others = fmt.Sprintf(" (%d cells are not plain numbers)", words)
-	}
-	return fmt.Sprintf("column %s looks numeric, but row %d holds %.60q%s; correct it, or set the column's type",
-		c.Name, c.Line(slices.Index(c.Codes, int32(first))), c.Levels[first], others)
+// asWords returns a Text column with sorted levels, and with what is doubtful about it.
+func (c *Column) asWords(bounds bool) *Column {
+	out := c.WithLevels(SortLevels(c.Levels))
+	out.Problem, out.Warning = strayWord(c, bounds), lookalikes(c)
+	return out
 }

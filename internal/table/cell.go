@@ -137,7 +137,6 @@ var (
 	groupedNumber = lazy.Regexp(`^[-+]?[1-9]\d{0,2}[.,]\d{3}$`)
 	// A decorated number has a currency, a percent sign or separators.
 	decoratedNumber = lazy.Regexp(`^[-+(]?\p{Sc}?\pZ?-?\d{1,3}(\d*|([.,'’\pZ]\d{2,3})+)([.,]\d+)?\pZ?[%\p{Sc}]?\)?$`)
-	totalLabel      = lazy.Regexp(`(?i)^(grand )?(total|sum)s?:?$`)
 )
 
 // isNumeric reports whether a cell is a number with either decimal mark.

@@ -58,10 +58,13 @@ func (c *Column) as(kind Kind, released bool) (*Column, error) {
 		return c.AsText(), nil
 	case kind == Text:
 		return c.cells().verbatim(), nil
-	case kind == Number && released:
-		return c.AsNumber(), nil
 	case kind == Number, kind == DecimalPoint, kind == DecimalComma:
-		return c.chosenNumbers(kind), nil
+		out := c.AsNumber()
+		if !released || kind != Number {
+			out = c.chosenNumbers(kind)
+		}
+		out.wordsMissing = true
+		return out, nil
 	case kind == Date:
 		return c.AsDate("")
 	case isDateOrder(kind), strings.Contains(string(kind), "%"):

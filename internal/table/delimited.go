@@ -21,29 +21,34 @@ var (
 
 // readDelimited reads text with the separator that splits its first rows most
 // evenly. Ties go to the rarer character: "1,5;2,5" has decimal commas.
-func readDelimited(open func() (io.Reader, error), size int64, choices Choices) (*Table, error) {
-	best, bestScore := delimitedGrid(open, '\t', size), 0
+func readDelimited(open opener, size int64, choices Choices) (*Table, error) {
+	best, bestScore := delimitedGrid(open, '\t', choices.Released), 0
 	for _, separator := range "\t;|, " {
 		if separator == ' ' && bestScore > 0 {
 			break
 		}
-		g := delimitedGrid(open, separator, size)
+		g := delimitedGrid(open, separator, choices.Released)
 		// A wrong separator often fails to parse; the rows before that still count.
 		sample, _ := g.sample()
-		if score := evenness(sample); score > bestScore {
+		if score := evenness(sample, choices.Released); score > bestScore {
 			best, bestScore = g, score
 		}
 	}
+	start, err := open.start()
+	if err != nil {
+		return nil, err
+	}
+	best.size, best.quoted = size, bytes.HasPrefix(start, []byte(`"`))
 	return best.table(choices)
 }
 
 // evenness scores a way of splitting rows by how many have the header's number
 // of cells (or one more, for row names). It is 0 for a single column.
-func evenness(sample []record) int {
+func evenness(sample []record, released bool) int {
 	if len(sample) == 0 {
 		return 0
 	}
-	rows := sample[findHeader(sample):]
+	rows := sample[findHeader(sample, released):]
 	width, even := len(rows[0].cells), 0
 	if width == 1 {
 		return 0
@@ -61,7 +66,7 @@ func evenness(sample []record) int {
 
 const collectEvery = 64 << 20 // bytes of text
 
-func delimitedGrid(open func() (io.Reader, error), separator rune, size int64) grid {
+func delimitedGrid(open opener, separator rune, released bool) grid {
 	scan := func(visit func([]string, int) error) error {
 		raw, err := open()
 		if err != nil {
@@ -71,6 +76,7 @@ func delimitedGrid(open func() (io.Reader, error), separator rune, size int64) g
 		reader := csv.NewReader(bufio.NewReaderSize(text, 1<<16))
 		reader.Comma, reader.FieldsPerRecord, reader.ReuseRecord = separator, -1, true
 		reader.TrimLeadingSpace = separator != '\t' // it would swallow empty cells between tabs
+		hidden := 0                                 // lines that a spreadsheet gives no row
 		for collected := int64(0); ; {
 			// Every row becomes garbage. Left alone, that would pile up to the size of
 			// the table; collecting it is cheap, since columns hold no pointers.
@@ -85,20 +91,25 @@ func delimitedGrid(open func() (io.Reader, error), separator rune, size int64) g
 			case errors.Is(err, io.EOF):
 				return nil
 			case errors.As(err, &syntax):
-				return fmt.Errorf("line %d has a stray or unclosed quote; a cell that holds a quote must be in quotes, with its own doubled", syntax.StartLine)
+				return fmt.Errorf("row %d has a stray or unclosed quote; a cell that holds a quote must be in quotes, with its own doubled", syntax.StartLine-hidden)
 			case err != nil:
 				return err
 			}
 			line, _ := reader.FieldPos(0)
-			if line == 1 && strings.HasPrefix(cells[0], "sep=") {
-				continue // Excel's hint
+			if line == 1 && strings.HasPrefix(cells[0], "sep=") { // Excel's hint
+				hidden++
+				continue
 			}
-			if err := visit(cells, line); err != nil {
+			row := line - hidden
+			if lastLine, _ := reader.FieldPos(len(cells) - 1); !released {
+				hidden += lastLine - line + strings.Count(cells[len(cells)-1], "\n")
+			}
+			if err := visit(cells, row); err != nil {
 				return err
 			}
 		}
 	}
-	return grid{scan: scan, decimalComma: separator == ';', size: size}
+	return grid{scan: scan, separator: separator}
 }
 
 // boundedReader fails once it has given more than MaxBytes.

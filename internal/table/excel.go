@@ -4,10 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/xuri/excelize/v2"
 
@@ -31,7 +31,7 @@ func readExcel(file io.Reader, choices Choices) (t *Table, err error) {
 		visible, err := book.GetSheetVisible(sheet)
 		return err != nil || !visible
 	})
-	sheet, g, err := chooseSheet(book, sheets, wanted)
+	sheet, g, err := chooseSheet(book, sheets, choices)
 	if err != nil {
 		return nil, err
 	}
@@ -46,8 +46,8 @@ func readExcel(file io.Reader, choices Choices) (t *Table, err error) {
 
 // chooseSheet takes the wanted sheet. Without a wish it passes over cover sheets, to the
 // first with a good number of rows that have several cells, or else the one with the most.
-func chooseSheet(book *excelize.File, sheets []string, wanted string) (name string, chosen grid, err error) {
-	if wanted != "" {
+func chooseSheet(book *excelize.File, sheets []string, choices Choices) (name string, chosen grid, err error) {
+	if wanted := choices.Sheet; wanted != "" {
 		i := slices.IndexFunc(sheets, func(sheet string) bool { return strings.EqualFold(sheet, wanted) })
 		if number, err := strconv.Atoi(wanted); i < 0 && err == nil {
 			i = number - 1
@@ -55,7 +55,7 @@ func chooseSheet(book *excelize.File, sheets []string, wanted string) (name stri
 		if i < 0 || i >= len(sheets) {
 			return "", chosen, fmt.Errorf("the workbook has no sheet %q; it has %s", wanted, Quote(sheets))
 		}
-		chosen, err = sheetGrid(book, sheets[i])
+		chosen, err = sheetGrid(book, sheets[i], choices.Released)
 		return sheets[i], chosen, err
 	}
 	const enoughRows = 15
@@ -64,7 +64,7 @@ func chooseSheet(book *excelize.File, sheets []string, wanted string) (name stri
 		if best >= enoughRows {
 			break
 		}
-		g, err := sheetGrid(book, sheet)
+		g, err := sheetGrid(book, sheet, choices.Released)
 		if err != nil {
 			return "", g, err
 		}
@@ -82,7 +82,7 @@ func chooseSheet(book *excelize.File, sheets []string, wanted string) (name stri
 	return name, chosen, err
 }
 
-func sheetGrid(book *excelize.File, sheet string) (grid, error) {
+func sheetGrid(book *excelize.File, sheet string, released bool) (grid, error) {
 	scan := func(raw bool, visit func([]string, int) error) error {
 		rows, err := book.Rows(sheet)
 		if err != nil {
@@ -105,28 +105,119 @@ func sheetGrid(book *excelize.File, sheet string) (grid, error) {
 		return grid{}, err
 	}
 	from1904 := properties.Date1904 != nil && *properties.Date1904
-	// Booleans and dates are stored as numbers; only their shown form tells them apart.
-	shown, err := grid{scan: func(visit func([]string, int) error) error { return scan(false, visit) }}.sample()
-	logical, dated := map[int]bool{}, map[int]bool{}
-	for _, r := range shown {
-		for i, cell := range r.cells {
-			logical[i] = logical[i] || cell == "TRUE" || cell == "FALSE"
-			dated[i] = dated[i] || shownDate().MatchString(cell) && !isNumeric(cell)
+	stored := grid{scan: func(visit func([]string, int) error) error { return scan(true, visit) }}
+	shown := grid{scan: func(visit func([]string, int) error) error { return scan(false, visit) }}
+	var rewrite func(column int, cell string) string
+	if released {
+		sample, err := shown.sample()
+		if err != nil {
+			return grid{}, err
 		}
+		rewrite = releasedCells(sample, from1904)
+	} else if rewrite, err = formattedCells(stored, shown, from1904); err != nil {
+		return grid{}, err
 	}
-	return grid{ragged: true, scan: func(visit func([]string, int) error) error {
-		return scan(true, func(cells []string, line int) error {
+	return grid{scan: func(visit func([]string, int) error) error {
+		return stored.scan(func(cells []string, line int) error {
 			for i, cell := range cells {
-				if (cell == "0" || cell == "1") && logical[i] {
-					cells[i] = logicalLevels[cell[0]-'0']
-				} else if dated[i] {
-					cells[i] = dateText(cell, from1904)
-				}
+				cells[i] = rewrite(i, cell)
 			}
 			return visit(cells, line)
 		})
-	}}, err
+	}}, nil
 }
+
+// cellFormat is what a stored number is shown as.
+type cellFormat struct {
+	kind Kind
+	// width is that of a whole number with leading zeros.
+	width int
+}
+
+// formattedCells returns how a sheet's cells are rewritten. Booleans and dates are stored as
+// numbers, so each column takes the format that most of its first numbers are shown in.
+func formattedCells(stored, shown grid, from1904 bool) (func(column int, cell string) string, error) {
+	const enough = 20
+	type place struct{ line, column int }
+	numbers, lastLine := map[place]string{}, 0
+	var filled []int
+	err := stored.records(func(r record) error {
+		filled = extend(filled, max(len(filled), len(r.cells)))
+		for i, cell := range r.cells {
+			if cell == "" || filled[i] >= enough {
+				continue
+			}
+			if filled[i]++; isNumeric(cell) {
+				numbers[place{r.line, i}], lastLine = cell, r.line
+			}
+		}
+		if r.line > sampleRows && !slices.ContainsFunc(filled, func(n int) bool { return n > 0 && n < enough/4 }) {
+			return errEnough
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	formats, votes := make([]cellFormat, len(filled)), make([]map[cellFormat]int, len(filled))
+	err = shown.records(func(r record) error {
+		for i, cell := range r.cells {
+			number, ok := numbers[place{r.line, i}]
+			if !ok {
+				continue
+			}
+			if votes[i] == nil {
+				votes[i] = map[cellFormat]int{}
+			}
+			format := formatOf(number, cell)
+			if votes[i][format]++; votes[i][format] >= votes[i][formats[i]] || format.width > 0 && formats[i].kind == "" {
+				formats[i] = cellFormat{format.kind, max(format.width, formats[i].width)}
+			}
+		}
+		if r.line >= lastLine {
+			return errEnough
+		}
+		return nil
+	})
+	return func(column int, cell string) string {
+		if column >= len(formats) {
+			return cell
+		}
+		return formats[column].write(cell, from1904)
+	}, err
+}
+
+func formatOf(stored, shown string) cellFormat {
+	if shown == stored {
+		return cellFormat{}
+	}
+	_, dated := splitDate(shown)
+	withoutTime := shownTime().ReplaceAllString(shown, "")
+	switch {
+	case shown == "TRUE" || shown == "FALSE":
+		return cellFormat{kind: Logical}
+	case strings.TrimLeft(shown, "0") == stored:
+		return cellFormat{width: len(shown)}
+	case !isNumeric(shown) && (dated || shownDate().MatchString(withoutTime)):
+		return cellFormat{kind: Date}
+	}
+	return cellFormat{}
+}
+
+// write spells a stored number as a CSV file would have it.
+func (f cellFormat) write(cell string, from1904 bool) string {
+	switch {
+	case f.kind == Logical && (cell == "0" || cell == "1"):
+		return logicalLevels[cell[0]-'0']
+	case f.kind == Date:
+		return dateText(cell, from1904)
+	case cell != "" && len(cell) < f.width && leading(cell, isDigit) == cell:
+		return strings.Repeat("0", f.width-len(cell)) + cell
+	}
+	return cell
+}
+
+var shownTime = lazy.Regexp(`[ T,]+\d\d?:\d\d.*$`)
 
 // shownDate matches a date without a time of day, in the forms that Excel offers.
 var shownDate = lazy.Regexp(`^((\d{4}|\d\d?)[-/]\d\d?[-/]\d{1,4}|\d\d?\.\d\d?\.\d\d(\d\d)?|` +
@@ -134,18 +225,22 @@ var shownDate = lazy.Regexp(`^((\d{4}|\d\d?)[-/]\d\d?[-/]\d{1,4}|\d\d?\.\d\d?\.\
 
 const month = `(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*`
 
-// dateText spells a day number as a CSV file would have it. Excel counts days
-// from another origin than as.Date does, so the numbers must not meet.
+// lastSerial is past the year 9999, with which Excel's calendar ends.
+const lastSerial = 3e6
+
+// dateText spells a day number of Excel's, which counts from 1900 or 1904.
 func dateText(cell string, from1904 bool) string {
-	days, err := strconv.ParseFloat(cell, 64)
-	if err != nil || !(days < 3e6) { // Excel's calendar ends with the year 9999
+	const epoch, epoch1904, march1900 = 25569, 24107, 61 // the numbers of 1970-01-01 and 1900-03-01
+	serial, err := strconv.ParseFloat(cell, 64)
+	switch {
+	case err != nil || !(math.Abs(serial) < lastSerial):
 		return cell
+	case from1904:
+		return FormatDate(serial - epoch1904)
+	case serial > 0 && serial < march1900: // Excel has a 29 February 1900
+		serial++
 	}
-	date, err := excelize.ExcelDateToTime(days, from1904)
-	if err != nil {
-		return cell
-	}
-	return date.Format(time.DateOnly)
+	return FormatDate(serial - epoch)
 }
 
 // recoverDamaged turns a library's panic on a damaged file into an error.

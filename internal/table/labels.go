@@ -13,12 +13,11 @@ import (
 )
 
 var (
-	// An identifier says more than its number: 007, +44, 2310009E13, or more digits than a number holds.
-	identifier = lazy.Regexp(`^(0\d.*|\+\d+|-?\d{16,}|\d\d+[eE]\d+|\d+E\d+)$`)
+	// An identifier says more than its number: 007, a phone number, 2310009E13, or more digits than a number holds.
+	identifier = lazy.Regexp(`^(0\d.*|\+\d{6,}|-?\d{16,}|\d\d+[eE]\d+|\d+E\d+)$`)
 	// An outline number such as 1.10 may be the tenth of 1. A half or a quarter is an amount.
 	outlineNumber = lazy.Regexp(`^[1-9]\d*[.,]\d*[1-9]0+$`)
 	roundAmount   = lazy.Regexp(`[.,](5|25|75)0+$`)
-	plainNumber   = lazy.Regexp(`^-?(\d+|\d+[.,]\d*[1-9]\d*)$`)
 )
 
 // isLabel reports whether the spelling of a number tells it from another of the same value.
@@ -29,7 +28,7 @@ func isLabel(text string) bool {
 // AsText returns the column as categories, in the order of its values.
 //
 // Where some spelling shows that numbers are labels (007, 1.10, an id of 16 digits), each
-// spelling is a level. Otherwise they are amounts, and 1 and 1.0 are one level, as in R.
+// spelling is a level. Otherwise they are amounts, and 1 and 1.0 are one level, named as in R.
 // The Warning names a pair of either sort.
 func (c *Column) AsText() *Column {
 	var out *Column
@@ -63,8 +62,7 @@ func valueLabel(c *Column, x cell) string {
 
 func (cs cells) categories() *Column {
 	c := cs.column
-	if c.Kind == Number && slices.ContainsFunc(cs.distinct, func(x cell) bool { return isLabel(x.text) }) &&
-		!slices.ContainsFunc(cs.distinct, func(x cell) bool { return x.value < 0 && x.value != math.Floor(x.value) }) {
+	if c.Kind == Number && areLabels(cs.present()) {
 		return cs.verbatim()
 	}
 	var level, value, first, warning string
@@ -72,7 +70,9 @@ func (cs cells) categories() *Column {
 		next := valueLabel(c, x)
 		switch {
 		case next != value:
-			level, value, first = cs.amountLabel(x), next, x.text
+			if level, value, first = next, next, x.text; c.Kind == Date && next != "" {
+				level = x.text
+			}
 		case next != "" && x.text != first && warning == "":
 			warning = fmt.Sprintf("column %s has both %q and %q, which count as one category; to keep them apart, set its type to text", c.Name, first, x.text)
 		}
@@ -82,19 +82,18 @@ func (cs cells) categories() *Column {
 	return out
 }
 
-// amountLabel keeps the digits of an amount, but no zero fraction, exponent, grouping or rounding error.
-func (cs cells) amountLabel(x cell) string {
-	const exactDigits = 15
-	pointed := strings.Replace(x.text, ",", ".", 1)
-	switch value, _ := ParseNumber(pointed); {
-	case cs.column.Kind == Date:
-		return x.text
-	case x.value != 0 && x.value == math.Floor(x.value) && math.Abs(x.value) < 1e15:
-		return shortest.write(x.value)
-	case x.value != 0 && value == x.value && len(x.text) <= exactDigits+1 && plainNumber().MatchString(x.text):
-		return pointed
+// areLabels reports whether some spelling of a number is an identifier, or is 1.10
+// where others have fewer decimals and none is negative.
+func areLabels(present []cell) bool {
+	var outline, varied, negative bool
+	decimals := func(x cell) int { return len(strings.TrimLeftFunc(x.text, isDigit)) }
+	for _, x := range present {
+		if identifier().MatchString(x.text) {
+			return true
+		}
+		outline, varied, negative = outline || isLabel(x.text), varied || decimals(x) != decimals(present[0]), negative || x.value < 0
 	}
-	return FormatNumber(x.value)
+	return outline && varied && !negative
 }
 
 // verbatim returns a Text column in which each spelling is a level.

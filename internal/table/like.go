@@ -28,11 +28,6 @@ func (c *Column) Like(fitted *Column) (*Column, error) {
 		out, err = cs.logicalLike()
 	default:
 		out = c.numbersLike(fitted)
-		if out.Kind == Text {
-			problem := out.Problem
-			out = cs.matched(fitted)
-			out.Problem = problem
-		}
 	}
 	if err != nil {
 		return nil, err

@@ -1,16 +1,22 @@
 package table
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"math"
 	"math/big"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
+	"unicode/utf8"
 
+	"github.com/google/uuid"
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
+	"github.com/x448/float16"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -36,31 +42,52 @@ func readParquet(source *io.SectionReader, released bool) (t *Table, err error) 
 		}
 	}
 	t = &Table{Rows: int(file.NumRows())}
-	buffer := make([]parquet.Value, 1024)
+	reader := parquetReader{rows: t.Rows, buffer: make([]parquet.Value, 1024), released: released}
+	if !released {
+		reader.categories = categories(file)
+	}
 	for _, column := range columns {
 		name := norm.NFC.String(strings.TrimSpace(column.Name()))
+		if strings.HasPrefix(name, "__index_level_") { // pandas' row names
+			continue
+		}
+		c, err := reader.column(column, name)
 		switch {
-		case strings.HasPrefix(name, "__index_level_"): // pandas' row names
-			continue
-		case !column.Leaf() || column.Repeated() || column.Type().Kind() == parquet.Int96:
-			t.Notes = append(t.Notes, fmt.Sprintf("Column %s holds neither numbers nor text and was left out.", name))
-			continue
-		}
-		c, err := parquetColumn(column, name, t.Rows, buffer, released)
-		if err != nil {
+		case errors.Is(err, errOtherType):
+			t.Notes = append(t.Notes, fmt.Sprintf("Column %s holds neither numbers, dates nor text and was left out.", name))
+		case err != nil:
 			return nil, fmt.Errorf("column %s: %w", name, err)
+		default:
+			t.Columns = append(t.Columns, c)
 		}
-		t.Columns = append(t.Columns, c)
 	}
 	return t, nil
 }
 
-func parquetColumn(column *parquet.Column, name string, rows int, buffer []parquet.Value, released bool) (*Column, error) {
-	convert := parquetNumber(column.Type())
-	b := newBuilder(name, rows, convert == nil)
+var errOtherType = errors.New("the column's type cannot be used")
+
+type parquetReader struct {
+	rows       int
+	buffer     []parquet.Value
+	categories map[string]bool
+	released   bool
+}
+
+func (r parquetReader) column(column *parquet.Column, name string) (*Column, error) {
+	if !column.Leaf() || column.Repeated() || r.released && column.Type().Kind() == parquet.Int96 {
+		return nil, errOtherType
+	}
+	t := storedType(column.Type())
+	if !r.released {
+		t = t.annotated(column.Type())
+	}
+	b := newBuilder(name, r.rows, t.number == nil)
+	b.literal = !r.released
+	ordered, isFactor := r.categories[column.Name()]
+	isFactor = isFactor && t.number == nil
 	pages := column.Pages()
 	defer pages.Close()
-	for {
+	for seeded := !isFactor; b.column.Len() <= r.rows; seeded = true {
 		page, err := pages.ReadPage()
 		if errors.Is(err, io.EOF) {
 			break
@@ -68,33 +95,143 @@ func parquetColumn(column *parquet.Column, name string, rows int, buffer []parqu
 		if err != nil {
 			return nil, err
 		}
-		for values := page.Values(); err == nil && b.column.Len() <= rows; {
-			var n int
-			n, err = values.ReadValues(buffer)
-			for _, v := range buffer[:n] {
-				switch {
-				case v.IsNull():
-					b.add("")
-				case convert == nil:
-					b.add(strings.TrimSpace(string(v.ByteArray())))
-				default:
-					b.column.Numbers = append(b.column.Numbers, convert(v))
-				}
+		if dictionary := page.Dictionary(); !seeded && dictionary != nil {
+			for i := range int32(dictionary.Len()) {
+				b.newLevel(t.text(dictionary.Index(i)))
 			}
 		}
-		parquet.Release(page)
-		if err != nil && !errors.Is(err, io.EOF) {
+		err = r.readPage(page, t, b)
+		if parquet.Release(page); err != nil {
 			return nil, err
 		}
 	}
-	if b.column.Len() != rows {
-		return nil, fmt.Errorf("the file is damaged: it promises %d rows and has %d", rows, b.column.Len())
+	if b.column.Len() != r.rows {
+		return nil, fmt.Errorf("the file is damaged: it promises %d rows and has %d", r.rows, b.column.Len())
 	}
-	if column.Type().Kind() == parquet.Boolean {
-		b.column.Kind = Logical
-		return &b.column, nil
+	c := &b.column
+	if t.kind == Logical || t.kind == Date {
+		c.Kind = t.kind
+		return c, nil
 	}
-	return b.finish(false, released)
+	switch b.close(nil); {
+	case r.released:
+		return b.finishAsReleased(false), nil
+	case isFactor:
+		// Levels that nobody arranged are sorted, or in the order of the rows.
+		c.Ordered = ordered || !slices.IsSorted(c.Levels) && !slices.Equal(c.Levels, SortLevels(c.Levels)) && !inOrderOfRows(c)
+		return c, nil
+	case t.kind == Number:
+		c.reading = DecimalPoint
+		return c, nil
+	}
+	return b.finish(marks{}), nil
+}
+
+func inOrderOfRows(c *Column) bool {
+	next := int32(0)
+	for _, code := range c.Codes {
+		if code > next {
+			return false
+		}
+		next = max(next, code+1)
+	}
+	return true
+}
+
+func (r parquetReader) readPage(page parquet.Page, t parquetType, b *builder) error {
+	for values := page.Values(); b.column.Len() <= r.rows; {
+		n, err := values.ReadValues(r.buffer)
+		for _, v := range r.buffer[:n] {
+			switch {
+			case v.IsNull():
+				b.add("")
+			case t.number == nil:
+				text := t.text(v)
+				if !utf8.ValidString(text) {
+					return errOtherType
+				}
+				b.add(text)
+			default:
+				x := t.number(v)
+				if t.text != nil && math.Abs(x) >= 1e15 {
+					b.speller.verbatim(b.column.Len(), t.text(v))
+				}
+				b.column.Numbers = append(b.column.Numbers, x)
+			}
+		}
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// parquetType says how the values of a column are read. Text has no number,
+// and a number has text if it may have more digits than a float64.
+type parquetType struct {
+	kind   Kind
+	number func(parquet.Value) float64
+	text   func(parquet.Value) string
+}
+
+// storedType takes dates for numbers, and bytes for text.
+func storedType(t parquet.Type) parquetType {
+	switch number := parquetNumber(t); {
+	case number == nil:
+		return parquetType{Text, nil, func(v parquet.Value) string { return strings.TrimSpace(string(v.ByteArray())) }}
+	case t.Kind() == parquet.Boolean:
+		return parquetType{Logical, number, nil}
+	default:
+		return parquetType{Number, number, nil}
+	}
+}
+
+// annotated adds what the logical type says.
+func (p parquetType) annotated(t parquet.Type) parquetType {
+	if t.Kind() == parquet.Int96 { // nanoseconds of the day, and the Julian day
+		const julian1970 = 2440588
+		return parquetType{Date, func(v parquet.Value) float64 {
+			parts := v.Int96()
+			return float64(parts[2]) - julian1970 + float64(uint64(parts[1])<<32|uint64(parts[0]))/float64(24*time.Hour)
+		}, nil}
+	}
+	if t.Kind() == parquet.Int64 {
+		p.text = func(v parquet.Value) string { return strconv.FormatInt(v.Int64(), 10) }
+	}
+	if t.LogicalType() == nil {
+		return p
+	}
+	in := func(unit format.TimeUnit, per time.Duration) func(parquet.Value) float64 {
+		return func(v parquet.Value) float64 { return p.number(v) / float64(per/unit.Value.Duration()) }
+	}
+	switch logical := t.LogicalType().Value.(type) {
+	case *format.DateType:
+		return parquetType{Date, p.number, nil}
+	case *format.TimestampType:
+		return parquetType{Date, in(logical.Unit, 24*time.Hour), nil}
+	case *format.TimeType:
+		return parquetType{Number, in(logical.Unit, time.Second), nil}
+	case *format.Float16Type:
+		return parquetType{Number, func(v parquet.Value) float64 {
+			return float64(float16.Frombits(binary.LittleEndian.Uint16(v.ByteArray())).Float32())
+		}, nil}
+	case *format.UUIDType:
+		return parquetType{Text, nil, func(v parquet.Value) string { return uuid.UUID(v.ByteArray()).String() }}
+	case *format.IntType:
+		if !logical.IsSigned && t.Kind() == parquet.Int64 {
+			p.text = func(v parquet.Value) string { return strconv.FormatUint(v.Uint64(), 10) }
+		}
+	case *format.DecimalType:
+		if logical.Scale != 0 {
+			p.text = nil
+		} else if p.text == nil { // how databases keep long ids
+			p.text = func(v parquet.Value) string { return twosComplement(v.ByteArray()).String() }
+		}
+	}
+	return p
 }
 
 // parquetNumber returns the conversion of a numeric type's values, or nil for text.
@@ -126,16 +263,18 @@ func parquetNumber(t parquet.Type) func(parquet.Value) float64 {
 	case kind == parquet.Int64:
 		return func(v parquet.Value) float64 { return float64(v.Int64()) / divisor }
 	case decimal:
-		return func(v parquet.Value) float64 { return twosComplement(v.ByteArray()) / divisor }
+		return func(v parquet.Value) float64 {
+			x, _ := twosComplement(v.ByteArray()).Float64()
+			return x / divisor
+		}
 	}
 	return nil
 }
 
-func twosComplement(bigEndian []byte) float64 {
+func twosComplement(bigEndian []byte) *big.Int {
 	n := new(big.Int).SetBytes(bigEndian)
 	if len(bigEndian) > 0 && bigEndian[0] >= 0x80 {
 		n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(bigEndian))))
 	}
-	x, _ := n.Float64()
-	return x
+	return n
 }

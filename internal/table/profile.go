@@ -18,16 +18,17 @@ type Profile struct {
 // Profile describes the column, with up to so many bins.
 func (c *Column) Profile(bins int) Profile {
 	var p Profile
+	measured := c.Kind == Number || c.Kind == Date
 	low, high, whole := math.Inf(1), math.Inf(-1), true
 	for row := range c.Len() {
 		if c.Missing(row) {
 			p.Missing++
-		} else if c.Kind == Number && !math.IsInf(c.Numbers[row], 0) {
+		} else if measured && !math.IsInf(c.Numbers[row], 0) {
 			x := c.Numbers[row]
 			low, high, whole = min(low, x), max(high, x), whole && x == math.Floor(x)
 		}
 	}
-	if c.Kind != Number {
+	if !measured {
 		text := c.AsText()
 		p.Counts = text.Counts()[:min(bins, len(text.Levels))]
 		if p.Values = fmt.Sprintf("%d categories", len(text.Levels)); len(text.Levels) <= 3 {
@@ -39,6 +40,9 @@ func (c *Column) Profile(bins int) Profile {
 		return p
 	}
 	short := func(x float64) string {
+		if c.Kind == Date {
+			return FormatDate(math.Floor(x))
+		}
 		if !whole {
 			x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'g', 4, 64), 64)
 		}

@@ -83,7 +83,7 @@ func TestChosenSheet(t *testing.T) {
 func TestExcelDatesAreReadAsInCSV(t *testing.T) {
 	for format, want := range map[string]string{
 		"yyyy-mm-dd": "2024-01-15", "m/d/yy": "2024-01-15", "dd.mm.yyyy": "2024-01-15", "d-mmm-yy": "2024-01-15", "d-mmm": "2024-01-15",
-		"mmm-yy": "2024-01-15", "dddd, mmmm d, yyyy": "2024-01-15", "m/d/yy h:mm": "45306", "#,##0.00": "45306", "000-00-0000": "45306",
+		"mmm-yy": "2024-01-15", "dddd, mmmm d, yyyy": "2024-01-15", "m/d/yy h:mm": "2024-01-15", "#,##0.00": "45306", "000-00-0000": "45306",
 	} {
 		book := excelize.NewFile()
 		style := must(book.NewStyle(&excelize.Style{CustomNumFmt: &format}))
@@ -153,8 +153,8 @@ func TestColumnsAreReadOrQuestioned(t *testing.T) {
 		{"x\nT\nF\n", "x logical TRUE FALSE"},
 		{"x\ty\n$1,200\t1\n$900\t1\n", `row 2 holds "$1,200"`},
 		{"x\ty\n1,200\t1\n900\t1\n", "thousands separator"},
-		{"x;y\n1,200;1\n900;1\n", "x number 1.2 900|"},
-		{"x;y\n1.200;1,5\n900;1\n", "thousands separator"},
+		{"x;y\n1,200;1\n9,000;1\n", "x number 1.2 9|"},
+		{"x;y\n1.200;1,5\n900;1\n", "x number 1200 900|"},
 		{"x;y\n1.25;1\n1,5;1\n", "has both"},
 	} {
 		if got := describe(must(Read("t", []byte(tc.content)))); !strings.Contains(got, tc.want) {
@@ -165,14 +165,14 @@ func TestColumnsAreReadOrQuestioned(t *testing.T) {
 
 func TestBadFilesNameTheCause(t *testing.T) {
 	for want, content := range map[string]string{
-		"is empty":           "\n\n",
-		"no rows":            "a,b\n",
-		"only numbers":       "1,2\n3,4\n",
-		`two columns "a"`:    "a,a\n1,2\n",
-		"line 4 has 1 cells": "a,b\n1,2\n3,4\n5\n",
-		"line 2 has a stray": "a,b\n1,\"x\n2,y\n",
-		"not UTF-8":          "a,b\n1,caf\xe9\n",
-		"longer than":        gzipped(t, bytes.Repeat([]byte("a"), maxRowSize+1)),
+		"is empty":          "\n\n",
+		"no rows":           "a,b\n",
+		"only numbers":      "1,2\n3,4\n",
+		`two columns "a"`:   "a,a\n1,2\n",
+		"row 4 has 1 cells": "a,b\n1,2\n3,4\n5\n",
+		"row 2 has a stray": "a,b\n1,\"x\n2,y\n",
+		"known encoding":    "a\x00,\x00b\x00\n\x001\x00",
+		"longer than":       gzipped(t, bytes.Repeat([]byte("a"), maxRowSize+1)),
 	} {
 		if _, err := Read("t", []byte(content)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("error is %v, want %q", err, want)

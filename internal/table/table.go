@@ -60,6 +60,9 @@ type Column struct {
 	lines    lines
 	// reading is the decimal mark, or the order or format of dates, that the cells were read with.
 	reading Kind
+	// grouped means that some number had a thousands separator, and wordsMissing that
+	// the user chose numbers, so that a word is a missing value.
+	grouped, wordsMissing bool
 	// fitted is the column whose levels a column of new rows takes.
 	fitted *Column
 	// byValue means that the levels were named after numbers whose spelling was not known.
@@ -178,7 +181,7 @@ func FormatNumber(x float64) string {
 func (c *Column) AsNumber() *Column {
 	out := &Column{Name: c.Name, Kind: Number, Numbers: c.Numbers, lines: c.lines}
 	if c.Kind == Number {
-		out.spelling, out.reading, out.fitted = c.spelling, c.reading, c.fitted
+		out.spelling, out.reading, out.grouped, out.fitted = c.spelling, c.reading, c.grouped, c.fitted
 	}
 	if c.Kind == Text {
 		out.Numbers = c.mapLevels(func(level string) float64 {

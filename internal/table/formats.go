@@ -1,0 +1,65 @@
+package table
+
+import (
+	"fmt"
+	"regexp"
+	"sync"
+)
+
+const (
+	fromR      = "write.csv() saves a data frame, or posterior::as_draws_df() of a fit, as CSV"
+	saveAsText = "save the table as CSV, Excel (.xlsx) or Parquet"
+	unpack     = "unpack it, or compress it with gzip or zip"
+)
+
+// foreignFormats are told by how a file starts, with each byte taken for a character.
+var foreignFormats = []struct{ start, name, remedy string }{
+	{`\x89HDF\r\n`, "a NetCDF or HDF5 file", "for ArviZ's draws, save idata.to_dataframe() as CSV; otherwise " + saveAsText},
+	{`CDF[\x01\x02\x05]`, "a NetCDF file", saveAsText},
+	{`<stata_dta>|[\x68-\x73][\x01\x02]\x01`, "a Stata file (.dta)", `in Stata, "export delimited" saves it as CSV`},
+	{`\$FL[23]@\(#\)|.{40}ASCII SPSS PORT FILE`, "an SPSS file (.sav)", saveAsText},
+	{`\x00{12}\xc2\xea\x81`, "a SAS file (.sas7bdat)", "in SAS, PROC EXPORT saves it as CSV"},
+	{`HEADER RECORD\*{7}LIB`, "a SAS transport file (.xpt)", "in SAS, PROC EXPORT saves it as CSV"},
+	{`X\n\x00\x00\x00[\x02\x03]|B\n[\x02\x03]\x00\x00\x00|A\r?\n[23]\r?\n\d{6}\r?\n(131840|197888)\r?\n`, "an RDS file of R's", fromR},
+	{`RD[XAB][23]\r?\n[XAB]\r?\n`, "an RData file of R's", fromR},
+	{`\xfd7zXZ\x00`, "compressed with xz, as an RDS or RData file may be", unpack + "; in R, " + fromR},
+	{`\x28\xb5\x2f\xfd`, "compressed with zstd", unpack},
+	{`7z\xbc\xaf|Rar!\x1a`, "a 7-Zip or RAR archive", unpack},
+	{`.{257}ustar[\x00 ]`, "a tar archive", unpack},
+	{`\xd0\xcf\x11\xe0`, "an old (.xls) or password-protected Excel file", "save it as .xlsx or CSV"},
+	{`PK\x03\x04.{26}mimetype.{0,40}opendocument`, "an OpenDocument file (.ods)", saveAsText},
+	{`ARROW1\x00|FEA1\x00`, "an Arrow or Feather file", saveAsText},
+	{`\x93NUMPY`, "a NumPy file (.npy)", saveAsText},
+	{`\x80[\x02-\x05][\x95c}\]]`, "a Python pickle", saveAsText},
+	{`MATLAB \d\.\d MAT-file`, "a MATLAB file (.mat)", "in MATLAB, writetable saves a table as CSV"},
+	{`SQLite format 3\x00`, "an SQLite database", saveAsText},
+	{`%PDF-\d`, "a PDF document", saveAsText},
+	{`(?i:(\xef\xbb\xbf)?\s*<(\?xml |!doctype html|html[ >]))`, "an HTML or XML document", saveAsText},
+}
+
+// startSize is how much of a file tells its format.
+const startSize = 512
+
+var foreignStarts = sync.OnceValue(func() []*regexp.Regexp {
+	starts := make([]*regexp.Regexp, len(foreignFormats))
+	for i, format := range foreignFormats {
+		starts[i] = regexp.MustCompile(`^(?s:` + format.start + `)`)
+	}
+	return starts
+})
+
+// Foreign returns an error that names the format of a file's content, if that is another
+// program's and is not read.
+func Foreign(content []byte) error {
+	start := make([]rune, min(len(content), startSize))
+	for i := range start {
+		start[i] = rune(content[i])
+	}
+	text := string(start)
+	for i, pattern := range foreignStarts() {
+		if pattern.MatchString(text) {
+			return fmt.Errorf("this is %s, which cannot be read; %s", foreignFormats[i].name, foreignFormats[i].remedy)
+		}
+	}
+	return nil
+}
