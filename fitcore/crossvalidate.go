@@ -284,7 +284,7 @@ func (f *Fit) HeldOutCoverage(ctx context.Context, newData File, pair Pair, leve
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(f.NeedDraws(), checkLevel(level)); err != nil {
+	if err := cmp.Or(f.NeedSpread(), checkLevel(level)); err != nil {
 		return nil, err
 	}
 	return s.heldOut(ctx, f, newData, pair, level)

@@ -105,11 +105,15 @@ func translateFormula(_ context.Context, r Request) (*translation, error) {
 // translateModel fits m to some of its rows.
 func translateModel(m *regress.Model, rows *regress.Rows) *translation {
 	n := rows.Len()
+	onDemand := []array{{regress.LogLikName, n, false}, {regress.ReplicateName, n, m.Discrete()}, {regress.ExpectedName, n, false}}
+	if m.Counts() != nil { // one replicate cannot stand for a row's many cases
+		onDemand = slices.Delete(onDemand, 1, 2)
+	}
 	return &translation{
 		program: m.Program(), data: m.Data(rows), notes: m.Notes, warnings: m.Warnings,
 		priors: m.Priors(), predictors: m.Design.Predictors, adaptDelta: m.AdaptDelta(),
 		arrange:  func(variables []Variable) []Variable { return reportedVariables(m, variables) },
-		onDemand: []array{{regress.LogLikName, n, false}, {regress.ReplicateName, n, m.Discrete()}, {regress.ExpectedName, n, false}},
+		onDemand: onDemand,
 	}
 }
 
@@ -201,7 +205,7 @@ func (f *Fit) formulaCovariates(ctx context.Context, _ int) ([]*Covariate, error
 		for _, c := range m.Design.Bound().Columns {
 			c = c.Subset(m.Design.Rows)
 			covariate := &Covariate{Name: c.Name, Values: c.Numbers}
-			if c.Kind != table.Number {
+			if c.Kind != table.Number && c.Kind != table.Date {
 				c = c.AsText()
 				covariate.Levels, covariate.Values = c.Levels, c.Positions(0)
 			}

@@ -10,6 +10,7 @@ import (
 	"github.com/mixwell/mixwell/internal/checks"
 	"github.com/mixwell/mixwell/internal/draws"
 	"github.com/mixwell/mixwell/internal/loo"
+	"github.com/mixwell/mixwell/internal/table"
 )
 
 // LogLik is the variable that holds each observation's log-likelihood.
@@ -47,11 +48,13 @@ type Pointwise struct {
 	ElpdLoo []Number `json:"elpd_loo"`
 	PLoo    []Number `json:"p_loo"`
 	ParetoK []Number `json:"pareto_k"`
+	// Counts is set if each value is that of one of several equal cases, and says how many.
+	Counts []float64 `json:"counts,omitempty"`
 }
 
 // LogLikelihood returns the elements of [LogLik].
 func (f *Fit) LogLikelihood() ([]Variable, error) {
-	if err := f.NeedDraws(); err != nil {
+	if err := f.NeedSpread(); err != nil {
 		return nil, err
 	}
 	if !f.Has(LogLik) {
@@ -83,6 +86,11 @@ func (f *Fit) approximateLoo(ctx context.Context) (*Loo, error) {
 		if err != nil {
 			return nil, err
 		}
+		distinct, places, counts, err := f.equalCases(ctx, len(variables))
+		if err != nil {
+			return nil, err
+		}
+		variables = table.Pick(variables, distinct)
 		result, err := loo.Compute(len(variables), func(visit func(int, [][]float64) error) error { return f.scan(ctx, variables, visit) })
 		if bad, ok := errors.AsType[*loo.NonFiniteError](err); ok {
 			return nil, fmt.Errorf("%s of %q: %w", variables[bad.Observation].Name, f.Name, err)
@@ -90,16 +98,39 @@ func (f *Fit) approximateLoo(ctx context.Context) (*Loo, error) {
 		if err != nil {
 			return nil, err
 		}
-		return newLoo(result), nil
+		for _, column := range []*[]float64{&result.ElpdLoo, &result.PLoo, &result.ElpdWaic, &result.PWaic, &result.ParetoK} {
+			*column = table.Pick(*column, places)
+		}
+		return newLoo(result, counts), nil
 	})
 }
 
-func newLoo(r *loo.Result) *Loo {
-	waic, pWaic := loo.Total(r.ElpdWaic), loo.Total(r.PWaic)
+// equalCases finds, among n observations, the first case of each row that a formula's weights count, and
+// for each observation the place of its row among those. counts is set if the rows were not repeated.
+func (f *Fit) equalCases(ctx context.Context, n int) (distinct, places []int, counts loo.Counts, err error) {
+	rows := checks.Rows(n)
+	if f.Formula != nil && slices.ContainsFunc(f.onDemand, func(a array) bool { return a.Name == LogLik }) {
+		m, err := f.regression(ctx)
+		if err != nil {
+			return nil, nil, nil, err
+		}
+		rows, counts = m.Fitted.Source, m.Counts()
+	}
+	for i, row := range rows {
+		if i == 0 || row != rows[i-1] {
+			distinct = append(distinct, i)
+		}
+		places = append(places, len(distinct)-1)
+	}
+	return distinct, places, counts, nil
+}
+
+func newLoo(r *loo.Result, counts loo.Counts) *Loo {
+	waic, pWaic := counts.Total(r.ElpdWaic), counts.Total(r.PWaic)
 	result := &Loo{
 		ElpdWaic: Number(waic.Value), SEElpdWaic: Number(waic.SE), PWaic: Number(pWaic.Value), SEPWaic: Number(pWaic.SE),
 		Draws: r.Draws, KThreshold: Number(loo.KThreshold(r.Draws)), Unreliable: []int{},
-		Pointwise: Pointwise{ParetoK: draws.Numbers(r.ParetoK)},
+		Pointwise: Pointwise{ParetoK: draws.Numbers(r.ParetoK), Counts: counts},
 	}
 	result.setPointwise(r.ElpdLoo, r.PLoo)
 	for _, observation := range r.Unreliable() {
@@ -110,7 +141,8 @@ func newLoo(r *loo.Result) *Loo {
 
 // setPointwise sets the leave-one-out estimates and their sums.
 func (l *Loo) setPointwise(elpdLoo, pLoo []float64) {
-	elpd, p := loo.Total(elpdLoo), loo.Total(pLoo)
+	counts := loo.Counts(l.Pointwise.Counts)
+	elpd, p := counts.Total(elpdLoo), counts.Total(pLoo)
 	l.ElpdLoo, l.SEElpdLoo, l.PLoo, l.SEPLoo = Number(elpd.Value), Number(elpd.SE), Number(p.Value), Number(p.SE)
 	l.Looic, l.SELooic = -2*l.ElpdLoo, 2*l.SEElpdLoo
 	l.Pointwise.ElpdLoo, l.Pointwise.PLoo = draws.Numbers(elpdLoo), draws.Numbers(pLoo)

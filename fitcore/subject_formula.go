@@ -1,10 +1,8 @@
 package fitcore
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -17,6 +15,7 @@ import (
 	"github.com/mixwell/mixwell/internal/stan/data"
 	"github.com/mixwell/mixwell/internal/store"
 	"github.com/mixwell/mixwell/internal/table"
+	"github.com/mixwell/mixwell/internal/vec"
 )
 
 // formulaPair is how every formula fit names its response and the predictions.
@@ -68,27 +67,11 @@ func (s *formulaSubject) simulate(ctx context.Context, known Truth, rng *rand.Ra
 		result.Truth[v.Name] = data.Real(values[i])
 	}
 	formula := *s.request.Formula
-	simulated, text := s.model.Design.WithResponse(s.model.ResponseColumn(y))
-	formula.Text = text
-	content, err := tableAsCSV(simulated)
+	simulated, text := s.model.SimulatedTable(rows)
+	content, choices, err := tableAsCSV(simulated, formula.ColumnChoices)
+	formula.Text, formula.ColumnChoices = text, choices
 	result.Request.Formula, result.Request.Data = &formula, File{simulatedName(s.request.Data.Name, ".csv"), content}
 	return err
-}
-
-func tableAsCSV(t *Table) ([]byte, error) {
-	records := [][]string{t.Names()}
-	for row := range t.Rows {
-		record := make([]string, len(t.Columns))
-		for i, c := range t.Columns {
-			if record[i] = c.Cell(row); c.Kind == table.Number && !c.Missing(row) {
-				record[i] = Number(c.Numbers[row]).String() // with every digit
-			}
-		}
-		records = append(records, record)
-	}
-	var out bytes.Buffer
-	err := csv.NewWriter(&out).WriteAll(records)
-	return out.Bytes(), err
 }
 
 func (s *formulaSubject) typicalValues(medians Truth) data.Set {
@@ -127,9 +110,26 @@ func (s *formulaSubject) factors(ctx context.Context, f *Fit) (all factors, err 
 		all.prior, err = posterior.LogPrior()
 	}
 	if err == nil {
-		all.likelihood, err = f.sumOf(ctx, LogLik)
+		all.likelihood, err = s.logLikelihood(ctx, f, posterior)
 	}
 	return all, err
+}
+
+// logLikelihood is that of all the cases, in each draw.
+func (s *formulaSubject) logLikelihood(ctx context.Context, f *Fit, posterior *regress.Posterior) ([]float64, error) {
+	counts := s.model.Counts()
+	if counts == nil {
+		return f.sumOf(ctx, LogLik)
+	}
+	predictor := posterior.Predictor(ctx, posterior.Fitted, 0)
+	sum, one := make([]float64, posterior.Size), make([]float64, posterior.Size)
+	for row, count := range counts {
+		if err := predictor.LogLik(row, one); err != nil {
+			return nil, err
+		}
+		vec.AddScaled(sum, sum, count, one)
+	}
+	return sum, nil
 }
 
 func (s *formulaSubject) calibrator(ctx context.Context, options CalibrationOptions) (*checks.Calibrator, []string, error) {
@@ -137,6 +137,9 @@ func (s *formulaSubject) calibrator(ctx context.Context, options CalibrationOpti
 		return nil, nil, errors.New("a generator goes with a Stan program; a formula's data come from its own priors")
 	}
 	m := s.model
+	if m.Counts() != nil {
+		return nil, nil, regress.ErrTooManyCases
+	}
 	if _, err := m.DrawPrior(checks.Stream(0, 0)); err != nil {
 		return nil, nil, err
 	}
@@ -176,6 +179,9 @@ func (s *formulaSubject) folding(options CrossValidationOptions) (*folding, erro
 	if len(options.Rows) > 0 {
 		return nil, fmt.Errorf("a formula's rows are those of its table, so it needs no list of variables (%s)", strings.Join(options.Rows, ", "))
 	}
+	if s.model.Counts() != nil {
+		return nil, regress.ErrTooManyCases
+	}
 	refitter := &checks.FormulaRefitter{Refitting: options.refitting(s.request.Settings), Model: s.model, Options: s.request.Formula.options()}
 	return &folding{Refitter: refitter, rows: s.model.Fitted.Len(), pair: formulaPair}, nil
 }
@@ -202,7 +208,7 @@ func (s *formulaSubject) heldOut(ctx context.Context, f *Fit, newData File, _ Pa
 		}
 		sample, ok := checks.NewSample(&w, predicted)
 		if !ok {
-			return nil, fmt.Errorf("the prediction of row %d is NaN, so it has no interval", rows.Source[row]+1)
+			return nil, fmt.Errorf("the prediction of row %d is NaN, so it has no interval", rows.Line(row))
 		}
 		intervals[row] = sample.Predict(observed, level, row)
 	}
@@ -211,7 +217,7 @@ func (s *formulaSubject) heldOut(ctx context.Context, f *Fit, newData File, _ Pa
 
 func (s *formulaSubject) response(context.Context) response {
 	design := s.model.Design
-	r := response{values: s.model.Fitted.Response(), discrete: s.model.Discrete(), censored: design.Censoring.Any()}
+	r := response{values: s.model.Fitted.Response(), discrete: s.model.Discrete(), censored: s.model.Censored()}
 	if origin, logSlope, ok := design.ResponseOrigin(); ok && !r.discrete && !r.censored && origin.Name != design.ResponseName {
 		r.origin, r.logSlope = origin, logSlope
 	}

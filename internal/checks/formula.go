@@ -103,7 +103,7 @@ func logMeanExp(x []float64) float64 {
 func (r *FormulaRefitter) runFromPast(ctx context.Context, fold Fold, rng *rand.Rand) (p Prediction, err error) {
 	order := r.Model.Fitted.TimeOrder()
 	past := r.tableRows(order[:fold.Test[0]], -1)
-	design, err := r.Model.Design.Rebind(r.Model.Design.Bound().Subset(past))
+	design, err := r.Model.Rebind(past)
 	if err != nil {
 		return p, err
 	}
@@ -161,7 +161,7 @@ func (r *FormulaRefitter) laterRows(past *regress.Model, fitted []int, after int
 	source := r.tableRows(fitted, after)
 	rows, err := past.ObservedRows(r.Model.Design.Bound().Subset(source))
 	if err != nil {
-		return nil, nil, fmt.Errorf("%w\nThe new rows here start at row %d of the table; a later start may help", err, source[0]+1)
+		return nil, nil, fmt.Errorf("%w\nThe new rows here start at row %d of the table; a later start may help", err, r.Model.Design.Bound().Line(source[0]))
 	}
 	source, places := table.Pick(source, rows.Source), make([]int, len(fitted))
 	for i, row := range fitted {

@@ -21,8 +21,18 @@ import (
 type Estimate struct{ Value, SE float64 }
 
 // Total sums pointwise values. The error is NaN for fewer than two.
-func Total(pointwise []float64) Estimate {
-	return Estimate{floats.Sum(pointwise), math.Sqrt(float64(len(pointwise)) * stat.Variance(pointwise, nil))}
+func Total(pointwise []float64) Estimate { return Counts(nil).Total(pointwise) }
+
+// Counts say how many equal observations each pointwise value stands for. nil is one each.
+type Counts []float64
+
+// Total is that of the values, each repeated by its count.
+func (c Counts) Total(pointwise []float64) Estimate {
+	sum, n := floats.Sum(pointwise), float64(len(pointwise))
+	if c != nil {
+		sum, n = floats.Dot(pointwise, c), floats.Sum(c)
+	}
+	return Estimate{sum, math.Sqrt(n * stat.Variance(pointwise, c))}
 }
 
 // Result holds one value per observation in each slice; [Total] sums them.

@@ -34,6 +34,8 @@ func (m *Model) Data(r *Rows) data.Set {
 	put("weight", r.weights, false)
 	put("censor_lower", r.censoring.Lower, m.Discrete())
 	put("censor_upper", r.censoring.Upper, m.Discrete())
+	put("interval_lower", r.interval.Lower, m.Discrete())
+	put("interval_upper", r.interval.Upper, m.Discrete())
 	put("truncate_lower", r.truncation.Lower, m.Discrete())
 	put("truncate_upper", r.truncation.Upper, m.Discrete())
 	m.linearData(set, m.mean, r.mean, m.Fitted.mean, r.Len())

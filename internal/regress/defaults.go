@@ -193,7 +193,7 @@ func (r *Rows) hidden() float64 {
 	all, exact := 1.0, 1.0
 	for i := 0; i < r.Len() && r.censoring.Any(); i++ {
 		all += at(r.weights, i, 1)
-		if r.censoredSide(i) == 0 {
+		if r.measured(i) {
 			exact += at(r.weights, i, 1)
 		}
 	}

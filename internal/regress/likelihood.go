@@ -76,6 +76,12 @@ func (w *writer) logProbability(lower, upper string) string {
 	return "log_diff_exp(" + tail("lcdf", upper) + ", " + tail("lcdf", lower) + ")"
 }
 
+// logChanceOfInterval takes the difference in the tail that keeps its digits.
+func (w *writer) logChanceOfInterval() string {
+	from, past := w.logProbability("interval_lower[n]", ""), strings.Replace(w.logProbability("", "interval_upper[n]"), "_lcdf", "_lccdf", 1)
+	return fmt.Sprintf("%s < log(0.5)\n    ? log_diff_exp(%[1]s, %s)\n    : %s", from, past, w.logProbability("interval_lower[n]", "interval_upper[n]"))
+}
+
 func rowBound(values []float64, name string) string {
 	if values == nil {
 		return ""
@@ -107,8 +113,14 @@ func (w *writer) writeRowLikelihood(b *block, statement string) {
 	if r.censoring.Upper != nil {
 		b.add("%s (y[n] >= censor_upper[n]) {", opening)
 		emit(w.logProbability("censor_upper[n]", upper))
+		opening = "} else if"
 	}
-	if r.censoring.Any() {
+	if r.interval.Any() {
+		b.add("%s (interval_lower[n] <= y[n] && y[n] <= interval_upper[n]) {", opening)
+		b.add("real log_chance = %s;", w.logChanceOfInterval())
+		emit("log_chance")
+	}
+	if r.censored() {
 		b.add("} else {")
 		defer b.add("}")
 	}
@@ -127,7 +139,7 @@ func (w *writer) writeLikelihood() {
 		return
 	}
 	w.writeRowParameters(&w.model)
-	if r := w.Fitted; r.weights == nil && !r.censoring.Any() && !r.truncation.Any() {
+	if r := w.Fitted; r.weights == nil && !r.censored() && !r.truncation.Any() {
 		name, arguments := w.call("", true)
 		w.model.add("y ~ %s(%s);", name, arguments)
 		return
@@ -182,6 +194,9 @@ func (w *writer) writePredictions() {
 	}
 	if r.censoring.Upper != nil {
 		b.add("y_rep[n] = %s(y_rep[n], censor_upper[n]);", least)
+	}
+	if r.interval.Any() {
+		b.add("if (interval_lower[n] <= y_rep[n] && y_rep[n] <= interval_upper[n]) {\ny_rep[n] = y[n];\n}")
 	}
 	b.add("}\n}")
 }

@@ -47,6 +47,9 @@ type Model struct {
 	// timeStep is the usual time between neighbouring rows of a series.
 	timeStep float64
 	taken    map[string]bool
+	// counted means that the weights count cases. Other weights are multiplied by weightFactor.
+	counted      bool
+	weightFactor float64
 }
 
 // group is one varying-effects term.
@@ -80,7 +83,7 @@ func New(design *formula.Design, options Options) (m *Model, err error) {
 	if m.Family == binomial && design.Trials == nil {
 		m.Family = bernoulli
 	}
-	for _, step := range []func() error{m.checkParts, m.readRows, m.chooseColumns} {
+	for _, step := range []func() error{m.readWeights, m.checkParts, m.readRows, m.chooseColumns} {
 		if err := step(); err != nil {
 			return nil, err
 		}
@@ -89,8 +92,8 @@ func New(design *formula.Design, options Options) (m *Model, err error) {
 	if err := m.applyPriors(options.Priors); err != nil {
 		return nil, err
 	}
-	m.settle(m.mean, &m.Fitted.mean, design.Mean)
-	m.settle(m.sigma, &m.Fitted.sigma, design.Sigma)
+	m.settle(m.mean, &m.Fitted.mean, m.Design.Mean)
+	m.settle(m.sigma, &m.Fitted.sigma, m.Design.Sigma)
 	for t := range m.groups {
 		if err := m.settleGroup(t); err != nil {
 			return nil, err
@@ -112,14 +115,14 @@ func (m *Model) checkParts() error {
 		return fmt.Errorf("the %s family has no sigma; gaussian, student and lognormal do", m.Family.Name)
 	case d.Lags > 0 && (!m.Family.hasSigma() || m.Link != "identity"):
 		return errors.New("ar() needs the gaussian, student or lognormal family with the identity link")
-	case d.Lags > 0 && (d.Censoring.Any() || d.Truncation.Any()):
+	case d.Lags > 0 && (d.Censoring.Any() || d.Truncation.Any() || d.Censored != nil):
 		return errors.New("ar() cannot be combined with cens() or trunc(), since the errors of such rows are not observed")
 	case m.Family == ordinal && !d.Mean.Intercept:
 		return errors.New("in an ordinal model the cutpoints are the intercept, so it cannot be removed; take out the 0 or - 1")
 	}
 	for _, name := range d.Predictors {
 		c := d.Bound().Column(name)
-		if m.Family.scale != "" && c.Kind == table.Text && len(c.Levels) >= max(len(d.Rows), 3) && slices.Contains(d.Terms, formula.QuoteName(name)) &&
+		if m.Family.scale != "" && !m.counted && c.Kind == table.Text && len(c.Levels) >= max(len(d.Rows), 3) && slices.Contains(d.Terms, formula.QuoteName(name)) &&
 			len(c.Subset(d.Rows).Occurring()) == len(d.Rows) {
 			return fmt.Errorf("column %s has a different value in every row, so it would explain everything; leave it out, as in y ~ . - %s, or if it holds dates, write as.Date(%[2]s)", name, formula.QuoteName(name))
 		}
@@ -128,7 +131,7 @@ func (m *Model) checkParts() error {
 }
 
 func (m *Model) readRows() error {
-	rows, err := m.rowsOf(&m.Design.Frame, 0)
+	rows, err := m.rowsOf(m.Design.Bound(), &m.Design.Frame, 0)
 	if err != nil {
 		return err
 	}
@@ -136,7 +139,9 @@ func (m *Model) readRows() error {
 	if err != nil {
 		return err
 	}
-	m.Fitted = rows.WithResponse(y)
+	if m.Fitted, err = m.withResponse(rows, y, m.Design.Censored, m.Design.CensoredUpper); err != nil {
+		return err
+	}
 	if err := m.checkResponse(m.Fitted); err != nil {
 		return err
 	}
@@ -148,29 +153,6 @@ func (m *Model) readRows() error {
 	}
 	m.noteCensoring()
 	return m.readTimes()
-}
-
-func (m *Model) noteCensoring() {
-	r := m.Fitted
-	if !r.censoring.Any() {
-		return
-	}
-	counts := map[int]int{}
-	for i := range r.y {
-		counts[r.censoredSide(i)]++
-	}
-	m.note("Of %d rows, %d are censored from below and %d from above.", r.Len(), counts[-1], counts[1])
-}
-
-// censoredSide is -1 for a row at its lower bound, 1 for one at its upper bound, and otherwise 0.
-func (r *Rows) censoredSide(i int) int {
-	switch {
-	case r.y[i] <= at(r.censoring.Lower, i, math.Inf(-1)):
-		return -1
-	case r.y[i] >= at(r.censoring.Upper, i, math.Inf(1)):
-		return 1
-	}
-	return 0
 }
 
 // modelled returns the response on the scale of the mean: per trial, or as its log for lognormal.

@@ -81,8 +81,11 @@ func (o outcome) logRecorded() graph.Real {
 	return o.logProbability(o.args(), o.recorded)
 }
 
-// censored returns the values that are recorded at the lower (-1) or upper (1) bound.
+// censored returns the values that are recorded at the lower (-1) or upper (1) bound. For betweenBounds, exact holds them.
 func (o outcome) censored(side int) interval {
+	if side == betweenBounds {
+		return o.exact
+	}
 	if side < 0 {
 		return interval{o.recorded.low, o.exact.low}
 	}

@@ -86,6 +86,7 @@ const (
 	censoredBelow quantity = iota - 1 // the log likelihood of a row, by its censored side
 	logDensity
 	censoredAbove
+	censoredBetween
 	replicate
 	expected
 	latentMean

@@ -105,15 +105,15 @@ func (p *Predictor) eta() []float64 { return p.in[rowInputs:][:p.Size] }
 
 // load sets the kernels' inputs for a row, all but what ar() adds to eta.
 func (p *Predictor) load(row int) error {
-	r, step := p.rows, 0.0
-	if p.Discrete() {
-		step = 1
-	}
+	r, step := p.rows, p.step()
 	copy(p.in, []float64{
 		inputY: at(r.y, row, 0), inputTrials: at(r.trials, row, 1),
 		inputRecordedLow: at(r.truncation.Lower, row, 0) - step, inputRecordedHigh: at(r.truncation.Upper, row, 0),
 		inputExactLow: at(r.censoring.Lower, row, 0), inputExactHigh: at(r.censoring.Upper, row, 0) - step,
 	})
+	if r.y != nil && r.censoredSide(row) == betweenBounds {
+		p.in[inputExactLow], p.in[inputExactHigh] = r.interval.Lower[row]-step, r.interval.Upper[row]
+	}
 	if sigma := p.in[rowInputs+p.Size:]; p.sigmaVaries() {
 		if p.sigma == nil {
 			copy(sigma, p.of(p.scale))
@@ -159,15 +159,23 @@ func (p *Predictor) onErrorScale(y float64) float64 {
 	return y
 }
 
-func (p *Predictor) bounded() [4]bool {
+// bounded says which bounds a quantity depends on.
+func (p *Predictor) bounded(q quantity) [4]bool {
 	r := p.rows
-	return [4]bool{r.truncation.Lower != nil, r.truncation.Upper != nil, r.censoring.Lower != nil, r.censoring.Upper != nil}
+	bounded := [4]bool{r.truncation.Lower != nil, r.truncation.Upper != nil, r.censoring.Lower != nil, r.censoring.Upper != nil}
+	switch {
+	case q == censoredBetween:
+		bounded[2], bounded[3] = true, true
+	case q == expected && p.indicated():
+		bounded[2], bounded[3] = false, false
+	}
+	return bounded
 }
 
 // run fills out from the inputs as they stand.
 func (p *Predictor) run(q quantity, out []float64) error {
 	if p.machines[q] == nil {
-		kernel, err := p.kernel(p.env.Context, kernelKey{q, p.bounded()})
+		kernel, err := p.kernel(p.env.Context, kernelKey{q, p.bounded(q)})
 		if err != nil {
 			return err
 		}
@@ -188,7 +196,7 @@ func (p *Predictor) compute(q quantity, row int, unknown map[int][]float64, out 
 		err = p.run(q, out)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("predict row %d: %w", p.rows.Source[row]+1, err)
+		return nil, fmt.Errorf("predict row %d: %w", p.rows.Line(row), err)
 	}
 	return carried, p.env.Context.Err()
 }
@@ -204,16 +212,16 @@ func (p *Predictor) remember(store map[int][]float64, row int, errors []float64)
 	}
 }
 
-// LogLik sets out to the log likelihood of a row that has a response, times its weight.
+// LogLik sets out to the log likelihood of a row that has a response, times its weight unless that counts cases.
 func (p *Predictor) LogLik(row int, out []float64) error {
 	_, err := p.compute(quantity(p.rows.censoredSide(row)), row, nil, out)
-	if p.rows.weights != nil {
+	if p.rows.weights != nil && !p.counted {
 		vec.Affine(out, out, p.rows.weights[row], 0)
 	}
 	return err
 }
 
-// Expected sets out to the mean of a row's response, as it would be recorded.
+// Expected sets out to the mean of a row's response, as it would be recorded, but uncensored under an indicator.
 // For an ordinal response that is the mean of Model.CategoryValues.
 func (p *Predictor) Expected(row int, out []float64) error {
 	carried, err := p.compute(expected, row, p.forecast, out)
@@ -223,6 +231,27 @@ func (p *Predictor) Expected(row int, out []float64) error {
 
 // Replicate sets out to draws of a row's response, coded as Rows.Response is.
 func (p *Predictor) Replicate(row int, out []float64) error {
+	err := p.uncensored(row, out)
+	for s := 0; s < len(out) && p.rows.censored(); s++ {
+		out[s] = p.rows.record(out[s], row)
+	}
+	return err
+}
+
+// residuals replaces the draws of a row's expected value by those of its residual. Under a censoring
+// indicator the response is not always known, so the residuals are those of the model's own draws.
+func (p *Predictor) residuals(row int, observed float64, expected []float64) error {
+	if !p.indicated() {
+		vec.Affine(expected, expected, -1, observed)
+		return nil
+	}
+	drawn := make([]float64, len(expected))
+	err := p.uncensored(row, drawn)
+	vec.Sub(expected, drawn, expected)
+	return err
+}
+
+func (p *Predictor) uncensored(row int, out []float64) error {
 	// Neighbouring seeds would start PCG on related streams; multiplying scatters them.
 	p.source.Seed(p.seed^uint64(row+1)*0x9e3779b97f4a7c15, uint64(row+1)*0xd1342543de82ef95)
 	carried, err := p.compute(replicate, row, p.simulated, out)
@@ -240,13 +269,10 @@ func (p *Predictor) Replicate(row int, out []float64) error {
 		err = graph.Evaluate(p.env, func(b *graph.Builder) {
 			for s, y := range out {
 				if clamp(y, r.truncation, row) != y {
-					out[s] = p.outcome(b, graph.Consts(p.in), p.bounded(), s).drawRecorded()
+					out[s] = p.outcome(b, graph.Consts(p.in), p.bounded(replicate), s).drawRecorded()
 				}
 			}
 		})
-	}
-	for s := 0; s < len(out) && p.rows.censoring.Any(); s++ {
-		out[s] = clamp(out[s], p.rows.censoring, row)
 	}
 	return err
 }

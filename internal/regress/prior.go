@@ -81,6 +81,9 @@ func (p Prior) String() string {
 	if !p.flat() {
 		text = p.call()
 	}
+	if p.Distribution == lkj {
+		return text
+	}
 	lower, upper := p.support()
 	bound := func(x, natural float64) string {
 		if x == natural {

@@ -42,20 +42,20 @@ type writer struct {
 // Program is the Stan program that fits the model. Users' names appear only in its comments.
 func (m *Model) Program() string { return m.write(false) }
 
-// ProgramWithPredictions is Program with log_lik and y_rep as generated
-// quantities, unless the table is so large that the program has no rows.
-func (m *Model) ProgramWithPredictions() string { return m.write(!m.summarizes()) }
+// ProgramWithPredictions is Program for the user to edit. It has a named variable for each coefficient. It also
+// generates log_lik and y_rep, unless the table is so large that the program has no row for each case.
+func (m *Model) ProgramWithPredictions() string { return m.write(true) }
 
 // summarizes reports whether the rows are many and matter only through the QR factor of [1 X y].
 func (m *Model) summarizes() bool {
 	const manyCells = 1_000_000
 	r := m.Fitted
 	plain := m.Family == gaussian && m.Link == "identity" && m.scale != nil && m.groups == nil && m.ar == nil &&
-		r.weights == nil && !r.censoring.Any() && !r.truncation.Any()
+		r.weights == nil && !r.censored() && !r.truncation.Any()
 	return plain && r.Len()*(len(r.mean.columns)+10) > manyCells && r.Len() > 2*len(r.mean.columns)
 }
 
-func (m *Model) write(predictions bool) string {
+func (m *Model) write(editable bool) string {
 	w := &writer{Model: m, summarized: m.summarizes()}
 	w.declareResponse()
 	w.writeLinear(m.mean, m.Fitted.mean)
@@ -72,11 +72,14 @@ func (m *Model) write(predictions bool) string {
 	w.writeAutoregression()
 	w.writeGroups()
 	w.writeLikelihood()
-	if predictions {
+	if editable && !w.summarized && m.Counts() == nil {
 		w.writePredictions()
 	}
 	var out strings.Builder
 	fmt.Fprintf(&out, "// %s\n// Family %s, link %s.\n", comment(strings.Join(strings.Fields(m.Design.Text()), " ")), m.Family.Name, m.Link)
+	if editable {
+		fmt.Fprintln(&out, w.writeNames())
+	}
 	w.functions.print(&out, "functions")
 	w.data.print(&out, "data")
 	w.transformedData.print(&out, "transformed data")
@@ -152,6 +155,12 @@ func (w *writer) declareResponse() {
 	}
 	w.data.add("%s;  // %s", w.rowArray("y"), comment(w.Design.ResponseName))
 	r := w.Fitted
+	if w.counted && r.weights == nil {
+		w.data.add("// A row of the table is repeated for each case that it counts.")
+	}
+	if w.indicated() && r.censoring.Any() {
+		w.data.add("// Rows that are not censored have bounds like those of the rest, which only y_rep depends on.")
+	}
 	for _, optional := range []struct {
 		values      []float64
 		declaration string
@@ -160,6 +169,8 @@ func (w *writer) declareResponse() {
 		{r.weights, "vector<lower=0>[N] weight;  // multiplies the row's log likelihood"},
 		{r.censoring.Lower, w.rowArray("censor_lower") + ";  // y at this bound stands for any value up to it"},
 		{r.censoring.Upper, w.rowArray("censor_upper") + ";  // y at this bound stands for any value from it up"},
+		{r.interval.Lower, w.rowArray("interval_lower") + ";  // y from here to interval_upper stands for any such value"},
+		{r.interval.Upper, w.rowArray("interval_upper") + ";  // below interval_lower in the other rows"},
 		{r.truncation.Lower, w.rowArray("truncate_lower") + ";  // smaller values are never recorded"},
 		{r.truncation.Upper, w.rowArray("truncate_upper") + ";  // larger values are never recorded"},
 	} {
@@ -403,6 +414,11 @@ func (w *writer) writeGroups() {
 		}
 	}
 	w.transformed.add("}")
+	for t, g := range w.groups {
+		if g.atBaseline {
+			w.transformed.add(numbered(originCode, t), reportedSuffix)
+		}
+	}
 }
 
 // writeGroup declares one term and returns the Cholesky factor of its covariance as code.
@@ -437,7 +453,6 @@ func (w *writer) writeGroup(t int, g *group) string {
 	if g.atBaseline {
 		add(&w.data, "// Z_# is at a baseline, %s.", comment(g.describeBaseline()))
 		add(&w.data, "matrix[M_#, M_#] to_origin_#;  // takes its effects to those on the formula's columns")
-		add(&w.generated, originCode, reportedSuffix)
 	}
 	return factor
 }

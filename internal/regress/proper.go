@@ -18,7 +18,11 @@ func (m *Model) checkProper() error {
 	flatScale := m.scale != nil && !m.scale.Prior.proper()
 	informative, needed := 0, len(flat)
 	for i := range r.y {
-		if r.censoredSide(i) == 0 && at(r.weights, i, 1) > 0 {
+		switch {
+		case !r.measured(i):
+		case m.counted:
+			informative += int(min(at(r.weights, i, 1), maxCoefficients+2))
+		case at(r.weights, i, 1) > 0:
 			informative++
 		}
 	}
@@ -97,6 +101,8 @@ func (m *Model) canSeparate() bool {
 func (m *Model) openSide(i int) int {
 	r := m.Fitted
 	switch y := r.y[i]; {
+	case r.censoredSide(i) == betweenBounds:
+		return 0
 	case r.censoredSide(i) != 0:
 		return r.censoredSide(i)
 	case m.Family == ordinal && y == 1, m.Family != ordinal && (m.Discrete() || m.Link == "log") && y <= 0:

@@ -9,6 +9,7 @@ import (
 	"github.com/mixwell/mixwell/internal/formula"
 	"github.com/mixwell/mixwell/internal/special"
 	"github.com/mixwell/mixwell/internal/table"
+	"github.com/mixwell/mixwell/internal/vec"
 )
 
 // Rows are observations as a model sees them: the fitted ones, some of them, or new ones.
@@ -17,11 +18,15 @@ type Rows struct {
 	Source []int
 	Notes  []string
 
+	table *table.Table
 	// y is nil, or NaN in places, where the response is not known.
 	y, trials, weights    []float64
 	censoring, truncation formula.Bounds
-	mean, sigma           predictors
-	groups                []groupRows
+	// A value in a row's interval, which includes its ends and may be empty, is recorded as its middle.
+	interval    formula.Bounds
+	middles     []float64
+	mean, sigma predictors
+	groups      []groupRows
 	// time and series are set for a model with ar().
 	time   []float64
 	series []int32
@@ -43,6 +48,9 @@ type groupRows struct {
 // Len is the number of rows.
 func (r *Rows) Len() int { return len(r.Source) }
 
+// Line is the number that a spreadsheet shows for row i.
+func (r *Rows) Line(i int) int { return r.table.Line(r.Source[i]) }
+
 // Response is the response as the program has it: censored values lie at their
 // bound, and ordered categories count from 1.
 func (r *Rows) Response() []float64 { return r.y }
@@ -50,10 +58,10 @@ func (r *Rows) Response() []float64 { return r.y }
 // WithResponse returns the same rows with another response, censored as the first was.
 func (r *Rows) WithResponse(y []float64) *Rows {
 	out := *r
-	if out.y = y; y != nil && r.censoring.Any() {
+	if out.y = y; y != nil && r.censored() {
 		out.y = make([]float64, len(y))
 		for i := range y {
-			out.y[i] = clamp(y[i], r.censoring, i)
+			out.y[i] = r.record(y[i], i)
 		}
 	}
 	return &out
@@ -74,24 +82,29 @@ func at[T any](values []T, row int, fallback T) T {
 // Subset returns the rows at these positions.
 func (r *Rows) Subset(rows []int) *Rows {
 	pick := func(x []float64) []float64 { return table.Pick(x, rows) }
-	pickAll := func(columns [][]float64) (out [][]float64) {
-		for _, column := range columns {
-			out = append(out, pick(column))
-		}
-		return out
-	}
 	out := &Rows{
-		Source: table.Pick(r.Source, rows), y: pick(r.y), trials: pick(r.trials), weights: pick(r.weights),
-		censoring:  formula.Bounds{Lower: pick(r.censoring.Lower), Upper: pick(r.censoring.Upper)},
-		truncation: formula.Bounds{Lower: pick(r.truncation.Lower), Upper: pick(r.truncation.Upper)},
-		mean:       predictors{pickAll(r.mean.columns), pick(r.mean.offset)},
-		sigma:      predictors{pickAll(r.sigma.columns), pick(r.sigma.offset)},
-		time:       pick(r.time), series: table.Pick(r.series, rows),
+		Source: table.Pick(r.Source, rows), table: r.table, y: pick(r.y), trials: pick(r.trials), weights: pick(r.weights),
+		censoring: pickBounds(r.censoring, rows), truncation: pickBounds(r.truncation, rows),
+		interval: pickBounds(r.interval, rows), middles: pick(r.middles),
+		mean:  predictors{pickColumns(r.mean.columns, rows), pick(r.mean.offset)},
+		sigma: predictors{pickColumns(r.sigma.columns, rows), pick(r.sigma.offset)},
+		time:  pick(r.time), series: table.Pick(r.series, rows),
 	}
 	for _, g := range r.groups {
-		out.groups = append(out.groups, groupRows{g.levels, table.Pick(g.index, rows), pickAll(g.effects)})
+		out.groups = append(out.groups, groupRows{g.levels, table.Pick(g.index, rows), pickColumns(g.effects, rows)})
 	}
 	return out
+}
+
+func pickColumns(columns [][]float64, rows []int) (out [][]float64) {
+	for _, column := range columns {
+		out = append(out, table.Pick(column, rows))
+	}
+	return out
+}
+
+func pickBounds(b formula.Bounds, rows []int) formula.Bounds {
+	return formula.Bounds{Lower: table.Pick(b.Lower, rows), Upper: table.Pick(b.Upper, rows)}
 }
 
 // TimeOrder lists the positions of the rows from the earliest to the latest.
@@ -117,13 +130,16 @@ func (m *Model) NewRows(t *table.Table) (*Rows, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, err := m.rowsOf(frame, m.Design.Table().Rows)
+	r, err := m.rowsOf(t, frame, m.Design.Table().Rows)
 	if err != nil {
 		return nil, err
 	}
-	r.Notes = formula.DescribeDrops(frame.Dropped)
+	r.Notes = slices.DeleteFunc(slices.Clone(frame.Notes), func(note string) bool { return slices.Contains(t.Notes, note) })
 	if m.Family == binomial && r.trials == nil {
 		r.Notes = append(r.Notes, "The new rows give no number of trials, so each counts as one trial.")
+	}
+	if m.indicated() {
+		r.Notes = append(r.Notes, "The predictions are of the response before any censoring.")
 	}
 	m.mean.take(&r.mean, frame.Mean)
 	m.sigma.take(&r.sigma, frame.Sigma)
@@ -136,8 +152,12 @@ func (m *Model) NewRows(t *table.Table) (*Rows, error) {
 }
 
 // rowsOf takes from a frame all but the response and the predictors. start is the time of the table's first row.
-func (m *Model) rowsOf(frame *formula.Frame, start int) (*Rows, error) {
-	r := &Rows{Source: frame.Rows, trials: frame.Trials, weights: frame.Weights, time: frame.Time}
+func (m *Model) rowsOf(t *table.Table, frame *formula.Frame, start int) (*Rows, error) {
+	r := &Rows{Source: frame.Rows, table: t, trials: frame.Trials, time: frame.Time}
+	if frame.Weights != nil && (m.counted || m.Design.Weights != nil) {
+		r.weights = make([]float64, r.Len())
+		vec.Affine(r.weights, frame.Weights, m.weightFactor, 0)
+	}
 	for _, g := range frame.Groups {
 		r.groups = append(r.groups, groupRows{g.Factor.Levels, g.Factor.Codes, g.Effects.Columns})
 	}
@@ -147,12 +167,9 @@ func (m *Model) rowsOf(frame *formula.Frame, start int) (*Rows, error) {
 	if m.Design.Lags > 0 && r.time == nil {
 		r.time = rowTimes(frame, start, m.Fitted)
 	}
-	for i, row := range r.Source {
+	for i := range r.Source {
 		if n := at(r.trials, i, 1); !isCount(n) {
-			return nil, fmt.Errorf("row %d has %g trials, which must be %s", row+1, n, needsCounts)
-		}
-		if w := at(r.weights, i, 1); w < 0 {
-			return nil, fmt.Errorf("row %d has the weight %g, but weights cannot be negative", row+1, w)
+			return nil, fmt.Errorf("row %d has %g trials, which must be %s", r.Line(i), n, needsCounts)
 		}
 	}
 	return r, m.setBounds(r, frame)
@@ -194,7 +211,7 @@ func (m *Model) setBounds(r *Rows, frame *formula.Frame) error {
 		return nil
 	}
 	if m.Family == bernoulli || m.Family == ordinal {
-		return fmt.Errorf("the %s family cannot be censored or truncated", m.Family.Name)
+		return m.refuseBounds()
 	}
 	least, most := math.Inf(-1), math.Inf(1)
 	if !m.Family.valid(-1) {
@@ -221,79 +238,17 @@ func (m *Model) setBounds(r *Rows, frame *formula.Frame) error {
 				bounds[i] = min(side.whole(bounds[i]), math.MaxInt32)
 			}
 		}
-		if side.used == nil && !slices.ContainsFunc(bounds, func(x float64) bool { return x != side.idle }) {
+		if side.from == nil || side.used == nil && !slices.ContainsFunc(bounds, func(x float64) bool { return x != side.idle }) {
 			continue
 		}
 		if i := slices.IndexFunc(bounds, func(x float64) bool { return !special.IsFinite(x) }); i >= 0 {
-			return fmt.Errorf("row %d has an infinite bound; leave that side out, or give a number beyond all the data", r.Source[i]+1)
+			return fmt.Errorf("row %d has an infinite bound; leave that side out, or give a number beyond all the data", r.Line(i))
 		}
 		*side.to = bounds
 	}
 	return nil
 }
 
-// codeResponse turns the response into the numbers that the family models.
-func (m *Model) codeResponse() ([]float64, error) {
-	c, name := m.Design.Response, m.Design.ResponseName
-	twoValued := m.Family == bernoulli && (c.Kind == table.Text || c.Kind == table.Number && slices.ContainsFunc(c.Numbers, func(y float64) bool { return !bernoulli.valid(y) }))
-	if m.Family != ordinal && !twoValued {
-		if c.Kind == table.Text {
-			return nil, fmt.Errorf("the response %s is text (%s), but the %s family needs %s; for categories, choose the bernoulli or ordinal family",
-				name, table.Quote(c.Levels), m.Family.Name, m.Family.needs)
-		}
-		return c.Numbers, nil
-	}
-	text := c.AsText()
-	m.Categories = text.Occurring()
-	unused := slices.DeleteFunc(slices.Clone(text.Levels), func(level string) bool {
-		return len(m.Categories) > maxCategories || slices.Contains(m.Categories, level)
-	})
-	if len(unused) > 0 {
-		m.note("No fitted row has %s %s, so that was dropped from the categories.", name, table.Quote(unused))
-	}
-	first := 1.0
-	switch n := len(m.Categories); {
-	case twoValued && n == 2:
-		first = 0
-		m.note("The model is for the probability that %s is %q, not %q.", name, m.Categories[1], m.Categories[0])
-	case twoValued:
-		return nil, fmt.Errorf("the bernoulli family needs %s, but %s has %s; counts out of trials are binomial, written cbind(yes, no)", bernoulli.needs, name, table.Quote(m.Categories))
-	case n < 2 || n > maxCategories:
-		return nil, fmt.Errorf("the ordinal family needs 2 to %d categories, but %s has %d", maxCategories, name, n)
-	case c.Kind == table.Text:
-		m.note("The categories of %s run in the order %s. For another order, write factor(y, levels = c(…)).", name, table.Quote(m.Categories))
-	case hasGap(c.Numbers, n):
-		m.note("The categories of %s are %s. Values between them that never occur were dropped from the categories.", name, table.Quote(m.Categories))
-	}
-	y := make([]float64, text.Len())
-	for i, code := range text.WithLevels(m.Categories).Codes {
-		y[i] = first + float64(code)
-	}
-	return y, nil
-}
-
-const maxCategories = 100
-
-// hasGap reports whether whole numbers with so many distinct values skip some.
-func hasGap(y []float64, distinct int) bool {
-	return !slices.ContainsFunc(y, func(x float64) bool { return x != math.Trunc(x) }) && slices.Max(y)-slices.Min(y) >= float64(distinct)
-}
-
-func (m *Model) checkResponse(r *Rows) error {
-	name := m.Design.ResponseName
-	for i, y := range r.y {
-		row := r.Source[i] + 1
-		switch {
-		case !m.Family.valid(y):
-			return fmt.Errorf("the %s family needs %s, but %s is %g in row %d", m.Family.Name, m.Family.needs, name, y, row)
-		case y > at(r.trials, i, y):
-			return fmt.Errorf("row %d has %g successes in %g trials", row, y, r.trials[i])
-		case clamp(y, r.truncation, i) != y:
-			return fmt.Errorf("%s is %g in row %d, outside the bounds of trunc(); if such values were recorded at the bound, use cens()", name, y, row)
-		case r.censoring.Lower != nil && r.censoring.Lower[i] <= at(r.truncation.Lower, i, math.Inf(-1)),
-			r.censoring.Upper != nil && r.censoring.Upper[i] >= at(r.truncation.Upper, i, math.Inf(1)):
-			return fmt.Errorf("in row %d the bounds of cens() do not lie inside those of trunc()", row)
-		}
-	}
-	return nil
+func (m *Model) refuseBounds() error {
+	return fmt.Errorf("the %s family cannot be censored or truncated", m.Family.Name)
 }

@@ -43,7 +43,7 @@ func (m *Model) readTimes() error {
 		if a, b := all[i-1], all[i]; a.series() == b.series() {
 			if steps = append(steps, b.time()-a.time()); a.time() == b.time() {
 				return fmt.Errorf("rows %d and %d both have the time %g; if they are of different series, name the column that tells them apart: ar(1, time = t, gr = id)",
-					a.rows.Source[a.row]+1, b.rows.Source[b.row]+1, a.time())
+					a.rows.Line(a.row), b.rows.Line(b.row), a.time())
 			}
 		}
 	}

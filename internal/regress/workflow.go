@@ -2,6 +2,7 @@ package regress
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -98,12 +99,12 @@ func (p *Posterior) asPriorsSee(draw int) ([]float64, error) {
 	return values, nil
 }
 
-// ResponseColumn turns a coded response back into a column of a table.
-func (m *Model) ResponseColumn(y []float64) *table.Column {
+// responseColumn turns a coded response back into a column of a table.
+func (m *Model) responseColumn(y []float64) *table.Column {
 	if m.Categories == nil {
 		return &table.Column{Kind: table.Number, Numbers: y}
 	}
-	column := &table.Column{Kind: table.Text, Levels: m.Categories, Codes: make([]int32, len(y))}
+	column := &table.Column{Kind: table.Text, Levels: m.Categories, Ordered: true, Codes: make([]int32, len(y))}
 	for i, code := range y {
 		column.Codes[i] = int32(code - m.firstCode())
 	}
@@ -131,6 +132,9 @@ func (m *Model) ObservedRows(t *table.Table) (*Rows, error) {
 	if response == nil || m.Categories == nil && response.Kind == table.Text || m.Family == binomial && rows.trials == nil {
 		return nil, fmt.Errorf("the new rows need their response %s, of the kind that was fitted", m.Design.ResponseName)
 	}
+	if m.indicated() && frame.Censored == nil {
+		return nil, errors.New("the new rows need the columns of cens(), to tell which of their responses are censored")
+	}
 	y := response.Numbers
 	if m.Categories != nil {
 		response = response.AsText().WithLevels(m.Categories)
@@ -140,13 +144,22 @@ func (m *Model) ObservedRows(t *table.Table) (*Rows, error) {
 	if len(observed) == 0 {
 		return nil, fmt.Errorf("none of the new rows has a value of %s that the model knows", m.Design.ResponseName)
 	}
-	rows = rows.WithResponse(y).Subset(observed)
+	rows, err = m.withResponse(rows.Subset(observed), table.Pick(y, observed), table.Pick(frame.Censored, observed), table.Pick(frame.CensoredUpper, observed))
+	if err == nil {
+		rows, err = m.weighNewRows(rows)
+	}
+	if err != nil {
+		return nil, err
+	}
 	return rows, m.checkResponse(rows)
 }
 
 // SimulatedRows returns the fitted rows with a response from [Model.Simulate]. It
 // refuses one that the family cannot take, as when a draw has rounded to 0.
 func (m *Model) SimulatedRows(ctx context.Context, values []float64, rng *rand.Rand) (*Rows, error) {
+	if m.Counts() != nil {
+		return nil, ErrTooManyCases
+	}
 	y, err := m.Simulate(ctx, values, rng)
 	if err != nil {
 		return nil, err

@@ -1,0 +1,29 @@
+package fitcore
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/mixwell/mixwell/internal/regress"
+)
+
+// showFirst moves to the front the variables that a program names, in order, in comments that begin with
+// [regress.ShowFirst]. Stan itself would list a program's working coordinates before what is computed from them.
+func showFirst(program string, variables []Variable) []Variable {
+	ranks := map[string]int{}
+	for line := range strings.Lines(program) {
+		names, found := strings.CutPrefix(line, regress.ShowFirst)
+		if !found {
+			continue
+		}
+		for name := range strings.FieldsSeq(strings.ReplaceAll(names, ",", " ")) {
+			ranks[name] = cmp.Or(ranks[name], len(ranks)+1)
+		}
+	}
+	if len(ranks) == 0 {
+		return variables
+	}
+	rank := func(v Variable) int { return cmp.Or(ranks[v.Base], len(ranks)+1) }
+	return slices.SortedStableFunc(slices.Values(variables), func(a, b Variable) int { return cmp.Compare(rank(a), rank(b)) })
+}
