@@ -204,8 +204,8 @@ func (f *Fit) formulaCovariates(ctx context.Context, _ int) ([]*Covariate, error
 		}
 		for _, c := range m.Design.Bound().Columns {
 			c = c.Subset(m.Design.Rows)
-			covariate := &Covariate{Name: c.Name, Values: c.Numbers}
-			if c.Kind != table.Number && c.Kind != table.Date {
+			covariate := &Covariate{Name: c.Name, Values: c.Numbers, Date: c.Kind == table.Date}
+			if c.Kind != table.Number && !covariate.Date {
 				c = c.AsText()
 				covariate.Levels, covariate.Values = c.Levels, c.Positions(0)
 			}

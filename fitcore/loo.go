@@ -109,7 +109,7 @@ func (f *Fit) approximateLoo(ctx context.Context) (*Loo, error) {
 // for each observation the place of its row among those. counts is set if the rows were not repeated.
 func (f *Fit) equalCases(ctx context.Context, n int) (distinct, places []int, counts loo.Counts, err error) {
 	rows := checks.Rows(n)
-	if f.Formula != nil && slices.ContainsFunc(f.onDemand, func(a array) bool { return a.Name == LogLik }) {
+	if f.computes(LogLik) {
 		m, err := f.regression(ctx)
 		if err != nil {
 			return nil, nil, nil, err

@@ -123,7 +123,7 @@ func TestStackingIsOptimal(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		n, spread := rapid.IntRange(1, 40).Draw(t, "n"), rapid.SampledFrom([]float64{0.01, 1, 2000}).Draw(t, "spread")
 		elpd := rapid.SliceOfN(rapid.SliceOfN(rapid.Float64Range(-spread, 0), n, n), 1, 20).Draw(t, "elpd")
-		s, weights := newStacking(elpd), stack(elpd)
+		s, weights := newStacking(elpd, nil), stack(elpd, nil)
 		if floats.Min(weights) < 0 || math.Abs(floats.Sum(weights)-1) > 1e-12 {
 			t.Fatalf("weights %v", weights)
 		}

@@ -53,7 +53,10 @@ func (m *Model) fitPilot(r *Rows) *pilot {
 	const fixedSweeps, sweeps = 5, 25
 	n := r.Len()
 	level, _ := m.typicalPredictor(r)
-	if !m.mean.hasLevel && (m.additive() || m.unitless()) {
+	switch {
+	case m.Family == ordinal:
+		level = -r.typicalOffset(false)
+	case !m.mean.hasLevel && (m.additive() || m.unitless()):
 		level = 0
 	}
 	p := &pilot{m: m, rows: r, y: m.modelled(r), eta: make([]float64, n), residual: make([]float64, n), weight: make([]float64, n), dispersion: 1}

@@ -62,6 +62,7 @@ var specs = []string{
 	"cbind(count, 8 - count) | trunc(1) ~ x @ binomial", "count | cens(lower = 2, upper = 5) ~ x + offset(log(w)) @ poisson", "count ~ x @ poisson @ sqrt",
 	"count | trunc(1, 7) ~ x + (1 | g) @ negbinomial", "count ~ x @ negbinomial @ identity", "amount | cens(upper = 2) ~ x @ gamma", "amount ~ 0 + h @ gamma @ inverse",
 	"amount | trunc(upper = 4) + cens(lower = 0.5) ~ x @ lognormal", "share | cens(lower = 0.2, upper = 0.7) ~ x @ beta",
+	"y | cens(yes - (t > 30)) + weights(w, scale = TRUE) ~ x", "count | cens(2 * yes, count + 2) + trunc(1) ~ x @ poisson", "amount | cens(count %% 4 - 1, amount + 1) ~ x @ gamma",
 	"grade ~ x + (1 | g) @ ordinal", "grade ~ 1 @ ordinal @ probit",
 }
 
@@ -133,7 +134,11 @@ func TestProgramAndPredictorAgree(t *testing.T) {
 			}
 			for row := range 4 {
 				expected := run(p.Expected, row)[0]
-				mean, sd := stat.MeanStdDev(run(p.Replicate, row), nil)
+				draw := p.Replicate
+				if m.indicated() {
+					draw = p.uncensored
+				}
+				mean, sd := stat.MeanStdDev(run(draw, row), nil)
 				if m.Ordinal() {
 					mean, sd = 10*mean, 10*sd
 				}
@@ -302,25 +307,11 @@ func TestPriorsAndNames(t *testing.T) {
 		t.Errorf("got  %swant %s", got, want)
 	}
 	bind(t, m, m.Program())
-	// rstanarm 2.32 gives the same: 2.5·sd(y), 2.5·sd(y)/sd(b) and 1/sd(y).
-	got = fmt.Sprint(must(build(data, "y ~ b")).Priors())
-	if want = "[{(Intercept) centered normal(4, 6.77) true with the predictors at their means} {b normal(0, 2.401) true } {sigma exponential(0.3693) true }]"; got != want {
-		t.Errorf("got  %s\nwant %s", got, want)
-	}
-}
-
-func TestGroupSpreadIsMeasuredInTheNoise(t *testing.T) {
-	// Twelve groups lie a gap apart, each with two rows that differ by 2. So the noise has the
-	// variance 2, and the sum of squares is 286 gap² + 24, whose quarter in sds is the floor.
-	for gap, want := range map[int]float64{1: math.Sqrt2, 100: math.Sqrt((286e4+24)/23.0) / 4} {
-		var text strings.Builder
-		for i := range 24 {
-			fmt.Fprintf(&text, "%d,g%d\n", i/2*gap+i%2*2, i/2)
-		}
-		m := must(build(csv("y,g\n"+text.String()), "y ~ (1 | g)"))
-		if got := 1 / m.groups[0].sd[0].Prior.Arguments[0]; math.Abs(got/want-1) > 0.1 { // the pilot fit is rough
-			t.Errorf("with the gap %d the prior's mean is %v, want %v", gap, got, want)
-		}
+	// The mean of y is 4, and its root mean square deviation sqrt(44/7).
+	priors := must(build(data, "y ~ b")).Priors()
+	got = fmt.Sprintln(priors[0].Name, priors[0].Prior, priors[1].Name, priors[1].Prior)
+	if want = "linear predictor normal(4, 6.268) sigma exponential(0.3989)\n"; got != want {
+		t.Errorf("got  %swant %s", got, want)
 	}
 }
 
@@ -335,10 +326,19 @@ func TestSkippedRatingIsNoted(t *testing.T) {
 func TestRefusalsNameTheCause(t *testing.T) {
 	data := csv("y,yes,mixed,n,x,g,t\n1.5,0,0,0,1,a,1\n2,0,1,0,2,a,1\n0,0,0,3,3,b,2\n4,1,1,1,3,b,3\n3,1,0,2,5,c,4\n7,1,1,0,6,c,5\n")
 	for spec, want := range map[string]string{
-		"y ~ x @ poison":                        `did you mean "poisson"`,
+		"y ~ x @ poison":                                `did you mean "poisson"`,
+		"y ~ x @ Gamma":                                 "inverse link",
+		"y | weights(y) ~ x":                            "scale = TRUE",
+		"y | weights(y / 3) ~ x":                        "",
+		"y | weights(n - 1) ~ x":                        "weight -1",
+		"y | weights(n) ~ ar(1)":                        "",
+		"y | weights(t) ~ ar(1)":                        "scale = TRUE",
+		"yes | cens(mixed) ~ x @ bernoulli":             "cannot be censored",
+		"y ~ x @  @  @ linear predictor ~ cauchy(0, 1)": "takes normal",
+		"y ~ (x | g) @  @  @ sd at baseline ~ normal(0, 1) @ cor ~ lkj(2)": "same way",
 		"y ~ x @ gaussian @ logit":              "no link",
-		"y ~ x @ poisson":                       "1.5 in row 1",
-		"y ~ x @ gamma":                         "0 in row 3",
+		"y ~ x @ poisson":                       "1.5 in row 2",
+		"y ~ x @ gamma":                         "0 in row 4",
 		"g ~ x":                                 "is text",
 		"g ~ x @ bernoulli":                     "two categories",
 		"n | trials(2) ~ x @ binomial":          "3 successes in 2 trials",

@@ -13,12 +13,8 @@ import (
 
 // Simulate draws a response for the fitted rows, given a value for each of Parameters.
 func (m *Model) Simulate(ctx context.Context, values []float64, rng *rand.Rand) ([]float64, error) {
-	draws := make([][]float64, len(values))
-	for i := range values {
-		draws[i] = values[i : i+1]
-	}
 	rows := m.Fitted.WithResponse(nil)
-	p := m.Posterior(draws).Predictor(ctx, rows, rng.Uint64())
+	p := m.Posterior(singleDraw(values)).Predictor(ctx, rows, rng.Uint64())
 	if m.ar != nil {
 		p.before = m.predecessors(rows, nil)
 	}
@@ -30,6 +26,8 @@ func (m *Model) Simulate(ctx context.Context, values []float64, rng *rand.Rand) 
 	}
 	return y, nil
 }
+
+func singleDraw(values []float64) [][]float64 { return slices.Collect(slices.Chunk(values, 1)) }
 
 // DrawPrior draws a value for each of Parameters from the priors.
 func (m *Model) DrawPrior(rng *rand.Rand) ([]float64, error) { return m.CompleteDraw(nil, rng) }
