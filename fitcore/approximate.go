@@ -18,6 +18,7 @@ import (
 	"github.com/mixwell/mixwell/internal/parallel"
 	"github.com/mixwell/mixwell/internal/sampler"
 	"github.com/mixwell/mixwell/internal/store"
+	"github.com/mixwell/mixwell/internal/turns"
 )
 
 // approximation is a run of an algorithm other than NUTS. Settings.Chains is its
@@ -25,12 +26,12 @@ import (
 type approximation struct {
 	target   *target
 	settings Settings
-	cores    cores
 	rec      *recorder
 }
 
 func (t *target) approximate(ctx context.Context, settings Settings, cores cores, rec *recorder) error {
-	a, started := approximation{t, settings, cores, rec}, time.Now()
+	ctx = turns.WithPool(ctx, *cores)
+	a, started := approximation{t, settings, rec}, time.Now()
 	leading, total := []string{draws.LogDensity, "lp_approx__"}, settings.Chains*settings.kept(settings.Draws)
 	if settings.Algorithm == Optimize {
 		leading, total = leading[:1], 1
@@ -42,7 +43,7 @@ func (t *target) approximate(ctx context.Context, settings Settings, cores cores
 	rec.update(func(d *Details, p *Progress) {
 		d.Settings.Warmup, p.Chains = 0, []ChainProgress{{Total: total}}
 	})
-	release, err := budget.Hold(a.memory(total))
+	release, err := budget.Hold(a.memory(total, turns.Cores(ctx)))
 	if err != nil {
 		return fmt.Errorf("%d draws of %d parameters cannot be made: %w", total, t.dim, err)
 	}
@@ -79,10 +80,10 @@ func (t *target) approximate(ctx context.Context, settings Settings, cores cores
 }
 
 // memory returns about how many bytes the run takes. Its draws all stay in memory.
-func (a approximation) memory(total int) int {
+func (a approximation) memory(total, cores int) int {
 	const perOptimiser, perDraw = 400, 16 // vectors, and numbers besides the position
 	dim, starts := a.target.dim, a.settings.Chains
-	vectors := total + starts + perOptimiser*min(starts, cap(a.cores))
+	vectors := total + starts + perOptimiser*min(starts, cores)
 	switch a.settings.Algorithm {
 	case Pathfinder:
 		vectors += (starts - 1) * total
@@ -148,15 +149,11 @@ func (a approximation) note(text string) {
 func fromStarts[T any](ctx context.Context, a approximation, starts int, work func(sampler.Density, []float64, *rand.Rand) (T, error)) ([]T, error) {
 	results, errs := make([]T, starts), make([]error, starts)
 	var group errgroup.Group
+	group.SetLimit(turns.Cores(ctx))
 	for i := range starts {
-		group.Go(parallel.Guarded(func() error {
-			claim := core{cores: a.cores}
-			defer claim.release()
-			if err := claim.take(ctx); err != nil {
-				return err
-			}
+		run := func(ctx context.Context) error {
 			// As in Stan, a point estimate is the mode on the parameters' own scale.
-			density, rng := a.target.newDensity(ctx, a.settings.Algorithm != Optimize, a.cores), newRand(a.settings.Seed, i, samplerStream)
+			density, rng := a.target.newDensity(ctx, a.settings.Algorithm != Optimize, nil), newRand(a.settings.Seed, i, samplerStream)
 			x, err := a.target.start(ctx, density, rng)
 			if err == nil {
 				results[i], err = work(density, x, rng)
@@ -165,7 +162,8 @@ func fromStarts[T any](ctx context.Context, a approximation, starts int, work fu
 				errs[i], err = err, nil
 			}
 			return err
-		}))
+		}
+		group.Go(parallel.Guarded(func() error { return turns.Run(ctx, run) }))
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err

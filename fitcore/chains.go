@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"runtime"
 	"slices"
 	"time"
 
@@ -17,13 +16,12 @@ import (
 	"github.com/mixwell/mixwell/internal/parallel"
 	"github.com/mixwell/mixwell/internal/sampler"
 	"github.com/mixwell/mixwell/internal/store"
+	"github.com/mixwell/mixwell/internal/turns"
 )
 
 const (
-	// turnLength is how long a chain keeps a core that others wait for. Taking
-	// turns, all chains advance together, so that R-hat can be watched live.
-	turnLength = 40 * time.Millisecond
-	// mostInTurn bounds the chains that take turns, since each holds memory.
+	// mostInTurn bounds the chains that take turns, since each holds memory. Taking
+	// turns, they advance together, so that R-hat can be watched live.
 	mostInTurn = 8
 	// A running chain shows its draws after firstShowing, and then each time its
 	// age has grown by a showingShare-th, so that a long run has few small tiles.
@@ -31,32 +29,10 @@ const (
 	showingShare = 25
 )
 
-// cores limits how many chains compute at once. Waiters are served in order.
-type cores chan struct{}
+// cores is how many cores a fit may use, or nil for all.
+type cores *int
 
-func newCores(n int) cores { return make(cores, cmp.Or(n, runtime.GOMAXPROCS(0))) }
-
-// A core is one goroutine's claim on cores.
-type core struct {
-	cores cores
-	held  bool
-}
-
-func (c *core) take(ctx context.Context) error {
-	select {
-	case c.cores <- struct{}{}:
-		c.held = true
-	case <-ctx.Done():
-	}
-	return ctx.Err()
-}
-
-func (c *core) release() {
-	if c.held {
-		<-c.cores
-		c.held = false
-	}
-}
+func newCores(n int) cores { return &n }
 
 // A stream is a purpose for which a chain draws random numbers. Each has its
 // own generator, so that adding a generated quantity leaves the chain unchanged.
@@ -82,6 +58,7 @@ var nutsColumns = []string{draws.LogDensity, draws.AcceptStat, draws.StepSize, d
 
 // sample runs the chains of NUTS or, without parameters, of generated quantities.
 func (t *target) sample(ctx context.Context, settings Settings, cores cores, rec *recorder) error {
+	ctx = turns.WithPool(ctx, *cores)
 	leading := nutsColumns
 	if t.dim == 0 {
 		leading, settings.Algorithm, settings.Warmup = nil, FixedParameters, 0
@@ -97,13 +74,23 @@ func (t *target) sample(ctx context.Context, settings Settings, cores cores, rec
 			p.Chains = append(p.Chains, begun)
 		}
 	})
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(max(cap(cores), mostInTurn))
+	surveyor := newSurveyor(t, nil, settings)
+	group, running := errgroup.WithContext(ctx)
+	group.SetLimit(max(turns.Cores(ctx), mostInTurn))
 	for id := range settings.Chains {
-		c := &chain{target: t, layout: layout, settings: settings, rec: rec, id: id, core: core{cores: cores}, progress: begun}
-		group.Go(parallel.Guarded(func() error { return c.run(ctx) }))
+		c := &chain{target: t, layout: layout, settings: settings, rec: rec, surveyor: surveyor, id: id, progress: begun}
+		group.Go(parallel.Guarded(func() error { return turns.Run(running, c.run) }))
 	}
-	return group.Wait()
+	if err := group.Wait(); err != nil || t.dim == 0 {
+		return err
+	}
+	return turns.Run(ctx, func(ctx context.Context) error {
+		var chains []ChainProgress
+		rec.update(func(_ *Details, p *Progress) { chains = slices.Clone(p.Chains) })
+		found := surveyor.finish(ctx, chains, func(ctx context.Context) sampler.Density { return t.newDensity(ctx, true, nil) })
+		rec.update(func(d *Details, _ *Progress) { d.Survey = found })
+		return ctx.Err()
+	})
 }
 
 // chain is one chain while it runs.
@@ -112,6 +99,7 @@ type chain struct {
 	layout   *layout
 	settings Settings
 	rec      *recorder
+	surveyor *surveyor
 	id       int
 
 	rows             *rowMaker
@@ -119,16 +107,15 @@ type chain struct {
 	rejections       rejections
 	progress         ChainProgress
 
-	core                 core
+	claim                *turns.Claim
 	started, turn, shown time.Time
+	// waited is how long the claim had waited by the last report.
+	waited time.Duration
 }
 
 func (c *chain) run(ctx context.Context) error {
-	defer c.core.release()
-	if err := c.core.take(ctx); err != nil {
-		return err
-	}
-	c.started = time.Now()
+	c.claim, c.started = turns.Of(ctx), time.Now()
+	c.waited = c.claim.Waited()
 	c.turn, c.shown = c.started, c.started
 	c.rows = c.layout.newRowMaker(ctx, c.settings.Seed, c.id, &c.rejections)
 	c.sampling = c.rec.appender(store.Sampling, c.id, c.layout.width())
@@ -152,7 +139,7 @@ func (c *chain) iterate(ctx context.Context) error {
 		return nil
 	}
 	rng := newRand(s.Seed, c.id, samplerStream)
-	density := c.target.newDensity(ctx, true, c.core.cores)
+	density := c.target.newDensity(ctx, true, nil)
 	start, err := c.target.start(ctx, density, rng)
 	if err != nil {
 		return err
@@ -192,6 +179,7 @@ func (t *target) start(ctx context.Context, density sampler.Density, rng *rand.R
 }
 
 func (c *chain) observe(ctx context.Context, t *sampler.Transition) error {
+	c.surveyor.observe(c.id, t)
 	step, out, fill := t.Iteration, c.warmup, c.rows.warmup
 	if !t.Warmup {
 		step, out, fill = step-c.settings.Warmup, c.sampling, c.rows.draw
@@ -221,7 +209,7 @@ func (c *chain) observe(ctx context.Context, t *sampler.Transition) error {
 			return err
 		}
 	}
-	if time.Since(c.turn) < turnLength {
+	if time.Since(c.turn) < turns.Length {
 		return nil
 	}
 	return c.endTurn(ctx)
@@ -236,9 +224,8 @@ func (c *chain) endTurn(ctx context.Context) error {
 		}
 		c.shown = now
 	}
-	c.core.release()
-	err := c.core.take(ctx)
-	c.turn = time.Now()
+	err := c.claim.Pass(ctx)
+	c.turn, c.waited = time.Now(), c.claim.Waited()
 	return err
 }
 
@@ -248,8 +235,9 @@ func (c *chain) report(now time.Time) {
 	if c.progress.Warmup {
 		spent = &c.progress.WarmupSeconds
 	}
-	*spent += now.Sub(c.turn).Seconds()
-	c.turn = now
+	waited := c.claim.Waited()
+	*spent += (now.Sub(c.turn) - (waited - c.waited)).Seconds()
+	c.turn, c.waited = now, waited
 	c.rec.update(func(d *Details, p *Progress) {
 		p.Chains[c.id], d.Rejections, d.Output = c.progress, c.rejections.moveTo(d.Rejections), c.target.output.String()
 	})

@@ -6,6 +6,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/mixwell/mixwell/internal/findings"
 	"github.com/mixwell/mixwell/internal/store"
 )
 
@@ -41,6 +42,8 @@ type Info struct {
 	Status  Status    `json:"status"`
 	Created time.Time `json:"created"`
 	Deleted time.Time `json:"deleted,omitzero"` // set while the fit is in the bin
+	// Replaces is the name that a queued fit takes over if it succeeds.
+	Replaces string `json:"replaces,omitempty"`
 	Details
 	Progress Progress `json:"progress,omitzero"`
 }
@@ -83,6 +86,8 @@ type Details struct {
 	Output string `json:"output,omitempty"`
 	// ParetoK judges approximate draws: above 0.7 they are unreliable.
 	ParetoK *Number `json:"pareto_k,omitempty"`
+	// Survey is what a look at the density around the draws found, for [Fit.Diagnose].
+	Survey findings.Survey `json:"survey,omitzero"`
 	// Seconds is the wall time of the whole run.
 	Seconds float64 `json:"seconds"`
 }
@@ -133,6 +138,9 @@ func (p Progress) Fraction() float64 {
 
 func describe(record store.Fit) (Info, error) {
 	info := Info{ID: record.ID, Name: record.Name, Status: record.Status, Created: time.UnixMicro(record.Created)}
+	if record.Status != Done {
+		info.Replaces = record.Replaces()
+	}
 	if record.Deleted != 0 {
 		info.Deleted = time.UnixMicro(record.Deleted)
 	}

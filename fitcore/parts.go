@@ -3,13 +3,14 @@ package fitcore
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mixwell/mixwell/internal/jobs"
 	"github.com/mixwell/mixwell/internal/parallel"
+	"github.com/mixwell/mixwell/internal/store"
+	"github.com/mixwell/mixwell/internal/turns"
 )
 
 // partKinds holds the computations that workers can share, by name. Each turns
@@ -29,7 +30,7 @@ func prepareParts(ctx context.Context, kind string, input []byte, limited func(c
 	within := func(ctx context.Context, step func(context.Context) error) error {
 		ctx, stop := limited(ctx)
 		defer stop()
-		err := parallel.Guarded(func() error { return step(ctx) })()
+		err := parallel.Guarded(func() error { return turns.Run(ctx, step) })()
 		if err != nil && ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
@@ -53,7 +54,8 @@ func prepareParts(ctx context.Context, kind string, input []byte, limited func(c
 // on the workspace's workers if it has any, and otherwise on this machine's
 // cores. It passes each result to collect once, one at a time, in no fixed order.
 func (ws *Workspace) Share(ctx context.Context, kind string, input []byte, count int, collect func(part int, result []byte) error) error {
-	if ws != nil {
+	ctx = turns.WithShare(store.Patient(ctx, nil))
+	if ws != nil && ws.ReadOnly() == nil {
 		workers, err := ws.store.Workers(ctx)
 		if err != nil {
 			return err
@@ -67,7 +69,7 @@ func (ws *Workspace) Share(ctx context.Context, kind string, input []byte, count
 		return err
 	}
 	group, running := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
+	group.SetLimit(turns.Cores(ctx))
 	var mu sync.Mutex
 	for part := 0; part < count && running.Err() == nil; part++ {
 		group.Go(func() error {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/mixwell/mixwell/internal/parallel"
 	"github.com/mixwell/mixwell/internal/sampler"
 	"github.com/mixwell/mixwell/internal/source"
 	"github.com/mixwell/mixwell/internal/stan/data"
@@ -121,7 +122,7 @@ func prepareFormula(ctx context.Context, r Request) (*target, error) {
 	}
 	program, err := lower.Compile(&source.File{Name: "formula.stan", Text: translated.program}, nil)
 	if err != nil {
-		return nil, fmt.Errorf("mixwell has a bug: the program that it wrote for this formula is not valid:\n%w", err)
+		return nil, fmt.Errorf("%w: the program that it wrote for this formula is not valid:\n%w", parallel.ErrBug, err)
 	}
 	t, err := bind(ctx, r, program, translated.data)
 	if err != nil {
@@ -156,8 +157,8 @@ func bind(ctx context.Context, r Request, program *lower.Program, set data.Set) 
 	names := model.Columns()
 	t := &target{
 		dim: model.Dim(), width: len(names), variables: make([]Variable, 0, len(names)), output: output, explain: model.Explain,
-		newDensity: func(ctx context.Context, jacobian bool, idle cores) sampler.Density {
-			return model.NewDensityOn(ctx, jacobian, idle)
+		newDensity: func(ctx context.Context, jacobian bool, _ cores) sampler.Density {
+			return model.NewDensity(ctx, jacobian)
 		},
 		newWriter: func(ctx context.Context, rng *rand.Rand) writer { return model.NewWriter(ctx, rng) },
 	}

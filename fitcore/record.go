@@ -123,6 +123,7 @@ type creation struct {
 }
 
 func (ws *Workspace) create(ctx context.Context, c creation) (*Fit, error) {
+	ctx = store.Patient(ctx, nil)
 	id, err := ws.stage(ctx, c.request, c.details)
 	if err != nil {
 		return nil, err
@@ -180,7 +181,7 @@ func (ws *Workspace) execute(ctx context.Context, id string, details Details, pr
 		if ctx.Err() != nil {
 			failure = context.Cause(ctx)
 		}
-		status, failure = ending(failure)
+		status, failure = ending(StorageFault(failure))
 		r.details.Error = failure.Error()
 	}
 	r.details.Seconds = cmp.Or(r.details.Seconds, time.Since(started).Seconds())

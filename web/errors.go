@@ -1,9 +1,9 @@
 package web
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"net/http"
 
@@ -11,6 +11,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/internal/jobs"
+	"github.com/mixwell/mixwell/internal/store"
 	"github.com/mixwell/mixwell/plots"
 	"github.com/mixwell/mixwell/report"
 	"github.com/mixwell/mixwell/templates"
@@ -26,6 +28,30 @@ func logPanic(c echo.Context, err error, stack []byte) error {
 	return refuse(http.StatusInternalServerError, "mixwell hit a bug, and its terminal has the details. Your fits are unharmed.")
 }
 
+// retryAfter is the seconds that a client is asked to wait after status 503.
+const retryAfter = "2"
+
+// statuses holds the errors that have a status of their own. The first match counts.
+var statuses = []struct {
+	cause   error
+	status  int
+	message string // in place of the error's own
+}{
+	// The driver's words would tell a visitor the database's address and user.
+	{store.ErrUnavailable, http.StatusServiceUnavailable, "The database cannot be reached at the moment. Fits under way go on when it is back; try again shortly."},
+	{jobs.ErrNoWorker, http.StatusServiceUnavailable, ""},
+	{fitcore.ErrDamaged, http.StatusInternalServerError, ""},
+	{fitcore.ErrDiskFull, http.StatusInsufficientStorage, ""},
+	{fitcore.ErrReadOnly, http.StatusForbidden, ""},
+	{fitcore.ErrNotFound, http.StatusNotFound, ""},
+	{plots.ErrUnknownKind, http.StatusNotFound, ""},
+	{report.ErrUnknownTable, http.StatusNotFound, ""},
+	{fitcore.ErrNameTaken, http.StatusConflict, ""},
+	{fitcore.ErrNoDraws, http.StatusConflict, ""},
+	{fitcore.ErrCancelled, http.StatusConflict, ""},
+	{store.ErrSuperseded, http.StatusConflict, ""},
+}
+
 // explain chooses the status and the words for an error.
 func explain(err error) (status int, message string) {
 	if e, ok := errors.AsType[*http.MaxBytesError](err); ok {
@@ -37,24 +63,16 @@ func explain(err error) (status int, message string) {
 		}
 		return e.Code, fmt.Sprint(e.Message)
 	}
-	switch {
-	case errors.Is(err, fitcore.ErrNotFound), errors.Is(err, plots.ErrUnknownKind), errors.Is(err, report.ErrUnknownTable):
-		status = http.StatusNotFound
-	case errors.Is(err, fitcore.ErrNameTaken), errors.Is(err, fitcore.ErrNoDraws):
-		status = http.StatusConflict
-	case fromStorage(err):
-		status = http.StatusInternalServerError
-	default: // fitcore words its errors for the user whose input caused them
-		status = http.StatusUnprocessableEntity
+	err = fitcore.StorageFault(err)
+	for _, known := range statuses {
+		if errors.Is(err, known.cause) {
+			return known.status, cmp.Or(known.message, err.Error())
+		}
 	}
-	return status, err.Error()
-}
-
-func fromStorage(err error) bool {
-	var file *fs.PathError
-	var sqlite interface{ Code() int }
-	var postgres interface{ SQLState() string }
-	return errors.As(err, &file) || errors.As(err, &sqlite) || errors.As(err, &postgres)
+	if refusal(err) {
+		return http.StatusUnprocessableEntity, err.Error()
+	}
+	return http.StatusInternalServerError, err.Error()
 }
 
 // reportError is the one error handler. It answers in the form that was asked for.
@@ -65,9 +83,14 @@ func (s *Server) reportError(err error, c echo.Context) {
 	status, message := explain(err)
 	c.Response().Header().Del(echo.HeaderContentDisposition)
 	c.Response().Header().Del(echo.HeaderContentType)
+	if status == http.StatusServiceUnavailable {
+		c.Response().Header().Set(echo.HeaderRetryAfter, retryAfter)
+	}
 	switch {
 	case fromScript(c):
 		err = c.JSON(status, map[string]string{"error": message})
+	case errors.Is(fitcore.StorageFault(err), fitcore.ErrDamaged):
+		err = s.showDamage(c, err, message)
 	case fromHtmx(c) && c.Request().Header.Get("HX-Target") != "page":
 		err = renderStatus(c, status, templates.Problem(message))
 	default:

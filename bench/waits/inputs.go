@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -29,13 +30,14 @@ type input struct {
 	rows, groups int
 	// model, check and truth are the arguments of fit, a command that only prepares, and known values.
 	model, check, truth string
-	folder              string
+	// settings shorten a run.
+	settings, folder string
 }
 
 func (in input) path(name string) string { return filepath.Join(in.folder, name) }
 
 func (in input) expand(args, out string) []string {
-	words := strings.Fields(strings.NewReplacer("MODEL", in.model, "CHECK", in.check).Replace(args))
+	words := strings.Fields(strings.NewReplacer("MODEL", in.model, "SETTINGS", in.settings, "CHECK", in.check).Replace(args))
 	for i, word := range words {
 		words[i] = strings.NewReplacer("./", in.folder+"/", "OUT", out).Replace(word)
 	}
@@ -49,6 +51,13 @@ func (b bench) prepare(ctx context.Context) ([]input, error) {
 		{name: "long", rows: 20_000, groups: 50, model: formula, check: "design " + formula, truth: `{"sigma": 1}`},
 		{name: "wide", rows: 2000, groups: 1000, model: program, check: "check " + program, truth: `{"sigma": 1, "beta": 0.5}`},
 	}
+	if b.memory {
+		long, wide, widest := inputs[1], inputs[2], inputs[2]
+		long.name, long.rows = "100k-rows", 100_000
+		wide.name, wide.rows, wide.groups, wide.settings = "10k-parameters", 10_000, 10_000, "--warmup 40 --draws 250 --max-depth 5"
+		widest.name, widest.rows, widest.groups, widest.settings = "100k-parameters", 10_000, 100_000, "--warmup 20 --draws 30 --max-depth 5"
+		inputs = []input{long, wide, widest}
+	}
 	for i := range inputs {
 		in := &inputs[i]
 		in.folder = filepath.Join(b.work, in.name)
@@ -59,7 +68,7 @@ func (b bench) prepare(ctx context.Context) ([]input, error) {
 			return nil, err
 		}
 		for _, args := range []string{
-			"fit MODEL --name a --seed 1 --truth ./truth.json", "fit MODEL --name b --seed 2",
+			"fit MODEL SETTINGS --name a --seed 1 --truth ./truth.json", "fit MODEL SETTINGS --name b --seed 2",
 			"export a --to stan-csv --output ./stan-csv", "export a --to csv --output ./draws.csv",
 			"export a --to parquet --output ./draws.parquet", "export a --to bundle --output ./bundle.zip",
 		} {
@@ -96,8 +105,20 @@ func (in input) write() error {
 // copyWorkspace copies the database, where results are cached, and links the files that never change.
 func (in input) copyWorkspace() error {
 	from, to := in.path(original), in.path(workingCopy)
-	database, err := os.ReadFile(filepath.Join(from, "mixwell.db"))
-	err = errors.Join(err, os.RemoveAll(to), os.MkdirAll(filepath.Join(to, "draws"), 0o700), os.WriteFile(filepath.Join(to, "mixwell.db"), database, 0o600))
+	database, err := os.Open(filepath.Join(from, "mixwell.db"))
+	if err != nil {
+		return err
+	}
+	defer database.Close()
+	if err := errors.Join(os.RemoveAll(to), os.MkdirAll(filepath.Join(to, "draws"), 0o700)); err != nil {
+		return err
+	}
+	copied, err := os.Create(filepath.Join(to, "mixwell.db"))
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(copied, database)
+	err = errors.Join(err, copied.Close())
 	files, _ := filepath.Glob(filepath.Join(from, "draws", "*")) // fails only for a bad pattern
 	for _, file := range append(files, filepath.Join(from, "spare")) {
 		err = errors.Join(err, os.Link(file, to+strings.TrimPrefix(file, from)))

@@ -1,7 +1,8 @@
 //go:build linux
 
 // Command waits times each command, plot and page of mixwell on a small fit, on
-// one with many rows and on one with many variables.
+// one with many rows and on one with many variables. With -memory it measures
+// their peak resident memory, on larger fits.
 //
 //	go run ./bench/waits -mixwell BINARY
 //
@@ -21,6 +22,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/mixwell/mixwell/bench/internal/cputime"
@@ -30,15 +32,15 @@ import (
 type bench struct {
 	mixwell, work, keep string
 	only                *regexp.Regexp
-	wall                bool
+	wall, memory        bool
 	over                int
 }
 
 // commands are timed on each input to which they apply. MODEL stands for the
-// arguments that give its model, ./ for its folder and OUT for a new file.
+// arguments that give its model, SETTINGS for those of its sampler, ./ for its folder and OUT for a new file.
 var commands = []struct{ name, args string }{
 	{"list", "list"},
-	{"fit", "fit MODEL --name new --seed 1"},
+	{"fit", "fit MODEL SETTINGS --name new --seed 1"},
 	{"check, design", "CHECK"},
 	{"summary", "summary a"},
 	{"summary --all", "summary a --all"},
@@ -75,7 +77,8 @@ func main() {
 	flag.StringVar(&b.work, "work", "", "a folder that keeps the inputs and their fits for the next run")
 	flag.StringVar(&b.keep, "keep", "", "a folder for all that is printed and written, by which to compare two binaries")
 	flag.BoolVar(&b.wall, "wall", false, "measure wall time instead of CPU time")
-	flag.IntVar(&b.over, "over", 0, "leave out the rows that take fewer milliseconds on every input")
+	flag.BoolVar(&b.memory, "memory", false, "measure megabytes instead of milliseconds, on larger inputs")
+	flag.IntVar(&b.over, "over", 0, "leave out the rows that take less than this on every input")
 	only := flag.String("only", "", "a regular expression for the rows to time")
 	flag.Parse()
 	var err error
@@ -99,7 +102,11 @@ func (b bench) run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	fmt.Print("| Milliseconds |")
+	unit := "Milliseconds"
+	if b.memory {
+		unit = "Megabytes"
+	}
+	fmt.Printf("| %s |", unit)
 	for _, in := range inputs {
 		fmt.Printf(" %s |", in.name)
 	}
@@ -172,10 +179,19 @@ func (b bench) timeCommand(ctx context.Context, in input, args, out string) (str
 		}
 		return "", err
 	}
+	if b.memory {
+		return megabytes(cmd.ProcessState), nil
+	}
 	if b.wall {
 		return milliseconds(time.Since(started)), nil
 	}
 	return milliseconds(cputime.Of(cmd.ProcessState)), nil
+}
+
+// megabytes returns the peak resident memory of a process that has ended. Linux
+// starts it at the peak of this one, so the commands are measured before the pages.
+func megabytes(state *os.ProcessState) string {
+	return fmt.Sprint(state.SysUsage().(*syscall.Rusage).Maxrss >> 10)
 }
 
 func milliseconds(d time.Duration) string {

@@ -13,8 +13,11 @@ import (
 	"net/url"
 	"os"
 	"regexp"
+	"strings"
+	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 )
 
@@ -24,6 +27,8 @@ var pages = []string{
 	"/fits/a/recovery", "/fits/a/checks", "/fits/a/coverage", "/fits/a/crossvalidation", "/fits/a/prior",
 	"/fits/a/simulate", "/fits/a/calibration", "/fits/a/model",
 }
+
+const viewers = 4
 
 // laterPart matches the address of a part that a page fetches once it has loaded.
 var laterPart = regexp.MustCompile(`hx-get="([^"]*)" hx-trigger="(?:load|intersect once)"`)
@@ -45,6 +50,9 @@ func (b bench) timePage(ctx context.Context, in input, path, out string) (cell s
 	if err != nil {
 		return "", err
 	}
+	if b.memory {
+		return pageMemory(ctx, server.Process.Pid, address, path)
+	}
 	var views [2]time.Duration
 	var content []byte
 	for i := range views {
@@ -55,6 +63,30 @@ func (b bench) timePage(ctx context.Context, in input, path, out string) (cell s
 		views[i] = b.clock(server.Process.Pid) - started
 	}
 	return milliseconds(views[0]) + " / " + milliseconds(views[1]), os.WriteFile(out+".html", content, 0o644)
+}
+
+// pageMemory returns the server's peak after some viewers have opened a page at once.
+func pageMemory(ctx context.Context, pid int, address *url.URL, path string) (string, error) {
+	var group errgroup.Group
+	var shown atomic.Bool
+	for range viewers {
+		group.Go(func() error {
+			content, err := view(ctx, address, path)
+			shown.Store(content != nil)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil || !shown.Load() {
+		return "-", err
+	}
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	if err != nil {
+		return "", err
+	}
+	_, peak, _ := strings.Cut(string(status), "VmHWM:")
+	var kilobytes int
+	_, err = fmt.Sscan(peak, &kilobytes)
+	return fmt.Sprint(kilobytes >> 10), err
 }
 
 // clock reads the wall, or the CPU time of a process.

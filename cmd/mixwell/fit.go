@@ -14,7 +14,7 @@ import (
 // nameFlags name the fit that a command makes.
 type nameFlags struct {
 	Name    string `help:"Name of the fit. By default it is made from the file's."`
-	Replace bool   `help:"If a fit has that name, move it to the bin."`
+	Replace bool   `help:"If a fit has that name, move it to the bin once this one has succeeded."`
 }
 
 // settingsFlags steer the algorithm.
@@ -116,15 +116,21 @@ func (a *app) fitInQueue(ws *fitcore.Workspace, r fitcore.Request, progress func
 	info, err := ws.Watch(a.ctx, name, show)
 	for err == nil && info.Status == fitcore.Interrupted { // another worker will take it up
 		time.Sleep(200 * time.Millisecond)
-		info, err = ws.Watch(a.ctx, info.Name, show)
+		info, err = ws.Watch(a.ctx, info.Ref(), show)
 	}
 	if err != nil {
 		return nil, err
 	}
+	if !info.Deleted.IsZero() {
+		return nil, fmt.Errorf("%q was deleted or replaced, and is in the bin", info.Name)
+	}
+	if info.Replaces != "" {
+		a.note("%q is unchanged. The fit that was to replace it is listed as %q.", info.Replaces, info.Name)
+	}
 	if info.Status != fitcore.Done {
 		return nil, errors.New(cmp.Or(info.Error, fmt.Sprintf("%q was %s", info.Name, info.Status)))
 	}
-	return ws.Get(a.ctx, info.Name)
+	return ws.Get(a.ctx, info.Ref())
 }
 
 // runFit makes a fit, and then prints what happened and its summary.
@@ -165,7 +171,7 @@ func remarks(d fitcore.Details) (lines []string) {
 	for _, note := range d.Notes {
 		lines = append(lines, "note: "+note)
 	}
-	for _, r := range d.Rejections {
+	for _, r := range d.NotableRejections() {
 		what := fmt.Sprintf("%s rejected (%d in warm-up)", count(r.Count, "proposal"), r.InWarmup)
 		if r.Generated {
 			what = "the generated quantities of " + count(r.Count, "draw") + " are NaN"

@@ -14,6 +14,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/internal/store"
+	"github.com/mixwell/mixwell/internal/turns"
 	"github.com/mixwell/mixwell/web"
 )
 
@@ -27,6 +29,9 @@ type workFlags struct {
 // Validate is called by the parser.
 func (f workFlags) Validate() error {
 	const least, most = 128, 1 << 30
+	if f.Cores < 0 {
+		return fmt.Errorf("--cores is %d, but cannot be negative", f.Cores)
+	}
 	if f.MemoryLimit < least || f.MemoryLimit > most {
 		return fmt.Errorf("--memory-limit is %d, but must be from %d to %d MB", f.MemoryLimit, least, most)
 	}
@@ -73,17 +78,20 @@ func (c *serveCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
+	cause := ws.ReadOnly()
+	if cause != nil && !c.ReadOnly {
+		a.note("Serving read-only: %v.", cause)
+		c.ReadOnly = true
+	}
 	defer fitcore.LimitMemory(c.MemoryLimit << 20)()
-	group, ctx := errgroup.WithContext(a.ctx)
+	group, ctx := errgroup.WithContext(turns.WithPool(a.ctx, c.Cores)) // which pages and jobs share
 	if !c.ReadOnly && !c.NoWork {
-		options := c.options(a)
-		options.Cores = cmp.Or(options.Cores, runtime.GOMAXPROCS(0))
-		runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), options.Cores+web.SpareThreads))
-		group.Go(func() error { return ws.Work(ctx, options) })
+		runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), turns.Cores(ctx)+web.SpareThreads))
+		group.Go(func() error { return ws.Work(ctx, c.options(a)) })
 	}
 	options := web.Options{Addr: cmp.Or(c.Addr, usualAddress()), Token: c.Token, ReadOnly: c.ReadOnly, PublicURL: c.PublicURL, MaxUpload: c.MaxUpload << 20, TimeLimit: c.TimeLimit}
 	group.Go(func() error {
-		return web.Serve(ctx, ws, options, func(url string) {
+		return web.Serve(store.Impatient(ctx), ws, options, func(url string) {
 			fmt.Fprintln(a.stdout, url)
 			a.note("Serving the workspace at the address above. Ctrl-C stops it.")
 			if !c.NoOpen {

@@ -15,6 +15,7 @@ import (
 	"runtime/metrics"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // Error is the refusal of a request for memory. Its fields are in bytes.
@@ -38,7 +39,9 @@ var (
 	// granted is what has been reserved since the last collection. Some of it may
 	// not be allocated yet, so it counts on top of what is measured.
 	granted int64
-	samples = []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
+	// collected is when HalfFree last had the garbage collected.
+	collected time.Time
+	samples   = []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
 )
 
 // Limit sets the allowance of the whole process, until lift is called. The
@@ -54,6 +57,22 @@ func Limit(bytes int64) (lift func()) {
 
 // Limited reports whether the process has an allowance.
 func Limited() bool { return limit.Load() > 0 }
+
+// HalfFree reports whether at least half the allowance is free, if there is one.
+func HalfFree() bool {
+	mu.Lock()
+	defer mu.Unlock()
+	if !Limited() || inUse() <= limit.Load()/2 {
+		return true
+	}
+	// Garbage counts as in use, and fits under way make too little to get it collected.
+	const collectEvery = 5 * time.Second
+	if time.Since(collected) > collectEvery {
+		runtime.GC()
+		collected = time.Now()
+	}
+	return inUse() <= limit.Load()/2
+}
 
 // LargestValue returns how many numbers one variable or result may hold. The
 // built-in functions copy their arguments without asking, so it is a small share.

@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/riverqueue/river"
 
+	"github.com/mixwell/mixwell/internal/parallel"
 	"github.com/mixwell/mixwell/internal/store"
+	"github.com/mixwell/mixwell/internal/turns"
 )
 
 const (
@@ -22,6 +25,9 @@ const (
 	// patience is how long a batch waits with no worker alive.
 	patience = 30 * time.Second
 )
+
+// ErrNoWorker ends a batch that nobody works on.
+var ErrNoWorker = fmt.Errorf("no worker has been alive for %v: start one with `mixwell worker`, and try again", patience)
 
 // PartFunc computes one part of a batch. It may be called from several
 // goroutines, and must give the same result if it is called again.
@@ -40,21 +46,20 @@ func (partsJob) Kind() string { return "parts" }
 // Share has the workers compute count parts of the given kind, and passes each
 // result to collect, once, as it comes. The first error ends the batch.
 func (q *Queue) Share(ctx context.Context, kind string, input []byte, count int, collect func(part int, result []byte) error) (err error) {
-	client, err := q.client(ctx)
-	if err != nil || count == 0 {
-		return err
+	if count == 0 {
+		return nil
 	}
+	ctx = store.Patient(ctx, nil)
 	batch, err := q.store.CreateBatch(ctx, input)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, q.store.RemoveBatch(context.WithoutCancel(ctx), batch)) }()
-	jobs := make([]river.InsertManyParams, min(count, mostJobs))
+	jobs := make([]river.JobArgs, min(count, mostJobs))
 	for i := range jobs {
-		job := partsJob{batch, kind, i * count / len(jobs), (i + 1) * count / len(jobs)}
-		jobs[i] = river.InsertManyParams{Args: job, InsertOpts: &river.InsertOpts{Queue: partQueue}}
+		jobs[i] = partsJob{batch, kind, i * count / len(jobs), (i + 1) * count / len(jobs)}
 	}
-	if _, err := client.InsertMany(ctx, jobs); err != nil {
+	if err := q.insert(ctx, partQueue+"-"+batch, jobs...); err != nil {
 		return err
 	}
 	return q.gather(ctx, batch, count, collect)
@@ -67,10 +72,10 @@ func (q *Queue) gather(ctx context.Context, batch string, count int, collect fun
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case <-census:
-			if workers, _ := q.store.Workers(ctx); workers > 0 { // an error counts as none
+			if workers, _ := q.store.Workers(ctx); workers > 0 || q.store.Recovering() { // an error counts as none
 				seen = time.Now()
 			} else if time.Since(seen) > patience {
-				return fmt.Errorf("no worker has been alive for %v: start one with `mixwell worker`, and try again", patience)
+				return ErrNoWorker
 			}
 			continue
 		case <-poll:
@@ -78,7 +83,7 @@ func (q *Queue) gather(ctx context.Context, batch string, count int, collect fun
 		parts, err := q.store.TakeParts(ctx, batch)
 		for i := 0; i < len(parts) && err == nil; i++ {
 			if len(parts[i].Failure) > 0 {
-				return errors.New(string(parts[i].Failure))
+				return restore(string(parts[i].Failure))
 			}
 			err = collect(parts[i].Number, parts[i].Result)
 		}
@@ -90,44 +95,66 @@ func (q *Queue) gather(ctx context.Context, batch string, count int, collect fun
 	return nil
 }
 
-// batchWorker keeps the last batch prepared, since its jobs come in a row.
+// restore makes an error of the text that a worker sent, and keeps a fault of
+// mixwell's apart from one of the model's.
+func restore(text string) error {
+	for _, fault := range []error{parallel.ErrBug, ErrDeadly} {
+		if rest, ok := strings.CutPrefix(text, fault.Error()); ok {
+			return fmt.Errorf("%w%s", fault, rest)
+		}
+	}
+	return errors.New(text)
+}
+
+// batchWorker keeps each batch prepared while it is wanted.
 type batchWorker struct {
 	store   *store.Store
 	prepare func(ctx context.Context, kind string, input []byte) (PartFunc, error)
 
-	mu    sync.Mutex
-	batch string
-	part  PartFunc
+	mu   sync.Mutex
+	open map[string]*openBatch
 }
 
-func (w *batchWorker) prepared(ctx context.Context, job partsJob) (PartFunc, error) {
+type openBatch struct {
+	// ctx ends with the batch, and holds the share of the cores that all its parts have.
+	ctx      context.Context
+	prepared func() (PartFunc, error)
+}
+
+func (w *batchWorker) find(ctx context.Context, job partsJob) *openBatch {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.batch != job.Batch {
+	if batch := w.open[job.Batch]; batch != nil {
+		return batch
+	}
+	ctx, stop := context.WithCancel(turns.WithShare(ctx))
+	w.open[job.Batch] = &openBatch{ctx, sync.OnceValues(func() (PartFunc, error) {
 		input, err := w.store.BatchInput(ctx, job.Batch)
 		if err != nil {
 			return nil, err
 		}
-		part, err := w.prepare(ctx, job.Task, input)
-		if err != nil {
-			return nil, err
-		}
-		w.batch, w.part = job.Batch, part
-	}
-	return w.part, nil
+		return w.prepare(ctx, job.Task, input)
+	})}
+	go func() {
+		defer stop()
+		w.whileWanted(ctx, job.Batch)
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		delete(w.open, job.Batch)
+	}()
+	return w.open[job.Batch]
 }
 
 func (w *batchWorker) work(ctx context.Context, job partsJob, failure error) error {
 	if wanted, err := w.store.BatchWanted(ctx, job.Batch); !wanted {
 		return err
 	}
+	batch := w.find(ctx, job)
+	ctx = batch.ctx
 	var compute PartFunc
 	if failure == nil {
-		compute, failure = w.prepared(ctx, job)
+		compute, failure = batch.prepared()
 	}
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	go w.stopWhenUnwanted(ctx, job.Batch, stop)
 	var done []store.Part
 	written := time.Now()
 	for part := (store.Part{Number: job.From}); part.Number < job.To && part.Failure == nil; part.Number++ {
@@ -154,14 +181,14 @@ func (w *batchWorker) work(ctx context.Context, job partsJob, failure error) err
 	return nil
 }
 
-func (w *batchWorker) stopWhenUnwanted(ctx context.Context, batch string, stop func()) {
-	for tick := time.Tick(rescueEvery); ; {
+func (w *batchWorker) whileWanted(ctx context.Context, batch string) {
+	for tick := time.Tick(2 * collectEvery); ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-tick:
 			if wanted, err := w.store.BatchWanted(ctx, batch); !wanted && err == nil {
-				stop()
+				return
 			}
 		}
 	}

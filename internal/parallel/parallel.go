@@ -4,6 +4,7 @@ package parallel
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"runtime"
 	"runtime/debug"
@@ -11,12 +12,15 @@ import (
 	"sync/atomic"
 )
 
+// ErrBug begins the error of what no input should bring about.
+var ErrBug = errors.New("mixwell has a bug")
+
 // Guarded turns a panic into an error, so that it fails one task and no more.
 func Guarded(work func() error) func() error {
 	return func() (err error) {
 		defer func() {
 			if value := recover(); value != nil {
-				err = fmt.Errorf("mixwell has a bug; please report this with the model: %v\n%s", value, debug.Stack())
+				err = fmt.Errorf("%w; please report this with the model: %v\n%s", ErrBug, value, debug.Stack())
 			}
 		}()
 		return work()

@@ -3,19 +3,40 @@ package store
 import (
 	"context"
 	"database/sql"
+	"strconv"
+	"strings"
 )
 
-// JoinWorkers announces that this process takes jobs, until leave is called or
-// it dies.
-func (s *Store) JoinWorkers(ctx context.Context) (leave func() error, err error) {
+// JoinWorkers announces that this process takes jobs, until it leaves or is
+// thought dead. It may be repeated.
+func (s *Store) JoinWorkers(ctx context.Context) error {
 	lease, err := s.Lease(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	leave = func() error {
-		return change(context.WithoutCancel(ctx), s.db, `DELETE FROM workers WHERE lease = $1`, lease)
+	known, err := s.Strings(ctx, `SELECT lease FROM workers WHERE lease = $1`, lease)
+	if err != nil || len(known) > 0 {
+		return err
 	}
-	return leave, change(ctx, s.db, `INSERT INTO workers (lease) VALUES ($1)`, lease)
+	_, err = s.db.ExecContext(ctx, `INSERT INTO workers (lease) VALUES ($1) ON CONFLICT DO NOTHING`, lease)
+	return err
+}
+
+// LeaveWorkers announces that the process with this lease takes no more jobs.
+func (s *Store) LeaveWorkers(ctx context.Context, lease string) error {
+	_, err := s.db.ExecContext(ctx, `DELETE FROM workers WHERE lease = $1`, lease)
+	return unlessUnavailable(err)
+}
+
+// HonourCancel marks a fit as cancelled if its process died after it was asked to stop.
+func (s *Store) HonourCancel(ctx context.Context, id string) error {
+	_, err := s.db.ExecContext(ctx, `UPDATE fits SET status = 'cancelled' WHERE id = $1 AND status = 'interrupted' AND cancel = 1`, id)
+	return err
+}
+
+// Strings runs a query for one column of text.
+func (s *Store) Strings(ctx context.Context, query string, args ...any) ([]string, error) {
+	return collect(ctx, s.db, single[string], query, args...)
 }
 
 // Workers returns the number of live processes that take jobs.
@@ -43,7 +64,8 @@ func (s *Store) CreateBatch(ctx context.Context, input []byte) (string, error) {
 		return "", err
 	}
 	id := newID()
-	return id, change(ctx, s.db, `INSERT INTO batches (id, owner, input) VALUES ($1, $2, $3)`, id, lease, input)
+	_, err = s.db.ExecContext(ctx, `INSERT INTO batches (id, owner, input) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, id, lease, input)
+	return id, err
 }
 
 // BatchInput returns the input of a batch, or ErrNotFound.
@@ -62,7 +84,7 @@ func (s *Store) BatchWanted(ctx context.Context, id string) (bool, error) {
 
 // RemoveBatch deletes a batch with its parts, and those of dead processes.
 func (s *Store) RemoveBatch(ctx context.Context, id string) error {
-	if err := change(ctx, s.db, `DELETE FROM batches WHERE id = $1`, id); err != nil {
+	if _, err := s.db.ExecContext(ctx, `DELETE FROM batches WHERE id = $1`, id); err != nil {
 		return err
 	}
 	_, err := s.prune(ctx, "batches", "owner")
@@ -90,6 +112,16 @@ func (s *Store) PutParts(ctx context.Context, batch string, parts ...Part) error
 
 // TakeParts returns the outcomes that have come since the last call.
 func (s *Store) TakeParts(ctx context.Context, batch string) ([]Part, error) {
-	return collect(ctx, s.db, func(p *Part) []any { return []any{&p.Number, &p.Result, &p.Failure} },
-		`UPDATE parts SET taken = 1 WHERE batch = $1 AND taken = 0 RETURNING part, result, failure`, batch)
+	// One statement for both would lose the parts if its answer were lost.
+	parts, err := collect(ctx, s.db, func(p *Part) []any { return []any{&p.Number, &p.Result, &p.Failure} },
+		`SELECT part, result, failure FROM parts WHERE batch = $1 AND taken = 0`, batch)
+	if err != nil || len(parts) == 0 {
+		return nil, err
+	}
+	numbers := make([]string, len(parts))
+	for i, part := range parts {
+		numbers[i] = strconv.Itoa(part.Number)
+	}
+	_, err = s.db.ExecContext(ctx, `UPDATE parts SET taken = 1 WHERE batch = $1 AND part IN (`+strings.Join(numbers, ", ")+`)`, batch)
+	return parts, err
 }

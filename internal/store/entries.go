@@ -69,6 +69,14 @@ const mostValueSize = 1 << 32
 // joinPieces returns the value whose pieces a query lists, each as its size, value
 // and checksum, or ErrNotFound. sum computes a piece's checksum, if it has one.
 func (s *Store) joinPieces(ctx context.Context, sum func(piece, size int, content []byte) int64, query string, args ...any) (value []byte, whole bool, err error) {
+	err = s.db.patiently(ctx, func() (err error) {
+		value, whole, err = s.joinOnce(ctx, sum, query, args...)
+		return err
+	})
+	return value, whole, err
+}
+
+func (s *Store) joinOnce(ctx context.Context, sum func(piece, size int, content []byte) int64, query string, args ...any) (value []byte, whole bool, err error) {
 	rows, err := s.db.QueryContext(ctx, query+` ORDER BY piece`, args...)
 	if err != nil {
 		return nil, false, err

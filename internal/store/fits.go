@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -127,7 +128,8 @@ func (s *Store) stage(ctx context.Context, f Fit, entries []Entry) error {
 	}
 	return s.transact(ctx, func(tx *sql.Tx) error {
 		err := change(ctx, tx, `INSERT INTO fits (id, name, status, shelf, owner, created, info)
-			VALUES ($1, '', 'queued', 'staged', $2, $3, $4)`, f.ID, lease, f.Created, f.Info)
+			VALUES ($1, '', 'queued', 'staged', $2, $3, $4)
+			ON CONFLICT (id) DO UPDATE SET info = excluded.info WHERE fits.owner = excluded.owner AND fits.shelf = 'staged'`, f.ID, lease, f.Created, f.Info)
 		for _, entry := range entries {
 			if err == nil {
 				err = put(ctx, tx, f.ID, entry)
@@ -146,6 +148,9 @@ const binning = `shelf = 'bin', deleted = $1, cancel = 1,
 // Otherwise the error is ErrNameTaken.
 func (s *Store) Publish(ctx context.Context, id, name string, replace bool) error {
 	err := s.transact(ctx, func(tx *sql.Tx) error {
+		if err := s.lockNames(ctx, tx); err != nil {
+			return err
+		}
 		_, err := tx.ExecContext(ctx, `UPDATE fits SET `+binning+`
 			WHERE shelf = 'listed' AND name = $2 AND id <> $3 AND ($4 OR status = 'failed')`,
 			time.Now().UnixMicro(), name, id, replace)
@@ -189,14 +194,17 @@ func (s *Store) Requeue(ctx context.Context, id string) error {
 		return damage[i]
 	}
 	return s.change(ctx, `UPDATE fits SET status = 'queued', owner = $1, cancel = 0, progress = NULL, info = $2
-		WHERE id = $3 AND run = $4 AND (status IN ('failed', 'cancelled', 'interrupted') OR status = 'done' AND $5)`,
+		WHERE id = $3 AND run = $4 AND (status IN ('failed', 'cancelled', 'interrupted') OR status = 'done' AND $5
+			OR status = 'queued' AND owner = $1)`,
 		lease, fit.Info, id, fit.Run, slices.ContainsFunc(damage, (*Damage).Recomputable))
 }
 
-// Cancel stops a queued fit at once, and asks a running one to stop.
+// Cancel stops a queued fit at once, and asks a running one to stop. It does the
+// same to those that are to replace it.
 func (s *Store) Cancel(ctx context.Context, id string) error {
 	return s.change(ctx, `UPDATE fits SET cancel = 1,
-		status = CASE WHEN status IN ('queued', 'interrupted') THEN 'cancelled' ELSE status END WHERE id = $1`, id)
+		status = CASE WHEN status IN ('queued', 'interrupted') THEN 'cancelled' ELSE status END
+		WHERE id = $1 OR `+standsIn(`(SELECT name FROM fits WHERE id = $1 AND shelf = 'listed')`), id)
 }
 
 // Delete moves a fit to the bin, and stops it if it is active.
@@ -244,4 +252,54 @@ func (s *Store) purgeAbandoned(ctx context.Context) error {
 		}
 	}
 	return err
+}
+
+// StandInName returns the name under which a fit is listed until it succeeds and
+// replaces the one called name. It ends in the fit's own ID, so no other fit has
+// such a name by chance, and renaming the fit calls the swap off.
+func StandInName(name, id string) string { return name + "~" + id }
+
+// Replaces returns the name that the fit takes when it is done, or "".
+func (f *Fit) Replaces() string {
+	if name, ok := strings.CutSuffix(f.Name, StandInName("", f.ID)); ok {
+		return name
+	}
+	return ""
+}
+
+// standsIn returns the condition that a fit waits to take a name, which is SQL.
+func standsIn(name string) string {
+	return `shelf = 'listed' AND name = ` + name + ` || '~' || id`
+}
+
+// Replacements returns the fits that are on their way to a name, newest first.
+func (s *Store) Replacements(ctx context.Context, name string) ([]Fit, error) {
+	return s.fits(ctx, `status IN ('queued', 'running', 'interrupted') AND `+standsIn("$1")+` ORDER BY created DESC`, name)
+}
+
+// lockNames has transactions that pass a name on take turns. SQLite's always do.
+func (s *Store) lockNames(ctx context.Context, tx *sql.Tx) error {
+	if !s.Postgres() {
+		return nil
+	}
+	_, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock(hashtext('mixwell names ' || current_schema()))`)
+	return err
+}
+
+// takeName gives a finished fit the name that it has waited for, if any. The fit
+// of that name goes to the bin, as do those that were queued for it earlier: they
+// must not displace a later one by being slower.
+func takeName(ctx context.Context, tx *sql.Tx, id string) error {
+	fits, err := collect(ctx, tx, func(f *Fit) []any { return []any{&f.ID, &f.Name, &f.Created} },
+		`SELECT id, name, created FROM fits WHERE id = $1 AND shelf = 'listed'`, id)
+	if err != nil || len(fits) == 0 || fits[0].Replaces() == "" {
+		return err
+	}
+	name := fits[0].Replaces()
+	_, err = tx.ExecContext(ctx, `UPDATE fits SET `+binning+` WHERE shelf = 'listed' AND name = $2 OR `+standsIn("$2")+` AND created < $3`,
+		time.Now().UnixMicro(), name, fits[0].Created)
+	if err != nil {
+		return err
+	}
+	return change(ctx, tx, `UPDATE fits SET name = $1 WHERE id = $2`, name, id)
 }

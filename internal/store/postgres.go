@@ -4,10 +4,18 @@ import (
 	"bytes"
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
+	"fmt"
 	"io"
+	"net"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgconn"
 	_ "github.com/jackc/pgx/v5/stdlib" // the database/sql driver
 	"github.com/pressly/goose/v3"
 )
@@ -18,10 +26,17 @@ const (
 	leaseLasts = 8 * time.Second
 	// serverNow is the one clock that all machines share.
 	serverNow = `(extract(epoch FROM clock_timestamp()) * 1e6)::bigint`
+	// lapsed is the condition that a lease has been silent for $2 microseconds. The
+	// time before the server started does not count, since nobody could be heard.
+	lapsed = `greatest(heartbeat, extract(epoch FROM pg_postmaster_start_time()) * 1e6) < ` + serverNow + ` - $2`
 )
 
 // postgresBackend keeps tiles in their rows, and leases alive by heartbeat.
-type postgresBackend struct{ db *sql.DB }
+type postgresBackend struct {
+	db *database
+	// held has the leases of this process.
+	held *sync.Map
+}
 
 func openPostgres(url string) (*Store, error) {
 	db, err := sql.Open("pgx", url)
@@ -30,7 +45,8 @@ func openPostgres(url string) (*Store, error) {
 	}
 	db.SetMaxOpenConns(12)
 	db.SetMaxIdleConns(6)
-	return &Store{db: db, backend: postgresBackend{db}}, nil
+	remote := &database{DB: db, remote: true}
+	return &Store{db: remote, backend: postgresBackend{remote, new(sync.Map)}}, nil
 }
 
 func (postgresBackend) dialect() goose.Dialect { return goose.DialectPostgres }
@@ -71,7 +87,8 @@ func (b postgresBackend) hold(ctx context.Context, lease string) (func() error, 
 	if err := beat(ctx); err != nil {
 		return nil, err
 	}
-	ctx = context.WithoutCancel(ctx)
+	b.held.Store(lease, true)
+	ctx = Impatient(context.WithoutCancel(ctx))
 	beating, stop := context.WithCancel(ctx)
 	stopped := make(chan struct{})
 	go func() {
@@ -88,16 +105,18 @@ func (b postgresBackend) hold(ctx context.Context, lease string) (func() error, 
 	return func() error {
 		stop()
 		<-stopped
-		_, err := b.db.ExecContext(ctx, `DELETE FROM leases WHERE id = $1 OR heartbeat < `+serverNow+` - $2`,
-			lease, leaseLasts.Microseconds())
-		return err
+		_, err := b.db.ExecContext(ctx, `DELETE FROM leases WHERE id = $1 OR `+lapsed, lease, leaseLasts.Microseconds())
+		return unlessUnavailable(err)
 	}, nil
 }
 
-func (b postgresBackend) alive(ctx context.Context, lease string) (alive bool, err error) {
-	err = b.db.QueryRowContext(ctx, `SELECT count(*) > 0 FROM leases WHERE id = $1 AND heartbeat >= `+serverNow+` - $2`,
-		lease, leaseLasts.Microseconds()).Scan(&alive)
-	return alive, err
+func (b postgresBackend) alive(ctx context.Context, lease string) (bool, error) {
+	if _, own := b.held.Load(lease); own {
+		return true, nil
+	}
+	silent, err := collect(ctx, b.db, single[bool], `SELECT `+lapsed+` FROM leases WHERE id = $1`, lease, leaseLasts.Microseconds())
+	// What kept this process from the database may have kept the other from it too.
+	return len(silent) > 0 && (!silent[0] || within(b.db.lost.Load(), leaseLasts)), err
 }
 
 type inlineTiles struct{}
@@ -130,7 +149,7 @@ func (b postgresBackend) readTiles(ctx context.Context, t *Tiles, tiles []tile, 
 		return err
 	}
 	if len(parts) != len(tiles) {
-		return errors.New("the draws were removed while they were being read")
+		return fmt.Errorf("the draws were %w: they were removed while they were being read", ErrNotFound)
 	}
 	for i, part := range parts {
 		visit(tiles[i], part)
@@ -138,5 +157,128 @@ func (b postgresBackend) readTiles(ctx context.Context, t *Tiles, tiles []tile, 
 	return nil
 }
 
-// sweepTiles has nothing to do, since the draws go with their rows.
-func (postgresBackend) sweepTiles(func() ([]string, error)) error { return nil }
+// reconnectEvery is how often a patient caller tries a database that is away.
+const reconnectEvery = 200 * time.Millisecond
+
+// ErrUnavailable means that PostgreSQL cannot be reached, as while it restarts.
+var ErrUnavailable = errors.New("the database cannot be reached")
+
+// DatabaseError marks what a statement or a transaction failed with, which
+// drivers often give as bare text.
+type DatabaseError struct{ error }
+
+// Unwrap returns the driver's error.
+func (e DatabaseError) Unwrap() error { return e.error }
+
+// patience says how long to wait for the database, and whom to tell.
+type patience struct {
+	until   <-chan struct{}
+	waiting func(error)
+}
+
+type patienceKey struct{}
+
+// Patient returns a context in which the store waits out an outage, and repeats
+// what it was doing. The patience ends with ctx, even in a context that is derived
+// without its cancellation. waiting, if not nil, is told when an outage begins.
+// A context that is patient already is returned as it is.
+func Patient(ctx context.Context, waiting func(error)) context.Context {
+	if _, ok := ctx.Value(patienceKey{}).(patience); ok {
+		return ctx
+	}
+	return context.WithValue(ctx, patienceKey{}, patience{ctx.Done(), waiting})
+}
+
+// Impatient returns a context in which an outage gives [ErrUnavailable] at once.
+func Impatient(ctx context.Context) context.Context {
+	return context.WithValue(ctx, patienceKey{}, nil)
+}
+
+// database runs statements by the patience of their context. One whose answer was
+// lost is run again, so every write must be safe to repeat.
+type database struct {
+	*sql.DB
+	remote bool
+	// lost is when the database was last found to be away, and told when a patient
+	// caller was last kept waiting.
+	lost, told atomic.Pointer[time.Time]
+}
+
+func (db *database) ExecContext(ctx context.Context, query string, args ...any) (result sql.Result, err error) {
+	err = db.patiently(ctx, func() (err error) {
+		result, err = db.DB.ExecContext(ctx, query, args...)
+		return err
+	})
+	return result, err
+}
+
+// Patiently runs a step that uses [Store.DB] by the patience of ctx. The step must
+// be safe to repeat.
+func (s *Store) Patiently(ctx context.Context, step func() error) error {
+	return s.db.patiently(ctx, step)
+}
+
+// patientlyOn is for a step that may be part of a transaction, which is repeated
+// only as a whole.
+func patientlyOn(ctx context.Context, q querier, step func() error) error {
+	if db, ok := q.(*database); ok {
+		return db.patiently(ctx, step)
+	}
+	return step()
+}
+
+func (db *database) patiently(ctx context.Context, step func() error) error {
+	p, patient := ctx.Value(patienceKey{}).(patience)
+	for {
+		err := step()
+		if err == nil || errors.Is(err, ErrUnavailable) {
+			return err
+		}
+		if !db.remote || ctx.Err() != nil || !connectionLost(err) {
+			return DatabaseError{err}
+		}
+		now := time.Now()
+		db.lost.Store(&now)
+		err = fmt.Errorf("%w: %w", ErrUnavailable, err)
+		if !patient {
+			return err
+		}
+		if p.waiting != nil && !within(db.told.Swap(&now), leaseLasts) {
+			p.waiting(err)
+		}
+		select {
+		case <-time.After(reconnectEvery):
+		case <-p.until:
+			return err
+		case <-ctx.Done():
+			return errors.Join(ctx.Err(), err)
+		}
+	}
+}
+
+func within(t *time.Time, span time.Duration) bool { return t != nil && time.Since(*t) < span }
+
+// Recovering reports whether the database was away in the last few seconds.
+func (s *Store) Recovering() bool { return within(s.db.lost.Load(), leaseLasts) }
+
+// connectionLost tells an outage from a refusal, such as of a password. The codes
+// are in appendix A of PostgreSQL's manual.
+func connectionLost(err error) bool {
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
+		const connectionException, adminShutdown, crashShutdown, cannotConnectNow, tooManyConnections = "08", "57P01", "57P02", "57P03", "53300"
+		return strings.HasPrefix(refusal.Code, connectionException) ||
+			slices.Contains([]string{adminShutdown, crashShutdown, cannotConnectNow, tooManyConnections}, refusal.Code)
+	}
+	_, network := errors.AsType[*net.OpError](err)
+	_, connecting := errors.AsType[*pgconn.ConnectError](err)
+	return network || connecting || slices.ContainsFunc([]error{io.EOF, io.ErrUnexpectedEOF, driver.ErrBadConn, pgconn.ErrConnClosed},
+		func(sign error) bool { return errors.Is(err, sign) })
+}
+
+// unlessUnavailable drops the error of tidying up what lapses by itself.
+func unlessUnavailable(err error) error {
+	if errors.Is(err, ErrUnavailable) {
+		return nil
+	}
+	return err
+}

@@ -52,11 +52,15 @@ func (s *Store) Begin(ctx context.Context, fit string) (*Run, error) {
 	}
 	r := &Run{store: s, fit: fit, id: newID()}
 	err = s.transact(ctx, func(tx *sql.Tx) error {
+		begun, err := collect(ctx, tx, single[string], `SELECT id FROM fits WHERE id = $1 AND run = $2`, fit, r.id)
+		if err != nil || len(begun) > 0 { // an outage lost the answer the first time
+			return err
+		}
 		const ready = `status IN ('queued', 'interrupted') AND cancel = 0`
 		if err := discardRun(ctx, tx, fit, ready); err != nil {
 			return err
 		}
-		err := change(ctx, tx, `UPDATE fits SET status = 'running', owner = $1, run = $2, progress = NULL, checksum = NULL, tile_count = NULL
+		err = change(ctx, tx, `UPDATE fits SET status = 'running', owner = $1, run = $2, progress = NULL, checksum = NULL, tile_count = NULL
 			WHERE id = $3 AND `+ready, lease, r.id, fit)
 		if err != nil {
 			return err
@@ -132,13 +136,10 @@ func (r *Run) insert(ctx context.Context, q querier, rows []tileRow) error {
 }
 
 // listing runs update and lists the tiles written so far, in one transaction.
-func (r *Run) listing(ctx context.Context, update func(querier) error) error {
+func (r *Run) listing(ctx context.Context, update func(*sql.Tx) error) error {
 	r.mu.Lock()
 	rows := r.unlisted
 	r.mu.Unlock()
-	if len(rows) == 0 {
-		return update(r.store.db)
-	}
 	err := r.store.transact(ctx, func(tx *sql.Tx) error {
 		if err := update(tx); err != nil {
 			return err
@@ -154,12 +155,13 @@ func (r *Run) listing(ctx context.Context, update func(querier) error) error {
 }
 
 // Report records how the run is going, and says whether it was asked to stop.
-// It and Finish are for one goroutine.
+// A run that was wrongly thought dead counts again, unless another has begun.
+// Report and Finish are for one goroutine.
 func (r *Run) Report(ctx context.Context, info, progress []byte) (cancel bool, err error) {
 	var asked int
-	err = r.listing(ctx, func(q querier) (err error) {
-		asked, err = only(collect(ctx, q, single[int], `UPDATE fits SET info = $1, progress = $2
-			WHERE id = $3 AND run = $4 AND status = 'running' RETURNING cancel`, info, progress, r.fit, r.id))
+	err = r.listing(ctx, func(tx *sql.Tx) (err error) {
+		asked, err = only(collect(ctx, tx, single[int], `UPDATE fits SET status = 'running', info = $1, progress = $2
+			WHERE id = $3 AND run = $4 AND status IN ('running', 'interrupted') RETURNING cancel`, info, progress, r.fit, r.id))
 		return err
 	})
 	if errors.Is(err, ErrNotFound) {
@@ -199,9 +201,16 @@ func (r *Run) dropIfUnwanted(ctx context.Context) error {
 func (r *Run) end(ctx context.Context, status Status, info, progress []byte) error {
 	sum := sql.NullInt64{Int64: recordChecksum(r.fit, info, progress), Valid: status == Done}
 	count := sql.NullInt64{Int64: r.tileCount.Load(), Valid: status == Done}
-	err := r.listing(ctx, func(q querier) error {
-		return change(ctx, q, `UPDATE fits SET status = $1, info = $2, progress = $3, checksum = $4, tile_count = $5, entry_count = `+entryCount+`
-			WHERE id = $6 AND run = $7 AND status IN ('running', 'interrupted')`, status, info, progress, sum, count, r.fit, r.id)
+	err := r.listing(ctx, func(tx *sql.Tx) error {
+		if err := r.store.lockNames(ctx, tx); err != nil {
+			return err
+		}
+		err := change(ctx, tx, `UPDATE fits SET status = $1, info = $2, progress = $3, checksum = $4, tile_count = $5, entry_count = `+entryCount+`
+			WHERE id = $6 AND run = $7 AND status IN ('running', 'interrupted', $1)`, status, info, progress, sum, count, r.fit, r.id)
+		if err != nil || status != Done {
+			return err
+		}
+		return takeName(ctx, tx, r.fit)
 	})
 	if errors.Is(err, ErrNotFound) {
 		return ErrSuperseded

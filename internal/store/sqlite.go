@@ -85,7 +85,7 @@ func newSQLiteStore(db *sql.DB, folder string) *Store {
 	db.SetMaxOpenConns(8)
 	db.SetMaxIdleConns(8)
 	b := &sqliteBackend{db, folder}
-	return &Store{db: db, backend: b, files: &runFiles{b}}
+	return &Store{db: &database{DB: db}, backend: b, files: &runFiles{b}}
 }
 
 func (*sqliteBackend) dialect() goose.Dialect { return goose.DialectSQLite3 }

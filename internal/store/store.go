@@ -52,7 +52,7 @@ type backend interface {
 // Store is an open workspace. It is safe for concurrent use, and several
 // processes may have the same workspace open.
 type Store struct {
-	db      *sql.DB
+	db      *database
 	backend backend
 	files   *runFiles
 	// refusal is why the workspace cannot be changed, if it cannot.
@@ -116,7 +116,7 @@ func (s *Store) Close() error {
 }
 
 // DB returns the database, which the job queue shares.
-func (s *Store) DB() *sql.DB { return s.db }
+func (s *Store) DB() *sql.DB { return s.db.DB }
 
 // Postgres reports whether the workspace is in PostgreSQL.
 func (s *Store) Postgres() bool { return s.backend.dialect() == goose.DialectPostgres }
@@ -165,15 +165,17 @@ func (s *Store) transact(ctx context.Context, work func(*sql.Tx) error) error {
 	if s.refusal != nil {
 		return s.refusal
 	}
-	tx, err := s.db.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
-	if err := work(tx); err != nil {
-		_ = tx.Rollback() // the error that matters is the one from work
-		return err
-	}
-	return tx.Commit()
+	return s.db.patiently(ctx, func() error {
+		tx, err := s.db.BeginTx(ctx, nil)
+		if err != nil {
+			return err
+		}
+		if err := work(tx); err != nil {
+			_ = tx.Rollback() // the error that matters is the one from work
+			return err
+		}
+		return tx.Commit()
+	})
 }
 
 // change runs a statement that must affect a row, and returns ErrNotFound otherwise.
@@ -199,6 +201,14 @@ func (s *Store) change(ctx context.Context, query string, args ...any) error {
 
 // collect runs a query; fields says where each row's columns go in a T.
 func collect[T any](ctx context.Context, q querier, fields func(*T) []any, query string, args ...any) (all []T, err error) {
+	err = patientlyOn(ctx, q, func() (err error) {
+		all, err = collectOnce(ctx, q, fields, query, args...)
+		return err
+	})
+	return all, err
+}
+
+func collectOnce[T any](ctx context.Context, q querier, fields func(*T) []any, query string, args ...any) (all []T, err error) {
 	rows, err := q.QueryContext(ctx, query, args...)
 	if err != nil {
 		return nil, err
