@@ -25,8 +25,8 @@ func (ws *Workspace) Backup(ctx context.Context, w io.Writer, skipDamaged bool) 
 type RestoredFit struct {
 	Name  string `json:"name"`
 	InBin bool   `json:"in_bin,omitempty"`
-	// Outcome is "restored"; "renamed" if another fit has its name; "mended" if it
-	// took the place of its damaged self; or "present" if it was there already.
+	// Outcome is "restored"; "renamed" if another fit has its name; "present" if it
+	// was there already; or "mended" if it was there, but damaged.
 	Outcome string `json:"outcome"`
 }
 
@@ -67,7 +67,12 @@ func (ws *Workspace) restoreFit(ctx context.Context, backup *store.Backup, saved
 		return RestoredFit{}, fmt.Errorf("%w: %w", store.ErrBadBackup, err)
 	}
 	if i := slices.IndexFunc(present, func(f store.Fit) bool { return f.ID == saved.ID }); i >= 0 {
-		return ws.mend(ctx, backup, saved, present[i])
+		fit := RestoredFit{present[i].Name, present[i].Deleted != 0, "present"}
+		mended, err := ws.store.MendFit(ctx, backup, saved, present[i])
+		if mended {
+			fit.Outcome = "mended"
+		}
+		return fit, err
 	}
 	fit := RestoredFit{saved.Name, saved.Deleted != 0, "restored"}
 	if _, err := ws.store.ByName(ctx, saved.Name); err == nil && !fit.InBin {
@@ -76,19 +81,5 @@ func (ws *Workspace) restoreFit(ctx context.Context, backup *store.Backup, saved
 		}
 		fit.Name, fit.Outcome = saved.Name, "renamed"
 	}
-	return fit, ws.store.RestoreFit(ctx, backup, saved, false)
-}
-
-// mend puts the saved copy of a fit in its place, if the fit is damaged.
-func (ws *Workspace) mend(ctx context.Context, backup *store.Backup, saved store.SavedFit, own store.Fit) (RestoredFit, error) {
-	fit := RestoredFit{own.Name, own.Deleted != 0, "present"}
-	if fit.InBin || saved.Status != Done {
-		return fit, nil
-	}
-	damage, err := ws.store.Inspect(ctx, own)
-	if err != nil || !slices.ContainsFunc(damage, func(d *store.Damage) bool { return d.Kind != store.Cache }) {
-		return fit, err
-	}
-	saved.Name, saved.Deleted, fit.Outcome = own.Name, 0, "mended"
-	return fit, ws.store.RestoreFit(ctx, backup, saved, true)
+	return fit, ws.store.RestoreFit(ctx, backup, saved)
 }

@@ -113,7 +113,7 @@ func remedyFor(record store.Fit, d *store.Damage, all []*store.Damage) string {
 	case d.Kind == store.Attachment:
 		return restoreRemedy + ", or " + dropRemedy
 	case record.Deleted != 0:
-		return "`mixwell bin --empty` removes it; to mend it, take it out of the bin"
+		return "`mixwell bin --empty` removes it, or " + restoreRemedy
 	case info.Origin == FromImport:
 		return "import it again, or " + restoreRemedy
 	case !(&Fit{Info: info}).CanRerun() || slices.ContainsFunc(all, func(d *store.Damage) bool { return d.Kind == store.Input }):

@@ -72,17 +72,22 @@ func useFormat1(t *testing.T, folder, url string) {
 	execSQL(t, "", url, string(dump))
 }
 
-// execSQL changes a workspace behind mixwell's back.
-func execSQL(t testing.TB, folder, url, statement string, args ...any) {
-	t.Helper()
+func openSQL(t testing.TB, folder, url string) *sql.DB {
 	driver, source := "pgx", url
 	if url == "" {
 		driver, source = "sqlite", filepath.Join(folder, "mixwell.db")
 	}
 	db, err := sql.Open(driver, source)
 	succeed(t, err)
+	return db
+}
+
+// execSQL changes a workspace behind mixwell's back.
+func execSQL(t testing.TB, folder, url, statement string) {
+	t.Helper()
+	db := openSQL(t, folder, url)
 	defer db.Close()
-	_, err = db.ExecContext(t.Context(), statement, args...)
+	_, err := db.ExecContext(t.Context(), statement)
 	succeed(t, err)
 }
 

@@ -192,23 +192,36 @@ func TestAFullDisk(t *testing.T) {
 	folder, filler := filepath.Join(disk, "workspace"), filepath.Join(disk, "filler")
 	t.Cleanup(func() { _ = errors.Join(os.RemoveAll(folder), os.Remove(filler)) })
 	t.Setenv("MIXWELL_WORKSPACE", folder)
-	expect := func(line string, status int, text string) {
-		t.Helper()
-		if got, stdout, stderr := runLine(t, line); got != status || !strings.Contains(stdout+stderr, text) {
-			t.Fatalf("%s: status %d\n%s%s", line, got, stdout, stderr)
+	const fit = "fit coin.stan --data coin.json --seed 1"
+	expectLine(t, fit+" --name kept", 0, "Saved")
+	expectLine(t, fit+" --name old", 0, "Saved")
+	summary := expectLine(t, "summary kept", 0)
+	for _, large := range []string{" --draws 100000", " --warmup 100000", " --draws 100000 --queue"} {
+		expectLine(t, fit+" --name large"+large, exitFailed, "the draws would take 26 MB", "space")
+	}
+	fill := func() {
+		file, err := os.OpenFile(filler, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+		succeed(t, err)
+		defer file.Close()
+		if _, err := file.Write(make([]byte, 32<<20)); err == nil {
+			t.Fatal("the disk is not small")
 		}
 	}
-	const fit = "fit coin.stan --data coin.json --seed 1"
-	expect(fit+" --name kept", 0, "Saved")
-	expect(fit+" --name old", 0, "Saved")
-	_, summary, _ := runLine(t, "summary kept")
-	expect(fit+" --name large --draws 100000", exitFailed, "space")
-	if os.WriteFile(filler, make([]byte, 32<<20), 0o600) == nil {
-		t.Fatal("the disk is not small")
+	fill()
+	expectLine(t, "summary kept", 0, summary)
+	expectLine(t, "delete old", 0)
+	expectLine(t, "bin --empty", 0)
+
+	fill() // now that the spare file is gone
+	expectLine(t, "verify", 0, "1 fit")
+	expectLine(t, "summary kept", 0, summary)
+	expectLine(t, "export kept --to bundle --output kept.mixwell", 0)
+	for _, line := range []string{fit, "delete kept", "import kept.mixwell --name copy", "export kept --to csv --output " + filepath.Join(disk, "out.csv")} {
+		expectLine(t, line, exitFailed, "the disk is full")
 	}
-	expect("list --format csv", 0, "old,done")
-	expect("summary kept", 0, summary)
-	expect("delete old", 0, "")
-	expect("bin --empty", 0, "")
-	expect("summary kept", 0, summary)
+	if left, _ := filepath.Glob(filepath.Join(disk, "out.csv*")); len(left) > 0 || len(drawFiles(folder)) != 1 {
+		t.Errorf("there is debris among %v and %v", left, drawFiles(folder))
+	}
+	succeed(t, os.Remove(filler))
+	expectLine(t, fit, 0, "Saved")
 }

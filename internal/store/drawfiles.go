@@ -45,7 +45,7 @@ func (b *sqliteBackend) path(subfolder, name string) string {
 func (b *sqliteBackend) readTiles(_ context.Context, t *Tiles, tiles []tile, first, count int, visit func(tile, []byte)) (err error) {
 	file, err := os.Open(b.path(drawsFolder, t.run))
 	if errors.Is(err, fs.ErrNotExist) {
-		return &Damage{Problem: fmt.Sprintf("the file %s is missing", b.path(drawsFolder, t.run))}
+		return &Damage{Problem: fmt.Sprintf("its file of draws, %s, is missing", b.path(drawsFolder, t.run))}
 	}
 	if err != nil {
 		return err
@@ -57,7 +57,7 @@ func (b *sqliteBackend) readTiles(_ context.Context, t *Tiles, tiles []tile, fir
 		buffer = slices.Grow(buffer[:0], size)[:size]
 		_, err := file.ReadAt(buffer, tile.address+int64(first*tile.height*valueSize))
 		if errors.Is(err, io.EOF) {
-			return &Damage{Problem: fmt.Sprintf("the file %s is cut short", file.Name())}
+			return &Damage{Problem: fmt.Sprintf("its file of draws, %s, is cut short", file.Name())}
 		}
 		if err != nil {
 			return &Damage{Problem: "the disk cannot " + err.Error()}

@@ -105,8 +105,11 @@ func (d *Damage) Error() string {
 	if d.Kind == UploadedFile {
 		return fmt.Sprintf("the %s is damaged: %s. Upload it again", d.Part(), d.Problem)
 	}
-	return fmt.Sprintf("fit %q is damaged in storage, through no fault of its model: in its %s, %s. `mixwell verify` checks every fit, and says how to mend each",
-		d.Fit, d.Part(), d.Problem)
+	where := ""
+	if d.Kind != Draws { // whose problems say so themselves
+		where = "in its " + d.Part() + ", "
+	}
+	return fmt.Sprintf("fit %q is damaged in storage: %s%s. `mixwell verify` checks every fit, and says how to mend each", d.Fit, where, d.Problem)
 }
 
 // Is makes a Damage match ErrDamaged.

@@ -60,6 +60,23 @@ func (b *Backup) value(part string) ([]byte, error) {
 	return content, nil
 }
 
+// check reads a part to its end, where its checksum is tested.
+func (b *Backup) check(part string) error {
+	member, err := b.archive.Open(part)
+	if err != nil {
+		return badBackup(err)
+	}
+	defer member.Close()
+	return drain(member)
+}
+
+func drain(member io.Reader) error {
+	if _, err := io.Copy(io.Discard, member); err != nil {
+		return badBackup(err)
+	}
+	return nil
+}
+
 // RestoreUploads adds the uploads of a backup.
 func (s *Store) RestoreUploads(ctx context.Context, b *Backup) error {
 	var failures []error
@@ -75,15 +92,11 @@ func (s *Store) RestoreUploads(ctx context.Context, b *Backup) error {
 	return errors.Join(failures...)
 }
 
-// RestoreFit adds a fit of a backup, whole or not at all. It goes where it was,
-// to the list or the bin, and keeps its ID unless it takes the place of a listed
-// fit of the same name, which then goes to the bin.
-func (s *Store) RestoreFit(ctx context.Context, b *Backup, f SavedFit, replace bool) error {
+// RestoreFit adds a fit of a backup, whole or not at all, with its ID. It goes
+// where it was, to the list or the bin.
+func (s *Store) RestoreFit(ctx context.Context, b *Backup, f SavedFit) error {
 	if !isID(f.ID) || !slices.Contains([]Status{Done, Failed, Cancelled, Interrupted}, f.Status) {
 		return badBackup(fmt.Errorf("no fit has the ID %q and the status %q", f.ID, f.Status))
-	}
-	if replace {
-		f.ID = newID()
 	}
 	if err := s.stage(ctx, Fit{ID: f.ID, Created: f.Created, Info: f.Info}, nil); err != nil {
 		return err
@@ -92,7 +105,7 @@ func (s *Store) RestoreFit(ctx context.Context, b *Backup, f SavedFit, replace b
 	if err == nil && f.Deleted != 0 {
 		err = s.change(ctx, `UPDATE fits SET shelf = 'bin', name = $1, deleted = $2 WHERE id = $3`, f.Name, f.Deleted, f.ID)
 	} else if err == nil {
-		err = s.Publish(ctx, f.ID, f.Name, replace)
+		err = s.Publish(ctx, f.ID, f.Name, false)
 	}
 	if err != nil {
 		return errors.Join(err, s.Purge(context.WithoutCancel(ctx), f.ID))
@@ -100,13 +113,53 @@ func (s *Store) RestoreFit(ctx context.Context, b *Backup, f SavedFit, replace b
 	return nil
 }
 
-// load fills a staged fit, as a run of it would.
+// MendFit takes from a backup what a fit has lost since, and reports whether there
+// was anything. All that is whole stays as it is, such as notes that are newer.
+func (s *Store) MendFit(ctx context.Context, b *Backup, saved SavedFit, own Fit) (mended bool, err error) {
+	if own.Status.Active() {
+		return false, nil
+	}
+	var outputs []savedEntry
+	for _, e := range saved.Entries {
+		if e.Kind == Output {
+			outputs = append(outputs, e)
+			continue
+		}
+		if _, err := s.Get(ctx, own.ID, e.Kind, e.Name); !errors.Is(err, ErrDamaged) {
+			continue
+		}
+		if err := s.loadEntries(ctx, b, own.ID, e); err != nil {
+			return mended, err
+		}
+		mended = true
+	}
+	damage, err := s.Inspect(ctx, own)
+	lost := own.Status != Done || slices.ContainsFunc(damage, func(d *Damage) bool { return d.Kind != Cache && d.Kind != Attachment })
+	if err != nil || !lost || saved.Status != Done {
+		return mended, err
+	}
+	// What is left of the draws goes only for a copy that is known to be whole.
+	if err := b.check(saved.Draws); err != nil {
+		return mended, err
+	}
+	lease, err := s.Lease(ctx)
+	if err == nil {
+		err = s.change(ctx, `UPDATE fits SET status = 'queued', owner = $1, cancel = 0 WHERE id = $2 AND run = $3 AND status = $4`, lease, own.ID, own.Run, own.Status)
+	}
+	if err != nil {
+		return mended, err
+	}
+	saved.Entries = outputs
+	return true, s.load(ctx, b, saved)
+}
+
+// load fills a queued fit, as a run of it would.
 func (s *Store) load(ctx context.Context, b *Backup, f SavedFit) error {
 	run, err := s.Begin(ctx, f.ID)
 	if err != nil {
 		return err
 	}
-	err = run.loadEntries(ctx, b, f.Entries)
+	err = s.loadEntries(ctx, b, f.ID, f.Entries...)
 	if err == nil && len(f.Tiles) > 0 {
 		err = run.loadDraws(ctx, b, f.savedParts)
 	}
@@ -116,14 +169,14 @@ func (s *Store) load(ctx context.Context, b *Backup, f SavedFit) error {
 	return errors.Join(err, run.Finish(context.WithoutCancel(ctx), f.Status, f.Info, f.Progress))
 }
 
-func (r *Run) loadEntries(ctx context.Context, b *Backup, entries []savedEntry) error {
+func (s *Store) loadEntries(ctx context.Context, b *Backup, fit string, entries ...savedEntry) error {
 	for _, e := range entries {
 		if !slices.Contains([]Kind{Input, Output, Attachment}, e.Kind) {
 			return badBackup(fmt.Errorf("no entry has the kind %q", e.Kind))
 		}
 		value, err := b.value(e.Part)
 		if err == nil {
-			err = r.Put(ctx, Entry{e.Kind, e.Name, value})
+			err = s.Put(ctx, fit, Entry{e.Kind, e.Name, value})
 		}
 		if err != nil {
 			return err
@@ -158,9 +211,5 @@ func (r *Run) loadDraws(ctx context.Context, b *Backup, parts savedParts) error 
 			return err
 		}
 	}
-	// The checksum of a part is tested at its end.
-	if _, err := io.Copy(io.Discard, member); err != nil {
-		return badBackup(err)
-	}
-	return nil
+	return drain(member)
 }

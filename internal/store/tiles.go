@@ -82,7 +82,7 @@ func (s *Store) Tiles(ctx context.Context, run string, phase Phase, chains int) 
 		whole = t.extend(tiles[i])
 	}
 	if !whole {
-		return nil, t.damaged(ctx, "some are missing from the database, or out of place")
+		return nil, t.damaged(ctx, "some draws are missing from the database, or out of place")
 	}
 	return t, nil
 }
@@ -131,7 +131,7 @@ func (t *Tiles) read(ctx context.Context, tiles []tile, first, count int, visit 
 			visit(current, content[(first-from)*size:][:count*size])
 		} else if problem == "" {
 			problem = fmt.Sprintf("%s %d to %d of chain %d do not match their checksum",
-				[]string{Sampling: "numbers", Warmup: "warm-up numbers"}[t.phase], current.firstDraw+1, current.firstDraw+current.height, current.chain+1)
+				[]string{Sampling: "draws", Warmup: "warm-up draws"}[t.phase], current.firstDraw+1, current.firstDraw+current.height, current.chain+1)
 		}
 	})
 	if damage, ok := errors.AsType[*Damage](err); ok {
