@@ -199,6 +199,9 @@ func TestAFullDisk(t *testing.T) {
 	for _, large := range []string{" --draws 100000", " --warmup 100000", " --draws 100000 --queue"} {
 		expectLine(t, fit+" --name large"+large, exitFailed, "the draws would take 26 MB", "space")
 	}
+	// An import cannot know its size, and so runs into the end of the disk.
+	succeed(t, os.WriteFile("large.csv", []byte("a,b,c,d\n"+strings.Repeat("1,2,3,4\n", 300_000)), 0o600))
+	expectLine(t, "import large.csv", exitFailed, "the disk is full")
 	fill := func() {
 		file, err := os.OpenFile(filler, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 		succeed(t, err)
