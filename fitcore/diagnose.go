@@ -51,7 +51,7 @@ func (f *Fit) Diagnose(ctx context.Context) (*Diagnosis, error) {
 			return nil, err
 		}
 		report, err := findings.Examine(findings.Fit{
-			Variables: f.Stored(), NonFinite: suspects, Model: f.analysis(ctx), Independent: s.Algorithm == FixedParameters,
+			Variables: f.Stored(), NonFinite: suspects, Model: f.analysis(ctx), Survey: f.Survey, Independent: s.Algorithm == FixedParameters,
 			Settings:  Rerun{AdaptDelta: s.AdaptDelta, MaxDepth: s.MaxDepth, Warmup: s.Warmup, Draws: s.Draws},
 			Draws:     func(v Variable) ([][]float64, error) { return f.Draws(ctx, v.Name) },
 			Summaries: func(variables []Variable) ([]diag.Summary, error) { return f.Statistics(ctx, variables) },

@@ -138,7 +138,7 @@ func (x *examination) reportRhat(high []measured) {
 	worst := high[0]
 	f := Finding{
 		Kind: Rhat, Severity: Warning, Title: "The chains disagree", Variables: names(high), Plot: plotOf("rank", names(high)),
-		Message: fmt.Sprintf("R-hat is above %v for %s; it reaches %.3f for %s. The chains have not settled on one distribution.",
+		Message: fmt.Sprintf("R-hat is above %v, by more than chance explains, for %s; among these it reaches %.3f, for %s. The chains have not settled on one distribution.",
 			rhatLimit, listed(names(high)), worst.Rhat, worst.Name),
 		Remedy: "Mend the cause found above; longer chains will not.",
 	}
