@@ -63,6 +63,9 @@ func Compare(ctx context.Context, fits ...*Fit) (*Comparison, error) {
 			return nil, fmt.Errorf("%q has %d observations and %q has %d: only fits of the same observations can be compared",
 				fits[0].Name, len(elpd[0]), f.Name, len(elpd[i]))
 		}
+		if !slices.Equal(results[i].Pointwise.Counts, results[0].Pointwise.Counts) {
+			return nil, fmt.Errorf("%q and %q count their rows differently: only fits of the same observations can be compared", fits[0].Name, f.Name)
+		}
 	}
 	notes, err := putOnOneScale(ctx, fits, elpd)
 	if err != nil {
@@ -77,7 +80,8 @@ func Compare(ctx context.Context, fits ...*Fit) (*Comparison, error) {
 			notes = append(notes, note)
 		}
 	}
-	standings, err := loo.Compare(elpd)
+	counts := loo.Counts(results[0].Pointwise.Counts)
+	standings, err := counts.Compare(elpd)
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +107,7 @@ func Compare(ctx context.Context, fits ...*Fit) (*Comparison, error) {
 		}
 	}
 	comparison.Notes = append(comparison.Notes, notes...)
-	if n := len(elpd[0]); n < 100 {
+	if n := len(elpd[0]); n < 100 && counts == nil {
 		comparison.Notes = append(comparison.Notes, fmt.Sprintf("With %d observations the standard errors are rough, and tend to be too small.", n))
 	}
 	return comparison, nil

@@ -41,16 +41,18 @@ func (s *symptom) message() string {
 	return s.account + " The same goes for " + listed(s.variables[1:]) + "."
 }
 
-// checkRunaways reports parameters whose chains end further apart than any model
+// runaway reports whether a parameter's chains end further apart than any model
 // is likely to mean, as they do where the posterior is flat.
 // A scale may also roam up to the largest number, and then its chains can agree.
-func (x *examination) checkRunaways() bool {
+func (x *examination) runaway(v measured) bool {
 	const astray = 1e8
-	runaways := slices.DeleteFunc(slices.Clone(x.checked), func(v measured) bool {
-		apart := x.troubled[v.Name] && v.Rhat >= 1.1 && v.SD >= max(astray, math.Abs(v.Mean)/2)
-		roaming := v.Q2_5 > 0 && v.Q97_5 > 1e100*max(v.Q2_5, 1)
-		return v.Block != draws.Parameter || !apart && !roaming
-	})
+	apart := x.troubled[v.Name] && v.Rhat >= 1.1 && v.SD >= max(astray, math.Abs(v.Mean)/2)
+	roaming := v.Q2_5 > 0 && v.Q97_5 > 1e100*max(v.Q2_5, 1)
+	return v.Block == draws.Parameter && (apart || roaming)
+}
+
+func (x *examination) checkRunaways() bool {
+	runaways := slices.DeleteFunc(slices.Clone(x.checked), func(v measured) bool { return !x.runaway(v) })
 	if len(runaways) == 0 {
 		return false
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/mixwell/mixwell/internal/draws"
 	"github.com/mixwell/mixwell/internal/formula"
@@ -65,12 +66,50 @@ func (x *examination) checkSums() {
 		}
 	}
 	if involved == nil {
+		x.checkTiedRunaways(r)
 		return
 	}
 	x.addUnidentified(Finding{
 		Title: "Only a " + what + " is identified", Variables: involved, Message: account,
 		Remedy: "Drop one of the terms, fix it at zero, or make a group of effects sum to zero (sum_to_zero_vector). Or report only the " + what + ".",
 	})
+}
+
+// checkTiedRunaways looks for any fixed linear combination of parameters that have run
+// away. They end too far out for a survey of the likelihood to tell anything from rounding.
+func (x *examination) checkTiedRunaways(r ridge) {
+	const most, involved = 12, 0.01
+	var runaways []int
+	for i, v := range r.candidates {
+		if len(runaways) < most && x.runaway(v) {
+			runaways = append(runaways, i)
+		}
+	}
+	if len(runaways) < 2 {
+		return
+	}
+	correlation := mat.NewSymDense(len(runaways), nil)
+	for i, a := range runaways {
+		for j, b := range runaways {
+			correlation.SetSym(i, j, r.covariance[a][b]/math.Sqrt(r.covariance[a][a])/math.Sqrt(r.covariance[b][b]))
+		}
+	}
+	var eigen mat.EigenSym
+	if !vec.AllFinite(correlation.RawSymmetric().Data) || !eigen.Factorize(correlation, true) {
+		return
+	}
+	var vectors mat.Dense
+	eigen.VectorsTo(&vectors)
+	fixed := floats.Count(func(variance float64) bool { return variance < exactSum*exactSum }, eigen.Values(nil)) // they ascend
+	var tied []string
+	for i, at := range runaways {
+		if floats.Norm(vectors.RawRowView(i)[:fixed], 2) > involved {
+			tied = append(tied, r.candidates[at].Name)
+		}
+	}
+	if len(tied) > 1 {
+		x.addUnidentified(flatFinding(tied))
+	}
 }
 
 // newRidge takes the parameters that mix badly first, then the first elements

@@ -68,21 +68,22 @@ func (x *examination) checkMissed() {
 
 // checkFlat reports each set of parameters that the likelihood cannot tell apart.
 func (x *examination) checkFlat() {
-	for i, set := range x.Survey.Flat {
-		last := i == mostSets-1 && len(x.Survey.Flat) > mostSets
-		f := Finding{
-			Title: "The data cannot tell " + listed(set) + " apart", Variables: set,
-			Message: "The likelihood stays the same when " + listed(set) + " change together, so the data determine only a combination of them.",
-			Remedy:  "Fix or drop one of them, or make the combination a parameter. For a group of effects, use sum_to_zero_vector. Or report only the combination.",
-		}
-		if last {
-			f.Variables = slices.Concat(x.Survey.Flat[i:]...)
-			f.Message += " The same goes for " + counted(len(x.Survey.Flat)-mostSets, "more set") + " of parameters."
+	sets := x.Survey.Flat
+	for i, set := range sets[:min(len(sets), mostSets)] {
+		f := flatFinding(set)
+		if i == mostSets-1 && len(sets) > mostSets {
+			f.Variables = slices.Concat(sets[i:]...)
+			f.Message += " The same goes for " + counted(len(sets)-mostSets, "more set") + " of parameters."
 		}
 		x.addUnidentified(f)
-		if last {
-			return
-		}
+	}
+}
+
+func flatFinding(set []string) Finding {
+	return Finding{
+		Title: "The data cannot tell " + listed(set) + " apart", Variables: set,
+		Message: "The likelihood stays the same when " + listed(set) + " change together, so the data determine only a combination of them.",
+		Remedy:  "Fix or drop one of them, or make the combination a parameter. For a group of effects, use sum_to_zero_vector. Or report only the combination.",
 	}
 }
 

@@ -22,7 +22,7 @@ const (
 	// realShare of the posterior is about what moves the end of a 95% interval.
 	realShare = 0.02
 	// From fewestStarts on, the search ends with its budget of gradients.
-	fewestStarts, mostStarts = 6, 60
+	fewestStarts, mostStarts = 6, 120
 	longestClimb             = 150 // iterations
 	// weighings is the size of the importance sample that gives a peak's mass.
 	weighings = 100
