@@ -156,6 +156,10 @@ func (s *search) explore(x []float64) (*peak, error) {
 	if err != nil || climber.Iterations >= longestClimb {
 		return nil, err
 	}
+	apart, err := s.beyondValley(climber.Point)
+	if !apart {
+		return nil, err
+	}
 	p, err := s.weigh(climber)
 	if err != nil {
 		return nil, err
@@ -163,10 +167,6 @@ func (s *search) explore(x []float64) (*peak, error) {
 	s.weighed = append(s.weighed, p)
 	if slices.ContainsFunc(s.Points, p.inCore) {
 		return nil, nil
-	}
-	apart, err := s.beyondValley(p, climber.LP)
-	if !apart {
-		return nil, err
 	}
 	return &p, nil
 }
@@ -252,16 +252,18 @@ func (s *search) fallAlong(top climb.Point, first int, step []float64) (fall flo
 
 // beyondValley reports whether the density dips on the way from a peak to the nearest
 // draw. It does not on the way out of a funnel's neck, which is no mode.
-func (s *search) beyondValley(p peak, height float64) (bool, error) {
+func (s *search) beyondValley(top climb.Point) (bool, error) {
 	const steps, dip = 20, 1
-	distances := make([]float64, len(s.Points))
-	for i, x := range s.Points {
-		distances[i] = p.distance(x)
+	distances, x := make([]float64, len(s.Points)), make([]float64, len(top.X))
+	for i, draw := range s.Points {
+		vec.Sub(x, draw, top.X)
+		vec.Div(x, x, s.sd)
+		distances[i] = vec.Dot(x, x)
 	}
-	nearest, x := floats.MinIdx(distances), make([]float64, len(p.centre))
-	floor := min(height, s.LogDensities[nearest]) - dip
+	nearest := floats.MinIdx(distances)
+	floor := min(top.LP, s.LogDensities[nearest]) - dip
 	for step := 1.0; step < steps; step++ {
-		floats.ScaleTo(x, step/steps, p.centre)
+		floats.ScaleTo(x, step/steps, top.X)
 		floats.AddScaled(x, 1-step/steps, s.Points[nearest])
 		lp, err := s.evaluate(x, s.scratch)
 		if err != nil || lp < floor {
