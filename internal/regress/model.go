@@ -208,8 +208,12 @@ func (m *Model) settle(l *linear, p *predictors, matrix *formula.Matrix) {
 }
 
 // AdaptDelta is the least target acceptance rate that suits the model. Few
-// groups leave their spread with a long tail, which takes smaller steps.
+// groups leave their spread with a long tail, and separation leaves a coefficient
+// with a wall on one side. Both take smaller steps.
 func (m *Model) AdaptDelta() float64 {
+	if m.separated() {
+		return 0.99
+	}
 	target := 0.8
 	for _, g := range m.groups {
 		if target = max(target, 0.95); len(g.levels) < 12*len(g.effects) {

@@ -13,7 +13,7 @@ const properRemedy = "use the default priors, or give proper ones with --prior"
 
 // checkProper refuses models whose posterior has no finite mass.
 func (m *Model) checkProper() error {
-	flat, columns := m.flatColumns()
+	flat, columns := m.standardColumns(func(p *Parameter) bool { return !p.Prior.proper() })
 	r := m.Fitted
 	flatScale := m.scale != nil && !m.scale.Prior.proper()
 	informative, needed := 0, len(flat)
@@ -64,15 +64,24 @@ func (m *Model) checkResiduals() error {
 	return nil
 }
 
-// flatColumns returns the coefficients with improper priors, and their columns.
-func (m *Model) flatColumns() (flat []*Parameter, columns [][]float64) {
+// separated reports whether the likelihood leaves some coefficients to their default prior. A large table is not searched.
+func (m *Model) separated() bool {
+	const mostColumns, mostCells = 40, 200_000
+	if k := len(m.mean.coefficients) + 1; k > mostColumns || k*m.Fitted.Len() > mostCells {
+		return false
+	}
+	return m.separation(m.standardColumns(func(p *Parameter) bool { return p.Prior.joint })) != nil
+}
+
+// standardColumns returns the chosen coefficients and, if the data can have separation, their columns.
+func (m *Model) standardColumns(chosen func(*Parameter) bool) (flat []*Parameter, columns [][]float64) {
 	l := m.mean
 	centered := l.centered && (l.intercept == nil || l.priorIsCentered())
-	if l.intercept != nil && !l.intercept.Prior.proper() {
+	if l.intercept != nil && chosen(l.intercept) {
 		flat, columns = append(flat, l.intercept), append(columns, nil)
 	}
 	for j, p := range l.coefficients {
-		if !p.Prior.proper() {
+		if chosen(p) {
 			flat, columns = append(flat, p), append(columns, m.Fitted.mean.columns[j])
 		}
 	}

@@ -40,6 +40,7 @@ func (m *Model) signal(r *Rows, geometry triangle) float64 {
 		level = -math.Log(r.typicalMean(r.y, false))
 	}
 	total, eta, gaps := vec.Sum(sizes), make([]float64, n), make([]float64, n)
+	variance := func(theta []float64) float64 { return width*width + vec.Dot(theta, theta)/pull }
 	// The coordinates are orthonormal, and the objective is per trial, so that its curvature is near 1.
 	objective := func(theta, gradient []float64) (float64, error) {
 		b := append(geometry.solve(theta), 0)
@@ -49,17 +50,23 @@ func (m *Model) signal(r *Rows, geometry triangle) float64 {
 		for j, column := range r.mean.columns {
 			slopes[j] = vec.Dot(column, gaps) - l.centers[j]*slopes[j]
 		}
-		variance := width*width + vec.Dot(theta, theta)/pull
-		vec.AddScaled(gradient, geometry.solveTransposed(slopes), -1/variance, theta)
+		vec.AddScaled(gradient, geometry.solveTransposed(slopes), -1/variance(theta), theta)
 		vec.Affine(gradient, gradient, 1/total, 0)
 		if !special.IsFinite(value) {
 			return math.Inf(-1), nil
 		}
-		return (value - pull*math.Log(variance)/2) / total, nil
+		return (value - pull*math.Log(variance(theta))/2) / total, nil
 	}
 	climber, err := climb.New(objective, make([]float64, len(geometry)))
 	if err != nil || climber.Climb(steps, max(tolerance, 1e-4/total)/math.Sqrt(total), nil) != nil {
 		return 0
+	}
+	if m.Family == bernoulli || m.Family == binomial || len(m.Categories) == 2 {
+		// The squared z of the signal is about the deviance, which is near 0 where the predictors
+		// split the outcomes (almost) perfectly. No estimate is then to be agreed with.
+		const informative = 20
+		logLik := climber.LP*total + pull*math.Log(variance(climber.X))/2
+		return norm(climber.X) * math.Pow(min(-2*logLik/informative, 1), 2)
 	}
 	return norm(climber.X)
 }
