@@ -20,6 +20,10 @@ import (
 // The interpreter is always careful.
 
 var opChain = Define(Definition{Name: "chain", Eval: chainProduct, Vector: func(dst, x, y, _ []float64) {
+	if vec.AllFinite(x[:len(dst)]) && vec.AllFinite(y[:len(dst)]) {
+		vec.Mul(dst, x, y)
+		return
+	}
 	for i := range dst {
 		dst[i] = chainProduct(x[i], y[i], 0)
 	}

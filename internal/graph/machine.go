@@ -23,7 +23,7 @@ type machine struct {
 
 	claim        *turns.Claim
 	stepsPerPoll int
-	unpolled     float64 // the cost of the runs since the last poll
+	untilPoll int // runs
 
 	// A run goes on after a failure, because an earlier statement, which is the
 	// real cause, may be scheduled later.
@@ -118,19 +118,21 @@ func (m *machine) stop(err error) {
 }
 
 func (m *machine) Run(in, out []float64) error {
-	if m.unpolled += m.plan.cost; m.unpolled > pollCost {
+	if m.untilPoll--; m.untilPoll < 0 {
 		if err := m.claim.Yield(m.env.Context); err != nil {
 			return err
 		}
-		m.unpolled = 0
+		m.untilPoll = int(pollCost / (1 + m.plan.cost))
 	}
 	copy(m.memory, in)
 	m.failedAt = math.MaxInt32
-	if phases := m.plan.phases; len(phases) == 1 {
-		m.runSteps(0, len(m.work))
+	if m.stepsPerPoll > len(m.work) {
+		for _, work := range m.work {
+			work()
+		}
 	} else {
-		for i := range phases {
-			m.runPhase(&phases[i])
+		for i := range m.plan.phases {
+			m.runPhase(&m.plan.phases[i])
 		}
 	}
 	switch {

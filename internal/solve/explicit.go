@@ -34,11 +34,15 @@ func newExplicit(g *Integrator) explicit {
 	}
 	// Only the outputs at the start and the result of a step outlast their stages.
 	buffers := carve(slices.Repeat([]int{len(g.out) + 2*width}, 3)...)
+	outputs := len(g.out)
+	if g.Columns == 0 {
+		outputs = n
+	}
 	for i := range stages {
 		buffer := buffers[1+slices.Index([]int{0, e.last}, i)]
 		stage.F, stage.Jacobian, stage.Forcing = buffer[width:], buffer[width+n:], buffer[width+n+stage.Stride-1-g.Columns:]
 		stage.Sums, stage.Weights, stage.State, stage.Next = e.sums[:(i+2)*size], e.stageSums[i], e.states[i], e.states[i+1]
-		e.outs, e.finish = append(e.outs, stage.F[:len(g.out)]), append(e.finish, stage.Prepare())
+		e.outs, e.finish = append(e.outs, stage.F[:outputs]), append(e.finish, stage.Prepare())
 	}
 	return e
 }
@@ -52,12 +56,8 @@ func (e *explicit) slopeAt(stage int) []float64 {
 // runStage evaluates the function at t and the y that is in g.in, and finishes stage i of a step of size h.
 func (g *Integrator) runStage(i int, t, h float64) error {
 	e := &g.explicit
-	out := e.outs[i]
-	if g.Columns == 0 {
-		out = out[:g.States]
-	}
 	g.in[0] = t
-	err := g.stage(g.in, out)
+	err := g.stage(g.in, e.outs[i])
 	e.finish[i](h)
 	return err
 }

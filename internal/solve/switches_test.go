@@ -129,3 +129,14 @@ func TestSolversStartOnTheEdgeOfADomain(t *testing.T) {
 		}
 	}
 }
+
+func TestCashKarpMeetsASmoothPeakAtAnOutputTime(t *testing.T) {
+	d, err := density(t, fmt.Sprintf(dosingProgram, "exp(normal_lpdf(t | 51, 0.1))", "ode_ckrk(f, [0]', 0, ts, p)"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	// With no decay, half of the dose is there at 51, and all of it at the two later times.
+	if got, err := d.Gradient([]float64{0, 1, 0, 0}, make([]float64, 4)); err != nil || math.Abs(got-2.5) > 1e-4 {
+		t.Errorf("got %g (%v), want 2.5", got, err)
+	}
+}

@@ -124,7 +124,7 @@ func (c edgeCase) evaluate(t *testing.T, p *lower.Program, roles casting, rows i
 	return total / float64(rows), derivatives, err
 }
 
-// Calls whose values differ from CmdStan's. docs/distributions.md and docs/stan.md give the reasons.
+// Calls whose values differ from CmdStan's.
 var otherValues = regexp.MustCompile(strings.Join([]string{
 	`^uniform_l?c?cdf\((1.3|2|inf) `, `^bernoulli_l?cdf\(0 \| 1\)`, `^falling_factorial\(0, 0\)`, // CmdStan is wrong
 	`^(poisson|poisson_log)_lpmf.*inf\)`, `^(normal_lcdf|von_mises_l?c?cdf).*, inf\)`, // an infinite parameter
@@ -175,8 +175,10 @@ func TestEdgesMatchCmdStan(t *testing.T) {
 		for _, roles := range []casting{{parameter, parameter}, {constant, parameter}, {held, parameter}, {parameter, constant}, {parameter, held}} {
 			p := edgeProgram(t, form, roles)
 			for _, c := range cases {
-				c.check(t, p, roles, 1, graph.AllPasses)
-				c.check(t, p, roles, 1, 0)
+				if !testing.Short() {
+					c.check(t, p, roles, 1, graph.AllPasses)
+					c.check(t, p, roles, 1, 0)
+				}
 				c.check(t, p, roles, edgeRows, 0)
 			}
 		}
