@@ -17,13 +17,13 @@ function cellXML(cell: Cell): string {
   if (typeof cell === "string") {
     return `<table:table-cell office:value-type="string"><text:p>${cell}</text:p></table:table-cell>`;
   }
-  return `<table:table-cell office:value-type="date" office:date-value="${cell.toISOString().slice(0, 10)}"/>`;
+  return `<table:table-cell table:style-name="date" office:value-type="date" office:date-value="${cell.toISOString().slice(0, 10)}"/>`;
 }
 
 /** A spreadsheet as flat OpenDocument. */
 function flatDocument(sheets: Record<string, Cell[][]>): string {
-  const namespaces = ["office", "table", "text"].map(
-    (n) => `xmlns:${n}="urn:oasis:names:tc:opendocument:xmlns:${n}:1.0"`,
+  const namespaces = ["office", "table", "text", "style", "number"].map(
+    (prefix) => `xmlns:${prefix}="urn:oasis:names:tc:opendocument:xmlns:${prefix === "number" ? "datastyle" : prefix}:1.0"`,
   );
   const rowXML = (row: Cell[]): string => `<table:table-row>${row.map(cellXML).join("")}</table:table-row>`;
   const tables = Object.entries(sheets).map(
@@ -31,6 +31,10 @@ function flatDocument(sheets: Record<string, Cell[][]>): string {
   );
   return `<?xml version="1.0" encoding="UTF-8"?>
 <office:document ${namespaces.join(" ")} office:version="1.2" office:mimetype="application/vnd.oasis.opendocument.spreadsheet">
+<office:automatic-styles>
+<number:date-style style:name="dmy"><number:day/><number:text>.</number:text><number:month/><number:text>.</number:text><number:year/></number:date-style>
+<style:style style:name="date" style:family="table-cell" style:data-style-name="dmy"/>
+</office:automatic-styles>
 <office:body><office:spreadsheet>${tables.join("")}</office:spreadsheet></office:body></office:document>`;
 }
 
