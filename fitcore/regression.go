@@ -24,7 +24,16 @@ func (f *Fit) Outline(ctx context.Context) (*Outline, error) {
 	if err != nil {
 		return nil, err
 	}
-	return outline(m), nil
+	return f.outline(m), nil
+}
+
+// outline has the priors that were recorded with the fit, which tell the defaults from the user's.
+func (f *Fit) outline(m *regress.Model) *Outline {
+	o := outline(m)
+	if len(f.Details.Priors) > 0 {
+		o.Priors = f.Details.Priors
+	}
+	return o
 }
 
 // Regression returns the R² and the standardised coefficients of a formula fit.
@@ -38,7 +47,7 @@ func (f *Fit) Regression(ctx context.Context) (*Regression, error) {
 		if err != nil {
 			return nil, err
 		}
-		r := &Regression{Outline: *outline(posterior.Model), RSquared: NewVariableSummary("R2", diag.Summarize(f.byChain(shares)))}
+		r := &Regression{Outline: *f.outline(posterior.Model), RSquared: NewVariableSummary("R2", diag.Summarize(f.byChain(shares)))}
 		scale := standardScale(posterior.Model)
 		r.StandardUnit = scale.Unit
 		for _, p := range posterior.Parameters {

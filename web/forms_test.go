@@ -20,7 +20,7 @@ func TestTypedDataAreStanValuesOrATable(t *testing.T) {
 
 func TestAnEditTakesOverWhatItDoesNotReplace(t *testing.T) {
 	s := newTestServer(t, Options{})
-	const program, truth = "functions {\n#include half.stan\n} data { real y; } parameters { real mu; } model { y ~ normal(half(mu), 1); }", `{"mu": 1}`
+	const program, truth = "functions {\n#include half.stan\n} data { real y; } parameters { real mu; } model { mu ~ normal(0, 9); y ~ normal(half(mu), 1); }", `{"mu": 1}`
 	file := func(name, text string) fitcore.File { return fitcore.File{Name: name, Content: []byte(text)} }
 	_, err := s.ws.Submit(t.Context(), fitcore.Request{
 		Name: "a", Program: file("halves.stan", program), Includes: map[string]string{"half.stan": "real half(real x) { return x / 2; }"},

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/labstack/echo/v4"
@@ -184,7 +185,7 @@ func oneForecast(f *fitcore.Forecast) (facts []templates.Fact, shares templates.
 func manyForecasts(f *fitcore.Forecast, t *fitcore.Table, inputs []fitcore.Input) templates.TableView {
 	const mostInputs = 4
 	var shown []*table.Column
-	labels := []string{"Row"}
+	labels := []string{"No.", "Row of the file"} // the notes go by the second
 	for _, input := range inputs {
 		if column := t.Column(input.Name); column != nil && len(shown) < mostInputs {
 			shown, labels = append(shown, column), append(labels, input.Name)
@@ -192,7 +193,7 @@ func manyForecasts(f *fitcore.Forecast, t *fitcore.Table, inputs []fitcore.Input
 	}
 	view := templates.TableView{Label: "Predictions", Columns: templates.Columns(slices.Concat(labels, forecastLabels(f), f.Categories)...)}
 	for i, row := range f.Rows[:min(len(f.Rows), tableRows)] {
-		cells := []string{whole(i + 1)}
+		cells := []string{whole(i + 1), strconv.Itoa(t.Line(i))}
 		for _, column := range shown {
 			cells = append(cells, column.Spelling(i))
 		}

@@ -122,8 +122,10 @@ func (p *Predictor) summarizeRows(out []Prediction, rows []int, level float64) e
 	return nil
 }
 
-// Bounded reports whether the response is censored or truncated.
-func (m *Model) Bounded() bool { return m.Fitted.censoring.Any() || m.Fitted.truncation.Any() }
+// Bounded reports whether predictions are censored or truncated. Those of a response that an indicator censors are not.
+func (m *Model) Bounded() bool {
+	return m.Fitted.censoring.Any() && !m.indicated() || m.Fitted.truncation.Any()
+}
 
 // Ordinal reports whether the response is ordered categories.
 func (m *Model) Ordinal() bool { return m.Family == ordinal }
@@ -164,7 +166,10 @@ func (p *Posterior) RSquared(ctx context.Context) ([]float64, error) {
 		}
 		vec.Affine(draws, draws, 1, -center)
 		fit.add(draws, at(p.Fitted.weights, row, 1))
-		vec.Affine(draws, draws, -1, y[row]-center)
+		vec.Affine(draws, draws, 1, center)
+		if err := predictor.residuals(row, y[row], draws); err != nil {
+			return nil, err
+		}
 		residual.add(draws, at(p.Fitted.weights, row, 1))
 	}
 	for s := range draws {

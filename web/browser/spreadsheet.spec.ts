@@ -23,7 +23,8 @@ function cellXML(cell: Cell): string {
 /** A spreadsheet as flat OpenDocument. */
 function flatDocument(sheets: Record<string, Cell[][]>): string {
   const namespaces = ["office", "table", "text", "style", "number"].map(
-    (prefix) => `xmlns:${prefix}="urn:oasis:names:tc:opendocument:xmlns:${prefix === "number" ? "datastyle" : prefix}:1.0"`,
+    (prefix) =>
+      `xmlns:${prefix}="urn:oasis:names:tc:opendocument:xmlns:${prefix === "number" ? "datastyle" : prefix}:1.0"`,
   );
   const rowXML = (row: Cell[]): string => `<table:table-row>${row.map(cellXML).join("")}</table:table-row>`;
   const tables = Object.entries(sheets).map(
