@@ -1,14 +1,5 @@
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
 import { defineConfig } from "@playwright/test";
-
-function chromiumOnPath(): string {
-  const folders = (process.env.PATH ?? "").split(delimiter);
-  const names = ["chromium", "chromium-browser", "google-chrome"];
-  const found = names.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
-  if (!found) throw new Error("The browser tests need chromium on PATH.");
-  return found;
-}
+import { onPath } from "./web/browser/programs";
 
 export default defineConfig({
   testDir: "web/browser",
@@ -25,7 +16,7 @@ export default defineConfig({
     viewport: { width: 1280, height: 900 },
     actionTimeout: 30_000,
     launchOptions: {
-      executablePath: chromiumOnPath(),
+      executablePath: onPath("chromium", "chromium-browser", "google-chrome"),
       args: ["--disable-gpu", "--disable-quic", "--disable-sync"],
     },
   },

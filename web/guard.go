@@ -2,10 +2,7 @@ package web
 
 import (
 	"context"
-	"crypto/hmac"
 	"crypto/rand"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"net"
 	"net/http"
@@ -41,7 +38,7 @@ func (s *Server) prepare(next echo.HandlerFunc) echo.HandlerFunc {
 		if rest, found := strings.CutPrefix(r.URL.RawPath, site.Prefix); found && (rest == "" || rest[0] == '/') {
 			r.URL.RawPath = "/" + strings.TrimPrefix(rest, "/")
 		}
-		site.Menu = s.menu(r.URL.RawPath)
+		site.Menu = s.menu(site, r.URL.RawPath)
 		*r = *r.WithContext(templates.WithSite(r.Context(), site))
 		return next(c)
 	}
@@ -80,67 +77,13 @@ func (s *Server) checkHost(next echo.HandlerFunc) echo.HandlerFunc {
 
 func hostName(hostPort string) string { return strings.ToLower((&url.URL{Host: hostPort}).Hostname()) }
 
-// checkToken admits scripts by their Authorization header and browsers by a
-// cookie, which they get for showing the token in the URL once.
-func (s *Server) checkToken(next echo.HandlerFunc) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		r := c.Request()
-		session := s.sessionCookie(r)
-		var admitted bool
-		switch authorization := r.Header.Get("Authorization"); {
-		case c.Path() == assetRoute: // the refusal below needs its styles
-			admitted = true
-		case r.Method == http.MethodGet && sameSecret(c.QueryParam("token"), s.options.Token):
-			c.SetCookie(session)
-			query := r.URL.Query()
-			query.Del("token")
-			// Two slashes in front would name another host.
-			return redirect(c, templates.WithQuery("/"+strings.TrimLeft(r.URL.RawPath, "/"), query))
-		case hasBearer(r):
-			admitted = sameSecret(strings.TrimSpace(authorization[len(bearer):]), s.options.Token)
-		default:
-			cookie, err := r.Cookie(session.Name)
-			admitted = err == nil && sameSecret(cookie.Value, session.Value)
-		}
-		if !admitted {
-			c.Response().Header().Set("WWW-Authenticate", "Bearer")
-			return refuse(http.StatusUnauthorized, "This needs the server's token. Open the link that mixwell printed when it started; a script sends the header \"Authorization: Bearer TOKEN\".")
-		}
-		return next(c)
-	}
-}
-
-const bearer = "bearer "
-
-// hasBearer tells our header from one that a proxy's own sign-in adds.
-func hasBearer(r *http.Request) bool {
-	return strings.HasPrefix(strings.ToLower(r.Header.Get("Authorization")), bearer)
-}
-
-// sessionCookie is named for the port, since browsers share cookies among the
-// ports of a host, and holds a digest, since a token may be any text.
-func (s *Server) sessionCookie(r *http.Request) *http.Cookie {
-	digest := hmac.New(sha256.New, []byte(s.options.Token))
-	digest.Write([]byte("mixwell session"))
-	return &http.Cookie{
-		Name:     "mixwell" + (&url.URL{Host: r.Host}).Port(),
-		Value:    hex.EncodeToString(digest.Sum(nil)),
-		Path:     s.public.EscapedPath() + "/",
-		HttpOnly: true,
-		Secure:   s.public.Scheme == "https",
-		SameSite: http.SameSiteLaxMode,
-	}
-}
-
-func sameSecret(a, b string) bool { return hmac.Equal([]byte(a), []byte(b)) }
-
 // guard applies what depends on the route: read-only mode, and for requests
 // with a body, the checks against forgery and the limit on size.
 func (s *Server) guard(rt route) echo.MiddlewareFunc {
 	return func(next echo.HandlerFunc) echo.HandlerFunc {
 		return func(c echo.Context) error {
 			r := c.Request()
-			if s.options.ReadOnly && rt.changes() {
+			if !rt.isOpenOn(templates.SiteOf(r.Context())) {
 				return refuse(http.StatusForbidden, "This workspace is shared read-only: you can explore its fits, but not run or change anything.")
 			}
 			if r.Method == http.MethodGet {

@@ -122,7 +122,7 @@ func routeTable() []route {
 		{method: post, path: "/api/import", handle: (*Server).importFit},
 		{method: post, path: "/api/check", handle: (*Server).checkProgram},
 		{method: post, path: "/api/call", handle: (*Server).callFunction},
-	}, formulaRoutes(), questionRoutes(), reportRoutes(), workflowRoutes())
+	}, formulaRoutes(), questionRoutes(), reportRoutes(), workflowRoutes(), shareRoutes())
 }
 
 func always(context.Context, *fitcore.Fit) bool { return true }
@@ -147,9 +147,9 @@ func onFit(handle func(*Server, echo.Context, *fitcore.Fit) error) handler {
 	}
 }
 
-func (s *Server) menu(path string) (links []templates.Link) {
+func (s *Server) menu(site *templates.Site, path string) (links []templates.Link) {
 	for _, r := range s.routes {
-		if r.label != "" && r.section == "" && s.allows(r) {
+		if r.label != "" && r.section == "" && r.isOpenOn(site) {
 			current := path == r.path || strings.HasPrefix(path, r.path+"/") || r.path == "/" && strings.HasPrefix(path, "/fits/")
 			links = append(links, templates.Link{Label: r.label, Path: r.path, Key: r.key, Current: current})
 		}
@@ -157,7 +157,7 @@ func (s *Server) menu(path string) (links []templates.Link) {
 	return links
 }
 
-func (s *Server) allows(r route) bool { return !s.options.ReadOnly || !r.changes() }
+func (r route) isOpenOn(site *templates.Site) bool { return !site.ReadOnly || !r.changes() }
 
 // contents lists the pages of a fit. Their links carry the chosen variables and chains along.
 func (s *Server) contents(c echo.Context, fit *fitcore.Fit) (all []templates.Section) {
@@ -168,7 +168,7 @@ func (s *Server) contents(c echo.Context, fit *fitcore.Fit) (all []templates.Sec
 	for _, title := range sections {
 		section := templates.Section{Title: title}
 		for _, r := range s.routes {
-			if r.section != title || !s.allows(r) {
+			if r.section != title || !r.isOpenOn(templates.SiteOf(c.Request().Context())) {
 				continue
 			}
 			if r.offered == nil && fit.Length() == 0 || r.offered != nil && !r.offered(c.Request().Context(), fit) {
