@@ -1,6 +1,8 @@
 package fitcore
 
 import (
+	"slices"
+
 	"github.com/mixwell/mixwell/internal/draws"
 	"github.com/mixwell/mixwell/internal/regress"
 	"github.com/mixwell/mixwell/internal/table"
@@ -15,7 +17,7 @@ type Design struct {
 	ResponseLevels []string `json:"response_levels,omitempty"`
 	Trials         []Number `json:"trials,omitempty"`
 	Offset         []Number `json:"offset"`
-	// Rows and DroppedRows count from 1.
+	// Rows and DroppedRows count the rows of data from 1.
 	Rows        []int    `json:"rows"`
 	DroppedRows []int    `json:"dropped_rows"`
 	Aliased     []string `json:"aliased,omitempty"`
@@ -91,7 +93,7 @@ func (f *Formula) Outline(t *Table) (*Outline, error) {
 
 func outline(m *regress.Model) *Outline {
 	o := &Outline{
-		Response: m.Design.ResponseName, Family: m.Family.Name, Link: m.Link, Rows: m.Fitted.Len(), Terms: m.Design.Terms,
+		Response: m.Design.ResponseName, Family: m.Family.Name, Link: m.Link, Rows: len(slices.Compact(slices.Clone(m.Design.Rows))), Terms: m.Design.Terms,
 		Predictors: m.Design.Predictors, Priors: m.Priors(), Notes: m.Notes, Warnings: m.Warnings,
 	}
 	for _, p := range m.Parameters {

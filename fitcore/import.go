@@ -18,9 +18,10 @@ import (
 type ImportFile = exchange.File
 
 // Import makes a fit of draws from elsewhere: the CSV files of one CmdStan run,
-// tables of draws (CSV or Parquet, as R's posterior or ArviZ write them), or one
-// bundle. Text may be gzipped. The request gives the name, and perhaps the
-// program, data and known values. Nothing is kept of an import that fails.
+// the CODA files of a JAGS or BUGS run, tables of draws (CSV or Parquet, as R's
+// posterior or ArviZ write them), or one bundle. Files may be gzipped or zipped.
+// The request gives the name, and perhaps the program, data and known values.
+// Nothing is kept of an import that fails.
 func (ws *Workspace) Import(ctx context.Context, r Request, files ...ImportFile) (*Fit, error) {
 	if len(files) == 0 {
 		return nil, errors.New("there are no files to import")
@@ -40,6 +41,12 @@ func (ws *Workspace) Import(ctx context.Context, r Request, files ...ImportFile)
 	if err != nil {
 		return nil, err
 	}
+	if len(files) > 1 {
+		c.details.Title += fmt.Sprintf(" and %d more", len(files)-1)
+	}
+	if files, err = exchange.Unzip(files); err != nil {
+		return nil, err
+	}
 	if len(files) == 1 {
 		c.work = importWork(func(ctx context.Context, sink *importSink) (*exchange.Report, error) {
 			return exchange.ReadPlain(ctx, files[0], sink)
@@ -47,8 +54,6 @@ func (ws *Workspace) Import(ctx context.Context, r Request, files ...ImportFile)
 		if fit, err := ws.create(ctx, c); !errors.Is(err, exchange.ErrNotPlain) {
 			return fit, err
 		}
-	} else {
-		c.details.Title += fmt.Sprintf(" and %d more", len(files)-1)
 	}
 	c.work = importWork(func(ctx context.Context, sink *importSink) (*exchange.Report, error) {
 		return exchange.Read(ctx, files, sink)

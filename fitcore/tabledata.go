@@ -1,10 +1,13 @@
 package fitcore
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/mixwell/mixwell/internal/lazy"
+	"github.com/mixwell/mixwell/internal/source"
 	"github.com/mixwell/mixwell/internal/stan/columns"
 	"github.com/mixwell/mixwell/internal/stan/data"
 	"github.com/mixwell/mixwell/internal/stan/syntax"
@@ -13,14 +16,32 @@ import (
 
 // IsTable reports whether a file's name is that of a table.
 func IsTable(name string) bool {
-	extension := filepath.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz"))
-	return slices.Contains([]string{".csv", ".tsv", ".xlsx", ".parquet"}, extension)
+	others := []string{".zip", ".xls", ".ods", ".dta", ".sav", ".sas7bdat", ".xpt", ".rds"}
+	return table.NamesTable(name) || slices.Contains(others, strings.ToLower(filepath.Ext(name)))
 }
 
-// tableData fills the declared variables from a table; see [columns.Fill]. With
-// no declarations, each numeric column is a variable.
-func tableData(file File, declared []*syntax.Decl) (data.Set, []string, error) {
-	t, err := table.Read(file.Name, file.Content)
+// valuesStart matches the start of Stan JSON, of an R dump, or of a file with only comments.
+var valuesStart = lazy.Regexp("^(\\s|#.*(\n|$))*($|\\{|\\[\\s*[{\\[\"\\d]|[\"'`]?[\\w.]+[\"'`]?\\s*(<-|=\\s*[^\\s,;|]))")
+
+// holdsTable reports whether a program's data are a table, by their name or else their content.
+func (r *Request) holdsTable() bool {
+	if named := table.NamesTable(r.Data.Name); named || r.ReleasedData {
+		return named
+	}
+	const enough = 1 << 16 // bytes
+	start, err := source.Decode(r.Data.Name, r.Data.Content[:min(enough, len(r.Data.Content))])
+	extension := strings.ToLower(filepath.Ext(r.Data.Name))
+	return err == nil && extension != ".json" && extension != ".r" && !valuesStart().MatchString(start.Text)
+}
+
+// programData reads the data of a program, with notes on what was inferred. A table fills the declared
+// variables; see [columns.Fill]. With no declarations, each of its numeric columns is a variable.
+func (r *Request) programData(declared []*syntax.Decl) (data.Set, []string, error) {
+	if !r.holdsTable() {
+		set, err := readValues(r.Data)
+		return set, nil, err
+	}
+	t, err := table.ReadWith(r.Data.Name, r.Data.Content, table.Choices{Released: r.ReleasedData})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -34,4 +55,24 @@ func tableData(file File, declared []*syntax.Decl) (data.Set, []string, error) {
 		}
 	}
 	return set, t.Notes, nil
+}
+
+// readValues reads Stan JSON or an R dump. No file gives no values.
+func readValues(file File) (data.Set, error) {
+	if !file.Given() {
+		return data.Set{}, nil
+	}
+	set, err := data.Read(file.Name, file.Content)
+	if err == nil {
+		return set, nil
+	}
+	if foreign := table.Foreign(file.Content); foreign != nil {
+		return nil, fmt.Errorf("%s: %w", file.Name, foreign)
+	}
+	return nil, err
+}
+
+// tableData is [Request.programData] for a file alone.
+func tableData(file File, declared []*syntax.Decl) (data.Set, []string, error) {
+	return (&Request{Data: file}).programData(declared)
 }

@@ -24,29 +24,18 @@ type translation struct {
 	onDemand []array
 }
 
-// readValues reads Stan JSON or an R dump. No file gives no values.
-func readValues(file File) (data.Set, error) {
-	if !file.Given() {
-		return data.Set{}, nil
-	}
-	return data.Read(file.Name, file.Content)
-}
-
 // requestData returns the data that a request's Stan program is given.
 func requestData(ctx context.Context, r Request) (data.Set, error) {
-	if r.Formula == nil && !IsTable(r.Data.Name) {
-		return readValues(r.Data)
-	}
 	if r.Formula == nil {
 		var declared []*syntax.Decl
-		if r.Program.Given() {
+		if r.Program.Given() && r.holdsTable() {
 			program, err := r.compile()
 			if err != nil {
 				return nil, err
 			}
 			declared = program.Tree.Variables(syntax.Data)
 		}
-		set, _, err := tableData(r.Data, declared)
+		set, _, err := r.programData(declared)
 		return set, err
 	}
 	t, err := translateFormula(ctx, r)

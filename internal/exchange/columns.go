@@ -40,6 +40,9 @@ func planColumns(names []string) (*columnPlan, error) {
 	skipped := []int{find(""), find("Unnamed: 0")} // row names, from R and from pandas
 	for _, set := range indexColumns {
 		chain, iteration, other := find(set.chain), find(set.iteration), find(set.other)
+		if set.chain == "chain" && max(iteration, other) < 0 {
+			other = find("iter") // coda's as.matrix
+		}
 		// Without a chain beside it, a plain word such as draw may be a variable.
 		if chain >= 0 || set.chain == ".chain" && max(iteration, other) >= 0 {
 			if p.chain, p.iteration = chain, iteration; iteration < 0 {

@@ -9,7 +9,6 @@ import (
 	"math"
 	"unsafe"
 
-	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -38,21 +37,27 @@ func (f File) startsWith(magic string) bool {
 	return string(start[:n]) == magic
 }
 
+// foreign names the format of a file that cannot be imported, if it is known.
+func (f File) foreign() error {
+	start := make([]byte, 1<<12)
+	n, _ := f.Content.ReadAt(start, 0) // as in startsWith
+	return inFile(f.Name, table.Foreign(start[:n]))
+}
+
 func (f File) mostUnpacked() int64 { return max(MaxExpansion*f.Content.Size(), freeExpansion) }
 
 func (f File) tooPacked() error {
 	return fmt.Errorf("it unpacks to more than %d MB, and the limit is %d times its size: unpack it first", f.mostUnpacked()>>20, MaxExpansion)
 }
 
-// lines reads the file from its start, unpacking it if it is gzipped.
+// lines reads the file from its start, unpacking it if it is compressed.
 func (f File) lines() (*lines, error) {
-	var source io.Reader = io.NewSectionReader(f.Content, 0, f.Content.Size())
-	if f.startsWith("\x1f\x8b") {
-		unpacked, err := gzip.NewReader(source)
-		if err != nil {
-			return nil, err
-		}
-		source = &bounded{unpacked, f.mostUnpacked(), f.tooPacked()}
+	source, packed, err := table.Unpacked(f.Content)
+	if err != nil {
+		return nil, err
+	}
+	if packed {
+		source = &bounded{source, f.mostUnpacked(), f.tooPacked()}
 	}
 	return newLines(transform.NewReader(bufio.NewReaderSize(source, 1<<16), unicode.BOMOverride(transform.Nop))), nil
 }

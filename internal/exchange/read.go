@@ -60,11 +60,14 @@ func inFile(name string, err error) error {
 	return fmt.Errorf("%s: %w", name, err)
 }
 
-// Read passes the draws of CmdStan files, or of tables, to the sink. Each
+// Read passes the draws of CmdStan files, CODA files or tables to the sink. Each
 // CmdStan file is a chain; a table may hold several.
 func Read(ctx context.Context, files []File, sink Sink) (*Report, error) {
 	if len(files) == 0 {
 		return nil, errors.New("there are no files to import")
+	}
+	if indexes, chains := codaFiles(files); indexes != nil || chains != nil {
+		return readCODA(ctx, files, indexes, chains, sink)
 	}
 	var stan []*stanFile
 	for i, file := range files {
@@ -73,6 +76,9 @@ func Read(ctx context.Context, files []File, sink Sink) (*Report, error) {
 			return nil, inFile(file.Name, err)
 		}
 		if i > 0 && (f != nil) != (stan != nil) {
+			if err := errors.Join(files[0].foreign(), file.foreign()); err != nil {
+				return nil, err
+			}
 			return nil, fmt.Errorf("%s and %s are of different kinds: one is CmdStan's and the other a table", files[0].Name, file.Name)
 		}
 		if f != nil {

@@ -44,7 +44,7 @@ func (c config) count(key string) int {
 
 func (c config) algorithm() string {
 	sampler := strings.ToLower(c["algorithm"] + c["engine"] + c["sampler_t"])
-	switch method := c["method"]; {
+	switch method := cmp.Or(c[algorithmKey], c["method"]); {
 	case method == "variational" || sampler == "meanfield" || sampler == "fullrank":
 		return "advi"
 	case method == "optimize" || method == "laplace" || method == "pathfinder":
@@ -67,7 +67,7 @@ func (c config) run() Run {
 	if r.approximate() {
 		return r
 	}
-	r.Warmup, r.Draws, r.Thin, r.MaxDepth = c.count("num_warmup"), c.count("num_samples"), max(c.count("thin"), 1), c.count("max_depth")
+	r.Warmup, r.Draws, r.Thin, r.MaxDepth = c.count("num_warmup"), cmp.Or(c.count(plannedKey), c.count("num_samples")), max(c.count("thin"), 1), c.count("max_depth")
 	if c["num_samples"] == "" {
 		r.Draws = max(c.count("iter")-r.Warmup, 0) // RStan counts both phases together
 	}
@@ -87,7 +87,7 @@ func (c config) expected() (warmup, draws int) {
 	case "advi":
 		return 0, c.count("output_samples")
 	case "laplace":
-		return 0, c.count("draws")
+		return 0, cmp.Or(c.count("draws"), c.count("num_samples"))
 	case "optimize", "pathfinder":
 		return 0, 0
 	}

@@ -13,9 +13,12 @@ import (
 	"github.com/mixwell/mixwell/internal/draws"
 )
 
-// namesKey is the setting in which an exported file has its exact names, where
-// CmdStan's columns cannot hold them.
-const namesKey = "mixwell_names"
+// Settings in which an exported file has what CmdStan's cannot hold.
+const (
+	namesKey     = "mixwell_names"     // the exact names
+	algorithmKey = "mixwell_algorithm" // where other readers need another method
+	plannedKey   = "mixwell_planned"   // the num_samples of a run that did not finish
+)
 
 var (
 	errNotStan    = errors.New("not a CmdStan file")

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/mixwell/mixwell/internal/draws"
 	"github.com/mixwell/mixwell/internal/table"
@@ -61,6 +60,9 @@ func (p *columnPlan) readTable(ctx context.Context, t *table.Table, sink Sink, f
 		c := t.Columns[at]
 		if c.Problem != "" {
 			return 0, errors.New(c.Problem)
+		}
+		if c.Kind == table.Date {
+			c = c.AsText()
 		}
 		if c.Kind == table.Text && len(c.Levels) > 0 {
 			return 0, fmt.Errorf("column %s holds text, such as %.40q: a table of draws has a row for each draw and a column of numbers for each variable", c.Name, c.Levels[0])
@@ -117,7 +119,7 @@ func (p *columnPlan) chainRows(t *table.Table) (chains [][]int, err error) {
 		for row := range t.Rows {
 			switch {
 			case c.Missing(row):
-				return nil, fmt.Errorf("row %d has no %s", row+1, c.Name)
+				return nil, fmt.Errorf("row %d has no %s", t.Line(row), c.Name)
 			case c.Kind != table.Text:
 				keys[k][row] = c.Numbers[row]
 			case k == 0:
@@ -140,7 +142,7 @@ func (p *columnPlan) chainRows(t *table.Table) (chains [][]int, err error) {
 			chains = append(chains, nil)
 		} else if p.iteration >= 0 && iteration[row] == iteration[order[n-1]] {
 			return nil, fmt.Errorf("rows %d and %d are the same %s of the same chain: each draw must have one row, and each chain its own number in .chain",
-				order[n-1]+1, row+1, t.Columns[p.iteration].Name)
+				t.Line(order[n-1]), t.Line(row), t.Columns[p.iteration].Name)
 		}
 		chains[len(chains)-1] = append(chains[len(chains)-1], row)
 	}
@@ -165,7 +167,7 @@ func ReadPlain(ctx context.Context, file File, sink Sink) (*Report, error) {
 		return nil, ErrNotPlain
 	}
 	for i, name := range names {
-		names[i] = fromInert(strings.TrimSpace(name))
+		names[i] = fromInert(table.Decode(name))
 	}
 	plan, err := planColumns(names)
 	if err != nil || plan.chain < 0 || plan.iteration < 0 || plan.joined {

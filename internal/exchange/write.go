@@ -1,16 +1,11 @@
 package exchange
 
 import (
-	"bufio"
-	"cmp"
 	"encoding/csv"
 	"fmt"
 	"io"
-	"math"
-	"net/url"
 	"runtime"
 	"slices"
-	"strings"
 
 	"github.com/parquet-go/parquet-go"
 
@@ -137,6 +132,9 @@ func WriteParquet(w io.Writer, s Source) error {
 	if err != nil {
 		return err
 	}
+	if len(names) > parquet.MaxColumnIndex {
+		return fmt.Errorf("there are %d variables, and a Parquet file can have %d: select fewer, or export to csv or a bundle", len(s.Names), parquet.MaxColumnIndex-(len(names)-len(s.Names)))
+	}
 	root := orderedGroup{Group: parquet.Group{}}
 	for i, name := range names {
 		if root.Group[name] = parquet.Leaf(parquet.DoubleType); i >= len(s.Names) {
@@ -175,97 +173,4 @@ func WriteParquet(w io.Writer, s Source) error {
 		return err
 	}
 	return out.Close()
-}
-
-// WriteStanCSV writes one chain as CmdStan would, with every digit and no warm-up.
-func WriteStanCSV(w io.Writer, s Source, chain int) error {
-	// Readers take the sampler's columns to come first, beginning with lp__.
-	order := make([]int, len(s.Names))
-	for i := range order {
-		order[i] = i
-	}
-	rank := func(i int) int {
-		return slices.Index([]bool{s.Names[i] == draws.LogDensity, strings.HasSuffix(s.Names[i], "__"), true}, true)
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return rank(a) - rank(b) })
-	names := make([]string, len(order))
-	for i, at := range order {
-		names[i] = s.Names[at]
-	}
-	columns := toStanNames(names)
-	if names[0] != draws.LogDensity {
-		columns = slices.Insert(columns, 0, draws.LogDensity)
-	}
-	out := bufio.NewWriter(w)
-	fmt.Fprint(out, s.stanHeader(chain), exactNames(names, columns), strings.Join(columns, ","), "\n")
-	lines, cells := textRows(out, appendStanNumber), make([]float64, len(columns))
-	if s.Algorithm == "advi" { // whose first row, the mean, readers skip
-		if err := lines.add(cells); err != nil {
-			return err
-		}
-	}
-	err := s.Rows(chain, func(row []float64) error {
-		for i, at := range order {
-			cells[len(columns)-len(order)+i] = row[at]
-		}
-		return lines.add(cells)
-	})
-	if err == nil {
-		err = lines.flush()
-	}
-	if err != nil {
-		return err
-	}
-	fmt.Fprint(out, "# \n#  Elapsed Time: 0 seconds (Warm-up)\n#                0 seconds (Sampling)\n#                0 seconds (Total)\n# \n")
-	return out.Flush()
-}
-
-// exactNames returns the comment that restores the names, if the columns do not.
-func exactNames(names, columns []string) string {
-	if slices.EqualFunc(names, columns, func(name, column string) bool { return stanVariable(column).Name == name }) {
-		return ""
-	}
-	escaped := make([]string, len(names))
-	for i, name := range names {
-		escaped[i] = url.QueryEscape(name)
-	}
-	return "# " + namesKey + " = " + strings.Join(escaped, " ") + "\n"
-}
-
-func appendStanNumber(text []byte, x float64) []byte {
-	if math.IsNaN(x) || math.IsInf(x, 0) {
-		return append(text, strings.ToLower(draws.Number(x).String())...)
-	}
-	return draws.AppendNumber(text, x)
-}
-
-func (s Source) stanHeader(chain int) string {
-	length, thin := slices.Max(s.Lengths), max(s.Thin, 1)
-	iterations := length * thin
-	if s.Draws > iterations-thin {
-		iterations = s.Draws
-	}
-	lines := []string{"stan_version_major = 2", "stan_version_minor = 39", "stan_version_patch = 0", "model = " + toStanNames([]string{s.Model})[0]}
-	add := func(format string, args ...any) {
-		lines = append(lines, strings.Split(fmt.Sprintf(format, args...), "|")...)
-	}
-	switch s.Algorithm {
-	case "advi":
-		add("method = variational|  variational|    algorithm = meanfield|    output_samples = %d", length)
-	case "optimize", "laplace", "pathfinder":
-		add("method = %[1]s|  %[1]s|    draws = %d", s.Algorithm, length)
-	default:
-		add("method = sample|  sample|    num_samples = %d|    num_warmup = %d|    save_warmup = 0|    thin = %d", iterations, s.Warmup, thin)
-		add("    adapt|      engaged = 1|      delta = %g", s.AdaptDelta)
-		switch cmp.Or(s.Algorithm, "nuts") {
-		case "fixed_param":
-			add("    algorithm = fixed_param")
-		case "hmc":
-			add("    algorithm = hmc|      hmc|        engine = static|        metric = diag_e")
-		default:
-			add("    algorithm = hmc|      hmc|        engine = nuts|          nuts|            max_depth = %d|        metric = diag_e", s.MaxDepth)
-		}
-	}
-	add("id = %d|random|  seed = %d|output|  sig_figs = 17", chain+1, s.Seed)
-	return "# " + strings.Join(lines, "\n# ") + "\n"
 }

@@ -122,7 +122,7 @@ func (b *builder) number(cell string) (float64, bool) {
 }
 
 func (b *builder) newLevel(cell string) int32 {
-	level := decode(cell)
+	level := Decode(cell)
 	code, known := b.index[level]
 	switch {
 	case level == "" || isMissing(level) && !b.literal:
@@ -135,8 +135,8 @@ func (b *builder) newLevel(cell string) int32 {
 	return code
 }
 
-// decode returns a cell as composed UTF-8. Excel's plain CSV is Windows-1252.
-func decode(cell string) string {
+// Decode returns a cell as composed UTF-8. Excel's plain CSV is Windows-1252.
+func Decode(cell string) string {
 	if !utf8.ValidString(cell) {
 		cell, _ = charmap.Windows1252.NewDecoder().String(cell) // every byte has a character
 	}

@@ -1,7 +1,9 @@
 package table
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"regexp"
 	"sync"
 )
@@ -48,9 +50,15 @@ var foreignStarts = sync.OnceValue(func() []*regexp.Regexp {
 	return starts
 })
 
-// Foreign returns an error that names the format of a file's content, if that is another
-// program's and is not read.
+// Foreign returns an error that names the format of a file's content, perhaps compressed,
+// if that is another program's and is not read.
 func Foreign(content []byte) error {
+	file := io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content)))
+	start, _ := unpackedOpener(file).start() // what cannot be unpacked has no known format
+	return foreign(start)
+}
+
+func foreign(content []byte) error {
 	start := make([]rune, min(len(content), startSize))
 	for i := range start {
 		start[i] = rune(content[i])

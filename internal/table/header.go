@@ -73,7 +73,7 @@ func (r record) isNote() bool {
 }
 
 func (r record) isUnits() bool {
-	return !slices.ContainsFunc(r.cells, func(cell string) bool { return cell != "" && !unit().MatchString(decode(cell)) })
+	return !slices.ContainsFunc(r.cells, func(cell string) bool { return cell != "" && !unit().MatchString(Decode(cell)) })
 }
 
 // numericColumns lists the columns in which most rows have a number.
@@ -104,7 +104,7 @@ func (g grid) columnNames(header record, body []record, released bool) ([]string
 		if strings.ContainsRune(cell, 0) || !released && strings.ContainsFunc(cell, func(r rune) bool { return r < '\t' }) {
 			return nil, errors.New(`this is not text in a known encoding, nor an Excel or Parquet file; save the table as "CSV UTF-8"`)
 		}
-		name := strings.Clone(decode(cell))
+		name := strings.Clone(Decode(cell))
 		if name != "" && seen[name] {
 			return nil, fmt.Errorf("row %d names two columns %q; the first row of a table must give each column its own name", header.line, name)
 		}

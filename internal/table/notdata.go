@@ -93,7 +93,7 @@ func unitRows(body []record) map[int]string {
 		var words []string
 		known, labelled := true, false
 		for column, cell := range r.cells {
-			switch cell = decode(cell); {
+			switch cell = Decode(cell); {
 			case isMissing(cell) || isMissingNumber(cell):
 			case !slices.Contains(numeric, column):
 				labelled = labelled || !unit().MatchString(cell)

@@ -63,7 +63,7 @@ func Members(file *io.SectionReader) ([]*zip.File, error) {
 	if err != nil || !bytes.HasPrefix(start, []byte(zipMagic)) {
 		return nil, err
 	}
-	if err := Foreign(start); err != nil {
+	if err := foreign(start); err != nil {
 		return nil, err
 	}
 	archive, err := zip.NewReader(file, file.Size())
@@ -121,8 +121,12 @@ func unpacker(file *io.SectionReader) (opener, error) {
 	if _, packed, err := Unpacked(file); !packed || err != nil {
 		return nil, err
 	}
+	return unpackedOpener(file), nil
+}
+
+func unpackedOpener(file *io.SectionReader) opener {
 	return func() (io.Reader, error) {
 		r, _, err := Unpacked(file)
 		return r, err
-	}, nil
+	}
 }

@@ -83,7 +83,7 @@ func read(file *io.SectionReader, choices Choices) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := Foreign(start); err != nil && !choices.Released {
+	if err := foreign(start); err != nil && !choices.Released {
 		return nil, err
 	}
 	isWorkbook, isParquet := bytes.HasPrefix(start, []byte(zipMagic)), bytes.HasPrefix(start, []byte(parquetMagic))

@@ -163,16 +163,23 @@ func isLiteral(e syntax.Expr, x float64) bool {
 // numbers returns the values of c. Text becomes codes from 1, or 0 and 1 if those are the bounds of d.
 func (f *filler) numbers(d *syntax.Decl, c *table.Column) ([]float64, *source.Error) {
 	if c.Problem != "" {
-		return nil, source.Errorf(d.Symbol.Span, "%s", c.Problem)
+		return nil, source.Errorf(d.Symbol.Span, "%s", c.Problem).
+			WithHint("only a formula takes column types; for a program, write plain numbers, and dates as 2024-01-31")
 	}
 	if c.Warning != "" {
 		f.notes = append(f.notes, c.Warning)
 	}
 	for row := range c.Len() {
 		if c.Missing(row) {
-			return nil, source.Errorf(d.Symbol.Span, "the column %q has no value in row %d", c.Name, row+1).
+			return nil, source.Errorf(d.Symbol.Span, "the column %q has no value in row %d", c.Name, c.Line(row)).
 				WithHint("Stan data has no missing values; leave out those rows, or model the values as parameters")
 		}
+	}
+	if c.Kind == table.Date && d.Type.Type.Kind == types.Int && isLiteral(d.Type.Lower, 1) { // an index
+		c = c.AsText()
+	}
+	if c.Kind == table.Date {
+		f.notes = append(f.notes, fmt.Sprintf("%s counts days from 1970-01-01: %s is %s", c.Name, c.Cell(0), table.FormatNumber(c.Numbers[0])))
 	}
 	if c.Kind != table.Text {
 		return c.Numbers, nil
