@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/mixwell/mixwell/internal/exchange"
-	"github.com/mixwell/mixwell/internal/store"
+	"github.com/mixwell/mixwell/internal/storage/exchange"
+	"github.com/mixwell/mixwell/internal/storage/store"
 )
 
 // Column is the draws of one variable, a slice per chain.

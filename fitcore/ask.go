@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mixwell/mixwell/internal/question"
 	"github.com/mixwell/mixwell/internal/stan/data"
 	"github.com/mixwell/mixwell/internal/stan/syntax"
 	"github.com/mixwell/mixwell/internal/stan/types"
+	"github.com/mixwell/mixwell/internal/stats/question"
 )
 
 // maxQuestionValues bounds what a question reads, and what it gives, at a gigabyte each.

@@ -7,7 +7,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/mixwell/mixwell/internal/store"
+	"github.com/mixwell/mixwell/internal/storage/store"
 )
 
 // BackupReport says what a backup holds: how many Fits, fits InBin and Uploads,

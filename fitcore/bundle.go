@@ -9,9 +9,9 @@ import (
 	"io"
 	"slices"
 
-	"github.com/mixwell/mixwell/internal/exchange"
-	"github.com/mixwell/mixwell/internal/store"
-	"github.com/mixwell/mixwell/internal/table"
+	"github.com/mixwell/mixwell/internal/model/table"
+	"github.com/mixwell/mixwell/internal/storage/exchange"
+	"github.com/mixwell/mixwell/internal/storage/store"
 )
 
 func (f *Fit) writeBundle(ctx context.Context, w io.Writer) error {

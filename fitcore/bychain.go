@@ -8,8 +8,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/mixwell/mixwell/internal/diag"
-	"github.com/mixwell/mixwell/internal/draws"
+	"github.com/mixwell/mixwell/internal/stats/diag"
+	"github.com/mixwell/mixwell/internal/stats/draws"
 )
 
 // ChainSampler is how the sampler fared in one chain after warm-up. What the

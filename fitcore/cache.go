@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/mixwell/mixwell/internal/store"
+	"github.com/mixwell/mixwell/internal/storage/store"
 )
 
 // mostMemos bounds a fit's results in memory, since keys may hold users' choices.

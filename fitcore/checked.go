@@ -1,6 +1,6 @@
 package fitcore
 
-import "github.com/mixwell/mixwell/internal/draws"
+import "github.com/mixwell/mixwell/internal/stats/draws"
 
 // Checked returns the variables whose mixing the verdict judges: the parameters,
 // the group effects and the log density. The caller may change the slice.

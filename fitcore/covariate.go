@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mixwell/mixwell/internal/table"
+	"github.com/mixwell/mixwell/internal/model/table"
 )
 
 // Covariate is a variable of the data that has one value for each observation,

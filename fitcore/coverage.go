@@ -7,8 +7,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/mixwell/mixwell/internal/checks"
-	"github.com/mixwell/mixwell/internal/diag"
+	"github.com/mixwell/mixwell/internal/stats/checks"
+	"github.com/mixwell/mixwell/internal/stats/diag"
 )
 
 // Scope says what a prediction knew of the observation that it is set against.

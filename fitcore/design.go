@@ -3,9 +3,9 @@ package fitcore
 import (
 	"slices"
 
-	"github.com/mixwell/mixwell/internal/draws"
-	"github.com/mixwell/mixwell/internal/regress"
-	"github.com/mixwell/mixwell/internal/table"
+	"github.com/mixwell/mixwell/internal/model/regress"
+	"github.com/mixwell/mixwell/internal/model/table"
+	"github.com/mixwell/mixwell/internal/stats/draws"
 )
 
 // Design is a formula's model matrix, before any aliased column is dropped.

@@ -7,10 +7,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mixwell/mixwell/internal/diag"
-	"github.com/mixwell/mixwell/internal/findings"
+	"github.com/mixwell/mixwell/internal/engine/vec"
 	"github.com/mixwell/mixwell/internal/stan/flow"
-	"github.com/mixwell/mixwell/internal/vec"
+	"github.com/mixwell/mixwell/internal/stats/diag"
+	"github.com/mixwell/mixwell/internal/stats/findings"
 )
 
 type (

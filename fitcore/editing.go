@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mixwell/mixwell/internal/checks"
-	"github.com/mixwell/mixwell/internal/source"
+	"github.com/mixwell/mixwell/internal/base/source"
 	"github.com/mixwell/mixwell/internal/stan/derive"
 	"github.com/mixwell/mixwell/internal/stan/flow"
 	"github.com/mixwell/mixwell/internal/stan/syntax"
+	"github.com/mixwell/mixwell/internal/stats/checks"
 )
 
 // RequestWithoutData is [Fit.Request] without the content of the data, which may be

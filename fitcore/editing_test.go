@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats/scalar"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/mixwell/mixwell/internal/draws"
+	"github.com/mixwell/mixwell/internal/stats/draws"
 )
 
 const checkedProgram = `data { int N; vector[N] x; %s; }

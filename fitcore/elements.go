@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/mixwell/mixwell/internal/draws"
+	"github.com/mixwell/mixwell/internal/stats/draws"
 )
 
 // numbering holds the indices of some elements of an array, counted from 1.

@@ -7,8 +7,8 @@ import (
 	"io"
 	"slices"
 
-	"github.com/mixwell/mixwell/internal/draws"
-	"github.com/mixwell/mixwell/internal/exchange"
+	"github.com/mixwell/mixwell/internal/stats/draws"
+	"github.com/mixwell/mixwell/internal/storage/exchange"
 )
 
 // ExportFormat is a way to write a fit's draws. Each keeps every digit.

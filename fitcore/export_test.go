@@ -15,9 +15,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mixwell/mixwell/internal/exchange"
-	"github.com/mixwell/mixwell/internal/store"
-	"github.com/mixwell/mixwell/internal/store/storetest"
+	"github.com/mixwell/mixwell/internal/storage/exchange"
+	"github.com/mixwell/mixwell/internal/storage/store"
+	"github.com/mixwell/mixwell/internal/storage/store/storetest"
 )
 
 func exported(t testing.TB, f *Fit, format ExportFormat, patterns ...string) (texts []string) {

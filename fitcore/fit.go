@@ -7,9 +7,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/mixwell/mixwell/internal/draws"
 	"github.com/mixwell/mixwell/internal/stan/data"
-	"github.com/mixwell/mixwell/internal/store"
+	"github.com/mixwell/mixwell/internal/stats/draws"
+	"github.com/mixwell/mixwell/internal/storage/store"
 )
 
 // Variable describes one scalar column of draws: its Name (beta[3]), Base

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mixwell/mixwell/internal/draws"
-	"github.com/mixwell/mixwell/internal/exchange"
-	"github.com/mixwell/mixwell/internal/regress"
-	"github.com/mixwell/mixwell/internal/table"
+	"github.com/mixwell/mixwell/internal/model/regress"
+	"github.com/mixwell/mixwell/internal/model/table"
+	"github.com/mixwell/mixwell/internal/stats/draws"
+	"github.com/mixwell/mixwell/internal/storage/exchange"
 )
 
 // Forecast holds a formula fit's predictions for new rows.

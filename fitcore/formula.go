@@ -8,10 +8,10 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/mixwell/mixwell/internal/draws"
-	"github.com/mixwell/mixwell/internal/formula"
-	"github.com/mixwell/mixwell/internal/regress"
-	"github.com/mixwell/mixwell/internal/table"
+	"github.com/mixwell/mixwell/internal/model/formula"
+	"github.com/mixwell/mixwell/internal/model/regress"
+	"github.com/mixwell/mixwell/internal/model/table"
+	"github.com/mixwell/mixwell/internal/stats/draws"
 )
 
 // Formula is a regression model written as in R.

@@ -7,7 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/mixwell/mixwell/internal/sampler"
+	"github.com/mixwell/mixwell/internal/infer/sampler"
 )
 
 // Model is a log density written in Go. Its functions are called from several

@@ -10,8 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/mixwell/mixwell/internal/exchange"
-	"github.com/mixwell/mixwell/internal/store"
+	"github.com/mixwell/mixwell/internal/storage/exchange"
+	"github.com/mixwell/mixwell/internal/storage/store"
 )
 
 // ImportFile is a file to import: its Name, and its Content as an *io.SectionReader.

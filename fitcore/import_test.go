@@ -15,7 +15,7 @@ import (
 
 	"gonum.org/v1/gonum/floats/scalar"
 
-	"github.com/mixwell/mixwell/internal/draws"
+	"github.com/mixwell/mixwell/internal/stats/draws"
 )
 
 func cmdstanText(t testing.TB, name string) string {

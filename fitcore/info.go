@@ -6,8 +6,8 @@ import (
 	"runtime/debug"
 	"time"
 
-	"github.com/mixwell/mixwell/internal/findings"
-	"github.com/mixwell/mixwell/internal/store"
+	"github.com/mixwell/mixwell/internal/stats/findings"
+	"github.com/mixwell/mixwell/internal/storage/store"
 )
 
 // Status is how far a fit has come.

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/mixwell/mixwell/internal/draws"
-	"github.com/mixwell/mixwell/internal/sampler"
-	"github.com/mixwell/mixwell/internal/source"
+	"github.com/mixwell/mixwell/internal/base/source"
+	"github.com/mixwell/mixwell/internal/infer/sampler"
 	"github.com/mixwell/mixwell/internal/stan/data"
 	"github.com/mixwell/mixwell/internal/stan/lower"
+	"github.com/mixwell/mixwell/internal/stats/draws"
 )
 
 // Checked describes a program that has no errors.

@@ -8,10 +8,10 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/mixwell/mixwell/internal/checks"
-	"github.com/mixwell/mixwell/internal/diag"
-	"github.com/mixwell/mixwell/internal/loo"
-	"github.com/mixwell/mixwell/internal/table"
+	"github.com/mixwell/mixwell/internal/model/table"
+	"github.com/mixwell/mixwell/internal/stats/checks"
+	"github.com/mixwell/mixwell/internal/stats/diag"
+	"github.com/mixwell/mixwell/internal/stats/loo"
 )
 
 // A formula fit draws its predictions afresh whenever they are read, which takes

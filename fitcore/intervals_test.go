@@ -8,7 +8,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/mixwell/mixwell/internal/checks"
+	"github.com/mixwell/mixwell/internal/stats/checks"
 )
 
 // Results that are found on the way to others, kept, or shared among cores must

@@ -11,7 +11,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/mixwell/mixwell/internal/store"
+	"github.com/mixwell/mixwell/internal/storage/store"
 )
 
 // MaxNameLength is the most characters in a fit's name.

@@ -8,9 +8,9 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/mixwell/mixwell/internal/jobs"
-	"github.com/mixwell/mixwell/internal/store"
-	"github.com/mixwell/mixwell/internal/store/storetest"
+	"github.com/mixwell/mixwell/internal/storage/jobs"
+	"github.com/mixwell/mixwell/internal/storage/store"
+	"github.com/mixwell/mixwell/internal/storage/store/storetest"
 )
 
 func TestAFitRidesOutARestart(t *testing.T) {

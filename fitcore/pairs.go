@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mixwell/mixwell/internal/model/table"
 	"github.com/mixwell/mixwell/internal/stan/data"
-	"github.com/mixwell/mixwell/internal/table"
 )
 
 // ErrNoPredictions is matched by the error of a predictive check for which no

@@ -7,10 +7,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/mixwell/mixwell/internal/jobs"
-	"github.com/mixwell/mixwell/internal/parallel"
-	"github.com/mixwell/mixwell/internal/store"
-	"github.com/mixwell/mixwell/internal/turns"
+	"github.com/mixwell/mixwell/internal/base/parallel"
+	"github.com/mixwell/mixwell/internal/base/turns"
+	"github.com/mixwell/mixwell/internal/storage/jobs"
+	"github.com/mixwell/mixwell/internal/storage/store"
 )
 
 // partKinds holds the computations that workers can share, by name. Each turns

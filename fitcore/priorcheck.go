@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mixwell/mixwell/internal/diag"
+	"github.com/mixwell/mixwell/internal/stats/diag"
 )
 
 // Prior returns a fit in memory that has the same variables and data, but draws

@@ -9,10 +9,10 @@ import (
 	"sync"
 	"unicode/utf8"
 
-	"github.com/mixwell/mixwell/internal/draws"
-	"github.com/mixwell/mixwell/internal/lazy"
-	"github.com/mixwell/mixwell/internal/source"
-	"github.com/mixwell/mixwell/internal/store"
+	"github.com/mixwell/mixwell/internal/base/lazy"
+	"github.com/mixwell/mixwell/internal/base/source"
+	"github.com/mixwell/mixwell/internal/stats/draws"
+	"github.com/mixwell/mixwell/internal/storage/store"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/mixwell/mixwell/internal/draws"
+	"github.com/mixwell/mixwell/internal/stats/draws"
 )
 
 // counting imports two chains of four draws, at which t runs from 1 to 8 and every variable is a multiple of t.

@@ -8,9 +8,9 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/mixwell/mixwell/internal/jobs"
-	"github.com/mixwell/mixwell/internal/store/storetest"
-	"github.com/mixwell/mixwell/internal/turns"
+	"github.com/mixwell/mixwell/internal/base/turns"
+	"github.com/mixwell/mixwell/internal/storage/jobs"
+	"github.com/mixwell/mixwell/internal/storage/store/storetest"
 )
 
 // stuckProgram never gets through its first gradient.

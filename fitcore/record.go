@@ -12,10 +12,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/mixwell/mixwell/internal/draws"
-	"github.com/mixwell/mixwell/internal/jobs"
-	"github.com/mixwell/mixwell/internal/parallel"
-	"github.com/mixwell/mixwell/internal/store"
+	"github.com/mixwell/mixwell/internal/base/parallel"
+	"github.com/mixwell/mixwell/internal/stats/draws"
+	"github.com/mixwell/mixwell/internal/storage/jobs"
+	"github.com/mixwell/mixwell/internal/storage/store"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 
 	"gonum.org/v1/gonum/floats/scalar"
 
-	"github.com/mixwell/mixwell/internal/diag"
-	"github.com/mixwell/mixwell/internal/table"
+	"github.com/mixwell/mixwell/internal/model/table"
+	"github.com/mixwell/mixwell/internal/stats/diag"
 )
 
 // Recovery sets the posterior against known values.

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"regexp"
 
-	"github.com/mixwell/mixwell/internal/source"
-	"github.com/mixwell/mixwell/internal/store"
+	"github.com/mixwell/mixwell/internal/base/source"
+	"github.com/mixwell/mixwell/internal/storage/store"
 )
 
 // Ref returns NAME~ID, which a [Workspace] takes wherever it takes the name of

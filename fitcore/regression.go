@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/mixwell/mixwell/internal/diag"
-	"github.com/mixwell/mixwell/internal/regress"
+	"github.com/mixwell/mixwell/internal/model/regress"
+	"github.com/mixwell/mixwell/internal/stats/diag"
 )
 
 // Regression describes the results of a formula fit that a summary does not have.

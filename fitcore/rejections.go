@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/mixwell/mixwell/internal/sampler"
+	"github.com/mixwell/mixwell/internal/infer/sampler"
 )
 
 const (

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mixwell/mixwell/internal/sampler"
-	"github.com/mixwell/mixwell/internal/store"
+	"github.com/mixwell/mixwell/internal/infer/sampler"
+	"github.com/mixwell/mixwell/internal/storage/store"
 )
 
 // Limits on a fit, each far above real use.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/mixwell/mixwell/internal/diag"
+	"github.com/mixwell/mixwell/internal/stats/diag"
 )
 
 // rampColumn has the draws from, from+1, …, from+100, shared between two chains

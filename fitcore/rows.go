@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mixwell/mixwell/internal/sampler"
-	"github.com/mixwell/mixwell/internal/table"
-	"github.com/mixwell/mixwell/internal/vec"
+	"github.com/mixwell/mixwell/internal/engine/vec"
+	"github.com/mixwell/mixwell/internal/infer/sampler"
+	"github.com/mixwell/mixwell/internal/model/table"
 )
 
 // layout is the order of a stored draw: the algorithm's leading columns, and

@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/mixwell/mixwell/internal/sampler"
-	"github.com/mixwell/mixwell/internal/store"
-	"github.com/mixwell/mixwell/internal/vec"
+	"github.com/mixwell/mixwell/internal/engine/vec"
+	"github.com/mixwell/mixwell/internal/infer/sampler"
+	"github.com/mixwell/mixwell/internal/storage/store"
 )
 
 // Fit fits a model in this process and keeps the result. A fault in the request

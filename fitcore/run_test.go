@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mixwell/mixwell/internal/jobs"
-	"github.com/mixwell/mixwell/internal/store/storetest"
+	"github.com/mixwell/mixwell/internal/storage/jobs"
+	"github.com/mixwell/mixwell/internal/storage/store/storetest"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mixwell/mixwell/internal/table"
+	"github.com/mixwell/mixwell/internal/model/table"
 )
 
 // checkSameRows refuses two fits whose n observations, equal as their responses may

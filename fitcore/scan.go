@@ -5,7 +5,7 @@ import (
 	"runtime"
 	"sync"
 
-	"github.com/mixwell/mixwell/internal/parallel"
+	"github.com/mixwell/mixwell/internal/base/parallel"
 )
 
 // batchValues is about how many values the goroutines of a bulk read take at

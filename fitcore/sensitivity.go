@@ -11,10 +11,10 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/mixwell/mixwell/internal/checks"
-	"github.com/mixwell/mixwell/internal/diag"
-	"github.com/mixwell/mixwell/internal/loo"
-	"github.com/mixwell/mixwell/internal/table"
+	"github.com/mixwell/mixwell/internal/model/table"
+	"github.com/mixwell/mixwell/internal/stats/checks"
+	"github.com/mixwell/mixwell/internal/stats/diag"
+	"github.com/mixwell/mixwell/internal/stats/loo"
 )
 
 // LogPrior is the variable from which a fit without a program can be power-scaled.

@@ -5,7 +5,7 @@ import (
 	"context"
 	"encoding/gob"
 
-	"github.com/mixwell/mixwell/internal/jobs"
+	"github.com/mixwell/mixwell/internal/storage/jobs"
 )
 
 // sharedTask is a computation in parts that [Workspace.Share] can spread over

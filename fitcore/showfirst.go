@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mixwell/mixwell/internal/regress"
+	"github.com/mixwell/mixwell/internal/model/regress"
 )
 
 // showFirst moves to the front the variables that a program names, in order, in comments that begin with

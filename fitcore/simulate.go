@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/mixwell/mixwell/internal/checks"
 	"github.com/mixwell/mixwell/internal/stan/data"
+	"github.com/mixwell/mixwell/internal/stats/checks"
 )
 
 // Simulation says how to make fake data.

@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/mixwell/mixwell/internal/table"
+	"github.com/mixwell/mixwell/internal/model/table"
 )
 
 // tableAsCSV writes a simulated table, and returns the choices with which it reads back as it is.

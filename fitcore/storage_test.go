@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mixwell/mixwell/internal/store/storetest"
+	"github.com/mixwell/mixwell/internal/storage/store/storetest"
 )
 
 func TestTheCacheFollowsTheBuild(t *testing.T) {

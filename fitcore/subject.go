@@ -8,9 +8,9 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/mixwell/mixwell/internal/checks"
-	"github.com/mixwell/mixwell/internal/sampler"
+	"github.com/mixwell/mixwell/internal/infer/sampler"
 	"github.com/mixwell/mixwell/internal/stan/data"
+	"github.com/mixwell/mixwell/internal/stats/checks"
 )
 
 // ErrNoModel is matched by the error of a check that must run the model of a fit

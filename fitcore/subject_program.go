@@ -14,16 +14,16 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/floats/scalar"
 
-	"github.com/mixwell/mixwell/internal/checks"
-	"github.com/mixwell/mixwell/internal/draws"
-	"github.com/mixwell/mixwell/internal/parallel"
-	"github.com/mixwell/mixwell/internal/source"
+	"github.com/mixwell/mixwell/internal/base/parallel"
+	"github.com/mixwell/mixwell/internal/base/source"
+	"github.com/mixwell/mixwell/internal/model/table"
 	"github.com/mixwell/mixwell/internal/stan/data"
 	"github.com/mixwell/mixwell/internal/stan/derive"
 	"github.com/mixwell/mixwell/internal/stan/flow"
 	"github.com/mixwell/mixwell/internal/stan/syntax"
-	"github.com/mixwell/mixwell/internal/store"
-	"github.com/mixwell/mixwell/internal/table"
+	"github.com/mixwell/mixwell/internal/stats/checks"
+	"github.com/mixwell/mixwell/internal/stats/draws"
+	"github.com/mixwell/mixwell/internal/storage/store"
 )
 
 var errNoParameters = errors.New("the program has no parameters; to simulate with one of its functions, name that (--function)")

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/mixwell/mixwell/internal/checks"
-	"github.com/mixwell/mixwell/internal/climb"
-	"github.com/mixwell/mixwell/internal/findings"
-	"github.com/mixwell/mixwell/internal/sampler"
-	"github.com/mixwell/mixwell/internal/survey"
+	"github.com/mixwell/mixwell/internal/infer/climb"
+	"github.com/mixwell/mixwell/internal/infer/sampler"
+	"github.com/mixwell/mixwell/internal/infer/survey"
+	"github.com/mixwell/mixwell/internal/stats/checks"
+	"github.com/mixwell/mixwell/internal/stats/findings"
 )
 
 const (

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mixwell/mixwell/internal/lazy"
-	"github.com/mixwell/mixwell/internal/source"
+	"github.com/mixwell/mixwell/internal/base/lazy"
+	"github.com/mixwell/mixwell/internal/base/source"
+	"github.com/mixwell/mixwell/internal/model/table"
 	"github.com/mixwell/mixwell/internal/stan/columns"
 	"github.com/mixwell/mixwell/internal/stan/data"
 	"github.com/mixwell/mixwell/internal/stan/syntax"
-	"github.com/mixwell/mixwell/internal/table"
 )
 
 // IsTable reports whether a file's name is that of a table.

@@ -10,11 +10,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mixwell/mixwell/internal/draws"
-	"github.com/mixwell/mixwell/internal/source"
+	"github.com/mixwell/mixwell/internal/base/source"
+	"github.com/mixwell/mixwell/internal/model/table"
 	"github.com/mixwell/mixwell/internal/stan/data"
-	"github.com/mixwell/mixwell/internal/store"
-	"github.com/mixwell/mixwell/internal/table"
+	"github.com/mixwell/mixwell/internal/stats/draws"
+	"github.com/mixwell/mixwell/internal/storage/store"
 )
 
 // NoTruth, as a request's known values, says that its data have none, whatever other fits to them say.

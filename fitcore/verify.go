@@ -7,7 +7,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/mixwell/mixwell/internal/store"
+	"github.com/mixwell/mixwell/internal/storage/store"
 )
 
 // Verification is what [Workspace.Verify] found.

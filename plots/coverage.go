@@ -7,7 +7,7 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/internal/chart"
-	"github.com/mixwell/mixwell/internal/diag"
+	"github.com/mixwell/mixwell/internal/stats/diag"
 )
 
 // intervalFacets draws the observations with their predictive intervals, a

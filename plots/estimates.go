@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mixwell/mixwell/internal/chart"
-	"github.com/mixwell/mixwell/internal/special"
+	"github.com/mixwell/mixwell/internal/engine/special"
 )
 
 var rowOptions = drawOptions(levelOption, sharedOption)

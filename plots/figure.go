@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/mixwell/mixwell/internal/chart"
-	"github.com/mixwell/mixwell/internal/exchange"
+	"github.com/mixwell/mixwell/internal/storage/exchange"
 )
 
 // Figure is a finished plot, ready to be written in any format.

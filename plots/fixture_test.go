@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/mixwell/mixwell/fitcore"
-	"github.com/mixwell/mixwell/internal/draws"
+	"github.com/mixwell/mixwell/internal/stats/draws"
 )
 
 // studio makes fits of invented draws.

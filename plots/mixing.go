@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"github.com/mixwell/mixwell/internal/chart"
-	"github.com/mixwell/mixwell/internal/diag"
+	"github.com/mixwell/mixwell/internal/stats/diag"
 )
 
 var mixingKinds = []Kind{

@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mixwell/mixwell/internal/base/lazy"
 	"github.com/mixwell/mixwell/internal/chart"
-	"github.com/mixwell/mixwell/internal/draws"
-	"github.com/mixwell/mixwell/internal/lazy"
+	"github.com/mixwell/mixwell/internal/stats/draws"
 )
 
 var transforms = map[string]func(float64) float64{

@@ -13,7 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/mixwell/mixwell/internal/chart"
-	"github.com/mixwell/mixwell/internal/special"
+	"github.com/mixwell/mixwell/internal/engine/special"
 )
 
 // Limits on a figure's size, in pixels, and on the length of a user's text.

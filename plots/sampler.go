@@ -10,8 +10,8 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/mixwell/mixwell/internal/chart"
-	"github.com/mixwell/mixwell/internal/diag"
-	"github.com/mixwell/mixwell/internal/draws"
+	"github.com/mixwell/mixwell/internal/stats/diag"
+	"github.com/mixwell/mixwell/internal/stats/draws"
 )
 
 var columnTitles = map[string]string{

@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mixwell/mixwell/internal/diag"
-	"github.com/mixwell/mixwell/internal/special"
+	"github.com/mixwell/mixwell/internal/engine/special"
+	"github.com/mixwell/mixwell/internal/stats/diag"
 )
 
 // series is the draws of one variable as a figure shows them: in the chosen

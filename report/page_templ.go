@@ -14,7 +14,7 @@ import (
 	"io"
 
 	"github.com/mixwell/mixwell/fitcore"
-	"github.com/mixwell/mixwell/internal/advice"
+	"github.com/mixwell/mixwell/internal/base/advice"
 	"github.com/mixwell/mixwell/plots"
 )
 

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/mixwell/mixwell/fitcore"
-	"github.com/mixwell/mixwell/internal/draws"
+	"github.com/mixwell/mixwell/internal/stats/draws"
 	"github.com/mixwell/mixwell/plots"
 )
 

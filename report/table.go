@@ -12,7 +12,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
-	"github.com/mixwell/mixwell/internal/exchange"
+	"github.com/mixwell/mixwell/internal/storage/exchange"
 )
 
 // Table is a table of results, rounded and ready to be written in any format.

@@ -14,7 +14,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mixwell/mixwell/internal/advice"
+	"github.com/mixwell/mixwell/internal/base/advice"
 )
 
 // ComparisonView sets the Chosen fits side by side.

@@ -16,7 +16,7 @@ import (
 	"strings"
 
 	"github.com/mixwell/mixwell/fitcore"
-	"github.com/mixwell/mixwell/internal/advice"
+	"github.com/mixwell/mixwell/internal/base/advice"
 )
 
 // FormulaView is the form for a formula, perhaps filled in from an earlier fit.

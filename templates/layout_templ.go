@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"strings"
 
-	"github.com/mixwell/mixwell/internal/advice"
+	"github.com/mixwell/mixwell/internal/base/advice"
 )
 
 // Page frames a page that belongs to no one fit.

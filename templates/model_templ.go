@@ -14,7 +14,7 @@ import (
 	"slices"
 
 	"github.com/mixwell/mixwell/fitcore"
-	"github.com/mixwell/mixwell/internal/advice"
+	"github.com/mixwell/mixwell/internal/base/advice"
 )
 
 // ModelView is what a fit was made from. Line marks a line of the program, unless it is 0.

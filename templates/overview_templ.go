@@ -14,7 +14,7 @@ import (
 	"strconv"
 
 	"github.com/mixwell/mixwell/fitcore"
-	"github.com/mixwell/mixwell/internal/advice"
+	"github.com/mixwell/mixwell/internal/base/advice"
 )
 
 // OverviewView is the first page of a fit that has ended.

@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"net/url"
 
-	"github.com/mixwell/mixwell/internal/advice"
+	"github.com/mixwell/mixwell/internal/base/advice"
 )
 
 // RegressionView is a formula fit's model, and what it explains.

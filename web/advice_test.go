@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/mixwell/mixwell/fitcore"
-	"github.com/mixwell/mixwell/internal/advice"
+	"github.com/mixwell/mixwell/internal/base/advice"
 	"github.com/mixwell/mixwell/plots"
 )
 

@@ -18,8 +18,8 @@ import (
 	"testing"
 
 	"github.com/mixwell/mixwell/fitcore"
-	"github.com/mixwell/mixwell/internal/parallel"
-	"github.com/mixwell/mixwell/internal/store/storetest"
+	"github.com/mixwell/mixwell/internal/base/parallel"
+	"github.com/mixwell/mixwell/internal/storage/store/storetest"
 )
 
 func TestAnErrorThatIsNotKnownToBeTheUsersIsA500(t *testing.T) {

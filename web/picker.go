@@ -13,7 +13,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/mixwell/mixwell/fitcore"
-	"github.com/mixwell/mixwell/internal/draws"
+	"github.com/mixwell/mixwell/internal/stats/draws"
 	"github.com/mixwell/mixwell/plots"
 	"github.com/mixwell/mixwell/report"
 	"github.com/mixwell/mixwell/templates"

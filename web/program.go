@@ -15,7 +15,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/mixwell/mixwell/fitcore"
-	"github.com/mixwell/mixwell/internal/source"
+	"github.com/mixwell/mixwell/internal/base/source"
 	"github.com/mixwell/mixwell/templates"
 )
 

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mixwell/mixwell/internal/jobs"
-	"github.com/mixwell/mixwell/internal/parallel"
-	"github.com/mixwell/mixwell/internal/store"
+	"github.com/mixwell/mixwell/internal/base/parallel"
+	"github.com/mixwell/mixwell/internal/storage/jobs"
+	"github.com/mixwell/mixwell/internal/storage/store"
 )
 
 // refusers are the packages whose errors say what is wrong with an input. Those of

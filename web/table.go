@@ -10,7 +10,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/mixwell/mixwell/fitcore"
-	"github.com/mixwell/mixwell/internal/exchange"
+	"github.com/mixwell/mixwell/internal/storage/exchange"
 	"github.com/mixwell/mixwell/plots"
 	"github.com/mixwell/mixwell/report"
 	"github.com/mixwell/mixwell/templates"

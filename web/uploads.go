@@ -8,7 +8,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/mixwell/mixwell/fitcore"
-	"github.com/mixwell/mixwell/internal/table"
+	"github.com/mixwell/mixwell/internal/model/table"
 )
 
 // tableSource names a table: an upload, or else that of the fit from.

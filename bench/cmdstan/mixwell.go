@@ -11,8 +11,8 @@ import (
 
 	"github.com/mixwell/mixwell/bench/internal/cputime"
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/internal/engine/vec"
 	"github.com/mixwell/mixwell/internal/stan/data"
-	"github.com/mixwell/mixwell/internal/vec"
 )
 
 // fit runs mixwell in an empty workspace, which like CmdStan's header is made once and not timed.

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/mixwell/mixwell/fitcore"
-	"github.com/mixwell/mixwell/internal/source"
+	"github.com/mixwell/mixwell/internal/base/source"
 	"github.com/mixwell/mixwell/internal/stan/data"
 	"github.com/mixwell/mixwell/internal/stan/lower"
 	"github.com/mixwell/mixwell/internal/stan/syntax"

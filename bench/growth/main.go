@@ -21,9 +21,9 @@ import (
 	"time"
 
 	"github.com/mixwell/mixwell/bench/internal/cputime"
-	"github.com/mixwell/mixwell/internal/source"
+	"github.com/mixwell/mixwell/internal/base/source"
+	"github.com/mixwell/mixwell/internal/base/turns"
 	"github.com/mixwell/mixwell/internal/stan/lower"
-	"github.com/mixwell/mixwell/internal/turns"
 )
 
 const simulation = `transformed data {

@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 	"strconv"
 
-	"github.com/mixwell/mixwell/internal/special"
+	"github.com/mixwell/mixwell/internal/engine/special"
 )
 
 // simulation is a table with the columns y, x1, x2, … and, if it has groups, g.

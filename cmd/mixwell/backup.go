@@ -6,7 +6,7 @@ import (
 	"os"
 
 	"github.com/mixwell/mixwell/fitcore"
-	"github.com/mixwell/mixwell/internal/wholefile"
+	"github.com/mixwell/mixwell/internal/base/wholefile"
 )
 
 type backupCommand struct {

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/mixwell/mixwell/fitcore"
-	"github.com/mixwell/mixwell/internal/store"
-	"github.com/mixwell/mixwell/internal/store/storetest"
+	"github.com/mixwell/mixwell/internal/storage/store"
+	"github.com/mixwell/mixwell/internal/storage/store/storetest"
 )
 
 // chaos is the state of TestAnyMixOfMishapsLeavesFitsIntact.

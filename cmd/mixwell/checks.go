@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/mixwell/mixwell/fitcore"
-	"github.com/mixwell/mixwell/internal/table"
+	"github.com/mixwell/mixwell/internal/model/table"
 )
 
 type recoveryCommand struct {

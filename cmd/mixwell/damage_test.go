@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/mixwell/mixwell/fitcore"
-	"github.com/mixwell/mixwell/internal/store/storetest"
+	"github.com/mixwell/mixwell/internal/storage/store/storetest"
 )
 
 // wideProgram has enough variables for its summary to be cached, and several to a block.

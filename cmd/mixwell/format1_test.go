@@ -15,7 +15,7 @@ import (
 	"gonum.org/v1/gonum/floats/scalar"
 
 	"github.com/mixwell/mixwell/fitcore"
-	"github.com/mixwell/mixwell/internal/store/storetest"
+	"github.com/mixwell/mixwell/internal/storage/store/storetest"
 	"github.com/mixwell/mixwell/report"
 )
 

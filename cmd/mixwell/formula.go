@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/mixwell/mixwell/fitcore"
-	"github.com/mixwell/mixwell/internal/table"
+	"github.com/mixwell/mixwell/internal/model/table"
 )
 
 // formulaFlags describe a regression model.

@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/mixwell/mixwell/fitcore"
-	"github.com/mixwell/mixwell/internal/store/storetest"
+	"github.com/mixwell/mixwell/internal/storage/store/storetest"
 )
 
 // The fit takes some tens of milliseconds and fills several tiles, so that

@@ -17,7 +17,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/mixwell/mixwell/fitcore"
-	"github.com/mixwell/mixwell/internal/store"
+	"github.com/mixwell/mixwell/internal/storage/store"
 	"github.com/mixwell/mixwell/web"
 )
 

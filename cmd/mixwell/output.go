@@ -4,7 +4,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/mixwell/mixwell/internal/wholefile"
+	"github.com/mixwell/mixwell/internal/base/wholefile"
 )
 
 // writeFile puts a file in place only once it is whole.

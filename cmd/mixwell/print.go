@@ -16,7 +16,7 @@ import (
 	"github.com/mattn/go-runewidth"
 
 	"github.com/mixwell/mixwell/fitcore"
-	"github.com/mixwell/mixwell/internal/exchange"
+	"github.com/mixwell/mixwell/internal/storage/exchange"
 )
 
 // grid is a result as rows. A cell is a string, a fitcore.Number or float64, a

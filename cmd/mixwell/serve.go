@@ -14,8 +14,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mixwell/mixwell/fitcore"
-	"github.com/mixwell/mixwell/internal/store"
-	"github.com/mixwell/mixwell/internal/turns"
+	"github.com/mixwell/mixwell/internal/base/turns"
+	"github.com/mixwell/mixwell/internal/storage/store"
 	"github.com/mixwell/mixwell/web"
 )
 

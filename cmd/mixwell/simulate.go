@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/mixwell/mixwell/fitcore"
-	"github.com/mixwell/mixwell/internal/diag"
+	"github.com/mixwell/mixwell/internal/stats/diag"
 	"github.com/mixwell/mixwell/plots"
 )
 

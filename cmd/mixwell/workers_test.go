@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mixwell/mixwell/internal/store"
-	"github.com/mixwell/mixwell/internal/store/storetest"
+	"github.com/mixwell/mixwell/internal/storage/store"
+	"github.com/mixwell/mixwell/internal/storage/store/storetest"
 )
 
 // startWorker returns once a worker process with one core is taking jobs.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mixwell/mixwell/internal/source"
+	"github.com/mixwell/mixwell/internal/base/source"
 	"github.com/mixwell/mixwell/internal/stan/check"
 	"github.com/mixwell/mixwell/internal/stan/library"
 	"github.com/mixwell/mixwell/internal/stan/syntax"

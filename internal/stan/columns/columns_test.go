@@ -4,10 +4,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mixwell/mixwell/internal/source"
+	"github.com/mixwell/mixwell/internal/base/source"
+	"github.com/mixwell/mixwell/internal/model/table"
 	"github.com/mixwell/mixwell/internal/stan/columns"
 	"github.com/mixwell/mixwell/internal/stan/syntax"
-	"github.com/mixwell/mixwell/internal/table"
 )
 
 const csv = `y,X.2,X.1,site,id,sick,scale,gap,Z1,Z3

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mixwell/mixwell/internal/source"
+	"github.com/mixwell/mixwell/internal/base/source"
 	"github.com/mixwell/mixwell/internal/stan/flow"
 	"github.com/mixwell/mixwell/internal/stan/syntax"
 )

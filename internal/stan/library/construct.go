@@ -3,7 +3,7 @@ package library
 import (
 	"slices"
 
-	"github.com/mixwell/mixwell/internal/graph"
+	"github.com/mixwell/mixwell/internal/engine/graph"
 	"github.com/mixwell/mixwell/internal/stan/types"
 	"github.com/mixwell/mixwell/internal/stan/value"
 )

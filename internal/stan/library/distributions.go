@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mixwell/mixwell/internal/dist"
+	"github.com/mixwell/mixwell/internal/engine/dist"
 	"github.com/mixwell/mixwell/internal/stan/value"
 )
 

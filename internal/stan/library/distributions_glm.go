@@ -3,8 +3,8 @@ package library
 import (
 	"slices"
 
-	"github.com/mixwell/mixwell/internal/dist"
-	"github.com/mixwell/mixwell/internal/linalg"
+	"github.com/mixwell/mixwell/internal/engine/dist"
+	"github.com/mixwell/mixwell/internal/engine/linalg"
 	"github.com/mixwell/mixwell/internal/stan/value"
 )
 

@@ -3,9 +3,9 @@ package library
 import (
 	"math"
 
-	"github.com/mixwell/mixwell/internal/dist"
-	"github.com/mixwell/mixwell/internal/graph"
-	"github.com/mixwell/mixwell/internal/linalg"
+	"github.com/mixwell/mixwell/internal/engine/dist"
+	"github.com/mixwell/mixwell/internal/engine/graph"
+	"github.com/mixwell/mixwell/internal/engine/linalg"
 	"github.com/mixwell/mixwell/internal/stan/value"
 )
 

@@ -1,8 +1,8 @@
 package library
 
 import (
-	"github.com/mixwell/mixwell/internal/graph"
-	"github.com/mixwell/mixwell/internal/linalg"
+	"github.com/mixwell/mixwell/internal/engine/graph"
+	"github.com/mixwell/mixwell/internal/engine/linalg"
 	"github.com/mixwell/mixwell/internal/stan/value"
 )
 

@@ -1,7 +1,7 @@
 package library
 
 import (
-	"github.com/mixwell/mixwell/internal/graph"
+	"github.com/mixwell/mixwell/internal/engine/graph"
 	"github.com/mixwell/mixwell/internal/stan/types"
 	"github.com/mixwell/mixwell/internal/stan/value"
 )

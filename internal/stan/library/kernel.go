@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mixwell/mixwell/internal/graph"
+	"github.com/mixwell/mixwell/internal/engine/graph"
 	"github.com/mixwell/mixwell/internal/stan/value"
 )
 

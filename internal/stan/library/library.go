@@ -7,7 +7,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/mixwell/mixwell/internal/graph"
+	"github.com/mixwell/mixwell/internal/engine/graph"
 	"github.com/mixwell/mixwell/internal/stan/types"
 	"github.com/mixwell/mixwell/internal/stan/value"
 )

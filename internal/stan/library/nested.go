@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mixwell/mixwell/internal/graph"
-	"github.com/mixwell/mixwell/internal/solve"
+	"github.com/mixwell/mixwell/internal/engine/graph"
+	"github.com/mixwell/mixwell/internal/engine/solve"
 	"github.com/mixwell/mixwell/internal/stan/value"
 )
 

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mixwell/mixwell/internal/graph"
-	"github.com/mixwell/mixwell/internal/solve"
+	"github.com/mixwell/mixwell/internal/engine/graph"
+	"github.com/mixwell/mixwell/internal/engine/solve"
+	"github.com/mixwell/mixwell/internal/engine/vec"
 	"github.com/mixwell/mixwell/internal/stan/value"
-	"github.com/mixwell/mixwell/internal/vec"
 )
 
 // Every name runs the same integrator, which detects stiffness by itself. The

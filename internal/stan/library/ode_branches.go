@@ -3,8 +3,8 @@ package library
 import (
 	"slices"
 
-	"github.com/mixwell/mixwell/internal/graph"
-	"github.com/mixwell/mixwell/internal/solve"
+	"github.com/mixwell/mixwell/internal/engine/graph"
+	"github.com/mixwell/mixwell/internal/engine/solve"
 )
 
 // timing is what the graph of an ODE's function shows of how it depends on time.

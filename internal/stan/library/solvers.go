@@ -3,10 +3,10 @@ package library
 import (
 	"math"
 
-	"github.com/mixwell/mixwell/internal/graph"
-	"github.com/mixwell/mixwell/internal/solve"
+	"github.com/mixwell/mixwell/internal/engine/graph"
+	"github.com/mixwell/mixwell/internal/engine/solve"
+	"github.com/mixwell/mixwell/internal/engine/vec"
 	"github.com/mixwell/mixwell/internal/stan/value"
-	"github.com/mixwell/mixwell/internal/vec"
 )
 
 func init() {

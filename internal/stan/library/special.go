@@ -3,9 +3,9 @@ package library
 import (
 	"math"
 
-	"github.com/mixwell/mixwell/internal/dist"
-	"github.com/mixwell/mixwell/internal/graph"
-	"github.com/mixwell/mixwell/internal/special"
+	"github.com/mixwell/mixwell/internal/engine/dist"
+	"github.com/mixwell/mixwell/internal/engine/graph"
+	"github.com/mixwell/mixwell/internal/engine/special"
 	"github.com/mixwell/mixwell/internal/stan/types"
 	"github.com/mixwell/mixwell/internal/stan/value"
 )

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mixwell/mixwell/internal/graph"
-	"github.com/mixwell/mixwell/internal/source"
+	"github.com/mixwell/mixwell/internal/base/source"
+	"github.com/mixwell/mixwell/internal/engine/graph"
 	"github.com/mixwell/mixwell/internal/stan/data"
 	"github.com/mixwell/mixwell/internal/stan/lower"
 )

@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/mixwell/mixwell/internal/source"
+	"github.com/mixwell/mixwell/internal/base/source"
 	"github.com/mixwell/mixwell/internal/stan/lower"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/mixwell/mixwell/internal/graph"
+	"github.com/mixwell/mixwell/internal/engine/graph"
 )
 
 // Each expression is 1 if it is computed as written, with z[n] = n. The smooth term

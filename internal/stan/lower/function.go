@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mixwell/mixwell/internal/graph"
-	"github.com/mixwell/mixwell/internal/source"
+	"github.com/mixwell/mixwell/internal/base/source"
+	"github.com/mixwell/mixwell/internal/engine/graph"
 	"github.com/mixwell/mixwell/internal/stan/data"
 	"github.com/mixwell/mixwell/internal/stan/syntax"
 	"github.com/mixwell/mixwell/internal/stan/types"

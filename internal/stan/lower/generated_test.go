@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mixwell/mixwell/internal/graph"
-	"github.com/mixwell/mixwell/internal/vec"
+	"github.com/mixwell/mixwell/internal/engine/graph"
+	"github.com/mixwell/mixwell/internal/engine/vec"
 )
 
 // generator writes random programs out of the shapes that the passes look for:

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mixwell/mixwell/internal/graph"
-	"github.com/mixwell/mixwell/internal/turns"
+	"github.com/mixwell/mixwell/internal/base/turns"
+	"github.com/mixwell/mixwell/internal/engine/graph"
 )
 
 // largeProgram has more products of data and coefficients than sharing remembers.

@@ -6,7 +6,7 @@ import (
 	"io"
 	"sync"
 
-	"github.com/mixwell/mixwell/internal/graph"
+	"github.com/mixwell/mixwell/internal/engine/graph"
 	"github.com/mixwell/mixwell/internal/stan/data"
 	"github.com/mixwell/mixwell/internal/stan/syntax"
 )

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/mixwell/mixwell/internal/graph"
+	"github.com/mixwell/mixwell/internal/engine/graph"
 	"github.com/mixwell/mixwell/internal/stan/syntax"
 	"github.com/mixwell/mixwell/internal/stan/types"
 	"github.com/mixwell/mixwell/internal/stan/value"

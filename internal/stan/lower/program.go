@@ -12,9 +12,9 @@ import (
 	"io"
 	"math/rand/v2"
 
-	"github.com/mixwell/mixwell/internal/budget"
-	"github.com/mixwell/mixwell/internal/graph"
-	"github.com/mixwell/mixwell/internal/source"
+	"github.com/mixwell/mixwell/internal/base/budget"
+	"github.com/mixwell/mixwell/internal/base/source"
+	"github.com/mixwell/mixwell/internal/engine/graph"
 	"github.com/mixwell/mixwell/internal/stan/check"
 	"github.com/mixwell/mixwell/internal/stan/library"
 	"github.com/mixwell/mixwell/internal/stan/syntax"

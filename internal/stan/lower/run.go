@@ -5,8 +5,8 @@ import (
 	"io"
 	"slices"
 
-	"github.com/mixwell/mixwell/internal/budget"
-	"github.com/mixwell/mixwell/internal/graph"
+	"github.com/mixwell/mixwell/internal/base/budget"
+	"github.com/mixwell/mixwell/internal/engine/graph"
 	"github.com/mixwell/mixwell/internal/stan/library"
 	"github.com/mixwell/mixwell/internal/stan/syntax"
 	"github.com/mixwell/mixwell/internal/stan/value"

@@ -6,9 +6,9 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/mixwell/mixwell/internal/graph"
+	"github.com/mixwell/mixwell/internal/engine/graph"
+	"github.com/mixwell/mixwell/internal/engine/vec"
 	"github.com/mixwell/mixwell/internal/stan/syntax"
-	"github.com/mixwell/mixwell/internal/vec"
 )
 
 // Writer turns unconstrained points into rows of draws. Each goroutine needs its own.

@@ -3,7 +3,7 @@ package syntax
 import (
 	"strings"
 
-	"github.com/mixwell/mixwell/internal/source"
+	"github.com/mixwell/mixwell/internal/base/source"
 )
 
 // ParseExpr returns the tree of a file that is one expression and nothing else,

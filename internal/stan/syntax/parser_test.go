@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mixwell/mixwell/internal/source"
+	"github.com/mixwell/mixwell/internal/base/source"
 )
 
 func parse(text string, include Include) (*Program, error) {

@@ -4,7 +4,7 @@
 package syntax
 
 import (
-	"github.com/mixwell/mixwell/internal/source"
+	"github.com/mixwell/mixwell/internal/base/source"
 	"github.com/mixwell/mixwell/internal/stan/types"
 )
 

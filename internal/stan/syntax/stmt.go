@@ -1,6 +1,6 @@
 package syntax
 
-import "github.com/mixwell/mixwell/internal/source"
+import "github.com/mixwell/mixwell/internal/base/source"
 
 // Stmt is one of *Decl, *Assign, *Tilde, *Increment, *CallStmt, *Print, *Block,
 // *If, *For, *Foreach, *While, *Break, *Continue and *Return.

@@ -4,8 +4,8 @@ import (
 	"iter"
 	"math"
 
-	"github.com/mixwell/mixwell/internal/graph"
-	"github.com/mixwell/mixwell/internal/linalg"
+	"github.com/mixwell/mixwell/internal/engine/graph"
+	"github.com/mixwell/mixwell/internal/engine/linalg"
 )
 
 // belowDiagonal visits the strict lower triangle of an n × n matrix, row by row

@@ -5,7 +5,7 @@ package transform
 import (
 	"math"
 
-	"github.com/mixwell/mixwell/internal/graph"
+	"github.com/mixwell/mixwell/internal/engine/graph"
 )
 
 // Scalar is the constraint of one number: bounds, or an offset and a multiplier.

@@ -1,7 +1,7 @@
 package transform
 
 import (
-	"github.com/mixwell/mixwell/internal/graph"
+	"github.com/mixwell/mixwell/internal/engine/graph"
 	"github.com/mixwell/mixwell/internal/stan/syntax"
 )
 

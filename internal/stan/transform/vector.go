@@ -3,8 +3,8 @@ package transform
 import (
 	"math"
 
-	"github.com/mixwell/mixwell/internal/graph"
-	"github.com/mixwell/mixwell/internal/linalg"
+	"github.com/mixwell/mixwell/internal/engine/graph"
+	"github.com/mixwell/mixwell/internal/engine/linalg"
 )
 
 func ordered(positive bool) Transform {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mixwell/mixwell/internal/graph"
+	"github.com/mixwell/mixwell/internal/engine/graph"
 )
 
 // Value is a scalar, a rectangular container or a tuple. It does not know its

@@ -1,0 +1,147 @@
+package graph
+
+import (
+	"math"
+
+	"github.com/mixwell/mixwell/internal/engine/vec"
+)
+
+// Guard is the condition under which the code being described runs.
+//
+// Both sides of a branch on an unknown value are computed. To keep the side
+// that is not taken harmless, its checks and routines are skipped, and each
+// value that enters it passes a gate, select(condition, x, 1), whose derivative
+// is exactly 0 when the condition is false, whatever NaN arises inside.
+type Guard struct {
+	condition Real
+	start     ref // nodes from here on are inside, unless flagged open
+}
+
+// Condition returns 1 where the code being described runs, and 0 elsewhere.
+func (b *Builder) Condition() Real { return b.guard.condition }
+
+func (b *Builder) guarded() bool { return b.guard.condition != One }
+
+// Within makes condition, 0 or 1, the guard of what follows, and returns the
+// guard before. The condition must imply that of any guard restored later.
+func (b *Builder) Within(condition Real) Guard {
+	previous := b.guard
+	b.guard = Guard{condition, ref(b.nodes.size)}
+	return previous
+}
+
+// Restore returns to a guard that Within replaced.
+func (b *Builder) Restore(g Guard) { b.guard = g }
+
+// If returns yes() where condition, 0 or 1, is 1, and no() elsewhere.
+func (b *Builder) If(condition Real, yes, no func() Real) Real {
+	if condition.Known() {
+		if condition.Float() != 0 {
+			return yes()
+		}
+		return no()
+	}
+	outer := b.Within(b.And(b.guard.condition, condition))
+	x := yes()
+	b.Within(b.And(outer.condition, b.Not(condition)))
+	y := no()
+	b.Restore(outer)
+	return b.Merge(condition, x, y)
+}
+
+// Merge is Select for values that leave a guarded region: neither is gated.
+func (b *Builder) Merge(condition, yes, no Real) Real {
+	switch {
+	case yes == no:
+		return yes
+	case condition.Known() || b.eager:
+		if b.Need(condition) != 0 {
+			return yes
+		}
+		return no
+	case yes == One && no == Zero && b.isComparison(condition.id()):
+		return condition
+	}
+	before := b.nodes.size
+	result := b.share(opSelect, condition, yes, no)
+	if b.nodes.size > before {
+		b.node(ref(before)).flags |= flagOpen
+	}
+	return result
+}
+
+// MayChooseInfinity reports whether x is a choice, at any depth, of which one side is an infinite number.
+func (b *Builder) MayChooseInfinity(x Real) bool {
+	for pending, looked := []Real{x}, 0; len(pending) > 0 && looked < 100; looked++ {
+		x, pending = pending[0], pending[1:]
+		if x.Known() {
+			if looked > 0 && math.IsInf(x.Float(), 0) {
+				return true
+			}
+		} else if n := b.node(x.id()); n.op == opSelect {
+			pending = append(pending, b.real(n.args[1]), b.real(n.args[2]))
+		} else if n.op == opLookup && !vec.AllFinite(b.tableOf(n)) {
+			return true
+		}
+	}
+	return false
+}
+
+func (b *Builder) gate(x Real) Real {
+	if x.Known() || x.id() >= b.guard.start && b.node(x.id()).flags&flagOpen == 0 {
+		return x
+	}
+	return b.share(opSelect, b.guard.condition, x, One)
+}
+
+func (b *Builder) gateAll(xs []Real) []Real {
+	gated := make([]Real, len(xs))
+	for i, x := range xs {
+		gated[i] = b.gate(x)
+	}
+	return gated
+}
+
+func (b *Builder) isComparison(id ref) bool {
+	op := b.node(id).op
+	return op == opLess || op == opLessEqual || op == opEqual
+}
+
+// Guard returns the guard in force, for a later Restore.
+func (b *Builder) Guard() Guard { return b.guard }
+
+// Current returns x as the guard in force sees it. What was assigned under a
+// condition that still holds is known again, such as a counter in a while loop.
+func (b *Builder) Current(x Real) Real {
+	if !b.guarded() {
+		return x
+	}
+	return b.current(x)
+}
+
+func (b *Builder) current(x Real) Real {
+	for !x.Known() {
+		n := b.node(x.id())
+		if n.op != opSelect || !b.implied(n.args[0]) {
+			break
+		}
+		x = b.real(n.args[1])
+	}
+	return x
+}
+
+// implied reports whether condition is among the last few that narrowed the guard.
+func (b *Builder) implied(condition ref) bool {
+	guard := b.guard.condition
+	for depth := 0; depth < 8 && !guard.Known(); depth++ {
+		n := b.node(guard.id())
+		if guard.id() == condition {
+			return true
+		}
+		if n.op != opSelect || n.args[2] != zeroRef {
+			break
+		}
+		guard = b.real(n.args[0])
+	}
+	return false
+}

@@ -1,0 +1,238 @@
+package sampler
+
+import (
+	"context"
+	"math/bits"
+	"math/rand/v2"
+
+	"github.com/mixwell/mixwell/internal/engine/special"
+	"github.com/mixwell/mixwell/internal/engine/vec"
+)
+
+const (
+	// divergentError is the rise in energy at which a trajectory is given up, as in Stan.
+	divergentError = 1000
+	// largeError is one that a normal target seldom produces.
+	largeError = 5
+)
+
+// chain holds the state of NUTS and every buffer that a transition needs.
+//
+// Momenta live in the space that the metric whitens, where momentum and velocity
+// are the same vector. Vectors are padded with zeros to whole SIMD registers.
+type chain struct {
+	ctx        context.Context
+	density    Density
+	rng        *rand.Rand
+	dim, width int
+	integrator integrator
+	stepSize   float64
+	gradients  int
+	// leastDepth, if not 0, is how far a trajectory is doubled whatever its U-turns.
+	leastDepth int
+	splits     bool // the steps that go wrong; see stride
+	// kinetic is the kinetic energy with which the chain reached its point, or 0
+	// to have the next drawn afresh.
+	kinetic float64
+
+	// Points change roles, and are never copied.
+	points             [6]point
+	current, proposal  *point
+	ends               [2]end // backward and forward
+	levels             []level
+	momentumSum, trial []float64
+	tally
+}
+
+// end is one growing tip of the trajectory.
+type end struct {
+	*point
+	momentum []float64
+}
+
+// level holds the momenta that subtrees of one size need for their U-turn checks.
+// Leaf i writes to opening of the level that counts its trailing zeros if it is
+// even, and to closing of the level that counts its trailing ones if it is odd.
+// No leaf then overwrites a momentum still in use, and none is copied.
+type level struct {
+	opening, closing, sum []float64
+	waiting               vec.Stretch // a finished subtree whose sibling is being built
+}
+
+// tally holds the running sums of one transition.
+type tally struct {
+	startEnergy float64
+	// Weights are exp(startEnergy - energy - logUnit); logUnit rises from 0 only
+	// to keep them from overflowing.
+	logUnit, treeWeight, subtreeWeight float64
+	acceptSum                          float64
+	worstError                         float64 // the largest rise in energy
+	visited                            int
+	divergent                          bool
+	turned                             bool // some part of the trajectory has made a U-turn
+}
+
+func newChain(ctx context.Context, density Density, init []float64, rng *rand.Rand) (*chain, error) {
+	c := &chain{ctx: ctx, density: density, rng: rng, dim: len(init), stepSize: 1, gradients: 1}
+	c.width = vec.WholeLanes(c.dim)
+	for i := range c.points {
+		v := matrix(2, c.width)
+		c.points[i] = point{x: v[0], grad: v[1]}
+	}
+	v := matrix(5, c.width)
+	c.current, c.ends[0].momentum, c.ends[1].momentum, c.momentumSum, c.trial = &c.points[0], v[0], v[1], v[2], v[4]
+	c.levels = make([]level, 0, DeepestTree+1)
+	vec.Fill(v[3], 1)
+	c.use(&metric{scales: v[3]})
+	copy(c.current.x, init)
+	var err error
+	c.current.logDensity, err = evaluateStart(density, c.current.x[:c.dim], c.current.grad[:c.dim])
+	return c, err
+}
+
+// matrix returns zeroed rows that are adjacent in memory.
+func matrix(rows, width int) [][]float64 {
+	all := make([]float64, rows*width)
+	m := make([][]float64, rows)
+	for i := range m {
+		m[i] = all[i*width : (i+1)*width : (i+1)*width]
+	}
+	return m
+}
+
+// transition moves the chain by one NUTS iteration and describes it in t.
+//
+// Two points alone never make a U-turn. In few dimensions they would often seem
+// to, merely by straddling the top of a swing, and leave the chain where it was.
+func (c *chain) transition(t *Transition, maxDepth int) error {
+	if err := c.ctx.Err(); err != nil {
+		return err
+	}
+	c.launch()
+	before := c.gradients
+	t.TreeDepth = 0
+	for t.TreeDepth < maxDepth && c.dim > 0 {
+		side := int(c.rng.Uint64() & 1)
+		tip := &c.ends[side]
+		subtree, err := c.grow(tip, c.stepSize*float64(2*side-1), t.TreeDepth)
+		if err != nil {
+			return err
+		}
+		if subtree == nil {
+			break
+		}
+		t.TreeDepth++
+		// Favouring the new half moves the chain further (Betancourt 2017, A.3.2).
+		if c.subtreeWeight >= c.treeWeight || c.rng.Float64()*c.treeWeight < c.subtreeWeight {
+			c.current = c.proposal
+		}
+		c.treeWeight += c.subtreeWeight
+		tree := vec.Stretch{First: c.ends[1-side].momentum, Last: tip.momentum, Sum: c.momentumSum}
+		c.turned = c.turned || vec.UTurn(c.momentumSum, &tree, subtree) && t.TreeDepth > 1
+		if c.turned && t.TreeDepth >= c.leastDepth {
+			break
+		}
+		copy(tip.momentum, subtree.Last)
+	}
+	c.kinetic = c.current.energy + c.current.logDensity
+	t.Position, t.LogDensity, t.Energy = c.current.x[:c.dim], c.current.logDensity, c.current.energy
+	t.StepSize, t.Leapfrogs, t.Divergent = c.stepSize, c.gradients-before, c.divergent
+	t.AcceptStat = c.acceptSum / float64(max(c.visited, 1))
+	return nil
+}
+
+// launch draws a momentum and puts both ends of the trajectory at the current point.
+func (c *chain) launch() {
+	p := c.momentumSum
+	kinetic := drawMomentum(p[:c.dim], c.kinetic, c.rng)
+	for i := range c.ends {
+		c.ends[i].point = c.current
+		copy(c.ends[i].momentum, p)
+	}
+	c.current.energy = kinetic - c.current.logDensity
+	c.tally = tally{startEnergy: c.current.energy, treeWeight: 1}
+}
+
+// vacant returns a point that has no role, and is not the one given.
+func (c *chain) vacant(taken *point) *point {
+	for i := 0; ; i++ {
+		if p := &c.points[i]; p != taken && p != c.current && p != c.proposal && p != c.ends[0].point && p != c.ends[1].point {
+			return p
+		}
+	}
+}
+
+// grow adds 2^depth points beyond tip and leaves one of them, chosen by weight,
+// in c.proposal. It returns nil if they cannot join the trajectory.
+func (c *chain) grow(tip *end, step float64, depth int) (*vec.Stretch, error) {
+	for len(c.levels) <= depth {
+		v := matrix(3, c.width)
+		c.levels = append(c.levels, level{opening: v[0], closing: v[1], sum: v[2]})
+	}
+	c.subtreeWeight = 0
+	// Each point should replace the proposal with probability weight/subtreeWeight.
+	// Drawing the sum at which that next happens needs far fewer random numbers.
+	replaceAt := 0.0
+	from := tip.momentum
+	for i := range uint(1) << depth {
+		closes := bits.TrailingZeros(^i)
+		top := &c.levels[closes]
+		p := top.closing
+		if closes == 0 {
+			p = c.levels[min(bits.TrailingZeros(i), depth)].opening
+		}
+		next := c.vacant(nil)
+		if reversible, err := c.stride(next, tip.point, p, from, step); err != nil || !reversible {
+			return nil, err
+		}
+		tip.point, from = next, p
+		c.visited++
+		gain := c.startEnergy - next.energy
+		c.worstError = max(c.worstError, -gain)
+		if gain < -divergentError {
+			c.divergent = true
+			return nil, nil
+		}
+		replaceAt *= c.weigh(gain)
+		if c.subtreeWeight >= replaceAt {
+			replaceAt = c.subtreeWeight / (1 - c.rng.Float64())
+			c.proposal = next
+		}
+		newest := &top.waiting
+		newest.First, newest.Last, newest.Sum = p, p, p
+		for k := 0; k < closes && !c.turned; k++ {
+			if k == 0 {
+				vec.Add(top.sum, c.levels[0].waiting.Sum, p)
+			} else if c.turned = vec.UTurn(top.sum, &c.levels[k].waiting, newest); c.turned && depth >= c.leastDepth {
+				return nil, nil
+			}
+			newest.First, newest.Sum = c.levels[k].waiting.First, top.sum
+		}
+		if closes >= 3 {
+			if err := c.ctx.Err(); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return &c.levels[depth].waiting, nil
+}
+
+// weigh tallies a point whose energy is gain below the start's. It returns the
+// factor by which earlier weights were rescaled.
+func (c *chain) weigh(gain float64) (rescale float64) {
+	const largestLogWeight = 500
+	rescale = 1
+	if gain-c.logUnit > largestLogWeight {
+		rescale = special.Exp(c.logUnit - gain)
+		c.logUnit = gain
+		c.treeWeight *= rescale
+		c.subtreeWeight *= rescale
+	}
+	weight := special.Exp(gain - c.logUnit)
+	c.subtreeWeight += weight
+	if c.logUnit != 0 {
+		weight = special.Exp(gain)
+	}
+	c.acceptSum += min(weight, 1)
+	return rescale
+}

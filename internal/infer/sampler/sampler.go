@@ -1,0 +1,139 @@
+// Package sampler runs one chain of the No-U-Turn Sampler on a log density.
+//
+// Transitions are multinomial NUTS with the generalised U-turn checks of Stan,
+// and every reported statistic means what CmdStan's column of that name means.
+// They mirror the kinetic energy, and on curved posteriors run past their U-turns.
+// Warm-up differs: the metric is learned from draws and gradients together, and
+// may have a low-rank or dense part. Nothing depends on timings, so a seed fixes
+// the draws.
+package sampler
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+
+	"github.com/mixwell/mixwell/internal/base/budget"
+)
+
+// Density is a log density on unconstrained space.
+//
+// It may also have a method Cost() int, the rough number of floating-point
+// operations in one gradient, which sets how much the metric may cost.
+type Density interface {
+	Dim() int
+	// Gradient returns the log density at x and fills grad. An error with a
+	// method Recoverable() bool that returns true rejects the point; any other
+	// error stops the run.
+	Gradient(x, grad []float64) (float64, error)
+}
+
+// Recoverable reports whether an error from a Density only rejects one point.
+func Recoverable(err error) bool {
+	var r interface{ Recoverable() bool }
+	return errors.As(err, &r) && r.Recoverable()
+}
+
+// DeepestTree is the largest MaxDepth.
+const DeepestTree = 30
+
+// Config holds the settings of a chain.
+type Config struct {
+	Warmup, Draws int     // iterations of each phase, before thinning
+	Thin          int     // report every Thin-th iteration of each phase, from its first; 0 means 1
+	AdaptDelta    float64 // target acceptance statistic; 0 means 0.8
+	MaxDepth      int     // most doublings of a trajectory; 0 means 10
+	// Scout lets warm-up leave a local mode that is negligible beside one found
+	// from other random starts. Leave it off if the user chose the start.
+	Scout bool
+}
+
+// Transition describes one iteration. It and its Position are reused by the next.
+type Transition struct {
+	Iteration  int // from 0, counting warm-up and the iterations that thinning drops
+	Warmup     bool
+	Position   []float64
+	LogDensity float64
+	AcceptStat float64
+	StepSize   float64
+	TreeDepth  int
+	Leapfrogs  int
+	Divergent  bool
+	Energy     float64
+}
+
+// Result holds what warm-up settled on, and the work done.
+type Result struct {
+	StepSize        float64
+	InverseMetric   []float64 // its diagonal
+	MetricRank      int       // directions corrected beyond the diagonal; Dim if dense
+	LeastDepth      int       // to which trajectories are carried past their U-turns, or 0
+	Gradients       int       // in all, warm-up included
+	WarmupGradients int
+	LeftLocalMode   bool // see Config.Scout
+}
+
+// Run samples one chain from init, where the density must be finite, and passes
+// each iteration that thinning keeps to observe. An error from observe stops it.
+func Run(ctx context.Context, density Density, init []float64, rng *rand.Rand, config Config, observe func(*Transition) error) (Result, error) {
+	config.Thin = cmp.Or(config.Thin, 1)
+	config.AdaptDelta = cmp.Or(config.AdaptDelta, 0.8)
+	config.MaxDepth = cmp.Or(config.MaxDepth, 10)
+	if err := config.validate(); err != nil {
+		return Result{}, err
+	}
+	if len(init) != density.Dim() {
+		return Result{}, fmt.Errorf("the start has %d values but the model has %d parameters", len(init), density.Dim())
+	}
+	// A chain keeps three vectors for each level of a tree, and warm-up, with its
+	// optimiser, many more.
+	release, err := budget.Hold(8 * len(init) * (3*config.MaxDepth + 100))
+	if err != nil {
+		return Result{}, fmt.Errorf("a chain of %d parameters cannot start: %w", len(init), err)
+	}
+	defer release()
+	c, err := newChain(ctx, density, init, rng)
+	if err != nil {
+		return Result{}, err
+	}
+	adapter, err := newWarmup(c, config)
+	if err != nil {
+		return Result{}, err
+	}
+	var result Result
+	var t Transition
+	for i := range config.Warmup + config.Draws {
+		t = Transition{Iteration: i, Warmup: i < config.Warmup}
+		inPhase := i
+		if t.Warmup {
+			err = adapter.iterate(&t)
+			result.WarmupGradients = c.gradients
+		} else {
+			inPhase -= config.Warmup
+			err = c.transition(&t, config.MaxDepth)
+		}
+		if err == nil && inPhase%config.Thin == 0 {
+			err = observe(&t)
+		}
+		if err != nil {
+			return Result{}, err
+		}
+	}
+	result.StepSize, result.Gradients, result.LeftLocalMode = c.stepSize, c.gradients, adapter.moved
+	result.InverseMetric, result.MetricRank, result.LeastDepth = c.integrator.diagonal()[:c.dim], c.integrator.rank(), c.leastDepth
+	return result, nil
+}
+
+func (c Config) validate() error {
+	switch {
+	case c.Warmup < 0 || c.Draws < 0 || c.Thin < 1:
+		return fmt.Errorf("warm-up (%d) and draws (%d) cannot be negative, and thin (%d) must be at least 1", c.Warmup, c.Draws, c.Thin)
+	case c.MaxDepth < 1 || c.MaxDepth > DeepestTree:
+		return fmt.Errorf("max depth is %d; it must be from 1 to %d", c.MaxDepth, DeepestTree)
+	case c.AdaptDelta > 0 && c.AdaptDelta < 1:
+		return nil
+	}
+	return fmt.Errorf("adapt delta is %g; it must be between 0 and 1", c.AdaptDelta)
+}

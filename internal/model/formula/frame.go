@@ -1,0 +1,265 @@
+package formula
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/mixwell/mixwell/internal/base/source"
+	"github.com/mixwell/mixwell/internal/model/table"
+)
+
+// framer builds one frame. It first looks at every variable, to learn which
+// rows are complete, and then takes those rows.
+type framer struct {
+	*evaluator
+	// lacking names, for each row that is to be dropped, a column that is missing there.
+	lacking map[int]string
+	// checks are the variables that must be finite in the rows that stay.
+	checks []*expr
+	rows   []int
+	// cells counts the entries of the model matrices so far.
+	cells float64
+}
+
+// variable evaluates e once, for all rows.
+func (f *framer) variable(e *expr) value {
+	name := e.String()
+	v, ok := f.values[name]
+	if !ok {
+		if v = f.eval(e); v.constant {
+			v = vector(numbers(f.perRow(e)), true)
+		}
+		f.values[name] = v
+	}
+	return v
+}
+
+// inputs are the table's columns that e uses.
+func (f *framer) inputs(e *expr) []*table.Column {
+	var columns []*table.Column
+	for _, name := range e.names(nil) {
+		if c := f.data.Column(name); c != nil {
+			columns = append(columns, c)
+		}
+	}
+	return columns
+}
+
+// available reports whether the table has the columns of e. In the fitted table they are required.
+func (f *framer) available(e *expr) bool {
+	return e != nil && !slices.ContainsFunc(e.names(nil), func(name string) bool {
+		return f.fitted.Column(name) != nil && f.data.Column(name) == nil
+	})
+}
+
+// require drops the rows in which e is missing. A NaN that arithmetic made is not missing: it is refused later.
+func (f *framer) require(e *expr, v value) {
+	inputs, saysNA := f.inputs(e), slices.Contains(e.names(nil), "NA")
+	for _, c := range v.columns {
+		for row := range f.data.Rows {
+			if !c.Missing(row) || f.lacking[row] != "" {
+				continue
+			}
+			if at := slices.IndexFunc(inputs, func(input *table.Column) bool { return input.Missing(row) }); at >= 0 {
+				f.lacking[row] = inputs[at].Name
+			} else if c.Kind == table.Text || saysNA || e.isCall("cut") {
+				f.lacking[row] = e.String()
+			}
+		}
+	}
+}
+
+func (f *framer) requireFinite(expressions ...*expr) {
+	for _, e := range expressions {
+		if e != nil {
+			f.require(e, f.variable(e))
+			f.checks = append(f.checks, e)
+		}
+	}
+}
+
+func (f *framer) requireTerms(s *termSet) {
+	used := s.used()
+	for _, e := range s.variables {
+		switch {
+		case slices.Contains(used, e) || slices.Contains(s.offsets, e):
+			f.requireFinite(e)
+		case isSpecial(e) || f.isNew():
+		case e.kind == nameExpr: // as in R, a column that "-" removes still drops its incomplete rows
+			f.require(e, f.lookUp(e))
+		default:
+			f.require(e, f.variable(e))
+		}
+	}
+}
+
+func (f *framer) check(e *expr) {
+	for _, c := range f.variable(e).columns {
+		if c.Kind == table.Text {
+			continue
+		}
+		for _, row := range f.rows {
+			if x := c.Numbers[row]; math.IsNaN(x) || math.IsInf(x, 0) {
+				where := ""
+				for _, input := range f.inputs(e) {
+					where += fmt.Sprintf(", where %s is %s", input.Name, input.Spelling(row))
+				}
+				if e.kind == nameExpr {
+					where = ""
+				}
+				panic(source.Errorf(e.span, "%s is %v in row %d%s", e, x, f.data.Line(row), where).
+					WithHint("a model needs finite numbers; correct the row, or use a transformation that suits every value"))
+			}
+		}
+	}
+}
+
+// line is the number by which messages know the i-th row that stays.
+func (f *framer) line(i int) int { return f.data.Line(f.rows[i]) }
+
+// kept returns the rows of c that stay, without copying if that is all of them.
+func (f *framer) kept(c *table.Column) *table.Column {
+	if len(f.rows) == f.data.Rows {
+		return c
+	}
+	return c.Subset(f.rows)
+}
+
+func (f *framer) keptNumbers(e *expr) []float64 {
+	if e == nil {
+		return nil
+	}
+	v := f.variable(e)
+	requireNumeric(e, v)
+	if len(v.columns) > 1 {
+		refuse(e, "%s must be a single column", e)
+	}
+	return f.kept(v.columns[0]).Numbers
+}
+
+// withFittedLevels keeps the levels that occur in the fitted rows. It also returns their number.
+func (f *framer) withFittedLevels(name string, c *table.Column) (*table.Column, int) {
+	fitted := learn(f.evaluator, "fitted levels of "+name, c.Occurring)
+	out := withLevelsFirst(c.WithLevels(c.Occurring()), fitted)
+	out.Name = name
+	return out, len(fitted)
+}
+
+func (d *Design) frame(ev *evaluator) *Frame {
+	f := &framer{evaluator: ev, lacking: map[int]string{}}
+	response, trials := d.formula.responseParts()
+	weights, indicator, intervalEnd := d.formula.addition("weights", "x"), d.formula.indicator(), d.formula.addition("cens", "y2")
+	for _, optional := range []**expr{&response, &trials, &weights, &indicator, &intervalEnd} {
+		if !f.available(*optional) {
+			*optional = nil
+		}
+	}
+	if !f.isNew() {
+		if v := f.variable(response); v.constant || len(v.columns) > 1 {
+			refuse(response, "the response must be one column of the table, or computed from columns")
+		}
+		if f.variable(response).columns[0].Kind == table.Date {
+			panic(source.Errorf(response.span, "the response %s is a date", response).WithHint(`model the days since some start, as in I(%s - as.Date("2024-01-01"))`, response))
+		}
+		f.requireFinite(response, weights, indicator)
+	}
+	f.requireFinite(trials, d.time)
+	limits := d.formula.limits()
+	for _, limit := range limits {
+		if limit != nil {
+			f.require(limit, f.variable(limit))
+		}
+	}
+	d.requirePredictors(f)
+
+	frame := &Frame{}
+	frame.Rows, frame.Dropped = f.selectRows(d.formula.response)
+	if response != nil {
+		frame.Response = f.kept(f.variable(response).columns[0])
+	}
+	frame.ResponseOrdered = response != nil && (f.released || frame.Response.Kind != table.Text || hasKnownOrder(frame.Response))
+	if scale := d.formula.addition("weights", "scale"); scale != nil {
+		frame.ScaleWeights = new(f.flag(scale, false))
+	}
+	if indicator != nil {
+		frame.Censored, frame.CensoredUpper = f.censored(indicator, intervalEnd, frame.Response)
+	}
+	frame.Trials, frame.Weights, frame.Time = f.keptNumbers(trials), f.keptNumbers(weights), f.keptNumbers(d.time)
+	frame.Censoring, frame.Truncation = f.bounds(limits[0], limits[1]), f.bounds(limits[2], limits[3])
+	frame.Mean = f.matrix(d.mean)
+	if d.sigma != nil {
+		frame.Sigma = f.matrix(d.sigma)
+	}
+	if d.series != nil {
+		frame.Series, _ = f.withFittedLevels(d.series.String(), f.kept(f.categories(d.series)))
+	}
+	for _, g := range d.groups {
+		frame.Groups = append(frame.Groups, f.group(g, frame.Groups))
+	}
+	frame.Notes = f.notes(frame)
+	return frame
+}
+
+func (d *Design) requirePredictors(f *framer) {
+	f.requireTerms(d.mean)
+	if d.sigma != nil {
+		f.requireTerms(d.sigma)
+	}
+	var factors []*expr
+	for _, g := range d.groups {
+		f.requireTerms(g.effects)
+		factors = append(factors, g.factors...)
+	}
+	if d.series != nil {
+		factors = append(factors, d.series)
+	}
+	for _, e := range factors {
+		f.require(e, vector(f.categories(e), false))
+	}
+}
+
+func (f *framer) selectRows(response *expr) (rows []int, dropped []Drop) {
+	f.rows = make([]int, 0, f.data.Rows-len(f.lacking))
+	for row := range f.data.Rows {
+		if column, lacks := f.lacking[row]; lacks {
+			dropped = append(dropped, Drop{Row: row, Line: f.data.Line(row), Column: column})
+		} else {
+			f.rows = append(f.rows, row)
+		}
+	}
+	if len(f.rows) == 0 {
+		panic(source.Errorf(response.span, "no row is complete").WithHint("%s", strings.Join(DescribeDrops(dropped), " ")))
+	}
+	for _, e := range f.checks {
+		f.check(e)
+	}
+	return f.rows, dropped
+}
+
+func (f *framer) group(g groupTerm, earlier []Group) Group {
+	factor := f.kept(f.categories(g.factors[0]))
+	for _, e := range g.factors[1:] {
+		factor = combineLevels(factor, f.kept(f.categories(e)), func(slow, fast string) string { return slow + ":" + fast })
+	}
+	factor, levels := f.withFittedLevels(g.name, factor)
+	if levels < 2 {
+		refuse(g.source, "%s has only one group, so nothing can vary by it", g.name)
+	}
+	effects := f.matrix(g.effects)
+	for _, other := range earlier {
+		for _, name := range effects.Names {
+			if other.Factor.Name == g.name && slices.Contains(other.Effects.Names, name) {
+				panic(source.Errorf(g.source.span, "%s varies by %s in two terms", name, g.name).WithHint("to leave out the intercept, write (0 + x | g)"))
+			}
+		}
+	}
+	var columns []string
+	for _, e := range g.factors {
+		for _, c := range f.inputs(e) {
+			columns = append(columns, c.Name)
+		}
+	}
+	return Group{Factor: factor, Columns: columns, Effects: effects, Correlated: g.correlated}
+}

@@ -1,0 +1,37 @@
+package exchange
+
+import (
+	"archive/zip"
+	"bytes"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/mixwell/mixwell/internal/model/table"
+)
+
+// Unzip puts the files of each zip archive in its place, in memory. Workbooks stay as they are.
+func Unzip(files []File) (out []File, err error) {
+	for _, file := range files {
+		members, err := table.Members(file.Content)
+		if err != nil {
+			return nil, inFile(file.Name, err)
+		}
+		if members == nil {
+			out = append(out, file)
+		}
+		slices.SortFunc(members, func(a, b *zip.File) int { return strings.Compare(a.Name, b.Name) })
+		left := &bounded{left: min(file.mostUnpacked(), table.MaxBytes), excess: file.tooPacked()}
+		for _, member := range members {
+			var content []byte
+			if left.source, err = member.Open(); err == nil {
+				content, err = io.ReadAll(left)
+			}
+			if err != nil {
+				return nil, inFile(file.Name, err)
+			}
+			out = append(out, File{member.Name, io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content)))})
+		}
+	}
+	return out, nil
+}
