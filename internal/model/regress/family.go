@@ -2,7 +2,6 @@ package regress
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -134,9 +133,6 @@ var Families = []*Family{gaussian, student, bernoulli, binomial, poisson, negbin
 
 // findFamily returns a family and the name of its link. Empty names are the defaults.
 func findFamily(name, linkName string) (*Family, string, error) {
-	if name == "Gamma" && linkName == "" {
-		return nil, "", errors.New("R's Gamma has the inverse link by default, and gamma here the log link, as in brms; name the link, or write gamma")
-	}
 	var names []string
 	for _, f := range Families {
 		if names = append(names, f.Name); !strings.EqualFold(f.Name, cmp.Or(name, gaussian.Name)) {

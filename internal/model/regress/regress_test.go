@@ -327,7 +327,6 @@ func TestRefusalsNameTheCause(t *testing.T) {
 	data := csv("y,yes,mixed,n,x,g,t\n1.5,0,0,0,1,a,1\n2,0,1,0,2,a,1\n0,0,0,3,3,b,2\n4,1,1,1,3,b,3\n3,1,0,2,5,c,4\n7,1,1,0,6,c,5\n")
 	for spec, want := range map[string]string{
 		"y ~ x @ poison":                                `did you mean "poisson"`,
-		"y ~ x @ Gamma":                                 "inverse link",
 		"y | weights(y) ~ x":                            "scale = TRUE",
 		"y | weights(y / 3) ~ x":                        "",
 		"y | weights(n - 1) ~ x":                        "weight -1",
