@@ -34,10 +34,12 @@ func (f *Formula) Design(t, newRows *Table) (*Design, error) {
 	frame := &design.Frame
 	d := &Design{Columns: frame.Mean.Names, Response: []Number{}, DroppedRows: []int{}}
 	var note string
-	if d.Aliased, note, err = regress.Aliased(design); err != nil {
+	d.Aliased, note, err = regress.Aliased(design)
+	if err != nil {
 		return nil, err
 	}
-	if d.Notes = design.Notes; note != "" {
+	d.Notes = design.Notes
+	if note != "" {
 		d.Notes = append(d.Notes, note)
 	}
 	if newRows != nil {
@@ -57,7 +59,8 @@ func (f *Formula) Design(t, newRows *Table) (*Design, error) {
 	for _, drop := range frame.Dropped {
 		d.DroppedRows = append(d.DroppedRows, drop.Row+1)
 	}
-	if y := frame.Response; y != nil && y.Kind == table.Text {
+	y := frame.Response
+	if y != nil && y.Kind == table.Text {
 		d.Response, d.ResponseLevels = draws.Numbers(y.Positions(1)), y.Levels
 	} else if y != nil {
 		d.Response = draws.Numbers(y.Numbers)

@@ -1,6 +1,7 @@
 package fitcore
 
 import (
+	"archive/zip"
 	"bytes"
 	"compress/gzip"
 	"encoding/csv"
@@ -11,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"gonum.org/v1/gonum/floats/scalar"
@@ -174,8 +176,8 @@ func TestImportRefusals(t *testing.T) {
 		{[]string{""}, []string{"empty"}},
 		{[]string{"x,x,.chain,.iteration\n1,2,1,1\n"}, []string{`"x"`}},
 		{[]string{".variable,.value,.chain\nmu,1,1\nmu,2,1\n"}, []string{".variable holds text"}},
-		{[]string{"x,.chain,.iteration\n1,1,1\n2,1,1\n"}, []string{"rows 1 and 2"}},
-		{[]string{"x,.chain,.iteration\n1,1,1\n2,NA,2\n"}, []string{"row 2 has no .chain"}},
+		{[]string{"x,.chain,.iteration\n1,1,1\n2,1,1\n"}, []string{"rows 2 and 3"}},
+		{[]string{"x,.chain,.iteration\n1,1,1\n2,NA,2\n"}, []string{"row 3 has no .chain"}},
 		{[]string{"x,.log_weight,.chain\n1,0,1\n"}, []string{"weighted"}},
 		{[]string{"PK\x03\x04 and no more"}, []string{"damaged"}},
 	} {
@@ -218,6 +220,47 @@ func TestTablesOfDraws(t *testing.T) {
 	divergences, err := f.Divergences(t.Context())
 	if names := strings.Join(draws.Names(f.Stored()), " "); names != "mu divergent__ log_lik[1] obs_rep[0]" || divergences != 1 || len(f.Notes) != 1 {
 		t.Errorf("ArviZ's groups gave %s, %d divergences (%v) and %q", names, divergences, err, f.Notes)
+	}
+}
+
+func TestCODA(t *testing.T) {
+	const (
+		index  = "b[1, 2] 1 3\nmu 4 5\n"
+		first  = "1001 9\n1002 0.5\n1003 NA\n1002 1\n1003 2\n"
+		second = "1001\t9\r\n1002\t-3\r\n1003\t2.0E-3\r\n1002\t3\r\n1003\t4\r\n"
+	)
+	ws := emptyWorkspace(t)
+	want, err := ws.AddDraws(t.Context(), Request{},
+		Column{Name: "b[1,2]", Chains: [][]float64{{0.5, math.NaN()}, {-3, 2e-3}}}, Column{Name: "mu", Chains: [][]float64{{1, 2}, {3, 4}}})
+	noError(t, err)
+	var archive bytes.Buffer
+	w := zip.NewWriter(&archive)
+	noError(t, w.AddFS(fstest.MapFS{"CODAindex.txt": {Data: []byte(index)}, "CODAchain2.txt": {Data: []byte(first)}, "CODAchain10.txt": {Data: []byte(second)}}))
+	noError(t, w.Close())
+	for name, files := range map[string][]ImportFile{
+		"plain":  {importable("1.out", first), importable("run.ind", index), importable("2.out", gzipped(t, second))},
+		"zipped": {importable("run.zip", archive.String())},
+	} {
+		f, err := ws.Import(t.Context(), Request{Name: name}, files...)
+		noError(t, err)
+		wantSameDraws(t, f, want)
+		if len(f.Notes) != 1 {
+			t.Errorf("%s: the iteration that mu lacks gave the notes %q", name, f.Notes)
+		}
+	}
+	for said, contents := range map[string][]string{
+		"give its index file":   {first},
+		"files of its chains":   {index},
+		"cut short":             {index, first[:len(first)-len("1003 2\n")]},
+		"more than the 5 lines": {index, first + first},
+		"start again in line 4": {"b 1 4\nmu 5 5\n", first},
+	} {
+		var files []ImportFile
+		for _, content := range contents {
+			files = append(files, importable("f.txt", content))
+		}
+		_, err := ws.Import(t.Context(), Request{}, files...)
+		errorMentions(t, err, said)
 	}
 }
 

@@ -96,14 +96,7 @@ func prepare(ctx context.Context, r Request) (*target, error) {
 }
 
 func prepareProgram(ctx context.Context, r Request, program *lower.Program) (*target, error) {
-	var set data.Set
-	var notes []string
-	var err error
-	if IsTable(r.Data.Name) {
-		set, notes, err = tableData(r.Data, program.Tree.Variables(syntax.Data))
-	} else {
-		set, err = readValues(r.Data)
-	}
+	set, notes, err := r.programData(program.Tree.Variables(syntax.Data))
 	if err != nil {
 		return nil, err
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/mixwell/mixwell/internal/base/lazy"
 	"github.com/mixwell/mixwell/internal/base/source"
 	"github.com/mixwell/mixwell/internal/model/table"
-	"github.com/mixwell/mixwell/internal/stan/columns"
+	"github.com/mixwell/mixwell/internal/model/columns"
 	"github.com/mixwell/mixwell/internal/stan/data"
 	"github.com/mixwell/mixwell/internal/stan/syntax"
 )
@@ -25,7 +25,8 @@ var valuesStart = lazy.Regexp("^(\\s|#.*(\n|$))*($|\\{|\\[\\s*[{\\[\"\\d]|[\"'`]
 
 // holdsTable reports whether a program's data are a table, by their name or else their content.
 func (r *Request) holdsTable() bool {
-	if named := table.NamesTable(r.Data.Name); named || r.ReleasedData {
+	named := table.NamesTable(r.Data.Name)
+	if named || r.ReleasedData {
 		return named
 	}
 	const enough = 1 << 16 // bytes
@@ -66,13 +67,9 @@ func readValues(file File) (data.Set, error) {
 	if err == nil {
 		return set, nil
 	}
-	if foreign := table.Foreign(file.Content); foreign != nil {
+	foreign := table.Foreign(file.Content)
+	if foreign != nil {
 		return nil, fmt.Errorf("%s: %w", file.Name, foreign)
 	}
 	return nil, err
-}
-
-// tableData is [Request.programData] for a file alone.
-func tableData(file File, declared []*syntax.Decl) (data.Set, []string, error) {
-	return (&Request{Data: file}).programData(declared)
 }

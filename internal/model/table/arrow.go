@@ -3,6 +3,7 @@ package table
 import (
 	"bytes"
 	"encoding/base64"
+	"math"
 
 	flatbuffers "github.com/google/flatbuffers/go"
 	"github.com/parquet-go/parquet-go"
@@ -13,13 +14,23 @@ const (
 	messageHeader     = 2
 	schemaFields      = 1
 	fieldName         = 0
+	fieldTypeKind     = 2
+	fieldType         = 3
+	durationUnit      = 0
 	fieldDictionary   = 4
 	dictionaryOrdered = 2
 )
 
-// categories returns the columns that R or Python had as factors, and whether each is ordered.
-// Parquet gives any column a dictionary, so only the Arrow schema beside it tells.
-func categories(file *parquet.File) (ordered map[string]bool) {
+// arrowField is what R or Python knew of a column, and Parquet's own schema does not say.
+type arrowField struct {
+	factor, ordered bool
+	// perSecond is how many units of a duration make a second, and 0 for other types.
+	perSecond float64
+}
+
+// arrowFields reads the Arrow schema that is stored beside Parquet's.
+func arrowFields(file *parquet.File) (byName map[string]arrowField) {
+	const durationKind, milliseconds = 18, 1
 	defer func() { _ = recover() }() // without a sound schema, the columns are plain text
 	encoded, _ := file.Lookup("ARROW:schema")
 	message, err := base64.StdEncoding.DecodeString(encoded)
@@ -38,13 +49,18 @@ func categories(file *parquet.File) (ordered map[string]bool) {
 	header := follow(0)
 	schema := follow(header.Pos + slot(header, messageHeader))
 	fields := slot(schema, schemaFields)
-	ordered = map[string]bool{}
+	byName = map[string]arrowField{}
 	for i := range schema.VectorLen(fields) {
 		field := follow(schema.Vector(fields) + flatbuffers.UOffsetT(i*flatbuffers.SizeUOffsetT))
-		if at := slot(field, fieldDictionary); at != 0 {
-			dictionary := follow(field.Pos + at)
-			ordered[field.String(field.Pos+slot(field, fieldName))] = dictionary.GetBoolSlot(4+2*dictionaryOrdered, false)
+		name := field.String(field.Pos + slot(field, fieldName))
+		switch {
+		case slot(field, fieldDictionary) != 0:
+			dictionary := follow(field.Pos + slot(field, fieldDictionary))
+			byName[name] = arrowField{factor: true, ordered: dictionary.GetBoolSlot(4+2*dictionaryOrdered, false)}
+		case field.GetByteSlot(4+2*fieldTypeKind, 0) == durationKind:
+			duration := follow(field.Pos + slot(field, fieldType))
+			byName[name] = arrowField{perSecond: math.Pow10(3 * int(duration.GetInt16Slot(4+2*durationUnit, milliseconds)))}
 		}
 	}
-	return ordered
+	return byName
 }

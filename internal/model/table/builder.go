@@ -69,7 +69,8 @@ func (b *builder) add(cell string) {
 			b.column.Numbers = append(b.column.Numbers, x)
 			return
 		}
-		if b.spoiled = b.seen; b.spoiled {
+		b.spoiled = b.seen
+		if b.spoiled {
 			return
 		}
 		b.becomeText()
@@ -93,8 +94,10 @@ func (b *builder) number(cell string) (float64, bool) {
 	}
 	if !regular {
 		var ok bool
-		if n, ok = scanOddNumber(cell); !ok {
-			if ok = isMissingNumber(cell); ok {
+		n, ok = scanOddNumber(cell)
+		if !ok {
+			ok = isMissingNumber(cell)
+			if ok {
 				b.seen = true
 				b.speller.noValue(row, cell)
 			}
@@ -152,10 +155,18 @@ func (b *builder) close(l lines) {
 // finish settles the column's kind.
 func (b *builder) finish(file marks) *Column {
 	c := &b.column
+	// A workbook has 007 or 1.10 only in a cell that is text, or is formatted as a code.
+	if c.Kind == Number && file.separator == 0 && (c.spelling.odd != nil || c.spelling.forms != nil) {
+		cs := c.cells()
+		if surelyLabels(cs.present()) {
+			return cs.verbatim()
+		}
+	}
 	if c.Kind == Number {
 		return b.settleNumbers(file)
 	}
-	if logical := c.asLogical(); logical != nil {
+	logical := c.asLogical()
+	if logical != nil {
 		return logical
 	}
 	if mostlyDates(c) {
@@ -166,10 +177,12 @@ func (b *builder) finish(file marks) *Column {
 		c.Problem = err.Error()
 		return c.WithLevels(SortLevels(c.Levels))
 	}
-	if numbers := c.asGrouped(file); numbers != nil && !b.literal {
+	numbers := c.asGrouped(file)
+	if numbers != nil && !b.literal {
 		return numbers
 	}
-	if c.reading = file.shown; file.separator == ',' || file.separator == 0 {
+	c.reading = file.shown
+	if file.separator == ',' || file.separator == 0 {
 		c.reading = cmp.Or(file.shown, DecimalPoint)
 	}
 	return c.asWords(true)

@@ -52,7 +52,8 @@ func scanNumber(cell string) (n scanned, ok bool) {
 	var mantissa uint64
 	end, markAt := start, -1
 	for ; end < len(cell); end++ {
-		if digit := cell[end] - '0'; digit <= 9 {
+		digit := cell[end] - '0'
+		if digit <= 9 {
 			mantissa = 10*mantissa + uint64(digit)
 		} else if markAt < 0 && (cell[end] == '.' || cell[end] == ',') {
 			markAt, n.mark = end, cell[end]
@@ -71,17 +72,20 @@ func scanNumber(cell string) (n scanned, ok bool) {
 	if whole == 0 {
 		n.form |= noLeadingZero
 	}
-	if exponent := cell[end:]; exponent != "" {
+	exponent := cell[end:]
+	if exponent != "" {
 		if len(exponent) != len("e+05") || exponent[0]|0x20 != 'e' || exponent[1] != '+' && exponent[1] != '-' ||
 			exponent[1:] == "-00" || whole != 1 || cell[start] == '0' && (mantissa != 0 || exponent[1:] != "+00") {
 			return n, false
 		}
-		if n.form, n.isShortest = n.form|scientific, false; exponent[0] == 'E' {
+		n.form, n.isShortest = n.form|scientific, false
+		if exponent[0] == 'E' {
 			n.form |= capital
 		}
 	} else if whole+decimals <= exactDigits {
+		n.value = float64(mantissa) / math.Pow10(decimals)
 		// Both are exact, so their quotient is rounded correctly.
-		if n.value = float64(mantissa) / math.Pow10(decimals); start == 1 {
+		if start == 1 {
 			n.value = -n.value
 		}
 		return n, true
@@ -96,7 +100,8 @@ func scanNumber(cell string) (n scanned, ok bool) {
 
 // scanOddNumber reads any other number with one decimal mark, such as 007, +5 or Inf.
 func scanOddNumber(cell string) (n scanned, ok bool) {
-	if at := strings.IndexAny(cell, ".,"); at >= 0 {
+	at := strings.IndexAny(cell, ".,")
+	if at >= 0 {
 		n.mark = cell[at]
 	}
 	n.value, ok = ParseNumber(strings.Replace(cell, ",", ".", 1))

@@ -38,10 +38,12 @@ func (t *Table) With(choices Choices) (*Table, error) {
 	for i, c := range out.Columns {
 		name := c.Name
 		c, err := c.as(choices.Types[name], choices.Released)
-		if levels := choices.Levels[name]; err == nil && len(levels) > 0 {
+		levels := choices.Levels[name]
+		if err == nil && len(levels) > 0 {
 			c, err = c.AsText().inOrder(levels)
 		}
-		if reference := choices.References[name]; err == nil && reference != "" {
+		reference := choices.References[name]
+		if err == nil && reference != "" {
 			c, err = c.AsText().Relevel(reference)
 		}
 		if err != nil {
@@ -80,14 +82,16 @@ func (c *Column) as(kind Kind, released bool) (*Column, error) {
 func (c *Column) inOrder(labels []string) (*Column, error) {
 	levels := slices.Clone(labels)
 	for i, label := range labels {
-		if at := c.Level(label); at >= 0 {
+		at := c.Level(label)
+		if at >= 0 {
 			levels[i] = c.Levels[at]
 		}
 		if slices.Contains(levels[:i], levels[i]) {
 			return nil, fmt.Errorf("the order of the levels of %s has %q twice", c.Name, label)
 		}
 	}
-	if left := slices.DeleteFunc(c.Occurring(), func(level string) bool { return slices.Contains(levels, level) }); len(left) > 0 {
+	left := slices.DeleteFunc(c.Occurring(), func(level string) bool { return slices.Contains(levels, level) })
+	if len(left) > 0 {
 		return nil, fmt.Errorf("the order of the levels of %s leaves out %s", c.Name, Quote(left))
 	}
 	out := c.WithLevels(levels)

@@ -124,9 +124,11 @@ func splitDate(text string) (d writtenDate, ok bool) {
 	if len(text) > longest {
 		return d, false
 	}
-	if colon := strings.IndexByte(text, ':'); colon >= 0 {
+	colon := strings.IndexByte(text, ':')
+	if colon >= 0 {
 		start := strings.LastIndexAny(text[:colon], " T")
-		if d.seconds, ok = parseClock(text[start+1:]); !ok || start < 0 {
+		d.seconds, ok = parseClock(text[start+1:])
+		if !ok || start < 0 {
 			return d, false
 		}
 		text = text[:start]
@@ -174,7 +176,8 @@ func dateFields(text string) (numbers []string, month int, marks string, ok bool
 		case digits != "":
 			numbers, text = append(numbers, digits), text[len(digits):]
 		case word != "":
-			if named := monthNumber(word); named > 0 && month == 0 {
+			named := monthNumber(word)
+			if named > 0 && month == 0 {
 				month = named
 			} else if !dateFiller().MatchString(strings.ToLower(word)) {
 				return nil, 0, "", false
@@ -210,7 +213,8 @@ func parseClock(text string) (seconds float64, ok bool) {
 	}
 	hour := field(1)
 	if m[4] != "" {
-		if hour = math.Mod(hour, 12); strings.EqualFold(m[4], "p") {
+		hour = math.Mod(hour, 12)
+		if strings.EqualFold(m[4], "p") {
 			hour += 12
 		}
 	}

@@ -62,7 +62,8 @@ func (cs cells) dates(preferred Kind) (*Column, error) {
 	written := make([]writtenDate, len(present))
 	for i, x := range present {
 		var ok bool
-		if written[i], ok = splitDate(x.text); !ok {
+		written[i], ok = splitDate(x.text)
+		if !ok {
 			return nil, cs.noDate(x)
 		}
 	}
@@ -85,7 +86,8 @@ func (cs cells) dates(preferred Kind) (*Column, error) {
 	if slices.ContainsFunc(written, func(d writtenDate) bool { return d.order == "" && d.fields[0] != d.fields[1] }) {
 		out.reading = orders[0]
 	}
-	if i := slices.IndexFunc(written, func(d writtenDate) bool { return d.shortYear }); i >= 0 {
+	i := slices.IndexFunc(written, func(d writtenDate) bool { return d.shortYear })
+	if i >= 0 {
 		out.Warning = fmt.Sprintf("column %s has years of two digits, which count from 1969 to 2068: %q is %s", out.Name, present[i].text, out.Cell(present[i].row))
 	}
 	return out, nil
@@ -101,7 +103,8 @@ func (cs cells) disorder(present []cell, written []writtenDate, orders []Kind) e
 	for i, d := range written {
 		if len(orders) > 1 {
 			a, _ := d.days(orders[0])
-			if b, _ := d.days(orders[1]); a != b {
+			b, _ := d.days(orders[1])
+			if a != b {
 				return fmt.Errorf("%s, which could be %s or %s; set the column's type to %s or %s (the order of day, month and year)",
 					cs.holds(present[i]), FormatDate(a), FormatDate(b), orders[0], orders[1])
 			}

@@ -30,7 +30,8 @@ func readDelimited(open opener, size int64, choices Choices) (*Table, error) {
 		g := delimitedGrid(open, separator, choices.Released)
 		// A wrong separator often fails to parse; the rows before that still count.
 		sample, _ := g.sample()
-		if score := evenness(sample, choices.Released); score > bestScore {
+		score := evenness(sample, choices.Released)
+		if score > bestScore {
 			best, bestScore = g, score
 		}
 	}
@@ -54,7 +55,8 @@ func evenness(sample []record, released bool) int {
 		return 0
 	}
 	for _, r := range rows {
-		if extra := len(r.cells) - width; extra == 0 || extra == 1 {
+		extra := len(r.cells) - width
+		if extra == 0 || extra == 1 {
 			even++
 		}
 	}
@@ -72,7 +74,7 @@ func delimitedGrid(open opener, separator rune, released bool) grid {
 		if err != nil {
 			return err
 		}
-		text := &lineEnds{source: &boundedReader{source: transform.NewReader(bufio.NewReaderSize(raw, 1<<16), unicode.BOMOverride(transform.Nop))}}
+		text := &lineEnds{source: limited(WithoutBOM(raw))}
 		reader := csv.NewReader(bufio.NewReaderSize(text, 1<<16))
 		reader.Comma, reader.FieldsPerRecord, reader.ReuseRecord = separator, -1, true
 		reader.TrimLeadingSpace = separator != '\t' // it would swallow empty cells between tabs
@@ -101,7 +103,8 @@ func delimitedGrid(open opener, separator rune, released bool) grid {
 				continue
 			}
 			row := line - hidden
-			if lastLine, _ := reader.FieldPos(len(cells) - 1); !released {
+			lastLine, _ := reader.FieldPos(len(cells) - 1)
+			if !released {
 				hidden += lastLine - line + strings.Count(cells[len(cells)-1], "\n")
 			}
 			if err := visit(cells, row); err != nil {
@@ -112,16 +115,25 @@ func delimitedGrid(open opener, separator rune, released bool) grid {
 	return grid{scan: scan, separator: separator}
 }
 
-// boundedReader fails once it has given more than MaxBytes.
-type boundedReader struct {
-	source io.Reader
-	total  int64
+// WithoutBOM drops a byte-order mark, and turns the UTF-16 that one announces into UTF-8.
+func WithoutBOM(text io.Reader) io.Reader {
+	return transform.NewReader(bufio.NewReaderSize(text, 1<<16), unicode.BOMOverride(transform.Nop))
 }
 
-func (r *boundedReader) Read(p []byte) (int, error) {
-	n, err := r.source.Read(p)
-	if r.total += int64(n); r.total > MaxBytes {
-		return 0, errTooLarge
+// Bounded is a reader that fails with Excess once it has given more than Left bytes.
+type Bounded struct {
+	Source io.Reader
+	Left   int64
+	Excess error
+}
+
+func limited(source io.Reader) io.Reader { return &Bounded{source, MaxBytes, errTooLarge} }
+
+func (r *Bounded) Read(p []byte) (int, error) {
+	n, err := r.Source.Read(p)
+	r.Left -= int64(n)
+	if r.Left < 0 {
+		return 0, r.Excess
 	}
 	return n, err
 }
@@ -135,7 +147,8 @@ type lineEnds struct {
 
 func (r *lineEnds) Read(p []byte) (int, error) {
 	n, err := r.source.Read(p)
-	if r.rowSize += n; r.rowSize > maxRowSize {
+	r.rowSize += n
+	if r.rowSize > maxRowSize {
 		return 0, errLongRow
 	}
 	if !r.afterCR && bytes.IndexByte(p[:n], '\r') < 0 {
@@ -144,7 +157,8 @@ func (r *lineEnds) Read(p []byte) (int, error) {
 	kept := 0
 	for _, c := range p[:n] {
 		skip := c == '\n' && r.afterCR
-		if r.afterCR = c == '\r'; r.afterCR {
+		r.afterCR = c == '\r'
+		if r.afterCR {
 			c = '\n'
 		}
 		if !skip {

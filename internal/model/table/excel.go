@@ -38,7 +38,8 @@ func readExcel(file io.Reader, choices Choices) (t *Table, err error) {
 	if t, err = g.table(choices); err != nil {
 		return nil, fmt.Errorf("sheet %q: %w", sheet, err)
 	}
-	if t.Sheets, t.Sheet = sheets, sheet; len(sheets) > 1 && wanted == "" {
+	t.Sheets, t.Sheet = sheets, sheet
+	if len(sheets) > 1 && wanted == "" {
 		t.Notes = append(t.Notes, fmt.Sprintf("The workbook has the sheets %s; %q was read.", Quote(sheets), sheet))
 	}
 	return t, nil
@@ -47,7 +48,8 @@ func readExcel(file io.Reader, choices Choices) (t *Table, err error) {
 // chooseSheet takes the wanted sheet. Without a wish it passes over cover sheets, to the
 // first with a good number of rows that have several cells, or else the one with the most.
 func chooseSheet(book *excelize.File, sheets []string, choices Choices) (name string, chosen grid, err error) {
-	if wanted := choices.Sheet; wanted != "" {
+	wanted := choices.Sheet
+	if wanted != "" {
 		i := slices.IndexFunc(sheets, func(sheet string) bool { return strings.EqualFold(sheet, wanted) })
 		if number, err := strconv.Atoi(wanted); i < 0 && err == nil {
 			i = number - 1
@@ -72,7 +74,8 @@ func chooseSheet(book *excelize.File, sheets []string, choices Choices) (name st
 		if err != nil {
 			return "", g, err
 		}
-		if rows := len(slices.DeleteFunc(slices.Clone(sample), func(r record) bool { return r.filled() < 2 })); rows > best && len(sample) > 1 {
+		rows := len(slices.DeleteFunc(slices.Clone(sample), func(r record) bool { return r.filled() < 2 }))
+		if rows > best && len(sample) > 1 {
 			name, chosen, best = sheet, g, rows
 		}
 	}
@@ -147,7 +150,8 @@ func formattedCells(stored, shown grid, from1904 bool) (func(column int, cell st
 			if cell == "" || filled[i] >= enough {
 				continue
 			}
-			if filled[i]++; isNumeric(cell) {
+			filled[i]++
+			if isNumeric(cell) {
 				numbers[place{r.line, i}], lastLine = cell, r.line
 			}
 		}
@@ -170,7 +174,8 @@ func formattedCells(stored, shown grid, from1904 bool) (func(column int, cell st
 				votes[i] = map[cellFormat]int{}
 			}
 			format := formatOf(number, cell)
-			if votes[i][format]++; votes[i][format] >= votes[i][formats[i]] || format.width > 0 && formats[i].kind == "" {
+			votes[i][format]++
+			if votes[i][format] >= votes[i][formats[i]] || format.width > 0 && formats[i].kind == "" {
 				formats[i] = cellFormat{format.kind, max(format.width, formats[i].width)}
 			}
 		}
@@ -245,7 +250,8 @@ func dateText(cell string, from1904 bool) string {
 
 // recoverDamaged turns a library's panic on a damaged file into an error.
 func recoverDamaged(format string, err *error) {
-	if cause := recover(); cause != nil {
+	cause := recover()
+	if cause != nil {
 		*err = fmt.Errorf("the %s file is damaged: %v", format, cause)
 	}
 }

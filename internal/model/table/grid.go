@@ -51,7 +51,8 @@ func (g grid) records(visit func(record) error) error {
 func (g grid) sample() ([]record, error) {
 	var sample []record
 	err := g.records(func(r record) error {
-		if sample = append(sample, record{slices.Clone(r.cells), r.line}); len(sample) == sampleRows {
+		sample = append(sample, record{slices.Clone(r.cells), r.line})
+		if len(sample) == sampleRows {
 			return errEnough
 		}
 		return nil
@@ -103,7 +104,8 @@ func (g grid) table(choices Choices) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	if maps.Copy(l.skipped, skipped); len(skipped) > 0 {
+	maps.Copy(l.skipped, skipped)
+	if len(skipped) > 0 {
 		if d, err = g.draft(l); err != nil {
 			return nil, err
 		}
@@ -156,7 +158,8 @@ func (g grid) draft(l *layout) (*draft, error) {
 		for i, b := range d.builders {
 			l.text[i], again = l.text[i] || b.spoiled, again || b.spoiled
 		}
-		if l.capacity = d.rows; !again {
+		l.capacity = d.rows
+		if !again {
 			for _, b := range d.builders {
 				b.close(d.lines)
 			}
@@ -168,7 +171,8 @@ func (g grid) draft(l *layout) (*draft, error) {
 func (g grid) pass(l *layout) (*draft, error) {
 	d := &draft{layout: l, builders: make([]*builder, len(l.names)), uneven: map[int]int{}}
 	for i, name := range l.names {
-		if d.builders[i] = newBuilder(name, min(l.capacity, MaxCells/len(l.names)), l.text[i]); name != "" {
+		d.builders[i] = newBuilder(name, min(l.capacity, MaxCells/len(l.names)), l.text[i])
+		if name != "" {
 			d.named = i + 1
 		}
 	}
@@ -195,14 +199,16 @@ func (g grid) pass(l *layout) (*draft, error) {
 			}
 		}
 		if len(r.cells) < d.named && g.separator != 0 || len(r.cells) > len(l.names) && (record{cells: r.cells[len(l.names):]}).filled() > 0 {
-			if d.uneven[d.rows] = len(r.cells); len(d.uneven) > mostNotes {
+			d.uneven[d.rows] = len(r.cells)
+			if len(d.uneven) > mostNotes {
 				d.lines = d.lines.add(d.rows, r.line)
 				return d.checkWidths(0)
 			}
 		}
 		return d.add(r)
 	})
-	if d.blank = d.blank[:blank]; err == nil && d.rows == 0 {
+	d.blank = d.blank[:blank]
+	if err == nil && d.rows == 0 {
 		err = errNoRows
 	}
 	return d, err

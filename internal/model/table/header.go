@@ -53,7 +53,8 @@ func findHeader(sample []record, released bool) int {
 	header := slices.IndexFunc(sample, func(r record) bool { return 2*r.filled() >= widest })
 	for next := header + 1; next < min(len(sample)-1, header+maxPreamble); next++ {
 		r := sample[next]
-		if current := sample[header]; namesNumbers(current) && current.filled() >= max(widest-1, 2) && !namesNumbers(r) {
+		current := sample[header]
+		if namesNumbers(current) && current.filled() >= max(widest-1, 2) && !namesNumbers(r) {
 			break // the data have begun, so a word in a later row is a stray one
 		}
 		if !released && (r.repeats(sample[header]) || namesNumbers(sample[header]) && len(unitRows(sample[next:])) > 0 && r.isUnits()) {

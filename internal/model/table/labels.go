@@ -18,6 +18,8 @@ var (
 	// An outline number such as 1.10 may be the tenth of 1. A half or a quarter is an amount.
 	outlineNumber = lazy.Regexp(`^[1-9]\d*[.,]\d*[1-9]0+$`)
 	roundAmount   = lazy.Regexp(`[.,](5|25|75)0+$`)
+	// No outline has 0.5 or 2.0.
+	plainAmount = lazy.Regexp(`^(-|0[.,])|[.,]0+$`)
 )
 
 // isLabel reports whether the spelling of a number tells it from another of the same value.
@@ -70,7 +72,8 @@ func (cs cells) categories() *Column {
 		next := valueLabel(c, x)
 		switch {
 		case next != value:
-			if level, value, first = next, next, x.text; c.Kind == Date && next != "" {
+			level, value, first = next, next, x.text
+			if c.Kind == Date && next != "" {
 				level = x.text
 			}
 		case next != "" && x.text != first && warning == "":
@@ -82,18 +85,31 @@ func (cs cells) categories() *Column {
 	return out
 }
 
-// areLabels reports whether some spelling of a number is an identifier, or is 1.10
-// where others have fewer decimals and none is negative.
+// areLabels reports whether the spellings of numbers are surely labels, or may be an
+// outline's: 1.10 where others have fewer decimals, and none is plainly an amount.
 func areLabels(present []cell) bool {
-	var outline, varied, negative bool
+	var outline, varied, amount bool
 	decimals := func(x cell) int { return len(strings.TrimLeftFunc(x.text, isDigit)) }
 	for _, x := range present {
 		if identifier().MatchString(x.text) {
 			return true
 		}
-		outline, varied, negative = outline || isLabel(x.text), varied || decimals(x) != decimals(present[0]), negative || x.value < 0
+		outline = outline || isLabel(x.text)
+		varied = varied || decimals(x) != decimals(present[0])
+		amount = amount || plainAmount().MatchString(x.text)
 	}
-	return outline && varied && !negative
+	return outline && varied && !amount || surelyLabels(present)
+}
+
+// surelyLabels reports whether some spelling has a leading zero, or two labels are one number, as 1.1 and 1.10 are.
+func surelyLabels(present []cell) bool {
+	spellings := make(map[float64]int, len(present))
+	for _, x := range present {
+		spellings[x.value]++
+	}
+	return slices.ContainsFunc(present, func(x cell) bool {
+		return isLabel(x.text) && (x.text[0] == '0' || spellings[x.value] > 1)
+	})
 }
 
 // verbatim returns a Text column in which each spelling is a level.
@@ -134,8 +150,9 @@ func lookalikes(c *Column) string {
 // Level returns the code of the level that a user means by a label: the one that is spelled so,
 // or else the only one that is the same number, date or truth value. It is -1 if there is none.
 func (c *Column) Level(label string) int {
-	if at := slices.Index(c.Levels, label); at >= 0 {
-		return at
+	exact := slices.Index(c.Levels, label)
+	if exact >= 0 {
+		return exact
 	}
 	if at, ok := c.levelsByValue()[valueKey(label)]; ok {
 		return at

@@ -17,7 +17,8 @@ func (l lines) at(row int) int {
 
 // add numbers the next row.
 func (l lines) add(row, line int) lines {
-	if n := len(l); n > 0 && l[n-1].line-l[n-1].row == line-row {
+	n := len(l)
+	if n > 0 && l[n-1].line-l[n-1].row == line-row {
 		return l
 	}
 	return append(l, jump{row, line})

@@ -52,7 +52,8 @@ func describeSkipped(skipped map[int]string) (notes []string) {
 		if len(rows) > shown {
 			rows = append(rows[:shown], fmt.Sprintf("%d more", len(rows)-shown))
 		}
-		if n := len(rows) - 1; n > 0 {
+		n := len(rows) - 1
+		if n > 0 {
 			notes = append(notes, fmt.Sprintf("Rows %s and %s hold %s and were skipped.", strings.Join(rows[:n], ", "), rows[n], what))
 		} else {
 			notes = append(notes, fmt.Sprintf("Row %s holds %s and was skipped.", rows[0], what))
@@ -93,7 +94,8 @@ func unitRows(body []record) map[int]string {
 		var words []string
 		known, labelled := true, false
 		for column, cell := range r.cells {
-			switch cell = Decode(cell); {
+			cell = Decode(cell)
+			switch {
 			case isMissing(cell) || isMissingNumber(cell):
 			case !slices.Contains(numeric, column):
 				labelled = labelled || !unit().MatchString(cell)
@@ -119,7 +121,8 @@ func (s *survey) skipFootnotes() {
 		return
 	}
 	for row := range s.uneven {
-		if first, _ := s.firstCell(row); strings.HasPrefix(first, "#") && s.numbersIn(row) == 0 {
+		first, _ := s.firstCell(row)
+		if strings.HasPrefix(first, "#") && s.numbersIn(row) == 0 {
 			s.skip(row, footnote)
 		}
 	}

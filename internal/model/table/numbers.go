@@ -167,7 +167,8 @@ func (c *Column) asGrouped(file marks) *Column {
 	cs := c.cells()
 	present := cs.present()
 	reading, words, _ := bestReading(present)
-	if reading = cmp.Or(reading, file.shown); reading == "" || len(words) > 0 || !slices.ContainsFunc(present, func(x cell) bool { return !isNumeric(x.text) }) {
+	reading = cmp.Or(reading, file.shown)
+	if reading == "" || len(words) > 0 || !slices.ContainsFunc(present, func(x cell) bool { return !isNumeric(x.text) }) {
 		return nil
 	}
 	out := cs.numbers(reading)
@@ -186,7 +187,8 @@ func (c *Column) chosenNumbers(reading Kind) *Column {
 	var problem string
 	if reading == Number {
 		var doubtful *cell
-		if reading, _, doubtful = bestReading(present); doubtful != nil && c.Kind == Text && c.reading == DecimalPoint && !strings.Contains(doubtful.text, ",") {
+		reading, _, doubtful = bestReading(present)
+		if doubtful != nil && c.Kind == Text && c.reading == DecimalPoint && !strings.Contains(doubtful.text, ",") {
 			reading = DecimalPoint
 		} else if doubtful != nil {
 			problem = twoReadings(c, doubtful.text, doubtful.row)
@@ -203,7 +205,8 @@ func (c *Column) chosenNumbers(reading Kind) *Column {
 			problem = cs.holds(x) + ", whose decimal mark is not that of the column; correct it"
 		}
 	}
-	if out.Problem = problem; len(words) > 0 {
+	out.Problem = problem
+	if len(words) > 0 {
 		out.Warning = fmt.Sprintf("column %s is read as numbers, so words such as %.60q (row %d) are missing values", c.Name, words[0].text, c.Line(words[0].row))
 	}
 	return out
@@ -251,7 +254,7 @@ func strayWord(c *Column, bounds bool) string {
 		}
 		total += count
 		plain := isNumeric(level)
-		isBound := bounds && !plain && !unicode.IsLetter(rune(level[0])) && bound().MatchString(level) || bounds && strings.HasPrefix(level, "≤") || bounds && strings.HasPrefix(level, "≥")
+		isBound := bounds && !plain && strings.ContainsAny(level, "<>≤≥") && bound().MatchString(level)
 		if plain || isBound || decoratedNumber().MatchString(level) {
 			numeric += count
 		}
@@ -260,7 +263,10 @@ func strayWord(c *Column, bounds bool) string {
 		}
 		if plain {
 			plains++
-		} else if words += count; first < 0 {
+			continue
+		}
+		words += count
+		if first < 0 {
 			first = code
 		}
 	}

@@ -91,7 +91,8 @@ func Members(file *io.SectionReader) ([]*zip.File, error) {
 	case members[0].Flags&encrypted != 0:
 		return nil, errors.New("the zip archive has a password; unpack it first")
 	}
-	if tables := slices.DeleteFunc(slices.Clone(members), func(f *zip.File) bool { return !NamesTable(f.Name) }); len(tables) > 0 {
+	tables := slices.DeleteFunc(slices.Clone(members), func(f *zip.File) bool { return !NamesTable(f.Name) })
+	if len(tables) > 0 {
 		return tables, nil // without a README
 	}
 	return members, nil

@@ -36,7 +36,8 @@ func readParquet(source *io.SectionReader, released bool) (t *Table, err error) 
 	var unpacked int64
 	for _, group := range file.Metadata().RowGroups {
 		for _, chunk := range group.Columns {
-			if unpacked += chunk.MetaData.TotalUncompressedSize; unpacked > MaxBytes {
+			unpacked += chunk.MetaData.TotalUncompressedSize
+			if unpacked > MaxBytes {
 				return nil, errTooLarge
 			}
 		}
@@ -44,7 +45,7 @@ func readParquet(source *io.SectionReader, released bool) (t *Table, err error) 
 	t = &Table{Rows: int(file.NumRows())}
 	reader := parquetReader{rows: t.Rows, buffer: make([]parquet.Value, 1024), released: released}
 	if !released {
-		reader.categories = categories(file)
+		reader.fields = arrowFields(file)
 	}
 	for _, column := range columns {
 		name := norm.NFC.String(strings.TrimSpace(column.Name()))
@@ -67,10 +68,10 @@ func readParquet(source *io.SectionReader, released bool) (t *Table, err error) 
 var errOtherType = errors.New("the column's type cannot be used")
 
 type parquetReader struct {
-	rows       int
-	buffer     []parquet.Value
-	categories map[string]bool
-	released   bool
+	rows     int
+	buffer   []parquet.Value
+	fields   map[string]arrowField
+	released bool
 }
 
 func (r parquetReader) column(column *parquet.Column, name string) (*Column, error) {
@@ -81,10 +82,13 @@ func (r parquetReader) column(column *parquet.Column, name string) (*Column, err
 	if !r.released {
 		t = t.annotated(column.Type())
 	}
+	field := r.fields[column.Name()]
+	if field.perSecond > 0 && column.Type().Kind() == parquet.Int64 {
+		t = parquetType{Number, func(v parquet.Value) float64 { return float64(v.Int64()) / field.perSecond }, nil}
+	}
 	b := newBuilder(name, r.rows, t.number == nil)
 	b.literal = !r.released
-	ordered, isFactor := r.categories[column.Name()]
-	isFactor = isFactor && t.number == nil
+	isFactor := field.factor && t.number == nil
 	pages := column.Pages()
 	defer pages.Close()
 	for seeded := !isFactor; b.column.Len() <= r.rows; seeded = true {
@@ -95,13 +99,15 @@ func (r parquetReader) column(column *parquet.Column, name string) (*Column, err
 		if err != nil {
 			return nil, err
 		}
-		if dictionary := page.Dictionary(); !seeded && dictionary != nil {
+		dictionary := page.Dictionary()
+		if !seeded && dictionary != nil {
 			for i := range int32(dictionary.Len()) {
 				b.newLevel(t.text(dictionary.Index(i)))
 			}
 		}
 		err = r.readPage(page, t, b)
-		if parquet.Release(page); err != nil {
+		parquet.Release(page)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -113,12 +119,13 @@ func (r parquetReader) column(column *parquet.Column, name string) (*Column, err
 		c.Kind = t.kind
 		return c, nil
 	}
-	switch b.close(nil); {
+	b.close(nil)
+	switch {
 	case r.released:
 		return b.finishAsReleased(false), nil
 	case isFactor:
 		// Levels that nobody arranged are sorted, or in the order of the rows.
-		c.Ordered = ordered || !slices.IsSorted(c.Levels) && !slices.Equal(c.Levels, SortLevels(c.Levels)) && !inOrderOfRows(c)
+		c.Ordered = field.ordered || !slices.IsSorted(c.Levels) && !slices.Equal(c.Levels, SortLevels(c.Levels)) && !inOrderOfRows(c)
 		return c, nil
 	case t.kind == Number:
 		c.reading = DecimalPoint
@@ -179,7 +186,8 @@ type parquetType struct {
 
 // storedType takes dates for numbers, and bytes for text.
 func storedType(t parquet.Type) parquetType {
-	switch number := parquetNumber(t); {
+	number := parquetNumber(t)
+	switch {
 	case number == nil:
 		return parquetType{Text, nil, func(v parquet.Value) string { return strings.TrimSpace(string(v.ByteArray())) }}
 	case t.Kind() == parquet.Boolean:
@@ -237,7 +245,8 @@ func (p parquetType) annotated(t parquet.Type) parquetType {
 // parquetNumber returns the conversion of a numeric type's values, or nil for text.
 func parquetNumber(t parquet.Type) func(parquet.Value) float64 {
 	divisor, decimal, unsigned := 1.0, false, false
-	if logical := t.LogicalType(); logical != nil {
+	logical := t.LogicalType()
+	if logical != nil {
 		switch logical := logical.Value.(type) {
 		case *format.DecimalType:
 			divisor, decimal = math.Pow10(int(logical.Scale)), true
@@ -245,7 +254,8 @@ func parquetNumber(t parquet.Type) func(parquet.Value) float64 {
 			unsigned = !logical.IsSigned
 		}
 	}
-	switch kind := t.Kind(); {
+	kind := t.Kind()
+	switch {
 	case kind == parquet.Double:
 		return parquet.Value.Double
 	case kind == parquet.Float:

@@ -31,7 +31,8 @@ func (c *Column) Profile(bins int) Profile {
 	if !measured {
 		text := c.AsText()
 		p.Counts = text.Counts()[:min(bins, len(text.Levels))]
-		if p.Values = fmt.Sprintf("%d categories", len(text.Levels)); len(text.Levels) <= 3 {
+		p.Values = fmt.Sprintf("%d categories", len(text.Levels))
+		if len(text.Levels) <= 3 {
 			p.Values = Quote(text.Levels)
 		}
 		return p

@@ -20,7 +20,7 @@ const (
 
 var errTooManyCells = fmt.Errorf("the table has more than %d cells or %d columns, which is the limit", MaxCells, MaxColumns)
 
-// ReadFile is ReadSheet without holding the file's text in memory.
+// ReadFile is ReadWith for a sheet, without holding the file's text in memory.
 func ReadFile(path, sheet string) (*Table, error) { return ReadFileWith(path, Choices{Sheet: sheet}) }
 
 // ReadFileWith is ReadWith without holding the file's text in memory.
@@ -37,7 +37,7 @@ func ReadFileWith(path string, choices Choices) (*Table, error) {
 	if info.Mode().IsRegular() {
 		return readNamed(path, io.NewSectionReader(file, 0, info.Size()), choices)
 	}
-	content, err := io.ReadAll(&boundedReader{source: file})
+	content, err := io.ReadAll(limited(file))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -45,12 +45,7 @@ func ReadFileWith(path string, choices Choices) (*Table, error) {
 }
 
 // Read reads a table, whose format it tells from the content. The name is for messages.
-func Read(name string, content []byte) (*Table, error) { return ReadSheet(name, content, "") }
-
-// ReadSheet is Read for the sheet of a workbook that has this name or number, unless that is empty.
-func ReadSheet(name string, content []byte, sheet string) (*Table, error) {
-	return ReadWith(name, content, Choices{Sheet: sheet})
-}
+func Read(name string, content []byte) (*Table, error) { return ReadWith(name, content, Choices{}) }
 
 // ReadWith is Read with the choices about the file. Those about its columns are for [Table.With].
 func ReadWith(name string, content []byte, choices Choices) (*Table, error) {
@@ -114,6 +109,6 @@ func inMemory(open opener) (*io.SectionReader, error) {
 	if err != nil {
 		return nil, err
 	}
-	content, err := io.ReadAll(&boundedReader{source: r})
+	content, err := io.ReadAll(limited(r))
 	return io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))), err
 }

@@ -69,12 +69,12 @@ func workbook(t testing.TB) string {
 func TestChosenSheet(t *testing.T) {
 	content := []byte(workbook(t))
 	for sheet, column := range map[string]string{"": "y", "data": "y", "2": "y", "1": "Read me"} {
-		if got := must(ReadSheet("t", content, sheet)); got.Names()[0] != column || len(got.Sheets) != 2 {
+		if got := must(ReadWith("t", content, Choices{Sheet: sheet})); got.Names()[0] != column || len(got.Sheets) != 2 {
 			t.Errorf("sheet %q has the columns %q, among %q", sheet, got.Names(), got.Sheets)
 		}
 	}
 	for mention, content := range map[string][]byte{`"Data"`: content, "not an Excel workbook": []byte(clean)} {
-		if _, err := ReadSheet("t", content, "3"); err == nil || !strings.Contains(err.Error(), mention) {
+		if _, err := ReadWith("t", content, Choices{Sheet: "3"}); err == nil || !strings.Contains(err.Error(), mention) {
 			t.Errorf("got %v, want a word of %s", err, mention)
 		}
 	}
@@ -127,6 +127,7 @@ func TestEveryFormGivesTheCleanTable(t *testing.T) {
 		"BOM and CRLF":   "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
 		"UTF-16":         must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)),
 		"gzip":           gzipped(t, []byte(clean)),
+		"zip":            zipped("README.txt", "The trial", "data/t.csv", clean, "__MACOSX/data/._t.csv", "\x00"),
 		"Excel":          workbook(t),
 		"Parquet":        parquetFile(t),
 	} {
@@ -170,6 +171,8 @@ func TestBadFilesNameTheCause(t *testing.T) {
 		"only numbers":      "1,2\n3,4\n",
 		`two columns "a"`:   "a,a\n1,2\n",
 		"row 4 has 1 cells": "a,b\n1,2\n3,4\n5\n",
+		"row 3 has 3 cells": "a,b\n1,950\n2,1,200\n3,875\n",
+		"row 2 has 3 cells": "id,b\n1,1,950\n2,1,200\n3,2,875\n",
 		"row 2 has a stray": "a,b\n1,\"x\n2,y\n",
 		"known encoding":    "a\x00,\x00b\x00\n\x001\x00",
 		"longer than":       gzipped(t, bytes.Repeat([]byte("a"), maxRowSize+1)),

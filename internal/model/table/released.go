@@ -20,7 +20,8 @@ var totalLabel = lazy.Regexp(`(?i)^(grand )?(total|sum)s?:?$`)
 func releasedTotal(d *draft) (skipped map[int]string, doubts []string, err error) {
 	isTotal := func(row int) bool {
 		for _, b := range d.builders {
-			if c := &b.column; !c.Missing(row) || c.Spelling(row) != "" {
+			c := &b.column
+			if !c.Missing(row) || c.Spelling(row) != "" {
 				return c.Kind == Text && totalLabel().MatchString(c.Spelling(row))
 			}
 		}
@@ -50,9 +51,11 @@ func releasedDecimalComma(builders []*builder, separator rune) bool {
 // finishAsReleased takes every mark for a decimal mark, and leaves dates as text.
 func (b *builder) finishAsReleased(decimalComma bool) *Column {
 	c := &b.column
-	if c.Kind == Text {
+	m, comma, point := cmp.Or(b.comma, b.point), b.comma.example != "", b.point.example != ""
+	switch {
+	case c.Kind == Text:
 		c = cmp.Or(c.asLogical(), c.asWords(false))
-	} else if m := cmp.Or(b.comma, b.point); b.comma.example != "" && (b.point.example != "" || !decimalComma) || b.comma.example == "" && m.example != "" && !m.decimal && decimalComma {
+	case comma && (point || !decimalComma), !comma && point && !m.decimal && decimalComma:
 		c.Problem = twoReadings(c, m.example, m.row)
 	}
 	c.spelling = nil

@@ -54,7 +54,8 @@ func (s *spelling) at(row int) (f form, odd int32) {
 	if s == nil {
 		return shortest, 0
 	}
-	if f = s.common; row < len(s.forms) {
+	f = s.common
+	if row < len(s.forms) {
 		f = s.forms[row]
 	}
 	if row < len(s.odd) {

@@ -100,7 +100,8 @@ func parseLabel(text string) label {
 		return whole
 	}
 	for _, word := range []string{words[0], words[len(words)-1]} {
-		if part := labels[word]; part.strong || len(word) > 1 && part.statistic != nil {
+		part := labels[word]
+		if part.strong || len(word) > 1 && part.statistic != nil {
 			return label{statistic: part.statistic, word: word, qualified: true}
 		}
 	}
@@ -130,7 +131,8 @@ func (s *survey) compare(row int, rows span, allowed int, statistics ...*statist
 			continue
 		}
 		var example int
-		if x, example = s.data(x[:0], column, rows, row); len(x) == 0 {
+		x, example = s.data(x[:0], column, rows, row)
+		if len(x) == 0 {
 			continue
 		}
 		chance := s.chance(s.columns[column], row, example, got, x, statistics)
@@ -151,7 +153,8 @@ func (s *survey) compare(row int, rows span, allowed int, statistics ...*statist
 func (s *survey) data(x []float64, column int, rows span, except int) (_ []float64, last int) {
 	x = slices.Grow(x, rows.end-rows.start)
 	for row := rows.start; row < rows.end; row++ {
-		if value := s.value(column, row); row != except && !s.out[row] && !math.IsNaN(value) {
+		value := s.value(column, row)
+		if row != except && !s.out[row] && !math.IsNaN(value) {
 			x, last = append(x, value), row
 		}
 	}
@@ -165,7 +168,8 @@ func (s *survey) chance(c *Column, row, example int, got float64, x []float64, s
 	for _, statistic := range statistics {
 		for i, want := range statistic.of(x) {
 			tolerance := step/2 + 1e-9*math.Abs(want)
-			if isSum := statistic == totals && i == 0; isSum && dataStep < 1 {
+			isSum := statistic == totals && i == 0
+			if isSum && dataStep < 1 {
 				tolerance += dataStep / 2 * math.Sqrt(float64(len(x))) // what was added had more digits than it shows
 			}
 			if !(math.Abs(got-want) <= tolerance) {

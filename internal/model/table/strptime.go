@@ -84,7 +84,8 @@ func strptime(text, format string) (days float64, ok bool) {
 	if !ok || leading(text, isDigit) != "" || year < 1000 {
 		return math.NaN(), false
 	}
-	if ordinal := number('j'); ordinal >= 1 && ordinal <= 366 {
+	ordinal := number('j')
+	if ordinal >= 1 && ordinal <= 366 {
 		return civilDays(year, 1, 1, seconds+float64(ordinal-1)*secondsPerDay)
 	}
 	return civilDays(year, month, day, seconds)

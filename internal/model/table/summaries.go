@@ -41,7 +41,8 @@ func (s *survey) families() (families []*family) {
 			byCode[int32(code)] = byLabel[l]
 		}
 		for row := 0; row < s.rows && len(byCode) > 0; row++ {
-			if f := byCode[c.Codes[row]]; f != nil && !s.out[row] {
+			f := byCode[c.Codes[row]]
+			if f != nil && !s.out[row] {
 				f.rows = append(f.rows, row)
 			}
 		}
@@ -149,7 +150,8 @@ func (s *survey) isSummary(f *family) bool {
 	agreeing, apart, chance := 0, 0, 1.0
 	for _, row := range rows {
 		for _, block := range s.blocks(row) {
-			if a := s.compare(row, block, len(s.measured)/2, f.statistic); a.holds() {
+			a := s.compare(row, block, len(s.measured)/2, f.statistic)
+			if a.holds() {
 				agreeing, chance = agreeing+1, chance*a.chance
 				break
 			}
@@ -175,7 +177,8 @@ func (s *survey) isSummary(f *family) bool {
 // followsSummary reports whether a row ends a table below the sums or means of its data.
 func (s *survey) followsSummary(row int) bool {
 	for row--; row > 0 && s.out[row]; row-- {
-		if a := s.compare(row, span{0, row}, len(s.measured)/2, totals); a.holds() && a.chance < likely {
+		a := s.compare(row, span{0, row}, len(s.measured)/2, totals)
+		if a.holds() && a.chance < likely {
 			return true
 		}
 	}
@@ -217,7 +220,8 @@ func (s *survey) skipUnlabelledSummaries() error {
 			return err
 		}
 		for _, below := range tail[i:] {
-			if s.out[below] = summary; summary {
+			s.out[below] = summary
+			if summary {
 				s.skip(below, "sums, means or the like of the rows above")
 			}
 		}
@@ -295,17 +299,20 @@ func (s *survey) skipUnlabelledSubtotals() {
 	for _, row := range f.rows {
 		best := 1.0
 		for _, block := range s.blocks(row) {
-			if a := s.compare(row, block, 0, totals); a.holds() {
+			a := s.compare(row, block, 0, totals)
+			if a.holds() {
 				best = min(best, a.chance)
 			}
 		}
-		if chance *= best; best == 1 {
+		chance *= best
+		if best == 1 {
 			chance = 1
 			break
 		}
 	}
 	for _, row := range f.rows {
-		if s.out[row] = false; chance < certain {
+		s.out[row] = false
+		if chance < certain {
 			s.skip(row, totals.name)
 		}
 	}

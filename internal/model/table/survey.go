@@ -25,7 +25,8 @@ func newSurvey(d *draft) *survey {
 	s := &survey{draft: d, levelValues: map[int][]float64{}, found: map[int]string{}, out: make([]bool, d.rows)}
 	for i, b := range d.builders {
 		c := &b.column
-		if s.columns = append(s.columns, c); c.Name != "" && (c.Kind == Number && b.seen || c.Kind == Text && startsWithNumbers(c)) {
+		s.columns = append(s.columns, c)
+		if c.Name != "" && (c.Kind == Number && b.seen || c.Kind == Text && startsWithNumbers(c)) {
 			s.measured = append(s.measured, i)
 		}
 	}
@@ -94,7 +95,8 @@ func (s *survey) filled(row int) (n int) {
 
 func (s *survey) firstCell(row int) (text string, column int) {
 	for i, c := range s.columns {
-		if text = c.Spelling(row); text != "" {
+		text = c.Spelling(row)
+		if text != "" {
 			return text, i
 		}
 	}

@@ -3,9 +3,9 @@ package exchange
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/mixwell/mixwell/internal/model/table"
 )
@@ -20,11 +20,12 @@ func Unzip(files []File) (out []File, err error) {
 		if members == nil {
 			out = append(out, file)
 		}
-		slices.SortFunc(members, func(a, b *zip.File) int { return strings.Compare(a.Name, b.Name) })
-		left := &bounded{left: min(file.mostUnpacked(), table.MaxBytes), excess: file.tooPacked()}
+		// Among names that differ in a number, this puts chain 2 before chain 10.
+		slices.SortFunc(members, func(a, b *zip.File) int { return cmp.Or(len(a.Name)-len(b.Name), cmp.Compare(a.Name, b.Name)) })
+		left := &table.Bounded{Left: min(file.mostUnpacked(), table.MaxBytes), Excess: file.tooPacked()}
 		for _, member := range members {
 			var content []byte
-			if left.source, err = member.Open(); err == nil {
+			if left.Source, err = member.Open(); err == nil {
 				content, err = io.ReadAll(left)
 			}
 			if err != nil {

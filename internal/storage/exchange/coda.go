@@ -34,7 +34,8 @@ func codaFiles(files []File) (indexes, chains []File) {
 			continue
 		}
 		first := lines.next()
-		if entry := codaEntry().FindSubmatch(first); entry != nil && string(entry[2]) == "1" && first[0] != '#' {
+		entry := codaEntry().FindSubmatch(first)
+		if entry != nil && string(entry[2]) == "1" && first[0] != '#' {
 			indexes = append(indexes, file)
 		} else if codaValue().Match(first) {
 			chains = append(chains, file)
@@ -99,7 +100,8 @@ func readCODAIndex(file File) (variables []draws.Variable, ranges []codaRange, e
 		if first <= end || last < first {
 			return nil, nil, fmt.Errorf("line %d gives %s the lines %d to %d, which do not follow those before", lines.number, entry[1], first, last)
 		}
-		if end = last; end > table.MaxCells {
+		end = last
+		if end > table.MaxCells {
 			return nil, nil, fmt.Errorf("a chain has more than %d values, which is the limit: thin it", table.MaxCells)
 		}
 		variables, ranges = append(variables, Variable(strings.ReplaceAll(entry[1], ", ", ","))), append(ranges, codaRange{first - 1, last})
@@ -129,7 +131,8 @@ func readCODAChain(file File, length int) (*codaChain, error) {
 		if !isNumber || !(math.Abs(iteration) <= math.MaxInt32) || !ok && text != "NA" {
 			return nil, fmt.Errorf("line %d is %.60q, where a CODA chain has an iteration and a value", lines.number, line)
 		}
-		if c.iterations, c.values = append(c.iterations, int32(iteration)), append(c.values, value); len(c.values) > length {
+		c.iterations, c.values = append(c.iterations, int32(iteration)), append(c.values, value)
+		if len(c.values) > length {
 			return nil, fmt.Errorf("it has more than the %d lines that the index describes: give the index of the same run", length)
 		}
 	}

@@ -45,7 +45,8 @@ func planColumns(names []string) (*columnPlan, error) {
 		}
 		// Without a chain beside it, a plain word such as draw may be a variable.
 		if chain >= 0 || set.chain == ".chain" && max(iteration, other) >= 0 {
-			if p.chain, p.iteration = chain, iteration; iteration < 0 {
+			p.chain, p.iteration = chain, iteration
+			if iteration < 0 {
 				p.iteration = other
 			}
 			skipped = append(skipped, chain, iteration, other)
@@ -63,16 +64,18 @@ func planColumns(names []string) (*columnPlan, error) {
 			continue
 		}
 		v, keep := Variable(name), true
+		parts := pythonTuple(name)
 		if stanStyle {
 			v = stanVariable(name)
-		} else if parts := pythonTuple(name); parts != nil {
+		} else if parts != nil {
 			v, keep = arviz.variable(parts)
 		}
 		if keep {
 			p.sources, p.variables = append(p.sources, i), append(p.variables, v)
 		}
 	}
-	if p.joined = slices.ContainsFunc(arviz.leftOut, arvizGroup().MatchString); len(arviz.leftOut) > 0 {
+	p.joined = slices.ContainsFunc(arviz.leftOut, arvizGroup().MatchString)
+	if len(arviz.leftOut) > 0 {
 		p.notes = append(p.notes, fmt.Sprintf("These parts of the ArviZ table were left out: %s.", table.Quote(arviz.leftOut)))
 	}
 	if len(p.variables) == 0 {
@@ -119,7 +122,8 @@ func (a *arvizNames) variable(parts []string) (v draws.Variable, keep bool) {
 	}
 	// A name has its indices unless the table was written with labels alone.
 	name := parts[0]
-	if _, indices := draws.Split(name); indices == nil && len(parts) > 1 {
+	_, indices := draws.Split(name)
+	if indices == nil && len(parts) > 1 {
 		name += "[" + strings.Join(parts[1:], ",") + "]"
 	}
 	switch group {
@@ -132,7 +136,8 @@ func (a *arvizNames) variable(parts []string) (v draws.Variable, keep bool) {
 		base, _ := draws.Split(name)
 		return draws.NewVariable(strings.TrimSuffix(base, "_rep")+"_rep"+name[len(base):], draws.Generated), true
 	case "sample_stats":
-		if known := arvizStatistics[name]; known != "" && !slices.Contains(a.statistics, known) {
+		known := arvizStatistics[name]
+		if known != "" && !slices.Contains(a.statistics, known) {
 			a.statistics = append(a.statistics, known)
 			return Variable(known), true
 		}

@@ -118,6 +118,19 @@ func written(t testing.TB, write func(io.Writer) error) []byte {
 	return out.Bytes()
 }
 
+func TestStanCSVHasWhatCmdStanPyNeeds(t *testing.T) {
+	content := written(t, func(w io.Writer) error { return WriteStanCSV(w, sampleSource(2, 3), 0) })
+	for _, want := range []string{"num_warmup = 1\n", "lp__,x.1,x.2\n# Adaptation terminated\n# Step size = ", "inverse mass matrix:\n# nan\n"} {
+		if !bytes.Contains(content, []byte(want)) {
+			t.Errorf("no %q in\n%s", want, content)
+		}
+	}
+	report, err := Read(t.Context(), []File{fileOf(content)}, &checkingSink{t: t})
+	if err != nil || report.Warmup != 0 {
+		t.Errorf("a run without warm-up comes back as %+v, %v", report, err)
+	}
+}
+
 func FuzzRead(f *testing.F) {
 	s := sampleSource(2, 3)
 	f.Add(written(f, func(w io.Writer) error { return WriteStanCSV(w, s, 0) }))

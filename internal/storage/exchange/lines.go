@@ -9,9 +9,6 @@ import (
 	"math"
 	"unsafe"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/mixwell/mixwell/internal/model/table"
 )
 
@@ -57,24 +54,9 @@ func (f File) lines() (*lines, error) {
 		return nil, err
 	}
 	if packed {
-		source = &bounded{source, f.mostUnpacked(), f.tooPacked()}
+		source = &table.Bounded{Source: source, Left: f.mostUnpacked(), Excess: f.tooPacked()}
 	}
-	return newLines(transform.NewReader(bufio.NewReaderSize(source, 1<<16), unicode.BOMOverride(transform.Nop))), nil
-}
-
-// bounded fails once it has given more than left bytes.
-type bounded struct {
-	source io.Reader
-	left   int64
-	excess error
-}
-
-func (b *bounded) Read(p []byte) (int, error) {
-	n, err := b.source.Read(p)
-	if b.left -= int64(n); b.left < 0 {
-		return 0, b.excess
-	}
-	return n, err
+	return newLines(table.WithoutBOM(source)), nil
 }
 
 // lines yields the lines of a text that are not blank, without the commas that
@@ -91,11 +73,13 @@ func newLines(source io.Reader) *lines {
 	l.scanner.Buffer(make([]byte, 1<<16), MaxLine)
 	searched := 0 // so that a long line is searched once, however it arrives
 	l.scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
-		if end := bytes.IndexByte(data[searched:], '\n'); end >= 0 {
+		end := bytes.IndexByte(data[searched:], '\n')
+		if end >= 0 {
 			end, searched = end+searched, 0
 			return end + 1, data[:end], nil
 		}
-		if searched = len(data); !atEOF || len(data) == 0 {
+		searched = len(data)
+		if !atEOF || len(data) == 0 {
 			return 0, nil, nil
 		}
 		l.unended, searched = true, 0
@@ -108,7 +92,8 @@ func newLines(source io.Reader) *lines {
 func (l *lines) next() []byte {
 	for l.scanner.Scan() {
 		l.number++
-		if line := bytes.TrimRight(bytes.TrimSpace(l.scanner.Bytes()), ","); len(line) > 0 {
+		line := bytes.TrimRight(bytes.TrimSpace(l.scanner.Bytes()), ",")
+		if len(line) > 0 {
 			return line
 		}
 	}
@@ -128,19 +113,22 @@ func parseRow(line []byte, row []float64, names []string) error {
 	for i := range row {
 		x, size, ok := plainNumber(rest)
 		if !ok {
-			if size = bytes.IndexByte(rest, ','); size < 0 {
+			size = bytes.IndexByte(rest, ',')
+			if size < 0 {
 				size = len(rest)
 			}
 			cell := rest[:size]
 			if size > 0 && (cell[0] < '-' || cell[size-1] < '-') {
 				cell = bytes.Trim(cell, "\" \t")
 			}
+			x, ok = table.ParseNumber(unsafe.String(unsafe.SliceData(cell), len(cell)))
 			// The text is a view and not a copy, since the parser does not keep it.
-			if x, ok = table.ParseNumber(unsafe.String(unsafe.SliceData(cell), len(cell))); !ok && string(cell) != "NA" {
+			if !ok && string(cell) != "NA" {
 				return fmt.Errorf("%s is %.40q, which is not a number", names[i], cell)
 			}
 		}
-		if row[i] = x; (size == len(rest)) != (i == len(row)-1) {
+		row[i] = x
+		if (size == len(rest)) != (i == len(row)-1) {
 			return fmt.Errorf("it has %d values, but the header names %d", bytes.Count(line, []byte{','})+1, len(row))
 		}
 		rest = rest[min(size+1, len(rest)):]
@@ -161,7 +149,8 @@ func plainNumber(text []byte) (x float64, size int, ok bool) {
 	}
 	negative, point, digits, whole := size == 1, -1, 0, int64(0)
 	for ; size < len(text); size++ {
-		if digit := text[size] - '0'; digit <= 9 {
+		digit := text[size] - '0'
+		if digit <= 9 {
 			whole = 10*whole + int64(digit)
 			digits++
 		} else if text[size] == '.' && point < 0 {
@@ -173,7 +162,8 @@ func plainNumber(text []byte) (x float64, size int, ok bool) {
 	if digits == 0 || digits > exactDigits || size < len(text) && text[size] != ',' {
 		return 0, 0, false
 	}
-	if x = float64(whole); point >= 0 {
+	x = float64(whole)
+	if point >= 0 {
 		x /= math.Pow10(digits - point)
 	}
 	if negative {

@@ -18,7 +18,8 @@ const formulaStarts = "=+-@\t\r"
 
 // Inert returns text as a CSV cell that no spreadsheet will evaluate.
 func Inert(text string) string {
-	if bare := strings.TrimLeft(text, "'"); bare != "" && strings.ContainsRune(formulaStarts, rune(bare[0])) {
+	bare := strings.TrimLeft(text, "'")
+	if bare != "" && strings.ContainsRune(formulaStarts, rune(bare[0])) {
 		return "'" + text
 	}
 	return text
@@ -90,7 +91,8 @@ func toStanNames(names []string) []string {
 			continue
 		}
 		stem := strings.Join(strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) }), "_")
-		if first, _ := utf8.DecodeRuneInString(stem); !unicode.IsLetter(first) {
+		first, _ := utf8.DecodeRuneInString(stem)
+		if !unicode.IsLetter(first) {
 			stem = "v" + stem
 		}
 		for columns[i] = stem; taken[columns[i]]; {

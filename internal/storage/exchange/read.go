@@ -66,7 +66,8 @@ func Read(ctx context.Context, files []File, sink Sink) (*Report, error) {
 	if len(files) == 0 {
 		return nil, errors.New("there are no files to import")
 	}
-	if indexes, chains := codaFiles(files); indexes != nil || chains != nil {
+	indexes, chains := codaFiles(files)
+	if indexes != nil || chains != nil {
 		return readCODA(ctx, files, indexes, chains, sink)
 	}
 	var stan []*stanFile
@@ -137,10 +138,12 @@ func stanReport(files []*stanFile) (*Report, error) {
 		return nil, fmt.Errorf("%s has no draws: its run has only just begun, or is still in a warm-up that it does not save", first.name)
 	}
 	for i, f := range files {
-		if differences := f.differences(first); differences != "" {
+		differences := f.differences(first)
+		if differences != "" {
 			report.notef("The settings of %s differ from those of %s: %s.", f.name, first.name, differences)
 		}
-		if twin := slices.IndexFunc(files[:i], f.repeats); twin >= 0 {
+		twin := slices.IndexFunc(files[:i], f.repeats)
+		if twin >= 0 {
 			report.notef("%s has the same draws as %s, which makes R-hat and ESS look better than they are.", f.name, files[twin].name)
 		}
 		if f.unfinished() {

@@ -44,7 +44,8 @@ func (c config) count(key string) int {
 
 func (c config) algorithm() string {
 	sampler := strings.ToLower(c["algorithm"] + c["engine"] + c["sampler_t"])
-	switch method := cmp.Or(c[algorithmKey], c["method"]); {
+	method := cmp.Or(c[algorithmKey], c["method"])
+	switch {
 	case method == "variational" || sampler == "meanfield" || sampler == "fullrank":
 		return "advi"
 	case method == "optimize" || method == "laplace" || method == "pathfinder":
@@ -71,9 +72,11 @@ func (c config) run() Run {
 	if c["num_samples"] == "" {
 		r.Draws = max(c.count("iter")-r.Warmup, 0) // RStan counts both phases together
 	}
-	if r.Algorithm == "fixed_param" {
+	if r.Algorithm == "fixed_param" || c[warmupKey] == "0" {
 		r.Warmup = 0
-	} else if delta, err := strconv.ParseFloat(c["delta"], 64); err == nil && math.Abs(delta) < 1 {
+	}
+	delta, err := strconv.ParseFloat(c["delta"], 64)
+	if err == nil && math.Abs(delta) < 1 && r.Algorithm != "fixed_param" {
 		r.AdaptDelta = delta
 	}
 	return r

@@ -18,6 +18,7 @@ const (
 	namesKey     = "mixwell_names"     // the exact names
 	algorithmKey = "mixwell_algorithm" // where other readers need another method
 	plannedKey   = "mixwell_planned"   // the num_samples of a run that did not finish
+	warmupKey    = "mixwell_warmup"    // 0, where other readers need some
 )
 
 var (
@@ -107,7 +108,8 @@ func readStanHeader(name string, lines *lines) (*stanFile, error) {
 		f.columns[i] = strings.Trim(column, `" `)
 		f.variables = append(f.variables, stanVariable(f.columns[i]))
 	}
-	if exact := strings.Fields(f.config[namesKey]); len(exact) > 0 && len(exact) <= len(f.columns) {
+	exact := strings.Fields(f.config[namesKey])
+	if len(exact) > 0 && len(exact) <= len(f.columns) {
 		f.padding = len(f.columns) - len(exact)
 		f.variables = f.variables[f.padding:]
 		for i, escaped := range exact {
@@ -178,7 +180,8 @@ func (f *stanFile) readRows(ctx context.Context, warmup, sampling Appender) erro
 	row, rows := make([]float64, len(f.columns)), 0
 	for line := f.lines.next(); line != nil; line = f.lines.next() {
 		if line[0] == '#' {
-			if f.footer = f.footer || bytes.Contains(line, footerComment); f.footer && f.following {
+			f.footer = f.footer || bytes.Contains(line, footerComment)
+			if f.footer && f.following {
 				break
 			}
 			if f.following && bytes.Contains(line, warmupComment) {
@@ -186,13 +189,15 @@ func (f *stanFile) readRows(ctx context.Context, warmup, sampling Appender) erro
 			}
 			continue
 		}
-		if f.cutOff = f.lines.unended; f.cutOff {
+		f.cutOff = f.lines.unended
+		if f.cutOff {
 			break
 		}
 		if err := parseRow(line, row, f.columns); err != nil {
 			return fmt.Errorf("line %d: %w", f.lines.number, err)
 		}
-		if rows++; f.footer && f.draws > 0 {
+		rows++
+		if f.footer && f.draws > 0 {
 			return fmt.Errorf("line %d follows the end of a run: import each chain from a file of its own", f.lines.number)
 		}
 		var err error
@@ -203,7 +208,8 @@ func (f *stanFile) readRows(ctx context.Context, warmup, sampling Appender) erro
 		case f.run.Algorithm == "optimize": // only the last iteration counts
 		case f.run.Algorithm == "advi" && rows == 1: // the mean of the approximation, not a draw
 		default:
-			if f.draws++; f.draws <= digestedDraws {
+			f.draws++
+			if f.draws <= digestedDraws {
 				f.digest = crc64.Update(f.digest, crc64.MakeTable(crc64.ECMA), line)
 			}
 			err = sampling.Append(ctx, row[f.padding:])

@@ -84,7 +84,8 @@ func (s Source) meanRow(chain int, visit func(row []float64) error) error {
 // adaptation is the comment that readers look for before a sampler's first draw. A fit does not keep its metric.
 func (s Source) adaptation(first []float64) string {
 	stepSize := math.NaN()
-	if at := slices.Index(s.Names, draws.StepSize); at >= 0 {
+	at := slices.Index(s.Names, draws.StepSize)
+	if at >= 0 {
 		stepSize = first[at]
 	}
 	return fmt.Sprintf("# %s\n# Step size = %s\n# Diagonal elements of inverse mass matrix:\n# nan\n", warmupComment, appendStanNumber(nil, stepSize))
@@ -128,12 +129,15 @@ func (s Source) stanHeader(chain int) string {
 	case "pathfinder":
 		add("method = pathfinder|  pathfinder|    num_paths = 1|    num_draws = %d", length)
 	case "laplace": // CmdStanPy opens method = laplace only if the file of its mode is at the path that it names.
-		add("%s = laplace|method = sample|  sample|    num_samples = %d|    num_warmup = 0|    save_warmup = 0|    thin = 1|    algorithm = fixed_param", algorithmKey, length)
+		add("%s = laplace|method = sample|  sample|    num_samples = %d|    num_warmup = 1|    save_warmup = 0|    thin = 1|    algorithm = fixed_param", algorithmKey, length)
 	default:
 		if s.Draws > iterations {
 			add("%s = %d", plannedKey, s.Draws)
 		}
-		add("method = sample|  sample|    num_samples = %d|    num_warmup = %d|    save_warmup = 0|    thin = %d", iterations, s.Warmup, thin)
+		if s.Warmup == 0 { // which CmdStanPy refuses
+			add("%s = 0", warmupKey)
+		}
+		add("method = sample|  sample|    num_samples = %d|    num_warmup = %d|    save_warmup = 0|    thin = %d", iterations, max(s.Warmup, 1), thin)
 		add("    adapt|      engaged = 1|      delta = %g", s.AdaptDelta)
 		switch cmp.Or(s.Algorithm, "nuts") {
 		case "fixed_param":

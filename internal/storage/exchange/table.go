@@ -30,7 +30,8 @@ func readTables(ctx context.Context, files []File, sink Sink) (*Report, error) {
 		if err != nil {
 			return nil, inFile(file.Name, err)
 		}
-		if names = draws.Names(plan.variables); first != nil {
+		names = draws.Names(plan.variables)
+		if first != nil {
 			err = sameColumns(file.Name, names, files[0].Name, first)
 		} else {
 			first, err = names, inFile(file.Name, sink.Declare(ctx, plan.variables))
@@ -45,7 +46,8 @@ func readTables(ctx context.Context, files []File, sink Sink) (*Report, error) {
 		for _, note := range slices.Concat(t.Notes, plan.notes) {
 			report.notef("%s: %s", file.Name, note)
 		}
-		if chains += added; plan.chain < 0 && len(files) == 1 {
+		chains += added
+		if plan.chain < 0 && len(files) == 1 {
 			report.notef("%s has no column .chain, so it is read as one chain.", file.Name)
 		}
 	}
@@ -109,7 +111,8 @@ func withoutEmptyRows(chains [][]int, columns [][]float64) [][]int {
 func (p *columnPlan) chainRows(t *table.Table) (chains [][]int, err error) {
 	var keys [2][]float64
 	for k, at := range []int{p.chain, p.iteration} {
-		if keys[k] = make([]float64, t.Rows); at < 0 {
+		keys[k] = make([]float64, t.Rows)
+		if at < 0 {
 			continue
 		}
 		c := t.Columns[at]

@@ -45,7 +45,8 @@ func (w *Watch) Read(ctx context.Context, sink Sink) (*Report, error) {
 		for quiet := 0; quiet < gracePolls; quiet++ {
 			found, err := w.discover(ctx, seen)
 			for _, t := range found {
-				if files = append(files, t.stan); err == nil && len(files) == 1 {
+				files = append(files, t.stan)
+				if err == nil && len(files) == 1 {
 					err = inFile(t.stan.name, sink.Declare(ctx, t.stan.variables))
 				} else if err == nil {
 					err = t.stan.agrees(files[0])
@@ -102,8 +103,9 @@ func (w *Watch) discover(ctx context.Context, seen map[string]bool) (found []*ta
 		if t.file, err = os.Open(filepath.Join(w.Folder, entry.Name())); err != nil {
 			return found, err
 		}
+		t.stan, _ = readStanHeader(entry.Name(), newLines(t))
 		// A file that has no header yet is tried again at the next look.
-		if t.stan, _ = readStanHeader(entry.Name(), newLines(t)); t.stan == nil {
+		if t.stan == nil {
 			if err := t.file.Close(); err != nil {
 				return found, err
 			}
@@ -150,7 +152,8 @@ func (t *tail) follow(ctx context.Context, sink Sink, chain int) error {
 	}
 	reported := -1
 	show := func() error {
-		if rows := f.warmupDraws + f.draws; rows != reported {
+		rows := f.warmupDraws + f.draws
+		if rows != reported {
 			reported = rows
 			t.watch.changed.Store(time.Now().UnixNano())
 			t.watch.Progress(chain, rows, f.warmupRows+f.wanted, f.draws == 0)

@@ -79,7 +79,8 @@ func (b *rowBatch) add(row []float64) error {
 	if b.values == nil {
 		b.values, b.width = make([]float64, 0, b.size+len(row)), len(row)
 	}
-	if b.values = append(b.values, row...); len(b.values) < b.size {
+	b.values = append(b.values, row...)
+	if len(b.values) < b.size {
 		return nil
 	}
 	return b.flush()
@@ -87,7 +88,8 @@ func (b *rowBatch) add(row []float64) error {
 
 func (b *rowBatch) flush() error {
 	values := b.values
-	if b.values = b.values[:0]; len(values) == 0 {
+	b.values = b.values[:0]
+	if len(values) == 0 {
 		return nil
 	}
 	return b.write(slices.Collect(slices.Chunk(values, b.width)))
@@ -137,7 +139,8 @@ func WriteParquet(w io.Writer, s Source) error {
 	}
 	root := orderedGroup{Group: parquet.Group{}}
 	for i, name := range names {
-		if root.Group[name] = parquet.Leaf(parquet.DoubleType); i >= len(s.Names) {
+		root.Group[name] = parquet.Leaf(parquet.DoubleType)
+		if i >= len(s.Names) {
 			root.Group[name] = parquet.Int(32)
 		}
 		root.fields = append(root.fields, parquet.Group{name: root.Group[name]}.Fields()...)
@@ -160,7 +163,8 @@ func WriteParquet(w io.Writer, s Source) error {
 				return err
 			}
 		}
-		if inGroup += len(rows); inGroup+len(rows) <= height {
+		inGroup += len(rows)
+		if inGroup+len(rows) <= height {
 			return nil
 		}
 		inGroup = 0

@@ -27,7 +27,8 @@ func Fill(decls []*syntax.Decl, t *table.Table) (data.Set, []string, error) {
 	f := &filler{table: t, set: data.Set{}, notes: slices.Clone(t.Notes), inferred: map[string]inference{}}
 	var absent []*syntax.Decl
 	for _, d := range decls {
-		if columns := f.columnsOf(d); columns == nil {
+		columns := f.columnsOf(d)
+		if columns == nil {
 			absent = append(absent, d)
 		} else if err := f.fill(d, columns); err != nil {
 			f.errs = append(f.errs, err)
@@ -83,7 +84,8 @@ func (f *filler) columnsOf(d *syntax.Decl) []*table.Column {
 	if !t.IsNumeric() || t.Kind.IsComplex() || t.Rank() > 2 {
 		return nil
 	}
-	if column := f.table.Column(name); column != nil {
+	column := f.table.Column(name)
+	if column != nil {
 		return []*table.Column{column}
 	}
 	if t.Rank() < 2 {
@@ -125,7 +127,8 @@ func (f *filler) fill(d *syntax.Decl, columns []*table.Column) *source.Error {
 		}
 	}
 	if len(v.Dims) == 0 {
-		if v.Reals = slices.Compact(v.Reals); len(v.Reals) != 1 {
+		v.Reals = slices.Compact(v.Reals)
+		if len(v.Reals) != 1 {
 			return source.Errorf(d.Symbol.Span, "%s is a single number, but its column does not hold one value throughout", name).
 				WithHint("declare it as a vector or an array")
 		}

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/mixwell/mixwell/internal/base/source"
+	"github.com/mixwell/mixwell/internal/model/columns"
 	"github.com/mixwell/mixwell/internal/model/table"
-	"github.com/mixwell/mixwell/internal/stan/columns"
 	"github.com/mixwell/mixwell/internal/stan/syntax"
 )
 
@@ -27,7 +27,7 @@ func TestFill(t *testing.T) {
 		"int J; array[3] int<lower=1, upper=J> site, id;":          `{"J":3,`,
 		"int N; matrix[N, N] X;":                                   "suggest different values",
 		"int M; array[3] int<lower=0, upper=M> id;":                "no column for M",
-		"int N; vector[N] gap;":                                    `"gap" has no value in row 2`,
+		"int N; vector[N] gap;":                                    `"gap" has no value in row 3`,
 		"vector[3] site;":                                          "holds text",
 		"real y;":                                                  "does not hold one value",
 		"vector[3] Y;":                                             `did you mean "y"?`,
