@@ -198,8 +198,8 @@ func (f *Fit) CoverageIn(ctx context.Context, scope Scope, pair Pair, level floa
 		if err != nil {
 			return nil, err
 		}
-		c := newCoverage(p.Pair, scope, level, found.all(), checks.Rows(len(found.Rows)))
-		c.Unreliable = found.Unreliable
+		c := newCoverage(p.Pair, scope, level, found.rows, checks.Rows(len(found.rows)))
+		c.Unreliable = found.unreliable
 		return c, nil
 	})
 }

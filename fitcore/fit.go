@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"sync"
 
 	"github.com/mixwell/mixwell/internal/stan/data"
@@ -68,6 +69,28 @@ type array struct {
 	Integer bool   `json:"integer,omitempty"`
 }
 
+// appendElements lists the elements from first up to end, counted from 0, of an array that begins at column.
+func (a array) appendElements(list []Variable, column, first, end int) []Variable {
+	list, v := slices.Grow(list, end-first), draws.NewVariable(a.Name, Generated)
+	for n := first; n < end; n++ {
+		v.Name, v.Integer, v.Column = draws.Element(a.Name, n+1), a.Integer, column+n
+		list = append(list, v)
+	}
+	return list
+}
+
+// computed returns the on-demand array with this name, and its first column.
+func (c *contents) computed(base string) (a array, column int, ok bool) {
+	column = len(c.index.Variables())
+	for _, a := range c.onDemand {
+		if a.Name == base {
+			return a, column, true
+		}
+		column += a.Length
+	}
+	return array{}, 0, false
+}
+
 func newContents(variables []Variable, onDemand []array) *contents {
 	c := &contents{index: draws.NewIndex(variables), onDemand: onDemand}
 	c.full = sync.OnceValue(func() *draws.Index {
@@ -80,11 +103,7 @@ func newContents(variables []Variable, onDemand []array) *contents {
 		}
 		all := append(make([]Variable, 0, count), variables...)
 		for _, a := range onDemand {
-			v := draws.NewVariable(a.Name, Generated)
-			for n := range a.Length {
-				v.Name, v.Integer, v.Column = draws.Element(a.Name, n+1), a.Integer, len(all)
-				all = append(all, v)
-			}
+			all = a.appendElements(all, len(all), 0, a.Length)
 		}
 		return draws.NewIndex(all)
 	})
@@ -188,7 +207,8 @@ func (f *Fit) Has(name string) bool {
 }
 
 func (f *Fit) computes(base string) bool {
-	return slices.ContainsFunc(f.onDemand, func(a array) bool { return a.Name == base })
+	_, _, ok := f.computed(base)
+	return ok
 }
 
 func (f *Fit) asks(base string) bool {
@@ -198,9 +218,13 @@ func (f *Fit) asks(base string) bool {
 // Variable returns the variable with exactly this name.
 func (f *Fit) Variable(name string) (Variable, bool) {
 	v, ok := f.index.Lookup(name)
-	switch base, _ := draws.Split(name); {
-	case !ok && f.computes(base):
-		return f.full().Lookup(name)
+	base, indices := draws.Split(name)
+	switch a, column, computed := f.computed(base); {
+	case !ok && computed && len(indices) == 1:
+		n, _ := strconv.Atoi(indices[0])
+		if n >= 1 && n <= a.Length && name == draws.Element(base, n) {
+			return a.appendElements(nil, column, n-1, n)[0], true
+		}
 	case !ok && f.asks(base):
 		return f.asked().Lookup(name)
 	}
@@ -217,6 +241,10 @@ func (f *Fit) Select(patterns ...string) ([]Variable, error) {
 	if errors.Is(err, ErrUnknownVariable) {
 		if len(patterns) == 1 && f.asks(patterns[0]) {
 			return f.asked().Select(patterns...)
+		}
+		// One whole array, which every check asks for, needs no index of all the others.
+		if a, column, ok := f.computed(patterns[0]); ok && len(patterns) == 1 {
+			return a.appendElements(nil, column, 0, a.Length), nil
 		}
 		return f.full().Select(patterns...)
 	}

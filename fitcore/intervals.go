@@ -2,6 +2,7 @@ package fitcore
 
 import (
 	"context"
+	"encoding/binary"
 	"fmt"
 	"math"
 	"slices"
@@ -18,32 +19,38 @@ import (
 // most of a second for 20,000 rows. So what a pass over them finds is kept, and
 // it also finds what is likely to be asked for next.
 
-// intervals holds each observation's predictive interval, in a form that can be [Cached].
+// intervals holds each observation's predictive interval.
 type intervals struct {
-	Rows       [][6]Number
-	Unreliable int
-}
-
-func (in *intervals) set(row int, i Interval) {
-	in.Rows[row] = [6]Number{Number(i.Observed), Number(i.Lower), Number(i.Median), Number(i.Upper), Number(i.Mass), Number(i.PIT)}
-}
-
-func (in *intervals) all() []Interval {
-	all := make([]Interval, len(in.Rows))
-	for i, r := range in.Rows {
-		all[i] = Interval{Observed: float64(r[0]), Lower: float64(r[1]), Median: float64(r[2]), Upper: float64(r[3]), Mass: float64(r[4]), PIT: float64(r[5])}
-	}
-	return all
+	rows       []Interval
+	unreliable int
 }
 
 // keptIntervals returns the intervals that are known already, or else those of find.
+// The workspace keeps them in binary, since JSON takes five times the memory on the way.
 func (f *Fit) keptIntervals(ctx context.Context, scope Scope, p *Predictions, level float64, find func() (*intervals, error)) (*intervals, error) {
 	const usualLevel = 0.95
 	key := fmt.Sprintf("intervals %s %q %g", scope, p.Pair, level)
-	if level == usualLevel && f.computes(p.Predicted) {
-		return Cached(ctx, f, key, find)
+	if level != usualLevel || !f.computes(p.Predicted) {
+		return Memo(f, key, find)
 	}
-	return Memo(f, key, find)
+	return Memo(f, key, func() (*intervals, error) {
+		content := f.loadCache(ctx, key)
+		if unreliable, size := binary.Uvarint(content); size > 0 {
+			stored := &intervals{make([]Interval, len(p.Values)), int(unreliable)}
+			if _, err := binary.Decode(content[size:], binary.LittleEndian, stored.rows); err == nil {
+				return stored, nil
+			}
+		}
+		found, err := find()
+		if err != nil {
+			return nil, err
+		}
+		content, err = binary.Append(binary.AppendUvarint(nil, uint64(found.unreliable)), binary.LittleEndian, found.rows)
+		if err == nil {
+			f.saveCache(ctx, key, content)
+		}
+		return found, err
+	})
 }
 
 // predictive is the scratch memory of one observation's interval.
@@ -54,7 +61,7 @@ type predictive struct {
 }
 
 func (f *Fit) findIntervals(ctx context.Context, scope Scope, p *Predictions, level float64) (*intervals, error) {
-	inSample, leftOut := &intervals{Rows: make([][6]Number, len(p.Values))}, new(intervals)
+	inSample, leftOut := &intervals{rows: make([]Interval, len(p.Values))}, new(intervals)
 	var weigh func(*loo.Smoother, int) ([]float64, error)
 	var unreliable atomic.Int64
 	if scope == LeftOut {
@@ -62,7 +69,7 @@ func (f *Fit) findIntervals(ctx context.Context, scope Scope, p *Predictions, le
 		if weigh, err = f.leaveOut(ctx, p, &unreliable); err != nil {
 			return nil, err
 		}
-		leftOut.Rows = slices.Clone(inSample.Rows)
+		leftOut.rows = slices.Clone(inSample.rows)
 	}
 	scratch := sync.Pool{New: func() any { return new(predictive) }}
 	err := f.scanPredictions(ctx, p, func(i int, chains [][]float64) error {
@@ -72,21 +79,21 @@ func (f *Fit) findIntervals(ctx context.Context, scope Scope, p *Predictions, le
 		if !ok || math.IsNaN(p.Values[i]) {
 			return fmt.Errorf("%s or its observation is NaN, so it has no interval", p.Variables[i].Name)
 		}
-		inSample.set(i, sample.Predict(p.Values[i], level, i))
+		inSample.rows[i] = sample.Predict(p.Values[i], level, i)
 		if weigh == nil {
 			return nil
 		}
 		weights, err := weigh(&s.smoother, i)
 		if err == nil {
 			s.cumulative = slices.Grow(s.cumulative[:0], len(weights))
-			leftOut.set(i, sample.Weighted(weights, s.cumulative).Predict(p.Values[i], level, i))
+			leftOut.rows[i] = sample.Weighted(weights, s.cumulative).Predict(p.Values[i], level, i)
 		}
 		return err
 	})
 	if err != nil || scope == InSample {
 		return inSample, err
 	}
-	leftOut.Unreliable = int(unreliable.Load())
+	leftOut.unreliable = int(unreliable.Load())
 	_, err = f.keptIntervals(ctx, InSample, p, level, func() (*intervals, error) { return inSample, nil })
 	return leftOut, err
 }

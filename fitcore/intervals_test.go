@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/mixwell/mixwell/internal/stats/checks"
+	"github.com/mixwell/mixwell/internal/stats/draws"
 )
 
 // Results that are found on the way to others, kept, or shared among cores must
@@ -72,5 +73,24 @@ func TestPredictionsDoNotDependOnHowTheyWereReached(t *testing.T) {
 	}
 	if !reflect.DeepEqual(predict(1), predict(3)) {
 		t.Error("the predictions depend on the number of cores")
+	}
+}
+
+// Arrays that are computed on demand are found without the index of all variables, and must agree with it.
+func TestComputedVariablesAreThoseOfTheFullList(t *testing.T) {
+	f := &Fit{contents: newContents([]Variable{draws.NewVariable("mu", Parameter)}, []array{{"log_lik", 3, false}, {"y_rep", 2, true}})}
+	all := f.Variables()
+	for _, want := range all {
+		if got, _ := f.Variable(want.Name); got != want {
+			t.Errorf("%s is %+v, want %+v", want.Name, got, want)
+		}
+	}
+	if got, err := f.Select("y_rep"); !slices.Equal(got, all[4:]) {
+		t.Errorf("y_rep is %+v: %v", got, err)
+	}
+	for _, name := range []string{"y_rep", "y_rep[0]", "y_rep[3]", "y_rep[01]", "y_rep[+1]", "y_rep[1,1]", "y_rep[]"} {
+		if v, ok := f.Variable(name); ok {
+			t.Errorf("%s is taken for %s", name, v.Name)
+		}
 	}
 }
