@@ -16,6 +16,7 @@ import (
 	"github.com/mixwell/mixwell/internal/stan/data"
 	"github.com/mixwell/mixwell/internal/stan/derive"
 	"github.com/mixwell/mixwell/internal/stats/diag"
+	"github.com/mixwell/mixwell/internal/stats/findings"
 )
 
 // mostPredictions bounds the predictive draws that one fold keeps, over all its rows.
@@ -51,7 +52,7 @@ type Prediction struct {
 	Elpd []float64
 	// Intervals holds a slice for each level, or nothing.
 	Intervals [][]Interval
-	// Troubled tells of divergences, or of an R-hat above 1.05.
+	// Troubled tells of divergences, or of an R-hat above [findings.RhatHopeless].
 	Troubled bool
 	// Forecast is that of [Fold.Ahead], without Elpd, or nil.
 	Forecast *Prediction
@@ -72,7 +73,7 @@ func (r Refitting) fit(ctx context.Context, newDensity func(context.Context) sam
 		points, troubled = append(points, chains[c].points...), troubled || chains[c].divergences > 0
 	}
 	rhat, _ := mixing(chains...)
-	return points, troubled || rhat > 1.05, nil
+	return points, troubled || rhat > findings.RhatHopeless, nil
 }
 
 func (m *Model) posterior(ctx context.Context) sampler.Density { return m.NewDensity(ctx, true) }

@@ -198,7 +198,7 @@ func longestRun(chain []float64) (start, length int) {
 }
 
 // mixes reports whether a chain, taken alone, looks stationary.
-func mixes(chain []float64) bool { return diag.Summarize([][]float64{chain}).Rhat < rhatHopeless }
+func mixes(chain []float64) bool { return diag.Summarize([][]float64{chain}).Rhat < RhatHopeless }
 
 // modesAccount tells of chains that each mix, in ranges that do not overlap.
 func modesAccount(v measured, chains [][]float64) string {
@@ -236,7 +236,7 @@ func modesAccount(v measured, chains [][]float64) string {
 // driftAccount tells of a chain whose ranks follow the iteration more closely
 // than slow mixing alone tends to make them.
 func driftAccount(v measured, chains [][]float64) string {
-	if v.Rhat <= rhatHopeless {
+	if v.Rhat <= RhatHopeless {
 		return ""
 	}
 	for c, chain := range chains {

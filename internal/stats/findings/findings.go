@@ -4,12 +4,23 @@ package findings
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 
 	"github.com/mixwell/mixwell/internal/stan/flow"
 	"github.com/mixwell/mixwell/internal/stats/diag"
 	"github.com/mixwell/mixwell/internal/stats/draws"
+	"github.com/mixwell/mixwell/internal/stats/loo"
+)
+
+// The limits by which chains are judged. Those of R-hat and ESS are from Vehtari and
+// others (2021), and that of E-BFMI from Betancourt (2016).
+const (
+	RhatLimit    = 1.01 // above it the chains may disagree
+	RhatHopeless = 1.05 // above it they do
+	ESSPerChain  = 100  // below it R-hat and the MCSE are themselves unreliable
+	EBFMILimit   = 0.3  // below it a chain is slow to reach the tails
 )
 
 // Verdict grades a finding, and a fit by its worst finding.
@@ -281,11 +292,11 @@ func OfApproximation(method string, k float64) Report {
 		Remedy:  "Fit the model with NUTS before you rely on its intervals.",
 	}
 	switch {
-	case k > 0.7:
+	case k > loo.KLimit:
 		f.Severity = Failed
-		f.Message += " Its Pareto k is " + fixed(k, 2) + ", above 0.7: the approximation is far from the posterior."
+		f.Message += fmt.Sprintf(" Its Pareto k is %.2f, above %v: the approximation is far from the posterior.", k, loo.KLimit)
 	case !math.IsNaN(k):
-		f.Message += " Its Pareto k is " + fixed(k, 2) + ", below 0.7: it is close to the posterior where it has draws."
+		f.Message += fmt.Sprintf(" Its Pareto k is %.2f, below %v: it is close to the posterior where it has draws.", k, loo.KLimit)
 	}
 	nan := draws.Number(math.NaN())
 	return Report{Findings: []Finding{f}, Measures: Measures{0, nan, nan, nan, nan, nan, nan}}.conclude()

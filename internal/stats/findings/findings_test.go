@@ -145,7 +145,7 @@ func TestHealthyFitsRaiseNoAlarm(t *testing.T) {
 	tb["log_lik[1]"] = fill(func(c, i int) float64 { return math.Log(0.5 + tb["x[1]"][c][i]/100) })
 	tb["log_lik[2]"] = fill(func(c, i int) float64 { return math.Log(0.5 - tb["x[1]"][c][i]/100) })
 	report := tb.examine(t)
-	if report.Verdict != OK || report.Measures.Rhat <= rhatLimit {
+	if report.Verdict != OK || report.Measures.Rhat <= RhatLimit {
 		t.Errorf("want no finding although some R-hat is above the limit, got %+v", report)
 	}
 

@@ -11,9 +11,6 @@ import (
 )
 
 const (
-	rhatLimit     = 1.01
-	rhatHopeless  = 1.05
-	essPerChain   = 100
 	shortestChain = 12 // that has an ESS
 	// falseAlarms is the share of healthy fits in which some R-hat may be flagged.
 	falseAlarms = 0.005
@@ -59,7 +56,7 @@ func (x *examination) checkMixing() {
 
 // checkCount stands in for checkMixing where each draw is an effective one.
 func (x *examination) checkCount() {
-	if total := x.chains * x.length; total < essPerChain && len(x.checked) > 0 {
+	if total := x.chains * x.length; total < ESSPerChain && len(x.checked) > 0 {
 		x.add(Finding{
 			Kind: ESS, Severity: Warning, Title: "Too few draws",
 			Message: fmt.Sprintf("The draws are independent, but with %s means and intervals are imprecise.", counted(total, "draw")),
@@ -81,15 +78,15 @@ func (x *examination) thousandDraws() *Rerun {
 func (x *examination) scarce() []measured {
 	known := slices.DeleteFunc(slices.Clone(x.checked), func(v measured) bool { return math.IsNaN(v.ess()) })
 	slices.SortStableFunc(known, func(a, b measured) int { return cmp.Compare(a.ess(), b.ess()) })
-	low, _ := slices.BinarySearchFunc(known, float64(essPerChain*x.chains), func(v measured, limit float64) int {
+	low, _ := slices.BinarySearchFunc(known, float64(ESSPerChain*x.chains), func(v measured, limit float64) int {
 		return cmp.Compare(v.ess(), limit)
 	})
 	if low == 0 {
 		return nil
 	}
 	byChance := known[len(known)/2].ess() / (1 + 0.5*math.Log(float64(len(known))))
-	if 50*low <= len(known) && known[0].ess() >= max(byChance, float64(essPerChain*x.chains)/2) {
-		x.note("The ESS is under %d per chain for %d of %d variables, which chance explains among so many.", essPerChain, low, len(known))
+	if 50*low <= len(known) && known[0].ess() >= max(byChance, float64(ESSPerChain*x.chains)/2) {
+		x.note("The ESS is under %d per chain for %d of %d variables, which chance explains among so many.", ESSPerChain, low, len(known))
 		return nil
 	}
 	return logDensityLast(known[:low])
@@ -102,7 +99,7 @@ func (x *examination) disagreeing() []measured {
 	excused := 0
 	for _, v := range x.checked {
 		switch {
-		case !(v.Rhat > rhatLimit):
+		case !(v.Rhat > RhatLimit):
 		case x.troubled[v.Name] || x.beyondChance(v):
 			high = append(high, v)
 		default:
@@ -110,7 +107,7 @@ func (x *examination) disagreeing() []measured {
 		}
 	}
 	if excused > 0 && len(high) == 0 {
-		x.note("R-hat is above %v for %d of %d variables, but by no more than chance explains at their ESS.", rhatLimit, excused, len(x.checked))
+		x.note("R-hat is above %v for %d of %d variables, but by no more than chance explains at their ESS.", RhatLimit, excused, len(x.checked))
 	}
 	slices.SortStableFunc(high, func(a, b measured) int { return cmp.Compare(b.Rhat, a.Rhat) })
 	return logDensityLast(high)
@@ -139,13 +136,13 @@ func (x *examination) reportRhat(high []measured) {
 	f := Finding{
 		Kind: Rhat, Severity: Warning, Title: "The chains disagree", Variables: names(high), Plot: plotOf("rank", names(high)),
 		Message: fmt.Sprintf("R-hat is above %v, by more than chance explains, for %s; among these it reaches %.3f, for %s. The chains have not settled on one distribution.",
-			rhatLimit, listed(names(high)), worst.Rhat, worst.Name),
+			RhatLimit, listed(names(high)), worst.Rhat, worst.Name),
 		Remedy: "Mend the cause found above; longer chains will not.",
 	}
 	if account := spreadAccount(worst, x.draws(worst.Variable)); account != "" {
 		f.Message += " " + account
 	}
-	if worst.Rhat > rhatHopeless && (worst.Rhat > 1.1 || x.beyondChance(worst)) {
+	if worst.Rhat > RhatHopeless && (worst.Rhat > 1.1 || x.beyondChance(worst)) {
 		f.Severity = Failed
 	}
 	if !x.needsNewModel() {
@@ -159,7 +156,7 @@ func (x *examination) reportESS(low []measured) {
 	if len(low) == 0 {
 		return
 	}
-	worst, wanted := low[0], essPerChain*x.chains
+	worst, wanted := low[0], ESSPerChain*x.chains
 	part, harm := "bulk", "Means and medians are imprecise."
 	if worst.ESSTail < worst.ESSBulk {
 		part, harm = "tail", "The ends of intervals are imprecise."
@@ -167,7 +164,7 @@ func (x *examination) reportESS(low []measured) {
 	f := Finding{
 		Kind: ESS, Severity: Warning, Title: "Too few effective draws", Variables: names(low), Plot: plotOf("autocorrelation", names(low)),
 		Message: fmt.Sprintf("The effective sample size is under %d (%d per chain) for %s; the %s ESS of %s is %.0f. %s",
-			wanted, essPerChain, listed(names(low)), part, worst.Name, math.Floor(worst.ess()), harm),
+			wanted, ESSPerChain, listed(names(low)), part, worst.Name, math.Floor(worst.ess()), harm),
 		Remedy: "Mend the cause found above; longer chains will not.",
 	}
 	lowest := min(worst.ess(), low[len(low)-1].ess())

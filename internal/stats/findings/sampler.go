@@ -14,7 +14,6 @@ import (
 )
 
 const (
-	ebfmiLimit = 0.3
 	// From this share on, divergences fail a fit and deep trees are a finding.
 	notableShare = 0.01
 	// Stan's defaults, assumed of runs that do not record theirs.
@@ -166,7 +165,7 @@ func (x *examination) checkEnergy() {
 	measure := &x.report.Measures.EBFMI
 	for c, energy := range x.column(draws.Energy) {
 		fraction := diag.EBFMI(energy)
-		if *measure = worse(*measure, fraction, math.Min); fraction < ebfmiLimit {
+		if *measure = worse(*measure, fraction, math.Min); fraction < EBFMILimit {
 			low = append(low, c)
 		}
 	}
@@ -177,7 +176,7 @@ func (x *examination) checkEnergy() {
 		Kind: Energy, Severity: Warning, Title: "The sampler explores energy too slowly", Plot: Plot{Kind: "energy"},
 		Variables: x.followersOfEnergy(),
 		Message: fmt.Sprintf("E-BFMI is under %v in %s, and as low as %.2f. The chains may never have reached the tails.",
-			ebfmiLimit, chainsNamed(low), *measure),
+			EBFMILimit, chainsNamed(low), *measure),
 		Remedy: "Reparameterise the model: this comes from a funnel or from heavy tails. Non-centre group effects, and give scales lighter-tailed priors.",
 	}
 	if f.Variables != nil {

@@ -91,7 +91,7 @@ func flatFinding(set []string) Finding {
 func (x *examination) addUnidentified(f Finding) {
 	f.Kind, f.Severity, f.Plot = Unidentified, Warning, Plot{Kind: "pairs", Variables: f.Variables[:min(len(f.Variables), 3)]}
 	f.Message += " What the fit says of " + listed(f.Variables) + " one by one comes from their priors, or from chance if they have none."
-	if slices.ContainsFunc(x.checked, func(v measured) bool { return v.Rhat > rhatHopeless && slices.Contains(f.Variables, v.Name) }) {
+	if slices.ContainsFunc(x.checked, func(v measured) bool { return v.Rhat > RhatHopeless && slices.Contains(f.Variables, v.Name) }) {
 		f.Severity = Failed
 	}
 	x.add(f)

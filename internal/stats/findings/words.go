@@ -15,8 +15,6 @@ const (
 	mostPlotted = 6
 )
 
-func fixed(x float64, decimals int) string { return strconv.FormatFloat(x, 'f', decimals, 64) }
-
 func percent(share float64) string {
 	return humanize.FtoaWithDigits(math.Round(10000*share)/100, 2) + "%"
 }

@@ -11,10 +11,13 @@ import (
 // A generalised Pareto distribution is not fitted to fewer ratios than this.
 const shortestTail = 5
 
+// KLimit is the Pareto k above which no number of draws makes importance sampling reliable.
+const KLimit = 0.7
+
 // KThreshold returns the Pareto k above which importance sampling from this
 // many draws is unreliable.
 func KThreshold(draws int) float64 {
-	return min(1-1/math.Log10(float64(draws)), 0.7)
+	return min(1-1/math.Log10(float64(draws)), KLimit)
 }
 
 // Smoother does Pareto-smoothed importance sampling, as in Vehtari, Simpson,
