@@ -74,7 +74,7 @@ func (t *target) sample(ctx context.Context, settings Settings, cores cores, rec
 			p.Chains = append(p.Chains, begun)
 		}
 	})
-	surveyor := newSurveyor(t, nil, settings)
+	surveyor := newSurveyor(t, settings)
 	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(max(turns.Cores(ctx), mostInTurn))
 	for id := range settings.Chains {

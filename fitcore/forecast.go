@@ -154,7 +154,13 @@ func (f *Fit) predict(ctx context.Context, t *Table, average []string, level flo
 		forecast.Notes = append(forecast.Notes, fmt.Sprintf("The mean is the probability of %q.", posterior.Categories[1]))
 	}
 	forecast.Rows = slices.Repeat([]ForecastRow{forecastRow(posterior.NoPrediction(), level)}, t.Rows)
+	if !f.HasSpread() {
+		forecast.Notes = append(forecast.Notes, "The fit is a single point, so it predicts a mean but no interval.")
+	}
 	for i, p := range predictions {
+		if !f.HasSpread() {
+			p.Expected, p.Predictive = posterior.NoPrediction().Expected, posterior.NoPrediction().Predictive
+		}
 		forecast.Rows[rows.Source[i]] = forecastRow(p, level)
 	}
 	return forecast, nil

@@ -28,6 +28,7 @@ func (f *Fit) Prior(ctx context.Context) (*Fit, error) {
 		drawn, err := s.priorFit(ctx, chains, max(min(usual, mostValues/chains/max(len(f.Stored()), 1)), fewest))
 		if err == nil {
 			drawn.Name, drawn.PriorOnly = f.Name, true
+			drawn.Settings.Algorithm = NUTS // whatever found the posterior, the prior has draws
 		}
 		return drawn, err
 	})
@@ -52,8 +53,6 @@ type PriorAndPosterior struct {
 	// Contraction is as in [Recovered].
 	Contraction Number `json:"contraction"`
 }
-
-func contraction(priorSD, sd Number) Number { return 1 - (sd/priorSD)*(sd/priorSD) }
 
 // contractionOf measures spread by the interquartile range, which even a Cauchy prior has.
 // For normals it is 1 less the ratio of the variances.

@@ -33,8 +33,8 @@ type Recovered struct {
 	// Z is (Mean - Truth) / SD.
 	Z        Number `json:"z"`
 	Inside95 bool   `json:"inside_95"`
-	// Contraction is 1 less the posterior variance over the prior's: near 1 where
-	// the data have decided. It is set by [Fit.RecoveryFromPrior].
+	// Contraction is 1 less the squared ratio of the posterior's interquartile range to the
+	// prior's: near 1 where the data have decided. It is set by [Fit.RecoveryFromPrior].
 	Contraction Number `json:"contraction"`
 }
 
@@ -47,6 +47,9 @@ func (f *Fit) Recovery(ctx context.Context, truth Truth) (*Recovery, error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	if !f.HasSpread() && len(truth) > 0 {
+		return nil, f.NeedSpread()
 	}
 	variables, unmatched, err := f.matchTruth(truth)
 	if err != nil {
@@ -91,12 +94,15 @@ func (f *Fit) RecoveryFromPrior(ctx context.Context, truth Truth) (*Recovery, er
 	if err != nil {
 		return result, ctx.Err()
 	}
+	variables := make([]Variable, len(result.Variables))
 	for i, v := range result.Variables {
-		if chains, err := prior.Draws(ctx, v.Name); err == nil {
-			result.Variables[i].Contraction = contraction(Number(diag.Summarize(chains).SD), v.SD)
-		}
+		variables[i].Name = v.Name
 	}
-	return result, ctx.Err()
+	contractions, err := f.contractions(ctx, prior, variables)
+	for i, contraction := range contractions {
+		result.Variables[i].Contraction = contraction
+	}
+	return result, err
 }
 
 // isKnownConstant reports whether a variable has its known value in every draw,

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/mixwell/mixwell/internal/model/regress"
-	"github.com/mixwell/mixwell/internal/stats/diag"
 )
 
 // Regression describes the results of a formula fit that a summary does not have.
@@ -47,12 +46,12 @@ func (f *Fit) Regression(ctx context.Context) (*Regression, error) {
 		if err != nil {
 			return nil, err
 		}
-		r := &Regression{Outline: *f.outline(posterior.Model), RSquared: NewVariableSummary("R2", diag.Summarize(f.byChain(shares)))}
+		r := &Regression{Outline: *f.outline(posterior.Model), RSquared: NewVariableSummary("R2", f.summarize(f.byChain(shares)))}
 		scale := standardScale(posterior.Model)
 		r.StandardUnit = scale.Unit
 		for _, p := range posterior.Parameters {
 			if factor, ok := scale.Factors[p.Name]; ok {
-				r.Standardized = append(r.Standardized, NewVariableSummary(p.Name, diag.Summarize(f.byChain(posterior.Scaled(p, factor)))))
+				r.Standardized = append(r.Standardized, NewVariableSummary(p.Name, f.summarize(f.byChain(posterior.Scaled(p, factor)))))
 			}
 		}
 		return r, nil

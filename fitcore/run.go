@@ -10,6 +10,7 @@ import (
 
 	"github.com/mixwell/mixwell/internal/engine/vec"
 	"github.com/mixwell/mixwell/internal/infer/sampler"
+	"github.com/mixwell/mixwell/internal/stats/checks"
 	"github.com/mixwell/mixwell/internal/storage/store"
 )
 
@@ -87,6 +88,9 @@ type target struct {
 	initialize func(x []float64) error
 	// explain, if not nil, says why the density is not finite at x.
 	explain func(ctx context.Context, x []float64) error
+
+	// model is nil unless the user wrote a Stan program.
+	model *checks.Model
 
 	generated       string // the Stan program of a formula
 	priors          []Prior

@@ -9,7 +9,6 @@ import (
 	"github.com/mixwell/mixwell/internal/infer/climb"
 	"github.com/mixwell/mixwell/internal/infer/sampler"
 	"github.com/mixwell/mixwell/internal/infer/survey"
-	"github.com/mixwell/mixwell/internal/stats/checks"
 	"github.com/mixwell/mixwell/internal/stats/findings"
 )
 
@@ -27,7 +26,6 @@ const (
 // the density around them once the chains have ended.
 type surveyor struct {
 	target   *target
-	model    *checks.Model // nil unless the user wrote a Stan program
 	settings Settings
 	stride   int
 	// points and logDensities are by chain, so that each has one writer.
@@ -35,10 +33,10 @@ type surveyor struct {
 	logDensities [][]float64
 }
 
-func newSurveyor(t *target, model *checks.Model, settings Settings) *surveyor {
+func newSurveyor(t *target, settings Settings) *surveyor {
 	wanted := min(max(surveyValues/max(t.dim, 1), fewestSurveyed), mostSurveyed)
 	return &surveyor{
-		target: t, model: model, settings: settings, stride: max(settings.Chains*settings.Draws/wanted, 1),
+		target: t, settings: settings, stride: max(settings.Chains*settings.Draws/wanted, 1),
 		points: make([][][]float64, settings.Chains), logDensities: make([][]float64, settings.Chains),
 	}
 }
@@ -70,7 +68,7 @@ func (s *surveyor) finish(ctx context.Context, chains []ChainProgress, newDensit
 	result.Flat = s.flatSets(ctx, density, points)
 	missed, _ := survey.Search{
 		Density: density, Points: points, LogDensities: slices.Concat(s.logDensities...), Gradients: gradients / searchShare,
-		Near: s.model != nil && s.model.Program.Flow.Iterates(), Rand: rng,
+		Near: s.target.model != nil && s.target.model.Program.Flow.Iterates(), Rand: rng,
 	}.Run()
 	if missed != nil {
 		result.Missed = &findings.Missed{Count: missed.Count, Share: missed.Share, At: s.valuesAt(context.WithoutCancel(ctx), missed.At, rng)}
@@ -80,10 +78,10 @@ func (s *surveyor) finish(ctx context.Context, chains []ChainProgress, newDensit
 
 // flatSets names the parameters that move with each set of coordinates.
 func (s *surveyor) flatSets(ctx context.Context, density climb.Function, points [][]float64) (names [][]string) {
-	if s.model == nil {
+	if s.target.model == nil {
 		return nil
 	}
-	sets, _ := s.model.Unidentified(ctx, density, points)
+	sets, _ := s.target.model.Unidentified(ctx, density, points)
 	for _, set := range sets {
 		moved := slices.Clone(points[0])
 		for _, i := range set {
@@ -114,7 +112,7 @@ func (s *surveyor) flatSets(ctx context.Context, density climb.Function, points 
 func (s *surveyor) valuesAt(ctx context.Context, x []float64, rng *rand.Rand) map[string]Number {
 	w, row := s.target.newWriter(ctx, rng), make([]float64, s.target.width)
 	write := w.Write
-	if s.model != nil {
+	if s.target.model != nil {
 		write = w.WriteParameters
 	}
 	values := map[string]Number{}

@@ -127,7 +127,7 @@ func (ws *Workspace) openFit(ctx context.Context, record store.Fit) (*Fit, error
 		}
 		c.stamp = stamp
 		if record.Status == Done {
-			ws.keep(c)
+			c = ws.keep(c)
 		}
 	}
 	return (&Fit{Info: info, ws: ws, contents: c}).withSaved(ctx)
@@ -145,8 +145,15 @@ func (ws *Workspace) recall(run, stamp string) *contents {
 	return c
 }
 
-func (ws *Workspace) keep(c *contents) {
+// keep returns the contents to use. Viewers who open a fit at once get the same, and so share their results.
+func (ws *Workspace) keep(c *contents) *contents {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
+	for _, other := range ws.open {
+		if other.run == c.run && other.stamp == c.stamp {
+			return other
+		}
+	}
 	ws.open = append(slices.Delete(ws.open, 0, max(len(ws.open)+1-fitsKeptOpen, 0)), c)
+	return c
 }

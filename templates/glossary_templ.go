@@ -17,7 +17,7 @@ var terms = []term{
 	{"autocorrelation", "Autocorrelation", "The correlation between draws some iterations apart. The faster it falls to zero, the more each draw tells you."},
 	{"calibration", "Calibration, simulation-based", "Fitting many data sets that were simulated from the prior, and ranking each truth among its draws. Ranks that are not uniform show a fault in the program or the sampler."},
 	{"chain", "Chain", "One run of the sampler, from its own random start. Chains that begin apart and end up agreeing are the evidence that the sampler has found the posterior."},
-	{"contraction", "Contraction", "One less the posterior variance over the prior variance. Near 1 the data have decided; near 0 the answer is the prior's."},
+	{"contraction", "Contraction", "One less the squared ratio of the posterior's interquartile range to the prior's, which for normals is the ratio of the variances. Near 1 the data have decided; near 0 the answer is the prior's."},
 	{"coverage", "Coverage", "The share of observations inside their predictive interval. About 95% should lie inside the 95% intervals. Measured on the data that were fitted, it flatters the model."},
 	{"divergence", "Divergence", "An iteration whose simulated path flew off, because the posterior curves too sharply there for the step size. The sampler then under-explores that region, so even a few can mean biased estimates."},
 	{"ebfmi", "E-BFMI", "How well fresh momentum moves a chain between energy levels. Below 0.3, the chain reaches the tails too slowly."},

@@ -55,7 +55,7 @@ func Report(v ReportView) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<h2>A report to send</h2><p>One HTML file that opens offline and prints well: the verdict, estimates, predictive checks, the model and a methods paragraph, with your notes and pins. Single observations appear only in plots that you pin.</p><div class=\"row centred\"><a class=\"button primary\" href=\"")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<h2>A report to send</h2><p>One HTML file that opens offline and prints well: every verdict, estimates, predictive checks, the model and a methods paragraph, with your notes and pins. Single observations appear only in plots that you pin.</p><div class=\"row centred\"><a class=\"button primary\" href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

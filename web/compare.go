@@ -102,7 +102,7 @@ func missesTable(ctx context.Context, fits []*fitcore.Fit) (templates.TableView,
 	table.Columns[2].Text = true
 	for _, fit := range fits {
 		recovery, err := fit.Recovery(ctx, nil)
-		if errors.Is(err, fitcore.ErrNoTruth) || errors.Is(err, fitcore.ErrNoDraws) {
+		if errors.Is(err, fitcore.ErrNoTruth) || errors.Is(err, fitcore.ErrNoDraws) || errors.Is(err, fitcore.ErrNoSpread) {
 			continue
 		}
 		if err != nil {

@@ -35,7 +35,7 @@ func (s *Server) showOverview(c echo.Context, fit *fitcore.Fit) error {
 		head.About, head.Caveat = nil, "" // their counts would be stale at once; the bars say it all
 		return render(c, templates.Running(newProgressView(fit.Info)))
 	}
-	view := templates.OverviewView{Info: fit.Info, CanRerun: fit.CanRerun(), HasDraws: fit.Length() > 0, Rejections: rejectionTable(fit.Rejections)}
+	view := templates.OverviewView{Info: fit.Info, CanRerun: fit.CanRerun(), HasDraws: fit.Length() > 0, Rejections: rejectionTable(fit.NotableRejections())}
 	if !view.HasDraws {
 		return render(c, templates.Overview(view))
 	}

@@ -30,7 +30,7 @@ func (s *Server) streamProgress(c echo.Context) error {
 }
 
 func newProgressView(info fitcore.Info) templates.ProgressView {
-	view := templates.ProgressView{Rejections: rejectionTable(info.Rejections)}
+	view := templates.ProgressView{Rejections: rejectionTable(info.NotableRejections())}
 	switch {
 	case info.Status == fitcore.Queued:
 		view.Phase = "Waiting for a free core."

@@ -175,7 +175,11 @@ func (c *regressionCommand) Run(a *app) error {
 	for _, v := range r.Standardized {
 		g.add(slices.Concat([]any{v.Name}, onScale(v.SD, v.Mean, v.SD, v.Median, v.Q2_5, v.Q97_5))...)
 	}
-	g.say("Bayesian R²: %.3f (95%% interval %.3f to %.3f), from %s.\n\nPriors:", r.RSquared.Median, r.RSquared.Q2_5, r.RSquared.Q97_5, count(r.Rows, "row"))
+	interval := ""
+	if fit.HasSpread() {
+		interval = fmt.Sprintf(" (95%% interval %.3f to %.3f)", r.RSquared.Q2_5, r.RSquared.Q97_5)
+	}
+	g.say("Bayesian R²: %.3f%s, from %s.\n\nPriors:", r.RSquared.Median, interval, count(r.Rows, "row"))
 	for _, p := range r.Priors {
 		g.say("  %s ~ %s", p.Name, p.Prior)
 	}

@@ -66,9 +66,9 @@ type Ridges struct {
 	// Points are draws of the posterior, and Free the coordinates to examine.
 	Points [][]float64
 	Free   []int
-	// Twins reports whether the data hold one measurement twice, up to rounding. A
-	// direction then counts as flat as soon as the prior decides it.
-	Twins func() bool
+	// Twins holds, for each measurement that the data have twice up to rounding, the slope of one
+	// copy on the other. With any, a direction counts as flat as soon as the prior decides it.
+	Twins []float64
 }
 
 // ridges is Ridges under way. Its ellipsoid is the posterior's, in the moving coordinates.
@@ -110,10 +110,31 @@ func (s Ridges) Find() ([][]int, error) {
 		}
 	}
 	if 2*hits < places {
-		return nil, nil
+		return r.twinCoefficients(), nil
 	}
 	links.Scale(1/float64(hits), links)
 	return r.sets(links, inflations), nil
+}
+
+// twinCoefficients finds pairs that only the rounding of twin columns tells apart. If x₂ ≈ s·x₁,
+// the data fix b₁ + s·b₂, so that in the posterior b₁ has the slope −s on b₂.
+func (r *ridges) twinCoefficients() (sets [][]int) {
+	const alike, tolerance = 0.99, 0.05
+	var covariance mat.SymDense
+	upper := new(mat.TriDense)
+	upper.SetRawTriangular(r.axes)
+	covariance.SymOuterK(1, upper.T())
+	for i, a := range r.moving {
+		for j, b := range r.moving[:i] {
+			correlation := covariance.At(i, j) / (r.sd[a] * r.sd[b])
+			slope := -math.Copysign(r.sd[a]/r.sd[b], correlation)
+			matches := func(s float64) bool { return math.Abs(slope/s-1) < tolerance || math.Abs(slope*s-1) < tolerance }
+			if math.Abs(correlation) > alike && slices.ContainsFunc(r.Twins, matches) {
+				sets = append(sets, []int{b, a})
+			}
+		}
+	}
+	return sets
 }
 
 // prepare chooses the most inflated coordinates. It returns nil if there is nothing to examine.
@@ -176,7 +197,7 @@ func (r *ridges) flatAt(x []float64) (*mat.Dense, error) {
 		}
 	}
 	limit := min(max(roundingShare, flatRatio*r.steepest), weakShare)
-	if len(c.directions(limit)) < len(c.directions(weakShare)) && r.Twins() {
+	if len(r.Twins) > 0 {
 		limit = weakShare
 	}
 	return r.projector(c.directions(limit)), nil

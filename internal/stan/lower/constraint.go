@@ -127,6 +127,7 @@ func (r *run) unconstrain(free []graph.Real, s shape, v value.Value, name string
 		}
 	case s.Constraint == syntax.Unconstrained:
 		bounds := r.bounds(s, name)
+		free = slices.Grow(free, s.size())
 		for _, i := range s.freeOrder() {
 			free = append(free, bounds.at(i).Unconstrain(r.b, v.At(i)))
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 	"slices"
-	"sync"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -46,8 +45,7 @@ func (m *Model) Unidentified(ctx context.Context, posterior climb.Function, poin
 		vec.Sub(grad, grad, priorGrad)
 		return lp - logPrior, err
 	}
-	twins := sync.OnceValue(func() bool { return hasTwins(m.Data, analysis) })
-	return survey.Ridges{Likelihood: likelihood, Points: points, Free: free, Twins: twins}.Find()
+	return survey.Ridges{Likelihood: likelihood, Points: points, Free: free, Twins: twinSlopes(m.Data, analysis)}.Find()
 }
 
 // freeCoordinates returns those of the parameters that are not [flow.Model.Latent].
@@ -71,8 +69,9 @@ func (m *Model) freeCoordinates(ctx context.Context, x []float64) (free []int, e
 	return free, err
 }
 
-// hasTwins reports whether two predictors are one measurement, in two units or rounded twice.
-func hasTwins(set data.Set, analysis *flow.Model) bool {
+// twinSlopes finds the predictors that are one measurement, in two units or rounded twice,
+// and returns the slope of each on its twin.
+func twinSlopes(set data.Set, analysis *flow.Model) (slopes []float64) {
 	const mostColumns, fewestRows, mostRows, alike = 100, 10, 1000, 0.999
 	var columns [][]float64
 	for _, name := range set.Names() {
@@ -94,9 +93,11 @@ func hasTwins(set data.Set, analysis *flow.Model) bool {
 		}
 	}
 	for i, a := range columns {
-		if slices.ContainsFunc(columns[:i], func(b []float64) bool { return len(a) == len(b) && math.Abs(stat.Correlation(a, b, nil)) > alike }) {
-			return true
+		for _, b := range columns[:i] {
+			if len(a) == len(b) && math.Abs(stat.Correlation(a, b, nil)) > alike {
+				slopes = append(slopes, stat.Covariance(a, b, nil)/stat.Variance(b, nil))
+			}
 		}
 	}
-	return false
+	return slopes
 }
