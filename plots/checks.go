@@ -76,7 +76,8 @@ func (v *view) loadChecks(replicates int) ([]*check, error) {
 	}
 	replicates = min(replicates, v.fit.Length()*v.fit.Chains(), max(mostValues/len(predictions.Values), fewestReplicates))
 	for _, c := range checks {
-		if c.observed = gather(predictions.Values, c.rows); len(sampleOf(c.observed)) < len(c.rows) {
+		c.observed = gather(predictions.Values, c.rows)
+		if len(sampleOf(c.observed)) < len(c.rows) {
 			return nil, fmt.Errorf("%s has values that are not finite, so it cannot be checked", predictions.Observed)
 		}
 		if c.replicates, err = v.fit.Replicates(v.ctx, predictions, c.rows, replicates); err != nil {

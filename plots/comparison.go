@@ -99,7 +99,7 @@ func drawElpd(s *sheet, fits []*fitcore.Fit) error {
 	s.key(chart.LineKey, two, "± 2")
 	s.key(chart.AreaKey, expectedArea, "A tie")
 	p := s.panel(chart.Panel{Y: chart.Axis{Pitch: 32}})
-	p.Add(chart.Shade{From: -tie, To: 0, Style: expectedArea}, chart.Reach{X: []float64{-tie}}, chart.VRule{Style: referenceLine})
+	p.Add(chart.Shade{From: -tie, To: 0, Style: expectedArea}, chart.Blank{X: []float64{-tie}}, chart.VRule{Style: referenceLine})
 	for i, model := range comparison.Models {
 		y, difference, se := float64(i), float64(model.ElpdDiff), float64(model.SEDiff)
 		text := fmt.Sprintf("%s: %s with a standard error of %s", model.Name, number(difference), number(se))

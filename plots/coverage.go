@@ -59,8 +59,9 @@ func (v *view) outcomeAxis(intervals []fitcore.Interval) chart.Axis {
 	}
 	lo, hi := all[0], all[len(all)-1]
 	least, most := observed[0], observed[len(observed)-1]
-	if reach := 2 * (most - least); reach > 0 && !v.fit.PriorOnly && (lo < least-reach || hi > most+reach) {
-		lo, hi = max(lo, least-reach/2), min(hi, most+reach/2)
+	margin := 2 * (most - least)
+	if margin > 0 && !v.fit.PriorOnly && (lo < least-margin || hi > most+margin) {
+		lo, hi = max(lo, least-margin/2), min(hi, most+margin/2)
 		v.note("Some intervals reach beyond the axis.")
 	}
 	return chart.Axis{Min: lo - (hi-lo)/25, Max: hi + (hi-lo)/25}

@@ -139,7 +139,8 @@ func drawESSAlong(v *view, probabilities []float64, measure func(*series) []floa
 		p.Add(chart.Points{X: probabilities, Y: sizes, Style: chart.Style{Tone: chart.Primary}},
 			chart.Points{X: probabilities, Y: low, Style: troubleDot})
 		v.rows([]string{s.title}, probabilities, sizes)
-		if worst := floats.MinIdx(sizes); !math.IsNaN(sizes[worst]) {
+		worst := floats.MinIdx(sizes)
+		if !math.IsNaN(sizes[worst]) {
 			v.fact("%s is lowest at quantile %s, with %s", s.label, number(probabilities[worst]), number(sizes[worst]))
 		}
 		return nil
@@ -198,12 +199,14 @@ func (m measure) draw(v *view) error {
 	var scores []score
 	for i, summary := range summaries {
 		// A constant that is computed varies by its rounding, which the verdict leaves out too.
-		if value := m.of(summary); !math.IsNaN(value) && summary.SD > 1e-15*math.Abs(summary.Mean) {
+		value := m.of(summary)
+		if !math.IsNaN(value) && summary.SD > 1e-15*math.Abs(summary.Mean) {
 			scores = append(scores, score{variables[i].Name, value})
 		}
 	}
 	v.header("variable", m.column)
-	if undefined := len(variables) - len(scores); undefined > 0 {
+	undefined := len(variables) - len(scores)
+	if undefined > 0 {
 		v.note("Undefined for %s whose draws are constant, not finite or too few.", plural(undefined, "variable"))
 	}
 	if len(scores) == 0 {
@@ -222,7 +225,8 @@ func (m measure) draw(v *view) error {
 	v.fig.Columns = 1
 	v.axes(m.label, "")
 	m.drawWorst(v, pageOf(v.sheet, scores, 20, "variable"), limit)
-	if all := sampleOf(mapped(scores, func(s score) float64 { return s.value })); v.out.Pages > 1 && len(all) > 0 && !all.constant() {
+	all := sampleOf(mapped(scores, func(s score) float64 { return s.value }))
+	if v.out.Pages > 1 && len(all) > 0 && !all.constant() {
 		v.fig.PanelHeight = 110
 		p := v.panel(chart.Panel{Title: "All variables", Y: chart.Axis{Integer: true}})
 		v.histogram(p, all, barArea)

@@ -115,7 +115,8 @@ func (s *sheet) describe(label string, values sample) string {
 	}
 	lo, hi := values.interval(s.level())
 	median, digits := values.quantile(0.5), 3
-	if ratio := math.Abs(median) / (hi - lo); ratio > 1 && special.IsFinite(ratio) {
+	ratio := math.Abs(median) / (hi - lo)
+	if ratio > 1 && special.IsFinite(ratio) {
 		digits = min(digits+int(math.Log10(ratio)), 15)
 	}
 	return fmt.Sprintf("%s has median %s and %s interval %s to %s", label, chart.Number(median, digits), percent(s.level()), chart.Number(lo, digits), chart.Number(hi, digits))
@@ -154,11 +155,13 @@ func (s *sheet) profile(values sample) curve {
 	} else {
 		lo, hi := s.window(values)
 		first, last := values.interval(0.998)
-		if c = values.density(lo, hi); max(lo, first) < min(hi, last) {
+		c = values.density(lo, hi)
+		if max(lo, first) < min(hi, last) {
 			c = c.between(max(lo, first), min(hi, last))
 		}
 	}
-	if peak := floats.Max(c.y); peak > 0 {
+	peak := floats.Max(c.y)
+	if peak > 0 {
 		floats.Scale(1/peak, c.y)
 	}
 	return c
@@ -228,9 +231,9 @@ func (v *view) drawHistogram(p *chart.Panel, s *series) error {
 	}
 	p.X.Brush, p.Y = s.token, heightAxis
 	edges := v.histogram(p, s.sample(), barArea)
-	if brushed := marked.brushed; brushed != nil {
-		p.Add(bars(edges, sampleOf(brushed.pick(s.chains)).counts(edges), 0.7, brushedDot))
-		v.keyBrushed(brushed)
+	if marked.brushed != nil {
+		p.Add(bars(edges, sampleOf(marked.brushed.pick(s.chains)).counts(edges), 0.7, brushedDot))
+		v.keyBrushed(marked.brushed)
 	}
 	return nil
 }
@@ -295,11 +298,13 @@ func drawRecovery(v *view) error {
 		v.rows([]string{s.title, "known"}, []float64{known}, []float64{math.NaN()})
 		lo, hi := s.sample().interval(v.level())
 		summary := s.summary()
-		if z := (summary.Mean - known) / summary.SD; math.Abs(z) < 1000 {
+		z := (summary.Mean - known) / summary.SD
+		if math.Abs(z) < 1000 {
 			p.Aside = "z = " + chart.Fixed(z, 1)
 		}
 		p.Alarm = known < lo || known > hi
-		if judged++; !p.Alarm {
+		judged++
+		if !p.Alarm {
 			inside++
 		}
 		v.fact("%s, against a known %s", v.describe(s.label, s.sample()), number(known))

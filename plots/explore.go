@@ -88,7 +88,8 @@ func (v *view) scatter(p *chart.Panel, x, y *series, colours *colouring) error {
 		}
 	}
 	v.markBrushed(p, marked.brushed, x.chains, y.chains)
-	if n := marked.divergent.count(); n > 0 {
+	n := marked.divergent.count()
+	if n > 0 {
 		style := chart.Style{Tone: chart.Trouble, Width: 3.6}
 		if n <= 40 {
 			style.Width = 5.5 // a few must not get lost in the cloud
@@ -112,7 +113,8 @@ func (v *view) drawRows(chosen []*series) {
 // deviation. They are NaN for a constant or non-finite variable.
 func standardized(s *series) []float64 {
 	z := slices.Clone(s.pooled())
-	if values := s.sample(); len(values) < len(z) || len(z) < 2 || values.constant() {
+	values := s.sample()
+	if len(values) < len(z) || len(z) < 2 || values.constant() {
 		return mapped(z, func(float64) float64 { return math.NaN() })
 	}
 	floats.AddConst(-stat.Mean(z, nil), z)
@@ -153,18 +155,21 @@ func drawPairs(v *view) error {
 				}
 			default:
 				err = v.scatter(p, x, y, colours)
-				if p.Y.Quiet = column > 0; column == 0 {
+				p.Y.Quiet = column > 0
+				if column == 0 {
 					p.Y.Label = y.label
 				}
 			}
 			if err != nil {
 				return err
 			}
-			if values := x.sample(); column == row && someVarying(x) && !values.discrete() {
+			values := x.sample()
+			if column == row && someVarying(x) && !values.discrete() {
 				// Spanning every draw lines the histogram up with the scatters below it.
-				p.Add(chart.Reach{X: []float64{values[0], values[len(values)-1]}})
+				p.Add(chart.Blank{X: []float64{values[0], values[len(values)-1]}})
 			}
-			if p.X.Quiet = !last; last {
+			p.X.Quiet = !last
+			if last {
 				p.X.Label = x.label
 			}
 		}
@@ -227,7 +232,8 @@ func drawScatter(v *view) error {
 		if len(chosen) == 2 {
 			p.Title, v.fig.YLabel = "", y.label
 		}
-		if r := correlation(x, y); !math.IsNaN(r) {
+		r := correlation(x, y)
+		if !math.IsNaN(r) {
 			p.Aside = "r = " + correlationText(r)
 			v.fact("%s and %s have a correlation of %s", x.label, y.label, correlationText(r))
 		}

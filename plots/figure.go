@@ -115,7 +115,8 @@ func (s *sheet) key(shape chart.Shape, style chart.Style, label string) {
 
 // note adds a sentence below the figure, once.
 func (s *sheet) note(format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); !slices.Contains(s.fig.Notes, text) {
+	text := fmt.Sprintf(format, args...)
+	if text != "" && !slices.Contains(s.fig.Notes, text) {
 		s.fig.Notes = append(s.fig.Notes, text)
 	}
 }
@@ -159,13 +160,11 @@ func (s *sheet) finish() *Figure {
 	} else if s.Title != "" {
 		f.Title, out.Title = s.Title, s.Title
 	}
-	for i := range f.Panels {
-		if s.XLabel != "" && len(f.Panels) == 1 {
-			f.Panels[i].X.Label = ""
-		}
-		if s.YLabel != "" && len(f.Panels) == 1 {
-			f.Panels[i].Y.Label = ""
-		}
+	if s.XLabel != "" && len(f.Panels) == 1 {
+		f.Panels[0].X.Label = ""
+	}
+	if s.YLabel != "" && len(f.Panels) == 1 {
+		f.Panels[0].Y.Label = ""
 	}
 	f.XLabel, f.YLabel = cmp.Or(s.XLabel, f.XLabel), cmp.Or(s.YLabel, f.YLabel)
 	f.Width, f.Height, f.Theme = float64(s.Width), float64(s.Height), themes[s.Theme]

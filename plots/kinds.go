@@ -107,7 +107,8 @@ var ErrUnknownKind = errors.New("there is no such kind of plot")
 // Lookup returns the kind with the given name.
 func Lookup(name string) (Kind, error) {
 	kinds := Kinds()
-	if i := slices.IndexFunc(kinds, func(k Kind) bool { return k.Name == name }); i >= 0 {
+	i := slices.IndexFunc(kinds, func(k Kind) bool { return k.Name == name })
+	if i >= 0 {
 		return kinds[i], nil
 	}
 	names := mapped(kinds, func(k Kind) string { return k.Name })

@@ -92,7 +92,8 @@ func (s *sheet) histogram(p *chart.Panel, values sample, style chart.Style) (edg
 	s.window(values)
 	edges = values.binEdges(histogramBins)
 	fill := 0.92
-	if p.X.Integer = values.whole(); values.discrete() {
+	p.X.Integer = values.whole()
+	if values.discrete() {
 		fill = 0.7
 	}
 	p.Y.Zero = true

@@ -54,7 +54,8 @@ func (v *view) noteRhat(p *chart.Panel, s *series) {
 	if !hasChains(v.ctx, v.fit) {
 		return
 	}
-	if rhat := s.summary().Rhat; !math.IsNaN(rhat) {
+	rhat := s.summary().Rhat
+	if !math.IsNaN(rhat) {
 		p.Aside, p.Alarm = "R-hat "+rhatText(rhat), rhat > rhatLimit
 		v.fact("%s has %s", s.label, p.Aside)
 	}
@@ -117,7 +118,8 @@ func (v *view) trace(p *chart.Panel, s *series) error {
 		p.Add(chart.Line{X: iterations[i], Y: chain, Style: chainStyle(v.chains[i], 0.7, 0.75)})
 		v.rows(v.keysOf(s, i), iterations[i], chain)
 	}
-	if at := marked.divergent.pick(iterations); len(at) > 0 {
+	at := marked.divergent.pick(iterations)
+	if len(at) > 0 {
 		p.Add(chart.Rug{X: at, Style: troubleLine})
 		v.key(chart.TickKey, troubleLine, "Divergence")
 	}
@@ -148,7 +150,8 @@ func rankShares(chains [][]float64) [][]float64 {
 	for c, chain := range ranks {
 		for i := range chain {
 			rank := chain[i]
-			if at := int(rank) - 1; (at > 0 && all[at-1] == all[at]) || (at+1 < len(all) && all[at+1] == all[at]) {
+			at := int(rank) - 1
+			if (at > 0 && all[at-1] == all[at]) || (at+1 < len(all) && all[at+1] == all[at]) {
 				below := all.below(chains[c][i])
 				_, turn = math.Modf(turn + goldenRatio)
 				rank = float64(below+1) + math.Floor(turn*float64(all.atMost(chains[c][i])-below))
@@ -168,7 +171,7 @@ func drawRank(v *view) error {
 	edges := evenly(0, 1, bins+1)
 	return v.facets(allFinite, func(p *chart.Panel, s *series) error {
 		p.X, p.Y.Zero = chart.Axis{Min: 0, Max: 1}, true
-		p.Add(chart.HRule{Y: 1.0 / bins, Style: referenceLine}, chart.Reach{Y: []float64{2.0 / bins}})
+		p.Add(chart.HRule{Y: 1.0 / bins, Style: referenceLine}, chart.Blank{Y: []float64{2.0 / bins}})
 		for i, ranks := range rankShares(s.chains) {
 			shares := sampleOf(ranks).shares(edges)
 			p.Add(outline(edges, shares, chainStyle(v.chains[i], 1.3, 0.9)))
@@ -184,17 +187,17 @@ func drawRank(v *view) error {
 func thinned(s *series) [][]float64 {
 	const fewest, most = 50, 1000
 	length := len(slices.MinFunc(s.chains, func(a, b []float64) int { return len(a) - len(b) }))
-	stride := 1
+	thin := 1
 	summary := s.summary()
 	perChain := min(summary.ESSBulk, summary.ESSTail) / float64(len(s.chains))
 	// Powers of two let variables share their bands.
-	for length/stride > most || (float64(length/stride) > 1.05*perChain && length/stride >= 2*fewest) {
-		stride *= 2
+	for length/thin > most || (float64(length/thin) > 1.05*perChain && length/thin >= 2*fewest) {
+		thin *= 2
 	}
 	return mapped(s.chains, func(chain []float64) []float64 {
-		kept := make([]float64, length/stride)
+		kept := make([]float64, length/thin)
 		for i := range kept {
-			kept[i] = chain[i*stride]
+			kept[i] = chain[i*thin]
 		}
 		return kept
 	})
@@ -295,7 +298,8 @@ func drawAutocorrelation(v *view) error {
 			p.Add(chart.Line{X: x, Y: correlations, Style: chainStyle(v.chains[i], 1.3, 0.9)})
 			v.rows(v.keysOf(s, i), x, correlations)
 		}
-		if ess := s.summary().ESSBulk; !math.IsNaN(ess) {
+		ess := s.summary().ESSBulk
+		if !math.IsNaN(ess) {
 			p.Aside, p.Alarm = "ESS "+count(int(ess)), ess < v.essLimit()
 			v.fact("%s has a bulk %s", s.label, p.Aside)
 		}

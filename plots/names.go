@@ -1,6 +1,7 @@
 package plots
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -42,20 +43,16 @@ func splitIndex(name string) (base, index string) {
 
 // Label returns what a figure or table calls a variable.
 func (o *Options) Label(name string) string {
-	if label := o.Labels[name]; label != "" {
-		return label
-	}
 	base, index := splitIndex(name)
-	if label := o.Labels[base]; label != "" {
-		base = label
-	} else if base = unquoted(base); o.Greek {
-		base = inGreek(base)
-	}
+	spelt := unquoted(base)
 	index = backticked().ReplaceAllStringFunc(index, unquote)
-	if o.Greek && index != "" && strings.Trim(index, "[],0123456789") == "" {
+	if o.Greek {
+		spelt = inGreek(spelt)
+	}
+	if o.Greek && strings.Trim(index, "[],0123456789") == "" {
 		index = subscripts.Replace(index)
 	}
-	return base + index
+	return cmp.Or(o.Labels[name], cmp.Or(o.Labels[base], spelt)+index)
 }
 
 var (

@@ -167,9 +167,11 @@ func (o *Options) hide(list string) error {
 }
 
 func (o *Options) brush(value string) error {
-	if parts := strings.SplitN(value, ":", 3); len(parts) == 3 && strings.Contains(parts[2], ":") {
+	parts := strings.SplitN(value, ":", 3)
+	if len(parts) == 3 && strings.Contains(parts[2], ":") {
 		a, errA := parseNumber(parts[0])
-		if b, errB := parseNumber(parts[1]); errA == nil && errB == nil {
+		b, errB := parseNumber(parts[1])
+		if errA == nil && errB == nil {
 			o.Brushes = append(o.Brushes, Brush{Low: min(a, b), High: max(a, b), By: parts[2]})
 			return nil
 		}
@@ -180,7 +182,8 @@ func (o *Options) brush(value string) error {
 // relabel reads lines of NAME=LABEL. A name may itself start with "=".
 func (o *Options) relabel(lines string) error {
 	for line := range strings.Lines(lines) {
-		if line = strings.TrimSpace(line); line == "" {
+		line = strings.TrimSpace(line)
+		if line == "" {
 			continue
 		}
 		at := strings.Index(line[1:], "=") + 1
@@ -265,9 +268,4 @@ func (o Options) Query() url.Values {
 	return query
 }
 
-func (o *Options) level() float64 {
-	if o.Level == 0 {
-		return 0.95
-	}
-	return o.Level
-}
+func (o *Options) level() float64 { return cmp.Or(o.Level, 0.95) }

@@ -153,7 +153,8 @@ func drawReplicatedDensities(v *view) error {
 
 func (v *view) factOfRanges(c *check, observed sample, replicates []sample) {
 	v.fact("%s", v.describe(c.named("the data"), observed))
-	if all := sampleOf(slices.Concat(replicates...)); len(all) > 0 {
+	all := sampleOf(slices.Concat(replicates...))
+	if len(all) > 0 {
 		v.fact("%s", v.describe(c.named("the simulated data"), all))
 	}
 }
@@ -187,7 +188,8 @@ func (v *view) atoms(c *check, observed sample, replicates []sample) []float64 {
 func (s sample) ecdf(lo, hi float64) curve {
 	const most = 400
 	x := evenly(lo, hi, most)
-	if distinct := slices.Compact(slices.Clone(s[s.below(lo):s.atMost(hi)])); len(distinct) < most {
+	distinct := slices.Compact(slices.Clone(s[s.below(lo):s.atMost(hi)]))
+	if len(distinct) < most {
 		x = slices.Concat([]float64{lo}, distinct, []float64{hi})
 	}
 	return curve{x, mapped(x, func(at float64) float64 { return float64(s.atMost(at)) / float64(len(s)) })}
@@ -221,7 +223,8 @@ func (v *view) countBars(p *chart.Panel, c *check, scale func(float64) float64) 
 	const mostCounts = 60
 	observed, replicates := c.samples()
 	lo, hi := v.span(observed, replicates)
-	if lo, hi = math.Floor(lo), math.Ceil(hi); hi-lo > mostCounts {
+	lo, hi = math.Floor(lo), math.Ceil(hi)
+	if hi-lo > mostCounts {
 		hi = lo + mostCounts
 		v.note("Values above %s are not drawn.", number(hi))
 	}

@@ -1,8 +1,6 @@
 package plots
 
 import (
-	"math"
-
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mixwell/mixwell/fitcore"
@@ -58,7 +56,8 @@ func (v *view) overlayPrior(p *chart.Panel, s *series, area float64) error {
 	}
 	// A vague prior is shown only near the posterior, which it would squeeze to a line.
 	lo, hi, _ := s.sample().window()
-	if lo, hi = math.Max(from, lo-(hi-lo)), math.Min(to, hi+(hi-lo)); lo < hi {
+	lo, hi = max(from, lo-(hi-lo)), min(to, hi+(hi-lo))
+	if lo < hi {
 		density = density.between(lo, hi)
 	}
 	floats.Scale(area, density.y)

@@ -77,7 +77,8 @@ func drawEffects(v *view) error {
 	if len(predictors) == 0 {
 		return errors.New("the formula has no predictors")
 	}
-	if v.fig.PanelHeight = 200; len(predictors) == 1 {
+	v.fig.PanelHeight = 200
+	if len(predictors) == 1 {
 		v.fig.PanelHeight = 340
 	}
 	v.header("predictor", "value", "line", "mean", "lower", "upper", "predictive_lower", "predictive_upper")
@@ -129,7 +130,8 @@ func (v *view) drawEffect(p *chart.Panel, name string, effect *fitcore.Condition
 	}
 	for line := range lines {
 		cloud := chart.Points{Style: cloudStyle(chart.Muted, len(effect.Points))}
-		if cloud.Style.Opacity *= 0.55; lines > 1 {
+		cloud.Style.Opacity *= 0.55
+		if lines > 1 {
 			cloud.Style.Tone = tone(line)
 		}
 		for i, point := range effect.Points {
@@ -217,7 +219,8 @@ func (v *view) byMedian(variables []fitcore.Variable) ([]int, error) {
 	medians, order := make([]float64, len(variables)), make([]int, len(variables))
 	err := v.fit.Each(v.ctx, variables, func(i int, chains [][]float64) error {
 		order[i] = i
-		if values := sampleOf(chains...); len(values) > 0 {
+		values := sampleOf(chains...)
+		if len(values) > 0 {
 			medians[i] = values.quantile(0.5)
 		}
 		return nil

@@ -98,7 +98,8 @@ func drawDivergences(v *view) error {
 			v.rows([]string{s.title, "divergent"}, density.x, density.y)
 			// Divergences often sit on one spot, whose peak would flatten the posterior.
 			scaled := curve{density.x, slices.Clone(density.y)}
-			if peak := floats.Max(scaled.y); peak > 0 {
+			peak := floats.Max(scaled.y)
+			if peak > 0 {
 				floats.Scale(floats.Max(all.y)/peak, scaled.y)
 			}
 			p.Add(scaled.area(troubleArea), scaled.line(troubleLine))
@@ -184,10 +185,12 @@ func byChain(column string) func(*view) error {
 			p.X, p.Y = chart.Axis{Integer: column != draws.AcceptStat, Brush: s.token}, chart.Axis{Zero: true, Integer: true}
 			p.Aside = "mean " + number(stat.Mean(values, nil))
 			p.Add(bars(edges, counts, 0.85, chainStyle(v.chains[i], 0, 0.8)))
-			if limit := float64(v.fit.Settings.MaxDepth); column == draws.TreeDepth && limit > 0 {
+			limit := float64(v.fit.Settings.MaxDepth)
+			if column == draws.TreeDepth && limit > 0 {
 				p.Add(chart.VRule{X: limit, Style: referenceLine})
 				v.key(chart.LineKey, referenceLine, "Limit")
-				if hits := len(values) - values.below(limit); hits > 0 {
+				hits := len(values) - values.below(limit)
+				if hits > 0 {
 					p.Aside, p.Alarm = count(hits)+" at the limit", true
 				}
 			}
@@ -252,9 +255,11 @@ func drawAdaptation(v *view) error {
 		if err := v.trace(p, s); err != nil {
 			return err
 		}
-		if values := s.sample(); column == draws.LogDensity && len(values) > 0 {
+		values := s.sample()
+		if column == draws.LogDensity && len(values) > 0 {
 			// The first iterations can lie millions below the rest.
-			if lo, _, outside := values.window(); outside > 0 && lo < values[len(values)-1] {
+			lo, _, outside := values.window()
+			if outside > 0 && lo < values[len(values)-1] {
 				p.Y.Min, p.Y.Max = lo, values[len(values)-1]+(values[len(values)-1]-lo)/25
 				v.note("The lowest log densities lie below the axis.")
 			}

@@ -64,7 +64,8 @@ func magnitudes(chosen []*series) map[*series]float64 {
 	}
 	for _, s := range chosen {
 		base, _ := splitIndex(s.name)
-		if usual := sampleOf(arrays[base]).quantile(0.5); usual > size[s] && usual < vanishing*size[s] {
+		usual := sampleOf(arrays[base]).quantile(0.5)
+		if usual > size[s] && usual < vanishing*size[s] {
 			size[s] = usual
 		}
 	}

@@ -42,9 +42,10 @@ func (s sample) atMost(x float64) int { return s.below(math.Nextafter(x, math.In
 func (s sample) window() (lo, hi float64, outside int) {
 	lo, hi = s[0], s[len(s)-1]
 	first, third := s.interval(0.5)
-	if reach := 5 * (third - first); reach > 0 {
+	fence := 5 * (third - first)
+	if fence > 0 {
 		low, high := s.interval(0.98)
-		lo, hi = max(lo, min(low, first-reach)), min(hi, max(high, third+reach))
+		lo, hi = max(lo, min(low, first-fence)), min(hi, max(high, third+fence))
 	}
 	return lo, hi, s.below(lo) + len(s) - s.atMost(hi)
 }
@@ -116,16 +117,16 @@ func (s sample) density(lo, hi float64) curve {
 		mass[period-i] = mass[i]
 	}
 	width := min(max(s.bandwidth()/step, 0.7), points/2)
-	reach := int(4*width) + 1
-	kernel := make([]float64, 2*reach+1)
+	radius := int(4*width) + 1
+	kernel := make([]float64, 2*radius+1)
 	for k := range kernel {
-		z := float64(k-reach) / width
+		z := float64(k-radius) / width
 		kernel[k] = math.Exp(-z * z / 2)
 	}
 	floats.Scale(1/(floats.Sum(kernel)*float64(len(s))), kernel)
 	for i := range c.y {
 		for k, weight := range kernel {
-			c.y[i] += weight * mass[(i+k-reach+2*period)%period]
+			c.y[i] += weight * mass[(i+k-radius+2*period)%period]
 		}
 		c.y[i] /= step
 	}

@@ -39,7 +39,8 @@ var statistics = []statistic{
 		return float64(floats.Count(func(v float64) bool { return v == 0 }, x)) / float64(len(x))
 	}},
 	{"autocorrelation", "Autocorrelation at lag 1", func(x []float64) float64 {
-		if lags := diag.Autocorrelation(x, 1); len(lags) > 1 {
+		lags := diag.Autocorrelation(x, 1)
+		if len(lags) > 1 {
 			return lags[1]
 		}
 		return math.NaN()

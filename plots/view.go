@@ -42,7 +42,8 @@ func (s *sheet) drawFit(fit *fitcore.Fit) error {
 	if !s.kind.Reads(fromOption.Key) {
 		s.From, s.To = nil, nil
 	}
-	if s.Warmup = s.Warmup && s.kind.Reads(warmupOption.Key); s.kind.Reads(fromOption.Key) && fit.Length() == 0 && fit.WarmupLength() > 0 {
+	s.Warmup = s.Warmup && s.kind.Reads(warmupOption.Key)
+	if s.kind.Reads(fromOption.Key) && fit.Length() == 0 && fit.WarmupLength() > 0 {
 		s.Warmup = true // all that a running fit has so far
 	} else if err := fit.NeedDraws(); err != nil {
 		return err
@@ -86,12 +87,10 @@ func (s *sheet) view(fit *fitcore.Fit) (*view, error) {
 	if err != nil {
 		return nil, err
 	}
-	if all := fit.Whole().Chains(); fit.Chains() < all {
-		s.note("Showing %d of %d chains.", fit.Chains(), all)
+	if fit.Chains() < fit.Whole().Chains() {
+		s.note("Showing %d of %d chains.", fit.Chains(), fit.Whole().Chains())
 	}
-	if caveat := fit.Caveat(); caveat != "" {
-		s.note("%s", caveat)
-	}
+	s.note("%s", fit.Caveat())
 	v := &view{sheet: s, fit: fit, chains: mapped(fit.ChainIDs(), func(id int) int { return id + 1 })}
 	v.masks = sync.OnceValues(v.loadMasks)
 	return v, nil
@@ -390,7 +389,8 @@ func (v *view) explain(p *chart.Panel, s *series) {
 
 func (v *view) noteNonFinite(s *series) {
 	const mostNotes = 5
-	if n := s.nonFinite(); n > 0 && len(v.fig.Notes) < mostNotes {
+	n := s.nonFinite()
+	if n > 0 && len(v.fig.Notes) < mostNotes {
 		v.note("Left out as not finite: %s of %s.", plural(n, "draw"), s.label)
 	} else if n > 0 {
 		v.note("Other variables have draws that are not finite, too.")

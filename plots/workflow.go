@@ -68,7 +68,8 @@ func (v *view) pitFacets(coverage *fitcore.Coverage, title string, draw func(*ch
 		byRow[row] = coverage.Intervals[i].PIT
 	}
 	for _, c := range groups {
-		if pit := sampleOf(gather(byRow, c.rows)); len(pit) > 0 {
+		pit := sampleOf(gather(byRow, c.rows))
+		if len(pit) > 0 {
 			draw(v.panel(chart.Panel{Title: listed(slices.DeleteFunc([]string{c.group, title}, func(s string) bool { return s == "" }), ", ")}), pit)
 		}
 	}
@@ -84,7 +85,8 @@ func (v *view) coverages() (all []*fitcore.Coverage, err error) {
 	v.fit.PrepareCoverage(v.ctx, v.pair(), usual)
 	for _, scope := range v.fit.Scopes(v.ctx) {
 		level := usual
-		if cv, _ := v.fit.CrossValidation(v.ctx); scope == fitcore.HeldOut && cv != nil {
+		cv, _ := v.fit.CrossValidation(v.ctx)
+		if scope == fitcore.HeldOut && cv != nil {
 			level = float64(cv.Coverage.Level)
 		}
 		switch coverage, err := v.fit.CoverageIn(v.ctx, scope, v.pair(), level); {
@@ -142,7 +144,8 @@ func (s *sheet) uniformity(p *chart.Panel, curve checks.Curve) {
 	y, lower, upper := fromUniform(curve.Band, curve.Achieved), fromUniform(curve.Band, curve.Lower), fromUniform(curve.Band, curve.Upper)
 	p.X = chart.Axis{Min: 0, Max: 1}
 	p.Add(chart.Band{X: x, Lower: lower, Upper: upper, Style: expectedArea}, chart.Line{X: x, Y: y, Style: estimateLine})
-	if p.Alarm = curve.Short || curve.Over; p.Alarm {
+	p.Alarm = curve.Short || curve.Over
+	if p.Alarm {
 		p.Aside = cmp.Or(p.Aside, "outside")
 	}
 	s.header("panel", "at", "difference", "band_lower", "band_upper")
@@ -202,7 +205,8 @@ func DrawSimulated(ctx context.Context, simulated *fitcore.Simulated) *Figure {
 	s.fig.PanelHeight = 180
 	for _, name := range simulated.Observations.Names() {
 		p := s.panel(chart.Panel{Title: name, Message: "No value is a finite number."})
-		if values := sampleOf(simulated.Observations[name].Reals); len(values) > 0 {
+		values := sampleOf(simulated.Observations[name].Reals)
+		if len(values) > 0 {
 			p.Message = ""
 			s.histogram(p, values, barArea)
 			s.fact("%s", s.describe(name, values))
@@ -244,7 +248,8 @@ func drawSensitivity(v *view) error {
 			return err
 		}
 		one := sensitivity.Variables[0]
-		if p.Alarm = one.Reading != ""; p.Alarm {
+		p.Alarm = one.Reading != ""
+		if p.Alarm {
 			p.Aside = "moves"
 		}
 		v.fact("%s: %s", s.label, cmp.Or(one.Reading, "the prior has no hold on it"))

@@ -209,12 +209,12 @@ func (p *pen) boxBetween(a, b vg.Point) (box, bool) {
 	return inside, inside.width() > 0 && inside.height() > 0
 }
 
-// Reach draws nothing, but makes the axes span its values.
-type Reach struct{ X, Y []float64 }
+// Blank draws nothing, but makes the axes span its values.
+type Blank struct{ X, Y []float64 }
 
-func (m Reach) extend(x, y *extent) { x.include(m.X...); y.include(m.Y...) }
+func (m Blank) extend(x, y *extent) { x.include(m.X...); y.include(m.Y...) }
 
-func (Reach) paint(*pen) {}
+func (Blank) paint(*pen) {}
 
 // HRule is a horizontal line across the panel.
 type HRule struct {
