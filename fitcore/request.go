@@ -190,6 +190,8 @@ type Settings struct {
 	// AdaptDelta is the target acceptance rate, or 0 for the model's own:
 	// [UsualAdaptDelta], or more for a formula with group terms.
 	AdaptDelta float64 `json:"adapt_delta"`
+	// Plain samples the program as it is written, with Stan's published sampler.
+	Plain bool `json:"plain,omitempty"`
 	// Cores is how many cores the fit may use, or 0 for all the machine's.
 	// It has no effect on the draws.
 	Cores int `json:"-"`
@@ -220,6 +222,9 @@ func (s Settings) Check() error {
 	}
 	if !slices.Contains(Algorithms(), s.Algorithm) {
 		problems = append(problems, fmt.Errorf("there is no algorithm %q: choose from %s", s.Algorithm, strings.Trim(fmt.Sprint(Algorithms()), "[]")))
+	}
+	if s.Plain && s.Algorithm.Approximate() {
+		problems = append(problems, fmt.Errorf("plain chooses a form of nuts, but the algorithm is %s: leave one of them out", s.Algorithm))
 	}
 	if len(problems) == 0 {
 		if kept := s.Chains * s.kept(max(s.Draws, s.Warmup)); kept > MaxDraws {

@@ -84,7 +84,7 @@ func (f *Fit) subject(ctx context.Context) (subject, error) {
 }
 
 func (s Settings) samplerConfig() sampler.Config {
-	return sampler.Config{Warmup: s.Warmup, Draws: s.Draws, AdaptDelta: cmp.Or(s.AdaptDelta, UsualAdaptDelta), MaxDepth: s.MaxDepth}
+	return sampler.Config{Warmup: s.Warmup, Draws: s.Draws, AdaptDelta: cmp.Or(s.AdaptDelta, UsualAdaptDelta), MaxDepth: s.MaxDepth, Plain: s.Plain}
 }
 
 // keep attaches a result to a fit that is in a workspace.

@@ -101,6 +101,7 @@ func formSettings(c echo.Context) (fitcore.Settings, error) {
 	if algorithm := c.FormValue("algorithm"); algorithm != "" {
 		s.Algorithm = fitcore.Algorithm(algorithm)
 	}
+	s.Plain = c.FormValue("plain") == "1"
 	err := errors.Join(
 		formNumber(c, "chains", &s.Chains), formNumber(c, "warmup", &s.Warmup), formNumber(c, "draws", &s.Draws),
 		formNumber(c, "thin", &s.Thin), formNumber(c, "seed", &s.Seed),

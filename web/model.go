@@ -64,6 +64,9 @@ func modelFacts(info fitcore.Info) []templates.Fact {
 
 func settingFacts(s fitcore.Settings) []templates.Fact {
 	facts := []templates.Fact{{Label: "Algorithm", Value: string(s.Algorithm)}}
+	if s.Plain {
+		facts[0].Value += ", plain"
+	}
 	if s.Algorithm != "" {
 		facts = append(facts, templates.Fact{Label: "Seed", Value: fmt.Sprint(s.Seed)})
 	}

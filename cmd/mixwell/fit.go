@@ -28,12 +28,13 @@ type settingsFlags struct {
 	Cores      int     `group:"Algorithm" help:"Cores to use; by default all. The draws do not depend on it."`
 	AdaptDelta float64 `group:"Algorithm" help:"Target acceptance. Nearer to 1 gives smaller steps and fewer divergences. By default 0.8, or more with group terms."`
 	MaxDepth   int     `group:"Algorithm" help:"Most doublings of a trajectory." default:"10"`
+	Plain      bool    `group:"Algorithm" help:"Sample the program as it is written, with Stan's published sampler."`
 }
 
 func (f settingsFlags) settings() (fitcore.Settings, error) {
 	s := fitcore.Settings{
 		Algorithm: fitcore.Algorithm(f.Algorithm), Chains: f.Chains, Warmup: f.Warmup, Draws: f.Draws, Thin: f.Thin,
-		Seed: seedOrFresh(f.Seed), Cores: f.Cores, AdaptDelta: f.AdaptDelta, MaxDepth: f.MaxDepth,
+		Seed: seedOrFresh(f.Seed), Cores: f.Cores, AdaptDelta: f.AdaptDelta, MaxDepth: f.MaxDepth, Plain: f.Plain,
 	}
 	return s, s.Check()
 }

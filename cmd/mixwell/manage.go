@@ -77,10 +77,10 @@ func (c *showCommand) Run(a *app) error {
 		{"name", fit.Name}, {"status", fit.Status}, {"created", fit.Created.Format(time.DateTime)}, {"origin", fit.Origin},
 		{"model", fit.Title}, {"data", fit.DataName}, {"data_sha256", fit.DataHash}, {"kept", extent(fit)},
 		{"algorithm", s.Algorithm}, {"warmup", s.Warmup}, {"draws", s.Draws}, {"thin", s.Thin}, {"seed", s.Seed},
-		{"adapt_delta", s.AdaptDelta}, {"max_depth", s.MaxDepth}, {"seconds", fmt.Sprintf("%.2f", fit.Seconds)},
-		{"version", fit.Version}, {"kernels", fit.Kernels},
+		{"adapt_delta", s.AdaptDelta}, {"max_depth", s.MaxDepth}, {"plain", s.Plain},
+		{"seconds", fmt.Sprintf("%.2f", fit.Seconds)}, {"version", fit.Version}, {"kernels", fit.Kernels},
 	} {
-		if value := fmt.Sprint(row[1]); value != "" && (value != "0" || fit.Origin != fitcore.FromImport) {
+		if value := fmt.Sprint(row[1]); value != "" && row[1] != false && (value != "0" || fit.Origin != fitcore.FromImport) {
 			g.add(row[0], value)
 		}
 	}

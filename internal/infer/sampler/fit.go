@@ -69,7 +69,8 @@ func (f *fitter) refit(w *window) *metric {
 		}
 		return best == m
 	}
-	if size := f.affordable(len(s.x)); size > 0 {
+	size := f.affordable(len(s.x))
+	if size > 0 && c.devices.has(LowRank) {
 		m := f.fit(s, f.scales, size)
 		// Strong directions distort the diagonal that they were found with.
 		for round := 0; m.rank() > 0 && consider(m) && size < c.dim && round < 2; round++ {
@@ -81,6 +82,9 @@ func (f *fitter) refit(w *window) *metric {
 		consider(f.previous)
 	}
 	f.previous = best
+	if !c.devices.has(Widening) {
+		return best
+	}
 	return best.widened(s)
 }
 
@@ -158,7 +162,8 @@ func (f *fitter) bestRank(axes []axis) int {
 		default:
 			cost += 4*kernelCost*float64(rank)*width + stepOverhead/2
 		}
-		if work := cost * math.Sqrt(widest*math.Sqrt(stiffness)); work < least {
+		work := cost * math.Sqrt(widest*math.Sqrt(stiffness))
+		if work < least {
 			best, least = rank, work
 		}
 		if rank > 0 {

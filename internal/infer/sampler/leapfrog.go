@@ -2,6 +2,7 @@ package sampler
 
 import (
 	"math"
+	"slices"
 
 	"github.com/mixwell/mixwell/internal/engine/vec"
 )
@@ -30,9 +31,9 @@ func (c *chain) use(m *metric) {
 	in := &c.integrator
 	in.metric, in.factors, in.dense = m, m.scales, nil
 	if m.rank() > 0 {
-		if in.factors = m.widths; m.widths == nil {
-			in.factors = make([]float64, c.width)
-			vec.Fill(in.factors, 1)
+		in.factors = m.widths
+		if m.widths == nil {
+			in.factors = slices.Repeat([]float64{1}, c.width)
 		}
 		if in.shift == nil {
 			in.shift, in.zeros = make([]float64, c.width), make([]float64, c.width)
@@ -46,18 +47,18 @@ func (c *chain) use(m *metric) {
 		}
 	}
 	for i := range c.points {
-		if p := &c.points[i]; m.rank() == 0 {
-			p.force = p.grad
-		} else {
+		p := &c.points[i]
+		p.force = p.grad
+		if m.rank() > 0 {
 			p.buffer = append(p.buffer[:0], in.zeros...) // a divergence may have spoiled the padding
 			p.force = p.buffer
 		}
 	}
-	in.pull(c.current)
+	in.setForce(c.current)
 }
 
-// pull derives a point's force from its gradient.
-func (in *integrator) pull(p *point) {
+// setForce derives a point's force from its gradient.
+func (in *integrator) setForce(p *point) {
 	switch {
 	case in.dense != nil:
 		vec.Dots(p.force[:len(in.dense)], in.dense, p.grad)
@@ -67,25 +68,31 @@ func (in *integrator) pull(p *point) {
 }
 
 // leapfrog steps from start with momentum from, to end with momentum to, which may
-// be the same. The energy is +Inf at a point that is rejected or not finite.
+// be the same: p += ε/2·∇, z += ε·p, p += ε/2·∇, in the whitened coordinates z.
+// The energy is +Inf at a point that is rejected or not finite.
 func (c *chain) leapfrog(end, start *point, to, from []float64, step float64) (err error) {
 	in := &c.integrator
-	if in.rank() == 0 {
+	switch {
+	case in.rank() == 0:
 		vec.KickDrift(to, end.x, from, start.x, in.factors, start.force, step/2, step)
-	} else if vec.KickDrift(to, in.shift, from, in.zeros, in.factors, start.force, step/2, step); in.dense != nil {
+	case in.dense != nil:
+		vec.KickDrift(to, in.shift, from, in.zeros, in.factors, start.force, step/2, step)
 		vec.Combine(end.x, start.x, 0, in.dense, in.shift)
-	} else {
+	default:
+		vec.KickDrift(to, in.shift, from, in.zeros, in.factors, start.force, step/2, step)
 		in.stretch(in.shift)
 		vec.MulAdd(end.x, in.scales, in.shift, start.x)
 	}
 	c.gradients++
-	if end.logDensity, err = c.density.Gradient(end.x[:c.dim], end.grad[:c.dim]); err != nil {
-		if end.energy = math.Inf(1); Recoverable(err) {
+	end.logDensity, err = c.density.Gradient(end.x[:c.dim], end.grad[:c.dim])
+	if err != nil {
+		end.energy = math.Inf(1)
+		if Recoverable(err) {
 			return nil
 		}
 		return err
 	}
-	in.pull(end)
+	in.setForce(end)
 	end.energy = vec.KickNorm(to, in.factors, end.force, step/2)/2 - end.logDensity
 	if math.IsNaN(end.energy) || math.IsInf(end.energy, -1) {
 		end.energy = math.Inf(1)
@@ -93,16 +100,18 @@ func (c *chain) leapfrog(end, start *point, to, from []float64, step float64) (e
 	return nil
 }
 
-// stride is leapfrog, but if the chain splits steps, one that changes the energy
-// much is made again in parts. The way back must need splitting too, or the stride
-// is not reversible and cannot be used.
-func (c *chain) stride(end, start *point, to, from []float64, step float64) (reversible bool, err error) {
+// step is leapfrog with [SplitSteps]: a step that changes the energy much is made
+// again in parts. The way back must need splitting too, or the map is not
+// reversible and the trajectory has to end.
+func (c *chain) step(end, start *point, to, from []float64, size float64) (reversible bool, err error) {
 	const parts = 5
-	if err := c.leapfrog(end, start, to, from, step); err != nil || !c.splits || math.Abs(end.energy-start.energy) <= largeError {
+	err = c.leapfrog(end, start, to, from, size)
+	if err != nil || !c.splits || math.Abs(end.energy-start.energy) <= largeError {
 		return true, err
 	}
 	for range parts {
-		if err := c.leapfrog(end, start, to, from, step/float64(parts)); err != nil || math.IsInf(end.energy, 1) {
+		err = c.leapfrog(end, start, to, from, size/parts)
+		if err != nil || math.IsInf(end.energy, 1) {
 			return true, err
 		}
 		start, from = end, to
@@ -110,7 +119,7 @@ func (c *chain) stride(end, start *point, to, from []float64, step float64) (rev
 	if end.energy-c.startEnergy > divergentError {
 		return true, nil
 	}
-	back := c.vacant(end)
-	err = c.leapfrog(back, end, c.trial, to, -step)
+	back := c.unusedPoint(end)
+	err = c.leapfrog(back, end, c.trial, to, -size)
 	return math.Abs(back.energy-end.energy) > largeError, err
 }

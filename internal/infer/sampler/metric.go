@@ -53,7 +53,8 @@ func (m *metric) force(dst, grad []float64) {
 
 // whiten sets dst to the z that maps to x, for a metric without widths.
 func (m *metric) whiten(dst, x []float64) {
-	if vec.Div(dst, x, m.scales); m.rank() == 0 {
+	vec.Div(dst, x, m.scales)
+	if m.rank() == 0 {
 		return
 	}
 	vec.Dots(m.along, m.directions, dst)

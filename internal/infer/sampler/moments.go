@@ -55,7 +55,8 @@ func (m *metric) widened(s sample) *metric {
 	widths := make([]float64, len(m.scales))
 	for i, xx := range sums.xx {
 		widths[i] = 1
-		if both := math.Sqrt(xx) * math.Sqrt(sums.gg[i]); both > 0 && !math.IsInf(both, 0) {
+		both := math.Sqrt(xx) * math.Sqrt(sums.gg[i])
+		if both > 0 && !math.IsInf(both, 0) {
 			widths[i] = math.Sqrt(xx / max(-sums.xg[i], leastCorrelation*both))
 		}
 	}

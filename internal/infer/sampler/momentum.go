@@ -33,13 +33,15 @@ func drawMomentum(p []float64, previous float64, rng *rand.Rand) float64 {
 // mirrorKinetic returns a kinetic energy about as far on one side of its
 // distribution as the given one is on the other. Both are Gamma(dim/2).
 //
-// The cube root of a gamma variable is nearly normal.
-// It is reflected in its mode, and a Metropolis test makes that exact.
+// The cube root of a gamma variable is nearly normal (Wilson and Hilferty 1931).
+// It is reflected in its mode, and a Metropolis test makes that exact: the root r
+// has the log density (3·dim/2 - 1)·log r - r³.
 func mirrorKinetic(kinetic float64, dim int, rng *rand.Rand) float64 {
 	peak := float64(dim)/2 - 1.0/3
 	from := math.Cbrt(kinetic)
 	to := 2*math.Cbrt(peak) - from
-	if mirrored := to * to * to; to > 0 && 3*peak*math.Log(to/from)+kinetic-mirrored > -rng.ExpFloat64() {
+	mirrored := to * to * to
+	if to > 0 && 3*peak*math.Log(to/from)+kinetic-mirrored > -rng.ExpFloat64() {
 		return mirrored
 	}
 	return kinetic

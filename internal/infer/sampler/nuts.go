@@ -28,9 +28,11 @@ type chain struct {
 	integrator integrator
 	stepSize   float64
 	gradients  int
+	devices    Devices
+	leftMode   bool // see Scouts
 	// leastDepth, if not 0, is how far a trajectory is doubled whatever its U-turns.
 	leastDepth int
-	splits     bool // the steps that go wrong; see stride
+	splits     bool // the steps that go wrong; see step
 	// kinetic is the kinetic energy with which the chain reached its point, or 0
 	// to have the next drawn afresh.
 	kinetic float64
@@ -100,21 +102,20 @@ func matrix(rows, width int) [][]float64 {
 	return m
 }
 
-// transition moves the chain by one NUTS iteration and describes it in t.
-//
-// Two points alone never make a U-turn. In few dimensions they would often seem
-// to, merely by straddling the top of a swing, and leave the chain where it was.
+// transition moves the chain by one NUTS iteration and describes it in t. The
+// trajectory doubles, in a random direction, until it makes a U-turn, and a point is
+// drawn from it with probability ∝ exp(-energy) (Betancourt 2017, appendix A).
 func (c *chain) transition(t *Transition, maxDepth int) error {
 	if err := c.ctx.Err(); err != nil {
 		return err
 	}
-	c.launch()
+	c.startTrajectory()
 	before := c.gradients
 	t.TreeDepth = 0
 	for t.TreeDepth < maxDepth && c.dim > 0 {
 		side := int(c.rng.Uint64() & 1)
 		tip := &c.ends[side]
-		subtree, err := c.grow(tip, c.stepSize*float64(2*side-1), t.TreeDepth)
+		subtree, err := c.buildSubtree(tip, c.stepSize*float64(2*side-1), t.TreeDepth)
 		if err != nil {
 			return err
 		}
@@ -128,7 +129,7 @@ func (c *chain) transition(t *Transition, maxDepth int) error {
 		}
 		c.treeWeight += c.subtreeWeight
 		tree := vec.Stretch{First: c.ends[1-side].momentum, Last: tip.momentum, Sum: c.momentumSum}
-		c.turned = c.turned || vec.UTurn(c.momentumSum, &tree, subtree) && t.TreeDepth > 1
+		c.turned = c.turned || vec.UTurn(c.momentumSum, &tree, subtree) && (t.TreeDepth > 1 || !c.devices.has(LateUTurns))
 		if c.turned && t.TreeDepth >= c.leastDepth {
 			break
 		}
@@ -141,9 +142,12 @@ func (c *chain) transition(t *Transition, maxDepth int) error {
 	return nil
 }
 
-// launch draws a momentum and puts both ends of the trajectory at the current point.
-func (c *chain) launch() {
+// startTrajectory draws a momentum and puts both ends of the trajectory at the current point.
+func (c *chain) startTrajectory() {
 	p := c.momentumSum
+	if !c.devices.has(Mirroring) {
+		c.kinetic = 0
+	}
 	kinetic := drawMomentum(p[:c.dim], c.kinetic, c.rng)
 	for i := range c.ends {
 		c.ends[i].point = c.current
@@ -153,18 +157,19 @@ func (c *chain) launch() {
 	c.tally = tally{startEnergy: c.current.energy, treeWeight: 1}
 }
 
-// vacant returns a point that has no role, and is not the one given.
-func (c *chain) vacant(taken *point) *point {
+// unusedPoint returns a point that has no role, and is not the one given.
+func (c *chain) unusedPoint(taken *point) *point {
 	for i := 0; ; i++ {
-		if p := &c.points[i]; p != taken && p != c.current && p != c.proposal && p != c.ends[0].point && p != c.ends[1].point {
+		p := &c.points[i]
+		if p != taken && p != c.current && p != c.proposal && p != c.ends[0].point && p != c.ends[1].point {
 			return p
 		}
 	}
 }
 
-// grow adds 2^depth points beyond tip and leaves one of them, chosen by weight,
+// buildSubtree adds 2^depth points beyond tip and leaves one of them, chosen by weight,
 // in c.proposal. It returns nil if they cannot join the trajectory.
-func (c *chain) grow(tip *end, step float64, depth int) (*vec.Stretch, error) {
+func (c *chain) buildSubtree(tip *end, step float64, depth int) (*vec.Stretch, error) {
 	for len(c.levels) <= depth {
 		v := matrix(3, c.width)
 		c.levels = append(c.levels, level{opening: v[0], closing: v[1], sum: v[2]})
@@ -181,8 +186,9 @@ func (c *chain) grow(tip *end, step float64, depth int) (*vec.Stretch, error) {
 		if closes == 0 {
 			p = c.levels[min(bits.TrailingZeros(i), depth)].opening
 		}
-		next := c.vacant(nil)
-		if reversible, err := c.stride(next, tip.point, p, from, step); err != nil || !reversible {
+		next := c.unusedPoint(nil)
+		reversible, err := c.step(next, tip.point, p, from, step)
+		if err != nil || !reversible {
 			return nil, err
 		}
 		tip.point, from = next, p
@@ -201,9 +207,12 @@ func (c *chain) grow(tip *end, step float64, depth int) (*vec.Stretch, error) {
 		newest := &top.waiting
 		newest.First, newest.Last, newest.Sum = p, p, p
 		for k := 0; k < closes && !c.turned; k++ {
-			if k == 0 {
+			if k == 0 && c.devices.has(LateUTurns) {
 				vec.Add(top.sum, c.levels[0].waiting.Sum, p)
-			} else if c.turned = vec.UTurn(top.sum, &c.levels[k].waiting, newest); c.turned && depth >= c.leastDepth {
+			} else {
+				c.turned = vec.UTurn(top.sum, &c.levels[k].waiting, newest)
+			}
+			if c.turned && depth >= c.leastDepth {
 				return nil, nil
 			}
 			newest.First, newest.Sum = c.levels[k].waiting.First, top.sum

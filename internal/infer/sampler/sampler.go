@@ -2,10 +2,8 @@
 //
 // Transitions are multinomial NUTS with the generalised U-turn checks of Stan,
 // and every reported statistic means what CmdStan's column of that name means.
-// They mirror the kinetic energy, and on curved posteriors run past their U-turns.
-// Warm-up differs: the metric is learned from draws and gradients together, and
-// may have a low-rank or dense part. Nothing depends on timings, so a seed fixes
-// the draws.
+// Warm-up learns the metric from draws and gradients together, and [Devices] lists
+// the other differences. Nothing depends on timings, so a seed fixes the draws.
 package sampler
 
 import (
@@ -45,9 +43,9 @@ type Config struct {
 	Thin          int     // report every Thin-th iteration of each phase, from its first; 0 means 1
 	AdaptDelta    float64 // target acceptance statistic; 0 means 0.8
 	MaxDepth      int     // most doublings of a trajectory; 0 means 10
-	// Scout lets warm-up leave a local mode that is negligible beside one found
-	// from other random starts. Leave it off if the user chose the start.
-	Scout bool
+	Without       Devices // turned off
+	Scout         bool    // allows Scouts; leave it off if the user chose the start
+	Plain         bool    // Stan's published sampler: its warm-up, and no devices
 }
 
 // Transition describes one iteration. It and its Position are reused by the next.
@@ -72,8 +70,11 @@ type Result struct {
 	LeastDepth      int       // to which trajectories are carried past their U-turns, or 0
 	Gradients       int       // in all, warm-up included
 	WarmupGradients int
-	LeftLocalMode   bool // see Config.Scout
+	LeftLocalMode   bool // see Scouts
 }
+
+// adapter makes the transitions of warm-up, and learns from them.
+type adapter interface{ iterate(t *Transition) error }
 
 // Run samples one chain from init, where the density must be finite, and passes
 // each iteration that thinning keeps to observe. An error from observe stops it.
@@ -98,7 +99,14 @@ func Run(ctx context.Context, density Density, init []float64, rng *rand.Rand, c
 	if err != nil {
 		return Result{}, err
 	}
-	adapter, err := newWarmup(c, config)
+	newAdapter := newPlainWarmup
+	if !config.Plain {
+		c.devices, newAdapter = AllDevices&^config.Without, newWarmup
+	}
+	var adapter adapter
+	if c.dim > 0 {
+		adapter, err = newAdapter(c, config)
+	}
 	if err != nil {
 		return Result{}, err
 	}
@@ -107,11 +115,13 @@ func Run(ctx context.Context, density Density, init []float64, rng *rand.Rand, c
 	for i := range config.Warmup + config.Draws {
 		t = Transition{Iteration: i, Warmup: i < config.Warmup}
 		inPhase := i
-		if t.Warmup {
+		if !t.Warmup {
+			inPhase -= config.Warmup
+		}
+		if t.Warmup && adapter != nil {
 			err = adapter.iterate(&t)
 			result.WarmupGradients = c.gradients
 		} else {
-			inPhase -= config.Warmup
 			err = c.transition(&t, config.MaxDepth)
 		}
 		if err == nil && inPhase%config.Thin == 0 {
@@ -121,7 +131,7 @@ func Run(ctx context.Context, density Density, init []float64, rng *rand.Rand, c
 			return Result{}, err
 		}
 	}
-	result.StepSize, result.Gradients, result.LeftLocalMode = c.stepSize, c.gradients, adapter.moved
+	result.StepSize, result.Gradients, result.LeftLocalMode = c.stepSize, c.gradients, c.leftMode
 	result.InverseMetric, result.MetricRank, result.LeastDepth = c.integrator.diagonal()[:c.dim], c.integrator.rank(), c.leastDepth
 	return result, nil
 }

@@ -19,6 +19,13 @@ import (
 
 var defaults = Config{Warmup: 1000, Draws: 1000, Scout: true}
 
+func unless(used bool, device Devices) Devices {
+	if used {
+		return 0
+	}
+	return device
+}
+
 // The share of draws below each decile has a standard error near 0.002 here. The
 // large step size makes the weights within a trajectory matter.
 func TestDrawsFollowTheTarget(t *testing.T) {
@@ -122,7 +129,7 @@ func TestScoutsLeaveOnlyNegligibleModes(t *testing.T) {
 			return tc.gap*side/2 - 500*(x-side)*(x-side), -1000 * (x - side)
 		})
 		last := 0.0
-		r, err := Run(t.Context(), twin, []float64{-1}, rand.New(rand.NewPCG(1, 1)), Config{Warmup: 200, Draws: 10, Scout: tc.scout},
+		r, err := Run(t.Context(), twin, []float64{-1}, rand.New(rand.NewPCG(1, 1)), Config{Warmup: 200, Draws: 10, Scout: true, Without: unless(tc.scout, Scouts)},
 			func(tr *Transition) error { last = tr.Position[0]; return nil })
 		if err != nil || r.LeftLocalMode != tc.left || (last > 0) != tc.left {
 			t.Errorf("%+v: the chain ended at %g, with %+v and error %v", tc, last, r, err)
@@ -144,7 +151,7 @@ func TestScoutsFreeAChainFromRoughGround(t *testing.T) {
 			return -400 - 50*math.Abs(math.Sin(1e9*(x-3.4))), -tc.downhill * x
 		})
 		last := 0.0
-		r, err := Run(t.Context(), rough, []float64{3.4}, rand.New(rand.NewPCG(1, 1)), Config{Warmup: 200, Draws: 10, Scout: tc.scout},
+		r, err := Run(t.Context(), rough, []float64{3.4}, rand.New(rand.NewPCG(1, 1)), Config{Warmup: 200, Draws: 10, Scout: true, Without: unless(tc.scout, Scouts)},
 			func(tr *Transition) error { last = tr.Position[0]; return nil })
 		if err != nil || r.LeftLocalMode != tc.left || (math.Abs(last) < 1) != tc.scout {
 			t.Errorf("%+v: the chain ended at %g, with %+v and error %v", tc, last, r, err)
@@ -245,7 +252,7 @@ func TestLengthenedTrajectoriesAreExact(t *testing.T) {
 		t.Fatal(err)
 	}
 	const n = 200000
-	c.stepSize, c.leastDepth, c.splits = 0.45, 4, true
+	c.stepSize, c.leastDepth, c.splits, c.devices = 0.45, 4, true, AllDevices
 	var along, across float64
 	var tr Transition
 	for range n {

@@ -10,8 +10,8 @@ import (
 func (c *chain) findStepSize() error {
 	const largest = 1e7
 	for growing, first := false, true; ; first = false {
-		c.launch()
-		next := c.vacant(nil)
+		c.startTrajectory()
+		next := c.unusedPoint(nil)
 		if err := c.leapfrog(next, c.current, c.ends[1].momentum, c.momentumSum, c.stepSize); err != nil {
 			return err
 		}

@@ -62,7 +62,8 @@ func orthonormalise(rows [][]float64) [][]float64 {
 			vec.Affine(along, along, -1, 0)
 			vec.Combine(row, row, 0, kept, along)
 		}
-		if after := vec.Dot(row, row); after > 1e-28*before {
+		after := vec.Dot(row, row)
+		if after > 1e-28*before {
 			vec.Affine(row, row, 1/math.Sqrt(after), 0)
 			kept = append(kept, row)
 		}

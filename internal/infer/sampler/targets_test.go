@@ -96,6 +96,7 @@ func funnel(dim int, width float64) target {
 type run struct {
 	Result
 	draws       [][]float64
+	warmup      []float64 // of the first coordinate
 	transitions []Transition
 }
 
@@ -109,6 +110,9 @@ func sampleFrom(t testing.TB, d Density, seed uint64, config Config) run {
 	r := run{draws: make([][]float64, min(d.Dim(), 20))}
 	r.Result, err = Run(context.Background(), d, init, rng, config, func(tr *Transition) error {
 		r.transitions = append(r.transitions, *tr)
+		if tr.Warmup && d.Dim() > 0 {
+			r.warmup = append(r.warmup, tr.Position[0])
+		}
 		for i := 0; i < len(r.draws) && !tr.Warmup; i++ {
 			r.draws[i] = append(r.draws[i], tr.Position[i])
 		}

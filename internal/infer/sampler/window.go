@@ -17,6 +17,7 @@ func keptDraws(width int) int {
 type window struct {
 	positions, gradients   record
 	seen, length, room     int
+	firstLogDensity        float64
 	earlierMean, earlierSD []float64 // of the positions in the window before
 }
 
@@ -40,16 +41,19 @@ func newWindow(width int) *window {
 }
 
 // reset empties the window, which will next see length draws.
-func (w *window) reset(length int) {
+func (w *window) reset(length int, logDensity float64) {
 	copy(w.earlierMean, w.positions.mean)
 	vec.Affine(w.earlierSD, w.positions.squares, 1/float64(max(w.seen, 1)), 0)
 	vec.Sqrt(w.earlierSD, w.earlierSD)
-	w.seen, w.length = 0, length
-	for _, r := range []*record{&w.positions, &w.gradients} {
-		clear(r.mean)
-		clear(r.squares)
-		r.rows = r.rows[:0]
-	}
+	w.seen, w.length, w.firstLogDensity = 0, length, logDensity
+	w.positions.reset()
+	w.gradients.reset()
+}
+
+func (r *record) reset() {
+	clear(r.mean)
+	clear(r.squares)
+	r.rows = r.rows[:0]
 }
 
 func (w *window) add(d *point) {
@@ -96,9 +100,10 @@ func (w *window) scales(previous []float64) []float64 {
 }
 
 // fisherScale returns the scale that gives a coordinate and its gradient the
-// same spread, from their sums of squares, or fallback if there is none.
+// same spread, (Σx² / Σg²)^¼, from their sums of squares, or fallback if there is none.
 func fisherScale(position, gradient, fallback float64) float64 {
-	if s := math.Sqrt(math.Sqrt(position) / math.Sqrt(gradient)); s > 0 && !math.IsInf(s, 0) {
+	s := math.Sqrt(math.Sqrt(position) / math.Sqrt(gradient))
+	if s > 0 && !math.IsInf(s, 0) {
 		return s
 	}
 	return fallback
