@@ -105,6 +105,7 @@ func prepareProgram(ctx context.Context, r Request, program *lower.Program) (*ta
 		return nil, err
 	}
 	t.notes, t.warnings = append(notes, t.notes...), texts(program.Warnings)
+	t.variables = showFirst(string(r.Program.Content), t.variables)
 	return t, nil
 }
 
