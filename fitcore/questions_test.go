@@ -172,7 +172,7 @@ func TestQuestionsAndRowsOfAFormulaFit(t *testing.T) {
 	r.Data = File{"d.csv", []byte("h,x\n1,1\nNA,2\n3.5,3\n3.9,4\n5,NA\n6.2,6\n")}
 	fit, err := emptyWorkspace(t).Fit(ctx, r, nil)
 	noError(t, err)
-	if rows, err := fit.RowNumbers(ctx, 4); err != nil || !slices.Equal(rows, []int{1, 3, 4, 6}) {
+	if rows, err := fit.RowNumbers(ctx, 4); err != nil || !slices.Equal(rows, []int{2, 4, 5, 7}) { // as a spreadsheet numbers them
 		t.Errorf("the rows are %v, %v", rows, err)
 	}
 	answer, err := fit.SaveQuestion(ctx, "right", "b_x == x && b_Intercept == `(Intercept)` && (Intercept) == Intercept && y[2] == 3.5 && max(y_rep) >= y_rep[4]")
