@@ -8,6 +8,7 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/internal/stan/data"
+	"github.com/mixwell/mixwell/present"
 )
 
 // model is what a report says about a fit's model and data. It holds none of the data's values.
@@ -15,7 +16,7 @@ type model struct {
 	facts   [][2]string
 	priors  []string
 	program string
-	data    *Table
+	data    present.Table
 }
 
 func describeModel(ctx context.Context, fit *fitcore.Fit) (m model, err error) {
@@ -31,9 +32,9 @@ func describeModel(ctx context.Context, fit *fitcore.Fit) (m model, err error) {
 	}
 	m.facts, m.priors = [][2]string{{"Source", fit.Title}}, fit.Priors(ctx)
 	if len(set) > 0 {
-		m.data = &Table{Title: "The shape of the data", Columns: []string{"Variable", "Holds"}}
+		m.data = present.Labelled("The shape of the data", "Variable", "Holds")
 		for _, name := range set.Names() {
-			m.data.Rows = append(m.data.Rows, []Cell{{Text: name}, {Text: shape(set[name])}})
+			m.data.Add(present.Texts(name, shape(set[name]))...)
 		}
 	}
 	return m, nil

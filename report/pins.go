@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/plots"
+	"github.com/mixwell/mixwell/present"
 )
 
 // The names of a fit's attachments, and the limits on them.
@@ -167,19 +169,16 @@ func EditText(ctx context.Context, fit *fitcore.Fit, id, was, typed string) (str
 type Exhibit struct {
 	Pin
 	Figure *plots.Figure
-	Grid   *Table
+	Result present.Result
 	Err    error
 }
 
 // Title names the exhibit.
 func (e Exhibit) Title() string {
-	switch {
-	case e.Figure != nil:
+	if e.Figure != nil {
 		return e.Figure.Title
-	case e.Grid != nil:
-		return e.Grid.Title
 	}
-	return e.Kind
+	return cmp.Or(e.Result.Title, e.Kind)
 }
 
 // Show draws or tabulates a pin of the fit.
@@ -227,9 +226,8 @@ func (p Pin) ShowOf(ctx context.Context, fits []*fitcore.Fit) Exhibit {
 		return Exhibit{Pin: p, Err: fmt.Errorf("its options cannot be read: %w", err)}
 	}
 	if p.Table {
-		if e.Grid, e.Err = Tabulate(ctx, fits, p.Kind, query); e.Err == nil {
-			e.Grid = e.Grid.Head(rowsToShow(fits[0], p.Kind, query))
-		}
+		e.Result, e.Err = Tabulate(ctx, fits, p.Kind, query)
+		e.Result = e.Result.Head(rowsToShow(fits[0], p.Kind, query))
 		return e
 	}
 	var options plots.Options

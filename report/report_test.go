@@ -26,6 +26,8 @@ func rendered(t *testing.T, markdown string) string {
 	return out.String()
 }
 
+var oddNames = []string{"<script>", "=1+1", "a_b%", "β₁", "[x|y]*"}
+
 const program = `data { int N; vector[N] y; } parameters { real mu; } model { mu ~ normal(0,
 	10); y ~ normal(mu, 1); }`
 

@@ -9,6 +9,8 @@ package templates
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
+import "github.com/mixwell/mixwell/present"
+
 // WorkbenchView is the page of one kind of plot.
 type WorkbenchView struct {
 	Title string
@@ -19,7 +21,7 @@ type WorkbenchView struct {
 	// Linked names the plots that show the same brushed draws, by Kind and Query.
 	Linked []FigureView
 	// Chains has rows on the sampler's pages.
-	Chains TableView
+	Chains present.Table
 }
 
 // Workbench shows a plot with its options.
@@ -74,7 +76,7 @@ func Workbench(v WorkbenchView) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if len(v.Chains.Rows) > 0 {
+			if v.Chains.Len() > 0 {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<h2>Chain by chain</h2>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -98,7 +100,7 @@ func Workbench(v WorkbenchView) templ.Component {
 type VariableView struct {
 	Name, Problem string
 	Controls      ControlsView
-	Numbers       []Fact
+	Numbers       []present.Fact
 	Pager         Pager
 	Trace         FigureView
 	// Others names the smaller plots, by Kind and Query.
@@ -152,7 +154,7 @@ func Variable(v VariableView) templ.Component {
 				var templ_7745c5c3_Var5 string
 				templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(v.Name)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/workbench.templ`, Line: 51, Col: 16}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/workbench.templ`, Line: 53, Col: 16}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 				if templ_7745c5c3_Err != nil {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/plots"
+	"github.com/mixwell/mixwell/present"
 	"github.com/mixwell/mixwell/templates"
 )
 
@@ -38,39 +39,19 @@ func (s *Server) showPrior(c echo.Context, fit *fitcore.Fit) error {
 		names = append(names, v.Name)
 	}
 	view := templates.PriorView{Query: query}
-	if check, err := fit.CheckPrior(ctx, names...); err != nil {
+	check, err := fit.CheckPrior(ctx, names...)
+	if err != nil {
 		view.Problem = err.Error()
 	} else {
-		view.Predictive, view.Table = check.Predictive, contractionTable(check)
+		view.Prior = present.Prior(check)
 	}
-	if sensitivity, err := fit.Sensitivity(ctx, names...); err != nil {
+	sensitivity, err := fit.Sensitivity(ctx, names...)
+	if err != nil {
 		view.SensitivityProblem = err.Error()
 	} else {
-		view.Sensitivity, view.SensitivityTable = sensitivity, sensitivityTable(sensitivity)
+		view.Sensitivity, view.Scaled = present.Sensitivity(sensitivity), sensitivity.Scaled
 	}
 	return render(c, templates.Prior(view, changed(query, "prior", "1")))
-}
-
-func contractionTable(check *fitcore.PriorCheck) templates.TableView {
-	table := templates.TableView{Label: "Prior and posterior", Columns: templates.Columns("Variable", "Prior 95% interval", "Posterior 95% interval", "Contraction")}
-	interval := func(lower, upper fitcore.Number) string {
-		return atScale(lower, (upper-lower)/4) + " to " + atScale(upper, (upper-lower)/4)
-	}
-	for _, v := range check.Variables {
-		table.Rows = append(table.Rows, templates.Cells(v.Name, interval(v.PriorQ2_5, v.PriorQ97_5), interval(v.Q2_5, v.Q97_5), fixed(v.Contraction, 3)))
-	}
-	return table
-}
-
-func sensitivityTable(sensitivity *fitcore.Sensitivity) templates.TableView {
-	table := templates.TableView{Label: "Sensitivity", Columns: templates.Columns("Variable", "To the prior", "To the likelihood", "Reading")}
-	table.Columns[3].Text = true
-	for _, v := range sensitivity.Variables {
-		row := templates.Cells(v.Name, fixed(v.Prior, 3), fixed(v.Likelihood, 3), v.Reading)
-		row[1].Suspect = v.Reading != ""
-		table.Rows = append(table.Rows, row)
-	}
-	return table
 }
 
 // coverageChoice reads what a coverage is of from the query.
@@ -104,18 +85,23 @@ func (s *Server) showCoverage(c echo.Context, fit *fitcore.Fit) error {
 		return err
 	}
 	var coverages []*fitcore.Coverage
+	var lacking []string
 	fit.PrepareCoverage(ctx, pair, level)
 	for _, scope := range fit.Scopes(ctx) {
-		switch coverage, err := fit.CoverageBy(ctx, scope, pair, level, query.Get("group")); {
+		coverage, err := fit.CoverageBy(ctx, scope, pair, level, query.Get("group"))
+		switch {
 		case err == nil:
 			coverages = append(coverages, coverage)
 		case scope == fitcore.InSample:
 			view.Problem = err.Error()
 		default:
-			view.Notes = append(view.Notes, fmt.Sprintf("%s: %v.", scope.Title(), err))
+			lacking = append(lacking, fmt.Sprintf("%s: %v.", scope.Title(), err))
 		}
 	}
-	view.Table = coverageTable(coverages...)
+	if len(coverages) > 0 {
+		view.Result = present.Coverage(fit, coverages...).Head(tableRows)
+		view.Result.Reading, view.Result.Notes = nil, lacking
+	}
 	return render(c, templates.Coverage(view))
 }
 
@@ -129,21 +115,7 @@ func (s *Server) showNewDataCoverage(c echo.Context, fit *fitcore.Fit) error {
 	if err != nil {
 		return err
 	}
-	return render(c, templates.Table(coverageTable(coverage)))
-}
-
-func coverageTable(coverages ...*fitcore.Coverage) templates.TableView {
-	table := templates.TableView{Label: "Coverage", Columns: templates.Columns("Predictions", "Observations", "Inside", "Expected", "By chance", "Reading")}
-	table.Columns[5].Text = true
-	for _, coverage := range coverages {
-		for _, share := range append([]fitcore.Share{coverage.Share}, coverage.Groups[:min(len(coverage.Groups), checkedRows)]...) {
-			row := templates.Cells(strings.TrimSuffix(coverage.Scope.Title()+", "+share.Group, ", "), whole(share.N), percent(share.Coverage),
-				percent(share.Expected), percent(share.Lower)+" to "+percent(share.Upper), share.Reading())
-			row[2].Suspect = share.Coverage < share.Lower || share.Coverage > share.Upper
-			table.Rows = append(table.Rows, row)
-		}
-	}
-	return table
+	return render(c, templates.Table(present.Coverage(fit, coverage).Table))
 }
 
 func readCrossValidation(c echo.Context, fit *fitcore.Fit) (longCheck[*fitcore.CrossValidation], error) {
@@ -167,8 +139,6 @@ func readExactLoo(_ echo.Context, fit *fitcore.Fit) (longCheck[*fitcore.Loo], er
 	}, nil
 }
 
-func withError(estimate, se fitcore.Number) string { return fixed(estimate, 1) + " ± " + fixed(se, 1) }
-
 func (s *Server) showCrossValidation(c echo.Context, fit *fitcore.Fit) error {
 	ctx := c.Request().Context()
 	view := templates.CrossValidationView{CanRefit: fit.CanRerun(), IsProgram: fit.Formula == nil, Groups: []templates.Choice{{Label: "No group"}}}
@@ -185,60 +155,21 @@ func (s *Server) showCrossValidation(c echo.Context, fit *fitcore.Fit) error {
 	for _, covariate := range covariates[:min(len(covariates), mostMatches)] {
 		view.Groups = append(view.Groups, templates.Choice{Value: covariate.Name})
 	}
-	view.Loo = []templates.Fact{
-		{Label: "elpd by PSIS-LOO", Value: withError(loo.ElpdLoo, loo.SEElpdLoo)}, {Label: "Effective parameters", Value: withError(loo.PLoo, loo.SEPLoo)},
-		{Label: "elpd by WAIC", Value: withError(loo.ElpdWaic, loo.SEElpdWaic)}, {Label: "High Pareto k", Value: whole(len(loo.Unreliable)), Suspect: len(loo.Unreliable) > 0},
-	}
-	switch {
-	case len(loo.Unreliable) > 0:
-		view.Reading = "These observations sway the fit so much that the estimate is unreliable for them. Check them for errors."
-	case loo.Troubled > 0:
-		view.Reading = "The observations with a high Pareto k were refitted, but " + counted(loo.Troubled, "refit") + " had divergences or an R-hat above 1.05."
-	case len(loo.Refitted) > 0:
-		view.Reading = "The estimate is reliable: it is exact, by refitting, for the " + counted(len(loo.Refitted), "observation") + " with a high Pareto k."
-	default:
-		view.Reading = "The estimate is reliable: no observation has a high Pareto k."
+	if view.Loo, err = present.Loo(ctx, fit, loo); err != nil {
+		return err
 	}
 	rows, err := fit.RowNumbers(ctx, len(loo.Pointwise.ParetoK))
 	if err != nil {
 		return err
 	}
-	view.Unreliable = unreliableTable(loo, rows, covariates)
+	view.Unreliable = present.Unreliable(loo, rows, covariates).Head(checkedRows)
 
 	cv, err := fit.CrossValidation(ctx)
 	if err != nil {
 		return err
 	}
 	if cv != nil {
-		view.Method, view.HasFigure, view.HasForecast = cv.Method, cv.Coverage != nil, cv.Forecast != nil
-		view.Refits = []templates.Fact{
-			{Label: "elpd", Value: withError(cv.Elpd, cv.SEElpd)}, {Label: "Rows predicted", Value: whole(len(cv.Rows))},
-			{Label: "Refits with trouble", Value: whole(cv.Troubled) + " of " + whole(cv.Refits), Suspect: cv.Troubled > 0},
-		}
+		view.Refits, view.HasFigure, view.HasForecast = present.CrossValidation(cv), cv.Coverage != nil, cv.Forecast != nil
 	}
 	return render(c, templates.CrossValidation(view))
-}
-
-// unreliableTable shows the observations with a high Pareto k beside their data.
-func unreliableTable(loo *fitcore.Loo, rows []int, covariates []*fitcore.Covariate) templates.TableView {
-	const mostColumns = 12
-	covariates = covariates[:min(len(covariates), mostColumns)]
-	table := templates.TableView{Label: "Observations with a high Pareto k", Columns: templates.Columns("Row", "Pareto k", "elpd")}
-	for _, covariate := range covariates {
-		table.Columns = append(table.Columns, templates.Column{Label: covariate.Name, Text: covariate.Levels != nil})
-	}
-	for _, observation := range loo.Unreliable[:min(len(loo.Unreliable), checkedRows)] {
-		i := observation - 1
-		row := templates.Cells(whole(rows[i]), fixed(loo.Pointwise.ParetoK[i], 2), fixed(loo.Pointwise.ElpdLoo[i], 1))
-		row[1].Suspect = true
-		for _, covariate := range covariates {
-			text := atScale(covariate.Values[i], 0)
-			if covariate.Levels != nil {
-				text = covariate.Label(covariate.Values[i])
-			}
-			row = append(row, templates.Cell{Text: text})
-		}
-		table.Rows = append(table.Rows, row)
-	}
-	return table
 }

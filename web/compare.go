@@ -10,6 +10,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/present"
 	"github.com/mixwell/mixwell/report"
 	"github.com/mixwell/mixwell/templates"
 )
@@ -67,62 +68,41 @@ func (s *Server) showComparison(c echo.Context) error {
 		view.Main, view.Pager = true, templates.Pager{}
 		return view
 	}
-	if standings, err := report.Tabulate(ctx, fits, "compare", nil); err != nil {
+	link := func(page string) func(*present.Cell) {
+		return func(c *present.Cell) { c.Path = templates.FitPath(refs[c.Name], page) }
+	}
+	view.Standings, err = report.Tabulate(ctx, fits, "compare", nil)
+	if err != nil {
 		view.Problem = err.Error()
 	} else {
-		view.Standings, view.Readings = standingsTable(standings, refs), standings.Reading[1:] // the best is read against no other
+		view.Standings.Table = view.Standings.Named(link(""))
 		view.Accuracy = []templates.FigureView{figure("elpd"), figure("elpd-pointwise")}
 	}
 	view.Estimates = figure("across-fits")
 	if view.Misses, err = missesTable(ctx, fits); err != nil {
 		return err
 	}
+	view.Misses = view.Misses.Named(link("/recovery"))
 	if view.Differences, err = programDifferences(ctx, fits); err != nil {
 		return err
 	}
 	return render(c, templates.Comparison(view))
 }
 
-// standingsTable links each fit by the ref that refs has for its name.
-func standingsTable(standings *report.Table, refs map[string]string) templates.TableView {
-	table := gridView(standings, func(name string) string { return templates.FitPath(refs[name], "") })
-	table.Label = "Fits by predictive accuracy"
-	for _, row := range table.Rows {
-		if highK := &row[len(row)-1]; highK.Suspect {
-			highK.Path = row[0].Path + "/plots/pareto-k"
-		}
-	}
-	return table
-}
-
-// missesTable says which known values each fit's 95% intervals miss, for the fits that have any.
-func missesTable(ctx context.Context, fits []*fitcore.Fit) (templates.TableView, error) {
-	const mostNamed = 6
-	table := templates.TableView{Label: "Known values", Columns: templates.Columns("Fit", "Inside their 95% interval", "Missed")}
-	table.Columns[2].Text = true
+func missesTable(ctx context.Context, fits []*fitcore.Fit) (present.Table, error) {
+	var names []string
+	var recoveries []*fitcore.Recovery
 	for _, fit := range fits {
 		recovery, err := fit.Recovery(ctx, nil)
 		if errors.Is(err, fitcore.ErrNoTruth) || errors.Is(err, fitcore.ErrNoDraws) || errors.Is(err, fitcore.ErrNoSpread) {
 			continue
 		}
 		if err != nil {
-			return table, err
+			return present.Table{}, err
 		}
-		var missed []string
-		for _, v := range recovery.Variables {
-			if !v.Inside95 {
-				missed = append(missed, v.Name+" (z = "+fixed(v.Z, 1)+")")
-			}
-		}
-		held := whole(len(recovery.Variables)-len(missed)) + " of " + whole(len(recovery.Variables))
-		if len(missed) > mostNamed {
-			missed = append(missed[:mostNamed], "…")
-		}
-		table.Rows = append(table.Rows, []templates.Cell{
-			{Text: fit.Name, Path: templates.FitPath(fit.Ref(), "/recovery")}, {Text: held}, {Text: strings.Join(missed, ", "), Suspect: true},
-		})
+		names, recoveries = append(names, fit.Name), append(recoveries, recovery)
 	}
-	return table, nil
+	return present.Misses(names, recoveries), nil
 }
 
 // programDifferences sets each fit's program against the first one's.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/plots"
+	"github.com/mixwell/mixwell/present"
 	"github.com/mixwell/mixwell/templates"
 )
 
@@ -48,7 +49,7 @@ func newFigureView(ctx context.Context, fits []*fitcore.Fit, path, kind string, 
 }
 
 func newPager(path string, query url.Values, page, pages int) templates.Pager {
-	pager := templates.Pager{Position: fmt.Sprintf("Page %s of %s", whole(page), whole(pages))}
+	pager := templates.Pager{Position: fmt.Sprintf("Page %s of %s", present.Thousands(page), present.Thousands(pages))}
 	if page > 1 {
 		pager.Previous = templates.WithQuery(path, changed(query, "page", strconv.Itoa(page-1)))
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/mixwell/mixwell/internal/model/regress"
 	"github.com/mixwell/mixwell/internal/model/table"
 	"github.com/mixwell/mixwell/plots"
+	"github.com/mixwell/mixwell/present"
 	"github.com/mixwell/mixwell/templates"
 )
 
@@ -94,8 +95,8 @@ func (s *Server) showOutline(c echo.Context) error {
 		return render(c, templates.Outline(view))
 	}
 	outline.Notes = slices.DeleteFunc(slices.Clone(outline.Notes), func(note string) bool { return slices.Contains(t.Notes, note) }) // the preview has those
-	view.Outline, view.PriorTable = outline, priorTable(outline.Priors)
-	view.Size = fmt.Sprintf("%s from %s, with the %s link.", counted(len(outline.Coefficients), "coefficient"), counted(outline.Rows, "row"), outline.Link)
+	view.Outline, view.PriorTable = outline, present.Priors(outline.Priors).Head(tableRows)
+	view.Size = fmt.Sprintf("%s from %s, with the %s link.", present.Count(len(outline.Coefficients), "coefficient"), present.Count(outline.Rows, "row"), outline.Link)
 	return render(c, templates.Outline(view))
 }
 

@@ -13,7 +13,7 @@ import (
 // quantity is a generated quantity that some pages need.
 type quantity struct {
 	templates.Quantity
-	present func(context.Context, *fitcore.Fit) bool
+	generated func(context.Context, *fitcore.Fit) bool
 }
 
 var (
@@ -37,7 +37,7 @@ var (
 
 // lackedBy reports whether the fit is of a program and data, and the program does not generate the quantity.
 func (q quantity) lackedBy(ctx context.Context, fit *fitcore.Fit) bool {
-	return fit.Length() > 0 && fit.Formula == nil && fit.CanRerun() && fit.DataHash != "" && !q.present(ctx, fit)
+	return fit.Length() > 0 && fit.Formula == nil && fit.CanRerun() && fit.DataHash != "" && !q.generated(ctx, fit)
 }
 
 // needing keeps a page of a fit in the contents when the program lacks a quantity that it needs. The page then offers to add it.

@@ -13,8 +13,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/mixwell/mixwell/fitcore"
-	"github.com/mixwell/mixwell/internal/stats/findings"
 	"github.com/mixwell/mixwell/plots"
+	"github.com/mixwell/mixwell/present"
 	"github.com/mixwell/mixwell/templates"
 )
 
@@ -35,7 +35,7 @@ func (s *Server) showOverview(c echo.Context, fit *fitcore.Fit) error {
 		head.About, head.Caveat = nil, "" // their counts would be stale at once; the bars say it all
 		return render(c, templates.Running(newProgressView(fit.Info)))
 	}
-	view := templates.OverviewView{Info: fit.Info, CanRerun: fit.CanRerun(), HasDraws: fit.Length() > 0, Rejections: rejectionTable(fit.NotableRejections())}
+	view := templates.OverviewView{Info: fit.Info, CanRerun: fit.CanRerun(), HasDraws: fit.Length() > 0, Rejections: present.Rejections(fit.NotableRejections())}
 	if !view.HasDraws {
 		return render(c, templates.Overview(view))
 	}
@@ -51,9 +51,9 @@ func (s *Server) showOverview(c echo.Context, fit *fitcore.Fit) error {
 	if err != nil {
 		return err
 	}
-	view.Estimates = summaryTable(fit, summary.Variables, statisticsNamed("median", "mad", "q2.5", "q97.5", "rhat"), autoDigits)
+	view.Estimates = variableTable(fit, present.Summary(fit, summary.Variables, present.BriefColumns).Table)
 	if len(variables) > overviewRows {
-		view.More = fmt.Sprintf("These are %d of %s.", overviewRows, counted(len(variables), "parameter"))
+		view.More = fmt.Sprintf("These are %d of %s.", overviewRows, present.Count(len(variables), "parameter"))
 	}
 	return render(c, templates.Overview(view))
 }
@@ -74,7 +74,7 @@ func (s *Server) newVerdictView(ctx context.Context, fit *fitcore.Fit) (template
 	if err != nil {
 		return templates.VerdictView{}, err
 	}
-	view := templates.VerdictView{Verdict: d.Verdict, Headline: d.Headline, Detail: d.Detail, Notes: d.Notes, Measures: measures(d)}
+	view := templates.VerdictView{Verdict: d.Verdict, Headline: d.Headline, Detail: d.Detail, Notes: d.Notes, Measures: present.Measures(d)}
 	for _, f := range d.Findings {
 		finding := templates.FindingView{Finding: f, Rerun: rerunAction(fit, f.Rerun)}
 		if f.Plot.Kind != "" {
@@ -95,29 +95,8 @@ func (s *Server) newVerdictView(ctx context.Context, fit *fitcore.Fit) (template
 	return view, err
 }
 
-// measures leaves out those that the fit's algorithm does not have.
-func measures(d *fitcore.Diagnosis) (facts []templates.Fact) {
-	m := d.Measures
-	found := func(kind findings.Kind) bool {
-		return slices.ContainsFunc(d.Findings, func(f fitcore.Finding) bool { return f.Kind == kind })
-	}
-	for _, fact := range []templates.Fact{
-		{Label: "Largest R-hat", Value: fixed(m.Rhat, 3), Suspect: found(findings.Rhat)},
-		{Label: "Least bulk ESS", Value: effective(m.ESSBulk), Suspect: found(findings.ESS) && m.ESSBulk <= m.ESSTail},
-		{Label: "Least tail ESS", Value: effective(m.ESSTail), Suspect: found(findings.ESS) && m.ESSTail <= m.ESSBulk},
-		{Label: "Divergences", Value: whole(m.Divergences), Suspect: m.Divergences > 0},
-		{Label: "At the depth limit", Value: whole(m.TreeDepthHits), Suspect: found(findings.TreeDepth)},
-		{Label: "Least E-BFMI", Value: fixed(m.EBFMI, 2), Suspect: found(findings.Energy)},
-	} {
-		if fact.Value != undefined && m.Variables > 0 {
-			facts = append(facts, fact)
-		}
-	}
-	return facts
-}
-
 // beforeAndAfter sets a rerun beside the fit that it repeats. It is empty if that fit is gone.
-func (s *Server) beforeAndAfter(ctx context.Context, fit *fitcore.Fit, after *fitcore.Diagnosis) (table templates.TableView, err error) {
+func (s *Server) beforeAndAfter(ctx context.Context, fit *fitcore.Fit, after *fitcore.Diagnosis) (table present.Table, err error) {
 	earlier, err := s.ws.Get(ctx, fit.RerunOf)
 	// An older fit has only a name in RerunOf, which a later one may have taken.
 	if errors.Is(err, fitcore.ErrNotFound) || err == nil && (earlier.Length() == 0 || earlier.DataHash != fit.DataHash || !earlier.Created.Before(fit.Created)) {
@@ -130,21 +109,8 @@ func (s *Server) beforeAndAfter(ctx context.Context, fit *fitcore.Fit, after *fi
 	if err != nil {
 		return table, err
 	}
-	table = templates.TableView{Label: "Before and after", Columns: templates.Columns("Measure", "Before: "+earlier.Name, "After: "+fit.Name)}
-	table.Columns[1].SortPath = templates.FitPath(earlier.Ref(), "")
-	table.Rows = append(table.Rows, templates.Cells("Verdict", templates.VerdictWord(before.Verdict), templates.VerdictWord(after.Verdict)))
-	pair := func(was, is []templates.Fact, onlyChanged bool) {
-		for _, a := range was {
-			for _, b := range is {
-				if a.Label == b.Label && (a.Value != b.Value || !onlyChanged) {
-					table.Rows = append(table.Rows, []templates.Cell{{Text: a.Label}, {Text: a.Value, Suspect: a.Suspect}, {Text: b.Value, Suspect: b.Suspect}})
-				}
-			}
-		}
-	}
-	pair(settingFacts(earlier.Settings), settingFacts(fit.Settings), true)
-	pair(measures(before), measures(after), false)
-	table.Rows = append(table.Rows, templates.Cells("Time", seconds(earlier.Seconds), seconds(fit.Seconds)))
+	table = present.BeforeAndAfter(present.Run{Info: earlier.Info, Diagnosis: before}, present.Run{Info: fit.Info, Diagnosis: after})
+	table.Columns[1].Path = templates.FitPath(earlier.Ref(), "")
 	return table, nil
 }
 

@@ -257,28 +257,6 @@ func wantRefs(t *testing.T, target, body string) {
 	}
 }
 
-func TestNumbersShowTheirScale(t *testing.T) {
-	for _, tc := range []struct {
-		value, spread float64
-		want          string
-	}{
-		{-3.7153, 1.98, "−3.72"},
-		{0.013335, 0.018, "0.013"},
-		{-0.001, 1, "0.00"},
-		{12345.678, 250, "12346"},
-		{1e9 + 0.25, 1, "1000000000.25"},
-		{1.23456e-10, 2e-12, "1.235e−10"},
-		{3e30, 2e30, "3.0e+30"},
-		{0.1, 0, "0.1"},
-		{math.Inf(-1), math.NaN(), "−∞"},
-		{math.NaN(), 1, undefined},
-	} {
-		if got := atScale(tc.value, tc.spread); got != tc.want {
-			t.Errorf("atScale(%g, %g) = %q, want %q", tc.value, tc.spread, got, tc.want)
-		}
-	}
-}
-
 func TestEveryAPIRouteIsDocumented(t *testing.T) {
 	manual, err := os.ReadFile("../docs/api.md")
 	if err != nil {

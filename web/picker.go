@@ -15,6 +15,7 @@ import (
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/internal/stats/draws"
 	"github.com/mixwell/mixwell/plots"
+	"github.com/mixwell/mixwell/present"
 	"github.com/mixwell/mixwell/report"
 	"github.com/mixwell/mixwell/templates"
 )
@@ -101,7 +102,7 @@ func figureNotices(path string, query url.Values, figure templates.FigureView) [
 	parsed, _ := plots.ParseOptions(query) // the figure was drawn from them
 	var ranges []string
 	for _, b := range parsed.Brushes {
-		ranges = append(ranges, withMinus(fmt.Sprintf("%g to %g", b.Low, b.High))+" in "+strings.TrimSpace(strings.Replace(b.By, ":", " ", 1)))
+		ranges = append(ranges, present.Join(present.Figure(b.Low), " to ", present.Figure(b.High)).Shown()+" in "+strings.TrimSpace(strings.Replace(b.By, ":", " ", 1)))
 	}
 	wording := "Draws from %s are marked."
 	if *figure.Marked == 0 {
@@ -173,7 +174,7 @@ func (s *Server) searchVariables(c echo.Context, fit *fitcore.Fit) error {
 	var matches []templates.Match
 	if strings.ContainsAny(text, "*:") && !single {
 		if selected, err := fit.Select(text); err == nil {
-			matches = append(matches, templates.Match{Value: text, Note: counted(len(selected), "variable")})
+			matches = append(matches, templates.Match{Value: text, Note: present.Count(len(selected), "variable")})
 		}
 	}
 	all := append(slices.Clip(fit.Stored()), fit.Asked()...)

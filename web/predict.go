@@ -4,20 +4,17 @@ import (
 	"cmp"
 	"context"
 	"encoding/csv"
-	"fmt"
 	"maps"
-	"math"
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/labstack/echo/v4"
 
 	"github.com/mixwell/mixwell/fitcore"
-	"github.com/mixwell/mixwell/internal/model/table"
 	"github.com/mixwell/mixwell/plots"
+	"github.com/mixwell/mixwell/present"
 	"github.com/mixwell/mixwell/templates"
 )
 
@@ -80,36 +77,29 @@ func (s *Server) showPredictions(c echo.Context, fit *fitcore.Fit) error {
 	if view.Query.Get("upload") != "" {
 		predict = s.predictUploaded
 	}
-	forecast, err := predict(c, fit, inputs, &view)
-	if err != nil {
+	if err := predict(c, fit, inputs, &view); err != nil {
 		view.Problem = err.Error()
-		return render(c, templates.Predict(view))
 	}
-	view.Notes = slices.Concat(forecast.Notes, view.Notes)
-	view.Reading = fmt.Sprintf("The expected value is the average %s of many such rows. A single one varies more, which the wider interval allows for.", forecast.Response)
 	return render(c, templates.Predict(view))
 }
 
-func (s *Server) predictUploaded(c echo.Context, fit *fitcore.Fit, inputs []fitcore.Input, view *templates.PredictView) (*fitcore.Forecast, error) {
+func (s *Server) predictUploaded(c echo.Context, fit *fitcore.Fit, inputs []fitcore.Input, view *templates.PredictView) error {
 	ctx, source := c.Request().Context(), newRowsSource(c)
 	name, t, err := s.tableOf(ctx, source)
 	view.Source = name
 	view.Sheets, view.Sheet = s.sheetsOf(ctx, source, t)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	forecast, err := predictAtLevel(c, fit, t)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	view.Table = manyForecasts(forecast, t, inputs)
-	if t.Rows > tableRows {
-		view.Notes = []string{fmt.Sprintf("These are the first %d of %s.", tableRows, counted(t.Rows, "row"))}
-	}
-	return forecast, nil
+	view.Result = present.Forecast(forecast, t, inputs).Head(tableRows)
+	return nil
 }
 
-func predictTyped(c echo.Context, fit *fitcore.Fit, inputs []fitcore.Input, view *templates.PredictView) (*fitcore.Forecast, error) {
+func predictTyped(c echo.Context, fit *fitcore.Fit, inputs []fitcore.Input, view *templates.PredictView) error {
 	values := map[string]string{}
 	for _, input := range inputs {
 		values[input.Name] = strings.TrimSpace(c.QueryParam(predictorKey + input.Name))
@@ -117,14 +107,14 @@ func predictTyped(c echo.Context, fit *fitcore.Fit, inputs []fitcore.Input, view
 	}
 	level, err := formLevel(c)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	forecast, err := fit.PredictRow(c.Request().Context(), values, level)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	view.Facts, view.Table = oneForecast(forecast)
-	return forecast, nil
+	view.Facts, view.Result = present.OneForecast(forecast)
+	return nil
 }
 
 // inputView is the field of an input. Without a value it shows what is taken instead.
@@ -145,65 +135,6 @@ func inputView(input fitcore.Input, value string) templates.InputView {
 	// A menu must show what is predicted, which may be spelt otherwise in an address or a file.
 	field.Open = field.Open || !slices.Contains(input.Levels, field.Value)
 	return field
-}
-
-// forecastCells gives a row's expected value, its interval and that of an observation.
-func forecastCells(row fitcore.ForecastRow) []string {
-	if math.IsNaN(float64(row.Mean)) {
-		return []string{undefined, undefined, undefined}
-	}
-	spread := (row.MeanUpper - row.MeanLower) / 4
-	between := func(lower, upper fitcore.Number) string {
-		if lower == fitcore.Number(int(lower)) && upper == fitcore.Number(int(upper)) {
-			return whole(lower) + " to " + whole(upper)
-		}
-		return atScale(lower, spread) + " to " + atScale(upper, spread)
-	}
-	return []string{atScale(row.Mean, spread), between(row.MeanLower, row.MeanUpper), between(row.Lower, row.Upper)}
-}
-
-func forecastLabels(f *fitcore.Forecast) []string {
-	level := fmt.Sprintf("%.4g%%", 100*f.Level)
-	return []string{"Expected " + f.Response, "Its " + level + " interval", level + " of new observations"}
-}
-
-func oneForecast(f *fitcore.Forecast) (facts []templates.Fact, shares templates.TableView) {
-	row, labels := f.Rows[0], forecastLabels(f)
-	for i, cell := range forecastCells(row) {
-		facts = append(facts, templates.Fact{Label: labels[i], Value: cell})
-	}
-	if f.Bounded {
-		facts = append(facts, templates.Fact{Label: "Expected without the bounds", Value: atScale(row.Latent, (row.MeanUpper-row.MeanLower)/4)})
-	}
-	shares = templates.TableView{Label: "Probabilities of the categories", Columns: templates.Columns("Category", "Probability")}
-	for i, p := range row.Probabilities {
-		shares.Rows = append(shares.Rows, templates.Cells(f.Categories[i], percent(p)))
-	}
-	return facts, shares
-}
-
-func manyForecasts(f *fitcore.Forecast, t *fitcore.Table, inputs []fitcore.Input) templates.TableView {
-	const mostInputs = 4
-	var shown []*table.Column
-	labels := []string{"No.", "Row of the file"} // the notes go by the second
-	for _, input := range inputs {
-		if column := t.Column(input.Name); column != nil && len(shown) < mostInputs {
-			shown, labels = append(shown, column), append(labels, input.Name)
-		}
-	}
-	view := templates.TableView{Label: "Predictions", Columns: templates.Columns(slices.Concat(labels, forecastLabels(f), f.Categories)...)}
-	for i, row := range f.Rows[:min(len(f.Rows), tableRows)] {
-		cells := []string{whole(i + 1), strconv.Itoa(t.Line(i))}
-		for _, column := range shown {
-			cells = append(cells, column.Spelling(i))
-		}
-		cells = append(cells, forecastCells(row)...)
-		for _, p := range row.Probabilities {
-			cells = append(cells, percent(p))
-		}
-		view.Rows = append(view.Rows, templates.Cells(cells...))
-	}
-	return view
 }
 
 func (s *Server) sendPredictions(c echo.Context, fit *fitcore.Fit) error {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/internal/model/table"
+	"github.com/mixwell/mixwell/present"
 	"github.com/mixwell/mixwell/templates"
 )
 
@@ -96,7 +97,7 @@ func (s *Server) preview(ctx context.Context, source tableSource, choices fitcor
 		view.Waiting = choices
 		return view
 	}
-	view.Title, view.Notes = fmt.Sprintf("%s: %s of %s", name, counted(t.Rows, "row"), counted(len(t.Columns), "column")), t.Notes
+	view.Title, view.Notes = fmt.Sprintf("%s: %s of %s", name, present.Count(t.Rows, "row"), present.Count(len(t.Columns), "column")), t.Notes
 	if len(t.Columns) > previewColumns {
 		view.Notes = append(slices.Clip(t.Notes), fmt.Sprintf("These are the first %d columns.", previewColumns))
 	}
@@ -137,7 +138,7 @@ func columnView(t *fitcore.Table, read *table.Column, all fitcore.ColumnChoices)
 	typed, choices, unsuited := applyChoices(t, read, all)
 	profile := typed.Profile(previewBins)
 	view := templates.ColumnView{
-		Name: read.Name, Missing: whole(profile.Missing), Values: profile.Values, Counts: profile.Counts,
+		Name: read.Name, Missing: present.Thousands(profile.Missing), Values: profile.Values, Counts: profile.Counts,
 		Doubt: cmp.Or(typed.Problem, typed.Warning), Suspect: typed.Problem != "", Type: string(choices.Types[read.Name]),
 	}
 	if unsuited != nil {

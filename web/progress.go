@@ -9,6 +9,7 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/plots"
+	"github.com/mixwell/mixwell/present"
 	"github.com/mixwell/mixwell/templates"
 )
 
@@ -30,7 +31,7 @@ func (s *Server) streamProgress(c echo.Context) error {
 }
 
 func newProgressView(info fitcore.Info) templates.ProgressView {
-	view := templates.ProgressView{Rejections: rejectionTable(info.NotableRejections())}
+	view := templates.ProgressView{Rejections: present.Rejections(info.NotableRejections())}
 	switch {
 	case info.Status == fitcore.Queued:
 		view.Phase = "Waiting for a free core."
@@ -47,22 +48,13 @@ func newProgressView(info fitcore.Info) templates.ProgressView {
 		case chain.Warmup:
 			state = "warming up"
 		}
-		bar := templates.ChainBar{Done: chain.Iteration, Total: chain.Total, State: whole(chain.Iteration) + " of " + whole(chain.Total) + ", " + state}
+		bar := templates.ChainBar{Done: chain.Iteration, Total: chain.Total, State: present.Thousands(chain.Iteration) + " of " + present.Thousands(chain.Total) + ", " + state}
 		if chain.Divergences > 0 {
-			bar.Trouble = counted(chain.Divergences, "divergence")
+			bar.Trouble = present.Count(chain.Divergences, "divergence")
 		}
 		view.Chains = append(view.Chains, bar)
 	}
 	return view
-}
-
-func rejectionTable(rejections []fitcore.Rejection) templates.TableView {
-	table := templates.TableView{Label: "Rejected proposals", Columns: templates.Columns("Place", "Cause", "In warm-up", "In sampling")}
-	table.Columns[1].Text = true
-	for _, r := range rejections {
-		table.Rows = append(table.Rows, templates.Cells(r.Place, r.Cause, whole(r.InWarmup), whole(r.Count-r.InWarmup)))
-	}
-	return table
 }
 
 // showLiveDraws shows the traces and R-hat of a running fit, so that a hopeless one can be stopped.
@@ -74,7 +66,7 @@ func (s *Server) showLiveDraws(c echo.Context, fit *fitcore.Fit) error {
 	variables, _ := plots.DefaultOrder(fit)
 	variables = variables[:min(len(variables), liveVariables)]
 	query := url.Values{"variables": names(variables)}
-	var table templates.TableView
+	var table present.Table
 	if fit.Length() == 0 {
 		query.Set("warmup", "1")
 	} else {
@@ -82,7 +74,7 @@ func (s *Server) showLiveDraws(c echo.Context, fit *fitcore.Fit) error {
 		if err != nil {
 			return err
 		}
-		table = summaryTable(fit, summary.Variables, statisticsNamed("mean", "sd", "rhat", "ess_bulk"), autoDigits)
+		table = variableTable(fit, present.Summary(fit, summary.Variables, "mean,sd,rhat,ess_bulk").Table)
 	}
 	return render(c, templates.LiveDraws(drawFigure(ctx, fit, "trace", query), table))
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/plots"
+	"github.com/mixwell/mixwell/present"
 	"github.com/mixwell/mixwell/templates"
 )
 
@@ -114,26 +115,23 @@ func exampleQuestions(fit *fitcore.Fit) []string {
 }
 
 func fillAnswer(ctx context.Context, answer *fitcore.Answer, view *templates.QuestionsView) {
-	fit, first := answer.Fit, answer.Variables[0]
+	fit, summary := answer.Fit, present.Summary(answer.Fit, answer.Variables, present.PageColumns)
 	view.Expression, view.Notes, view.Answered = answer.Expression, answer.Notes, true
 	kinds := []string{"histogram", "trace"}
 	switch {
 	case answer.Condition:
 		kinds = nil
-		view.Numbers = append([]templates.Fact{
-			{Label: "Probability", Value: atScale(first.Mean, 10*first.MCSEMean)},
-			{Label: "Monte Carlo error", Value: atScale(first.MCSEMean, 10*first.MCSEMean)},
-		}, keyNumbers(fit, first, "rhat", "ess_bulk")...)
+		view.Numbers = present.Probability(answer).Facts()
 	case len(answer.Dims) == 0:
-		view.Numbers = keyNumbers(fit, first, defaultStatistics...)
+		view.Numbers = summary.Facts()[1:]
 	default:
 		kinds = []string{"intervals"}
-		view.Table = summaryTable(fit, answer.Variables[:min(len(answer.Variables), tableRows)], statisticsNamed(defaultStatistics...), autoDigits)
-		for i := 0; view.Name == "" && i < len(view.Table.Rows); i++ {
-			view.Table.Rows[i][0].Path = "" // only what is saved has a page
+		view.Table = summary.Table.Head(tableRows)
+		if view.Name != "" { // only what is saved has a page
+			view.Table = variableTable(fit, view.Table)
 		}
 		if n := len(answer.Variables); n > tableRows {
-			view.Notes = append(view.Notes, "The table has the first "+whole(tableRows)+" of "+counted(n, "element")+". Once they are saved, the Table page has them all.")
+			view.Notes = append(view.Notes, "The table has the first "+present.Thousands(tableRows)+" of "+present.Count(n, "element")+". Once they are saved, the Table page has them all.")
 		}
 	}
 	for _, kind := range kinds {

@@ -2,11 +2,11 @@ package web
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/labstack/echo/v4"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/present"
 	"github.com/mixwell/mixwell/templates"
 )
 
@@ -30,23 +30,9 @@ func (s *Server) showRecovery(c echo.Context, fit *fitcore.Fit) error {
 	if err != nil {
 		return err
 	}
-	view.Figure, view.Notes, view.Unmatched = drawFigure(ctx, fit, "recovery", nil), recovery.Notes, recovery.Unmatched != nil
-	view.Table = templates.TableView{Label: "Recovery of the known values", Columns: templates.Columns("Variable", "Known", "Mean", "SD", "2.5%", "97.5%", "z", "In the interval", "Contraction")}
-	inside := 0
-	for i, v := range recovery.Variables {
-		if v.Inside95 {
-			inside++
-		}
-		if i >= tableRows {
-			continue
-		}
-		at := func(x fitcore.Number) string { return atScale(x, v.SD) }
-		row := templates.Cells(v.Name, at(v.Truth), at(v.Mean), at(v.SD), at(v.Q2_5), at(v.Q97_5), fixed(v.Z, 1), map[bool]string{true: "yes", false: "no"}[v.Inside95], fixed(v.Contraction, 3))
-		row[0].Path = templates.VariablePath(fit.Ref(), v.Name)
-		row[6].Suspect, row[7].Suspect = !v.Inside95, !v.Inside95
-		view.Table.Rows = append(view.Table.Rows, row)
-	}
-	view.Reading = fmt.Sprintf("The 95%% intervals hold %s of %s.", whole(inside), counted(len(recovery.Variables), "known value"))
+	view.Figure, view.Unmatched = drawFigure(ctx, fit, "recovery", nil), recovery.Unmatched != nil
+	view.Result = present.Recovery(recovery)
+	view.Result.Table = variableTable(fit, view.Result.Table.Head(tableRows))
 	view.Truncated = len(recovery.Variables) > tableRows
 	return render(c, templates.Recovery(view))
 }

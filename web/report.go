@@ -15,6 +15,7 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/plots"
+	"github.com/mixwell/mixwell/present"
 	"github.com/mixwell/mixwell/report"
 	"github.com/mixwell/mixwell/templates"
 )
@@ -30,7 +31,7 @@ func reportRoutes() []route {
 		{method: post, path: fitRoute + "/pins/:pin/later", handle: movePin(1)},
 		{method: post, path: fitRoute + "/pins/:pin/delete", handle: onFit((*Server).removePin)},
 		{method: get, path: fitRoute + "/export/:format", handle: onFit((*Server).sendExport)},
-		{method: get, path: fitRoute + "/present", handle: onFit((*Server).present)},
+		{method: get, path: fitRoute + "/present", handle: onFit((*Server).showSlide)},
 	}
 	for _, base := range []string{fitRoute, "/compare"} {
 		routes = append(routes,
@@ -91,7 +92,7 @@ func (s *Server) sendExport(c echo.Context, fit *fitcore.Fit) error {
 func sendTable(c echo.Context, fits []*fitcore.Fit) error {
 	file := param(c, "table")
 	kind, format, _ := strings.Cut(file, ".")
-	contentType := report.TableContentType(format)
+	contentType := present.ContentType(format)
 	if contentType == "" {
 		return refuse(http.StatusNotFound, "A table's name ends in .md, .tex, .csv or .xlsx.")
 	}
@@ -186,7 +187,7 @@ func goToPin(c echo.Context, fit *fitcore.Fit) error {
 	return redirect(c, templates.FitPath(fit.Ref(), fmt.Sprintf("/report?at=%d#pin-%s", time.Now().UnixMilli(), url.PathEscape(param(c, "pin")))))
 }
 
-func (s *Server) present(c echo.Context, fit *fitcore.Fit) error {
+func (s *Server) showSlide(c echo.Context, fit *fitcore.Fit) error {
 	ctx := c.Request().Context()
 	pins, err := report.Pins(ctx, fit)
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/plots"
+	"github.com/mixwell/mixwell/present"
 	"github.com/mixwell/mixwell/templates"
 )
 
@@ -84,7 +85,7 @@ func routeTable() []route {
 		plotGroupRoute(plots.Sampler, diagnoseSection, "Sampler", "s"),
 		plotGroupRoute(plots.Explore, diagnoseSection, "Explore", "x"),
 		{method: get, path: fitRoute + "/recovery", handle: onFit((*Server).showRecovery), section: checkSection, label: "Recovery", key: "r"},
-		plotGroupRoute(plots.Checks, checkSection, "Predictive checks", "c"),
+		needing(replicates, plotGroupRoute(plots.Checks, checkSection, "Predictive checks", "c")),
 		{method: get, path: fitRoute + "/model", handle: onFit((*Server).showModel), section: aboutSection, label: "Model and settings", key: "i", offered: always},
 		{method: get, path: fitRoute + "/plots/:kind", handle: onFit((*Server).showPlot)},
 		{method: get, path: fitRoute + "/summary.csv", handle: onFit((*Server).sendSummaryCSV)},
@@ -135,16 +136,25 @@ func onFit(handle func(*Server, echo.Context, *fitcore.Fit) error) handler {
 		if err != nil {
 			return err
 		}
-		templates.SiteOf(ctx).Fit = templates.FitHead{
-			Ref:      fit.Ref(),
-			Name:     fit.Name,
-			Title:    fit.Title,
-			About:    about(fit),
-			Caveat:   caveat(fit),
-			Contents: func() []templates.Section { return s.contents(c, fit) },
-		}
+		head := fitHead(fit)
+		head.Contents = func() []templates.Section { return s.contents(c, fit) }
+		templates.SiteOf(ctx).Fit = head
 		return handle(s, c, fit)
 	}
+}
+
+func fitHead(fit *fitcore.Fit) templates.FitHead {
+	head := templates.FitHead{Ref: fit.Ref(), Name: fit.Name, Title: fit.Title}
+	if fit.Length() > 0 {
+		head.About, head.Caveat = []string{present.Extent(fit)}, fit.Caveat()
+	}
+	switch {
+	case fit.Status != fitcore.Done:
+		head.About = append(head.About, string(fit.Status))
+	case fit.Origin != fitcore.FromImport && fit.Seconds > 0:
+		head.About = append(head.About, present.Seconds(fit.Seconds))
+	}
+	return head
 }
 
 func (s *Server) menu(site *templates.Site, path string) (links []templates.Link) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/plots"
+	"github.com/mixwell/mixwell/present"
 	"github.com/mixwell/mixwell/templates"
 )
 
@@ -151,14 +152,7 @@ func newSimulationView(ctx context.Context, simulated *fitcore.Simulated) (templ
 	err := plots.DrawSimulated(ctx, simulated).Write(&svg, "svg")
 	view := templates.SimulationView{
 		Reading: fmt.Sprintf("Simulated %s, with seed %d.", simulated.Method, simulated.Seed), SVG: svg.String(), Seed: simulated.Seed,
-		Truth: templates.TableView{Label: "The true values", Columns: templates.Columns("Variable", "True value")},
-	}
-	for _, base := range simulated.Truth.Names() {
-		for name, value := range fitcore.Elements(base, simulated.Truth[base]) {
-			if len(view.Truth.Rows) < tableRows {
-				view.Truth.Rows = append(view.Truth.Rows, templates.Cells(name, atScale(value, 0)))
-			}
-		}
+		Truth: present.Truth(simulated, tableRows),
 	}
 	return view, err
 }

@@ -2,64 +2,31 @@ package web
 
 import (
 	"cmp"
-	"encoding/csv"
 	"net/url"
-	"strconv"
 	"strings"
 
 	"github.com/labstack/echo/v4"
 
 	"github.com/mixwell/mixwell/fitcore"
-	"github.com/mixwell/mixwell/internal/storage/exchange"
 	"github.com/mixwell/mixwell/plots"
+	"github.com/mixwell/mixwell/present"
 	"github.com/mixwell/mixwell/report"
 	"github.com/mixwell/mixwell/templates"
 )
 
-const (
-	tableRows = 100
-	// autoDigits asks for the digits that suit each variable's spread.
-	autoDigits = report.AutoDigits
-)
+// tableRows is as many as a page shows of a table.
+const tableRows = 100
 
-type summaryRow = fitcore.VariableSummary
-
-var defaultStatistics = []string{"mean", "mcse_mean", "sd", "q2.5", "median", "q97.5", "rhat", "ess_bulk", "ess_tail"}
-
-// statisticsNamed returns the statistics with these keys, which the caller knows to exist.
-func statisticsNamed(keys ...string) []report.Statistic {
-	named, _ := report.StatisticsNamed(keys...)
-	return named
-}
-
-// gridView shows a table exactly as it is downloaded. path gives the page of what a row names.
-func gridView(grid *report.Table, path func(name string) string) templates.TableView {
-	table := templates.TableView{Label: grid.Title, Columns: templates.Columns(grid.Columns...)}
-	for i, texts := range grid.Typeset() {
-		row := templates.Cells(texts...)
-		for column, cell := range grid.Rows[i] {
-			row[column].Suspect = cell.Trouble
-		}
-		row[0].Path = path(grid.Rows[i][0].Name)
-		table.Rows = append(table.Rows, row)
-	}
-	return table
-}
-
-// variableTable is the gridView of a table with a row for each variable.
-func variableTable(fit *fitcore.Fit, grid *report.Table) templates.TableView {
-	return gridView(grid, func(name string) string { return templates.VariablePath(fit.Ref(), name) })
-}
-
-func summaryTable(fit *fitcore.Fit, rows []summaryRow, columns []report.Statistic, digits int) templates.TableView {
-	return variableTable(fit, report.SummaryTable(fit, rows, columns, digits, &plots.Options{}))
+// variableTable links each variable of a table to its page.
+func variableTable(fit *fitcore.Fit, t present.Table) present.Table {
+	return t.Named(func(c *present.Cell) { c.Path = templates.VariablePath(fit.Ref(), c.Name) })
 }
 
 // tableQuery spells out what the Table page shows by default, so that its downloads and pins show the same.
 func tableQuery(query url.Values) url.Values {
 	query = changed(changed(query, "page"), "lp", "1")
 	if query.Get("columns") == "" {
-		query.Set("columns", strings.Join(defaultStatistics, ","))
+		query.Set("columns", present.PageColumns)
 	}
 	return query
 }
@@ -79,7 +46,7 @@ func (s *Server) showTable(c echo.Context, fit *fitcore.Fit) error {
 		Query: tableQuery(query),
 	}
 	view.Shown = strings.Split(strings.Join(view.Query["columns"], ","), ",")
-	for _, s := range report.Statistics() {
+	for _, s := range present.Statistics() {
 		view.Statistics = append(view.Statistics, templates.Choice{Value: s.Key, Label: s.Label})
 	}
 	if by, ok := report.SortedBy(query); ok && by.Diagnostic() && query.Get("variables") != "" {
@@ -98,7 +65,7 @@ func (s *Server) showTable(c echo.Context, fit *fitcore.Fit) error {
 func fillTable(c echo.Context, fit *fitcore.Fit, path string, view *templates.SummaryView) error {
 	query, page := c.QueryParams(), 1
 	options, optionsErr := plots.ParseOptions(only(query, "label", "greek"))
-	columns, columnsErr := report.StatisticsNamed(view.Shown...)
+	columns, columnsErr := present.StatisticsNamed(view.Shown...)
 	digits, digitsErr := report.Digits(query)
 	fit, err := withoutHidden(fit, query)
 	if err := cmp.Or(formNumber(c, "page", &page), optionsErr, columnsErr, digitsErr, err); err != nil {
@@ -118,17 +85,17 @@ func fillTable(c echo.Context, fit *fitcore.Fit, path string, view *templates.Su
 	if err != nil {
 		return err
 	}
-	view.Table = variableTable(fit, report.SummaryTable(fit, rows[first:last], columns, digits, &options))
+	view.Table = variableTable(fit, report.Relabel(present.SummaryOf(fit, rows[first:last], columns, digits).Table, &options))
 	view.Pager = newPager(path, query, page, pages)
 	linkHeadings(view.Table.Columns, columns, path, query)
 	return nil
 }
 
 // linkHeadings makes each heading sort by its column, or reverse the order in force.
-func linkHeadings(headings []templates.Column, columns []report.Statistic, path string, query url.Values) {
+func linkHeadings(headings []present.Column, columns []present.Statistic, path string, query url.Values) {
 	descending := query.Get("order") == "descending"
 	unsorted := changed(changed(changed(query, "page"), "sort"), "order")
-	headings[0].SortPath = templates.WithQuery(path, unsorted)
+	headings[0].Path = templates.WithQuery(path, unsorted)
 	for i, s := range columns {
 		heading, next := &headings[i+1], changed(unsorted, "sort", s.Key)
 		sorted := s.Key == query.Get("sort")
@@ -138,13 +105,13 @@ func linkHeadings(headings []templates.Column, columns []report.Statistic, path 
 		if sorted && !descending || !sorted && s.Key == "rhat" { // R-hat starts with the worst
 			next.Set("order", "descending")
 		}
-		heading.SortPath = templates.WithQuery(path, next)
+		heading.Path = templates.WithQuery(path, next)
 	}
 }
 
 // sendSummaryCSV answers with every row, statistic and digit of the table.
 func (s *Server) sendSummaryCSV(c echo.Context, fit *fitcore.Fit) error {
-	query, statistics := tableQuery(c.QueryParams()), report.Statistics()
+	query, statistics := tableQuery(c.QueryParams()), present.Statistics()
 	fit, err := withoutHidden(fit, query)
 	if err != nil {
 		return err
@@ -157,18 +124,7 @@ func (s *Server) sendSummaryCSV(c echo.Context, fit *fitcore.Fit) error {
 	if err != nil {
 		return err
 	}
-	lines := [][]string{{"name"}}
-	for _, s := range statistics {
-		lines[0] = append(lines[0], s.Key)
-	}
-	for _, row := range rows {
-		line := []string{exchange.Inert(row.Name)}
-		for _, s := range statistics {
-			line = append(line, strconv.FormatFloat(float64(s.Of(row)), 'g', -1, 64))
-		}
-		lines = append(lines, line)
-	}
 	attach(c, fit.Name+"-summary"+hiddenSuffix(query)+".csv")
 	c.Response().Header().Set(echo.HeaderContentType, plots.ContentType("csv"))
-	return csv.NewWriter(c.Response()).WriteAll(lines)
+	return present.SummaryOf(fit, rows, statistics, present.AutoDigits).WriteExact(c.Response())
 }

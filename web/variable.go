@@ -10,6 +10,7 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/plots"
+	"github.com/mixwell/mixwell/present"
 	"github.com/mixwell/mixwell/report"
 	"github.com/mixwell/mixwell/templates"
 )
@@ -39,14 +40,6 @@ func (s *Server) showVariable(c echo.Context, fit *fitcore.Fit) error {
 	return render(c, templates.Variable(view))
 }
 
-func keyNumbers(fit *fitcore.Fit, row summaryRow, keys ...string) (numbers []templates.Fact) {
-	for _, s := range statisticsNamed(keys...) {
-		cell := s.Cell(fit, row, autoDigits)
-		numbers = append(numbers, templates.Fact{Label: s.Label, Value: cell.Shown(), Suspect: cell.Trouble})
-	}
-	return numbers
-}
-
 func fillStory(ctx context.Context, whole *fitcore.Fit, path string, query url.Values, view *templates.VariableView) error {
 	fit, err := withoutHidden(whole, query)
 	if err != nil {
@@ -64,7 +57,7 @@ func fillStory(ctx context.Context, whole *fitcore.Fit, path string, query url.V
 		return err
 	}
 	view.Name = selected[0].Name
-	view.Numbers = keyNumbers(fit, summary.Variables[0], defaultStatistics...)
+	view.Numbers = present.Summary(fit, summary.Variables, present.PageColumns).Facts()[1:]
 
 	query = changed(query, "variables", view.Name)
 	if stored, at := fit.Stored(), selected[0].Column; at < len(stored) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/plots"
+	"github.com/mixwell/mixwell/present"
 	"github.com/mixwell/mixwell/templates"
 )
 
@@ -122,20 +123,10 @@ func shortTitle(kind plots.Kind) string {
 	return kind.Title
 }
 
-func chainTable(ctx context.Context, fit *fitcore.Fit, query url.Values) (templates.TableView, error) {
-	table := templates.TableView{
-		Label:   "The sampler in each chain",
-		Columns: templates.Columns("Chain", "Divergences", "Deepest tree", "Mean leapfrogs", "Mean acceptance", "Step size", "E-BFMI"),
-	}
+func chainTable(ctx context.Context, fit *fitcore.Fit, query url.Values) (present.Table, error) {
 	if shown, err := withoutHidden(fit, query); err == nil { // otherwise the figure says what is wrong
 		fit = shown
 	}
 	chains, err := fit.SamplerByChain(ctx)
-	for i, c := range chains {
-		row := templates.Cells(whole(fit.ChainIDs()[i]+1), whole(c.Divergences), whole(c.DeepestTree), fixed(c.Leapfrogs, 1),
-			fixed(c.Acceptance, 3), atScale(c.StepSize, c.StepSize), fixed(c.EBFMI, 2))
-		row[1].Suspect, row[6].Suspect = c.Divergences > 0, c.EBFMI < 0.3
-		table.Rows = append(table.Rows, row)
-	}
-	return table, err
+	return present.Chains(fit, chains), err
 }

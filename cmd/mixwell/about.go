@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"runtime"
+	"strconv"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -11,6 +12,7 @@ import (
 	"github.com/mixwell/mixwell/internal/engine/vec"
 	"github.com/mixwell/mixwell/internal/storage/store"
 	"github.com/mixwell/mixwell/plots"
+	"github.com/mixwell/mixwell/present"
 )
 
 type versionCommand struct{}
@@ -19,14 +21,14 @@ func (versionCommand) Help() string { return example("mixwell version --format j
 
 func (versionCommand) Run(a *app) error {
 	platform := runtime.GOOS + "/" + runtime.GOARCH
-	g := newGrid("version", "kernels", "workspace_format", "go", "platform")
+	result := present.Keyed("version", "kernels", "workspace_format", "go", "platform")
 	if a.format == "csv" {
-		g.add(fitcore.Version(), vec.Kernels(), store.Version, runtime.Version(), platform)
+		result.Add(present.Texts(fitcore.Version(), vec.Kernels(), strconv.Itoa(store.Version), runtime.Version(), platform)...)
 	}
-	g.say("mixwell %s (%s kernels, workspace format %d, %s, %s)", fitcore.Version(), vec.Kernels(), store.Version, runtime.Version(), platform)
+	result.Say("mixwell %s (%s kernels, workspace format %d, %s, %s)", fitcore.Version(), vec.Kernels(), store.Version, runtime.Version(), platform)
 	return a.print(map[string]any{
 		"version": fitcore.Version(), "kernels": vec.Kernels(), "workspace_format": store.Version, "go": runtime.Version(), "platform": platform,
-	}, g)
+	}, result)
 }
 
 // completionScripts hand the words before the cursor back to mixwell, and

@@ -1,9 +1,8 @@
 package main
 
 import (
-	"math"
-
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/present"
 )
 
 type askCommand struct {
@@ -45,25 +44,18 @@ func (c *askCommand) Run(a *app) error {
 		return err
 	}
 	if !answer.Condition || !fit.HasSpread() {
-		return a.print(answer, a.summaryGrid(&answer.Summary))
+		return a.print(answer, a.summaryResult(fit, &answer.Summary))
 	}
-	decimals := 4
-	if mcse := float64(*answer.MCSE); !math.IsNaN(mcse) {
-		decimals = decimalsFor(mcse, 2)
-	}
-	row := answer.Variables[0]
-	g := newGrid("condition", "probability", "mcse", "rhat", "ess_bulk")
-	g.add(answer.Expression, fixed{row.Mean, decimals}, fixed{row.MCSEMean, decimals}, fixed{row.Rhat, 3}, fixed{row.ESSBulk, 0})
-	return a.print(answer, g)
+	return a.print(answer, present.Probability(answer))
 }
 
 func (a *app) printQuestions(fit *fitcore.Fit) error {
-	g := newGrid("name", "expression")
+	result := present.Keyed("name", "expression")
 	for _, q := range fit.Questions() {
-		g.add(q.Name, q.Expression)
+		result.Add(present.Texts(q.Name, q.Expression)...)
 	}
-	if len(g.rows) == 0 {
-		g.say("%q has no saved questions.", fit.Name)
+	if result.Len() == 0 {
+		result.Say("%q has no saved questions.", fit.Name)
 	}
-	return a.print(map[string]any{"questions": append([]fitcore.Question{}, fit.Questions()...)}, g)
+	return a.print(map[string]any{"questions": append([]fitcore.Question{}, fit.Questions()...)}, result)
 }

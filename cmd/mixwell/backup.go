@@ -7,6 +7,7 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/internal/base/wholefile"
+	"github.com/mixwell/mixwell/present"
 )
 
 type backupCommand struct {
@@ -33,9 +34,9 @@ func (c *backupCommand) Run(a *app) error {
 		for _, what := range report.Skipped {
 			a.note("The %s is damaged, and was left out.", what)
 		}
-		g := newGrid("file", "fits", "in_bin", "uploads")
-		g.add(c.File, report.Fits, report.InBin, report.Uploads)
-		return a.print(report, g)
+		result := present.Keyed("file", "fits", "in_bin", "uploads")
+		result.Add(present.Text(c.File), present.Int(report.Fits), present.Int(report.InBin), present.Int(report.Uploads))
+		return a.print(report, result)
 	})
 }
 
@@ -69,13 +70,13 @@ func (a *app) restoreBackup(ws *fitcore.Workspace, path string) error {
 	if fits == nil {
 		return err
 	}
-	g := newGrid("fit", "outcome", "place")
+	result := present.Keyed("fit", "outcome", "place")
 	for _, fit := range fits {
 		place := "list"
 		if fit.InBin {
 			place = "bin"
 		}
-		g.add(fit.Name, fit.Outcome, place)
+		result.Add(present.Texts(fit.Name, fit.Outcome, place)...)
 	}
-	return errors.Join(err, a.print(map[string]any{"fits": fits}, g))
+	return errors.Join(err, a.print(map[string]any{"fits": fits}, result))
 }

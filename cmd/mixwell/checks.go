@@ -1,11 +1,8 @@
 package main
 
 import (
-	"cmp"
-	"slices"
-
 	"github.com/mixwell/mixwell/fitcore"
-	"github.com/mixwell/mixwell/internal/model/table"
+	"github.com/mixwell/mixwell/present"
 )
 
 type recoveryCommand struct {
@@ -36,18 +33,7 @@ func (a *app) printRecovery(fit *fitcore.Fit, truth fitcore.Truth) error {
 	if err != nil {
 		return err
 	}
-	if len(recovery.Unmatched) > 0 {
-		a.note("note: the fit has no variable for the known %s", table.Quote(recovery.Unmatched))
-	}
-	g, inside := newGrid("name", "truth", "mean", "sd", "q2.5", "q97.5", "z", "inside_95", "contraction"), 0
-	for _, v := range recovery.Variables {
-		g.add(slices.Concat([]any{v.Name}, onScale(v.SD, v.Truth, v.Mean, v.SD, v.Q2_5, v.Q97_5), []any{fixed{v.Z, 2}, v.Inside95, fixed{v.Contraction, 3}})...)
-		if v.Inside95 {
-			inside++
-		}
-	}
-	g.say("%d of %s inside the 95%% interval.", inside, count(len(recovery.Variables), "known value"))
-	return a.print(recovery, g)
+	return a.print(recovery, present.Recovery(recovery))
 }
 
 type coverageCommand struct {
@@ -74,18 +60,10 @@ func (c *coverageCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	if coverage.Unreliable > 0 {
-		a.note("warning: Pareto k is too high for %s, whose intervals are unreliable", count(coverage.Unreliable, "observation"))
-	}
 	if c.Curve {
 		return a.printCurve(coverage)
 	}
-	g := newGrid("group", "n", "level", "coverage", "expected", "expected_lower", "expected_upper", "reading")
-	for _, s := range append([]fitcore.Share{coverage.Share}, coverage.Groups...) {
-		g.add(cmp.Or(s.Group, "all"), s.N, fixed{coverage.Level, 3}, fixed{s.Coverage, 3}, fixed{s.Expected, 3}, fixed{s.Lower, 3}, fixed{s.Upper, 3}, s.Reading())
-	}
-	g.say("%s against %s, %s.", fit.ObservedName(coverage.Observed), coverage.Predicted, coverage.Scope.Label())
-	return a.print(coverage, g)
+	return a.print(coverage, present.Coverage(fit, coverage))
 }
 
 func (c *coverageCommand) find(a *app, fit *fitcore.Fit) (*fitcore.Coverage, error) {
@@ -104,17 +82,14 @@ func (c *coverageCommand) find(a *app, fit *fitcore.Fit) (*fitcore.Coverage, err
 }
 
 func (a *app) printCurve(coverage *fitcore.Coverage) error {
-	curve, g := coverage.Curve(), newGrid("level", "coverage", "expected_lower", "expected_upper")
-	for i, point := range curve {
-		if a.format != "table" || i%5 == 4 {
-			g.add(fixed{point.Level, 2}, fixed{point.Coverage, 3}, fixed{point.Lower, 3}, fixed{point.Upper, 3})
-		}
+	curve, every := coverage.Curve(), 1
+	if a.format == "table" {
+		every = 5
 	}
-	g.say("Observations %s. A calibrated model stays within the bounds at all levels 95%% of the time.", coverage.Scope.Label())
 	return a.print(struct {
 		*fitcore.Coverage
 		Curve []fitcore.CurvePoint `json:"curve"`
-	}{coverage, curve}, g)
+	}{coverage, curve}, present.CoverageCurve(coverage, curve, every))
 }
 
 type looCommand struct {
@@ -139,33 +114,11 @@ func (c *looCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	g := newGrid("quantity", "estimate", "se")
-	add := func(name string, estimate, se fitcore.Number) { g.add(name, fixed{estimate, 1}, fixed{se, 1}) }
-	add("elpd_loo", loo.ElpdLoo, loo.SEElpdLoo)
-	add("p_loo", loo.PLoo, loo.SEPLoo)
-	add("looic", loo.Looic, loo.SELooic)
-	add("elpd_waic", loo.ElpdWaic, loo.SEElpdWaic)
-	add("p_waic", loo.PWaic, loo.SEPWaic)
-	g.say("From %s of %s.", count(loo.Draws, "draw"), count(len(loo.Pointwise.ElpdLoo), "observation"))
-	if n := len(loo.Refitted); n > 0 {
-		g.say("Exact for %s, by refitting.", count(n, "observation"))
+	result, err := present.Loo(a.ctx, fit, loo)
+	if err != nil {
+		return err
 	}
-	if loo.Troubled > 0 {
-		a.note("warning: %d of %s had divergences or an R-hat above 1.05", loo.Troubled, count(len(loo.Refitted), "refit"))
-	}
-	if n := len(loo.Unreliable); n > 0 {
-		numbers, err := fit.RowNumbers(a.ctx, len(loo.Pointwise.ParetoK))
-		if err != nil {
-			return err
-		}
-		var rows []int
-		for _, observation := range loo.Unreliable[:min(n, 10)] {
-			rows = append(rows, numbers[observation-1])
-		}
-		a.note("warning: Pareto k is above %.2f for %s, starting with the rows %v of the data, so the estimate is unreliable there; --refit makes it exact",
-			loo.KThreshold, count(n, "observation"), rows)
-	}
-	return a.print(loo, g)
+	return a.print(loo, result)
 }
 
 type compareCommand struct {
@@ -186,16 +139,5 @@ func (c *compareCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	g := newGrid("name", "elpd_loo", "elpd_diff", "se_diff", "stacking_weight", "verdict")
-	for _, m := range comparison.Models {
-		g.add(m.Name, fixed{m.ElpdLoo, 1}, fixed{m.ElpdDiff, 1}, fixed{m.SEDiff, 1}, fixed{m.StackingWeight, 3}, string(m.Verdict))
-		g.say("%s", m.Reading)
-		if m.Unreliable > 0 {
-			a.note("warning: %s: Pareto k is too high for %s; see `mixwell loo`", m.Name, count(m.Unreliable, "observation"))
-		}
-	}
-	for _, note := range comparison.Notes {
-		a.note("note: %s", note)
-	}
-	return a.print(comparison, g)
+	return a.print(comparison, present.Comparison(comparison))
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/present"
 )
 
 type diagnoseCommand struct {
@@ -31,36 +32,36 @@ func (c *diagnoseCommand) Run(a *app) error {
 	if c.Rerun {
 		a.note("note: no finding has other settings as its remedy, so nothing was run")
 	}
-	g := newGrid("kind", "severity", "variables", "message", "remedy", "line")
+	result := present.Keyed("kind", "severity", "variables", "message", "remedy", "line")
 	if a.format == "csv" {
 		for _, f := range diagnosis.Findings {
-			g.add(string(f.Kind), string(f.Severity), strings.Join(f.Variables, " "), f.Message, f.Remedy, f.Line)
+			result.Add(append(present.Texts(string(f.Kind), string(f.Severity), strings.Join(f.Variables, " "), f.Message, f.Remedy), present.Int(f.Line))...)
 		}
 	}
-	sayDiagnosis(g, fit, diagnosis)
-	return a.print(diagnosis, g)
+	sayDiagnosis(&result, fit, diagnosis)
+	return a.print(diagnosis, result)
 }
 
-func sayDiagnosis(g *grid, fit *fitcore.Fit, d *fitcore.Diagnosis) {
-	g.say("%s: %s %s", d.Verdict, d.Headline, d.Detail)
+func sayDiagnosis(result *present.Result, fit *fitcore.Fit, d *fitcore.Diagnosis) {
+	result.Say("%s: %s %s", d.Verdict, d.Headline, d.Detail)
 	for i, f := range d.Findings {
-		g.say("\n%d. %s (%s)\n   %s\n   Remedy: %s", i+1, f.Title, f.Kind, f.Message, f.Remedy)
+		result.Say("\n%d. %s (%s)\n   %s\n   Remedy: %s", i+1, f.Title, f.Kind, f.Message, f.Remedy)
 		if f.Line > 0 {
-			g.say("   Line %d: %s", f.Line, f.Code)
+			result.Say("   Line %d: %s", f.Line, f.Code)
 		}
 		if f.Plot.Kind != "" {
 			selection := ""
 			if len(f.Plot.Variables) > 0 {
 				selection = fmt.Sprintf(" --variables '%s'", strings.Join(f.Plot.Variables, ","))
 			}
-			g.say("   See: mixwell plot %s %s%s --output %[2]s.svg", fit.Name, f.Plot.Kind, selection)
+			result.Say("   See: mixwell plot %s %s%s --output %[2]s.svg", fit.Name, f.Plot.Kind, selection)
 		}
 	}
 	for _, note := range d.Notes {
-		g.say("\nNote: %s", note)
+		result.Say("\nNote: %s", note)
 	}
 	if d.Rerun != nil && fit.CanRerun() {
-		g.say("\n`mixwell diagnose %s --rerun` fits again with the settings above.", fit.Name)
+		result.Say("\n`mixwell diagnose %s --rerun` fits again with the settings above.", fit.Name)
 	}
 }
 
@@ -80,18 +81,11 @@ func (a *app) rerun(fit *fitcore.Fit, before *fitcore.Diagnosis) error {
 	if err != nil {
 		return err
 	}
-	g := newGrid("name", "verdict", "rhat", "ess_bulk", "ess_tail", "divergences", "treedepth_hits", "ebfmi")
-	add := func(name string, d *fitcore.Diagnosis) {
-		m := d.Measures
-		g.add(name, string(d.Verdict), fixed{m.Rhat, 3}, fixed{m.ESSBulk, 0}, fixed{m.ESSTail, 0},
-			fixed{m.Divergences, 0}, fixed{m.TreeDepthHits, 0}, fixed{m.EBFMI, 2})
-	}
-	add(fit.Name, before)
-	add(again.Name, after)
-	sayDiagnosis(g, again, after)
+	result := present.Runs(present.Run{Info: fit.Info, Diagnosis: before}, present.Run{Info: again.Info, Diagnosis: after})
+	sayDiagnosis(&result, again, after)
 	return a.print(struct {
 		Name string `json:"name"`
 		*fitcore.Diagnosis
 		Before *fitcore.Diagnosis `json:"before"`
-	}{again.Name, after, before}, g)
+	}{again.Name, after, before}, result)
 }

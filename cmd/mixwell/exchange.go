@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/present"
 )
 
 type importCommand struct {
@@ -52,13 +53,13 @@ func (c *importCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	a.noteAll(remarks(fitcore.Details{Notes: fit.Notes}))
+	a.noteAll(present.Remarks(fitcore.Details{Notes: fit.Notes}))
 	if caveat := fit.Caveat(); caveat != "" {
 		a.note("warning: %s", caveat)
 	}
-	g := newGrid()
-	g.say("Imported %q: %s, with %s.", fit.Name, extent(fit), count(len(fit.Stored()), "variable"))
-	return a.print(fit.Info, g)
+	result := present.Keyed()
+	result.Say("Imported %q: %s, with %s.", fit.Name, present.Extent(fit), present.Count(len(fit.Stored()), "variable"))
+	return a.print(fit.Info, result)
 }
 
 func (a *app) importFiles(ws *fitcore.Workspace, r fitcore.Request, paths []string) (*fitcore.Fit, error) {

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/present"
 )
 
 // nameFlags name the fit that a command makes.
@@ -145,59 +145,13 @@ func (a *app) runFit(work func(*fitcore.Workspace, func(fitcore.Progress)) (*fit
 	if err != nil {
 		return err
 	}
-	a.noteAll(remarks(fit.Details))
-	a.note("Saved %q: %s, in %.2f s, with seed %d.", fit.Name, extent(fit), fit.Seconds, fit.Settings.Seed)
+	a.noteAll(present.Remarks(fit.Details))
+	a.note("Saved %q: %s, in %.2f s, with seed %d.", fit.Name, present.Extent(fit), fit.Seconds, fit.Settings.Seed)
 	summary, err := fit.Summary(a.ctx)
 	if err != nil {
 		return err
 	}
 	return a.printSummary(fit, summary)
-}
-
-func (a *app) noteAll(lines []string) {
-	for _, line := range lines {
-		a.note("%s", line)
-	}
-}
-
-// remarks returns what a run printed, warned of and rejected.
-func remarks(d fitcore.Details) (lines []string) {
-	if d.Output != "" {
-		lines = append(lines, strings.TrimSuffix(d.Output, "\n"))
-	}
-	lines = append(lines, priorLines(d.Priors)...)
-	for _, warning := range d.Warnings {
-		lines = append(lines, "warning: "+warning)
-	}
-	for _, note := range d.Notes {
-		lines = append(lines, "note: "+note)
-	}
-	for _, r := range d.NotableRejections() {
-		what := fmt.Sprintf("%s rejected (%d in warm-up)", count(r.Count, "proposal"), r.InWarmup)
-		if r.Generated {
-			what = "the generated quantities of " + count(r.Count, "draw") + " are NaN"
-		}
-		if r.Detail != "" {
-			r.Cause += "; once: " + r.Detail
-		}
-		lines = append(lines, strings.TrimPrefix(fmt.Sprintf("%s: %s: %s", r.Place, what, r.Cause), ": "))
-	}
-	return lines
-}
-
-// extent says how many draws a fit has.
-func extent(fit *fitcore.Fit) string {
-	if fit.Settings.Algorithm.Approximate() {
-		return fmt.Sprintf("%s by %s", count(fit.Chains()*fit.Length(), "draw"), fit.Settings.Algorithm)
-	}
-	return count(fit.Chains(), "chain") + " of " + count(fit.Length(), "draw")
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 type retryCommand struct {

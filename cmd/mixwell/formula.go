@@ -10,6 +10,7 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/internal/model/table"
+	"github.com/mixwell/mixwell/present"
 )
 
 // formulaFlags describe a regression model.
@@ -43,18 +44,6 @@ func (f formulaFlags) formula() (*fitcore.Formula, error) {
 	return formula, nil
 }
 
-// priorLines shows a formula fit's priors.
-func priorLines(priors []fitcore.Prior) (lines []string) {
-	const shown = 30
-	for i, p := range priors {
-		if i == shown && len(priors) > shown+1 {
-			return append(lines, fmt.Sprintf("prior: and %d more, which `mixwell regression` lists", len(priors)-shown))
-		}
-		lines = append(lines, fmt.Sprintf("prior: %s ~ %s", p.Name, p.Prior))
-	}
-	return lines
-}
-
 type designCommand struct {
 	Table string `arg:"" help:"A table (CSV, Excel or Parquet)."`
 	formulaFlags
@@ -84,23 +73,7 @@ func (c *designCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	a.noteAll(remarks(fitcore.Details{Notes: design.Notes}))
-	g := newGrid(append([]string{"row"}, design.Columns...)...)
-	for i, row := range design.Matrix {
-		g.add(append([]any{design.Rows[i]}, cells(row)...)...)
-	}
-	for _, extra := range []struct {
-		name   string
-		values []fitcore.Number
-	}{{"offset", design.Offset}, {"response", design.Response}, {"trials", design.Trials}} {
-		for i, x := range extra.values {
-			g.rows[i] = append(g.rows[i], x)
-		}
-		if len(extra.values) > 0 {
-			g.columns = append(g.columns, extra.name)
-		}
-	}
-	return a.print(design, g)
+	return a.print(design, present.Design(design))
 }
 
 type predictCommand struct {
@@ -125,17 +98,12 @@ func (c *predictCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	a.noteAll(remarks(fitcore.Details{Notes: forecast.Notes}))
+	result := present.Forecast(forecast, t, nil)
 	if a.format == "csv" {
+		a.noteAll(result.Remarks())
 		return csv.NewWriter(a.stdout).WriteAll(numbered(forecast.Beside(t)))
 	}
-	names, rows := forecast.Columns()
-	g := newGrid(append([]string{"row"}, names...)...)
-	for i, row := range rows {
-		g.add(append([]any{i + 1}, cells(row)...)...)
-	}
-	g.say("mean is the expected %s, with its interval; the quantiles are those of a new observation.", forecast.Response)
-	return a.print(forecast, g)
+	return a.print(forecast, result)
 }
 
 // numbered puts a column row before records, unless they have one.
@@ -171,19 +139,12 @@ func (c *regressionCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	g := newGrid("standardized", "mean", "sd", "median", "q2.5", "q97.5")
-	for _, v := range r.Standardized {
-		g.add(slices.Concat([]any{v.Name}, onScale(v.SD, v.Mean, v.SD, v.Median, v.Q2_5, v.Q97_5))...)
-	}
-	interval := ""
-	if fit.HasSpread() {
-		interval = fmt.Sprintf(" (95%% interval %.3f to %.3f)", r.RSquared.Q2_5, r.RSquared.Q97_5)
-	}
-	g.say("Bayesian R²: %.3f%s, from %s.\n\nPriors:", r.RSquared.Median, interval, count(r.Rows, "row"))
+	result := present.Regression(r)
+	result.Say("\nPriors:")
 	for _, p := range r.Priors {
-		g.say("  %s ~ %s", p.Name, p.Prior)
+		result.Say("  %s ~ %s", p.Name, p.Prior)
 	}
-	return a.print(r, g)
+	return a.print(r, result)
 }
 
 func (c *regressionCommand) writeStan(a *app, fit *fitcore.Fit) error {

@@ -18,6 +18,7 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/internal/storage/store"
+	"github.com/mixwell/mixwell/present"
 	"github.com/mixwell/mixwell/web"
 )
 
@@ -205,7 +206,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return exitUsage
 	}
 	if failed, ok := errors.AsType[*fitcore.RunError](err); ok {
-		a.noteAll(remarks(failed.Details))
+		a.noteAll(present.Remarks(failed.Details))
 	}
 	if errors.Is(err, context.Canceled) {
 		err = errors.New("cancelled")

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/present"
 )
 
 // inWorkspace runs a command that needs the workspace.
@@ -19,18 +20,18 @@ func (a *app) inWorkspace(work func(*fitcore.Workspace) error) error {
 }
 
 func (a *app) printFits(fits []fitcore.Info, when string, timeOf func(fitcore.Info) time.Time, ifNone string) error {
-	g := newGrid("name", "status", when, "model", "data")
+	result := present.Keyed("name", "status", when, "model", "data")
 	for _, f := range fits {
 		status := string(f.Status)
 		if f.Status == fitcore.Running && a.format == "table" {
 			status += fmt.Sprintf(" (%.0f%%)", 100*f.Progress.Fraction())
 		}
-		g.add(f.Name, status, timeOf(f).Format(time.DateTime), f.Title, f.DataName)
+		result.Add(present.Texts(f.Name, status, timeOf(f).Format(time.DateTime), f.Title, f.DataName)...)
 	}
 	if len(fits) == 0 {
-		g.say("%s", ifNone)
+		result.Say("%s", ifNone)
 	}
-	return a.print(map[string]any{"fits": fits}, g)
+	return a.print(map[string]any{"fits": fits}, result)
 }
 
 type listCommand struct{}
@@ -72,22 +73,24 @@ func (c *showCommand) Run(a *app) error {
 		}
 		return err
 	}
-	g, s := newGrid("property", "value"), fit.Settings
+	result, s := present.Keyed("property", "value"), fit.Settings
 	for _, row := range [][2]any{
 		{"name", fit.Name}, {"status", fit.Status}, {"created", fit.Created.Format(time.DateTime)}, {"origin", fit.Origin},
-		{"model", fit.Title}, {"data", fit.DataName}, {"data_sha256", fit.DataHash}, {"kept", extent(fit)},
+		{"model", fit.Title}, {"data", fit.DataName}, {"data_sha256", fit.DataHash}, {"kept", present.Extent(fit)},
 		{"algorithm", s.Algorithm}, {"warmup", s.Warmup}, {"draws", s.Draws}, {"thin", s.Thin}, {"seed", s.Seed},
 		{"adapt_delta", s.AdaptDelta}, {"max_depth", s.MaxDepth}, {"plain", s.Plain},
 		{"seconds", fmt.Sprintf("%.2f", fit.Seconds)}, {"version", fit.Version}, {"kernels", fit.Kernels},
 	} {
-		if value := fmt.Sprint(row[1]); value != "" && row[1] != false && (value != "0" || fit.Origin != fitcore.FromImport) {
-			g.add(row[0], value)
+		value := fmt.Sprint(row[1])
+		if value != "" && row[1] != false && (value != "0" || fit.Origin != fitcore.FromImport) {
+			result.Add(present.Texts(fmt.Sprint(row[0]), value)...)
 		}
 	}
-	if g.footer = remarks(fit.Details); fit.Error != "" {
-		g.say("error: %s", fit.Error)
+	result.Reading = present.Remarks(fit.Details)
+	if fit.Error != "" {
+		result.Say("error: %s", fit.Error)
 	}
-	return a.print(fit.Info, g)
+	return a.print(fit.Info, result)
 }
 
 type renameCommand struct {
@@ -180,7 +183,7 @@ func (c *binCommand) Run(a *app) error {
 			if err != nil {
 				return err
 			}
-			a.note("Removed %s for good.", count(removed, "fit"))
+			a.note("Removed %s for good.", present.Count(removed, "fit"))
 			strays, err := ws.Strays(a.ctx)
 			a.noteStrays(strays)
 			return err

@@ -2,6 +2,7 @@ package main
 
 import (
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/present"
 )
 
 // programFlags go with a Stan program.
@@ -41,11 +42,12 @@ func (c *checkCommand) Run(a *app) error {
 	for _, warning := range checked.Warnings {
 		a.note("warning: %v", warning)
 	}
-	g := newGrid()
-	if g.say("%s has no errors.", c.Program); checked.Bound {
-		g.say("With these data it has %s and %s.", count(checked.Dimension, "free parameter"), count(checked.Variables, "variable"))
+	result := present.Keyed()
+	result.Say("%s has no errors.", c.Program)
+	if checked.Bound {
+		result.Say("With these data it has %s and %s.", present.Count(checked.Dimension, "free parameter"), present.Count(checked.Variables, "variable"))
 	}
-	return a.print(checked, g)
+	return a.print(checked, result)
 }
 
 type callCommand struct {
@@ -69,12 +71,12 @@ func (c *callCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	a.noteAll(remarks(fitcore.Details{Output: called.Output}))
-	g := newGrid("element", "value")
+	a.noteAll(present.Remarks(fitcore.Details{Output: called.Output}))
+	result := present.Keyed("element", "value")
 	for name, x := range fitcore.Elements(c.Function, called.Value) {
-		g.add(name, x)
+		result.Add(present.Text(name), present.Figure(x))
 	}
-	return a.print(called, g)
+	return a.print(called, result)
 }
 
 type densityCommand struct {
@@ -97,22 +99,22 @@ func (c *densityCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	result, err := fitcore.Evaluate(a.ctx, r, at, c.Jacobian)
+	density, err := fitcore.Evaluate(a.ctx, r, at, c.Jacobian)
 	if err != nil {
 		return err
 	}
-	a.noteAll(remarks(fitcore.Details{Output: result.Output}))
-	g := newGrid("point", "lp", "coordinate", "gradient")
-	for i, point := range result.Points {
+	a.noteAll(present.Remarks(fitcore.Details{Output: density.Output}))
+	result := present.Keyed("point", "lp", "coordinate", "gradient")
+	for i, point := range density.Points {
 		if point.Rejected != "" {
 			a.note("Point %d was rejected: %s", i+1, point.Rejected)
 		}
 		if len(point.Gradient) == 0 {
-			g.add(i+1, point.LP, "", "")
+			result.Add(present.Int(i+1), present.Figure(point.LP), present.Cell{}, present.Cell{})
 		}
 		for j, slope := range point.Gradient {
-			g.add(i+1, point.LP, j+1, slope)
+			result.Add(present.Int(i+1), present.Figure(point.LP), present.Int(j+1), present.Figure(slope))
 		}
 	}
-	return a.print(result, g)
+	return a.print(density, result)
 }

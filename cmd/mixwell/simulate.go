@@ -13,6 +13,7 @@ import (
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/internal/stats/diag"
 	"github.com/mixwell/mixwell/plots"
+	"github.com/mixwell/mixwell/present"
 )
 
 // subjectFlags give the model that a check runs: as fit takes one, or as a fit.
@@ -121,17 +122,21 @@ func (c *simulateCommand) write(a *app, simulated *fitcore.Simulated) error {
 	if err := cmp.Or(os.WriteFile(c.Output, r.Data.Content, 0o666), os.WriteFile(truthBeside(c.Output), r.Truth.Content, 0o666)); err != nil {
 		return err
 	}
-	g := newGrid("name", "n", "mean", "sd", "q2.5", "median", "q97.5")
+	result := present.Keyed("name", "n", "mean", "sd", "q2.5", "median", "q97.5")
 	for _, name := range simulated.Observations.Names() {
 		values := simulated.Observations[name].Reals
 		s := diag.Summarize([][]float64{values})
-		g.add(name, len(values), s.Mean, s.SD, s.Q2_5, s.Median, s.Q97_5)
+		row := []present.Cell{present.Text(name), present.Int(len(values))}
+		for _, x := range []float64{s.Mean, s.SD, s.Q2_5, s.Median, s.Q97_5} {
+			row = append(row, present.AtScale(x, s.SD))
+		}
+		result.Add(row...)
 	}
-	g.say("Wrote %s and %s. A fit to those data finds their truth by itself.", c.Output, truthBeside(c.Output))
+	result.Say("Wrote %s and %s. A fit to those data finds their truth by itself.", c.Output, truthBeside(c.Output))
 	if r.Formula != nil {
-		g.say("Their formula is: %s", r.Formula.Text)
+		result.Say("Their formula is: %s", r.Formula.Text)
 	}
-	return a.print(simulated, g)
+	return a.print(simulated, result)
 }
 
 // truthBeside names the file that holds the truth of simulated data.
@@ -190,15 +195,7 @@ func (c *calibrateCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	g := newGrid("name", "uniform", "fault")
-	for _, v := range result.Variables {
-		g.add(v.Name, v.Fault == "", v.Fault)
-	}
-	g.say("%s: %s (Seed %d.)", result.Verdict, result.Headline, result.Seed)
-	for _, note := range result.Notes {
-		a.note("note: %s", note)
-	}
-	if err := a.print(result, g); err != nil || c.Output == "" {
+	if err := a.print(result, present.Calibration(result)); err != nil || c.Output == "" {
 		return err
 	}
 	figure := plots.DrawCalibration(a.ctx, result)

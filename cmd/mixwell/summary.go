@@ -1,9 +1,8 @@
 package main
 
 import (
-	"slices"
-
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/present"
 )
 
 // selectionFlags choose variables.
@@ -40,7 +39,7 @@ func (a *app) printSummary(fit *fitcore.Fit, summary *fitcore.Summary) error {
 	if err := a.warnOfDivergences(fit); err != nil {
 		return err
 	}
-	return a.print(summary, a.summaryGrid(summary))
+	return a.print(summary, a.summaryResult(fit, summary))
 }
 
 func (a *app) warnOfDivergences(fit *fitcore.Fit) error {
@@ -51,27 +50,10 @@ func (a *app) warnOfDivergences(fit *fitcore.Fit) error {
 	return err
 }
 
-func (a *app) summaryGrid(summary *fitcore.Summary) *grid {
-	// A table leaves out what would make it wider than a terminal.
-	whole := a.format == "csv"
-	g := newGrid("name", "mean", "mcse_mean", "sd", "median", "mad", "q2.5", "q97.5", "rhat", "ess_bulk", "ess_tail")
-	if whole {
-		g = newGrid("name", "mean", "sd", "median", "mad", "q2.5", "q25", "q75", "q97.5", "rhat", "ess_bulk", "ess_tail", "mcse_mean", "mcse_sd")
+// summaryResult leaves out of a table what would make it wider than a terminal.
+func (a *app) summaryResult(fit *fitcore.Fit, summary *fitcore.Summary) present.Result {
+	if a.format == "csv" {
+		return present.Summary(fit, summary.Variables, present.ExactColumns)
 	}
-	row := func(v *fitcore.VariableSummary) []any {
-		if whole {
-			return []any{v.Name, v.Mean, v.SD, v.Median, v.MAD, v.Q2_5, v.Q25, v.Q75, v.Q97_5, v.Rhat, v.ESSBulk, v.ESSTail, v.MCSEMean, v.MCSESD}
-		}
-		return slices.Concat([]any{v.Name}, onScale(v.SD, v.Mean), []any{fixed{v.MCSEMean, decimalsFor(float64(v.MCSEMean), 2)}},
-			onScale(v.SD, v.SD, v.Median, v.MAD, v.Q2_5, v.Q97_5),
-			[]any{fixed{v.Rhat, 3}, fixed{v.ESSBulk, 0}, fixed{v.ESSTail, 0}})
-	}
-	g.stream = func(yield func([]any) bool) {
-		for i := range summary.Variables {
-			if !yield(row(&summary.Variables[i])) {
-				return
-			}
-		}
-	}
-	return g
+	return present.Summary(fit, summary.Variables, present.TerminalColumns)
 }

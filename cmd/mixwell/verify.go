@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/present"
 )
 
 // inExistingWorkspace is for a command whose success on a new, empty workspace
@@ -28,7 +29,7 @@ func (c *verifyCommand) Run(a *app) error {
 		if err != nil {
 			return err
 		}
-		if err := a.print(v, verificationGrid(v)); err != nil {
+		if err := a.print(v, verificationResult(v)); err != nil {
 			return err
 		}
 		a.noteStrays(v.Strays)
@@ -39,11 +40,11 @@ func (c *verifyCommand) Run(a *app) error {
 	})
 }
 
-func verificationGrid(v *fitcore.Verification) *grid {
-	g := newGrid("fit", "state", "part", "problem")
+func verificationResult(v *fitcore.Verification) present.Result {
+	result := present.Keyed("fit", "state", "part", "problem")
 	for _, d := range v.Damage {
-		g.add("", "damaged", d.Part, d.Problem)
-		g.say("The %s: %s.", d.Part, d.Remedy)
+		result.Add(present.Texts("", "damaged", d.Part, d.Problem)...)
+		result.Say("The %s: %s.", d.Part, d.Remedy)
 	}
 	for _, fit := range v.Fits {
 		name := fit.Name
@@ -51,22 +52,22 @@ func verificationGrid(v *fitcore.Verification) *grid {
 			name += " (in the bin)"
 		}
 		if len(fit.Damage) == 0 {
-			g.add(name, fit.State, "", "")
+			result.Add(present.Texts(name, fit.State, "", "")...)
 		}
 		for _, d := range fit.Damage {
-			g.add(name, fit.State, d.Part, d.Problem)
-			g.say("%s, its %s: %s.", fit.Name, d.Part, d.Remedy)
+			result.Add(present.Texts(name, fit.State, d.Part, d.Problem)...)
+			result.Say("%s, its %s: %s.", fit.Name, d.Part, d.Remedy)
 		}
 	}
 	if v.OK {
-		g.say("No damage was found in %s.", count(len(v.Fits), "fit"))
+		result.Say("No damage was found in %s.", present.Count(len(v.Fits), "fit"))
 	}
-	return g
+	return result
 }
 
 func (a *app) noteStrays(paths []string) {
 	if len(paths) > 0 {
 		a.note("The database does not know %s of draws, such as %s. It may be an older copy than they are, so they are never deleted.",
-			count(len(paths), "file"), paths[0])
+			present.Count(len(paths), "file"), paths[0])
 	}
 }

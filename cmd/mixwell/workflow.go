@@ -2,12 +2,12 @@ package main
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/present"
 )
 
 // counting runs work, with a bar for its parts if standard error is a terminal.
@@ -43,14 +43,7 @@ func (c *priorCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	g := newGrid("name", "prior_q2.5", "prior_median", "prior_q97.5", "q2.5", "median", "q97.5", "contraction")
-	for _, v := range check.Variables {
-		g.add(v.Name, v.PriorQ2_5, v.PriorMedian, v.PriorQ97_5, v.Q2_5, v.Median, v.Q97_5, fixed{v.Contraction, 3})
-	}
-	if check.Predictive != "" {
-		g.say("%s", check.Predictive)
-	}
-	return a.print(check, g)
+	return a.print(check, present.Prior(check))
 }
 
 type sensitivityCommand struct {
@@ -69,15 +62,11 @@ func (c *sensitivityCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	g := newGrid("name", "prior", "likelihood", "reading")
-	for _, v := range sensitivity.Variables {
-		g.add(v.Name, fixed{v.Prior, 3}, fixed{v.Likelihood, 3}, v.Reading)
-	}
-	g.say("%s", sensitivity.Headline)
+	result := present.Sensitivity(sensitivity)
 	for _, statement := range slices.Compact(sensitivity.Scaled) {
-		g.say("  scaled: %s", statement)
+		result.Say("  scaled: %s", statement)
 	}
-	return a.print(sensitivity, g)
+	return a.print(sensitivity, result)
 }
 
 // refitFlags steer fits to some of a model's rows.
@@ -116,16 +105,5 @@ func (c *crossValidateCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	if cv.Troubled > 0 {
-		a.note("warning: %d of %s had divergences or an R-hat above 1.05", cv.Troubled, count(cv.Refits, "refit"))
-	}
-	g := newGrid("method", "rows", "refits", "elpd", "se_elpd")
-	g.add(cv.Method, len(cv.Rows), cv.Refits, fixed{cv.Elpd, 1}, fixed{cv.SEElpd, 1})
-	if held := cv.Coverage; held != nil {
-		g.say("%.1f%% of the held-out rows lie inside their %.4g%% interval: %s.", 100*held.Coverage, 100*held.Level, held.Reading())
-	}
-	if cv.RowVariables != nil {
-		g.say("Rows were taken from %s.", strings.Join(cv.RowVariables, ", "))
-	}
-	return a.print(cv, g)
+	return a.print(cv, present.CrossValidation(cv))
 }

@@ -1,52 +1,19 @@
 // Gives each test a server of its own on an empty workspace, and a page that is signed in to it.
-import { type ChildProcess, execFileSync, spawn } from "node:child_process";
-import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
 import { test as base, expect, type Locator, type Page } from "@playwright/test";
 import axe from "axe-core";
+import { Server } from "./server";
 
-export class App {
-  readonly workspace = mkdtempSync(join(tmpdir(), "mixwell-"));
-  private server?: ChildProcess;
-  private entry = new URL("http://127.0.0.1:0");
-
-  constructor(private readonly page: Page) {}
-
-  /** Starts the server, after the first time on the same port, and follows the link that it prints. */
-  async start(...flags: string[]): Promise<void> {
-    const binary = process.env.MIXWELL;
-    if (!binary) throw new Error("Set MIXWELL to the path of the mixwell binary.");
-    const command = ["--workspace", this.workspace, "serve", "--no-open", "--addr", this.entry.host, ...flags];
-    const server = spawn(binary, command, { stdio: ["ignore", "pipe", "pipe"] });
-    this.server = server;
-    let errors = "";
-    server.stderr.on("data", (text) => {
-      errors += text;
-    });
-    for await (const line of createInterface(server.stdout)) {
-      this.entry = new URL(line.slice(line.indexOf("http")));
-      await this.page.goto(this.entry.href);
-      return;
-    }
-    throw new Error(`The server printed no URL: ${errors}`);
+export class App extends Server {
+  constructor(private readonly page: Page) {
+    super();
   }
 
-  async stop(): Promise<void> {
-    if (this.server?.kill("SIGINT")) await once(this.server, "exit");
-    this.server = undefined;
-  }
-
-  /** The server's process id, or 0 while it is stopped. */
-  get pid(): number {
-    return this.server?.pid ?? 0;
-  }
-
-  /** Runs a command of the binary on the same workspace. */
-  command(...words: string[]): void {
-    execFileSync(process.env.MIXWELL ?? "", ["--workspace", this.workspace, ...words], { stdio: "pipe" });
+  /** Starts the server, and follows the link that it prints. */
+  override async start(...flags: string[]): Promise<void> {
+    await super.start(...flags);
+    await this.page.goto(this.entry.href);
   }
 
   async open(path: string): Promise<void> {

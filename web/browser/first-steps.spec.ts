@@ -142,12 +142,12 @@ test("two models are checked and compared, and outlive the server", async ({ app
   await follow(page, "Model and settings");
   await page.getByLabel("Name", { exact: true }).fill("too thin");
   await page.getByRole("button", { name: "Rename" }).click();
-  await page.waitForURL(/too%20thin$/);
+  await page.waitForURL(/too%20thin~\w+$/);
   await follow(page, "Model and settings");
   await page.getByRole("button", { name: "Move to the bin" }).click();
   await follow(page, "The bin");
   await page.getByRole("button", { name: "Restore" }).click();
-  await page.waitForURL(/too%20thin$/);
+  await page.waitForURL(/too%20thin~\w+$/);
   await settled(page);
   expect(await numberAt(page, "sigma", "Median")).toBe(sigma);
 });

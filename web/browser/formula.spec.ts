@@ -9,7 +9,7 @@ test("an Excel file becomes a multilevel fit and a prediction", async ({ app, pa
   await page.getByLabel("Table", { exact: true }).setInputFiles("web/browser/testdata/trial.xlsx");
   await expect(page.getByText("trial.xlsx: 96 rows of 6 columns")).toBeVisible();
   expect(await numberAt(page, "rain", "Missing")).toBe(1);
-  await expect(page.locator(".doubt")).toContainText('row 21 holds "none given"');
+  await expect(page.locator(".doubt")).toContainText('row 24 holds "none given"');
   await page.getByLabel("Type of dose").selectOption("number");
   await expect(page.locator(".doubt")).toHaveCount(0);
   await page.getByLabel("Reference level of soil").selectOption("sand");

@@ -93,7 +93,7 @@ test("simulate, recover, check and compare", async ({ app, page }) => {
   await page.getByLabel("True values").fill('{"slope": -7}');
   await page.getByRole("button", { name: "Simulate" }).click();
   await page.getByRole("button", { name: "Fit these data" }).click();
-  await page.waitForURL(/student-simulated\/recovery/);
+  await page.waitForURL(/student-simulated~\w+\/recovery/);
   await expect(figure(page, "recovery")).toBeVisible();
   await settled(page);
   expect(await numberAt(page, "slope", "Known")).toBe(-7);

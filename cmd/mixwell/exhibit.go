@@ -9,6 +9,7 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/plots"
+	"github.com/mixwell/mixwell/present"
 	"github.com/mixwell/mixwell/report"
 )
 
@@ -123,7 +124,7 @@ func (tableCommand) Help() string {
 
 func (c *tableCommand) Run(a *app) error {
 	format := extension(c.Output)
-	if c.Output != "" && report.TableContentType(format) == "" {
+	if c.Output != "" && present.ContentType(format) == "" {
 		return usagef("the output %q must end in .md, .tex, .csv or .xlsx", c.Output)
 	}
 	fits, err := a.fits(append([]string{c.Name}, c.With...))

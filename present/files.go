@@ -1,121 +1,64 @@
-package report
+package present
 
 import (
-	"cmp"
 	"encoding/csv"
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
 	"github.com/xuri/excelize/v2"
 
+	"github.com/mixwell/mixwell/internal/base/advice"
 	"github.com/mixwell/mixwell/internal/storage/exchange"
 )
 
-// Table is a table of results, rounded and ready to be written in any format.
-type Table struct {
-	Title   string
-	Note    string   // how to read it
-	Caveat  string   // what limits its numbers, such as hidden chains
-	Reading []string // what it shows, in sentences
-	Columns []string
-	Rows    [][]Cell
+// file is a result as it goes into a document or a spreadsheet.
+type file struct {
+	Table
+	layouts []layout
+	// remarks follow the table.
+	remarks string
 }
 
-// Cell is a name or a number, as it is to be shown.
-type Cell struct {
-	Text    string
-	Name    string // of the variable or fit that Text labels, if it does
-	Numeric bool   // Text is a number, or empty for an undefined one
-	Trouble bool
-}
-
-// tableFormats gives each format's media type and writer. Its key is also its file name extension.
-var tableFormats = map[string]struct {
+// fileFormats gives each format's media type and writer. Its key is also its file name extension.
+var fileFormats = map[string]struct {
 	contentType string
-	write       func(*Table, io.Writer) error
+	write       func(*file, io.Writer) error
 }{
-	"md":   {"text/markdown; charset=utf-8", (*Table).writeMarkdown},
-	"tex":  {"text/x-tex; charset=utf-8", (*Table).writeLaTeX},
-	"csv":  {"text/csv; charset=utf-8", (*Table).writeCSV},
-	"xlsx": {"application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", (*Table).writeExcel},
+	"md":   {"text/markdown; charset=utf-8", (*file).writeMarkdown},
+	"tex":  {"text/x-tex; charset=utf-8", (*file).writeLaTeX},
+	"csv":  {"text/csv; charset=utf-8", (*file).writeCSV},
+	"xlsx": {"application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", (*file).writeExcel},
 }
 
-// TableContentType returns the media type of a format that Table.Write knows, or "".
-func TableContentType(format string) string { return tableFormats[format].contentType }
+// ContentType returns the media type of a format that [Result.Write] knows, or "".
+func ContentType(format string) string { return fileFormats[format].contentType }
 
 // Write writes the table as "md" (Markdown), "tex" (LaTeX), "csv" or "xlsx" (Excel).
-func (t *Table) Write(w io.Writer, format string) error {
-	f, ok := tableFormats[format]
+func (r Result) Write(w io.Writer, format string) error {
+	f, ok := fileFormats[format]
 	if !ok {
 		return fmt.Errorf("cannot write a table as %.20q: use md, tex, csv or xlsx", format)
 	}
-	return f.write(t, w)
-}
-
-// Numeric reports whether a column holds numbers.
-func (t *Table) Numeric(column int) bool { return len(t.Rows) > 0 && t.Rows[0][column].Numeric }
-
-// Head returns the table with at most so many rows, and a note if it has more.
-func (t *Table) Head(rows int) *Table {
-	head := *t
-	if len(t.Rows) > rows {
-		head.Note, head.Rows = fmt.Sprintf("The first %d of %d rows. %s", rows, len(t.Rows), t.Note), t.Rows[:rows]
-	}
-	return &head
-}
-
-// Shown is the cell's text for a page, where a number has a true minus and an undefined one a dash.
-func (c Cell) Shown() string {
-	if !c.Numeric {
-		return c.Text
-	}
-	return cmp.Or(signs.Replace(c.Text), "–")
-}
-
-var signs = strings.NewReplacer("-", "−", "Inf", "∞")
-
-// Typeset returns the cells as they are shown, with spaces as wide as digits
-// after the numbers, so that a column's decimal points line up.
-func (t *Table) Typeset() [][]string {
-	const digitSpace, pointSpace = "\u2007", "\u2008"
-	tail := func(cell Cell) int { return len(strings.TrimLeft(cell.Text, "-0123456789")) }
-	longest := make([]int, len(t.Columns))
-	for _, row := range t.Rows {
-		for column, cell := range row {
-			longest[column] = max(longest[column], tail(cell))
-		}
-	}
-	lines := make([][]string, len(t.Rows))
-	for i, row := range t.Rows {
-		for column, cell := range row {
-			padding := ""
-			if cell.Numeric {
-				padding = strings.Repeat(digitSpace, longest[column]-tail(cell))
-			}
-			if tail(cell) == 0 {
-				padding = strings.Replace(padding, digitSpace, pointSpace, 1)
-			}
-			lines[i] = append(lines[i], cell.Shown()+padding)
-		}
-	}
-	return lines
+	table := r.labelled()
+	return f.write(&file{table, table.layouts(), advice.ForPage(strings.Join(slices.Concat(r.Warnings, r.Notes), " "))}, w)
 }
 
 // lines returns the header and the rows as text, names and numbers each through their own function.
-func (t *Table) lines(name, number func(string) string) [][]string {
+func (t *file) lines(name, figure func(string) string) [][]string {
 	lines := make([][]string, len(t.Rows)+1)
 	for _, column := range t.Columns {
-		lines[0] = append(lines[0], name(column))
+		lines[0] = append(lines[0], name(column.Label))
 	}
 	for i, row := range t.Rows {
 		for _, cell := range row {
 			write := name
-			if cell.Numeric {
-				write = number
+			if cell.kind == number {
+				write = figure
 			}
 			lines[i+1] = append(lines[i+1], write(cell.Text))
 		}
@@ -125,7 +68,7 @@ func (t *Table) lines(name, number func(string) string) [][]string {
 
 func asIs(text string) string { return text }
 
-func (t *Table) writeCSV(w io.Writer) error {
+func (t *file) writeCSV(w io.Writer) error {
 	return csv.NewWriter(w).WriteAll(t.lines(exchange.Inert, asIs))
 }
 
@@ -147,7 +90,7 @@ func escapeMarkdown(text string) string {
 	return b.String()
 }
 
-func (t *Table) writeMarkdown(w io.Writer) error {
+func (t *file) writeMarkdown(w io.Writer) error {
 	var b strings.Builder
 	for i, line := range t.lines(escapeMarkdown, asIs) {
 		b.WriteString("| " + strings.Join(line, " | ") + " |\n")
@@ -155,12 +98,12 @@ func (t *Table) writeMarkdown(w io.Writer) error {
 			continue
 		}
 		for column := range line {
-			b.WriteString(map[bool]string{true: "| ---: ", false: "| :--- "}[t.Numeric(column)])
+			b.WriteString(map[bool]string{true: "| ---: ", false: "| :--- "}[t.layouts[column].figures])
 		}
 		b.WriteString("|\n")
 	}
-	if t.Caveat != "" {
-		b.WriteString("\n" + escapeMarkdown(t.Caveat) + "\n")
+	if t.remarks != "" {
+		b.WriteString("\n" + escapeMarkdown(t.remarks) + "\n")
 	}
 	_, err := io.WriteString(w, b.String())
 	return err
@@ -210,15 +153,15 @@ func latexNumber(text string) string {
 	if text == "" {
 		return ""
 	}
-	return "$" + strings.Replace(text, "Inf", `\infty`, 1) + "$"
+	return "$" + strings.NewReplacer("Inf", `\infty`, "%", `\%`).Replace(text) + "$"
 }
 
 // writeLaTeX writes a tabular environment that needs no package.
-func (t *Table) writeLaTeX(w io.Writer) error {
+func (t *file) writeLaTeX(w io.Writer) error {
 	var b strings.Builder
 	b.WriteString(`\begin{tabular}{`)
 	for column := range t.Columns {
-		b.WriteString(map[bool]string{true: "r", false: "l"}[t.Numeric(column)])
+		b.WriteString(map[bool]string{true: "r", false: "l"}[t.layouts[column].figures])
 	}
 	b.WriteString("}\n\\hline\n")
 	for i, line := range t.lines(escapeLaTeX, latexNumber) {
@@ -228,15 +171,15 @@ func (t *Table) writeLaTeX(w io.Writer) error {
 		}
 	}
 	b.WriteString("\\hline\n\\end{tabular}\n")
-	if t.Caveat != "" {
-		b.WriteString("\n" + escapeLaTeX(t.Caveat) + "\n")
+	if t.remarks != "" {
+		b.WriteString("\n" + escapeLaTeX(t.remarks) + "\n")
 	}
 	_, err := io.WriteString(w, b.String())
 	return err
 }
 
 // writeExcel writes numbers as numbers that show their rounded digits, and names as strings, which never run.
-func (t *Table) writeExcel(w io.Writer) error {
+func (t *file) writeExcel(w io.Writer) error {
 	book := excelize.NewFile()
 	defer book.Close()
 	sheet, err := book.NewStreamWriter(book.GetSheetName(0))
@@ -252,7 +195,7 @@ func (t *Table) writeExcel(w io.Writer) error {
 		for column, text := range line {
 			values[column] = text
 			value, err := strconv.ParseFloat(text, 64)
-			if i == 0 || !t.Rows[i-1][column].Numeric || err != nil || math.IsInf(value, 0) {
+			if i == 0 || t.Rows[i-1][column].kind != number || err != nil || math.IsInf(value, 0) {
 				continue
 			}
 			format := excelFormat(text)
@@ -267,8 +210,8 @@ func (t *Table) writeExcel(w io.Writer) error {
 			return err
 		}
 	}
-	if t.Caveat != "" {
-		if err := sheet.SetRow(fmt.Sprint("A", len(t.Rows)+3), []any{t.Caveat}); err != nil {
+	if t.remarks != "" {
+		if err := sheet.SetRow(fmt.Sprint("A", len(t.Rows)+3), []any{t.remarks}); err != nil {
 			return err
 		}
 	}
@@ -279,8 +222,8 @@ func (t *Table) writeExcel(w io.Writer) error {
 }
 
 // excelFormat returns the number format that shows a number as it is written.
-func excelFormat(number string) string {
-	mantissa, _, scientific := strings.Cut(number, "e")
+func excelFormat(text string) string {
+	mantissa, _, scientific := strings.Cut(text, "e")
 	format := "0"
 	if _, decimals, ok := strings.Cut(mantissa, "."); ok {
 		format += "." + strings.Repeat("0", len(decimals))

@@ -1,0 +1,161 @@
+package present
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/internal/model/table"
+)
+
+// Regression has a formula's standardised coefficients, under its R².
+func Regression(g *fitcore.Regression) Result {
+	r := Result{
+		Table: NewTable("Standardised coefficients", "standardized", "Coefficient", "mean", "", "sd", "", "median", "Median", "", "MAD-SD", "q2.5", "2.5%", "q97.5", "97.5%"),
+		Help:  "The change in " + g.StandardUnit + " per standard deviation of each column. Unlike the plain coefficients, these can be compared with each other.",
+	}
+	for _, v := range g.Standardized {
+		row := []Cell{Text(v.Name)}
+		for _, x := range []fitcore.Number{v.Mean, v.SD, v.Median, v.MAD, v.Q2_5, v.Q97_5} {
+			row = append(row, AtScale(x, v.SD))
+		}
+		r.Add(row...)
+	}
+	interval := ""
+if i := rSquaredInterval(g); i.Text != "" {
+interval = " (95% interval " + i.Text + ")"
+}
+r.Headline = fmt.Sprintf("Bayesian R²: %s%s, from %s.", Fixed(g.RSquared.Median, 2).Text, interval, Count(g.Rows, "row"))
+	return r
+}
+
+// rSquaredInterval is undefined for an optimum, which has no spread.
+func rSquaredInterval(g *fitcore.Regression) Cell {
+if !(g.RSquared.SD > 0) {
+return Cell{kind: phrase}
+}
+return Join(Fixed(g.RSquared.Q2_5, 2), " to ", Fixed(g.RSquared.Q97_5, 2))
+}
+
+// RegressionFacts are a formula fit's R², with its interval, and what was fitted.
+func RegressionFacts(g *fitcore.Regression) []Fact {
+		return []Fact{
+		{"Bayesian R²", Fixed(g.RSquared.Median, 2)}, {"Its 95% interval", rSquaredInterval(g)},
+		{"Rows", Int(g.Rows)}, {"Family", Text(g.Family)}, {"Link", Text(g.Link)},
+	}
+}
+
+// Priors lists those of a formula model, and who chose each.
+func Priors(priors []fitcore.Prior) Table {
+	t := Labelled("Priors", "Parameter", "Prior", "From")
+	t.Generate(len(priors), func(i int) []Cell {
+		p, origin := priors[i], "you"
+		if p.Default {
+			origin = "default"
+		}
+		if p.Remark != "" {
+			origin += "; " + p.Remark
+		}
+		return Texts(p.Name, p.Prior, origin)
+	})
+	return t
+}
+
+// Design is a model matrix, with the other columns that the model reads.
+func Design(d *fitcore.Design) Result {
+	r := Keyed(append([]string{"row"}, d.Columns...)...)
+	r.Notes = d.Notes
+	var others [][]fitcore.Number
+	for i, values := range [][]fitcore.Number{d.Offset, d.Response, d.Trials} {
+		if len(values) > 0 {
+			others, r.Columns = append(others, values), append(r.Columns, Column{Key: []string{"offset", "response", "trials"}[i]})
+		}
+	}
+	r.Generate(len(d.Matrix), func(i int) []Cell {
+		row := append([]Cell{Int(d.Rows[i])}, figures(d.Matrix[i])...)
+		for _, values := range others {
+			row = append(row, Figure(values[i]))
+		}
+		return row
+	})
+	return r
+}
+
+func figures[T ~float64](values []T) (cells []Cell) {
+	for _, x := range values {
+		cells = append(cells, Figure(x))
+	}
+	return cells
+}
+
+// Forecast has the predictions for the rows of t. A page sets the first few inputs beside them.
+func Forecast(f *fitcore.Forecast, t *fitcore.Table, inputs []fitcore.Input) Result {
+	const mostInputs = 4
+	r := forecastSentences(f)
+	r.Table = NewTable("Predictions", "row", "No.", "", "Row of the file") // the notes go by the second
+	var shown []*table.Column
+	for _, input := range inputs {
+		if column := t.Column(input.Name); column != nil && len(shown) < mostInputs {
+			shown, r.Columns = append(shown, column), append(r.Columns, Column{Label: input.Name})
+		}
+	}
+	keys, values := f.Columns()
+	r.Columns = slices.Concat(r.Columns, Labelled("", append(forecastLabels(f), f.Categories...)...).Columns, Keyed(keys...).Columns)
+	r.Generate(len(f.Rows), func(i int) []Cell {
+		row := []Cell{Int(i + 1), Int(t.Line(i))}
+		for _, column := range shown {
+			row = append(row, Text(column.Spelling(i)))
+		}
+		return slices.Concat(row, forecastCells(f.Rows[i]), probabilities(f, f.Rows[i]), figures(values[i]))
+	})
+	return r
+}
+
+// OneForecast has the numbers for a typed row, and a table if the response has categories.
+func OneForecast(f *fitcore.Forecast) (facts []Fact, r Result) {
+	row, labels := f.Rows[0], forecastLabels(f)
+	for i, cell := range forecastCells(row) {
+		facts = append(facts, Fact{labels[i], cell})
+	}
+	if f.Bounded {
+		facts = append(facts, Fact{"Expected without the bounds", AtScale(row.Latent, (row.MeanUpper-row.MeanLower)/4)})
+	}
+	r = forecastSentences(f)
+	r.Table = Labelled("Probabilities of the categories", "Category", "Probability")
+	for i, p := range probabilities(f, row) {
+		r.Add(Text(f.Categories[i]), p)
+	}
+	return facts, r
+}
+
+func forecastSentences(f *fitcore.Forecast) Result {
+	r := Result{Notes: f.Notes}
+	r.Say("The expected value is the mean %s of many such rows. A single one varies more, which the wider interval allows for.", f.Response)
+	return r
+}
+
+func forecastLabels(f *fitcore.Forecast) []string {
+	level := fmt.Sprintf("%.4g%%", 100*f.Level)
+	return []string{"Expected " + f.Response, "Its " + level + " interval", level + " of new observations"}
+}
+
+func forecastCells(row fitcore.ForecastRow) []Cell {
+	spread := (row.MeanUpper - row.MeanLower) / 4
+	between := func(lower, upper fitcore.Number) Cell {
+		if math.Mod(float64(lower), 1) == 0 && math.Mod(float64(upper), 1) == 0 {
+			return Join(Fixed(lower, 0), " to ", Fixed(upper, 0))
+		}
+		return Join(AtScale(lower, spread), " to ", AtScale(upper, spread))
+	}
+	return []Cell{AtScale(row.Mean, spread), between(row.MeanLower, row.MeanUpper), between(row.Lower, row.Upper)}
+}
+
+// probabilities are undefined for a row that could not be predicted.
+func probabilities(f *fitcore.Forecast, row fitcore.ForecastRow) []Cell {
+	cells := slices.Repeat([]Cell{Percent(math.NaN())}, len(f.Categories))
+	for i, p := range row.Probabilities {
+		cells[i] = Percent(p)
+	}
+	return cells
+}
