@@ -23,24 +23,24 @@ func Regression(g *fitcore.Regression) Result {
 		r.Add(row...)
 	}
 	interval := ""
-if i := rSquaredInterval(g); i.Text != "" {
-interval = " (95% interval " + i.Text + ")"
-}
-r.Headline = fmt.Sprintf("Bayesian R²: %s%s, from %s.", Fixed(g.RSquared.Median, 2).Text, interval, Count(g.Rows, "row"))
+	if i := rSquaredInterval(g); i.Text != "" {
+		interval = " (95% interval " + i.Text + ")"
+	}
+	r.Headline = fmt.Sprintf("Bayesian R²: %s%s, from %s.", Fixed(g.RSquared.Median, 2).Text, interval, Count(g.Rows, "row"))
 	return r
 }
 
 // rSquaredInterval is undefined for an optimum, which has no spread.
 func rSquaredInterval(g *fitcore.Regression) Cell {
-if !(g.RSquared.SD > 0) {
-return Cell{kind: phrase}
-}
-return Join(Fixed(g.RSquared.Q2_5, 2), " to ", Fixed(g.RSquared.Q97_5, 2))
+	if !(g.RSquared.SD > 0) {
+		return Cell{kind: phrase}
+	}
+	return Join(Fixed(g.RSquared.Q2_5, 2), " to ", Fixed(g.RSquared.Q97_5, 2))
 }
 
 // RegressionFacts are a formula fit's R², with its interval, and what was fitted.
 func RegressionFacts(g *fitcore.Regression) []Fact {
-		return []Fact{
+	return []Fact{
 		{"Bayesian R²", Fixed(g.RSquared.Median, 2)}, {"Its 95% interval", rSquaredInterval(g)},
 		{"Rows", Int(g.Rows)}, {"Family", Text(g.Family)}, {"Link", Text(g.Link)},
 	}

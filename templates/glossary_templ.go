@@ -9,6 +9,13 @@ package templates
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
+import (
+	"fmt"
+
+	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/internal/stats/findings"
+)
+
 type term struct{ id, name, meaning string }
 
 var terms = []term{
@@ -20,9 +27,9 @@ var terms = []term{
 	{"contraction", "Contraction", "One less the squared ratio of the posterior's interquartile range to the prior's, which for normals is the ratio of the variances. Near 1 the data have decided; near 0 the answer is the prior's."},
 	{"coverage", "Coverage", "The share of observations inside their predictive interval. About 95% should lie inside the 95% intervals. Measured on the data that were fitted, it flatters the model."},
 	{"divergence", "Divergence", "An iteration whose simulated path flew off, because the posterior curves too sharply there for the step size. The sampler then under-explores that region, so even a few can mean biased estimates."},
-	{"ebfmi", "E-BFMI", "How well fresh momentum moves a chain between energy levels. Below 0.3, the chain reaches the tails too slowly."},
-	{"elpd", "elpd", "Expected log predictive density: a score for how well a model would predict new observations. Higher is better, and only differences between fits to the same data mean anything. A difference under 4, or within about two standard errors, is a tie."},
-	{"ess", "ESS, bulk and tail", "Effective sample size: the number of independent draws that would be as informative as yours. Bulk ESS speaks for the centre, tail ESS for the 5% and 95% quantiles. Aim for 100 per chain or more."},
+	{"ebfmi", "E-BFMI", "How well fresh momentum moves a chain between energy levels. Below " + fmt.Sprint(findings.EBFMILimit) + ", the chain reaches the tails too slowly."},
+	{"elpd", "elpd", "Expected log predictive density: a score for how well a model would predict new observations. Higher is better, and only differences between fits to the same data mean anything. A difference under " + fmt.Sprint(fitcore.TieElpd) + ", or within about two standard errors, is a tie."},
+	{"ess", "ESS, bulk and tail", "Effective sample size: the number of independent draws that would be as informative as yours. Bulk ESS speaks for the centre, tail ESS for the 5% and 95% quantiles. Aim for " + fmt.Sprint(findings.ESSPerChain) + " per chain or more."},
 	{"funnel", "Funnel and non-centring", "When a scale parameter can be near zero, the effects that it governs are squeezed into a narrow neck that the sampler cannot enter. Sampling standard scores and multiplying them by the scale gives the same model without the neck."},
 	{"leapfrog", "Leapfrog step", "One step along a simulated path, costing one gradient. Their number measures the work of an iteration."},
 	{"loo-pit", "LOO-PIT", "The probability that a prediction from all other observations gives to a value below this one. Over all observations it should be uniform."},
@@ -32,7 +39,7 @@ var terms = []term{
 	{"pareto-k", "Pareto k", "How far leaving out one observation would move the posterior. Above about 0.7, PSIS-LOO is unreliable for that observation, which is often an outlier."},
 	{"sensitivity", "Power-scaling", "Strengthening or weakening the prior or the likelihood by raising it to a power, to see what moves. It reweights the draws, so it needs no new fit."},
 	{"loo", "PSIS-LOO", "Leave-one-out cross-validation, estimated from a single fit by reweighting its draws. It needs each observation's log likelihood, in a variable named log_lik."},
-	{"rhat", "R-hat", "Compares the halves of all chains with one another, in location and in spread, using ranks. It nears 1 when they agree. Above 1.01, be suspicious; among thousands of variables, a few pass that by chance."},
+	{"rhat", "R-hat", "Compares the halves of all chains with one another, in location and in spread, using ranks. It nears 1 when they agree. Above " + fmt.Sprint(findings.RhatLimit) + ", be suspicious; among thousands of variables, a few pass that by chance."},
 	{"rank", "Rank plot", "All draws are ranked together, and each chain's ranks are shown apart. If the chains agree, every chain has an even share of low and high ranks."},
 	{"rejection", "Rejected proposal", "A point at which the program could not be evaluated, such as a scale of zero. A few in early warm-up are normal. Many afterwards suggest that a parameter's declared bounds are too wide."},
 	{"stacking", "Stacking weight", "A model's share in the mixture of models that predicts best under cross-validation. It is not the probability that the model is true."},
@@ -82,7 +89,7 @@ func Glossary() templ.Component {
 				var templ_7745c5c3_Var3 string
 				templ_7745c5c3_Var3, templ_7745c5c3_Err = templruntime.NewAttributeExpression(t.id).Resolve(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/glossary.templ`, Line: 40, Col: 17}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/glossary.templ`, Line: 47, Col: 17}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var3)
 				if templ_7745c5c3_Err != nil {
@@ -95,7 +102,7 @@ func Glossary() templ.Component {
 				var templ_7745c5c3_Var4 string
 				templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(t.name)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/glossary.templ`, Line: 40, Col: 28}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/glossary.templ`, Line: 47, Col: 28}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 				if templ_7745c5c3_Err != nil {
@@ -108,7 +115,7 @@ func Glossary() templ.Component {
 				var templ_7745c5c3_Var5 string
 				templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(t.meaning)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/glossary.templ`, Line: 41, Col: 19}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/glossary.templ`, Line: 48, Col: 19}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 				if templ_7745c5c3_Err != nil {

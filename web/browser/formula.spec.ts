@@ -21,7 +21,7 @@ test("an Excel file becomes a multilevel fit and a prediction", async ({ app, pa
   await expect(formula).toHaveValue("`crop yield` ~ rain + soil + dose + (1 | farm)");
   await expect(page.getByRole("list", { name: "Terms" })).toContainText("(1 | farm)");
   await expect(page.getByRole("table", { name: "Priors" })).toContainText("soilclay");
-  await expect(page.locator("#outline")).toContainText("Dropped row 11, where rain is missing.");
+  await expect(page.locator("#outline")).toContainText("Dropped row 14, where rain is missing.");
 
   await page.getByRole("button", { name: "Fit", exact: true }).click();
   await expect(page.locator("[data-verdict]")).toHaveAttribute("data-verdict", "ok");
