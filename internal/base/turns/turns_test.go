@@ -69,7 +69,7 @@ func TestAShortFitGetsItsShareBesideEndlessOnes(t *testing.T) {
 				m.fit(WithShare(ctx), c.theirChains, endless)
 			}
 			time.Sleep(3 * time.Second) // for which the newcomer must get no credit
-			const work = 2000           // milliseconds, of all its chains together
+			const work = 8000           // milliseconds, of all its chains together; long beside a turn, of which it may lose a few
 			started := time.Now()
 			m.fit(WithShare(ctx), c.chains, work/c.chains)()
 			fair := work / min(float64(c.chains), float64(c.cores)/float64(c.others+1))
