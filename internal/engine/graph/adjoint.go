@@ -40,7 +40,8 @@ func (b *Builder) startAdjoints(y Real) {
 	}
 	a.first = b.countUses([]Real{y})
 	for id, uses := range a.first {
-		if a.first[id] = 0; uses >= longSum {
+		a.first[id] = 0
+		if uses >= longSum {
 			a.first[id], a.long = ^int32(len(a.long)), append(a.long, longAdjoint{room: ref(uses)})
 		}
 	}
@@ -63,7 +64,8 @@ func (b *Builder) accumulate(id ref, s scaled) {
 	entry := summand{s.weight, s.factor.id(), a.first[id]}
 	if s.factor.Known() {
 		entry.weight, entry.factor = s.weight*s.factor.Float(), -1
-		if head := a.summands.at(a.first[id]); head.factor < 0 {
+		head := a.summands.at(a.first[id])
+		if head.factor < 0 {
 			head.weight += entry.weight
 			return
 		}
@@ -77,7 +79,8 @@ func (b *Builder) accumulate(id ref, s scaled) {
 }
 
 func (b *Builder) accumulateLong(l *longAdjoint, s scaled) {
-	if l.reached = true; s.factor.Known() {
+	l.reached = true
+	if s.factor.Known() {
 		l.constant += s.weight * s.factor.Float()
 		return
 	}
@@ -93,12 +96,13 @@ func (b *Builder) accumulateLong(l *longAdjoint, s scaled) {
 // adjoint adds up the summands of a node's adjoint.
 func (b *Builder) adjoint(id ref) scaled {
 	a := &b.adjoints
-	if first := a.first[id]; first < 0 {
+	first := a.first[id]
+	if first < 0 {
 		l := &a.long[^first]
 		if l.from == l.end {
 			return scaled{l.constant, One}
 		}
-		return scaled{1, b.pushLinear([3]ref{b.ref(Const(l.constant)), l.from, l.end - l.from})}
+		return scaled{1, b.pushLinear(operands{b.ref(Const(l.constant)), l.from, l.end - l.from})}
 	}
 	constant := 0.0
 	for i := a.first[id]; i != 0; {

@@ -8,12 +8,12 @@ import (
 
 // The operations that passes or the machine treat specially.
 const (
-	opInput  Op = iota
-	opLinear    // args: constant, first term, number of terms
-	opCheck     // args: value, index of the rule
-	opCall      // args: index of the call
-	opResult    // args: the call node; a call's results follow it in order
-	opLookup    // args: position, index of the table
+	opInput Op = iota
+	opLinear
+	opCheck
+	opCall
+	opResult
+	opLookup
 	opAdd
 	opSub
 	opMul
@@ -195,7 +195,8 @@ func (b *Builder) Times(x, y Real) Real {
 	}
 	size := b.nodes.size
 	product := b.apply(opMul, x, y, Zero)
-	switch n := b.node(x.id()); {
+	n := b.node(x.id())
+	switch {
 	case b.nodes.size == size:
 	case n.flags&flagScaled != 0:
 		n.flags |= flagCoefficient
@@ -238,7 +239,7 @@ func (b *Builder) undo(op Op, x Real) (Real, bool) {
 	if x.Known() || b.passes&Share == 0 || b.node(x.id()).op != op {
 		return Zero, false
 	}
-	return nodeReal(b.node(x.id()).args[0]), true
+	return nodeReal(b.node(x.id()).x), true
 }
 
 // Sqrt returns the square root of x.

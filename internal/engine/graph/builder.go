@@ -4,34 +4,8 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
-	"runtime/debug"
 
 	"github.com/mixwell/mixwell/internal/base/budget"
-)
-
-// ref is a node's index or, when negative, the complement of an index into the
-// builder's constants.
-type ref int32
-
-const zeroRef = ^ref(0)
-
-type node struct {
-	args    [3]ref
-	class   int32
-	op      Op
-	flags   uint8
-	repeats uint8 // how often it was asked for again, up to 255
-}
-
-const (
-	flagOpen        = 1 << iota // made without gating its arguments; see guard.go
-	flagFinite                  // already checked to be finite
-	flagNumber                  // already checked not to be NaN
-	flagKept                    // not to be merged into the sums that read it
-	flagScaled                  // multiplied by data
-	flagCoefficient             // multiplied by several different data
-	flagReadOnce                // set by compact
-	flagFused                   // a product that a sum computes, or such a sum; see fuse.go
 )
 
 // Env is what one evaluation may use besides its inputs.
@@ -54,6 +28,7 @@ type Builder struct {
 	differentiated []Real // the values whose gradients were taken
 	effects        []ref  // checks and calls that run whether or not their value is used
 
+	inputs  int // the first nodes
 	env     Env
 	eager   bool      // the interpreter: every node has its value at once
 	values  []float64 // by node, when eager
@@ -115,7 +90,8 @@ func (b *Builder) Need(x Real) float64 {
 func (b *Builder) Apply(op Op, args ...Real) Real {
 	var a [3]Real
 	copy(a[:], args)
-	if draw := table[op].Draw; draw != nil {
+	draw := table[op].Draw
+	if draw != nil {
 		if b.eager {
 			return Const(draw(b.env.Rand, b.Need(a[0]), b.Need(a[1]), b.Need(a[2])))
 		}
@@ -136,7 +112,7 @@ func (b *Builder) apply(op Op, x, y, z Real) Real {
 		if d.Partial == nil {
 			return Const(v)
 		}
-		return b.record(node{op: op, args: [3]ref{b.ref(x), b.ref(y), b.ref(z)}}, v)
+		return b.record(node{op: op, operands: operands{b.ref(x), b.ref(y), b.ref(z)}}, v)
 	}
 	if b.guarded() {
 		if d.Partial == nil {
@@ -149,8 +125,8 @@ func (b *Builder) apply(op Op, x, y, z Real) Real {
 
 // emit appends a node without looking for an equal one.
 func (b *Builder) emit(op Op, x, y, z Real) Real {
-	n := node{op: op, args: [3]ref{b.ref(x), b.ref(y), b.ref(z)}}
-	n.class = b.classOf(op, n.args)
+	n := node{op: op, operands: operands{b.ref(x), b.ref(y), b.ref(z)}}
+	n.class = b.classOf(op, n.all())
 	return nodeReal(b.push(n))
 }
 
@@ -171,19 +147,6 @@ func (b *Builder) push(n node) ref {
 func (b *Builder) node(id ref) *node { return b.nodes.at(int32(id)) }
 
 func (b *Builder) constant(r ref) float64 { return *b.constants.at(int32(^r)) }
-
-// bulk is the size of the graph in nodes, with the terms of sums counted in.
-func (b *Builder) bulk() int { return b.nodes.size + b.terms.size/4 }
-
-// collectGarbage frees what one stage of a large compilation left behind before
-// the next allocates as much again, and charges for that. A graph holds few
-// pointers, so it is quick.
-func (b *Builder) collectGarbage() {
-	if !b.eager && b.bulk() > 1<<18 {
-		debug.FreeOSMemory()
-		b.Charge(b.nodes.size*nodeSize/2 + b.terms.size*termSize)
-	}
-}
 
 func (b *Builder) ref(x Real) ref {
 	switch {
@@ -206,55 +169,4 @@ func (b *Builder) real(r ref) Real {
 		return Real{math.Float64bits(b.constant(r))}
 	}
 	return nodeReal(r)
-}
-
-// operands calls visit for each node that the node id reads.
-func (b *Builder) operands(id ref, visit func(ref)) {
-	n := b.node(id)
-	switch n.op {
-	case opInput:
-	case opLinear:
-		terms, _ := b.linearTerms(n)
-		for _, t := range terms {
-			if n.flags&flagFused != 0 && b.isFused(t) {
-				b.operands(t, visit)
-			} else {
-				visit(t)
-			}
-		}
-	case opCall:
-		b.calls[n.args[0]].operands(visit)
-	case opCheck, opResult:
-		if n.args[0] >= 0 {
-			visit(n.args[0])
-		}
-	default:
-		for _, a := range n.args {
-			if a >= 0 {
-				visit(a)
-			}
-		}
-	}
-}
-
-// countUses returns, for each node, how often the roots, the effects and the
-// nodes that they need read it. A count of 0 marks a dead node.
-func (b *Builder) countUses(roots []Real) []int32 {
-	uses := make([]int32, b.nodes.size)
-	use := func(id ref) { uses[id]++ }
-	for _, r := range roots {
-		if !r.Known() {
-			use(r.id())
-		}
-	}
-	for _, e := range b.effects {
-		use(e)
-	}
-	for id := b.nodes.size - 1; id >= 0; id-- {
-		b.poll(id)
-		if uses[id] > 0 {
-			b.operands(ref(id), use)
-		}
-	}
-	return uses
 }

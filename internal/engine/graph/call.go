@@ -30,16 +30,10 @@ type call struct {
 	forward int
 }
 
-func (c *call) operands(visit func(ref)) {
-	if !c.guard.Known() {
-		visit(c.guard.id())
-	}
+func (c *call) eachOperand(visit func(ref)) {
+	eachNode([]Real{c.guard}, visit)
 	for _, xs := range c.in {
-		for _, x := range xs {
-			if !x.Known() {
-				visit(x.id())
-			}
-		}
+		eachNode(xs, visit)
 	}
 }
 
@@ -59,14 +53,15 @@ func (b *Builder) Call(key string, outputs int, create func(Env) Routine, in ...
 	c.guard, c.in = b.guard.condition, slices.Clone(c.in)
 	hash := mix(maphash.String(keySeed, c.key), c.guard.bits)
 	for k, xs := range c.in {
-		if c.in[k] = slices.Clone(xs); b.guarded() {
+		c.in[k] = slices.Clone(xs)
+		if b.guarded() {
 			c.in[k] = b.gateAll(xs)
 		}
 		hash = hashReals(hash, c.in[k])
 	}
 	if c.key != "" && b.passes&Share != 0 {
 		for _, id := range b.callIndex[hash] {
-			old := &b.calls[b.node(id).args[0]]
+			old := &b.calls[b.node(id).callIndex()]
 			if old.key == c.key && old.outputs == c.outputs && old.guard == c.guard && slices.EqualFunc(old.in, c.in, slices.Equal) {
 				return results(id, c.outputs)
 			}
@@ -83,12 +78,12 @@ func (b *Builder) Call(key string, outputs int, create func(Env) Routine, in ...
 
 func (b *Builder) pushCall(c call, site Site) ref {
 	key := classKey{site: site, op: opCall, args: [3]int32{int32(c.outputs), int32(len(c.in))}}
-	id := b.push(node{op: opCall, args: [3]ref{ref(len(b.calls))}, class: b.classes.find(key, 0)})
+	id := b.push(node{op: opCall, operands: operands{x: ref(len(b.calls))}, class: b.classes.find(key, 0)})
 	b.calls = append(b.calls, c)
 	key.op = opResult
 	class := b.classes.find(key, 0)
 	for range c.outputs {
-		b.push(node{op: opResult, args: [3]ref{id}, class: class})
+		b.push(node{op: opResult, operands: operands{x: id}, class: class})
 	}
 	return id
 }
@@ -157,6 +152,6 @@ func (b *Builder) Effect(f func(in [][]float64) error, in ...[]Real) {
 		c.in = append(c.in, slices.Clone(xs))
 	}
 	// One class for all effects keeps them in order.
-	id := b.push(node{op: opCall, args: [3]ref{ref(len(b.calls))}, class: b.classes.find(classKey{op: opCall, args: [3]int32{-1}}, 0)})
+	id := b.push(node{op: opCall, operands: operands{x: ref(len(b.calls))}, class: b.classes.find(classKey{op: opCall, args: [3]int32{-1}}, 0)})
 	b.calls, b.effects = append(b.calls, c), append(b.effects, id)
 }

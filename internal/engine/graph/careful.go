@@ -66,7 +66,7 @@ func (p *Program) onEdge(out []float64, err error) bool {
 		f, ok := errors.AsType[*Failure](err)
 		return ok && f.marginal
 	}
-	return !vec.AllFinite(out) && !slices.ContainsFunc(p.plan.values, func(i int) bool { return !Finite.Contains(out[i]) })
+	return !vec.AllFinite(out) && !slices.ContainsFunc(p.plan.primals, func(i int) bool { return !Finite.Contains(out[i]) })
 }
 
 // carefulTwin is the careful form of a program, which is compiled when first needed.
@@ -97,9 +97,9 @@ const (
 	carefulRuns = 100
 )
 
-// edgeWatcher runs a plan, and a careful form of it where that is needed. Its choices
+// carefulMachine runs a plan, and a careful form of it where that is needed. Its choices
 // depend only on its own past inputs, so a chain's draws do not depend on the other chains.
-type edgeWatcher struct {
+type carefulMachine struct {
 	program     *Program
 	env         Env
 	plain, twin Machine
@@ -107,7 +107,7 @@ type edgeWatcher struct {
 	remaining   int // of carefulRuns
 }
 
-func (w *edgeWatcher) Run(in, out []float64) error {
+func (w *carefulMachine) Run(in, out []float64) error {
 	if w.remaining > 0 {
 		w.remaining--
 		return w.twin.Run(in, out)

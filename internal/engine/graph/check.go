@@ -52,7 +52,8 @@ func (b *Builder) Check(x Real, d Domain, function, subject string) {
 	switch {
 	case x.Known() && d.Contains(x.Float()):
 	case b.eager || x.Known() && !b.guarded():
-		if v := b.Need(x); !d.Contains(v) {
+		v := b.Need(x)
+		if !d.Contains(v) {
 			b.Abort(rule{d, function, subject}.failure(b.classes.site, v))
 		}
 	case b.guarded():
@@ -87,7 +88,7 @@ func (b *Builder) checkSources(id ref, flag uint8, r *rule, depth int) {
 		b.check(nodeReal(id), r)
 		return
 	}
-	b.operands(id, func(operand ref) { b.checkSources(operand, flag, r, depth+1) })
+	b.eachOperand(id, func(operand ref) { b.checkSources(operand, flag, r, depth+1) })
 }
 
 // spreadsNonFinite reports whether n is finite just when its operands are,
@@ -96,10 +97,10 @@ func (b *Builder) spreadsNonFinite(n *node) bool {
 	finite := func(a ref) bool { return a >= 0 || Finite.Contains(b.constant(a)) }
 	switch n.op {
 	case opAdd, opSub, opMul:
-		return finite(n.args[0]) && finite(n.args[1])
+		return finite(n.x) && finite(n.y)
 	case opLinear:
 		_, weights := b.linearTerms(n)
-		return finite(n.args[0]) && vec.AllFinite(weights)
+		return finite(n.intercept()) && vec.AllFinite(weights)
 	}
 	return false
 }
@@ -109,13 +110,13 @@ func (b *Builder) check(x Real, r *rule) {
 	if !x.Known() {
 		equal := func(id ref) bool {
 			n := b.node(id)
-			return n.op == opCheck && n.args[0] == x.id() && n.args[1] == index
+			return n.op == opCheck && n.checked() == x.id() && n.ruleIndex() == index
 		}
 		if b.existing(x.id(), false, func() uint64 { return mix(x.bits, uint64(index)) }, equal) != 0 {
 			return
 		}
 	}
-	n := node{op: opCheck, args: [3]ref{b.ref(x), index}}
+	n := node{op: opCheck, operands: operands{x: b.ref(x), y: index}}
 	key := classKey{site: b.classes.site, op: opCheck, args: [3]int32{int32(index)}}
 	if !x.Known() {
 		key.args[1] = b.node(x.id()).class

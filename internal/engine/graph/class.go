@@ -49,7 +49,8 @@ func (b *Builder) classOf(op Op, args [3]ref) int32 {
 			continue
 		}
 		id := b.node(a).class
-		switch c := &t.all[id]; {
+		c := &t.all[id]
+		switch {
 		case c.site == t.site && c.part == t.part && c.depth < maxClassDepth:
 			key.args[i], depth = id, max(depth, c.depth+1)
 		case c.site > 0:
@@ -65,7 +66,8 @@ func (t *classTable) find(key classKey, depth int32) int32 {
 	}
 	id := t.all[t.last].next
 	if id == 0 || t.all[id].classKey != key {
-		if id = t.index[key]; id == 0 {
+		id = t.index[key]
+		if id == 0 {
 			id = int32(len(t.all))
 			t.all = append(t.all, class{classKey: key, depth: depth})
 			t.index[key] = id

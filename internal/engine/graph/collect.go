@@ -5,28 +5,6 @@ import (
 	"slices"
 )
 
-// simplify returns a cheaper form of y, a log density or the like.
-func (b *Builder) simplify(y Real) Real {
-	if b.eager || y.Known() {
-		return y
-	}
-	if b.careful {
-		b.exactChecks()
-	}
-	b.markExact()
-	b.collectGarbage()
-	b.collect([]Real{y}, false)
-	b.thin()
-	b.condense([]Real{y})
-	b.collectGarbage()
-	if b.passes&Factor != 0 {
-		defer b.Restore(b.Within(One))
-		defer b.At(b.classes.site)
-		y = b.factor(y)
-	}
-	return y
-}
-
 type weighted struct {
 	id     ref
 	weight float64
@@ -46,9 +24,9 @@ func (b *Builder) affine(n *node, keepDivisions bool, parts []weighted) (_ []wei
 		for i, t := range terms {
 			parts = append(parts, weighted{t, weights[i]})
 		}
-		return parts, b.constant(n.args[0]), true
+		return parts, b.constant(n.intercept()), true
 	case opAdd, opSub:
-		for i, a := range n.args[:2] {
+		for i, a := range [2]ref{n.x, n.y} {
 			sign := 1.0
 			if i == 1 && n.op == opSub {
 				sign = -1
@@ -61,15 +39,15 @@ func (b *Builder) affine(n *node, keepDivisions bool, parts []weighted) (_ []wei
 		}
 		return parts, constant, true
 	case opMul, opDiv:
-		if n.args[1] >= 0 || n.op == opDiv && keepDivisions {
+		if n.y >= 0 || n.op == opDiv && keepDivisions {
 			break
 		}
-		scale := b.constant(n.args[1])
+		scale := b.constant(n.y)
 		if n.op == opDiv {
 			scale = 1 / scale
 		}
 		if Finite.Contains(scale) {
-			return append(parts, weighted{n.args[0], scale}), 0, true
+			return append(parts, weighted{n.x, scale}), 0, true
 		}
 	}
 	return parts, 0, false
@@ -78,15 +56,14 @@ func (b *Builder) affine(n *node, keepDivisions bool, parts []weighted) (_ []wei
 // collect turns each chain of additions and scalings into one linear node, in
 // place. A loop that builds a predictor term by term thus becomes a row of a
 // matrix product. It multiplies out no bracket, which could cancel digits.
-func (b *Builder) collect(roots []Real, keepDivisions bool) {
-	if b.passes&Collect == 0 {
-		return
-	}
+func (p *planner) collect() {
+	b := p.Builder
 	defer func() { b.open = termList{} }() // as long as the longest sum
-	c := collector{Builder: b, uses: b.countUses(roots), keepDivisions: keepDivisions}
+	c := collector{Builder: b, uses: b.countUses(p.roots), keepDivisions: p.stage != beforeGradient}
 	for id := ref(b.nodes.size - 1); id >= 0; id-- {
 		b.poll(int(id))
-		if n := b.node(id); c.uses[id] > 0 && (n.op != opLinear || c.mayAbsorb(n)) {
+		n := b.node(id)
+		if c.uses[id] > 0 && (n.op != opLinear || c.mayAbsorb(n)) {
 			c.collectNode(n)
 		}
 	}
@@ -102,7 +79,8 @@ type collector struct {
 func (c *collector) collectNode(n *node) {
 	var constant float64
 	var ok bool
-	if c.parts, constant, ok = c.affine(n, c.keepDivisions, c.parts[:0]); !ok {
+	c.parts, constant, ok = c.affine(n, c.keepDivisions, c.parts[:0])
+	if !ok {
 		return
 	}
 	changed := n.op != opLinear
@@ -118,7 +96,7 @@ func (c *collector) collectNode(n *node) {
 		c.stack = pushReversed(c.stack, c.parts, top.weight)
 	}
 	if changed {
-		n.op, n.args = opLinear, c.storeOpen(constant)
+		n.op, n.operands = opLinear, c.storeOpen(constant)
 	}
 	c.open.reset()
 }
@@ -126,17 +104,19 @@ func (c *collector) collectNode(n *node) {
 // absorb reports whether a term is to be replaced by c.parts and a constant.
 func (c *collector) absorb(t weighted) (constant float64, ok bool) {
 	n, shared := c.node(t.id), c.uses[t.id] > 1
-	if c.staysWhole(n) || shared && n.op == opLinear && n.args[2] > 1 {
+	if c.staysWhole(n) || shared && n.op == opLinear && n.termCount() > 1 {
 		return 0, false
 	}
-	if c.parts, constant, ok = c.affine(n, c.keepDivisions, c.parts[:0]); !ok {
+	c.parts, constant, ok = c.affine(n, c.keepDivisions, c.parts[:0])
+	if !ok {
 		return 0, false
 	}
 	scaling := len(c.parts) == 1 && constant == 0 && Finite.Contains(t.weight*c.parts[0].weight)
 	if !scaling && (math.Abs(t.weight) != 1 || shared && !c.unshare(n)) {
 		return 0, false
 	}
-	if c.uses[t.id]--; shared {
+	c.uses[t.id]--
+	if shared {
 		for _, part := range c.parts {
 			c.uses[part.id]++ // n lives on for its other users
 		}
@@ -147,7 +127,7 @@ func (c *collector) absorb(t weighted) (constant float64, ok bool) {
 // staysWhole reports whether n is better read than copied: a long sum, or a row
 // of a matrix product, which would be left with other signs than its transpose.
 func (c *collector) staysWhole(n *node) bool {
-	if n.op != opLinear || n.args[2] < wideSum {
+	if n.op != opLinear || n.termCount() < wideSum {
 		return n.flags&flagKept != 0
 	}
 	_, weights := c.linearTerms(n)
@@ -164,9 +144,9 @@ func (c *collector) unshare(n *node) bool {
 			return false
 		}
 		product := c.node(r)
-		return product.op == opMul && product.args[1] < 0 && c.node(product.args[0]).flags&flagCoefficient != 0
+		return product.op == opMul && product.y < 0 && c.node(product.x).flags&flagCoefficient != 0
 	}
-	if n.repeats == 0 || n.op != opAdd && n.op != opSub || !isColumn(n.args[1]) && !isColumn(n.args[0]) {
+	if n.repeats == 0 || n.op != opAdd && n.op != opSub || !isColumn(n.y) && !isColumn(n.x) {
 		return false
 	}
 	if n.repeats < math.MaxUint8 {
@@ -179,11 +159,12 @@ func (c *collector) unshare(n *node) bool {
 func (c *collector) mayAbsorb(n *node) bool {
 	terms, _ := c.linearTerms(n)
 	return slices.ContainsFunc(terms, func(t ref) bool {
-		switch child := c.node(t); child.op {
+		child := c.node(t)
+		switch child.op {
 		case opLinear, opAdd, opSub:
 			return !c.staysWhole(child)
 		case opMul, opDiv:
-			return child.args[1] < 0 && !c.staysWhole(child)
+			return child.y < 0 && !c.staysWhole(child)
 		}
 		return false
 	})

@@ -1,10 +1,12 @@
 package graph
 
 // compact drops the nodes that neither the outputs nor the effects need, which
-// after collect are often most, and returns the outputs under their new numbers.
+// after collect are often most, and gives the roots their new numbers.
 // No other Real is valid afterwards, and no node can be shared.
-func (b *Builder) compact(inputs int, outputs []Real) []Real {
-	renumbered := b.countUses(outputs) // overwritten from the start
+func (p *planner) compact() {
+	b := p.Builder
+	p.primals = positions(p.roots, b.differentiated)
+	renumbered := b.countUses(p.roots) // overwritten from the start
 	renumber := func(r *ref) {
 		if *r >= 0 {
 			*r = ref(renumbered[*r])
@@ -16,7 +18,8 @@ func (b *Builder) compact(inputs int, outputs []Real) []Real {
 		}
 		ys := make([]Real, len(xs))
 		for i, x := range xs {
-			if ys[i] = x; !x.Known() {
+			ys[i] = x
+			if !x.Known() {
 				ys[i] = nodeReal(ref(renumbered[x.id()]))
 			}
 		}
@@ -27,7 +30,8 @@ func (b *Builder) compact(inputs int, outputs []Real) []Real {
 	for id, uses := range renumbered {
 		b.poll(id)
 		n := *b.node(ref(id))
-		if results--; uses == 0 && id >= inputs && results < 0 {
+		results--
+		if uses == 0 && id >= b.inputs && results < 0 {
 			continue
 		}
 		switch n.op {
@@ -37,21 +41,21 @@ func (b *Builder) compact(inputs int, outputs []Real) []Real {
 			for i := range terms {
 				renumber(&terms[i])
 			}
-			for page := n.args[1] >> pageBits; page <= (n.args[1]+n.args[2]-1)>>pageBits; page++ {
+			for page := n.firstTerm() >> pageBits; page <= (n.firstTerm()+n.termCount()-1)>>pageBits; page++ {
 				needed[page] = true
 			}
 		case opCall:
-			c := &b.calls[n.args[0]]
+			c := &b.calls[n.callIndex()]
 			c.guard, results = renumberAll([]Real{c.guard})[0], c.outputs
 			for k, xs := range c.in {
 				c.in[k] = renumberAll(xs)
 			}
 		case opCheck, opResult:
-			renumber(&n.args[0])
+			renumber(&n.x)
 		default:
-			for i := range n.args {
-				renumber(&n.args[i])
-			}
+			renumber(&n.x)
+			renumber(&n.y)
+			renumber(&n.z)
 		}
 		if uses == 1 {
 			n.flags |= flagReadOnce
@@ -66,5 +70,5 @@ func (b *Builder) compact(inputs int, outputs []Real) []Real {
 		}
 	}
 	b.effects, b.open = nil, termList{}
-	return renumberAll(outputs)
+	p.roots = renumberAll(p.roots)
 }

@@ -3,14 +3,13 @@ package graph
 // condense shortens each long sum of linear forms over few variables, in place:
 // Σ wᵢ(aᵢ·v + cᵢ) is (Σ wᵢaᵢ)·v + Σ wᵢcᵢ, and the data is added up once. The
 // mean of a linear predictor then costs no more than one row of it.
-func (b *Builder) condense(roots []Real) {
-	if b.passes&Condense == 0 {
-		return
-	}
-	uses := b.countUses(roots)
+func (p *planner) condense() {
+	b := p.Builder
+	uses := b.countUses(p.roots)
 	c := condenser{Builder: b, position: make([]int32, len(uses))}
 	for id, count := range uses {
-		if n := b.node(ref(id)); count > 0 && n.op == opLinear && n.args[2] >= widelyUsed && !b.isExact(n) {
+		n := b.node(ref(id))
+		if count > 0 && n.op == opLinear && n.termCount() >= widelyUsed && !b.isExact(n) {
 			c.condenseSum(n)
 		}
 	}
@@ -46,7 +45,7 @@ func (c *condenser) condenseSum(n *node) {
 		for _, m := range c.merged {
 			c.open.add(m.id, m.weight)
 		}
-		n.args = c.storeOpen(c.constant(n.args[0]) + constant)
+		n.operands = c.storeOpen(c.constant(n.intercept()) + constant)
 		return
 	}
 }

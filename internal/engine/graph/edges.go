@@ -11,14 +11,16 @@ func (b *Builder) edges(setOf func(ref) int32) (all []edge) {
 	var reader int32
 	note := func(operand ref) {
 		e := edge{reader, setOf(operand)}
-		if slot := &seen[(uint32(e.reader)*0x9e3779b1+uint32(e.source)*0x85ebca6b)>>(32-memory)]; *slot != e {
+		slot := &seen[(uint32(e.reader)*0x9e3779b1+uint32(e.source)*0x85ebca6b)>>(32-memory)]
+		if *slot != e {
 			*slot, all = e, append(Doubled(all, 1), e)
 		}
 	}
 	for id := range ref(b.nodes.size) {
 		b.poll(int(id))
-		if reader = setOf(id); reader != 0 {
-			b.operands(id, note)
+		reader = setOf(id)
+		if reader != 0 {
+			b.eachOperand(id, note)
 		}
 	}
 	return all

@@ -19,7 +19,8 @@ func (p *planner) emitElementwise(dst view, group []ref) {
 		asArrays := passCost(n)
 		for i := range layouts {
 			kind, cost := p.operandLayout(p.argument(group, i))
-			if layouts[i] = kind; kind != allSame || op != opMul {
+			layouts[i] = kind
+			if kind != allSame || op != opMul {
 				asArrays += cost
 			}
 		}
@@ -34,8 +35,8 @@ func (p *planner) emitElementwise(dst view, group []ref) {
 		}
 	}
 	for i, id := range group {
-		args := p.node(id).args
-		p.emitScalar(op, dst.at+int32(i), p.placeOf(args[0]), p.placeOf(args[1]), p.placeOf(args[2]))
+		n := p.node(id)
+		p.emitScalar(op, dst.at+int32(i), p.placeOf(n.x), p.placeOf(n.y), p.placeOf(n.z))
 	}
 }
 
@@ -43,8 +44,9 @@ func (p *planner) emitKernel(dst view, group []ref, layouts [3]layout) {
 	first, n := p.node(group[0]), len(group)
 	d := table[first.op]
 	cost := passCost(n) * tapeCost(first.op)
-	if same := slices.Index(layouts[:2], allSame); first.op == opMul && same >= 0 {
-		other, factor := p.array(p.argument(group, 1-same)), p.place[first.args[same]]
+	same := slices.Index(layouts[:2], allSame)
+	if first.op == opMul && same >= 0 {
+		other, factor := p.array(p.argument(group, 1-same)), p.place[first.all()[same]]
 		p.add(cost, func(m *machine) func() {
 			out, x, scale := m.slice(dst), m.slice(other), &m.memory[factor]
 			return func() { vec.Affine(out, x, *scale, 0) }
@@ -94,10 +96,10 @@ func (p *planner) emitTotal(group []ref) view {
 // the program would have met first.
 func (p *planner) emitChecks(group []ref) {
 	first := p.node(group[0])
-	c := &plannedCheck{rule: p.rules[first.args[1]], site: p.classes.all[first.class].site}
+	c := &plannedCheck{rule: p.rules[first.ruleIndex()], site: p.classes.all[first.class].site}
 	if !p.vectorizes(len(group)) || len(group) < minRun {
 		for _, id := range group {
-			p.emitCheck(c, id, p.placeOf(p.node(id).args[0]))
+			p.emitCheck(c, id, p.placeOf(p.node(id).checked()))
 		}
 		return
 	}
@@ -129,15 +131,16 @@ func (p *planner) emitCalls(group []ref) view {
 }
 
 func (p *planner) emitCall(dst view, id ref) {
-	index, site := p.node(id).args[0], p.classes.all[p.node(id).class].site
-	c := p.Builder.calls[index]
+	index, site := p.node(id).callIndex(), p.classes.all[p.node(id).class].site
+	c := p.calls[index]
 	guard, operands, active := p.placeReals([]Real{c.guard})[0], make([]view, len(c.in)), make([]int, len(c.in))
 	cost := 4 * passCost(c.outputs)
 	if c.key == "" && c.create != nil {
 		cost += solverCost * float64(c.outputs)
 	}
 	for k, xs := range c.in {
-		if cost += float64(len(xs)); AllKnown(xs) {
+		cost += float64(len(xs))
+		if AllKnown(xs) {
 			operands[k] = view{data: Floats(xs)}
 			continue
 		}
@@ -157,7 +160,8 @@ func (p *planner) emitCall(dst view, id ref) {
 		if create == nil {
 			adjoints := splitAdjoint(active[:len(active)-2], out)
 			return func() {
-				if clear(out); runs() {
+				clear(out)
+				if runs() {
 					runBackward(m.routines[forward], in, adjoints)
 				}
 			}

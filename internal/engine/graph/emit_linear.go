@@ -12,15 +12,17 @@ import (
 func (p *planner) emitLinear(dst view, group []ref) {
 	first, _ := p.linearTerms(p.node(group[0]))
 	n, k := len(group), len(first)
-	differs := func(id ref) bool { return int(p.node(id).args[2]) != k || p.node(id).flags&flagFused != 0 }
+	differs := func(id ref) bool { return int(p.node(id).termCount()) != k || p.node(id).flags&flagFused != 0 }
 	if p.vectorizes(n) && !slices.ContainsFunc(group, differs) {
 		byRow := min(tapeRowsCost(n, n*k), sparseRowsCost(n, n*k))
-		if _, cost := p.operandLayout(first); k >= minRun && cost < gatherCost*float64(k)/2+stepCost {
+		_, rowCost := p.operandLayout(first)
+		if k >= minRun && rowCost < gatherCost*float64(k)/2+stepCost {
 			byRow = float64(n) * (passCost(k) - stepCost/2)
 		}
 		byColumn := stepCost + float64(k)*(0.5+elementCost*float64(n))
 		for j := 0; j < k && byColumn < byRow; j++ {
-			if kind, cost := p.operandLayout(p.termColumn(group, j)); kind == scattered {
+			kind, cost := p.operandLayout(p.termColumn(group, j))
+			if kind == scattered {
 				byColumn += cost
 			}
 		}
@@ -59,7 +61,7 @@ func varies(n int, at func(i int) float64) bool {
 
 func (p *planner) emitColumns(dst view, group []ref, k int) {
 	n := len(group)
-	constant := func(i int) float64 { return p.constant(p.node(group[i]).args[0]) }
+	constant := func(i int) float64 { return p.constant(p.node(group[i]).intercept()) }
 	base, shift := view{}, constant(0)
 	if varies(n, constant) {
 		base, shift = p.constantVector(n, constant), 0
@@ -72,7 +74,8 @@ func (p *planner) emitColumns(dst view, group []ref, k int) {
 			_, weights := p.linearTerms(p.node(group[i]))
 			return weights[j]
 		}
-		switch terms := p.termColumn(group, j); {
+		terms := p.termColumn(group, j)
+		switch {
 		case uniform(terms):
 			columns, scales = append(columns, p.constantVector(n, weight)), append(scales, p.place[terms[0]])
 		case varies(n, weight):
@@ -167,7 +170,8 @@ func (p *planner) emitRows(dst view, group []ref) {
 			}
 			stretch, x := rest[:n], view{at: rest[0].at, n: int32(n)}
 			weight := func(j int) float64 { return stretch[j].weight }
-			switch rest = rest[n:]; {
+			rest = rest[n:]
+			switch {
 			case n < minRun || !p.vectorizes(n) || n < 3*minRun && (onTape || len(group) > 2*n && !uniformStart(p, group)):
 				rows[i] = append(rows[i], stretch...)
 			case varies(n, weight):
@@ -201,7 +205,7 @@ func (p *planner) emitRows(dst view, group []ref) {
 		return
 	}
 	for i, row := range rows {
-		p.emitScalarSum(dst.at+int32(i), p.constant(p.node(group[i]).args[0]), row)
+		p.emitScalarSum(dst.at+int32(i), p.constant(p.node(group[i]).intercept()), row)
 	}
 }
 
@@ -225,7 +229,8 @@ func (p *planner) emitSparse(dst view, group []ref, rows [][]term) {
 	var places []int32
 	var weights []float64
 	for i, row := range rows {
-		if constant := p.constant(p.node(group[i]).args[0]); constant != 0 {
+		constant := p.constant(p.node(group[i]).intercept())
+		if constant != 0 {
 			row = append(row, term{p.placeConstant(1), nothing, constant})
 		}
 		for _, t := range row {

@@ -18,12 +18,13 @@ func (b *Builder) Exact(x Real) Real {
 func (b *Builder) exactChecks() {
 	for _, id := range b.effects {
 		n := b.node(id)
-		if n.op != opCheck || n.args[0] < 0 || !b.rules[n.args[1]].domain.attained() {
+		if n.op != opCheck || n.checked() < 0 || !b.rules[n.ruleIndex()].domain.attained() {
 			continue
 		}
 		// These keep to their range however their argument is rounded.
-		if op := b.node(n.args[0]).op; op != opExp && op != opInvLogit {
-			b.Exact(nodeReal(n.args[0]))
+		op := b.node(n.checked()).op
+		if op != opExp && op != opInvLogit {
+			b.Exact(nodeReal(n.checked()))
 		}
 	}
 }
@@ -40,7 +41,11 @@ func isOrdinary(bound float64) bool {
 
 // markExact marks the classes of all that the exact values are computed from.
 // Whole classes, so that the rounds of a loop stay alike.
-func (b *Builder) markExact() {
+func (p *planner) markExact() {
+	b := p.Builder
+	if p.stage == withoutGradient || p.stage == beforeGradient && b.careful {
+		b.exactChecks() // a simulation cannot be asked again, as a gradient is; see careful.go
+	}
 	if len(b.exact) == 0 {
 		return
 	}
@@ -50,9 +55,10 @@ func (b *Builder) markExact() {
 		mark(id)
 	}
 	for id := ref(b.nodes.size - 1); id >= 0; id-- {
-		if n := b.node(id); feeds[id] && table[n.op].Draw == nil {
+		n := b.node(id)
+		if feeds[id] && table[n.op].Draw == nil {
 			b.classes.all[n.class].exact = true
-			b.operands(id, mark)
+			b.eachOperand(id, mark)
 		}
 	}
 	b.exact = nil
@@ -66,11 +72,11 @@ func (b *Builder) isExact(n *node) bool {
 	switch {
 	case c.exact || c.site < 0:
 		return c.exact
-	case n.op == opSub && n.args[0] == n.args[1]:
-		op := b.node(n.args[0]).op
+	case n.op == opSub && n.x == n.y:
+		op := b.node(n.x).op
 		return op == opMul || op == opDiv || op == opAdd || op == opSub || op == opLinear
-	case (n.op == opMul || n.op == opDiv) && n.args[1] < 0:
-		return b.isClamped(n.args[0])
+	case (n.op == opMul || n.op == opDiv) && n.y < 0:
+		return b.isClamped(n.x)
 	}
 	return false
 }
@@ -84,14 +90,14 @@ func (b *Builder) isClamped(x ref) bool {
 		return false
 	}
 	n := b.node(x)
-	if n.op == opAdd && n.args[1] < 0 {
-		n = b.node(n.args[0])
+	if n.op == opAdd && n.y < 0 {
+		n = b.node(n.x)
 	}
 	switch n.op {
 	case opMin, opMax:
-		return rounds(n.args[0]) || rounds(n.args[1])
+		return rounds(n.x) || rounds(n.y)
 	case opSelect:
-		return rounds(n.args[1]) || rounds(n.args[2])
+		return rounds(n.ifTrue()) || rounds(n.ifFalse())
 	}
 	return false
 }

@@ -34,15 +34,18 @@ type pendingTerm struct {
 	uses    int32 // how many of the node's uses this accounts for
 }
 
-// factor returns y as a sum of brackets, one for each product of shared factors.
-func (b *Builder) factor(y Real) Real {
+// factor rewrites the root as a sum of brackets, one for each product of shared
+// factors: Σ s·xᵢ = s·Σ xᵢ. A scale then costs one product and not one for each row.
+func (p *planner) factor() {
+	b, y := p.Builder, p.roots[0]
 	f := &factoring{Builder: b, uses: b.countUses([]Real{y}), pending: make([]pendingTerm, y.id()+1), index: map[Real]int32{}}
 	site := b.classes.site
 	f.offer(y.id(), 1, f.bracketOf(One))
 	for id := y.id(); id >= 0; id-- {
 		b.poll(int(id))
-		if p := f.pending[id]; p.uses > 0 && (p.uses < f.uses[id] || !f.expand(id, p)) {
-			f.brackets[p.bracket].add(nodeReal(id), p.weight)
+		term := f.pending[id]
+		if term.uses > 0 && (term.uses < f.uses[id] || !f.expand(id, term)) {
+			f.brackets[term.bracket].add(nodeReal(id), term.weight)
 		}
 	}
 	for _, g := range f.brackets {
@@ -61,7 +64,7 @@ func (b *Builder) factor(y Real) Real {
 			whole.add(b.Mul(g.factor, inside[i+1]), 1)
 		}
 	}
-	return b.weightedSum(whole.constant, whole.terms)
+	p.roots[0] = b.weightedSum(whole.constant, whole.terms)
 }
 
 func (g *bracket) add(x Real, weight float64) {
@@ -110,7 +113,7 @@ func (f *factoring) expand(id ref, p pendingTerm) bool {
 		terms, weights := f.linearTerms(&n)
 		// Multiplying out a short bracket under a shared factor, as in
 		// s·(x - 1e9), would add large numbers that then cancel.
-		constant := f.constant(n.args[0])
+		constant := f.constant(n.intercept())
 		if len(terms) < widelyUsed && p.bracket != 0 && (len(terms) > 1 || constant != 0) {
 			return false
 		}
@@ -125,10 +128,10 @@ func (f *factoring) expand(id ref, p pendingTerm) bool {
 		}
 		f.offer(rest, p.weight, f.bracketOf(f.Mul(g.factor, shared)))
 	case opSquare:
-		base, weight, factor := n.args[0], p.weight, g.factor
+		base, weight, factor := n.x, p.weight, g.factor
 		for f.uses[base] == 1 {
 			inner := *f.node(base)
-			if inner.op == opLinear && inner.args[2] == 1 && inner.args[0] == zeroRef {
+			if inner.op == opLinear && inner.termCount() == 1 && inner.intercept() == zeroRef {
 				terms, weights := f.linearTerms(&inner)
 				scale := weights[0]
 				if !PositiveFinite.Contains(scale * scale) {
@@ -152,13 +155,14 @@ func (f *factoring) expand(id ref, p pendingTerm) bool {
 // split returns a product or quotient as rest·shared, where shared is a factor
 // that many nodes use, or that multiplies a long sum.
 func (f *factoring) split(n *node) (rest ref, shared Real, ok bool) {
-	if n.op != opMul && n.op != opDiv || n.args[0] < 0 || n.args[1] < 0 {
+	if n.op != opMul && n.op != opDiv || n.x < 0 || n.y < 0 {
 		return 0, Zero, false
 	}
 	gains := func(rest, shared ref) bool {
 		return f.uses[shared] >= widelyUsed && f.uses[shared] > f.uses[rest] || f.uses[rest] == 1 && f.isLongSum(rest)
 	}
-	switch x, y := n.args[0], n.args[1]; {
+	x, y := n.x, n.y
+	switch {
 	case gains(x, y) && n.op == opDiv:
 		return x, f.Inv(nodeReal(y)), true
 	case gains(x, y):
@@ -171,8 +175,8 @@ func (f *factoring) split(n *node) (rest ref, shared Real, ok bool) {
 
 func (f *factoring) isLongSum(id ref) bool {
 	n := f.node(id)
-	if n.op == opLinear && n.args[2] == 1 {
+	if n.op == opLinear && n.termCount() == 1 {
 		n = f.node(f.term(n, 0))
 	}
-	return n.op == opLinear && n.args[2] >= widelyUsed
+	return n.op == opLinear && n.termCount() >= widelyUsed
 }

@@ -11,11 +11,9 @@ const (
 )
 
 // fuseProducts leaves a product that only one short sum reads to that sum's
-// instruction, and returns the groups without it.
-func (p *planner) fuseProducts(groups [][]ref) [][]ref {
-	if p.passes&Fuse == 0 {
-		return groups
-	}
+// instruction, and takes it out of its group.
+func (p *planner) fuseProducts() {
+	groups := p.groups
 	p.numberGroups(groups)
 	groupsOfClass := make([]int, len(p.classes.all))
 	for _, group := range groups {
@@ -46,11 +44,12 @@ func (p *planner) fuseProducts(groups [][]ref) [][]ref {
 	}
 	clear(p.groupOf)
 	for i, group := range groups {
-		if op := p.node(group[0]).op; len(group) <= mostFusedRecurringProducts && (op == opMul || op == opSquare) {
+		op := p.node(group[0]).op
+		if len(group) <= mostFusedRecurringProducts && (op == opMul || op == opSquare) {
 			groups[i] = slices.DeleteFunc(group, p.isFused)
 		}
 	}
-	return slices.DeleteFunc(groups, func(group []ref) bool { return len(group) == 0 })
+	p.groups = slices.DeleteFunc(groups, func(group []ref) bool { return len(group) == 0 })
 }
 
 // isFused reports whether a node is a product that its reader computes.
@@ -63,7 +62,7 @@ func (b *Builder) isFused(id ref) bool {
 func (p *planner) fusedTerm(id ref, weight float64) term {
 	n := p.node(id)
 	if n.op == opSquare {
-		return term{p.place[n.args[0]], p.place[n.args[0]], weight}
+		return term{p.place[n.x], p.place[n.x], weight}
 	}
-	return term{p.placeOf(n.args[0]), p.placeOf(n.args[1]), weight}
+	return term{p.placeOf(n.x), p.placeOf(n.y), weight}
 }

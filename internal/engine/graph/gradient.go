@@ -17,17 +17,18 @@ func (b *Builder) materialize(s scaled) Real {
 // respect to each of the inputs wrt. The derivatives cannot be differentiated again.
 func (b *Builder) Gradient(y Real, wrt []Real) (Real, []Real) {
 	gradient := make([]Real, len(wrt))
-	y = b.simplify(y)
+	defer b.Restore(b.Within(One))
+	defer b.At(b.classes.site)
 	if !b.eager {
+		if !y.Known() {
+			y = b.runPasses(beforeGradient, []Real{y}).roots[0]
+		}
+		b.makeRoom()
 		b.differentiated = append(b.differentiated, y)
 	}
 	if y.Known() {
 		return y, gradient
 	}
-	defer b.Restore(b.Within(One))
-	defer b.At(b.classes.site)
-
-	b.collectGarbage()
 	b.startAdjoints(y)
 	b.accumulate(y.id(), scaled{1, One})
 	for id := y.id(); id >= 0; id-- {
@@ -37,7 +38,8 @@ func (b *Builder) Gradient(y Real, wrt []Real) (Real, []Real) {
 		}
 	}
 	for i := len(wrt) - 1; i >= 0; i-- { // backwards, like all adjoint nodes
-		if x := wrt[i]; !x.Known() {
+		x := wrt[i]
+		if !x.Known() {
 			b.atAdjoint(x.id(), 0)
 			s := b.adjoint(x.id())
 			gradient[i] = b.Scale(s.weight, s.factor)
@@ -69,7 +71,7 @@ func (b *Builder) propagate(id ref) {
 	b.atAdjoint(id, 0)
 	switch n.op {
 	case opResult:
-		b.accumulate(n.args[0], scaled{1, One}) // only marks the call as reached
+		b.accumulate(n.resultOf(), scaled{1, One}) // only marks the call as reached
 		return
 	case opCall:
 		b.propagateCall(id)
@@ -93,15 +95,17 @@ func (b *Builder) propagate(id ref) {
 		if !Finite.Contains(s.weight) {
 			s = scaled{1, b.materialize(s)} // left outside, it would turn the 0 of the other side into NaN
 		}
-		for i, sides := range [2][2]Real{{s.factor, Zero}, {Zero, s.factor}} {
-			if n.args[1+i] >= 0 {
-				b.atAdjoint(id, 1+i)
-				b.accumulate(n.args[1+i], scaled{s.weight, b.Merge(b.real(n.args[0]), sides[0], sides[1])})
-			}
+		if n.ifTrue() >= 0 {
+			b.atAdjoint(id, 1)
+			b.accumulate(n.ifTrue(), scaled{s.weight, b.Merge(b.real(n.condition()), s.factor, Zero)})
+		}
+		if n.ifFalse() >= 0 {
+			b.atAdjoint(id, 2)
+			b.accumulate(n.ifFalse(), scaled{s.weight, b.Merge(b.real(n.condition()), Zero, s.factor)})
 		}
 	default:
-		args := [3]Real{b.operand(n.args[0]), b.operand(n.args[1]), b.operand(n.args[2])}
-		for i, arg := range n.args {
+		args := [3]Real{b.operand(n.x), b.operand(n.y), b.operand(n.z)}
+		for i, arg := range n.all() {
 			if arg >= 0 {
 				b.atAdjoint(id, 1+i)
 				b.accumulate(arg, b.chain(s, partial(b, args, b.operand(id), i)))
@@ -118,8 +122,9 @@ func (b *Builder) chain(s scaled, partial Real) scaled {
 	if partial.Known() {
 		return scaled{s.weight * partial.Float(), s.factor}
 	}
-	if n := b.node(partial.id()); n.op == opMul && n.args[1] < 0 {
-		s.weight, partial = s.weight*b.constant(n.args[1]), nodeReal(n.args[0])
+	n := b.node(partial.id())
+	if n.op == opMul && n.y < 0 {
+		s.weight, partial = s.weight*b.constant(n.y), nodeReal(n.x)
 	}
 	if s.factor.Known() {
 		return scaled{s.weight * s.factor.Float(), partial}
@@ -128,7 +133,7 @@ func (b *Builder) chain(s scaled, partial Real) scaled {
 }
 
 func (b *Builder) propagateCall(id ref) {
-	index := int(b.node(id).args[0])
+	index := int(b.node(id).callIndex())
 	c := b.calls[index]
 	outAdjoint := make([]Real, c.outputs)
 	for i := c.outputs - 1; i >= 0; i-- {

@@ -14,7 +14,7 @@ import (
 // is exactly 0 when the condition is false, whatever NaN arises inside.
 type Guard struct {
 	condition Real
-	start     ref // nodes from here on are inside, unless flagged open
+	start     ref // nodes from here on are inside, unless flagged as ungated
 }
 
 // Condition returns 1 where the code being described runs, and 0 elsewhere.
@@ -65,7 +65,7 @@ func (b *Builder) Merge(condition, yes, no Real) Real {
 	before := b.nodes.size
 	result := b.share(opSelect, condition, yes, no)
 	if b.nodes.size > before {
-		b.node(ref(before)).flags |= flagOpen
+		b.node(ref(before)).flags |= flagUngated
 	}
 	return result
 }
@@ -78,8 +78,11 @@ func (b *Builder) MayChooseInfinity(x Real) bool {
 			if looked > 0 && math.IsInf(x.Float(), 0) {
 				return true
 			}
-		} else if n := b.node(x.id()); n.op == opSelect {
-			pending = append(pending, b.real(n.args[1]), b.real(n.args[2]))
+			continue
+		}
+		n := b.node(x.id())
+		if n.op == opSelect {
+			pending = append(pending, b.real(n.ifTrue()), b.real(n.ifFalse()))
 		} else if n.op == opLookup && !vec.AllFinite(b.tableOf(n)) {
 			return true
 		}
@@ -88,7 +91,7 @@ func (b *Builder) MayChooseInfinity(x Real) bool {
 }
 
 func (b *Builder) gate(x Real) Real {
-	if x.Known() || x.id() >= b.guard.start && b.node(x.id()).flags&flagOpen == 0 {
+	if x.Known() || x.id() >= b.guard.start && b.node(x.id()).flags&flagUngated == 0 {
 		return x
 	}
 	return b.share(opSelect, b.guard.condition, x, One)
@@ -122,10 +125,10 @@ func (b *Builder) Current(x Real) Real {
 func (b *Builder) current(x Real) Real {
 	for !x.Known() {
 		n := b.node(x.id())
-		if n.op != opSelect || !b.implied(n.args[0]) {
+		if n.op != opSelect || !b.implied(n.condition()) {
 			break
 		}
-		x = b.real(n.args[1])
+		x = b.real(n.ifTrue())
 	}
 	return x
 }
@@ -138,10 +141,10 @@ func (b *Builder) implied(condition ref) bool {
 		if guard.id() == condition {
 			return true
 		}
-		if n.op != opSelect || n.args[2] != zeroRef {
+		if n.op != opSelect || n.ifFalse() != zeroRef {
 			break
 		}
-		guard = b.real(n.args[0])
+		guard = b.real(n.condition())
 	}
 	return false
 }

@@ -32,7 +32,8 @@ func (l *lanes) split(nodes []ref) [][]ref {
 	best := map[ref]int{}
 	var by int
 	for operand := range 2 {
-		if index := l.distinct(nodes, operand); len(index) > len(best) {
+		index := l.distinct(nodes, operand)
+		if len(index) > len(best) {
 			best, by = index, operand
 		}
 	}
@@ -57,10 +58,10 @@ func (l *lanes) split(nodes []ref) [][]ref {
 // key identifies a node's first or last operand: by its lane, if it has one.
 func (l *lanes) key(id ref, operand int) ref {
 	n := l.node(id)
-	r := n.args[operand]
+	r := n.all()[operand]
 	switch {
 	case n.op == opLinear:
-		r = l.term(n, ref(operand)*(n.args[2]-1))
+		r = l.term(n, ref(operand)*(n.termCount()-1))
 	case n.op == opInput, n.op == opResult, n.op == opCheck && operand > 0, r < 0:
 		return zeroRef
 	}
@@ -82,7 +83,8 @@ func (l *lanes) distinct(nodes []ref, operand int) map[ref]int {
 		}
 		i, ok := index[key]
 		if !ok {
-			if i = len(index); i >= len(nodes)/minCyclicLane {
+			i = len(index)
+			if i >= len(nodes)/minCyclicLane {
 				return nil
 			}
 			index[key], follower, inherited = i, append(follower, -1), inherited && key < 0

@@ -51,7 +51,8 @@ func (b *Builder) poll(round int) {
 // work counts n operations on known values, which leave no nodes to be counted.
 func (b *Builder) work(n int) {
 	const batch = 1 << 12
-	if b.worked += n; b.worked > batch {
+	b.worked += n
+	if b.worked > batch {
 		b.worked = 0
 		b.Charge(batch)
 	}

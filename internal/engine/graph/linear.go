@@ -9,7 +9,9 @@ const (
 	longSum = 64
 )
 
-func (b *Builder) linearTerms(n *node) ([]ref, []float64) { return b.terms.at(n.args[1], n.args[2]) }
+func (b *Builder) linearTerms(n *node) ([]ref, []float64) {
+	return b.terms.at(n.firstTerm(), n.termCount())
+}
 
 // term returns operand j of a linear node.
 func (b *Builder) term(n *node, j ref) ref {
@@ -28,15 +30,15 @@ func (b *Builder) reserveTerms(n int) ref {
 	return ref(b.terms.size - n)
 }
 
-// storeOpen closes the open sum, which has terms, and returns the arguments of its node.
-func (b *Builder) storeOpen(constant float64) [3]ref {
+// storeOpen closes the open sum, which has terms, and returns the operands of its node.
+func (b *Builder) storeOpen(constant float64) operands {
 	n := len(b.open.terms)
 	from := b.reserveTerms(n)
 	terms, weights := b.terms.at(from, ref(n))
 	copy(terms, b.open.terms)
 	copy(weights, b.open.weights)
 	b.open.reset()
-	return [3]ref{b.ref(Const(constant)), from, ref(n)}
+	return operands{b.ref(Const(constant)), from, ref(n)}
 }
 
 // closeLinear returns constant plus the open sum.
@@ -59,13 +61,14 @@ func (b *Builder) closeLinear(constant float64, share bool) Real {
 		}
 		equal := func(id ref) bool {
 			n := b.node(id)
-			if n.op != opLinear || b.real(n.args[0]) != Const(constant) {
+			if n.op != opLinear || b.real(n.intercept()) != Const(constant) {
 				return false
 			}
 			t, w := b.linearTerms(n)
 			return slices.Equal(w, weights) && slices.Equal(t, terms)
 		}
-		if found := b.existing(slices.Max(terms), false, hash, equal); found != 0 {
+		found := b.existing(slices.Max(terms), false, hash, equal)
+		if found != 0 {
 			b.open.reset()
 			return nodeReal(found)
 		}
@@ -73,11 +76,11 @@ func (b *Builder) closeLinear(constant float64, share bool) Real {
 	return b.pushLinear(b.storeOpen(constant))
 }
 
-func (b *Builder) pushLinear(args [3]ref) Real {
-	n := node{op: opLinear, args: args}
+func (b *Builder) pushLinear(o operands) Real {
+	n := node{op: opLinear, operands: o}
 	terms, weights := b.linearTerms(&n)
 	if b.eager {
-		sum := b.constant(args[0])
+		sum := b.constant(n.intercept())
 		for i, t := range terms {
 			sum += weights[i] * b.values[t]
 		}
@@ -112,7 +115,8 @@ func (b *Builder) Dot(xs, ys []Real) Real {
 	}
 	constant := 0.0
 	for i, x := range xs {
-		switch y := ys[i]; {
+		y := ys[i]
+		switch {
 		case x.Known() && y.Known():
 			constant += x.Float() * y.Float()
 		case x.Known():

@@ -83,12 +83,13 @@ func (b *Builder) logSummand(x ref, depth int) (found ref, count int) {
 	if x < 0 || depth == 0 {
 		return -1, 0
 	}
-	switch n := b.node(x); n.op {
+	n := b.node(x)
+	switch n.op {
 	case opLogOfTotal, opLogSumExp:
 		return x, 1
 	case opAdd, opSub:
-		first, m := b.logSummand(n.args[0], depth-1)
-		second, k := b.logSummand(n.args[1], depth-1)
+		first, m := b.logSummand(n.x, depth-1)
+		second, k := b.logSummand(n.y, depth-1)
 		switch {
 		case m == 1 && k == 0:
 			return first, 1
@@ -113,7 +114,7 @@ func (b *Builder) holdsTotal(x ref, nesting int) bool {
 		return false
 	}
 	n := b.node(found)
-	return n.op == opLogOfTotal || nesting == 0 || b.holdsTotal(n.args[0], nesting-1) || b.holdsTotal(n.args[1], nesting-1)
+	return n.op == opLogOfTotal || nesting == 0 || b.holdsTotal(n.x, nesting-1) || b.holdsTotal(n.y, nesting-1)
 }
 
 // without returns x less its summand.
@@ -122,14 +123,15 @@ func (b *Builder) without(x, summand ref, depth int) Real {
 		return Zero
 	}
 	n := *b.node(x)
-	if found, _ := b.logSummand(n.args[0], depth-1); found != summand {
-		return b.Add(b.real(n.args[0]), b.without(n.args[1], summand, depth-1))
+	found, _ := b.logSummand(n.x, depth-1)
+	if found != summand {
+		return b.Add(b.real(n.x), b.without(n.y, summand, depth-1))
 	}
-	rest := b.without(n.args[0], summand, depth-1)
+	rest := b.without(n.x, summand, depth-1)
 	if n.op == opSub {
-		return b.Sub(rest, b.real(n.args[1]))
+		return b.Sub(rest, b.real(n.y))
 	}
-	return b.Add(rest, b.real(n.args[1]))
+	return b.Add(rest, b.real(n.y))
 }
 
 func (b *Builder) carryTotals(xs []Real) Real {
@@ -138,9 +140,11 @@ func (b *Builder) carryTotals(xs []Real) Real {
 	for i, x := range xs {
 		c := carry{bound: 1}
 		if !x.Known() {
-			if found, _ := b.logSummand(x.id(), summandDepth); found >= 0 && b.node(found).op == opLogOfTotal {
-				logs[i], totals[i] = found, nodeReal(b.node(found).args[0])
-				if c = b.carried[totals[i].id()]; c.bound == 0 {
+			found, _ := b.logSummand(x.id(), summandDepth)
+			if found >= 0 && b.node(found).op == opLogOfTotal {
+				logs[i], totals[i] = found, nodeReal(b.node(found).x)
+				c = b.carried[totals[i].id()]
+				if c.bound == 0 {
 					c.bound = plainBound
 				}
 			}
@@ -160,7 +164,8 @@ func (b *Builder) carryTotals(xs []Real) Real {
 	rests := slices.Clone(xs)
 	for i, log := range logs {
 		if log >= 0 {
-			if rests[i] = b.without(xs[i].id(), log, summandDepth); restart {
+			rests[i] = b.without(xs[i].id(), log, summandDepth)
+			if restart {
 				rests[i], totals[i] = b.Add(rests[i], nodeReal(log)), One
 			}
 		}

@@ -9,7 +9,8 @@ const maxLookupWork = 1 << 30
 // from 0. One that is out of range gives NaN. Unless xs are known, a call costs
 // as much as there are xs.
 func (b *Builder) Lookup(xs, positions []Real) []Real {
-	if b.lookupWork += len(xs); b.lookupWork > maxLookupWork {
+	b.lookupWork += len(xs)
+	if b.lookupWork > maxLookupWork {
 		b.Interpret()
 	}
 	if !AllKnown(xs) {
@@ -58,7 +59,9 @@ func lookUp(xs []float64, position float64) float64 {
 	return NaN.Float()
 }
 
-func (b *Builder) tableOf(n *node) []float64 { return Floats(b.tables[int(b.constant(n.args[1]))]) }
+func (b *Builder) tableOf(n *node) []float64 {
+	return Floats(b.tables[int(b.constant(n.tableIndex()))])
+}
 
 func (p *planner) emitLookups(dst view, group []ref) {
 	tables := make([][]float64, len(group))

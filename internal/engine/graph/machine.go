@@ -54,7 +54,7 @@ func (p *plan) newMachine(env Env) Machine {
 	if err := meter.Reserve(p.memory*NumberSize + len(p.steps)*nodeSize); err != nil {
 		return refused{routineError(err, 0)}
 	}
-	m := &machine{plan: p, env: env, memory: alignedFloats(p.memory), routines: make([]Routine, p.calls)}
+	m := &machine{plan: p, env: env, memory: alignedFloats(p.memory), routines: make([]Routine, p.routines)}
 	m.claim, m.stepsPerPoll = turns.Of(env.Context), 1+int(pollCost*float64(len(p.steps))/(1+p.cost))
 	for _, c := range p.presets {
 		m.memory[c.at] = c.value
@@ -118,7 +118,8 @@ func (m *machine) stop(err error) {
 }
 
 func (m *machine) Run(in, out []float64) error {
-	if m.untilPoll--; m.untilPoll < 0 {
+	m.untilPoll--
+	if m.untilPoll < 0 {
 		if err := m.claim.Yield(m.env.Context); err != nil {
 			return err
 		}

@@ -6,8 +6,8 @@ import "math/bits"
 // keeps the working set in cache.
 const minReuse = 8
 
-// expiry returns, for each group, the groups whose results it is the last to read.
-func (p *planner) expiry(groups [][]ref, outputs []Real) map[int32][]int32 {
+// lastUses returns, for each group, the groups whose results it is the last to read.
+func (p *planner) lastUses(groups [][]ref, outputs []Real) map[int32][]int32 {
 	p.numberGroups(groups)
 	groupOf, last := p.groupOf, make([]int32, len(groups)+1)
 	for i := range groups {
@@ -34,7 +34,8 @@ func (p *planner) expiry(groups [][]ref, outputs []Real) map[int32][]int32 {
 func (p *planner) sizeBlocks(groups [][]ref) {
 	p.blocks = make([]view, len(p.classes.all))
 	for _, group := range groups {
-		if first := p.node(group[0]); len(group) < minReuse && first.op != opCheck && first.op != opCall {
+		first := p.node(group[0])
+		if len(group) < minReuse && first.op != opCheck && first.op != opCall {
 			p.blocks[first.class] = view{at: -1, n: p.blocks[first.class].n + int32(len(group))}
 		}
 	}
@@ -52,7 +53,8 @@ func (p *planner) allocateResults(group []ref) view {
 		block.at = int32(p.memory)
 		p.memory += int(block.n)
 	}
-	if block.n -= n; p.classes.all[class].site < 0 {
+	block.n -= n
+	if p.classes.all[class].site < 0 {
 		return view{at: block.at + block.n, n: n}
 	}
 	block.at += n
@@ -60,27 +62,28 @@ func (p *planner) allocateResults(group []ref) view {
 }
 
 func (p *planner) allocate(n int) view {
-	room := p.roomFor(int32(n))
-	if free := p.free[room]; len(free) > 0 {
-		p.free[room] = free[:len(free)-1]
+	sizeClass := p.sizeClassOf(int32(n))
+	free := p.free[sizeClass]
+	if len(free) > 0 {
+		p.free[sizeClass] = free[:len(free)-1]
 		return view{at: free[len(free)-1], n: int32(n)}
 	}
 	if n >= 4*cacheLine {
 		p.memory += -p.memory & (cacheLine - 1)
 	}
-	p.memory += int(room.size)
-	return view{at: int32(p.memory) - room.size, n: int32(n)}
+	p.memory += int(sizeClass.size)
+	return view{at: int32(p.memory) - sizeClass.size, n: int32(n)}
 }
 
-// room is a kind of place. Each shard reuses only its own.
-type room struct{ size, shard int32 }
+// sizeClass is a list of free places of one size. Each shard reuses only its own.
+type sizeClass struct{ size, shard int32 }
 
-// roomFor rounds long arrays up, so that those of about one length can take each other's place.
-func (p *planner) roomFor(n int32) room {
+// sizeClassOf rounds long arrays up, so that those of about one length can take each other's place.
+func (p *planner) sizeClassOf(n int32) sizeClass {
 	if n >= minLane && n <= tileSize {
 		n = 1<<bits.Len32(uint32(n-1)) + cacheLine
 	}
-	return room{n, p.slot.shard}
+	return sizeClass{n, p.slot.shard}
 }
 
 // temporary allocates memory that lasts for the current group.
@@ -93,8 +96,8 @@ func (p *planner) temporary(n int) view {
 func (p *planner) releaseScratch() {
 	for _, v := range p.scratch {
 		if v.n >= minReuse {
-			room := p.roomFor(v.n)
-			p.free[room] = append(p.free[room], v.at)
+			sizeClass := p.sizeClassOf(v.n)
+			p.free[sizeClass] = append(p.free[sizeClass], v.at)
 		}
 	}
 	p.scratch = p.scratch[:0]

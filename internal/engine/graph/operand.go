@@ -84,7 +84,7 @@ func (p *planner) array(refs []ref) view {
 func (p *planner) argument(group []ref, i int) []ref {
 	p.column = p.column[:0]
 	for _, id := range group {
-		p.column = append(p.column, p.node(id).args[i])
+		p.column = append(p.column, p.node(id).all()[i])
 	}
 	return p.column
 }

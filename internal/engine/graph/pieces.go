@@ -15,12 +15,12 @@ func crossingPiece(b *Builder, args [3]Real, _ Real) Piece {
 	return comparisonPiece(b, args, b.Less(args[0], args[1]))
 }
 
-// Course is how a value varies with one input, such as time, between its jumps and kinks.
-type Course uint8
+// Regularity is how a value varies with one input, such as time, between its jumps and kinks.
+type Regularity uint8
 
-// The courses, of which each includes those before it.
+// The regularities, of which each includes those before it.
 const (
-	Constant Course = iota
+	Constant Regularity = iota
 	Affine
 	Gentle // sums and products of powers, exponentials and waves
 	Curved // smooth, but perhaps with a narrow peak
@@ -29,7 +29,7 @@ const (
 
 // Variation is how a computation varies with one input.
 type Variation struct {
-	Course Course
+	Regularity Regularity
 	// Pieces are those that depend on the input and not on the state, each after those that it reads.
 	Pieces []Piece
 	// Moving reports whether any of them depends on a further input.
@@ -38,14 +38,14 @@ type Variation struct {
 
 // dependence is what one node reads.
 type dependence struct {
-	course       Course
+	regularity   Regularity
 	state, other bool
 }
 
 // Variation returns how outputs vary with the input x, while the inputs in state change with it in some unknown way.
 func (b *Builder) Variation(outputs []Real, x Real, state []Real) (v Variation) {
 	if b.eager {
-		return Variation{Course: Broken}
+		return Variation{Regularity: Broken}
 	}
 	uses := b.countUses(outputs)
 	reads := make([]dependence, len(uses))
@@ -55,43 +55,44 @@ func (b *Builder) Variation(outputs []Real, x Real, state []Real) (v Variation) 
 	for _, y := range state {
 		reads[y.id()] = dependence{state: true}
 	}
-	reads[x.id()] = dependence{course: Affine}
+	reads[x.id()] = dependence{regularity: Affine}
 	for id := range ref(len(uses)) {
 		n, d := *b.node(id), &reads[id]
 		if uses[id] == 0 || n.op == opInput {
 			continue
 		}
-		b.operands(id, func(operand ref) {
+		b.eachOperand(id, func(operand ref) {
 			r := reads[operand]
-			*d = dependence{max(d.course, r.course), d.state || r.state, d.other || r.other}
+			*d = dependence{max(d.regularity, r.regularity), d.state || r.state, d.other || r.other}
 		})
-		if d.course == Constant {
+		if d.regularity == Constant {
 			continue
 		}
-		if piece := table[n.op].Piece; piece != nil {
-			if d.state || d.course > Affine || b.unrolled {
-				v.Course = Broken
+		piece := table[n.op].Piece
+		if piece != nil {
+			if d.state || d.regularity > Affine || b.unrolled {
+				v.Regularity = Broken
 			}
 			if !d.state {
-				args := [3]Real{b.real(n.args[0]), b.real(n.args[1]), b.real(n.args[2])}
+				args := [3]Real{b.real(n.x), b.real(n.y), b.real(n.z)}
 				v.Pieces, v.Moving = append(v.Pieces, piece(b, args, nodeReal(id))), v.Moving || d.other
 			}
 		}
-		d.course = b.courseOf(&n, d.course, reads)
-		v.Course = max(v.Course, d.course)
+		d.regularity = b.regularityOf(&n, d.regularity, reads)
+		v.Regularity = max(v.Regularity, d.regularity)
 	}
 	return v
 }
 
-// courseOf returns the course of a node, given the highest among its operands.
-func (b *Builder) courseOf(n *node, highest Course, reads []dependence) Course {
-	varies := func(i int) bool { return n.args[i] >= 0 && reads[n.args[i]].course != Constant }
+// regularityOf returns the regularity of a node, given the highest among its operands.
+func (b *Builder) regularityOf(n *node, highest Regularity, reads []dependence) Regularity {
+	varies := func(i int) bool { return n.all()[i] >= 0 && reads[n.all()[i]].regularity != Constant }
 	d := &table[n.op]
 	switch n.op {
 	case opCheck:
 		return Constant
 	case opCall:
-		if b.calls[n.args[0]].outputs == 0 {
+		if b.calls[n.callIndex()].outputs == 0 {
 			return Constant
 		}
 		return Broken // a routine may branch unseen

@@ -5,15 +5,15 @@ import "slices"
 // plan is a compiled program: steps over one array of numbers, whose start
 // holds the inputs.
 type plan struct {
-	memory  int
-	presets []preset
-	steps   []step
-	phases  []phase
-	outputs gather
-	values  []int // the outputs whose derivatives are among the others
-	calls   int
-	checks  []*plannedCheck // those on the scalar tape
-	cost    float64         // rough nanoseconds per run
+	memory   int
+	presets  []preset
+	steps    []step
+	phases   []phase
+	outputs  gather
+	primals  []int // the outputs whose derivatives are among the others
+	routines int
+	checks   []*plannedCheck // those on the scalar tape
+	cost     float64         // rough nanoseconds per run
 }
 
 // preset is a constant that has a place in memory.
@@ -31,50 +31,50 @@ type view struct {
 	data  []float64
 }
 
-// planner lays a graph out in memory and chooses the kernels.
+// planner is what the passes work on. The last of them lays the graph out in memory and chooses the kernels.
 type planner struct {
 	*Builder
 	plan
+	stage  stage
+	roots  []Real
+	groups [][]ref // in the order in which they run, once scheduled
+	slots  []slot  // by group, if there are shards
+
 	groupOf    []int32      // by node, counting from 1; 0 for the inputs
 	totalled   map[ref]bool // the groups, by first member, of which only the sum is needed
 	place      []int32      // by node
 	tape       tape
-	blocks     []view           // by class: what is left of the memory for its short groups
-	slot       slot             // of the current group
-	costBefore float64          // its phase
-	free       map[room][]int32 // released places
-	held       []view           // to release once the current phase is done
-	scratch    []view           // to release once the current group is done
-	placed     map[uint64]int32 // constants, by their bits
+	blocks     []view                // by class: what is left of the memory for its short groups
+	slot       slot                  // of the current group
+	costBefore float64               // its phase
+	free       map[sizeClass][]int32 // released places
+	held       []view                // to release once the current phase is done
+	scratch    []view                // to release once the current group is done
+	placed     map[uint64]int32      // constants, by their bits
 	vectors    vectorStore
 	column     []ref  // scratch
 	row        []term // scratch
 }
 
-func (b *Builder) compile(inputs int, outputs []Real) *plan {
+// compile turns the traced graph into a plan.
+func (b *Builder) compile(outputs []Real) *plan {
 	b.shared = sharing{}
-	b.collectGarbage()
+	stage := afterGradient
 	if b.differentiated == nil {
-		b.exactChecks() // a simulation cannot be asked again, as a gradient is; see careful.go
+		stage = withoutGradient
 	}
-	b.markExact()
-	b.collect(outputs, true)
-	if b.differentiated == nil {
-		b.condense(outputs)
-	}
-	values := positions(outputs, b.differentiated)
-	outputs = b.compact(inputs, outputs)
-	b.collectGarbage()
-	p := &planner{
-		Builder: b, plan: plan{memory: inputs, calls: len(b.calls), values: values},
-		free: map[room][]int32{}, placed: map[uint64]int32{},
-	}
-	groups := p.arrange(p.fuseProducts(b.schedule()))
-	slots := p.shard(groups)
-	b.collectGarbage()
-	results, expiring := make([]view, len(groups)), p.expiry(groups, outputs)
+	result := b.runPasses(stage, outputs).plan // a copy, which lets go of the graph
+	return &result
+}
+
+// emitPlan gives each group its memory and its steps.
+func (p *planner) emitPlan() {
+	b, groups := p.Builder, p.groups
+	p.memory, p.routines = b.inputs, len(b.calls)
+	p.free, p.placed = map[sizeClass][]int32{}, map[uint64]int32{}
+	results, expiring := make([]view, len(groups)), p.lastUses(groups, p.roots)
 	p.place, p.groupOf = p.groupOf, nil // the inputs' places are all that is read before it is written
-	for i := range inputs {
+	for i := range b.inputs {
 		p.place[i] = int32(i)
 	}
 	p.sizeBlocks(groups)
@@ -87,10 +87,10 @@ func (b *Builder) compile(inputs int, outputs []Real) *plan {
 		if len(group) >= tileSize {
 			b.Charge(0)
 		}
-		p.enter(slots[i])
+		p.enter(p.slotOf(i))
 		results[i] = p.emitGroup(group)
 		for _, g := range expiring[int32(i)] {
-			if p.slot.phase%2 == 0 || slots[g] == p.slot {
+			if p.slot.phase%2 == 0 || p.slotOf(int(g)) == p.slot {
 				p.scratch = append(p.scratch, results[g])
 			} else {
 				p.held = append(p.held, results[g]) // other shards may still be reading it
@@ -99,15 +99,14 @@ func (b *Builder) compile(inputs int, outputs []Real) *plan {
 		p.releaseScratch()
 	}
 	p.closeShard()
-	p.outputs = newGather(p.placeReals(outputs))
-	result := p.plan // lets go of the graph
-	return &result
+	p.outputs = newGather(p.placeReals(p.roots))
 }
 
 // positions returns where in xs each of wanted first is.
 func positions(xs, wanted []Real) (found []int) {
 	for _, x := range wanted {
-		if i := slices.Index(xs, x); i >= 0 {
+		i := slices.Index(xs, x)
+		if i >= 0 {
 			found = append(found, i)
 		}
 	}
@@ -118,7 +117,7 @@ func (p *planner) groupEdges() []edge { return p.edges(func(id ref) int32 { retu
 
 func (p *planner) numberGroups(groups [][]ref) {
 	if p.groupOf == nil {
-		p.groupOf = make([]int32, 0, p.nodes.size+p.nodes.size/16) // with room for the partial sums
+		p.groupOf = make([]int32, 0, p.nodes.size+p.nodes.size/16) // with sizeClass for the partial sums
 	}
 	p.groupOf = append(p.groupOf, make([]int32, p.nodes.size-len(p.groupOf))...)
 	for i, group := range groups {
@@ -132,8 +131,9 @@ func (p *planner) numberGroups(groups [][]ref) {
 }
 
 func (p *planner) resultsOf(id ref) int {
-	if n := p.node(id); n.op == opCall {
-		return p.Builder.calls[n.args[0]].outputs
+	n := p.node(id)
+	if n.op == opCall {
+		return p.calls[n.callIndex()].outputs
 	}
 	return 0
 }

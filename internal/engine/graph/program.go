@@ -6,37 +6,17 @@ import (
 	"fmt"
 )
 
-// Passes is a set of optimisations. Any subset gives the same values, rounding aside.
-type Passes uint
-
-// The optimisations.
-const (
-	Static       Passes = 1 << iota // compile at all; without it the interpreter runs
-	Share                           // make equal nodes once
-	CarryTotals                     // keep logarithms out of a recurrence in log-sum-exp
-	NarrowChecks                    // check the sources of a sum in place of the sum
-	Collect                         // merge chains of additions and scalings
-	Thin                            // drop the zeros of sparse data
-	Condense                        // add up the data in long sums of linear forms
-	Factor                          // take shared factors out of long sums
-	Squares                         // replace sums of squared linear forms by their QR factor
-	Fuse                            // let sums on the scalar tape compute their own products
-	Vectorize                       // run classes as array operations
-	Shard                           // divide the tiles of a large plan for several cores
-	AllPasses    = Shard<<1 - 1
-)
-
 // Trace describes a computation of outputs from inputs. Unless it compiles to
 // one static graph, it is called again later, from several goroutines.
 type Trace func(b *Builder, in []Real) []Real
 
 // Program is a compiled computation. Any number of machines may run it at once.
 type Program struct {
-	inputs int
-	passes Passes
-	trace  Trace
-	plan   *plan   // nil if the program is interpreted
-	ladder *ladder // set if it has loops of unknown length
+	inputs   int
+	passes   Passes
+	trace    Trace
+	plan     *plan          // nil if the program is interpreted
+	unrolled *unrolledPlans // set if it has loops of unknown length
 
 	careful bool
 	twin    carefulTwin
@@ -56,20 +36,21 @@ func (p *Program) prepare(ctx context.Context) error {
 	if p.passes&Static == 0 {
 		return nil
 	}
-	plan, unrolled, err := p.compile(ctx, roundsByRung[0])
+	plan, unrolled, err := p.compile(ctx, unrollCounts[0])
 	if err != nil && !errors.Is(err, errNeedsValues) {
 		return err
 	}
-	if p.plan = plan; plan != nil && unrolled {
-		p.ladder = &ladder{}
-		p.ladder.plans[0], p.ladder.compiled[0] = plan, true
+	p.plan = plan
+	if plan != nil && unrolled {
+		p.unrolled = &unrolledPlans{}
+		p.unrolled.plans[0], p.unrolled.compiled[0] = plan, true
 	}
 	return nil
 }
 
 func (p *Program) compile(ctx context.Context, rounds int) (result *plan, unrolled bool, err error) {
 	b := newBuilder(Env{Context: ctx}, false, p.passes)
-	b.rounds, b.careful = rounds, p.careful
+	b.inputs, b.rounds, b.careful = p.inputs, rounds, p.careful
 	err = catch(func() {
 		in := make([]Real, p.inputs)
 		for i := range in {
@@ -79,7 +60,7 @@ func (p *Program) compile(ctx context.Context, rounds int) (result *plan, unroll
 		if b.unrolled && b.random {
 			b.Interpret() // drawing again after too few rounds would favour short loops
 		}
-		result = b.compile(p.inputs, outputs)
+		result = b.compile(outputs)
 	})
 	return result, b.unrolled, err
 }
@@ -110,10 +91,10 @@ type Machine interface {
 // NewMachine returns a machine with its own memory.
 func (p *Program) NewMachine(env Env) Machine {
 	plain := p.NewPlainMachine(env)
-	if p.plan == nil || p.plan.values == nil {
+	if p.plan == nil || p.plan.primals == nil {
 		return plain
 	}
-	return &edgeWatcher{program: p, env: env, plain: plain}
+	return &carefulMachine{program: p, env: env, plain: plain}
 }
 
 // NewPlainMachine returns a machine that saves a look at its outputs. Its
@@ -122,10 +103,10 @@ func (p *Program) NewPlainMachine(env Env) Machine {
 	switch {
 	case p.plan == nil:
 		return p.newInterpreter(env)
-	case p.ladder == nil:
+	case p.unrolled == nil:
 		return p.plan.newMachine(env)
 	}
-	return &climber{program: p, env: env, interpreter: p.newInterpreter(env)}
+	return &unrolledMachine{program: p, env: env, interpreter: p.newInterpreter(env)}
 }
 
 func (p *Program) newInterpreter(env Env) Machine {

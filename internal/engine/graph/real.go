@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"fmt"
 	"math"
 	"unsafe"
 )
@@ -45,6 +46,14 @@ func (x Real) Known() bool { return x.bits>>48 != nodeTag }
 
 // Float returns the value of a known x, and a NaN for a node.
 func (x Real) Float() float64 { return math.Float64frombits(x.bits) }
+
+// String returns the number, or a node's name in a dump.
+func (x Real) String() string {
+	if x.Known() {
+		return fmt.Sprint(x.Float())
+	}
+	return fmt.Sprint("v", x.id())
+}
 
 func (x Real) id() ref { return ref(int32(uint32(x.bits))) }
 

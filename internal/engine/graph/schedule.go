@@ -3,38 +3,45 @@ package graph
 import (
 	"cmp"
 	"slices"
+
+	network "gonum.org/v1/gonum/graph"
+	"gonum.org/v1/gonum/graph/iterator"
+	"gonum.org/v1/gonum/graph/simple"
+	"gonum.org/v1/gonum/graph/topo"
 )
 
-// schedule returns the nodes as groups, in an order in which they can run.
+// schedule divides the nodes into groups, in an order in which they can run.
 // The members of a group have one operation and do not depend on each other.
 //
 // Classes that depend on each other in a cycle form a recurrence, in which
 // nodes of one class group only if they are equally deep. Any other class is one
 // group, whatever loop its nodes came from (Allen and Kennedy 1987). A
 // likelihood inside a time-series loop is thus split from the recursion that feeds it.
-func (b *Builder) schedule() [][]ref {
+func (p *planner) schedule() {
+	b := p.Builder
 	members, needs := b.classGraph()
 	var groups [][]ref
 	var level []int32
 	lanes := &lanes{Builder: b}
 	component := make([]int32, len(members))
-	for i, classes := range components(needs) {
-		if c := classes[0]; len(classes) == 1 && !slices.Contains(needs[c], c) {
-			for _, lane := range lanes.split(members[c]) {
+	for i, classes := range topo.TarjanSCC(adjacency{lists: needs}) { // each after those that it reads
+		first := int32(classes[0].ID())
+		if len(classes) == 1 && !slices.Contains(needs[first], first) {
+			for _, lane := range lanes.split(members[first]) {
 				groups = b.appendGroups(groups, lane)
 			}
 			continue
 		}
 		var nodes []ref
 		for _, c := range classes {
-			nodes, component[c] = append(nodes, members[c]...), int32(i+1)
+			nodes, component[c.ID()] = append(nodes, members[c.ID()]...), int32(i+1)
 		}
 		if level == nil {
 			level = make([]int32, b.nodes.size)
 		}
 		slices.Sort(nodes)
 		for _, id := range nodes {
-			b.operands(id, func(operand ref) {
+			b.eachOperand(id, func(operand ref) {
 				if component[b.node(operand).class] == int32(i+1) {
 					level[id] = max(level[id], level[operand]+1)
 				}
@@ -46,7 +53,7 @@ func (b *Builder) schedule() [][]ref {
 			groups = b.appendGroups(groups, run)
 		}
 	}
-	return groups
+	p.groups = groups
 }
 
 // runs yields the stretches of sorted over which order sees no difference.
@@ -80,40 +87,20 @@ func (b *Builder) classGraph() (members [][]ref, needs [][]int32) {
 	return members, neighbours(edges, len(counts), func(e edge) (_, _ int32) { return e.reader, e.source })
 }
 
-// components returns the strongly connected components of a graph, each after
-// those that it needs (Tarjan 1972).
-func components(needs [][]int32) (all [][]int32) {
-	const done = 1<<31 - 1
-	number := make([]int32, len(needs))
-	var stack []int32
-	var visit func(v int32) int32
-	visit = func(v int32) int32 {
-		stack = append(stack, v)
-		height := int32(len(stack))
-		low := height
-		number[v] = height
-		for _, w := range needs[v] {
-			if number[w] == 0 {
-				low = min(low, visit(w))
-			} else {
-				low = min(low, number[w])
-			}
-		}
-		if low == height {
-			all = append(all, slices.Clone(stack[height-1:]))
-			for _, w := range stack[height-1:] {
-				number[w] = done
-			}
-			stack = stack[:height-1]
-		}
-		return low
-	}
-	for v := range needs {
-		if number[v] == 0 {
-			visit(int32(v))
-		}
-	}
-	return all
+// adjacency is as much of a directed graph as Tarjan's algorithm reads. Unlike
+// gonum's own graphs it lists nodes in a fixed order, so a plan is reproducible.
+type adjacency struct {
+	network.Directed
+	lists [][]int32
+}
+
+func (a adjacency) Nodes() network.Nodes {
+	return iterator.NewImplicitNodes(0, len(a.lists), func(id int) network.Node { return simple.Node(id) })
+}
+
+func (a adjacency) From(id int64) network.Nodes {
+	list := a.lists[id]
+	return iterator.NewImplicitNodes(0, len(list), func(i int) network.Node { return simple.Node(list[i]) })
 }
 
 // appendGroups divides independent nodes of one class by operation, and sums
@@ -131,14 +118,15 @@ func (b *Builder) appendGroups(groups [][]ref, nodes []ref) [][]ref {
 	}
 	var lengths []ref
 	for _, id := range nodes {
-		if n := b.node(id); n.op == opLinear && len(lengths) <= 4 && !slices.Contains(lengths, n.args[2]) {
-			lengths = append(lengths, n.args[2])
+		n := b.node(id)
+		if n.op == opLinear && len(lengths) <= 4 && !slices.Contains(lengths, n.termCount()) {
+			lengths = append(lengths, n.termCount())
 		}
 	}
 	order := func(x, y ref) int {
 		m, n := b.node(x), b.node(y)
-		if m.op == opLinear && n.op == opLinear && len(lengths) <= 4 && min(m.args[2], n.args[2]) < minRun {
-			return int(m.args[2] - n.args[2])
+		if m.op == opLinear && n.op == opLinear && len(lengths) <= 4 && min(m.termCount(), n.termCount()) < minRun {
+			return int(m.termCount() - n.termCount())
 		}
 		return int(m.op) - int(n.op)
 	}

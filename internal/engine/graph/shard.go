@@ -16,15 +16,16 @@ import (
 
 const (
 	mostShards    = 16
-	leastShard    = 1 << 16 // of bulk
+	leastShard    = 1 << 16 // nodes, of which a term of a sum counts as a quarter
 	leastBorrowed = 60e3    // nanoseconds of work that repay waking another core
 )
 
 // slot is when a group runs. Even phases have one shard.
 type slot struct{ phase, shard int32 }
 
-// shard sorts groups, which are in an order in which they can run, by their slots.
-func (p *planner) shard(groups [][]ref) []slot {
+// shard sorts the groups, which are in an order in which they can run, by their slots.
+func (p *planner) shard() {
+	groups := p.groups
 	slots, tiles := make([]slot, len(groups)), 0
 	isTile := func(group []ref) bool { return len(group) >= minLane && p.node(group[0]).op != opCall }
 	for _, group := range groups {
@@ -32,9 +33,9 @@ func (p *planner) shard(groups [][]ref) []slot {
 			tiles++
 		}
 	}
-	shards := min(mostShards, p.bulk()/leastShard, tiles/16)
-	if shards < 2 || p.random || p.passes&Shard == 0 {
-		return slots
+	shards := min(mostShards, (p.nodes.size+p.terms.size/4)/leastShard, tiles/16)
+	if shards < 2 || p.random {
+		return
 	}
 	p.numberGroups(groups)
 	sources := neighbours(p.groupEdges(), len(groups)+1, func(e edge) (_, _ int32) { return e.reader, e.source })
@@ -54,7 +55,8 @@ func (p *planner) shard(groups [][]ref) []slot {
 				several = true
 			}
 		}
-		switch divided := latest.phase%2 == 1; {
+		divided := latest.phase%2 == 1
+		switch {
 		case divided && !several && p.node(group[0]).op != opCall:
 			slots[i] = latest
 		case isTile(group):
@@ -77,7 +79,14 @@ func (p *planner) shard(groups [][]ref) []slot {
 	for i, from := range order {
 		groups[i], slots[i] = unsorted[from], theirSlots[from]
 	}
-	return slots
+	p.slots = slots
+}
+
+func (p *planner) slotOf(group int) slot {
+	if p.slots == nil {
+		return slot{}
+	}
+	return p.slots[group]
 }
 
 // phase is a stretch of a plan's steps.
@@ -109,7 +118,8 @@ func (p *planner) closeShard() {
 
 func (m *machine) runPhase(ph *phase) {
 	shards := len(ph.starts) - 1
-	if helpers := m.claim.Borrow(min(shards-1, int(ph.cost/leastBorrowed)-1)); helpers > 0 {
+	helpers := m.claim.Borrow(min(shards-1, int(ph.cost/leastBorrowed)-1))
+	if helpers > 0 {
 		m.runShards(ph.starts, helpers)
 	} else {
 		m.runSteps(ph.starts[0], ph.starts[shards])

@@ -60,7 +60,8 @@ func (t *sharedTable) find(hash uint32, next ref, equal func(ref) bool) ref {
 	}
 	mask := uint32(len(t.slots) - 1)
 	for i := hash & mask; ; i = (i + 1) & mask {
-		switch s := &t.slots[i]; {
+		s := &t.slots[i]
+		switch {
 		case s.id == 0:
 			*s = sharedSlot{hash, next}
 			t.count++
@@ -114,10 +115,11 @@ func (b *Builder) share(op Op, x, y, z Real) Real {
 		func() uint64 { return hashReals(uint64(op), args[:]) },
 		func(id ref) bool {
 			n := b.node(id)
-			return n.op == op && b.real(n.args[0]) == x && b.real(n.args[1]) == y && b.real(n.args[2]) == z
+			return n.op == op && b.real(n.x) == x && b.real(n.y) == y && b.real(n.z) == z
 		})
 	if found != 0 {
-		if n := b.node(found); n.repeats < math.MaxUint8 {
+		n := b.node(found)
+		if n.repeats < math.MaxUint8 {
 			n.repeats++
 		}
 		return nodeReal(found)

@@ -61,10 +61,10 @@ func (b *Builder) addSquares(g *bracket) {
 // expandForm appends weight·id to form, looking through depth levels of linear nodes.
 func (b *Builder) expandForm(form []weighted, id ref, weight float64, depth int) (_ []weighted, constant float64) {
 	n := b.node(id)
-	if depth == 0 || n.op != opLinear || len(form)+int(n.args[2]) > 2*maxSquareVariables {
+	if depth == 0 || n.op != opLinear || len(form)+int(n.termCount()) > 2*maxSquareVariables {
 		return append(form, weighted{id, weight}), 0
 	}
-	constant = weight * b.constant(n.args[0])
+	constant = weight * b.constant(n.intercept())
 	terms, weights := b.linearTerms(n)
 	for i, t := range terms {
 		var shift float64
@@ -99,7 +99,8 @@ func (b *Builder) planSquares(rows []square) (best []*block, bestDepth int) {
 		if depth == 1 {
 			bestCost = plain * 2 / 3
 		}
-		if dense := hidden + (len(all)+1)*(len(all)+4); dense < factored && len(all) <= maxSquareVariables && len(all)+1 < len(rows) {
+		dense := hidden + (len(all)+1)*(len(all)+4)
+		if dense < factored && len(all) <= maxSquareVariables && len(all)+1 < len(rows) {
 			factored, blocks = dense, []*block{{all, rows}}
 		}
 		if factored < bestCost {
@@ -129,7 +130,8 @@ func (b *Builder) divideSquares(rows []square, depth int) (blocks []*block, all 
 		}
 		slices.Sort(variables)
 		budget -= len(form)
-		if variables = slices.Compact(variables); budget < 0 || !Finite.Contains(constant) || len(variables) > maxSquareVariables {
+		variables = slices.Compact(variables)
+		if budget < 0 || !Finite.Contains(constant) || len(variables) > maxSquareVariables {
 			return nil, nil, 0
 		}
 		hash := uint64(0)
@@ -147,8 +149,9 @@ func (b *Builder) divideSquares(rows []square, depth int) (blocks []*block, all 
 	slices.Sort(all)
 	all = slices.Compact(all)
 	for _, v := range all {
-		if n := b.node(v); n.op == opLinear {
-			hidden += int(n.args[2]) + sparseCost
+		n := b.node(v)
+		if n.op == opLinear {
+			hidden += int(n.termCount()) + sparseCost
 		}
 	}
 	return blocks, all, hidden

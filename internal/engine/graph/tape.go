@@ -85,7 +85,8 @@ func (p *planner) emitScalar(op Op, dst, x, y, z int32) {
 
 // lastResult returns the place whose value is still in the register, or -1.
 func (p *planner) lastResult() int32 {
-	if n := len(p.tape.instructions); n > 0 && p.tape.instructions[n-1].code != codeCheck {
+	n := len(p.tape.instructions)
+	if n > 0 && p.tape.instructions[n-1].code != codeCheck {
 		return p.tape.instructions[n-1].dst
 	}
 	return -1
@@ -98,7 +99,8 @@ var (
 )
 
 func (p *planner) emitInstruction(in instruction) {
-	switch last := p.lastResult(); {
+	last := p.lastResult()
+	switch {
 	case in.code == codeMul && in.x == last && in.y == last:
 		in.code = codeLastSquare
 	case in.op == opNonNegative && in.x == last:
@@ -124,19 +126,21 @@ func (p *planner) emitCheck(c *plannedCheck, id ref, x int32) {
 func (p *planner) emitScalarSum(dst int32, constant float64, terms []term) {
 	last, start := p.lastResult(), p.placeConstant(constant)
 	plain := func(t term) bool { return t.by == nothing && t.weight == 1 }
-	if i := slices.IndexFunc(terms, func(t term) bool { return plain(t) && t.at != last }); i >= 0 && constant == 0 && len(terms) > 1 {
-		start, terms[i], terms = terms[i].at, terms[0], terms[1:]
+	opener := slices.IndexFunc(terms, func(t term) bool { return plain(t) && t.at != last })
+	if opener >= 0 && constant == 0 && len(terms) > 1 {
+		start, terms[opener], terms = terms[opener].at, terms[0], terms[1:]
 	}
-	if t := terms[0]; len(terms) == 1 && t.by == nothing && math.Abs(t.weight) == 1 {
-		if t.weight > 0 {
-			p.emitScalar(opAdd, dst, start, t.at, 0)
-		} else {
-			p.emitScalar(opSub, dst, start, t.at, 0)
+	if len(terms) == 1 && terms[0].by == nothing && math.Abs(terms[0].weight) == 1 {
+		op := opAdd
+		if terms[0].weight < 0 {
+			op = opSub
 		}
+		p.emitScalar(op, dst, start, terms[0].at, 0)
 		return
 	}
 	in := instruction{code: codeSum1 + code(min(len(terms)-1, 3)), dst: dst, x: start, y: int32(len(terms))}
-	if i := slices.IndexFunc(terms, func(t term) bool { return last >= 0 && (t.at == last || t.by == last) }); i >= 0 {
+	i := slices.IndexFunc(terms, func(t term) bool { return last >= 0 && (t.at == last || t.by == last) })
+	if i >= 0 {
 		t := terms[i]
 		if t.at != last {
 			t.at, t.by = t.by, t.at
@@ -154,7 +158,8 @@ func (p *planner) emitScalarSum(dst int32, constant float64, terms []term) {
 }
 
 func (p *planner) flushTape() {
-	if t := p.tape; len(t.instructions) > 0 {
+	t := p.tape
+	if len(t.instructions) > 0 {
 		p.tape, t.terms = tape{}, append(t.terms, term{}) // so that a pointer may pass the last one
 		p.steps = append(p.steps, func(m *machine) func() { return func() { m.runTape(&t) } })
 	}
@@ -176,7 +181,8 @@ func (m *machine) runTape(t *tape) {
 	instructions := t.instructions
 	for i := range instructions {
 		in := &instructions[i]
-		switch x := *at(in.x); in.code {
+		x := *at(in.x)
+		switch in.code {
 		case codeAdd:
 			last = x + *at(in.y)
 		case codeSub:
@@ -244,7 +250,8 @@ func (m *machine) runTape(t *tape) {
 		case codeDraw:
 			last = table[in.op].Draw(m.env.Rand, x, *at(in.y), *at(in.z))
 		case codeCheck:
-			if c := m.plan.checks[in.y]; !c.rule.domain.Contains(x) {
+			c := m.plan.checks[in.y]
+			if !c.rule.domain.Contains(x) {
 				m.failCheck(c, ref(in.dst), x)
 			}
 			last = 0 // so that it need not be saved across the call

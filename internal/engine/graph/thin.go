@@ -4,16 +4,14 @@ package graph
 // else, in place: the rows of a matrix of indicators, neighbours or splines. A
 // value that is not finite then no longer spreads to every row, but the checks
 // that it would have failed there are already on the value itself.
-func (b *Builder) thin() {
+func (p *planner) thin() {
 	const shortest = 16
-	if b.passes&Thin == 0 {
-		return
-	}
+	b := p.Builder
 	counts := make([]struct{ terms, kept int }, len(b.classes.all))
 	var sums []ref
 	for id := range ref(b.nodes.size) {
 		n := b.node(id)
-		if n.op != opLinear || n.args[2] < shortest {
+		if n.op != opLinear || n.termCount() < shortest {
 			continue
 		}
 		_, weights := b.linearTerms(n)
@@ -23,13 +21,15 @@ func (b *Builder) thin() {
 				kept++
 			}
 		}
-		if c.terms, c.kept = c.terms+len(weights), c.kept+kept; kept < len(weights) {
+		c.terms, c.kept = c.terms+len(weights), c.kept+kept
+		if kept < len(weights) {
 			sums = append(sums, id)
 		}
 	}
 	for _, id := range sums {
 		n := b.node(id)
-		if c := counts[n.class]; sparseCost*c.kept > c.terms {
+		c := counts[n.class]
+		if sparseCost*c.kept > c.terms {
 			continue
 		}
 		terms, weights := b.linearTerms(n)
@@ -40,6 +40,6 @@ func (b *Builder) thin() {
 				kept++
 			}
 		}
-		n.args[2] = ref(max(kept, 1))
+		n.operands = operands{n.intercept(), n.firstTerm(), ref(max(kept, 1))}
 	}
 }

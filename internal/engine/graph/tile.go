@@ -10,13 +10,11 @@ import (
 // not grow with the data.
 const tileSize = 1024
 
-// arrange cuts long groups into tiles, has long sums add up each tile as it is
+// tile cuts long groups into tiles, has long sums add up each tile as it is
 // made, and orders the groups so that one tile goes all the way from the data
 // to the gradient before the next begins.
-func (p *planner) arrange(groups [][]ref) [][]ref {
-	if p.passes&Vectorize == 0 {
-		return groups
-	}
+func (p *planner) tile() {
+	groups := p.groups
 	t := tiling{planner: p, groups: make([][]ref, 0, len(groups)), position: make([]float64, 0, len(groups))}
 	length := make([]int, len(p.classes.all)) // of all the lanes of a class
 	for _, group := range groups {
@@ -41,11 +39,10 @@ func (p *planner) arrange(groups [][]ref) [][]ref {
 			t.splitSums(group)
 		}
 	}
-	if !tiled {
-		return groups
+	if tiled {
+		p.numberGroups(t.groups)
+		p.groups = t.order()
 	}
-	p.numberGroups(t.groups)
-	return t.order()
 }
 
 // Positions that come before those of tiles.
@@ -72,10 +69,10 @@ func (t *tiling) splitSums(sums []ref) {
 	partials := map[int32]int{} // from a tile to the group of its partial sums
 	for _, id := range sums {
 		n := t.node(id)
-		if n.args[2] < 2*minRun {
+		if n.termCount() < 2*minRun {
 			continue
 		}
-		from := n.args[1]
+		from := n.firstTerm()
 		for _, part := range t.sortByGroup(n) {
 			terms, weights := t.terms.at(from, part.size)
 			switch {
@@ -88,7 +85,7 @@ func (t *tiling) splitSums(sums []ref) {
 					partials[part.group] = len(t.groups)
 					t.add(nil, untiled)
 				}
-				partial := t.push(node{op: opLinear, args: [3]ref{zeroRef, from, part.size}, class: n.class})
+				partial := t.push(node{op: opLinear, operands: operands{zeroRef, from, part.size}, class: n.class})
 				t.groups[partials[part.group]] = append(t.groups[partials[part.group]], partial)
 				t.open.add(partial, 1)
 			default:
@@ -98,8 +95,8 @@ func (t *tiling) splitSums(sums []ref) {
 			}
 			from += part.size
 		}
-		if len(t.open.terms) < int(n.args[2]) {
-			n.args = t.storeOpen(t.constant(n.args[0]))
+		if len(t.open.terms) < int(n.termCount()) {
+			n.operands = t.storeOpen(t.constant(n.intercept()))
 		}
 		t.open.reset()
 	}
@@ -122,9 +119,11 @@ func (t *tiling) sortByGroup(n *node) (parts []part) {
 	t.partOf = Doubled(t.partOf[:0], len(terms))
 	index, of, last := map[int32]int32{}, t.partOf[:len(terms)], int32(-1)
 	for i, term := range terms {
-		if group := t.groupOf[term] - 1; last < 0 || parts[last].group != group {
+		group := t.groupOf[term] - 1
+		if last < 0 || parts[last].group != group {
 			var ok bool
-			if last, ok = index[group]; !ok {
+			last, ok = index[group]
+			if !ok {
 				last, index[group], parts = int32(len(parts)), int32(len(parts)), append(parts, part{group: group})
 			}
 		}
@@ -163,7 +162,8 @@ func (t *tiling) order() (ordered [][]ref) {
 		next := heap.Pop(t).(int32)
 		ordered = append(ordered, t.groups[next])
 		for _, reader := range readers[next] {
-			if waiting[reader]--; waiting[reader] == 0 {
+			waiting[reader]--
+			if waiting[reader] == 0 {
 				if t.position[next] != untiled {
 					t.position[reader] = min(t.position[reader], urgent)
 				}

@@ -8,10 +8,11 @@ import (
 
 // A loop that ends when a condition on the inputs says so is compiled as a fixed
 // number of guarded rounds, with a check that these were enough. Where they were
-// not, the interpreter gives the answer, and the machine moves up to a program
+// not, the interpreter gives the answer, and the machine moves up to a plan
 // with more rounds. Now and then it tries one with fewer.
 
-var roundsByRung = [...]int{4, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024}
+// unrollCounts are the numbers of rounds for which a plan may be compiled.
+var unrollCounts = [...]int{4, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024}
 
 const tooFewRounds = "the loop needs more rounds than were compiled"
 
@@ -26,58 +27,59 @@ func (b *Builder) Unroll(done int) bool {
 	return false
 }
 
-// ladder holds the programs of one trace for each number of rounds.
-type ladder struct {
+// unrolledPlans holds the plans of one trace, by index into unrollCounts.
+type unrolledPlans struct {
 	mu       sync.Mutex
-	plans    [len(roundsByRung)]*plan // nil where the interpreter has to do
-	compiled [len(roundsByRung)]bool
+	plans    [len(unrollCounts)]*plan // nil where the interpreter has to do
+	compiled [len(unrollCounts)]bool
 }
 
-func (p *Program) rung(ctx context.Context, rung int) *plan {
-	l := p.ladder
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if !l.compiled[rung] {
+func (p *Program) unrolledPlan(ctx context.Context, level int) *plan {
+	u := p.unrolled
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if !u.compiled[level] {
 		// The interpreter reports any error, where it applies.
-		l.plans[rung], _, _ = p.compile(ctx, roundsByRung[rung])
-		l.compiled[rung] = ctx.Err() == nil
+		u.plans[level], _, _ = p.compile(ctx, unrollCounts[level])
+		u.compiled[level] = ctx.Err() == nil
 	}
-	return l.plans[rung]
+	return u.plans[level]
 }
 
-// climber runs a ladder. Its choices depend only on its own past inputs, so a
+// unrolledMachine chooses among those plans. Its choices depend only on its own past inputs, so a
 // chain's draws do not depend on the other chains.
-type climber struct {
+type unrolledMachine struct {
 	program     *Program
 	env         Env
-	machines    [len(roundsByRung)]Machine
+	machines    [len(unrollCounts)]Machine
 	interpreter Machine
-	rung        int // past the last one, the interpreter
-	streak      int // runs since the rung last changed
+	level       int // past the last one, the interpreter
+	runs        int // since the level last changed
 }
 
-// patience is how many runs pass before a lower rung is tried. A try that fails
+// runsBeforeRetry is how many runs pass before a lower level is tried. A try that fails
 // costs a run of the interpreter, which is worth some tens of compiled ones.
-const patience = 500
+const runsBeforeRetry = 500
 
-func (c *climber) Run(in, out []float64) error {
-	if c.streak++; c.streak > patience && c.rung > 0 {
-		c.rung, c.streak = c.rung-1, patience-patience/20
+func (m *unrolledMachine) Run(in, out []float64) error {
+	m.runs++
+	if m.runs > runsBeforeRetry && m.level > 0 {
+		m.level, m.runs = m.level-1, runsBeforeRetry-runsBeforeRetry/20
 	}
-	if c.rung == len(c.machines) {
-		return c.interpreter.Run(in, out)
+	if m.level == len(m.machines) {
+		return m.interpreter.Run(in, out)
 	}
-	if c.machines[c.rung] == nil {
-		p := c.program.rung(c.env.Context, c.rung)
+	if m.machines[m.level] == nil {
+		p := m.program.unrolledPlan(m.env.Context, m.level)
 		if p == nil {
-			return c.interpreter.Run(in, out)
+			return m.interpreter.Run(in, out)
 		}
-		c.machines[c.rung] = p.newMachine(c.env)
+		m.machines[m.level] = p.newMachine(m.env)
 	}
-	err := c.machines[c.rung].Run(in, out)
+	err := m.machines[m.level].Run(in, out)
 	if f, ok := errors.AsType[*Failure](err); !ok || f.Cause != tooFewRounds {
 		return err
 	}
-	c.rung, c.streak = c.rung+1, 0
-	return c.interpreter.Run(in, out)
+	m.level, m.runs = m.level+1, 0
+	return m.interpreter.Run(in, out)
 }

@@ -109,7 +109,7 @@ func (g *Integrator) runExplicit() (stiff bool, err error) {
 	}
 	g.h = min((last-g.t)/100, special.Pow(g.RelativeTolerance, 1/float64(e.order)-1)/g.errorRatio(slope, state, state))
 	g.h = max(g.h, 1e-10*(last-g.t))
-	for suspicion, refused := 0, 0; len(g.times) > 0; {
+	for stiffScore, rejected := 0, 0; len(g.times) > 0; {
 		if g.atSwitch() {
 			g.fromRows(g.state, state)
 			if err := g.resume(); err != nil {
@@ -117,8 +117,8 @@ func (g *Integrator) runExplicit() (stiff bool, err error) {
 			}
 			continue
 		}
-		stop, planned := g.nextStop(g.lands), g.h
-		end, err := g.reach(stop)
+		stop, planned := g.nextStop(g.stopsAtOutputs), g.h
+		end, err := g.stepEnd(stop)
 		if err != nil {
 			return false, err
 		}
@@ -126,40 +126,43 @@ func (g *Integrator) runExplicit() (stiff bool, err error) {
 		ratio := g.tryExplicit(end, g.times[0] <= end)
 		factor := stepFactor(ratio, float64(e.order))
 		switch {
-		case refused > 1 && ratio > 1 && ratio < math.MaxFloat64:
+		case rejected > 1 && ratio > 1 && ratio < math.MaxFloat64:
 			factor = max(0.5/ratio, 0.01) // across a jump in f the error falls only as fast as the step
-		case refused > 0:
+		case rejected > 0:
 			factor = min(factor, 1)
-		case suspicion > 5:
+		case stiffScore > 5:
 			factor = min(factor, 1.2) // near the limit of stability, a small error is no sign of room
 		}
-		if g.h = h * factor; ratio > 1 {
+		g.h = h * factor
+		if ratio > 1 {
 			if !(ratio < math.MaxFloat64) {
 				g.useFull()
 			}
-			refused++
+			rejected++
 			continue
 		}
 		if end == stop && factor >= 1 { // a step cut short says little about the next
 			g.h = max(g.h, planned)
 		}
-		refused = 0
-		if g.steps++; factor > 1 {
+		rejected = 0
+		g.steps++
+		if factor > 1 {
 			g.failure = nil
 		}
 		for len(g.times) > 0 && g.times[0] <= end {
 			share := (g.times[0] - g.t) / h
 			e.interpolate(g.report(), share)
 		}
-		if suspicion = max(suspicion-1, 0); e.nearStabilityLimit(g.Width()) {
-			suspicion += 3
+		stiffScore = max(stiffScore-1, 0)
+		if e.nearStabilityLimit(g.Width()) {
+			stiffScore += 3
 		}
 		g.t = end
 		copy(state, e.states[e.last])
 		copy(e.outs[0], e.outs[e.last])
 		// An implicit step costs as much as several explicit ones, so a short
 		// stiff stretch is not worth the change, unless steps are running out.
-		if suspicion > 20 && len(g.times) > 0 && (last-g.t > g.h*float64((240*len(g.times)+1200)/e.last) || 2*g.steps > g.Steps) {
+		if stiffScore > 20 && len(g.times) > 0 && (last-g.t > g.h*float64((240*len(g.times)+1200)/e.last) || 2*g.steps > g.Steps) {
 			e.finish[0](1)
 			g.fromRows(g.state, state)
 			g.fromRows(g.slope, slope)
@@ -180,12 +183,14 @@ func (g *Integrator) tryExplicit(end float64, interpolant bool) (ratio float64) 
 			return math.Inf(1)
 		}
 		if i == e.last {
-			if ratio = g.explicitError(); ratio > 1 || !interpolant {
+			ratio = g.explicitError()
+			if ratio > 1 || !interpolant {
 				return ratio
 			}
 		}
 	}
-	if vec.MatMul(e.terms, e.termSums, e.sums, len(e.basis), 1+len(e.times), len(e.states[0])); !vec.AllFinite(e.terms) {
+	vec.MatMul(e.terms, e.termSums, e.sums, len(e.basis), 1+len(e.times), len(e.states[0]))
+	if !vec.AllFinite(e.terms) {
 		return math.Inf(1)
 	}
 	if len(e.times) > e.last+1 {

@@ -75,7 +75,7 @@ func (g *Integrator) runImplicit() error {
 			continue
 		}
 		stop := g.nextStop(true)
-		end, err := g.reach(stop)
+		end, err := g.stepEnd(stop)
 		if err != nil {
 			return err
 		}

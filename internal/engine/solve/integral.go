@@ -63,7 +63,8 @@ func (q *Quadrature) Integrate(dst []float64, a, b float64, parameters []float64
 
 // At returns the integrand at a limit x, with the θ of the last integral.
 func (q *Quadrature) At(x float64) float64 {
-	if q.in[0], q.in[1] = x, 0; q.f(q.in, q.out) != nil {
+	q.in[0], q.in[1] = x, 0
+	if q.f(q.in, q.out) != nil {
 		return math.NaN()
 	}
 	return q.out[0]
@@ -154,7 +155,8 @@ func (q *Quadrature) place(a, b float64, unbounded bool, t, stride float64) {
 	table := commonNodes()
 	for lane := range Lanes {
 		var n node
-		if i := math.Abs(t) * commonSpacing; i == math.Floor(i) {
+		i := math.Abs(t) * commonSpacing
+		if i == math.Floor(i) {
 			n = table[int(i)]
 		} else {
 			n = nodeAt(math.Abs(t))
@@ -166,12 +168,14 @@ func (q *Quadrature) place(a, b float64, unbounded bool, t, stride float64) {
 			if t < 0 {
 				distance = n.near
 			}
-			if x, weight = a+distance, n.speed*distance; math.IsInf(a, 0) {
+			x, weight = a+distance, n.speed*distance
+			if math.IsInf(a, 0) {
 				x = b - distance
 			}
 		} else {
 			distance := (b - a) * n.share
-			if x, weight = b-distance, 2*n.speed*distance*(1-n.share); t < 0 {
+			x, weight = b-distance, 2*n.speed*distance*(1-n.share)
+			if t < 0 {
 				x, distance = a+distance, -distance
 			}
 			if !unbounded {

@@ -28,8 +28,8 @@ type System struct {
 	Quick Function
 	// Branches locates the switches of f in time, if it has any.
 	Branches Branches
-	// Lands ends a step at every output time, so that f is seen there.
-	Lands bool
+	// StopsAtOutputs ends a step at every output time, so that f is seen there.
+	StopsAtOutputs bool
 	// Columns is the number of sensitivities to carry, whose errors are controlled
 	// like those of y. If it is not 0, the last Parameters are those to θ.
 	Columns int
@@ -59,7 +59,7 @@ type Integrator struct {
 
 	finder         *switchFinder // nil without branches
 	switches       []timeSwitch  // those not yet crossed
-	lands          bool
+	stopsAtOutputs bool
 	position, jump []float64 // scratch of cross
 
 	stage    Function // of the explicit method: Value, Quick or Full
@@ -91,14 +91,15 @@ func (g *Integrator) Solve(results []float64, t0 float64, state, slope, paramete
 	g.t, g.times, g.results, g.steps, g.failure = t0, times, results, 0, nil
 	copy(g.state, state)
 	copy(g.in[len(g.in)-g.Parameters:], parameters)
-	if g.reportReached(); len(g.times) == 0 {
+	g.reportReached()
+	if len(g.times) == 0 {
 		return nil
 	}
-	g.lands = g.Lands
+	g.stopsAtOutputs = g.StopsAtOutputs
 	if g.finder != nil {
 		var complete bool
 		g.switches, complete = g.finder.find(t0, g.times, parameters)
-		g.lands = g.lands || !complete
+		g.stopsAtOutputs = g.stopsAtOutputs || !complete
 	}
 	if g.Implicit {
 		clear(g.slope)
@@ -151,8 +152,8 @@ func (g *Integrator) reportReached() {
 	}
 }
 
-// reach returns the end of the next step, which stops at limit.
-func (g *Integrator) reach(limit float64) (float64, error) {
+// stepEnd returns the end of the next step, which stops at limit.
+func (g *Integrator) stepEnd(limit float64) (float64, error) {
 	switch {
 	case g.steps >= min(g.Steps, MaxSteps):
 		return 0, errors.New("the solver reached its limit of steps before the next output time")

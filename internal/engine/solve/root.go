@@ -74,7 +74,8 @@ func (r *RootFinder) improve(polishing bool) bool {
 		copy(r.step, r.out)
 		r.matrix.Solve(r.step)
 		for share := 1.0; share > 1e-3; share /= 2 {
-			if moved := r.try(share); moved || polishing {
+			moved := r.try(share)
+			if moved || polishing {
 				return moved
 			}
 		}
@@ -86,8 +87,10 @@ func (r *RootFinder) improve(polishing bool) bool {
 		for i := range n {
 			r.matrix.Data[i*n+i] += damping * max(r.matrix.Data[i*n+i], 1e-12)
 		}
-		if copy(r.step, r.descent); r.matrix.Factor() {
-			if r.matrix.Solve(r.step); r.try(1) {
+		copy(r.step, r.descent)
+		if r.matrix.Factor() {
+			r.matrix.Solve(r.step)
+			if r.try(1) {
 				return true
 			}
 		}

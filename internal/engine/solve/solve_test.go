@@ -80,7 +80,8 @@ func TestIntegratorAgainstExactSolutions(t *testing.T) {
 				for i, at := range times {
 					// Global errors are some multiple of the local tolerance.
 					got, want := make([]float64, len(initial)), tc.exact(at, tc.theta)
-					if g.fromRows(got, results[i*size:]); !floats.EqualApprox(got, want, 30*tolerance) {
+					g.fromRows(got, results[i*size:])
+					if !floats.EqualApprox(got, want, 30*tolerance) {
 						t.Errorf("%s at %g, to %g: got %v, want %v", tc.name, at, tolerance, got, want)
 					}
 				}
@@ -107,7 +108,8 @@ func TestIntegratorKeepsItsToleranceWithAFastMode(t *testing.T) {
 			}
 			for i, at := range times {
 				want := rate / (rate - 0.1) * (math.Exp(-0.1*at) - math.Exp(-rate*at))
-				if got := results[(2*i+1)*g.Width()]; !(math.Abs(got-want) < 30*tolerance) {
+				got := results[(2*i+1)*g.Width()]
+				if !(math.Abs(got-want) < 30*tolerance) {
 					t.Errorf("rate %.3g at %.3g is off by %.3g times the tolerance %g", rate, at, (got-want)/tolerance, tolerance)
 				}
 			}
@@ -154,7 +156,8 @@ func TestIntegratorFailures(t *testing.T) {
 		{cancelled, 1e6, math.Inf(1), 0.9, "canceled"},
 	} {
 		square := func(in, out []float64) error { // y = 1/(1-t)
-			if out[0] = in[1] * in[1]; in[1] > tc.limit {
+			out[0] = in[1] * in[1]
+			if in[1] > tc.limit {
 				return errors.New("too large")
 			}
 			return nil
@@ -176,7 +179,8 @@ func TestRootFinder(t *testing.T) {
 	r, got := NewRootFinder(t.Context(), f, 2, 1), make([]float64, 3)
 	for _, guess := range [][]float64{{9, 1}, {0, 0}, {2, 3}} {
 		err := r.Solve(got[:2], guess, []float64{2}, 1e-6, 1000)
-		if r.Pull(got[2:], []float64{1, 1}); err != nil || !floats.EqualApprox(got, []float64{2, 3, -0.5}, 1e-12) {
+		r.Pull(got[2:], []float64{1, 1})
+		if err != nil || !floats.EqualApprox(got, []float64{2, 3, -0.5}, 1e-12) {
 			t.Errorf("from %v: got %v, %v", guess, got, err)
 		}
 	}
@@ -215,7 +219,8 @@ func TestQuadrature(t *testing.T) {
 		q.RelativeTolerance, q.Refinements = 1e-8, 15
 		many := func(in, out []float64) error {
 			for lane := range Lanes {
-				if out[lane] = tc.f(in[2*lane], in[2*lane+1]); !(out[lane] < 1e6) {
+				out[lane] = tc.f(in[2*lane], in[2*lane+1])
+				if !(out[lane] < 1e6) {
 					return errors.New("one lane failed")
 				}
 			}

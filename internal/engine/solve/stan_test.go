@@ -61,7 +61,8 @@ func TestSolversMatchCmdStan(t *testing.T) {
 		}
 		lp, _ := d.Gradient(want.At, grad)
 		for i, got := range append(grad, lp) {
-			if w := append(want.Gradient, want.LP)[i]; math.IsNaN(got) || math.Abs(got-w) > tolerance {
+			w := append(want.Gradient, want.LP)[i]
+			if math.IsNaN(got) || math.Abs(got-w) > tolerance {
 				t.Errorf("value %d is %.10g, want %.10g", i, got, w)
 			}
 		}

@@ -51,7 +51,8 @@ func (f *switchFinder) find(t0 float64, times, parameters []float64) ([]timeSwit
 	if f.Position != nil || t0 != f.t0 || !slices.Equal(times, f.times) {
 		copy(f.in[len(f.in)-1-len(parameters):], parameters)
 		f.t0, f.times, f.found = t0, append(f.times[:0], times...), f.found[:0]
-		if f.complete = f.scan(); !f.complete {
+		f.complete = f.scan()
+		if !f.complete {
 			f.found = f.found[:0]
 		}
 	}
@@ -157,7 +158,8 @@ func (g *Integrator) cross() error {
 	for i, f := range after {
 		row := g.state[g.States+(i+1)*g.Columns-g.Parameters:]
 		for k, slope := range inParameters {
-			if delay := -slope / inTime; delay != 0 && special.IsFinite(delay) {
+			delay := -slope / inTime
+			if delay != 0 && special.IsFinite(delay) {
 				row[k] += (g.jump[i] - f) * delay
 			}
 		}

@@ -124,7 +124,8 @@ func TestSolversStartOnTheEdgeOfADomain(t *testing.T) {
 			return lp
 		}
 		want := fd.Derivative(value, 1.2, &fd.Settings{Formula: fd.Central, Step: 1e-4})
-		if value(1.2); !(math.Abs(got[0]-want) < 1e-5) {
+		value(1.2)
+		if !(math.Abs(got[0]-want) < 1e-5) {
 			t.Errorf("%s: the derivative is %g, want %g", call, got[0], want)
 		}
 	}

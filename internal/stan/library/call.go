@@ -124,7 +124,8 @@ func (c *Call) CheckAll(v value.Value, d graph.Domain, subject string) {
 
 // SameDims fails unless the arguments i and j have the same dimensions.
 func (c *Call) SameDims(i, j int) {
-	if x, y := c.Args[i].Dims(), c.Args[j].Dims(); !slices.Equal(x, y) {
+	x, y := c.Args[i].Dims(), c.Args[j].Dims()
+	if !slices.Equal(x, y) {
 		c.Fail("%s: the sizes must match, but are %s and %s", c.Name, value.FormatDims(x), value.FormatDims(y))
 	}
 }

@@ -121,10 +121,10 @@ func complexBroadcast(f func(x complexNumber, b *builder, y complexNumber) compl
 			}
 			sides[i] = complexes(arg)
 		}
-		dims := c.typeDims(0)
+		dims, other := c.typeDims(0), c.typeDims(1)
 		if len(dims) == 0 {
-			dims = c.typeDims(1)
-		} else if other := c.typeDims(1); len(other) > 0 && !slices.Equal(dims, other) {
+			dims = other
+		} else if len(other) > 0 && !slices.Equal(dims, other) {
 			c.Fail("%s: the sizes must match, but are %s and %s", c.Name, value.FormatDims(dims), value.FormatDims(other))
 		}
 		out := make([]complexNumber, value.Size(dims))

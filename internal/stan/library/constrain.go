@@ -60,7 +60,8 @@ func defineBounding(name string, count int, set func(s *transform.Scalar, first,
 		for i := range out {
 			s := transform.Free
 			set(&s, c.Args[1].At(i), c.Args[count].At(i))
-			if x := c.Args[0].At(i); strings.HasSuffix(c.Name, "_unconstrain") {
+			x := c.Args[0].At(i)
+			if strings.HasSuffix(c.Name, "_unconstrain") {
 				c.Require(c.And(c.LessEqual(s.Lower, x), c.LessEqual(x, s.Upper)), c.Name, "the argument must be within the bounds")
 				out[i] = s.Unconstrain(c.Builder, x)
 			} else {

@@ -212,7 +212,8 @@ func TestLatentStatesFollowTheirPosterior(t *testing.T) {
 			shares[step*states+int(state)-1] += 1.0 / draws
 		}
 	}
-	if gap := floats.Distance(shares, row[steps:], math.Inf(1)); gap > 4*0.5/math.Sqrt(draws) { // four standard errors
+	gap := floats.Distance(shares, row[steps:], math.Inf(1))
+	if gap > 4*0.5/math.Sqrt(draws) { // four standard errors
 		t.Errorf("shares %.3f, probabilities %.3f", shares, row[steps:])
 	}
 }

@@ -100,7 +100,8 @@ func (c *Call) vectorized(args []value.Value) (n int, columns [][]number) {
 	var length commonLength
 	c.columns, c.scalars = c.columns[:0], c.scalars[:0]
 	for i, arg := range args {
-		if c.scalars = append(c.scalars, arg.Real()); arg.IsScalar() {
+		c.scalars = append(c.scalars, arg.Real())
+		if arg.IsScalar() {
 			c.columns = append(c.columns, c.scalars[i:i+1:i+1])
 		} else {
 			c.columns = append(c.columns, arg.Reals())

@@ -152,7 +152,8 @@ func (c edgeCase) check(t *testing.T, p *lower.Program, roles casting, rows int,
 	}
 	right := err == nil && (value == c.value || scalar.EqualWithinAbsOrRel(value, c.value, tolerance, tolerance))
 	for k, got := range derivatives {
-		switch want := c.derivatives[k]; {
+		want := c.derivatives[k]
+		switch {
 		case !graph.Finite.Contains(c.value):
 		case roles.of(k) != parameter:
 			right = right && got == 0

@@ -50,7 +50,8 @@ func (c *Call) covariance(sets int, k func(x, y []number) number) value.Value {
 			first = i // in the order in which a Cholesky factorisation takes them
 		}
 		for j := first; j < columns; j++ {
-			if out[i*columns+j] = k(xs.Reals()[i*width:][:width], ys.Reals()[j*width:][:width]); sets == 1 {
+			out[i*columns+j] = k(xs.Reals()[i*width:][:width], ys.Reals()[j*width:][:width])
+			if sets == 1 {
 				out[j*columns+i] = out[i*columns+j]
 			}
 		}
@@ -90,7 +91,8 @@ func stationary(name string, squared bool, factor float64, correlation unary) {
 				return variance
 			}
 			var r number
-			if gaps = squaredGaps(c.Builder, gaps, x, y); scales.IsScalar() {
+			gaps = squaredGaps(c.Builder, gaps, x, y)
+			if scales.IsScalar() {
 				r = c.Sum(gaps)
 			} else {
 				c.mustAgree("the points' dimension and the number of length scales", len(x), rates.Len())

@@ -41,7 +41,8 @@ func init() {
 		}
 	}
 	define("generate_laplace_options", func(c *Call) value.Value {
-		if start := c.Args[0]; !start.IsScalar() {
+		start := c.Args[0]
+		if !start.IsScalar() {
 			return defaultLaplaceOptions(start)
 		}
 		return defaultLaplaceOptions(value.Vector(c.Alloc(c.Int(0))))
@@ -209,7 +210,8 @@ func (r *laplaceRoutine) Forward(in [][]float64, out []float64) (err error) {
 	if r.fitted, err = latent.Fit(r.env.Context, r.model, in[0], in[1]); err != nil {
 		return err
 	}
-	if out[0] = r.fitted.LogMarginal; len(out) > 1 {
+	out[0] = r.fitted.LogMarginal
+	if len(out) > 1 {
 		copy(out[1:], slices.Concat(r.fitted.Mode, r.fitted.Covariance().RawMatrix().Data))
 	}
 	return nil

@@ -86,7 +86,8 @@ func defineExponentials() {
 // floor(log10(1000)) would be 2.
 func log10(x float64) float64 {
 	y := math.Log10(x)
-	if whole := math.Round(y); math.Abs(whole) < 309 && math.Pow10(int(whole)) == x {
+	whole := math.Round(y)
+	if math.Abs(whole) < 309 && math.Pow10(int(whole)) == x {
 		return whole
 	}
 	return y

@@ -50,7 +50,8 @@ func newNested(c *Call, scalars, vectors, size, first, last int) nested {
 	parameters, with := value.Unknowns(c.Args[first:last])
 	name, own := c.Name, scalars+vectors*size
 	f := c.Function(0, func(k int) bool {
-		if k -= scalars + vectors; k >= 0 {
+		k -= scalars + vectors
+		if k >= 0 {
 			return c.IsParameter(first + k)
 		}
 		return k >= -vectors

@@ -71,7 +71,8 @@ func integrate(c *Call, vectors int, limits controls, first, last int) value.Val
 	var slope []graph.Real
 	if vectors == 2 {
 		c.SameDims(1, 2)
-		if slope = c.Args[2].Reals(); c.IsParameter(3) || c.IsParameter(4) {
+		slope = c.Args[2].Reals()
+		if c.IsParameter(3) || c.IsParameter(4) {
 			c.Fail("%s: the times must be data", c.Name)
 		}
 	}
@@ -94,7 +95,7 @@ func integrate(c *Call, vectors int, limits controls, first, last int) value.Val
 	plain, timing := f.compileWithTiming()
 	full := f.compile(f.full, 1)
 	// Stan's ckrk lands on every output time, so a program may count on it to meet a smooth peak there too.
-	template.system.Lands = timing.course == graph.Broken || timing.course == graph.Curved && strings.HasPrefix(c.Name, "ode_ckrk")
+	template.system.StopsAtOutputs = timing.regularity == graph.Broken || timing.regularity == graph.Curved && strings.HasPrefix(c.Name, "ode_ckrk")
 	out := callSolver(c, times.Len()*y0.Len(), func(env graph.Env) graph.Routine {
 		r := template
 		r.env, r.system.Value, r.system.Full = env, runner(plain, env), runner(full, env)
@@ -139,7 +140,8 @@ func (r *odeRoutine) solve(in [][]float64, columns int) error {
 		r.states = make([]float64, len(times)*n*r.system.Width())
 	}
 	copy(r.initial, in[odeState])
-	if sensitivities := r.initial[n:]; columns > 0 {
+	sensitivities := r.initial[n:]
+	if columns > 0 {
 		for k, i := range r.varying {
 			sensitivities[i*columns+k] = 1
 		}

@@ -9,7 +9,7 @@ import (
 
 // timing is what the graph of an ODE's function shows of how it depends on time.
 type timing struct {
-	course            graph.Course
+	regularity        graph.Regularity
 	pieces            int
 	indices, position *graph.Program // see solve.Branches
 }
@@ -30,9 +30,9 @@ func (f nested) compileWithTiming() (*graph.Program, timing) {
 	}, 1)
 	first = false // later traces may run on several goroutines
 	if value.Interpreted() {
-		return value, timing{course: graph.Broken}
+		return value, timing{regularity: graph.Broken}
 	}
-	t := timing{course: v.Course, pieces: len(v.Pieces)}
+	t := timing{regularity: v.Regularity, pieces: len(v.Pieces)}
 	if t.pieces == 0 {
 		return value, t
 	}

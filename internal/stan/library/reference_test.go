@@ -41,7 +41,8 @@ func referencePage() string {
 	names := library.Table.Names()
 	slices.SortStableFunc(names, func(a, b string) int { return strings.Compare(strings.ToLower(a), strings.ToLower(b)) })
 	for _, name := range names {
-		if letter := strings.ToUpper(name[:1]); letter != initial {
+		letter := strings.ToUpper(name[:1])
+		if letter != initial {
 			if initial != "" {
 				page += "```\n"
 			}

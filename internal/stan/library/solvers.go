@@ -82,7 +82,8 @@ func integrate1D(c *Call, limits controls, first, last int) value.Value {
 	full, parameters := f.compile(f.full, 1), len(f.parameters)
 	// A small integrand gains from running at many points as array operations, unless it is compiled at every evaluation.
 	var many *graph.Program
-	if known := a.Known() && b.Known() && parameters == 0; !known && !c.Interpreting() && !full.Interpreted() && full.Cost() < 10_000 {
+	known := a.Known() && b.Known() && parameters == 0
+	if !known && !c.Interpreting() && !full.Interpreted() && full.Cost() < 10_000 {
 		many = f.compile(f.full, solve.Lanes)
 	}
 	return value.Scalar(callSolver(c, 1, func(env graph.Env) graph.Routine {
@@ -111,7 +112,8 @@ func (r integralRoutine) Forward(in [][]float64, out []float64) error {
 
 func (r integralRoutine) Backward(in [][]float64, _, outAdjoint []float64, inAdjoint [][]float64) {
 	for k, sign := range [2]float64{-1, 1} {
-		if limit := in[k][0]; inAdjoint[k] != nil && !math.IsInf(limit, 0) {
+		limit := in[k][0]
+		if inAdjoint[k] != nil && !math.IsInf(limit, 0) {
 			inAdjoint[k][0] = sign * outAdjoint[0] * r.quadrature.At(limit)
 		}
 	}

@@ -34,7 +34,8 @@ func (p *Program) target(e syntax.Expr) func(r *run, v value.Value) {
 	// An array of tuples is a tuple of arrays, so all slots come before all indices.
 	slots, indices := path(e)
 	root, x := syntax.Root(e).Symbol.Slot, p.indexing(e, indices)
-	if t := syntax.Root(e).Type; slots == nil && (x.picksElement(t) || t.Is(types.Real) || t.Is(types.Int)) {
+	t := syntax.Root(e).Type
+	if slots == nil && (x.picksElement(t) || t.Is(types.Real) || t.Is(types.Int)) {
 		return func(r *run, v value.Value) { x.storeElement(r, &r.variables[root], v) }
 	}
 	return func(r *run, v value.Value) {
@@ -66,7 +67,7 @@ func (p *Program) target(e syntax.Expr) func(r *run, v value.Value) {
 
 // conditionFor returns the condition under which an assignment changes v.
 func (r *run) conditionFor(v *variable) graph.Real {
-	if r.b.Condition() == v.born {
+	if r.b.Condition() == v.declaredUnder {
 		return graph.One // its old value matters nowhere else
 	}
 	return r.b.Condition()
@@ -76,7 +77,8 @@ func (r *run) conditionFor(v *variable) graph.Real {
 func (x *indexing) storeElement(r *run, target *variable, v value.Value) {
 	position, selectors := x.element(r, target.Dims())
 	r.at(x.site)
-	switch condition := r.conditionFor(target); {
+	condition := r.conditionFor(target)
+	switch {
 	case selectors != nil:
 		x.storeAny(r, &target.Value, selectors, v, condition)
 	case target.IsScalar():
@@ -114,7 +116,8 @@ func (r *run) checkDims(name string, want, got []int) {
 
 // store writes v over the selection from place, where condition holds.
 func (r *run) store(place *value.Value, selectors []selector, v value.Value, condition graph.Real) {
-	switch items := place.Items(); {
+	items := place.Items()
+	switch {
 	case place.IsScalar():
 		*place = value.Scalar(r.b.Merge(condition, v.Real(), place.Real()))
 	case items != nil:

@@ -42,7 +42,8 @@ func TestRefusalsNamePlaceAndCause(t *testing.T) {
 		if err == nil {
 			err = m.Prepare(t.Context())
 		}
-		if _, located := errors.AsType[*source.Error](err); !located || !strings.Contains(err.Error(), tc.want) {
+		_, located := errors.AsType[*source.Error](err)
+		if !located || !strings.Contains(err.Error(), tc.want) {
 			t.Errorf("%s: got %v, want an error with %q", tc.program, err, tc.want)
 		}
 	}
@@ -87,7 +88,8 @@ func TestBranchNotTakenIsHarmless(t *testing.T) {
   target += 3 * y + (x > 0 && log(x) > 1 ? log(x) : x);
 }`, "", 0)
 	d := m.NewDensity(t.Context(), true)
-	if got := evaluate(t, d, []float64{-2}); d.Interpreted() || !agree(got, []float64{4, -8}, 0) {
+	got := evaluate(t, d, []float64{-2})
+	if d.Interpreted() || !agree(got, []float64{4, -8}, 0) {
 		t.Errorf("got %v (interpreted: %t), want [4 -8]", got, d.Interpreted())
 	}
 }
@@ -100,7 +102,8 @@ func TestGradientAllocatesNothing(t *testing.T) {
 		for range 4 {
 			evaluate(t, d, x) // lets a while loop find its number of rounds
 		}
-		if n := testing.AllocsPerRun(3, func() { _, _ = d.Gradient(x, gradient) }); n > 0 {
+		n := testing.AllocsPerRun(3, func() { _, _ = d.Gradient(x, gradient) })
+		if n > 0 {
 			t.Errorf("seed %d: %v allocations", seed, n)
 		}
 	}
@@ -121,7 +124,8 @@ parameters { vector[7] a; vector[2] b; real<lower=0> s; } model { %s }`, n, like
 		"target += -dot_self(y - X * b) / (2 * s^2) - N * log(s);",
 		"for (n in 1:N) y[n] ~ normal(a[1] + b[1] * round(3 * X[n, 1]) + b[2] * X[n, 2], s);",
 	} {
-		if small, large := cost(200, likelihood), cost(4000, likelihood); large > small*3/2 {
+		small, large := cost(200, likelihood), cost(4000, likelihood)
+		if large > small*3/2 {
 			t.Errorf("%s costs %d for 200 rows and %d for 4000", likelihood, small, large)
 		}
 	}
@@ -193,7 +197,8 @@ generated quantities { for (i in 1:3) { if (a > i) print("above ", i); else prin
 		t.Fatal(err)
 	}
 	draw(t, m, []float64{1.5})
-	if want := "data [1,2](3,(0,4))\nabove 1\nnext\n[1.5,2]\nnext\n[1.5,3]\nnext\n"; out.String() != want {
+	want := "data [1,2](3,(0,4))\nabove 1\nnext\n[1.5,2]\nnext\n[1.5,3]\nnext\n"
+	if out.String() != want {
 		t.Errorf("got %q, want %q", out.String(), want)
 	}
 }
@@ -280,7 +285,8 @@ parameters { vector[3] u; } model { for (x in u) target += halvings(exp(x)) + fi
 		if i < 40 {
 			x[0] += float64(i) / 4
 		}
-		if got, want := evaluate(t, compiled, x), evaluate(t, interpreted, x); !agree(got, want, 1e-12) {
+		got, want := evaluate(t, compiled, x), evaluate(t, interpreted, x)
+		if !agree(got, want, 1e-12) {
 			t.Fatalf("at %v: got %v, want %v", x, got, want)
 		}
 	}

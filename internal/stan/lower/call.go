@@ -18,7 +18,8 @@ type applied func(r *run, args []value.Value) value.Value
 func (p *Program) callExpression(e *syntax.Call) expression {
 	args := p.expressions(e.Args)
 	if e.User == nil && len(args) > 0 && len(args) <= 2 && !slices.ContainsFunc(e.Args, isContainer) {
-		if f := e.Builtin.Impl.(*library.Builtin).Scalar; f != nil {
+		f := e.Builtin.Impl.(*library.Builtin).Scalar
+		if f != nil {
 			return scalarCall(f, args, p.site(e.Span))
 		}
 	}
@@ -161,10 +162,12 @@ func (p *Program) ascend() { p.nesting-- }
 
 func (r *run) invoke(f *function, site graph.Site, args []value.Value, level syntax.Level, unnormalized bool) value.Value {
 	r.step(site, 1+f.FrameSize/numbersPerStep)
-	if r.depth++; r.depth > MaxDepth {
+	r.depth++
+	if r.depth > MaxDepth {
 		r.pastLimit(site, "calls of %s are nested more than %d deep, which is the limit; look for a recursion that does not end", f.Name, MaxDepth)
 	}
-	if r.nesting += f.nesting; r.nesting > MaxNesting {
+	r.nesting += f.nesting
+	if r.nesting > MaxNesting {
 		r.pastLimit(site, "the statements and expressions in the calls of %s under way are nested more than %d deep, which is the limit", f.Name, MaxNesting)
 	}
 	caller, guard, size := r.frame, r.b.Guard(), r.b.Size()

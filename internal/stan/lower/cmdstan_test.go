@@ -28,7 +28,8 @@ func TestMatchesCmdStan(t *testing.T) {
 				t.Fatalf("%s: %d coordinates, want %d", name, m.Dim(), len(want.At))
 			}
 			for jacobian, want1 := range map[bool][]float64{true: want.With, false: want.Without} {
-				if got := evaluate(t, m.NewDensity(t.Context(), jacobian), want.At); !agree(got, want1, tolerance) {
+				got := evaluate(t, m.NewDensity(t.Context(), jacobian), want.At)
+				if !agree(got, want1, tolerance) {
 					t.Errorf("%s, Jacobian %t:\ngot  %v\nwant %v", name, jacobian, got, want1)
 				}
 			}

@@ -23,9 +23,11 @@ func (r *run) bounds(s shape, name string) bounds {
 		if e == nil {
 			continue
 		}
-		if all[i] = e(r); !all[i].IsScalar() && !slices.Equal(all[i].Dims(), s.dims) {
+		all[i] = e(r)
+		if !all[i].IsScalar() && !slices.Equal(all[i].Dims(), s.dims) {
 			// A bound may also have the shape of one element of an array.
-			if inner := all[i].Dims(); len(inner) > len(s.dims) || !slices.Equal(inner, s.dims[len(s.dims)-len(inner):]) {
+			inner := all[i].Dims()
+			if len(inner) > len(s.dims) || !slices.Equal(inner, s.dims[len(s.dims)-len(inner):]) {
 				r.b.At(site)
 				r.b.Fail("%s has size %s, but its constraint has size %s", name, value.FormatDims(s.dims), value.FormatDims(inner))
 			}
@@ -66,7 +68,8 @@ func (r *run) freeSize(s shape, name string) int {
 		}
 	case s.Constraint != syntax.Unconstrained:
 		count, rows, columns := s.matrices()
-		if each = transform.Table[s.Constraint].Free(rows, columns); each < 0 && count > 0 {
+		each = transform.Table[s.Constraint].Free(rows, columns)
+		if each < 0 && count > 0 {
 			r.b.Fail("%s: a %s cannot have size %s", name, s.Constraint, value.FormatDims(s.dims[s.Type.Depth:]))
 		}
 		return count * each

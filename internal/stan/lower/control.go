@@ -143,7 +143,8 @@ func (r *run) repeat(site graph.Site, body statement, open bool, next func(round
 			b.Within(running)
 		}
 		if running != certain {
-			if doubtful++; open && !b.Unroll(doubtful-1) {
+			doubtful++
+			if open && !b.Unroll(doubtful-1) {
 				break
 			}
 		}
@@ -180,7 +181,8 @@ func (r *run) speculated(size int) { r.wasted(r.b.Size() - size) }
 // wasted counts n operations that the interpreter would not do.
 func (r *run) wasted(n int) {
 	const most = 1 << 20
-	if r.inVain += n; r.inVain > most {
+	r.speculative += n
+	if r.speculative > most {
 		r.b.Interpret()
 	}
 }
@@ -215,7 +217,8 @@ func (p *Program) foreachStatement(s *syntax.Foreach) statement {
 	t := s.Over.Info().Type
 	return func(r *run) bool {
 		items := over(r)
-		if dims := items.Dims(); t.Depth == 0 && t.Kind.Rank() == 2 {
+		dims := items.Dims()
+		if t.Depth == 0 && t.Kind.Rank() == 2 {
 			// CmdStan goes row by row, although Stan's manual says by column.
 			items = value.New(items.Reals(), append([]int{dims[0] * dims[1]}, dims[2:]...)...)
 		}
@@ -246,7 +249,8 @@ func (p *Program) returnStatement(s *syntax.Return) statement {
 	return func(r *run) bool {
 		if result != nil {
 			v := result(r)
-			switch r.at(site); {
+			r.at(site)
+			switch {
 			case r.returns > 0:
 				v = r.merge(r.b.Condition(), v, r.result)
 			case r.guarded():

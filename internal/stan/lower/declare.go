@@ -122,7 +122,8 @@ func (r *run) allot(d *declaration) shape {
 }
 
 func (d *declaration) run(r *run) bool {
-	if t := d.typ.Type; d.init != nil && !d.circular && (t.Is(types.Real) || t.Is(types.Int)) {
+	t := d.typ.Type
+	if d.init != nil && !d.circular && (t.Is(types.Real) || t.Is(types.Int)) {
 		r.set(d.slot, d.init(r))
 		return true
 	}
@@ -134,7 +135,8 @@ func (d *declaration) run(r *run) bool {
 		return true
 	}
 	v := d.init(r)
-	switch r.at(d.site); {
+	r.at(d.site)
+	switch {
 	case s.items != nil:
 		r.checkAssignable(s.blank(nil), nil, v, d.name)
 	case s.size() > 0 || !d.Symbol.Local:

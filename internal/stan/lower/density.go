@@ -27,15 +27,11 @@ func (m *Model) NewDensity(ctx context.Context, jacobian bool) *Density {
 	if jacobian {
 		p = densityWithJacobian
 	}
-	if d.compiled, d.err = m.compile(ctx, p); d.err == nil {
+	d.compiled, d.err = m.compile(ctx, p)
+	if d.err == nil {
 		d.machine = d.compiled.NewMachine(graph.Env{Context: ctx})
 	}
 	return d
-}
-
-// NewDensityOn is NewDensity.
-func (m *Model) NewDensityOn(ctx context.Context, jacobian bool, _ chan struct{}) *Density {
-	return m.NewDensity(ctx, jacobian)
 }
 
 func (m *Model) traceDensity(r *run, free []graph.Real, jacobian bool) graph.Real {

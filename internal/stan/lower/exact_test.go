@@ -87,7 +87,8 @@ parameters { real<lower=0> a, b; } model { for (n in %d:41) 0.7 ~ normal(%s, 1);
 			return last[:2]
 		}
 		for _, without := range []graph.Passes{0, graph.AllPasses} {
-			if got, want := density(1, without), density(2, 0); !agree(got, want, 1e-11) {
+			got, want := density(1, without), density(2, 0)
+			if !agree(got, want, 1e-11) {
 				t.Errorf("%s without passes %b: got %v, want %v", mean, without, got, want)
 			}
 		}

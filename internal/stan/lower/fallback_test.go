@@ -37,7 +37,8 @@ parameters { real a; } model {
   for (k in 1:5) if (a + n * 1e-6 < k / 4.0) { target += k * a; break; } }`, false, 3000},
 	} {
 		d := bind(t, tc.program, "", 0).NewDensity(t.Context(), true)
-		if got := evaluate(t, d, []float64{0.5})[0]; d.Interpreted() != tc.interpreted || math.Abs(got-tc.want) > 1e-9 {
+		got := evaluate(t, d, []float64{0.5})[0]
+		if d.Interpreted() != tc.interpreted || math.Abs(got-tc.want) > 1e-9 {
 			t.Errorf("%s: derivative %v (interpreted: %t), want %v (%t)", tc.name, got, d.Interpreted(), tc.want, tc.interpreted)
 		}
 	}
@@ -50,7 +51,8 @@ func TestGeneratedQuantitiesThatAlwaysFailSpareTheParameters(t *testing.T) {
 	}
 	row := make([]float64, 2)
 	err := m.NewWriter(t.Context(), rand.New(rand.NewPCG(1, 1))).Write([]float64{3}, row)
-	if _, rejected := errors.AsType[*lower.Rejection](err); !rejected || row[0] != 3 || !math.IsNaN(row[1]) {
+	_, rejected := errors.AsType[*lower.Rejection](err)
+	if !rejected || row[0] != 3 || !math.IsNaN(row[1]) {
 		t.Errorf("got %v, %v; want [3 NaN] and a rejection", row, err)
 	}
 }
@@ -91,7 +93,8 @@ func TestOddButLegalPrograms(t *testing.T) {
 		"parameters { real a; real<lower=0, upper={1, 1.0 / 0}[2 - (a > 0)]> b; } model { target += a * b; }": math.Exp(-0.5),
 	} {
 		d := bind(t, program, "", 0).NewDensity(t.Context(), true)
-		if got := evaluate(t, d, slices.Repeat([]float64{-0.5}, d.Dim()))[0]; !agree([]float64{got}, []float64{want}, 1e-14) {
+		got := evaluate(t, d, slices.Repeat([]float64{-0.5}, d.Dim()))[0]
+		if !agree([]float64{got}, []float64{want}, 1e-14) {
 			t.Errorf("%s: derivative %v, want %v", program, got, want)
 		}
 	}

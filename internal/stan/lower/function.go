@@ -21,7 +21,8 @@ func (p *Program) Call(ctx context.Context, name string, arguments data.Set, opt
 	var names []string
 	var candidates []*syntax.Function
 	for _, f := range p.Tree.Functions {
-		if names = append(names, f.Name); f.Name == name {
+		names = append(names, f.Name)
+		if f.Name == name {
 			candidates = append(candidates, f)
 		}
 	}
@@ -42,7 +43,8 @@ func (p *Program) Call(ctx context.Context, name string, arguments data.Set, opt
 			args := r.arguments(f, arguments)
 			started = true
 			result = data.Value{Dims: []int{0}}
-			if v := r.invoke(p.functions[f], 0, args, syntax.Parameter, false); f.Signature.Result.Kind != types.Void {
+			v := r.invoke(p.functions[f], 0, args, syntax.Parameter, false)
+			if f.Signature.Result.Kind != types.Void {
 				b.Charge(weight(v) * textSize)
 				result = export(v, f.Signature.Result)
 			}
@@ -52,7 +54,8 @@ func (p *Program) Call(ctx context.Context, name string, arguments data.Set, opt
 		}
 		if firstErr == nil {
 			firstErr = err
-			if _, unlocated := errors.AsType[*graph.Failure](err); unlocated {
+			_, unlocated := errors.AsType[*graph.Failure](err)
+			if unlocated {
 				firstErr = source.Errorf(f.Span, "%v", err)
 			}
 		}
@@ -64,7 +67,8 @@ func (p *Program) Call(ctx context.Context, name string, arguments data.Set, opt
 func fit(f *syntax.Function, arguments data.Set) (score int) {
 	for _, param := range f.Params {
 		if given, ok := arguments[param.Name]; ok {
-			if score += 100; given.Integer && param.Type.Kind == types.Int {
+			score += 100
+			if given.Integer && param.Type.Kind == types.Int {
 				score++
 			}
 		}
@@ -93,7 +97,8 @@ func (r *run) shapeOf(t types.Type, given data.Value, outer int, name string) sh
 		rank++
 	}
 	dims := slices.Clone(given.Dims[min(outer, len(given.Dims)):])
-	switch size := value.Size(dims); {
+	size := value.Size(dims)
+	switch {
 	case len(dims) < rank && size <= 1:
 		dims = append(dims, slices.Repeat([]int{size}, rank-len(dims))...)
 	case len(dims) != rank || t.Kind.IsComplex() && dims[rank-1] != 2 || len(given.Items) != len(t.Slots):

@@ -1,6 +1,7 @@
 package lower_test
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -81,6 +82,15 @@ model {
 }`, rows+g.IntN(56), 3+g.IntN(4), g.oneOf("1", "7"), &model)
 }
 
+// verifying returns a context in which the graph is verified between all passes.
+func verifying(t *testing.T) context.Context {
+	return graph.WithInspector(t.Context(), func(s graph.Snapshot) {
+		if err := s.Verify(); err != nil {
+			t.Fatal(err)
+		}
+	})
+}
+
 func seeds(n uint64) uint64 {
 	if testing.Short() {
 		return n / 8
@@ -99,13 +109,14 @@ func TestGeneratedProgramsAgreeWithTheInterpreter(t *testing.T) {
 			settings = append(settings, pass, graph.AllPasses&^graph.Static&^pass)
 		}
 		for _, without := range settings {
-			d := bind(t, program, "", without).NewDensity(t.Context(), true)
+			d := bind(t, program, "", without).NewDensity(verifying(t), true)
 			if d.Interpreted() {
 				t.Fatalf("seed %d was not compiled:\n%s", seed, program)
 			}
 			for _, x := range slices.Repeat(points, 2) { // the first runs may find a while loop too short
 				want := evaluate(t, interpreter, x)
-				if got := evaluate(t, d, x); !agree(got, want, 1e-10) {
+				got := evaluate(t, d, x)
+				if !agree(got, want, 1e-10) {
 					t.Fatalf("seed %d without passes %b:\ngot  %v\nwant %v\n%s", seed, without, got, want, program)
 				}
 			}
@@ -121,7 +132,7 @@ func TestTiledProgramsAgreeWithTheInterpreter(t *testing.T) {
 		g := generator{rand.New(rand.NewPCG(seed, 3))}
 		// An unknown index into w or z would be too many choices to compile.
 		program := strings.NewReplacer("w[1 + (", "w[n] = 1; if (0) w[1 + (", "z[n - (", "y[n - (").Replace(g.program(3500))
-		d := bind(t, program, "", 0).NewDensity(t.Context(), true)
+		d := bind(t, program, "", 0).NewDensity(verifying(t), true)
 		x := randomPoint(g.Rand, d.Dim())
 		if d.Interpreted() || !agree(evaluate(t, d, x), evaluate(t, bind(t, program, "", graph.AllPasses).NewDensity(t.Context(), true), x), 1e-10) {
 			t.Fatalf("seed %d (interpreted: %t):\n%s", seed, d.Interpreted(), program)

@@ -39,7 +39,8 @@ type indexing struct {
 
 func (p *Program) indexing(e syntax.Expr, indices []syntax.Index) indexing {
 	x := indexing{name: "the value", site: p.site(e.Info().Span)}
-	if root := syntax.Root(e); root != nil {
+	root := syntax.Root(e)
+	if root != nil {
 		x.name = root.Name
 	}
 	for _, i := range indices {
@@ -103,7 +104,8 @@ func (x *indexing) selectors(r *run, dims []int, buffer []selector) (_ []selecto
 	known = true
 	for d := range x.indices {
 		var s selector
-		switch i, size := &x.indices[d], dims[d]; i.kind {
+		i, size := &x.indices[d], dims[d]
+		switch i.kind {
 		case syntax.Single:
 			s = x.single(r, i.at(r).Real(), d, size)
 		case syntax.Multi:
@@ -125,7 +127,8 @@ func (x *indexing) selectors(r *run, dims []int, buffer []selector) (_ []selecto
 			if i.to != nil {
 				to = r.integer(i.to)
 			}
-			if s.count = max(to-from+1, 0); s.count > 0 {
+			s.count = max(to-from+1, 0)
+			if s.count > 0 {
 				s.first = x.inRange(r, from, d, size)
 				x.inRange(r, to, d, size)
 			}
@@ -201,7 +204,8 @@ func eachRun(reals []graph.Real, dims []int, selectors []selector, f func([]grap
 // pick returns the selection from v, as a view where it can.
 func (r *run) pick(v value.Value, selectors []selector) value.Value {
 	dims := selectedDims(v.Dims(), selectors)
-	if slots := v.Items(); slots != nil {
+	slots := v.Items()
+	if slots != nil {
 		items := make([]value.Value, len(slots))
 		for k, slot := range slots {
 			items[k] = r.pick(slot, selectors)

@@ -46,22 +46,25 @@ func TestBorrowedCoresChangeNoResult(t *testing.T) {
 	} {
 		program := largeProgram(30000, model)
 		m, ctx := bind(t, program, "", 0), withIdleCores(t, 3)
-		alone, helped := m.NewDensity(t.Context(), true), m.NewDensity(ctx, true)
+		alone, helped := m.NewDensity(verifying(t), true), m.NewDensity(ctx, true)
 		x := randomPoint(rand.New(rand.NewPCG(1, 2)), m.Dim())
 		want := evaluate(t, alone, x)
 		for range 5 {
-			if got := evaluate(t, helped, x); !slices.Equal(got, want) {
+			got := evaluate(t, helped, x)
+			if !slices.Equal(got, want) {
 				t.Fatalf("%s: got\n%v, want\n%v", model, got, want)
 			}
 		}
-		if plain := evaluate(t, bind(t, program, "", graph.AllPasses).NewDensity(t.Context(), true), x); !agree(want, plain, 1e-9) {
+		plain := evaluate(t, bind(t, program, "", graph.AllPasses).NewDensity(t.Context(), true), x)
+		if !agree(want, plain, 1e-9) {
 			t.Errorf("%s: got\n%v, but the interpreter gives\n%v", model, want, plain)
 		}
 		gradient := make([]float64, len(x))
 		if testing.AllocsPerRun(1, func() { _, _ = helped.Gradient(x, gradient) }) == 0 {
 			t.Errorf("%s: no goroutine was started", model)
 		}
-		if idle := turns.Of(ctx).Borrow(4); idle < 3 {
+		idle := turns.Of(ctx).Borrow(4)
+		if idle < 3 {
 			t.Errorf("%s: only %d of 3 cores were given back", model, idle)
 		}
 	}

@@ -74,7 +74,8 @@ func (p *Program) Bind(ctx context.Context, set data.Set, options Options) (*Mod
 				m.variables = append(m.variables, r.describe(d, r.allot(d)))
 			}
 		}
-		if columns := m.width(allValues); columns > MaxColumns {
+		columns := m.width(allValues)
+		if columns > MaxColumns {
 			r.pastLimit(b.Site(), "each draw would hold %d values, past the limit of %d", columns, MaxColumns)
 		}
 		for _, v := range m.variables {

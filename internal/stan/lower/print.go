@@ -83,7 +83,8 @@ func appendValue(out []byte, v value.Value, t types.Type, most int) []byte {
 		}
 		return append(out, closing)
 	}
-	switch dims := v.Dims(); {
+	dims := v.Dims()
+	switch {
 	case v.IsScalar() && t.Kind == types.Int:
 		return strconv.AppendFloat(out, v.Real().Float(), 'f', 0, 64)
 	case v.IsScalar():

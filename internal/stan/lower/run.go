@@ -23,7 +23,7 @@ const (
 
 type variable struct {
 	value.Value
-	born graph.Real // the condition under which it was declared
+	declaredUnder graph.Real // the condition under which it was declared
 }
 
 // frame is the state of one function call, or of the blocks.
@@ -56,7 +56,7 @@ type run struct {
 
 	steps, depth, live int
 	nesting            int
-	inVain             int // see speculated
+	speculative        int // see speculated
 	mostNodes          int // if set, the largest graph worth compiling
 }
 
@@ -78,22 +78,23 @@ func (r *run) pastLimit(site graph.Site, format string, args ...any) {
 }
 
 const (
-	between        = 12 // log₂ of the steps between two looks
+	pollBits       = 12 // log₂ of the steps between two checks of the limits
 	numbersPerStep = 16
 	stepSize       = numbersPerStep * graph.NumberSize
 )
 
-// step charges n steps of work, and now and then looks at the limits.
+// step charges n steps of work, and now and then checks the limits.
 func (r *run) step(site graph.Site, n int) {
 	before := r.steps
-	if r.steps += n; before>>between != r.steps>>between {
-		r.look(site)
+	r.steps += n
+	if before>>pollBits != r.steps>>pollBits {
+		r.checkLimits(site)
 	}
 }
 
-func (r *run) look(site graph.Site) {
+func (r *run) checkLimits(site graph.Site) {
 	defer r.b.At(r.b.At(site))
-	r.b.Charge(stepSize << between)
+	r.b.Charge(stepSize << pollBits)
 	if r.mostNodes > 0 && r.b.Size() > r.mostNodes {
 		r.b.Interpret()
 	}
@@ -113,7 +114,7 @@ func (r *run) Reserve(n int) {
 
 // copying charges for a value of n numbers that is about to be made.
 func (r *run) copying(site graph.Site, n int) {
-	if n >= numbersPerStep<<between {
+	if n >= numbersPerStep<<pollBits {
 		r.checkLargest(site, n)
 		r.b.Charge(n * graph.NumberSize)
 	}
@@ -121,7 +122,8 @@ func (r *run) copying(site graph.Site, n int) {
 }
 
 func (r *run) checkLargest(site graph.Site, n int) {
-	if most := budget.LargestValue(); n > most {
+	most := budget.LargestValue()
+	if n > most {
 		r.pastLimit(site, "this value has %d numbers, and the limit for one is %d, an eighth of the memory; --memory-limit of serve and worker sets it", n, most)
 	}
 }
@@ -146,7 +148,8 @@ func (r *run) AddJacobian(x graph.Real) {
 }
 
 func (r *run) addTarget(x graph.Real) {
-	if x = r.b.Merge(r.b.Condition(), x, graph.Zero); x != graph.Zero {
+	x = r.b.Merge(r.b.Condition(), x, graph.Zero)
+	if x != graph.Zero {
 		r.target = append(graph.Doubled(r.target, 1), x)
 	}
 }

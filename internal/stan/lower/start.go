@@ -49,7 +49,8 @@ func (m *Model) Explain(ctx context.Context, x []float64) error {
 			b.Fail("the log density is %g", b.Need(lp))
 		}
 		for _, p := range m.parameters {
-			if i := slices.IndexFunc(graph.Floats(gradient[p.start:p.end]), notFinite); i >= 0 {
+			i := slices.IndexFunc(graph.Floats(gradient[p.start:p.end]), notFinite)
+			if i >= 0 {
 				b.Abort(source.Errorf(p.Span, "the derivative of the log density with respect to %s is %g, with %s",
 					p.name, gradient[p.start+i].Float(), r.show(p.Symbol)).
 					WithHint("look for a square root, logarithm, power or division at the edge of its domain"))

@@ -71,7 +71,8 @@ func (p *Program) tail(e *syntax.Call) tail {
 	if e.User == nil {
 		c := p.builtin(e, p.site(e.Span))
 		for i, t := range c.types {
-			if c.types[i] = types.Real.Type(); t.Kind == types.Int {
+			c.types[i] = types.Real.Type()
+			if t.Kind == types.Int {
 				c.types[i] = types.Int.Type()
 			}
 		}
@@ -94,7 +95,8 @@ type truncation struct {
 func (t *truncation) correction(r *run, args []value.Value) graph.Real {
 	b, y, parameters := r.b, args[0], args[1:]
 	count, repeats := 1, y.Len()
-	if container := slices.IndexFunc(parameters, func(v value.Value) bool { return !v.IsScalar() }); container >= 0 && t.vectorised {
+	container := slices.IndexFunc(parameters, func(v value.Value) bool { return !v.IsScalar() })
+	if container >= 0 && t.vectorised {
 		count, repeats = parameters[container].Len(), 1
 	}
 	masses, element := make([]graph.Real, count), slices.Clone(parameters)

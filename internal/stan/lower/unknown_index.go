@@ -20,7 +20,8 @@ func canTryEach(dims []int, selectors []selector) bool {
 		if s.unknown == nil {
 			continue
 		}
-		if choices *= dims[d]; !s.single || choices > maxChoices {
+		choices *= dims[d]
+		if !s.single || choices > maxChoices {
 			return false
 		}
 	}
@@ -61,7 +62,8 @@ func (x *indexing) pickAny(r *run, v value.Value, selectors []selector) (result 
 	}
 	first := true
 	x.tryEach(r, v.Dims(), selectors, graph.One, func(condition graph.Real) {
-		if picked := r.pick(v, selectors); first {
+		picked := r.pick(v, selectors)
+		if first {
 			result, first = picked, false
 		} else {
 			result = r.merge(condition, picked, result)
@@ -83,7 +85,8 @@ func (x *indexing) lookUp(r *run, v value.Value, selectors []selector) value.Val
 		}
 		offsets := make([]graph.Real, s.count)
 		for i := range offsets {
-			if offsets[i] = graph.Int(s.position(i)); s.unknown != nil {
+			offsets[i] = graph.Int(s.position(i))
+			if s.unknown != nil {
 				x.checkUnknown(r, s.unknown[i], size)
 				offsets[i] = b.Shift(s.unknown[i], -1)
 			}

@@ -71,7 +71,8 @@ func (r *run) outermost(e syntax.Expr, bound expression, otherwise float64, extr
 		return otherwise
 	}
 	for i, x := range graph.Floats(bound(r).Reals()) {
-		if otherwise = extreme(otherwise, x); i == 0 {
+		otherwise = extreme(otherwise, x)
+		if i == 0 {
 			otherwise = x
 		}
 	}
@@ -118,7 +119,8 @@ func (m *Model) Values(row []float64) data.Set {
 		if v.Size > len(row) {
 			break
 		}
-		if s := v.shape; s.items == nil {
+		s := v.shape
+		if s.items == nil {
 			reals := make([]float64, v.Size)
 			for k, position := range stanOrder(s.dims, 0, s.Type.Kind.IsComplex()) {
 				reals[position] = row[k]

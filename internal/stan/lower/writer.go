@@ -57,7 +57,8 @@ func (w *Writer) run(p purpose, x, row []float64) error {
 // width returns the number of columns written for a purpose.
 func (m *Model) width(p purpose) (columns int) {
 	for i := range m.variables {
-		if v := &m.variables[i]; p == allValues || v.Block != syntax.GeneratedQuantities {
+		v := &m.variables[i]
+		if p == allValues || v.Block != syntax.GeneratedQuantities {
 			columns += v.Size
 		}
 	}
@@ -84,7 +85,8 @@ func (m *Model) traceValues(r *run, free []graph.Real, p purpose) []graph.Real {
 	}
 	row := make([]graph.Real, 0, m.width(p))
 	for i := range m.variables {
-		if v := &m.variables[i]; p == allValues || v.Block != syntax.GeneratedQuantities {
+		v := &m.variables[i]
+		if p == allValues || v.Block != syntax.GeneratedQuantities {
 			r.at(v.declaration.site)
 			row = r.appendColumns(row, v.shape, r.variables[v.declaration.slot].Value, v.Name)
 		}
