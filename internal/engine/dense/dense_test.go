@@ -60,7 +60,8 @@ func TestCholeskyAndItsAdjointMeetTheirDefinitions(t *testing.T) {
 		if !mat.EqualApprox(upper(times(upper(u, n), whole), n), adjoint, 1e-12) {
 			t.Errorf("order %d: the upper triangle of US is not the adjoint", n)
 		}
-		if a.Set(n/2, n/2, 0); Cholesky(square(a, n), n) {
+		a.Set(n/2, n/2, 0)
+		if Cholesky(square(a, n), n) {
 			t.Errorf("order %d: an indefinite matrix was factored", n)
 		}
 	}
@@ -73,8 +74,9 @@ func TestLUAgreesWithGonum(t *testing.T) {
 		copy(f.Data, a.RawMatrix().Data)
 		invertible := f.Factor()
 		want, sign := mat.LogDet(a)
-		if got, logAbs := f.Determinant(); !invertible || math.Abs(logAbs-want) > 1e-10 || math.Abs(got/math.Exp(want)-sign) > 1e-10 {
-			t.Errorf("order %d: the determinant is %v, want %v·exp(%v)", n, got, sign, want)
+		determinant, logAbs := f.Determinant()
+		if !invertible || math.Abs(logAbs-want) > 1e-10 || math.Abs(determinant/math.Exp(want)-sign) > 1e-10 {
+			t.Errorf("order %d: the determinant is %v, want %v·exp(%v)", n, determinant, sign, want)
 		}
 		for _, m := range []int{1, 2, 37} {
 			y := random(rng, n, m)
@@ -88,7 +90,8 @@ func TestLUAgreesWithGonum(t *testing.T) {
 		a.SetCol(n/2, make([]float64, n))
 		copy(f.Data, a.RawMatrix().Data)
 		invertible = f.Factor()
-		if got, _ := f.Determinant(); invertible || got != 0 {
+		got, _ := f.Determinant()
+		if invertible || got != 0 {
 			t.Errorf("order %d: a singular matrix has the determinant %v", n, got)
 		}
 	}

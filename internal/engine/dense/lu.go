@@ -31,7 +31,8 @@ func (f *LU) factorColumns(from, to int) bool {
 	for j := from; j < to; j++ {
 		best, size := j, math.Abs(a[j*n+j])
 		for i := j + 1; i < n; i++ {
-			if v := math.Abs(a[i*n+j]); v > size {
+			v := math.Abs(a[i*n+j])
+			if v > size {
 				best, size = i, v
 			}
 		}
@@ -45,7 +46,8 @@ func (f *LU) factorColumns(from, to int) bool {
 		byKernel := (n-j)*len(top) > 64
 		for at := (j+1)*n + j; at < len(a); at += n {
 			multiple := a[at] / pivot
-			if a[at] = multiple; !byKernel {
+			a[at] = multiple
+			if !byKernel {
 				row := a[at+1:][:len(top)]
 				for k, v := range top {
 					row[k] -= multiple * v

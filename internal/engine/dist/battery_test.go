@@ -154,7 +154,8 @@ func (s subject) mass(t *testing.T, from, to float64) float64 {
 		}
 		return sum
 	}
-	if kink := s.p; strings.HasSuffix(s.Name, "double_exponential") && from < kink[0] && kink[0] < to {
+	kink := s.p
+	if strings.HasSuffix(s.Name, "double_exponential") && from < kink[0] && kink[0] < to {
 		return s.mass(t, from, kink[0]) + s.mass(t, kink[0], to)
 	}
 	return quad.Fixed(at, from, to, 100, quad.Legendre{}, 0)
@@ -252,7 +253,8 @@ func TestDrawsFollowTheDistribution(t *testing.T) {
 				want = s.mass(t, draws[0]-1, y)
 			}
 			count, _ := slices.BinarySearch(draws, math.Nextafter(y, math.Inf(1)))
-			if got := float64(count) / n; !(math.Abs(got-want) < limit) {
+			got := float64(count) / n
+			if !(math.Abs(got-want) < limit) {
 				t.Fatalf("a share of %g of the draws is at most %g, want %g", got, y, want)
 			}
 		}

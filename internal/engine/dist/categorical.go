@@ -14,7 +14,8 @@ func draw(b *graph.Builder, f *Family, p ...graph.Real) graph.Real { return b.Ap
 
 // ofCategory returns f(y-1) for a category y from 1 to n, which may be a random draw.
 func ofCategory(b *graph.Builder, name string, y graph.Real, n int, f func(k int) graph.Real) graph.Real {
-	if v := y.Float(); v >= 1 && v <= float64(n) {
+	v := y.Float()
+	if v >= 1 && v <= float64(n) {
 		return f(int(v) - 1)
 	}
 	b.Check(y, graph.Domain{Min: 1, Max: float64(n), Text: fmt.Sprintf("between 1 and %d", n)}, name, "the category")

@@ -165,7 +165,8 @@ var yuleSimon = &Family{
 // neg_binomial_2_log_glm drops.
 func (s *Summands) RegroupAsNegBinomialGLM(n int, ys, phis []graph.Real) {
 	for i := 0; i < n && !s.Keeps(Constant); i++ {
-		if phi := At(phis, i); s.Keeps(Second) {
+		phi := At(phis, i)
+		if s.Keeps(Second) {
 			s.Add(Any, 1, logFactorial(s.b, At(ys, i)))
 		} else {
 			s.AddProduct(Any, s.b.Neg(phi), s.b.Log(phi))

@@ -61,7 +61,8 @@ func init() {
 
 // Lookup returns the family with the given Stan name, or nil.
 func Lookup(name string) *Family {
-	if i := slices.IndexFunc(Families, func(f *Family) bool { return f.Name == name }); i >= 0 {
+	i := slices.IndexFunc(Families, func(f *Family) bool { return f.Name == name })
+	if i >= 0 {
 		return Families[i]
 	}
 	return nil

@@ -49,7 +49,8 @@ func TestKernelsMatchScalarFunctions(t *testing.T) {
 			got := slices.Clone(c.x)
 			d.Vector(got, got, c.y, signed)
 			for i, v := range got {
-				if want := d.Eval(c.x[i], c.y[i], signed[i]); !scalar.Same(v, want) && !scalar.EqualWithinAbsOrRel(v, want, absolute, relative) {
+				want := d.Eval(c.x[i], c.y[i], signed[i])
+				if !scalar.Same(v, want) && !scalar.EqualWithinAbsOrRel(v, want, absolute, relative) {
 					t.Errorf("%s(%g, %g, %g) = %.17g, want %.17g", d.Name, c.x[i], c.y[i], signed[i], v, want)
 				}
 			}

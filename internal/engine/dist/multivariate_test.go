@@ -76,7 +76,8 @@ func TestMultivariateDrawsHaveTheirMoments(t *testing.T) {
 				for i, row := range rows {
 					column[i] = row[k]
 				}
-				if mean, sd := stat.MeanStdDev(column, nil); !(math.Abs(mean-want) <= 4*sd/math.Sqrt(n)+1e-12) {
+				mean, sd := stat.MeanStdDev(column, nil)
+				if !(math.Abs(mean-want) <= 4*sd/math.Sqrt(n)+1e-12) {
 					t.Errorf("statistic %d has mean %g, want %g", k, mean, want)
 				}
 			}

@@ -82,7 +82,8 @@ func Fit(ctx context.Context, m Model, k, eta []float64) (*Approximation, error)
 		}
 		gradient := at[1 : 1+n]
 		target := a.newtonWeights(a.w, gradient)
-		if settled = a.isNear(times(a.k, target)); !settled && (negative || !a.ascends(target, gradient)) {
+		settled = a.isNear(times(a.k, target))
+		if !settled && (negative || !a.ascends(target, gradient)) {
 			w, err := a.concave()
 			if err != nil {
 				return nil, err
@@ -90,7 +91,8 @@ func Fit(ctx context.Context, m Model, k, eta []float64) (*Approximation, error)
 			target = a.newtonWeights(w, gradient)
 		}
 		var moved bool
-		if objective, moved = a.climb(target, objective); !moved {
+		objective, moved = a.climb(target, objective)
+		if !moved {
 			break
 		}
 	}
@@ -161,7 +163,8 @@ func (a *Approximation) climb(target []float64, objective float64) (float64, boo
 	for range mostHalvings {
 		copy(point, times(a.k, weights))
 		err := a.Likelihood(point, at)
-		if reached := at[0] - floats.Dot(weights, point[:a.n])/2; err == nil && reached > objective-1e-12*(1+math.Abs(reached)) {
+		reached := at[0] - floats.Dot(weights, point[:a.n])/2
+		if err == nil && reached > objective-1e-12*(1+math.Abs(reached)) {
 			copy(a.point, point)
 			a.weights = weights
 			return reached, true

@@ -18,7 +18,8 @@ const notPositiveDefinite = "the matrix must be positive definite"
 func CheckSymmetric(b *graph.Builder, a []graph.Real, n int, function string) {
 	for i := range n {
 		for j := range i {
-			if x, y := a[i*n+j], a[j*n+i]; x != y {
+			x, y := a[i*n+j], a[j*n+i]
+			if x != y {
 				b.Require(b.LessEqual(b.Abs(b.Sub(x, y)), graph.Const(Tolerance)), function, "the matrix must be symmetric")
 			}
 		}

@@ -101,7 +101,8 @@ func (e *exponential) Forward(in [][]float64, out []float64) error {
 	vec.Affine(m[1], in[0], scale, 0)
 	for i := 2; i < count; i++ {
 		keep := 0.0
-		if w := weights(i); w != nil {
+		w := weights(i)
+		if w != nil {
 			vec.Combine(m[i], nil, 0, m[:cubic], w)
 			keep = 1
 		}

@@ -67,7 +67,8 @@ func (s *luSolve) Backward(_ [][]float64, x, adjoint []float64, inAdjoint [][]fl
 	copy(s.yAdjoint, adjoint)
 	s.SolveTransposed(s.yAdjoint)
 	copy(inAdjoint[1], s.yAdjoint)
-	if a := inAdjoint[0]; a != nil {
+	a := inAdjoint[0]
+	if a != nil {
 		transposeInto(s.xT, x, s.n, s.m)
 		vec.Product(vec.Rows(a, s.n), 0, -1, vec.Rows(s.yAdjoint, s.m), vec.Rows(s.xT, s.n), s.n, s.m, s.n)
 	}

@@ -63,7 +63,8 @@ func (q Reflectors) Q(b *graph.Builder, n int) []graph.Real {
 	columns := make([]graph.Real, n*m)
 	for j := range n {
 		column := columns[j*m : (j+1)*m]
-		if column[j] = graph.One; j < len(q.steps) {
+		column[j] = graph.One
+		if j < len(q.steps) {
 			column[j] = q.steps[j].sign
 		}
 		for k := min(j, len(q.steps)-1); k >= 0; k-- {

@@ -189,7 +189,8 @@ func (s *schur) sort() {
 		if s.order == ByRealPart {
 			return real(x) > real(y)
 		}
-		if gap := cmplx.Abs(x) - cmplx.Abs(y); math.Abs(gap) > 1e-12*cmplx.Abs(x) {
+		gap := cmplx.Abs(x) - cmplx.Abs(y)
+		if math.Abs(gap) > 1e-12*cmplx.Abs(x) {
 			return gap > 0
 		}
 		return imag(x) < imag(y)
@@ -229,7 +230,8 @@ func (s *schur) Backward(_ [][]float64, _, adjoint []float64, inAdjoint [][]floa
 			for k := j + 1; k < i; k++ {
 				owed += cmplx.Conj(t[k*n+i])*p[k*n+j] - p[i*n+k]*cmplx.Conj(t[j*n+k])
 			}
-			if gap := cmplx.Conj(t[j*n+j] - t[i*n+i]); gap != 0 {
+			gap := cmplx.Conj(t[j*n+j] - t[i*n+i])
+			if gap != 0 {
 				p[i*n+j] = owed / gap
 			}
 		}

@@ -50,7 +50,8 @@ func BesselK(n, x float64) float64 {
 	}
 	k, next, logScale := firstBesselK(x)
 	for order := 1.0; order <= n && k <= math.MaxFloat64; order++ { // stable upwards (DLMF 10.29.1)
-		if k, next = next, k+2*order/x*next; k > 1e100 && logScale < 0 {
+		k, next = next, k+2*order/x*next
+		if k > 1e100 && logScale < 0 {
 			k, next, logScale = k*Exp(-200), next*Exp(-200), logScale+200
 		}
 	}

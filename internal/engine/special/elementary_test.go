@@ -43,11 +43,13 @@ func TestElementaryFunctionsAreRightToTheLastPlace(t *testing.T) {
 		check("Exp", x, Exp(x), wideExp(wide(x)), ulps)
 		y := Exp(x) * (1 + 1e-12*rng.Float64())
 		log := wideLog(wide(y), Log(y))
-		if power := 3 * rng.NormFloat64(); math.Abs(power*x) < 700 {
+		power := 3 * rng.NormFloat64()
+		if math.Abs(power*x) < 700 {
 			check("Pow", y, Pow(y, power), wideExp(new(big.Float).Mul(log, wide(power))), 2+ulps)
 		}
 		check("Log", y, Log(y), log, 2.5)
-		if z := math.Expm1(x); z > -1 && IsFinite(z) {
+		z := math.Expm1(x)
+		if z > -1 && IsFinite(z) {
 			check("Log1p", z, Log1p(z), wideLog(wide(0).Add(wide(z), wide(1)), Log1p(z)), 2.5)
 		}
 	}

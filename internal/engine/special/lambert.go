@@ -48,7 +48,8 @@ func refineLambert(w, x float64) float64 {
 		}
 		q := 2 * (1 + w) * (1 + w + z*(2.0/3))
 		change := z * (q - z) / ((1 + w) * (q - 2*z))
-		if w += w * change; math.Abs(change) < 1e-5*min(1, math.Abs(1+w)) {
+		w += w * change
+		if math.Abs(change) < 1e-5*min(1, math.Abs(1+w)) {
 			break
 		}
 	}

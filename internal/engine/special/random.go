@@ -137,7 +137,8 @@ func RandHypergeometric(r *rand.Rand, n, a, b float64) float64 {
 				mass *= k * (b - n + k) / ((a - k + 1) * (n - k + 1))
 				k--
 			}
-			if u -= mass; u <= 0 {
+			u -= mass
+			if u <= 0 {
 				return k
 			}
 		}
@@ -162,7 +163,8 @@ func RandVonMises(r *rand.Rand, kappa float64) float64 {
 		z := math.Cos(angle)
 		cos := (1 + s*z) / (s + z)
 		c := kappa * (s - cos)
-		if u := r.Float64(); u < c*(2-c) || u <= c*math.Exp(1-c) {
+		u := r.Float64()
+		if u < c*(2-c) || u <= c*math.Exp(1-c) {
 			return math.Copysign(math.Acos(math.Max(-1, math.Min(1, cos))), angle)
 		}
 	}

@@ -54,7 +54,8 @@ func TestValuesMatchArbitraryPrecision(t *testing.T) {
 		if strings.Contains(fields[0], "Slope") {
 			tol = 1e-9
 		}
-		if got, n := call(functions[fields[0]], x); !scalar.EqualWithinAbsOrRel(got, x[n], 1e-300, tol) {
+		got, n := call(functions[fields[0]], x)
+		if !scalar.EqualWithinAbsOrRel(got, x[n], 1e-300, tol) {
 			t.Errorf("%s: got %.17g", line, got)
 		}
 	}

@@ -6,7 +6,8 @@ func Gather(dst, src []float64, index []int32) { gather(dst, src, index[:len(dst
 // Sparse sets dst[i] to Σ weights[k]·src[index[k]] over starts[i] ≤ k < starts[i+1].
 // Nil weights are all 1. dst must not overlap src.
 func Sparse(dst, src []float64, starts, index []int32, weights []float64) {
-	if starts = starts[:len(dst)+1]; weights == nil {
+	starts = starts[:len(dst)+1]
+	if weights == nil {
 		sparseSums(dst, src, starts, index)
 	} else {
 		sparseDots(dst, src, starts, index, weights[:len(index)])

@@ -24,7 +24,8 @@ func chooseLevel(ceiling string) uint8 {
 			best = 2
 		}
 	}
-	if i := slices.Index(kernelNames, ceiling); i >= 0 {
+	i := slices.Index(kernelNames, ceiling)
+	if i >= 0 {
 		best = min(best, i)
 	}
 	return uint8(best)

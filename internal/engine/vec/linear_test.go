@@ -45,7 +45,8 @@ func TestReductions(t *testing.T) {
 			logGo(a, b)
 			checkSum(t, "SumLog", SumLog(b), n, func(i int) float64 { return a[i] })
 			lo, hi := []float64{0, 1e-2, 30}[rng.IntN(3)], []float64{20, math.Inf(1)}[rng.IntN(2)]
-			if got := InRange(b, lo, hi); got != inRangeGo(b, lo, hi) {
+			got := InRange(b, lo, hi)
+			if got != inRangeGo(b, lo, hi) {
 				t.Fatalf("InRange(%v, %v, %v) = %v", b, lo, hi, got)
 			}
 		}
@@ -69,7 +70,8 @@ func TestUTurn(t *testing.T) {
 			}
 			want := turns(a.Sum, b.First, a.First, b.First) || turns(a.Last, b.Sum, a.Last, b.Last) || turns(a.Sum, b.Sum, a.First, b.Last)
 			Add(dst, a.Sum, b.Sum)
-			if got := UTurn(a.Sum, &a, &b); got != want || !slices.Equal(a.Sum, dst) {
+			got := UTurn(a.Sum, &a, &b)
+			if got != want || !slices.Equal(a.Sum, dst) {
 				t.Fatalf("UTurn = %v with sum %v, want %v with %v", got, a.Sum, want, dst)
 			}
 		}
@@ -161,7 +163,8 @@ func TestBetaFractionMatchesPlain(t *testing.T) {
 	got, want := make([]float64, 2*n), make([]float64, 2*n)
 	betaFractionGo(want[:n], want[n:], a, b, x, y, inA)
 	eachLevel(t, func(t *testing.T) {
-		if BetaFraction(got[:n], got[n:], a, b, x, y, inA); !floats.EqualApprox(got, want, 1e-13) {
+		BetaFraction(got[:n], got[n:], a, b, x, y, inA)
+		if !floats.EqualApprox(got, want, 1e-13) {
 			t.Errorf("got %v, want %v", got, want)
 		}
 	})

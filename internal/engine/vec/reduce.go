@@ -72,7 +72,8 @@ func dotGo(a, b []float64) float64 {
 func sumLogGo(x []float64) (s float64) {
 	product := 1.0
 	for _, v := range x {
-		if next := product * v; next > 1e-300 && next < 1e300 {
+		next := product * v
+		if next > 1e-300 && next < 1e300 {
 			product = next
 		} else {
 			s += special.Log(product) + special.Log(v)
@@ -88,12 +89,14 @@ func sumLog1pGo(x []float64) (s float64) {
 		v, taken := x[0], 1
 		if len(x) >= 4 && x[0] >= 0 && x[1] >= 0 && x[2] >= 0 && x[3] >= 0 { // four at a time shorten the chain
 			early, late := x[0]+x[1]+x[0]*x[1], x[2]+x[3]+x[2]*x[3]
-			if all := early + late + early*late; all < 1e300 {
+			all := early + late + early*late
+			if all < 1e300 {
 				v, taken = all, 4
 			}
 		}
 		x = x[taken:]
-		if next := excess + v + excess*v; next > -0.5 && next < 1e300 && v > -0.5 {
+		next := excess + v + excess*v
+		if next > -0.5 && next < 1e300 && v > -0.5 {
 			excess = next
 		} else {
 			s += special.Log1p(excess) + special.Log1p(v)

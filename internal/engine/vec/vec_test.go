@@ -181,7 +181,8 @@ func TestVectorLgammaKeepsRelativeAccuracy(t *testing.T) {
 	eachLevel(t, func(t *testing.T) {
 		for _, c := range cases {
 			got := make([]float64, 1)
-			if Lgamma(got, c[:]); level > 0 && math.Abs(got[0]/c[1]-1) > 1e-15 {
+			Lgamma(got, c[:])
+			if level > 0 && math.Abs(got[0]/c[1]-1) > 1e-15 {
 				t.Errorf("Lgamma(%v) = %v, want %v", c[0], got[0], c[1])
 			}
 		}
@@ -193,7 +194,8 @@ func TestWholePowersAreExact(t *testing.T) {
 		for base := 2.0; base < 50; base++ {
 			for power, want := 0.0, 1.0; want < 1e14; power, want = power+1, want*base {
 				got := []float64{base}
-				if Pow(got, got, []float64{power}); got[0] != want {
+				Pow(got, got, []float64{power})
+				if got[0] != want {
 					t.Fatalf("Pow(%v, %v) = %v", base, power, got[0])
 				}
 			}
@@ -202,7 +204,8 @@ func TestWholePowersAreExact(t *testing.T) {
 }
 
 func TestChooseLevel(t *testing.T) {
-	if best := chooseLevel(""); chooseLevel("go") != 0 || chooseLevel("avx2") != min(best, 1) || chooseLevel("avx512") != best {
+	best := chooseLevel("")
+	if chooseLevel("go") != 0 || chooseLevel("avx2") != min(best, 1) || chooseLevel("avx512") != best {
 		t.Error("MIXWELL_KERNELS does not act as a ceiling")
 	}
 }

@@ -34,20 +34,23 @@ func (c *checker) call(call *syntax.Call) types.Type {
 		return c.operator(call)
 	}
 	written := call.Name
-	if call.Name, call.Unnormalized = normalizedName(call.Name); call.Unnormalized {
+	call.Name, call.Unnormalized = normalizedName(call.Name)
+	if call.Unnormalized {
 		c.require(dropConstants, call.NameSpan, written)
 	}
 	if valid {
 		c.modernize(call)
 	}
-	if _, old := c.todaysName(call.Name); !old && !c.isFunction(call.Name) {
+	_, old := c.todaysName(call.Name)
+	if !old && !c.isFunction(call.Name) {
 		c.unknownFunction(call, written)
 		return invalid
 	}
 	if !valid {
 		return invalid
 	}
-	switch conditional := hasSuffix(call.Name, conditionalSuffixes...); {
+	conditional := hasSuffix(call.Name, conditionalSuffixes...)
+	switch {
 	case call.Bar && !conditional && !hasSuffix(written, "_log"):
 		c.errorf(call.Span, "| is for densities and distribution functions, which %s is not", written).WithHint("use a comma")
 	case conditional && !call.Bar && len(call.Args) > 1 && written == call.Name:
@@ -182,7 +185,8 @@ func (c *checker) matchBuiltin(call *syntax.Call, from int) (best types.Match, f
 func (c *checker) matchUser(call *syntax.Call) (best *syntax.Function, fewest int) {
 	var rival *syntax.Function
 	for _, f := range c.functions[call.Name] {
-		switch n, ok := f.Signature.Accepts(argumentTypes(call)); {
+		n, ok := f.Signature.Accepts(argumentTypes(call))
+		switch {
 		case ok && (best == nil || n < fewest):
 			best, fewest, rival = f, n, nil
 		case ok && n == fewest:
@@ -200,7 +204,8 @@ func (c *checker) matchUser(call *syntax.Call) (best *syntax.Function, fewest in
 func (c *checker) pass(call *syntax.Call, s types.Signature) types.Type {
 	for i, param := range s.Params {
 		convert(&call.Args[i], param.Type)
-		if info := call.Args[i].Info(); param.Data && info.Level != 0 {
+		info := call.Args[i].Info()
+		if param.Data && info.Level != 0 {
 			c.errorf(info.Span, "argument %d of %s must be data, but this may depend on parameters", i+1, call.Name).
 				WithHint("compute it in transformed data; inside a function, mark the arguments it comes from as `data`")
 		}

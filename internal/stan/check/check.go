@@ -80,7 +80,8 @@ func collect(list *source.Errors, e *source.Error) source.Reported {
 
 // suggest adds a spelling hint, unless so many errors came before that e is not shown.
 func (c *checker) suggest(e source.Reported, name string, candidates func() []string) {
-	if i := slices.Index(c.errs, e.Err); i >= 0 {
+	i := slices.Index(c.errs, e.Err)
+	if i >= 0 {
 		c.errs[i] = e.Err.Suggest(name, candidates())
 	}
 }
@@ -126,7 +127,8 @@ func (c *checker) declare(s *syntax.Symbol, level syntax.Level) {
 	if s.Type.IsContinuous() {
 		s.Level = level
 	}
-	if earlier := c.visible[s.Name]; earlier != nil {
+	earlier := c.visible[s.Name]
+	if earlier != nil {
 		c.errorf(s.Span, "%q is already declared, on line %d", s.Name, earlier.Span.Line()).WithHint("choose another name")
 		return
 	}
@@ -153,7 +155,8 @@ func oldSyntaxNote(uses []*source.Error) source.Errors {
 	const shownChanges = 12
 	var changes []string
 	for _, use := range uses {
-		if change := "`" + use.Message + "` is now `" + use.Hint + "`"; len(changes) < shownChanges && !slices.Contains(changes, change) {
+		change := "`" + use.Message + "` is now `" + use.Hint + "`"
+		if len(changes) < shownChanges && !slices.Contains(changes, change) {
 			changes = append(changes, change)
 		}
 	}

@@ -109,7 +109,8 @@ func TestLimitsEndTheSearch(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	_, err := compile(&source.File{Text: "data {" + strings.Repeat("real x;\n", 1000) + "}"})
-	if list, _ := errors.AsType[source.Errors](err); len(list) != syntax.MaxErrors {
+	list, _ := errors.AsType[source.Errors](err)
+	if len(list) != syntax.MaxErrors {
 		t.Errorf("got %d errors, want %d", len(list), syntax.MaxErrors)
 	}
 }

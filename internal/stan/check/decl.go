@@ -21,7 +21,8 @@ func (c *checker) decl(d *syntax.Decl) {
 
 func (c *checker) sizedType(t *syntax.SizedType) {
 	for _, size := range append(placesOf(t.ArrayDims), placesOf(t.Sizes)...) {
-		if c.integer(size, "a size"); c.depth == 0 && c.block >= syntax.Parameters {
+		c.integer(size, "a size")
+		if c.depth == 0 && c.block >= syntax.Parameters {
 			syntax.WalkExpr(*size, c.fixedByData)
 		}
 	}

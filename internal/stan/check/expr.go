@@ -83,12 +83,14 @@ func (c *checker) exprs(list []syntax.Expr) ([]types.Type, bool) {
 }
 
 func (c *checker) ident(id *syntax.Ident) types.Type {
-	if id.Symbol = c.visible[id.Name]; id.Symbol != nil {
+	id.Symbol = c.visible[id.Name]
+	if id.Symbol != nil {
 		id.Level = id.Symbol.Level
 		return id.Symbol.Type
 	}
 	e := c.errorf(id.Span, "%q is not declared", id.Name)
-	if c.suggest(e, id.Name, c.visibleNames); e.Err.Hint == "" {
+	c.suggest(e, id.Name, c.visibleNames)
+	if e.Err.Hint == "" {
 		e.Err.Hint = c.whyHidden(id.Name)
 	}
 	return invalid
@@ -117,7 +119,8 @@ func (c *checker) whyHidden(name string) string {
 
 // integer checks an expression that must be an int; what names its role.
 func (c *checker) integer(place *syntax.Expr, what string) {
-	if t := c.expr(place); t.Kind != types.Invalid && !t.Is(types.Int) {
+	t := c.expr(place)
+	if t.Kind != types.Invalid && !t.Is(types.Int) {
 		c.errorf((*place).Info().Span, "%s must be an int, but this is %s", what, t)
 	}
 }
@@ -216,7 +219,8 @@ func like(t types.Type, k types.Kind) types.Type {
 }
 
 func (c *checker) tupleSlot(e *syntax.TupleSlot) types.Type {
-	switch t := c.expr(&e.X); {
+	t := c.expr(&e.X)
+	switch {
 	case t.Kind == types.Invalid:
 	case !t.Is(types.Tuple):
 		c.errorf(e.Span, "only a tuple has slots, but this is %s", t)

@@ -20,7 +20,8 @@ func (c *checker) declareFunctions() {
 			forward = append(forward, f)
 			continue
 		}
-		switch earlier := c.definition(f); {
+		earlier := c.definition(f)
+		switch {
 		case c.full():
 		case earlier != nil:
 			c.errorf(f.Span, "%s%s is already defined, on line %d", f.Name, types.List(f.Signature.Params), earlier.Span.Line())

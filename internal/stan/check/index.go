@@ -35,7 +35,8 @@ func (c *checker) index(index *syntax.Index) (valid bool) {
 	if index.At == nil {
 		return true
 	}
-	switch t := c.expr(&index.At); {
+	t := c.expr(&index.At)
+	switch {
 	case t.Kind == types.Invalid:
 		return false
 	case t.Kind != types.Int || t.Depth > 1:
@@ -61,7 +62,8 @@ func indexedType(t types.Type, indices []syntax.Index) types.Type {
 		}
 	}
 	base := t.Base()
-	switch row, column := drops(t.Depth), drops(t.Depth+1); {
+	row, column := drops(t.Depth), drops(t.Depth+1)
+	switch {
 	case row && (column || t.Kind.Rank() == 1):
 		base = like(t, types.Real)
 	case row:

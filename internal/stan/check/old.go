@@ -40,7 +40,8 @@ func (c *checker) modernize(call *syntax.Call) {
 	if !old {
 		return
 	}
-	if user, _ := c.matchUser(call); user != nil {
+	user, _ := c.matchUser(call)
+	if user != nil {
 		return
 	}
 	c.program.NoteOld(call.NameSpan, call.Name, today)

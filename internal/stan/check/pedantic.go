@@ -54,7 +54,8 @@ func pedantic(p *syntax.Program) source.Errors {
 	walkExprs(density, l.call)
 	used, distributed := l.withSources(slices.Concat(l.used, l.distributed)), l.withSources(l.distributed)
 	for _, d := range p.Variables(syntax.Parameters) {
-		switch s := d.Symbol; {
+		s := d.Symbol
+		switch {
 		case isBounded(d.Type) || distributed[s]:
 		case !used[s]:
 			l.warn(s.Span, "the parameter %q is not used in the model, so its posterior is improper", s.Name).
@@ -79,7 +80,8 @@ func (l *linter) warn(span source.Span, format string, args ...any) source.Repor
 }
 
 func (l *linter) operator(e syntax.Expr) {
-	switch call, ok := e.(*syntax.Call); {
+	call, ok := e.(*syntax.Call)
+	switch {
 	case !ok:
 	case call.Operator == "^" && call.Args[0].Info().Type.Is(types.Matrix):
 		l.warn(call.Span, "^ raises each element of a matrix").WithHint("write .^ if this is meant, or else use matrix_power")
@@ -154,7 +156,8 @@ func (l *linter) mustBePositive(arg syntax.Expr, density string) {
 	if id == nil || id.Symbol.Block != syntax.Parameters {
 		return
 	}
-	if t := id.Symbol.Decl.Type; t.Lower == nil && t.Constraint == syntax.Unconstrained && t.Slots == nil {
+	t := id.Symbol.Decl.Type
+	if t.Lower == nil && t.Constraint == syntax.Unconstrained && t.Slots == nil {
 		l.warn(id.Symbol.Span, "%s needs %q to be positive, but it has no lower bound", density, id.Name).
 			WithHint("declare it with <lower=0>")
 	}
@@ -164,7 +167,8 @@ func (l *linter) mustBePositive(arg syntax.Expr, density string) {
 func (l *linter) withSources(variables []*syntax.Symbol) map[*syntax.Symbol]bool {
 	reached := map[*syntax.Symbol]bool{}
 	for queue := slices.Clone(variables); len(queue) > 0; queue = queue[1:] {
-		if s := queue[0]; !reached[s] {
+		s := queue[0]
+		if !reached[s] {
 			reached[s] = true
 			queue = append(queue, l.sources[s]...)
 		}

@@ -66,7 +66,8 @@ func (c *checker) loop(variable *syntax.Symbol, level syntax.Level, body syntax.
 }
 
 func (c *checker) foreach(s *syntax.Foreach) {
-	switch t := c.expr(&s.Over); {
+	t := c.expr(&s.Over)
+	switch {
 	case t.Kind == types.Invalid:
 	case t.Depth > 0:
 		s.Var.Type = t.Array(-1)
@@ -85,14 +86,16 @@ func (c *checker) increment(s *syntax.Increment) {
 	} else {
 		c.require(addToTarget, s.Span, "target +=")
 	}
-	if t := c.expr(&s.Value); t.Kind != types.Invalid && (!t.IsNumeric() || t.Kind.IsComplex()) {
+	t := c.expr(&s.Value)
+	if t.Kind != types.Invalid && (!t.IsNumeric() || t.Kind.IsComplex()) {
 		c.errorf(s.Value.Info().Span, "only reals can be added to the log density, but this is %s", t)
 	}
 }
 
 func (c *checker) callStmt(s *syntax.CallStmt) {
 	c.settle(s.Call, c.call(s.Call))
-	if t := s.Call.Type; t.Kind != types.Invalid && t.Kind != types.Void {
+	t := s.Call.Type
+	if t.Kind != types.Invalid && t.Kind != types.Void {
 		e := c.errorf(s.Span, "the %s that %s returns is not used", t, s.Call.Name)
 		if hasSuffix(s.Call.Name, conditionalSuffixes...) {
 			e.WithHint("write target += before it")
@@ -119,7 +122,10 @@ func (c *checker) returnStmt(s *syntax.Return) {
 		if want.Kind != types.Void {
 			c.errorf(s.Span, "%s must return %s", c.function.Name, want)
 		}
-	} else if t := c.expr(&s.Value); !convert(&s.Value, want) {
+		return
+	}
+	t := c.expr(&s.Value)
+	if !convert(&s.Value, want) {
 		c.errorf(s.Value.Info().Span, "%s returns %s, but this is %s", c.function.Name, want, t).WithHint("%s", conversionHint(t, want))
 	}
 }
@@ -140,7 +146,8 @@ func (c *checker) assign(s *syntax.Assign) {
 
 // store promotes a checked value to the type of the place that receives it.
 func (c *checker) store(span source.Span, value *syntax.Expr, want types.Type) {
-	if got := (*value).Info().Type; !convert(value, want) {
+	got := (*value).Info().Type
+	if !convert(value, want) {
 		c.errorf(span, "%s cannot be assigned to %s", got, want).WithHint("%s", conversionHint(got, want))
 	}
 }
@@ -188,7 +195,8 @@ func (c *checker) assignable(target syntax.Expr, outermost bool) {
 }
 
 func (c *checker) assignableVariable(id *syntax.Ident) {
-	switch s := id.Symbol; {
+	s := id.Symbol
+	switch {
 	case s.Decl == nil:
 		c.errorf(id.Span, "%q cannot be changed, because it is a function's argument or a loop's variable", id.Name).
 			WithHint("copy it into a local variable")

@@ -55,7 +55,8 @@ func (c *checker) tilde(s *syntax.Tilde) {
 
 func (c *checker) unknownFamily(s *syntax.Tilde) {
 	e := c.errorf(s.Density.NameSpan, "there is no distribution %q", s.Family)
-	if cut := strings.LastIndexByte(s.Family, '_'); cut > 0 && hasSuffix(s.Family, "_lpdf", "_lpmf", "_lupdf", "_lupmf", "_rng") {
+	cut := strings.LastIndexByte(s.Family, '_')
+	if cut > 0 && hasSuffix(s.Family, "_lpdf", "_lpmf", "_lupdf", "_lupmf", "_rng") {
 		e.WithHint("after ~ the name has no suffix: write %s", s.Family[:cut])
 		return
 	}

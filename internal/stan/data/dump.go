@@ -48,7 +48,8 @@ func (r *dumpReader) name() string {
 // label reads the `name =` before an argument, if there is one.
 func (r *dumpReader) label() string {
 	start := r.at
-	if name := r.name(); r.accept('=') || r.err != nil {
+	name := r.name()
+	if r.accept('=') || r.err != nil {
 		return name
 	}
 	r.at = start
@@ -66,7 +67,8 @@ func (r *dumpReader) appendValue(v *Value) {
 	start := r.at
 	word := r.name()
 	if r.accept('(') {
-		if r.nesting++; r.nesting > MaxDepth {
+		r.nesting++
+		if r.nesting > MaxDepth {
 			r.fail(start, "calls nest more than %d deep", MaxDepth)
 		}
 		r.call(v, start, word)
@@ -162,7 +164,8 @@ func (r *dumpReader) structure(start int) (v Value) {
 // skipArgument passes over an attribute that carries no numbers, such as dimnames.
 func (r *dumpReader) skipArgument() {
 	for depth := 0; !r.atEnd(); {
-		switch b := r.peek(); {
+		b := r.peek()
+		switch {
 		case r.seesString():
 			r.quoted()
 			continue

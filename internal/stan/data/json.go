@@ -84,7 +84,8 @@ func (r jsonReader) array(v *Value, depth, nesting int) {
 	}
 	r.at++
 	size := r.list(']', func() { r.value(v, depth+1, nesting) })
-	if earlier := v.Dims[depth]; earlier != unknownSize && earlier != size {
+	earlier := v.Dims[depth]
+	if earlier != unknownSize && earlier != size {
 		r.fail(start, "this array has length %d, but those before it have length %d", size, earlier).
 			WithHint("Stan's arrays are rectangular; pad the rows, or join them and give their lengths")
 	}

@@ -20,7 +20,8 @@ func Read(name string, content []byte) (Set, error) {
 		return nil, err
 	}
 	c := &cursor{file: file, text: file.Text, set: Set{}}
-	switch first := c.peek(); {
+	first := c.peek()
+	switch {
 	case c.atEnd():
 	case first == '{' || first == '[' || strings.EqualFold(filepath.Ext(name), ".json"):
 		jsonReader{c}.read()
@@ -71,7 +72,8 @@ func (c *cursor) unexpected(wanted string) source.Reported {
 // peek skips white space and returns the next byte, or 0 at the end.
 func (c *cursor) peek() byte {
 	for ; c.at < len(c.text); c.at++ {
-		switch b := c.text[c.at]; {
+		b := c.text[c.at]
+		switch {
 		case b == '#' && c.comments:
 			for c.at+1 < len(c.text) && c.text[c.at+1] != '\n' && c.text[c.at+1] != '\r' {
 				c.at++

@@ -57,7 +57,8 @@ var refused = map[string]string{
 func TestRead(t *testing.T) {
 	for text, want := range readable {
 		set, err := Read("data", []byte(text))
-		if got, _ := set.MarshalJSON(); err != nil || string(got) != want {
+		got, _ := set.MarshalJSON()
+		if err != nil || string(got) != want {
 			t.Errorf("%s\ngot  %s, %v\nwant %s", text, got, err, want)
 		}
 	}
@@ -98,7 +99,8 @@ func FuzzRead(f *testing.F) {
 		}
 		written, _ := set.MarshalJSON()
 		again, err := Read("data", written)
-		if rewritten, _ := again.MarshalJSON(); err != nil || !bytes.Equal(written, rewritten) {
+		rewritten, _ := again.MarshalJSON()
+		if err != nil || !bytes.Equal(written, rewritten) {
 			t.Errorf("%s reads back as %s, %v", written, rewritten, err)
 		}
 	})

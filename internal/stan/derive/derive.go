@@ -122,7 +122,8 @@ func Variates(file *source.File, m *flow.Model, name string) (derived *source.Fi
 			return
 		}
 		call, ok := assign.Value.(*syntax.Call)
-		if plain = plain && ok && flow.IsDensity(call) && call.Args[0].Info().Type.IsScalar() && len(m.Parameters(call.Args[0])) == 0; plain {
+		plain = plain && ok && flow.IsDensity(call) && call.Args[0].Info().Type.IsScalar() && len(m.Parameters(call.Args[0])) == 0
+		if plain {
 			edits = append(edits, edit{call.Span, "(" + text(call.Args[0]) + ")"})
 			discrete = strings.HasSuffix(call.Name, "_lpmf")
 		}

@@ -59,7 +59,8 @@ func draw(t flow.Term, v variate) (string, error) {
 	args, limits := argumentsOf(t), limitsOf(t)
 
 	var body string
-	switch joint := isJoint(t); {
+	joint := isJoint(t)
+	switch {
 	case joint && (limits != nil || flow.Unflattened(t.Density.Args[0]) != t.Density.Args[0]):
 		return "", source.Errorf(t.Stmt.Pos(), "%s cannot be drawn within bounds or into another shape", family)
 	case joint:
@@ -67,7 +68,8 @@ func draw(t flow.Term, v variate) (string, error) {
 	default:
 		family, args = plainFamily(family, args)
 		var ok bool
-		if body, ok = drawElements(family, target, present, args, limits); !ok {
+		body, ok = drawElements(family, target, present, args, limits)
+		if !ok {
 			return "", source.Errorf(t.Stmt.Pos(), "the sizes in this statement do not give each element one distribution")
 		}
 	}
@@ -98,7 +100,8 @@ func limitsOf(t flow.Term) (limits []string) {
 	if tilde, ok := t.Stmt.(*syntax.Tilde); ok && tilde.Truncation != nil {
 		add(tilde.Truncation.Lower, tilde.Truncation.Upper)
 	}
-	if v := t.Variable(); flow.IsParameter(v) {
+	v := t.Variable()
+	if flow.IsParameter(v) {
 		add(v.Decl.Type.Lower, v.Decl.Type.Upper)
 	}
 	return limits
@@ -135,7 +138,8 @@ func drawElements(family, target string, present argument, args []argument, limi
 	each := make([]string, len(args))
 	for i, arg := range args {
 		at, shares := sharedVector[family]
-		switch shares = shares && at == i; {
+		shares = shares && at == i
+		switch {
 		case arg.IsScalar() || shares && arg.Depth == 0:
 			each[i] = arg.text
 		case present.IsScalar():

@@ -94,7 +94,8 @@ func Parameters(file *source.File, m *flow.Model) (*Forward, error) {
 		if !flow.IsParameter(v) {
 			return nil, source.Errorf(t.Stmt.Pos(), "this part of the prior is not of the form parameter ~ distribution")
 		}
-		if c := v.Decl.Type.Constraint; c != syntax.Unconstrained && constraintOf[t.Family()] != c {
+		c := v.Decl.Type.Constraint
+		if c != syntax.Unconstrained && constraintOf[t.Family()] != c {
 			return nil, source.Errorf(t.Stmt.Pos(), "%s does not give values of the type %s", t.Family(), c)
 		}
 		if !keepsItsMass(m, t) {
@@ -169,7 +170,8 @@ func forwards(file *source.File, m *flow.Model, variables, uniform []*syntax.Sym
 	}
 	opening := "generated quantities { "
 	for _, v := range variables {
-		if kind := v.Type.Kind; kind == types.Tuple || kind.IsComplex() {
+		kind := v.Type.Kind
+		if kind == types.Tuple || kind.IsComplex() {
 			return nil, source.Errorf(v.Span, "%s is of type %s, which has no distributions", v.Name, v.Type)
 		}
 		opening += unconstrained(v.Decl.Type) + " " + Drawn(v.Name)
@@ -188,7 +190,8 @@ func forwards(file *source.File, m *flow.Model, variables, uniform []*syntax.Sym
 	}
 	for _, t := range m.Terms {
 		e, err := remove(t)
-		if v := variateOf(m, t); err == nil && slices.Contains(variables, v.symbol) {
+		v := variateOf(m, t)
+		if err == nil && slices.Contains(variables, v.symbol) {
 			e.text, err = draw(t, v)
 		}
 		if err != nil {

@@ -63,7 +63,8 @@ func restate(m *flow.Model, replace func(flow.Term) ([]string, error)) ([]string
 		return replace(t)
 	}}
 	lines := r.scope(block)
-	if likelihood := slices.DeleteFunc(slices.Clone(m.Terms), IsPrior); replaced == 0 || replaced < len(likelihood) {
+	likelihood := slices.DeleteFunc(slices.Clone(m.Terms), IsPrior)
+	if replaced == 0 || replaced < len(likelihood) {
 		return nil, source.Errorf(m.Program.Spans[syntax.Model], "the model block does not give the data their distribution")
 	}
 	return lines, r.err
@@ -94,7 +95,8 @@ func (r *restatement) body(s syntax.Stmt) []string {
 }
 
 func (r *restatement) statement(s syntax.Stmt) []string {
-	if i := slices.IndexFunc(r.terms, func(t flow.Term) bool { return t.Stmt == s }); i >= 0 {
+	i := slices.IndexFunc(r.terms, func(t flow.Term) bool { return t.Stmt == s })
+	if i >= 0 {
 		return r.term(r.terms[i])
 	}
 	switch s := s.(type) {

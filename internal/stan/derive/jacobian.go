@@ -109,12 +109,15 @@ func changeOf(m *flow.Model, t flow.Term) (c change, ok bool) {
 	e, indices, seen := t.Density.Args[0], "", []*syntax.Symbol{}
 	scalar := e.Info().Type.IsScalar()
 	for {
-		if root := syntax.Root(e); root != nil {
-			if indices = indicesOf(e) + indices; flow.IsParameter(root.Symbol) {
+		root := syntax.Root(e)
+		if root != nil {
+			indices = indicesOf(e) + indices
+			if flow.IsParameter(root.Symbol) {
 				c.parameter, c.indexed = root.Symbol, indices != ""
 				return c, c.summands != nil
 			}
-			if e = definition(m, root.Symbol); e == nil || slices.Contains(seen, root.Symbol) {
+			e = definition(m, root.Symbol)
+			if e == nil || slices.Contains(seen, root.Symbol) {
 				return c, false
 			}
 			seen = append(seen, root.Symbol)
@@ -177,7 +180,8 @@ func definition(m *flow.Model, symbol *syntax.Symbol) (value syntax.Expr) {
 			value, count = decl.Init, count+1
 		}
 		if assign, ok := s.(*syntax.Assign); ok && syntax.Root(assign.Target) != nil && syntax.Root(assign.Target).Symbol == symbol {
-			if count++; indicesOf(assign.Target) == "" {
+			count++
+			if indicesOf(assign.Target) == "" {
 				value = assign.Value
 			}
 		}

@@ -172,12 +172,14 @@ func observationOf(t flow.Term, v variate) (o observation, err error) {
 		o.loop = fmt.Sprintf("for (%s in 1:%s) ", counter, count)
 	}
 	var placed bool
-	if o.indices, placed = indexTexts(v.part, counter); !placed || !isJoint(t) && shape.Rank() > 1 {
+	o.indices, placed = indexTexts(v.part, counter)
+	if !placed || !isJoint(t) && shape.Rank() > 1 {
 		return o, errNotPointwise(t)
 	}
 	for i, arg := range args {
 		at, shares := sharedVector[o.family]
-		switch takesVector := isJoint(t) || shares && at == i; {
+		takesVector := isJoint(t) || shares && at == i
+		switch {
 		case arg.IsScalar() || !vectorised && takesVector || takesVector && arg.Depth == 0:
 			o.args = append(o.args, arg.text)
 		case !vectorised:
@@ -196,7 +198,8 @@ func observationOf(t flow.Term, v variate) (o observation, err error) {
 }
 
 func parameterName(family string, i int) string {
-	if f := dist.Lookup(family); f != nil && i < len(f.Params) {
+	f := dist.Lookup(family)
+	if f != nil && i < len(f.Params) {
 		return f.Params[i].Name + "_n"
 	}
 	return fmt.Sprintf("argument%d_n", i+1)
@@ -226,7 +229,8 @@ func element(name string, indices []string) string {
 // of which the counter can stand for one.
 func indexTexts(part syntax.Expr, counter string) (indices []string, ok bool) {
 	if indexed, isIndexed := part.(*syntax.Indexed); isIndexed {
-		if indices, ok = indexTexts(indexed.X, ""); !ok {
+		indices, ok = indexTexts(indexed.X, "")
+		if !ok {
 			return nil, false
 		}
 		for _, index := range indexed.Indices {

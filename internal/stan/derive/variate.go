@@ -27,8 +27,10 @@ func variateOf(m *flow.Model, t flow.Term) variate {
 		return variate{}
 	}
 	v := variate{symbol: t.Variable(), part: flow.Unflattened(t.Density.Args[0])}
-	if data, part, inverse := transformedData(v.part); data != nil {
-		return variate{data, part, inverse}
+	var direct variate
+	direct.symbol, direct.part, direct.inverse = transformedData(v.part)
+	if direct.symbol != nil {
+		return direct
 	}
 	if v.symbol == nil || v.symbol.Block != syntax.TransformedData {
 		return v
@@ -37,7 +39,8 @@ func variateOf(m *flow.Model, t flow.Term) variate {
 	definitions, through := 0, variate{}
 	define := func(indices string, value syntax.Expr) {
 		data, part, inverse := transformedData(value)
-		if definitions++; data != nil && data.Type.Equal(v.symbol.Type) && indicesOf(part) == indices {
+		definitions++
+		if data != nil && data.Type.Equal(v.symbol.Type) && indicesOf(part) == indices {
 			through = variate{data, v.part, inverse}
 		}
 	}
@@ -61,7 +64,8 @@ func transformedData(e syntax.Expr) (data *syntax.Symbol, part syntax.Expr, inve
 	if !ok || call.User != nil || len(call.Args) != 1 || inverses[call.Name] == "" {
 		return nil, nil, ""
 	}
-	if root := syntax.Root(call.Args[0]); root != nil && flow.IsData(root.Symbol) && root.Type.IsContinuous() {
+	root := syntax.Root(call.Args[0])
+	if root != nil && flow.IsData(root.Symbol) && root.Type.IsContinuous() {
 		return root.Symbol, call.Args[0], inverses[call.Name]
 	}
 	return nil, nil, ""

@@ -47,7 +47,8 @@ func (t Term) Variable() *syntax.Symbol {
 	if t.Density == nil {
 		return nil
 	}
-	if root := syntax.Root(Unflattened(t.Density.Args[0])); root != nil {
+	root := syntax.Root(Unflattened(t.Density.Args[0]))
+	if root != nil {
 		return root.Symbol
 	}
 	return nil
@@ -145,7 +146,8 @@ func (t Term) Exprs() []syntax.Expr {
 func walk(stmts []syntax.Stmt, guards []syntax.Expr, visit func(syntax.Stmt, []syntax.Expr)) {
 	for _, s := range stmts {
 		visit(s, guards)
-		if exprs, inner := syntax.Parts(s); len(inner) > 0 {
+		exprs, inner := syntax.Parts(s)
+		if len(inner) > 0 {
 			walk(inner, slices.Concat(guards, exprs), visit)
 		}
 	}
@@ -179,7 +181,8 @@ func (m *Model) propagate(s syntax.Stmt, guards []syntax.Expr) (changed bool) {
 }
 
 func assigned(target syntax.Expr) []*syntax.Symbol {
-	if root := syntax.Root(target); root != nil {
+	root := syntax.Root(target)
+	if root != nil {
 		return []*syntax.Symbol{root.Symbol}
 	}
 	var symbols []*syntax.Symbol
@@ -264,7 +267,8 @@ func (m *Model) collect(s syntax.Stmt, guards []syntax.Expr) {
 
 // observe notes the data behind a variate that holds no parameter.
 func (m *Model) observe(variate syntax.Expr) {
-	if root := syntax.Root(Unflattened(variate)); root != nil && IsData(root.Symbol) {
+	root := syntax.Root(Unflattened(variate))
+	if root != nil && IsData(root.Symbol) {
 		m.observed.add(root.Symbol, asValue)
 		return
 	}

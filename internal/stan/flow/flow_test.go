@@ -45,7 +45,8 @@ func TestRolesOfTerms(t *testing.T) {
 		t.Fatal(err)
 	}
 	m, lines := Analyze(program), strings.Split(annotated, "\n")
-	if want := strings.Count(annotated, "//"); len(m.Terms) != want {
+	want := strings.Count(annotated, "//")
+	if len(m.Terms) != want {
 		t.Fatalf("found %d terms, want %d", len(m.Terms), want)
 	}
 	for _, term := range m.Terms {
@@ -55,7 +56,8 @@ func TestRolesOfTerms(t *testing.T) {
 		} else if m.IsTopPrior(term) {
 			role = "top"
 		}
-		if line := lines[term.Stmt.Pos().Line()-1]; !strings.HasSuffix(line, role) {
+		line := lines[term.Stmt.Pos().Line()-1]
+		if !strings.HasSuffix(line, role) {
 			t.Errorf("taken for %s: %s", role, line)
 		}
 	}

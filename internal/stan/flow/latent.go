@@ -62,7 +62,8 @@ func parameterScored(call *syntax.Call) *syntax.Symbol {
 	if !IsDensity(call) {
 		return nil
 	}
-	if root := syntax.Root(Unflattened(call.Args[0])); root != nil && IsParameter(root.Symbol) {
+	root := syntax.Root(Unflattened(call.Args[0]))
+	if root != nil && IsParameter(root.Symbol) {
 		return root.Symbol
 	}
 	return nil

@@ -45,7 +45,8 @@ type scanner struct {
 }
 
 func (s *scanner) scanFile() {
-	if s.size += len(s.file.Text) + includeCost; s.size > MaxProgramBytes {
+	s.size += len(s.file.Text) + includeCost
+	if s.size > MaxProgramBytes {
 		s.stop(source.Errorf(s.spanFrom(0), "the program is longer than %d MB", MaxProgramBytes>>20).
 			WithHint("give large constants as data"))
 	}
@@ -81,7 +82,8 @@ func (s *scanner) scanToken() {
 		s.old(s.spanFrom(start), "#", "//")
 	case c == '"':
 		s.at++
-		if s.skipUntil("\"\r\n"); !s.accept(`"`) {
+		s.skipUntil("\"\r\n")
+		if !s.accept(`"`) {
 			s.report(source.Errorf(s.spanFrom(start), "this string is not closed on its line"))
 			return
 		}
@@ -121,7 +123,8 @@ func (s *scanner) scanNumber() {
 	if s.accept(".") {
 		digits()
 	}
-	if c, sign := s.byteAt(0), s.byteAt(1); c == 'e' || c == 'E' {
+	c, sign := s.byteAt(0), s.byteAt(1)
+	if c == 'e' || c == 'E' {
 		if isDigit(sign) || ((sign == '+' || sign == '-') && isDigit(s.byteAt(2))) {
 			s.at += 2
 			digits()

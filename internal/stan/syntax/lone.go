@@ -14,7 +14,8 @@ func ParseExpr(file *source.File, nameLength func(rest string) int) (Expr, error
 	var e Expr
 	p.run(file, func() {
 		recovering[abandoned](func() {
-			if e = p.parseExpr(); p.peek(0).kind != tokEOF {
+			e = p.parseExpr()
+			if p.peek(0).kind != tokEOF {
 				p.fail(p.unexpected("an operator or the end of the expression"))
 			}
 		})

@@ -56,7 +56,8 @@ func (p *parser) seesDeclaration() bool {
 		return true
 	}
 	for ahead, depth := 1, 0; ; ahead++ {
-		switch t := p.peek(ahead); {
+		t := p.peek(ahead)
+		switch {
 		case t.text == "[" || t.text == "(":
 			depth++
 		case t.text == "]" || t.text == ")":
@@ -159,7 +160,8 @@ func (p *parser) parseNumericType(t *SizedType) {
 	p.next()
 	t.Type.Kind = kind
 	if p.accept("<") {
-		if p.parseBounds(t); !plain {
+		p.parseBounds(t)
+		if !plain {
 			p.report(source.Errorf(p.since(name.span), "a %s cannot have bounds as well", name.text))
 		}
 	}
@@ -185,7 +187,8 @@ func (p *parser) parseBounds(t *SizedType) {
 		if field == nil {
 			p.fail(p.unexpected("lower, upper, offset or multiplier").Suggest(word, slices.Collect(maps.Keys(fields))))
 		}
-		if p.next(); *field != nil {
+		p.next()
+		if *field != nil {
 			p.report(source.Errorf(p.previous().span, "%s is given twice", word))
 		}
 		p.expect("=")
@@ -210,7 +213,8 @@ func (p *parser) parseFunction() {
 		symbol.Type = param.Type
 		f.Params, f.Signature.Params = append(f.Params, symbol), append(f.Signature.Params, param)
 	})
-	if start := p.peek(0).span; p.sees("{") {
+	start := p.peek(0).span
+	if p.sees("{") {
 		f.Body = &Block{StmtInfo{start}, p.parseStatements()}
 	} else if !p.accept(";") {
 		f.Body = &Block{StmtInfo{start}, []Stmt{p.parseStatement()}}

@@ -69,7 +69,8 @@ func (p *parser) parseInfix(left Expr, precedence int) Expr {
 		}
 		p.next()
 		p.countOperator()
-		switch start := left.Info().Span; binds {
+		start := left.Info().Span
+		switch binds {
 		case precConditional:
 			then := p.parseExpr()
 			p.expect(":")
@@ -86,7 +87,8 @@ func (p *parser) parseInfix(left Expr, precedence int) Expr {
 
 // countOperator bounds the depth of trees that grow by iteration, as a+b+c does.
 func (p *parser) countOperator() {
-	if p.operators++; p.operators > MaxOperators {
+	p.operators++
+	if p.operators > MaxOperators {
 		p.stop(source.Errorf(p.previous().span, "the statement has more than %d operators", MaxOperators).
 			WithHint("split it, or use a loop"))
 	}
@@ -100,7 +102,8 @@ func (p *parser) parsePrefix() Expr {
 		return operatorCall(p.since(t.span), t.text, function, operand)
 	}
 	for e := p.parsePrimary(); ; p.countOperator() {
-		switch suffix := p.peek(0); {
+		suffix := p.peek(0)
+		switch {
 		case p.accept("["):
 			indices := p.parseIndices()
 			e = &Indexed{p.info(t.span), e, indices}
@@ -128,7 +131,8 @@ func (p *parser) parseIndices() []Index {
 		return p.parseExpr()
 	}
 	for more := true; more; more = p.accept(",") {
-		switch first := optional(); {
+		first := optional()
+		switch {
 		case p.accept(":"):
 			indices = append(indices, Index{Kind: Range, From: first, To: optional()})
 		case first == nil:
@@ -155,7 +159,8 @@ func (p *parser) parsePrimary() Expr {
 		p.old(t.span, "get_lp()", "target()")
 		return &Target{p.info(t.span)}
 	case t.kind == tokName && !slices.Contains(keywords, t.text):
-		if p.next(); p.sees("(") {
+		p.next()
+		if p.sees("(") {
 			return p.parseCall(t)
 		}
 		return &Ident{ExprInfo: p.info(t.span), Name: t.text}
@@ -190,7 +195,8 @@ func (p *parser) parseCall(name token) *Call {
 	p.expect("(")
 	if !p.sees(")") {
 		call.Args = []Expr{p.parseExpr()}
-		if call.Bar = p.accept("|"); !call.Bar && !p.accept(",") && !p.sees(")") {
+		call.Bar = p.accept("|")
+		if !call.Bar && !p.accept(",") && !p.sees(")") {
 			p.fail(p.unexpected("`,` or `)`"))
 		}
 	}

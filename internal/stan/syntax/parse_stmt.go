@@ -48,7 +48,8 @@ func (p *parser) parseStatement() Stmt {
 	case p.accept("if"):
 		cond := p.parseParenthesized()
 		s := &If{StmtInfo: p.stmtInfo(start), Cond: cond}
-		if s.Then = p.parseStatement(); p.accept("else") {
+		s.Then = p.parseStatement()
+		if p.accept("else") {
 			s.Else = p.parseStatement()
 		}
 		return s
@@ -72,13 +73,15 @@ func (p *parser) parseStatement() Stmt {
 func (p *parser) seesArrayOutcome() bool {
 	const deepest = 8 // keeps the search short in a deep nest of blocks
 	for ahead, depth := 0, 0; depth <= deepest; ahead++ {
-		switch t := p.peek(ahead); {
+		t := p.peek(ahead)
+		switch {
 		case t.text == ";" || t.kind == tokEOF:
 			return false
 		case t.text == "{":
 			depth++
 		case t.text == "}":
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return p.peek(ahead+1).text == "~"
 			}
 		}
@@ -150,13 +153,15 @@ func (p *parser) parseExprStatement(start source.Span) Stmt {
 	if slices.Contains(assignments, operator.text) {
 		return &Assign{Target: left, Value: p.parseExpr(), Operator: strings.TrimSuffix(operator.text, "=")}
 	}
-	if left = p.parseInfix(left, precConditional); p.accept("~") {
+	left = p.parseInfix(left, precConditional)
+	if p.accept("~") {
 		return p.parseTilde(start, left)
 	}
 	if call, ok := left.(*Call); ok && call.Operator == "" {
 		return &CallStmt{Call: call}
 	}
-	if root := Root(left); root != nil && p.peek(0).kind == tokName {
+	root := Root(left)
+	if root != nil && p.peek(0).kind == tokName {
 		p.fail(source.Errorf(root.Span, "%q is not a type", root.Name).Suggest(root.Name, typeNames()))
 	}
 	p.fail(p.unexpected("`=` or `~`"))
@@ -179,10 +184,12 @@ func (p *parser) parseTilde(start source.Span, y Expr) Stmt {
 		if !p.sees(",") {
 			t.Lower = p.parseExpr()
 		}
-		if p.expect(","); !p.sees("]") {
+		p.expect(",")
+		if !p.sees("]") {
 			t.Upper = p.parseExpr()
 		}
-		if p.expect("]"); t.Lower != nil || t.Upper != nil {
+		p.expect("]")
+		if t.Lower != nil || t.Upper != nil {
 			s.Truncation = &t
 		}
 	}

@@ -55,7 +55,8 @@ type (
 func recovering[Signal any](parse func()) (unwound bool) {
 	defer func() {
 		if r := recover(); r != nil {
-			if _, unwound = r.(Signal); !unwound {
+			_, unwound = r.(Signal)
+			if !unwound {
 				panic(r)
 			}
 		}
@@ -65,10 +66,12 @@ func recovering[Signal any](parse func()) (unwound bool) {
 }
 
 func (p *parser) report(e *source.Error) {
-	if n := len(p.errs); n > 0 && p.errs[n-1].Span == e.Span {
+	n := len(p.errs)
+	if n > 0 && p.errs[n-1].Span == e.Span {
 		return
 	}
-	if p.errs = append(p.errs, e); len(p.errs) >= MaxErrors {
+	p.errs = append(p.errs, e)
+	if len(p.errs) >= MaxErrors {
 		panic(stopped{})
 	}
 }
@@ -87,7 +90,8 @@ func (p *parser) old(span source.Span, form, today string) { p.program.NoteOld(s
 
 // nest counts one level of recursion, until the function that it returns is called.
 func (p *parser) nest() (leave func()) {
-	if p.nesting++; p.nesting > MaxNesting {
+	p.nesting++
+	if p.nesting > MaxNesting {
 		p.stop(source.Errorf(p.peek(0).span, "the program nests more than %d levels deep", MaxNesting))
 	}
 	return func() { p.nesting-- }
@@ -157,7 +161,8 @@ func (p *parser) endStatement() {
 // commaList parses items up to and including closer.
 func (p *parser) commaList(closer string, item func()) {
 	for !p.accept(closer) {
-		if item(); !p.accept(",") && !p.sees(closer) {
+		item()
+		if !p.accept(",") && !p.sees(closer) {
 			p.fail(p.unexpected("`,` or `" + closer + "`"))
 		}
 	}
@@ -168,10 +173,12 @@ func (p *parser) braces(item func()) {
 	open := p.peek(0).span
 	p.expect("{")
 	for !p.accept("}") {
-		if _, opensBlock := p.blockHead(); opensBlock || p.peek(0).kind == tokEOF {
+		_, opensBlock := p.blockHead()
+		if opensBlock || p.peek(0).kind == tokEOF {
 			p.stop(source.Errorf(open, "this `{` is never closed").WithHint("add the matching `}`"))
 		}
-		if start := p.pos; recovering[abandoned](item) {
+		start := p.pos
+		if recovering[abandoned](item) {
 			p.skipStatement(start)
 		}
 	}

@@ -49,7 +49,8 @@ func TestPrecedence(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if exprs, _ := Parts(p.Blocks[Model][0]); grouping(exprs[0]) != want {
+		exprs, _ := Parts(p.Blocks[Model][0])
+		if grouping(exprs[0]) != want {
 			t.Errorf("%s groups as %s, want %s", text, grouping(exprs[0]), want)
 		}
 	}
@@ -61,7 +62,8 @@ func TestSpansCoverBlocksAndStatements(t *testing.T) {
 		t.Fatal(err)
 	}
 	got := fmt.Sprintf("%q %q %q", p.Spans[Data].Text(), p.Bodies[Data].Text(), p.Blocks[Model][0].Pos().Text())
-	if want := `"data { }" " " "(y) ~ normal(0, 1) T[0, ];"`; got != want {
+	want := `"data { }" " " "(y) ~ normal(0, 1) T[0, ];"`
+	if got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
@@ -102,7 +104,8 @@ func TestLimits(t *testing.T) {
 		}
 	}
 	_, err := parse(strings.Repeat("$", 1e5), nil)
-	if list, _ := errors.AsType[source.Errors](err); len(list) != MaxErrors {
+	list, _ := errors.AsType[source.Errors](err)
+	if len(list) != MaxErrors {
 		t.Errorf("got %d errors, want %d", len(list), MaxErrors)
 	}
 }

@@ -37,7 +37,8 @@ func Parts(s Stmt) ([]Expr, []Stmt) {
 	case *Assign:
 		return []Expr{s.Target, s.Value}, nil
 	case *Tilde:
-		if t := s.Truncation; t != nil {
+		t := s.Truncation
+		if t != nil {
 			return present[Expr](s.Density, t.Lower, t.Upper), nil
 		}
 		return []Expr{s.Density}, nil

@@ -119,7 +119,8 @@ func covarianceFactor(b *builder, free []number, rows, columns int) (l, logDiago
 	l = make([]number, rows*columns)
 	for i := range rows {
 		free = free[copy(l[i*columns:], free[:min(i+1, columns)]):]
-		if at := i*columns + i; i < columns {
+		at := i*columns + i
+		if i < columns {
 			logDiagonal, l[at] = append(logDiagonal, l[at]), b.Exp(l[at])
 		}
 	}
@@ -128,7 +129,8 @@ func covarianceFactor(b *builder, free []number, rows, columns int) (l, logDiago
 
 func freeFactor(b *builder, l []number, rows, columns int) (free []number) {
 	for i := range rows {
-		if free = append(free, l[i*columns:i*columns+min(i, columns)]...); i < columns {
+		free = append(free, l[i*columns:i*columns+min(i, columns)]...)
+		if i < columns {
 			free = append(free, b.Log(l[i*columns+i]))
 		}
 	}

@@ -19,7 +19,8 @@ func (s Scalar) Constrain(b *graph.Builder, u graph.Real) (x, logJacobian graph.
 	if b.MayChooseInfinity(s.Lower) || b.MayChooseInfinity(s.Upper) {
 		b.Interpret() // an infinite bound is no bound, and calls for another transform
 	}
-	switch below, above := s.Lower != Free.Lower, s.Upper != Free.Upper; {
+	below, above := s.Lower != Free.Lower, s.Upper != Free.Upper
+	switch {
 	case below && above:
 		width := b.Sub(s.Upper, s.Lower)
 		b.Check(width, graph.Positive, "", "the upper bound minus the lower bound")
@@ -36,7 +37,8 @@ func (s Scalar) Constrain(b *graph.Builder, u graph.Real) (x, logJacobian graph.
 
 // Unconstrain is the inverse of Constrain.
 func (s Scalar) Unconstrain(b *graph.Builder, x graph.Real) graph.Real {
-	switch below, above := s.Lower != Free.Lower, s.Upper != Free.Upper; {
+	below, above := s.Lower != Free.Lower, s.Upper != Free.Upper
+	switch {
 	case below && above:
 		return b.Log(b.Div(b.Sub(x, s.Lower), b.Sub(s.Upper, x)))
 	case below:

@@ -26,7 +26,8 @@ func ordered(positive bool) Transform {
 	t.Unconstrain = func(b *builder, x []number, rows, _ int) []number {
 		free, last := make([]number, rows), graph.Zero
 		for i := range x {
-			if free[i] = x[i]; i >= first {
+			free[i] = x[i]
+			if i >= first {
 				free[i] = b.Log(b.Sub(x[i], last))
 			}
 			last = x[i]

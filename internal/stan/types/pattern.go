@@ -139,7 +139,8 @@ func (p *patternParser) list(kind Kind) *pattern {
 		return list
 	}
 	for more := true; more; more = p.accept(",") {
-		if list.variadic = p.accept("..."); list.variadic {
+		list.variadic = p.accept("...")
+		if list.variadic {
 			break
 		}
 		data := p.accept("data")

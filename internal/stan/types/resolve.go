@@ -56,7 +56,8 @@ type Match struct {
 func Resolve(overloads []*Overload, args []Type) (best Match, found bool) {
 	for _, o := range overloads {
 		if m, ok := o.Match(args); ok && (!found || m.Promotions < best.Promotions) {
-			if best, found = m, true; m.Promotions == 0 {
+			best, found = m, true
+			if m.Promotions == 0 {
 				break
 			}
 		}
@@ -79,7 +80,8 @@ func (o *Overload) Match(args []Type) (Match, bool) {
 	if err != nil {
 		return m, false
 	}
-	if m.Signature, ok = instantiate(t, args); ok {
+	m.Signature, ok = instantiate(t, args)
+	if ok {
 		m.Promotions, ok = m.Accepts(args)
 	}
 	return m, ok
@@ -136,7 +138,8 @@ func (b *binding) bindVariables(t *template, args []Type) bool {
 		if earlier, recurs := b.variables[part.variable]; ok && recurs {
 			typ, ok = Join(earlier, typ)
 		}
-		if limit := t.where[part.variable]; ok && limit != nil {
+		limit := t.where[part.variable]
+		if ok && limit != nil {
 			typ, ok = b.choose(limit, typ)
 		}
 		if !ok {
@@ -163,7 +166,8 @@ func (b *binding) choose(p *pattern, arg Type) (Type, bool) {
 	best, fewest := Type{}, -1
 	for _, option := range p.options {
 		typ, ok := b.choose(option, arg.Array(-p.depth))
-		if n, _ := Promotions(arg, typ.Array(p.depth)); ok && (fewest < 0 || n < fewest) {
+		n, _ := Promotions(arg, typ.Array(p.depth))
+		if ok && (fewest < 0 || n < fewest) {
 			best, fewest = typ, n
 		}
 	}

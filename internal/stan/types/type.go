@@ -191,7 +191,8 @@ func Join(t, u Type) (Type, bool) {
 		slots := make([]Type, len(t.Slots))
 		for i := range slots {
 			var ok bool
-			if slots[i], ok = Join(t.Slots[i], u.Slots[i]); !ok {
+			slots[i], ok = Join(t.Slots[i], u.Slots[i])
+			if !ok {
 				return Type{}, false
 			}
 		}

@@ -152,7 +152,8 @@ func SameShape(v, w Value) bool {
 // same shape, along a new first dimension.
 func Stack(parts []Value) Value {
 	dims := append([]int{len(parts)}, parts[0].Dims()...)
-	if slots := parts[0].Items(); slots != nil {
+	slots := parts[0].Items()
+	if slots != nil {
 		items, column := make([]Value, len(slots)), make([]Value, len(parts))
 		for k := range items {
 			for i, part := range parts {

@@ -84,7 +84,8 @@ func gather(u *unit) {
 		counts = counts[1:]
 	}
 	r.upTo(u.length("dst"), counts, func(count int) {
-		if to := (operand.Mem{Base: dst, Index: r.k, Scale: 8}); count == 1 {
+		to := (operand.Mem{Base: dst, Index: r.k, Scale: 8})
+		if count == 1 {
 			u.VMOVSD(r.single(), to)
 		} else {
 			u.VMOVUPD(r.several(0, count), to)
@@ -122,7 +123,8 @@ func sparse(u *unit, weighted bool) {
 				add(other, r.single(), 0, true)
 				return
 			}
-			if add(sum, r.several(0, 2), 0, false); count == 4 {
+			add(sum, r.several(0, 2), 0, false)
+			if count == 4 {
 				add(other, r.several(2, 2), 2, false)
 			}
 		})

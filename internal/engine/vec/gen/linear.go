@@ -184,7 +184,8 @@ func storeTile(u *unit, c reg.Register, tile []vector, slots []slot) {
 	}
 	eachVector := func(row reg.Register, f func(v vector, s slot)) {
 		for i, v := range tile {
-			if f(v, slots[i%len(slots)]); (i+1)%len(slots) == 0 {
+			f(v, slots[i%len(slots)])
+			if (i+1)%len(slots) == 0 {
 				u.advance(row, row, step)
 			}
 		}

@@ -104,7 +104,8 @@ func assemble(kernels []kernel) ([]byte, error) {
 	text, err := printer.NewGoAsm(printer.Config{Argv: []string{"go", "run", "./gen"}}).Print(file)
 	// The allocator knows neither that AVX2 has only 16 registers, nor that the
 	// jump to the plain version needs an empty frame.
-	if bad := regexp.MustCompile(`.*\b(Y(1[6-9]|[23]\d)|BP)\b.*`).Find(text); bad != nil {
+	bad := regexp.MustCompile(`.*\b(Y(1[6-9]|[23]\d)|BP)\b.*`).Find(text)
+	if bad != nil {
 		return nil, fmt.Errorf("too many live registers at %s", bad)
 	}
 	return text, err

@@ -203,7 +203,8 @@ func (u *unit) polynomial(x vector, c []float64) vector {
 	var halves [2]vector
 	for i := len(c) - 1; i >= 0; i-- {
 		term := u.num(c[i])
-		if higher := halves[i%2]; higher != nil {
+		higher := halves[i%2]
+		if higher != nil {
 			u.accumulate(term, higher, square)
 		}
 		halves[i%2] = term
