@@ -1,9 +1,7 @@
 package main
 
 import (
-	"bufio"
 	"fmt"
-	"io"
 	"io/fs"
 	"net/http"
 	"os"
@@ -90,7 +88,7 @@ func TestAReadOnlyWorkspace(t *testing.T) {
 		for _, line := range []string{"delete cars", "rename cars autos", "bin --empty", "import mean.mixwell --name m", "ask cars b_wt --save w", "worker"} {
 			expectLine(t, line, exitFailed, "the workspace is read-only")
 		}
-		wantServed(t, process(t, "serve", "--read-only", "--no-open", "--addr=127.0.0.1:0", "--token=t"), importName)
+		wantServed(t, serveCommandLine(t, "--read-only"), importName)
 	})
 }
 
@@ -105,7 +103,7 @@ func TestAnotherUsersWorkspace(t *testing.T) {
 	succeed(t, os.WriteFile(filepath.Join(public, "mixwell"), readFile(t, self), 0o755))
 	eachLeftWorkspace(t, func(t *testing.T, folder, importName string) {
 		setModes(t, filepath.Dir(folder), 0o644)
-		command := process(t, "serve", "--read-only", "--no-open", "--addr=127.0.0.1:0", "--token=t", "--workspace="+folder)
+		command := serveCommandLine(t, "--read-only", "--workspace="+folder)
 		command.Path = filepath.Join(public, "mixwell")
 		command.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
 		wantServed(t, command, importName)
@@ -113,27 +111,11 @@ func TestAnotherUsersWorkspace(t *testing.T) {
 }
 
 // wantServed starts a server, and wants the pages of a fit from it.
-func wantServed(t *testing.T, server *exec.Cmd, name string) {
+func wantServed(t *testing.T, command *exec.Cmd, name string) {
 	t.Helper()
-	stdout, err := server.StdoutPipe()
-	succeed(t, err)
-	server.Stderr = t.Output()
-	succeed(t, server.Start())
-	defer func() { _, _ = server.Process.Kill(), server.Wait() }()
-	line, err := bufio.NewReader(stdout).ReadString('\n')
-	succeed(t, err)
-	root, _, _ := strings.Cut(line, "/?")
+	server := startServer(t, command)
 	for _, path := range []string{"/", "/fits/" + name, "/api/fits/" + name + "/summary"} {
-		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, root+path, nil)
-		succeed(t, err)
-		request.Header.Set("Authorization", "Bearer t")
-		response, err := http.DefaultClient.Do(request)
-		succeed(t, err)
-		body, _ := io.ReadAll(response.Body)
-		succeed(t, response.Body.Close())
-		if response.StatusCode != http.StatusOK {
-			t.Errorf("%s: %s\n%s", path, response.Status, body)
-		}
+		server.expect(http.StatusOK, path, nil)
 	}
 }
 
