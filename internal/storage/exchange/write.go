@@ -7,8 +7,6 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/parquet-go/parquet-go"
-
 	"github.com/mixwell/mixwell/internal/base/parallel"
 	"github.com/mixwell/mixwell/internal/stats/draws"
 )
@@ -115,66 +113,4 @@ func textRows(out io.Writer, format func([]byte, float64) []byte) *rowBatch {
 		}
 		return err
 	}}
-}
-
-// orderedGroup keeps its fields in the order given, where a parquet.Group sorts them.
-type orderedGroup struct {
-	parquet.Group
-	fields []parquet.Field
-}
-
-func (g orderedGroup) Fields() []parquet.Field { return g.fields }
-
-// rowGroupValues bounds the memory that writing Parquet takes.
-const rowGroupValues = 1 << 24
-
-// WriteParquet writes the table of [WriteCSV] as Parquet.
-func WriteParquet(w io.Writer, s Source) error {
-	names, err := s.tableNames()
-	if err != nil {
-		return err
-	}
-	if len(names) > parquet.MaxColumnIndex {
-		return fmt.Errorf("there are %d variables, and a Parquet file can have %d: select fewer, or export to csv or a bundle", len(s.Names), parquet.MaxColumnIndex-(len(names)-len(s.Names)))
-	}
-	root := orderedGroup{Group: parquet.Group{}}
-	for i, name := range names {
-		root.Group[name] = parquet.Leaf(parquet.DoubleType)
-		if i >= len(s.Names) {
-			root.Group[name] = parquet.Int(32)
-		}
-		root.fields = append(root.fields, parquet.Group{name: root.Group[name]}.Fields()...)
-	}
-	height := max(rowGroupValues/len(names), 64)
-	out := parquet.NewWriter(w, parquet.NewSchema("draws", root), parquet.PageBufferSize(8*min(height, 8192)))
-	var cells []parquet.Value
-	inGroup := 0
-	batch := &rowBatch{size: 1 << 18, write: func(rows [][]float64) error {
-		for i, column := range out.ColumnWriters() {
-			cells = cells[:0]
-			for _, row := range rows {
-				if i < len(s.Names) {
-					cells = append(cells, parquet.DoubleValue(row[i]))
-				} else {
-					cells = append(cells, parquet.Int32Value(int32(row[i])))
-				}
-			}
-			if _, err := column.WriteRowValues(cells); err != nil {
-				return err
-			}
-		}
-		inGroup += len(rows)
-		if inGroup+len(rows) <= height {
-			return nil
-		}
-		inGroup = 0
-		return out.Flush()
-	}}
-	if err := s.tableRows(batch.add); err != nil {
-		return err
-	}
-	if err := batch.flush(); err != nil {
-		return err
-	}
-	return out.Close()
 }
