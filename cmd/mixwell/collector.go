@@ -38,7 +38,7 @@ func (p *pacer) follow() {
 }
 
 // spare makes the collector work harder to keep a large heap small. It suits a
-// fit, which allocates next to nothing while it samples.
+// fit or an export, which allocate little once they are under way.
 func (p *pacer) spare() {
 	if p.on {
 		p.mu.Lock()

@@ -130,6 +130,7 @@ func (exportCommand) Help() string {
 }
 
 func (c *exportCommand) Run(a *app) error {
+	collector.spare()
 	format := fitcore.ExportFormat(c.To)
 	if format == fitcore.Bundle && len(c.Variables) > 0 {
 		return usagef("a bundle holds the whole fit, so it takes no --variables")

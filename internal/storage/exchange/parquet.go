@@ -23,8 +23,8 @@ const (
 	// leastGroupHeight keeps the groups of a wide table few, since the writer holds
 	// a kilobyte for each column of each until the end. Their pages wait in a file.
 	leastGroupHeight = 4096
-	// widePageValues balances a column's buffer against the index of its pages.
-	widePageValues = 256
+	// widePageValues fills the smallest buffer that the writer gives a column.
+	widePageValues = 512
 )
 
 // WriteParquet writes the table of [WriteCSV] as Parquet.
