@@ -1,6 +1,10 @@
 package chart
 
-import "time"
+import (
+	"time"
+
+	"gonum.org/v1/plot"
+)
 
 const secondsPerDay = 24 * 60 * 60
 
@@ -25,7 +29,7 @@ var calendarUnits = []calendarUnit{
 }
 
 // dateTicks lists sets of ticks from the finest to the coarsest, for a range of days since 1970.
-func dateTicks(lo, hi float64) (sets [][]tick) {
+func dateTicks(lo, hi float64) (sets [][]plot.Tick) {
 	const mostTicks = 25
 	for _, unit := range calendarUnits {
 		for _, multiple := range unit.multiples {
@@ -37,7 +41,7 @@ func dateTicks(lo, hi float64) (sets [][]tick) {
 	return sets
 }
 
-func (u calendarUnit) ticks(lo, hi float64, multiple int) (ticks []tick) {
+func (u calendarUnit) ticks(lo, hi float64, multiple int) (ticks []plot.Tick) {
 	// Units differ in length, and division rounds towards 0, so start early.
 	for n := ((int(lo/u.days)+u.offset)/multiple - 2) * multiple; ; n += multiple {
 		start := u.nth(n)
@@ -46,7 +50,7 @@ func (u calendarUnit) ticks(lo, hi float64, multiple int) (ticks []tick) {
 			return ticks
 		}
 		if day >= lo {
-			ticks = append(ticks, tick{day, start.Format(u.layout)})
+			ticks = append(ticks, plot.Tick{Value: day, Label: start.Format(u.layout)})
 		}
 	}
 }

@@ -1,16 +1,22 @@
-// Package chart lays out and draws figures: a grid of panels, each with two
-// axes and some marks. It knows no statistics.
+// Package chart lays out and draws figures: a grid of gonum plots under one
+// title and legend. It knows no statistics.
 //
-// A figure is plain data. Layout works in pixels (96 to the inch, y downward)
-// and paints on a surface: a compact SVG writer, or gonum/plot's PNG and PDF
-// canvases. Ranges, clipping, label fitting and the reduction of large marks
-// all happen here, so callers pass their numbers as they are, NaN included.
+// A [Panel] becomes a *plot.Plot whose Plotter is the panel itself, with this
+// package's Ticker and text Handler. Ranges, clipping, label fitting and the
+// reduction of large marks all happen here, so callers pass their numbers as
+// they are, NaN included.
 package chart
 
 import (
 	"fmt"
 	"io"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
 )
+
+// px is a CSS pixel, the unit of every size that is given as a plain number.
+const px = vg.Inch / 96
 
 // DefaultWidth is the width in pixels of a figure that does not set one.
 const DefaultWidth = 760
@@ -33,21 +39,18 @@ type Figure struct {
 	// rather than let its labels overlap.
 	Width, Height float64
 	Theme         Theme
+
+	plots []*plot.Plot
 }
 
-// Panel is one pair of axes and the marks drawn between them, in order.
-type Panel struct {
-	Title    string
-	Aside    string // a short remark opposite the title
-	Alarm    bool   // the remark reports trouble
-	Variable string // for scripts, as data-variable
-	X, Y     Axis
-	Marks    []Mark
-	Message  string // shown in place of the axes and marks
+// Plots returns the plot of each panel. They are made once, so the panels must
+// be complete, and what a caller adds to the plots is drawn with the figure.
+func (f *Figure) Plots() []*plot.Plot {
+	for i := len(f.plots); i < len(f.Panels); i++ {
+		f.plots = append(f.plots, f.Panels[i].newPlot(f.Theme))
+	}
+	return f.plots
 }
-
-// Add appends marks to the panel.
-func (p *Panel) Add(marks ...Mark) { p.Marks = append(p.Marks, marks...) }
 
 // Shape is how a legend entry is drawn.
 type Shape int

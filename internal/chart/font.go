@@ -1,9 +1,12 @@
 package chart
 
 import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
-	"unicode"
 
 	"codeberg.org/go-fonts/dejavu/dejavusans"
 	"codeberg.org/go-fonts/liberation/liberationsansbold"
@@ -11,6 +14,7 @@ import (
 	"golang.org/x/image/font"
 	"golang.org/x/image/font/sfnt"
 	"golang.org/x/image/math/fixed"
+	"gonum.org/v1/plot/vg"
 )
 
 // fontFamily lists faces with the metrics of Liberation Sans, which measures
@@ -24,175 +28,113 @@ var (
 	regularFont = lazyFont(liberationsansregular.TTF)
 	boldFont    = lazyFont(liberationsansbold.TTF)
 	symbolFont  = lazyFont(dejavusans.TTF) // has the mathematical signs that Liberation lacks
+	systemFonts = sync.OnceValue(func() []*sfnt.Font { return eastAsianFonts(fontFolders()) })
 )
 
 func lazyFont(ttf []byte) func() *sfnt.Font {
 	return sync.OnceValue(func() *sfnt.Font {
-		parsed, err := sfnt.Parse(ttf)
-		if err != nil {
-			panic("chart: an embedded font is broken: " + err.Error())
-		}
+		parsed, _ := sfnt.Parse(ttf) // embedded, and parsed by the tests
 		return parsed
 	})
 }
 
-// glyph is one character of one font; its advance is in units of the font size.
+// fontFolders lists where Linux, macOS and Windows keep fonts.
+func fontFolders() []string {
+	return strings.Split(os.ExpandEnv("/usr/share/fonts|/usr/local/share/fonts|$HOME/.local/share/fonts|$HOME/.fonts|"+
+		"/System/Library/Fonts|/Library/Fonts|$HOME/Library/Fonts|$WINDIR/Fonts|$LOCALAPPDATA/Microsoft/Windows/Fonts"), "|")
+}
+
+// eastAsianFonts opens the usual fonts for Chinese, Japanese and Korean, which
+// are too large to embed. Their files stay open, and glyphs are read as needed.
+func eastAsianFonts(folders []string) (fonts []*sfnt.Font) {
+	prefixes := strings.Split("notosanscjk-regular,notosanscjk-vf,notosanscjksc-regular,notosanscjkjp-regular,notosanssc-regular,"+
+		"notosanstc-regular,notosansjp-regular,notosanskr-regular,sourcehansans-regular,wqy-,droidsansfallback,ipag.,ipaexg.,nanumgothic.,"+
+		"pingfang,hiragino sans gb,applesdgothicneo,arial unicode,msyh.,msjh.,yugothr.,meiryo.,malgun.", ",")
+	for _, folder := range folders {
+		_ = filepath.WalkDir(folder, func(path string, _ fs.DirEntry, _ error) error {
+			name := strings.ToLower(filepath.Base(path))
+			if !slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
+				return nil
+			}
+			file, _ := os.Open(path) // one that cannot be opened fails to parse
+			if collection, err := sfnt.ParseCollectionReaderAt(file); err == nil {
+				first, _ := collection.Font(0)
+				fonts = append(fonts, first)
+			}
+			return nil
+		})
+	}
+	return fonts
+}
+
+// glyph is one character of one font, or of none; its advance is in units of the font size.
 type glyph struct {
 	font    *sfnt.Font
 	index   sfnt.GlyphIndex
-	advance float64
+	advance vg.Length
 }
 
-type glyphKey struct {
-	char rune
-	bold bool
+func findGlyph(char rune, fonts ...*sfnt.Font) glyph {
+	for _, f := range fonts {
+		if f == nil {
+			continue
+		}
+		index, _ := f.GlyphIndex(nil, char)
+		if advance, err := f.GlyphAdvance(nil, index, fixed.I(em), font.HintingNone); err == nil && index != 0 {
+			return glyph{f, index, vg.Length(advance) / 64 / em}
+		}
+	}
+	return glyph{font: regularFont(), advance: 1} // a browser or a system font most likely has it at full width
 }
 
-var glyphs sync.Map // glyphKey to glyph
+var glyphs sync.Map // a character, negative if bold, to its glyph
 
-func lookUpGlyph(char rune, bold bool) glyph {
-	key := glyphKey{char, bold}
+// lookUpGlyph asks the embedded fonts alone, so that a figure has one layout on every system.
+func lookUpGlyph(char rune, weight font.Weight) glyph {
+	key, first := char, regularFont
+	if weight > font.WeightMedium {
+		key, first = -char, boldFont
+	}
 	if known, ok := glyphs.Load(key); ok {
 		return known.(glyph)
-	}
-	first := regularFont
-	if bold {
-		first = boldFont
 	}
 	if char >= '₀' && char <= '₉' {
 		first = symbolFont // Liberation's are tiny and far apart
 	}
-	for _, load := range []func() *sfnt.Font{first, symbolFont} {
-		index, err := load().GlyphIndex(nil, char)
-		if err != nil || index == 0 {
-			continue
+	found := findGlyph(char, first(), symbolFont())
+	glyphs.Store(key, found)
+	return found
+}
+
+// outline traces a line of text from a point on its baseline. Along and up are unit vectors.
+func (l lettering) outline(line string, at, along, up vg.Point) (path vg.Path) {
+	place := func(p fixed.Point26_6) vg.Point {
+		return at.Add(along.Scale(vg.Length(p.X)).Sub(up.Scale(vg.Length(p.Y))).Scale(l.size / 64 / em))
+	}
+	var buffer sfnt.Buffer
+	for _, char := range line {
+		g := lookUpGlyph(char, l.weight)
+		advance := g.advance
+		if g.index == 0 {
+			g = findGlyph(char, systemFonts()...)
 		}
-		if advance, err := load().GlyphAdvance(nil, index, fixed.I(em), font.HintingNone); err == nil {
-			found := glyph{load(), index, float64(advance) / 64 / em}
-			glyphs.Store(key, found)
-			return found
+		pieces, _ := g.font.LoadGlyph(&buffer, g.index, fixed.I(em), nil) // a glyph without an outline leaves a gap
+		for _, piece := range pieces {
+			first := place(piece.Args[0])
+			switch piece.Op {
+			case sfnt.SegmentOpMoveTo:
+				path.Move(first)
+			case sfnt.SegmentOpLineTo:
+				path.Line(first)
+			case sfnt.SegmentOpQuadTo:
+				// Raised to a cubic: the PDF canvas bends quadratic curves wrongly.
+				from, to := path[len(path)-1].Pos, place(piece.Args[1])
+				path.CubeTo(from.Add(first.Sub(from).Scale(2.0/3)), to.Add(first.Sub(to).Scale(2.0/3)), to)
+			case sfnt.SegmentOpCubeTo:
+				path.CubeTo(first, place(piece.Args[1]), place(piece.Args[2]))
+			}
 		}
+		at = at.Add(along.Scale(advance * l.size))
 	}
-	// A browser may still have the character, most likely as a full-width one.
-	return glyph{font: first(), advance: 1}
-}
-
-// Anchor says which part of a label sits at its position.
-type Anchor int
-
-// The anchors.
-const (
-	Start Anchor = iota
-	Middle
-	End
-)
-
-// lettering is how a label is set.
-type lettering struct {
-	size    float64
-	tone    Tone
-	bold    bool
-	anchor  Anchor
-	upright bool // reads from bottom to top
-}
-
-// The type scale.
-var (
-	titleType = lettering{size: 15, bold: true}
-	panelType = lettering{size: 12, bold: true}
-	labelType = lettering{size: 12}
-	noteType  = lettering{size: 11, tone: Muted}
-	tickType  = lettering{size: 10.5, tone: Muted}
-)
-
-func (l lettering) at(anchor Anchor) lettering {
-	l.anchor = anchor
-	return l
-}
-
-func (l lettering) turned() lettering {
-	l.upright = true
-	return l
-}
-
-func (l lettering) width(text string) float64 {
-	total := 0.0
-	for _, char := range text {
-		total += lookUpGlyph(char, l.bold).advance
-	}
-	return total * l.size
-}
-
-func (l lettering) widest(texts []string) float64 {
-	widest := 0.0
-	for _, text := range texts {
-		widest = max(widest, l.width(text))
-	}
-	return widest
-}
-
-// fit makes text no wider than room: first by smaller type, then by cutting
-// out its middle, since names differ mostly at their ends.
-func (l lettering) fit(text string, room float64) (string, lettering) {
-	const smallest = 9
-	text = printable(text)
-	width := l.width(text)
-	if width <= room {
-		return text, l
-	}
-	if size := l.size * room / width; size >= smallest {
-		l.size = size
-		return text, l
-	}
-	l.size = smallest
-	chars := []rune(text)
-	head, tail := 0, len(chars)
-	for room -= l.width("…"); head < tail; head, tail = head+1, tail-1 {
-		if room -= l.width(string(chars[head]) + string(chars[tail-1])); room < 0 {
-			break
-		}
-	}
-	return string(chars[:head]) + "…" + string(chars[tail:]), l
-}
-
-// halves cuts text that is much too wide for room into two lines. Names seldom have spaces to break at.
-func (l lettering) halves(text string, room float64) []string {
-	chars := []rune(text)
-	if 0.85*l.width(text) <= room || len(chars) < 16 {
-		return []string{text}
-	}
-	middle := len(chars) / 2
-	cut := middle
-	for at := middle - len(chars)/8; at <= middle+len(chars)/8; at++ {
-		if strings.ContainsRune(" :_,", chars[at-1]) && (cut == middle || at <= middle) {
-			cut = at
-		}
-	}
-	return []string{string(chars[:cut]), string(chars[cut:])}
-}
-
-// wrap breaks text at spaces into lines no wider than room, where it can.
-func (l lettering) wrap(text string, room float64) []string {
-	var lines []string
-	for word := range strings.FieldsSeq(printable(text)) {
-		if last := len(lines) - 1; last >= 0 && l.width(lines[last]+" "+word) <= room {
-			lines[last] += " " + word
-		} else {
-			lines = append(lines, word)
-		}
-	}
-	return lines
-}
-
-// printable removes what XML cannot hold or a reader cannot see.
-func printable(text string) string {
-	return strings.Map(func(char rune) rune {
-		switch {
-		case unicode.IsSpace(char):
-			return ' '
-		case !unicode.IsGraphic(char):
-			return -1
-		}
-		return char
-	}, text)
+	return path
 }

@@ -1,7 +1,8 @@
 package chart
 
 import (
-	"math"
+	"cmp"
+	"fmt"
 	"slices"
 
 	"gonum.org/v1/plot/vg"
@@ -13,19 +14,6 @@ import (
 type Mark interface {
 	extend(x, y *extent)
 	paint(p *pen)
-}
-
-// pen paints marks within one cell.
-type pen struct {
-	surface
-	*cell
-	grain float64
-	clip  draw.Canvas
-}
-
-func (p *pen) at(x, y float64) (at vg.Point, ok bool) {
-	px, py := p.x.pixel(x), p.y.pixel(y)
-	return point(px, py), !math.IsNaN(px + py)
 }
 
 // runs projects a curve and splits it wherever it has no position.
@@ -50,14 +38,14 @@ func (p *pen) strokeClipped(lines [][]vg.Point, style Style) {
 		if p.holds(line) {
 			kept = append(kept, line)
 		} else {
-			kept = append(kept, p.clip.ClipLinesXY(line)...)
+			kept = append(kept, p.ClipLinesXY(line)...)
 		}
 	}
 	p.stroke(kept, style)
 }
 
 func (p *pen) holds(points []vg.Point) bool {
-	return !slices.ContainsFunc(points, func(at vg.Point) bool { return !p.clip.Contains(at) })
+	return !slices.ContainsFunc(points, func(at vg.Point) bool { return !p.Contains(at) })
 }
 
 // Line joins points in order; a value that is not finite leaves a gap. A long
@@ -71,7 +59,7 @@ func (m Line) extend(x, y *extent) { x.include(m.X...); y.include(m.Y...) }
 
 func (m Line) paint(p *pen) {
 	runs := p.runs(m.X, m.Y)
-	if len(runs) > int(p.area.width()/p.grain) {
+	if len(runs) > int(p.Size().X/p.grain) {
 		runs = [][]vg.Point{slices.Concat(runs...)} // more gaps than pixels: they would not show
 	}
 	var lines [][]vg.Point
@@ -84,7 +72,7 @@ func (m Line) paint(p *pen) {
 		}
 	}
 	p.strokeClipped(lines, m.Style)
-	m.Style.Width = 2 * m.Style.widthOr(usualLine)
+	m.Style.Width = 2 * cmp.Or(m.Style.Width, usualLine)
 	p.dots(lone, m.Style)
 }
 
@@ -124,7 +112,7 @@ func (m Band) paint(p *pen) {
 	lower = reduceLine(lower, p.grain)
 	slices.Reverse(lower)
 	outline := append(reduceLine(upper, p.grain), lower...)
-	p.fill([][]vg.Point{p.clip.ClipPolygonXY(outline)}, m.Style)
+	p.fill([][]vg.Point{p.ClipPolygonXY(outline)}, m.Style)
 }
 
 // Points is a scatter of dots. Dots that would coincide are drawn once.
@@ -138,7 +126,7 @@ func (m Points) extend(x, y *extent) { x.include(m.X...); y.include(m.Y...) }
 func (m Points) paint(p *pen) {
 	var inside []vg.Point
 	for i := range m.X {
-		if at, ok := p.at(m.X[i], m.Y[i]); ok && p.clip.Contains(at) {
+		if at, ok := p.at(m.X[i], m.Y[i]); ok && p.Contains(at) {
 			inside = append(inside, at)
 		}
 	}
@@ -173,7 +161,8 @@ func (m Segments) project(p *pen) [][]vg.Point {
 	var pairs [][]vg.Point
 	for i := range m.X0 {
 		from, ok0 := p.at(m.X0[i], m.Y0[i])
-		if to, ok1 := p.at(m.X1[i], m.Y1[i]); ok0 && ok1 {
+		to, ok1 := p.at(m.X1[i], m.Y1[i])
+		if ok0 && ok1 {
 			pairs = append(pairs, []vg.Point{from, to})
 		}
 	}
@@ -190,23 +179,21 @@ func (m *Boxes) Add(x0, y0, x1, y1 float64) { (*Segments)(m).Add(x0, y0, x1, y1)
 
 func (m Boxes) extend(x, y *extent) { Segments(m).extend(x, y) }
 
-func (m Boxes) paint(p *pen) {
+func (m Boxes) paint(p *pen) { p.boxes(Segments(m).project(p), m.Style) }
+
+// boxes fills the part of each rectangle, given by its diagonal, that lies in the panel.
+func (p *pen) boxes(diagonals [][]vg.Point, style Style) {
 	var polygons [][]vg.Point
-	for _, pair := range Segments(m).project(p) {
-		if b, ok := p.boxBetween(pair[0], pair[1]); ok {
-			polygons = append(polygons, b.corners())
+	for _, d := range diagonals {
+		inside := vg.Rectangle{
+			Min: vg.Point{X: max(min(d[0].X, d[1].X), p.Min.X), Y: max(min(d[0].Y, d[1].Y), p.Min.Y)},
+			Max: vg.Point{X: min(max(d[0].X, d[1].X), p.Max.X), Y: min(max(d[0].Y, d[1].Y), p.Max.Y)},
+		}
+		if inside.Size().X > 0 && inside.Size().Y > 0 {
+			polygons = append(polygons, corners(inside))
 		}
 	}
-	p.fill(polygons, m.Style)
-}
-
-// boxBetween returns the part of a rectangle that lies in the panel.
-func (p *pen) boxBetween(a, b vg.Point) (box, bool) {
-	inside := box{
-		max(float64(min(a.X, b.X)), p.area.left), max(float64(min(a.Y, b.Y)), p.area.top),
-		min(float64(max(a.X, b.X)), p.area.right), min(float64(max(a.Y, b.Y)), p.area.bottom),
-	}
-	return inside, inside.width() > 0 && inside.height() > 0
+	p.fill(polygons, style)
 }
 
 // Blank draws nothing, but makes the axes span its values.
@@ -230,8 +217,8 @@ func (m HRule) extend(_, y *extent) {
 }
 
 func (m HRule) paint(p *pen) {
-	if y := p.y.pixel(m.Y); y >= p.area.top && y <= p.area.bottom {
-		p.stroke([][]vg.Point{segment(p.area.left, y, p.area.right, y)}, m.Style)
+	if p.ContainsY(p.y(m.Y)) {
+		p.stroke([][]vg.Point{segment(p.Min.X, p.y(m.Y), p.Max.X, p.y(m.Y))}, m.Style)
 	}
 }
 
@@ -248,10 +235,17 @@ func (m VRule) extend(x, _ *extent) {
 	}
 }
 
-func (m VRule) paint(p *pen) {
-	if x := p.x.pixel(m.X); x >= p.area.left && x <= p.area.right {
-		p.stroke([][]vg.Point{segment(x, p.area.top, x, p.area.bottom)}, m.Style)
+func (m VRule) paint(p *pen) { p.uprights([]float64{m.X}, p.Max.Y, m.Style) }
+
+// uprights draws a line from the bottom of the panel up to top, at each x inside it.
+func (p *pen) uprights(x []float64, top vg.Length, style Style) {
+	var lines [][]vg.Point
+	for _, v := range x {
+		if p.ContainsX(p.x(v)) {
+			lines = append(lines, segment(p.x(v), p.Min.Y, p.x(v), top))
+		}
 	}
+	p.stroke(reduceSegments(lines, p.grain), style)
 }
 
 // Shade fills the panel's whole height between two values of x.
@@ -263,9 +257,7 @@ type Shade struct {
 func (Shade) extend(_, _ *extent) {}
 
 func (m Shade) paint(p *pen) {
-	if b, ok := p.boxBetween(point(p.x.pixel(m.From), p.area.top), point(p.x.pixel(m.To), p.area.bottom)); ok {
-		p.fill([][]vg.Point{b.corners()}, m.Style)
-	}
+	p.boxes([][]vg.Point{segment(p.x(m.From), p.Min.Y, p.x(m.To), p.Max.Y)}, m.Style)
 }
 
 // Rug marks values of x with short ticks along the bottom of the panel.
@@ -276,15 +268,7 @@ type Rug struct {
 
 func (m Rug) extend(x, _ *extent) { x.include(m.X...) }
 
-func (m Rug) paint(p *pen) {
-	var ticks [][]vg.Point
-	for _, v := range m.X {
-		if x := p.x.pixel(v); x >= p.area.left && x <= p.area.right {
-			ticks = append(ticks, segment(x, p.area.bottom-6, x, p.area.bottom))
-		}
-	}
-	p.stroke(reduceSegments(ticks, p.grain), m.Style)
-}
+func (m Rug) paint(p *pen) { p.uprights(m.X, p.Min.Y+6*px, m.Style) }
 
 // Labels names points. A label that would touch an earlier one or leave the
 // panel is left out, so put the important ones first.
@@ -305,34 +289,34 @@ func (Labels) extend(_, _ *extent) {}
 func (m Labels) paint(p *pen) {
 	l := tickType
 	l.tone = m.Tone
-	if pitch := p.x.pixel(1) - p.x.pixel(0); m.Centered && len(p.X.Categories) > 0 {
-		const smallest = 7.5
-		if l.size = min(l.size, l.size*(pitch-5)/l.widest(m.Texts)); l.size < smallest {
-			return
-		}
+	if m.Centered && len(p.panel.X.Categories) > 0 {
+		l.size = min(l.size, l.size*(p.x(1)-p.x(0)-5*px)/l.widest(m.Texts))
 	}
-	var placed []box
+	if l.size < 7.5*px {
+		return
+	}
+	var placed []vg.Rectangle
 	for i, text := range m.Texts {
-		text = printable(text)
-		x, y, width := p.x.pixel(m.X[i]), p.y.pixel(m.Y[i]), l.width(text)
+		x, y, width := p.x(m.X[i]), p.y(m.Y[i]), l.width(text)
 		switch {
 		case m.Centered:
 			x -= width / 2
-		case x+6+width <= p.area.right:
-			x += 6
+		case x+6*px+width <= p.Max.X:
+			x += 6 * px
 		default:
-			x -= 6 + width
+			x -= 6*px + width
 		}
-		b := box{x, y - l.size/2, x + width, y + l.size/2}
-		if b.left >= p.area.left && b.right <= p.area.right && y >= p.area.top && y <= p.area.bottom && !slices.ContainsFunc(placed, b.overlaps) {
-			placed = append(placed, b)
-			p.text(point(x, y+l.size/3), text, l)
+		box := vg.Rectangle{Min: vg.Point{X: x, Y: y - l.size/2}, Max: vg.Point{X: x + width, Y: y + l.size/2}}
+		touches := func(other vg.Rectangle) bool { return overlap(box, other) }
+		if p.ContainsX(x) && p.ContainsX(x+width) && p.ContainsY(y) && !slices.ContainsFunc(placed, touches) {
+			placed = append(placed, box)
+			p.label(x, y-l.size/3, text, l, draw.XLeft, width)
 		}
 	}
 }
 
-func (b box) overlaps(other box) bool {
-	return b.left < other.right && other.left < b.right && b.top < other.bottom && other.top < b.bottom
+func overlap(a, b vg.Rectangle) bool {
+	return a.Min.X < b.Max.X && b.Min.X < a.Max.X && a.Min.Y < b.Max.Y && b.Min.Y < a.Max.Y
 }
 
 // Tip is a tooltip, shown by SVG viewers over one cell of category axes, or
@@ -345,10 +329,13 @@ type Tip struct {
 func (Tip) extend(_, _ *extent) {}
 
 func (m Tip) paint(p *pen) {
-	row, column := float64(m.Row), float64(m.Column)
-	area := box{p.area.left - p.gutter, p.y.pixel(row - 0.5), p.area.right, p.y.pixel(row + 0.5)}
-	if len(p.X.Categories) > 0 {
-		area.left, area.right = p.x.pixel(column-0.5), p.x.pixel(column+0.5)
+	if p.svg == nil {
+		return
 	}
-	p.tip(area, m.Text)
+	row, column := float64(m.Row), float64(m.Column)
+	area := vg.Rectangle{Min: vg.Point{X: p.svg.panelLeft, Y: p.y(row + 0.5)}, Max: vg.Point{X: p.Max.X, Y: p.y(row - 0.5)}}
+	if len(p.panel.X.Categories) > 0 {
+		area.Min.X, area.Max.X = p.x(column-0.5), p.x(column+0.5)
+	}
+	fmt.Fprintf(p.svg, `<rect %s pointer-events="all"><title>%s</title></rect>`, p.svg.place(area), escape(m.Text))
 }

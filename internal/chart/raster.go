@@ -24,6 +24,7 @@ type denseCanvas struct {
 	color  color.Color
 	width  vg.Length
 	dashed bool
+	pushed bool // a Plotter has used the canvas's stack, whose state only gonum knows
 
 	rasterizer vector.Rasterizer
 	mask       []uint8
@@ -44,8 +45,20 @@ func (c *denseCanvas) SetLineDash(dashes []vg.Length, offset vg.Length) {
 	c.Canvas.SetLineDash(dashes, offset)
 }
 
+func (c *denseCanvas) Push() {
+	c.pushed = true
+	c.Canvas.Push()
+}
+
+// suits reports whether a path is long, and made of nothing but lines and cubic curves.
+func (c *denseCanvas) suits(path vg.Path, curves bool) bool {
+	return len(path) >= longPath && !c.pushed && !slices.ContainsFunc(path, func(part vg.PathComp) bool {
+		return part.Type > vg.LineComp && (!curves || len(part.Control) != 2)
+	})
+}
+
 func (c *denseCanvas) Stroke(path vg.Path) {
-	if len(path) < longPath || c.dashed {
+	if c.dashed || !c.suits(path, false) {
 		c.Canvas.Stroke(path)
 		return
 	}
@@ -69,7 +82,7 @@ func (c *denseCanvas) Stroke(path vg.Path) {
 }
 
 func (c *denseCanvas) Fill(path vg.Path) {
-	if len(path) < longPath {
+	if !c.suits(path, true) {
 		c.Canvas.Fill(path)
 		return
 	}
@@ -97,9 +110,7 @@ func (c *denseCanvas) paint(path vg.Path, margin int, trace func(*outline)) {
 		area = area.Union(image.Rect(at.X.Floor(), at.Y.Floor(), at.X.Floor()+1, at.Y.Floor()+1))
 	}
 	for _, part := range path {
-		if part.Type != vg.CloseComp {
-			include(part.Pos)
-		}
+		include(part.Pos)
 		for _, control := range part.Control {
 			include(control)
 		}
@@ -119,7 +130,7 @@ func (c *denseCanvas) paint(path vg.Path, margin int, trace func(*outline)) {
 	mask := &image.Alpha{Pix: c.mask, Stride: width, Rect: o.Bounds()}
 	o.DrawOp = draw.Src
 	o.Draw(mask, mask.Rect, image.Opaque, image.Point{})
-	draw.DrawMask(picture, area, image.NewUniform(c.color), image.Point{}, mask, image.Point{}, draw.Over)
+	draw.DrawMask(picture, area, image.NewUniform(straight(c.color)), image.Point{}, mask, image.Point{}, draw.Over)
 }
 
 // outline takes freetype's curves to a rasteriser that covers part of the image.

@@ -8,7 +8,7 @@ import (
 
 // reduceLine keeps what a line shows at the given grain: its ends, and the
 // highest and lowest point of each visit to a column, in their order.
-func reduceLine(line []vg.Point, grain float64) []vg.Point {
+func reduceLine(line []vg.Point, grain vg.Length) []vg.Point {
 	kept := []vg.Point{line[0]}
 	keep := func(at vg.Point) {
 		last := len(kept) - 1
@@ -21,9 +21,9 @@ func reduceLine(line []vg.Point, grain float64) []vg.Point {
 		}
 	}
 	for start := 0; start < len(line); {
-		column := math.Floor(float64(line[start].X) / grain)
+		column := math.Floor(float64(line[start].X / grain))
 		low, high, end := start, start, start+1
-		for ; end < len(line) && math.Floor(float64(line[end].X)/grain) == column; end++ {
+		for ; end < len(line) && math.Floor(float64(line[end].X/grain)) == column; end++ {
 			if line[end].Y < line[low].Y {
 				low = end
 			} else if line[end].Y > line[high].Y {
@@ -41,13 +41,13 @@ func reduceLine(line []vg.Point, grain float64) []vg.Point {
 // spot is a square of the grid in which marks count as coinciding.
 type spot struct{ x, y int32 }
 
-func spotOf(at vg.Point, grain float64) spot {
-	return spot{int32(float64(at.X) / grain), int32(float64(at.Y) / grain)}
+func spotOf(at vg.Point, grain vg.Length) spot {
+	return spot{int32(at.X / grain), int32(at.Y / grain)}
 }
 
 // reducePoints keeps up to depth points of each spot, the k-th in layer k. A
 // point on its own is always kept.
-func reducePoints(points []vg.Point, grain float64, depth int) [][]vg.Point {
+func reducePoints(points []vg.Point, grain vg.Length, depth int) [][]vg.Point {
 	layers := make([][]vg.Point, depth)
 	seen := make(map[spot]int, min(len(points), 1<<14))
 	if depth > 1 {
@@ -55,7 +55,8 @@ func reducePoints(points []vg.Point, grain float64, depth int) [][]vg.Point {
 	}
 	for _, at := range points {
 		where := spotOf(at, grain)
-		if count := seen[where]; count < depth {
+		count := seen[where]
+		if count < depth {
 			seen[where]++
 			layer := (count + int(where.x&1) + 2*int(where.y&1)) % depth
 			layers[layer] = append(layers[layer], at)
@@ -65,11 +66,12 @@ func reducePoints(points []vg.Point, grain float64, depth int) [][]vg.Point {
 }
 
 // reduceSegments drops each segment whose ends coincide with an earlier one's.
-func reduceSegments(segments [][]vg.Point, grain float64) [][]vg.Point {
+func reduceSegments(segments [][]vg.Point, grain vg.Length) [][]vg.Point {
 	seen := make(map[[2]spot]bool)
 	kept := segments[:0]
 	for _, s := range segments {
-		if ends := [2]spot{spotOf(s[0], grain), spotOf(s[1], grain)}; !seen[ends] {
+		ends := [2]spot{spotOf(s[0], grain), spotOf(s[1], grain)}
+		if !seen[ends] {
 			seen[ends] = true
 			kept = append(kept, s)
 		}

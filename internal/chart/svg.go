@@ -2,179 +2,240 @@ package chart
 
 import (
 	"bytes"
+	"encoding/base64"
 	"fmt"
 	"html"
+	"image"
+	"image/color"
+	"image/png"
 	"io"
 	"math"
 	"strconv"
 	"strings"
 
+	xfont "golang.org/x/image/font"
+	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
 )
 
 // svgBudget is the size in bytes past which a figure is redrawn more coarsely.
 const svgBudget = 450_000
 
-// svgSurface writes SVG without styles, scripts or ids, so that any number of
-// figures can be inlined under a strict content security policy. Colours are
-// presentation attributes, which every editor reads and Stylesheet overrides.
-type svgSurface struct {
+// svgCanvas is a vg.Canvas that writes SVG without styles, scripts or ids, so that
+// any number of figures can be inlined under a strict content security policy.
+// Colours are presentation attributes, which every editor reads and Stylesheet overrides.
+type svgCanvas struct {
 	bytes.Buffer
-	theme Theme
-	x, y  int // the current point of a path, in tenths of a pixel
+	svgState
+	saved         []svgState
+	theme         Theme
+	height, grain vg.Length
+	panelLeft     vg.Length // where the labels of the open panel begin
+	x, y          int       // the current point of a path, in tenths of a pixel
+}
+
+type svgState struct {
+	draw.LineStyle
+	groups int // those open, each for a transformation
 }
 
 func (l *layout) writeSVG(w io.Writer) error {
-	s := &svgSurface{theme: l.Theme}
-	for grain := 1.0; grain < 100; {
+	s := &svgCanvas{theme: l.Theme, height: l.size.Y, grain: px}
+	backdrop := map[Theme]string{Light: ` class="backdrop"`}[l.Theme]
+	for s.Len() == 0 || s.Len() > svgBudget && s.grain < 100*px {
 		s.Reset()
-		s.document(l, grain)
-		if s.Len() <= svgBudget {
-			break
-		}
-		grain *= max(1.4, math.Sqrt(float64(s.Len())/svgBudget))
+		fmt.Fprintf(s, `<svg xmlns="http://www.w3.org/2000/svg" class="plot" role="img" aria-label="%s" viewBox="0 0 %g %g" width="%[2]g" height="%[3]g" `+
+			`font-family="%s" fill="none" stroke-linejoin="round"><rect width="%[2]g" height="%[3]g" fill="#%06[5]x"%s/>`,
+			escape(l.Alt), l.size.X/px, l.size.Y/px, fontFamily, palette[Paper].rgb[l.Theme], backdrop)
+		l.draw(s)
+		s.WriteString("</svg>\n")
+		s.grain *= vg.Length(max(1.4, math.Sqrt(float64(s.Len())/svgBudget)))
 	}
 	_, err := s.WriteTo(w)
 	return err
 }
 
-func (s *svgSurface) document(l *layout, grain float64) {
-	fmt.Fprintf(s, `<svg xmlns="http://www.w3.org/2000/svg" class="plot" role="img" aria-label="%s" viewBox="0 0 %g %g" width="%[2]g" height="%[3]g" font-family="%s" fill="none" stroke-linejoin="round">`,
-		escape(l.Alt), l.width, l.height, fontFamily)
-	fmt.Fprintf(s, `<rect width="%g" height="%g" fill="%s"`, l.width, l.height, s.theme.hex(Paper))
-	if s.theme == Light {
-		s.WriteString(` class="backdrop"`)
-	}
-	s.WriteString("/>")
-	l.paint(s, grain)
-	s.WriteString("</svg>\n")
-}
-
 func escape(text string) string { return html.EscapeString(printable(text)) }
 
+func (s *svgCanvas) SetColor(c color.Color)       { s.Color = c }
+func (s *svgCanvas) SetLineWidth(width vg.Length) { s.Width = width }
+func (s *svgCanvas) Push()                        { s.saved = append(s.saved, s.svgState) }
+
+func (s *svgCanvas) SetLineDash(dashes []vg.Length, offset vg.Length) {
+	s.Dashes, s.DashOffs = dashes, offset
+}
+
+func (s *svgCanvas) Pop() {
+	last := len(s.saved) - 1
+	s.WriteString(strings.Repeat("</g>", s.groups-s.saved[last].groups))
+	s.svgState, s.saved = s.saved[last], s.saved[:last]
+}
+
+func (s *svgCanvas) Translate(by vg.Point) { s.transform("translate(%g %g)", by.X/px, -by.Y/px) }
+func (s *svgCanvas) Rotate(angle float64)  { s.transform("rotate(%g)", -angle*180/math.Pi) }
+func (s *svgCanvas) Scale(x, y float64)    { s.transform("scale(%g %g)", x, y) }
+
+// transform acts about gonum's origin, which is the bottom left corner.
+func (s *svgCanvas) transform(format string, args ...any) {
+	fmt.Fprintf(s, `<g transform="translate(0 %g) %s translate(0 -%[1]g)">`, s.height/px, fmt.Sprintf(format, args...))
+	s.groups++
+}
+
 // paint writes the attributes that colour a "fill" or a "stroke".
-func (s *svgSurface) paint(property string, style Style) {
-	fmt.Fprintf(s, ` %s="%s"`, property, s.theme.hex(style.Tone))
-	if s.theme == Light {
-		fmt.Fprintf(s, ` class="%c-%s"`, property[0], palette[style.Tone].class)
+func (s *svgCanvas) paint(property string) {
+	c := straight(s.Color)
+	fmt.Fprintf(s, ` %s="#%06x"`, property, int(c.R)<<16|int(c.G)<<8|int(c.B))
+	if c.A < 255 {
+		fmt.Fprintf(s, ` %s-opacity="%.2g"`, property, float64(c.A)/255)
 	}
-	if style.opacity() < 1 {
-		fmt.Fprintf(s, ` %s-opacity="%.2g"`, property, style.opacity())
+	own, ok := s.Color.(ink)
+	if ok && s.theme == Light {
+		fmt.Fprintf(s, ` class="%c-%s"`, property[0], palette[own.role.Tone].class)
 	}
-	if style.Chain > 0 {
-		fmt.Fprintf(s, ` data-chain="%d"`, style.Chain)
+	if own.role.Chain > 0 {
+		fmt.Fprintf(s, ` data-chain="%d"`, own.role.Chain)
 	}
 }
 
-func (s *svgSurface) beginPath() {
+// offset writes the way from the current point to another, in as few bytes as it can, and returns that point.
+func (s *svgCanvas) offset(to vg.Point) (x, y int) {
+	x, y = int(math.Round(float64(to.X/px)*10)), int(math.Round(float64((s.height-to.Y)/px)*10))
+	for _, n := range [2]int{x - s.x, y - s.y} {
+		out := s.AvailableBuffer()
+		if n < 0 {
+			out, n = append(out, '-'), -n
+		} else if s.Bytes()[s.Len()-1] <= '9' {
+			out = append(out, ' ')
+		}
+		if n >= 10 || n == 0 {
+			out = strconv.AppendInt(out, int64(n/10), 10)
+		}
+		if n%10 != 0 {
+			out = append(out, '.', byte('0'+n%10))
+		}
+		s.Write(out)
+	}
+	return x, y
+}
+
+// path writes the start of a path element. After "m", further pairs draw lines.
+func (s *svgCanvas) path(path vg.Path) {
 	s.WriteString(`<path d="`)
 	s.x, s.y = 0, 0
-}
-
-// step writes the way from the current point to another, in as few bytes as it can.
-func (s *svgSurface) step(to vg.Point) {
-	x, y := int(math.Round(float64(to.X)*10)), int(math.Round(float64(to.Y)*10))
-	s.tenths(x - s.x)
-	s.tenths(y - s.y)
-	s.x, s.y = x, y
-}
-
-func (s *svgSurface) tenths(n int) {
-	out := s.AvailableBuffer()
-	if n < 0 {
-		out, n = append(out, '-'), -n
-	} else if s.Bytes()[s.Len()-1] != 'm' {
-		out = append(out, ' ')
-	}
-	if n >= 10 || n == 0 {
-		out = strconv.AppendInt(out, int64(n/10), 10)
-	}
-	if n%10 != 0 {
-		out = append(out, '.', byte('0'+n%10))
-	}
-	s.Write(out)
-}
-
-// polylines writes a path's data. After "m", further pairs draw lines.
-func (s *svgSurface) polylines(lines [][]vg.Point) {
-	s.beginPath()
-	for _, line := range lines {
-		if len(line) > 0 {
+	var start vg.Point
+	for i, part := range path {
+		if part.Type == vg.MoveComp || i == 0 {
 			s.WriteByte('m')
+			start = part.Pos
+		} else if part.Type == vg.CurveComp {
+			s.WriteByte("qc"[len(part.Control)-1])
+		} else if path[i-1].Type == vg.CurveComp {
+			s.WriteByte('l')
 		}
-		for _, at := range line {
-			s.step(at)
+		switch part.Type {
+		case vg.ArcComp: // as chords, none of which strays a tenth of a pixel
+			chords := int(math.Abs(part.Angle)*math.Sqrt(float64(2*part.Radius/px))) + 1
+			for k := range chords + 1 {
+				sin, cos := math.Sincos(part.Start + part.Angle*float64(k)/float64(chords))
+				s.x, s.y = s.offset(part.Pos.Add(vg.Point{X: vg.Length(cos), Y: vg.Length(sin)}.Scale(part.Radius)))
+			}
+		case vg.CloseComp:
+			s.x, s.y = s.offset(start)
+		default:
+			for _, control := range part.Control {
+				s.offset(control)
+			}
+			s.x, s.y = s.offset(part.Pos)
 		}
 	}
 	s.WriteByte('"')
 }
 
-func (s *svgSurface) stroke(lines [][]vg.Point, style Style) {
-	if len(lines) == 0 {
+func (s *svgCanvas) Stroke(path vg.Path) {
+	if s.Width <= 0 {
 		return
 	}
-	s.polylines(lines)
-	s.paint("stroke", style)
-	fmt.Fprintf(s, ` stroke-width="%.3g"`, style.widthOr(usualLine))
-	if dashes := s.theme.dashes(style); dashes != nil {
-		fmt.Fprintf(s, ` stroke-dasharray="%s"`, strings.Trim(fmt.Sprint(dashes), "[]"))
+	s.path(path)
+	s.paint("stroke")
+	fmt.Fprintf(s, ` stroke-width="%.3g"`, s.Width/px)
+	if len(s.Dashes) > 0 {
+		s.WriteString(` stroke-dasharray="`)
+		for _, dash := range s.Dashes {
+			fmt.Fprintf(s, "%g ", dash/px)
+		}
+		fmt.Fprintf(s, `" stroke-dashoffset="%g"`, s.DashOffs/px)
 	}
 	s.WriteString("/>")
 }
 
-func (s *svgSurface) fill(polygons [][]vg.Point, style Style) {
-	if len(polygons) == 0 {
-		return
-	}
-	s.polylines(polygons)
-	s.paint("fill", style)
+func (s *svgCanvas) Fill(path vg.Path) {
+	s.path(path)
+	s.paint("fill")
 	s.WriteString("/>")
 }
 
-// dots draws each dot as a line of no length with round ends.
-func (s *svgSurface) dots(centres []vg.Point, style Style) {
-	if len(centres) == 0 {
-		return
-	}
-	s.beginPath()
+// dots draws each disc as a line of no length with round ends, which takes a tenth of the bytes.
+func (s *svgCanvas) dots(centres []vg.Point, radius vg.Length) {
+	s.WriteString(`<path d="`)
+	s.x, s.y = 0, 0
 	for _, at := range centres {
 		s.WriteByte('m')
-		s.step(at)
+		s.x, s.y = s.offset(at)
 		s.WriteString("h0")
 	}
 	s.WriteByte('"')
-	s.paint("stroke", style)
-	fmt.Fprintf(s, ` stroke-width="%.3g" stroke-linecap="round"/>`, style.widthOr(usualDot))
+	s.paint("stroke")
+	fmt.Fprintf(s, ` stroke-width="%.3g" stroke-linecap="round"/>`, 2*radius/px)
 }
 
-func (s *svgSurface) text(at vg.Point, text string, l lettering) {
-	if l.upright {
-		fmt.Fprintf(s, `<text transform="translate(%.1f %.1f) rotate(-90)"`, at.X, at.Y)
+func (s *svgCanvas) FillString(face font.Face, at vg.Point, text string) {
+	s.text(at, text, face.Font, draw.XLeft, 0)
+}
+
+// text leaves the alignment to the viewer, whose font may be another.
+func (s *svgCanvas) text(at vg.Point, text string, f font.Font, align draw.XAlignment, angle float64) {
+	if angle != 0 {
+		fmt.Fprintf(s, `<text transform="translate(%.1f %.1f) rotate(%.4g)"`, at.X/px, (s.height-at.Y)/px, -angle*180/math.Pi)
 	} else {
-		fmt.Fprintf(s, `<text x="%.1f" y="%.1f"`, at.X, at.Y)
+		fmt.Fprintf(s, `<text x="%.1f" y="%.1f"`, at.X/px, (s.height-at.Y)/px)
 	}
-	fmt.Fprintf(s, ` font-size="%.3g"`, l.size)
-	s.paint("fill", Style{Tone: l.tone})
-	if l.bold {
+	s.paint("fill")
+	if f.Weight > xfont.WeightMedium {
 		s.WriteString(` font-weight="bold"`)
 	}
-	if l.anchor != Start {
-		fmt.Fprintf(s, ` text-anchor="%s"`, [...]string{Middle: "middle", End: "end"}[l.anchor])
+	anchor := map[draw.XAlignment]string{draw.XCenter: ` text-anchor="middle"`, draw.XRight: ` text-anchor="end"`}[align]
+	fmt.Fprintf(s, ` font-size="%.3g"%s>%s</text>`, f.Size/px, anchor, escape(text))
+}
+
+func (s *svgCanvas) DrawImage(r vg.Rectangle, picture image.Image) {
+	var encoded bytes.Buffer
+	_ = png.Encode(&encoded, picture) // fails only for an empty picture
+	fmt.Fprintf(s, `<image %s preserveAspectRatio="none" href="data:image/png;base64,%s"/>`, s.place(r), base64.StdEncoding.EncodeToString(encoded.Bytes()))
+}
+
+func (s *svgCanvas) place(r vg.Rectangle) string {
+	return fmt.Sprintf(`x="%.0f" y="%.0f" width="%.0f" height="%.0f"`, r.Min.X/px, (s.height-r.Max.Y)/px, r.Size().X/px, r.Size().Y/px)
+}
+
+// beginPanel opens a group whose attributes tell a page's script how to turn pixels back into values.
+func (s *svgCanvas) beginPanel(c *cell) {
+	s.panelLeft = c.area.Min.X - c.gutter
+	fmt.Fprintf(s, "\n"+`<g class="panel" data-box="%g %g %g %g"`, c.area.Min.X/px, (s.height-c.area.Max.Y)/px, c.area.Size().X/px, c.area.Size().Y/px)
+	if c.Variable != "" {
+		fmt.Fprintf(s, ` data-variable="%s"`, escape(c.Variable))
 	}
-	fmt.Fprintf(s, ">%s</text>", escape(text))
-}
-
-func (s *svgSurface) tip(area box, text string) {
-	fmt.Fprintf(s, `<rect x="%.0f" y="%.0f" width="%.0f" height="%.0f" pointer-events="all"><title>%s</title></rect>`,
-		area.left, area.top, area.width(), area.height(), escape(text))
-}
-
-func (s *svgSurface) beginPanel(attributes []attribute) {
-	s.WriteString("\n" + `<g class="panel"`)
-	for _, a := range attributes {
-		fmt.Fprintf(s, ` %s="%s"`, a.name, escape(a.value))
+	for i, a := range []*ruler{&c.x, &c.y} {
+		if a.Hidden || len(a.Categories) > 0 {
+			continue
+		}
+		fmt.Fprintf(s, ` data-%c="%g %g"`, "xy"[i], a.axis.Min, a.axis.Max)
+		if a.Log {
+			fmt.Fprintf(s, ` data-%c-log="true"`, "xy"[i])
+		}
+		if a.Brush != "" {
+			fmt.Fprintf(s, ` data-%c-brush="%s"`, "xy"[i], escape(a.Brush))
+		}
 	}
 	s.WriteByte('>')
 }
-
-func (s *svgSurface) endPanel() { s.WriteString("</g>") }

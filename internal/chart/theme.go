@@ -1,10 +1,15 @@
 package chart
 
 import (
+	"cmp"
 	"fmt"
 	"image/color"
 	"math"
 	"strings"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
 )
 
 // Theme chooses the colours of a figure.
@@ -85,42 +90,38 @@ type Style struct {
 	Chain   int // from 1; for scripts, as data-chain
 }
 
-func (s Style) opacity() float64 {
-	if s.Opacity == 0 {
-		return 1
-	}
-	return s.Opacity
-}
-
-func (s Style) widthOr(usual float64) float64 {
-	if s.Width == 0 {
-		return usual
-	}
-	return s.Width
-}
+func (s Style) opacity() float64 { return cmp.Or(s.Opacity, 1) }
 
 const (
 	usualLine = 1.4
 	usualDot  = 4
 )
 
-func (t Theme) hex(tone Tone) string { return fmt.Sprintf("#%06x", palette[tone].rgb[t]) }
-
-func (t Theme) color(s Style) color.NRGBA {
-	rgb := palette[s.Tone].rgb[t]
-	return color.NRGBA{R: uint8(rgb >> 16), G: uint8(rgb >> 8), B: uint8(rgb), A: uint8(math.Round(255 * s.opacity()))}
+// ink is a colour that remembers its role, which the SVG canvas writes as a class.
+type ink struct {
+	color.NRGBA
+	role Style
 }
 
-// dashes returns a line's dash pattern. Greys alone tell few series apart, so
-// the grey theme also dashes them, except hairlines, which are too jagged.
-func (t Theme) dashes(s Style) []float64 {
+func (t Theme) ink(s Style) ink {
+	rgb := palette[s.Tone].rgb[t]
+	return ink{color.NRGBA{R: uint8(rgb >> 16), G: uint8(rgb >> 8), B: uint8(rgb), A: uint8(math.Round(255 * s.opacity()))}, s}
+}
+
+// line returns how a style strokes. Greys alone tell few series apart, so the
+// grey theme also dashes them, except hairlines, which are too jagged.
+func (t Theme) line(s Style) draw.LineStyle {
+	line := draw.LineStyle{Color: t.ink(s), Width: vg.Length(cmp.Or(s.Width, usualLine)) * px}
 	if s.Dashed {
-		return []float64{4, 3}
+		line.Dashes = []vg.Length{4 * px, 3 * px}
+	} else if t == Grey && s.Tone >= firstSeries && s.Tone < firstRamp && line.Width > px {
+		line.Dashes = [][]vg.Length{nil, {6 * px, 2 * px}, {2 * px, 2 * px}, {7 * px, 2 * px, 2 * px, 2 * px}}[(s.Tone-firstSeries)%4]
 	}
-	if t == Grey && s.Tone >= firstSeries && s.Tone < firstRamp && s.widthOr(usualLine) > 1 {
-		return [][]float64{nil, {6, 2}, {2, 2}, {7, 2, 2, 2}}[(s.Tone-firstSeries)%4]
-	}
-	return nil
+	return line
+}
+
+func (t Theme) legend() plot.Legend {
+	return plot.Legend{TextStyle: t.text(noteType, draw.XLeft), ThumbnailWidth: 17 * px, Padding: 4 * px, YPosition: draw.PosBottom, Top: true}
 }
 
 // Stylesheet returns the CSS that makes inlined figures fit their container
@@ -129,12 +130,13 @@ func (t Theme) dashes(s Style) []float64 {
 func Stylesheet() string {
 	var b strings.Builder
 	b.WriteString("svg.plot{max-width:100%;height:auto}\nsvg.plot .backdrop{fill:none}\n")
-	for tone, entry := range palette {
-		both := fmt.Sprintf("light-dark(%s,%s)", Light.hex(Tone(tone)), Dark.hex(Tone(tone)))
+	for _, entry := range palette {
+		both := fmt.Sprintf("light-dark(#%06x,#%06x)", entry.rgb[Light], entry.rgb[Dark])
 		fmt.Fprintf(&b, "svg.plot .f-%[1]s{fill:%[2]s}svg.plot .s-%[1]s{stroke:%[2]s}\n", entry.class, both)
-		if chain := tone - int(firstSeries); chain >= 0 && chain < seriesCount {
-			fmt.Fprintf(&b, ":root{--chain-%d:%s}\n", chain+1, both)
-		}
+	}
+	for chain := range seriesCount {
+		rgb := palette[Series(chain)].rgb
+		fmt.Fprintf(&b, ":root{--chain-%d:light-dark(#%06x,#%06x)}\n", chain+1, rgb[Light], rgb[Dark])
 	}
 	return b.String()
 }

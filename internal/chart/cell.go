@@ -1,0 +1,131 @@
+package chart
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+// cell is a panel with its place in the figure.
+type cell struct {
+	*Panel
+	plot  plot.Plot // a copy, whose labels are fitted to the place
+	title string
+	x, y  ruler
+	area  vg.Rectangle // between the axes
+	// gutter is the width of the column's labels, and indent what this cell's leave free of it.
+	gutter, indent vg.Length
+}
+
+// ruler is one axis of a cell, with the ticks that it can choose from.
+type ruler struct {
+	ticker
+	axis       *plot.Axis
+	candidates [][]plot.Tick // nil if the user has set another Ticker
+}
+
+func newRuler(a *Axis, axis *plot.Axis) ruler {
+	guard := Axis{Log: a.Log} // against whatever the user has added to the plot
+	guard.Min, guard.Max = min(axis.Min, axis.Max), max(axis.Min, axis.Max)
+	axis.Min, axis.Max = guard.limits(&extent{lo: guard.Min, hi: guard.Max})
+	if own, ok := axis.Tick.Marker.(ticker); ok {
+		return ruler{own, axis, own.candidates(axis.Min, axis.Max)}
+	}
+	return ruler{ticker: ticker{Axis: a}, axis: axis}
+}
+
+// fit chooses the ticks for an axis of that length.
+func (r *ruler) fit(length vg.Length) (ticks []plot.Tick) {
+	if r.candidates != nil {
+		ticks = r.choose(r.candidates, r.axis, length)
+		r.axis.Tick.Marker = plot.ConstantTicks(ticks)
+	}
+	return ticks
+}
+
+// pitch is the distance between two categories.
+func (r *ruler) pitch(length vg.Length) vg.Length { return length / vg.Length(r.axis.Max-r.axis.Min) }
+
+func newCell(p *Panel, from *plot.Plot, widestName vg.Length) *cell {
+	c := &cell{Panel: p, plot: *from, title: from.Title.Text}
+	c.plot.Title.Text = ""
+	c.x, c.y = newRuler(&p.X, &c.plot.X), newRuler(&p.Y, &c.plot.Y)
+	c.plot.X.Label.TextStyle.Handler, c.plot.Y.Label.TextStyle.Handler = typesetter{noWidth: true}, typesetter{noWidth: true}
+	c.plot.Y.Tick.Label.Handler = typesetter{room: widestName, noHeight: true}
+	return c
+}
+
+// footer returns the height of what stands below the area. Names that would not fit side by side stand upright.
+func (c *cell) footer() vg.Length {
+	const longestUpright = 170 * px
+	c.x.fit(c.area.Size().X)
+	names := &c.plot.X.Tick.Label
+	names.Handler = typesetter{noWidth: true}
+	widest := labelType.widest(c.X.Categories)
+	if names.Rotation != 0 || widest > 0 && widest+6*px > c.x.pitch(c.area.Size().X) {
+		names.Rotation, names.XAlign, names.YAlign = math.Pi/2, draw.XRight, -descent/(1+descent)
+		names.Handler, c.plot.X.Padding = typesetter{room: min(widest, longestUpright), noHeight: true}, 10*px
+	}
+	return c.margins().Y
+}
+
+// margins returns the room that the plot's axes take, left of its area and below it.
+func (c *cell) margins() vg.Point {
+	return c.plot.DataCanvas(draw.Canvas{Rectangle: vg.Rectangle{Max: vg.Point{X: 1e4, Y: 1e4}}}).Min
+}
+
+// fitLabels shortens, shrinks or drops what would touch a neighbour, once the area is final.
+func (c *cell) fitLabels() {
+	x, y, size := &c.plot.X, &c.plot.Y, c.area.Size()
+	x.Label.TextStyle.Handler = typesetter{room: size.X + columnGap/2, noWidth: true}
+	y.Label.TextStyle.Handler = typesetter{room: size.Y + rowGap/2, noWidth: true}
+	y.Label.Padding += c.indent
+	if len(c.Y.Categories) > 0 {
+		y.Tick.Label.Font.Size = min(y.Tick.Label.Font.Size, c.y.pitch(size.Y)-1.5*px)
+	}
+	ticks, pitch := c.x.fit(size.X), c.x.pitch(size.X)
+	every := 1
+	if len(c.X.Categories) > 0 && x.Tick.Label.Rotation != 0 {
+		every = int(math.Ceil(float64((leastPitch - 2*px) / pitch)))
+		x.Tick.Label.Font.Size = min(x.Tick.Label.Font.Size, pitch*vg.Length(every)-px)
+	} else if len(c.X.Categories) > 0 {
+		x.Tick.Label.Handler = typesetter{room: pitch, noWidth: true}
+	}
+	left, right := -c.gutter-columnGap/2+2*px, size.X+min(columnGap, columnGap/2+c.gutter/2)-2*px
+	for i, t := range ticks {
+		at, half := size.X*vg.Length(x.Norm(t.Value)), tickType.width(t.Label)/2
+		if i%every != 0 || len(c.X.Categories) == 0 && (at-half < left || at+half > right) {
+			ticks[i].Label = ""
+		}
+	}
+}
+
+func (c *cell) titleLines() []string {
+	return panelType.halves(c.title, c.area.Size().X-tickType.width(c.Aside)-8*px)
+}
+
+// draw draws the plot under a title of its own, since gonum centres one and has no place for a remark.
+func (c *cell) draw(p *pen) {
+	if p.svg != nil {
+		p.svg.beginPanel(c)
+		defer p.svg.WriteString("</g>")
+	}
+	y, room, aside := c.area.Max.Y+6*px, c.area.Size().X, tickType
+	if c.Alarm {
+		aside.tone = Trouble
+	}
+	lines := c.titleLines()
+	slices.Reverse(lines)
+	for i, line := range lines {
+		free := room
+		if i == 0 && c.Aside != "" && 0.75*panelType.width(line) <= room-aside.width(c.Aside)-8*px {
+			free -= aside.width(c.Aside) + 8*px
+			p.label(c.area.Max.X, y, c.Aside, aside, draw.XRight, room)
+		}
+		p.label(c.area.Min.X, y+vg.Length(i)*titleLeading, line, panelType, draw.XLeft, free)
+	}
+	c.plot.Draw(draw.Canvas{Canvas: p.Canvas.Canvas, Rectangle: vg.Rectangle{Min: c.area.Min.Sub(c.margins()), Max: c.area.Max}})
+}
