@@ -64,7 +64,8 @@ func (v *view) groups(n int) ([]*check, error) {
 // loadChecks returns the observations, by group, each with up to the given
 // number of replicates, taken evenly from the draws.
 func (v *view) loadChecks(replicates int) ([]*check, error) {
-	const mostValues, fewestReplicates = 1 << 23, 10
+	const fewestReplicates = 10
+	mostValues := min(1<<23, 20_000*replicates) // fewer curves of many values look the same
 	predictions, err := v.fit.Predictions(v.ctx, v.pair())
 	if err != nil {
 		return nil, err

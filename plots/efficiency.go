@@ -11,12 +11,7 @@ import (
 
 	"github.com/mixwell/mixwell/internal/chart"
 	"github.com/mixwell/mixwell/internal/stats/diag"
-)
-
-// The limits of Vehtari and others (2021).
-const (
-	rhatLimit   = 1.01
-	essPerChain = 100
+	"github.com/mixwell/mixwell/internal/stats/findings"
 )
 
 var rankingOptions = []Option{variablesOption, hideOption}
@@ -40,11 +35,11 @@ var efficiencyKinds = []Kind{
 	},
 	{
 		Name: "rhat", Title: "R-hat, worst first", Group: Mixing, draw: rhatMeasure.draw, Options: rankingOptions, Ranks: true, applies: hasChains,
-		Help: "How much the chains disagree about each variable. Values should be below 1.01, though among thousands of variables a few pass it by chance.",
+		Help: fmt.Sprintf("How much the chains disagree about each variable. Values should be below %g, though among thousands of variables a few pass it by chance.", findings.RhatLimit),
 	},
 	{
 		Name: "ess", Title: "Effective sample size, worst first", Group: Mixing, draw: essMeasure.draw, Options: rankingOptions, Ranks: true, applies: hasChains,
-		Help: "How many independent draws each variable's draws are worth, in the bulk or the tails, whichever is fewer. Aim for 100 per chain.",
+		Help: fmt.Sprintf("How many independent draws each variable's draws are worth, in the bulk or the tails, whichever is fewer. Aim for %d per chain.", findings.ESSPerChain),
 	},
 	{
 		Name: "mcse", Title: "Monte Carlo error, worst first", Group: Mixing, draw: mcseMeasure.draw, Options: rankingOptions, Ranks: true, applies: hasChains,
@@ -52,7 +47,7 @@ var efficiencyKinds = []Kind{
 	},
 }
 
-func (v *view) essLimit() float64 { return essPerChain * float64(len(v.chains)) }
+func (v *view) essLimit() float64 { return findings.ESSPerChain * float64(len(v.chains)) }
 
 // accumulated summarises ever longer beginnings of the chains.
 func accumulated(s *series) (draws []float64, summaries []diag.Summary) {
@@ -73,7 +68,7 @@ func joinedDots(p *chart.Panel, x, y []float64, tone chart.Tone) {
 func (v *view) ruleESS(p *chart.Panel) {
 	p.Y.Zero = true
 	p.Add(chart.HRule{Y: v.essLimit(), Style: referenceLine})
-	v.key(chart.LineKey, referenceLine, fmt.Sprintf("%d per chain", essPerChain))
+	v.key(chart.LineKey, referenceLine, fmt.Sprintf("%d per chain", findings.ESSPerChain))
 }
 
 func drawESSEvolution(v *view) error {
@@ -96,14 +91,14 @@ func drawESSEvolution(v *view) error {
 }
 
 func drawRhatEvolution(v *view) error {
-	v.key(chart.LineKey, referenceLine, fmt.Sprint("Limit of ", rhatLimit))
+	v.key(chart.LineKey, referenceLine, fmt.Sprint("Limit of ", findings.RhatLimit))
 	v.axes("Draws per chain", "R-hat")
 	v.header("variable", "draws_per_chain", "rhat")
 	return v.facets(allFinite, func(p *chart.Panel, s *series) error {
 		draws, summaries := accumulated(s)
 		rhats := mapped(summaries, func(s diag.Summary) float64 { return s.Rhat })
 		p.X = chart.Axis{Zero: true, Integer: true}
-		p.Add(chart.HRule{Y: rhatLimit, Style: referenceLine})
+		p.Add(chart.HRule{Y: findings.RhatLimit, Style: referenceLine})
 		joinedDots(p, draws, rhats, chart.Primary)
 		v.rows([]string{s.title}, draws, rhats)
 		v.noteRhat(p, s)
@@ -161,7 +156,7 @@ var (
 	rhatMeasure = measure{
 		label: "R-hat", column: "rhat", sign: 1, origin: 1, text: rhatText,
 		of:    func(s diag.Summary) float64 { return s.Rhat },
-		limit: func(*view) float64 { return rhatLimit },
+		limit: func(*view) float64 { return findings.RhatLimit },
 	}
 	essMeasure = measure{
 		label: "Smaller of bulk and tail ESS", column: "ess", sign: -1, text: number, limit: (*view).essLimit,

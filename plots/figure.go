@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 
+	"gonum.org/v1/plot"
+
 	"github.com/mixwell/mixwell/internal/chart"
 	"github.com/mixwell/mixwell/internal/storage/exchange"
 )
@@ -36,6 +38,11 @@ type block struct {
 	keys    []string
 	columns [][]float64
 }
+
+// Panels returns the figure's panels, row by row. What is added to them, and any
+// change to their titles, axes or legends, appears in all that Write then draws.
+// A variable on a row of its own, as in a violin plot, lies at y = 0, 1, … from the top.
+func (f *Figure) Panels() []*plot.Plot { return f.chart.Plots() }
 
 var contentTypes = map[string]string{
 	"svg": "image/svg+xml", "png": "image/png", "pdf": "application/pdf", "csv": "text/csv; charset=utf-8",
@@ -173,5 +180,6 @@ func (s *sheet) finish() *Figure {
 	sentences = slices.DeleteFunc(sentences, func(text string) bool { return text == "" })
 	out.Alt = strings.Join(mapped(sentences, func(text string) string { return strings.TrimSuffix(text, ".") + "." }), " ")
 	f.Alt = out.Alt
+	f.Plots() // made now, so that writing changes nothing
 	return out
 }

@@ -42,6 +42,15 @@ func cloudStyle(tone chart.Tone, n int) chart.Style {
 
 func (c curve) line(style chart.Style) chart.Line { return chart.Line{X: c.x, Y: c.y, Style: style} }
 
+// steps returns a line that holds each y until the next x.
+func (c curve) steps(style chart.Style) chart.Line {
+	line := chart.Line{X: c.x[:1:1], Y: c.y[:1:1], Style: style}
+	for i := 1; i < len(c.x); i++ {
+		line.X, line.Y = append(line.X, c.x[i], c.x[i]), append(line.Y, c.y[i-1], c.y[i])
+	}
+	return line
+}
+
 func (c curve) area(style chart.Style) chart.Band {
 	return chart.Band{X: c.x, Upper: c.y, Style: style}
 }
@@ -54,11 +63,6 @@ func bars(edges, heights []float64, fill float64, style chart.Style) chart.Boxes
 		boxes.Add(edges[i]+gap, 0, edges[i+1]-gap, height)
 	}
 	return boxes
-}
-
-// outline draws a histogram as a line, so that several can overlap.
-func outline(edges, heights []float64, style chart.Style) chart.Line {
-	return chart.Steps(edges, append(heights[:len(heights):len(heights)], heights[len(heights)-1]), style)
 }
 
 // dot is a single point.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mixwell/mixwell/internal/chart"
 	"github.com/mixwell/mixwell/internal/stats/diag"
+	"github.com/mixwell/mixwell/internal/stats/findings"
 )
 
 var mixingKinds = []Kind{
@@ -56,7 +57,7 @@ func (v *view) noteRhat(p *chart.Panel, s *series) {
 	}
 	rhat := s.summary().Rhat
 	if !math.IsNaN(rhat) {
-		p.Aside, p.Alarm = "R-hat "+rhatText(rhat), rhat > rhatLimit
+		p.Aside, p.Alarm = "R-hat "+rhatText(rhat), rhat > findings.RhatLimit
 		v.fact("%s has %s", s.label, p.Aside)
 	}
 }
@@ -174,7 +175,7 @@ func drawRank(v *view) error {
 		p.Add(chart.HRule{Y: 1.0 / bins, Style: referenceLine}, chart.Blank{Y: []float64{2.0 / bins}})
 		for i, ranks := range rankShares(s.chains) {
 			shares := sampleOf(ranks).shares(edges)
-			p.Add(outline(edges, shares, chainStyle(v.chains[i], 1.3, 0.9)))
+			p.Add(curve{edges, append(shares, shares[bins-1])}.steps(chainStyle(v.chains[i], 1.3, 0.9)))
 			v.rows(v.keysOf(s, i), edges[:bins], edges[1:], shares)
 		}
 		v.noteRhat(p, s)
@@ -239,7 +240,7 @@ func drawRankECDF(v *view) error {
 			p.Add(chart.Line{X: x, Y: y, Style: chainStyle(v.chains[i], 1.3, 0.9)})
 			v.rows(v.keysOf(s, i), x, y, lower, upper)
 			if !band.Contains(ranks) {
-				p.Aside, p.Alarm = "outside", s.summary().Rhat > rhatLimit // else it may well be chance
+				p.Aside, p.Alarm = "outside", s.summary().Rhat > findings.RhatLimit // else it may well be chance
 			}
 		}
 		v.fact("%s is %s the band", s.label, cmp.Or(p.Aside, "inside"))

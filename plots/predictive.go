@@ -95,13 +95,6 @@ func across(sets [][]float64, level float64) (lower, median, upper []float64) {
 	return lower, median, upper
 }
 
-var replicateLine = chart.Style{Tone: chart.Primary, Width: 0.8, Opacity: 0.25}
-
-func (v *view) keyReplicates(c *check) {
-	v.key(chart.LineKey, observedLine, "Observed")
-	v.key(chart.LineKey, chart.Style{Tone: chart.Primary, Opacity: 0.5}, plural(len(c.replicates), "simulated data set"))
-}
-
 // span returns a range that holds the bulk of the data and of most replicates.
 func (v *view) span(observed sample, replicates []sample) (lo, hi float64) {
 	lo, hi = v.window(observed)
@@ -131,32 +124,36 @@ func drawReplicatedDensities(v *view) error {
 			v.countBars(p, c, func(n float64) float64 { return n })
 			return nil
 		}
-		v.keyReplicates(c)
 		p.Y = heightAxis
 		lo, hi := v.span(observed, replicates)
 		atoms := v.atoms(c, observed, replicates)
-		draw := func(values sample, name string, style chart.Style) {
+		v.replicatedCurves(p, c, observed, replicates, curve.line, func(values sample) curve {
 			spread := slices.DeleteFunc(slices.Clone(values), func(x float64) bool { return slices.Contains(atoms, x) })
 			density := spread.density(lo, hi)
 			floats.Scale(float64(len(spread))/float64(max(len(values), 1)), density.y)
-			p.Add(density.line(style))
-			v.rows([]string{c.group, name}, density.x, density.y)
-		}
-		for i, replicate := range replicates {
-			draw(replicate, fmt.Sprint(i+1), replicateLine)
-		}
-		draw(observed, "observed", observedLine)
-		v.factOfRanges(c, observed, replicates)
+			return density
+		})
 		return nil
 	})
 }
 
-func (v *view) factOfRanges(c *check, observed sample, replicates []sample) {
-	v.fact("%s", v.describe(c.named("the data"), observed))
-	all := sampleOf(slices.Concat(replicates...))
-	if len(all) > 0 {
-		v.fact("%s", v.describe(c.named("the simulated data"), all))
+// replicatedCurves draws a curve for each simulated data set, and that of the data over them.
+func (v *view) replicatedCurves(p *chart.Panel, c *check, observed sample, replicates []sample, line func(curve, chart.Style) chart.Line, of func(sample) curve) {
+	v.key(chart.LineKey, observedLine, "Observed")
+	v.key(chart.LineKey, chart.Style{Tone: chart.Primary, Opacity: 0.5}, plural(len(replicates), "simulated data set"))
+	draw := func(shape curve, name string, style chart.Style) {
+		p.Add(line(shape, style))
+		v.rows([]string{c.group, name}, shape.x, shape.y)
 	}
+	var thinned []float64 // even quantiles of each, as many in all as one has values
+	for i, replicate := range replicates {
+		draw(of(replicate), fmt.Sprint(i+1), chart.Style{Tone: chart.Primary, Width: 0.8, Opacity: 0.25})
+		for j := i % max(len(replicate), 1); j < len(replicate); j += len(replicates) {
+			thinned = append(thinned, replicate[j])
+		}
+	}
+	draw(of(observed), "observed", observedLine)
+	v.fact("%s; %s", v.describe(c.named("the data"), observed), v.describe(c.named("the simulated data"), sampleOf(thinned)))
 }
 
 func (c *check) named(what string) string {
@@ -199,21 +196,11 @@ func drawReplicatedECDFs(v *view) error {
 	v.header("group", "data_set", "value", "share_at_or_below")
 	return v.checks(fitcore.FewReplicates, func(p *chart.Panel, c *check) error {
 		observed, replicates := c.samples()
-		v.keyReplicates(c)
 		v.axes(v.observedLabel, "Share at or below")
 		lo, hi := v.span(observed, replicates)
 		lo, hi = lo-(hi-lo)/50, hi+(hi-lo)/50
 		p.X, p.Y = chart.Axis{Min: lo, Max: hi, Integer: observed.discrete()}, chart.Axis{Min: 0, Max: 1}
-		draw := func(values sample, name string, style chart.Style) {
-			steps := values.ecdf(lo, hi)
-			p.Add(chart.Steps(steps.x, steps.y, style))
-			v.rows([]string{c.group, name}, steps.x, steps.y)
-		}
-		for i, replicate := range replicates {
-			draw(replicate, fmt.Sprint(i+1), replicateLine)
-		}
-		draw(observed, "observed", observedLine)
-		v.factOfRanges(c, observed, replicates)
+		v.replicatedCurves(p, c, observed, replicates, curve.steps, func(values sample) curve { return values.ecdf(lo, hi) })
 		return nil
 	})
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/mixwell/mixwell/internal/chart"
 	"github.com/mixwell/mixwell/internal/stats/diag"
 	"github.com/mixwell/mixwell/internal/stats/draws"
+	"github.com/mixwell/mixwell/internal/stats/findings"
 )
 
 var columnTitles = map[string]string{
@@ -32,7 +33,7 @@ var samplerKinds = []Kind{
 	},
 	{
 		Name: "energy", Title: "Energy", Group: Sampler, draw: drawEnergy, Options: chainOptions, applies: hasColumn(draws.Energy),
-		Help: "The spread of the energy against its change from one draw to the next. If the changes are much narrower (E-BFMI under 0.3), the chain is slow to reach the tails.",
+		Help: fmt.Sprintf("The spread of the energy against its change from one draw to the next. If the changes are much narrower (E-BFMI under %g), the chain is slow to reach the tails.", findings.EBFMILimit),
 	},
 	{
 		Name: "treedepth", Title: "Tree depth", Group: Sampler, draw: byChain(draws.TreeDepth), Options: chainOptions, applies: hasColumn(draws.TreeDepth),
@@ -142,7 +143,6 @@ func (v *view) chainFacets(column string, draw func(p *chart.Panel, s *series, i
 }
 
 func drawEnergy(v *view) error {
-	const bfmiLimit = 0.3
 	changeLine := chart.Style{Tone: chart.Ink}
 	v.key(chart.AreaKey, innerArea, "Energy, centred")
 	v.key(chart.LineKey, changeLine, "Change in energy")
@@ -161,7 +161,7 @@ func drawEnergy(v *view) error {
 		lo, hi := v.window(both)
 		marginal, change := sampleOf(centred).density(lo, hi), sampleOf(changes).density(lo, hi)
 		bfmi := diag.EBFMI(energy)
-		p.Y, p.Aside, p.Alarm = heightAxis, fmt.Sprintf("E-BFMI %.2f", bfmi), bfmi < bfmiLimit
+		p.Y, p.Aside, p.Alarm = heightAxis, fmt.Sprintf("E-BFMI %.2f", bfmi), bfmi < findings.EBFMILimit
 		p.Add(marginal.area(innerArea), change.line(changeLine))
 		v.rows([]string{strconv.Itoa(v.chains[i])}, marginal.x, marginal.y, change.y)
 		v.fact("chain %d has %s", v.chains[i], p.Aside)

@@ -118,7 +118,8 @@ func drawCoverageCurves(v *view) error {
 			p.X, p.Y = chart.Axis{Min: 0, Max: 1}, chart.Axis{Min: 0, Max: 1}
 			p.Add(chart.Band{X: x, Lower: fromZero(curve.Lower), Upper: fromZero(curve.Upper), Style: expectedArea},
 				stroke(0, 0, 1, 1, referenceLine), chart.Line{X: x, Y: y, Style: estimateLine})
-			switch p.Alarm = curve.Short || curve.Over; {
+			p.Alarm = curve.Short || curve.Over
+			switch {
 			case curve.Short && curve.Over:
 				p.Aside = "wrong shape"
 			case curve.Short:

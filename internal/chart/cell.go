@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -25,6 +26,7 @@ type ruler struct {
 	ticker
 	axis       *plot.Axis
 	candidates [][]plot.Tick // nil if the user has set another Ticker
+	ticks      []plot.Tick
 }
 
 func newRuler(a *Axis, axis *plot.Axis) ruler {
@@ -32,18 +34,20 @@ func newRuler(a *Axis, axis *plot.Axis) ruler {
 	guard.Min, guard.Max = min(axis.Min, axis.Max), max(axis.Min, axis.Max)
 	axis.Min, axis.Max = guard.limits(&extent{lo: guard.Min, hi: guard.Max})
 	if own, ok := axis.Tick.Marker.(ticker); ok {
-		return ruler{own, axis, own.candidates(axis.Min, axis.Max)}
+		return ruler{ticker: own, axis: axis, candidates: own.candidates(axis.Min, axis.Max)}
 	}
 	return ruler{ticker: ticker{Axis: a}, axis: axis}
 }
 
-// fit chooses the ticks for an axis of that length.
-func (r *ruler) fit(length vg.Length) (ticks []plot.Tick) {
-	if r.candidates != nil {
-		ticks = r.choose(r.candidates, r.axis, length)
-		r.axis.Tick.Marker = plot.ConstantTicks(ticks)
+// fit chooses the ticks for an axis of that length. Until the layout is done, the axis
+// gets only the widest label, since gonum measures all of them each time it is asked.
+func (r *ruler) fit(length vg.Length) {
+	r.ticks = r.choose(r.candidates, r.axis, length)
+	if len(r.ticks) > 0 {
+		r.axis.Tick.Marker = plot.ConstantTicks{slices.MaxFunc(r.ticks, func(a, b plot.Tick) int {
+			return cmp.Compare(tickType.width(a.Label), tickType.width(b.Label))
+		})}
 	}
-	return ticks
 }
 
 // pitch is the distance between two categories.
@@ -86,8 +90,8 @@ func (c *cell) fitLabels() {
 	if len(c.Y.Categories) > 0 {
 		y.Tick.Label.Font.Size = min(y.Tick.Label.Font.Size, c.y.pitch(size.Y)-1.5*px)
 	}
-	ticks, pitch := c.x.fit(size.X), c.x.pitch(size.X)
-	every := 1
+	c.x.fit(size.X)
+	ticks, pitch, every := c.x.ticks, c.x.pitch(size.X), 1
 	if len(c.X.Categories) > 0 && x.Tick.Label.Rotation != 0 {
 		every = int(math.Ceil(float64((leastPitch - 2*px) / pitch)))
 		x.Tick.Label.Font.Size = min(x.Tick.Label.Font.Size, pitch*vg.Length(every)-px)
@@ -99,6 +103,11 @@ func (c *cell) fitLabels() {
 		at, half := size.X*vg.Length(x.Norm(t.Value)), tickType.width(t.Label)/2
 		if i%every != 0 || len(c.X.Categories) == 0 && (at-half < left || at+half > right) {
 			ticks[i].Label = ""
+		}
+	}
+	for _, r := range []*ruler{&c.x, &c.y} {
+		if r.candidates != nil {
+			r.axis.Tick.Marker = plot.ConstantTicks(r.ticks)
 		}
 	}
 }

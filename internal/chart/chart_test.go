@@ -5,57 +5,88 @@ import (
 	"encoding/xml"
 	"errors"
 	"fmt"
+	"image/color"
 	"image/png"
 	"io"
 	"math"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
+	"codeberg.org/go-fonts/dejavu/dejavusans"
+	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
 	"pgregory.net/rapid"
 )
 
-// recorder is a surface that keeps where each label and line went.
-type recorder struct {
-	canvasSurface
-	labels []box
-	texts  []string
-	points []vg.Point
+func point(x, y float64) vg.Point { return vg.Point{X: vg.Length(x), Y: vg.Length(y)} }
+
+// bounded is an SVG canvas that fails a test if a shape leaves it.
+type bounded struct {
+	*svgCanvas
+	rapid.TB
+	size vg.Point
 }
 
-func (r *recorder) stroke(lines [][]vg.Point, _ Style) { r.dots(slices.Concat(lines...), Style{}) }
-func (r *recorder) fill(lines [][]vg.Point, _ Style)   { r.dots(slices.Concat(lines...), Style{}) }
-func (r *recorder) dots(points []vg.Point, _ Style)    { r.points = append(r.points, points...) }
+func (b bounded) Stroke(path vg.Path) { b.Fill(path) }
 
-func (r *recorder) text(at vg.Point, text string, l lettering) {
-	x, y, width := float64(at.X), float64(at.Y), l.width(text)
-	before, ascent, descent := width*float64(l.anchor)/2, 0.72*l.size, 0.2*l.size
-	b := box{x - before, y - ascent, x - before + width, y + descent}
-	if l.upright {
-		b = box{x - ascent, y + before - width, x + descent, y + before}
+func (b bounded) Fill(path vg.Path) {
+	for _, part := range path {
+		if at := part.Pos; !(at.X >= 0 && at.X <= b.size.X && at.Y >= 0 && at.Y <= b.size.Y) {
+			b.Fatalf("a mark or a letter at %v lies outside %v", at, b.size)
+		}
 	}
-	r.labels, r.texts = append(r.labels, b), append(r.texts, text)
 }
+
+var textElement = regexp.MustCompile(`<text \D+?(-?[\d.]+)\D+?(-?[\d.]+)([^>]*) font-size="([\d.]+)"([^>]*)>([^<]*)`)
 
 // checkLayout fails if anything leaves the figure or two labels touch.
 func checkLayout(t rapid.TB, f *Figure) {
-	l, r := arrange(f), &recorder{}
-	l.paint(r, 1)
-	for _, at := range r.points {
-		if !(at.X >= 0 && float64(at.X) <= l.width && at.Y >= 0 && float64(at.Y) <= l.height) {
-			t.Fatalf("a mark at %v lies outside %g by %g", at, l.width, l.height)
-		}
+	l := arrange(f)
+	l.draw(bounded{&svgCanvas{}, t, l.size})
+	number := func(text string) vg.Length {
+		v, _ := strconv.ParseFloat(text, 64)
+		return vg.Length(v)
 	}
-	for i, b := range r.labels {
-		if !(b.left >= 0 && b.right <= l.width && b.top >= 0 && b.bottom <= l.height) {
-			t.Fatalf("%q at %v is clipped by %g by %g", r.texts[i], b, l.width, l.height)
+	var boxes []vg.Rectangle
+	labels := textElement.FindAllStringSubmatch(svgOf(t, f), -1)
+	for _, m := range labels {
+		x, y, set := number(m[1]), number(m[2]), lettering{size: number(m[4])}
+		if strings.Contains(m[3], "bold") {
+			set.weight = panelType.weight
 		}
-		if j := slices.IndexFunc(r.labels[:i], b.overlaps); j >= 0 {
-			t.Fatalf("%q at %v overlaps %q at %v", r.texts[i], b, r.texts[j], r.labels[j])
+		width := set.width(m[6]) * 0.995 // the size is rounded
+		before := width * map[string]vg.Length{` text-anchor="middle"`: 0.5, ` text-anchor="end"`: 1}[m[5]]
+		ascent, descent := 0.72*set.size, 0.2*set.size
+		box := vg.Rectangle{Min: vg.Point{X: x - before, Y: y - ascent}, Max: vg.Point{X: x - before + width, Y: y + descent}}
+		if strings.Contains(m[3], "rotate") {
+			box = vg.Rectangle{Min: vg.Point{X: x - ascent, Y: y + before - width}, Max: vg.Point{X: x + descent, Y: y + before}}
 		}
+		if j := slices.IndexFunc(boxes, func(other vg.Rectangle) bool { return overlap(box, other) }); j >= 0 {
+			t.Fatalf("%q at %v overlaps %q at %v", m[6], box, labels[j][6], boxes[j])
+		}
+		boxes = append(boxes, box)
 	}
+	if len(boxes) == 0 {
+		t.Fatalf("the figure has no labels")
+	}
+}
+
+// ticksOf returns the labels that an axis of so many pixels gets.
+func ticksOf(a Axis, length vg.Length) (labels []string) {
+	p := Panel{X: a}
+	x := newCell(&p, p.newPlot(Light), 0).x
+	x.fit(length * px)
+	for _, tick := range x.ticks {
+		labels = append(labels, tick.Label)
+	}
+	return labels
 }
 
 func TestLabelsNeverClipOrOverlap(t *testing.T) {
@@ -101,13 +132,7 @@ func TestTicks(t *testing.T) {
 		{Axis{Min: 0, Max: 2.1e-12}, "0 5e−13 1.0e−12 1.5e−12 2.0e−12"},
 		{Axis{Min: 0.005, Max: 200, Log: true}, "0.01 0.1 1 10 100"},
 	} {
-		s := newScale(&tc.axis, tc.axis.newExtent())
-		s.to = 400
-		var labels []string
-		for _, tick := range s.ticks(tickType.width, 56) {
-			labels = append(labels, tick.label)
-		}
-		if got := strings.Join(labels, " "); got != tc.want {
+		if got := strings.Join(ticksOf(tc.axis, 400), " "); got != tc.want {
 			t.Errorf("ticks from %g to %g are %q, want %q", tc.axis.Min, tc.axis.Max, got, tc.want)
 		}
 	}
@@ -132,7 +157,7 @@ func TestReductionKeepsEachColumnsExtremes(t *testing.T) {
 	}
 }
 
-func svgOf(t *testing.T, f *Figure) string {
+func svgOf(t rapid.TB, f *Figure) string {
 	t.Helper()
 	var out strings.Builder
 	if err := f.Write(&out, "svg"); err != nil {
@@ -182,8 +207,8 @@ func TestTextStaysTextInSVG(t *testing.T) {
 }
 
 func TestSVGPathsAreRelativeAndExact(t *testing.T) {
-	s := &svgSurface{}
-	s.polylines([][]vg.Point{segment(10, 20.5, 9.7, 30), segment(0, 0, 0, 1.04)})
+	s := &svgCanvas{}
+	s.path(new(pen).polylines([][]vg.Point{segment(10*px, -20.5*px, 9.7*px, -30*px), segment(0, 0, 0, -1.04*px)}))
 	if got, want := s.String(), `<path d="m10 20.5-.3 9.5m-9.7-30 0 1"`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
@@ -191,7 +216,7 @@ func TestSVGPathsAreRelativeAndExact(t *testing.T) {
 
 func TestFontsHaveGreekAndSubscripts(t *testing.T) {
 	for _, char := range "αβγσωΩ₀₁₉−≤…∑" {
-		if lookUpGlyph(char, false).index == 0 || lookUpGlyph(char, true).index == 0 {
+		if lookUpGlyph(char, labelType.weight).index == 0 || lookUpGlyph(char, panelType.weight).index == 0 {
 			t.Errorf("no glyph for %c", char)
 		}
 	}
@@ -227,5 +252,41 @@ func TestPNGAndPDFHaveTheChosenSize(t *testing.T) {
 	}
 	if !bytes.Contains(document.Bytes(), []byte("/MediaBox [0 0 288.00 144.00]")) {
 		t.Error("the PDF is not 4 by 2 inches")
+	}
+}
+
+func TestSystemFontsAreFoundByName(t *testing.T) {
+	folder := t.TempDir()
+	for name, content := range map[string][]byte{"NotoSansCJK-Regular.ttc": dejavusans.TTF, "wqy-broken.ttc": []byte("no font"), "Other.ttf": dejavusans.TTF} {
+		if err := os.WriteFile(filepath.Join(folder, name), content, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	fonts := eastAsianFonts([]string{filepath.Join(folder, "absent"), folder})
+	if len(fonts) != 1 || findGlyph('∑', fonts...).font != fonts[0] {
+		t.Errorf("found %d fonts, want the one that has the name and can be read", len(fonts))
+	}
+}
+
+type plotterFunc func(draw.Canvas, *plot.Plot)
+
+func (f plotterFunc) Plot(c draw.Canvas, p *plot.Plot) { f(c, p) }
+
+func TestAnotherPlotterDrawsOnSVG(t *testing.T) {
+	f := &Figure{Width: 400, Height: 200, Panels: []Panel{{X: Axis{Min: 0, Max: 1}}}}
+	f.Plots()[0].Add(plotterFunc(func(c draw.Canvas, _ *plot.Plot) {
+		c.Push()
+		c.Translate(vg.Point{X: 10 * px, Y: 20 * px})
+		c.SetColor(color.NRGBA{R: 255, A: 128})
+		var path vg.Path
+		path.Move(vg.Point{})
+		path.QuadTo(vg.Point{X: px}, vg.Point{X: px, Y: 2 * px})
+		path.Close()
+		c.Fill(path)
+		c.Pop()
+	}))
+	const want = `<g transform="translate(0 200) translate(10 -20) translate(0 -200)"><path d="m0 200q1 0 1-2l-1 2" fill="#ff0000" fill-opacity="0.5"/></g></g>`
+	if got := svgOf(t, f); !strings.Contains(got, want) {
+		t.Errorf("the SVG lacks %s:\n%s", want, got)
 	}
 }

@@ -20,12 +20,7 @@ func TestDateAxesHaveRoundDates(t *testing.T) {
 		{"2023-09-10 00:00:00", "2024-10-20 00:00:00", "Oct 2023, Jan 2024, Apr 2024, Jul 2024, Oct 2024"},
 		{"1938-05-01 00:00:00", "1983-01-01 00:00:00", "1940, 1950, 1960, 1970, 1980"},
 	} {
-		s := scale{Axis: &Axis{Date: true}, lo: day(tc.from), hi: day(tc.to), to: 500}
-		var labels []string
-		for _, tick := range s.ticks(func(string) float64 { return 70 }, 90) {
-			labels = append(labels, tick.label)
-		}
-		if got := strings.Join(labels, ", "); got != tc.want {
+		if got := strings.Join(ticksOf(Axis{Date: true, Min: day(tc.from), Max: day(tc.to)}, 350), ", "); got != tc.want {
 			t.Errorf("from %s to %s the ticks are %s, want %s", tc.from, tc.to, got, tc.want)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"codeberg.org/go-fonts/dejavu/dejavusans"
 	"codeberg.org/go-fonts/liberation/liberationsansbold"
@@ -74,36 +75,38 @@ type glyph struct {
 	advance vg.Length
 }
 
-func findGlyph(char rune, fonts ...*sfnt.Font) glyph {
+func findGlyph(char rune, fonts ...*sfnt.Font) *glyph {
 	for _, f := range fonts {
 		if f == nil {
 			continue
 		}
 		index, _ := f.GlyphIndex(nil, char)
 		if advance, err := f.GlyphAdvance(nil, index, fixed.I(em), font.HintingNone); err == nil && index != 0 {
-			return glyph{f, index, vg.Length(advance) / 64 / em}
+			return &glyph{f, index, vg.Length(advance) / 64 / em}
 		}
 	}
-	return glyph{font: regularFont(), advance: 1} // a browser or a system font most likely has it at full width
+	return &glyph{font: regularFont(), advance: 1} // a browser or a system font most likely has it at full width
 }
 
-var glyphs sync.Map // a character, negative if bold, to its glyph
+// glyphs caches the characters up to the mathematical signs, regular and bold.
+var glyphs [2][0x2300]atomic.Pointer[glyph]
 
 // lookUpGlyph asks the embedded fonts alone, so that a figure has one layout on every system.
-func lookUpGlyph(char rune, weight font.Weight) glyph {
-	key, first := char, regularFont
+func lookUpGlyph(char rune, weight font.Weight) *glyph {
+	cache, first := &glyphs[0], regularFont
 	if weight > font.WeightMedium {
-		key, first = -char, boldFont
+		cache, first = &glyphs[1], boldFont
 	}
-	if known, ok := glyphs.Load(key); ok {
-		return known.(glyph)
+	if int(char) >= len(cache) {
+		return findGlyph(char, first(), symbolFont())
 	}
 	if char >= '₀' && char <= '₉' {
 		first = symbolFont // Liberation's are tiny and far apart
 	}
-	found := findGlyph(char, first(), symbolFont())
-	glyphs.Store(key, found)
-	return found
+	if cache[char].Load() == nil {
+		cache[char].Store(findGlyph(char, first(), symbolFont()))
+	}
+	return cache[char].Load()
 }
 
 // outline traces a line of text from a point on its baseline. Along and up are unit vectors.

@@ -76,18 +76,6 @@ func (m Line) paint(p *pen) {
 	p.dots(lone, m.Style)
 }
 
-// Steps returns a line that holds each y until the next x.
-func Steps(x, y []float64, style Style) Line {
-	line := Line{Style: style}
-	for i := range x {
-		if i > 0 {
-			line.X, line.Y = append(line.X, x[i]), append(line.Y, y[i-1])
-		}
-		line.X, line.Y = append(line.X, x[i]), append(line.Y, y[i])
-	}
-	return line
-}
-
 // Band fills the area between two curves over ascending X. A nil Lower is zero.
 type Band struct {
 	X, Lower, Upper []float64

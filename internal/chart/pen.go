@@ -16,6 +16,7 @@ type pen struct {
 	theme Theme
 	svg   *svgCanvas // if that is what lies beneath
 	grain vg.Length  // the size below which marks may be merged
+	path  vg.Path
 	// panel and axes are set while marks are drawn.
 	panel *Panel
 	axes  *plot.Plot
@@ -42,7 +43,11 @@ func underlying(c vg.Canvas) vg.Canvas {
 // share returns how far along an axis v lies; NaN if it lies nowhere. Far
 // outside is as good as very far outside, and keeps clipping exact.
 func share(a *plot.Axis, v float64) float64 {
-	return min(max(a.Scale.Normalize(a.Min, a.Max, v), -1e6), 1e6) + (v - v)
+	along := a.Scale.Normalize(a.Min, a.Max, v)
+	if math.Abs(along) > 1e6 {
+		return math.Copysign(1e6, along) + (v - v)
+	}
+	return along
 }
 
 func (p *pen) x(v float64) vg.Length { return p.X(share(&p.axes.X, v)) }
@@ -59,30 +64,29 @@ func corners(r vg.Rectangle) []vg.Point {
 	return []vg.Point{r.Min, {X: r.Max.X, Y: r.Min.Y}, r.Max, {X: r.Min.X, Y: r.Max.Y}}
 }
 
-func polylines(lines [][]vg.Point) (path vg.Path) {
+// polylines returns a path that is good until the next is made.
+func (p *pen) polylines(lines [][]vg.Point) vg.Path {
+	p.path = p.path[:0]
 	for _, line := range lines {
-		path = slices.Grow(path, len(line))
-		for i := 1; i < len(line); i++ {
-			if i == 1 {
-				path.Move(line[0])
-			}
-			path.Line(line[i])
+		p.path = slices.Grow(p.path, len(line))
+		for i := 0; i < len(line) && len(line) > 1; i++ {
+			p.path = append(p.path, vg.PathComp{Type: min(i, vg.LineComp), Pos: line[i]}) // MoveComp is 0
 		}
 	}
-	return path
+	return p.path
 }
 
 func (p *pen) stroke(lines [][]vg.Point, style Style) {
 	if len(lines) > 0 {
 		p.SetLineStyle(p.theme.line(style))
-		p.Stroke(polylines(lines))
+		p.Stroke(p.polylines(lines))
 	}
 }
 
 func (p *pen) fill(polygons [][]vg.Point, style Style) {
 	if len(polygons) > 0 {
 		p.SetColor(p.theme.ink(style))
-		p.Fill(polylines(polygons))
+		p.Fill(p.polylines(polygons))
 	}
 }
 

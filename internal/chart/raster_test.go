@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgimg"
 )
 
@@ -15,20 +16,20 @@ func TestLongPathsLookAsGonumPaintsThem(t *testing.T) {
 	for name, span := range map[string]float64{"inside": 60, "wide": 280, "over the edges": 400} {
 		rng, points := rand.New(rand.NewPCG(1, 2)), make([]vg.Point, 2*longPath)
 		for i := range points {
-			points[i] = point(150+span*(float64(i)/float64(len(points))-0.5), 100+span/8*rng.NormFloat64())
+			points[i] = point(150+span*(float64(i)/float64(len(points))-0.5), 100-span/8*rng.NormFloat64()).Scale(px)
 		}
 		style := Style{Tone: Primary, Opacity: 0.7}
-		for mark, paint := range map[string]func(surface){
-			"line":    func(s surface) { s.stroke([][]vg.Point{points[:longPath], points[longPath:]}, style) },
-			"polygon": func(s surface) { s.fill([][]vg.Point{points}, style) },
-			"dots":    func(s surface) { s.dots(points, style) },
+		for mark, paint := range map[string]func(*pen){
+			"line":    func(s *pen) { s.stroke([][]vg.Point{points[:longPath], points[longPath:]}, style) },
+			"polygon": func(s *pen) { s.fill([][]vg.Point{points}, style) },
+			"dots":    func(s *pen) { s.dots(points, style) },
 		} {
 			blank := func() *vgimg.Canvas {
-				return vgimg.NewWith(vgimg.UseWH(300*pixel, 200*pixel), vgimg.UseDPI(192), vgimg.UseBackgroundColor(color.White))
+				return vgimg.NewWith(vgimg.UseWH(300*px, 200*px), vgimg.UseDPI(192), vgimg.UseBackgroundColor(color.White))
 			}
 			want, got := blank(), blank()
-			paint(&canvasSurface{canvas: want, height: 200})
-			paint(&canvasSurface{canvas: &denseCanvas{Canvas: got}, height: 200})
+			paint(newPen(draw.Canvas{Canvas: want}, Light))
+			paint(newPen(draw.Canvas{Canvas: &denseCanvas{Canvas: got}}, Light))
 			ink, difference, worst := 0, 0, 0
 			for i, w := range want.Image().(*image.RGBA).Pix {
 				g := got.Image().(*image.RGBA).Pix[i]

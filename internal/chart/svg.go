@@ -3,6 +3,7 @@ package chart
 import (
 	"bytes"
 	"encoding/base64"
+	"encoding/hex"
 	"fmt"
 	"html"
 	"image"
@@ -85,13 +86,13 @@ func (s *svgCanvas) transform(format string, args ...any) {
 // paint writes the attributes that colour a "fill" or a "stroke".
 func (s *svgCanvas) paint(property string) {
 	c := straight(s.Color)
-	fmt.Fprintf(s, ` %s="#%06x"`, property, int(c.R)<<16|int(c.G)<<8|int(c.B))
+	s.WriteString(" " + property + `="#` + hex.EncodeToString([]byte{c.R, c.G, c.B}) + `"`)
 	if c.A < 255 {
 		fmt.Fprintf(s, ` %s-opacity="%.2g"`, property, float64(c.A)/255)
 	}
 	own, ok := s.Color.(ink)
 	if ok && s.theme == Light {
-		fmt.Fprintf(s, ` class="%c-%s"`, property[0], palette[own.role.Tone].class)
+		s.WriteString(` class="` + property[:1] + "-" + palette[own.role.Tone].class + `"`)
 	}
 	if own.role.Chain > 0 {
 		fmt.Fprintf(s, ` data-chain="%d"`, own.role.Chain)
@@ -100,7 +101,7 @@ func (s *svgCanvas) paint(property string) {
 
 // offset writes the way from the current point to another, in as few bytes as it can, and returns that point.
 func (s *svgCanvas) offset(to vg.Point) (x, y int) {
-	x, y = int(math.Round(float64(to.X/px)*10)), int(math.Round(float64((s.height-to.Y)/px)*10))
+	x, y = int(math.Floor(float64(to.X*(10/px))+0.5)), int(math.Floor(float64((s.height-to.Y)*(10/px))+0.5))
 	for _, n := range [2]int{x - s.x, y - s.y} {
 		out := s.AvailableBuffer()
 		if n < 0 {
@@ -124,7 +125,8 @@ func (s *svgCanvas) path(path vg.Path) {
 	s.WriteString(`<path d="`)
 	s.x, s.y = 0, 0
 	var start vg.Point
-	for i, part := range path {
+	for i := range path {
+		part := &path[i]
 		if part.Type == vg.MoveComp || i == 0 {
 			s.WriteByte('m')
 			start = part.Pos
@@ -193,6 +195,8 @@ func (s *svgCanvas) FillString(face font.Face, at vg.Point, text string) {
 	s.text(at, text, face.Font, draw.XLeft, 0)
 }
 
+var anchors = map[draw.XAlignment]string{draw.XCenter: ` text-anchor="middle"`, draw.XRight: ` text-anchor="end"`}
+
 // text leaves the alignment to the viewer, whose font may be another.
 func (s *svgCanvas) text(at vg.Point, text string, f font.Font, align draw.XAlignment, angle float64) {
 	if angle != 0 {
@@ -204,8 +208,7 @@ func (s *svgCanvas) text(at vg.Point, text string, f font.Font, align draw.XAlig
 	if f.Weight > xfont.WeightMedium {
 		s.WriteString(` font-weight="bold"`)
 	}
-	anchor := map[draw.XAlignment]string{draw.XCenter: ` text-anchor="middle"`, draw.XRight: ` text-anchor="end"`}[align]
-	fmt.Fprintf(s, ` font-size="%.3g"%s>%s</text>`, f.Size/px, anchor, escape(text))
+	fmt.Fprintf(s, ` font-size="%.3g"%s>%s</text>`, f.Size/px, anchors[align], escape(text))
 }
 
 func (s *svgCanvas) DrawImage(r vg.Rectangle, picture image.Image) {

@@ -155,6 +155,7 @@ func (l lettering) wrap(text string, room vg.Length) []string {
 func printable(text string) string {
 	return strings.Map(func(char rune) rune {
 		switch {
+		case char >= ' ' && char <= '~':
 		case unicode.IsSpace(char):
 			return ' '
 		case !unicode.IsGraphic(char):

@@ -91,7 +91,7 @@ func (t ticker) candidates(lo, hi float64) (sets [][]plot.Tick) {
 	for exponent := finest; exponent < finest+3; exponent++ {
 		for _, multiple := range []float64{1, 2, 5} {
 			step := multiple * math.Pow10(exponent)
-			if (hi-lo)/step < 25 {
+			if (hi-lo)/step < 13 {
 				sets = append(sets, linearTicks(lo, hi, step, exponent))
 			}
 		}
@@ -134,7 +134,7 @@ func tickLabel(v float64, exponent int, size float64) string {
 	magnitude := func(x float64) int { return int(math.Floor(math.Log10(math.Abs(x)) + 1e-12)) }
 	m := magnitude(size)
 	if m >= -4 && (m < 6 || exponent < 3) {
-		return typeset(strconv.FormatFloat(v, 'f', max(-exponent, 0), 64))
+		return strings.Replace(strconv.FormatFloat(v, 'f', max(-exponent, 0), 64), "-", "−", 1)
 	}
 	return typeset(strconv.FormatFloat(v, 'e', max(magnitude(v)-exponent, 0), 64))
 }
