@@ -13,6 +13,7 @@ import (
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/internal/chart"
 	"github.com/mixwell/mixwell/internal/stats/draws"
+	"github.com/mixwell/mixwell/present"
 )
 
 var comparisonKinds = []Kind{
@@ -70,7 +71,7 @@ func drawParetoK(v *view) error {
 	v.labelExtremes(p, x, shown, bad, chart.Trouble)
 	v.fig.YLabel = "Pareto k"
 	v.key(chart.LineKey, referenceLine, fmt.Sprintf("Limit of %.2f", limit))
-	v.fig.Subtitle = fmt.Sprintf("Above the limit: %s of %s.", count(len(bad)), plural(len(k), "observation"))
+	v.fig.Subtitle = fmt.Sprintf("Above the limit: %s of %s.", present.Thousands(len(bad)), present.Count(len(k), "observation"))
 	if len(bad) > 0 {
 		v.fact("The worst are observations %s", listed(mapped(bad, v.rowName), ", "))
 	}

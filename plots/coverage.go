@@ -8,6 +8,7 @@ import (
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/internal/chart"
 	"github.com/mixwell/mixwell/internal/stats/diag"
+	"github.com/mixwell/mixwell/present"
 )
 
 // intervalFacets draws the observations with their predictive intervals, a
@@ -26,7 +27,7 @@ func (v *view) intervalFacets(place func(*chart.Panel, *check, []fitcore.Interva
 	}
 	v.fig.YLabel = v.Label(v.fit.ObservedName(coverage.Observed))
 	v.fig.Subtitle = fmt.Sprintf("%.1f%% of %s lie inside their %s predictive interval",
-		100*coverage.Coverage, plural(coverage.N, "observation"), percent(v.level()))
+		100*coverage.Coverage, present.Count(coverage.N, "observation"), percent(v.level()))
 	if !v.fit.PriorOnly {
 		v.fig.Subtitle += " (in sample, which flatters the model)"
 	}

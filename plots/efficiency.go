@@ -12,6 +12,7 @@ import (
 	"github.com/mixwell/mixwell/internal/chart"
 	"github.com/mixwell/mixwell/internal/stats/diag"
 	"github.com/mixwell/mixwell/internal/stats/findings"
+	"github.com/mixwell/mixwell/present"
 )
 
 var rankingOptions = []Option{variablesOption, hideOption}
@@ -202,7 +203,7 @@ func (m measure) draw(v *view) error {
 	v.header("variable", m.column)
 	undefined := len(variables) - len(scores)
 	if undefined > 0 {
-		v.note("Undefined for %s whose draws are constant, not finite or too few.", plural(undefined, "variable"))
+		v.note("Undefined for %s whose draws are constant, not finite or too few.", present.Count(undefined, "variable"))
 	}
 	if len(scores) == 0 {
 		v.panel(chart.Panel{Message: "There is nothing to rank."})
@@ -216,7 +217,7 @@ func (m measure) draw(v *view) error {
 			bad++
 		}
 	}
-	v.fig.Subtitle = fmt.Sprintf("%s of %s %s %g.", count(bad), plural(len(scores), "variable"), map[float64]string{1: "above", -1: "below"}[m.sign], limit)
+	v.fig.Subtitle = fmt.Sprintf("%s of %s %s %g.", present.Thousands(bad), present.Count(len(scores), "variable"), map[float64]string{1: "above", -1: "below"}[m.sign], limit)
 	v.fig.Columns = 1
 	v.axes(m.label, "")
 	m.drawWorst(v, pageOf(v.sheet, scores, 20, "variable"), limit)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mixwell/mixwell/internal/chart"
 	"github.com/mixwell/mixwell/internal/stats/draws"
+	"github.com/mixwell/mixwell/present"
 )
 
 var colorOption = Option{Key: "color", Label: "Colour by (a variable, or chain)", Type: "variable"}
@@ -95,7 +96,7 @@ func (v *view) scatter(p *chart.Panel, x, y *series, colours *colouring) error {
 			style.Width = 5.5 // a few must not get lost in the cloud
 		}
 		p.Add(chart.Points{X: marked.divergent.pick(x.chains), Y: marked.divergent.pick(y.chains), Style: style})
-		v.key(chart.DotKey, troubleDot, plural(n, "divergence"))
+		v.key(chart.DotKey, troubleDot, present.Count(n, "divergence"))
 	}
 	return nil
 }
@@ -325,13 +326,13 @@ func drawParallel(v *view) error {
 			draw := positions[i*len(positions)/shown]
 			p.Add(chart.Line{X: x, Y: mapped(scores, func(z []float64) float64 { return z[draw] }), Style: layer.style})
 		}
-		label := plural(len(positions), layer.noun)
+		label := present.Count(len(positions), layer.noun)
 		if shown < len(positions) {
 			label = fmt.Sprintf("%d of %s", shown, label)
 		}
 		if shown > 0 {
 			v.key(chart.LineKey, chart.Style{Tone: layer.style.Tone}, label)
-			v.fact("%s across %s", label, plural(len(chosen), "variable"))
+			v.fact("%s across %s", label, present.Count(len(chosen), "variable"))
 		}
 	}
 	return nil

@@ -15,6 +15,7 @@ import (
 
 	"github.com/mixwell/mixwell/internal/chart"
 	"github.com/mixwell/mixwell/internal/storage/exchange"
+	"github.com/mixwell/mixwell/present"
 )
 
 // Figure is a finished plot, ready to be written in any format.
@@ -153,7 +154,7 @@ func pageOf[T any](s *sheet, items []T, size int, noun string) []T {
 	first := (s.out.Page - 1) * size
 	last := min(first+size, len(items))
 	if s.out.Pages > 1 {
-		s.note("Showing %s to %s of %s (page %d of %s).", count(first+1), count(last), plural(len(items), noun), s.out.Page, count(s.out.Pages))
+		s.note("Showing %s to %s of %s (page %d of %s).", present.Thousands(first+1), present.Thousands(last), present.Count(len(items), noun), s.out.Page, present.Thousands(s.out.Pages))
 	}
 	return items[first:last]
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/internal/chart"
+	"github.com/mixwell/mixwell/present"
 )
 
 var forecastKind = Kind{
@@ -59,6 +60,6 @@ func drawForecast(v *view) error {
 	v.header("x", "observed", "lower", "q25", "median", "q75", "upper")
 	v.rows(nil, x, observed, outer.Lower, inner.Lower, median, inner.Upper, outer.Upper)
 	v.fig.YLabel = v.Label(v.fit.ObservedName(cv.Coverage.Observed))
-	v.fig.Subtitle = fmt.Sprintf("Up to %s ahead, from a fit to the first %d.", plural(len(rows), "row"), len(seen))
+	v.fig.Subtitle = fmt.Sprintf("Up to %s ahead, from a fit to the first %d.", present.Count(len(rows), "row"), len(seen))
 	return nil
 }

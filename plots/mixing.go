@@ -9,6 +9,7 @@ import (
 	"github.com/mixwell/mixwell/internal/chart"
 	"github.com/mixwell/mixwell/internal/stats/diag"
 	"github.com/mixwell/mixwell/internal/stats/findings"
+	"github.com/mixwell/mixwell/present"
 )
 
 var mixingKinds = []Kind{
@@ -138,7 +139,7 @@ func (v *view) markBrushed(p *chart.Panel, brushed mask, x, y [][]float64) {
 
 func (v *view) keyBrushed(brushed mask) {
 	v.out.Marked = new(brushed.count())
-	v.key(chart.DotKey, brushedDot, plural(*v.out.Marked, "selected draw"))
+	v.key(chart.DotKey, brushedDot, present.Count(*v.out.Marked, "selected draw"))
 }
 
 // rankShares returns each draw's rank among all as a share of their number.
@@ -301,7 +302,7 @@ func drawAutocorrelation(v *view) error {
 		}
 		ess := s.summary().ESSBulk
 		if !math.IsNaN(ess) {
-			p.Aside, p.Alarm = "ESS "+count(int(ess)), ess < v.essLimit()
+			p.Aside, p.Alarm = "ESS "+present.Thousands(int(ess)), ess < v.essLimit()
 			v.fact("%s has a bulk %s", s.label, p.Aside)
 		}
 		return nil

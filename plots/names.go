@@ -6,12 +6,12 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/mixwell/mixwell/internal/base/lazy"
 	"github.com/mixwell/mixwell/internal/chart"
 	"github.com/mixwell/mixwell/internal/stats/draws"
+	"github.com/mixwell/mixwell/present"
 )
 
 var transforms = map[string]func(float64) float64{
@@ -100,28 +100,11 @@ func number(v float64) string { return chart.Number(v, 3) }
 
 func percent(share float64) string { return chart.Number(100*share, 3) + "%" }
 
-// count writes n with separators between thousands.
-func count(n int) string {
-	text := strconv.Itoa(n)
-	for at := len(text) - 3; at > 0; at -= 3 {
-		text = text[:at] + "," + text[at:]
-	}
-	return text
-}
-
-// plural writes "1 draw" or "2 draws".
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return count(n) + " " + noun + "s"
-}
-
 // listed joins the first few items and counts the rest.
 func listed(items []string, separator string) string {
 	const few = 8
 	if len(items) > few {
-		return fmt.Sprintf("%s%sand %s more", strings.Join(items[:few], separator), separator, count(len(items)-few))
+		return fmt.Sprintf("%s%sand %s more", strings.Join(items[:few], separator), separator, present.Thousands(len(items)-few))
 	}
 	return strings.Join(items, separator)
 }

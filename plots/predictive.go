@@ -9,6 +9,7 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/internal/chart"
+	"github.com/mixwell/mixwell/present"
 )
 
 var (
@@ -140,7 +141,7 @@ func drawReplicatedDensities(v *view) error {
 // replicatedCurves draws a curve for each simulated data set, and that of the data over them.
 func (v *view) replicatedCurves(p *chart.Panel, c *check, observed sample, replicates []sample, line func(curve, chart.Style) chart.Line, of func(sample) curve) {
 	v.key(chart.LineKey, observedLine, "Observed")
-	v.key(chart.LineKey, chart.Style{Tone: chart.Primary, Opacity: 0.5}, plural(len(replicates), "simulated data set"))
+	v.key(chart.LineKey, chart.Style{Tone: chart.Primary, Opacity: 0.5}, present.Count(len(replicates), "simulated data set"))
 	draw := func(shape curve, name string, style chart.Style) {
 		p.Add(line(shape, style))
 		v.rows([]string{c.group, name}, shape.x, shape.y)

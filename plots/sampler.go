@@ -13,6 +13,7 @@ import (
 	"github.com/mixwell/mixwell/internal/stats/diag"
 	"github.com/mixwell/mixwell/internal/stats/draws"
 	"github.com/mixwell/mixwell/internal/stats/findings"
+	"github.com/mixwell/mixwell/present"
 )
 
 var columnTitles = map[string]string{
@@ -119,9 +120,9 @@ func (m mask) describe(chains []int) string {
 	}
 	var byChain []string
 	for i := range m {
-		byChain = append(byChain, fmt.Sprintf("%s in chain %d", count(m[i:i+1].count()), chains[i]))
+		byChain = append(byChain, fmt.Sprintf("%s in chain %d", present.Thousands(m[i:i+1].count()), chains[i]))
 	}
-	return fmt.Sprintf("%s: %s.", plural(m.count(), "divergence"), listed(byChain, ", "))
+	return fmt.Sprintf("%s: %s.", present.Count(m.count(), "divergence"), listed(byChain, ", "))
 }
 
 // chainFacets draws one panel for each shown chain of a sampler column.
@@ -191,7 +192,7 @@ func byChain(column string) func(*view) error {
 				v.key(chart.LineKey, referenceLine, "Limit")
 				hits := len(values) - values.below(limit)
 				if hits > 0 {
-					p.Aside, p.Alarm = count(hits)+" at the limit", true
+					p.Aside, p.Alarm = present.Thousands(hits)+" at the limit", true
 				}
 			}
 			v.rows([]string{strconv.Itoa(v.chains[i])}, edges[:len(counts)], edges[1:], counts)

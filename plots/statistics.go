@@ -13,6 +13,7 @@ import (
 	"github.com/mixwell/mixwell/internal/chart"
 	"github.com/mixwell/mixwell/internal/engine/special"
 	"github.com/mixwell/mixwell/internal/stats/diag"
+	"github.com/mixwell/mixwell/present"
 )
 
 // statistic is one number that describes a data set.
@@ -84,7 +85,7 @@ func drawStatistics(v *view) error {
 		return err
 	}
 	v.key(chart.TickKey, observedLine, "Observed")
-	v.key(chart.AreaKey, barArea, plural(len(checks[0].replicates), "simulated data set"))
+	v.key(chart.AreaKey, barArea, present.Count(len(checks[0].replicates), "simulated data set"))
 	v.header("group", "statistic", "observed", "p", "simulated")
 	for _, c := range checks {
 		chosen, err := v.statisticsFor(c)

@@ -14,6 +14,7 @@ import (
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/internal/chart"
 	"github.com/mixwell/mixwell/internal/stats/draws"
+	"github.com/mixwell/mixwell/present"
 )
 
 // view is a sheet that shows one fit, less its hidden chains.
@@ -69,7 +70,7 @@ func (s *sheet) drawFit(fit *fitcore.Fit) error {
 func (o *Options) Shown(fit *fitcore.Fit) (*fitcore.Fit, error) {
 	for _, chain := range o.Hidden {
 		if !slices.Contains(fit.Whole().ChainIDs(), chain-1) {
-			return nil, fmt.Errorf("there is no chain %d to hide: %q has %s", chain, fit.Name, plural(fit.Whole().Chains(), "chain"))
+			return nil, fmt.Errorf("there is no chain %d to hide: %q has %s", chain, fit.Name, present.Count(fit.Whole().Chains(), "chain"))
 		}
 	}
 	kept := slices.DeleteFunc(slices.Clone(fit.ChainIDs()), func(id int) bool { return slices.Contains(o.Hidden, id+1) })
@@ -378,7 +379,7 @@ func (v *view) explain(p *chart.Panel, s *series) {
 	case len(values) == 0:
 		p.Message = "No draw is a finite number."
 	case bad > 0:
-		p.Message = fmt.Sprintf("Not finite in %s.", plural(bad, "draw"))
+		p.Message = fmt.Sprintf("Not finite in %s.", present.Count(bad, "draw"))
 	case len(values) == 1:
 		p.Message = "One value: " + chart.Number(values[0], 6) + "."
 	default:
@@ -391,7 +392,7 @@ func (v *view) noteNonFinite(s *series) {
 	const mostNotes = 5
 	n := s.nonFinite()
 	if n > 0 && len(v.fig.Notes) < mostNotes {
-		v.note("Left out as not finite: %s of %s.", plural(n, "draw"), s.label)
+		v.note("Left out as not finite: %s of %s.", present.Count(n, "draw"), s.label)
 	} else if n > 0 {
 		v.note("Other variables have draws that are not finite, too.")
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/mixwell/mixwell/internal/chart"
 	"github.com/mixwell/mixwell/internal/stats/checks"
 	"github.com/mixwell/mixwell/internal/stats/diag"
+	"github.com/mixwell/mixwell/present"
 )
 
 var calibrationKind = Kind{
@@ -74,7 +75,7 @@ func (v *view) pitFacets(coverage *fitcore.Coverage, title string, draw func(*ch
 		}
 	}
 	if coverage.Unreliable > 0 {
-		v.note("Pareto k is too high for %s, whose left-out predictions are unreliable.", plural(coverage.Unreliable, "observation"))
+		v.note("Pareto k is too high for %s, whose left-out predictions are unreliable.", present.Count(coverage.Unreliable, "observation"))
 	}
 	return err
 }
@@ -293,6 +294,6 @@ func drawHeldOut(v *view) error {
 		v.key(chart.AreaKey, chart.Style{Tone: chart.Primary, Opacity: 0.45}, "50%")
 	}
 	v.predictiveIntervals(p, held, x, coverage.Intervals)
-	v.fig.Subtitle = fmt.Sprintf("%.1f%% of %s lie inside their interval (%s).", 100*coverage.Coverage, plural(coverage.N, "held-out row"), cv.Method)
+	v.fig.Subtitle = fmt.Sprintf("%.1f%% of %s lie inside their interval (%s).", 100*coverage.Coverage, present.Count(coverage.N, "held-out row"), cv.Method)
 	return nil
 }
