@@ -46,7 +46,7 @@ func needing(q quantity, page route) route {
 	page.offered = func(ctx context.Context, fit *fitcore.Fit) bool { return offered(ctx, fit) || q.lackedBy(ctx, fit) }
 	page.handle = onFit(func(s *Server, c echo.Context, fit *fitcore.Fit) error {
 		ctx := c.Request().Context()
-		if c.QueryParam("predicted") != "" || offered(ctx, fit) || !q.lackedBy(ctx, fit) {
+		if c.QueryParam("predicted") != "" || !q.lackedBy(ctx, fit) {
 			return handle(s, c)
 		}
 		return render(c, templates.Lacking(page.label, strings.TrimPrefix(page.path, fitRoute), q.Quantity))
