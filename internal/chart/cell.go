@@ -127,14 +127,13 @@ func (c *cell) draw(p *pen) {
 		aside.tone = Trouble
 	}
 	lines := c.titleLines()
-	slices.Reverse(lines)
 	for i, line := range lines {
-		free := room
-		if i == 0 && c.Aside != "" && 0.75*panelType.width(line) <= room-aside.width(c.Aside)-8*px {
+		free, below := room, len(lines)-1-i
+		if below == 0 && c.Aside != "" && 0.75*panelType.width(line) <= room-aside.width(c.Aside)-8*px {
 			free -= aside.width(c.Aside) + 8*px
 			p.label(c.area.Max.X, y, c.Aside, aside, draw.XRight, room)
 		}
-		p.label(c.area.Min.X, y+vg.Length(i)*titleLeading, line, panelType, draw.XLeft, free)
+		p.label(c.area.Min.X, y+vg.Length(below)*titleLeading, line, panelType, draw.XLeft, free)
 	}
 	c.plot.Draw(draw.Canvas{Canvas: p.Canvas.Canvas, Rectangle: vg.Rectangle{Min: c.area.Min.Sub(c.margins()), Max: c.area.Max}})
 }
