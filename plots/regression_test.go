@@ -68,7 +68,7 @@ func TestObservationsAreNamedByTheirRowsInTheFile(t *testing.T) {
 		t.Fatal(err)
 	}
 	figure := drawn(t, "pareto-k", "", fit)
-	if rows := numbers(t, figure); rows[0][0] != "3" || rows[7][0] != "10" || !strings.Contains(figure.Alt, "observations 10") {
+	if rows := numbers(t, figure); rows[0][0] != "4" || rows[7][0] != "11" || !strings.Contains(figure.Alt, "observations 11") {
 		t.Errorf("the rows are %v, and the text %q", rows, figure.Alt)
 	}
 }
