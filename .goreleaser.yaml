@@ -1,6 +1,9 @@
 version: 2
 project_name: mixwell
 
+before:
+  hooks: [go run ./internal/notices]
+
 builds:
   - main: ./cmd/mixwell
     env: [CGO_ENABLED=0]
@@ -16,7 +19,7 @@ archives:
     format_overrides:
       - goos: windows
         formats: [zip]
-    files: [README.md, docs]
+    files: [README.md, CHANGELOG.md, LICENSE, NOTICES.txt, docs]
 
 checksum:
   name_template: checksums.txt

@@ -1,11 +1,11 @@
 // Bundles static/src and static/css into static/dist, which the binary embeds.
-import { copyFileSync, rmSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { buildSync } from "esbuild";
 
 const outdir = "static/dist";
 
 rmSync(outdir, { recursive: true, force: true });
-buildSync({
+const { metafile } = buildSync({
   entryPoints: {
     app: "static/src/app.ts",
     editor: "static/src/editor.ts",
@@ -15,6 +15,7 @@ buildSync({
   outdir,
   bundle: true,
   minify: true,
+  metafile: true,
   format: "esm",
   target: "es2022",
   assetNames: "[name]",
@@ -24,12 +25,10 @@ buildSync({
 });
 
 // The licences of what is bundled travel with it.
-const licences = {
-  "source-sans": "@fontsource-variable/source-sans-3",
-  "source-serif": "@fontsource-variable/source-serif-4",
-  codemirror: "@codemirror/view",
-  htmx: "htmx.org",
-};
-for (const [name, from] of Object.entries(licences)) {
-  copyFileSync(`node_modules/${from}/LICENSE`, `${outdir}/${name}-licence.txt`);
-}
+const packages = Object.keys(metafile.inputs).flatMap(
+  (path) => /node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(path)?.[1] ?? [],
+);
+const licences = [...new Set(packages)]
+  .sort()
+  .map((name) => `\n======== ${name}: LICENSE\n\n${readFileSync(`node_modules/${name}/LICENSE`, "utf8")}`);
+writeFileSync(`${outdir}/licences.txt`, licences.join(""));
