@@ -35,7 +35,8 @@ func ForPage(message string) string {
 	}
 	lines := strings.Split(message, "\n")
 	for i, line := range lines {
-		if underlined := i+1 < len(lines) && carets().MatchString(lines[i+1]); !underlined {
+		underlined := i+1 < len(lines) && carets().MatchString(lines[i+1])
+		if !underlined {
 			lines[i] = lineForPage(line)
 		}
 	}
@@ -62,7 +63,8 @@ func lineForPage(line string) string {
 		line = line[:at[0]] + " the " + line[at[2]:]
 	}
 	for _, at := range slices.Backward(aside().FindAllStringIndex(masked(line), -1)) {
-		if part := line[at[0]:at[1]]; ForTerminal(part) {
+		part := line[at[0]:at[1]]
+		if ForTerminal(part) {
 			line = line[:at[0]] + line[at[0]+len(strings.TrimRight(part, ".,;:")):]
 		}
 	}

@@ -92,12 +92,14 @@ func Reserve(bytes int) error {
 	}
 	mu.Lock()
 	defer mu.Unlock()
-	if granted += needed; inUse()+granted <= most {
+	granted += needed
+	if inUse()+granted <= most {
 		return nil
 	}
 	runtime.GC()
 	// Without some room to spare, every request would start another collection.
-	if used := inUse(); used+needed > most-most/16 {
+	used := inUse()
+	if used+needed > most-most/16 {
 		granted = 0
 		return &Error{needed, used, most}
 	}
@@ -126,7 +128,8 @@ type Meter struct{ unpaid int }
 // Reserve is the package's [Reserve], but cheap for a few bytes.
 func (m *Meter) Reserve(bytes int) error {
 	const batch = 1 << 20
-	if m.unpaid += bytes; m.unpaid < batch {
+	m.unpaid += bytes
+	if m.unpaid < batch {
 		return nil
 	}
 	bytes, m.unpaid = m.unpaid, 0

@@ -42,7 +42,8 @@ func EachWith[T any](n int, own func() T, do func(own T, task int) error) error 
 		workers.Go(func() {
 			own := sync.OnceValue(own)
 			for task := int(next.Add(1)) - 1; task < n; task = int(next.Add(1)) - 1 {
-				if failures[task] = Guarded(func() error { return do(own(), task) })(); failures[task] != nil {
+				failures[task] = Guarded(func() error { return do(own(), task) })()
+				if failures[task] != nil {
 					next.Store(int64(n))
 				}
 			}

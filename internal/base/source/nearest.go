@@ -19,7 +19,8 @@ func Nearest(name string, candidates []string) (string, bool) {
 		if candidate == name || max(len(meant)-len(typed), len(typed)-len(meant)) > fewest {
 			continue
 		}
-		if n := slips(typed, meant); n < fewest || (n == fewest && (best == "" || candidate < best)) {
+		n := slips(typed, meant)
+		if n < fewest || (n == fewest && (best == "" || candidate < best)) {
 			best, fewest = candidate, n
 		}
 	}

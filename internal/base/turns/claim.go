@@ -7,21 +7,21 @@ import (
 	"time"
 )
 
-// overdue is how long after its turn a claim that has not yielded loses its core.
+// gracePeriod is how long after its turn a claim that has not yielded loses its core.
 // It is then blocked, or in code that never yields, and goes on without one.
-const overdue = 4 * Length
+const gracePeriod = 4 * Length
 
 // A Claim is the right of a piece of work to compute on one core. The methods of
 // a nil claim never wait, and lend nothing.
 type Claim struct {
 	share *share
-	// due is set once the turn is over.
-	due atomic.Bool
+	// expired is set once the turn is over.
+	expired atomic.Bool
 
 	timer *time.Timer
 	// granted is not nil while the claim waits, and is closed when it stops.
-	granted            chan struct{}
-	held, midway, left bool
+	granted               chan struct{}
+	held, preempted, left bool
 	// children counts the calls of Run that compute in its place.
 	children int
 	since    time.Time // when it began to wait, or its turn
@@ -41,9 +41,9 @@ func Of(ctx context.Context) *Claim {
 func Join(ctx context.Context) (_ context.Context, leave func()) {
 	ctx = WithPool(ctx, 0)
 	c := &Claim{share: shareOf(ctx)}
-	c.change(func() { c.timer = time.AfterFunc(Length, c.expire) })
+	c.locked(func() { c.timer = time.AfterFunc(Length, c.expire) })
 	return context.WithValue(ctx, claimKey{}, c), func() {
-		c.change(func() {
+		c.locked(func() {
 			c.share.pool.withdraw(c)
 			c.left = true
 			c.timer.Stop()
@@ -54,12 +54,13 @@ func Join(ctx context.Context) (_ context.Context, leave func()) {
 // Run waits for a core, and calls work with a claim on it. Meanwhile the claim
 // of ctx, whose goroutine is taken to wait for this one, holds none.
 func Run(ctx context.Context, work func(context.Context) error) error {
-	if parent := Of(ctx); parent != nil {
-		parent.change(func() {
+	parent := Of(ctx)
+	if parent != nil {
+		parent.locked(func() {
 			parent.children++
 			parent.share.pool.withdraw(parent)
 		})
-		defer parent.change(func() {
+		defer parent.locked(func() {
 			parent.children--
 			parent.beginTurn()
 		})
@@ -79,7 +80,7 @@ func Yield(ctx context.Context) error { return Of(ctx).Yield(ctx) }
 // Yield lets other shares go first if the claim's turn is over, and then returns
 // ctx.Err(). Any goroutine may call it, even one that holds a lock.
 func (c *Claim) Yield(ctx context.Context) error {
-	if c == nil || !c.due.Load() {
+	if c == nil || !c.expired.Load() {
 		return ctx.Err()
 	}
 	return c.wait(ctx, true)
@@ -88,16 +89,16 @@ func (c *Claim) Yield(ctx context.Context) error {
 // Pass ends the claim's turn, and lets the others of its own share go first too.
 func (c *Claim) Pass(ctx context.Context) error { return c.wait(ctx, false) }
 
-func (c *Claim) wait(ctx context.Context, midway bool) error {
+func (c *Claim) wait(ctx context.Context, preempted bool) error {
 	var granted chan struct{}
-	c.change(func() {
+	c.locked(func() {
 		if c.left || c.children > 0 {
-			c.due.Store(false)
+			c.expired.Store(false)
 			return
 		}
 		if c.granted == nil {
 			c.share.pool.withdraw(c)
-			c.share.pool.enqueue(c, midway)
+			c.share.pool.enqueue(c, preempted)
 		}
 		granted = c.granted
 	})
@@ -110,8 +111,8 @@ func (c *Claim) wait(ctx context.Context, midway bool) error {
 	return ctx.Err()
 }
 
-// change runs alter under the pool's lock, and hands out any core that it frees.
-func (c *Claim) change(alter func()) {
+// locked runs alter under the pool's lock, and hands out any core that it frees.
+func (c *Claim) locked(alter func()) {
 	if c == nil {
 		return
 	}
@@ -119,33 +120,33 @@ func (c *Claim) change(alter func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	alter()
-	p.deal()
+	p.dispatch()
 }
 
 func (c *Claim) beginTurn() {
 	c.since = time.Now()
-	c.due.Store(false)
+	c.expired.Store(false)
 	c.timer.Reset(Length)
 }
 
 // expire ends the turn and, when called again, takes the core away.
 func (c *Claim) expire() {
-	c.change(func() {
+	c.locked(func() {
 		p := c.share.pool
 		// A fit's own chains can wait: it would otherwise use more cores than it was given.
-		wanted := slices.ContainsFunc(p.waiting, func(other *Claim) bool { return other.share != c.share || other.midway })
-		if c.due.Swap(true) && c.held && wanted {
+		wanted := slices.ContainsFunc(p.waiting, func(other *Claim) bool { return other.share != c.share || other.preempted })
+		if c.expired.Swap(true) && c.held && wanted {
 			p.withdraw(c)
 		}
 		if c.held {
-			c.timer.Reset(overdue)
+			c.timer.Reset(gracePeriod)
 		}
 	})
 }
 
 // Waited returns how long the claim has waited for cores in all.
 func (c *Claim) Waited() (total time.Duration) {
-	c.change(func() { total = c.waited })
+	c.locked(func() { total = c.waited })
 	return total
 }
 
@@ -153,7 +154,7 @@ func (c *Claim) Waited() (total time.Duration) {
 // many it got. Each goes back with [Claim.Return].
 func (c *Claim) Borrow(n int) (taken int) {
 	if n > 0 {
-		c.change(func() {
+		c.locked(func() {
 			taken = min(n, c.share.pool.free)
 			c.share.pool.free -= taken
 		})
@@ -162,4 +163,4 @@ func (c *Claim) Borrow(n int) (taken int) {
 }
 
 // Return gives back one borrowed core.
-func (c *Claim) Return() { c.change(func() { c.share.pool.free++ }) }
+func (c *Claim) Return() { c.locked(func() { c.share.pool.free++ }) }

@@ -25,15 +25,15 @@ type pool struct {
 	mu      sync.Mutex
 	free    int
 	waiting []*Claim
-	// clock is the most that a share had used when it was given a core. One that
+	// virtualClock is the most that a share had used when it was given a core. One that
 	// is new, or has been idle, starts from there and not with a credit.
-	clock time.Duration
+	virtualClock time.Duration
 }
 
 type share struct {
 	pool *pool
-	// used is its time on the cores. A turn under way counts in full.
-	used          time.Duration
+	// virtualTime is its time on the cores. A turn under way counts in full.
+	virtualTime   time.Duration
 	held, waiting int
 	// stalled is how long it has wanted a core while it had none, up to changed.
 	stalled time.Duration
@@ -101,13 +101,13 @@ func (s *share) count(held, waiting int) {
 
 // enqueue has a claim wait: ahead of the others of its share if it was stopped
 // in the middle of its work, where it may hold a lock that they need.
-func (p *pool) enqueue(c *Claim, midway bool) {
-	c.granted, c.midway, c.since = make(chan struct{}), midway, time.Now()
-	c.share.used = max(c.share.used, p.clock)
+func (p *pool) enqueue(c *Claim, preempted bool) {
+	c.granted, c.preempted, c.since = make(chan struct{}), preempted, time.Now()
+	c.share.virtualTime = max(c.share.virtualTime, p.virtualClock)
 	c.share.count(0, 1)
-	if midway {
+	if preempted {
 		// Behind its like, so that shares which have had the same time go in order.
-		first := slices.IndexFunc(p.waiting, func(other *Claim) bool { return other.share == c.share && !other.midway })
+		first := slices.IndexFunc(p.waiting, func(other *Claim) bool { return other.share == c.share && !other.preempted })
 		if first >= 0 {
 			p.waiting = slices.Insert(p.waiting, first, c)
 			return
@@ -124,14 +124,14 @@ func (p *pool) dequeue(c *Claim) {
 	c.granted = nil
 }
 
-// deal hands out the free cores.
-func (p *pool) deal() {
+// dispatch hands out the free cores.
+func (p *pool) dispatch() {
 	for p.free > 0 && len(p.waiting) > 0 {
-		c := slices.MinFunc(p.waiting, func(a, b *Claim) int { return cmp.Compare(a.share.used, b.share.used) })
+		c := slices.MinFunc(p.waiting, func(a, b *Claim) int { return cmp.Compare(a.share.virtualTime, b.share.virtualTime) })
 		p.dequeue(c)
 		p.free--
-		p.clock = max(p.clock, c.share.used)
-		c.share.used += Length
+		p.virtualClock = max(p.virtualClock, c.share.virtualTime)
+		c.share.virtualTime += Length
 		c.share.count(1, 0)
 		c.held = true
 		c.beginTurn()
@@ -146,7 +146,7 @@ func (p *pool) withdraw(c *Claim) {
 	if c.held {
 		c.held = false
 		p.free++
-		c.share.used += time.Since(c.since) - Length
+		c.share.virtualTime += time.Since(c.since) - Length
 		c.share.count(-1, 0)
 	}
 }

@@ -149,7 +149,8 @@ func (b *Bundle) read(file File, manifest io.Reader) error {
 	// archive/zip fails on a member that is longer than it says, so these sizes bind.
 	var all, held float64
 	for _, member := range b.archive.File {
-		if all += float64(member.UncompressedSize64); member.Name == manifestPath || strings.HasPrefix(member.Name, entriesFolder) {
+		all += float64(member.UncompressedSize64)
+		if member.Name == manifestPath || strings.HasPrefix(member.Name, entriesFolder) {
 			held += float64(member.UncompressedSize64)
 		}
 	}
@@ -205,7 +206,8 @@ func (b *Bundle) checkMembers() error {
 
 func readEntry(member *zip.File, path string) (entry Entry, err error) {
 	entry.Kind, entry.Name, _ = strings.Cut(path, "/")
-	if entry.Name, err = url.QueryUnescape(entry.Name); err != nil {
+	entry.Name, err = url.QueryUnescape(entry.Name)
+	if err != nil {
 		return entry, err
 	}
 	content, err := member.Open()
@@ -221,7 +223,8 @@ func readEntry(member *zip.File, path string) (entry Entry, err error) {
 // variables, having checked that there are Width of them.
 func (b *Bundle) ReadDraws(ctx context.Context, sink Sink) (err error) {
 	for chain := 0; chain < b.Chains && err == nil; chain++ {
-		if err = b.readChain(ctx, sink, chain, false, b.Width); err == nil && b.WarmupWidth > 0 {
+		err = b.readChain(ctx, sink, chain, false, b.Width)
+		if err == nil && b.WarmupWidth > 0 {
 			err = b.readChain(ctx, sink, chain, true, b.WarmupWidth)
 		}
 	}

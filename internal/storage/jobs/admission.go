@@ -23,12 +23,12 @@ const (
 	slowToPrepare = time.Second
 )
 
-// intake decides which jobs a worker takes. River gives a queue a fixed number of
+// admission decides which jobs a worker takes. River gives a queue a fixed number of
 // slots, first come first served, so endless jobs would keep all others out.
 //
 // Beyond its usual number of fits, a worker takes one more whenever the others
 // have settled and half its memory is free. Each batch has slots of its own.
-type intake struct {
+type admission struct {
 	riverdriver.Executor
 	store       *store.Store
 	fits, parts int
@@ -47,23 +47,23 @@ type ticket struct {
 	settled time.Time
 }
 
-// intakeDriver has River fetch through an intake.
-type intakeDriver struct {
+// admissionDriver has River fetch through admission.
+type admissionDriver struct {
 	riverdriver.Driver[*sql.Tx]
-	intake *intake
+	admission *admission
 }
 
-func (d intakeDriver) GetExecutor() riverdriver.Executor { return d.intake }
+func (d admissionDriver) GetExecutor() riverdriver.Executor { return d.admission }
 
 // JobGetAvailable fetches as many jobs as there is room for.
-func (in *intake) JobGetAvailable(ctx context.Context, params *riverdriver.JobGetAvailableParams) (*riverdriver.JobGetAvailableResult, error) {
+func (a *admission) JobGetAvailable(ctx context.Context, params *riverdriver.JobGetAvailableParams) (*riverdriver.JobGetAvailableResult, error) {
 	all := &riverdriver.JobGetAvailableResult{}
-	if !in.worthAsking(params.Queue) {
+	if !a.shouldPoll(params.Queue) {
 		return all, nil
 	}
 	queues := []string{params.Queue}
 	if params.Queue == partQueue {
-		batches, err := in.store.Strings(ctx, `SELECT DISTINCT queue FROM river_job WHERE state = 'available' AND queue <> $1`, fitQueue)
+		batches, err := a.store.Strings(ctx, `SELECT DISTINCT queue FROM river_job WHERE state = 'available' AND queue <> $1`, fitQueue)
 		if err != nil {
 			return nil, err
 		}
@@ -71,13 +71,13 @@ func (in *intake) JobGetAvailable(ctx context.Context, params *riverdriver.JobGe
 	}
 	for _, queue := range queues {
 		some := *params
-		some.Queue, some.MaxToLock = queue, min(in.room(queue), params.MaxToLock-len(all.Jobs))
+		some.Queue, some.MaxToLock = queue, min(a.room(queue), params.MaxToLock-len(all.Jobs))
 		if some.MaxToLock <= 0 {
 			continue
 		}
 		var fetched *riverdriver.JobGetAvailableResult
-		err := in.store.Patiently(ctx, func() (err error) {
-			fetched, err = in.Executor.JobGetAvailable(ctx, &some)
+		err := a.store.Patiently(ctx, func() (err error) {
+			fetched, err = a.Executor.JobGetAvailable(ctx, &some)
 			return err
 		})
 		if err != nil && len(all.Jobs) == 0 {
@@ -86,37 +86,37 @@ func (in *intake) JobGetAvailable(ctx context.Context, params *riverdriver.JobGe
 		if err != nil {
 			break // the jobs in hand must still run
 		}
-		in.mu.Lock()
+		a.mu.Lock()
 		for _, job := range fetched.Jobs {
-			in.taken[job.ID] = &ticket{queue, time.Now().Add(slowToPrepare)}
+			a.taken[job.ID] = &ticket{queue, time.Now().Add(slowToPrepare)}
 		}
-		in.mu.Unlock()
+		a.mu.Unlock()
 		all.Jobs = append(all.Jobs, fetched.Jobs...)
 	}
 	return all, nil
 }
 
-func (in *intake) worthAsking(queue string) bool {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	if time.Since(in.polled[queue]) < pollEvery && time.Since(in.expected) > pollEvery {
+func (a *admission) shouldPoll(queue string) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if time.Since(a.polled[queue]) < pollEvery && time.Since(a.expected) > pollEvery {
 		return false
 	}
-	in.polled[queue] = time.Now()
+	a.polled[queue] = time.Now()
 	return true
 }
 
-func (in *intake) expect() {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	in.expected = time.Now()
+func (a *admission) expect() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.expected = time.Now()
 }
 
-func (in *intake) room(queue string) int {
-	in.mu.Lock()
-	defer in.mu.Unlock()
+func (a *admission) room(queue string) int {
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	running, settled := 0, true
-	for _, t := range in.taken {
+	for _, t := range a.taken {
 		if t.queue == queue {
 			running++
 			settled = settled && time.Now().After(t.settled)
@@ -124,30 +124,31 @@ func (in *intake) room(queue string) int {
 	}
 	switch {
 	case queue != fitQueue:
-		return in.parts - running
-	case running >= in.fits && settled && budget.HalfFree():
+		return a.parts - running
+	case running >= a.fits && settled && budget.HalfFree():
 		return 1
 	}
-	return in.fits - running
+	return a.fits - running
 }
 
-func (in *intake) prepared(job int64) {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	if t := in.taken[job]; t != nil {
+func (a *admission) prepared(job int64) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	t := a.taken[job]
+	if t != nil {
 		t.settled = time.Now().Add(settlesAfter)
 	}
 }
 
-func (in *intake) ended(job int64) {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	delete(in.taken, job)
-	in.expected = time.Now()
+func (a *admission) ended(job int64) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	delete(a.taken, job)
+	a.expected = time.Now()
 }
 
-func (in *intake) holds(job int64) bool {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	return in.taken[job] != nil
+func (a *admission) holds(job int64) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.taken[job] != nil
 }

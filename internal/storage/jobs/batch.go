@@ -22,12 +22,12 @@ const (
 	// collectEvery is how often results are written and read. A transaction
 	// for each would take a share of the cores that the parts need.
 	collectEvery = 150 * time.Millisecond
-	// patience is how long a batch waits with no worker alive.
-	patience = 30 * time.Second
+	// workerTimeout is how long a batch waits with no worker alive.
+	workerTimeout = 30 * time.Second
 )
 
 // ErrNoWorker ends a batch that nobody works on.
-var ErrNoWorker = fmt.Errorf("no worker has been alive for %v: start one with `mixwell worker`, and try again", patience)
+var ErrNoWorker = fmt.Errorf("no worker has been alive for %v: start one with `mixwell worker`, and try again", workerTimeout)
 
 // PartFunc computes one part of a batch. It may be called from several
 // goroutines, and must give the same result if it is called again.
@@ -66,15 +66,16 @@ func (q *Queue) Share(ctx context.Context, kind string, input []byte, count int,
 }
 
 func (q *Queue) gather(ctx context.Context, batch string, count int, collect func(int, []byte) error) error {
-	poll, census, seen := time.Tick(collectEvery), time.Tick(rescueEvery), time.Now()
+	poll, heartbeat, seen := time.Tick(collectEvery), time.Tick(rescueEvery), time.Now()
 	for count > 0 {
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
-		case <-census:
-			if workers, _ := q.store.Workers(ctx); workers > 0 || q.store.Recovering() { // an error counts as none
+		case <-heartbeat:
+			workers, _ := q.store.Workers(ctx)
+			if workers > 0 || q.store.Recovering() { // an error counts as none
 				seen = time.Now()
-			} else if time.Since(seen) > patience {
+			} else if time.Since(seen) > workerTimeout {
 				return ErrNoWorker
 			}
 			continue
@@ -83,7 +84,7 @@ func (q *Queue) gather(ctx context.Context, batch string, count int, collect fun
 		parts, err := q.store.TakeParts(ctx, batch)
 		for i := 0; i < len(parts) && err == nil; i++ {
 			if len(parts[i].Failure) > 0 {
-				return restore(string(parts[i].Failure))
+				return decodeFailure(string(parts[i].Failure))
 			}
 			err = collect(parts[i].Number, parts[i].Result)
 		}
@@ -95,9 +96,9 @@ func (q *Queue) gather(ctx context.Context, batch string, count int, collect fun
 	return nil
 }
 
-// restore makes an error of the text that a worker sent, and keeps a fault of
+// decodeFailure makes an error of the text that a worker sent, and keeps a fault of
 // mixwell's apart from one of the model's.
-func restore(text string) error {
+func decodeFailure(text string) error {
 	for _, fault := range []error{parallel.ErrBug, ErrDeadly} {
 		if rest, ok := strings.CutPrefix(text, fault.Error()); ok {
 			return fmt.Errorf("%w%s", fault, rest)
@@ -124,7 +125,8 @@ type openBatch struct {
 func (w *batchWorker) find(ctx context.Context, job partsJob) *openBatch {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if batch := w.open[job.Batch]; batch != nil {
+	batch := w.open[job.Batch]
+	if batch != nil {
 		return batch
 	}
 	ctx, stop := context.WithCancel(turns.WithShare(ctx))
@@ -167,11 +169,13 @@ func (w *batchWorker) work(ctx context.Context, job partsJob, failure error) err
 		if failure != nil {
 			part.Failure = []byte(failure.Error())
 		}
-		if done = append(done, part); failure == nil && part.Number+1 < job.To && time.Since(written) < collectEvery {
+		done = append(done, part)
+		if failure == nil && part.Number+1 < job.To && time.Since(written) < collectEvery {
 			continue
 		}
 		if err := w.store.PutParts(ctx, job.Batch, done...); err != nil {
-			if wanted, _ := w.store.BatchWanted(ctx, job.Batch); wanted {
+			wanted, _ := w.store.BatchWanted(ctx, job.Batch)
+			if wanted {
 				return err
 			}
 			return nil

@@ -47,7 +47,8 @@ func New(s *store.Store) *Queue {
 
 // setUp makes the queue's tables if need be, and returns a client that inserts.
 func (q *Queue) setUp(ctx context.Context) (*river.Client[*sql.Tx], error) {
-	if client := q.inserter.Load(); client != nil {
+	client := q.inserter.Load()
+	if client != nil {
 		return client, nil
 	}
 	quiet := slog.New(slog.DiscardHandler)
@@ -66,7 +67,7 @@ func (q *Queue) setUp(ctx context.Context) (*river.Client[*sql.Tx], error) {
 	if err != nil {
 		return nil, fmt.Errorf("set up the job queue: %w", err)
 	}
-	client, err := river.NewClient(q.driver, &river.Config{Logger: quiet})
+	client, err = river.NewClient(q.driver, &river.Config{Logger: quiet})
 	q.inserter.Store(client)
 	return client, err
 }
@@ -77,9 +78,10 @@ func (q *Queue) insert(ctx context.Context, queue string, jobs ...river.JobArgs)
 	if err != nil {
 		return err
 	}
-	if w := q.working.Load(); w != nil {
+	w := q.working.Load()
+	if w != nil {
 		client = w.client
-		w.intake.expect()
+		w.admission.expect()
 	}
 	rows := make([]river.InsertManyParams, len(jobs))
 	for i, job := range jobs {

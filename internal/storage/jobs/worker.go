@@ -48,12 +48,12 @@ type Worker struct {
 
 // worker is a Worker at work.
 type worker struct {
-	store  *store.Store
-	lease  string
-	client *river.Client[*sql.Tx]
-	intake *intake
-	// strays are the jobs that the last rescue found in this worker's name, but not in its hands.
-	strays map[int64]bool
+	store     *store.Store
+	lease     string
+	client    *river.Client[*sql.Tx]
+	admission *admission
+	// orphans are the jobs that the last rescue found in this worker's name, but not in its hands.
+	orphans map[int64]bool
 }
 
 // Work takes jobs until ctx ends, and then hands back those that are unfinished.
@@ -63,24 +63,26 @@ func (q *Queue) Work(ctx context.Context, options Worker) (err error) {
 	if _, err := q.setUp(ctx); err != nil {
 		return err
 	}
-	w := &worker{store: q.store, intake: &intake{
+	w := &worker{store: q.store, admission: &admission{
 		Executor: q.driver.GetExecutor(), store: q.store, fits: options.Fits, parts: options.Parts,
 		taken: map[int64]*ticket{}, polled: map[string]time.Time{},
 	}}
-	if w.lease, err = q.store.Lease(ctx); err != nil {
+	w.lease, err = q.store.Lease(ctx)
+	if err != nil {
 		return err
 	}
 	jobCtx, shutDown := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer shutDown(ErrShutdown)
-	if w.client, err = river.NewClient(intakeDriver{q.driver, w.intake}, w.config(jobCtx, options)); err != nil {
+	w.client, err = river.NewClient(admissionDriver{q.driver, w.admission}, w.config(jobCtx, options))
+	if err != nil {
 		return err
 	}
-	lasting := store.Impatient(context.WithoutCancel(ctx))
+	uncancelled := store.Impatient(context.WithoutCancel(ctx))
 	if err := q.store.JoinWorkers(ctx); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, q.store.LeaveWorkers(lasting, w.lease)) }()
-	if err := q.store.Patiently(ctx, func() error { return w.client.Start(lasting) }); err != nil {
+	defer func() { err = errors.Join(err, q.store.LeaveWorkers(uncancelled, w.lease)) }()
+	if err := q.store.Patiently(ctx, func() error { return w.client.Start(uncancelled) }); err != nil {
 		return fmt.Errorf("start the job queue: %w", err)
 	}
 	q.working.Store(w)
@@ -99,17 +101,17 @@ func (q *Queue) Work(ctx context.Context, options Worker) (err error) {
 	}
 	q.working.Store(nil)
 	shutDown(ErrShutdown)
-	return w.client.Stop(lasting)
+	return w.client.Stop(uncancelled)
 }
 
 func (w *worker) config(ctx context.Context, options Worker) *river.Config {
 	workers := river.NewWorkers()
 	addWorker(ctx, w, workers, func(job *river.Job[fitJob], giveUp error) error {
-		return options.Fit(ctx, job.Args.Fit, giveUp, func() { w.intake.prepared(job.ID) })
+		return options.Fit(ctx, job.Args.Fit, giveUp, func() { w.admission.prepared(job.ID) })
 	})
 	batches := &batchWorker{store: w.store, prepare: options.Prepare, open: map[string]*openBatch{}}
 	addWorker(ctx, w, workers, func(job *river.Job[partsJob], giveUp error) error { return batches.work(ctx, job.Args, giveUp) })
-	unlimited := river.QueueConfig{MaxWorkers: river.QueueNumWorkersMax} // the intake limits them
+	unlimited := river.QueueConfig{MaxWorkers: river.QueueNumWorkersMax} // admission limits them
 	return &river.Config{
 		ID:                w.lease,
 		Workers:           workers,
@@ -139,7 +141,7 @@ func (f outageFilter) Enabled(ctx context.Context, level slog.Level) bool {
 // addWorker registers work, which stops when ctx does.
 func addWorker[Args river.JobArgs](ctx context.Context, w *worker, workers *river.Workers, work func(job *river.Job[Args], giveUp error) error) {
 	river.AddWorker(workers, river.WorkFunc(func(_ context.Context, job *river.Job[Args]) error {
-		defer w.intake.ended(job.ID)
+		defer w.admission.ended(job.ID)
 		var giveUp, err error
 		if job.Attempt > mostDeaths {
 			giveUp = ErrDeadly
@@ -161,24 +163,24 @@ func addWorker[Args river.JobArgs](ctx context.Context, w *worker, workers *rive
 // rescue puts the jobs of dead workers back in the queue. River's own rescuer
 // knows only how long a job has run, which says nothing about a fit.
 //
-// It does the same for this worker's strays: an outage can lose the answer to a
+// It does the same for this worker's orphans: an outage can lose the answer to a
 // fetch, or the word that a job has ended.
 func (w *worker) rescue(ctx context.Context) error {
 	running, err := w.client.JobList(ctx, river.NewJobListParams().States(rivertype.JobStateRunning).First(10_000))
 	if err != nil {
 		return err
 	}
-	before := w.strays
-	w.strays = map[int64]bool{}
+	before := w.orphans
+	w.orphans = map[int64]bool{}
 	for _, job := range running.Jobs {
 		owner, attempts := job.AttemptedBy[len(job.AttemptedBy)-1], job.Attempt
 		alive, err := w.store.Alive(ctx, owner)
 		if err != nil {
 			return err
 		}
-		if owner == w.lease && !w.intake.holds(job.ID) {
+		if owner == w.lease && !w.admission.holds(job.ID) {
 			// Seen once, it may only be on its way in or out. Nobody died of it.
-			w.strays[job.ID], alive, attempts = true, !before[job.ID], attempts-1
+			w.orphans[job.ID], alive, attempts = true, !before[job.ID], attempts-1
 		}
 		if alive {
 			continue
