@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
 )
 
 // A right model's z-scores are about standard normal, so among the fifty or so
@@ -37,7 +38,7 @@ func TestExamplesShowWhatTheyTeach(t *testing.T) {
 				fits = append(fits, fit)
 			}
 			if want := better[e.Name]; want != "" {
-				comparison, err := fitcore.Compare(t.Context(), fits...)
+				comparison, err := workflow.Compare(t.Context(), fits...)
 				if err != nil {
 					t.Fatal(err)
 				}
@@ -64,11 +65,11 @@ func checkVerdict(t *testing.T, name string, fit *fitcore.Fit) {
 }
 
 func checkRecovery(t *testing.T, r fitcore.Request, fit *fitcore.Fit) {
-	truth, err := fitcore.ReadTruth(r.Truth)
+	truth, err := workflow.ReadTruth(r.Truth)
 	if err != nil {
 		t.Fatal(err)
 	}
-	recovery, err := fit.Recovery(t.Context(), truth)
+	recovery, err := workflow.RecoveryOf(t.Context(), fit, truth)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -14,38 +14,38 @@ import (
 	"github.com/mixwell/mixwell/internal/base/budget"
 	"github.com/mixwell/mixwell/internal/base/parallel"
 	"github.com/mixwell/mixwell/internal/base/turns"
+	"github.com/mixwell/mixwell/internal/fit/contents"
+	"github.com/mixwell/mixwell/internal/fit/target"
 	"github.com/mixwell/mixwell/internal/infer/approx"
 	"github.com/mixwell/mixwell/internal/infer/sampler"
 	"github.com/mixwell/mixwell/internal/stats/draws"
 	"github.com/mixwell/mixwell/internal/stats/loo"
-	"github.com/mixwell/mixwell/internal/storage/store"
 )
 
 // approximation is a run of an algorithm other than NUTS. Settings.Chains is its
 // number of starts, and it yields one series of as many draws as NUTS would keep.
 type approximation struct {
-	target   *target
+	target   *target.Target
 	settings Settings
-	rec      *recorder
+	rec      Recorder
 }
 
-func (t *target) approximate(ctx context.Context, settings Settings, cores cores, rec *recorder) error {
-	ctx = turns.WithPool(ctx, *cores)
+func approximate(ctx context.Context, t *target.Target, settings Settings, rec Recorder) error {
 	a, started := approximation{t, settings, rec}, time.Now()
 	leading, total := []string{draws.LogDensity, "lp_approx__"}, settings.Chains*settings.kept(settings.Draws)
 	if settings.Algorithm == Optimize {
 		leading, total = leading[:1], 1
 	}
-	layout, err := t.declare(ctx, rec, leading)
+	layout, err := contents.DeclareTarget(ctx, t, rec, leading)
 	if err != nil {
 		return err
 	}
-	rec.update(func(d *Details, p *Progress) {
+	rec.Update(func(d *Details, p *Progress) {
 		d.Settings.Warmup, p.Chains = 0, []ChainProgress{{Total: total}}
 	})
 	release, err := budget.Hold(a.memory(total, turns.Cores(ctx)))
 	if err != nil {
-		return fmt.Errorf("%d draws of %d parameters cannot be made: %w", total, t.dim, err)
+		return fmt.Errorf("%d draws of %d parameters cannot be made: %w", total, t.Dim, err)
 	}
 	defer release()
 	sample, err := a.run(ctx, total)
@@ -59,9 +59,9 @@ func (t *target) approximate(ctx context.Context, settings Settings, cores cores
 		a.note(fmt.Sprintf("The approximation is unreliable: its Pareto k is %.2f, above %.2g. Use --algorithm nuts.", sample.ParetoK, limit))
 	}
 	var rejected rejections
-	rows, out := layout.newRowMaker(ctx, settings.Seed, 0, &rejected), rec.appender(store.Sampling, 0, layout.width())
+	rows, out := layout.NewRowMaker(ctx, settings.Seed, 0, rejected.addGenerated), rec.Appender(false, 0, layout.Width())
 	for _, d := range sample.Draws {
-		row, err := rows.draw(d.Position)
+		row, err := rows.Draw(d.Position)
 		if err != nil {
 			return err
 		}
@@ -70,7 +70,7 @@ func (t *target) approximate(ctx context.Context, settings Settings, cores cores
 			return err
 		}
 	}
-	rec.update(func(d *Details, p *Progress) {
+	rec.Update(func(d *Details, p *Progress) {
 		p.Chains[0].Iteration, p.Chains[0].SamplingSeconds = total, time.Since(started).Seconds()
 		if d.Rejections = rejected.moveTo(d.Rejections); settings.Algorithm != Optimize {
 			d.ParetoK = new(Number(sample.ParetoK))
@@ -82,7 +82,7 @@ func (t *target) approximate(ctx context.Context, settings Settings, cores cores
 // memory returns about how many bytes the run takes. Its draws all stay in memory.
 func (a approximation) memory(total, cores int) int {
 	const perOptimiser, perDraw = 400, 16 // vectors, and numbers besides the position
-	dim, starts := a.target.dim, a.settings.Chains
+	dim, starts := a.target.Dim, a.settings.Chains
 	vectors := total + starts + perOptimiser*min(starts, cores)
 	switch a.settings.Algorithm {
 	case Pathfinder:
@@ -95,7 +95,7 @@ func (a approximation) memory(total, cores int) int {
 
 func (a approximation) run(ctx context.Context, total int) (approx.Sample, error) {
 	// The stream after the starts' own serves what follows them.
-	rng := newRand(a.settings.Seed, a.settings.Chains, samplerStream)
+	rng := target.NewRand(a.settings.Seed, a.settings.Chains, target.SamplerStream)
 	switch a.settings.Algorithm {
 	case Pathfinder:
 		paths, err := fromStarts(ctx, a, a.settings.Chains, func(d sampler.Density, x []float64, rng *rand.Rand) ([]approx.Draw, error) {
@@ -116,7 +116,7 @@ func (a approximation) run(ctx context.Context, total int) (approx.Sample, error
 	}
 	mode, err := a.bestMode(ctx)
 	if err == nil && a.settings.Algorithm == Laplace {
-		return approx.Laplace(ctx, a.target.newDensity(ctx, true, nil), mode.Position, rng, total)
+		return approx.Laplace(ctx, a.target.NewDensity(ctx, true), mode.Position, rng, total)
 	}
 	return approx.Sample{Draws: []approx.Draw{{Position: mode.Position, LogP: mode.LogDensity}}, Converged: mode.Converged}, err
 }
@@ -141,7 +141,7 @@ func (a approximation) bestMode(ctx context.Context) (approx.Mode, error) {
 }
 
 func (a approximation) note(text string) {
-	a.rec.update(func(d *Details, _ *Progress) { d.Notes = append(d.Notes, text) })
+	a.rec.Update(func(d *Details, _ *Progress) { d.Notes = append(d.Notes, text) })
 }
 
 // fromStarts runs work from several random starts, in parallel. Starts from which
@@ -153,8 +153,8 @@ func fromStarts[T any](ctx context.Context, a approximation, starts int, work fu
 	for i := range starts {
 		run := func(ctx context.Context) error {
 			// As in Stan, a point estimate is the mode on the parameters' own scale.
-			density, rng := a.target.newDensity(ctx, a.settings.Algorithm != Optimize, nil), newRand(a.settings.Seed, i, samplerStream)
-			x, err := a.target.start(ctx, density, rng)
+			density, rng := a.target.NewDensity(ctx, a.settings.Algorithm != Optimize), target.NewRand(a.settings.Seed, i, target.SamplerStream)
+			x, err := start(ctx, a.target, density, rng)
 			if err == nil {
 				results[i], err = work(density, x, rng)
 			}

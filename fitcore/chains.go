@@ -3,7 +3,6 @@ package fitcore
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -14,9 +13,10 @@ import (
 
 	"github.com/mixwell/mixwell/internal/base/parallel"
 	"github.com/mixwell/mixwell/internal/base/turns"
+	"github.com/mixwell/mixwell/internal/fit/contents"
+	"github.com/mixwell/mixwell/internal/fit/target"
 	"github.com/mixwell/mixwell/internal/infer/sampler"
 	"github.com/mixwell/mixwell/internal/stats/draws"
-	"github.com/mixwell/mixwell/internal/storage/store"
 )
 
 const (
@@ -29,46 +29,20 @@ const (
 	showingShare = 25
 )
 
-// cores is how many cores a fit may use, or nil for all.
-type cores *int
-
-func newCores(n int) cores { return &n }
-
-// A stream is a purpose for which a chain draws random numbers. Each has its
-// own generator, so that adding a generated quantity leaves the chain unchanged.
-type stream uint64
-
-const (
-	samplerStream stream = iota
-	generatedStream
-	warmupStream
-)
-
-func newRand(seed uint64, chain int, purpose stream) *rand.Rand {
-	var key [32]byte
-	for i, word := range []uint64{seed, uint64(chain), uint64(purpose)} {
-		binary.LittleEndian.PutUint64(key[8*i:], word)
-	}
-	// ChaCha8 makes unrelated states of related keys; PCG is the faster to draw from.
-	mixer := rand.NewChaCha8(key)
-	return rand.New(rand.NewPCG(mixer.Uint64(), mixer.Uint64()))
-}
-
 var nutsColumns = []string{draws.LogDensity, draws.AcceptStat, draws.StepSize, draws.TreeDepth, draws.Leapfrogs, draws.Divergent, draws.Energy}
 
 // sample runs the chains of NUTS or, without parameters, of generated quantities.
-func (t *target) sample(ctx context.Context, settings Settings, cores cores, rec *recorder) error {
-	ctx = turns.WithPool(ctx, *cores)
+func sample(ctx context.Context, t *target.Target, settings Settings, rec Recorder) error {
 	leading := nutsColumns
-	if t.dim == 0 {
+	if t.Dim == 0 {
 		leading, settings.Algorithm, settings.Warmup = nil, FixedParameters, 0
 	}
-	layout, err := t.declare(ctx, rec, leading)
+	layout, err := contents.DeclareTarget(ctx, t, rec, leading)
 	if err != nil {
 		return err
 	}
 	begun := ChainProgress{Total: settings.Warmup + settings.Draws, Warmup: settings.Warmup > 0}
-	rec.update(func(d *Details, p *Progress) {
+	rec.Update(func(d *Details, p *Progress) {
 		d.Settings = settings
 		for range settings.Chains {
 			p.Chains = append(p.Chains, begun)
@@ -81,29 +55,29 @@ func (t *target) sample(ctx context.Context, settings Settings, cores cores, rec
 		c := &chain{target: t, layout: layout, settings: settings, rec: rec, surveyor: surveyor, id: id, progress: begun}
 		group.Go(parallel.Guarded(func() error { return turns.Run(running, c.run) }))
 	}
-	if err := group.Wait(); err != nil || t.dim == 0 {
+	if err := group.Wait(); err != nil || t.Dim == 0 {
 		return err
 	}
 	return turns.Run(ctx, func(ctx context.Context) error {
 		var chains []ChainProgress
-		rec.update(func(_ *Details, p *Progress) { chains = slices.Clone(p.Chains) })
-		found := surveyor.finish(ctx, chains, func(ctx context.Context) sampler.Density { return t.newDensity(ctx, true, nil) })
-		rec.update(func(d *Details, _ *Progress) { d.Survey = found })
+		rec.Update(func(_ *Details, p *Progress) { chains = slices.Clone(p.Chains) })
+		found := surveyor.finish(ctx, chains, func(ctx context.Context) sampler.Density { return t.NewDensity(ctx, true) })
+		rec.Update(func(d *Details, _ *Progress) { d.Survey = found })
 		return ctx.Err()
 	})
 }
 
 // chain is one chain while it runs.
 type chain struct {
-	target   *target
-	layout   *layout
+	target   *target.Target
+	layout   *target.Layout
 	settings Settings
-	rec      *recorder
+	rec      Recorder
 	surveyor *surveyor
 	id       int
 
-	rows             *rowMaker
-	sampling, warmup appender
+	rows             *target.RowMaker
+	sampling, warmup Appender
 	rejections       rejections
 	progress         ChainProgress
 
@@ -117,9 +91,9 @@ func (c *chain) run(ctx context.Context) error {
 	c.claim, c.started = turns.Of(ctx), time.Now()
 	c.waited = c.claim.Waited()
 	c.turn, c.shown = c.started, c.started
-	c.rows = c.layout.newRowMaker(ctx, c.settings.Seed, c.id, &c.rejections)
-	c.sampling = c.rec.appender(store.Sampling, c.id, c.layout.width())
-	c.warmup = c.rec.appender(store.Warmup, c.id, c.layout.warmupWidth)
+	c.rows = c.layout.NewRowMaker(ctx, c.settings.Seed, c.id, c.rejections.addGenerated)
+	c.sampling = c.rec.Appender(false, c.id, c.layout.Width())
+	c.warmup = c.rec.Appender(true, c.id, c.layout.WarmupWidth)
 	err := c.iterate(ctx)
 	c.report(time.Now())
 	// What a stopped chain had drawn is kept too: it shows why it was stopped.
@@ -130,7 +104,7 @@ const leftModeNote = "The posterior has several modes. During warm-up a chain wa
 
 func (c *chain) iterate(ctx context.Context) error {
 	s := c.settings
-	if c.target.dim == 0 {
+	if c.target.Dim == 0 {
 		for i := range s.Draws {
 			if err := c.observe(ctx, &sampler.Transition{Iteration: i}); err != nil {
 				return err
@@ -138,20 +112,20 @@ func (c *chain) iterate(ctx context.Context) error {
 		}
 		return nil
 	}
-	rng := newRand(s.Seed, c.id, samplerStream)
-	density := c.target.newDensity(ctx, true, nil)
-	start, err := c.target.start(ctx, density, rng)
+	rng := target.NewRand(s.Seed, c.id, target.SamplerStream)
+	density := c.target.NewDensity(ctx, true)
+	start, err := start(ctx, c.target, density, rng)
 	if err != nil {
 		return err
 	}
 	c.rejections.warmup = s.Warmup > 0
 	config := s.samplerConfig()
-	config.Scout = c.target.initialize == nil
+	config.Scout = c.target.Initialize == nil
 	result, err := sampler.Run(ctx, c.rejections.watch(density), start, rng, config,
 		func(t *sampler.Transition) error { return c.observe(ctx, t) })
 	c.progress.Gradients = result.Gradients
 	if result.LeftLocalMode {
-		c.rec.update(func(d *Details, _ *Progress) {
+		c.rec.Update(func(d *Details, _ *Progress) {
 			if !slices.Contains(d.Notes, leftModeNote) {
 				d.Notes = append(d.Notes, leftModeNote)
 			}
@@ -161,15 +135,15 @@ func (c *chain) iterate(ctx context.Context) error {
 }
 
 // start finds a point where the density is finite, or explains why there is none.
-func (t *target) start(ctx context.Context, density sampler.Density, rng *rand.Rand) ([]float64, error) {
-	x, err := sampler.Start(ctx, density, rng, t.initialize)
+func start(ctx context.Context, t *target.Target, density sampler.Density, rng *rand.Rand) ([]float64, error) {
+	x, err := sampler.Start(ctx, density, rng, t.Initialize)
 	failed, ok := errors.AsType[*sampler.StartError](err)
 	if !ok {
 		return x, err
 	}
 	cause := failed.Cause
-	if t.explain != nil {
-		cause = cmp.Or(t.explain(ctx, failed.Position), cause)
+	if t.Explain != nil {
+		cause = cmp.Or(t.Explain(ctx, failed.Position), cause)
 	}
 	if failed.Tries == 1 {
 		return nil, fmt.Errorf("the fit cannot start from the initial values:\n%w\nChange them, or leave them out", cause)
@@ -180,9 +154,9 @@ func (t *target) start(ctx context.Context, density sampler.Density, rng *rand.R
 
 func (c *chain) observe(ctx context.Context, t *sampler.Transition) error {
 	c.surveyor.observe(c.id, t)
-	step, out, fill := t.Iteration, c.warmup, c.rows.warmup
+	step, out, fill := t.Iteration, c.warmup, c.rows.Warmup
 	if !t.Warmup {
-		step, out, fill = step-c.settings.Warmup, c.sampling, c.rows.draw
+		step, out, fill = step-c.settings.Warmup, c.sampling, c.rows.Draw
 	}
 	if step%c.settings.Thin == 0 {
 		row, err := fill(t.Position)
@@ -193,7 +167,7 @@ func (c *chain) observe(ctx context.Context, t *sampler.Transition) error {
 		if t.Divergent {
 			divergent = 1
 		}
-		copy(row[:c.layout.leading], []float64{t.LogDensity, t.AcceptStat, t.StepSize, float64(t.TreeDepth), float64(t.Leapfrogs), float64(divergent), t.Energy})
+		copy(row[:len(c.layout.Leading)], []float64{t.LogDensity, t.AcceptStat, t.StepSize, float64(t.TreeDepth), float64(t.Leapfrogs), float64(divergent), t.Energy})
 		if err := out.Append(ctx, row); err != nil {
 			return err
 		}
@@ -238,8 +212,8 @@ func (c *chain) report(now time.Time) {
 	waited := c.claim.Waited()
 	*spent += (now.Sub(c.turn) - (waited - c.waited)).Seconds()
 	c.turn, c.waited = now, waited
-	c.rec.update(func(d *Details, p *Progress) {
-		p.Chains[c.id], d.Rejections, d.Output = c.progress, c.rejections.moveTo(d.Rejections), c.target.output.String()
+	c.rec.Update(func(d *Details, p *Progress) {
+		p.Chains[c.id], d.Rejections, d.Output = c.progress, c.rejections.moveTo(d.Rejections), c.target.Output.String()
 	})
 }
 

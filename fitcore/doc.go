@@ -1,15 +1,14 @@
-// Package fitcore fits, summarises, checks and compares Bayesian models. The
-// mixwell command and its pages are built on it, so a Go program can do all
-// that they do.
+// Package fitcore fits and summarises Bayesian models. It needs no database.
 //
 // A [Request] describes a model: a Stan program with its data, or a table with
 // a [Formula]. A [Model] is a log density written in Go. [Sample] and
-// [SampleModel] fit them in memory. A [Workspace] keeps fits on disk or in
-// PostgreSQL, where the command and the app find them too.
+// [SampleModel] fit them in memory.
 //
-// Either way the result is a [Fit], whose draws are read only when asked for.
-// Start with [Fit.Diagnose] and [Fit.Summary]; [Fit.Draws] gives one variable's
-// chains, and [Compare] ranks fits by [Fit.Loo].
+// The result is a [Fit], whose draws are read only when asked for. Start with
+// [Fit.Diagnose] and [Fit.Summary]; [Fit.Draws] gives one variable's chains.
+//
+// Package workflow, below this one, checks and compares fits, and package
+// workspace keeps them. The mixwell command and its pages are built on the three.
 //
 // The same request, seed, version and kernel set give the same draws, on any
 // number of cores.

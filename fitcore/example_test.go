@@ -6,7 +6,6 @@ import (
 	"log"
 	"math"
 	"math/rand/v2"
-	"os"
 
 	"github.com/mixwell/mixwell/fitcore"
 )
@@ -62,42 +61,4 @@ func ExampleSampleModel() {
 	}
 	fmt.Printf("mean %.0f, sd %.0f\n", summary.Variables[0].Mean, summary.Variables[0].SD)
 	// Output: mean 4, sd 1
-}
-
-// Two formulas are fitted into a workspace, and compared by cross-validation.
-func ExampleCompare() {
-	ctx := context.Background()
-	folder, err := os.MkdirTemp("", "workspace")
-	if err != nil {
-		log.Fatal(err)
-	}
-	defer os.RemoveAll(folder)
-	ws, err := fitcore.Open(ctx, fitcore.Options{Workspace: folder})
-	if err != nil {
-		log.Fatal(err)
-	}
-	defer ws.Close()
-
-	table := "dose,growth\n"
-	for dose := range 30 {
-		table += fmt.Sprintf("%d,%.2f\n", dose, 2*float64(dose)+3*math.Sin(float64(dose*dose)))
-	}
-	var fits []*fitcore.Fit
-	for name, formula := range map[string]string{"constant": "growth ~ 1", "linear": "growth ~ dose"} {
-		fit, err := ws.Fit(ctx, fitcore.Request{
-			Name:    name,
-			Data:    fitcore.File{Name: "growth.csv", Content: []byte(table)},
-			Formula: &fitcore.Formula{Text: formula},
-		}, nil)
-		if err != nil {
-			log.Fatal(err)
-		}
-		fits = append(fits, fit)
-	}
-	comparison, err := fitcore.Compare(ctx, fits...)
-	if err != nil {
-		log.Fatal(err)
-	}
-	fmt.Println("the best is", comparison.Models[0].Name)
-	// Output: the best is linear
 }

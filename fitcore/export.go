@@ -3,10 +3,12 @@ package fitcore
 import (
 	"archive/zip"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
 
+	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/internal/stats/draws"
 	"github.com/mixwell/mixwell/internal/storage/exchange"
 )
@@ -19,7 +21,8 @@ const (
 	StanCSV ExportFormat = "stan-csv" // CmdStan's, a file for each chain
 	CSV     ExportFormat = "csv"      // one table, as R's posterior has it
 	Parquet ExportFormat = "parquet"  // the same table
-	Bundle  ExportFormat = "bundle"   // the whole fit, with its inputs, warm-up, notes and pins
+	// Bundle is the whole fit, with its inputs, warm-up, notes and pins. Package workspace writes it.
+	Bundle ExportFormat = "bundle"
 )
 
 // Extension returns the usual ending of a file that [Fit.Export] writes.
@@ -28,8 +31,8 @@ func (e ExportFormat) Extension() string {
 }
 
 // Export writes the draws after warm-up of the variables that the patterns
-// select; with no pattern, of [Fit.Stored]. [StanCSV] gives a zip archive of
-// the files of [Fit.ExportChain]. A [Bundle] always has everything.
+// select; with no pattern, of [contents.Fit.Stored]. [StanCSV] gives a zip archive of
+// the files of [Fit.ExportChain].
 func (f *Fit) Export(ctx context.Context, w io.Writer, format ExportFormat, patterns ...string) error {
 	source, err := f.exportSource(ctx, patterns)
 	if err != nil {
@@ -41,7 +44,7 @@ func (f *Fit) Export(ctx context.Context, w io.Writer, format ExportFormat, patt
 	case Parquet:
 		return exchange.WriteParquet(w, source)
 	case Bundle:
-		return f.Whole().writeBundle(ctx, w)
+		return errors.New("a bundle is of a fit in a workspace: write it with workspace.Export")
 	case StanCSV:
 		archive := zip.NewWriter(w)
 		for chain := range f.Chains() {
@@ -77,15 +80,17 @@ func (f *Fit) ChainFileName(chain int) string {
 }
 
 func (f *Fit) exportSource(ctx context.Context, patterns []string) (source exchange.Source, err error) {
-	if err := f.NeedDraws(); err != nil {
+	if err := contents.Of(f).NeedDraws(); err != nil {
 		return source, err
 	}
 	s := f.Settings
-	source = exchange.Source{Names: draws.Names(f.Stored()), Lengths: f.Lengths(), Run: exchange.Run{
+	source = exchange.Source{Names: draws.Names(contents.Of(f).Stored()), Lengths: contents.Of(f).Lengths(), Run: exchange.Run{
 		Model: f.Name, Algorithm: string(s.Algorithm), Warmup: s.Warmup, Draws: s.Draws, Thin: s.Thin,
 		MaxDepth: s.MaxDepth, Seed: s.Seed, AdaptDelta: s.AdaptDelta,
 	}}
-	source.Rows = func(chain int, visit func([]float64) error) error { return f.sampling.rows(ctx, chain, visit) }
+	source.Rows = func(chain int, visit func([]float64) error) error {
+		return contents.Of(f).Phase(false).Rows(ctx, chain, visit)
+	}
 	if !slices.ContainsFunc(patterns, func(p string) bool { return p != "" }) {
 		return source, nil
 	}
@@ -103,12 +108,12 @@ func (f *Fit) exportSource(ctx context.Context, patterns []string) (source excha
 // selectedRows holds one chain of the variables in memory, since some may be
 // computed on demand, a column at a time.
 func (f *Fit) selectedRows(ctx context.Context, variables []Variable, chain int, visit func([]float64) error) error {
-	width, length := len(variables), f.Lengths()[chain]
+	width, length := len(variables), contents.Of(f).Lengths()[chain]
 	if width*length > MaxValues/8 {
 		return fmt.Errorf("the selection has %d values in a chain, and the limit is %d: select fewer variables", width*length, MaxValues/8)
 	}
 	values := make([]float64, width*length)
-	err := f.scanUncut(ctx, variables, func(i int, chains [][]float64) error {
+	err := contents.Of(f).ScanUncut(ctx, variables, func(i int, chains [][]float64) error {
 		for draw, x := range chains[chain] {
 			values[draw*width+i] = x
 		}

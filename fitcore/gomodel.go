@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/mixwell/mixwell/internal/fit/target"
 	"github.com/mixwell/mixwell/internal/infer/sampler"
 )
 
@@ -26,58 +27,50 @@ type Model struct {
 	Generate  func(x []float64, rng *rand.Rand, values []float64)
 }
 
-// FitModel is [Workspace.Fit] for a log density written in Go. The request
-// gives the name and the settings, and perhaps initial values, known values,
-// and data for predictive checks.
-func (ws *Workspace) FitModel(ctx context.Context, m Model, r Request, progress func(Progress)) (*Fit, error) {
-	t, err := m.target(&r)
-	if err != nil {
-		return nil, err
-	}
-	if r.Name, err = ws.chooseName(ctx, r, "model"); err != nil {
-		return nil, err
-	}
-	return ws.fitTarget(ctx, r, r.details(FromGo, "a log density in Go"), t, progress)
-}
-
-// SampleModel is [Workspace.FitModel] without a workspace: the draws stay in memory.
+// SampleModel is [Sample] for a log density written in Go.
 func SampleModel(ctx context.Context, m Model, r Request) (*Fit, error) {
-	t, err := m.target(&r)
+	p, err := m.Prepare(r)
 	if err != nil {
 		return nil, err
 	}
-	return t.sampleInMemory(ctx, r, r.details(FromGo, "a log density in Go"))
+	return p.Sample(ctx)
 }
 
-// target completes the request, and readies the model for it.
-func (m Model) target(r *Request) (*target, error) {
+// Prepare readies the model to be fitted. The request gives the name and the settings, and
+// perhaps initial values, known values, and data for predictive checks.
+func (m Model) Prepare(r Request) (*Prepared, error) {
 	if len(m.Parameters) == 0 || m.LogDensity == nil || (len(m.Generated) > 0) != (m.Generate != nil) {
 		return nil, errors.New("a Model needs Parameters and a LogDensity, and has both or neither of Generated and Generate")
 	}
-	if err := r.complete(); err != nil {
+	if err := r.Complete(); err != nil {
 		return nil, err
 	}
-	variables, err := importedVariables(slices.Concat(nutsColumns, m.Parameters, m.Generated))
+	variables, err := target.NamedVariables(slices.Concat(nutsColumns, m.Parameters, m.Generated))
 	if err != nil {
 		return nil, err
 	}
-	t := &target{
-		dim: len(m.Parameters), settled: len(m.Parameters), variables: variables[len(nutsColumns):], output: &cappedOutput{},
-		newDensity: func(context.Context, bool, cores) sampler.Density { return goModel{Model: m} },
-		newWriter:  func(_ context.Context, rng *rand.Rand) writer { return goModel{m, rng} },
+	t := &target.Target{
+		Dim: len(m.Parameters), Settled: len(m.Parameters), Variables: variables[len(nutsColumns):], Output: &target.Output{},
+		NewDensity: func(context.Context, bool) sampler.Density { return goModel{Model: m} },
+		NewWriter:  func(_ context.Context, rng *rand.Rand) target.Writer { return goModel{m, rng} },
 	}
-	t.width = len(t.variables)
-	for i := range t.variables {
-		if t.variables[i].Column = i; i >= t.dim {
-			t.variables[i].Block = Generated
+	t.Width = len(t.Variables)
+	for i := range t.Variables {
+		if t.Variables[i].Column = i; i >= t.Dim {
+			t.Variables[i].Block = Generated
 		}
 	}
-	t.initialize, err = m.initializer(r.Init)
-	return t, err
+	t.Initialize, err = m.initializer(r.Init)
+	if err != nil {
+		return nil, err
+	}
+	details := r.Details()
+	details.Origin, details.Title = FromGo, "a log density in Go"
+	return newPrepared(r, details, t)
 }
 
 func (m Model) initializer(file File) (func(x []float64) error, error) {
-	values, err := ReadTruth(file)
+	values, err := target.ReadElements(target.File(file))
 	if err != nil || len(values) == 0 {
 		return nil, err
 	}

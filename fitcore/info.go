@@ -1,26 +1,26 @@
 package fitcore
 
 import (
-	"encoding/json"
-	"fmt"
 	"runtime/debug"
 	"time"
 
 	"github.com/mixwell/mixwell/internal/stats/findings"
-	"github.com/mixwell/mixwell/internal/storage/store"
 )
 
 // Status is how far a fit has come.
-type Status = store.Status
+type Status string
+
+// Active reports whether the fit is waiting or running.
+func (s Status) Active() bool { return s == Queued || s == Running }
 
 // The states of a fit.
 const (
-	Queued      = store.Queued
-	Running     = store.Running
-	Done        = store.Done
-	Failed      = store.Failed
-	Cancelled   = store.Cancelled
-	Interrupted = store.Interrupted // its process ended first
+	Queued      Status = "queued"
+	Running     Status = "running"
+	Done        Status = "done"
+	Failed      Status = "failed"
+	Cancelled   Status = "cancelled"
+	Interrupted Status = "interrupted" // its process ended first
 )
 
 // Origin is what a fit was made from.
@@ -47,6 +47,9 @@ type Info struct {
 	Details
 	Progress Progress `json:"progress,omitzero"`
 }
+
+// StoredFormat is the [Details.Format] of the fits that are made today.
+const StoredFormat = 2
 
 // Details is how a fit was made and what happened on the way.
 type Details struct {
@@ -78,7 +81,7 @@ type Details struct {
 	Warnings []string `json:"warnings,omitempty"`
 	// Unfinished marks files imported from a run that had not ended.
 	Unfinished bool `json:"unfinished,omitempty"`
-	// PriorOnly marks the result of [Fit.Prior].
+	// PriorOnly marks the result of [workflow.Prior].
 	PriorOnly bool `json:"prior_only,omitempty"`
 	// Rejections counts the proposals that the program rejected, commonest first.
 	Rejections []Rejection `json:"rejections,omitempty"`
@@ -136,32 +139,6 @@ func (p Progress) Fraction() float64 {
 	return float64(done) / float64(max(total, 1))
 }
 
-func describe(record store.Fit) (Info, error) {
-	info := Info{ID: record.ID, Name: record.Name, Status: record.Status, Created: time.UnixMicro(record.Created)}
-	if record.Status != Done {
-		info.Replaces = record.Replaces()
-	}
-	if record.Deleted != 0 {
-		info.Deleted = time.UnixMicro(record.Deleted)
-	}
-	err := json.Unmarshal(record.Info, &info.Details)
-	if err == nil && len(record.Progress) > 0 {
-		err = json.Unmarshal(record.Progress, &info.Progress)
-	}
-	if err != nil {
-		return info, fmt.Errorf("the record of fit %q is damaged: %w", record.Name, err)
-	}
-	return info, nil
-}
-
-func describeAll(records []store.Fit, err error) ([]Info, error) {
-	infos := make([]Info, len(records))
-	for i := 0; i < len(records) && err == nil; i++ {
-		infos[i], err = describe(records[i])
-	}
-	return infos, err
-}
-
 const module = "github.com/mixwell/mixwell"
 
 // Version returns the version of mixwell that the Go toolchain recorded: a
@@ -176,3 +153,11 @@ func Version() string {
 	}
 	return "(devel)"
 }
+
+// Ref returns NAME~ID, which a [workspace.Workspace] takes wherever it takes the name of
+// a fit. It goes by the ID alone, so a ref follows its fit through a rename and
+// never leads to another fit that took the name.
+func (i Info) Ref() string { return i.Name + "~" + i.ID }
+
+// CanRerun reports whether the fit has a model that mixwell can run again.
+func (d Details) CanRerun() bool { return d.Origin == FromProgram || d.Origin == FromFormula }

@@ -2,16 +2,28 @@ package fitcore
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/mixwell/mixwell/internal/infer/sampler"
+	"github.com/mixwell/mixwell/internal/stan/lower"
 )
 
+// locate returns the place and the cause of a rejection.
+func locate(err error) Rejection {
+	rejection, ok := errors.AsType[*lower.Rejection](err)
+	if !ok {
+		return Rejection{Cause: err.Error()}
+	}
+	one := Rejection{Cause: rejection.Cause, Detail: rejection.Detail}
+	if rejection.Span.File != nil {
+		one.Place, one.Line = rejection.Span.String(), rejection.Span.Line()
+	}
+	return one
+}
+
 const (
-	// MaxOutput is how many bytes are kept of what a program prints.
-	MaxOutput = 64 << 10
 	// mostCauses bounds the distinct rejections listed, and mostCauseLength each message.
 	mostCauses      = 100
 	mostCauseLength = 1000
@@ -93,44 +105,4 @@ func (d watchedDensity) Gradient(x, grad []float64) (float64, error) {
 	return lp, err
 }
 
-// cappedOutput keeps the beginning of what a program prints, from all chains.
-type cappedOutput struct {
-	mu   sync.Mutex
-	text strings.Builder
-	cut  bool
-}
-
-func (o *cappedOutput) Write(p []byte) (int, error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if o.cut {
-		return len(p), nil
-	}
-	room := MaxOutput - o.text.Len()
-	o.text.Write(p[:min(len(p), room)])
-	if o.cut = len(p) > room; o.cut {
-		o.text.WriteString("\n[the rest of the output was dropped]\n")
-	}
-	return len(p), nil
-}
-
-// mute drops whatever is printed from now on.
-func (o *cappedOutput) mute() {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.cut = true
-}
-
-func (o *cappedOutput) String() string {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.text.String()
-}
-
-// before returns err with what the program had printed until then.
-func (o *cappedOutput) before(err error) error {
-	if printed := o.String(); printed != "" {
-		return &RunError{Details{Output: printed}, err}
-	}
-	return err
-}
+func (r *rejections) addGenerated(err error) { r.add(err, true) }

@@ -4,130 +4,148 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math/rand/v2"
-	"path/filepath"
+	"fmt"
 	"slices"
+	"sync"
+	"time"
 
+	"github.com/mixwell/mixwell/internal/base/parallel"
+	"github.com/mixwell/mixwell/internal/base/turns"
 	"github.com/mixwell/mixwell/internal/engine/vec"
-	"github.com/mixwell/mixwell/internal/infer/sampler"
-	"github.com/mixwell/mixwell/internal/stats/checks"
-	"github.com/mixwell/mixwell/internal/storage/store"
+	"github.com/mixwell/mixwell/internal/fit/contents"
+	"github.com/mixwell/mixwell/internal/fit/target"
 )
 
-// Fit fits a model in this process and keeps the result. A fault in the request
-// is refused before anything is kept. A fit that fails or is cancelled later
-// stays in the list with that status, unless it was to replace another, which
-// then stays instead. progress, if not nil, is called about ten times a second.
-func (ws *Workspace) Fit(ctx context.Context, r Request, progress func(Progress)) (*Fit, error) {
-	r, details, err := ws.admit(ctx, r)
+// Sample fits a request's model. The draws stay in memory.
+func Sample(ctx context.Context, r Request) (*Fit, error) {
+	p, err := Prepare(ctx, r)
 	if err != nil {
 		return nil, err
 	}
-	t, err := prepare(ctx, r)
+	return p.Sample(ctx)
+}
+
+// Prepared is a model whose request has been checked and whose data have been read, ready to be fitted once.
+type Prepared struct {
+	// Request has its defaults filled in, and Details is what is known before the run.
+	Request Request
+	Details Details
+
+	target *target.Target
+}
+
+// Prepare reads a request's data, translates its formula if it has one, and compiles its program.
+func Prepare(ctx context.Context, r Request) (*Prepared, error) {
+	if err := r.Complete(); err != nil {
+		return nil, err
+	}
+	t, err := r.source().Prepare(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return ws.fitTarget(ctx, r, details, t, progress)
+	return newPrepared(r, r.Details(), t)
 }
 
-func (ws *Workspace) fitTarget(ctx context.Context, r Request, details Details, t *target, progress func(Progress)) (*Fit, error) {
-	if err := ws.checkRoom(t, r.Settings); err != nil {
+// newPrepared refuses a fit over [MaxValues]. A draw of warm-up counts with all its
+// parameters, whether or not they are kept.
+func newPrepared(r Request, details Details, t *target.Target) (*Prepared, error) {
+	p := &Prepared{r, details, t}
+	sampling, warmup := p.drawsKept()
+	values := sampling*len(t.Variables) + warmup*target.CountOf(t.Variables, target.IsSampled)
+	if values > MaxValues {
+		return nil, fmt.Errorf("%d variables would make %d values, warm-up included, and the limit is %d: ask for fewer draws or less warm-up, thin them, or declare fewer variables",
+			len(t.Variables), values, MaxValues)
+	}
+	return p, nil
+}
+
+// drawsKept returns how many draws of each phase the fit keeps, in all its chains.
+func (p *Prepared) drawsKept() (sampling, warmup int) {
+	s := p.Request.Settings
+	sampling = s.Chains * s.kept(s.Draws)
+	switch {
+	case p.target.Dim == 0:
+		return sampling, 0
+	case s.Algorithm == Optimize:
+		return 1, 0
+	case s.Algorithm.Approximate():
+		return sampling, 0
+	}
+	return sampling, s.Chains * s.kept(s.Warmup)
+}
+
+// Size returns how many numbers the fit will hold, of eight bytes each.
+func (p *Prepared) Size() int {
+	sampling, warmup := p.drawsKept()
+	leading, variables := len(nutsColumns), p.target.Variables
+	if p.target.Dim == 0 || p.Request.Settings.Algorithm.Approximate() {
+		leading = 0
+	}
+	return sampling*(leading+len(variables)) + warmup*(leading+len(target.WarmupVariables(variables)))
+}
+
+// Sample fits the model. The draws stay in memory.
+func (p *Prepared) Sample(ctx context.Context) (*Fit, error) {
+	r := p.Request
+	memory, err := contents.NewMemory(r, r.source(), false)
+	if err != nil {
 		return nil, err
 	}
-	other, err := ws.store.ByName(ctx, r.Name)
-	return ws.create(ctx, creation{
-		request: r, details: details, progress: progress, hidden: err == nil && other.Status == Done,
-		work: func(ctx context.Context, rec *recorder) error {
-			return t.run(ctx, r.Settings, newCores(r.Settings.Cores), rec)
-		},
+	rec := &memoryRecorder{Memory: memory, info: Info{Name: r.Name, Status: Done, Created: time.Now(), Details: p.Details}}
+	if err := p.Record(ctx, rec); err != nil {
+		return nil, err
+	}
+	rec.info.Seconds = time.Since(rec.info.Created).Seconds()
+	algorithm := rec.info.Settings.Algorithm
+	c, err := memory.Open(ctx, contents.About{
+		Name: r.Name, Seed: r.Settings.Seed, Formula: (*target.Formula)(r.Formula), Approximate: algorithm.Approximate(), Optimized: algorithm == Optimize,
 	})
+	return contents.With(&Fit{Info: rec.info}, c), err
 }
 
-// complete fills in a request's defaults and checks its settings.
-func (r *Request) complete() error {
-	if r.Settings == (Settings{}) {
-		r.Settings = DefaultSettings()
-	}
-	return r.Settings.Check()
+// Recorder receives a fit while it runs, from several goroutines. A workspace has one that stores it.
+type Recorder interface {
+	// Put keeps a named part of the fit other than its draws, such as its list of variables.
+	Put(ctx context.Context, name string, content []byte) error
+	// Appender returns where the draws of one phase of a chain go, each of so many numbers.
+	Appender(warmup bool, chain, width int) Appender
+	// Update lets change alter what is known of the fit, one call at a time.
+	Update(change func(*Details, *Progress))
 }
 
-// admit completes a request for a program or formula, and names its fit.
-func (ws *Workspace) admit(ctx context.Context, r Request) (Request, Details, error) {
-	err := r.complete()
-	suggestion := r.Program.Name
-	if r.Formula != nil {
-		suggestion = r.Data.Name
-	}
-	if err == nil {
-		r.Name, err = ws.chooseName(ctx, r, suggestion)
-	}
-	return r, r.modelDetails(), err
+// Appender takes the draws of one phase of one chain. It must not keep a row.
+type Appender = interface {
+	Append(ctx context.Context, row []float64) error
+	Flush(ctx context.Context) error
 }
 
-func (r *Request) modelDetails() Details {
-	if r.Formula != nil {
-		return r.details(FromFormula, r.Formula.Text)
-	}
-	return r.details(FromProgram, filepath.Base(r.programName()))
+type memoryRecorder struct {
+	*contents.Memory
+	mu   sync.Mutex
+	info Info
 }
 
-func (r *Request) programName() string { return cmp.Or(r.Program.Name, "model.stan") }
-
-// target is a model that is ready to be fitted.
-type target struct {
-	dim int
-	// variables are the fit's. Each one's Column is its place in a writer's row,
-	// which has width values; the first settled of them depend on no random number.
-	variables      []Variable
-	width, settled int
-	onDemand       []array
-
-	newDensity func(ctx context.Context, jacobian bool, idle cores) sampler.Density
-	newWriter  func(ctx context.Context, rng *rand.Rand) writer
-	// initialize, if not nil, overwrites the coordinates that have initial values.
-	initialize func(x []float64) error
-	// explain, if not nil, says why the density is not finite at x.
-	explain func(ctx context.Context, x []float64) error
-
-	// model is nil unless the user wrote a Stan program.
-	model *checks.Model
-
-	generated       string // the Stan program of a formula
-	priors          []Prior
-	predictors      []string
-	adaptDelta      float64 // replaces the default target acceptance if it is higher
-	notes, warnings []string
-	output          *cappedOutput
+func (r *memoryRecorder) Update(change func(*Details, *Progress)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	change(&r.info.Details, &r.info.Progress)
 }
 
-// writer turns a point on the unconstrained scale into a row of values.
-type writer interface {
-	Write(x, row []float64) error
-	// WriteParameters leaves out the generated quantities.
-	WriteParameters(x, row []float64) error
-}
-
-// run explores the posterior and passes all that it finds to rec.
-func (t *target) run(ctx context.Context, settings Settings, cores cores, rec *recorder) error {
-	settings.AdaptDelta = cmp.Or(settings.AdaptDelta, t.adaptDelta, UsualAdaptDelta)
-	rec.update(func(d *Details, _ *Progress) {
-		d.Kernels, d.Notes, d.Warnings = vec.Kernels(), slices.Clip(t.notes), t.warnings
-		d.Priors, d.Predictors, d.Settings.AdaptDelta = t.priors, t.predictors, settings.AdaptDelta
+// Record fits the model, and passes all that it finds to rec.
+func (p *Prepared) Record(ctx context.Context, rec Recorder) error {
+	t, settings := p.target, p.Request.Settings
+	settings.AdaptDelta = cmp.Or(settings.AdaptDelta, t.AdaptDelta, UsualAdaptDelta)
+	rec.Update(func(d *Details, _ *Progress) {
+		d.Kernels, d.Notes, d.Warnings = vec.Kernels(), slices.Clip(t.Notes), t.Warnings
+		d.Priors, d.Predictors, d.Settings.AdaptDelta = t.Priors, t.Predictors, settings.AdaptDelta
 	})
-	defer rec.update(func(d *Details, _ *Progress) { d.Output = t.output.String() })
-	if err := t.checkSize(settings); err != nil {
-		return err
-	}
-	if t.generated != "" {
-		if err := rec.put(ctx, store.Entry{Kind: store.Output, Name: programEntry, Value: []byte(t.generated)}); err != nil {
-			return err
-		}
-	}
-	if t.dim == 0 && len(t.variables) == 0 {
+	defer rec.Update(func(d *Details, _ *Progress) { d.Output = t.Output.String() })
+	if t.Dim == 0 && len(t.Variables) == 0 {
 		return errors.New("the program has no parameters and no generated quantities, so there is nothing to draw")
 	}
-	if t.dim > 0 && settings.Algorithm.Approximate() {
-		return t.approximate(ctx, settings, cores, rec)
+	run := sample
+	if t.Dim > 0 && settings.Algorithm.Approximate() {
+		run = approximate
 	}
-	return t.sample(ctx, settings, cores, rec)
+	return parallel.Guarded(func() error { return run(turns.WithPool(ctx, settings.Cores), t, settings, rec) })()
 }

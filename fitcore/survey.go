@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mixwell/mixwell/internal/fit/target"
 	"github.com/mixwell/mixwell/internal/infer/climb"
 	"github.com/mixwell/mixwell/internal/infer/sampler"
 	"github.com/mixwell/mixwell/internal/infer/survey"
@@ -25,7 +26,7 @@ const (
 // surveyor keeps some draws of a run on the unconstrained scale, in order to look at
 // the density around them once the chains have ended.
 type surveyor struct {
-	target   *target
+	target   *target.Target
 	settings Settings
 	stride   int
 	// points and logDensities are by chain, so that each has one writer.
@@ -33,8 +34,8 @@ type surveyor struct {
 	logDensities [][]float64
 }
 
-func newSurveyor(t *target, settings Settings) *surveyor {
-	wanted := min(max(surveyValues/max(t.dim, 1), fewestSurveyed), mostSurveyed)
+func newSurveyor(t *target.Target, settings Settings) *surveyor {
+	wanted := min(max(surveyValues/max(t.Dim, 1), fewestSurveyed), mostSurveyed)
 	return &surveyor{
 		target: t, settings: settings, stride: max(settings.Chains*settings.Draws/wanted, 1),
 		points: make([][][]float64, settings.Chains), logDensities: make([][]float64, settings.Chains),
@@ -62,13 +63,13 @@ func (s *surveyor) finish(ctx context.Context, chains []ChainProgress, newDensit
 	}
 	ctx, stop := context.WithTimeout(ctx, surveyPatience+time.Duration(seconds*float64(time.Second))/surveyShare)
 	defer stop()
-	s.target.output.mute()
+	s.target.Output.Mute()
 	density := sampler.Finite(ctx, newDensity(ctx))
-	rng := newRand(s.settings.Seed, s.settings.Chains, samplerStream) // the stream after the chains' own
+	rng := target.NewRand(s.settings.Seed, s.settings.Chains, target.SamplerStream) // the stream after the chains' own
 	result.Flat = s.flatSets(ctx, density, points)
 	missed, _ := survey.Search{
 		Density: density, Points: points, LogDensities: slices.Concat(s.logDensities...), Gradients: gradients / searchShare,
-		Near: s.target.model != nil && s.target.model.Program.Flow.Iterates(), Rand: rng,
+		Near: s.target.Model != nil && s.target.Model.Program.Flow.Iterates(), Rand: rng,
 	}.Run()
 	if missed != nil {
 		result.Missed = &findings.Missed{Count: missed.Count, Share: missed.Share, At: s.valuesAt(context.WithoutCancel(ctx), missed.At, rng)}
@@ -78,16 +79,16 @@ func (s *surveyor) finish(ctx context.Context, chains []ChainProgress, newDensit
 
 // flatSets names the parameters that move with each set of coordinates.
 func (s *surveyor) flatSets(ctx context.Context, density climb.Function, points [][]float64) (names [][]string) {
-	if s.target.model == nil {
+	if s.target.Model == nil {
 		return nil
 	}
-	sets, _ := s.target.model.Unidentified(ctx, density, points)
+	sets, _ := s.target.Model.Unidentified(ctx, density, points)
 	for _, set := range sets {
 		moved := slices.Clone(points[0])
 		for _, i := range set {
 			moved[i] = points[len(points)-1][i]
 		}
-		w, before, after := s.target.newWriter(ctx, nil), make([]float64, s.target.settled), make([]float64, s.target.settled)
+		w, before, after := s.target.NewWriter(ctx, nil), make([]float64, s.target.Settled), make([]float64, s.target.Settled)
 		if w.WriteParameters(points[0], before) != nil {
 			return nil
 		}
@@ -96,7 +97,7 @@ func (s *surveyor) flatSets(ctx context.Context, density climb.Function, points 
 			continue
 		}
 		var members []string
-		for _, v := range s.target.variables {
+		for _, v := range s.target.Variables {
 			if v.Block == Parameter && before[v.Column] != after[v.Column] {
 				members = append(members, v.Name)
 			}
@@ -110,16 +111,16 @@ func (s *surveyor) flatSets(ctx context.Context, density climb.Function, points 
 
 // valuesAt returns the parameters at x. Those of a formula are generated quantities of its program.
 func (s *surveyor) valuesAt(ctx context.Context, x []float64, rng *rand.Rand) map[string]Number {
-	w, row := s.target.newWriter(ctx, rng), make([]float64, s.target.width)
+	w, row := s.target.NewWriter(ctx, rng), make([]float64, s.target.Width)
 	write := w.Write
-	if s.target.model != nil {
+	if s.target.Model != nil {
 		write = w.WriteParameters
 	}
 	values := map[string]Number{}
 	if write(x, row) != nil {
 		return values
 	}
-	for _, v := range s.target.variables {
+	for _, v := range s.target.Variables {
 		if v.Block == Parameter || v.Block == Group {
 			values[v.Name] = Number(row[v.Column])
 		}

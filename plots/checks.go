@@ -6,21 +6,23 @@ import (
 	"slices"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/internal/chart"
+	"github.com/mixwell/mixwell/internal/fit/contents"
 )
 
 func hasPredictions(ctx context.Context, fit *fitcore.Fit) bool {
-	pairs, err := fit.Pairs(ctx)
+	pairs, err := workflow.Pairs(ctx, fit)
 	return err == nil && len(pairs) > 0
 }
 
 // usualObservations returns the data that the fit predicts under a usual name, or nil.
 func usualObservations(ctx context.Context, fit *fitcore.Fit) []float64 {
-	pairs, err := fit.Pairs(ctx)
+	pairs, err := workflow.Pairs(ctx, fit)
 	if err != nil || len(pairs) == 0 {
 		return nil
 	}
-	set, _ := fit.Data(ctx) // Pairs has read it
+	set, _ := contents.Of(fit).Data(ctx) // Pairs has read it
 	return set[pairs[0].Observed].Reals
 }
 
@@ -35,7 +37,7 @@ func predictsCounts(ctx context.Context, fit *fitcore.Fit) bool {
 		return false
 	}
 	// Rounded measurements are whole too, but their predictions are not.
-	p, err := fit.Predictions(ctx, fitcore.Pair{})
+	p, err := workflow.PredictionsOf(ctx, fit, workflow.Pair{})
 	if err != nil {
 		return false
 	}
@@ -43,14 +45,16 @@ func predictsCounts(ctx context.Context, fit *fitcore.Fit) bool {
 	return err == nil && sample(chains[0]).whole()
 }
 
-func (v *view) pair() fitcore.Pair { return fitcore.Pair{Observed: v.Observed, Predicted: v.Predicted} }
+func (v *view) pair() workflow.Pair {
+	return workflow.Pair{Observed: v.Observed, Predicted: v.Predicted}
+}
 
 // groups splits n observations by the option group, and returns one page of the parts.
 func (v *view) groups(n int) ([]*check, error) {
 	if v.Group == "" {
 		return []*check{{rows: upTo(n), among: n}}, nil
 	}
-	covariate, err := v.fit.Covariate(v.ctx, v.Group, n)
+	covariate, err := workflow.CovariateOf(v.ctx, v.fit, v.Group, n)
 	if err != nil {
 		return nil, err
 	}
@@ -66,11 +70,11 @@ func (v *view) groups(n int) ([]*check, error) {
 func (v *view) loadChecks(replicates int) ([]*check, error) {
 	const fewestReplicates = 10
 	mostValues := min(1<<23, 20_000*replicates) // fewer curves of many values look the same
-	predictions, err := v.fit.Predictions(v.ctx, v.pair())
+	predictions, err := workflow.PredictionsOf(v.ctx, v.fit, v.pair())
 	if err != nil {
 		return nil, err
 	}
-	v.observedLabel = v.Label(v.fit.ObservedName(predictions.Observed))
+	v.observedLabel = v.Label(workflow.ObservedName(v.fit, predictions.Observed))
 	checks, err := v.groups(len(predictions.Values))
 	if err != nil {
 		return nil, err
@@ -81,7 +85,7 @@ func (v *view) loadChecks(replicates int) ([]*check, error) {
 		if len(sampleOf(c.observed)) < len(c.rows) {
 			return nil, fmt.Errorf("%s has values that are not finite, so it cannot be checked", predictions.Observed)
 		}
-		if c.replicates, err = v.fit.Replicates(v.ctx, predictions, c.rows, replicates); err != nil {
+		if c.replicates, err = workflow.Replicates(v.ctx, v.fit, predictions, c.rows, replicates); err != nil {
 			return nil, err
 		}
 	}
@@ -104,7 +108,7 @@ func (v *view) along(p *chart.Panel, c *check, fallback []float64, label string)
 		v.fig.XLabel = label
 		return fallback, nil
 	}
-	covariate, err := v.fit.Covariate(v.ctx, v.X, c.among)
+	covariate, err := workflow.CovariateOf(v.ctx, v.fit, v.X, c.among)
 	if err != nil {
 		return nil, err
 	}

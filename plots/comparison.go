@@ -11,7 +11,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/internal/chart"
+	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/internal/stats/draws"
 	"github.com/mixwell/mixwell/present"
 )
@@ -32,7 +34,7 @@ var comparisonKinds = []Kind{
 }
 
 func hasLogLik(_ context.Context, fit *fitcore.Fit) bool {
-	return fit.Has(fitcore.LogLik) && fit.HasSpread()
+	return fit.Has(workflow.LogLik) && contents.Of(fit).HasSpread()
 }
 
 // labelExtremes names, by their rows in the data, the given observations.
@@ -46,7 +48,7 @@ func (s *sheet) labelExtremes(p *chart.Panel, x, y []float64, rows []int, tone c
 }
 
 func drawParetoK(v *view) error {
-	loo, err := v.fit.Loo(v.ctx)
+	loo, err := workflow.LooOf(v.ctx, v.fit)
 	if err != nil {
 		return err
 	}
@@ -78,7 +80,7 @@ func drawParetoK(v *view) error {
 	return nil
 }
 
-func (s *sheet) noteFailed(comparison *fitcore.Comparison) {
+func (s *sheet) noteFailed(comparison *workflow.Comparison) {
 	for _, model := range comparison.Models {
 		if model.Verdict == fitcore.VerdictFailed {
 			s.note("%s failed its diagnostics, so its elpd cannot be trusted.", model.Name)
@@ -87,8 +89,8 @@ func (s *sheet) noteFailed(comparison *fitcore.Comparison) {
 }
 
 func drawElpd(s *sheet, fits []*fitcore.Fit) error {
-	const tie = fitcore.TieElpd
-	comparison, err := fitcore.Compare(s.ctx, fits...)
+	const tie = workflow.TieElpd
+	comparison, err := workflow.Compare(s.ctx, fits...)
 	if err != nil {
 		return err
 	}
@@ -115,7 +117,7 @@ func drawElpd(s *sheet, fits []*fitcore.Fit) error {
 
 func drawPointwiseElpd(s *sheet, fits []*fitcore.Fit) error {
 	const named = 5
-	comparison, err := fitcore.Compare(s.ctx, fits...)
+	comparison, err := workflow.Compare(s.ctx, fits...)
 	if err != nil {
 		return err
 	}
@@ -144,7 +146,7 @@ func drawPointwiseElpd(s *sheet, fits []*fitcore.Fit) error {
 func drawAcrossFits(s *sheet, fits []*fitcore.Fit) error {
 	views := make([]*view, len(fits))
 	for i, fit := range fits {
-		err := fit.NeedDraws()
+		err := contents.Of(fit).NeedDraws()
 		if err == nil {
 			views[i], err = s.view(fit)
 		}
@@ -162,7 +164,7 @@ func drawAcrossFits(s *sheet, fits []*fitcore.Fit) error {
 			return err
 		}
 	}
-	truth, err := fits[0].Truth(s.ctx)
+	truth, err := workflow.TruthOf(s.ctx, fits[0])
 	if err != nil {
 		return err
 	}
@@ -199,8 +201,8 @@ func drawAcrossFits(s *sheet, fits []*fitcore.Fit) error {
 
 // checkNumberedAlike refuses an array whose names mean one element in one fit, and its neighbour in another.
 func checkNumberedAlike(fits []*fitcore.Fit, base string) error {
-	fromZero := slices.IndexFunc(fits, func(f *fitcore.Fit) bool { return f.CountsFromZero(base) })
-	fromOne := slices.IndexFunc(fits, func(f *fitcore.Fit) bool { return f.Has(base) && !f.CountsFromZero(base) })
+	fromZero := slices.IndexFunc(fits, func(f *fitcore.Fit) bool { return contents.Of(f).CountsFromZero(base) })
+	fromOne := slices.IndexFunc(fits, func(f *fitcore.Fit) bool { return f.Has(base) && !contents.Of(f).CountsFromZero(base) })
 	if fromZero < 0 || fromOne < 0 {
 		return nil
 	}

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/internal/chart"
 	"github.com/mixwell/mixwell/internal/stats/diag"
 	"github.com/mixwell/mixwell/present"
@@ -13,8 +13,8 @@ import (
 
 // intervalFacets draws the observations with their predictive intervals, a
 // panel for each group. Place gives their horizontal positions.
-func (v *view) intervalFacets(place func(*chart.Panel, *check, []fitcore.Interval) ([]float64, error)) error {
-	coverage, err := v.fit.Coverage(v.ctx, v.pair(), v.level())
+func (v *view) intervalFacets(place func(*chart.Panel, *check, []workflow.Interval) ([]float64, error)) error {
+	coverage, err := workflow.CoverageOf(v.ctx, v.fit, v.pair(), v.level())
 	if err != nil {
 		return err
 	}
@@ -25,7 +25,7 @@ func (v *view) intervalFacets(place func(*chart.Panel, *check, []fitcore.Interva
 	if err != nil {
 		return err
 	}
-	v.fig.YLabel = v.Label(v.fit.ObservedName(coverage.Observed))
+	v.fig.YLabel = v.Label(workflow.ObservedName(v.fit, coverage.Observed))
 	v.fig.Subtitle = fmt.Sprintf("%.1f%% of %s lie inside their %s predictive interval",
 		100*coverage.Coverage, present.Count(coverage.N, "observation"), percent(v.level()))
 	if !v.fit.PriorOnly {
@@ -36,7 +36,7 @@ func (v *view) intervalFacets(place func(*chart.Panel, *check, []fitcore.Interva
 	y := v.outcomeAxis(coverage.Intervals)
 	for _, c := range checks {
 		p := v.panel(chart.Panel{Title: c.group, Y: y})
-		intervals := mapped(c.rows, func(row int) fitcore.Interval { return coverage.Intervals[row] })
+		intervals := mapped(c.rows, func(row int) workflow.Interval { return coverage.Intervals[row] })
 		x, err := place(p, c, intervals)
 		if err != nil {
 			return err
@@ -52,9 +52,9 @@ func (v *view) intervalFacets(place func(*chart.Panel, *check, []fitcore.Interva
 
 // outcomeAxis spans every observation, so that groups can be compared, and as
 // much of their intervals as does not flatten them.
-func (v *view) outcomeAxis(intervals []fitcore.Interval) chart.Axis {
-	observed := sampleOf(mapped(intervals, func(i fitcore.Interval) float64 { return i.Observed }))
-	all := sampleOf(observed, mapped(intervals, func(i fitcore.Interval) float64 { return i.Lower }), mapped(intervals, func(i fitcore.Interval) float64 { return i.Upper }))
+func (v *view) outcomeAxis(intervals []workflow.Interval) chart.Axis {
+	observed := sampleOf(mapped(intervals, func(i workflow.Interval) float64 { return i.Observed }))
+	all := sampleOf(observed, mapped(intervals, func(i workflow.Interval) float64 { return i.Lower }), mapped(intervals, func(i workflow.Interval) float64 { return i.Upper }))
 	if len(observed) == 0 {
 		return chart.Axis{}
 	}
@@ -70,13 +70,13 @@ func (v *view) outcomeAxis(intervals []fitcore.Interval) chart.Axis {
 
 // predictiveIntervals draws observations over their intervals, and counts the
 // misses.
-func (s *sheet) predictiveIntervals(p *chart.Panel, c *check, x []float64, intervals []fitcore.Interval) (misses int) {
+func (s *sheet) predictiveIntervals(p *chart.Panel, c *check, x []float64, intervals []workflow.Interval) (misses int) {
 	sorted := order(x)
-	x, intervals = gather(x, sorted), mapped(sorted, func(i int) fitcore.Interval { return intervals[i] })
-	observed := mapped(intervals, func(i fitcore.Interval) float64 { return i.Observed })
-	lower := mapped(intervals, func(i fitcore.Interval) float64 { return i.Lower })
-	median := mapped(intervals, func(i fitcore.Interval) float64 { return i.Median })
-	upper := mapped(intervals, func(i fitcore.Interval) float64 { return i.Upper })
+	x, intervals = gather(x, sorted), mapped(sorted, func(i int) workflow.Interval { return intervals[i] })
+	observed := mapped(intervals, func(i workflow.Interval) float64 { return i.Observed })
+	lower := mapped(intervals, func(i workflow.Interval) float64 { return i.Lower })
+	median := mapped(intervals, func(i workflow.Interval) float64 { return i.Median })
+	upper := mapped(intervals, func(i workflow.Interval) float64 { return i.Upper })
 	s.rows([]string{c.group}, mapped(sorted, func(i int) float64 { return s.rowNumbers[c.rows[i]] }), x, observed, lower, median, upper)
 
 	ribbon, label := chart.Style{Tone: chart.Primary, Opacity: 0.2}, percent(s.level())+" predictive interval"
@@ -119,7 +119,7 @@ func continuous(x, medians []float64, chosen bool) bool {
 
 func drawCoverage(v *view) error {
 	v.fig.XLabel = "Observations, in the order of their predictive median"
-	return v.intervalFacets(func(p *chart.Panel, _ *check, intervals []fitcore.Interval) ([]float64, error) {
+	return v.intervalFacets(func(p *chart.Panel, _ *check, intervals []workflow.Interval) ([]float64, error) {
 		p.X.Integer = true
 		// Counts and censored values tie; by the file's order, the ribbon would be ragged.
 		ranks, sorted := make([]float64, len(intervals)), upTo(len(intervals))
@@ -151,7 +151,7 @@ func (v *view) numberRows(n int) error {
 	if len(v.rowNumbers) == n {
 		return nil
 	}
-	numbers, err := v.fit.RowNumbers(v.ctx, n)
+	numbers, err := workflow.RowNumbers(v.ctx, v.fit, n)
 	v.rowNumbers = mapped(numbers, func(number int) float64 { return float64(number) })
 	return err
 }
@@ -160,5 +160,5 @@ func (v *view) numberRows(n int) error {
 func (s *sheet) rowName(row int) string { return fmt.Sprint(int(s.rowNumbers[row])) }
 
 func drawPredictionsAlong(v *view) error {
-	return v.intervalFacets(func(p *chart.Panel, c *check, _ []fitcore.Interval) ([]float64, error) { return v.alongRows(p, c) })
+	return v.intervalFacets(func(p *chart.Panel, c *check, _ []workflow.Interval) ([]float64, error) { return v.alongRows(p, c) })
 }

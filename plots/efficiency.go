@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mixwell/mixwell/internal/chart"
+	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/internal/stats/diag"
 	"github.com/mixwell/mixwell/internal/stats/findings"
 	"github.com/mixwell/mixwell/present"
@@ -186,9 +187,9 @@ func (m measure) draw(v *view) error {
 		return err
 	}
 	if strings.Trim(strings.Join(v.Variables, ""), ", ") == "" {
-		variables = v.fit.Checked()
+		variables = contents.Of(v.fit).Checked()
 	}
-	summaries, err := v.fit.Statistics(v.ctx, variables)
+	summaries, err := contents.Of(v.fit).Statistics(v.ctx, variables)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/internal/chart"
 	"github.com/mixwell/mixwell/internal/engine/special"
 )
@@ -49,7 +50,7 @@ func byRow(pitch float64, paint rowPainter) func(*view) error {
 		if err != nil {
 			return err
 		}
-		truth, err := v.fit.Truth(v.ctx)
+		truth, err := workflow.TruthOf(v.ctx, v.fit)
 		if err != nil {
 			return err
 		}
@@ -206,7 +207,7 @@ func ridgeRow(s *sheet, p *chart.Panel, values sample, y float64) {
 }
 
 func drawHistograms(v *view) error {
-	truth, err := v.fit.Truth(v.ctx)
+	truth, err := workflow.TruthOf(v.ctx, v.fit)
 	if err != nil {
 		return err
 	}
@@ -264,7 +265,7 @@ func (v *view) posterior(p *chart.Panel, s *series) {
 }
 
 func drawPosteriors(v *view) error {
-	truth, err := v.fit.Truth(v.ctx)
+	truth, err := workflow.TruthOf(v.ctx, v.fit)
 	if err != nil {
 		return err
 	}
@@ -278,7 +279,7 @@ func drawPosteriors(v *view) error {
 }
 
 func drawRecovery(v *view) error {
-	truth, err := v.fit.Truth(v.ctx)
+	truth, err := workflow.TruthOf(v.ctx, v.fit)
 	if err != nil {
 		return err
 	}

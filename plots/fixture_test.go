@@ -8,19 +8,20 @@ import (
 	"testing"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workspace"
 	"github.com/mixwell/mixwell/internal/stats/draws"
 )
 
 // studio makes fits of invented draws.
 type studio struct {
 	testing.TB
-	ws            *fitcore.Workspace
+	ws            *workspace.Workspace
 	rng           *rand.Rand
 	draws, warmup int
 }
 
 func newStudio(t testing.TB, draws, warmup int) *studio {
-	ws, err := fitcore.Open(t.Context(), fitcore.Options{Workspace: t.TempDir()})
+	ws, err := workspace.Open(t.Context(), workspace.Options{Workspace: t.TempDir()})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -29,8 +30,8 @@ func newStudio(t testing.TB, draws, warmup int) *studio {
 }
 
 // column fills four chains; the iterations of the warm-up are negative.
-func (s *studio) column(name string, value func(chain, i int) float64) fitcore.Column {
-	c := fitcore.Column{Name: name}
+func (s *studio) column(name string, value func(chain, i int) float64) workspace.Column {
+	c := workspace.Column{Name: name}
 	for chain := range 4 {
 		all := mapped(upTo(s.warmup+s.draws), func(i int) float64 { return value(chain, i-s.warmup) })
 		if c.Chains = append(c.Chains, all[s.warmup:]); s.warmup > 0 {
@@ -41,7 +42,7 @@ func (s *studio) column(name string, value func(chain, i int) float64) fitcore.C
 }
 
 // normal is a column of mildly autocorrelated normal draws.
-func (s *studio) normal(name string, mean, sd float64) fitcore.Column {
+func (s *studio) normal(name string, mean, sd float64) workspace.Column {
 	z := 0.0
 	return s.column(name, func(_, _ int) float64 {
 		z = 0.4*z + math.Sqrt(1-0.16)*s.rng.NormFloat64()
@@ -49,8 +50,8 @@ func (s *studio) normal(name string, mean, sd float64) fitcore.Column {
 	})
 }
 
-func (s *studio) array(base string, n int) []fitcore.Column {
-	return mapped(upTo(n), func(i int) fitcore.Column {
+func (s *studio) array(base string, n int) []workspace.Column {
+	return mapped(upTo(n), func(i int) workspace.Column {
 		return s.normal(draws.Element(base, i+1), 2*math.Sin(float64(i)), 0.3+0.1*float64(i%5))
 	})
 }
@@ -63,7 +64,7 @@ func (s *studio) file(values map[string]any) fitcore.File {
 	return fitcore.File{Name: "values.json", Content: content}
 }
 
-func (s *studio) fit(request fitcore.Request, columns ...fitcore.Column) *fitcore.Fit {
+func (s *studio) fit(request fitcore.Request, columns ...workspace.Column) *fitcore.Fit {
 	fit, err := s.ws.AddDraws(s.Context(), request, columns...)
 	if err != nil {
 		s.Fatal(err)
@@ -72,8 +73,8 @@ func (s *studio) fit(request fitcore.Request, columns ...fitcore.Column) *fitcor
 }
 
 // samplerColumns invents a sampler that diverges where tau is small.
-func (s *studio) samplerColumns(tau fitcore.Column) []fitcore.Column {
-	return []fitcore.Column{
+func (s *studio) samplerColumns(tau workspace.Column) []workspace.Column {
+	return []workspace.Column{
 		s.column(draws.LogDensity, func(_, i int) float64 { return -40 + 3*s.rng.NormFloat64() - 1e5*math.Exp(-float64(i+s.warmup)) }),
 		s.column(draws.AcceptStat, func(_, _ int) float64 { return math.Pow(s.rng.Float64(), 0.15) }),
 		s.column(draws.StepSize, func(chain, i int) float64 {
@@ -134,7 +135,7 @@ var oddNames = []string{"<script>", "=1+1", "a_b%", "β₁", "a rather long name
 
 // odd invents a fit of variables that are hard to draw or to name.
 func (s *studio) odd() *fitcore.Fit {
-	columns := []fitcore.Column{
+	columns := []workspace.Column{
 		s.column("constant", func(_, _ int) float64 { return 1e16 }),
 		s.column("nan", func(_, _ int) float64 { return math.NaN() }),
 		s.column("some_inf", func(_, i int) float64 { return s.rng.NormFloat64() / float64(i%50) }),

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/internal/chart"
 	"github.com/mixwell/mixwell/present"
 )
@@ -14,21 +15,21 @@ import (
 var forecastKind = Kind{
 	Name: "forecast", Title: "Forecast fan", Group: Checks, draw: drawForecast, Options: []Option{xOption}, ShowsData: true,
 	applies: func(ctx context.Context, fit *fitcore.Fit) bool {
-		cv, _ := fit.CrossValidation(ctx)
+		cv, _ := workflow.LastCrossValidation(ctx, fit)
 		return cv != nil && cv.Forecast != nil
 	},
 	Help: "What a fit to the earlier rows expects of the next ones, having seen none of them, against what came. Neighbouring rows tend to miss together.",
 }
 
 func drawForecast(v *view) error {
-	cv, err := v.fit.CrossValidation(v.ctx)
+	cv, err := workflow.LastCrossValidation(v.ctx, v.fit)
 	if err != nil {
 		return err
 	}
 	if cv == nil || cv.Forecast == nil || cv.Coverage == nil {
 		return errors.New("nothing has been forecast: cross-validate a model with y_rep first, leaving out the future (`mixwell crossvalidate --future`)")
 	}
-	predictions, err := v.fit.Predictions(v.ctx, cv.Coverage.Pair)
+	predictions, err := workflow.PredictionsOf(v.ctx, v.fit, cv.Coverage.Pair)
 	if err != nil {
 		return err
 	}
@@ -37,15 +38,15 @@ func drawForecast(v *view) error {
 	if err != nil {
 		return err
 	}
-	x := mapped(cv.Forecast, func(h fitcore.HeldRow) float64 { return everywhere[h.Row-1] })
-	rows := mapped(order(x), func(i int) fitcore.HeldRow { return cv.Forecast[i] })
+	x := mapped(cv.Forecast, func(h workflow.HeldRow) float64 { return everywhere[h.Row-1] })
+	rows := mapped(order(x), func(i int) workflow.HeldRow { return cv.Forecast[i] })
 	slices.Sort(x)
-	column := func(of func(fitcore.HeldRow) fitcore.Number) []float64 {
-		return mapped(rows, func(h fitcore.HeldRow) float64 { return float64(of(h)) })
+	column := func(of func(workflow.HeldRow) fitcore.Number) []float64 {
+		return mapped(rows, func(h workflow.HeldRow) float64 { return float64(of(h)) })
 	}
-	observed, median := column(func(h fitcore.HeldRow) fitcore.Number { return h.Observed }), column(func(h fitcore.HeldRow) fitcore.Number { return h.Median })
-	outer := chart.Band{X: x, Style: outerArea, Lower: column(func(h fitcore.HeldRow) fitcore.Number { return h.Lower }), Upper: column(func(h fitcore.HeldRow) fitcore.Number { return h.Upper })}
-	inner := chart.Band{X: x, Style: innerArea, Lower: column(func(h fitcore.HeldRow) fitcore.Number { return h.Q25 }), Upper: column(func(h fitcore.HeldRow) fitcore.Number { return h.Q75 })}
+	observed, median := column(func(h workflow.HeldRow) fitcore.Number { return h.Observed }), column(func(h workflow.HeldRow) fitcore.Number { return h.Median })
+	outer := chart.Band{X: x, Style: outerArea, Lower: column(func(h workflow.HeldRow) fitcore.Number { return h.Lower }), Upper: column(func(h workflow.HeldRow) fitcore.Number { return h.Upper })}
+	inner := chart.Band{X: x, Style: innerArea, Lower: column(func(h workflow.HeldRow) fitcore.Number { return h.Q25 }), Upper: column(func(h workflow.HeldRow) fitcore.Number { return h.Q75 })}
 
 	// A long past would squeeze the fan into a corner.
 	seen := slices.DeleteFunc(order(everywhere), func(row int) bool { _, held := slices.BinarySearch(cv.Coverage.Rows, row); return held })
@@ -59,7 +60,7 @@ func drawForecast(v *view) error {
 	v.key(chart.AreaKey, outerArea, fmt.Sprintf("%.4g%%", 100*cv.Coverage.Level))
 	v.header("x", "observed", "lower", "q25", "median", "q75", "upper")
 	v.rows(nil, x, observed, outer.Lower, inner.Lower, median, inner.Upper, outer.Upper)
-	v.fig.YLabel = v.Label(v.fit.ObservedName(cv.Coverage.Observed))
+	v.fig.YLabel = v.Label(workflow.ObservedName(v.fit, cv.Coverage.Observed))
 	v.fig.Subtitle = fmt.Sprintf("Up to %s ahead, from a fit to the first %d.", present.Count(len(rows), "row"), len(seen))
 	return nil
 }

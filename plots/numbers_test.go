@@ -15,6 +15,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workspace"
 )
 
 func TestDensityMatchesKnownOnes(t *testing.T) {
@@ -179,7 +180,7 @@ func BenchmarkDraw(b *testing.B) {
 	for _, size := range []struct{ draws, variables int }{{1000, 10}, {100_000, 10}, {100, 100_000}} {
 		s := newStudio(b, size.draws, 0)
 		tau := s.normal("tau", 2, 1)
-		fit := s.fit(fitcore.Request{Name: "fit"}, slices.Concat(s.samplerColumns(tau), s.array("beta", size.variables), []fitcore.Column{tau})...)
+		fit := s.fit(fitcore.Request{Name: "fit"}, slices.Concat(s.samplerColumns(tau), s.array("beta", size.variables), []workspace.Column{tau})...)
 		for _, kind := range Kinds() {
 			if kind.Group == Comparison || !kind.Applies(b.Context(), fit) {
 				continue

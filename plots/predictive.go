@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/internal/chart"
 	"github.com/mixwell/mixwell/present"
 )
@@ -118,7 +118,7 @@ func (c *check) samples() (observed sample, replicates []sample) {
 
 func drawReplicatedDensities(v *view) error {
 	v.header("group", "data_set", "value", "density")
-	return v.checks(fitcore.FewReplicates, func(p *chart.Panel, c *check) error {
+	return v.checks(workflow.FewReplicates, func(p *chart.Panel, c *check) error {
 		observed, replicates := c.samples()
 		v.fig.XLabel = v.observedLabel
 		if observed.discrete() && !slices.ContainsFunc(replicates, func(r sample) bool { return !r.whole() }) {
@@ -195,7 +195,7 @@ func (s sample) ecdf(lo, hi float64) curve {
 
 func drawReplicatedECDFs(v *view) error {
 	v.header("group", "data_set", "value", "share_at_or_below")
-	return v.checks(fitcore.FewReplicates, func(p *chart.Panel, c *check) error {
+	return v.checks(workflow.FewReplicates, func(p *chart.Panel, c *check) error {
 		observed, replicates := c.samples()
 		v.axes(v.observedLabel, "Share at or below")
 		lo, hi := v.span(observed, replicates)

@@ -4,6 +4,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/internal/chart"
 )
 
@@ -19,7 +20,7 @@ func (s *sheet) checked(fit *fitcore.Fit) (_ *fitcore.Fit, err error) {
 	}
 	if s.Prior {
 		s.Hidden = nil // the prior has chains of its own
-		if fit, err = fit.Prior(s.ctx); err != nil {
+		if fit, err = workflow.Prior(s.ctx, fit); err != nil {
 			return nil, err
 		}
 	}
@@ -36,7 +37,7 @@ func (v *view) overlayPrior(p *chart.Panel, s *series, area float64) error {
 	if !v.Prior {
 		return nil
 	}
-	fit, err := v.fit.Prior(v.ctx)
+	fit, err := workflow.Prior(v.ctx, v.fit)
 	if err != nil {
 		return err
 	}

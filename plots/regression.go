@@ -10,7 +10,9 @@ import (
 	"strings"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/internal/chart"
+	"github.com/mixwell/mixwell/internal/fit/contents"
 )
 
 // Effects is the group of the kinds that only a formula fit has.
@@ -45,13 +47,13 @@ var effectKinds = []Kind{
 func hasPredictors(_ context.Context, fit *fitcore.Fit) bool { return len(fit.Predictors) > 0 }
 
 func hasGroups(_ context.Context, fit *fitcore.Fit) bool {
-	return slices.ContainsFunc(fit.Stored(), func(v fitcore.Variable) bool { return v.Block == fitcore.Group })
+	return slices.ContainsFunc(contents.Of(fit).Stored(), func(v fitcore.Variable) bool { return v.Block == fitcore.Group })
 }
 
 // onStandardScale draws the coefficients alone, each times its factor, on one axis.
 func onStandardScale(draw func(*view) error) func(*view) error {
 	return func(v *view) error {
-		scale, err := v.fit.StandardScale(v.ctx)
+		scale, err := workflow.StandardScaleOf(v.ctx, v.fit)
 		if err != nil {
 			return err
 		}
@@ -64,7 +66,7 @@ func onStandardScale(draw func(*view) error) func(*view) error {
 
 func drawEffects(v *view) error {
 	const panelsPerPage = 12
-	outline, err := v.fit.Outline(v.ctx)
+	outline, err := workflow.OutlineOf(v.ctx, v.fit)
 	if err != nil {
 		return err
 	}
@@ -84,7 +86,7 @@ func drawEffects(v *view) error {
 	v.header("predictor", "value", "line", "mean", "lower", "upper", "predictive_lower", "predictive_upper")
 	var held []string
 	for _, name := range pageOf(v.sheet, predictors, panelsPerPage, "predictor") {
-		effect, err := v.fit.ConditionalEffect(v.ctx, name, v.Group, v.level())
+		effect, err := workflow.ConditionalEffectOf(v.ctx, v.fit, name, v.Group, v.level())
 		if err != nil {
 			return err
 		}
@@ -119,7 +121,7 @@ func (v *view) noteHeld(held []string, severalPanels bool) {
 	v.note("Held at %s.", list)
 }
 
-func (v *view) drawEffect(p *chart.Panel, name string, effect *fitcore.ConditionalEffect) {
+func (v *view) drawEffect(p *chart.Panel, name string, effect *workflow.ConditionalEffect) {
 	lines, categorical := len(effect.Curves), effect.Levels != nil
 	tone, shift := func(int) chart.Tone { return chart.Primary }, func(int) float64 { return 0 }
 	if lines > 1 {
@@ -178,7 +180,7 @@ func (v *view) drawEffect(p *chart.Panel, name string, effect *fitcore.Condition
 // drawGroupEffects has a panel for each varying effect of one page of groups, which keep their order across the panels of their term.
 func drawGroupEffects(v *view) error {
 	const groupsPerPage = 40
-	effects, err := v.fit.GroupEffects(v.ctx)
+	effects, err := workflow.GroupEffects(v.ctx, v.fit)
 	if err != nil {
 		return err
 	}
@@ -186,7 +188,7 @@ func drawGroupEffects(v *view) error {
 		return errors.New("the formula has no group term, such as (1 | g)")
 	}
 	v.header("variable", "lower", "q25", "median", "q75", "upper")
-	most := slices.MaxFunc(effects, func(a, b fitcore.GroupEffect) int { return len(a.Levels) - len(b.Levels) })
+	most := slices.MaxFunc(effects, func(a, b workflow.GroupEffect) int { return len(a.Levels) - len(b.Levels) })
 	places := pageOf(v.sheet, sequence(0, len(most.Levels)), groupsPerPage, "group")
 	var order []int
 	for i, effect := range effects {

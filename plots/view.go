@@ -12,7 +12,9 @@ import (
 	"sync"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/internal/chart"
+	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/internal/stats/draws"
 	"github.com/mixwell/mixwell/present"
 )
@@ -46,7 +48,7 @@ func (s *sheet) drawFit(fit *fitcore.Fit) error {
 	s.Warmup = s.Warmup && s.kind.Reads(warmupOption.Key)
 	if s.kind.Reads(fromOption.Key) && fit.Length() == 0 && fit.WarmupLength() > 0 {
 		s.Warmup = true // all that a running fit has so far
-	} else if err := fit.NeedDraws(); err != nil {
+	} else if err := contents.Of(fit).NeedDraws(); err != nil {
 		return err
 	}
 	fit, err := s.checked(fit)
@@ -114,7 +116,7 @@ func hasColumn(name string) func(context.Context, *fitcore.Fit) bool {
 }
 
 func hasTruth(ctx context.Context, fit *fitcore.Fit) bool {
-	truth, err := fit.Truth(ctx)
+	truth, err := workflow.TruthOf(ctx, fit)
 	return err == nil && len(truth) > 0
 }
 
@@ -162,7 +164,7 @@ func DefaultOrder(fit *fitcore.Fit) (ordered []fitcore.Variable, main int) {
 		variables []fitcore.Variable
 		main      int
 	}
-	o, _ := fitcore.Memo(fit.Whole(), "default order", func() (o ordering, never error) {
+	o, _ := contents.Memo(fit.Whole(), "default order", func() (o ordering, never error) {
 		o.variables, o.main = MainFirst(fit.Parameters())
 		return o, nil
 	})
@@ -341,7 +343,7 @@ func (v *view) loadMasks() (m marks, err error) {
 func (v *view) brushValues(token string) ([][]float64, error) {
 	transform, name, _ := strings.Cut(token, ":")
 	if token == iterationToken {
-		transform, name = "", v.fit.Stored()[0].Name
+		transform, name = "", contents.Of(v.fit).Stored()[0].Name
 	}
 	s, err := v.loadAs(name, transform)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/internal/chart"
 	"github.com/mixwell/mixwell/internal/stats/checks"
 	"github.com/mixwell/mixwell/internal/stats/diag"
@@ -36,7 +37,7 @@ var workflowKinds = []Kind{
 	{
 		Name: "sensitivity", Title: "Sensitivity to the prior", Group: Checks, draw: drawSensitivity, Options: []Option{variablesOption},
 		applies: func(ctx context.Context, fit *fitcore.Fit) bool {
-			return fit.CanRerun() && fit.Length() > 1 || fit.Has(fitcore.LogPrior)
+			return fit.CanRerun() && fit.Length() > 1 || fit.Has(workflow.LogPrior)
 		},
 		Help: "The median and 90% interval as the prior, or the likelihood, is weakened or strengthened. Where the prior's lines are flat, the conclusion does not hang on it.",
 	},
@@ -49,17 +50,17 @@ var workflowKinds = []Kind{
 }
 
 func hasCalibration(ctx context.Context, fit *fitcore.Fit) bool {
-	calibration, _ := fit.Calibration(ctx)
+	calibration, _ := workflow.LastCalibration(ctx, fit)
 	return calibration != nil
 }
 
 func hasHeldOut(ctx context.Context, fit *fitcore.Fit) bool {
-	return slices.Contains(fit.Scopes(ctx), fitcore.HeldOut)
+	return slices.Contains(workflow.Scopes(ctx, fit), workflow.HeldOut)
 }
 
 // pitFacets calls draw with the PIT values of each group, and a panel for them.
-func (v *view) pitFacets(coverage *fitcore.Coverage, title string, draw func(*chart.Panel, []float64)) error {
-	predictions, err := v.fit.Predictions(v.ctx, coverage.Pair)
+func (v *view) pitFacets(coverage *workflow.Coverage, title string, draw func(*chart.Panel, []float64)) error {
+	predictions, err := workflow.PredictionsOf(v.ctx, v.fit, coverage.Pair)
 	if err != nil {
 		return err
 	}
@@ -81,19 +82,19 @@ func (v *view) pitFacets(coverage *fitcore.Coverage, title string, draw func(*ch
 }
 
 // coverages returns those of every scope that the fit has.
-func (v *view) coverages() (all []*fitcore.Coverage, err error) {
+func (v *view) coverages() (all []*workflow.Coverage, err error) {
 	const usual = 0.95 // any will do for the PIT values, so it is one that is at hand
-	v.fit.PrepareCoverage(v.ctx, v.pair(), usual)
-	for _, scope := range v.fit.Scopes(v.ctx) {
+	workflow.PrepareCoverage(v.ctx, v.fit, v.pair(), usual)
+	for _, scope := range workflow.Scopes(v.ctx, v.fit) {
 		level := usual
-		cv, _ := v.fit.CrossValidation(v.ctx)
-		if scope == fitcore.HeldOut && cv != nil {
+		cv, _ := workflow.LastCrossValidation(v.ctx, v.fit)
+		if scope == workflow.HeldOut && cv != nil {
 			level = float64(cv.Coverage.Level)
 		}
-		switch coverage, err := v.fit.CoverageIn(v.ctx, scope, v.pair(), level); {
+		switch coverage, err := workflow.CoverageIn(v.ctx, v.fit, scope, v.pair(), level); {
 		case err == nil:
 			all = append(all, coverage)
-		case scope == fitcore.InSample:
+		case scope == workflow.InSample:
 			return nil, err
 		default:
 			v.note("%s: %v.", scope.Title(), err)
@@ -156,7 +157,7 @@ func (s *sheet) uniformity(p *chart.Panel, curve checks.Curve) {
 }
 
 func drawLooPIT(v *view) error {
-	coverage, err := v.fit.CoverageIn(v.ctx, fitcore.LeftOut, v.pair(), 0.95)
+	coverage, err := workflow.CoverageIn(v.ctx, v.fit, workflow.LeftOut, v.pair(), 0.95)
 	if err != nil {
 		return err
 	}
@@ -168,7 +169,7 @@ func drawLooPIT(v *view) error {
 }
 
 func drawKeptCalibration(v *view) error {
-	calibration, err := v.fit.Calibration(v.ctx)
+	calibration, err := workflow.LastCalibration(v.ctx, v.fit)
 	if err == nil && calibration == nil {
 		err = fmt.Errorf("%q has not been calibrated: calibrate it first (`mixwell calibrate`)", v.fit.Name)
 	}
@@ -179,13 +180,13 @@ func drawKeptCalibration(v *view) error {
 }
 
 // DrawCalibration makes the figure of a calibration that no fit keeps.
-func DrawCalibration(ctx context.Context, calibration *fitcore.Calibration) *Figure {
+func DrawCalibration(ctx context.Context, calibration *workflow.Calibration) *Figure {
 	s := newSheet(ctx, Kind{Name: calibrationKind.Name, Title: calibrationKind.Title, Help: calibrationKind.Help}, Options{})
 	s.calibration(calibration)
 	return s.finish()
 }
 
-func (s *sheet) calibration(c *fitcore.Calibration) {
+func (s *sheet) calibration(c *workflow.Calibration) {
 	s.axes("Rank of the truth among the draws, as a share", "ECDF minus uniform")
 	s.key(chart.AreaKey, expectedArea, "99% band for all variables at once")
 	s.fig.Subtitle = c.Method()
@@ -194,7 +195,7 @@ func (s *sheet) calibration(c *fitcore.Calibration) {
 	}
 	band := checks.RankBand(c.Simulations, len(c.Variables))
 	faultyFirst := slices.Clone(c.Variables)
-	slices.SortStableFunc(faultyFirst, func(a, b fitcore.CalibratedVariable) int { return min(len(b.Fault), 1) - min(len(a.Fault), 1) })
+	slices.SortStableFunc(faultyFirst, func(a, b workflow.CalibratedVariable) int { return min(len(b.Fault), 1) - min(len(a.Fault), 1) })
 	for _, variable := range pageOf(s, faultyFirst, facetPages.usual, "variable") {
 		p := s.panel(chart.Panel{Title: s.Label(variable.Name), Aside: strings.TrimPrefix(variable.Fault, "the posterior is ")})
 		s.uniformity(p, checks.RankCurve(variable.Ranks, band))
@@ -202,7 +203,7 @@ func (s *sheet) calibration(c *fitcore.Calibration) {
 }
 
 // DrawSimulated makes a histogram of each simulated variable.
-func DrawSimulated(ctx context.Context, simulated *fitcore.Simulated) *Figure {
+func DrawSimulated(ctx context.Context, simulated *workflow.Simulated) *Figure {
 	s := newSheet(ctx, Kind{Name: "simulated", Title: "The simulated data"}, Options{})
 	s.fig.PanelHeight = 180
 	for _, name := range simulated.Observations.Names() {
@@ -218,7 +219,7 @@ func DrawSimulated(ctx context.Context, simulated *fitcore.Simulated) *Figure {
 }
 
 func drawSensitivity(v *view) error {
-	prior, likelihood, err := v.fit.PowerScaled(v.ctx, 0.5, 0.67, 0.8, 1, 1.25, 1.5, 2)
+	prior, likelihood, err := workflow.PowerScaled(v.ctx, v.fit, 0.5, 0.67, 0.8, 1, 1.25, 1.5, 2)
 	if err != nil {
 		return err
 	}
@@ -245,7 +246,7 @@ func drawSensitivity(v *view) error {
 			v.key(chart.LineKey, middle, factor.name)
 			v.rows([]string{s.title, factor.name}, powers, lower, median, upper)
 		}
-		sensitivity, err := v.fit.Sensitivity(v.ctx, s.name)
+		sensitivity, err := workflow.SensitivityOf(v.ctx, v.fit, s.name)
 		if err != nil {
 			return err
 		}
@@ -260,7 +261,7 @@ func drawSensitivity(v *view) error {
 }
 
 func drawHeldOut(v *view) error {
-	cv, err := v.fit.CrossValidation(v.ctx)
+	cv, err := workflow.LastCrossValidation(v.ctx, v.fit)
 	if err != nil {
 		return err
 	}
@@ -268,7 +269,7 @@ func drawHeldOut(v *view) error {
 		return errors.New("no rows have been held out and predicted: cross-validate a model with y_rep first (`mixwell crossvalidate`)")
 	}
 	coverage := cv.Coverage
-	predictions, err := v.fit.Predictions(v.ctx, coverage.Pair)
+	predictions, err := workflow.PredictionsOf(v.ctx, v.fit, coverage.Pair)
 	if err != nil {
 		return err
 	}
@@ -279,16 +280,16 @@ func drawHeldOut(v *view) error {
 		return err
 	}
 	x := gather(everywhere, held.rows)
-	v.Level, v.fig.YLabel = float64(coverage.Level), v.Label(v.fit.ObservedName(coverage.Observed))
+	v.Level, v.fig.YLabel = float64(coverage.Level), v.Label(workflow.ObservedName(v.fit, coverage.Observed))
 	v.header("group", "row", "x", "observed", "lower", "median", "upper")
 	if cv.Future {
 		seen := slices.DeleteFunc(upTo(n), func(row int) bool { _, found := slices.BinarySearch(held.rows, row); return found })
 		past := chart.Points{X: gather(everywhere, seen), Y: gather(predictions.Values, seen), Style: cloudStyle(chart.Muted, n)}
-		rows := mapped(order(x), func(i int) fitcore.HeldRow { return cv.Rows[i] })
+		rows := mapped(order(x), func(i int) workflow.HeldRow { return cv.Rows[i] })
 		p.Add(past, chart.Band{
 			X: slices.Sorted(slices.Values(x)), Style: innerArea,
-			Lower: mapped(rows, func(h fitcore.HeldRow) float64 { return float64(h.Q25) }),
-			Upper: mapped(rows, func(h fitcore.HeldRow) float64 { return float64(h.Q75) }),
+			Lower: mapped(rows, func(h workflow.HeldRow) float64 { return float64(h.Q25) }),
+			Upper: mapped(rows, func(h workflow.HeldRow) float64 { return float64(h.Q75) }),
 		})
 		v.key(chart.DotKey, past.Style, "Seen by every fit")
 		v.key(chart.AreaKey, chart.Style{Tone: chart.Primary, Opacity: 0.45}, "50%")

@@ -7,11 +7,12 @@ import (
 	"strings"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/internal/stats/findings"
 )
 
 // Loo gives the estimates of predictive accuracy, and says whether they are reliable.
-func Loo(ctx context.Context, fit *fitcore.Fit, loo *fitcore.Loo) (Result, error) {
+func Loo(ctx context.Context, fit *fitcore.Fit, loo *workflow.Loo) (Result, error) {
 	const mostRows = 10
 	r := Result{
 		Table:    NewTable("Leave-one-out cross-validation", "quantity", "Quantity", "estimate", "Estimate", "se", "SE"),
@@ -33,7 +34,7 @@ func Loo(ctx context.Context, fit *fitcore.Fit, loo *fitcore.Loo) (Result, error
 	if len(loo.Unreliable) == 0 {
 		return r, nil
 	}
-	numbers, err := fit.RowNumbers(ctx, n)
+	numbers, err := workflow.RowNumbers(ctx, fit, n)
 	if err != nil {
 		return r, err
 	}
@@ -54,7 +55,7 @@ func (r *Result) warnOfRefits(troubled, refits int) {
 }
 
 // Unreliable shows the observations with a high Pareto k beside their data. rows numbers all the observations.
-func Unreliable(loo *fitcore.Loo, rows []int, covariates []*fitcore.Covariate) Table {
+func Unreliable(loo *workflow.Loo, rows []int, covariates []*workflow.Covariate) Table {
 	const mostColumns = 12
 	covariates = covariates[:min(len(covariates), mostColumns)]
 	t := Labelled("Observations with a high Pareto k", "Row", "Pareto k", "elpd")
@@ -77,7 +78,7 @@ func Unreliable(loo *fitcore.Loo, rows []int, covariates []*fitcore.Covariate) T
 }
 
 // CrossValidation has one row, for the accuracy that refitting found.
-func CrossValidation(cv *fitcore.CrossValidation) Result {
+func CrossValidation(cv *workflow.CrossValidation) Result {
 	elpd := Join(Fixed(cv.Elpd, 1), " ± ", Fixed(cv.SEElpd, 1))
 	r := Result{
 		Table:    NewTable("By refitting: "+cv.Method, "method", "", "", "elpd", "rows", "Rows predicted", "refits", "Refits", "elpd", "", "se_elpd", ""),
@@ -97,7 +98,7 @@ func CrossValidation(cv *fitcore.CrossValidation) Result {
 }
 
 // Comparison ranks fits by their predictive accuracy.
-func Comparison(comparison *fitcore.Comparison) Result {
+func Comparison(comparison *workflow.Comparison) Result {
 	r := Result{
 		Table: NewTable("Predictive accuracy, best first", "name", "Fit", "elpd_loo", "elpd_loo", "elpd_diff", "Difference", "se_diff", "SE of difference",
 			"", "p_loo", "stacking_weight", "Stacking weight", "verdict", "", "", "High Pareto k"),

@@ -8,13 +8,15 @@ import (
 	"strings"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/internal/fit/target"
 )
 
 // farZ is the z-score of a known value that chance does not explain.
 const farZ = 3
 
 // Recovery sets the estimates against the known values.
-func Recovery(recovery *fitcore.Recovery) Result {
+func Recovery(recovery *workflow.Recovery) Result {
 	r := Result{
 		Table: NewTable("Estimates against the known values", "name", "Variable", "truth", "Known", "mean", "Mean", "sd", "SD",
 			"q2.5", "2.5%", "q97.5", "97.5%", "z", "z", "inside_95", "Inside", "contraction", "Contraction"),
@@ -33,12 +35,12 @@ func Recovery(recovery *fitcore.Recovery) Result {
 			Fixed(v.Z, 1).Marked(!v.Inside95), YesNo(v.Inside95).Marked(!v.Inside95), Fixed(v.Contraction, 3),
 		}
 	})
-	r.Verdict = warnIf(slices.ContainsFunc(all, func(v fitcore.Recovered) bool { return math.Abs(float64(v.Z)) > farZ }))
+	r.Verdict = warnIf(slices.ContainsFunc(all, func(v workflow.Recovered) bool { return math.Abs(float64(v.Z)) > farZ }))
 	r.Headline = fmt.Sprintf("The 95%% intervals hold %s of %s.", Thousands(len(all)-len(missed(recovery))), Count(len(all), "known value"))
 	return r
 }
 
-func missed(recovery *fitcore.Recovery) (misses []string) {
+func missed(recovery *workflow.Recovery) (misses []string) {
 	for _, v := range recovery.Variables {
 		if !v.Inside95 {
 			misses = append(misses, v.Name+" (z = "+Fixed(v.Z, 1).Shown()+")")
@@ -48,7 +50,7 @@ func missed(recovery *fitcore.Recovery) (misses []string) {
 }
 
 // Misses says which known values each named fit misses.
-func Misses(names []string, recoveries []*fitcore.Recovery) Table {
+func Misses(names []string, recoveries []*workflow.Recovery) Table {
 	const mostNamed = 6
 	t := Labelled("Known values", "Fit", "Inside their 95% interval", "Missed")
 	for i, recovery := range recoveries {
@@ -63,10 +65,10 @@ func Misses(names []string, recoveries []*fitcore.Recovery) Table {
 }
 
 // Truth lists the values that made simulated data, as far as so many rows go.
-func Truth(simulated *fitcore.Simulated, rows int) Table {
+func Truth(simulated *workflow.Simulated, rows int) Table {
 	t := Labelled("The true values", "Variable", "True value")
 	for _, base := range simulated.Truth.Names() {
-		for name, value := range fitcore.Elements(base, simulated.Truth[base]) {
+		for name, value := range target.Elements(base, simulated.Truth[base]) {
 			if t.Len() == rows {
 				return t
 			}
@@ -77,7 +79,7 @@ func Truth(simulated *fitcore.Simulated, rows int) Table {
 }
 
 // Coverage has a row for each of a fit's coverages and each of their groups. The first gives the headline.
-func Coverage(fit *fitcore.Fit, coverages ...*fitcore.Coverage) Result {
+func Coverage(fit *fitcore.Fit, coverages ...*workflow.Coverage) Result {
 	first := coverages[0]
 	r := Result{
 		Table: NewTable("Coverage", "", "Predictions", "group", "", "n", "Observations", "level", "", "coverage", "Inside", "expected", "Expected",
@@ -87,31 +89,31 @@ func Coverage(fit *fitcore.Fit, coverages ...*fitcore.Coverage) Result {
 			"Intervals include their ends, so for counts and censored values more than the level is expected.",
 	}
 	for _, c := range coverages {
-		for _, s := range append([]fitcore.Share{c.Share}, c.Groups...) {
+		for _, s := range append([]workflow.Share{c.Share}, c.Groups...) {
 			r.Add(Text(strings.TrimSuffix(c.Scope.Title()+", "+s.Group, ", ")), Text(cmp.Or(s.Group, "all")), Int(s.N), Percent(c.Level),
 				Percent(s.Coverage).Marked(beyondChance(s)), Percent(s.Expected), Percent(s.Lower), Percent(s.Upper),
 				Join(Percent(s.Lower), " to ", Percent(s.Upper)), Text(s.Reading()))
 		}
 		r.warnOfIntervals(c)
 	}
-	r.Say("That is %s against %s, %s.", fit.ObservedName(first.Observed), first.Predicted, first.Scope.Label())
+	r.Say("That is %s against %s, %s.", workflow.ObservedName(fit, first.Observed), first.Predicted, first.Scope.Label())
 	return r
 }
 
-func (r *Result) warnOfIntervals(c *fitcore.Coverage) {
+func (r *Result) warnOfIntervals(c *workflow.Coverage) {
 	if c.Unreliable > 0 {
 		r.Warn("Pareto k is too high for %s, whose intervals are unreliable.", Count(c.Unreliable, "observation"))
 	}
 }
 
-func covered(c *fitcore.Coverage, what string) string {
+func covered(c *workflow.Coverage, what string) string {
 	return fmt.Sprintf("The %.4g%% predictive intervals hold %s of the %s %s, which is %s.", 100*c.Level, Percent(c.Coverage).Text, Thousands(c.N), what, c.Reading())
 }
 
-func beyondChance(s fitcore.Share) bool { return s.Coverage < s.Lower || s.Coverage > s.Upper }
+func beyondChance(s workflow.Share) bool { return s.Coverage < s.Lower || s.Coverage > s.Upper }
 
 // CoverageCurve has the coverage at one level in so many.
-func CoverageCurve(c *fitcore.Coverage, curve []fitcore.CurvePoint, every int) Result {
+func CoverageCurve(c *workflow.Coverage, curve []workflow.CurvePoint, every int) Result {
 	r := Keyed("level", "coverage", "expected_lower", "expected_upper")
 	for i := every - 1; i < len(curve); i += every {
 		r.Add(Percent(curve[i].Level), Percent(curve[i].Coverage), Percent(curve[i].Lower), Percent(curve[i].Upper))
@@ -122,7 +124,7 @@ func CoverageCurve(c *fitcore.Coverage, curve []fitcore.CurvePoint, every int) R
 }
 
 // Prior sets each variable's prior against its posterior.
-func Prior(check *fitcore.PriorCheck) Result {
+func Prior(check *workflow.PriorCheck) Result {
 	r := Result{
 		Table: NewTable("Prior and posterior", "name", "Variable", "prior_q2.5", "", "prior_median", "", "prior_q97.5", "", "q2.5", "", "median", "", "q97.5", "",
 			"", "Prior 95% interval", "", "Posterior 95% interval", "contraction", "Contraction"),
@@ -138,7 +140,7 @@ func Prior(check *fitcore.PriorCheck) Result {
 }
 
 // Sensitivity says how much each variable hangs on the prior and on the likelihood.
-func Sensitivity(s *fitcore.Sensitivity) Result {
+func Sensitivity(s *workflow.Sensitivity) Result {
 	r := Result{
 		Table:    NewTable("Sensitivity", "name", "Variable", "prior", "To the prior", "likelihood", "To the likelihood", "reading", "Reading"),
 		Headline: s.Headline,
@@ -152,7 +154,7 @@ func Sensitivity(s *fitcore.Sensitivity) Result {
 }
 
 // Calibration gives the verdict of a simulation-based calibration, and how it was run.
-func Calibration(c *fitcore.Calibration) Result {
+func Calibration(c *workflow.Calibration) Result {
 	r := Keyed("name", "uniform", "fault")
 	r.Verdict, r.Headline, r.Reading, r.Notes = c.Verdict, c.Headline, []string{c.Method()}, c.Notes
 	for _, v := range c.Variables {

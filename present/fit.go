@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/internal/stats/findings"
 )
 
@@ -103,7 +104,7 @@ func BeforeAndAfter(before, after Run) Table {
 }
 
 // Chains describes the sampler in each of a fit's chains.
-func Chains(fit *fitcore.Fit, chains []fitcore.ChainSampler) Table {
+func Chains(fit *fitcore.Fit, chains []workflow.ChainSampler) Table {
 	t := Labelled("The sampler in each chain", "Chain", "Divergences", "Deepest tree", "Mean leapfrogs", "Mean acceptance", "Step size", "E-BFMI")
 	for i, c := range chains {
 		t.Add(Int(fit.ChainIDs()[i]+1), Fixed(c.Divergences, 0).Marked(c.Divergences > 0), Fixed(c.DeepestTree, 0), Fixed(c.Leapfrogs, 1),

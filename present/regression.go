@@ -6,11 +6,12 @@ import (
 	"slices"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/internal/model/table"
 )
 
 // Regression has a formula's standardised coefficients, under its R².
-func Regression(g *fitcore.Regression) Result {
+func Regression(g *workflow.Regression) Result {
 	r := Result{
 		Table: NewTable("Standardised coefficients", "standardized", "Coefficient", "mean", "", "sd", "", "median", "Median", "", "MAD-SD", "q2.5", "2.5%", "q97.5", "97.5%"),
 		Help:  "The change in " + g.StandardUnit + " per standard deviation of each column. Unlike the plain coefficients, these can be compared with each other.",
@@ -31,7 +32,7 @@ func Regression(g *fitcore.Regression) Result {
 }
 
 // rSquaredInterval is undefined for an optimum, which has no spread.
-func rSquaredInterval(g *fitcore.Regression) Cell {
+func rSquaredInterval(g *workflow.Regression) Cell {
 	if !(g.RSquared.SD > 0) {
 		return Cell{kind: phrase}
 	}
@@ -39,7 +40,7 @@ func rSquaredInterval(g *fitcore.Regression) Cell {
 }
 
 // RegressionFacts are a formula fit's R², with its interval, and what was fitted.
-func RegressionFacts(g *fitcore.Regression) []Fact {
+func RegressionFacts(g *workflow.Regression) []Fact {
 	return []Fact{
 		{"Bayesian R²", Fixed(g.RSquared.Median, 2)}, {"Its 95% interval", rSquaredInterval(g)},
 		{"Rows", Int(g.Rows)}, {"Family", Text(g.Family)}, {"Link", Text(g.Link)},
@@ -63,7 +64,7 @@ func Priors(priors []fitcore.Prior) Table {
 }
 
 // Design is a model matrix, with the other columns that the model reads.
-func Design(d *fitcore.Design) Result {
+func Design(d *workflow.Design) Result {
 	r := Keyed(append([]string{"row"}, d.Columns...)...)
 	r.Notes = d.Notes
 	var others [][]fitcore.Number
@@ -90,7 +91,7 @@ func figures[T ~float64](values []T) (cells []Cell) {
 }
 
 // Forecast has the predictions for the rows of t. A page sets the first few inputs beside them.
-func Forecast(f *fitcore.Forecast, t *fitcore.Table, inputs []fitcore.Input) Result {
+func Forecast(f *workflow.Forecast, t *fitcore.Table, inputs []workflow.Input) Result {
 	const mostInputs = 4
 	r := forecastSentences(f)
 	r.Table = NewTable("Predictions", "row", "No.", "", "Row of the file") // the notes go by the second
@@ -113,7 +114,7 @@ func Forecast(f *fitcore.Forecast, t *fitcore.Table, inputs []fitcore.Input) Res
 }
 
 // OneForecast has the numbers for a typed row, and a table if the response has categories.
-func OneForecast(f *fitcore.Forecast) (facts []Fact, r Result) {
+func OneForecast(f *workflow.Forecast) (facts []Fact, r Result) {
 	row, labels := f.Rows[0], forecastLabels(f)
 	for i, cell := range forecastCells(row) {
 		facts = append(facts, Fact{labels[i], cell})
@@ -129,18 +130,18 @@ func OneForecast(f *fitcore.Forecast) (facts []Fact, r Result) {
 	return facts, r
 }
 
-func forecastSentences(f *fitcore.Forecast) Result {
+func forecastSentences(f *workflow.Forecast) Result {
 	r := Result{Notes: f.Notes}
 	r.Say("The expected value is the mean %s of many such rows. A single one varies more, which the wider interval allows for.", f.Response)
 	return r
 }
 
-func forecastLabels(f *fitcore.Forecast) []string {
+func forecastLabels(f *workflow.Forecast) []string {
 	level := fmt.Sprintf("%.4g%%", 100*f.Level)
 	return []string{"Expected " + f.Response, "Its " + level + " interval", level + " of new observations"}
 }
 
-func forecastCells(row fitcore.ForecastRow) []Cell {
+func forecastCells(row workflow.ForecastRow) []Cell {
 	spread := (row.MeanUpper - row.MeanLower) / 4
 	between := func(lower, upper fitcore.Number) Cell {
 		if math.Mod(float64(lower), 1) == 0 && math.Mod(float64(upper), 1) == 0 {
@@ -152,7 +153,7 @@ func forecastCells(row fitcore.ForecastRow) []Cell {
 }
 
 // probabilities are undefined for a row that could not be predicted.
-func probabilities(f *fitcore.Forecast, row fitcore.ForecastRow) []Cell {
+func probabilities(f *workflow.Forecast, row workflow.ForecastRow) []Cell {
 	cells := slices.Repeat([]Cell{Percent(math.NaN())}, len(f.Categories))
 	for i, p := range row.Probabilities {
 		cells[i] = Percent(p)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/internal/stats/findings"
 )
 
@@ -151,7 +152,7 @@ var Limits = fmt.Sprintf("Red marks an R-hat above %v or an ESS under %v per cha
 	findings.RhatLimit, findings.ESSPerChain)
 
 // Probability has one row, for the answer to a condition.
-func Probability(answer *fitcore.Answer) Result {
+func Probability(answer *workflow.Answer) Result {
 	v := answer.Variables[0]
 	mixing := Summary(answer.Fit, answer.Variables[:1], "rhat,ess_bulk")
 	r := Result{Table: NewTable("", "condition", "", "probability", "Probability", "mcse", "Monte Carlo error")}
@@ -162,7 +163,7 @@ func Probability(answer *fitcore.Answer) Result {
 
 // definitions says what those of the variables mean that are saved questions.
 func definitions(fit *fitcore.Fit, rows []row) (sentences []string) {
-	for _, q := range fit.Questions() {
+	for _, q := range workflow.Questions(fit) {
 		switch {
 		case !slices.ContainsFunc(rows, func(r row) bool { return r.Name == q.Name || strings.HasPrefix(r.Name, q.Name+"[") }):
 		case q.Condition:

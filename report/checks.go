@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/internal/stats/draws"
 	"github.com/mixwell/mixwell/plots"
 	"github.com/mixwell/mixwell/present"
@@ -37,7 +38,7 @@ func judgeAll(ctx context.Context, fit *fitcore.Fit) (all []judgement, err error
 }
 
 func judgeCalibration(ctx context.Context, fit *fitcore.Fit) (*judgement, error) {
-	c, err := fit.Calibration(ctx)
+	c, err := workflow.LastCalibration(ctx, fit)
 	if c == nil {
 		return nil, err
 	}
@@ -49,7 +50,7 @@ func judgeCalibration(ctx context.Context, fit *fitcore.Fit) (*judgement, error)
 }
 
 func judgeRecovery(ctx context.Context, fit *fitcore.Fit) (*judgement, error) {
-	recovery, err := fit.Recovery(ctx, nil)
+	recovery, err := workflow.RecoveryOf(ctx, fit, nil)
 	if err != nil {
 		return nil, nil
 	}
@@ -57,7 +58,7 @@ func judgeRecovery(ctx context.Context, fit *fitcore.Fit) (*judgement, error) {
 }
 
 func judgeCoverage(ctx context.Context, fit *fitcore.Fit) (*judgement, error) {
-	coverage, err := fit.Coverage(ctx, fitcore.Pair{}, 0.95)
+	coverage, err := workflow.CoverageOf(ctx, fit, workflow.Pair{}, 0.95)
 	if err != nil {
 		return nil, nil
 	}
@@ -67,7 +68,7 @@ func judgeCoverage(ctx context.Context, fit *fitcore.Fit) (*judgement, error) {
 }
 
 func judgeLoo(ctx context.Context, fit *fitcore.Fit) (*judgement, error) {
-	loo, err := fit.Loo(ctx)
+	loo, err := workflow.LooOf(ctx, fit)
 	if err != nil || len(loo.Unreliable)+len(loo.Refitted) == 0 {
 		return nil, nil
 	}
@@ -76,7 +77,7 @@ func judgeLoo(ctx context.Context, fit *fitcore.Fit) (*judgement, error) {
 }
 
 func judgeCrossValidation(ctx context.Context, fit *fitcore.Fit) (*judgement, error) {
-	cv, err := fit.CrossValidation(ctx)
+	cv, err := workflow.LastCrossValidation(ctx, fit)
 	if cv == nil {
 		return nil, err
 	}
@@ -86,7 +87,7 @@ func judgeCrossValidation(ctx context.Context, fit *fitcore.Fit) (*judgement, er
 func judgeSensitivity(ctx context.Context, fit *fitcore.Fit) (*judgement, error) {
 	const most = 40
 	variables, _ := plots.DefaultOrder(fit)
-	sensitivity, err := fit.Sensitivity(ctx, draws.Names(variables[:min(len(variables), most)])...)
+	sensitivity, err := workflow.SensitivityOf(ctx, fit, draws.Names(variables[:min(len(variables), most)])...)
 	if err != nil {
 		return nil, nil
 	}

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/internal/stan/data"
 	"github.com/mixwell/mixwell/present"
 )
@@ -26,11 +28,11 @@ func describeModel(ctx context.Context, fit *fitcore.Fit) (m model, err error) {
 	if fit.Formula != nil {
 		return m, m.describeFormula(ctx, fit)
 	}
-	set, err := fit.Data(ctx)
+	set, err := contents.Of(fit).Data(ctx)
 	if err != nil {
 		return m, err
 	}
-	m.facts, m.priors = [][2]string{{"Source", fit.Title}}, fit.Priors(ctx)
+	m.facts, m.priors = [][2]string{{"Source", fit.Title}}, workflow.PriorStatements(ctx, fit)
 	if len(set) > 0 {
 		m.data = present.Labelled("The shape of the data", "Variable", "Holds")
 		for _, name := range set.Names() {
@@ -41,7 +43,7 @@ func describeModel(ctx context.Context, fit *fitcore.Fit) (m model, err error) {
 }
 
 func (m *model) describeFormula(ctx context.Context, fit *fitcore.Fit) error {
-	outline, err := fit.Outline(ctx)
+	outline, err := workflow.OutlineOf(ctx, fit)
 	if err != nil {
 		return err
 	}

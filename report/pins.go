@@ -11,6 +11,8 @@ import (
 	"sync"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workspace"
+	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/plots"
 	"github.com/mixwell/mixwell/present"
 )
@@ -44,7 +46,7 @@ type Pin struct {
 // Pins returns the fit's pins in their order.
 func Pins(ctx context.Context, fit *fitcore.Fit) ([]Pin, error) {
 	var pins []Pin
-	if _, err := fit.Attachment(ctx, pinsAttachment, &pins); err != nil {
+	if _, err := contents.Of(fit).Attachment(ctx, pinsAttachment, &pins); err != nil {
 		return nil, fmt.Errorf("read the pins of %q: %w", fit.Name, err)
 	}
 	return pins[:min(len(pins), maxPins)], nil
@@ -63,7 +65,7 @@ func editPins(ctx context.Context, fit *fitcore.Fit, edit func([]Pin) ([]Pin, er
 	if err != nil {
 		return err
 	}
-	return fit.Attach(ctx, pinsAttachment, pins)
+	return contents.Of(fit).Attach(ctx, pinsAttachment, pins)
 }
 
 func editPin(ctx context.Context, fit *fitcore.Fit, id string, edit func(pins []Pin, at int) ([]Pin, error)) error {
@@ -129,7 +131,7 @@ func SetCaption(ctx context.Context, fit *fitcore.Fit, id, caption string) error
 // Notes returns the Markdown that is saved with the fit.
 func Notes(ctx context.Context, fit *fitcore.Fit) (string, error) {
 	var notes string
-	if _, err := fit.Attachment(ctx, notesAttachment, &notes); err != nil {
+	if _, err := contents.Of(fit).Attachment(ctx, notesAttachment, &notes); err != nil {
 		return "", fmt.Errorf("read the notes of %q: %w", fit.Name, err)
 	}
 	return notes, nil
@@ -140,7 +142,7 @@ func SetNotes(ctx context.Context, fit *fitcore.Fit, notes string) error {
 	if err := checkLength("a note", notes, maxNotes); err != nil {
 		return err
 	}
-	return fit.Attach(ctx, notesAttachment, notes)
+	return contents.Of(fit).Attach(ctx, notesAttachment, notes)
 }
 
 // EditText changes the caption of a pin, or without an ID the notes, from was to
@@ -185,7 +187,7 @@ func (e Exhibit) Title() string {
 func (p Pin) Show(ctx context.Context, fit *fitcore.Fit) Exhibit {
 	fits := []*fitcore.Fit{fit}
 	for _, id := range p.With {
-		other, err := fitWithID(ctx, fit.Workspace(), id)
+		other, err := fitWithID(ctx, workspace.Of(fit), id)
 		if err != nil {
 			return Exhibit{Pin: p, Err: err}
 		}
@@ -194,7 +196,7 @@ func (p Pin) Show(ctx context.Context, fit *fitcore.Fit) Exhibit {
 	return p.ShowOf(ctx, fits)
 }
 
-func fitWithID(ctx context.Context, ws *fitcore.Workspace, id string) (*fitcore.Fit, error) {
+func fitWithID(ctx context.Context, ws *workspace.Workspace, id string) (*fitcore.Fit, error) {
 	infos, err := ws.List(ctx)
 	if err != nil {
 		return nil, err

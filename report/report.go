@@ -15,6 +15,8 @@ import (
 	"strings"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/plots"
 )
 
@@ -76,7 +78,7 @@ func Write(ctx context.Context, w io.Writer, title string, fits ...*fitcore.Fit)
 
 func newChapter(ctx context.Context, fit *fitcore.Fit, among int) (c chapter, err error) {
 	c.Fit = fit
-	if err := fit.CheckDraws(ctx); err != nil {
+	if err := contents.Of(fit).CheckDraws(ctx); err != nil {
 		return c, err
 	}
 	if c.diagnosis, err = fit.Diagnose(ctx); err != nil {
@@ -111,8 +113,8 @@ func newChapter(ctx context.Context, fit *fitcore.Fit, among int) (c chapter, er
 		return exhibits
 	}
 	c.estimates = usual(Pin{Table: true, Kind: "summary"}, Pin{Kind: "violin"}, Pin{Kind: "recovery"})
-	if asked := (plots.Options{Title: "Questions of the posterior"}); len(fit.Questions()) > 0 {
-		for _, q := range fit.Questions() {
+	if asked := (plots.Options{Title: "Questions of the posterior"}); len(workflow.Questions(fit)) > 0 {
+		for _, q := range workflow.Questions(fit) {
 			asked.Variables = append(asked.Variables, q.Name)
 		}
 		c.estimates = append(c.estimates, usual(Pin{Table: true, Kind: "summary", Query: asked.Query().Encode()})...)

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workspace"
 )
 
 func must(t *testing.T, errs ...error) {
@@ -33,7 +34,7 @@ const program = `data { int N; vector[N] y; } parameters { real mu; } model { mu
 
 // twoFits returns fits of invented standard normal draws, with the odd names, y_rep and log_lik.
 func twoFits(t *testing.T) (fits [2]*fitcore.Fit) {
-	ws, err := fitcore.Open(t.Context(), fitcore.Options{Workspace: t.TempDir()})
+	ws, err := workspace.Open(t.Context(), workspace.Options{Workspace: t.TempDir()})
 	must(t, err)
 	t.Cleanup(func() { _ = ws.Close() })
 	rng := rand.New(rand.NewPCG(1, 2))
@@ -42,13 +43,13 @@ func twoFits(t *testing.T) (fits [2]*fitcore.Fit) {
 		names = append(names, fmt.Sprintf("y_rep[%d]", i+1), fmt.Sprintf("log_lik[%d]", i+1))
 	}
 	for i := range fits {
-		var columns []fitcore.Column
+		var columns []workspace.Column
 		for _, name := range names {
 			chains := [][]float64{make([]float64, 1000), make([]float64, 1000), make([]float64, 1000), make([]float64, 1000)}
 			for draw := range 4000 {
 				chains[draw%4][draw/4] = rng.NormFloat64()
 			}
-			columns = append(columns, fitcore.Column{Name: name, Chains: chains})
+			columns = append(columns, workspace.Column{Name: name, Chains: chains})
 		}
 		fits[i], err = ws.AddDraws(t.Context(), fitcore.Request{
 			Name: fmt.Sprint("fit", i), Program: fitcore.File{Name: "mean.stan", Content: []byte(program)},
@@ -93,7 +94,7 @@ func TestReportStandsAlone(t *testing.T) {
 
 func TestPinsKeepTheirOrderAndFollowRenames(t *testing.T) {
 	fits, ctx := twoFits(t), t.Context()
-	fit, ws := fits[0], fits[0].Workspace()
+	fit, ws := fits[0], workspace.Of(fits[0])
 	for _, pin := range []Pin{{Kind: "trace"}, {Kind: "summary", Table: true}, {Kind: "elpd", With: []string{fits[1].ID}}, {Kind: "trace"}} {
 		must(t, AddPin(ctx, fit, pin))
 	}

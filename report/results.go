@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/plots"
 	"github.com/mixwell/mixwell/present"
 )
@@ -55,7 +56,7 @@ func Relabel(t present.Table, options *plots.Options) present.Table {
 }
 
 func recoveryTable(ctx context.Context, fit *fitcore.Fit) (present.Result, error) {
-	recovery, err := fit.RecoveryFromPrior(ctx, nil)
+	recovery, err := workflow.RecoveryFromPrior(ctx, fit, nil)
 	if err != nil {
 		return present.Result{}, err
 	}
@@ -63,7 +64,7 @@ func recoveryTable(ctx context.Context, fit *fitcore.Fit) (present.Result, error
 }
 
 func looTable(ctx context.Context, fit *fitcore.Fit) (present.Result, error) {
-	loo, err := fit.Loo(ctx)
+	loo, err := workflow.LooOf(ctx, fit)
 	if err != nil {
 		return present.Result{}, err
 	}
@@ -71,7 +72,7 @@ func looTable(ctx context.Context, fit *fitcore.Fit) (present.Result, error) {
 }
 
 func comparisonTable(ctx context.Context, fits []*fitcore.Fit) (present.Result, error) {
-	comparison, err := fitcore.Compare(ctx, fits...)
+	comparison, err := workflow.Compare(ctx, fits...)
 	if err != nil {
 		return present.Result{}, err
 	}

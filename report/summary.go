@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/internal/stats/draws"
 	"github.com/mixwell/mixwell/plots"
 	"github.com/mixwell/mixwell/present"
@@ -27,7 +28,7 @@ func Variables(fit *fitcore.Fit, query url.Values) ([]fitcore.Variable, error) {
 	if query.Get("all") == "1" {
 		variables, _ = plots.MainFirst(slices.DeleteFunc(slices.Clone(fit.Variables()), func(v fitcore.Variable) bool { return v.Block == fitcore.Sampler }))
 	} else if by, ok := SortedBy(query); ok && by.Diagnostic() {
-		return fit.Checked(), nil
+		return contents.Of(fit).Checked(), nil
 	}
 	if lp, ok := fit.Variable(draws.LogDensity); ok && lp.Block == fitcore.Sampler && query.Get("lp") == "1" {
 		variables = append(variables, lp)

@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"fmt"
 
-	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/internal/stats/findings"
 )
 
@@ -28,7 +28,7 @@ var terms = []term{
 	{"coverage", "Coverage", "The share of observations inside their predictive interval. About 95% should lie inside the 95% intervals. Measured on the data that were fitted, it flatters the model."},
 	{"divergence", "Divergence", "An iteration whose simulated path flew off, because the posterior curves too sharply there for the step size. The sampler then under-explores that region, so even a few can mean biased estimates."},
 	{"ebfmi", "E-BFMI", "How well fresh momentum moves a chain between energy levels. Below " + fmt.Sprint(findings.EBFMILimit) + ", the chain reaches the tails too slowly."},
-	{"elpd", "elpd", "Expected log predictive density: a score for how well a model would predict new observations. Higher is better, and only differences between fits to the same data mean anything. A difference under " + fmt.Sprint(fitcore.TieElpd) + ", or within about two standard errors, is a tie."},
+	{"elpd", "elpd", "Expected log predictive density: a score for how well a model would predict new observations. Higher is better, and only differences between fits to the same data mean anything. A difference under " + fmt.Sprint(workflow.TieElpd) + ", or within about two standard errors, is a tie."},
 	{"ess", "ESS, bulk and tail", "Effective sample size: the number of independent draws that would be as informative as yours. Bulk ESS speaks for the centre, tail ESS for the 5% and 95% quantiles. Aim for " + fmt.Sprint(findings.ESSPerChain) + " per chain or more."},
 	{"funnel", "Funnel and non-centring", "When a scale parameter can be near zero, the effects that it governs are squeezed into a narrow neck that the sampler cannot enter. Sampling standard scores and multiplying them by the scale gives the same model without the neck."},
 	{"leapfrog", "Leapfrog step", "One step along a simulated path, costing one gradient. Their number measures the work of an iteration."},

@@ -13,7 +13,7 @@ import (
 	"net/url"
 	"strconv"
 
-	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/present"
 )
 
@@ -43,7 +43,7 @@ func seedField() templ.Component {
 }
 
 // Calibration shows the last simulation-based calibration, if there was one, and runs another.
-func Calibration(result *fitcore.Calibration, figure FigureView, isProgram bool, progress CheckProgress) templ.Component {
+func Calibration(result *workflow.Calibration, figure FigureView, isProgram bool, progress CheckProgress) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -178,7 +178,7 @@ func Calibration(result *fitcore.Calibration, figure FigureView, isProgram bool,
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = NumberField(Field{Name: "simulations", Label: "Simulations", Value: strconv.Itoa(fitcore.DefaultSimulations)}).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = NumberField(Field{Name: "simulations", Label: "Simulations", Value: strconv.Itoa(workflow.DefaultSimulations)}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -934,7 +934,7 @@ func CrossValidation(v CrossValidationView) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = NumberField(Field{Name: "folds", Label: "Folds", Placeholder: strconv.Itoa(fitcore.DefaultFolds)}).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = NumberField(Field{Name: "folds", Label: "Folds", Placeholder: strconv.Itoa(workflow.DefaultFolds)}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -972,7 +972,7 @@ func CrossValidation(v CrossValidationView) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = NumberField(Field{Name: "horizon", Label: "Rows to forecast", Placeholder: strconv.Itoa(fitcore.DefaultHorizon)}).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = NumberField(Field{Name: "horizon", Label: "Rows to forecast", Placeholder: strconv.Itoa(workflow.DefaultHorizon)}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -7,6 +7,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/templates"
 )
 
@@ -48,7 +49,7 @@ func (s *Server) sendComparison(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	comparison, err := fitcore.Compare(c.Request().Context(), fits...)
+	comparison, err := workflow.Compare(c.Request().Context(), fits...)
 	if err != nil {
 		return err
 	}
@@ -66,10 +67,10 @@ func diagnosisOf(ctx context.Context, _ echo.Context, fit *fitcore.Fit) (*fitcor
 	return fit.Diagnose(ctx)
 }
 
-func recoveryOf(ctx context.Context, _ echo.Context, fit *fitcore.Fit) (*fitcore.Recovery, error) {
-	return fit.RecoveryFromPrior(ctx, nil)
+func recoveryOf(ctx context.Context, _ echo.Context, fit *fitcore.Fit) (*workflow.Recovery, error) {
+	return workflow.RecoveryFromPrior(ctx, fit, nil)
 }
 
-func looOf(ctx context.Context, _ echo.Context, fit *fitcore.Fit) (*fitcore.Loo, error) {
-	return fit.Loo(ctx)
+func looOf(ctx context.Context, _ echo.Context, fit *fitcore.Fit) (*workflow.Loo, error) {
+	return workflow.LooOf(ctx, fit)
 }

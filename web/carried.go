@@ -11,6 +11,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/templates"
 )
 
@@ -19,7 +21,7 @@ func (s *Server) carry(ctx context.Context, from string) (fit *fitcore.Fit, r fi
 	if fit, err = s.ws.Get(ctx, from); err != nil {
 		return nil, r, view, err
 	}
-	if r, err = fit.RequestWithoutData(ctx); err != nil {
+	if r, err = workflow.RequestWithoutData(ctx, fit); err != nil {
 		return nil, r, view, err
 	}
 	r.Data = fitcore.File{} // the form names the fit, and holds no data
@@ -57,7 +59,7 @@ func ownTruth(r fitcore.Request, tied string) fitcore.File {
 	truth, data, _ := strings.Cut(tied, ":")
 	switch sameData := data == fingerprint(r.Data); {
 	case sameData && !r.Truth.Given(): // they were cleared, and must not come back from another fit
-		return fitcore.NoTruth
+		return workflow.NoTruth
 	case !sameData && truth == fingerprint(r.Truth):
 		return fitcore.File{}
 	}
@@ -75,7 +77,7 @@ func (s *Server) inherit(c echo.Context, r *fitcore.Request) error {
 	if err != nil {
 		return err
 	}
-	earlier, err := fit.RequestWithoutData(ctx)
+	earlier, err := workflow.RequestWithoutData(ctx, fit)
 	if err != nil {
 		return err
 	}
@@ -100,7 +102,7 @@ func dataOf(ctx context.Context, fit *fitcore.Fit, forProgram bool) (fitcore.Fil
 		r, err := fit.Request(ctx)
 		return r.Data, err
 	}
-	set, err := fit.Data(ctx)
+	set, err := contents.Of(fit).Data(ctx)
 	if err != nil {
 		return fitcore.File{}, err
 	}
@@ -118,6 +120,6 @@ func (s *Server) includesOf(c echo.Context) (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, err := fit.RequestWithoutData(ctx)
+	r, err := workflow.RequestWithoutData(ctx, fit)
 	return r.Includes, err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/plots"
 	"github.com/mixwell/mixwell/present"
 	"github.com/mixwell/mixwell/templates"
@@ -19,12 +20,12 @@ import (
 // checkedRows is how many variables or observations a check's table lists.
 const checkedRows = 40
 
-func priorOf(ctx context.Context, c echo.Context, fit *fitcore.Fit) (*fitcore.PriorCheck, error) {
-	return fit.CheckPrior(ctx, c.QueryParams()["variables"]...)
+func priorOf(ctx context.Context, c echo.Context, fit *fitcore.Fit) (*workflow.PriorCheck, error) {
+	return workflow.CheckPrior(ctx, fit, c.QueryParams()["variables"]...)
 }
 
-func sensitivityOf(ctx context.Context, c echo.Context, fit *fitcore.Fit) (*fitcore.Sensitivity, error) {
-	return fit.Sensitivity(ctx, c.QueryParams()["variables"]...)
+func sensitivityOf(ctx context.Context, c echo.Context, fit *fitcore.Fit) (*workflow.Sensitivity, error) {
+	return workflow.SensitivityOf(ctx, fit, c.QueryParams()["variables"]...)
 }
 
 func (s *Server) showPrior(c echo.Context, fit *fitcore.Fit) error {
@@ -39,13 +40,13 @@ func (s *Server) showPrior(c echo.Context, fit *fitcore.Fit) error {
 		names = append(names, v.Name)
 	}
 	view := templates.PriorView{Query: query}
-	check, err := fit.CheckPrior(ctx, names...)
+	check, err := workflow.CheckPrior(ctx, fit, names...)
 	if err != nil {
 		view.Problem = err.Error()
 	} else {
 		view.Prior = present.Prior(check)
 	}
-	sensitivity, err := fit.Sensitivity(ctx, names...)
+	sensitivity, err := workflow.SensitivityOf(ctx, fit, names...)
 	if err != nil {
 		view.SensitivityProblem = err.Error()
 	} else {
@@ -55,18 +56,18 @@ func (s *Server) showPrior(c echo.Context, fit *fitcore.Fit) error {
 }
 
 // coverageChoice reads what a coverage is of from the query.
-func coverageChoice(c echo.Context) (pair fitcore.Pair, level float64, err error) {
+func coverageChoice(c echo.Context) (pair workflow.Pair, level float64, err error) {
 	level = 0.95
 	err = formNumber(c, "level", &level)
-	return fitcore.Pair{Observed: c.QueryParam("observed"), Predicted: c.QueryParam("predicted")}, level, err
+	return workflow.Pair{Observed: c.QueryParam("observed"), Predicted: c.QueryParam("predicted")}, level, err
 }
 
-func coverageOf(ctx context.Context, c echo.Context, fit *fitcore.Fit) (*fitcore.Coverage, error) {
+func coverageOf(ctx context.Context, c echo.Context, fit *fitcore.Fit) (*workflow.Coverage, error) {
 	pair, level, err := coverageChoice(c)
 	if err != nil {
 		return nil, err
 	}
-	return fit.CoverageBy(ctx, cmp.Or(fitcore.Scope(c.QueryParam("scope")), fitcore.InSample), pair, level, c.QueryParam("group"))
+	return workflow.CoverageBy(ctx, fit, cmp.Or(workflow.Scope(c.QueryParam("scope")), workflow.InSample), pair, level, c.QueryParam("group"))
 }
 
 func (s *Server) showCoverage(c echo.Context, fit *fitcore.Fit) error {
@@ -84,15 +85,15 @@ func (s *Server) showCoverage(c echo.Context, fit *fitcore.Fit) error {
 	if err != nil {
 		return err
 	}
-	var coverages []*fitcore.Coverage
+	var coverages []*workflow.Coverage
 	var lacking []string
-	fit.PrepareCoverage(ctx, pair, level)
-	for _, scope := range fit.Scopes(ctx) {
-		coverage, err := fit.CoverageBy(ctx, scope, pair, level, query.Get("group"))
+	workflow.PrepareCoverage(ctx, fit, pair, level)
+	for _, scope := range workflow.Scopes(ctx, fit) {
+		coverage, err := workflow.CoverageBy(ctx, fit, scope, pair, level, query.Get("group"))
 		switch {
 		case err == nil:
 			coverages = append(coverages, coverage)
-		case scope == fitcore.InSample:
+		case scope == workflow.InSample:
 			view.Problem = err.Error()
 		default:
 			lacking = append(lacking, fmt.Sprintf("%s: %v.", scope.Title(), err))
@@ -111,15 +112,15 @@ func (s *Server) showNewDataCoverage(c echo.Context, fit *fitcore.Fit) error {
 	if err := errors.Join(choiceErr, err); err != nil {
 		return err
 	}
-	coverage, err := fit.HeldOutCoverage(c.Request().Context(), file, pair, level)
+	coverage, err := workflow.HeldOutCoverage(c.Request().Context(), fit, file, pair, level)
 	if err != nil {
 		return err
 	}
 	return render(c, templates.Table(present.Coverage(fit, coverage).Table))
 }
 
-func readCrossValidation(c echo.Context, fit *fitcore.Fit) (longCheck[*fitcore.CrossValidation], error) {
-	o := fitcore.CrossValidationOptions{
+func readCrossValidation(c echo.Context, fit *fitcore.Fit) (longCheck[*workflow.CrossValidation], error) {
+	o := workflow.CrossValidationOptions{
 		Group: c.FormValue("group"), Future: c.FormValue("future") == "1", Rows: strings.Fields(strings.ReplaceAll(c.FormValue("rows"), ",", " ")),
 	}
 	var err error
@@ -128,14 +129,14 @@ func readCrossValidation(c echo.Context, fit *fitcore.Fit) (longCheck[*fitcore.C
 		formNumber(c, "horizon", &o.Horizon), formNumber(c, "level", &o.Level)); err != nil {
 		return nil, err
 	}
-	return func(ctx context.Context, progress func(done, total int)) (*fitcore.CrossValidation, error) {
-		return fit.CrossValidate(ctx, o, progress)
+	return func(ctx context.Context, progress func(done, total int)) (*workflow.CrossValidation, error) {
+		return workflow.CrossValidate(ctx, fit, o, progress)
 	}, nil
 }
 
-func readExactLoo(_ echo.Context, fit *fitcore.Fit) (longCheck[*fitcore.Loo], error) {
-	return func(ctx context.Context, progress func(done, total int)) (*fitcore.Loo, error) {
-		return fit.RefitLoo(ctx, fitcore.CrossValidationOptions{Seed: fit.Settings.Seed}, progress)
+func readExactLoo(_ echo.Context, fit *fitcore.Fit) (longCheck[*workflow.Loo], error) {
+	return func(ctx context.Context, progress func(done, total int)) (*workflow.Loo, error) {
+		return workflow.RefitLoo(ctx, fit, workflow.CrossValidationOptions{Seed: fit.Settings.Seed}, progress)
 	}, nil
 }
 
@@ -143,12 +144,12 @@ func (s *Server) showCrossValidation(c echo.Context, fit *fitcore.Fit) error {
 	ctx := c.Request().Context()
 	view := templates.CrossValidationView{CanRefit: fit.CanRerun(), IsProgram: fit.Formula == nil, Groups: []templates.Choice{{Label: "No group"}}}
 	view.Progress = s.checks.progress(checkKey{fit.ID, crossValidationPage})
-	loo, err := fit.Loo(ctx)
+	loo, err := workflow.LooOf(ctx, fit)
 	if err != nil {
 		view.Problem = err.Error()
 		return render(c, templates.CrossValidation(view))
 	}
-	covariates, err := fit.Covariates(ctx, len(loo.Pointwise.ParetoK))
+	covariates, err := workflow.Covariates(ctx, fit, len(loo.Pointwise.ParetoK))
 	if err != nil {
 		return err
 	}
@@ -158,13 +159,13 @@ func (s *Server) showCrossValidation(c echo.Context, fit *fitcore.Fit) error {
 	if view.Loo, err = present.Loo(ctx, fit, loo); err != nil {
 		return err
 	}
-	rows, err := fit.RowNumbers(ctx, len(loo.Pointwise.ParetoK))
+	rows, err := workflow.RowNumbers(ctx, fit, len(loo.Pointwise.ParetoK))
 	if err != nil {
 		return err
 	}
 	view.Unreliable = present.Unreliable(loo, rows, covariates).Head(checkedRows)
 
-	cv, err := fit.CrossValidation(ctx)
+	cv, err := workflow.LastCrossValidation(ctx, fit)
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/present"
 	"github.com/mixwell/mixwell/report"
 	"github.com/mixwell/mixwell/templates"
@@ -91,10 +92,10 @@ func (s *Server) showComparison(c echo.Context) error {
 
 func missesTable(ctx context.Context, fits []*fitcore.Fit) (present.Table, error) {
 	var names []string
-	var recoveries []*fitcore.Recovery
+	var recoveries []*workflow.Recovery
 	for _, fit := range fits {
-		recovery, err := fit.Recovery(ctx, nil)
-		if errors.Is(err, fitcore.ErrNoTruth) || errors.Is(err, fitcore.ErrNoDraws) || errors.Is(err, fitcore.ErrNoSpread) {
+		recovery, err := workflow.RecoveryOf(ctx, fit, nil)
+		if errors.Is(err, workflow.ErrNoTruth) || errors.Is(err, fitcore.ErrNoDraws) || errors.Is(err, fitcore.ErrNoSpread) {
 			continue
 		}
 		if err != nil {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workspace"
 )
 
 func TestPagesNameDamageAndMendIt(t *testing.T) {
@@ -19,7 +20,7 @@ func TestPagesNameDamageAndMendIt(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	ws, err := fitcore.Open(ctx, fitcore.Options{Workspace: folder})
+	ws, err := workspace.Open(ctx, workspace.Options{Workspace: folder})
 	check(err)
 	defer ws.Close()
 	s, err := New(ws, Options{Token: testToken})
@@ -51,7 +52,7 @@ func TestPagesNameDamageAndMendIt(t *testing.T) {
 	}
 	working, stop := context.WithCancel(ctx)
 	ended := make(chan error, 1)
-	go func() { ended <- ws.Work(working, fitcore.WorkOptions{}) }()
+	go func() { ended <- ws.Work(working, workspace.WorkOptions{}) }()
 	_, err = ws.Watch(ctx, "m", nil)
 	stop()
 	check(err)

@@ -11,6 +11,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workspace"
 	"github.com/mixwell/mixwell/internal/storage/jobs"
 	"github.com/mixwell/mixwell/internal/storage/store"
 	"github.com/mixwell/mixwell/plots"
@@ -41,14 +42,14 @@ var statuses = []struct {
 	{store.ErrUnavailable, http.StatusServiceUnavailable, "The database cannot be reached at the moment. Fits under way go on when it is back; try again shortly."},
 	{jobs.ErrNoWorker, http.StatusServiceUnavailable, ""},
 	{fitcore.ErrDamaged, http.StatusInternalServerError, ""},
-	{fitcore.ErrDiskFull, http.StatusInsufficientStorage, ""},
-	{fitcore.ErrReadOnly, http.StatusForbidden, ""},
+	{workspace.ErrDiskFull, http.StatusInsufficientStorage, ""},
+	{workspace.ErrReadOnly, http.StatusForbidden, ""},
 	{fitcore.ErrNotFound, http.StatusNotFound, ""},
 	{plots.ErrUnknownKind, http.StatusNotFound, ""},
 	{report.ErrUnknownTable, http.StatusNotFound, ""},
 	{fitcore.ErrNameTaken, http.StatusConflict, ""},
 	{fitcore.ErrNoDraws, http.StatusConflict, ""},
-	{fitcore.ErrCancelled, http.StatusConflict, ""},
+	{workspace.ErrCancelled, http.StatusConflict, ""},
 	{store.ErrSuperseded, http.StatusConflict, ""},
 }
 
@@ -63,7 +64,7 @@ func explain(err error) (status int, message string) {
 		}
 		return e.Code, fmt.Sprint(e.Message)
 	}
-	err = fitcore.StorageFault(err)
+	err = workspace.StorageFault(err)
 	for _, known := range statuses {
 		if errors.Is(err, known.cause) {
 			return known.status, cmp.Or(known.message, err.Error())
@@ -89,7 +90,7 @@ func (s *Server) reportError(err error, c echo.Context) {
 	switch {
 	case fromScript(c):
 		err = c.JSON(status, map[string]string{"error": message})
-	case errors.Is(fitcore.StorageFault(err), fitcore.ErrDamaged):
+	case errors.Is(workspace.StorageFault(err), fitcore.ErrDamaged):
 		err = s.showDamage(c, err, message)
 	case fromHtmx(c) && c.Request().Header.Get("HX-Target") != "page":
 		err = renderStatus(c, status, templates.Problem(message))

@@ -18,6 +18,7 @@ import (
 	"testing"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workspace"
 	"github.com/mixwell/mixwell/internal/base/parallel"
 	"github.com/mixwell/mixwell/internal/storage/store/storetest"
 )
@@ -96,7 +97,7 @@ func TestADamagedUploadIsNeverA500(t *testing.T) {
 	}
 	for name, format := range map[string]fitcore.ExportFormat{"t.csv": fitcore.CSV, "t.parquet": fitcore.Parquet, "t.mixwell": fitcore.Bundle} {
 		var out bytes.Buffer
-		if err := fit.Export(t.Context(), &out, format); err != nil {
+		if err := workspace.Export(t.Context(), fit, &out, format); err != nil {
 			t.Fatal(err)
 		}
 		files[name] = out.Bytes()
@@ -126,7 +127,7 @@ func TestADamagedUploadIsNeverA500(t *testing.T) {
 
 func TestEveryRouteAnswers503DuringAnOutage(t *testing.T) {
 	database := storetest.NewServer(t)
-	ws, err := fitcore.Open(t.Context(), fitcore.Options{Database: database.URL})
+	ws, err := workspace.Open(t.Context(), workspace.Options{Database: database.URL})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
 )
 
 func TestTypedDataAreStanValuesOrATable(t *testing.T) {
@@ -49,7 +50,7 @@ func TestAnEditTakesOverWhatItDoesNotReplace(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%s: %s", name, w.Body)
 		}
-		if r, err := fit.RequestWithoutData(t.Context()); err != nil || string(r.Init.Content) != tc.init || string(r.Truth.Content) != tc.truth {
+		if r, err := workflow.RequestWithoutData(t.Context(), fit); err != nil || string(r.Init.Content) != tc.init || string(r.Truth.Content) != tc.truth {
 			t.Errorf("%s: the initial values are %q and the known ones %q (%v)", name, r.Init.Content, r.Truth.Content, err)
 		}
 	}

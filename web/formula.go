@@ -9,6 +9,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/internal/model/formula"
 	"github.com/mixwell/mixwell/internal/model/regress"
 	"github.com/mixwell/mixwell/internal/model/table"
@@ -89,7 +90,7 @@ func (s *Server) showOutline(c echo.Context) error {
 		return render(c, templates.Outline(view))
 	}
 	view.Order = orderOfResponse(f, t)
-	outline, err := f.Outline(t)
+	outline, err := workflow.OutlineFormula(f, t)
 	if err != nil {
 		view.Problem = err.Error()
 		return render(c, templates.Outline(view))

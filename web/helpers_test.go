@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workspace"
 	"github.com/mixwell/mixwell/templates"
 )
 
@@ -21,7 +22,7 @@ const (
 
 func newTestServer(t testing.TB, options Options) *Server {
 	t.Helper()
-	ws, err := fitcore.Open(t.Context(), fitcore.Options{Workspace: t.TempDir()})
+	ws, err := workspace.Open(t.Context(), workspace.Options{Workspace: t.TempDir()})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -35,9 +36,9 @@ func newTestServer(t testing.TB, options Options) *Server {
 }
 
 // normalColumns gives each name four chains of independent draws, the i-th around i.
-func normalColumns(length int, names ...string) []fitcore.Column {
+func normalColumns(length int, names ...string) []workspace.Column {
 	r := rand.New(rand.NewPCG(1, 2))
-	columns := make([]fitcore.Column, len(names))
+	columns := make([]workspace.Column, len(names))
 	for i, name := range names {
 		columns[i].Name = name
 		for range 4 {
@@ -51,7 +52,7 @@ func normalColumns(length int, names ...string) []fitcore.Column {
 	return columns
 }
 
-func addFit(t testing.TB, s *Server, name string, columns []fitcore.Column) {
+func addFit(t testing.TB, s *Server, name string, columns []workspace.Column) {
 	t.Helper()
 	if _, err := s.ws.AddDraws(t.Context(), fitcore.Request{Name: name}, columns...); err != nil {
 		t.Fatal(err)

@@ -6,7 +6,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workspace"
 	"github.com/mixwell/mixwell/templates"
 )
 
@@ -22,14 +22,14 @@ func (s *Server) importFit(c echo.Context) error {
 	if form == nil || len(form.File["files"]) == 0 {
 		return errors.New("choose the files of draws to import")
 	}
-	var files []fitcore.ImportFile
+	var files []workspace.ImportFile
 	for _, header := range form.File["files"] {
 		file, err := header.Open()
 		if err != nil {
 			return err
 		}
 		defer file.Close()
-		files = append(files, fitcore.ImportFile{Name: header.Filename, Content: io.NewSectionReader(file, 0, header.Size)})
+		files = append(files, workspace.ImportFile{Name: header.Filename, Content: io.NewSectionReader(file, 0, header.Size)})
 	}
 	fit, err := s.ws.Import(c.Request().Context(), request, files...)
 	if err != nil {

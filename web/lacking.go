@@ -7,6 +7,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/templates"
 )
 
@@ -22,16 +23,16 @@ var (
 			Name: "y_rep", Meaning: "data drawn from the fitted model", Example: "array[N] real y_rep = normal_rng(mu, sigma);", Renamable: true,
 		},
 		func(ctx context.Context, fit *fitcore.Fit) bool {
-			pairs, err := fit.Pairs(ctx)
+			pairs, err := workflow.Pairs(ctx, fit)
 			return err != nil || len(pairs) > 0 // the page itself explains an error
 		},
 	}
 	logLikelihood = quantity{
 		templates.Quantity{
-			Name: fitcore.LogLik, Meaning: "the log density of each observation",
+			Name: workflow.LogLik, Meaning: "the log density of each observation",
 			Example: "vector[N] log_lik;\nfor (n in 1:N) log_lik[n] = normal_lpdf(y[n] | mu[n], sigma);",
 		},
-		func(_ context.Context, fit *fitcore.Fit) bool { return fit.Has(fitcore.LogLik) },
+		func(_ context.Context, fit *fitcore.Fit) bool { return fit.Has(workflow.LogLik) },
 	}
 )
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workspace"
 )
 
 // limitMemory leaves the programs of a test that many MB.
@@ -16,7 +17,7 @@ func limitMemory(t *testing.T, megabytes int64) {
 	var stats runtime.MemStats
 	runtime.GC()
 	runtime.ReadMemStats(&stats)
-	t.Cleanup(fitcore.LimitMemory(int64(stats.HeapAlloc) + megabytes<<20))
+	t.Cleanup(workspace.LimitMemory(int64(stats.HeapAlloc) + megabytes<<20))
 }
 
 func TestACallCannotTakeTheServer(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/present"
 	"github.com/mixwell/mixwell/templates"
 )
@@ -23,7 +24,7 @@ func (s *Server) showModel(c echo.Context, fit *fitcore.Fit) error {
 	if view.Program, err = fit.Program(ctx); err != nil {
 		return err
 	}
-	r, err := fit.RequestWithoutData(ctx)
+	r, err := workflow.RequestWithoutData(ctx, fit)
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/plots"
 	"github.com/mixwell/mixwell/present"
 	"github.com/mixwell/mixwell/templates"
@@ -25,7 +27,7 @@ const overviewRows = 16
 func quickToDiagnose(fit *fitcore.Fit) bool {
 	draws := fit.Chains() * fit.Length()
 	parameters, _ := plots.DefaultOrder(fit)
-	return draws*len(parameters) <= 2e6 && draws*len(fit.Stored()) <= 2e7
+	return draws*len(parameters) <= 2e6 && draws*len(contents.Of(fit).Stored()) <= 2e7
 }
 
 func (s *Server) showOverview(c echo.Context, fit *fitcore.Fit) error {
@@ -67,7 +69,7 @@ func (s *Server) showVerdict(c echo.Context, fit *fitcore.Fit) error {
 }
 
 func (s *Server) newVerdictView(ctx context.Context, fit *fitcore.Fit) (templates.VerdictView, error) {
-	if err := fit.CheckDraws(ctx); err != nil {
+	if err := contents.Of(fit).CheckDraws(ctx); err != nil {
 		return templates.VerdictView{}, err
 	}
 	d, err := fit.Diagnose(ctx)
@@ -146,7 +148,7 @@ func (s *Server) rerunFit(c echo.Context, fit *fitcore.Fit) error {
 	); err != nil {
 		return err
 	}
-	request, err := fit.RerunRequest(ctx, remedy)
+	request, err := workflow.RerunRequest(ctx, fit, remedy)
 	if err != nil {
 		return err
 	}

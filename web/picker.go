@@ -13,6 +13,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/internal/stats/draws"
 	"github.com/mixwell/mixwell/plots"
 	"github.com/mixwell/mixwell/present"
@@ -114,16 +116,16 @@ func figureNotices(path string, query url.Values, figure templates.FigureView) [
 // suggestData shows which pair a check uses, and offers the data variables that
 // run over its observations. Any other can still be typed.
 func suggestData(ctx context.Context, fit *fitcore.Fit, chosen plots.Options, options []plots.Option) {
-	predictions, err := fit.Predictions(ctx, fitcore.Pair{Observed: chosen.Observed, Predicted: chosen.Predicted})
+	predictions, err := workflow.PredictionsOf(ctx, fit, workflow.Pair{Observed: chosen.Observed, Predicted: chosen.Predicted})
 	if err != nil {
 		return // the figure says why
 	}
-	covariates, _ := fit.Covariates(ctx, len(predictions.Values))
+	covariates, _ := workflow.Covariates(ctx, fit, len(predictions.Values))
 	var names []string
 	for _, covariate := range covariates[:min(len(covariates), mostMatches)] {
 		names = append(names, covariate.Name)
 	}
-	inUse := map[string]string{"observed": fit.ObservedName(predictions.Observed), "predicted": predictions.Predicted}
+	inUse := map[string]string{"observed": workflow.ObservedName(fit, predictions.Observed), "predicted": predictions.Predicted}
 	for i, option := range options {
 		options[i].Default = cmp.Or(inUse[option.Key], option.Default)
 		if option.Type == "data" {
@@ -157,7 +159,7 @@ func goToWorst(c echo.Context, fit *fitcore.Fit, path string, count int) error {
 		return err
 	}
 	byRhat := url.Values{"sort": {"rhat"}, "order": {"descending"}}
-	rows, err := report.Summarise(c.Request().Context(), fit, fit.Checked(), byRhat)
+	rows, err := report.Summarise(c.Request().Context(), fit, contents.Of(fit).Checked(), byRhat)
 	if err != nil {
 		return err
 	}
@@ -177,7 +179,7 @@ func (s *Server) searchVariables(c echo.Context, fit *fitcore.Fit) error {
 			matches = append(matches, templates.Match{Value: text, Note: present.Count(len(selected), "variable")})
 		}
 	}
-	all := append(slices.Clip(fit.Stored()), fit.Asked()...)
+	all := append(slices.Clip(contents.Of(fit).Stored()), contents.Of(fit).Asked()...)
 	if base, _, indexed := strings.Cut(text, "["); indexed && fit.Has(base) {
 		all = fit.Variables()
 	}
@@ -190,7 +192,7 @@ func (s *Server) searchVariables(c echo.Context, fit *fitcore.Fit) error {
 				sizes[v.Base]++
 			}
 		}
-		bases := slices.Clone(fit.Bases())
+		bases := slices.Clone(contents.Of(fit).Bases())
 		slices.SortStableFunc(bases, func(a, b string) int { return cmp.Compare(samplerRank(a), samplerRank(b)) })
 		for _, base := range bases {
 			if contains(base) && len(matches) < mostMatches {

@@ -13,6 +13,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/plots"
 	"github.com/mixwell/mixwell/present"
 	"github.com/mixwell/mixwell/templates"
@@ -27,19 +28,19 @@ func formLevel(c echo.Context) (float64, error) {
 	return level, err
 }
 
-func predictAtLevel(c echo.Context, fit *fitcore.Fit, t *fitcore.Table) (*fitcore.Forecast, error) {
+func predictAtLevel(c echo.Context, fit *fitcore.Fit, t *fitcore.Table) (*workflow.Forecast, error) {
 	level, err := formLevel(c)
 	if err != nil {
 		return nil, err
 	}
-	return fit.Predict(c.Request().Context(), t, level)
+	return workflow.Predict(c.Request().Context(), fit, t, level)
 }
 
 func newRowsSource(c echo.Context) tableSource {
 	return tableSource{upload: c.FormValue("upload"), sheet: c.FormValue("sheet"), newRows: true}
 }
 
-func forecastOf(_ context.Context, c echo.Context, fit *fitcore.Fit) (*fitcore.Forecast, error) {
+func forecastOf(_ context.Context, c echo.Context, fit *fitcore.Fit) (*workflow.Forecast, error) {
 	file, err := formFile(c, "newdata", "new rows")
 	if err != nil {
 		return nil, err
@@ -68,7 +69,7 @@ func (s *Server) uploadNewRows(c echo.Context, fit *fitcore.Fit) error {
 
 // showPredictions predicts the rows of an "upload", or else the row that the query gives.
 func (s *Server) showPredictions(c echo.Context, fit *fitcore.Fit) error {
-	inputs, err := fit.Inputs(c.Request().Context())
+	inputs, err := workflow.Inputs(c.Request().Context(), fit)
 	if err != nil {
 		return err
 	}
@@ -83,7 +84,7 @@ func (s *Server) showPredictions(c echo.Context, fit *fitcore.Fit) error {
 	return render(c, templates.Predict(view))
 }
 
-func (s *Server) predictUploaded(c echo.Context, fit *fitcore.Fit, inputs []fitcore.Input, view *templates.PredictView) error {
+func (s *Server) predictUploaded(c echo.Context, fit *fitcore.Fit, inputs []workflow.Input, view *templates.PredictView) error {
 	ctx, source := c.Request().Context(), newRowsSource(c)
 	name, t, err := s.tableOf(ctx, source)
 	view.Source = name
@@ -99,7 +100,7 @@ func (s *Server) predictUploaded(c echo.Context, fit *fitcore.Fit, inputs []fitc
 	return nil
 }
 
-func predictTyped(c echo.Context, fit *fitcore.Fit, inputs []fitcore.Input, view *templates.PredictView) error {
+func predictTyped(c echo.Context, fit *fitcore.Fit, inputs []workflow.Input, view *templates.PredictView) error {
 	values := map[string]string{}
 	for _, input := range inputs {
 		values[input.Name] = strings.TrimSpace(c.QueryParam(predictorKey + input.Name))
@@ -109,7 +110,7 @@ func predictTyped(c echo.Context, fit *fitcore.Fit, inputs []fitcore.Input, view
 	if err != nil {
 		return err
 	}
-	forecast, err := fit.PredictRow(c.Request().Context(), values, level)
+	forecast, err := workflow.PredictRow(c.Request().Context(), fit, values, level)
 	if err != nil {
 		return err
 	}
@@ -118,7 +119,7 @@ func predictTyped(c echo.Context, fit *fitcore.Fit, inputs []fitcore.Input, view
 }
 
 // inputView is the field of an input. Without a value it shows what is taken instead.
-func inputView(input fitcore.Input, value string) templates.InputView {
+func inputView(input workflow.Input, value string) templates.InputView {
 	field := templates.InputView{
 		Field: templates.Field{Name: predictorKey + input.Name, Label: input.Name, Value: cmp.Or(value, input.Typical)},
 		Open:  input.Grouping || len(input.Levels) > previewLevels, Wide: input.Date || input.Averages,

@@ -15,6 +15,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/fitcore/workspace"
 	"github.com/mixwell/mixwell/internal/base/source"
 	"github.com/mixwell/mixwell/templates"
 )
@@ -61,7 +63,7 @@ func (s *Server) fitInEditor(ctx context.Context, from string, withChecks bool) 
 		return view, err
 	}
 	view.Carried = carried
-	if view.Program, err = fit.EditableProgram(ctx); err != nil {
+	if view.Program, err = workflow.EditableProgram(ctx, fit); err != nil {
 		return view, err
 	}
 	if fit.Formula != nil && fit.Settings.AdaptDelta != fitcore.UsualAdaptDelta { // a program does not ask for more, as its formula did
@@ -71,7 +73,7 @@ func (s *Server) fitInEditor(ctx context.Context, from string, withChecks bool) 
 		view.FileName = filepath.Base(r.Program.Name)
 	}
 	if withChecks && fit.Formula == nil {
-		if err := r.AddCheckQuantities(); err != nil {
+		if err := workflow.AddCheckQuantities(&r); err != nil {
 			view.NotAdded = err.Error()
 		}
 		view.Added = string(r.Program.Content) != view.Program
@@ -100,7 +102,7 @@ func (s *Server) dataFile(ctx context.Context, id string) templates.DataFileView
 		return templates.DataFileView{}
 	}
 	uploads, err := s.ws.Uploads(ctx)
-	if i := slices.IndexFunc(uploads, func(u fitcore.Upload) bool { return u.ID == id }); i >= 0 {
+	if i := slices.IndexFunc(uploads, func(u workspace.Upload) bool { return u.ID == id }); i >= 0 {
 		return templates.DataFileView{Upload: id, Name: uploads[i].Name}
 	}
 	return templates.DataFileView{Problem: cmp.Or(err, errors.New("the data file is no longer in the workspace: choose it again")).Error()}
@@ -142,7 +144,7 @@ func (s *Server) checkProgram(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	checked, err := fitcore.Check(c.Request().Context(), r)
+	checked, err := workflow.Check(c.Request().Context(), r)
 	var found source.Errors
 	severity := "error"
 	if err == nil {
@@ -174,7 +176,7 @@ func (s *Server) callFunction(c echo.Context) error {
 		return listFunctions(ctx, r)
 	}
 	r.Data, r.Settings = arguments, settings
-	called, err := fitcore.Call(ctx, r, function)
+	called, err := workflow.Call(ctx, r, function)
 	if err != nil {
 		return err
 	}
@@ -190,7 +192,7 @@ func (s *Server) callFunction(c echo.Context) error {
 
 // listFunctions returns the error for a call that names no function.
 func listFunctions(ctx context.Context, r fitcore.Request) error {
-	checked, err := fitcore.Check(ctx, r)
+	checked, err := workflow.Check(ctx, r)
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/plots"
 	"github.com/mixwell/mixwell/present"
 	"github.com/mixwell/mixwell/templates"
@@ -31,12 +33,12 @@ func questionRoutes() []route {
 	}
 }
 
-func answerOf(ctx context.Context, c echo.Context, fit *fitcore.Fit) (*fitcore.Answer, error) {
-	return fit.Ask(ctx, c.QueryParam(expressionKey))
+func answerOf(ctx context.Context, c echo.Context, fit *fitcore.Fit) (*workflow.Answer, error) {
+	return workflow.Ask(ctx, fit, c.QueryParam(expressionKey))
 }
 
-func questionsOf(_ context.Context, _ echo.Context, fit *fitcore.Fit) (map[string][]fitcore.Question, error) {
-	return map[string][]fitcore.Question{"questions": append([]fitcore.Question{}, fit.Questions()...)}, nil
+func questionsOf(_ context.Context, _ echo.Context, fit *fitcore.Fit) (map[string][]workflow.Question, error) {
+	return map[string][]workflow.Question{"questions": append([]workflow.Question{}, workflow.Questions(fit)...)}, nil
 }
 
 func savedQuestionPath(fit *fitcore.Fit, name string) string {
@@ -45,12 +47,12 @@ func savedQuestionPath(fit *fitcore.Fit, name string) string {
 
 func (s *Server) saveQuestion(c echo.Context, fit *fitcore.Fit) error {
 	name, expression := strings.TrimSpace(formText(c, "name")), strings.TrimSpace(formText(c, expressionKey))
-	for _, q := range fit.Questions() {
+	for _, q := range workflow.Questions(fit) {
 		if q.Name == name && q.Expression != expression && unconfirmed(c, name) {
 			return ask(c, name+" is already "+q.Expression+". The pins and questions that use it would change with it.", "Replace it", name)
 		}
 	}
-	answer, err := fit.SaveQuestion(c.Request().Context(), name, expression)
+	answer, err := workflow.SaveQuestion(c.Request().Context(), fit, name, expression)
 	if err != nil {
 		return err
 	}
@@ -61,7 +63,7 @@ func (s *Server) saveQuestion(c echo.Context, fit *fitcore.Fit) error {
 }
 
 func (s *Server) removeQuestion(c echo.Context, fit *fitcore.Fit) error {
-	if _, err := fit.RemoveQuestion(c.Request().Context(), param(c, "question")); err != nil {
+	if _, err := workflow.RemoveQuestion(c.Request().Context(), fit, param(c, "question")); err != nil {
 		return err
 	}
 	if fromScript(c) {
@@ -77,17 +79,17 @@ func (s *Server) showQuestions(c echo.Context, fit *fitcore.Fit) error {
 	for _, example := range exampleQuestions(fit) {
 		view.Examples = append(view.Examples, templates.Link{Label: example, Path: templates.WithQuery(path, url.Values{expressionKey: {example}})})
 	}
-	for _, q := range fit.Questions() {
+	for _, q := range workflow.Questions(fit) {
 		view.Saved = append(view.Saved, templates.SavedQuestion{
 			Name: q.Name, Expression: q.Expression, Path: savedQuestionPath(fit, q.Name), Remove: path + "/" + url.PathEscape(q.Name) + "/delete",
 		})
 	}
-	var answer *fitcore.Answer
+	var answer *workflow.Answer
 	var err error
 	if view.Name = c.QueryParam("saved"); view.Name != "" {
-		answer, err = fit.Answer(ctx, view.Name)
+		answer, err = workflow.AnswerOf(ctx, fit, view.Name)
 	} else if view.Expression != "" {
-		answer, err = fit.Ask(ctx, view.Expression)
+		answer, err = workflow.Ask(ctx, fit, view.Expression)
 	}
 	if err != nil {
 		view.Problem = err.Error()
@@ -106,15 +108,15 @@ func exampleQuestions(fit *fitcore.Fit) []string {
 	if len(variables) == 0 {
 		return nil
 	}
-	first := fit.Spell(variables[0].Name)
+	first := contents.Of(fit).Spell(variables[0].Name)
 	examples := []string{first + " > 0", "exp(" + first + ") - 1"}
 	if len(variables) > 1 {
-		examples = append(examples, first+" / "+fit.Spell(variables[1].Name))
+		examples = append(examples, first+" / "+contents.Of(fit).Spell(variables[1].Name))
 	}
 	return examples
 }
 
-func fillAnswer(ctx context.Context, answer *fitcore.Answer, view *templates.QuestionsView) {
+func fillAnswer(ctx context.Context, answer *workflow.Answer, view *templates.QuestionsView) {
 	fit, summary := answer.Fit, present.Summary(answer.Fit, answer.Variables, present.PageColumns)
 	view.Expression, view.Notes, view.Answered = answer.Expression, answer.Notes, true
 	kinds := []string{"histogram", "trace"}

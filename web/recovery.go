@@ -6,6 +6,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/present"
 	"github.com/mixwell/mixwell/templates"
 )
@@ -15,13 +16,13 @@ func (s *Server) showRecovery(c echo.Context, fit *fitcore.Fit) error {
 	if fit.Status.Active() { // a fit to simulated data lands here, and is waited for
 		return s.showOverview(c, fit)
 	}
-	known, err := fit.TruthFile(ctx)
+	known, err := workflow.TruthFile(ctx, fit)
 	if err != nil {
 		return err
 	}
 	view := templates.RecoveryView{Known: string(known.Content)}
-	recovery, err := fit.RecoveryFromPrior(ctx, nil)
-	if errors.Is(err, fitcore.ErrNoTruth) {
+	recovery, err := workflow.RecoveryFromPrior(ctx, fit, nil)
+	if errors.Is(err, workflow.ErrNoTruth) {
 		if known.Given() {
 			view.Problem = err.Error()
 		}
@@ -43,7 +44,7 @@ func (s *Server) setTruth(c echo.Context, fit *fitcore.Fit) error {
 	if err != nil {
 		return err
 	}
-	if err := fit.SetTruth(c.Request().Context(), file); err != nil {
+	if err := workflow.SetTruth(c.Request().Context(), fit, file); err != nil {
 		return err
 	}
 	return redirect(c, templates.FitPath(fit.Ref(), "/recovery"))

@@ -7,17 +7,18 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/present"
 	"github.com/mixwell/mixwell/templates"
 )
 
-func regressionOf(ctx context.Context, _ echo.Context, fit *fitcore.Fit) (*fitcore.Regression, error) {
-	return fit.Regression(ctx)
+func regressionOf(ctx context.Context, _ echo.Context, fit *fitcore.Fit) (*workflow.Regression, error) {
+	return workflow.RegressionOf(ctx, fit)
 }
 
 func (s *Server) showRegression(c echo.Context, fit *fitcore.Fit) error {
 	ctx := c.Request().Context()
-	r, err := fit.Regression(ctx)
+	r, err := workflow.RegressionOf(ctx, fit)
 	if err != nil {
 		return err
 	}
@@ -33,7 +34,7 @@ func (s *Server) showRegression(c echo.Context, fit *fitcore.Fit) error {
 
 // sendStanFile answers with a formula fit's program or data, as CmdStan takes them.
 func (s *Server) sendStanFile(c echo.Context, fit *fitcore.Fit) error {
-	r, err := fit.AsStan(c.Request().Context())
+	r, err := workflow.AsStan(c.Request().Context(), fit)
 	if err != nil {
 		return err
 	}

@@ -14,6 +14,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workspace"
+	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/plots"
 	"github.com/mixwell/mixwell/present"
 	"github.com/mixwell/mixwell/report"
@@ -75,13 +77,13 @@ func sendReport(c echo.Context, fits []*fitcore.Fit) error {
 func (s *Server) sendExport(c echo.Context, fit *fitcore.Fit) error {
 	format := fitcore.ExportFormat(param(c, "format"))
 	if c.QueryParam("variables") == "" { // damage is named here, and would only break a download off
-		if err := fit.CheckDraws(c.Request().Context()); err != nil {
+		if err := contents.Of(fit).CheckDraws(c.Request().Context()); err != nil {
 			return err
 		}
 	}
 	attach(c, fit.Name+format.Extension())
 	c.Response().Header().Set(echo.HeaderContentType, echo.MIMEOctetStream)
-	err := fit.Export(c.Request().Context(), c.Response(), format, c.QueryParams()["variables"]...)
+	err := workspace.Export(c.Request().Context(), fit, c.Response(), format, c.QueryParams()["variables"]...)
 	if err != nil && c.Response().Committed {
 		panic(http.ErrAbortHandler) // so that half a file does not pass for a whole one
 	}

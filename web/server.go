@@ -17,7 +17,7 @@ import (
 	"github.com/labstack/echo/v4"
 	"github.com/labstack/echo/v4/middleware"
 
-	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workspace"
 )
 
 // DefaultMaxUpload is the largest request that a server takes unless told otherwise.
@@ -41,13 +41,13 @@ type Options struct {
 	PublicURL string
 	// MaxUpload limits the body of a request, in bytes.
 	MaxUpload int64
-	// TimeLimit is how long one request may compute, or 0 for [fitcore.DefaultTimeLimit].
+	// TimeLimit is how long one request may compute, or 0 for [workspace.DefaultTimeLimit].
 	TimeLimit time.Duration
 }
 
 // Server is the app as an http.Handler.
 type Server struct {
-	ws      *fitcore.Workspace
+	ws      *workspace.Workspace
 	options Options
 	public  *url.URL
 	origins *http.CrossOriginProtection
@@ -60,11 +60,11 @@ type Server struct {
 }
 
 // New returns a server for the workspace. It submits fits; running them is the workers' job.
-func New(ws *fitcore.Workspace, options Options) (*Server, error) {
+func New(ws *workspace.Workspace, options Options) (*Server, error) {
 	options.Addr = cmp.Or(options.Addr, "127.0.0.1:0")
 	options.Token = cmp.Or(options.Token, rand.Text())
 	options.MaxUpload = cmp.Or(options.MaxUpload, DefaultMaxUpload)
-	options.TimeLimit = cmp.Or(options.TimeLimit, fitcore.DefaultTimeLimit)
+	options.TimeLimit = cmp.Or(options.TimeLimit, workspace.DefaultTimeLimit)
 	s := &Server{ws: ws, options: options, origins: http.NewCrossOriginProtection(), routes: routeTable(), echo: echo.New()}
 
 	var err error
@@ -92,7 +92,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.echo.Serv
 
 // Serve serves the workspace until ctx ends. Once it listens, it calls ready
 // with the URL to open, token included.
-func Serve(ctx context.Context, ws *fitcore.Workspace, options Options, ready func(url string)) error {
+func Serve(ctx context.Context, ws *workspace.Workspace, options Options, ready func(url string)) error {
 	s, err := New(ws, options)
 	if err != nil {
 		return err

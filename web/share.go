@@ -9,7 +9,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workspace"
 	"github.com/mixwell/mixwell/templates"
 )
 
@@ -18,8 +18,8 @@ const sharePage = "/share"
 func shareRoutes() []route {
 	return []route{
 		{method: get, path: sharePage, handle: (*Server).showShare, label: "Share"},
-		{method: post, path: sharePage, handle: changeReaders((*fitcore.Workspace).AdmitReaders)},
-		{method: post, path: sharePage + "/revoke", handle: changeReaders((*fitcore.Workspace).RevokeReaders)},
+		{method: post, path: sharePage, handle: changeReaders((*workspace.Workspace).AdmitReaders)},
+		{method: post, path: sharePage + "/revoke", handle: changeReaders((*workspace.Workspace).RevokeReaders)},
 	}
 }
 
@@ -70,7 +70,7 @@ func viewAt(address string) *url.URL {
 
 func sharePath(view string) string { return sharePage + "?view=" + url.QueryEscape(view) }
 
-func changeReaders(change func(*fitcore.Workspace, context.Context) error) handler {
+func changeReaders(change func(*workspace.Workspace, context.Context) error) handler {
 	return func(s *Server, c echo.Context) error {
 		if err := change(s.ws, c.Request().Context()); err != nil {
 			return err

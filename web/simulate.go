@@ -10,6 +10,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/plots"
 	"github.com/mixwell/mixwell/present"
 	"github.com/mixwell/mixwell/templates"
@@ -64,7 +65,7 @@ func formSeed(c echo.Context, field string) (uint64, error) {
 
 func (s *Server) showSimulate(c echo.Context, fit *fitcore.Fit) error {
 	ctx := c.Request().Context()
-	values, err := fit.TypicalValues(ctx)
+	values, err := workflow.TypicalValues(ctx, fit)
 	if err != nil {
 		return err
 	}
@@ -75,19 +76,19 @@ func (s *Server) showSimulate(c echo.Context, fit *fitcore.Fit) error {
 	return render(c, templates.SimulationForm(values, name))
 }
 
-func simulationOf(ctx context.Context, c echo.Context, fit *fitcore.Fit) (*fitcore.Simulated, error) {
+func simulationOf(ctx context.Context, c echo.Context, fit *fitcore.Fit) (*workflow.Simulated, error) {
 	return simulateFit(ctx, c, fit, "")
 }
 
 // simulateFit reads the fields truth and seed, whose names may have a prefix.
-func simulateFit(ctx context.Context, c echo.Context, fit *fitcore.Fit, prefix string) (*fitcore.Simulated, error) {
-	r, modelErr := fit.Model(ctx)
+func simulateFit(ctx context.Context, c echo.Context, fit *fitcore.Fit, prefix string) (*workflow.Simulated, error) {
+	r, modelErr := workflow.ModelOf(ctx, fit)
 	values, valuesErr := formFile(c, prefix+"truth", "true values")
 	seed, err := formSeed(c, prefix+"seed")
 	if err := errors.Join(modelErr, valuesErr, err); err != nil {
 		return nil, err
 	}
-	return fitcore.Simulate(ctx, r, fitcore.Simulation{Values: values, Seed: seed})
+	return workflow.Simulate(ctx, r, workflow.Simulation{Values: values, Seed: seed})
 }
 
 func (s *Server) previewSimulation(c echo.Context, fit *fitcore.Fit) error {
@@ -131,7 +132,7 @@ func (s *Server) simulateInEditor(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	simulated, err := fitcore.Simulate(ctx, r, fitcore.Simulation{
+	simulated, err := workflow.Simulate(ctx, r, workflow.Simulation{
 		Values: r.Truth, Seed: r.Settings.Seed, Function: strings.TrimSpace(c.FormValue("simulator")), As: strings.TrimSpace(c.FormValue("as")),
 	})
 	if err != nil {
@@ -147,7 +148,7 @@ func (s *Server) simulateInEditor(c echo.Context) error {
 	return render(c, templates.SimulationInEditor(view, string(simulated.Request.Data.Content), carriedFrom(simulated.Request)))
 }
 
-func newSimulationView(ctx context.Context, simulated *fitcore.Simulated) (templates.SimulationView, error) {
+func newSimulationView(ctx context.Context, simulated *workflow.Simulated) (templates.SimulationView, error) {
 	var svg strings.Builder
 	err := plots.DrawSimulated(ctx, simulated).Write(&svg, "svg")
 	view := templates.SimulationView{
@@ -157,23 +158,23 @@ func newSimulationView(ctx context.Context, simulated *fitcore.Simulated) (templ
 	return view, err
 }
 
-func readCalibration(c echo.Context, fit *fitcore.Fit) (longCheck[*fitcore.Calibration], error) {
-	options := fitcore.CalibrationOptions{Variables: []string{c.FormValue("variables")}}
+func readCalibration(c echo.Context, fit *fitcore.Fit) (longCheck[*workflow.Calibration], error) {
+	options := workflow.CalibrationOptions{Variables: []string{c.FormValue("variables")}}
 	var seedErr, generatorErr error
 	options.Seed, seedErr = formSeed(c, "seed")
 	options.Generator, generatorErr = formFile(c, "generator", "generator.stan")
 	if err := errors.Join(seedErr, generatorErr, formNumber(c, "simulations", &options.Simulations)); err != nil {
 		return nil, err
 	}
-	return func(ctx context.Context, progress func(done, total int)) (*fitcore.Calibration, error) {
-		return fit.Calibrate(ctx, options, progress)
+	return func(ctx context.Context, progress func(done, total int)) (*workflow.Calibration, error) {
+		return workflow.CalibrateFit(ctx, fit, options, progress)
 	}, nil
 }
 
 func (s *Server) showCalibration(c echo.Context, fit *fitcore.Fit) error {
 	ctx := c.Request().Context()
 	progress := s.checks.progress(checkKey{fit.ID, calibrationPage}) // first, or a result that lands in between would be missed
-	result, err := fit.Calibration(ctx)
+	result, err := workflow.LastCalibration(ctx, fit)
 	if err != nil {
 		return err
 	}

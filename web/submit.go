@@ -9,6 +9,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
 )
 
 // submitFit queues the fit that a form or a script describes.
@@ -24,7 +25,7 @@ func (s *Server) submitFit(c echo.Context) error {
 	}
 	if request.Formula == nil && request.Program.Name == programName {
 		var suggestion string
-		suggestion, request.Title = request.Describe()
+		suggestion, request.Title = workflow.Describe(&request)
 		if request.Name == "" && !request.Replace {
 			if request.Name, err = s.ws.FreeName(ctx, cmp.Or(suggestion, programName)); err != nil {
 				return err

@@ -14,6 +14,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workspace"
 )
 
 // work runs the workspace's queue until the test ends.
@@ -21,7 +22,7 @@ func work(t testing.TB, s *Server, cores int) {
 	var worker sync.WaitGroup
 	t.Cleanup(worker.Wait)
 	worker.Go(func() {
-		if err := s.ws.Work(t.Context(), fitcore.WorkOptions{Cores: cores}); err != nil && t.Context().Err() == nil {
+		if err := s.ws.Work(t.Context(), workspace.WorkOptions{Cores: cores}); err != nil && t.Context().Err() == nil {
 			t.Error(err)
 		}
 	})

@@ -9,6 +9,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/plots"
 	"github.com/mixwell/mixwell/present"
 	"github.com/mixwell/mixwell/report"
@@ -50,7 +51,7 @@ func fillStory(ctx context.Context, whole *fitcore.Fit, path string, query url.V
 		return err
 	}
 	if len(selected) == 0 {
-		return errors.Join(fit.NeedDraws(), errors.New("there is no variable to show"))
+		return errors.Join(contents.Of(fit).NeedDraws(), errors.New("there is no variable to show"))
 	}
 	summary, err := fit.SummaryOf(ctx, selected[:1])
 	if err != nil {
@@ -60,7 +61,7 @@ func fillStory(ctx context.Context, whole *fitcore.Fit, path string, query url.V
 	view.Numbers = present.Summary(fit, summary.Variables, present.PageColumns).Facts()[1:]
 
 	query = changed(query, "variables", view.Name)
-	if stored, at := fit.Stored(), selected[0].Column; at < len(stored) {
+	if stored, at := contents.Of(fit).Stored(), selected[0].Column; at < len(stored) {
 		if at > 0 && stored[at-1].Block != fitcore.Sampler {
 			view.Pager.Previous = templates.WithQuery(path, changed(query, "variables", stored[at-1].Name))
 		}

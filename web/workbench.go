@@ -9,6 +9,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/plots"
 	"github.com/mixwell/mixwell/present"
 	"github.com/mixwell/mixwell/templates"
@@ -127,6 +128,6 @@ func chainTable(ctx context.Context, fit *fitcore.Fit, query url.Values) (presen
 	if shown, err := withoutHidden(fit, query); err == nil { // otherwise the figure says what is wrong
 		fit = shown
 	}
-	chains, err := fit.SamplerByChain(ctx)
+	chains, err := workflow.SamplerByChain(ctx, fit)
 	return present.Chains(fit, chains), err
 }

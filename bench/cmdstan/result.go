@@ -7,6 +7,9 @@ import (
 	"math"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/fitcore/workspace"
+	"github.com/mixwell/mixwell/internal/fit/contents"
 )
 
 // result is what one sampler did with one model. Times are CPU seconds.
@@ -20,8 +23,8 @@ type result struct {
 }
 
 // judge fills in what the draws say, by the same code for both samplers.
-func (r *result) judge(ctx context.Context, m *model, workspace string, then func(*fitcore.Fit) error) error {
-	ws, err := fitcore.Open(ctx, fitcore.Options{Workspace: workspace})
+func (r *result) judge(ctx context.Context, m *model, folder string, then func(*fitcore.Fit) error) error {
+	ws, err := workspace.Open(ctx, workspace.Options{Workspace: folder})
 	if err != nil {
 		return err
 	}
@@ -34,7 +37,7 @@ func (r *result) judge(ctx context.Context, m *model, workspace string, then fun
 	if err != nil {
 		return err
 	}
-	summaries, err := fit.Statistics(ctx, variables)
+	summaries, err := contents.Of(fit).Statistics(ctx, variables)
 	if err != nil {
 		return err
 	}
@@ -45,7 +48,7 @@ func (r *result) judge(ctx context.Context, m *model, workspace string, then fun
 		} // else a structural 0 or 1 of a matrix
 		r.Mean, r.SD, r.MCSE = append(r.Mean, s.Mean), append(r.SD, s.SD), append(r.MCSE, or(s.MCSEMean, 0))
 	}
-	chains, err := fit.SamplerByChain(ctx)
+	chains, err := workflow.SamplerByChain(ctx, fit)
 	if err != nil {
 		return err
 	}

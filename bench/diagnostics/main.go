@@ -24,6 +24,8 @@ import (
 	"slices"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/fitcore/workspace"
 )
 
 //go:embed peers.R
@@ -31,7 +33,7 @@ var script []byte
 
 // simulate returns the log-likelihoods of normal observations, at mildly
 // autocorrelated draws of their means.
-func simulate(count int) (columns []fitcore.Column, raw []byte) {
+func simulate(count int) (columns []workspace.Column, raw []byte) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	for i := range count {
 		y, mean, values := rng.NormFloat64(), 0.0, make([]float64, 4000)
@@ -40,7 +42,7 @@ func simulate(count int) (columns []fitcore.Column, raw []byte) {
 			values[d] = -(y - mean) * (y - mean) / 2
 			raw = binary.LittleEndian.AppendUint64(raw, math.Float64bits(values[d]))
 		}
-		columns = append(columns, fitcore.Column{Name: fmt.Sprintf("log_lik[%d]", i+1), Chains: slices.Collect(slices.Chunk(values, 1000))})
+		columns = append(columns, workspace.Column{Name: fmt.Sprintf("log_lik[%d]", i+1), Chains: slices.Collect(slices.Chunk(values, 1000))})
 	}
 	return columns, raw
 }
@@ -52,7 +54,7 @@ func measure(mixwell, command string, count int) error {
 		return err
 	}
 	defer os.RemoveAll(folder)
-	ws, err := fitcore.Open(ctx, fitcore.Options{Workspace: folder})
+	ws, err := workspace.Open(ctx, workspace.Options{Workspace: folder})
 	if err != nil {
 		return err
 	}
@@ -70,7 +72,7 @@ func measure(mixwell, command string, count int) error {
 	}
 	var result struct {
 		fitcore.Summary
-		fitcore.Loo
+		workflow.Loo
 	}
 	if err := json.Unmarshal(output, &result); err != nil {
 		return err

@@ -2,6 +2,8 @@ package main
 
 import (
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/present"
 )
 
@@ -22,19 +24,19 @@ func (c *askCommand) Run(a *app) error {
 	}
 	fit, err := a.fit(c.Name)
 	if err == nil && c.Remove != "" {
-		fit, err = fit.RemoveQuestion(a.ctx, c.Remove)
+		fit, err = workflow.RemoveQuestion(a.ctx, fit, c.Remove)
 	}
 	if err != nil {
 		return err
 	}
-	var answer *fitcore.Answer
+	var answer *workflow.Answer
 	switch {
 	case c.Expression == "":
 		return a.printQuestions(fit)
 	case c.Save != "":
-		answer, err = fit.SaveQuestion(a.ctx, c.Save, c.Expression)
+		answer, err = workflow.SaveQuestion(a.ctx, fit, c.Save, c.Expression)
 	default:
-		answer, err = fit.Ask(a.ctx, c.Expression)
+		answer, err = workflow.Ask(a.ctx, fit, c.Expression)
 	}
 	if err != nil {
 		return err
@@ -43,7 +45,7 @@ func (c *askCommand) Run(a *app) error {
 	if err := a.warnOfDivergences(fit); err != nil {
 		return err
 	}
-	if !answer.Condition || !fit.HasSpread() {
+	if !answer.Condition || !contents.Of(fit).HasSpread() {
 		return a.print(answer, a.summaryResult(fit, &answer.Summary))
 	}
 	return a.print(answer, present.Probability(answer))
@@ -51,11 +53,11 @@ func (c *askCommand) Run(a *app) error {
 
 func (a *app) printQuestions(fit *fitcore.Fit) error {
 	result := present.Keyed("name", "expression")
-	for _, q := range fit.Questions() {
+	for _, q := range workflow.Questions(fit) {
 		result.Add(present.Texts(q.Name, q.Expression)...)
 	}
 	if result.Len() == 0 {
 		result.Say("%q has no saved questions.", fit.Name)
 	}
-	return a.print(map[string]any{"questions": append([]fitcore.Question{}, fit.Questions()...)}, result)
+	return a.print(map[string]any{"questions": append([]workflow.Question{}, workflow.Questions(fit)...)}, result)
 }

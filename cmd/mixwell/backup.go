@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workspace"
 	"github.com/mixwell/mixwell/internal/base/wholefile"
 	"github.com/mixwell/mixwell/present"
 )
@@ -20,9 +21,9 @@ func (backupCommand) Help() string {
 }
 
 func (c *backupCommand) Run(a *app) error {
-	return a.inExistingWorkspace(func(ws *fitcore.Workspace) error {
+	return a.inExistingWorkspace(func(ws *workspace.Workspace) error {
 		report, err := c.write(a, ws)
-		if errors.Is(fitcore.StorageFault(err), fitcore.ErrDamaged) {
+		if errors.Is(workspace.StorageFault(err), fitcore.ErrDamaged) {
 			return fmt.Errorf("%w\nNo backup was written; --skip-damaged saves the rest", err)
 		}
 		if err != nil {
@@ -40,7 +41,7 @@ func (c *backupCommand) Run(a *app) error {
 	})
 }
 
-func (c *backupCommand) write(a *app, ws *fitcore.Workspace) (*fitcore.BackupReport, error) {
+func (c *backupCommand) write(a *app, ws *workspace.Workspace) (*workspace.BackupReport, error) {
 	file, err := wholefile.Create(c.File, 0o600) // as private as the workspace
 	if err != nil {
 		return nil, err
@@ -56,7 +57,7 @@ func (c *backupCommand) write(a *app, ws *fitcore.Workspace) (*fitcore.BackupRep
 	return report, file.Commit()
 }
 
-func (a *app) restoreBackup(ws *fitcore.Workspace, path string) error {
+func (a *app) restoreBackup(ws *workspace.Workspace, path string) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
@@ -66,7 +67,7 @@ func (a *app) restoreBackup(ws *fitcore.Workspace, path string) error {
 	if err != nil {
 		return err
 	}
-	fits, err := ws.RestoreBackup(a.ctx, fitcore.ImportFile{Name: path, Content: content})
+	fits, err := ws.RestoreBackup(a.ctx, workspace.ImportFile{Name: path, Content: content})
 	if fits == nil {
 		return err
 	}

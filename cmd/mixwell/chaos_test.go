@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workspace"
+	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/internal/storage/store"
 	"github.com/mixwell/mixwell/internal/storage/store/storetest"
 )
@@ -110,7 +112,7 @@ func TestAnyMixOfMishapsLeavesFitsIntact(t *testing.T) {
 	c.must(os.WriteFile("m.stan", c.request.Program.Content, 0o600))
 	c.must(os.WriteFile("unstartable.stan", []byte(`parameters { real x; } model { reject("never"); }`), 0o600))
 	var err error
-	c.ws, err = fitcore.Open(t.Context(), fitcore.Options{Database: c.server.URL})
+	c.ws, err = workspace.Open(t.Context(), workspace.Options{Database: c.server.URL})
 	c.must(err)
 	defer c.ws.Close()
 	reference, err := fitcore.Sample(t.Context(), c.request)
@@ -147,7 +149,7 @@ func TestAnyMixOfMishapsLeavesFitsIntact(t *testing.T) {
 
 	report, err := c.ws.Verify(c.ctx(), false)
 	c.must(err)
-	if len(report.Damage) > 0 || slices.ContainsFunc(report.Fits, func(f fitcore.VerifiedFit) bool { return f.State != "ok" }) {
+	if len(report.Damage) > 0 || slices.ContainsFunc(report.Fits, func(f workspace.VerifiedFit) bool { return f.State != "ok" }) {
 		t.Errorf("the workspace is damaged: %+v", report)
 	}
 	for id := range c.finished {
@@ -156,7 +158,7 @@ func TestAnyMixOfMishapsLeavesFitsIntact(t *testing.T) {
 		}
 		f, err := c.ws.Get(c.ctx(), fitcore.Info{ID: id}.Ref())
 		if c.must(err); f.Status != fitcore.Done || !bytes.Equal(c.draws(f), want) {
-			t.Errorf("%s had finished, and is now %s with %v draws", f.Name, f.Status, f.Lengths())
+			t.Errorf("%s had finished, and is now %s with %v draws", f.Name, f.Status, contents.Of(f).Lengths())
 		}
 	}
 	if len(c.finished) == 0 {

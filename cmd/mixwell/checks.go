@@ -2,6 +2,7 @@ package main
 
 import (
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/present"
 )
 
@@ -17,10 +18,10 @@ func (c *recoveryCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	var truth fitcore.Truth
+	var truth workflow.Truth
 	file, err := fitcore.ReadFile(c.Truth)
 	if err == nil && file.Given() {
-		truth, err = fitcore.ReadTruth(file)
+		truth, err = workflow.ReadTruth(file)
 	}
 	if err != nil {
 		return err
@@ -28,8 +29,8 @@ func (c *recoveryCommand) Run(a *app) error {
 	return a.printRecovery(fit, truth)
 }
 
-func (a *app) printRecovery(fit *fitcore.Fit, truth fitcore.Truth) error {
-	recovery, err := fit.RecoveryFromPrior(a.ctx, truth)
+func (a *app) printRecovery(fit *fitcore.Fit, truth workflow.Truth) error {
+	recovery, err := workflow.RecoveryFromPrior(a.ctx, fit, truth)
 	if err != nil {
 		return err
 	}
@@ -66,29 +67,29 @@ func (c *coverageCommand) Run(a *app) error {
 	return a.print(coverage, present.Coverage(fit, coverage))
 }
 
-func (c *coverageCommand) find(a *app, fit *fitcore.Fit) (*fitcore.Coverage, error) {
-	pair := fitcore.Pair{Observed: c.Observed, Predicted: c.Predicted}
+func (c *coverageCommand) find(a *app, fit *fitcore.Fit) (*workflow.Coverage, error) {
+	pair := workflow.Pair{Observed: c.Observed, Predicted: c.Predicted}
 	if c.Newdata == "" {
-		return fit.CoverageBy(a.ctx, fitcore.Scope(c.Scope), pair, c.Level, c.Group)
+		return workflow.CoverageBy(a.ctx, fit, workflow.Scope(c.Scope), pair, c.Level, c.Group)
 	}
-	if c.Group != "" || c.Scope == string(fitcore.LeftOut) {
+	if c.Group != "" || c.Scope == string(workflow.LeftOut) {
 		return nil, usagef("--newdata goes with neither --group nor --scope loo")
 	}
 	file, err := fitcore.ReadFile(c.Newdata)
 	if err != nil {
 		return nil, err
 	}
-	return fit.HeldOutCoverage(a.ctx, file, pair, c.Level)
+	return workflow.HeldOutCoverage(a.ctx, fit, file, pair, c.Level)
 }
 
-func (a *app) printCurve(coverage *fitcore.Coverage) error {
+func (a *app) printCurve(coverage *workflow.Coverage) error {
 	curve, every := coverage.Curve(), 1
 	if a.format == "table" {
 		every = 5
 	}
 	return a.print(struct {
-		*fitcore.Coverage
-		Curve []fitcore.CurvePoint `json:"curve"`
+		*workflow.Coverage
+		Curve []workflow.CurvePoint `json:"curve"`
 	}{coverage, curve}, present.CoverageCurve(coverage, curve, every))
 }
 
@@ -105,10 +106,10 @@ func (c *looCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	loo, err := fit.Loo(a.ctx)
+	loo, err := workflow.LooOf(a.ctx, fit)
 	if err == nil && c.Refit {
-		loo, err = counting(a, "refits", func(progress func(done, total int)) (*fitcore.Loo, error) {
-			return fit.RefitLoo(a.ctx, fitcore.CrossValidationOptions{Rows: c.Rows, Seed: seedOrFresh(c.Seed)}, progress)
+		loo, err = counting(a, "refits", func(progress func(done, total int)) (*workflow.Loo, error) {
+			return workflow.RefitLoo(a.ctx, fit, workflow.CrossValidationOptions{Rows: c.Rows, Seed: seedOrFresh(c.Seed)}, progress)
 		})
 	}
 	if err != nil {
@@ -135,7 +136,7 @@ func (c *compareCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	comparison, err := fitcore.Compare(a.ctx, fits...)
+	comparison, err := workflow.Compare(a.ctx, fits...)
 	if err != nil {
 		return err
 	}

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workspace"
 	"github.com/mixwell/mixwell/internal/storage/store/storetest"
 )
 
@@ -78,7 +78,7 @@ func wantDamageNamedAndMended(t *testing.T, folder, url string, harm func(own, o
 	if left, _ := filepath.Glob("out.*"); len(left) > 0 {
 		t.Errorf("failed commands left %v", left)
 	}
-	var v fitcore.Verification
+	var v workspace.Verification
 	succeed(t, json.Unmarshal([]byte(expectLine(t, "verify --format json", exitFailed)), &v))
 	if v.OK || len(v.Fits) != 2 || v.Fits[0].State != "damaged" || v.Fits[1].State != "ok" {
 		t.Errorf("verify found %+v", v)

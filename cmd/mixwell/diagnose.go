@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/fitcore/workspace"
 	"github.com/mixwell/mixwell/present"
 )
 
@@ -67,12 +69,12 @@ func sayDiagnosis(result *present.Result, fit *fitcore.Fit, d *fitcore.Diagnosis
 
 // rerun fits again as the diagnosis asks, and prints the new one beside it.
 func (a *app) rerun(fit *fitcore.Fit, before *fitcore.Diagnosis) error {
-	r, err := fit.RerunRequest(a.ctx, *before.Rerun)
+	r, err := workflow.RerunRequest(a.ctx, fit, *before.Rerun)
 	if err != nil {
 		return err
 	}
 	again, err := a.withProgress(func(progress func(fitcore.Progress)) (*fitcore.Fit, error) {
-		return fit.Workspace().Fit(a.ctx, r, progress)
+		return workspace.Of(fit).Fit(a.ctx, r, progress)
 	})
 	if err != nil {
 		return err

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workspace"
+	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/present"
 )
 
@@ -48,7 +50,7 @@ func (c *importCommand) Run(a *app) error {
 			return a.importFiles(ws, r, c.Files)
 		}
 		a.note("Watching %s. Ctrl-C stops, and keeps the draws so far.", c.Watch)
-		return ws.ImportLive(a.ctx, r, c.Watch, fitcore.WatchOptions{Patience: c.Patience, Progress: progress})
+		return ws.ImportLive(a.ctx, r, c.Watch, workspace.WatchOptions{Patience: c.Patience, Progress: progress})
 	})
 	if err != nil {
 		return err
@@ -58,16 +60,16 @@ func (c *importCommand) Run(a *app) error {
 		a.note("warning: %s", caveat)
 	}
 	result := present.Keyed()
-	result.Say("Imported %q: %s, with %s.", fit.Name, present.Extent(fit), present.Count(len(fit.Stored()), "variable"))
+	result.Say("Imported %q: %s, with %s.", fit.Name, present.Extent(fit), present.Count(len(contents.Of(fit).Stored()), "variable"))
 	return a.print(fit.Info, result)
 }
 
-func (a *app) importFiles(ws *fitcore.Workspace, r fitcore.Request, paths []string) (*fitcore.Fit, error) {
+func (a *app) importFiles(ws *workspace.Workspace, r fitcore.Request, paths []string) (*fitcore.Fit, error) {
 	paths, err := expandFolders(paths)
 	if err != nil {
 		return nil, err
 	}
-	files := make([]fitcore.ImportFile, len(paths))
+	files := make([]workspace.ImportFile, len(paths))
 	for i, path := range paths {
 		file, err := os.Open(path)
 		if err != nil {
@@ -140,9 +142,9 @@ func (c *exportCommand) Run(a *app) error {
 		return err
 	}
 	if format != fitcore.StanCSV {
-		return writeFile(c.Output, func(w io.Writer) error { return fit.Export(a.ctx, w, format, c.Variables...) })
+		return writeFile(c.Output, func(w io.Writer) error { return workspace.Export(a.ctx, fit, w, format, c.Variables...) })
 	}
-	if err := fit.NeedDraws(); err != nil {
+	if err := contents.Of(fit).NeedDraws(); err != nil {
 		return err
 	}
 	paths := make([]string, fit.Chains())

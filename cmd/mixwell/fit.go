@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workspace"
 	"github.com/mixwell/mixwell/present"
 )
 
@@ -95,7 +96,7 @@ func (c *fitCommand) Run(a *app) error {
 	if err := errors.Join(problems[:]...); err != nil {
 		return err
 	}
-	return a.runFit(func(ws *fitcore.Workspace, progress func(fitcore.Progress)) (*fitcore.Fit, error) {
+	return a.runFit(func(ws *workspace.Workspace, progress func(fitcore.Progress)) (*fitcore.Fit, error) {
 		if c.Queue {
 			return a.fitInQueue(ws, r, progress)
 		}
@@ -103,7 +104,7 @@ func (c *fitCommand) Run(a *app) error {
 	})
 }
 
-func (a *app) fitInQueue(ws *fitcore.Workspace, r fitcore.Request, progress func(fitcore.Progress)) (*fitcore.Fit, error) {
+func (a *app) fitInQueue(ws *workspace.Workspace, r fitcore.Request, progress func(fitcore.Progress)) (*fitcore.Fit, error) {
 	name, err := ws.Submit(a.ctx, r)
 	if err != nil {
 		return nil, err
@@ -135,7 +136,7 @@ func (a *app) fitInQueue(ws *fitcore.Workspace, r fitcore.Request, progress func
 }
 
 // runFit makes a fit, and then prints what happened and its summary.
-func (a *app) runFit(work func(*fitcore.Workspace, func(fitcore.Progress)) (*fitcore.Fit, error)) error {
+func (a *app) runFit(work func(*workspace.Workspace, func(fitcore.Progress)) (*fitcore.Fit, error)) error {
 	collector.spare()
 	ws, err := a.workspace()
 	if err != nil {
@@ -161,7 +162,7 @@ type retryCommand struct {
 func (retryCommand) Help() string { return example("mixwell retry cars") }
 
 func (c *retryCommand) Run(a *app) error {
-	return a.runFit(func(ws *fitcore.Workspace, progress func(fitcore.Progress)) (*fitcore.Fit, error) {
+	return a.runFit(func(ws *workspace.Workspace, progress func(fitcore.Progress)) (*fitcore.Fit, error) {
 		return ws.Retry(a.ctx, c.Name, progress)
 	})
 }

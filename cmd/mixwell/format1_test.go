@@ -14,7 +14,7 @@ import (
 
 	"gonum.org/v1/gonum/floats/scalar"
 
-	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workspace"
 	"github.com/mixwell/mixwell/internal/storage/store/storetest"
 	"github.com/mixwell/mixwell/report"
 )
@@ -147,8 +147,8 @@ func wantFormat1Results(t *testing.T, names ...string) {
 	}
 }
 
-func openDefault(t *testing.T) *fitcore.Workspace {
-	ws, err := fitcore.Open(t.Context(), fitcore.Options{Workspace: os.Getenv("MIXWELL_WORKSPACE"), Database: os.Getenv("MIXWELL_DATABASE")})
+func openDefault(t *testing.T) *workspace.Workspace {
+	ws, err := workspace.Open(t.Context(), workspace.Options{Workspace: os.Getenv("MIXWELL_WORKSPACE"), Database: os.Getenv("MIXWELL_DATABASE")})
 	succeed(t, err)
 	t.Cleanup(func() { succeed(t, ws.Close()) })
 	return ws

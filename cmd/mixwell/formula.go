@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/internal/model/table"
 	"github.com/mixwell/mixwell/present"
 )
@@ -69,7 +70,7 @@ func (c *designCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	design, err := formula.Design(fitted, fresh)
+	design, err := workflow.DesignOf(formula, fitted, fresh)
 	if err != nil {
 		return err
 	}
@@ -94,7 +95,7 @@ func (c *predictCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	forecast, err := fit.Predict(a.ctx, t, c.Level)
+	forecast, err := workflow.Predict(a.ctx, fit, t, c.Level)
 	if err != nil {
 		return err
 	}
@@ -135,7 +136,7 @@ func (c *regressionCommand) Run(a *app) error {
 	if c.Stan != "" {
 		return c.writeStan(a, fit)
 	}
-	r, err := fit.Regression(a.ctx)
+	r, err := workflow.RegressionOf(a.ctx, fit)
 	if err != nil {
 		return err
 	}
@@ -148,7 +149,7 @@ func (c *regressionCommand) Run(a *app) error {
 }
 
 func (c *regressionCommand) writeStan(a *app, fit *fitcore.Fit) error {
-	r, err := fit.AsStan(a.ctx)
+	r, err := workflow.AsStan(a.ctx, fit)
 	if err != nil {
 		return err
 	}

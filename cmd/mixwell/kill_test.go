@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workspace"
+	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/internal/storage/store/storetest"
 )
 
@@ -27,7 +29,7 @@ generated quantities { vector[600] y = mu + linspaced_vector(600, 0, 1); real z 
 // killing is the state of TestKillsLoseAndDoubleNothing.
 type killing struct {
 	t       *testing.T
-	ws      *fitcore.Workspace
+	ws      *workspace.Workspace
 	request fitcore.Request
 	want    []byte
 	// done holds the ID of each fit that has been seen finished, by name.
@@ -61,7 +63,7 @@ func (k *killing) audit(recheck bool) (unfinished []fitcore.Info) {
 		if finished++; recheck || k.done[info.Name] != info.ID {
 			f, err := k.ws.Get(k.t.Context(), info.Name)
 			if k.must(err); !bytes.Equal(k.draws(f), k.want) {
-				k.t.Fatalf("%s is marked done, but has other draws: %v", info.Name, f.Lengths())
+				k.t.Fatalf("%s is marked done, but has other draws: %v", info.Name, contents.Of(f).Lengths())
 			}
 			k.done[info.Name] = info.ID
 		}
@@ -93,7 +95,7 @@ func TestKillsLoseAndDoubleNothing(t *testing.T) {
 		k.request.Settings.Chains, k.request.Settings.Draws, k.request.Settings.Seed = 2, 500, 1
 		k.must(os.WriteFile("m.stan", k.request.Program.Content, 0o600))
 		var err error
-		k.ws, err = fitcore.Open(ctx, fitcore.Options{Workspace: folder, Database: url})
+		k.ws, err = workspace.Open(ctx, workspace.Options{Workspace: folder, Database: url})
 		k.must(err)
 		defer k.ws.Close()
 		began := time.Now()
@@ -161,7 +163,7 @@ func TestCtrlCCancelsAFit(t *testing.T) {
 func (k *killing) finish() {
 	ctx, stop := context.WithTimeout(k.t.Context(), 2*time.Minute)
 	ended := make(chan error, 1)
-	go func() { ended <- k.ws.Work(ctx, fitcore.WorkOptions{}) }()
+	go func() { ended <- k.ws.Work(ctx, workspace.WorkOptions{}) }()
 	defer func() { stop(); k.must(<-ended) }()
 	for unfinished := k.audit(true); len(unfinished) > 0; unfinished = k.audit(false) {
 		for _, info := range unfinished {

@@ -17,6 +17,8 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workspace"
+	"github.com/mixwell/mixwell/internal/fit/target"
 	"github.com/mixwell/mixwell/internal/storage/store"
 	"github.com/mixwell/mixwell/present"
 	"github.com/mixwell/mixwell/web"
@@ -91,15 +93,15 @@ type app struct {
 	ctx            context.Context
 	stdout, stderr io.Writer
 	format         string
-	options        fitcore.Options
-	opened         *fitcore.Workspace
+	options        workspace.Options
+	opened         *workspace.Workspace
 }
 
 // workspace opens the workspace when a command first needs it.
-func (a *app) workspace() (*fitcore.Workspace, error) {
+func (a *app) workspace() (*workspace.Workspace, error) {
 	var err error
 	if a.opened == nil {
-		a.opened, err = fitcore.Open(a.ctx, a.options)
+		a.opened, err = workspace.Open(a.ctx, a.options)
 	}
 	return a.opened, err
 }
@@ -149,7 +151,7 @@ func newParser(cli any, options ...kong.Option) *kong.Kong {
 		kong.Description("Fit Bayesian models, and diagnose, check, compare and present them."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true}),
 		kong.Vars{
-			"time_limit": fitcore.DefaultTimeLimit.String(), "memory_limit": fmt.Sprint(fitcore.DefaultMemoryLimit >> 20),
+			"time_limit": workspace.DefaultTimeLimit.String(), "memory_limit": fmt.Sprint(workspace.DefaultMemoryLimit >> 20),
 			"max_upload": fmt.Sprint(web.DefaultMaxUpload >> 20),
 		},
 	)...)
@@ -188,7 +190,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 			return 0
 		}
 	}
-	a := &app{ctx: ctx, stdout: stdout, stderr: stderr, format: cli.Format, options: fitcore.Options{Workspace: cli.Workspace, Database: cli.Database}}
+	a := &app{ctx: ctx, stdout: stdout, stderr: stderr, format: cli.Format, options: workspace.Options{Workspace: cli.Workspace, Database: cli.Database}}
 	a.ctx = store.Patient(ctx, func(err error) { a.note("Waiting, since %v", err) })
 	if err != nil {
 		err = usageError{err}
@@ -205,12 +207,15 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		a.note("mixwell: %v\nAdd --help to see how it is used.", err)
 		return exitUsage
 	}
-	if failed, ok := errors.AsType[*fitcore.RunError](err); ok {
+	if failed, ok := errors.AsType[*workspace.RunError](err); ok {
 		a.noteAll(present.Remarks(failed.Details))
+	}
+	if printed, ok := errors.AsType[*target.PrintedError](err); ok {
+		a.noteAll(present.Remarks(fitcore.Details{Output: printed.Output}))
 	}
 	if errors.Is(err, context.Canceled) {
 		err = errors.New("cancelled")
 	}
-	a.note("mixwell: %v", fitcore.StorageFault(err))
+	a.note("mixwell: %v", workspace.StorageFault(err))
 	return exitFailed
 }

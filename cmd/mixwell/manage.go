@@ -7,11 +7,12 @@ import (
 	"time"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workspace"
 	"github.com/mixwell/mixwell/present"
 )
 
 // inWorkspace runs a command that needs the workspace.
-func (a *app) inWorkspace(work func(*fitcore.Workspace) error) error {
+func (a *app) inWorkspace(work func(*workspace.Workspace) error) error {
 	ws, err := a.workspace()
 	if err != nil {
 		return err
@@ -39,7 +40,7 @@ type listCommand struct{}
 func (listCommand) Help() string { return example("mixwell list --format json") }
 
 func (listCommand) Run(a *app) error {
-	return a.inWorkspace(func(ws *fitcore.Workspace) error {
+	return a.inWorkspace(func(ws *workspace.Workspace) error {
 		fits, err := ws.List(a.ctx)
 		if err != nil {
 			return err
@@ -102,7 +103,7 @@ type renameCommand struct {
 func (renameCommand) Help() string { return example("mixwell rename cars-2 cars-by-weight") }
 
 func (c *renameCommand) Run(a *app) error {
-	return a.inWorkspace(func(ws *fitcore.Workspace) error { return ws.Rename(a.ctx, c.Name, c.NewName, c.Replace) })
+	return a.inWorkspace(func(ws *workspace.Workspace) error { return ws.Rename(a.ctx, c.Name, c.NewName, c.Replace) })
 }
 
 type cancelCommand struct {
@@ -112,7 +113,7 @@ type cancelCommand struct {
 func (cancelCommand) Help() string { return example("mixwell cancel cars") }
 
 func (c *cancelCommand) Run(a *app) error {
-	return a.inWorkspace(func(ws *fitcore.Workspace) error {
+	return a.inWorkspace(func(ws *workspace.Workspace) error {
 		if err := ws.Cancel(a.ctx, c.Name); err != nil {
 			return err
 		}
@@ -131,7 +132,7 @@ type deleteCommand struct {
 func (deleteCommand) Help() string { return example("mixwell delete cars") }
 
 func (c *deleteCommand) Run(a *app) error {
-	return a.inWorkspace(func(ws *fitcore.Workspace) error {
+	return a.inWorkspace(func(ws *workspace.Workspace) error {
 		for _, name := range c.Names {
 			if err := ws.Delete(a.ctx, name); err != nil {
 				return err
@@ -152,7 +153,7 @@ func (restoreCommand) Help() string {
 }
 
 func (c *restoreCommand) Run(a *app) error {
-	return a.inWorkspace(func(ws *fitcore.Workspace) error {
+	return a.inWorkspace(func(ws *workspace.Workspace) error {
 		name, err := ws.Restore(a.ctx, c.Name, c.As)
 		if err == nil {
 			a.note("Restored %q.", name)
@@ -177,7 +178,7 @@ type binCommand struct {
 func (binCommand) Help() string { return example("mixwell bin --empty") }
 
 func (c *binCommand) Run(a *app) error {
-	return a.inWorkspace(func(ws *fitcore.Workspace) error {
+	return a.inWorkspace(func(ws *workspace.Workspace) error {
 		if c.Empty {
 			removed, err := ws.EmptyBin(a.ctx)
 			if err != nil {

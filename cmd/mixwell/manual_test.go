@@ -63,7 +63,7 @@ func TestTheCommandsOfTheManual(t *testing.T) {
 		"cars.csv":     read(filepath.Join(root, "examples", "files", "mtcars.csv")),
 		"schools.stan": read(filepath.Join(root, "examples", "files", "schools-noncentred.stan")),
 		"schools.json": []byte(`{"J": 3, "y": [28, 8, -3], "se": [15, 10, 16]}`),
-		"output_1.csv": read(filepath.Join(root, "fitcore", "testdata", "cmdstan", "plain_1.csv")),
+		"output_1.csv": read(filepath.Join(root, "fitcore", "workspace", "testdata", "cmdstan", "plain_1.csv")),
 	} {
 		if err := os.WriteFile(name, content, 0o600); err != nil {
 			t.Fatal(err)

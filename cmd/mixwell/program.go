@@ -2,6 +2,8 @@ package main
 
 import (
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/internal/fit/target"
 	"github.com/mixwell/mixwell/present"
 )
 
@@ -35,7 +37,7 @@ func (c *checkCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	checked, err := fitcore.Check(a.ctx, r)
+	checked, err := workflow.Check(a.ctx, r)
 	if err != nil {
 		return err
 	}
@@ -67,13 +69,13 @@ func (c *callCommand) Run(a *app) error {
 		return err
 	}
 	r.Settings.Seed = seedOrFresh(c.Seed)
-	called, err := fitcore.Call(a.ctx, r, c.Function)
+	called, err := workflow.Call(a.ctx, r, c.Function)
 	if err != nil {
 		return err
 	}
 	a.noteAll(present.Remarks(fitcore.Details{Output: called.Output}))
 	result := present.Keyed("element", "value")
-	for name, x := range fitcore.Elements(c.Function, called.Value) {
+	for name, x := range target.Elements(c.Function, called.Value) {
 		result.Add(present.Text(name), present.Figure(x))
 	}
 	return a.print(called, result)
@@ -99,7 +101,7 @@ func (c *densityCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	density, err := fitcore.Evaluate(a.ctx, r, at, c.Jacobian)
+	density, err := workflow.Evaluate(a.ctx, r, at, c.Jacobian)
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
 )
 
 // The workspace has a fit for each table or formula that format 1 read otherwise than today.
@@ -31,7 +32,7 @@ func TestFitsOfFormat1KeepTheirReading(t *testing.T) {
 			fit, err := ws.Get(t.Context(), name)
 			succeed(t, err)
 			if fit.Formula != nil {
-				outline, err := fit.Outline(t.Context())
+				outline, err := workflow.OutlineOf(t.Context(), fit)
 				succeed(t, err)
 				same := func(a, b fitcore.Prior) bool { return a.Name == b.Name && a.Prior == b.Prior }
 				if !slices.EqualFunc(outline.Priors, fit.Details.Priors, same) {

@@ -13,7 +13,7 @@ import (
 	"github.com/cli/browser"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workspace"
 	"github.com/mixwell/mixwell/internal/base/turns"
 	"github.com/mixwell/mixwell/internal/storage/store"
 	"github.com/mixwell/mixwell/web"
@@ -38,9 +38,9 @@ func (f workFlags) Validate() error {
 	return nil
 }
 
-func (f workFlags) options(a *app) fitcore.WorkOptions {
+func (f workFlags) options(a *app) workspace.WorkOptions {
 	logger := slog.New(slog.NewTextHandler(a.stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
-	return fitcore.WorkOptions{Cores: f.Cores, TimeLimit: f.TimeLimit, Logger: logger}
+	return workspace.WorkOptions{Cores: f.Cores, TimeLimit: f.TimeLimit, Logger: logger}
 }
 
 type workerCommand struct {
@@ -52,10 +52,10 @@ func (workerCommand) Help() string {
 }
 
 func (c *workerCommand) Run(a *app) error {
-	defer fitcore.LimitMemory(c.MemoryLimit << 20)()
+	defer workspace.LimitMemory(c.MemoryLimit << 20)()
 	options := c.options(a)
 	options.Started = func() { a.note("Waiting for fits. Ctrl-C hands back those that are unfinished.") }
-	return a.inWorkspace(func(ws *fitcore.Workspace) error { return ws.Work(a.ctx, options) })
+	return a.inWorkspace(func(ws *workspace.Workspace) error { return ws.Work(a.ctx, options) })
 }
 
 type serveCommand struct {
@@ -83,7 +83,7 @@ func (c *serveCommand) Run(a *app) error {
 		a.note("Serving read-only: %v.", cause)
 		c.ReadOnly = true
 	}
-	defer fitcore.LimitMemory(c.MemoryLimit << 20)()
+	defer workspace.LimitMemory(c.MemoryLimit << 20)()
 	group, ctx := errgroup.WithContext(turns.WithPool(a.ctx, c.Cores)) // which pages and jobs share
 	if !c.ReadOnly && !c.NoWork {
 		runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), turns.Cores(ctx)+web.SpareThreads))

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/internal/stats/diag"
 	"github.com/mixwell/mixwell/plots"
 	"github.com/mixwell/mixwell/present"
@@ -36,7 +37,7 @@ func (f subjectFlags) open(a *app) (r fitcore.Request, fit *fitcore.Fit, err err
 		return r, nil, err
 	}
 	if fit, err = a.fit(f.Model); err == nil {
-		r, err = fit.Model(a.ctx)
+		r, err = workflow.ModelOf(a.ctx, fit)
 	}
 	return r, fit, err
 }
@@ -64,11 +65,11 @@ func (c *simulateCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	how := fitcore.Simulation{Function: c.Function, As: c.As, Seed: seedOrFresh(c.Seed)}
+	how := workflow.Simulation{Function: c.Function, As: c.As, Seed: seedOrFresh(c.Seed)}
 	if how.Values, err = c.values(a, fit); err != nil {
 		return err
 	}
-	simulated, err := fitcore.Simulate(a.ctx, r, how)
+	simulated, err := workflow.Simulate(a.ctx, r, how)
 	if err != nil {
 		return err
 	}
@@ -103,12 +104,12 @@ func (c *simulateCommand) values(a *app, fit *fitcore.Fit) (fitcore.File, error)
 	case c.FromPrior || c.Truth != "" || fit == nil:
 		return fitcore.ReadFile(c.Truth)
 	}
-	typical, err := fit.TypicalValues(a.ctx)
+	typical, err := workflow.TypicalValues(a.ctx, fit)
 	a.note("The true values are the posterior medians of %q; --from-prior draws them instead.", fit.Name)
 	return fitcore.File{Name: "the posterior medians", Content: []byte(typical)}, err
 }
 
-func (c *simulateCommand) write(a *app, simulated *fitcore.Simulated) error {
+func (c *simulateCommand) write(a *app, simulated *workflow.Simulated) error {
 	r := simulated.Request
 	if want := extension(r.Data.Name); extension(c.Output) != want {
 		return usagef("the output %q must end in .%s", c.Output, want)
@@ -177,20 +178,20 @@ func (c *calibrateCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	options := fitcore.CalibrationOptions{Simulations: c.Simulations, Seed: seedOrFresh(c.Seed), Variables: c.Variables}
+	options := workflow.CalibrationOptions{Simulations: c.Simulations, Seed: seedOrFresh(c.Seed), Variables: c.Variables}
 	if options.Generator, err = fitcore.ReadFile(c.Generator); err != nil {
 		return err
 	}
-	result, err := counting(a, "simulations", func(progress func(done, total int)) (*fitcore.Calibration, error) {
+	result, err := counting(a, "simulations", func(progress func(done, total int)) (*workflow.Calibration, error) {
 		if fit != nil {
-			return fit.Calibrate(a.ctx, options, progress)
+			return workflow.CalibrateFit(a.ctx, fit, options, progress)
 		}
 		if a.hasWorkspace() { // for its workers
 			if _, err := a.workspace(); err != nil {
 				return nil, err
 			}
 		}
-		return fitcore.Calibrate(a.ctx, a.opened, r, options, progress)
+		return workflow.Calibrate(a.opened.Lend(a.ctx), r, options, progress)
 	})
 	if err != nil {
 		return err

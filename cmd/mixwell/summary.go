@@ -2,6 +2,7 @@ package main
 
 import (
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/present"
 )
 
@@ -43,7 +44,7 @@ func (a *app) printSummary(fit *fitcore.Fit, summary *fitcore.Summary) error {
 }
 
 func (a *app) warnOfDivergences(fit *fitcore.Fit) error {
-	divergences, err := fit.Divergences(a.ctx)
+	divergences, err := workflow.Divergences(a.ctx, fit)
 	if divergences > 0 {
 		a.note("warning: %d of the draws ended in a divergence, so the estimates may be biased; see `mixwell diagnose`", divergences)
 	}

@@ -4,13 +4,13 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workspace"
 	"github.com/mixwell/mixwell/present"
 )
 
 // inExistingWorkspace is for a command whose success on a new, empty workspace
 // would hide a mistake in its place.
-func (a *app) inExistingWorkspace(work func(*fitcore.Workspace) error) error {
+func (a *app) inExistingWorkspace(work func(*workspace.Workspace) error) error {
 	if !a.hasWorkspace() {
 		return fmt.Errorf("there is no workspace in %s: name its folder with --workspace", a.options.Workspace)
 	}
@@ -24,7 +24,7 @@ type verifyCommand struct {
 func (verifyCommand) Help() string { return example("mixwell verify --format json") }
 
 func (c *verifyCommand) Run(a *app) error {
-	return a.inExistingWorkspace(func(ws *fitcore.Workspace) error {
+	return a.inExistingWorkspace(func(ws *workspace.Workspace) error {
 		v, err := ws.Verify(a.ctx, c.Drop)
 		if err != nil {
 			return err
@@ -40,7 +40,7 @@ func (c *verifyCommand) Run(a *app) error {
 	})
 }
 
-func verificationResult(v *fitcore.Verification) present.Result {
+func verificationResult(v *workspace.Verification) present.Result {
 	result := present.Keyed("fit", "state", "part", "problem")
 	for _, d := range v.Damage {
 		result.Add(present.Texts("", "damaged", d.Part, d.Problem)...)

@@ -6,7 +6,7 @@ import (
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
 
-	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/present"
 )
 
@@ -39,7 +39,7 @@ func (c *priorCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	check, err := fit.CheckPrior(a.ctx, c.Variables...)
+	check, err := workflow.CheckPrior(a.ctx, fit, c.Variables...)
 	if err != nil {
 		return err
 	}
@@ -58,7 +58,7 @@ func (c *sensitivityCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	sensitivity, err := fit.Sensitivity(a.ctx, c.Variables...)
+	sensitivity, err := workflow.SensitivityOf(a.ctx, fit, c.Variables...)
 	if err != nil {
 		return err
 	}
@@ -96,11 +96,11 @@ func (c *crossValidateCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	options := fitcore.CrossValidationOptions{
+	options := workflow.CrossValidationOptions{
 		Folds: c.Folds, Group: c.Group, Future: c.Future, Start: c.Start, Step: c.Step, Horizon: c.Horizon, Rows: c.Rows, Level: c.Level, Seed: seedOrFresh(c.Seed),
 	}
-	cv, err := counting(a, "refits", func(progress func(done, total int)) (*fitcore.CrossValidation, error) {
-		return fit.CrossValidate(a.ctx, options, progress)
+	cv, err := counting(a, "refits", func(progress func(done, total int)) (*workflow.CrossValidation, error) {
+		return workflow.CrossValidate(a.ctx, fit, options, progress)
 	})
 	if err != nil {
 		return err

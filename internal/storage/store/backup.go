@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/mixwell/mixwell/internal/storage/entry"
 )
 
 // A backup is a zip archive of a manifest and of numbered parts, each an entry, an
@@ -42,9 +44,9 @@ type savedParts struct {
 }
 
 type savedEntry struct {
-	Kind Kind   `json:"kind"`
-	Name string `json:"name"`
-	Part string `json:"part"`
+	Kind entry.Kind `json:"kind"`
+	Name string     `json:"name"`
+	Part string     `json:"part"`
 }
 
 type savedTile struct {
@@ -104,7 +106,7 @@ func (s *Store) Backup(ctx context.Context, w io.Writer, skipDamaged bool) (*Bac
 	b := &saver{store: s, archive: zip.NewWriter(buffered), skipDamaged: skipDamaged, saved: map[attempt]*savedParts{}}
 	m := manifest{Format: backupFormat}
 	var err error
-	for again := true; again; again = errors.Is(err, ErrNotFound) {
+	for again := true; again; again = errors.Is(err, entry.ErrNotFound) {
 		m.Fits, err = b.saveFits(ctx)
 	}
 	if err != nil {
@@ -158,7 +160,7 @@ func (b *saver) saveFits(ctx context.Context) (all []SavedFit, err error) {
 
 // fatal reports whether an error ends the backup, and notes one that does not.
 func (b *saver) fatal(what string, err error) bool {
-	if b.skipDamaged && errors.Is(Explain(err), ErrDamaged) {
+	if b.skipDamaged && errors.Is(Explain(err), entry.ErrDamaged) {
 		b.report.Skipped = append(b.report.Skipped, what)
 		return false
 	}
@@ -175,7 +177,7 @@ func (b *saver) saveFit(ctx context.Context, f Fit) (*savedParts, error) {
 	}
 	parts := &savedParts{}
 	for _, e := range entries {
-		if e.Kind == Output && f.Status.Active() {
+		if e.Kind == entry.Output && f.Status.Active() {
 			continue
 		}
 		part, err := b.saveValue(e.Value)
@@ -235,7 +237,7 @@ func (b *saver) saveUploads(ctx context.Context) (all []savedUpload, err error) 
 	}
 	for _, u := range uploads {
 		_, content, err := b.store.GetUpload(ctx, u.ID)
-		if !errors.Is(err, ErrNotFound) && b.fatal(fmt.Sprintf("upload %q", u.Name), err) {
+		if !errors.Is(err, entry.ErrNotFound) && b.fatal(fmt.Sprintf("upload %q", u.Name), err) {
 			return nil, err
 		}
 		if err != nil {

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"io"
+
+	"github.com/mixwell/mixwell/internal/storage/entry"
 )
 
 // Checksums are CRC-32 (IEEE), which amd64 and arm64 compute in hardware and
@@ -29,7 +31,7 @@ func recordChecksum(id string, info, progress []byte) int64 {
 	return int64(checksum(checksum(seedOf(id), info), progress))
 }
 
-func pieceChecksum(fit string, kind Kind, name string, piece, size int, content []byte) int64 {
+func pieceChecksum(fit string, kind entry.Kind, name string, piece, size int, content []byte) int64 {
 	return int64(checksum(seedOf(fit+"/"+string(kind)+"/"+name, piece, size), content))
 }
 

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workspace"
 	"github.com/mixwell/mixwell/internal/storage/store"
 )
 
@@ -53,7 +54,7 @@ func BenchmarkChecksums(b *testing.B) {
 
 func checksumShares(b *testing.B, size int) (ofFit, ofSummary float64) {
 	ctx, folder := b.Context(), b.TempDir()
-	ws, err := fitcore.Open(ctx, fitcore.Options{Workspace: folder})
+	ws, err := workspace.Open(ctx, workspace.Options{Workspace: folder})
 	must(b, err)
 	defer ws.Close()
 	s, err := store.Open(ctx, folder, "")
@@ -79,7 +80,7 @@ func checksumShares(b *testing.B, size int) (ofFit, ofSummary float64) {
 	room := make([]float64, batch*f.Chains()*f.Length())
 	read := func() error {
 		tiles, err := s.Tiles(ctx, record.Run, store.Sampling, 0)
-		for first := len(f.Stored()) - size; first < len(f.Stored()) && err == nil; first += batch {
+		for first := len(f.Variables()) - size; first < len(f.Variables()) && err == nil; first += batch {
 			_, err = tiles.Columns(ctx, first, min(batch, tiles.Width-first), room)
 		}
 		return err

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"os"
 	"slices"
+
+	"github.com/mixwell/mixwell/internal/storage/entry"
 )
 
 // A file of draws is deleted only after the database has recorded its run as
@@ -110,5 +112,5 @@ func refuseOrphans(folder string, hasDatabase func() bool) error {
 	}
 	return &worded{fmt.Sprintf("its database %s is missing or empty, yet its folder %s holds the draws of fits (%d in all). Nothing was changed. "+
 		"Put the database back; or, to restore a backup or start afresh, move that folder away or choose another --workspace",
-		databaseFile, drawsFolder, len(files)), []error{ErrDamaged}}
+		databaseFile, drawsFolder, len(files)), []error{entry.ErrDamaged}}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mixwell/mixwell/internal/storage/entry"
 	"github.com/mixwell/mixwell/internal/storage/store/storetest"
 )
 
@@ -49,8 +50,8 @@ func TestWorkOnAPurgedFitSaysSo(t *testing.T) {
 		must(t, err)
 		must(t, errors.Join(s.Delete(ctx, run.fit), s.Purge(ctx, run.fit)))
 		_, reading := tiles.Columns(ctx, 0, 1, nil)
-		for _, err := range []error{reading, s.Put(ctx, run.fit, Entry{Attachment, "calibration", nil})} {
-			if !errors.Is(err, ErrNotFound) || errors.Is(err, ErrDamaged) || !strings.HasPrefix(err.Error(), "the fit was removed") {
+		for _, err := range []error{reading, s.Put(ctx, run.fit, entry.Entry{Kind: entry.Attachment, Name: "calibration", Value: nil})} {
+			if !errors.Is(err, entry.ErrNotFound) || errors.Is(err, entry.ErrDamaged) || !strings.HasPrefix(err.Error(), "the fit was removed") {
 				t.Errorf("the error is %v", err)
 			}
 		}
@@ -78,7 +79,7 @@ func TestEveryByteOfATileIsChecked(t *testing.T) {
 			content[at] ^= 1
 			_, own := tiles.Columns(ctx, column, 1, nil)
 			_, other := tiles.Columns(ctx, (column+width/2)%width, 1, nil)
-			if !errors.Is(own, ErrDamaged) || other != nil {
+			if !errors.Is(own, entry.ErrDamaged) || other != nil {
 				t.Fatalf("column %d of %d gave %v, and another %v", column, width, own, other)
 			}
 		}

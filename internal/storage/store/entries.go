@@ -9,25 +9,9 @@ import (
 	"errors"
 	"slices"
 	"time"
+
+	"github.com/mixwell/mixwell/internal/storage/entry"
 )
-
-// Kind says what an entry is for, and so how long it lasts.
-type Kind string
-
-// The kinds of entry.
-const (
-	Input      Kind = "input"      // what the fit was made from
-	Output     Kind = "output"     // describes the draws; dropped when the fit is run again
-	Cache      Kind = "cache"      // can be computed from the rest; dropped likewise
-	Attachment Kind = "attachment" // notes, pins and whatever else the user added
-)
-
-// Entry is a named value kept with a fit.
-type Entry struct {
-	Kind  Kind
-	Name  string
-	Value []byte
-}
 
 // pieceSize is the most bytes of a value in one row.
 const pieceSize = 1 << 20
@@ -44,11 +28,11 @@ func pieces(value []byte) [][]byte {
 }
 
 // Put adds an entry to a fit, or replaces the one of that kind and name.
-func (s *Store) Put(ctx context.Context, fit string, entry Entry) error {
-	return Explain(s.transact(ctx, func(tx *sql.Tx) error { return put(ctx, tx, fit, entry) }))
+func (s *Store) Put(ctx context.Context, fit string, e entry.Entry) error {
+	return Explain(s.transact(ctx, func(tx *sql.Tx) error { return put(ctx, tx, fit, e) }))
 }
 
-func put(ctx context.Context, tx *sql.Tx, fit string, e Entry) error {
+func put(ctx context.Context, tx *sql.Tx, fit string, e entry.Entry) error {
 	all := pieces(e.Value)
 	for i, piece := range all {
 		_, err := tx.ExecContext(ctx, `INSERT INTO entries (fit, kind, name, piece, size, value, checksum) VALUES ($1, $2, $3, $4, $5, $6, $7)
@@ -101,13 +85,13 @@ func (s *Store) joinOnce(ctx context.Context, sum func(piece, size int, content 
 		return nil, false, err
 	}
 	if value == nil {
-		return nil, false, ErrNotFound
+		return nil, false, entry.ErrNotFound
 	}
 	return value, len(value) == size, nil
 }
 
 // Get returns the value of an entry, or ErrNotFound, or its [Damage].
-func (s *Store) Get(ctx context.Context, fit string, kind Kind, name string) ([]byte, error) {
+func (s *Store) Get(ctx context.Context, fit string, kind entry.Kind, name string) ([]byte, error) {
 	sum := func(piece, size int, content []byte) int64 {
 		return pieceChecksum(fit, kind, name, piece, size, content)
 	}
@@ -115,7 +99,7 @@ func (s *Store) Get(ctx context.Context, fit string, kind Kind, name string) ([]
 	if err == nil && !whole {
 		return nil, s.blame(ctx, "id", fit, Damage{Kind: kind, Name: name, Problem: mismatch})
 	}
-	if errors.Is(err, ErrNotFound) && (kind == Input || kind == Output) {
+	if errors.Is(err, entry.ErrNotFound) && (kind == entry.Input || kind == entry.Output) {
 		err = cmp.Or(s.checkEntryCount(ctx, fit), err)
 	}
 	return value, Explain(err)
@@ -130,31 +114,31 @@ func (s *Store) checkEntryCount(ctx context.Context, fit string) error {
 	if err != nil || len(names) == 0 {
 		return err
 	}
-	return &Damage{Fit: names[0], Kind: Input, Problem: "a part is missing from the database"}
+	return &Damage{Fit: names[0], Kind: entry.Input, Problem: "a part is missing from the database"}
 }
 
 // Remove deletes an entry if it exists.
-func (s *Store) Remove(ctx context.Context, fit string, kind Kind, name string) error {
+func (s *Store) Remove(ctx context.Context, fit string, kind entry.Kind, name string) error {
 	err := s.change(ctx, `DELETE FROM entries WHERE fit = $1 AND kind = $2 AND name = $3`, fit, kind, name)
-	if errors.Is(err, ErrNotFound) {
+	if errors.Is(err, entry.ErrNotFound) {
 		return nil
 	}
 	return err
 }
 
 // entryNames returns all of a fit's entries, without their values.
-func (s *Store) entryNames(ctx context.Context, fit string) ([]Entry, error) {
-	return collect(ctx, s.db, func(e *Entry) []any { return []any{&e.Kind, &e.Name} },
+func (s *Store) entryNames(ctx context.Context, fit string) ([]entry.Entry, error) {
+	return collect(ctx, s.db, func(e *entry.Entry) []any { return []any{&e.Kind, &e.Name} },
 		`SELECT DISTINCT kind, name FROM entries WHERE fit = $1 ORDER BY kind, name`, fit)
 }
 
 // Entries returns all of a fit's entries but the cached ones.
-func (s *Store) Entries(ctx context.Context, fit string) ([]Entry, error) {
+func (s *Store) Entries(ctx context.Context, fit string) ([]entry.Entry, error) {
 	if err := s.checkEntryCount(ctx, fit); err != nil {
 		return nil, err
 	}
 	entries, err := s.entryNames(ctx, fit)
-	entries = slices.DeleteFunc(entries, func(e Entry) bool { return e.Kind == Cache })
+	entries = slices.DeleteFunc(entries, func(e entry.Entry) bool { return e.Kind == entry.Cache })
 	for i := 0; i < len(entries) && err == nil; i++ {
 		entries[i].Value, err = s.Get(ctx, fit, entries[i].Kind, entries[i].Name)
 	}

@@ -10,17 +10,18 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
+
+	"github.com/mixwell/mixwell/internal/storage/entry"
 )
 
 // Faults of the storage itself. [Explain] finds them in the drivers' errors.
 var (
-	ErrDamaged  = errors.New("the workspace's database is damaged: restore a backup into a new workspace, or put back a whole copy of the database")
 	ErrDiskFull = errors.New("the disk is full: free some space on it, and try again")
 	ErrReadOnly = errors.New("the workspace is read-only: to change it, copy it to a folder that you can write to")
 )
 
 // errRemoved is the error of work on a fit that has left the bin meanwhile.
-var errRemoved error = &worded{"the fit was removed for good, or run again, while it was in use", []error{ErrNotFound}}
+var errRemoved error = &worded{"the fit was removed for good, or run again, while it was in use", []error{entry.ErrNotFound}}
 
 // worded is an error with a text of its own, which still matches its causes.
 type worded struct {
@@ -38,8 +39,8 @@ var sqliteFaults = map[int]error{
 	sqlite3.SQLITE_FULL:                  ErrDiskFull,
 	sqlite3.SQLITE_IOERR_SHMSIZE:         ErrDiskFull,
 	sqlite3.SQLITE_READONLY:              ErrReadOnly,
-	sqlite3.SQLITE_CORRUPT:               ErrDamaged,
-	sqlite3.SQLITE_NOTADB:                ErrDamaged,
+	sqlite3.SQLITE_CORRUPT:               entry.ErrDamaged,
+	sqlite3.SQLITE_NOTADB:                entry.ErrDamaged,
 	sqlite3.SQLITE_CONSTRAINT_FOREIGNKEY: errRemoved,
 	sqlite3.SQLITE_IOERR:                 errors.New("the disk failed to read or write the workspace's database: see whether it is faulty or over a quota"),
 	sqlite3.SQLITE_CANTOPEN:              errors.New("the workspace's database cannot be opened: see whether " + databaseFile + " is still there, and yours to read"),
@@ -47,11 +48,11 @@ var sqliteFaults = map[int]error{
 
 // See "PostgreSQL Error Codes" in its manual.
 var postgresFaults = map[string]error{
-	"53100": ErrDiskFull, // disk_full
-	"25006": ErrReadOnly, // read_only_sql_transaction
-	"XX001": ErrDamaged,  // data_corrupted
-	"XX002": ErrDamaged,  // index_corrupted
-	"23503": errRemoved,  // foreign_key_violation
+	"53100": ErrDiskFull,      // disk_full
+	"25006": ErrReadOnly,      // read_only_sql_transaction
+	"XX001": entry.ErrDamaged, // data_corrupted
+	"XX002": entry.ErrDamaged, // index_corrupted
+	"23503": errRemoved,       // foreign_key_violation
 }
 
 // Explain puts the cause in words where err has a code of the database or the
@@ -76,16 +77,16 @@ func Explain(err error) error {
 
 // What else than an entry can be damaged.
 const (
-	Draws        Kind = "draws"
-	Record       Kind = "record" // a fit's row
-	UploadedFile Kind = "upload"
+	Draws        entry.Kind = "draws"
+	Record       entry.Kind = "record" // a fit's row
+	UploadedFile entry.Kind = "upload"
 )
 
 // Damage is the error of something stored that is no longer as it was written.
 // It matches [ErrDamaged].
 type Damage struct {
 	Fit     string // its name; empty for an upload
-	Kind    Kind
+	Kind    entry.Kind
 	Name    string // of the entry or upload
 	Problem string
 }
@@ -99,7 +100,9 @@ func (d *Damage) Part() string {
 }
 
 // Recomputable reports whether running the fit again makes the part anew.
-func (d *Damage) Recomputable() bool { return d.Kind == Draws || d.Kind == Output || d.Kind == Record }
+func (d *Damage) Recomputable() bool {
+	return d.Kind == Draws || d.Kind == entry.Output || d.Kind == Record
+}
 
 func (d *Damage) Error() string {
 	if d.Kind == UploadedFile {
@@ -113,13 +116,13 @@ func (d *Damage) Error() string {
 }
 
 // Is makes a Damage match ErrDamaged.
-func (*Damage) Is(target error) bool { return target == ErrDamaged }
+func (*Damage) Is(target error) bool { return target == entry.ErrDamaged }
 
 // blame completes a Damage with the name of the fit whose column has that value.
 // If there is none by now, the part was removed rather than damaged.
 func (s *Store) blame(ctx context.Context, column, value string, damage Damage) error {
 	name, err := only(collect(ctx, s.db, single[string], `SELECT name FROM fits WHERE `+column+` = $1`, value))
-	if errors.Is(err, ErrNotFound) {
+	if errors.Is(err, entry.ErrNotFound) {
 		return errRemoved
 	}
 	if err != nil {

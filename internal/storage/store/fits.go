@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/mixwell/mixwell/internal/storage/entry"
 )
 
 // Status is how far a fit has come.
@@ -68,7 +70,7 @@ func (s *Store) fits(ctx context.Context, condition string, args ...any) ([]Fit,
 		// On a full disk this fails, and the next reader comes to the same conclusion.
 		err = s.change(ctx, `UPDATE fits SET status = 'interrupted'
 			WHERE id = $1 AND owner = $2 AND status IN ('queued', 'running')`, f.ID, f.owner)
-		if errors.Is(err, ErrNotFound) { // it finished, or was taken up, in the meantime
+		if errors.Is(err, entry.ErrNotFound) { // it finished, or was taken up, in the meantime
 			return s.fits(ctx, condition, args...)
 		}
 	}
@@ -113,12 +115,12 @@ func (s *Store) ByID(ctx context.Context, id string) (Fit, error) {
 
 // Stage records a queued fit that belongs to this process and that nobody
 // sees until it is published. It returns the fit's ID.
-func (s *Store) Stage(ctx context.Context, info []byte, entries []Entry) (string, error) {
+func (s *Store) Stage(ctx context.Context, info []byte, entries []entry.Entry) (string, error) {
 	id := newID()
 	return id, s.stage(ctx, Fit{ID: id, Created: time.Now().UnixMicro(), Info: info}, entries)
 }
 
-func (s *Store) stage(ctx context.Context, f Fit, entries []Entry) error {
+func (s *Store) stage(ctx context.Context, f Fit, entries []entry.Entry) error {
 	lease, err := s.Lease(ctx)
 	if err == nil {
 		err = s.purgeAbandoned(ctx)
@@ -130,9 +132,9 @@ func (s *Store) stage(ctx context.Context, f Fit, entries []Entry) error {
 		err := change(ctx, tx, `INSERT INTO fits (id, name, status, shelf, owner, created, info)
 			VALUES ($1, '', 'queued', 'staged', $2, $3, $4)
 			ON CONFLICT (id) DO UPDATE SET info = excluded.info WHERE fits.owner = excluded.owner AND fits.shelf = 'staged'`, f.ID, lease, f.Created, f.Info)
-		for _, entry := range entries {
+		for _, e := range entries {
 			if err == nil {
-				err = put(ctx, tx, f.ID, entry)
+				err = put(ctx, tx, f.ID, e)
 			}
 		}
 		return err
@@ -162,7 +164,7 @@ func (s *Store) Publish(ctx context.Context, id, name string, replace bool) erro
 	if err != nil {
 		// Asking is the one test for a broken unique index that both databases share.
 		if other, lookup := s.ByName(ctx, name); lookup == nil && other.ID != id && !replace {
-			return ErrNameTaken
+			return entry.ErrNameTaken
 		}
 	}
 	return err
@@ -190,7 +192,7 @@ func (s *Store) Requeue(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(damage, func(d *Damage) bool { return d.Kind == Input }); i >= 0 {
+	if i := slices.IndexFunc(damage, func(d *Damage) bool { return d.Kind == entry.Input }); i >= 0 {
 		return damage[i]
 	}
 	return s.change(ctx, `UPDATE fits SET status = 'queued', owner = $1, cancel = 0, progress = NULL, info = $2

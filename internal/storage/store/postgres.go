@@ -18,6 +18,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	_ "github.com/jackc/pgx/v5/stdlib" // the database/sql driver
 	"github.com/pressly/goose/v3"
+
+	"github.com/mixwell/mixwell/internal/storage/entry"
 )
 
 const (
@@ -149,7 +151,7 @@ func (b postgresBackend) readTiles(ctx context.Context, t *Tiles, tiles []tile, 
 		return err
 	}
 	if len(parts) != len(tiles) {
-		return fmt.Errorf("the draws were %w: they were removed while they were being read", ErrNotFound)
+		return fmt.Errorf("the draws were %w: they were removed while they were being read", entry.ErrNotFound)
 	}
 	for i, part := range parts {
 		visit(tiles[i], part)

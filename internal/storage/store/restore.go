@@ -9,6 +9,8 @@ import (
 	"io"
 	"io/fs"
 	"slices"
+
+	"github.com/mixwell/mixwell/internal/storage/entry"
 )
 
 // ErrBadBackup is the error of a backup, or a part of one, that cannot be read.
@@ -121,11 +123,11 @@ func (s *Store) MendFit(ctx context.Context, b *Backup, saved SavedFit, own Fit)
 	}
 	var outputs []savedEntry
 	for _, e := range saved.Entries {
-		if e.Kind == Output {
+		if e.Kind == entry.Output {
 			outputs = append(outputs, e)
 			continue
 		}
-		if _, err := s.Get(ctx, own.ID, e.Kind, e.Name); !errors.Is(err, ErrDamaged) {
+		if _, err := s.Get(ctx, own.ID, e.Kind, e.Name); !errors.Is(err, entry.ErrDamaged) {
 			continue
 		}
 		if err := s.loadEntries(ctx, b, own.ID, e); err != nil {
@@ -134,7 +136,7 @@ func (s *Store) MendFit(ctx context.Context, b *Backup, saved SavedFit, own Fit)
 		mended = true
 	}
 	damage, err := s.Inspect(ctx, own)
-	lost := own.Status != Done || slices.ContainsFunc(damage, func(d *Damage) bool { return d.Kind != Cache && d.Kind != Attachment })
+	lost := own.Status != Done || slices.ContainsFunc(damage, func(d *Damage) bool { return d.Kind != entry.Cache && d.Kind != entry.Attachment })
 	if err != nil || !lost || saved.Status != Done {
 		return mended, err
 	}
@@ -171,12 +173,12 @@ func (s *Store) load(ctx context.Context, b *Backup, f SavedFit) error {
 
 func (s *Store) loadEntries(ctx context.Context, b *Backup, fit string, entries ...savedEntry) error {
 	for _, e := range entries {
-		if !slices.Contains([]Kind{Input, Output, Attachment}, e.Kind) {
+		if !slices.Contains([]entry.Kind{entry.Input, entry.Output, entry.Attachment}, e.Kind) {
 			return badBackup(fmt.Errorf("no entry has the kind %q", e.Kind))
 		}
 		value, err := b.value(e.Part)
 		if err == nil {
-			err = s.Put(ctx, fit, Entry{e.Kind, e.Name, value})
+			err = s.Put(ctx, fit, entry.Entry{Kind: e.Kind, Name: e.Name, Value: value})
 		}
 		if err != nil {
 			return err

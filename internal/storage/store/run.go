@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"github.com/mixwell/mixwell/internal/storage/entry"
 )
 
 // ErrSuperseded means that a run's fit was purged or taken up by another
@@ -68,7 +70,7 @@ func (s *Store) Begin(ctx context.Context, fit string) (*Run, error) {
 		if _, err := tx.ExecContext(ctx, `DELETE FROM tiles WHERE fit = $1`, fit); err != nil {
 			return err
 		}
-		_, err = tx.ExecContext(ctx, `DELETE FROM entries WHERE fit = $1 AND kind IN ($2, $3)`, fit, Output, Cache)
+		_, err = tx.ExecContext(ctx, `DELETE FROM entries WHERE fit = $1 AND kind IN ($2, $3)`, fit, entry.Output, entry.Cache)
 		return err
 	})
 	if err != nil {
@@ -87,7 +89,7 @@ func (s *Store) Begin(ctx context.Context, fit string) (*Run, error) {
 }
 
 // Put adds an entry to the run's fit.
-func (r *Run) Put(ctx context.Context, entry Entry) error { return r.store.Put(ctx, r.fit, entry) }
+func (r *Run) Put(ctx context.Context, e entry.Entry) error { return r.store.Put(ctx, r.fit, e) }
 
 // writeTile stores the bytes that fill writes, with their checksums.
 func (r *Run) writeTile(ctx context.Context, phase Phase, t tile, fill func(io.Writer) error) error {
@@ -164,7 +166,7 @@ func (r *Run) Report(ctx context.Context, info, progress []byte) (cancel bool, e
 			WHERE id = $3 AND run = $4 AND status IN ('running', 'interrupted') RETURNING cancel`, info, progress, r.fit, r.id))
 		return err
 	})
-	if errors.Is(err, ErrNotFound) {
+	if errors.Is(err, entry.ErrNotFound) {
 		err = ErrSuperseded
 	}
 	return asked != 0, err
@@ -212,7 +214,7 @@ func (r *Run) end(ctx context.Context, status Status, info, progress []byte) err
 		}
 		return takeName(ctx, tx, r.fit)
 	})
-	if errors.Is(err, ErrNotFound) {
+	if errors.Is(err, entry.ErrNotFound) {
 		return ErrSuperseded
 	}
 	if err != nil {

@@ -16,13 +16,13 @@ import (
 	"sync"
 
 	"github.com/pressly/goose/v3"
+
+	"github.com/mixwell/mixwell/internal/storage/entry"
 )
 
 // Errors that callers tell apart.
 var (
-	ErrNotFound  = errors.New("not found")
-	ErrNameTaken = errors.New("the name is taken")
-	ErrTooNew    = errors.New("made by a newer version of mixwell")
+	ErrTooNew = errors.New("made by a newer version of mixwell")
 )
 
 // backend is what SQLite and PostgreSQL do differently.
@@ -186,7 +186,7 @@ func change(ctx context.Context, q querier, query string, args ...any) error {
 	}
 	n, err := result.RowsAffected()
 	if err == nil && n == 0 {
-		return ErrNotFound
+		return entry.ErrNotFound
 	}
 	return err
 }
@@ -230,7 +230,7 @@ func single[T any](item *T) []any { return []any{item} }
 // only returns the one result of a query, or ErrNotFound.
 func only[T any](all []T, err error) (T, error) {
 	if err == nil && len(all) == 0 {
-		err = ErrNotFound
+		err = entry.ErrNotFound
 	}
 	if err != nil {
 		var none T

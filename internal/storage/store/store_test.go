@@ -12,6 +12,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/mixwell/mixwell/internal/storage/entry"
 	"github.com/mixwell/mixwell/internal/storage/store/storetest"
 )
 
@@ -34,7 +35,7 @@ var noInfo = []byte("{}")
 
 func begin(t testing.TB, s *Store, name string) *Run {
 	t.Helper()
-	id, err := s.Stage(t.Context(), noInfo, []Entry{{Input, "data", []byte("given")}})
+	id, err := s.Stage(t.Context(), noInfo, []entry.Entry{{Kind: entry.Input, Name: "data", Value: []byte("given")}})
 	must(t, err)
 	must(t, s.Publish(t.Context(), id, name, false))
 	run, err := s.Begin(t.Context(), id)
@@ -142,7 +143,7 @@ func TestNamesAndTheBin(t *testing.T) {
 		must(t, old.Finish(ctx, Done, noInfo, nil))
 		id, err := s.Stage(ctx, noInfo, nil)
 		must(t, err)
-		if err := s.Publish(ctx, id, "m", false); !errors.Is(err, ErrNameTaken) {
+		if err := s.Publish(ctx, id, "m", false); !errors.Is(err, entry.ErrNameTaken) {
 			t.Fatalf("a taken name gave %v", err)
 		}
 		must(t, s.Publish(ctx, id, "m", true))
@@ -150,7 +151,7 @@ func TestNamesAndTheBin(t *testing.T) {
 			t.Fatalf("the bin holds %v, want the replaced fit", bin)
 		}
 		must(t, s.Publish(ctx, old.fit, "restored", false))
-		if data, err := s.Get(ctx, wantStatus(t, s, "restored", Done).ID, Input, "data"); string(data) != "given" {
+		if data, err := s.Get(ctx, wantStatus(t, s, "restored", Done).ID, entry.Input, "data"); string(data) != "given" {
 			t.Fatalf("the restored fit's data are %q, %v", data, err)
 		}
 		must(t, s.Delete(ctx, old.fit))
@@ -160,7 +161,7 @@ func TestNamesAndTheBin(t *testing.T) {
 		tiles, err := s.Tiles(ctx, old.id, Sampling, 0)
 		must(t, err)
 		files, _ := filepath.Glob(filepath.Join(folder, drawsFolder, "*"))
-		if _, err := s.Get(ctx, old.fit, Input, "data"); !errors.Is(err, ErrNotFound) || tiles.Width != 0 || len(files) != 0 {
+		if _, err := s.Get(ctx, old.fit, entry.Input, "data"); !errors.Is(err, entry.ErrNotFound) || tiles.Width != 0 || len(files) != 0 {
 			t.Errorf("a purged fit left its entries (%v), tiles (%v) or files (%v)", err, tiles.Lengths, files)
 		}
 		wantStatus(t, s, "m", Queued)
@@ -175,7 +176,7 @@ func TestAFitOutlivesItsProcess(t *testing.T) {
 		staged, err := dying.Stage(ctx, noInfo, nil)
 		must(t, err)
 		wantStatus(t, s, "m", Running)
-		if _, err := s.Begin(ctx, zombie.fit); !errors.Is(err, ErrNotFound) {
+		if _, err := s.Begin(ctx, zombie.fit); !errors.Is(err, entry.ErrNotFound) {
 			t.Fatalf("a fit was begun while it ran: %v", err)
 		}
 		must(t, dying.release())
@@ -203,7 +204,7 @@ func TestAFitOutlivesItsProcess(t *testing.T) {
 		}
 		_, err = s.EmptyBin(ctx)
 		must(t, err)
-		if _, err := s.ByID(ctx, staged); !errors.Is(err, ErrNotFound) {
+		if _, err := s.ByID(ctx, staged); !errors.Is(err, entry.ErrNotFound) {
 			t.Errorf("what the dead process staged is still there: %v", err)
 		}
 	})
@@ -216,7 +217,7 @@ func TestValuesOfAnySize(t *testing.T) {
 		must(t, err)
 		for _, size := range []int{2*pieceSize + 1, pieceSize, 0} {
 			want := bytes.Repeat([]byte("\x00\xffodd"), size)[:size]
-			must(t, s.Put(ctx, fit, Entry{Attachment, "a", want}))
+			must(t, s.Put(ctx, fit, entry.Entry{Kind: entry.Attachment, Name: "a", Value: want}))
 			if entries, err := s.Entries(ctx, fit); err != nil || len(entries) != 1 || !bytes.Equal(entries[0].Value, want) {
 				t.Errorf("an entry of %d bytes did not come back: %v", size, err)
 			}
@@ -253,8 +254,8 @@ func TestManyProcessesCreateOneWorkspace(t *testing.T) {
 
 func snapshot(t *testing.T, folder string) map[string][]byte {
 	files := map[string][]byte{}
-	must(t, filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
+	must(t, filepath.WalkDir(folder, func(path string, e fs.DirEntry, err error) error {
+		if err == nil && !e.IsDir() {
 			files[path], err = os.ReadFile(path)
 		}
 		return err

@@ -9,6 +9,8 @@ import (
 	"io/fs"
 
 	"github.com/pressly/goose/v3"
+
+	"github.com/mixwell/mixwell/internal/storage/entry"
 )
 
 //go:embed migrations/*.sql
@@ -85,7 +87,7 @@ func (s *Store) AddChecksums(ctx context.Context) error {
 	}
 	for _, fit := range fits {
 		err := Explain(s.addFitChecksums(ctx, fit))
-		if err != nil && !errors.Is(err, ErrDamaged) && !errors.Is(err, ErrNotFound) {
+		if err != nil && !errors.Is(err, entry.ErrDamaged) && !errors.Is(err, entry.ErrNotFound) {
 			return err
 		}
 	}
@@ -114,7 +116,7 @@ func (s *Store) addFitChecksums(ctx context.Context, fit Fit) error {
 
 func (s *Store) addEntryChecksums(ctx context.Context, fit string) error {
 	type piece struct {
-		Entry
+		entry.Entry
 		number, size int
 	}
 	for {

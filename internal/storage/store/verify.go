@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/mixwell/mixwell/internal/storage/entry"
 )
 
 // inspection gathers the damage that a series of reads meets.
@@ -20,10 +22,10 @@ func (in *inspection) note(part Damage, err error) {
 	switch {
 	case named:
 		in.found = append(in.found, damage)
-	case errors.Is(err, ErrDamaged):
+	case errors.Is(err, entry.ErrDamaged):
 		part.Problem = "some pages of the database cannot be read"
 		in.found = append(in.found, &part)
-	case in.err == nil && !errors.Is(err, ErrNotFound):
+	case in.err == nil && !errors.Is(err, entry.ErrNotFound):
 		in.err = err
 	}
 }
@@ -33,8 +35,8 @@ func (s *Store) Inspect(ctx context.Context, fit Fit) ([]*Damage, error) {
 	var in inspection
 	in.note(Damage{}, fit.Damage)
 	entries, err := s.entryNames(ctx, fit.ID)
-	in.note(Damage{Fit: fit.Name, Kind: Input}, err)
-	in.note(Damage{Fit: fit.Name, Kind: Input}, s.checkEntryCount(ctx, fit.ID))
+	in.note(Damage{Fit: fit.Name, Kind: entry.Input}, err)
+	in.note(Damage{Fit: fit.Name, Kind: entry.Input}, s.checkEntryCount(ctx, fit.ID))
 	for _, e := range entries {
 		_, err := s.Get(ctx, fit.ID, e.Kind, e.Name)
 		in.note(Damage{Fit: fit.Name, Kind: e.Kind, Name: e.Name}, err)
@@ -79,5 +81,5 @@ func (s *Store) InspectDatabase(ctx context.Context) error {
 	if err != nil || report == "ok" {
 		return Explain(err)
 	}
-	return fmt.Errorf("%w (SQLite says: %s)", ErrDamaged, strings.Join(strings.Fields(report), " "))
+	return fmt.Errorf("%w (SQLite says: %s)", entry.ErrDamaged, strings.Join(strings.Fields(report), " "))
 }

@@ -1,0 +1,194 @@
+package workflow
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/internal/fit/contents"
+	"github.com/mixwell/mixwell/internal/model/table"
+	"github.com/mixwell/mixwell/internal/stats/checks"
+	"github.com/mixwell/mixwell/internal/stats/diag"
+	"github.com/mixwell/mixwell/internal/stats/loo"
+)
+
+// A formula fit draws its predictions afresh whenever they are read, which takes
+// most of a second for 20,000 rows. So what a pass over them finds is kept, and
+// it also finds what is likely to be asked for next.
+
+// intervals holds each observation's predictive interval.
+type intervals struct {
+	rows       []Interval
+	unreliable int
+}
+
+// keptIntervals returns the intervals that are known already, or else those of find.
+// The workspace keeps them in binary, since JSON takes five times the memory on the way.
+func keptIntervals(ctx context.Context, f *fitcore.Fit, scope Scope, p *Predictions, level float64, find func() (*intervals, error)) (*intervals, error) {
+	const usualLevel = 0.95
+	key := fmt.Sprintf("intervals %s %q %g", scope, p.Pair, level)
+	if level != usualLevel || !contents.Of(f).Computes(p.Predicted) {
+		return contents.Memo(f, key, find)
+	}
+	return contents.Memo(f, key, func() (*intervals, error) {
+		content := contents.Of(f).LoadCache(ctx, key)
+		if unreliable, size := binary.Uvarint(content); size > 0 {
+			stored := &intervals{make([]Interval, len(p.Values)), int(unreliable)}
+			if _, err := binary.Decode(content[size:], binary.LittleEndian, stored.rows); err == nil {
+				return stored, nil
+			}
+		}
+		found, err := find()
+		if err != nil {
+			return nil, err
+		}
+		content, err = binary.Append(binary.AppendUvarint(nil, uint64(found.unreliable)), binary.LittleEndian, found.rows)
+		if err == nil {
+			contents.Of(f).SaveCache(ctx, key, content)
+		}
+		return found, err
+	})
+}
+
+// predictive is the scratch memory of one observation's interval.
+type predictive struct {
+	work       diag.Workspace
+	smoother   loo.Smoother
+	cumulative []float64
+}
+
+func findIntervals(ctx context.Context, f *fitcore.Fit, scope Scope, p *Predictions, level float64) (*intervals, error) {
+	inSample, leftOut := &intervals{rows: make([]Interval, len(p.Values))}, new(intervals)
+	var weigh func(*loo.Smoother, int) ([]float64, error)
+	var unreliable atomic.Int64
+	if scope == LeftOut {
+		var err error
+		if weigh, err = leaveOut(ctx, f, p, &unreliable); err != nil {
+			return nil, err
+		}
+		leftOut.rows = slices.Clone(inSample.rows)
+	}
+	scratch := sync.Pool{New: func() any { return new(predictive) }}
+	err := scanPredictions(ctx, f, p, func(i int, chains [][]float64) error {
+		s := scratch.Get().(*predictive)
+		defer scratch.Put(s)
+		sample, ok := checks.NewSample(&s.work, chains...)
+		if !ok || math.IsNaN(p.Values[i]) {
+			return fmt.Errorf("%s or its observation is NaN, so it has no interval", p.Variables[i].Name)
+		}
+		inSample.rows[i] = sample.Predict(p.Values[i], level, i)
+		if weigh == nil {
+			return nil
+		}
+		weights, err := weigh(&s.smoother, i)
+		if err == nil {
+			s.cumulative = slices.Grow(s.cumulative[:0], len(weights))
+			leftOut.rows[i] = sample.Weighted(weights, s.cumulative).Predict(p.Values[i], level, i)
+		}
+		return err
+	})
+	if err != nil || scope == InSample {
+		return inSample, err
+	}
+	leftOut.unreliable = int(unreliable.Load())
+	_, err = keptIntervals(ctx, f, InSample, p, level, func() (*intervals, error) { return inSample, nil })
+	return leftOut, err
+}
+
+// leaveOut returns the function that gives the weights without one observation.
+func leaveOut(ctx context.Context, f *fitcore.Fit, p *Predictions, unreliable *atomic.Int64) (func(*loo.Smoother, int) ([]float64, error), error) {
+	logLik, err := LogLikelihood(f)
+	if err != nil {
+		return nil, err
+	}
+	if len(logLik) != len(p.Values) {
+		return nil, fmt.Errorf("%s has %d values and %s has %d, so they are not of the same observations", LogLik, len(logLik), p.Predicted, len(p.Values))
+	}
+	if f.Formula == nil {
+		if err := contents.CheckSameElements(p.Variables, logLik); err != nil {
+			return nil, fmt.Errorf("%s and %s are not of the same observations: %w", LogLik, p.Predicted, err)
+		}
+	}
+	read := contents.Of(f).Reader(ctx, logLik)
+	return func(s *loo.Smoother, i int) ([]float64, error) {
+		chains, err := read(i)
+		if err == nil {
+			err = loo.CheckFinite(i, chains)
+		}
+		if err != nil {
+			return nil, err
+		}
+		weights, k := s.LeaveOut(chains)
+		if k > loo.KThreshold(len(weights)) {
+			unreliable.Add(1)
+		}
+		return weights, nil
+	}, nil
+}
+
+// FewReplicates is the number of simulated data sets that [Replicates] keeps
+// in memory, unless they are very large.
+const FewReplicates = 50
+
+// replicates are simulated data sets, taken evenly from the draws.
+type replicates [][]float64
+
+func newReplicates(count, observations int) replicates {
+	return slices.Collect(slices.Chunk(make([]float64, count*observations), max(observations, 1)))
+}
+
+// take fills in one observation.
+func (r replicates) take(observation int, chains [][]float64) {
+	length := len(chains[0])
+	for i, set := range r {
+		draw := i * length * len(chains) / len(r)
+		set[observation] = chains[draw/length][draw%length]
+	}
+}
+
+func fewReplicates(f *fitcore.Fit, p *Predictions) *atomic.Pointer[replicates] {
+	few, _ := contents.Memo(f, fmt.Sprintf("replicates %q", p.Pair), func() (*atomic.Pointer[replicates], error) { return new(atomic.Pointer[replicates]), nil })
+	return few
+}
+
+// scanPredictions is [contents.Fit.scan] of the predictions, and keeps a few replicates on the way.
+func scanPredictions(ctx context.Context, f *fitcore.Fit, p *Predictions, visit func(i int, chains [][]float64) error) error {
+	const mostValues = 1 << 21
+	var few replicates
+	if FewReplicates*len(p.Values) <= mostValues && fewReplicates(f, p).Load() == nil {
+		few = newReplicates(FewReplicates, len(p.Values))
+	}
+	err := contents.Of(f).Scan(ctx, p.Variables, func(i int, chains [][]float64) error {
+		few.take(i, chains)
+		return visit(i, chains)
+	})
+	if err == nil && few != nil {
+		fewReplicates(f, p).Store(&few)
+	}
+	return err
+}
+
+// Replicates returns count simulated data sets, taken evenly from the draws, as
+// values[set][i] for the observations that rows lists. The caller may change them.
+func Replicates(ctx context.Context, f *fitcore.Fit, p *Predictions, rows []int, count int) ([][]float64, error) {
+	sets := newReplicates(count, len(rows))
+	if few := fewReplicates(f, p).Load(); few != nil && count == FewReplicates {
+		for i, set := range *few {
+			sets[i] = table.Pick(set, rows)
+		}
+		return sets, nil
+	}
+	take := func(i int, chains [][]float64) error {
+		sets.take(i, chains)
+		return nil
+	}
+	if slices.Equal(rows, checks.Rows(len(p.Variables))) {
+		return sets, scanPredictions(ctx, f, p, take)
+	}
+	return sets, contents.Of(f).Scan(ctx, table.Pick(p.Variables, rows), take)
+}

@@ -1,0 +1,70 @@
+package workspace
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/internal/fit/contents"
+)
+
+func briefFormulaFit(t *testing.T, table, formula, family string) *fitcore.Fit {
+	t.Helper()
+	r := briefRequest("", "")
+	r.Data, r.Formula = fitcore.File{Name: "t.csv", Content: []byte(table)}, &fitcore.Formula{Text: formula, Family: family}
+	fit, err := fitcore.Sample(t.Context(), r)
+	noError(t, err)
+	return fit
+}
+
+func TestEachGroupTermIsAveragedByItself(t *testing.T) {
+	table := "y,a,b\n"
+	for i := range 40 {
+		table += fmt.Sprintf("%.2f,a%d,%d\n", float64(3*(i%4)+i%5)+math.Sin(float64(i*i)), i%4, i%5)
+	}
+	fit := briefFormulaFit(t, table, "y ~ 1 + (1 | a) + (1 | b)", "")
+	for _, tc := range []struct {
+		values map[string]string
+		terms  []string
+	}{
+		{nil, []string{"(Intercept)"}},
+		{map[string]string{"a": "a3"}, []string{"(Intercept)", "r_a[a3,(Intercept)]"}},
+		{map[string]string{"a": "a0", "b": "4"}, []string{"(Intercept)", "r_a[a0,(Intercept)]", "r_b[4,(Intercept)]"}},
+	} {
+		columns, err := contents.Of(fit).Pooled(t.Context(), tc.terms)
+		noError(t, err)
+		want := 0.0
+		for _, column := range columns {
+			want += stat.Mean(column, nil)
+		}
+		forecast, err := workflow.PredictRow(t.Context(), fit, tc.values, 0.9)
+		noError(t, err)
+		if got := float64(forecast.Rows[0].Mean); !(math.Abs(got-want) < 1e-9) {
+			t.Errorf("at %v the mean is %v, want %v", tc.values, got, want)
+		}
+	}
+}
+
+func TestEffectsNameAllThatTheyHold(t *testing.T) {
+	table := "yes,no,x,arm,years,limit\n"
+	for i := range 20 {
+		table += fmt.Sprintf("%d,%d,%d,%c,2.5,6\n", 1+i%7, 9-i%7, i, 'a'+i%2)
+	}
+	for _, tc := range []struct{ formula, family, want string }{
+		{"yes ~ x + arm + offset(log(years))", "poisson", "years = 2.5, arm = a"},
+		{"yes | cens(upper = limit) ~ x", "", "limit = 6"},
+		{"cbind(yes, no) ~ x", "binomial", "trials = 10"},
+		{"yes ~ x; sigma ~ arm", "", "arm = a"},
+	} {
+		effect, err := workflow.ConditionalEffectOf(t.Context(), briefFormulaFit(t, table, tc.formula, tc.family), "x", "", 0.9)
+		noError(t, err)
+		if got := strings.Join(effect.Held, ", "); got != tc.want {
+			t.Errorf("%s holds %s, want %s", tc.formula, got, tc.want)
+		}
+	}
+}

@@ -1,0 +1,114 @@
+package target
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/mixwell/mixwell/internal/model/formula"
+	"github.com/mixwell/mixwell/internal/model/regress"
+	"github.com/mixwell/mixwell/internal/model/table"
+	"github.com/mixwell/mixwell/internal/stats/draws"
+)
+
+// Formula is a regression model written as in R.
+type Formula struct {
+	Text   string   `json:"text"`
+	Family string   `json:"family,omitempty"`
+	Link   string   `json:"link,omitempty"`
+	Priors []string `json:"priors,omitempty"`
+	ColumnChoices
+}
+
+// ColumnChoices say how a table is to be read.
+type ColumnChoices = table.Choices
+
+func ReadTable(file File, choices table.Choices) (*table.Table, error) {
+	if !file.Given() {
+		return nil, errors.New("a formula needs a table: give a CSV, Excel or Parquet file")
+	}
+	return table.ReadWith(file.Name, file.Content, choices)
+}
+
+func (f *Formula) Bind(t *table.Table) (*formula.Design, error) {
+	parse := formula.Parse
+	if f.Released {
+		parse = formula.ParseReleased
+	}
+	parsed, err := parse(f.Text)
+	if err != nil {
+		return nil, err
+	}
+	chosen := slices.Concat(slices.Collect(maps.Keys(f.Types)), slices.Collect(maps.Keys(f.References)), slices.Collect(maps.Keys(f.Levels)))
+	if i := slices.IndexFunc(chosen, func(name string) bool { return t.Column(name) == nil }); i >= 0 {
+		return nil, fmt.Errorf("a type, a reference level or an order is set for %q, but the table has only %s", chosen[i], table.Quote(t.Names()))
+	}
+	if t, err = t.With(f.ColumnChoices); err != nil {
+		return nil, err
+	}
+	return parsed.Bind(t)
+}
+
+func (f *Formula) Model(t *table.Table) (*regress.Model, error) {
+	design, err := f.Bind(t)
+	if err != nil {
+		return nil, err
+	}
+	return regress.New(design, f.Options())
+}
+
+func (f *Formula) Options() regress.Options {
+	return regress.Options{Family: f.Family, Link: f.Link, Priors: f.Priors}
+}
+
+// Regression binds the formula to its table.
+func (r *Source) Regression() (*regress.Model, error) {
+	t, err := ReadTable(r.Data, r.Formula.ColumnChoices)
+	if err != nil {
+		return nil, err
+	}
+	return r.Formula.Model(t)
+}
+
+// translateFormula turns r.Formula and the table in r.Data into a Stan program.
+func translateFormula(r *Source) (*translation, error) {
+	m, err := r.Regression()
+	if err != nil {
+		return nil, err
+	}
+	return TranslateModel(m, m.Fitted), nil
+}
+
+// TranslateModel fits m to some of its rows.
+func TranslateModel(m *regress.Model, rows *regress.Rows) *translation {
+	n := rows.Len()
+	onDemand := []Array{{regress.LogLikName, n, false}, {regress.ReplicateName, n, m.Discrete()}, {regress.ExpectedName, n, false}}
+	if m.Counts() != nil { // one replicate cannot stand for a row's many cases
+		onDemand = slices.Delete(onDemand, 1, 2)
+	}
+	return &translation{
+		Program: m.Program(), data: m.Data(rows), notes: m.Notes, warnings: m.Warnings,
+		priors: m.Priors(), predictors: m.Design.Predictors, adaptDelta: m.AdaptDelta(),
+		arrange:  func(variables []draws.Variable) []draws.Variable { return ReportedVariables(m, variables) },
+		OnDemand: onDemand,
+	}
+}
+
+// ReportedVariables picks the model's parameters from the program's variables, and names them for the user.
+func ReportedVariables(m *regress.Model, variables []draws.Variable) []draws.Variable {
+	byName := make(map[string]draws.Variable, len(variables))
+	for _, v := range variables {
+		byName[v.Name] = v
+	}
+	reported := make([]draws.Variable, len(m.Parameters))
+	for i, p := range m.Parameters {
+		v := byName[p.Column]
+		if v.Name, v.Base, v.Block = p.Name, p.Base, draws.Parameter; p.Class == regress.Effect {
+			v.Block = draws.Group
+		}
+		v.Lower, v.Upper = p.Bounds()
+		reported[i] = v
+	}
+	return reported
+}

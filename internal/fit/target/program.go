@@ -1,0 +1,131 @@
+package target
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+
+	"github.com/mixwell/mixwell/internal/base/parallel"
+	"github.com/mixwell/mixwell/internal/base/source"
+	"github.com/mixwell/mixwell/internal/infer/sampler"
+	"github.com/mixwell/mixwell/internal/stan/data"
+	"github.com/mixwell/mixwell/internal/stan/lower"
+	"github.com/mixwell/mixwell/internal/stan/syntax"
+	"github.com/mixwell/mixwell/internal/stats/draws"
+)
+
+// Prepare makes a request's program or formula ready to be fitted.
+func (r *Source) Prepare(ctx context.Context) (*Target, error) {
+	return Guard(func() (*Target, error) {
+		if r.Formula != nil {
+			return prepareFormula(ctx, r)
+		}
+		program, err := r.Compile()
+		if err != nil {
+			return nil, err
+		}
+		return PrepareProgram(ctx, r, program)
+	})
+}
+
+func PrepareProgram(ctx context.Context, r *Source, program *lower.Program) (*Target, error) {
+	set, notes, err := r.programData(program.Tree.Variables(syntax.Data))
+	if err != nil {
+		return nil, err
+	}
+	t, err := bind(ctx, r, program, set)
+	if err != nil {
+		return nil, err
+	}
+	t.Notes, t.Warnings = append(notes, t.Notes...), Texts(program.Warnings)
+	t.Variables = showFirst(string(r.Program.Content), t.Variables)
+	return t, nil
+}
+
+func prepareFormula(ctx context.Context, r *Source) (*Target, error) {
+	translated, err := translateFormula(r)
+	if err != nil {
+		return nil, err
+	}
+	program, err := lower.Compile(&source.File{Name: "formula.stan", Text: translated.Program}, nil)
+	if err != nil {
+		return nil, fmt.Errorf("%w: the program that it wrote for this formula is not valid:\n%w", parallel.ErrBug, err)
+	}
+	t, err := bind(ctx, r, program, translated.data)
+	if err != nil {
+		return nil, err
+	}
+	t.Variables, t.OnDemand = translated.arrange(t.Variables), translated.OnDemand
+	t.Generated, t.Notes = translated.Program, append(translated.notes, t.Notes...)
+	// The checker would warn only of how the program is written, which is not the user's doing.
+	t.Warnings, t.Priors, t.Predictors, t.AdaptDelta = translated.warnings, translated.priors, translated.predictors, translated.adaptDelta
+	return t, nil
+}
+
+var blockRoles = map[syntax.BlockKind]draws.Block{syntax.Parameters: draws.Parameter, syntax.TransformedParameters: draws.Transformed, syntax.GeneratedQuantities: draws.Generated}
+
+// bind gives a program its data, with the seed and the initial values of r.
+func bind(ctx context.Context, r *Source, program *lower.Program, set data.Set) (*Target, error) {
+	output := &Output{}
+	model, err := program.Bind(ctx, set, lower.Options{Seed: r.Seed, Print: output})
+	if err == nil {
+		count := 0
+		for _, v := range model.Variables() {
+			count += v.Size
+		}
+		err = checkVariableCount(count)
+	}
+	if err == nil {
+		err = model.Prepare(ctx)
+	}
+	if err != nil {
+		return nil, output.Before(err)
+	}
+	names := model.Columns()
+	t := &Target{
+		Dim: model.Dim(), Width: len(names), Variables: make([]draws.Variable, 0, len(names)), Output: output, Explain: model.Explain,
+		NewDensity: func(ctx context.Context, jacobian bool) sampler.Density {
+			return model.NewDensity(ctx, jacobian)
+		},
+		NewWriter: func(ctx context.Context, rng *rand.Rand) Writer { return model.NewWriter(ctx, rng) },
+	}
+	for _, v := range model.Variables() {
+		for range v.Size {
+			column := len(t.Variables)
+			t.Variables = append(t.Variables, draws.Variable{
+				Name: names[column], Base: v.Name, Block: blockRoles[v.Block], Integer: v.Integer,
+				Lower: v.Lower, Upper: v.Upper, Line: v.Line, Column: column,
+			})
+		}
+		if v.Block != syntax.GeneratedQuantities {
+			t.Settled = len(t.Variables)
+		}
+	}
+	return t, t.useInitialValues(r.Init, model)
+}
+
+func (t *Target) useInitialValues(file File, model *lower.Model) error {
+	values, err := ReadValues(file)
+	if err != nil || len(values) == 0 {
+		return err
+	}
+	t.Initialize = func(x []float64) error { return model.Initialize(values, x) }
+	parameters := map[string]bool{}
+	for _, v := range model.Variables() {
+		parameters[v.Name] = v.Block == syntax.Parameters
+	}
+	for _, name := range values.Names() {
+		if !parameters[name] {
+			t.Notes = append(t.Notes, fmt.Sprintf("The initial value of %s is not used, since the program has no such parameter.", name))
+		}
+	}
+	return nil
+}
+
+func Texts(warnings source.Errors) []string {
+	lines := make([]string, len(warnings))
+	for i, warning := range warnings {
+		lines[i] = warning.Error()
+	}
+	return lines
+}

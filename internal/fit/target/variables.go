@@ -1,0 +1,78 @@
+package target
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mixwell/mixwell/internal/stats/draws"
+	"github.com/mixwell/mixwell/internal/storage/exchange"
+)
+
+// MaxVariables is the most scalars in one draw.
+const MaxVariables = 4_000_000
+
+// NamedVariables gives roles to columns of which only the names are known.
+func NamedVariables(names []string) ([]draws.Variable, error) {
+	variables := make([]draws.Variable, len(names))
+	for i, name := range names {
+		variables[i] = exchange.Variable(name)
+	}
+	return variables, CheckVariables(variables)
+}
+
+// Filter counts first, since growing a long list would leave several times its size as garbage.
+func Filter(variables []draws.Variable, keep func(draws.Variable) bool) []draws.Variable {
+	count := CountOf(variables, keep)
+	if count == 0 {
+		return nil
+	}
+	kept := make([]draws.Variable, 0, count+1) // lp__ often follows
+	for _, v := range variables {
+		if keep(v) {
+			kept = append(kept, v)
+		}
+	}
+	return kept
+}
+
+func CountOf(variables []draws.Variable, test func(draws.Variable) bool) (count int) {
+	for _, v := range variables {
+		if test(v) {
+			count++
+		}
+	}
+	return count
+}
+
+func CheckVariables(variables []draws.Variable) error {
+	if err := checkVariableCount(len(variables)); err != nil {
+		return err
+	}
+	seen := make(map[string]bool, len(variables))
+	for i, v := range variables {
+		if strings.TrimSpace(v.Name) == "" {
+			return fmt.Errorf("column %d has no name", i+1)
+		}
+		if seen[v.Name] {
+			return fmt.Errorf("two columns are called %q: rename one", v.Name)
+		}
+		seen[v.Name] = true
+	}
+	return nil
+}
+
+func checkVariableCount(count int) error {
+	if count > MaxVariables {
+		return fmt.Errorf("a draw would have %d variables, and the limit is %d; in a program, make working values local", count, MaxVariables)
+	}
+	return nil
+}
+
+func Bases(variables []draws.Variable) []string {
+	names := make([]string, len(variables))
+	for i, v := range variables {
+		names[i] = v.Base
+	}
+	return slices.Compact(names)
+}
