@@ -72,7 +72,8 @@ func approximate(ctx context.Context, t *target.Target, settings Settings, rec R
 	}
 	rec.Update(func(d *Details, p *Progress) {
 		p.Chains[0].Iteration, p.Chains[0].SamplingSeconds = total, time.Since(started).Seconds()
-		if d.Rejections = rejected.moveTo(d.Rejections); settings.Algorithm != Optimize {
+		d.Rejections = rejected.moveTo(d.Rejections)
+		if settings.Algorithm != Optimize {
 			d.ParetoK = new(Number(sample.ParetoK))
 		}
 	})

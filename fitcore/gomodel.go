@@ -56,7 +56,8 @@ func (m Model) Prepare(r Request) (*Prepared, error) {
 	}
 	t.Width = len(t.Variables)
 	for i := range t.Variables {
-		if t.Variables[i].Column = i; i >= t.Dim {
+		t.Variables[i].Column = i
+		if i >= t.Dim {
 			t.Variables[i].Block = Generated
 		}
 	}

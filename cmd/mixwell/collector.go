@@ -27,7 +27,8 @@ var collector pacer
 
 // start leaves the collector alone if the user has set it.
 func (p *pacer) start() {
-	if p.on = os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == ""; p.on {
+	p.on = os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == ""
+	if p.on {
 		p.follow()
 	}
 }
@@ -61,7 +62,8 @@ func (p *pacer) pace() {
 		// Word of a collection can come late, and a percentage that was meant for a
 		// small heap then applies to a larger one. A limit holds that in check.
 		limit := int64(math.MaxInt64)
-		if least = 20; percent > 100 {
+		least = 20
+		if percent > 100 {
 			besidesHeap := measure("/memory/classes/total:bytes") - measure("/memory/classes/heap/objects:bytes") -
 				measure("/memory/classes/heap/free:bytes") - measure("/memory/classes/heap/released:bytes")
 			limit = int64(besidesHeap + smallHeap + leastHeadroom)

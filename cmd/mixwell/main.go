@@ -182,7 +182,8 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	var cli commands
 	var parsed *kong.Context
 	var err error
-	if parsed, cli.commonFlags = parseAlone(args); parsed == nil {
+	parsed, cli.commonFlags = parseAlone(args)
+	if parsed == nil {
 		cli = commands{}
 		helped := false
 		parsed, err = newParser(&cli, kong.Writers(stdout, stderr), kong.Exit(func(int) { helped = true })).Parse(args)

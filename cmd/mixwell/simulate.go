@@ -36,7 +36,8 @@ func (f subjectFlags) open(a *app) (r fitcore.Request, fit *fitcore.Fit, err err
 	if _, err := f.formula(); err != nil {
 		return r, nil, err
 	}
-	if fit, err = a.fit(f.Model); err == nil {
+	fit, err = a.fit(f.Model)
+	if err == nil {
 		r, err = workflow.ModelOf(a.ctx, fit)
 	}
 	return r, fit, err
@@ -82,7 +83,8 @@ func (c *simulateCommand) Run(a *app) error {
 		return err
 	}
 	r = simulated.Request
-	if r.Name, r.Replace = c.Name, c.Replace; r.Name == "" && fit != nil {
+	r.Name, r.Replace = c.Name, c.Replace
+	if r.Name == "" && fit != nil {
 		if r.Name, err = ws.FreeName(a.ctx, fit.Name+"-simulated"); err != nil {
 			return err
 		}

@@ -92,7 +92,8 @@ func prepareTrials(ctx context.Context, in calibrationInput) (func(context.Conte
 	calibrator, _, err := newCalibrator(ctx, in)
 	return func(ctx context.Context, n int) (part calibrationPart, _ error) {
 		trial, err := calibrator.Run(ctx, checks.Stream(in.Options.Seed, n))
-		if part.Trial = trial; err != nil {
+		part.Trial = trial
+		if err != nil {
 			part.Failure = err.Error()
 		}
 		return part, ctx.Err()
@@ -193,7 +194,8 @@ func judgeCalibration(names []string, parts []calibrationPart, seed uint64) (*Ca
 	c := &Calibration{Verdict: fitcore.VerdictOK, Draws: checks.RankedDraws, Seed: seed, Variables: make([]CalibratedVariable, len(names))}
 	failure, diverged, unmixed := "", 0, 0
 	for _, part := range parts {
-		if failure = cmp.Or(failure, part.Failure); part.Failure != "" {
+		failure = cmp.Or(failure, part.Failure)
+		if part.Failure != "" {
 			continue
 		}
 		c.Simulations++

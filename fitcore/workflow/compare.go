@@ -60,7 +60,8 @@ func Compare(ctx context.Context, fits ...*fitcore.Fit) (*Comparison, error) {
 		if results[i], err = LooOf(ctx, f); err != nil {
 			return nil, err
 		}
-		if elpd[i] = draws.Floats(results[i].Pointwise.ElpdLoo); len(elpd[i]) != len(elpd[0]) {
+		elpd[i] = draws.Floats(results[i].Pointwise.ElpdLoo)
+		if len(elpd[i]) != len(elpd[0]) {
 			return nil, fmt.Errorf("%q has %d observations and %q has %d: only fits of the same observations can be compared",
 				fits[0].Name, len(elpd[0]), f.Name, len(elpd[i]))
 		}
@@ -165,7 +166,8 @@ func putOnOneScale(ctx context.Context, fits []*fitcore.Fit, elpd [][]float64) (
 	// The scale to share is that from which all the others follow.
 	for _, base := range known {
 		corrections, remarks, failure := base.corrections(known)
-		if err = cmp.Or(err, failure); failure != nil {
+		err = cmp.Or(err, failure)
+		if failure != nil {
 			continue
 		}
 		for i, correction := range corrections {

@@ -106,7 +106,8 @@ func (s Share) Reading() string {
 func shareOf(group string, intervals []Interval) Share {
 	n, inside, mass := float64(len(intervals)), 0.0, 0.0
 	for _, interval := range intervals {
-		if mass += interval.Mass; interval.Inside() {
+		mass += interval.Mass
+		if interval.Inside() {
 			inside++
 		}
 	}

@@ -209,7 +209,8 @@ func refit(ctx context.Context, f *fitcore.Fit, options CrossValidationOptions, 
 		return err
 	}
 	for n, p := range predictions {
-		if result.Rows = append(result.Rows, heldRows(&p, n+1)...); p.Troubled {
+		result.Rows = append(result.Rows, heldRows(&p, n+1)...)
+		if p.Troubled {
 			result.Troubled++
 		}
 		if p.Forecast != nil {

@@ -51,7 +51,8 @@ func factorsOf(ctx context.Context, f *fitcore.Fit) (factors, error) {
 		s, err := subjectOf(ctx, f)
 		if errors.Is(err, ErrNoModel) && f.Has(LogPrior) && f.Has(LogLik) {
 			all.statements = []string{LogPrior}
-			if all.prior, err = contents.Of(f).SumOf(ctx, LogPrior); err == nil {
+			all.prior, err = contents.Of(f).SumOf(ctx, LogPrior)
+			if err == nil {
 				all.likelihood, err = contents.Of(f).SumOf(ctx, LogLik)
 			}
 			return all, err

@@ -124,7 +124,8 @@ func TypicalValues(ctx context.Context, f *fitcore.Fit) (string, error) {
 	}
 	medians := Truth{}
 	for _, v := range summary.Variables {
-		if medians[v.Name] = float64(v.Median); v.SD > 0 {
+		medians[v.Name] = float64(v.Median)
+		if v.SD > 0 {
 			decimals := max(1-int(math.Floor(math.Log10(float64(v.SD)))), 0)
 			medians[v.Name], _ = strconv.ParseFloat(strconv.FormatFloat(float64(v.Median), 'f', decimals, 64), 64)
 		}

@@ -94,7 +94,8 @@ func (s *formulaSubject) priorFit(ctx context.Context, chains, length int) (*fit
 			out, rng := rec.Appender(false, c, len(s.variables)), checks.Stream(s.request.Settings.Seed, c)
 			for draw := 0; draw < length && err == nil; draw++ {
 				var values []float64
-				if values, err = s.model.DrawPrior(rng); err == nil {
+				values, err = s.model.DrawPrior(rng)
+				if err == nil {
 					err = out.Append(ctx, values)
 				}
 			}

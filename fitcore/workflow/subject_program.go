@@ -61,7 +61,8 @@ func newProgramSubject(ctx context.Context, r fitcore.Request) (*programSubject,
 		s.pair = pairs[0]
 	}
 	set := program.WithPlaceholders(given, s.pair.Observed)
-	if s.unobserved = len(set) > len(given); s.unobserved {
+	s.unobserved = len(set) > len(given)
+	if s.unobserved {
 		if r.Data, err = dataFile("the data", set); err != nil {
 			return nil, err
 		}
@@ -216,7 +217,8 @@ func (s *programSubject) eachPoint(ctx context.Context, f *fitcore.Fit, visit fu
 	for chain := 0; chain < f.Chains() && err == nil; chain++ {
 		draw := 0
 		err = contents.Of(f).Phase(false).Rows(ctx, chain, func(values []float64) error {
-			if draw++; draw > f.Length() {
+			draw++
+			if draw > f.Length() {
 				return nil
 			}
 			for i, v := range s.parameters {
@@ -274,7 +276,8 @@ func (s *programSubject) calibrator(ctx context.Context, options CalibrationOpti
 	c := &checks.Calibrator{Program: s.model.Program, Config: samplerConfig(s.request.Settings)}
 	if !options.Generator.Given() {
 		var stated *source.File
-		if stated, c.Misstated = s.model.WrongJacobians(ctx); stated != nil {
+		stated, c.Misstated = s.model.WrongJacobians(ctx)
+		if stated != nil {
 			options.Generator = fitcore.File{Name: stated.Name, Content: []byte(stated.Text)}
 		}
 	}
@@ -315,7 +318,8 @@ func (s *programSubject) calibrator(ctx context.Context, options CalibrationOpti
 		if one.Data, row, err = simulator.Simulate(ctx, x, rng, truthColumns...); err != nil {
 			return one, err
 		}
-		if one.Truth = table.Pick(row, truthColumns); whole {
+		one.Truth = table.Pick(row, truthColumns)
+		if whole {
 			one.Parameters = maker.model.Values(row, parameters...)
 		}
 		return one, nil

@@ -89,7 +89,8 @@ func unpackBundle(b *exchange.Bundle) (info fitcore.Info, entries []entry.Entry,
 		if !slices.Contains([]entry.Kind{entry.Input, entry.Output, entry.Attachment}, kind) || len(e.Value) > fitcore.MaxFileSize {
 			return info, nil, fmt.Errorf("it has a part %q that no bundle may have", e.Kind+"/"+e.Name)
 		}
-		if entries = append(entries, entry.Entry{Kind: kind, Name: e.Name, Value: e.Value}); kind == entry.Output {
+		entries = append(entries, entry.Entry{Kind: kind, Name: e.Name, Value: e.Value})
+		if kind == entry.Output {
 			outputs[e.Name] = e.Value
 		}
 	}
@@ -99,7 +100,8 @@ func unpackBundle(b *exchange.Bundle) (info fitcore.Info, entries []entry.Entry,
 	}
 	computed := 0
 	for _, a := range onDemand {
-		if computed += a.Length; a.Length < 0 || a.Length > table.MaxCells || computed > table.MaxCells || info.Formula == nil {
+		computed += a.Length
+		if a.Length < 0 || a.Length > table.MaxCells || computed > table.MaxCells || info.Formula == nil {
 			return info, nil, fmt.Errorf("%s cannot have %d elements", a.Name, a.Length)
 		}
 	}

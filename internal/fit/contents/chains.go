@@ -48,7 +48,8 @@ func (f *Fit) KeepChains(ids []int) (*Fit, error) {
 func (p Phase) keep(ids []int) Phase {
 	// Warm-up may have been saved for the first chains only, or for none.
 	end, _ := slices.BinarySearch(ids, len(p.Lengths))
-	if ids = ids[:end]; end == 0 {
+	ids = ids[:end]
+	if end == 0 {
 		return Phase{}
 	}
 	return Phase{table.Pick(p.Lengths, ids), p.Width, someChains{p.Source, ids}}

@@ -13,6 +13,7 @@ import (
 	"github.com/mixwell/mixwell/internal/storage/entry"
 )
 
+// TotalDraws counts the draws after warm-up of all chains.
 func (f *Fit) TotalDraws() (total int) {
 	for _, length := range f.Lengths() {
 		total += length

@@ -66,6 +66,7 @@ func (n *numbering) Positions(dims []int) (positions []int, ok bool) {
 	return positions, true
 }
 
+// Squeezed leaves out the dimensions of size 1.
 func Squeezed(dims []int) []int {
 	return slices.DeleteFunc(slices.Clone(dims), func(size int) bool { return size == 1 })
 }

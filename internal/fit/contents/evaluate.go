@@ -81,7 +81,8 @@ func (f *Fit) evaluate(ctx context.Context, q Question) (*evaluation, error) {
 		if q.Dims, err = expression.Dims(ctx, inputs); err != nil {
 			return nil, err
 		}
-		if most = min(most, f.roomForElements()); q.size() == 0 || q.size() > most {
+		most = min(most, f.roomForElements())
+		if q.size() == 0 || q.size() > most {
 			return nil, fmt.Errorf("the answer has the sizes %v, but must have from 1 to %d elements", q.Dims, most)
 		}
 		e := &evaluation{Question: q}

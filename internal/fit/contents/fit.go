@@ -146,6 +146,7 @@ func (f *Fit) Has(name string) bool {
 	return ok
 }
 
+// Computes reports whether the array of this name is computed on demand.
 func (f *Fit) Computes(base string) bool {
 	_, _, ok := f.computed(base)
 	return ok

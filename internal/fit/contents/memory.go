@@ -124,7 +124,8 @@ type memoryPhase []*memoryChain
 func (m memoryPhase) phase() Phase {
 	p := Phase{Source: m}
 	for _, chain := range m {
-		if p.Lengths = append(p.Lengths, chain.length); chain.length > 0 {
+		p.Lengths = append(p.Lengths, chain.length)
+		if chain.length > 0 {
 			p.Width = chain.width
 		}
 	}

@@ -133,11 +133,13 @@ func formulaDraws(ctx context.Context, f *Fit, name string, first, count int, ro
 	return columns, err
 }
 
+// ParametersNamed finds the stored variables of the model's parameters.
 func (f *Fit) ParametersNamed(names []string) ([]draws.Variable, error) {
 	variables := make([]draws.Variable, len(names))
 	for i, name := range names {
 		var ok bool
-		if variables[i], ok = f.index.Lookup(name); !ok {
+		variables[i], ok = f.index.Lookup(name)
+		if !ok {
 			return nil, fmt.Errorf("%q has no draws of its model's parameter %s", f.Name, name)
 		}
 	}

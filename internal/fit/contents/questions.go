@@ -41,7 +41,8 @@ func (q Question) size() int {
 // appendVariables lists the elements, the first index running fastest.
 func (q Question) appendVariables(variables []draws.Variable, column int) []draws.Variable {
 	v, indices := draws.NewVariable(q.Name, draws.Generated), make([]int, len(q.Dims))
-	if v.Integer = q.Integer; q.Condition {
+	v.Integer = q.Integer
+	if q.Condition {
 		v.Lower, v.Upper = 0, 1
 	}
 	for i := range q.size() {
@@ -70,6 +71,7 @@ type asking struct {
 	saved     *shared
 }
 
+// Layer returns the whole fit as it was with only its first n questions.
 func (f *Fit) Layer(n int) *Fit { return &Fit{f.About, f.Keeper, f.Whole().withFirst(n)} }
 
 // Questions returns the questions that were saved when the fit was opened. Each may use those before it.

@@ -45,10 +45,12 @@ func checkQuestionName(name string) error {
 	return nil
 }
 
+// FindQuestion returns the position of a question, or an error that suggests the nearest name.
 func FindQuestion(questions []Question, name string) (int, error) {
 	names := make([]string, len(questions))
 	for i, q := range questions {
-		if names[i] = q.Name; q.Name == name {
+		names[i] = q.Name
+		if q.Name == name {
 			return i, nil
 		}
 	}
@@ -120,7 +122,8 @@ var editingQuestions sync.Mutex
 func (f *Fit) editQuestions(ctx context.Context, edit func(now *Fit) (*Fit, error)) (edited *Fit, err error) {
 	editingQuestions.Lock()
 	defer editingQuestions.Unlock()
-	if edited, err = f.WithSaved(ctx); err == nil {
+	edited, err = f.WithSaved(ctx)
+	if err == nil {
 		edited, err = edit(edited)
 	}
 	if err != nil {

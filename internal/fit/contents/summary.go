@@ -13,6 +13,7 @@ import (
 	"github.com/mixwell/mixwell/internal/stats/draws"
 )
 
+// WithLogDensity appends lp__, if the fit has it.
 func (f *Fit) WithLogDensity(variables []draws.Variable) []draws.Variable {
 	if lp, ok := f.Variable(draws.LogDensity); ok && lp.Block == draws.Sampler {
 		return append(variables, lp)

@@ -24,6 +24,7 @@ type Formula struct {
 // ColumnChoices say how a table is to be read.
 type ColumnChoices = table.Choices
 
+// ReadTable reads the table of a formula.
 func ReadTable(file File, choices table.Choices) (*table.Table, error) {
 	if !file.Given() {
 		return nil, errors.New("a formula needs a table: give a CSV, Excel or Parquet file")
@@ -31,6 +32,7 @@ func ReadTable(file File, choices table.Choices) (*table.Table, error) {
 	return table.ReadWith(file.Name, file.Content, choices)
 }
 
+// Bind evaluates the formula on a table, read as its choices say.
 func (f *Formula) Bind(t *table.Table) (*formula.Design, error) {
 	parse := formula.Parse
 	if f.Released {
@@ -104,7 +106,8 @@ func ReportedVariables(m *regress.Model, variables []draws.Variable) []draws.Var
 	reported := make([]draws.Variable, len(m.Parameters))
 	for i, p := range m.Parameters {
 		v := byName[p.Column]
-		if v.Name, v.Base, v.Block = p.Name, p.Base, draws.Parameter; p.Class == regress.Effect {
+		v.Name, v.Base, v.Block = p.Name, p.Base, draws.Parameter
+		if p.Class == regress.Effect {
 			v.Block = draws.Group
 		}
 		v.Lower, v.Upper = p.Bounds()

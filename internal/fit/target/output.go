@@ -23,7 +23,8 @@ func (o *Output) Write(p []byte) (int, error) {
 	}
 	room := maxOutput - o.text.Len()
 	o.text.Write(p[:min(len(p), room)])
-	if o.cut = len(p) > room; o.cut {
+	o.cut = len(p) > room
+	if o.cut {
 		o.text.WriteString("\n[the rest of the output was dropped]\n")
 	}
 	return len(p), nil

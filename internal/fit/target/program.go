@@ -28,6 +28,7 @@ func (r *Source) Prepare(ctx context.Context) (*Target, error) {
 	})
 }
 
+// PrepareProgram is [Source.Prepare] for a program that is compiled already.
 func PrepareProgram(ctx context.Context, r *Source, program *lower.Program) (*Target, error) {
 	set, notes, err := r.programData(program.Tree.Variables(syntax.Data))
 	if err != nil {

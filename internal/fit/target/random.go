@@ -15,6 +15,7 @@ const (
 	warmupStream
 )
 
+// NewRand returns the generator of one chain for one purpose.
 func NewRand(seed uint64, chain int, purpose stream) *rand.Rand {
 	var key [32]byte
 	for i, word := range []uint64{seed, uint64(chain), uint64(purpose)} {

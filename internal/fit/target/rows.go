@@ -55,6 +55,7 @@ type RowMaker struct {
 	rejected             func(error)
 }
 
+// NewRowMaker passes each rejection in generated quantities to rejected.
 func (l *Layout) NewRowMaker(ctx context.Context, seed uint64, chain int, rejected func(error)) *RowMaker {
 	m := &RowMaker{Layout: l, row: make([]float64, l.Width()), warmupRow: make([]float64, l.WarmupWidth), rejected: rejected}
 	m.writer = l.Target.NewWriter(ctx, NewRand(seed, chain, generatedStream))

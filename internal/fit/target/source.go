@@ -43,6 +43,7 @@ type Source struct {
 	Seed         uint64            `json:"-"` // of transformed data
 }
 
+// Analyze compiles the program, and tells its prior from its likelihood.
 func (r *Source) Analyze() (*checks.Program, error) {
 	file, err := source.Decode(r.ProgramName(), r.Program.Content)
 	if err != nil {
@@ -65,6 +66,7 @@ func (r *Source) Include() syntax.Include {
 	}
 }
 
+// Compile parses and type-checks the program.
 func (r *Source) Compile() (*lower.Program, error) {
 	if !r.Program.Given() {
 		return nil, errors.New("there is no model: give a Stan program, or a table and a formula")

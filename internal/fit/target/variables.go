@@ -45,6 +45,7 @@ func CountOf(variables []draws.Variable, test func(draws.Variable) bool) (count 
 	return count
 }
 
+// CheckVariables refuses too many variables, and names that are empty or repeated.
 func CheckVariables(variables []draws.Variable) error {
 	if err := checkVariableCount(len(variables)); err != nil {
 		return err
@@ -69,6 +70,7 @@ func checkVariableCount(count int) error {
 	return nil
 }
 
+// Bases returns the base names of the variables, once for each run of them.
 func Bases(variables []draws.Variable) []string {
 	names := make([]string, len(variables))
 	for i, v := range variables {

@@ -19,6 +19,7 @@ const (
 	wideWarmup           = 200
 )
 
+// IsSampled reports whether a variable is a parameter or a group effect.
 func IsSampled(v draws.Variable) bool { return v.Block == draws.Parameter || v.Block == draws.Group }
 
 // WarmupVariables returns the positions of the variables whose warm-up is kept.
