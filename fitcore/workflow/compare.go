@@ -116,7 +116,7 @@ func Compare(ctx context.Context, fits ...*fitcore.Fit) (*Comparison, error) {
 }
 
 func readDifference(name, best string, place int, d loo.Estimate) string {
-	switch gap := -d.Value; {
+	switch gap := math.Abs(d.Value); {
 	case place == 0:
 		return name + " has the highest elpd."
 	case gap < TieElpd:

@@ -2,6 +2,7 @@ package workflow_test
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -41,6 +42,114 @@ model { a ~ normal(0, 10); tau ~ lognormal(1, 0.3); b ~ normal(0, %s); y ~ norma
 		fit := sampled(t, stanRequest(fmt.Sprintf(program, scale), map[string]any{"y": []int{3, -2, 1, 5, -4, 0, 2, -1}}))
 		if got := succeed(fit.Diagnose(t.Context()))(t); got.Verdict != want {
 			t.Errorf("with the scale %s: %+v", scale, got)
+		}
+	}
+}
+
+func TestWhatTheLikelihoodLeavesFlatIsNamed(t *testing.T) {
+	x, y := line(100)
+	var cm, inches, year []float64
+	for i, z := range x {
+		cm, inches, year = append(cm, 10*z), append(inches, math.Round(100*z/2.54)/10), append(year, float64(2000+i%20))
+	}
+	const positive = "real<lower=0> a, b; } model { a ~ lognormal(0, 1); b ~ lognormal(0, 1);"
+	const free = "real a, b; } model { a ~ normal(0, 100); b ~ normal(0, 100);"
+	for model, want := range map[string][]string{
+		free + "y ~ normal(a + b, sigma);":                   {"a", "b"},
+		free + "y ~ normal(a + 2 * b, sigma);":               {"a", "b"},
+		free + "y ~ normal(5 + a * cm + b * inches, sigma);": {"a", "b"},
+		positive + "y ~ normal(a * b, sigma);":               {"a", "b"},
+		positive + "y ~ normal(sigma, hypot(a, b));":         {"a", "b"},
+		free + "y ~ normal(a + b * year, sigma);":            nil,
+		positive + "y ~ gamma(a, b); sigma ~ gamma(2, 1);":   nil,
+	} {
+		program := "data { vector[100] y, cm, inches, year; } parameters { real<lower=0> sigma; " + model + "}"
+		fit := sampled(t, stanRequest(program, map[string]any{"y": y, "cm": cm, "inches": inches, "year": year}))
+		var got []string
+		for _, f := range succeed(fit.Diagnose(t.Context()))(t).Findings {
+			if f.Kind == "unidentified" {
+				got = append(got, f.Variables...)
+			}
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%s: unidentified are %v, want %v", model, got, want)
+		}
+	}
+}
+
+func TestAPeakOfRealMassIsAFinding(t *testing.T) {
+	const program = `parameters { real v; } model { target += log_mix(%v, normal_lpdf(v | 0, 0.1), normal_lpdf(v | 3, 0.1)); }`
+	for share, want := range map[float64]fitcore.Verdict{0.5: fitcore.VerdictFailed, 0.95: fitcore.VerdictWarning, 0.999: fitcore.VerdictOK} {
+		r := stanRequest(fmt.Sprintf(program, share), nil)
+		r.Init = fitcore.File{Name: "init.json", Content: []byte(`{"v": 0}`)}
+		got := succeed(sampled(t, r).Diagnose(t.Context()))(t)
+		if got.Verdict != want || want != fitcore.VerdictOK && got.Findings[0].Kind != "modes" {
+			t.Errorf("with %v of the mass where the chains are: %+v", share, got)
+		}
+	}
+}
+
+func TestContractionUnderACauchyPrior(t *testing.T) {
+	// Four observations of unit sd leave a standard normal a fifth of its variance.
+	r := stanRequest("parameters { real a, untouched; } model { a ~ std_normal(); untouched ~ cauchy(0, 1); zeros_vector(4) ~ normal(a, 1); }", nil)
+	for r.Settings.Seed = range 3 {
+		got := succeed(sampled(t, r).RecoveryFromPrior(t.Context(), fitcore.Truth{"a": 0, "untouched": 0}))(t).Variables
+		wantNear(t, "the contraction of a", got[0].Contraction, 0.8, 0.05)
+		wantNear(t, "the contraction of untouched", got[1].Contraction, 0, 0.4)
+	}
+}
+
+func TestAnOptimisedFitHasNoIntervals(t *testing.T) {
+	ctx, r := t.Context(), formulaRequest(lineTable(line(50)), "y ~ x", "gaussian")
+	r.Settings.Algorithm = fitcore.Optimize
+	fit := sampled(t, r)
+	row := succeed(fit.PredictRow(ctx, map[string]string{"x": "1"}, 0.95))(t).Rows[0]
+	wantNear(t, "the predicted mean", row.Mean, 6, 0.5)
+	for _, end := range []fitcore.Number{row.MeanLower, row.MeanUpper, row.Lower, row.Median, row.Upper, succeed(fit.Regression(ctx))(t).RSquared.Q2_5} {
+		if !math.IsNaN(float64(end)) {
+			t.Errorf("one draw gave an interval: %+v", row)
+		}
+	}
+	_, coverage := fit.Coverage(ctx, fitcore.Pair{}, 0.95)
+	_, loo := fit.Loo(ctx)
+	_, recovery := fit.Recovery(ctx, fitcore.Truth{"x": 1})
+	for _, err := range []error{coverage, loo, recovery} {
+		wantRefusal(t, err, "single point")
+	}
+}
+
+func TestAComparisonWithNaNIsSaidToBeFalse(t *testing.T) {
+	fit := sampled(t, stanRequest("parameters { real x; } model { x ~ std_normal(); }", nil))
+	for expression, want := range map[string]bool{"log(x) > 0": true, "x > 0 && log(x) > 0": false} {
+		notes := succeed(fit.Ask(t.Context(), expression))(t).Notes
+		if strings.Contains(strings.Join(notes, " "), "NaN") != want {
+			t.Errorf("%s has the notes %q", expression, notes)
+		}
+	}
+}
+
+func TestCompareAlignsRowsAndHeedsTheVerdict(t *testing.T) {
+	ctx, table := t.Context(), "a,b,y\n,1,0\n2,,0\n"
+	for i := range 40 {
+		table += fmt.Sprintf("%d,%[1]d,%d\n", i%7, i%2)
+	}
+	a := sampled(t, formulaRequest(table, "y ~ a", "bernoulli"))
+	_, err := fitcore.Compare(ctx, a, sampled(t, formulaRequest(table, "y ~ b", "bernoulli")))
+	wantRefusal(t, err, "different rows")
+
+	short := formulaRequest(table, "y ~ a", "bernoulli")
+	short.Name, short.Settings.Draws = "short", 10
+	if notes := succeed(fitcore.Compare(ctx, a, sampled(t, short)))(t).Notes; !strings.Contains(notes[0], `"short" failed`) {
+		t.Errorf("the notes are %q", notes)
+	}
+}
+
+func TestIndependentDrawsHaveNoMixingToCheck(t *testing.T) {
+	r := stanRequest("generated quantities { array[20] real y = normal_rng(zeros_array(20), 1); }", nil)
+	r.Settings.Chains, r.Settings.Draws = 1, 100
+	for r.Settings.Seed = range 8 {
+		if got := succeed(sampled(t, r).Diagnose(t.Context()))(t); got.Verdict != fitcore.VerdictOK {
+			t.Errorf("seed %d: %+v", r.Settings.Seed, got)
 		}
 	}
 }
