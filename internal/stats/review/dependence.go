@@ -1,0 +1,147 @@
+package review
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/mixwell/mixwell/internal/model/table"
+)
+
+// mostSeries bounds the orders along which dependence is sought.
+const mostSeries = 12
+
+// series puts the rows in one or more runs, each in the order of time.
+type series struct {
+	// variables are the column of time, unless that is the order of the rows, and that of the runs.
+	variables []string
+	order     []int
+	run       []int // of each row; nil for one run
+}
+
+func (r *reviewer) dependenceProbes() (probes []probe) {
+	var all []series
+	groupings := r.groupings()
+	for _, c := range r.columns {
+		if !c.isTime() {
+			continue
+		}
+		times, count := c.groups()
+		if 10*count >= 9*len(times) {
+			all = append(all, series{[]string{c.Name}, sortedBy(c.Values), nil})
+			continue
+		}
+		for _, g := range groupings {
+			order := sortedBy(c.Values)
+			slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(g.of[i], g.of[j]) })
+			distinct := slices.CompactFunc(slices.Clone(order), func(i, j int) bool { return g.of[i] == g.of[j] && times[i] == times[j] })
+			if len(distinct) == len(order) && !g.isTime() {
+				all = append(all, series{[]string{c.Name, g.Name}, order, g.of})
+			}
+		}
+	}
+	rows := make([]int, len(r.kept))
+	for i := range rows {
+		rows[i] = i
+	}
+	all = all[:min(len(all), mostSeries)]
+	if !slices.ContainsFunc(all, func(s series) bool { return slices.Equal(s.order, rows) }) && !isSorted(table.Pick(r.Observed, r.kept)) {
+		all = append(all, series{order: rows})
+	}
+	// Left out in turn, the rows of a small group run against one another.
+	eitherSign := r.hasFewParameters()
+	for _, s := range all {
+		probes = append(probes, probe{
+			kind:     Dependence,
+			measure:  func(e *residuals) signal { return s.measure(e, eitherSign) },
+			mend:     s.whiten,
+			describe: func(*residuals) Finding { return r.describeDependence(s) },
+		})
+	}
+	return probes
+}
+
+// isSorted reports whether values nearly always move one way, as in a table that was sorted by them.
+func isSorted(values []float64) bool {
+	ups, downs := 0, 0
+	for i, x := range values[1:] {
+		if x > values[i] {
+			ups++
+		} else if x < values[i] {
+			downs++
+		}
+	}
+	return 10*min(ups, downs) <= ups+downs
+}
+
+// pairs passes each row, and the one lag steps before it in its run, to visit.
+func (s series) pairs(lag int, visit func(i, before int)) {
+	for k, i := range s.order[min(lag, len(s.order)):] {
+		if before := s.order[k]; s.run == nil || s.run[i] == s.run[before] {
+			visit(i, before)
+		}
+	}
+}
+
+// correlation also returns its standard error under independence, which holds for uneven variances too, and the pairs.
+func (s series) correlation(e *residuals, lag int) (rho, se, pairs float64) {
+	var sum, squares float64
+	s.pairs(lag, func(i, before int) {
+		product := e.centred[i] * e.centred[before]
+		sum, squares, pairs = sum+product, squares+product*product, pairs+1
+	})
+	scale := pairs * e.variance()
+	if !(scale > 0) {
+		return 0, 1, pairs
+	}
+	return min(max(sum/scale, -0.999), 0.999), max(math.Sqrt(squares)/scale, 1/math.Sqrt(pairs)), pairs
+}
+
+// measure gives the gain of a first-order autoregression.
+func (s series) measure(e *residuals, eitherSign bool) signal {
+	rho, se, pairs := s.correlation(e, 1)
+	if rho < 0 && !eitherSign {
+		return signal{p: 1}
+	}
+	return signal{2 * above(math.Abs(rho)/se), -pairs/2*math.Log1p(-rho*rho) - 1}
+}
+
+func (s series) whiten(e *residuals) []float64 {
+	rho, _, _ := s.correlation(e, 1)
+	white := make([]float64, len(e.centred))
+	for i, x := range e.centred {
+		white[i] = x * math.Sqrt(1-rho*rho)
+	}
+	s.pairs(1, func(i, before int) { white[i] = e.centred[i] - rho*e.centred[before] })
+	return white
+}
+
+func (r *reviewer) describeDependence(s series) Finding {
+	along := "the order of the rows"
+	switch len(s.variables) {
+	case 1:
+		along = s.variables[0]
+	case 2:
+		along = s.variables[0] + " within each " + s.variables[1]
+	}
+	axes := Evidence{XLabel: "Lag along " + along, YLabel: "Correlation of the residuals"}
+	for lag := 1; lag <= 12; lag++ {
+		if _, _, pairs := s.correlation(r.residuals, lag); lag == 1 || pairs >= fewestRows {
+			axes.X = append(axes.X, float64(lag))
+		}
+	}
+	evidence := r.evidence(axes, func(e *residuals) []float64 {
+		correlations := make([]float64, len(axes.X))
+		for k := range correlations {
+			correlations[k], _, _ = s.correlation(e, k+1)
+		}
+		return correlations
+	})
+	return Finding{
+		Title: "Neighbours along " + along + " are not independent", Variables: s.variables, Evidence: evidence,
+		Message: fmt.Sprintf("Along %s, each residual has a correlation of %.2f with the one before. The model takes them as independent, so its intervals are off.",
+			along, evidence.Observed[0]),
+		Remedy: "Give the errors an autoregression, or add the trend or the season that they follow.",
+	}
+}
