@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
 )
 
 func TestDiagnosisPointsIntoTheProgram(t *testing.T) {
@@ -93,7 +94,7 @@ func TestContractionUnderACauchyPrior(t *testing.T) {
 	// Four observations of unit sd leave a standard normal a fifth of its variance.
 	r := stanRequest("parameters { real a, untouched; } model { a ~ std_normal(); untouched ~ cauchy(0, 1); zeros_vector(4) ~ normal(a, 1); }", nil)
 	for r.Settings.Seed = range 3 {
-		got := succeed(sampled(t, r).RecoveryFromPrior(t.Context(), fitcore.Truth{"a": 0, "untouched": 0}))(t).Variables
+		got := succeed(workflow.RecoveryFromPrior(t.Context(), sampled(t, r), workflow.Truth{"a": 0, "untouched": 0}))(t).Variables
 		wantNear(t, "the contraction of a", got[0].Contraction, 0.8, 0.05)
 		wantNear(t, "the contraction of untouched", got[1].Contraction, 0, 0.4)
 	}
@@ -103,16 +104,16 @@ func TestAnOptimisedFitHasNoIntervals(t *testing.T) {
 	ctx, r := t.Context(), formulaRequest(lineTable(line(50)), "y ~ x", "gaussian")
 	r.Settings.Algorithm = fitcore.Optimize
 	fit := sampled(t, r)
-	row := succeed(fit.PredictRow(ctx, map[string]string{"x": "1"}, 0.95))(t).Rows[0]
+	row := succeed(workflow.PredictRow(ctx, fit, map[string]string{"x": "1"}, 0.95))(t).Rows[0]
 	wantNear(t, "the predicted mean", row.Mean, 6, 0.5)
-	for _, end := range []fitcore.Number{row.MeanLower, row.MeanUpper, row.Lower, row.Median, row.Upper, succeed(fit.Regression(ctx))(t).RSquared.Q2_5} {
+	for _, end := range []fitcore.Number{row.MeanLower, row.MeanUpper, row.Lower, row.Median, row.Upper, succeed(workflow.RegressionOf(ctx, fit))(t).RSquared.Q2_5} {
 		if !math.IsNaN(float64(end)) {
 			t.Errorf("one draw gave an interval: %+v", row)
 		}
 	}
-	_, coverage := fit.Coverage(ctx, fitcore.Pair{}, 0.95)
-	_, loo := fit.Loo(ctx)
-	_, recovery := fit.Recovery(ctx, fitcore.Truth{"x": 1})
+	_, coverage := workflow.CoverageOf(ctx, fit, workflow.Pair{}, 0.95)
+	_, loo := workflow.LooOf(ctx, fit)
+	_, recovery := workflow.RecoveryOf(ctx, fit, workflow.Truth{"x": 1})
 	for _, err := range []error{coverage, loo, recovery} {
 		wantRefusal(t, err, "single point")
 	}
@@ -121,7 +122,7 @@ func TestAnOptimisedFitHasNoIntervals(t *testing.T) {
 func TestAComparisonWithNaNIsSaidToBeFalse(t *testing.T) {
 	fit := sampled(t, stanRequest("parameters { real x; } model { x ~ std_normal(); }", nil))
 	for expression, want := range map[string]bool{"log(x) > 0": true, "x > 0 && log(x) > 0": false} {
-		notes := succeed(fit.Ask(t.Context(), expression))(t).Notes
+		notes := succeed(workflow.Ask(t.Context(), fit, expression))(t).Notes
 		if strings.Contains(strings.Join(notes, " "), "NaN") != want {
 			t.Errorf("%s has the notes %q", expression, notes)
 		}
@@ -134,12 +135,12 @@ func TestCompareAlignsRowsAndHeedsTheVerdict(t *testing.T) {
 		table += fmt.Sprintf("%d,%[1]d,%d\n", i%7, i%2)
 	}
 	a := sampled(t, formulaRequest(table, "y ~ a", "bernoulli"))
-	_, err := fitcore.Compare(ctx, a, sampled(t, formulaRequest(table, "y ~ b", "bernoulli")))
+	_, err := workflow.Compare(ctx, a, sampled(t, formulaRequest(table, "y ~ b", "bernoulli")))
 	wantRefusal(t, err, "different rows")
 
 	short := formulaRequest(table, "y ~ a", "bernoulli")
 	short.Name, short.Settings.Draws = "short", 10
-	if notes := succeed(fitcore.Compare(ctx, a, sampled(t, short)))(t).Notes; !strings.Contains(notes[0], `"short" failed`) {
+	if notes := succeed(workflow.Compare(ctx, a, sampled(t, short)))(t).Notes; !strings.Contains(notes[0], `"short" failed`) {
 		t.Errorf("the notes are %q", notes)
 	}
 }

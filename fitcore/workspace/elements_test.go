@@ -1,4 +1,4 @@
-package fitcore
+package workspace
 
 import (
 	"fmt"
@@ -7,11 +7,13 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/internal/stats/draws"
 )
 
 // importInTextOrder imports y_rep[i] near 10·i and log_lik[i] near −i, in the columns 1, 10, 11, 2, …
-func importInTextOrder(t *testing.T, ws *Workspace) *Fit {
+func importInTextOrder(t *testing.T, ws *Workspace) *fitcore.Fit {
 	order := []int{1, 10, 11, 2, 3, 4, 5, 6, 7, 8, 9}
 	var text strings.Builder
 	for _, i := range order {
@@ -24,7 +26,7 @@ func importInTextOrder(t *testing.T, ws *Workspace) *Fit {
 		}
 		text.WriteString("1\n")
 	}
-	r := Request{Data: File{"data.json", []byte(`{"y": [10, 20, 30, 40, 50, 60, 70, 80, 90, 100, 110]}`)}}
+	r := fitcore.Request{Data: fitcore.File{Name: "data.json", Content: []byte(`{"y": [10, 20, 30, 40, 50, 60, 70, 80, 90, 100, 110]}`)}}
 	f, err := ws.Import(t.Context(), r, importable("draws", text.String()))
 	noError(t, err)
 	return f
@@ -32,9 +34,9 @@ func importInTextOrder(t *testing.T, ws *Workspace) *Fit {
 
 func TestImportedElementsArePairedByIndex(t *testing.T) {
 	f := importInTextOrder(t, emptyWorkspace(t))
-	coverage, err := f.Coverage(t.Context(), Pair{}, 0.95)
+	coverage, err := workflow.CoverageOf(t.Context(), f, workflow.Pair{}, 0.95)
 	noError(t, err)
-	loo, err := f.Loo(t.Context())
+	loo, err := workflow.LooOf(t.Context(), f)
 	noError(t, err)
 	elpd := draws.Floats(loo.Pointwise.ElpdLoo)
 	slices.Reverse(elpd)
@@ -47,13 +49,13 @@ func TestViewersWhoComeAtOnceShareAFit(t *testing.T) {
 	ws := emptyWorkspace(t)
 	name := importInTextOrder(t, ws).Name
 	ws.open = nil
-	fits := make([]*Fit, 8)
+	fits := make([]*fitcore.Fit, 8)
 	var viewers sync.WaitGroup
 	for i := range fits {
 		viewers.Go(func() { fits[i], _ = ws.Get(t.Context(), name) })
 	}
 	viewers.Wait()
-	if slices.ContainsFunc(fits, func(f *Fit) bool { return f == nil || f.contents != fits[0].contents }) {
+	if slices.ContainsFunc(fits, func(f *fitcore.Fit) bool { return f == nil || &f.Variables()[0] != &fits[0].Variables()[0] }) {
 		t.Error("each viewer would draw from the prior, and hold the result, alone")
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/mixwell/mixwell/internal/stan/data"
 	"github.com/mixwell/mixwell/internal/stan/lower"
 	"github.com/mixwell/mixwell/internal/stan/syntax"
+	"github.com/mixwell/mixwell/internal/stats/checks"
 	"github.com/mixwell/mixwell/internal/stats/draws"
 )
 
@@ -89,6 +90,9 @@ func bind(ctx context.Context, r *Source, program *lower.Program, set data.Set) 
 			return model.NewDensity(ctx, jacobian)
 		},
 		NewWriter: func(ctx context.Context, rng *rand.Rand) Writer { return model.NewWriter(ctx, rng) },
+	}
+	if r.Formula == nil {
+		t.Model = checks.Adopt(program, model, set, r.Include(), r.Seed)
 	}
 	for _, v := range model.Variables() {
 		for range v.Size {
