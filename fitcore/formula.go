@@ -18,6 +18,8 @@ type Formula struct {
 	Link   string `json:"link,omitempty"`
 	// Priors holds "flat", or statements such as "sigma ~ exponential(1)".
 	Priors []string `json:"priors,omitempty"`
+	// Complete names columns in which a row must have a value, besides those that the formula uses.
+	Complete []string `json:"complete,omitempty"`
 	ColumnChoices
 }
 

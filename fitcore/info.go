@@ -1,6 +1,7 @@
 package fitcore
 
 import (
+	"cmp"
 	"runtime/debug"
 	"time"
 
@@ -69,6 +70,7 @@ type Details struct {
 	// Settings of an imported fit are those that its files state; the rest are zero.
 	Settings Settings `json:"settings"`
 	RerunOf  string   `json:"rerun_of,omitempty"`
+	Lineage  Lineage  `json:"lineage,omitzero"`
 	// Version and Kernels, with the seed, determine the draws.
 	Version string `json:"version"`
 	Kernels string `json:"kernels,omitempty"`
@@ -94,6 +96,22 @@ type Details struct {
 	// Seconds is the wall time of the whole run.
 	Seconds float64 `json:"seconds"`
 }
+
+// Lineage places a fit among the versions of a model. It is zero for the first.
+type Lineage struct {
+	// Series is the ID of the first version, and Parent that of the one that was edited.
+	Series string `json:"series"`
+	Parent string `json:"parent"`
+	Number int    `json:"number"`
+	// Changes say in words how it differs from its parent.
+	Changes []string `json:"changes,omitempty"`
+}
+
+// Series is the same for all the versions of a model.
+func (i Info) Series() string { return cmp.Or(i.Lineage.Series, i.ID) }
+
+// Number counts the versions of a model from 1.
+func (i Info) Number() int { return max(i.Lineage.Number, 1) }
 
 // Rejection counts the proposals rejected for one cause at one place.
 type Rejection struct {

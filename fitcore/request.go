@@ -71,6 +71,8 @@ type Request struct {
 	Settings Settings `json:"settings,omitzero"`
 	// RerunOf names the fit that this one repeats with other settings, if any.
 	RerunOf string `json:"rerun_of,omitempty"`
+	// Lineage is set by a workspace's Version. Like the name, it is not handed on by [Fit.Request].
+	Lineage Lineage `json:"-"`
 }
 
 // Complete fills in a request's defaults and checks its settings.
@@ -85,7 +87,7 @@ func (r *Request) Complete() error {
 func (r *Request) Details() Details {
 	d := Details{
 		Origin: FromProgram, Format: StoredFormat, Title: cmp.Or(r.Title, filepath.Base(r.source().ProgramName())),
-		Formula: r.Formula, Settings: r.Settings, RerunOf: r.RerunOf, Version: Version(),
+		Formula: r.Formula, Settings: r.Settings, RerunOf: r.RerunOf, Lineage: r.Lineage, Version: Version(),
 	}
 	if r.Formula != nil {
 		d.Origin, d.Title = FromFormula, r.Formula.Text

@@ -85,22 +85,41 @@ func (p *Prepared) Size() int {
 }
 
 // Sample fits the model. The draws stay in memory.
-func (p *Prepared) Sample(ctx context.Context) (*Fit, error) {
+func (p *Prepared) Sample(ctx context.Context) (*Fit, error) { return p.Watch(ctx, 0, nil) }
+
+// Watch is [Prepared.Sample], and meanwhile passes the fit with its draws so far to show: after
+// each pause, or after three times as long as show took if that is more. show may be nil.
+func (p *Prepared) Watch(ctx context.Context, pause time.Duration, show func(*Fit)) (*Fit, error) {
 	r := p.Request
 	memory, err := contents.NewMemory(r, r.source(), false)
 	if err != nil {
 		return nil, err
 	}
-	rec := &memoryRecorder{Memory: memory, info: Info{Name: r.Name, Status: Done, Created: time.Now(), Details: p.Details}}
-	if err := p.Record(ctx, rec); err != nil {
-		return nil, err
+	rec := &memoryRecorder{Memory: memory, info: Info{Name: r.Name, Created: time.Now(), Details: p.Details}}
+	ended := make(chan error, 1)
+	var next <-chan time.Time
+	if show == nil {
+		ended <- p.Record(ctx, rec)
+	} else {
+		next = time.After(pause)
+		go func() { ended <- p.Record(ctx, rec) }()
 	}
-	rec.info.Seconds = time.Since(rec.info.Created).Seconds()
-	algorithm := rec.info.Settings.Algorithm
-	c, err := memory.Open(ctx, contents.About{
-		Name: r.Name, Seed: r.Settings.Seed, Formula: (*target.Formula)(r.Formula), Approximate: algorithm.Approximate(), Optimized: algorithm == Optimize,
-	})
-	return contents.With(&Fit{Info: rec.info}, c), err
+	for {
+		select {
+		case err := <-ended:
+			if err != nil {
+				return nil, err
+			}
+			return rec.open(ctx, Done)
+		case <-next:
+		}
+		started := time.Now()
+		running, err := rec.open(ctx, Running)
+		if err == nil { // otherwise the finished fit has the same error
+			show(running)
+		}
+		next = time.After(max(pause, 3*time.Since(started)))
+	}
 }
 
 // Recorder receives a fit while it runs, from several goroutines. A workspace has one that stores it.
@@ -123,6 +142,21 @@ type memoryRecorder struct {
 	*contents.Memory
 	mu   sync.Mutex
 	info Info
+}
+
+// open returns the fit with the draws that it has so far.
+func (r *memoryRecorder) open(ctx context.Context, status Status) (*Fit, error) {
+	r.mu.Lock()
+	info := r.info
+	info.Progress.Chains = slices.Clone(info.Progress.Chains)
+	r.mu.Unlock()
+	info.Status, info.Seconds = status, time.Since(info.Created).Seconds()
+	s := info.Settings
+	c, err := r.Open(ctx, contents.About{
+		Name: info.Name, Seed: s.Seed, Formula: (*target.Formula)(info.Formula), Priors: info.Priors,
+		Running: status.Active(), Approximate: s.Algorithm.Approximate(), Optimized: s.Algorithm == Optimize,
+	})
+	return contents.With(&Fit{Info: info}, c), err
 }
 
 func (r *memoryRecorder) Update(change func(*Details, *Progress)) {

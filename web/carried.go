@@ -26,11 +26,11 @@ func (s *Server) carry(ctx context.Context, from string) (fit *fitcore.Fit, r fi
 	}
 	r.Data = fitcore.File{} // the form names the fit, and holds no data
 	view = carriedFrom(r)
-	if view.From = fit.Info; r.Settings.Check() != nil {
+	view.From = fit.Info
+	if r.Settings.Check() != nil {
 		view.Settings = fit.Settings // as an import's files state them
 	}
-	view.Name, err = s.ws.FreeName(ctx, fit.Name)
-	return fit, r, view, err
+	return fit, r, view, nil
 }
 
 func carriedFrom(r fitcore.Request) templates.Carried {

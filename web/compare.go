@@ -3,6 +3,7 @@ package web
 import (
 	"context"
 	"errors"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -64,6 +65,10 @@ func (s *Server) showComparison(c echo.Context) error {
 		return render(c, templates.Comparison(view))
 	}
 
+	view.Waiting = slices.ContainsFunc(fits, func(f *fitcore.Fit) bool { return f.Status.Active() })
+	if view.Waiting {
+		return render(c, templates.Comparison(view))
+	}
 	figure := func(kind string) templates.FigureView {
 		view := newFigureView(ctx, fits, "/compare/plots/"+kind, kind, query)
 		view.Main, view.Pager = true, templates.Pager{}
@@ -75,10 +80,12 @@ func (s *Server) showComparison(c echo.Context) error {
 	view.Standings, err = report.Tabulate(ctx, fits, "compare", nil)
 	if err != nil {
 		view.Problem = err.Error()
+		_, view.SharedRows, _ = workflow.OnSharedRows(ctx, fits...) // without them the problem stands alone
 	} else {
 		view.Standings.Table = view.Standings.Named(link(""))
 		view.Accuracy = []templates.FigureView{figure("elpd"), figure("elpd-pointwise")}
 	}
+	view.Models = modelsTable(ctx, fits).Named(link("/model"))
 	view.Estimates = figure("across-fits")
 	if view.Misses, err = missesTable(ctx, fits); err != nil {
 		return err
@@ -124,4 +131,58 @@ func programDifferences(ctx context.Context, fits []*fitcore.Fit) (differences [
 		}
 	}
 	return differences, nil
+}
+
+func modelsTable(ctx context.Context, fits []*fitcore.Fit) present.Table {
+	runs, rows := make([]present.Run, len(fits)), make([]int, len(fits))
+	for i, fit := range fits {
+		diagnosis, _ := fit.Diagnose(ctx) // without one, the table gives the fit's state
+		runs[i], rows[i] = present.Run{Info: fit.Info, Diagnosis: diagnosis}, observations(fit)
+	}
+	return present.Models(runs, rows)
+}
+
+// refitOnSharedRows makes a version of each fit that has rows which the others lack, and compares with those.
+func (s *Server) refitOnSharedRows(c echo.Context) error {
+	ctx := c.Request().Context()
+	fits, err := s.chosenFits(c)
+	if err != nil {
+		return err
+	}
+	formulas, _, err := workflow.OnSharedRows(ctx, fits...)
+	if err != nil {
+		return err
+	}
+	if formulas == nil {
+		return errors.New("these are not fits of formulas to one table that dropped different rows")
+	}
+	query := url.Values{}
+	for i, fit := range fits {
+		info := fit.Info
+		if formulas[i] != nil {
+			info, err = s.submitVersion(ctx, fit, formulas[i])
+		}
+		if err != nil {
+			return err
+		}
+		query.Add("fits", info.Ref())
+	}
+	return redirect(c, templates.WithQuery("/compare", query))
+}
+
+// submitVersion queues a fit's next version, which has another formula.
+func (s *Server) submitVersion(ctx context.Context, fit *fitcore.Fit, formula *fitcore.Formula) (fitcore.Info, error) {
+	r, err := fit.Request(ctx)
+	if err == nil {
+		r.Formula, r.RerunOf = formula, ""
+		r, err = s.ws.Version(ctx, fit, r)
+	}
+	if err != nil {
+		return fitcore.Info{}, err
+	}
+	name, err := s.ws.Submit(ctx, r)
+	if err != nil {
+		return fitcore.Info{}, err
+	}
+	return s.ws.Info(ctx, name)
 }

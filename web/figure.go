@@ -33,19 +33,23 @@ func drawFigure(ctx context.Context, fit *fitcore.Fit, kind string, query url.Va
 
 func newFigureView(ctx context.Context, fits []*fitcore.Fit, path, kind string, query url.Values) templates.FigureView {
 	view := templates.FigureView{Kind: kind, Path: path, Query: query}
-	var svg strings.Builder
 	figure, err := draw(ctx, fits, kind, changed(query, "title", "-")) // the caption has the title
+	fillFigure(&view, figure, err)
+	return view
+}
+
+// fillFigure gives a view its figure, or the reason why there is none.
+func fillFigure(view *templates.FigureView, figure *plots.Figure, err error) {
+	var svg strings.Builder
 	if err == nil {
 		err = figure.Write(&svg, "svg")
 	}
 	if err != nil {
 		view.Problem = err.Error()
-		return view
+		return
 	}
-	view.SVG, view.Title, view.Help = svg.String(), figure.Title, figure.Kind.Help
-	view.Marked = figure.Marked
-	view.Pager = newPager(path, query, figure.Page, figure.Pages)
-	return view
+	view.SVG, view.Title, view.Help, view.Marked = svg.String(), figure.Title, figure.Kind.Help, figure.Marked
+	view.Pager = newPager(view.Path, view.Query, figure.Page, figure.Pages)
 }
 
 func newPager(path string, query url.Values, page, pages int) templates.Pager {

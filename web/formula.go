@@ -1,7 +1,9 @@
 package web
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +12,7 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/internal/base/source"
 	"github.com/mixwell/mixwell/internal/model/formula"
 	"github.com/mixwell/mixwell/internal/model/regress"
 	"github.com/mixwell/mixwell/internal/model/table"
@@ -18,11 +21,10 @@ import (
 	"github.com/mixwell/mixwell/templates"
 )
 
-// formulaRoutes serve the form for a formula, and the pages that only its fits have.
+// formulaRoutes serve the editor of a formula, and the pages that only its fits have.
 func formulaRoutes() []route {
 	return []route{
 		{method: post, path: "/new/formula/table", handle: (*Server).showPreview},
-		{method: post, path: "/new/formula/outline", handle: (*Server).showOutline},
 		{method: get, path: "/new/formula/words", handle: (*Server).searchWords, form: true},
 		{method: post, path: "/uploads/:id/delete", handle: (*Server).forgetUpload},
 		{method: get, path: fitRoute + "/regression", handle: onFit((*Server).showRegression), section: resultsSection, label: "Regression", offered: fitsFormula},
@@ -48,7 +50,7 @@ func formFormula(c echo.Context) *fitcore.Formula {
 			f.Priors = append(f.Priors, line)
 		}
 	}
-	f.ColumnChoices = formChoices(c)
+	f.ColumnChoices, f.Complete = formChoices(c), c.Request().Form["complete"]
 	return f
 }
 
@@ -69,36 +71,35 @@ func (s *Server) showFormulaForm(c echo.Context) (err error) {
 		if err != nil {
 			return err
 		}
-		if view.Carried = carried; fit.Formula != nil {
+		view.Carried, view.Kept = carried, c.QueryParams().Has("kept")
+		if fit.Formula != nil {
 			view.Formula = *fit.Formula
 		}
 	}
 	if view.Uploads, err = s.ws.Uploads(ctx); err != nil {
 		return err
 	}
-	source := tableSource{upload: c.QueryParam("upload"), from: view.FromRef(), sheet: view.Sheet}
-	view.Preview = s.preview(ctx, source, view.ColumnChoices)
+	view.Preview = s.preview(ctx, tableSource{upload: c.QueryParam("upload"), from: view.FromRef(), sheet: view.Sheet}, view.ColumnChoices)
 	return render(c, templates.FormulaForm(view))
 }
 
-// showOutline answers each change of the form. A formula that is not yet right is no failure here.
-func (s *Server) showOutline(c echo.Context) error {
-	var view templates.OutlineView
-	f := formFormula(c)
-	_, t, _ := s.tableOf(c.Request().Context(), formTableSource(c)) // the preview shows any error
-	if t == nil || f.Text == "" {
-		return render(c, templates.Outline(view))
-	}
-	view.Order = orderOfResponse(f, t)
+// newOutlineView says what a formula amounts to. typed is its text with the spaces around it.
+func newOutlineView(f *fitcore.Formula, t *fitcore.Table, typed string) templates.OutlineView {
+	view := templates.OutlineView{Order: orderOfResponse(f, t)}
 	outline, err := workflow.OutlineFormula(f, t)
 	if err != nil {
 		view.Problem = err.Error()
-		return render(c, templates.Outline(view))
+		e, placed := errors.AsType[*source.Error](err)
+		if placed && e.File != nil && e.File.Text == f.Text && e.End <= len(f.Text) {
+			indent := strings.Index(typed, f.Text)
+			view.Underline = [3]string{typed[:indent+e.Start], cmp.Or(e.Text(), " "), typed[indent+e.End:]}
+		}
+		return view
 	}
 	outline.Notes = slices.DeleteFunc(slices.Clone(outline.Notes), func(note string) bool { return slices.Contains(t.Notes, note) }) // the preview has those
 	view.Outline, view.PriorTable = outline, present.Priors(outline.Priors).Head(tableRows)
 	view.Size = fmt.Sprintf("%s from %s, with the %s link.", present.Count(len(outline.Coefficients), "coefficient"), present.Count(outline.Rows, "row"), outline.Link)
-	return render(c, templates.Outline(view))
+	return view
 }
 
 // orderOfResponse returns the levels to arrange, if the response is ordinal and a column of words.

@@ -2,7 +2,9 @@ package web
 
 import (
 	"errors"
+	"maps"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -16,9 +18,9 @@ func TestFormulaFromPreviewToPrediction(t *testing.T) {
 	work(t, s, 1)
 	preview := postForm(t, s, "/new/formula/table", "data", table).Body.String()
 	upload := found(`name="upload" value="(\w+)"`, preview)[0]
-	outline := postForm(t, s, "/new/formula/outline", "upload", upload, "formula", formula, "reference:g", "a").Body.String()
+	outline := strings.Join(slices.Collect(maps.Values(liveParts(t, postForm(t, s, "/new/live", "edit", "1", "upload", upload, "formula", formula, "reference:g", "a")))), "")
 	wantContains(t, outline, "3 coefficients from 8 rows", "g=b")
-	wantContains(t, postForm(t, s, "/new/formula/outline", "upload", upload, "formula", "y ~ gg").Body.String(), "no column")
+	wantContains(t, postForm(t, s, "/new/live", "edit", "2", "upload", upload, "formula", "y ~ gg").Body.String(), "no column")
 	words := page(t, s, "/new/formula/words?q=x&upload="+upload)
 	wantContains(t, words, "`&lt;b&gt;x&lt;/b&gt;`")
 

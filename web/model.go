@@ -51,6 +51,8 @@ func modelFacts(info fitcore.Info) []present.Fact {
 		{Label: "Family", Cell: present.Text(formula.Family)},
 		{Label: "Link", Cell: present.Text(formula.Link)},
 		{Label: "Priors", Cell: present.Text(strings.Join(formula.Priors, "; "))},
+		{Label: "Only rows that have", Cell: present.Text(strings.Join(formula.Complete, ", "))},
+		{Label: "Changed from its parent", Cell: present.Text(strings.Join(info.Lineage.Changes, "; "))},
 		{Label: "Data", Cell: present.Text(info.DataName)},
 		{Label: "Sheet", Cell: present.Text(formula.Sheet)},
 		{Label: "Types", Cell: present.Text(describeEach(formula.Types, kindLabel))},

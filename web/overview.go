@@ -121,6 +121,12 @@ func rerunAction(fit *fitcore.Fit, remedy *fitcore.Rerun) *templates.Action {
 	if remedy == nil || !fit.CanRerun() {
 		return nil
 	}
+	query, wording := rerunFields(remedy)
+	return &templates.Action{Label: "Rerun with " + wording, Path: templates.WithQuery(templates.FitPath(fit.Ref(), "/rerun"), query)}
+}
+
+// rerunFields gives the settings of a remedy as the fields of a form, and in words.
+func rerunFields(remedy *fitcore.Rerun) (url.Values, string) {
 	query := url.Values{}
 	var changes []string
 	add := func(key, wording string, value float64) {
@@ -133,10 +139,7 @@ func rerunAction(fit *fitcore.Fit, remedy *fitcore.Rerun) *templates.Action {
 	add("max-depth", "tree depth %s", float64(remedy.MaxDepth))
 	add("warmup", "%s warm-up iterations", float64(remedy.Warmup))
 	add("draws", "%s draws", float64(remedy.Draws))
-	return &templates.Action{
-		Label: "Rerun with " + english.WordSeries(changes, "and"),
-		Path:  templates.WithQuery(templates.FitPath(fit.Ref(), "/rerun"), query),
-	}
+	return query, english.WordSeries(changes, "and")
 }
 
 func (s *Server) rerunFit(c echo.Context, fit *fitcore.Fit) error {
@@ -153,6 +156,9 @@ func (s *Server) rerunFit(c echo.Context, fit *fitcore.Fit) error {
 		return err
 	}
 	if request.Name, err = s.ws.FreeName(ctx, strings.TrimSuffix(fit.Name, "-rerun")+"-rerun"); err != nil {
+		return err
+	}
+	if request, err = s.ws.Version(ctx, fit, request); err != nil {
 		return err
 	}
 	name, err := s.ws.Submit(ctx, request)

@@ -31,19 +31,20 @@ func (s *Server) showProgramForm(c echo.Context) (err error) {
 	var view templates.ProgramView
 	switch {
 	case query.Get("example") != "":
-		view, err = s.exampleInEditor(ctx, query.Get("example"), query.Get("model"))
+		view, err = exampleInEditor(query.Get("example"), query.Get("model"))
 	case query.Get("from") != "":
 		view, err = s.fitInEditor(ctx, query.Get("from"), query.Has("checks"))
 	}
 	if err != nil {
 		return err
 	}
+	view.Kept = view.From.ID != "" && query.Has("kept")
 	view.Subject = view.From.ID + only(query, "example", "model", "upload", "checks").Encode()
 	view.DataFile = s.dataFile(ctx, query.Get("upload"))
 	return render(c, templates.ProgramForm(view))
 }
 
-func (s *Server) exampleInEditor(ctx context.Context, name, model string) (view templates.ProgramView, err error) {
+func exampleInEditor(name, model string) (view templates.ProgramView, err error) {
 	example, err := findExample(name)
 	if err != nil {
 		return view, err
@@ -51,7 +52,6 @@ func (s *Server) exampleInEditor(ctx context.Context, name, model string) (view 
 	for _, r := range example.Requests() {
 		if r.Name == model {
 			view = templates.ProgramView{Carried: carriedFrom(r), Program: string(r.Program.Content), FileName: r.Program.Name, Data: string(r.Data.Content)}
-			view.Name, err = s.ws.FreeName(ctx, r.Name)
 		}
 	}
 	return view, err

@@ -23,7 +23,7 @@ func (s *Server) showRegression(c echo.Context, fit *fitcore.Fit) error {
 		return err
 	}
 	view := templates.RegressionView{
-		Facts: present.RegressionFacts(r), Standardized: present.Regression(r).Head(tableRows),
+		Info: fit.Info, Facts: present.RegressionFacts(r), Standardized: present.Regression(r).Head(tableRows),
 		Priors: present.Priors(r.Priors).Head(tableRows), Notes: r.Notes, Warnings: r.Warnings,
 	}
 	if view.Program, err = fit.Program(ctx); err != nil {

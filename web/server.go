@@ -36,6 +36,8 @@ type Options struct {
 	Token string
 	// ReadOnly refuses whatever would run a program or change the workspace.
 	ReadOnly bool
+	// NoWork leaves every fit to the workers, so that the editor fits nothing as one types.
+	NoWork bool
 	// PublicURL is the address that browsers use, such as https://example.org/mixwell,
 	// when that is a host name or a reverse proxy.
 	PublicURL string
@@ -57,6 +59,7 @@ type Server struct {
 
 	lastTable lastTable
 	checks    runningChecks
+	editors   editors
 }
 
 // New returns a server for the workspace. It submits fits; running them is the workers' job.

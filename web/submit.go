@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"errors"
+	"hash/crc32"
 	"regexp"
 	"strings"
 
@@ -10,33 +11,82 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/templates"
 )
 
-// submitFit queues the fit that a form or a script describes.
+// submitFit fits what the editor or a script describes. A draft of just that is kept as it is; anything else is queued.
 func (s *Server) submitFit(c echo.Context) error {
-	ctx := c.Request().Context()
-	request, err := s.formRequest(c)
+	ctx, editor := c.Request().Context(), s.editors.state(c.FormValue("editor"))
+	r, err := s.editorRequest(c)
 	if err != nil {
 		return err
 	}
-	request.Truth = ownTruth(request, c.FormValue("truth-of"))
-	if err := s.inherit(c, &request); err != nil {
+	shown := editor.current.isOf(r)
+	if shown && editor.current.ID != "" && r.Name == "" { // nothing has changed since it was kept
+		return s.afterKeeping(c, editor.current.Ref(), true)
+	}
+	if r, err = s.place(c, r); err != nil {
 		return err
 	}
-	if request.Formula == nil && request.Program.Name == programName {
-		var suggestion string
-		suggestion, request.Title = workflow.Describe(&request)
-		if request.Name == "" && !request.Replace {
-			if request.Name, err = s.ws.FreeName(ctx, cmp.Or(suggestion, programName)); err != nil {
-				return err
-			}
+	if shown && editor.current.ID == "" {
+		fit, err := s.ws.Keep(ctx, editor.current.Fit, r)
+		if err != nil {
+			return err
 		}
+		return s.afterKeeping(c, fit.Ref(), true)
 	}
-	name, err := s.ws.Submit(ctx, request)
+	name, err := s.ws.Submit(ctx, r)
 	if err != nil {
 		return err
 	}
-	return s.goToFit(c, name)
+	return s.afterKeeping(c, name, !editor.slow && !s.options.NoWork)
+}
+
+// afterKeeping returns to the editor if the user asked to stay, unless the fit has to be waited for.
+func (s *Server) afterKeeping(c echo.Context, name string, soon bool) error {
+	if c.FormValue("stay") == "" || !soon {
+		return s.goToFit(c, name)
+	}
+	info, err := s.ws.Info(c.Request().Context(), name)
+	if err != nil {
+		return err
+	}
+	return redirect(c, templates.EditorPath(info)+"&kept=1")
+}
+
+// editorRequest is formRequest with all that a model takes over from the fit that it started from.
+func (s *Server) editorRequest(c echo.Context) (fitcore.Request, error) {
+	r, err := s.formRequest(c)
+	if err != nil {
+		return r, err
+	}
+	// All the drafts of one editor share a seed, so that an estimate moves only if the model did.
+	if editor := c.FormValue("editor"); editor != "" && c.FormValue("seed") == "" {
+		r.Settings.Seed = uint64(crc32.ChecksumIEEE([]byte(editor))) % 1e9
+	}
+	r.Truth = ownTruth(r, c.FormValue("truth-of"))
+	err = s.inherit(c, &r)
+	return r, err
+}
+
+// place gives a request its title, its name and its place among the versions of its model.
+func (s *Server) place(c echo.Context, r fitcore.Request) (_ fitcore.Request, err error) {
+	ctx, suggestion := c.Request().Context(), ""
+	typed := r.Formula == nil && r.Program.Name == programName
+	if typed {
+		suggestion, r.Title = workflow.Describe(&r)
+	}
+	if from := c.FormValue("from"); from != "" && !fromScript(c) {
+		parent, err := s.ws.Get(ctx, from)
+		if err != nil {
+			return r, err
+		}
+		return s.ws.Version(ctx, parent, r)
+	}
+	if typed && r.Name == "" && !r.Replace {
+		r.Name, err = s.ws.FreeName(ctx, cmp.Or(suggestion, programName))
+	}
+	return r, err
 }
 
 // formFiles reads the name and the files of a request.

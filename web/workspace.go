@@ -9,6 +9,9 @@ import (
 
 	"github.com/mixwell/mixwell/examples"
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/fitcore/workspace"
+	"github.com/mixwell/mixwell/present"
 	"github.com/mixwell/mixwell/templates"
 )
 
@@ -22,7 +25,7 @@ func (s *Server) showFits(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	view := templates.FitsView{Fits: fits, InBin: len(bin), Examples: examples.All()}
+	view := templates.FitsView{Models: workspace.Series(fits), InBin: len(bin), Examples: examples.All()}
 	if i := slices.IndexFunc(bin, func(fit fitcore.Info) bool { return fit.ID == c.QueryParam("deleted") }); i >= 0 {
 		view.JustDeleted = &bin[i]
 	}
@@ -41,6 +44,30 @@ func (s *Server) showBadge(c echo.Context, fit *fitcore.Fit) error {
 		verdict = "" // there are no chains to have converged
 	}
 	return render(c, templates.Badge(fit.Info, verdict))
+}
+
+// observations counts those of a fit, or is 0 if it has no log likelihood.
+func observations(fit *fitcore.Fit) int {
+	variables, _ := workflow.LogLikelihood(fit)
+	return len(variables)
+}
+
+// showStanding gives the list a fit's rows and elpd, as far as they are quick to reach.
+func (s *Server) showStanding(c echo.Context, fit *fitcore.Fit) error {
+	const mostValues = 5e7 // of the log likelihood
+	var view templates.StandingView
+	rows := observations(fit)
+	if rows > 0 {
+		view.Rows = present.Int(rows)
+	}
+	if fit.Status != fitcore.Done || rows*fit.Chains()*fit.Length() > mostValues {
+		return render(c, templates.Standing(view))
+	}
+	loo, err := workflow.LooOf(c.Request().Context(), fit)
+	if err == nil { // the fit's own pages explain an error
+		view.Elpd = present.Elpd(loo)
+	}
+	return render(c, templates.Standing(view))
 }
 
 func (s *Server) showGlossary(c echo.Context) error { return render(c, templates.Glossary()) }

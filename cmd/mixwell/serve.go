@@ -89,7 +89,7 @@ func (c *serveCommand) Run(a *app) error {
 		runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), turns.Cores(ctx)+web.SpareThreads))
 		group.Go(func() error { return ws.Work(ctx, c.options(a)) })
 	}
-	options := web.Options{Addr: cmp.Or(c.Addr, usualAddress()), Token: c.Token, ReadOnly: c.ReadOnly, PublicURL: c.PublicURL, MaxUpload: c.MaxUpload << 20, TimeLimit: c.TimeLimit}
+	options := web.Options{Addr: cmp.Or(c.Addr, usualAddress()), Token: c.Token, ReadOnly: c.ReadOnly, NoWork: c.NoWork, PublicURL: c.PublicURL, MaxUpload: c.MaxUpload << 20, TimeLimit: c.TimeLimit}
 	group.Go(func() error {
 		return web.Serve(store.Impatient(ctx), ws, options, func(url string) {
 			fmt.Fprintln(a.stdout, url)

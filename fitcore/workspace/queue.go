@@ -114,6 +114,7 @@ func (ws *Workspace) runStored(ctx context.Context, id string, progress func(fit
 	details := info.Details
 	r, unreadable := ws.loadRequest(ctx, id)
 	if unreadable == nil {
+		r.Lineage = info.Lineage
 		details = r.Details()
 	}
 	return ws.execute(ctx, id, details, progress, func(ctx context.Context, rec *recorder) error {

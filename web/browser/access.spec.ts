@@ -1,6 +1,6 @@
 // Visits every page that the navigation leads to, so that a new page is covered by being listed.
 import { expect, type Page } from "@playwright/test";
-import { follow, test, violations } from "./app";
+import { test, violations } from "./app";
 
 const listedPaths = (page: Page): Promise<string[]> =>
   page.locator(".masthead nav a, .contents a").evaluateAll((links) => links.map((a) => a.getAttribute("href") ?? ""));
@@ -15,7 +15,13 @@ for (const [colorScheme, width, example, fit, rival] of [
     expect.soft(await violations(page), "the empty workspace").toEqual([]);
     await app.runExample(example);
     await app.open(`/fits/${fit}`);
-    const others = ["/examples/schools", "/bin", `/compare?fits=${fit}&fits=${rival}`, "/absent"];
+    const others = [
+      "/examples/schools",
+      "/bin",
+      `/new/program?from=${fit}`,
+      `/compare?fits=${fit}&fits=${rival}`,
+      "/absent",
+    ];
     for (const path of [...(await listedPaths(page)), ...others]) {
       await app.open(path);
       expect.soft(await violations(page), path).toEqual([]);
@@ -25,11 +31,10 @@ for (const [colorScheme, width, example, fit, rival] of [
 }
 
 test("the keyboard can skip the menu and leave the editor", async ({ app, page }) => {
-  await app.open("/");
-  await follow(page, "Stan program");
+  await app.open("/new/program");
   await page.keyboard.press("Tab");
   await page.keyboard.press("Enter");
-  await page.keyboard.press("Tab");
+  for (let past = 0; past <= 2; past++) await page.keyboard.press("Tab"); // the two ways to write a model
   await expect(page.locator(".cm-content")).toBeFocused();
   await page.keyboard.type("for");
   await expect(page.locator(".tok-keyword")).toHaveText("for");

@@ -16,7 +16,7 @@ const known = (page: Page) => page.getByLabel("Known values", { exact: true });
 
 async function editAgain(page: Page): Promise<void> {
   await follow(page, "Model and settings");
-  await follow(page, "Edit the program and fit again");
+  await follow(page, "Open in the editor");
 }
 
 test("every input carries over to an edit, which follows its fit through a rename", async ({ app, page }) => {
@@ -33,7 +33,7 @@ test("every input carries over to an edit, which follows its fit through a renam
 
   await follow(page, "Model and settings");
   await expect(page.getByRole("group", { name: "Initial values" })).toHaveText('{"mu": 50}');
-  await follow(page, "Edit the program and fit again");
+  await follow(page, "Open in the editor");
   await expect(page.getByLabel("Initial values")).toHaveValue('{"mu": 50}');
   await expect(page.getByLabel("Seed")).toHaveValue("12");
   await editor(page).press("ControlOrMeta+End");

@@ -38,7 +38,7 @@ class Firefox {
 
   async fit(name: string): Promise<void> {
     await this.replace("[name=name]", name);
-    await this.page.locator('::-p-xpath(//button[.="Fit"])').click();
+    await this.page.locator('::-p-xpath(//button[.="Keep and open"])').click();
     await this.shows("[data-verdict=ok]", "trusted");
   }
 

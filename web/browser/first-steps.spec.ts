@@ -76,7 +76,7 @@ test("the editor underlines errors, loses nothing, calls functions and fits", as
   expect(Math.abs((await numberAt(page, "mu", "Median")) - 4.5)).toBeLessThan(0.2);
 
   await follow(page, "Model and settings");
-  await follow(page, "Edit the program and fit again");
+  await follow(page, "Open in the editor");
   await write(page, program.replace("normal(mu, sigma)", "normal(2 * mu, sigma)"));
   await submit(page);
   await expect(page.locator("[data-verdict]")).toBeVisible();
@@ -117,7 +117,7 @@ test("two models are checked and compared, and outlive the server", async ({ app
   await expect(page.getByRole("table", { name: "Known values" }).getByRole("row", { name: "normal" })).toContainText(
     "sigma",
   );
-  await expect(page.locator(".diff ins").filter({ hasText: "y ~ student_t" })).toBeVisible();
+  await expect(page.locator(".diff ins").filter({ hasText: "y ~ student_t" })).toBeAttached();
 
   await follow(page, "student");
   await expect(figure(page, "violin")).toContainText("beta[6]");

@@ -29,7 +29,7 @@ test("choices outlive a new formula, an updated table, a bad file and a reload",
 
   await follow(page, "Model and settings");
   await expect(page.locator("main .facts")).toContainText("dose: 3; soil: sand");
-  await follow(page, "Change the formula");
+  await follow(page, "Open in the editor");
   await formula.fill("y ~ soil + dose");
   await choose(page, "Table", "updated.csv", trial(60));
   await expectKept();

@@ -10,7 +10,16 @@ export async function write(page: Page, program: string): Promise<void> {
   await page.keyboard.insertText(program);
 }
 
-export const submit = (page: Page) => page.getByRole("button", { name: "Fit", exact: true }).click();
+export const submit = (page: Page) => page.getByRole("button", { name: "Keep and open" }).click();
+
+/** Waits for all of the editor's answer to the last edit. On a busy machine any model may be slow, and need asking. */
+export async function fitted(page: Page): Promise<void> {
+  const idle = page.locator("[data-live][aria-busy=false]");
+  await idle.waitFor();
+  const ask = page.getByRole("button", { name: "Fit now" });
+  if (await ask.isVisible()) await ask.click();
+  await expect(idle.locator("[data-state=fitted]")).toBeVisible();
+}
 
 /** Submits the form, and waits for the fit to end. */
 export async function fit(page: Page): Promise<void> {

@@ -11,7 +11,7 @@ test("an Excel file becomes a multilevel fit and a prediction", async ({ app, pa
   expect(await numberAt(page, "rain", "Missing")).toBe(1);
   await expect(page.locator(".doubt")).toContainText('row 24 holds "none given"');
   await page.getByLabel("Type of dose").selectOption("number");
-  await expect(page.locator(".doubt")).toHaveCount(0);
+  await expect(page.locator(".doubt.suspect")).toHaveCount(0);
   await page.getByLabel("Reference level of soil").selectOption("sand");
 
   const formula = page.getByLabel("Formula", { exact: true });
@@ -20,10 +20,10 @@ test("an Excel file becomes a multilevel fit and a prediction", async ({ app, pa
   await formula.pressSequentially(" ~ rain + soil + dose + (1 | farm)");
   await expect(formula).toHaveValue("`crop yield` ~ rain + soil + dose + (1 | farm)");
   await expect(page.getByRole("list", { name: "Terms" })).toContainText("(1 | farm)");
-  await expect(page.getByRole("table", { name: "Priors" })).toContainText("soilclay");
+  await expect(page.locator("#live-priors")).toContainText("soilclay");
   await expect(page.locator("#outline")).toContainText("Dropped row 14, where rain is missing.");
 
-  await page.getByRole("button", { name: "Fit", exact: true }).click();
+  await page.getByRole("button", { name: "Keep and open" }).click();
   await expect(page.locator("[data-verdict]")).toHaveAttribute("data-verdict", "ok");
   expect(Math.abs((await numberAt(page, "soilloam", "Median")) - 10)).toBeLessThan(1.5);
 
@@ -55,11 +55,11 @@ test("an Excel file becomes a multilevel fit and a prediction", async ({ app, pa
 
   await follow(page, "Regression");
   expect((await keyNumbers(page, "Bayesian R²"))[0]).toBeGreaterThan(0.8);
-  await follow(page, "Change the formula");
+  await follow(page, "Open in the editor");
   await expect(page.getByLabel("Reference level of soil")).toHaveValue("sand");
   await page.goBack();
   await follow(page, "Edit as Stan");
-  await page.getByRole("button", { name: "Fit", exact: true }).click();
+  await page.getByRole("button", { name: "Keep and open" }).click();
   await expect(page.locator("[data-verdict]")).toBeVisible();
   await follow(page, "Table");
   expect(Math.abs((await numberAt(page, "b[3]", "Median")) - 10)).toBeLessThan(1.5);

@@ -32,7 +32,7 @@ async function write(page: Page, program: string): Promise<void> {
 async function fit(page: Page, name: string, program: string): Promise<void> {
   await write(page, program);
   await page.getByLabel("Name of the fit").fill(name);
-  await page.getByRole("button", { name: "Fit", exact: true }).click();
+  await page.getByRole("button", { name: "Keep and open" }).click();
   await expect(page.locator("[data-verdict=ok]")).toBeVisible();
 }
 

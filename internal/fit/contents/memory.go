@@ -1,7 +1,9 @@
 package contents
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"sync"
 
@@ -48,9 +50,34 @@ func (m *Memory) Appender(warmup bool, chain, width int) Appender {
 	return (*phase)[chain]
 }
 
-// Open returns the contents, once all has been recorded.
+// Open returns the contents, with the draws that have been recorded so far.
 func (m *Memory) Open(ctx context.Context, about About) (*Fit, error) {
-	return Open(ctx, about, &m.entries, m.sampling.phase(), m.warmup.phase())
+	// The draws come first: the variables were recorded before any of them.
+	m.mu.Lock()
+	sampling, warmup := m.sampling.snapshot(), m.warmup.snapshot()
+	m.mu.Unlock()
+	return Open(ctx, about, &m.entries, sampling.phase(), warmup.phase())
+}
+
+// CopyTo records a finished fit that lives in memory once more, as it was recorded there.
+func (f *Fit) CopyTo(ctx context.Context, sink Sink) (err error) {
+	keeper, inMemory := f.Keeper.(*memoryKeeper)
+	if !inMemory {
+		return errors.New("the fit is in a workspace already")
+	}
+	for key, value := range keeper.Range {
+		if key := key.(entryKey); key.kind == entry.Output {
+			err = errors.Join(err, sink.Put(ctx, key.name, value.([]byte)))
+		}
+	}
+	for i, phase := range []Phase{f.sampling, f.warmup} {
+		for chain := 0; chain < len(phase.Lengths) && err == nil; chain++ {
+			out := sink.Appender(i == 1, chain, phase.Width)
+			err = phase.Source.Rows(ctx, chain, func(row []float64) error { return out.Append(ctx, row) })
+			err = cmp.Or(err, out.Flush(ctx))
+		}
+	}
+	return err
 }
 
 type entryKey struct {
@@ -88,6 +115,8 @@ const mostHeld = 1 << 18
 
 // memoryChain holds draws one after another.
 type memoryChain struct {
+	// mu guards the appending of draws from a snapshot.
+	mu            sync.Mutex
 	width, length int
 	rows          [][]float64
 	// spills lets the draws after the first mostHeld values go to the overflow.
@@ -96,6 +125,8 @@ type memoryChain struct {
 }
 
 func (c *memoryChain) Append(_ context.Context, row []float64) (err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	c.length++
 	if !c.spills || c.length*c.width <= mostHeld {
 		c.rows = append(c.rows, slices.Clone(row[:c.width]))
@@ -120,6 +151,16 @@ func (c *memoryChain) part(draw, first int, room []float64) ([]float64, error) {
 }
 
 type memoryPhase []*memoryChain
+
+// snapshot shares the rows, which never change once they are appended.
+func (m memoryPhase) snapshot() (chains memoryPhase) {
+	for _, c := range m {
+		c.mu.Lock()
+		chains = append(chains, &memoryChain{width: c.width, length: c.length, rows: c.rows, overflow: c.overflow})
+		c.mu.Unlock()
+	}
+	return chains
+}
 
 func (m memoryPhase) phase() Phase {
 	p := Phase{Source: m}

@@ -14,10 +14,11 @@ import (
 
 // Formula is a regression model written as in R.
 type Formula struct {
-	Text   string   `json:"text"`
-	Family string   `json:"family,omitempty"`
-	Link   string   `json:"link,omitempty"`
-	Priors []string `json:"priors,omitempty"`
+	Text     string   `json:"text"`
+	Family   string   `json:"family,omitempty"`
+	Link     string   `json:"link,omitempty"`
+	Priors   []string `json:"priors,omitempty"`
+	Complete []string `json:"complete,omitempty"`
 	ColumnChoices
 }
 
@@ -47,6 +48,12 @@ func (f *Formula) Bind(t *table.Table) (*formula.Design, error) {
 		return nil, fmt.Errorf("a type, a reference level or an order is set for %q, but the table has only %s", chosen[i], table.Quote(t.Names()))
 	}
 	if t, err = t.With(f.ColumnChoices); err != nil {
+		return nil, err
+	}
+	if len(f.Complete) > 0 {
+		t, err = t.CompleteIn(f.Complete)
+	}
+	if err != nil {
 		return nil, err
 	}
 	return parsed.Bind(t)

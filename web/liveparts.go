@@ -1,0 +1,197 @@
+package web
+
+import (
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+
+	"github.com/a-h/templ"
+
+	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/plots"
+	"github.com/mixwell/mixwell/present"
+	"github.com/mixwell/mixwell/templates"
+)
+
+// How much of a large model the editor shows.
+const (
+	liveEstimates = 16
+	livePriors    = 8
+)
+
+func mainVariables(fit *fitcore.Fit, most int) []fitcore.Variable {
+	variables, _ := plots.DefaultOrder(fit)
+	return variables[:min(len(variables), most)]
+}
+
+// figureQuery asks for a figure as wide as the editor's columns, so that its text keeps its size.
+func (e *liveEdit) figureQuery() url.Values {
+	const narrowest, widest = 320, 760
+	width, _ := strconv.Atoi(e.c.FormValue("width"))
+	return url.Values{"width": {strconv.Itoa(min(max(width, narrowest), widest))}, "title": {"-"}}
+}
+
+func (e *liveEdit) figure(fit *fitcore.Fit, kind string, query url.Values) templates.FigureView {
+	view := drawFigure(e.ctx, fit, kind, query)
+	view.Unsaved = true
+	return view
+}
+
+// showEstimates sends a fit's verdict with its estimates, so that neither is seen without the other.
+func (e *liveEdit) showEstimates(fit *fitcore.Fit, before *draft) error {
+	diagnosis, err := fit.Diagnose(e.ctx)
+	if err != nil {
+		return err
+	}
+	variables, query := mainVariables(fit, liveEstimates), e.figureQuery()
+	summary, err := fit.SummaryOf(e.ctx, variables)
+	if err != nil {
+		return err
+	}
+	var ghost *fitcore.Fit
+	var had []fitcore.Variable
+	earlier := &fitcore.Summary{}
+	for i := 0; before != nil && i < len(variables); i++ {
+		if v, ok := before.Variable(variables[i].Name); ok {
+			ghost, had = before.Fit, append(had, v)
+		}
+	}
+	if ghost != nil {
+		earlier, err = ghost.SummaryOf(e.ctx, had)
+	}
+	if err != nil {
+		return err
+	}
+	options, err := plots.ParseOptions(query)
+	if err != nil {
+		return err
+	}
+	options.Variables = names(variables)
+	view := templates.FigureView{Kind: "intervals", Unsaved: true}
+	figure, err := plots.DrawEdit(e.ctx, fit, ghost, options)
+	fillFigure(&view, figure, err)
+	estimates := present.Edited(fit, summary.Variables, ghost, earlier.Variables)
+	if all := len(fit.Parameters()); all > len(variables) {
+		estimates.Help = "These are " + strconv.Itoa(len(variables)) + " of " + present.Count(all, "parameter") + "."
+	}
+	e.send("live-verdict", templates.LiveVerdict("Can I trust this?", diagnosis, rerunRemedies(diagnosis)))
+	e.send("live-estimates", templates.LiveEstimates(view, estimates))
+	return nil
+}
+
+// rerunRemedies has, for each finding that other settings mend, the button that enters them.
+func rerunRemedies(d *fitcore.Diagnosis) []templates.Edit {
+	edits := make([]templates.Edit, len(d.Findings))
+	for i, f := range d.Findings {
+		if f.Rerun != nil {
+			fields, wording := rerunFields(f.Rerun)
+			edits[i] = templates.Edit{Label: "Use " + wording, Fields: fields}
+		}
+	}
+	return edits
+}
+
+// accuracy says what the last edit changed, and what that did to the elpd.
+func (e *liveEdit) accuracy() templ.Component {
+	var view templates.AccuracyView
+	if e.before != nil {
+		view.Changes = workflow.Changes(e.before.request, e.current.request)
+	}
+	loo, err := workflow.LooOf(e.ctx, e.current.Fit)
+	if err != nil { // the predictive check offers to add what a program lacks
+		return templates.LiveAccuracy(view)
+	}
+	view.Facts = []present.Fact{{Label: "elpd", Cell: present.Elpd(loo)}}
+	if n := len(loo.Unreliable); n > 0 {
+		view.Notes = []string{"The elpd is rough: Pareto k is too high for " + present.Count(n, "observation") + "."}
+	}
+	if e.before == nil {
+		return templates.LiveAccuracy(view)
+	}
+	now, before := *e.current.Fit, *e.before.Fit
+	now.Name, before.Name = "now", "before"
+	comparison, err := workflow.Compare(e.ctx, &now, &before)
+	if err != nil {
+		view.Notes = append(view.Notes, "No change in elpd can be given: "+err.Error()+".")
+		return templates.LiveAccuracy(view)
+	}
+	gain, reading := present.Gain(comparison, now.Name)
+	view.Facts, view.Reading = append(view.Facts, present.Fact{Label: "Change in elpd", Cell: gain}), reading
+	view.Notes = append(view.Notes, comparison.Notes...)
+	return templates.LiveAccuracy(view)
+}
+
+// predictiveCheck draws the first kind that suits the response, or offers the lines that a program lacks for it.
+func (e *liveEdit) predictiveCheck() templ.Component {
+	fit, query := e.current.Fit, e.figureQuery()
+	kinds := []string{"ppc-calibration", "ppc-rootogram", "ppc-density"}
+	if e.c.FormValue("prior-only") != "" {
+		query.Set("prior", "1")
+		kinds = []string{"ppc-ecdf"} // which a few wild replicates do not flatten
+	}
+	var figure templates.FigureView
+	for _, suited := range linkedFigures(e.ctx, fit, nil, kinds...) {
+		figure = e.figure(fit, suited.Kind, query)
+		if figure.Problem == "" {
+			break
+		}
+	}
+	var add templates.Edit
+	if r := e.current.request; r.Formula == nil {
+		_ = workflow.AddCheckQuantities(&r) // whatever can be written is offered
+		if !slices.Equal(r.Program.Content, e.current.request.Program.Content) {
+			add = templates.Edit{Label: "Add y_rep and log_lik", Fields: url.Values{"program": {string(r.Program.Content)}}}
+		}
+	}
+	return templates.LiveCheck(figure, add)
+}
+
+func (e *liveEdit) priors() templ.Component {
+	query := changed(e.figureQuery(), "variables", names(mainVariables(e.current.Fit, livePriors))...)
+	query.Set("prior", "1")
+	return templates.LivePriors(e.figure(e.current.Fit, "posterior", query), e.ownPriors())
+}
+
+func (e *liveEdit) sliders() templ.Component {
+	fit, r := e.current.Fit, e.current.request
+	priors, _ := workflow.AdjustablePriors(e.ctx, fit) // the program has been fitted, so it can be read
+	priors = priors[:min(len(priors), liveEstimates)]
+	if r.Formula != nil {
+		return templates.Sliders("prior", priors)
+	}
+	for i, p := range priors { // a browser counts UTF-16 units
+		priors[i].Offset = len(utf16.Encode([]rune(string(r.Program.Content[:min(p.Offset, len(r.Program.Content))]))))
+	}
+	return templates.Sliders("program", priors)
+}
+
+// ownPriors offers each coefficient that shares a prior one of its own, which starts as wide as the shared one leaves it.
+func (e *liveEdit) ownPriors() (edits []templates.Edit) {
+	fit := e.current.Fit
+	outline, err := workflow.OutlineOf(e.ctx, fit)
+	if err != nil { // it is a program
+		return nil
+	}
+	prior, err := workflow.Prior(e.ctx, fit)
+	if err != nil { // a flat prior has no width
+		return nil
+	}
+	written := slices.DeleteFunc(slices.Clone(fit.Formula.Priors), func(line string) bool { return line == "flat" })
+	for _, v := range mainVariables(prior, livePriors) {
+		hasOwn := slices.ContainsFunc(fit.Priors, func(p fitcore.Prior) bool { return p.Name == v.Name || strings.HasPrefix(p.Name, v.Name+" ") })
+		if hasOwn || !slices.Contains(outline.Coefficients, v.Name) {
+			continue
+		}
+		summary, err := prior.SummaryOf(e.ctx, []fitcore.Variable{v})
+		if err != nil {
+			return nil
+		}
+		s := summary.Variables[0]
+		line := v.Name + " ~ normal(" + present.Rounded(s.Median, s.MAD).Text + ", " + present.Rounded(s.MAD, s.MAD/10).Text + ")"
+		edits = append(edits, templates.Edit{Label: v.Name, Fields: url.Values{"prior": {strings.Join(append(slices.Clip(written), line), "\n")}}})
+	}
+	return edits
+}
