@@ -258,7 +258,7 @@ func fitList(models [][]fitcore.Info) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 16, "\"><div class=\"scroll\"><table class=\"full listing\" aria-label=\"Fits\"><thead><tr><th scope=\"col\" class=\"text\">Name</th><th scope=\"col\" class=\"text\">Model</th><th scope=\"col\" class=\"text\">State</th><th scope=\"col\" class=\"text\">Review</th><th scope=\"col\">Rows</th><th scope=\"col\">elpd</th><th scope=\"col\">Created</th><th scope=\"col\">Compare</th></tr></thead> ")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 16, "\"><div class=\"scroll\"><table class=\"full listing\" aria-label=\"Fits\"><thead><tr><th scope=\"col\" class=\"text\">Name</th><th scope=\"col\" class=\"text\">Model</th><th scope=\"col\" class=\"text\">State</th><th scope=\"col\" class=\"text\">Review</th><th scope=\"col\">Rows</th><th scope=\"col\">elpd</th><th scope=\"col\" class=\"created\">Created</th><th scope=\"col\">Compare</th></tr></thead> ")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -428,7 +428,7 @@ func versionRow(fit fitcore.Info, versions []fitcore.Info) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 30, "\" hx-trigger=\"intersect once\" hx-swap=\"outerHTML\"></td><td>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 30, "\" hx-trigger=\"intersect once\" hx-swap=\"outerHTML\"></td><td class=\"created\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -91,6 +91,7 @@ func newOutlineView(f *fitcore.Formula, t *fitcore.Table, typed string) template
 		view.Problem = err.Error()
 		e, placed := errors.AsType[*source.Error](err)
 		if placed && e.File != nil && e.File.Text == f.Text && e.End <= len(f.Text) {
+			view.Problem = strings.TrimSuffix(e.Message+": "+e.Hint, ": ") // the underline shows the place
 			indent := strings.Index(typed, f.Text)
 			view.Underline = [3]string{typed[:indent+e.Start], cmp.Or(e.Text(), " "), typed[indent+e.End:]}
 		}

@@ -78,7 +78,8 @@ func (e *liveEdit) showEstimates(fit *fitcore.Fit, before *draft) error {
 		estimates.Help = "These are " + strconv.Itoa(len(variables)) + " of " + present.Count(all, "parameter") + "."
 	}
 	e.send("live-verdict", templates.LiveVerdict("Can I trust this?", diagnosis, rerunRemedies(diagnosis)))
-	e.send("live-estimates", templates.LiveEstimates(view, estimates))
+	e.send("live-estimates", templates.BareFigure(view))
+	e.send("live-numbers", templates.Result(estimates))
 	return nil
 }
 
@@ -127,6 +128,7 @@ func (e *liveEdit) accuracy() templ.Component {
 // predictiveCheck draws the first kind that suits the response, or offers the lines that a program lacks for it.
 func (e *liveEdit) predictiveCheck() templ.Component {
 	fit, query := e.current.Fit, e.figureQuery()
+	query.Set("height", "250")
 	kinds := []string{"ppc-calibration", "ppc-rootogram", "ppc-density"}
 	if e.c.FormValue("prior-only") != "" {
 		query.Set("prior", "1")

@@ -69,7 +69,7 @@ func TestAdjustablePriorsSpellTheirStatements(t *testing.T) {
 	for _, p := range append(priors, formulaPriors(nil, []fitcore.Prior{{Name: "a", Prior: "student_t(3, 0, 2.5) T[0, ]"}, {Name: "b", Prior: "flat"}})...) {
 		got = append(got, fmt.Sprint(strings.Join(p.Pieces, "_"), p.Arguments))
 	}
-	want := []string{"mu ~ normal(_, _);[{mu -1.5 4} {sigma 4 0}]", "target += exponential_lpdf(tau | _);[{beta 2 0}]", "a ~ student_t(_, _, _) T[0, ][{nu 3 0} {mu 0 2.5} {sigma 2.5 0}]"}
+	want := []string{"mu ~ normal(_, _);[{location -1.5 4} {scale 4 0}]", "target += exponential_lpdf(tau | _);[{rate 2 0}]", "a ~ student_t(_, _, _) T[0, ][{degrees of freedom 3 0} {location 0 2.5} {scale 2.5 0}]"}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}

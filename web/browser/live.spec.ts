@@ -64,7 +64,7 @@ test("sliders rewrite the priors of a formula and of a program", async ({ app, p
   await fitted(page);
   await page.locator("#live-priors").getByRole("button", { name: "x", exact: true }).click();
   await fitted(page);
-  await page.getByRole("group", { name: "x ~ normal" }).getByRole("slider", { name: "sigma" }).press("Home");
+  await page.getByRole("group", { name: "x ~ normal" }).getByRole("slider", { name: "scale" }).press("Home");
   await expect(page.getByLabel("Priors, one per line")).toHaveValue(/^x ~ normal\(\S+, 0\.\d+\)$/);
   await fitted(page);
   expect(await numberAt(page, "x", "Median")).toBeLessThan(1.5);
@@ -79,7 +79,7 @@ test("sliders rewrite the priors of a formula and of a program", async ({ app, p
     "data { vector[3] y; } parameters { real mu; } // β\nmodel { mu ~ normal(0, 1); y ~ normal(mu, 1); }",
   );
   await fitted(page);
-  await page.getByRole("slider", { name: "mu" }).press("End");
+  await page.getByRole("slider", { name: "location" }).press("End");
   await expect(editor(page)).toContainText("mu ~ normal(4, 1); y ~");
   await fitted(page);
   expect(Math.abs((await numberAt(page, "mu", "Median")) - 2.5)).toBeLessThan(0.1); // (4 + 6) / 4
