@@ -38,6 +38,10 @@ type Builder struct {
 	rounds           int  // how far to unroll a loop of unknown length
 	unrolled, random bool // whether there is such a loop, and a random operation
 
+	region      any // the innermost under way; see region.go
+	unrolledIn  any // that of the last loop of unknown length
+	untraceable []any
+
 	meter      budget.Meter
 	worked     int // see work
 	lookupWork int

@@ -24,6 +24,7 @@ type call struct {
 	outputs int
 	guard   Real // the call is skipped where this is 0
 	create  func(Env) Routine
+	random  bool    // it draws numbers, so even known operands give no known result
 	routine Routine // when eager
 	// A call with no create runs Backward of the call at index forward. Its
 	// operands are that call's, then its results, then their adjoints.
@@ -44,13 +45,16 @@ var keySeed = maphash.MakeSeed()
 // on, such as sizes; an empty key shares nothing. Since a routine can fail, it
 // runs even if its outputs are not used.
 func (b *Builder) Call(key string, outputs int, create func(Env) Routine, in ...[]Real) []Real {
-	c := call{key: key, in: in, outputs: outputs, create: create}
+	return b.call(call{key: key, in: in, outputs: outputs, create: create})
+}
+
+func (b *Builder) call(c call) []Real {
 	b.Charge(c.bytes())
-	known := !slices.ContainsFunc(c.in, func(xs []Real) bool { return !AllKnown(xs) })
+	known := !c.random && !slices.ContainsFunc(c.in, func(xs []Real) bool { return !AllKnown(xs) })
 	if b.eager || known && !b.guarded() {
 		return b.callNow(c, known)
 	}
-	c.guard, c.in = b.guard.condition, slices.Clone(c.in)
+	c.guard, c.in, b.random = b.guard.condition, slices.Clone(c.in), b.random || c.random
 	hash := mix(maphash.String(keySeed, c.key), c.guard.bits)
 	for k, xs := range c.in {
 		c.in[k] = slices.Clone(xs)

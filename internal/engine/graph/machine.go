@@ -142,6 +142,8 @@ func (m *machine) Run(in, out []float64) error {
 		return nil
 	case m.failure != nil:
 		return m.failure
+	case m.failedCheck.rule.subject == errTooFewRounds.Cause:
+		return errTooFewRounds // routine, so it must not allocate
 	}
 	return m.failedCheck.rule.failure(m.failedCheck.site, m.failedValue)
 }

@@ -18,6 +18,8 @@ type Program struct {
 	plan     *plan          // nil if the program is interpreted
 	unrolled *unrolledPlans // set if it has loops of unknown length
 
+	untraceable []any // the keys of its interpreted regions
+
 	careful bool
 	twin    carefulTwin
 }
@@ -36,21 +38,27 @@ func (p *Program) prepare(ctx context.Context) error {
 	if p.passes&Static == 0 {
 		return nil
 	}
-	plan, unrolled, err := p.compile(ctx, unrollCounts[0])
-	if err != nil && !errors.Is(err, errNeedsValues) {
-		return err
+	plan, b, err := p.compile(ctx, unrollCounts[0])
+	for errors.Is(err, errNeedsValues) && b.region != nil && len(p.untraceable) < mostRegions {
+		p.untraceable = append(p.untraceable, b.region)
+		plan, b, err = p.compile(ctx, unrollCounts[0])
+	}
+	// A fault that follows an interpreted region may never be reached.
+	if f, ok := errors.AsType[*Failure](err); errors.Is(err, errNeedsValues) || ok && !f.Fatal && p.untraceable != nil {
+		return nil
 	}
 	p.plan = plan
-	if plan != nil && unrolled {
+	if plan != nil && b.unrolled {
 		p.unrolled = &unrolledPlans{}
 		p.unrolled.plans[0], p.unrolled.compiled[0] = plan, true
 	}
-	return nil
+	return err
 }
 
-func (p *Program) compile(ctx context.Context, rounds int) (result *plan, unrolled bool, err error) {
-	b := newBuilder(Env{Context: ctx}, false, p.passes)
-	b.inputs, b.rounds, b.careful = p.inputs, rounds, p.careful
+// compile also returns the builder, as tracing left it.
+func (p *Program) compile(ctx context.Context, rounds int) (result *plan, b *Builder, err error) {
+	b = newBuilder(Env{Context: ctx}, false, p.passes)
+	b.inputs, b.rounds, b.careful, b.untraceable = p.inputs, rounds, p.careful, p.untraceable
 	err = catch(func() {
 		in := make([]Real, p.inputs)
 		for i := range in {
@@ -58,11 +66,12 @@ func (p *Program) compile(ctx context.Context, rounds int) (result *plan, unroll
 		}
 		outputs := p.trace(b, in)
 		if b.unrolled && b.random {
+			b.region = b.unrolledIn
 			b.Interpret() // drawing again after too few rounds would favour short loops
 		}
 		result = b.compile(outputs)
 	})
-	return result, b.unrolled, err
+	return result, b, err
 }
 
 // Interpreted reports whether the program could not be compiled to a static graph.

@@ -8,22 +8,22 @@ import (
 
 // A loop that ends when a condition on the inputs says so is compiled as a fixed
 // number of guarded rounds, with a check that these were enough. Where they were
-// not, the interpreter gives the answer, and the machine moves up to a plan
-// with more rounds. Now and then it tries one with fewer.
+// not, the machine moves up to a plan with more rounds, or asks the interpreter.
+// Now and then it tries one with fewer.
 
 // unrollCounts are the numbers of rounds for which a plan may be compiled.
 var unrollCounts = [...]int{4, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024}
 
-const tooFewRounds = "the loop needs more rounds than were compiled"
+var errTooFewRounds = &Failure{Cause: "the loop needs more rounds than were compiled"}
 
 // Unroll is called before a round that may or may not be reached, when done
 // such rounds are behind. It reports whether to describe this one too.
 func (b *Builder) Unroll(done int) bool {
-	b.unrolled = true
+	b.unrolled, b.unrolledIn = true, b.region
 	if done < b.rounds {
 		return true
 	}
-	b.Require(Zero, "", tooFewRounds)
+	b.Require(Zero, "", errTooFewRounds.Cause)
 	return false
 }
 
@@ -53,33 +53,55 @@ type unrolledMachine struct {
 	env         Env
 	machines    [len(unrollCounts)]Machine
 	interpreter Machine
-	level       int // past the last one, the interpreter
-	runs        int // since the level last changed
+	level       int
+	// A lower level is tried once runs passes interval, which doubles when that fails and halves when it works.
+	runs, interval int
+	misses         int // runs that wanted a level for which there is no machine yet
 }
 
-// runsBeforeRetry is how many runs pass before a lower level is tried. A try that fails
-// costs a run of the interpreter, which is worth some tens of compiled ones.
-const runsBeforeRetry = 500
+const (
+	longestInterval = 256
+	// missesPerPlan is how many runs go to the interpreter before a further plan is compiled. That costs
+	// about 50 such runs and serves all chains, but the far points of early warm-up should not pay for it.
+	missesPerPlan = 8
+)
 
 func (m *unrolledMachine) Run(in, out []float64) error {
+	level := m.level
 	m.runs++
-	if m.runs > runsBeforeRetry && m.level > 0 {
-		m.level, m.runs = m.level-1, runsBeforeRetry-runsBeforeRetry/20
+	if m.runs > m.interval && level > 0 {
+		level, m.runs = level-1, 0
 	}
-	if m.level == len(m.machines) {
-		return m.interpreter.Run(in, out)
-	}
-	if m.machines[m.level] == nil {
-		p := m.program.unrolledPlan(m.env.Context, m.level)
-		if p == nil {
-			return m.interpreter.Run(in, out)
+	for ; m.hasMachine(level); level++ {
+		err := m.machines[level].Run(in, out)
+		if errors.Is(err, errTooFewRounds) {
+			continue
 		}
-		m.machines[m.level] = p.newMachine(m.env)
-	}
-	err := m.machines[m.level].Run(in, out)
-	if f, ok := errors.AsType[*Failure](err); !ok || f.Cause != tooFewRounds {
+		switch {
+		case level < m.level:
+			m.interval /= 2
+		case m.runs == 0:
+			m.interval = min(2*m.interval+1, longestInterval)
+		}
+		m.level = level
 		return err
 	}
-	m.level, m.runs = m.level+1, 0
+	m.level = max(level-1, 0)
 	return m.interpreter.Run(in, out)
+}
+
+func (m *unrolledMachine) hasMachine(level int) bool {
+	if level == len(m.machines) || m.machines[level] != nil {
+		return level < len(m.machines)
+	}
+	m.misses++
+	if level > 0 && m.misses <= missesPerPlan {
+		return false
+	}
+	m.misses = 0
+	p := m.program.unrolledPlan(m.env.Context, level)
+	if p != nil {
+		m.machines[level] = p.newMachine(m.env)
+	}
+	return p != nil
 }

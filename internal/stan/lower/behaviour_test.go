@@ -99,7 +99,7 @@ func TestGradientAllocatesNothing(t *testing.T) {
 		g := generator{rand.New(rand.NewPCG(seed, 2))}
 		d := bind(t, g.program(8), "", 0).NewDensity(t.Context(), true)
 		x, gradient := randomPoint(g.Rand, d.Dim()), make([]float64, d.Dim())
-		for range 4 {
+		for range 60 {
 			evaluate(t, d, x) // lets a while loop find its number of rounds
 		}
 		n := testing.AllocsPerRun(3, func() { _, _ = d.Gradient(x, gradient) })

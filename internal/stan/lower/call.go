@@ -16,6 +16,10 @@ import (
 type applied func(r *run, args []value.Value) value.Value
 
 func (p *Program) callExpression(e *syntax.Call) expression {
+	slice := p.reducedSlice(e)
+	if slice != nil {
+		return stackedCall(p.callee(e), []expression{slice})
+	}
 	args := p.expressions(e.Args)
 	if e.User == nil && len(args) > 0 && len(args) <= 2 && !slices.ContainsFunc(e.Args, isContainer) {
 		f := e.Builtin.Impl.(*library.Builtin).Scalar
@@ -23,7 +27,11 @@ func (p *Program) callExpression(e *syntax.Call) expression {
 			return scalarCall(f, args, p.site(e.Span))
 		}
 	}
-	apply := p.callee(e)
+	return stackedCall(p.callee(e), args)
+}
+
+// stackedCall evaluates the arguments onto the run's stack, which allocates nothing.
+func stackedCall(apply applied, args []expression) expression {
 	return func(r *run) value.Value {
 		base := len(r.stack)
 		for _, arg := range args {
@@ -66,8 +74,42 @@ func (p *Program) callee(e *syntax.Call) applied {
 	f := p.function(e.User)
 	return func(r *run, args []value.Value) value.Value {
 		unnormalized := r.unnormalized && (e.Unnormalized || !f.density)
-		return r.invoke(f, site, args, syntax.FrameLevel(r.level, e.Args), unnormalized)
+		level := syntax.FrameLevel(r.level, e.Args)
+		// The graph could not keep the prints of an interpreted function in order with the others.
+		if r.b.Interpreting() || !f.scalarResult || strings.HasSuffix(f.Name, "_lp") || r.print != nil && p.prints {
+			return r.invoke(f, site, args, level, unnormalized)
+		}
+		var result value.Value
+		if !r.b.TraceRegion(f, func() { result = r.invoke(f, site, args, level, unnormalized) }) {
+			result = r.invokeInterpreted(f, site, args, level, unnormalized)
+		}
+		return result
 	}
+}
+
+// invokeInterpreted is invoke for a function that cannot be traced.
+func (r *run) invokeInterpreted(f *function, site graph.Site, args []value.Value, level syntax.Level, unnormalized bool) value.Value {
+	r.wasted(weight(value.Tuple(args)) / 8) // each call copies its arguments
+	unknowns, with := value.Unknowns(args)
+	program, depth, nesting := r.program, r.depth, r.nesting
+	r.at(site)
+	return value.Scalar(r.b.CallInterpreted(func(b *graph.Builder, in []graph.Real) graph.Real {
+		inner := program.idleRun(b)
+		inner.depth, inner.nesting = depth, nesting
+		result := inner.invoke(f, site, with(in), level, unnormalized).Real()
+		program.idle.Put(inner) // not after a failure, which leaves calls under way
+		return result
+	}, unknowns, strings.HasSuffix(f.Name, "_rng")))
+}
+
+// idleRun is newRun, with the stacks and buffers of an earlier run if there is one.
+func (p *Program) idleRun(b *graph.Builder) *run {
+	r, ok := p.idle.Get().(*run)
+	if !ok {
+		return p.newRun(b, nil, nil)
+	}
+	r.b, r.call.Builder, r.steps = b, b, 0
+	return r
 }
 
 type builtinCall struct {
@@ -124,8 +166,9 @@ func (r *run) Function(i int, parameter func(k int) bool) library.Function {
 
 type function struct {
 	*syntax.Function
-	body    statement
-	density bool
+	body                  statement
+	density, scalarResult bool
+	loops                 bool // it has tail calls
 	// recursive is set on at least one function of each cycle of calls.
 	recursive bool
 	// nesting is the depth of its body, which decides how much stack a call takes.
@@ -137,7 +180,9 @@ func (p *Program) function(f *syntax.Function) *function {
 	if compiled == nil {
 		isDensity := func(suffix string) bool { return strings.HasSuffix(f.Name, suffix) }
 		compiled = &function{Function: f, density: slices.ContainsFunc([]string{"_lpdf", "_lpmf", "_log"}, isDensity)}
+		compiled.scalarResult = f.Signature.Result.Is(types.Real) || f.Signature.Result.Is(types.Int)
 		p.functions[f] = compiled // first, for recursion
+		p.markTailCalls(compiled, f.Body)
 	}
 	switch {
 	case compiled.body != nil:
@@ -163,9 +208,7 @@ func (p *Program) ascend() { p.nesting-- }
 func (r *run) invoke(f *function, site graph.Site, args []value.Value, level syntax.Level, unnormalized bool) value.Value {
 	r.step(site, 1+f.FrameSize/numbersPerStep)
 	r.depth++
-	if r.depth > MaxDepth {
-		r.pastLimit(site, "calls of %s are nested more than %d deep, which is the limit; look for a recursion that does not end", f.Name, MaxDepth)
-	}
+	r.checkDepth(f, site, r.depth)
 	r.nesting += f.nesting
 	if r.nesting > MaxNesting {
 		r.pastLimit(site, "the statements and expressions in the calls of %s under way are nested more than %d deep, which is the limit", f.Name, MaxNesting)
@@ -173,11 +216,15 @@ func (r *run) invoke(f *function, site graph.Site, args []value.Value, level syn
 	caller, guard, size := r.frame, r.b.Guard(), r.b.Size()
 	used := len(r.locals)
 	r.locals = append(r.locals, make([]variable, f.FrameSize)...) // if this moves them, the callers keep the old ones
-	r.frame = frame{variables: r.locals[used:], level: level, unnormalized: unnormalized, offset: r.offsetOf(site)}
+	r.frame = frame{variables: r.locals[used:], level: level, unnormalized: unnormalized, offset: r.offsetOf(site), function: f}
 	for i, arg := range args {
 		r.variables[i].Value = arg
 	}
-	f.body(r)
+	if f.loops && !r.b.Interpreting() {
+		r.runAsLoop(f, site)
+	} else {
+		f.body(r)
+	}
 	if r.returns == 0 && f.Signature.Result.Kind != types.Void {
 		r.b.At(site)
 		r.b.Fail("%s ended without returning a value", f.Name)
@@ -185,11 +232,17 @@ func (r *run) invoke(f *function, site graph.Site, args []value.Value, level syn
 	result := r.result
 	r.frame, r.locals = caller, r.locals[:used]
 	r.b.Restore(guard)
-	if f.recursive && r.guarded() {
+	if f.recursive && r.guarded() && (!f.loops || caller.function == f) {
 		r.speculated(size)
 	}
 	r.depth, r.nesting = r.depth-1, r.nesting-f.nesting
 	return result
+}
+
+func (r *run) checkDepth(f *function, site graph.Site, depth int) {
+	if depth > MaxDepth {
+		r.pastLimit(site, "calls of %s are nested more than %d deep, which is the limit; look for a recursion that does not end", f.Name, MaxDepth)
+	}
 }
 
 // offsetOf returns the offset for the sites of a function called at site.

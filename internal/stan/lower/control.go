@@ -98,7 +98,10 @@ func (r *run) proceed(condition graph.Real) bool {
 }
 
 func (p *Program) ifStatement(s *syntax.If) statement {
-	test, yes, no, site := p.condition(s.Cond), p.statement(s.Then), p.statement(s.Else), p.site(s.Span)
+	return branching(p.condition(s.Cond), p.statement(s.Then), p.statement(s.Else), p.site(s.Span))
+}
+
+func branching(test func(*run) graph.Real, yes, no statement, site graph.Site) statement {
 	return func(r *run) bool {
 		condition := test(r)
 		switch condition {
@@ -151,7 +154,11 @@ func (r *run) repeat(site graph.Site, body statement, open bool, next func(round
 		guard, broken, returned, size := b.Guard(), r.loop.broken, r.returns, b.Size()
 		r.loop.continued = graph.Zero
 		onward := r.reached(body)
-		if doubtful > freeSpeculation {
+		switch {
+		case doubtful <= freeSpeculation:
+		case open: // an evaluation has needed this many rounds, so they count for less
+			r.wasted((b.Size() - size) / 8)
+		default:
 			r.speculated(size)
 		}
 		if r.loop.broken == broken && r.returns == returned {
@@ -245,7 +252,13 @@ func (p *Program) whileStatement(s *syntax.While) statement {
 }
 
 func (p *Program) returnStatement(s *syntax.Return) statement {
-	result, site := p.expression(s.Value), p.site(s.Span)
+	if f, ok := p.tailCalls[s]; ok {
+		return p.tailReturn(f, s.Value, p.site(s.Span))
+	}
+	return returning(p.expression(s.Value), p.site(s.Span))
+}
+
+func returning(result expression, site graph.Site) statement {
 	return func(r *run) bool {
 		if result != nil {
 			v := result(r)

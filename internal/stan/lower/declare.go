@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mixwell/mixwell/internal/engine/graph"
+	"github.com/mixwell/mixwell/internal/engine/vec"
 	"github.com/mixwell/mixwell/internal/stan/library"
 	"github.com/mixwell/mixwell/internal/stan/syntax"
 	"github.com/mixwell/mixwell/internal/stan/types"
@@ -129,7 +130,7 @@ func (d *declaration) run(r *run) bool {
 	}
 	s := r.allot(d)
 	if d.init == nil || d.circular {
-		r.set(d.slot, s.blank(nil))
+		r.set(d.slot, r.blankLocal(d, s))
 	}
 	if d.init == nil {
 		return true
@@ -144,6 +145,32 @@ func (d *declaration) run(r *run) bool {
 	}
 	r.set(d.slot, v.Clone())
 	return true
+}
+
+// bufferKey tells apart the instances of a local that can be live at once.
+type bufferKey struct {
+	*declaration
+	depth int
+}
+
+// blankLocal is [shape.blank], in the memory of the local's last instance if that is large and cannot be read any more.
+func (r *run) blankLocal(d *declaration, s shape) value.Value {
+	const large = 128
+	escapes := r.function == nil || !r.function.scalarResult // a container that is returned may be a view of it
+	if escapes || s.items != nil || s.Type.Kind == types.Int || s.size() < large {
+		return s.blank(nil)
+	}
+	key := bufferKey{d, r.depth}
+	v := r.buffers[key]
+	if slices.Equal(v.Dims(), s.dims) {
+		vec.Fill(graph.Floats(v.Reals()), graph.NaN.Float())
+		return v
+	}
+	if r.buffers == nil {
+		r.buffers = map[bufferKey]value.Value{}
+	}
+	r.buffers[key] = s.blank(nil)
+	return r.buffers[key]
 }
 
 // eachElement calls f with each element of the first depth dimensions of v, in

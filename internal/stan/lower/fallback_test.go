@@ -2,11 +2,14 @@ package lower_test
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"testing"
 
+	"github.com/mixwell/mixwell/internal/engine/graph"
 	"github.com/mixwell/mixwell/internal/stan/lower"
 )
 
@@ -19,7 +22,7 @@ func TestWorkThatIsSeldomNeededIsNotCompiled(t *testing.T) {
 		{"a tree of calls that stops early", `functions { real f(real x, int depth) {
   if (depth == 0 || x < 0.1) return x;
   return f(x / 2, depth - 1) + f(x / 3, depth - 1);
-} } parameters { real a; } model { target += f(a, 60); }`, true, 1.0/8 + 1.0/12 + 2.0/6 + 1.0/9},
+} } parameters { real a; } model { target += f(a, 60); }`, false, 1.0/8 + 1.0/12 + 2.0/6 + 1.0/9},
 		{"many series that converge, of which only the first terms are compiled", `parameters { real a; } model { for (n in 1:500) {
   real term = 1;
   for (k in 1:900) { term *= (a + n * 1e-15) / k; target += term / 500; if (term < 1e-14) break; }
@@ -97,5 +100,98 @@ func TestOddButLegalPrograms(t *testing.T) {
 		if !agree([]float64{got}, []float64{want}, 1e-14) {
 			t.Errorf("%s: derivative %v, want %v", program, got, want)
 		}
+	}
+}
+
+var interpretedCall = regexp.MustCompile(`call "".*with 1 results`)
+
+// interpretsCalls compares a program's gradients with the interpreter's, and reports whether any function was left to that.
+func interpretsCalls(t *testing.T, program string) (interpretedCalls bool) {
+	t.Helper()
+	ctx := graph.WithInspector(t.Context(), func(s graph.Snapshot) {
+		if err := s.Verify(); err != nil {
+			t.Fatal(err)
+		}
+		interpretedCalls = interpretedCalls || s.Pass == "trace" && interpretedCall.MatchString(s.String())
+	})
+	d, interpreter := bind(t, program, "", 0).NewDensity(ctx, true), bind(t, program, "", graph.AllPasses).NewDensity(t.Context(), true)
+	rng := rand.New(rand.NewPCG(1, 2))
+	for range 120 { // enough for the machine to move among its plans
+		x := randomPoint(rng, d.Dim())
+		got, want := make([]float64, len(x)+1), make([]float64, len(x)+1)
+		var gotErr, wantErr error
+		got[len(x)], gotErr = d.Gradient(x, got)
+		want[len(x)], wantErr = interpreter.Gradient(x, want)
+		if d.Interpreted() || fmt.Sprint(gotErr) != fmt.Sprint(wantErr) || wantErr == nil && !agree(got, want, 1e-11) {
+			t.Fatalf("at %v got %v (%v; interpreted: %t), want %v (%v) from\n%s", x, got, gotErr, d.Interpreted(), want, wantErr, program)
+		}
+	}
+	return interpretedCalls
+}
+
+// forEachRow returns a program that adds up f(x, b) over some values of x.
+func forEachRow(functions string) string {
+	return "functions { " + functions + ` }
+parameters { real a; real b; } model { for (n in 1:5) target += n * f(exp(a + n / 4.0), b); }`
+}
+
+func TestTailCallsAreCompiledAsLoops(t *testing.T) {
+	for _, g := range []string{
+		`real m = (lo + hi) / 2; if (hi - lo < 1e-5) return m; if (m^3 > v[1]) return g(lo, m, v, k); return g(m, hi, v, k);`,
+		`real m = (lo + hi) / 2; return k == 0 ? m * v[2] : m^3 > v[1] ? g(lo, m, v, k - 1) : g(m, hi, v, k - 1);`,
+		`if (hi < 0.1) { return k * lo + v[1]; } else if (lo > hi) { return g(hi, lo / 2, reverse(v), k + 1); } else { return g(lo + v[2]^2, hi / 3, v, k + 2); }`,
+		`if (v[2] > 0.8) reject("too large"); else if (k == 0) return hi; else return g(lo, sqrt(hi), v, k - 1);`,
+		`if (hi < 0.3) return lo; vector[2] w = v; w[1] = sqrt(hi - 0.3); if (w[1] > 1) return g(lo + v[1], hi / 2, w, k); w[2] = 7; return g(lo + w[2], hi - 0.2, w, k);`,
+	} {
+		if interpretsCalls(t, forEachRow("real g(real lo, real hi, vector v, int k) { "+g+" } real f(real x, real b) { return g(0, 1 + x, [x, b]', 12); }")) {
+			t.Errorf("%s was interpreted", g)
+		}
+	}
+}
+
+const series = `real f(real x, real b) {
+  if (b > 0.7) return x;
+  vector[300] terms; int k = 1; terms[1] = b;
+  while (k < 300 && x^k / tgamma(k) > 1e-3) { k += 1; terms[k] = sin(k * b) + x / k; }
+  return %s;
+}`
+
+func TestReductionsOfOpenSlicesAreCompiled(t *testing.T) {
+	for _, result := range []string{
+		"log_sum_exp(terms[1:k])", "sum(terms[:k - 1])", "log1p(abs(prod(head(terms, k))))", "max(terms[3:k]) + min(terms[1:k])", "dot_self(terms[2:k]) + norm1(terms[:k])",
+	} {
+		if interpretsCalls(t, forEachRow(fmt.Sprintf(series, result))) {
+			t.Errorf("%s was interpreted", result)
+		}
+	}
+}
+
+func TestOnlyTheFunctionThatCannotBeTracedIsInterpreted(t *testing.T) {
+	for _, functions := range []string{
+		fmt.Sprintf(series, "mean(terms[1:k])"),
+		"real f(real x, real b) { return x < 0.4 ? x * b : f(x / 2, b) + sin(f(x / 3, b)); }",
+		"int g(real x) { return size(rep_array(0, to_int(x))); } real f(real x, real b) { return b > 0 ? g(x) * b : sqrt(-b); }",
+		"vector g(real x) { return rep_vector(x, to_int(x)); } real f(real x, real b) { return normal_lpdf(g(x) | 0, b + 0.8); }",
+		"real f(real x, real b) { if (b < 0) return x; return [x, b][to_int(x):2][1]; }",
+	} {
+		if !interpretsCalls(t, forEachRow(functions)) {
+			t.Errorf("%s was traced", functions)
+		}
+	}
+}
+
+func TestRejectionSamplersDrawAfreshOnEveryCall(t *testing.T) {
+	m := bind(t, `functions { real positive_rng(real mu) { real y = normal_rng(mu, 1); while (y < 0) y = normal_rng(mu, 1); return y; } }
+generated quantities { real x = positive_rng(0); real y = positive_rng(0); }`, "", 0)
+	const n = 4000
+	w, row, mean, product := m.NewWriter(t.Context(), rand.New(rand.NewPCG(1, 1))), make([]float64, 2), 0.0, 0.0
+	for range n {
+		if err := w.Write(nil, row); err != nil {
+			t.Fatal(err)
+		}
+		mean, product = mean+row[0]/n, product+row[0]*row[1]/n
+	}
+	if math.Abs(mean-math.Sqrt(2/math.Pi)) > 0.04 || math.Abs(product-2/math.Pi) > 0.05 { // four standard errors
+		t.Errorf("the mean is %v, want √(2/π); that of the product is %v, want 2/π", mean, product)
 	}
 }

@@ -72,6 +72,15 @@ func (x *indexing) single(r *run, at graph.Real, dimension, size int) selector {
 	return selector{single: true, count: 1, unknown: []graph.Real{at}}
 }
 
+// span returns the selector for the range from:to.
+func (x *indexing) span(r *run, from, to, dimension, size int) selector {
+	if to < from {
+		return selector{}
+	}
+	first := x.inRange(r, from, dimension, size)
+	return selector{first: first, count: x.inRange(r, to, dimension, size) + 1 - first}
+}
+
 // element is the short way to one int or real, which is what loops ask for most.
 // It returns its position or, if an index is unknown, selectors.
 func (x *indexing) element(r *run, dims []int) (position int, selectors []selector) {
@@ -127,11 +136,7 @@ func (x *indexing) selectors(r *run, dims []int, buffer []selector) (_ []selecto
 			if i.to != nil {
 				to = r.integer(i.to)
 			}
-			s.count = max(to-from+1, 0)
-			if s.count > 0 {
-				s.first = x.inRange(r, from, d, size)
-				x.inRange(r, to, d, size)
-			}
+			s = x.span(r, from, to, d, size)
 		}
 		buffer, known = append(buffer, s), known && s.unknown == nil
 	}
@@ -147,7 +152,7 @@ func (p *Program) indexed(e *syntax.Indexed) expression {
 			if selectors != nil {
 				return x.pickAny(r, v, selectors)
 			}
-			return value.Scalar(v.At(position))
+			return value.Scalar(r.b.Current(v.At(position)))
 		}
 	}
 	return func(r *run) value.Value {

@@ -16,6 +16,7 @@ const textSize = 64
 
 func (p *Program) printStatement(s *syntax.Print) statement {
 	args, site := p.expressions(s.Args), p.site(s.Span)
+	p.prints = p.prints || s.Kind == syntax.PrintLine
 	// The literal text alone is the cause under which rejections are counted.
 	var cause strings.Builder
 	for _, arg := range s.Args {

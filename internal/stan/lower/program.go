@@ -11,6 +11,7 @@ import (
 	"errors"
 	"io"
 	"math/rand/v2"
+	"sync"
 
 	"github.com/mixwell/mixwell/internal/base/budget"
 	"github.com/mixwell/mixwell/internal/base/source"
@@ -29,6 +30,9 @@ type Program struct {
 	blocks    [syntax.GeneratedQuantities + 1][]statement
 	variables [syntax.GeneratedQuantities + 1][]*declaration
 	functions map[*syntax.Function]*function
+	tailCalls map[*syntax.Return]*function
+	prints    bool
+	idle      sync.Pool // of runs
 
 	nesting, deepest int // of the tree, while it is compiled
 }
@@ -67,6 +71,7 @@ func CompileTree(tree *syntax.Program) (*Program, error) {
 		return nil, err
 	}
 	p := &Program{Tree: tree, Warnings: tree.Warnings, spans: make([]source.Span, 1), functions: map[*syntax.Function]*function{}}
+	p.tailCalls = map[*syntax.Return]*function{}
 	for _, f := range tree.Functions {
 		p.function(f)
 	}

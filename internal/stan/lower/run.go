@@ -28,6 +28,7 @@ type variable struct {
 
 // frame is the state of one function call, or of the blocks.
 type frame struct {
+	function     *function // nil in the blocks
 	variables    []variable
 	level        syntax.Level
 	unnormalized bool       // whether ~ and _lupdf drop constants here
@@ -35,6 +36,7 @@ type frame struct {
 	result       value.Value
 	returns      int // return statements run so far
 	loop         loopExits
+	nextArgs     []value.Value // of the tail calls so far
 }
 
 // run is one execution of a program on one builder.
@@ -53,6 +55,7 @@ type run struct {
 	stack   []value.Value
 	locals  []variable // of the calls under way
 	offsets map[graph.Site]graph.Site
+	buffers map[bufferKey]value.Value
 
 	steps, depth, live int
 	nesting            int
@@ -96,7 +99,7 @@ func (r *run) checkLimits(site graph.Site) {
 	defer r.b.At(r.b.At(site))
 	r.b.Charge(stepSize << pollBits)
 	if r.mostNodes > 0 && r.b.Size() > r.mostNodes {
-		r.b.Interpret()
+		r.b.TraceRegion(nil, r.b.Interpret)
 	}
 	if r.steps > MaxSteps {
 		r.pastLimit(site, "one evaluation took more than %d steps, which is the limit; look for a loop or recursion that does not end", MaxSteps)

@@ -1,0 +1,80 @@
+package graph
+
+import (
+	"slices"
+	"sync"
+)
+
+// A part of a computation that cannot be traced need not cost the rest its speed.
+// When tracing gives up inside a region, it starts again, and that region becomes
+// one routine that runs on the interpreter.
+
+// mostRegions is how many times tracing may start again.
+const mostRegions = 8
+
+// TraceRegion calls trace, unless an earlier attempt gave up inside the region with that
+// key. It then returns false, and the caller should use [Builder.CallInterpreted].
+// Under a nil key, giving up leaves the whole computation to the interpreter.
+func (b *Builder) TraceRegion(key any, trace func()) bool {
+	if slices.Contains(b.untraceable, key) {
+		return false
+	}
+	outer := b.region
+	b.region = key
+	trace()
+	b.region = outer
+	return true
+}
+
+// CallInterpreted returns f(in), which the interpreter computes at every evaluation.
+// If random, f may draw numbers. It must give the same result on any goroutine.
+func (b *Builder) CallInterpreted(f func(b *Builder, in []Real) Real, in []Real, random bool) Real {
+	for _, x := range in {
+		b.Exact(x) // f may compare or round it
+	}
+	create := func(env Env) Routine {
+		return &interpretedRoutine{f: f, env: env, in: make([]Real, len(in))}
+	}
+	return b.call(call{in: [][]Real{in}, outputs: 1, create: create, random: random})[0]
+}
+
+type interpretedRoutine struct {
+	f   func(b *Builder, in []Real) Real
+	env Env
+	in  []Real
+	// gradient is nil until the first Backward. From then on Forward finds it too.
+	gradient []Real
+}
+
+// interpreters lets the calls for many observations reuse one tape, which stays in cache.
+var interpreters = sync.Pool{New: func() any { return newBuilder(Env{}, true, 0) }}
+
+func (r *interpretedRoutine) Forward(in [][]float64, out []float64) error {
+	b := interpreters.Get().(*Builder)
+	defer interpreters.Put(b)
+	b.env = r.env
+	b.reset()
+	return catch(func() {
+		for i, x := range in[0] {
+			r.in[i] = Const(x)
+			if r.gradient != nil {
+				r.in[i] = b.record(node{op: opInput}, x)
+			}
+		}
+		y := r.f(b, r.in)
+		out[0] = b.Need(y)
+		if r.gradient != nil {
+			_, r.gradient = b.Gradient(y, r.in)
+		}
+	})
+}
+
+func (r *interpretedRoutine) Backward(in [][]float64, _, outAdjoint []float64, inAdjoint [][]float64) {
+	if r.gradient == nil {
+		r.gradient = slices.Repeat([]Real{NaN}, len(r.in))
+		_ = r.Forward(in, make([]float64, 1)) // it has just succeeded, so only cancelling can leave the NaNs
+	}
+	for i := range inAdjoint[0] {
+		inAdjoint[0][i] += chainProduct(outAdjoint[0], r.gradient[i].Float(), 0)
+	}
+}
