@@ -41,9 +41,15 @@ func Multiply(b *graph.Builder, x, y []graph.Real, m, k, n int) []graph.Real {
 	if xKnown != yKnown && !b.Interpreting() {
 		spelled = spelled || xKnown && n == 1 || yKnown && m == 1 || m*k*n <= 4096
 	}
-	// Products of small matrices nearly always belong to a recurrence, which array operations cannot help.
-	if min(m, k, n) > 1 && max(m, k, n) <= 16 && (!xKnown || !yKnown) {
-		spelled = m*k*n < 24
+	// Products with small square matrices nearly always belong to a recurrence, which array operations cannot help.
+	if max(m, k, n) <= 16 && (min(m, k, n) > 1 || max(m, n) > 1 && (m == k || k == n || m == n)) && (!xKnown || !yKnown) {
+		products := nonzeroProducts(x, y, m, k, n)
+		if products < m*k*n && products <= 4*m*n && !b.Interpreting() {
+			return sparseProduct(b, x, y, m, k, n)
+		}
+		if min(m, k, n) > 1 {
+			spelled = m*k*n < 24
+		}
 	}
 	if !spelled && n == 1 && m == k && isLower(x, m) {
 		return b.Call("triangle_times_vector", m, func(graph.Env) graph.Routine { return triangleTimesVector{} }, packLower(x, m), y)
@@ -56,6 +62,40 @@ func Multiply(b *graph.Builder, x, y []graph.Real, m, k, n int) []graph.Real {
 		for j := range n {
 			out[i*n+j] = b.Dot(x[i*k:(i+1)*k], columns[j*k:(j+1)*k])
 		}
+	}
+	return out
+}
+
+// vanishes reports whether x·y is a known 0 times a node.
+func vanishes(x, y graph.Real) bool {
+	return x == graph.Zero && !y.Known() || y == graph.Zero && !x.Known()
+}
+
+func nonzeroProducts(x, y []graph.Real, m, k, n int) (count int) {
+	for i, left := range x[:m*k] {
+		for _, right := range y[i%k*n:][:n] {
+			if !vanishes(left, right) {
+				count++
+			}
+		}
+	}
+	return count
+}
+
+// sparseProduct leaves out the products that vanish. The matrices of a state-space model are mostly
+// zeros and ones, so little is left. As with [graph.Thin], a NaN does not spread through a zero.
+func sparseProduct(b *graph.Builder, x, y []graph.Real, m, k, n int) []graph.Real {
+	out := make([]graph.Real, m*n)
+	var row, column []graph.Real
+	for at := range out {
+		row, column = row[:0], column[:0]
+		for l := range k {
+			left, right := x[at/n*k+l], y[l*n+at%n]
+			if !vanishes(left, right) {
+				row, column = append(row, left), append(column, right)
+			}
+		}
+		out[at] = b.Dot(row, column)
 	}
 	return out
 }
