@@ -51,7 +51,7 @@ func (p *planner) factor() {
 	for _, g := range f.brackets {
 		slices.Reverse(g.terms)
 		slices.Reverse(g.squares)
-		b.addSquares(g)
+		f.addSquares(g)
 	}
 	b.At(site)
 	inside := make([]Real, len(f.brackets))

@@ -7,19 +7,20 @@ type Passes uint
 
 // The optimisations. The first four act while a computation is traced, and the others are rows of [pipeline].
 const (
-	Static       Passes = 1 << iota // compile at all; without it the interpreter runs
-	Share                           // make equal nodes once: common subexpression elimination
-	CarryTotals                     // keep logarithms out of a recurrence in log-sum-exp
-	NarrowChecks                    // check the sources of a sum in place of the sum
-	Collect                         // merge chains of additions and scalings
-	Thin                            // drop the zeros of sparse data
-	Condense                        // add up the data in long sums of linear forms
-	Factor                          // take shared factors out of long sums
-	Squares                         // within Factor, replace sums of squared linear forms by their QR factor
-	Fuse                            // let sums on the scalar tape compute their own products
-	Vectorize                       // run classes as array operations
-	Shard                           // divide the tiles of a large plan for several cores
-	AllPasses    = Shard<<1 - 1
+	Static        Passes = 1 << iota // compile at all; without it the interpreter runs
+	Share                            // make equal nodes once: common subexpression elimination
+	CarryTotals                      // keep logarithms out of a recurrence in log-sum-exp
+	NarrowChecks                     // check the sources of a sum in place of the sum
+	Collect                          // merge chains of additions and scalings
+	Thin                             // drop the zeros of sparse data
+	Condense                         // add up the data in long sums of linear forms
+	Factor                           // take shared factors out of long sums
+	Squares                          // within Factor, replace sums of squared linear forms by their QR factor
+	CrossProducts                    // within Factor, replace those with crossed groups by their sparse cross-product
+	Fuse                             // let sums on the scalar tape compute their own products
+	Vectorize                        // run classes as array operations
+	Shard                            // divide the tiles of a large plan for several cores
+	AllPasses     = Shard<<1 - 1
 )
 
 // stage says when a pass runs.

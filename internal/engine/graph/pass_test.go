@@ -1,12 +1,15 @@
 package graph
 
 import (
+	"errors"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/floats/scalar"
 )
 
 // density is a function to differentiate. It takes its data from r, which starts afresh for every trace.
@@ -63,6 +66,33 @@ func predictor(b *Builder, coefficients []Real, r *rand.Rand) Real {
 }
 
 var logistic density = func(b *Builder, in []Real, r *rand.Rand) Real { return b.Log1pExp(predictor(b, in, r)) }
+
+// crossed is a sum of squares with an intercept, 400 groups that have slopes, and 20 groups crossed with those.
+func crossed(mean float64) density {
+	return overRows(4000, func(b *Builder, in []Real, r *rand.Rand) Real {
+		g, h := 1+2*r.IntN(400), 801+r.IntN(20)
+		return b.Square(b.Shift(b.Dot([]Real{One, One, Const(r.NormFloat64()), One}, []Real{in[0], in[g], in[g+1], in[h]}), r.NormFloat64()-mean))
+	})
+}
+
+func TestCrossProductsKeepTheirDigitsFarFromTheOrigin(t *testing.T) {
+	const inputs, mean = 821, 1e7
+	machine := compileVerified(t, inputs, AllPasses, crossed(mean).trace, func(Snapshot) {}).NewMachine(Env{Context: t.Context()})
+	interpreter := compileVerified(t, inputs, 0, crossed(mean).trace, nil).NewMachine(Env{Context: t.Context()})
+	rng := rand.New(rand.NewPCG(1, 2))
+	in, got, want := make([]float64, inputs), make([]float64, inputs+1), make([]float64, inputs+1)
+	for _, intercept := range []float64{0, 1, mean, mean + 1, math.Inf(1), mean, mean, mean + 1e3, mean} {
+		for i := range in {
+			in[i] = rng.NormFloat64()
+		}
+		in[0] = intercept
+		err := errors.Join(machine.Run(in, got), interpreter.Run(in, want))
+		// The rows themselves are rounded to 1e-9, and the gradient adds up 4,000 of them.
+		if err != nil || !math.IsInf(intercept, 0) && !floats.EqualApprox(got, want, 1e-6) || !scalar.EqualWithinRel(got[inputs], want[inputs], 1e-9) {
+			t.Errorf("with the intercept %g, got %v (%v), want %v", intercept, got[inputs], err, want[inputs])
+		}
+	}
+}
 
 // A measure is something of a finished plan that a pass should lower.
 type measure func(*planner) int
@@ -133,6 +163,7 @@ func TestEachPassHasItsEffectAndKeepsTheValues(t *testing.T) {
 		{"least squares has a row for each coefficient", Squares, 4, overRows(200, func(b *Builder, in []Real, r *rand.Rand) Real {
 			return b.Square(b.Shift(predictor(b, in, r), r.Float64()))
 		}), nodesOf(opSquare), 4},
+		{"crossed groups leave no rows", CrossProducts, 1 + 2*400 + 20, crossed(0), nodesOf(opSquare), 0},
 		{"a recurrence's sums compute their products", Fuse, 3, func(b *Builder, in []Real, _ *rand.Rand) Real {
 			x := in[0]
 			for range 30 {

@@ -26,7 +26,8 @@ type block struct {
 }
 
 // addSquares turns the squares of a bracket into terms.
-func (b *Builder) addSquares(g *bracket) {
+func (f *factoring) addSquares(g *bracket) {
+	b := f.Builder
 	var positive, negative, others []square
 	for _, s := range g.squares {
 		switch {
@@ -40,7 +41,7 @@ func (b *Builder) addSquares(g *bracket) {
 	}
 	for _, rows := range [][]square{positive, negative} {
 		blocks, depth := b.planSquares(rows)
-		if blocks == nil {
+		if blocks == nil && !f.addCrossProduct(g, rows) {
 			others = append(others, rows...)
 		}
 		for _, k := range blocks {
