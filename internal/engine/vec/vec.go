@@ -4,7 +4,7 @@
 // nothing. In element-wise kernels dst may be the very same slice as an input,
 // and an element's result depends neither on its position nor on its neighbours.
 //
-// Each kernel has a plain Go version, which is the reference, and AVX2 and
+// Each kernel has a plain Go version, which is the reference, and NEON, AVX2 and
 // AVX-512 versions that package gen writes from one description. They may differ
 // in the last bits, so a fit records which set it used.
 package vec

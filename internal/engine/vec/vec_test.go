@@ -204,9 +204,11 @@ func TestWholePowersAreExact(t *testing.T) {
 }
 
 func TestChooseLevel(t *testing.T) {
-	best := chooseLevel("")
-	if chooseLevel("go") != 0 || chooseLevel("avx2") != min(best, 1) || chooseLevel("avx512") != best {
-		t.Error("MIXWELL_KERNELS does not act as a ceiling")
+	sets := kernelSets()
+	for i, name := range sets {
+		if int(chooseLevel(name)) != i || int(chooseLevel("")) != len(sets)-1 {
+			t.Errorf("MIXWELL_KERNELS=%s does not act as a ceiling", name)
+		}
 	}
 }
 

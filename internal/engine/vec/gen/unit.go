@@ -30,7 +30,7 @@ type pool struct {
 	ctx     *build.Context
 	base    operand.Mem
 	offsets map[uint64]int
-	size    int
+	words   []uint64
 }
 
 func newPool(ctx *build.Context) *pool {
@@ -43,9 +43,8 @@ func newPool(ctx *build.Context) *pool {
 }
 
 func (p *pool) add(bits uint64) {
-	p.ctx.AddDatum(p.size, operand.U64(bits))
-	p.offsets[bits] = p.size
-	p.size += 8
+	p.ctx.AddDatum(8*len(p.words), operand.U64(bits))
+	p.offsets[bits], p.words = 8*len(p.words), append(p.words, bits)
 }
 
 func (u *unit) wide() bool { return u.lanes == 8 }
