@@ -27,6 +27,8 @@ type (
 	Verdict = findings.Verdict
 	// Rerun holds the sampler settings that a remedy would change.
 	Rerun = findings.Rerun
+	// Survey holds the sets of parameters that the likelihood leaves Flat, and the peaks that the chains Missed.
+	Survey = findings.Survey
 )
 
 // The verdicts.

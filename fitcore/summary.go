@@ -31,14 +31,20 @@ type VariableSummary struct {
 	ESSTail  Number `json:"ess_tail"`
 	MCSEMean Number `json:"mcse_mean"`
 	MCSESD   Number `json:"mcse_sd"`
+	// Interval is set when one of another level than 0.95 was asked for.
+	Interval *Interval `json:"interval,omitempty"`
 }
 
-// NewVariableSummary names the statistics of one variable.
-func NewVariableSummary(name string, s diag.Summary) VariableSummary {
+// Summarize describes a quantity that was computed from the fit's draws, a slice per chain.
+func (f *Fit) Summarize(name string, chains [][]float64) VariableSummary {
+	return named(name, contents.Of(f).Summarize(chains))
+}
+
+func named(name string, s diag.Summary) VariableSummary {
 	return VariableSummary{
 		name, Number(s.Mean), Number(s.SD), Number(s.Median), Number(s.MAD),
 		Number(s.Q2_5), Number(s.Q25), Number(s.Q75), Number(s.Q97_5),
-		Number(s.Rhat), Number(s.ESSBulk), Number(s.ESSTail), Number(s.MCSEMean), Number(s.MCSESD),
+		Number(s.Rhat), Number(s.ESSBulk), Number(s.ESSTail), Number(s.MCSEMean), Number(s.MCSESD), nil,
 	}
 }
 
@@ -71,7 +77,14 @@ func (f *Fit) SummaryOf(ctx context.Context, variables []Variable) (*Summary, er
 	}
 	rows := make([]VariableSummary, len(variables))
 	for i, v := range variables {
-		rows[i] = NewVariableSummary(v.Name, statistics[i])
+		rows[i] = named(v.Name, statistics[i])
 	}
 	return &Summary{rows}, nil
+}
+
+// Interval is a central posterior interval.
+type Interval struct {
+	Level Number `json:"level"`
+	Lower Number `json:"lower"`
+	Upper Number `json:"upper"`
 }

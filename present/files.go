@@ -3,6 +3,7 @@ package present
 import (
 	"encoding/csv"
 	"fmt"
+	"html"
 	"io"
 	"math"
 	"slices"
@@ -31,6 +32,7 @@ var fileFormats = map[string]struct {
 }{
 	"md":   {"text/markdown; charset=utf-8", (*file).writeMarkdown},
 	"tex":  {"text/x-tex; charset=utf-8", (*file).writeLaTeX},
+	"html": {"text/html; charset=utf-8", (*file).writeHTML},
 	"csv":  {"text/csv; charset=utf-8", (*file).writeCSV},
 	"xlsx": {"application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", (*file).writeExcel},
 }
@@ -38,11 +40,11 @@ var fileFormats = map[string]struct {
 // ContentType returns the media type of a format that [Result.Write] knows, or "".
 func ContentType(format string) string { return fileFormats[format].contentType }
 
-// Write writes the table as "md" (Markdown), "tex" (LaTeX), "csv" or "xlsx" (Excel).
+// Write writes the table as "md" (Markdown), "tex" (LaTeX), "html", "csv" or "xlsx" (Excel).
 func (r Result) Write(w io.Writer, format string) error {
 	f, ok := fileFormats[format]
 	if !ok {
-		return fmt.Errorf("cannot write a table as %.20q: use md, tex, csv or xlsx", format)
+		return fmt.Errorf("cannot write a table as %.20q: use md, tex, html, csv or xlsx", format)
 	}
 	table := r.labelled()
 	return f.write(&file{table, table.layouts(), advice.ForPage(strings.Join(slices.Concat(r.Warnings, r.Notes), " "))}, w)
@@ -64,6 +66,36 @@ func (t *file) lines(name, figure func(string) string) [][]string {
 		}
 	}
 	return lines
+}
+
+// ruleBelow reports whether a line, of which the header is 0, ends the header, the body or the footer.
+func (t *file) ruleBelow(line int) bool {
+	return line == 0 || line == len(t.Rows) || line == len(t.Rows)-t.Footer
+}
+
+// writeHTML writes a page whose table a word processor takes as its own, so the styles are in the tags.
+func (t *file) writeHTML(w io.Writer) error {
+	const rule = "1px solid black"
+	var b strings.Builder
+	fmt.Fprintf(&b, "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\"><title>%s</title></head><body>\n", html.EscapeString(t.Title))
+	b.WriteString(`<table style="border-collapse: collapse; border-top: ` + rule + "\">\n")
+	for i, line := range t.lines(html.EscapeString, signs.Replace) {
+		b.WriteString("<tr>")
+		for column, text := range line {
+			tag, style := "td", "padding: 2pt 6pt; text-align: "+map[bool]string{true: "right", false: "left"}[t.layouts[column].figures]
+			if i == 0 {
+				tag = "th"
+			}
+			if t.ruleBelow(i) {
+				style += "; border-bottom: " + rule
+			}
+			fmt.Fprintf(&b, `<%s style="%s">%s</%[1]s>`, tag, style, text)
+		}
+		b.WriteString("</tr>\n")
+	}
+	fmt.Fprintf(&b, "</table>\n<p>%s</p>\n</body></html>\n", html.EscapeString(t.remarks))
+	_, err := io.WriteString(w, b.String())
+	return err
 }
 
 func asIs(text string) string { return text }
@@ -166,11 +198,11 @@ func (t *file) writeLaTeX(w io.Writer) error {
 	b.WriteString("}\n\\hline\n")
 	for i, line := range t.lines(escapeLaTeX, latexNumber) {
 		b.WriteString(strings.Join(line, " & ") + " \\\\\n")
-		if i == 0 {
+		if t.ruleBelow(i) {
 			b.WriteString("\\hline\n")
 		}
 	}
-	b.WriteString("\\hline\n\\end{tabular}\n")
+	b.WriteString("\\end{tabular}\n")
 	if t.remarks != "" {
 		b.WriteString("\n" + escapeLaTeX(t.remarks) + "\n")
 	}

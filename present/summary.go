@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/stat/distuv"
+
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/internal/stats/findings"
@@ -123,6 +125,7 @@ func Summary(fit *fitcore.Fit, rows []fitcore.VariableSummary, columns string) R
 // SummaryOf is [Summary] with the user's choice of columns and decimals.
 func SummaryOf(fit *fitcore.Fit, rows []fitcore.VariableSummary, columns []Statistic, digits int) Result {
 	r := Result{Table: NewTable("Summary of the posterior", "name", "Variable")}
+	columns = atLevel(columns, rows)
 	for _, column := range columns {
 		r.Columns = append(r.Columns, Column{Key: column.Key, Label: column.Label})
 	}
@@ -173,4 +176,30 @@ func definitions(fit *fitcore.Fit, rows []row) (sentences []string) {
 		}
 	}
 	return sentences
+}
+
+// atLevel puts the ends of the rows' own interval, if they have one, in place of those of the usual one.
+func atLevel(columns []Statistic, rows []row) []Statistic {
+	if len(rows) == 0 || rows[0].Interval == nil {
+		return columns
+	}
+	tail := float64(1-rows[0].Interval.Level) / 2
+	factor := math.Sqrt(tail*(1-tail)) / distuv.UnitNormal.Prob(distuv.UnitNormal.Quantile(tail))
+	end := func(p float64, of, deviation func(row) fitcore.Number) Statistic {
+		percent := fmt.Sprintf("%.6g", 100*p)
+		return Statistic{"q" + percent, percent + "%", of, quantileError(factor, true, deviation)}
+	}
+	var changed []Statistic
+	for _, column := range columns {
+		switch column.Key {
+		case "q2.5":
+			column = end(tail, func(r row) fitcore.Number { return r.Interval.Lower }, lowerSD)
+		case "q97.5":
+			column = end(1-tail, func(r row) fitcore.Number { return r.Interval.Upper }, upperSD)
+		}
+		if !slices.ContainsFunc(changed, func(s Statistic) bool { return s.Key == column.Key }) {
+			changed = append(changed, column)
+		}
+	}
+	return changed
 }

@@ -10,6 +10,8 @@ type Table struct {
 	Title   string
 	Columns []Column
 	Rows    [][]Cell
+	// Footer counts the last rows that describe the whole, which files set off by a rule.
+	Footer int
 	// A table that may be long has no Rows, and makes each of its length as it is written.
 	length int
 	row    func(i int) []Cell
@@ -67,7 +69,7 @@ func (t Table) at(i int) []Cell {
 
 // Head returns the table with at most so many rows, all of them in Rows.
 func (t Table) Head(rows int) Table {
-	head := Table{Title: t.Title, Columns: t.Columns}
+	head := Table{Title: t.Title, Columns: t.Columns, Footer: max(t.Footer-max(t.Len()-rows, 0), 0)}
 	for i := range min(rows, t.Len()) {
 		head.Add(slices.Clone(t.at(i))...)
 	}
@@ -109,7 +111,7 @@ func (t Table) only(heading func(Column) string) Table {
 	if !slices.ContainsFunc(t.Columns, lacks) {
 		return t
 	}
-	kept := Table{Title: t.Title, Columns: slices.DeleteFunc(slices.Clone(t.Columns), lacks)}
+	kept := Table{Title: t.Title, Footer: t.Footer, Columns: slices.DeleteFunc(slices.Clone(t.Columns), lacks)}
 	kept.Generate(t.Len(), func(i int) (cells []Cell) {
 		for column, cell := range t.at(i) {
 			if !lacks(t.Columns[column]) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/mixwell/mixwell/fitcore"
@@ -19,11 +20,11 @@ import (
 var ErrUnknownTable = errors.New("there is no such table")
 
 // TableKinds lists the names that Tabulate knows.
-func TableKinds() []string { return []string{"summary", "recovery", "loo", "compare"} }
+func TableKinds() []string { return []string{"summary", "recovery", "loo", "compare", "coefficients"} }
 
-// Tabulate makes a table of one fit or, for "compare", of several. From the
-// query it reads a plot's variables, hide, title, label and greek, and for the
-// summary also all, lp, digits, sort, order and columns, a list of the keys of [present.Statistics].
+// Tabulate makes a table of one fit or, for "compare" and "coefficients", of several. From the
+// query it reads a plot's variables, hide, title, label, greek and level, for the
+// coefficients also exponentiate, and for the summary all, lp, digits, sort, order and columns, a list of the keys of [present.Statistics].
 func Tabulate(ctx context.Context, fits []*fitcore.Fit, kind string, query url.Values) (r present.Result, err error) {
 	options, err := plots.ParseOptions(query)
 	if err != nil {
@@ -34,6 +35,11 @@ func Tabulate(ctx context.Context, fits []*fitcore.Fit, kind string, query url.V
 		err = fmt.Errorf("%w: %.40q; the tables are %s", ErrUnknownTable, kind, strings.Join(TableKinds(), ", "))
 	case kind == "compare":
 		r, err = comparisonTable(ctx, fits)
+	case kind == "coefficients":
+		var coefficients *workflow.Coefficients
+		if coefficients, err = Coefficients(ctx, fits, query); err == nil {
+			r = present.Coefficients(coefficients)
+		}
 	case len(fits) != 1:
 		err = fmt.Errorf("the %s table shows one fit, not %d", kind, len(fits))
 	case kind == "summary":
@@ -52,7 +58,12 @@ func Tabulate(ctx context.Context, fits []*fitcore.Fit, kind string, query url.V
 
 // Relabel gives a table's variables the names that the options ask for.
 func Relabel(t present.Table, options *plots.Options) present.Table {
-	return t.Named(func(c *present.Cell) { c.Text = options.Label(c.Name) })
+	return t.Named(func(c *present.Cell) {
+		// A row that has a readable label keeps it, unless the user gave another.
+		if _, given := options.Labels[c.Name]; given || c.Text == c.Name {
+			c.Text = options.Label(c.Name)
+		}
+	})
 }
 
 func recoveryTable(ctx context.Context, fit *fitcore.Fit) (present.Result, error) {
@@ -77,4 +88,14 @@ func comparisonTable(ctx context.Context, fits []*fitcore.Fit) (present.Result, 
 		return present.Result{}, err
 	}
 	return present.Comparison(comparison), nil
+}
+
+// Coefficients gives the estimates of fits side by side, with a query's variables, level and exponentiate.
+func Coefficients(ctx context.Context, fits []*fitcore.Fit, query url.Values) (*workflow.Coefficients, error) {
+	level, err := levelOf(query)
+	if err != nil {
+		return nil, err
+	}
+	exponentiate, _ := strconv.ParseBool(query.Get("exponentiate")) // anything else is no
+	return workflow.CoefficientsOf(ctx, fits, workflow.CoefficientOptions{Level: level, Exponentiate: exponentiate, Variables: query["variables"]})
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/internal/stats/draws"
 	"github.com/mixwell/mixwell/plots"
@@ -49,6 +50,13 @@ func SortedBy(query url.Values) (present.Statistic, bool) {
 // asks for, with undefined values last in either direction.
 func Summarise(ctx context.Context, fit *fitcore.Fit, variables []fitcore.Variable, query url.Values) ([]fitcore.VariableSummary, error) {
 	summary, err := fit.SummaryOf(ctx, variables)
+	if err != nil {
+		return nil, err
+	}
+	level, err := levelOf(query)
+	if err == nil {
+		err = workflow.SetLevel(ctx, fit, summary.Variables, level)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -93,4 +101,9 @@ func Digits(query url.Values) (int, error) {
 		return 0, fmt.Errorf("the table shows from 0 to %d decimals; the download has every digit", most)
 	}
 	return digits, nil
+}
+
+func levelOf(query url.Values) (float64, error) {
+	options, err := plots.ParseOptions(url.Values{"level": query["level"]})
+	return cmp.Or(options.Level, workflow.UsualLevel), err
 }

@@ -728,7 +728,7 @@ func TableTools(path string, options url.Values) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		for _, format := range []Choice{{"md", "Markdown"}, {"tex", "LaTeX"}, {"csv", "CSV"}} {
+		for _, format := range []Choice{{"md", "Markdown"}, {"tex", "LaTeX"}, {"html", "HTML for Word"}, {"csv", "CSV"}} {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 56, "<span><a href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -26,6 +26,7 @@ import (
 // pages come twice: for one fit, and for a comparison.
 func reportRoutes() []route {
 	routes := []route{
+		{method: get, path: fitRoute + "/coefficients", handle: onFit((*Server).showCoefficients), section: resultsSection, label: "Table for a paper"},
 		{method: get, path: fitRoute + "/report", handle: onFit((*Server).showReportPage), section: resultsSection, label: "Report"},
 		{method: post, path: fitRoute + "/notes", handle: onFit((*Server).saveText)},
 		{method: post, path: fitRoute + "/pins/:pin/caption", handle: onFit((*Server).saveText)},
@@ -96,7 +97,7 @@ func sendTable(c echo.Context, fits []*fitcore.Fit) error {
 	kind, format, _ := strings.Cut(file, ".")
 	contentType := present.ContentType(format)
 	if contentType == "" {
-		return refuse(http.StatusNotFound, "A table's name ends in .md, .tex, .csv or .xlsx.")
+		return refuse(http.StatusNotFound, "A table's name ends in .md, .tex, .html, .csv or .xlsx.")
 	}
 	table, err := report.Tabulate(c.Request().Context(), fits, kind, c.QueryParams())
 	if err != nil {

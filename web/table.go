@@ -40,6 +40,7 @@ func (s *Server) showTable(c echo.Context, fit *fitcore.Fit) error {
 	view := templates.SummaryView{
 		Controls: newControls(ctx, fit, path, query, []plots.Option{
 			variablesOption, hideOption,
+			{Key: "level", Label: "Interval", Type: "number", Default: "0.95"},
 			{Key: "digits", Label: "Decimals", Type: "number", Default: "auto"},
 			{Key: "all", Label: "Generated quantities too", Type: "switch"},
 		}),
@@ -96,7 +97,10 @@ func linkHeadings(headings []present.Column, columns []present.Statistic, path s
 	descending := query.Get("order") == "descending"
 	unsorted := changed(changed(changed(query, "page"), "sort"), "order")
 	headings[0].Path = templates.WithQuery(path, unsorted)
-	for i, s := range columns {
+	for i, s := range columns[:min(len(columns), len(headings)-1)] {
+		if headings[i+1].Key != s.Key { // the end of another interval than the usual
+			continue
+		}
 		heading, next := &headings[i+1], changed(unsorted, "sort", s.Key)
 		sorted := s.Key == query.Get("sort")
 		if sorted {

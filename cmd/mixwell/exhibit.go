@@ -109,12 +109,14 @@ func (c *plotCommand) Run(a *app) error {
 }
 
 type tableCommand struct {
-	Name    string   `arg:"" help:"The fit."`
-	Kind    string   `arg:"" help:"The table: ${enum}." enum:"summary,recovery,loo,compare" default:"summary"`
-	Output  string   `help:"File to write: .md, .tex, .csv or .xlsx. By default Markdown is printed." short:"o" placeholder:"FILE"`
-	With    []string `help:"Another fit, for compare." sep:"none" placeholder:"NAME"`
-	Columns string   `help:"Columns of the summary, as in median,mad,rhat." placeholder:"C"`
-	Digits  string   `help:"Decimals of the summary's estimates. By default, those that Monte Carlo error supports." placeholder:"N"`
+	Name         string   `arg:"" help:"The fit."`
+	Kind         string   `arg:"" help:"The table: ${enum}." enum:"summary,coefficients,recovery,loo,compare" default:"summary"`
+	Output       string   `help:"File to write: .md, .tex, .html (for Word), .csv or .xlsx. By default Markdown is printed." short:"o" placeholder:"FILE"`
+	With         []string `help:"Another fit, for coefficients or compare." sep:"none" placeholder:"NAME"`
+	Columns      string   `help:"Columns of the summary, as in median,mad,rhat." placeholder:"C"`
+	Digits       string   `help:"Decimals of the summary's estimates. By default, those that Monte Carlo error supports." placeholder:"N"`
+	Level        string   `help:"Probability of the intervals." placeholder:"0.95"`
+	Exponentiate bool     `help:"Give the coefficients as odds, rate or hazard ratios."`
 	namingFlags
 }
 
@@ -125,7 +127,7 @@ func (tableCommand) Help() string {
 func (c *tableCommand) Run(a *app) error {
 	format := extension(c.Output)
 	if c.Output != "" && present.ContentType(format) == "" {
-		return usagef("the output %q must end in .md, .tex, .csv or .xlsx", c.Output)
+		return usagef("the output %q must end in .md, .tex, .html, .csv or .xlsx", c.Output)
 	}
 	fits, err := a.fits(append([]string{c.Name}, c.With...))
 	if err != nil {
@@ -134,6 +136,21 @@ func (c *tableCommand) Run(a *app) error {
 	query := c.query()
 	query.Set("columns", c.Columns)
 	query.Set("digits", c.Digits)
+	query.Set("level", c.Level)
+	query.Set("exponentiate", fmt.Sprint(c.Exponentiate))
+	if c.Kind == "summary" && (c.Exponentiate || len(fits) > 1) {
+		c.Kind = "coefficients"
+	}
+	if c.Exponentiate && c.Kind != "coefficients" {
+		return usagef("--exponentiate goes with the table of coefficients")
+	}
+	if c.Kind == "coefficients" && c.Output == "" && a.format == "json" {
+		coefficients, err := report.Coefficients(a.ctx, fits, query)
+		if err != nil {
+			return err
+		}
+		return a.print(coefficients, present.Result{})
+	}
 	table, err := report.Tabulate(a.ctx, fits, c.Kind, query)
 	if err != nil {
 		return err

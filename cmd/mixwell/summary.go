@@ -14,7 +14,8 @@ type selectionFlags struct {
 type summaryCommand struct {
 	Name string `arg:"" help:"The fit."`
 	selectionFlags
-	All bool `help:"Add the generated quantities and group effects."`
+	All   bool    `help:"Add the generated quantities and group effects."`
+	Level float64 `help:"Probability of the interval." default:"0.95"`
 }
 
 func (summaryCommand) Help() string { return example("mixwell summary cars --variables wt,sigma") }
@@ -29,6 +30,9 @@ func (c *summaryCommand) Run(a *app) error {
 		summary, err = fit.SummaryAll(a.ctx)
 	} else {
 		summary, err = fit.Summary(a.ctx, c.Variables...)
+	}
+	if err == nil {
+		err = workflow.SetLevel(a.ctx, fit, summary.Variables, c.Level)
 	}
 	if err != nil {
 		return err

@@ -14,11 +14,20 @@ import (
 	"github.com/mixwell/mixwell/internal/stats/draws"
 )
 
+type (
+	// Value is a Stan value: its Dims, its Reals with the last index running fastest, and a tuple's Items.
+	Value = data.Value
+	// Values holds a [Value] for each name.
+	Values = data.Set
+	// Errors lists errors or warnings, each with its place in a program.
+	Errors = source.Errors
+)
+
 // Checked describes a program that has no errors.
 type Checked struct {
 	// Warnings have their places; WarningTexts are the same as they are printed.
-	Warnings     source.Errors `json:"-"`
-	WarningTexts []string      `json:"warnings"`
+	Warnings     Errors   `json:"-"`
+	WarningTexts []string `json:"warnings"`
 	// Functions are those of its functions block.
 	Functions []Function `json:"functions"`
 	// Bound is set if the model was also prepared with its data. Dimension is then
@@ -72,8 +81,8 @@ func Check(ctx context.Context, r fitcore.Request) (*Checked, error) {
 
 // Called is the result of a function, and what it printed.
 type Called struct {
-	Value  data.Value `json:"value"`
-	Output string     `json:"output,omitempty"`
+	Value  Value  `json:"value"`
+	Output string `json:"output,omitempty"`
 }
 
 // Call calls a function of a request's program. r.Data holds the arguments by

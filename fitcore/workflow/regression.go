@@ -48,12 +48,12 @@ func RegressionOf(ctx context.Context, f *fitcore.Fit) (*Regression, error) {
 		if err != nil {
 			return nil, err
 		}
-		r := &Regression{Outline: *fittedOutline(f, posterior.Model), RSquared: fitcore.NewVariableSummary("R2", contents.Of(f).Summarize(contents.Of(f).ByChain(shares)))}
+		r := &Regression{Outline: *fittedOutline(f, posterior.Model), RSquared: f.Summarize("R2", contents.Of(f).ByChain(shares))}
 		scale := standardScale(posterior.Model)
 		r.StandardUnit = scale.Unit
 		for _, p := range posterior.Parameters {
 			if factor, ok := scale.Factors[p.Name]; ok {
-				r.Standardized = append(r.Standardized, fitcore.NewVariableSummary(p.Name, contents.Of(f).Summarize(contents.Of(f).ByChain(posterior.Scaled(p, factor)))))
+				r.Standardized = append(r.Standardized, f.Summarize(p.Name, contents.Of(f).ByChain(posterior.Scaled(p, factor))))
 			}
 		}
 		return r, nil

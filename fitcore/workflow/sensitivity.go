@@ -97,18 +97,21 @@ func SensitivityOf(ctx context.Context, f *fitcore.Fit, patterns ...string) (*Se
 	return result, err
 }
 
+// Scaled holds the weights of the draws under one power, and their Pareto k.
+type Scaled = checks.Scaled
+
 // PowerScaled returns the weights that raise the prior, and those that raise the
 // likelihood, to each of the powers. Powers too far off to be reached from these
 // draws are left out.
-func PowerScaled(ctx context.Context, f *fitcore.Fit, powers ...float64) (prior, likelihood []checks.Scaled, err error) {
+func PowerScaled(ctx context.Context, f *fitcore.Fit, powers ...float64) (prior, likelihood []Scaled, err error) {
 	all, err := factorsOf(ctx, f)
-	reach := func(logFactor []float64) (reached []checks.Scaled) {
+	reweigh := func(logFactor []float64) (reliable []Scaled) {
 		for _, power := range powers {
 			if scaled := checks.PowerScale(logFactor, power); !(scaled.K > loo.KThreshold(len(logFactor))) {
-				reached = append(reached, scaled)
+				reliable = append(reliable, scaled)
 			}
 		}
-		return reached
+		return reliable
 	}
-	return reach(all.prior), reach(all.likelihood), err
+	return reweigh(all.prior), reweigh(all.likelihood), err
 }

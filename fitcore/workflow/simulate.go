@@ -34,8 +34,8 @@ type Simulated struct {
 	Method string `json:"method"`
 	Seed   uint64 `json:"seed"`
 	// Observations holds the simulated variables, and Truth the values behind them.
-	Observations data.Set `json:"data"`
-	Truth        data.Set `json:"truth"`
+	Observations Values `json:"data"`
+	Truth        Values `json:"truth"`
 }
 
 // Simulate draws data from a request's model, in the shape of its data. A Stan
