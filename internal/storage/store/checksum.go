@@ -8,15 +8,19 @@ import (
 	"github.com/mixwell/mixwell/internal/storage/entry"
 )
 
-// Checksums are CRC-32 (IEEE), which amd64 and arm64 compute in hardware and
-// which, unlike CRC-32C in Go, needs no slow set-up when a command starts. Each
-// starts from a seed that says where the bytes belong, so that whole bytes in the
-// wrong place are noticed too.
+// Draws have a CRC-32C, which Go computes up to twice as fast as CRC-32 (IEEE)
+// without AVX-512. Its set-up takes 0.2 ms, so the records that every command reads
+// have the latter. Each checksum starts from a seed that says where the bytes
+// belong, so that whole bytes in the wrong place are noticed too.
 
 const checksumSize = crc32.Size
 
 func checksum(seed uint32, content []byte) uint32 {
 	return crc32.Update(seed, crc32.IEEETable, content)
+}
+
+func blockChecksum(seed uint32, content []byte) uint32 {
+	return crc32.Update(seed, crc32.MakeTable(crc32.Castagnoli), content) // the table is made once
 }
 
 func seedOf(key string, numbers ...int) uint32 {
@@ -37,8 +41,9 @@ func pieceChecksum(fit string, kind entry.Kind, name string, piece, size int, co
 
 // blockWidth is how many columns of a tile share a checksum. Narrow tiles are
 // tall, so that a block of a full tile has about 4 kB: reading one variable
-// reads little else, and the checksums take a thousandth of the space.
-func blockWidth(width int) int { return min(max(width/128, 1), 16) }
+// reads little else, and the checksums take a thousandth of the space. It rounds
+// up, since hash/crc32 is fastest from 4,032 bytes on.
+func blockWidth(width int) int { return min(width/128+1, 16) }
 
 func (t tile) seed(run string, phase Phase) uint32 {
 	return seedOf(run, int(phase), t.chain, t.firstDraw, t.height, t.width)
@@ -46,9 +51,9 @@ func (t tile) seed(run string, phase Phase) uint32 {
 
 func (t tile) blockSize() int { return blockWidth(t.width) * t.height * valueSize }
 
-// blockSummer passes the bytes of a tile on, and takes the checksum of each
+// checksumWriter passes the bytes of a tile on, and takes the checksum of each
 // block while it is in cache.
-type blockSummer struct {
+type checksumWriter struct {
 	out       io.Writer
 	seed      uint32
 	blockSize int
@@ -56,17 +61,17 @@ type blockSummer struct {
 	filled    int
 }
 
-func (t tile) newSummer(run string, phase Phase, out io.Writer) *blockSummer {
-	return &blockSummer{out: out, seed: t.seed(run, phase), blockSize: t.blockSize()}
+func (t tile) newChecksumWriter(run string, phase Phase, out io.Writer) *checksumWriter {
+	return &checksumWriter{out: out, seed: t.seed(run, phase), blockSize: t.blockSize()}
 }
 
-func (b *blockSummer) Write(content []byte) (int, error) {
+func (b *checksumWriter) Write(content []byte) (int, error) {
 	for rest := content; len(rest) > 0; {
 		if b.filled == 0 {
 			b.sums = binary.LittleEndian.AppendUint32(b.sums, b.seed)
 		}
 		n, sum := min(len(rest), b.blockSize-b.filled), b.sums[len(b.sums)-checksumSize:]
-		binary.LittleEndian.PutUint32(sum, checksum(binary.LittleEndian.Uint32(sum), rest[:n]))
+		binary.LittleEndian.PutUint32(sum, blockChecksum(binary.LittleEndian.Uint32(sum), rest[:n]))
 		rest, b.filled = rest[n:], (b.filled+n)%b.blockSize
 	}
 	return b.out.Write(content)
@@ -78,7 +83,7 @@ func (t tile) matches(run string, phase Phase, first int, content []byte) bool {
 	seed, size := t.seed(run, phase), t.blockSize()
 	for at := first / blockWidth(t.width) * checksumSize; len(content) > 0; at += checksumSize {
 		n := min(size, len(content))
-		if at+checksumSize > len(t.checksums) || checksum(seed, content[:n]) != binary.LittleEndian.Uint32(t.checksums[at:]) {
+		if at+checksumSize > len(t.checksums) || blockChecksum(seed, content[:n]) != binary.LittleEndian.Uint32(t.checksums[at:]) {
 			return false
 		}
 		content = content[n:]
