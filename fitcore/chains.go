@@ -183,7 +183,7 @@ func (c *chain) observe(ctx context.Context, t *sampler.Transition) error {
 			return err
 		}
 	}
-	if time.Since(c.turn) < turns.Length {
+	if time.Since(c.turn) < turns.TimeSlice {
 		return nil
 	}
 	return c.endTurn(ctx)

@@ -98,29 +98,13 @@ func (f *Fit) exportSource(ctx context.Context, patterns []string) (source excha
 	if err != nil {
 		return source, err
 	}
+	values := len(variables) * slices.Max(source.Lengths)
+	if values > MaxValues/8 {
+		return source, fmt.Errorf("the selection has %d values in a chain, and the limit is %d: select fewer variables", values, MaxValues/8)
+	}
 	source.Names = draws.Names(variables)
 	source.Rows = func(chain int, visit func([]float64) error) error {
-		return f.selectedRows(ctx, variables, chain, visit)
+		return contents.Of(f).RowsOf(ctx, variables, chain, visit)
 	}
 	return source, nil
-}
-
-// selectedRows holds one chain of the variables in memory, since some may be
-// computed on demand, a column at a time.
-func (f *Fit) selectedRows(ctx context.Context, variables []Variable, chain int, visit func([]float64) error) error {
-	width, length := len(variables), contents.Of(f).Lengths()[chain]
-	if width*length > MaxValues/8 {
-		return fmt.Errorf("the selection has %d values in a chain, and the limit is %d: select fewer variables", width*length, MaxValues/8)
-	}
-	values := make([]float64, width*length)
-	err := contents.Of(f).ScanUncut(ctx, variables, func(i int, chains [][]float64) error {
-		for draw, x := range chains[chain] {
-			values[draw*width+i] = x
-		}
-		return nil
-	})
-	for draw := 0; draw < length && err == nil; draw++ {
-		err = visit(values[draw*width:][:width])
-	}
-	return err
 }

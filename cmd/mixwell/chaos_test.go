@@ -57,7 +57,7 @@ func (c *chaos) ifThere(do func(context.Context, string) error) {
 	}
 }
 
-func (c *chaos) ctx() context.Context { return store.Patient(c.t.Context(), nil) }
+func (c *chaos) ctx() context.Context { return store.WithRetry(c.t.Context(), nil) }
 
 func (c *chaos) mishap() {
 	mishaps := []func(){

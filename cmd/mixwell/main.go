@@ -192,7 +192,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		}
 	}
 	a := &app{ctx: ctx, stdout: stdout, stderr: stderr, format: cli.Format, options: workspace.Options{Workspace: cli.Workspace, Database: cli.Database}}
-	a.ctx = store.Patient(ctx, func(err error) { a.note("Waiting, since %v", err) })
+	a.ctx = store.WithRetry(ctx, func(err error) { a.note("Waiting, since %v", err) })
 	if err != nil {
 		err = usageError{err}
 	} else {

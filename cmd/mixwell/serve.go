@@ -91,7 +91,7 @@ func (c *serveCommand) Run(a *app) error {
 	}
 	options := web.Options{Addr: cmp.Or(c.Addr, usualAddress()), Token: c.Token, ReadOnly: c.ReadOnly, NoWork: c.NoWork, PublicURL: c.PublicURL, MaxUpload: c.MaxUpload << 20, TimeLimit: c.TimeLimit}
 	group.Go(func() error {
-		return web.Serve(store.Impatient(ctx), ws, options, func(url string) {
+		return web.Serve(store.WithoutRetry(ctx), ws, options, func(url string) {
 			fmt.Fprintln(a.stdout, url)
 			a.note("Serving the workspace at the address above. Ctrl-C stops it.")
 			if !c.NoOpen {

@@ -33,7 +33,7 @@ func TestAFitRidesOutARestart(t *testing.T) {
 		var fitting sync.WaitGroup
 		fitting.Go(func() {
 			r := briefRequest(string(mode), "")
-			if _, err := fresh.FitModel(store.Patient(t.Context(), func(error) { notice() }), model, fitcore.Request{Name: r.Name, Settings: r.Settings}, nil); err != nil {
+			if _, err := fresh.FitModel(store.WithRetry(t.Context(), func(error) { notice() }), model, fitcore.Request{Name: r.Name, Settings: r.Settings}, nil); err != nil {
 				t.Error(err)
 			}
 		})
@@ -71,7 +71,7 @@ func TestLostAnswersLoseAndDoubleNothing(t *testing.T) {
 	defer delete(parts.Kinds, "number")
 	server := storetest.NewServer(t)
 	relay := server.Relay(1)
-	ws, ctx := workspaceAt(t, "", relay.URL), store.Patient(t.Context(), nil)
+	ws, ctx := workspaceAt(t, "", relay.URL), store.WithRetry(t.Context(), nil)
 	defer startWorker(t, workspaceAt(t, "", relay.URL), WorkOptions{Cores: 1})()
 	want, err := fitcore.Sample(ctx, briefRequest("reference", predictingProgram))
 	noError(t, err)

@@ -44,7 +44,7 @@ func (ws *Workspace) Submit(ctx context.Context, r fitcore.Request) (string, err
 	if err != nil {
 		return "", err
 	}
-	ctx = store.Patient(context.WithoutCancel(ctx), nil)
+	ctx = store.WithRetry(context.WithoutCancel(ctx), nil)
 	other, err := ws.store.ByName(ctx, r.Name)
 	if err == nil && r.Replace && other.Status == store.Done {
 		r.Name = store.StandInName(r.Name, id)
@@ -75,7 +75,7 @@ func (ws *Workspace) requeue(ctx context.Context, name string) (string, error) {
 	if !info.CanRerun() {
 		return "", fmt.Errorf("%q was not made from a program or a formula here, so it cannot be run again", name)
 	}
-	err = ws.store.Requeue(store.Patient(context.WithoutCancel(ctx), nil), info.ID)
+	err = ws.store.Requeue(store.WithRetry(context.WithoutCancel(ctx), nil), info.ID)
 	if errors.Is(err, fitcore.ErrNotFound) {
 		err = fmt.Errorf("%q is %s: only a failed, cancelled, interrupted or damaged fit can be run again in its place", name, info.Status)
 	}
@@ -88,12 +88,12 @@ func (ws *Workspace) Resubmit(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	return ws.enqueue(store.Patient(context.WithoutCancel(ctx), nil), id)
+	return ws.enqueue(store.WithRetry(context.WithoutCancel(ctx), nil), id)
 }
 
 // Retry is [Workspace.Resubmit] in this process: it returns when the fit has ended.
 func (ws *Workspace) Retry(ctx context.Context, name string, progress func(fitcore.Progress)) (*fitcore.Fit, error) {
-	ctx = store.Patient(ctx, nil)
+	ctx = store.WithRetry(ctx, nil)
 	id, err := ws.requeue(ctx, name)
 	if err == nil {
 		err = ws.runStored(ctx, id, progress, fitcore.Prepare)
@@ -150,7 +150,7 @@ func (ws *Workspace) Latest(ctx context.Context, name string) (fitcore.Info, err
 // Watch passes the description of the [Workspace.Latest] fit of a name to seen a few
 // times a second, and returns it once the fit has ended, in whichever process it runs.
 func (ws *Workspace) Watch(ctx context.Context, name string, seen func(fitcore.Info)) (fitcore.Info, error) {
-	ctx = store.Patient(ctx, nil)
+	ctx = store.WithRetry(ctx, nil)
 	info, err := ws.Latest(ctx, name)
 	for tick := time.Tick(progressEvery); err == nil && info.Status.Active(); {
 		if seen != nil {

@@ -93,7 +93,7 @@ type creation struct {
 }
 
 func (ws *Workspace) create(ctx context.Context, c creation) (*fitcore.Fit, error) {
-	ctx = store.Patient(ctx, nil)
+	ctx = store.WithRetry(ctx, nil)
 	id, err := ws.stage(ctx, c.request, c.details)
 	if err != nil {
 		return nil, err

@@ -98,7 +98,7 @@ func (ws *Workspace) Lend(ctx context.Context) context.Context {
 }
 
 func (ws *Workspace) share(ctx context.Context, kind string, input []byte, count int, collect parts.Collect) error {
-	ctx = store.Patient(ctx, nil)
+	ctx = store.WithRetry(ctx, nil)
 	if ws.ReadOnly() == nil {
 		workers, err := ws.store.Workers(ctx)
 		if err != nil {

@@ -9,7 +9,7 @@ import (
 
 // gracePeriod is how long after its turn a claim that has not yielded loses its core.
 // It is then blocked, or in code that never yields, and goes on without one.
-const gracePeriod = 4 * Length
+const gracePeriod = 4 * TimeSlice
 
 // A Claim is the right of a piece of work to compute on one core. The methods of
 // a nil claim never wait, and lend nothing.
@@ -41,7 +41,7 @@ func Of(ctx context.Context) *Claim {
 func Join(ctx context.Context) (_ context.Context, leave func()) {
 	ctx = WithPool(ctx, 0)
 	c := &Claim{share: shareOf(ctx)}
-	c.locked(func() { c.timer = time.AfterFunc(Length, c.expire) })
+	c.locked(func() { c.timer = time.AfterFunc(TimeSlice, c.expire) })
 	return context.WithValue(ctx, claimKey{}, c), func() {
 		c.locked(func() {
 			c.share.pool.withdraw(c)
@@ -126,7 +126,7 @@ func (c *Claim) locked(alter func()) {
 func (c *Claim) beginTurn() {
 	c.since = time.Now()
 	c.expired.Store(false)
-	c.timer.Reset(Length)
+	c.timer.Reset(TimeSlice)
 }
 
 // expire ends the turn and, when called again, takes the core away.

@@ -15,8 +15,8 @@ import (
 	"time"
 )
 
-// Length is how long a claim keeps a core that others wait for.
-const Length = 40 * time.Millisecond
+// TimeSlice is how long a claim keeps a core that others wait for.
+const TimeSlice = 40 * time.Millisecond
 
 // pool's mutex guards its shares and their claims too.
 type pool struct {
@@ -75,7 +75,7 @@ func WithTimeLimit(ctx context.Context, limit time.Duration, cause error) (conte
 			select {
 			case <-ctx.Done():
 				return
-			case <-time.After(max(left, Length)):
+			case <-time.After(max(left, TimeSlice)):
 			}
 		}
 		stop(cause)
@@ -131,7 +131,7 @@ func (p *pool) dispatch() {
 		p.dequeue(c)
 		p.free--
 		p.virtualClock = max(p.virtualClock, c.share.virtualTime)
-		c.share.virtualTime += Length
+		c.share.virtualTime += TimeSlice
 		c.share.count(1, 0)
 		c.held = true
 		c.beginTurn()
@@ -146,7 +146,7 @@ func (p *pool) withdraw(c *Claim) {
 	if c.held {
 		c.held = false
 		p.free++
-		c.share.virtualTime += time.Since(c.since) - Length
+		c.share.virtualTime += time.Since(c.since) - TimeSlice
 		c.share.count(-1, 0)
 	}
 }

@@ -2,28 +2,22 @@ package contents
 
 import (
 	"fmt"
-	"os"
 	"runtime"
 	"unsafe"
+
+	"github.com/mixwell/mixwell/internal/base/wholefile"
 )
 
 // spillFile holds numbers that would take too much memory in a temporary file, which goes when it does.
-type spillFile struct{ file *os.File }
+type spillFile struct{ file *wholefile.Scratch }
 
 func newSpillFile() (*spillFile, error) {
-	file, err := os.CreateTemp("", "mixwell-draws-")
+	file, err := wholefile.NewScratch("")
 	if err != nil {
 		return nil, fmt.Errorf("set draws aside in a temporary file: %w", err)
 	}
-	// Where an open file can lose its name, not even a killed process leaves it behind.
-	named := os.Remove(file.Name()) != nil
 	s := &spillFile{file}
-	runtime.AddCleanup(s, func(file *os.File) {
-		_ = file.Close()
-		if named {
-			_ = os.Remove(file.Name())
-		}
-	}, file)
+	runtime.AddCleanup(s, (*wholefile.Scratch).Close, file)
 	return s, nil
 }
 

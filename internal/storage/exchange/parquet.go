@@ -3,10 +3,11 @@ package exchange
 import (
 	"fmt"
 	"io"
-	"os"
 	"sync/atomic"
 
 	"github.com/parquet-go/parquet-go"
+
+	"github.com/mixwell/mixwell/internal/base/wholefile"
 )
 
 // orderedGroup keeps its fields in the order given, where a parquet.Group sorts them.
@@ -46,12 +47,11 @@ func WriteParquet(w io.Writer, s Source) error {
 	}
 	height, pageValues, pool := rowGroupValues/len(names), min(rowGroupValues/4/len(names), 8192), parquet.NewBufferPool()
 	if height < leastGroupHeight {
-		file, err := os.CreateTemp("", "mixwell-pages-")
+		file, err := wholefile.NewScratch("")
 		if err != nil {
 			return err
 		}
-		_ = os.Remove(file.Name()) // so that a kill leaves nothing; Windows refuses until it is closed
-		defer func() { _, _ = file.Close(), os.Remove(file.Name()) }()
+		defer file.Close()
 		height, pageValues, pool = leastGroupHeight, widePageValues, &pageFile{file: file, columns: int64(len(names))}
 	}
 	out := parquet.NewWriter(w, parquet.NewSchema("draws", root), parquet.PageBufferSize(8*pageValues), parquet.ColumnPageBuffers(pool))
@@ -90,7 +90,7 @@ func WriteParquet(w io.Writer, s Source) error {
 // pageFile gives each column a region of one file. The writer takes one buffer
 // for each column, and returns them all at the end of a group of rows.
 type pageFile struct {
-	file    *os.File
+	file    *wholefile.Scratch
 	columns int64
 	taken   atomic.Int64
 }
@@ -107,7 +107,7 @@ func (*pageFile) PutBuffer(io.ReadWriteSeeker) {}
 // region is written to its end, and read after a Seek.
 type region struct {
 	io.Reader
-	file        *os.File
+	file        *wholefile.Scratch
 	start, size int64
 }
 

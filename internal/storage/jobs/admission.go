@@ -76,7 +76,7 @@ func (a *admission) JobGetAvailable(ctx context.Context, params *riverdriver.Job
 			continue
 		}
 		var fetched *riverdriver.JobGetAvailableResult
-		err := a.store.Patiently(ctx, func() (err error) {
+		err := a.store.Retrying(ctx, func() (err error) {
 			fetched, err = a.Executor.JobGetAvailable(ctx, &some)
 			return err
 		})

@@ -49,7 +49,7 @@ func (q *Queue) Share(ctx context.Context, kind string, input []byte, count int,
 	if count == 0 {
 		return nil
 	}
-	ctx = store.Patient(ctx, nil)
+	ctx = store.WithRetry(ctx, nil)
 	batch, err := q.store.CreateBatch(ctx, input)
 	if err != nil {
 		return err

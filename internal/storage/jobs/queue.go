@@ -56,7 +56,7 @@ func (q *Queue) setUp(ctx context.Context) (*river.Client[*sql.Tx], error) {
 	if err != nil {
 		return nil, err
 	}
-	err = q.store.Patiently(ctx, func() error {
+	err = q.store.Retrying(ctx, func() error {
 		q.migrating.Lock()
 		defer q.migrating.Unlock()
 		return q.store.Exclusively(ctx, func() error {
@@ -87,7 +87,7 @@ func (q *Queue) insert(ctx context.Context, queue string, jobs ...river.JobArgs)
 	for i, job := range jobs {
 		rows[i] = river.InsertManyParams{Args: job, InsertOpts: &river.InsertOpts{Queue: queue}}
 	}
-	return q.store.Patiently(ctx, func() error {
+	return q.store.Retrying(ctx, func() error {
 		_, err := client.InsertMany(ctx, rows)
 		return err
 	})

@@ -59,7 +59,7 @@ type worker struct {
 // Work takes jobs until ctx ends, and then hands back those that are unfinished.
 // It waits out an outage of the database.
 func (q *Queue) Work(ctx context.Context, options Worker) (err error) {
-	ctx = store.Patient(ctx, func(err error) { options.Logger.Warn("waiting for the database", "error", err) })
+	ctx = store.WithRetry(ctx, func(err error) { options.Logger.Warn("waiting for the database", "error", err) })
 	if _, err := q.setUp(ctx); err != nil {
 		return err
 	}
@@ -77,12 +77,12 @@ func (q *Queue) Work(ctx context.Context, options Worker) (err error) {
 	if err != nil {
 		return err
 	}
-	uncancelled := store.Impatient(context.WithoutCancel(ctx))
+	uncancelled := store.WithoutRetry(context.WithoutCancel(ctx))
 	if err := q.store.JoinWorkers(ctx); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, q.store.LeaveWorkers(uncancelled, w.lease)) }()
-	if err := q.store.Patiently(ctx, func() error { return w.client.Start(uncancelled) }); err != nil {
+	if err := q.store.Retrying(ctx, func() error { return w.client.Start(uncancelled) }); err != nil {
 		return fmt.Errorf("start the job queue: %w", err)
 	}
 	q.working.Store(w)
@@ -90,7 +90,7 @@ func (q *Queue) Work(ctx context.Context, options Worker) (err error) {
 		options.Started()
 	}
 	for tick := time.Tick(rescueEvery); ctx.Err() == nil; {
-		err := errors.Join(q.store.JoinWorkers(ctx), q.store.Patiently(ctx, func() error { return w.rescue(ctx) }))
+		err := errors.Join(q.store.JoinWorkers(ctx), q.store.Retrying(ctx, func() error { return w.rescue(ctx) }))
 		if err != nil && ctx.Err() == nil {
 			options.Logger.Warn("could not look for the jobs of dead workers", "error", err)
 		}

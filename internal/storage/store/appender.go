@@ -2,12 +2,11 @@ package store
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 
+	"github.com/mixwell/mixwell/internal/base/wholefile"
 	"github.com/mixwell/mixwell/internal/engine/vec"
 )
 
@@ -32,14 +31,14 @@ type Appender struct {
 	phase    Phase
 	capacity int
 	spills   bool
-	held     *rowHolder // nil while no draw is pending
+	held     *rowBuffer // nil while no draw is pending
 }
 
-// rowHolder keeps the rows of a tile until it is complete. A run's appenders
-// pass holders on to each other.
-type rowHolder struct {
+// rowBuffer keeps the rows of a tile until it is complete. A run's appenders
+// pass buffers on to each other.
+type rowBuffer struct {
 	rows, columns []float64
-	spill         *os.File
+	spill         *wholefile.Scratch
 }
 
 // Appender returns an appender for draws of width values each.
@@ -57,16 +56,18 @@ func (r *Run) Appender(phase Phase, chain, width int) *Appender {
 func (a *Appender) Append(ctx context.Context, row []float64) error {
 	row = row[:a.pending.width]
 	if a.held == nil {
-		if a.held = a.run.takeHolder(); !a.spills {
+		a.held = a.run.takeBuffer()
+		if !a.spills {
 			a.held.rows = slices.Grow(a.held.rows[:0], a.capacity*len(row))
 		}
 	}
 	if !a.spills {
 		a.held.rows = append(a.held.rows, row...)
 	} else if err := a.spill(row); err != nil {
-		return a.run.spoil(ctx, err)
+		return a.run.noteLoss(ctx, err)
 	}
-	if a.pending.height++; a.pending.height == a.capacity {
+	a.pending.height++
+	if a.pending.height == a.capacity {
 		return a.Flush(ctx)
 	}
 	return nil
@@ -75,11 +76,10 @@ func (a *Appender) Append(ctx context.Context, row []float64) error {
 func (a *Appender) spill(row []float64) (err error) {
 	h := a.held
 	if h.spill == nil {
-		if h.spill, err = os.CreateTemp(a.run.tiles.scratchFolder(), "rows-"); err != nil {
+		h.spill, err = wholefile.NewScratch(a.run.tiles.scratchFolder())
+		if err != nil {
 			return err
 		}
-		// Then not even a crash leaves it behind. Windows refuses, until it is closed.
-		_ = os.Remove(h.spill.Name())
 	}
 	_, err = h.spill.WriteAt(bytesOf(row), int64(a.pending.height*len(row)*valueSize))
 	return err
@@ -93,12 +93,12 @@ func (a *Appender) Flush(ctx context.Context) error {
 		return nil
 	}
 	a.pending.firstDraw, a.pending.height, a.held = t.firstDraw+t.height, 0, nil
-	defer a.run.giveBack(held)
+	defer a.run.releaseBuffer(held)
 	err := a.run.writeTile(ctx, a.phase, t, func(w io.Writer) error { return held.writeColumns(w, t, a.spills) })
-	return a.run.spoil(ctx, err)
+	return a.run.noteLoss(ctx, err)
 }
 
-func (h *rowHolder) writeColumns(w io.Writer, t tile, spilled bool) error {
+func (h *rowBuffer) writeColumns(w io.Writer, t tile, spilled bool) error {
 	// Rows become columns in blocks that stay in cache. Larger ones take fewer reads.
 	block := tileValues / 4
 	if spilled {
@@ -127,41 +127,41 @@ func (h *rowHolder) writeColumns(w io.Writer, t tile, spilled bool) error {
 	return nil
 }
 
-func (r *Run) takeHolder() (h *rowHolder) {
+func (r *Run) takeBuffer() (h *rowBuffer) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if last := len(r.idle) - 1; last >= 0 {
+	last := len(r.idle) - 1
+	if last >= 0 {
 		h, r.idle = r.idle[last], r.idle[:last]
 		return h
 	}
-	h = new(rowHolder)
-	r.holders = append(r.holders, h)
+	h = new(rowBuffer)
+	r.buffers = append(r.buffers, h)
 	return h
 }
 
-func (r *Run) giveBack(h *rowHolder) {
+func (r *Run) releaseBuffer(h *rowBuffer) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.idle = append(r.idle, h)
 }
 
-func (r *Run) closeHolders() (err error) {
-	for _, h := range r.holders {
+func (r *Run) closeBuffers() {
+	for _, h := range r.buffers {
 		if h.spill != nil {
-			err = errors.Join(err, h.spill.Close(), remove(h.spill.Name()))
+			h.spill.Close()
 		}
 	}
-	r.holders, r.idle = nil, nil
-	return err
+	r.buffers, r.idle = nil, nil
 }
 
-// spoil notes that draws were lost to err, if it is not nil.
-func (r *Run) spoil(ctx context.Context, err error) error {
+// noteLoss notes that draws were lost to err, if it is not nil.
+func (r *Run) noteLoss(ctx context.Context, err error) error {
 	if err == nil {
 		return nil
 	}
 	if ctx.Err() == nil {
-		r.spoiled.Store(true)
+		r.lostDraws.Store(true)
 	}
 	return fmt.Errorf("save the draws: %w", Explain(err))
 }

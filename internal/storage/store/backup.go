@@ -74,8 +74,8 @@ type BackupReport struct {
 	Skipped []string `json:"skipped,omitempty"`
 }
 
-// saver writes one backup.
-type saver struct {
+// backupWriter writes one backup.
+type backupWriter struct {
 	store       *Store
 	archive     *zip.Writer
 	skipDamaged bool
@@ -103,7 +103,7 @@ func attemptOf(f Fit) attempt {
 // listed them: if one is removed or run again meanwhile, it takes a later moment.
 func (s *Store) Backup(ctx context.Context, w io.Writer, skipDamaged bool) (*BackupReport, error) {
 	buffered := bufio.NewWriterSize(w, 1<<18)
-	b := &saver{store: s, archive: zip.NewWriter(buffered), skipDamaged: skipDamaged, saved: map[attempt]*savedParts{}}
+	b := &backupWriter{store: s, archive: zip.NewWriter(buffered), skipDamaged: skipDamaged, saved: map[attempt]*savedParts{}}
 	m := manifest{Format: backupFormat}
 	var err error
 	for again := true; again; again = errors.Is(err, entry.ErrNotFound) {
@@ -112,7 +112,8 @@ func (s *Store) Backup(ctx context.Context, w io.Writer, skipDamaged bool) (*Bac
 	if err != nil {
 		return nil, err
 	}
-	if m.Uploads, err = b.saveUploads(ctx); err != nil {
+	m.Uploads, err = b.saveUploads(ctx)
+	if err != nil {
 		return nil, err
 	}
 	member, err := b.archive.Create(backupManifest)
@@ -126,7 +127,7 @@ func (s *Store) Backup(ctx context.Context, w io.Writer, skipDamaged bool) (*Bac
 }
 
 // saveFits returns ErrNotFound if the list that it began with has become stale.
-func (b *saver) saveFits(ctx context.Context) (all []SavedFit, err error) {
+func (b *backupWriter) saveFits(ctx context.Context) (all []SavedFit, err error) {
 	fits, err := b.store.All(ctx)
 	if err != nil {
 		return nil, err
@@ -159,7 +160,7 @@ func (b *saver) saveFits(ctx context.Context) (all []SavedFit, err error) {
 }
 
 // fatal reports whether an error ends the backup, and notes one that does not.
-func (b *saver) fatal(what string, err error) bool {
+func (b *backupWriter) fatal(what string, err error) bool {
 	if b.skipDamaged && errors.Is(Explain(err), entry.ErrDamaged) {
 		b.report.Skipped = append(b.report.Skipped, what)
 		return false
@@ -167,7 +168,7 @@ func (b *saver) fatal(what string, err error) bool {
 	return err != nil
 }
 
-func (b *saver) saveFit(ctx context.Context, f Fit) (*savedParts, error) {
+func (b *backupWriter) saveFit(ctx context.Context, f Fit) (*savedParts, error) {
 	if f.Damage != nil {
 		return nil, f.Damage
 	}
@@ -202,14 +203,14 @@ func (b *saver) saveFit(ctx context.Context, f Fit) (*savedParts, error) {
 	return parts, nil
 }
 
-func (b *saver) newPart(method uint16) (name string, w io.Writer, err error) {
+func (b *backupWriter) newPart(method uint16) (name string, w io.Writer, err error) {
 	b.parts++
 	name = fmt.Sprint("parts/", b.parts)
 	w, err = b.archive.CreateHeader(&zip.FileHeader{Name: name, Method: method})
 	return name, w, err
 }
 
-func (b *saver) saveValue(value []byte) (part string, err error) {
+func (b *backupWriter) saveValue(value []byte) (part string, err error) {
 	part, w, err := b.newPart(zip.Deflate)
 	if err == nil {
 		_, err = w.Write(value)
@@ -217,7 +218,7 @@ func (b *saver) saveValue(value []byte) (part string, err error) {
 	return part, err
 }
 
-func (b *saver) saveDraws(ctx context.Context, run string, parts *savedParts) error {
+func (b *backupWriter) saveDraws(ctx context.Context, run string, parts *savedParts) error {
 	part, w, err := b.newPart(zip.Store) // random digits do not shrink
 	if err != nil {
 		return err
@@ -230,7 +231,7 @@ func (b *saver) saveDraws(ctx context.Context, run string, parts *savedParts) er
 	})
 }
 
-func (b *saver) saveUploads(ctx context.Context) (all []savedUpload, err error) {
+func (b *backupWriter) saveUploads(ctx context.Context) (all []savedUpload, err error) {
 	uploads, err := b.store.Uploads(ctx)
 	if err != nil {
 		return nil, err

@@ -18,20 +18,18 @@ func (s *Store) JoinWorkers(ctx context.Context) error {
 	if err != nil || len(known) > 0 {
 		return err
 	}
-	_, err = s.db.ExecContext(ctx, `INSERT INTO workers (lease) VALUES ($1) ON CONFLICT DO NOTHING`, lease)
-	return err
+	return execute(ctx, s.db, `INSERT INTO workers (lease) VALUES ($1) ON CONFLICT DO NOTHING`, lease)
 }
 
 // LeaveWorkers announces that the process with this lease takes no more jobs.
 func (s *Store) LeaveWorkers(ctx context.Context, lease string) error {
-	_, err := s.db.ExecContext(ctx, `DELETE FROM workers WHERE lease = $1`, lease)
+	err := execute(ctx, s.db, `DELETE FROM workers WHERE lease = $1`, lease)
 	return unlessUnavailable(err)
 }
 
 // HonourCancel marks a fit as cancelled if its process died after it was asked to stop.
 func (s *Store) HonourCancel(ctx context.Context, id string) error {
-	_, err := s.db.ExecContext(ctx, `UPDATE fits SET status = 'cancelled' WHERE id = $1 AND status = 'interrupted' AND cancel = 1`, id)
-	return err
+	return execute(ctx, s.db, `UPDATE fits SET status = 'cancelled' WHERE id = $1 AND status = 'interrupted' AND cancel = 1`, id)
 }
 
 // Strings runs a query for one column of text.
@@ -47,10 +45,11 @@ func (s *Store) prune(ctx context.Context, table, column string) (live int, err 
 	leases, err := collect(ctx, s.db, single[string], `SELECT `+column+` FROM `+table)
 	for i := 0; i < len(leases) && err == nil; i++ {
 		var alive bool
-		if alive, err = s.Alive(ctx, leases[i]); alive {
+		alive, err = s.Alive(ctx, leases[i])
+		if alive {
 			live++
 		} else if err == nil {
-			_, err = s.db.ExecContext(ctx, `DELETE FROM `+table+` WHERE `+column+` = $1`, leases[i])
+			err = execute(ctx, s.db, `DELETE FROM `+table+` WHERE `+column+` = $1`, leases[i])
 		}
 	}
 	return live, err
@@ -64,7 +63,7 @@ func (s *Store) CreateBatch(ctx context.Context, input []byte) (string, error) {
 		return "", err
 	}
 	id := newID()
-	_, err = s.db.ExecContext(ctx, `INSERT INTO batches (id, owner, input) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, id, lease, input)
+	err = execute(ctx, s.db, `INSERT INTO batches (id, owner, input) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, id, lease, input)
 	return id, err
 }
 
@@ -84,7 +83,7 @@ func (s *Store) BatchWanted(ctx context.Context, id string) (bool, error) {
 
 // RemoveBatch deletes a batch with its parts, and those of dead processes.
 func (s *Store) RemoveBatch(ctx context.Context, id string) error {
-	if _, err := s.db.ExecContext(ctx, `DELETE FROM batches WHERE id = $1`, id); err != nil {
+	if err := execute(ctx, s.db, `DELETE FROM batches WHERE id = $1`, id); err != nil {
 		return err
 	}
 	_, err := s.prune(ctx, "batches", "owner")
@@ -101,7 +100,7 @@ type Part struct {
 func (s *Store) PutParts(ctx context.Context, batch string, parts ...Part) error {
 	return s.transact(ctx, func(tx *sql.Tx) error {
 		for _, part := range parts {
-			if _, err := tx.ExecContext(ctx, `INSERT INTO parts (batch, part, result, failure) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
+			if err := execute(ctx, tx, `INSERT INTO parts (batch, part, result, failure) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
 				batch, part.Number, part.Result, part.Failure); err != nil {
 				return err
 			}
@@ -122,6 +121,6 @@ func (s *Store) TakeParts(ctx context.Context, batch string) ([]Part, error) {
 	for i, part := range parts {
 		numbers[i] = strconv.Itoa(part.Number)
 	}
-	_, err = s.db.ExecContext(ctx, `UPDATE parts SET taken = 1 WHERE batch = $1 AND part IN (`+strings.Join(numbers, ", ")+`)`, batch)
+	err = execute(ctx, s.db, `UPDATE parts SET taken = 1 WHERE batch = $1 AND part IN (`+strings.Join(numbers, ", ")+`)`, batch)
 	return parts, err
 }

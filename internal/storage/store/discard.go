@@ -21,14 +21,13 @@ import (
 
 // discardRun records that the draws of a fit are no longer wanted.
 func discardRun(ctx context.Context, tx *sql.Tx, fit, condition string) error {
-	_, err := tx.ExecContext(ctx, `INSERT INTO discarded (run, was_done)
+	return execute(ctx, tx, `INSERT INTO discarded (run, was_done)
 		SELECT run, CASE WHEN tile_count IS NULL THEN 0 ELSE 1 END FROM fits
 		WHERE id = $1 AND run <> '' AND `+condition+` ON CONFLICT DO NOTHING`, fit)
-	return err
 }
 
-// sweep frees the space of the discarded runs.
-func (s *Store) sweep(ctx context.Context) error {
+// deleteDiscarded frees the space of the discarded runs.
+func (s *Store) deleteDiscarded(ctx context.Context) error {
 	type discarded struct {
 		run     string
 		wasDone bool
@@ -40,7 +39,7 @@ func (s *Store) sweep(ctx context.Context) error {
 		err = s.files.remove(all[i].run, all[i].wasDone)
 	}
 	for i := 0; i < len(all) && err == nil; i++ {
-		_, err = s.db.ExecContext(ctx, `DELETE FROM discarded WHERE run = $1`, all[i].run)
+		err = execute(ctx, s.db, `DELETE FROM discarded WHERE run = $1`, all[i].run)
 	}
 	if err != nil {
 		return fmt.Errorf("free unused draws: %w", err)
@@ -89,7 +88,8 @@ func (s *Store) Strays(ctx context.Context) (paths []string, err error) {
 	}
 	slices.Sort(known)
 	for _, run := range files {
-		if _, found := slices.BinarySearch(known, run); found {
+		_, found := slices.BinarySearch(known, run)
+		if found {
 			continue
 		}
 		path := s.files.path(drawsFolder, run)
@@ -110,7 +110,7 @@ func refuseOrphans(folder string, hasDatabase func() bool) error {
 	if err != nil || len(files) == 0 || hasDatabase() { // another process may just have made both
 		return err
 	}
-	return &worded{fmt.Sprintf("its database %s is missing or empty, yet its folder %s holds the draws of fits (%d in all). Nothing was changed. "+
+	return &explainedError{fmt.Sprintf("its database %s is missing or empty, yet its folder %s holds the draws of fits (%d in all). Nothing was changed. "+
 		"Put the database back; or, to restore a backup or start afresh, move that folder away or choose another --workspace",
 		databaseFile, drawsFolder, len(files)), []error{entry.ErrDamaged}}
 }

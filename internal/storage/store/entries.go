@@ -35,15 +35,14 @@ func (s *Store) Put(ctx context.Context, fit string, e entry.Entry) error {
 func put(ctx context.Context, tx *sql.Tx, fit string, e entry.Entry) error {
 	all := pieces(e.Value)
 	for i, piece := range all {
-		_, err := tx.ExecContext(ctx, `INSERT INTO entries (fit, kind, name, piece, size, value, checksum) VALUES ($1, $2, $3, $4, $5, $6, $7)
+		err := execute(ctx, tx, `INSERT INTO entries (fit, kind, name, piece, size, value, checksum) VALUES ($1, $2, $3, $4, $5, $6, $7)
 			ON CONFLICT (fit, kind, name, piece) DO UPDATE SET size = excluded.size, value = excluded.value, checksum = excluded.checksum`,
 			fit, e.Kind, e.Name, i, len(e.Value), piece, pieceChecksum(fit, e.Kind, e.Name, i, len(e.Value), piece))
 		if err != nil {
 			return err
 		}
 	}
-	_, err := tx.ExecContext(ctx, `DELETE FROM entries WHERE fit = $1 AND kind = $2 AND name = $3 AND piece >= $4`, fit, e.Kind, e.Name, len(all))
-	return err
+	return execute(ctx, tx, `DELETE FROM entries WHERE fit = $1 AND kind = $2 AND name = $3 AND piece >= $4`, fit, e.Kind, e.Name, len(all))
 }
 
 // mostValueSize is far beyond any value. It keeps a damaged size from asking for
@@ -53,41 +52,31 @@ const mostValueSize = 1 << 32
 // joinPieces returns the value whose pieces a query lists, each as its size, value
 // and checksum, or ErrNotFound. sum computes a piece's checksum, if it has one.
 func (s *Store) joinPieces(ctx context.Context, sum func(piece, size int, content []byte) int64, query string, args ...any) (value []byte, whole bool, err error) {
-	err = s.db.patiently(ctx, func() (err error) {
-		value, whole, err = s.joinOnce(ctx, sum, query, args...)
-		return err
+	var size, count int
+	err = s.db.retrying(ctx, func() error {
+		value, whole, count = nil, true, 0
+		return eachRow(ctx, s.db, query+` ORDER BY piece`, args, func(rows *sql.Rows) error {
+			var piece sql.RawBytes
+			var want sql.NullInt64
+			err := rows.Scan(&size, &piece, &want)
+			whole = whole && size >= 0 && size <= mostValueSize && (!want.Valid || want.Int64 == sum(count, size, piece))
+			if whole && value == nil {
+				value = make([]byte, 0, size)
+			}
+			if whole {
+				value = append(value, piece...)
+			}
+			count++
+			return err
+		})
 	})
-	return value, whole, err
-}
-
-func (s *Store) joinOnce(ctx context.Context, sum func(piece, size int, content []byte) int64, query string, args ...any) (value []byte, whole bool, err error) {
-	rows, err := s.db.QueryContext(ctx, query+` ORDER BY piece`, args...)
-	if err != nil {
+	if err == nil && count == 0 {
+		err = entry.ErrNotFound
+	}
+	if err != nil || !whole || len(value) != size {
 		return nil, false, err
 	}
-	defer rows.Close()
-	size := 0
-	for number := 0; rows.Next(); number++ {
-		var piece sql.RawBytes
-		var want sql.NullInt64
-		if err := rows.Scan(&size, &piece, &want); err != nil {
-			return nil, false, err
-		}
-		if size < 0 || size > mostValueSize || want.Valid && want.Int64 != sum(number, size, piece) {
-			return nil, false, nil
-		}
-		if value == nil {
-			value = make([]byte, 0, size)
-		}
-		value = append(value, piece...)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, false, err
-	}
-	if value == nil {
-		return nil, false, entry.ErrNotFound
-	}
-	return value, len(value) == size, nil
+	return value, true, nil
 }
 
 // Get returns the value of an entry, or ErrNotFound, or its [Damage].
@@ -97,7 +86,7 @@ func (s *Store) Get(ctx context.Context, fit string, kind entry.Kind, name strin
 	}
 	value, whole, err := s.joinPieces(ctx, sum, `SELECT size, value, checksum FROM entries WHERE fit = $1 AND kind = $2 AND name = $3`, fit, kind, name)
 	if err == nil && !whole {
-		return nil, s.blame(ctx, "id", fit, Damage{Kind: kind, Name: name, Problem: mismatch})
+		return nil, s.nameDamage(ctx, "id", fit, Damage{Kind: kind, Name: name, Problem: mismatch})
 	}
 	if errors.Is(err, entry.ErrNotFound) && (kind == entry.Input || kind == entry.Output) {
 		err = cmp.Or(s.checkEntryCount(ctx, fit), err)
@@ -169,7 +158,7 @@ func (s *Store) putUpload(ctx context.Context, name string, content []byte, crea
 	id := uploadID(name, content)
 	return id, s.transact(ctx, func(tx *sql.Tx) error {
 		for i, piece := range pieces(content) {
-			_, err := tx.ExecContext(ctx, `INSERT INTO uploads (id, name, created, piece, size, value) VALUES ($1, $2, $3, $4, $5, $6)
+			err := execute(ctx, tx, `INSERT INTO uploads (id, name, created, piece, size, value) VALUES ($1, $2, $3, $4, $5, $6)
 				ON CONFLICT (id, piece) DO UPDATE SET name = excluded.name, created = excluded.created, size = excluded.size, value = excluded.value`,
 				id, name, created, i, len(content), piece)
 			if err != nil {

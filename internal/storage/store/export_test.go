@@ -11,7 +11,7 @@ func (s *Store) Summing(ctx context.Context, run string) (sum func() error, err 
 	var sums []func() error
 	err = s.eachTile(ctx, run, func(phase Phase, t tile, content []byte) error {
 		sums = append(sums, func() error {
-			_, err := t.newSummer(run, phase, io.Discard).Write(content)
+			_, err := t.newChecksumWriter(run, phase, io.Discard).Write(content)
 			return err
 		})
 		return nil

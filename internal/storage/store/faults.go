@@ -21,17 +21,17 @@ var (
 )
 
 // errRemoved is the error of work on a fit that has left the bin meanwhile.
-var errRemoved error = &worded{"the fit was removed for good, or run again, while it was in use", []error{entry.ErrNotFound}}
+var errRemoved error = &explainedError{"the fit was removed for good, or run again, while it was in use", []error{entry.ErrNotFound}}
 
-// worded is an error with a text of its own, which still matches its causes.
-type worded struct {
+// explainedError is an error with a text of its own, which still matches its causes.
+type explainedError struct {
 	text   string
 	causes []error
 }
 
-func (w *worded) Error() string { return w.text }
+func (w *explainedError) Error() string { return w.text }
 
-func (w *worded) Unwrap() []error { return w.causes }
+func (w *explainedError) Unwrap() []error { return w.causes }
 
 // See https://www.sqlite.org/rescode.html. An extended code is looked up first,
 // and then its low byte, the primary code.
@@ -72,7 +72,7 @@ func Explain(err error) error {
 	if fault == nil || !strings.Contains(err.Error(), coded.Error()) {
 		return err
 	}
-	return &worded{strings.ReplaceAll(err.Error(), coded.Error(), fault.Error()), []error{fault, err}}
+	return &explainedError{strings.ReplaceAll(err.Error(), coded.Error(), fault.Error()), []error{fault, err}}
 }
 
 // What else than an entry can be damaged.
@@ -118,9 +118,9 @@ func (d *Damage) Error() string {
 // Is makes a Damage match ErrDamaged.
 func (*Damage) Is(target error) bool { return target == entry.ErrDamaged }
 
-// blame completes a Damage with the name of the fit whose column has that value.
+// nameDamage completes a Damage with the name of the fit whose column has that value.
 // If there is none by now, the part was removed rather than damaged.
-func (s *Store) blame(ctx context.Context, column, value string, damage Damage) error {
+func (s *Store) nameDamage(ctx context.Context, column, value string, damage Damage) error {
 	name, err := only(collect(ctx, s.db, single[string], `SELECT name FROM fits WHERE `+column+` = $1`, value))
 	if errors.Is(err, entry.ErrNotFound) {
 		return errRemoved

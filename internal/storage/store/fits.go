@@ -63,7 +63,8 @@ func (s *Store) fits(ctx context.Context, condition string, args ...any) ([]Fit,
 		if err != nil {
 			return nil, err
 		}
-		if _, unrecorded := s.unrecorded.Load(f.Run); alive && (!unrecorded || f.Status != Running) {
+		_, unrecorded := s.unrecorded.Load(f.Run)
+		if alive && (!unrecorded || f.Status != Running) {
 			continue
 		}
 		fits[i].Status = Interrupted
@@ -141,8 +142,8 @@ func (s *Store) stage(ctx context.Context, f Fit, entries []entry.Entry) error {
 	})
 }
 
-// binning is the assignment that moves a fit to the bin and stops it.
-const binning = `shelf = 'bin', deleted = $1, cancel = 1,
+// moveToBin is the assignment that moves a fit to the bin and stops it.
+const moveToBin = `shelf = 'bin', deleted = $1, cancel = 1,
 	status = CASE status WHEN 'queued' THEN 'cancelled' ELSE status END`
 
 // Publish lists a fit under a name; so it also renames and restores. Another
@@ -153,7 +154,7 @@ func (s *Store) Publish(ctx context.Context, id, name string, replace bool) erro
 		if err := s.lockNames(ctx, tx); err != nil {
 			return err
 		}
-		_, err := tx.ExecContext(ctx, `UPDATE fits SET `+binning+`
+		err := execute(ctx, tx, `UPDATE fits SET `+moveToBin+`
 			WHERE shelf = 'listed' AND name = $2 AND id <> $3 AND ($4 OR status = 'failed')`,
 			time.Now().UnixMicro(), name, id, replace)
 		if err != nil {
@@ -163,7 +164,8 @@ func (s *Store) Publish(ctx context.Context, id, name string, replace bool) erro
 	})
 	if err != nil {
 		// Asking is the one test for a broken unique index that both databases share.
-		if other, lookup := s.ByName(ctx, name); lookup == nil && other.ID != id && !replace {
+		other, lookup := s.ByName(ctx, name)
+		if lookup == nil && other.ID != id && !replace {
 			return entry.ErrNameTaken
 		}
 	}
@@ -172,8 +174,7 @@ func (s *Store) Publish(ctx context.Context, id, name string, replace bool) erro
 
 // Disown leaves a queued fit to whichever worker takes it.
 func (s *Store) Disown(ctx context.Context, id string) error {
-	_, err := s.db.ExecContext(ctx, `UPDATE fits SET owner = '' WHERE id = $1 AND status = 'queued'`, id)
-	return err
+	return execute(ctx, s.db, `UPDATE fits SET owner = '' WHERE id = $1 AND status = 'queued'`, id)
 }
 
 // Requeue makes an unfinished or damaged fit wait again, owned by this process.
@@ -192,7 +193,8 @@ func (s *Store) Requeue(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(damage, func(d *Damage) bool { return d.Kind == entry.Input }); i >= 0 {
+	i := slices.IndexFunc(damage, func(d *Damage) bool { return d.Kind == entry.Input })
+	if i >= 0 {
 		return damage[i]
 	}
 	return s.change(ctx, `UPDATE fits SET status = 'queued', owner = $1, cancel = 0, progress = NULL, info = $2
@@ -211,7 +213,7 @@ func (s *Store) Cancel(ctx context.Context, id string) error {
 
 // Delete moves a fit to the bin, and stops it if it is active.
 func (s *Store) Delete(ctx context.Context, id string) error {
-	return s.change(ctx, `UPDATE fits SET `+binning+` WHERE id = $2`, time.Now().UnixMicro(), id)
+	return s.change(ctx, `UPDATE fits SET `+moveToBin+` WHERE id = $2`, time.Now().UnixMicro(), id)
 }
 
 // Purge removes fits for good and frees their space.
@@ -222,20 +224,19 @@ func (s *Store) Purge(ctx context.Context, ids ...string) error {
 			if err := discardRun(ctx, tx, id, unlisted); err != nil {
 				return err
 			}
-			_, err := tx.ExecContext(ctx, `DELETE FROM fits WHERE id = $1 AND `+unlisted, id)
-			return err
+			return execute(ctx, tx, `DELETE FROM fits WHERE id = $1 AND `+unlisted, id)
 		})
 		if err != nil {
 			return err
 		}
 	}
-	return errors.Join(s.sweep(ctx), s.backend.settle(ctx))
+	return errors.Join(s.deleteDiscarded(ctx), s.backend.checkpoint(ctx))
 }
 
 // EmptyBin purges the deleted fits, and returns how many there were.
 func (s *Store) EmptyBin(ctx context.Context) (count int, err error) {
-	if s.refusal != nil {
-		return 0, s.refusal
+	if s.readOnly != nil {
+		return 0, s.readOnly
 	}
 	ids, err := collect(ctx, s.db, single[string], `SELECT id FROM fits WHERE shelf = 'bin'`)
 	if err != nil {
@@ -249,7 +250,8 @@ func (s *Store) purgeAbandoned(ctx context.Context) error {
 	staged, err := s.fits(ctx, `shelf = 'staged'`)
 	for i := 0; i < len(staged) && err == nil; i++ {
 		var alive bool
-		if alive, err = s.Alive(ctx, staged[i].owner); err == nil && !alive {
+		alive, err = s.Alive(ctx, staged[i].owner)
+		if err == nil && !alive {
 			err = s.Purge(ctx, staged[i].ID)
 		}
 	}
@@ -284,8 +286,7 @@ func (s *Store) lockNames(ctx context.Context, tx *sql.Tx) error {
 	if !s.Postgres() {
 		return nil
 	}
-	_, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock(hashtext('mixwell names ' || current_schema()))`)
-	return err
+	return execute(ctx, tx, `SELECT pg_advisory_xact_lock(hashtext('mixwell names ' || current_schema()))`)
 }
 
 // takeName gives a finished fit the name that it has waited for, if any. The fit
@@ -298,7 +299,7 @@ func takeName(ctx context.Context, tx *sql.Tx, id string) error {
 		return err
 	}
 	name := fits[0].Replaces()
-	_, err = tx.ExecContext(ctx, `UPDATE fits SET `+binning+` WHERE shelf = 'listed' AND name = $2 OR `+standsIn("$2")+` AND created < $3`,
+	err = execute(ctx, tx, `UPDATE fits SET `+moveToBin+` WHERE shelf = 'listed' AND name = $2 OR `+standsIn("$2")+` AND created < $3`,
 		time.Now().UnixMicro(), name, fits[0].Created)
 	if err != nil {
 		return err

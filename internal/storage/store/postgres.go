@@ -18,8 +18,6 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	_ "github.com/jackc/pgx/v5/stdlib" // the database/sql driver
 	"github.com/pressly/goose/v3"
-
-	"github.com/mixwell/mixwell/internal/storage/entry"
 )
 
 const (
@@ -63,7 +61,8 @@ func (b postgresBackend) exclusively(ctx context.Context, change func() error) e
 	if err != nil {
 		return err
 	}
-	if _, err = tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock(hashtext('mixwell ' || current_schema()))`); err == nil {
+	err = execute(ctx, tx, `SELECT pg_advisory_xact_lock(hashtext('mixwell ' || current_schema()))`)
+	if err == nil {
 		err = change()
 	}
 	return errors.Join(err, tx.Rollback())
@@ -78,9 +77,9 @@ func (b postgresBackend) migrate(ctx context.Context, up func() error) error {
 	return err
 }
 
-func (postgresBackend) settle(context.Context) error { return nil }
+func (postgresBackend) checkpoint(context.Context) error { return nil }
 
-func (b postgresBackend) hold(ctx context.Context, lease string) (func() error, error) {
+func (b postgresBackend) holdLease(ctx context.Context, lease string) (func() error, error) {
 	beat := func(ctx context.Context) error {
 		_, err := b.db.ExecContext(ctx, `INSERT INTO leases (id, heartbeat) VALUES ($1, `+serverNow+`)
 			ON CONFLICT (id) DO UPDATE SET heartbeat = excluded.heartbeat`, lease)
@@ -90,7 +89,7 @@ func (b postgresBackend) hold(ctx context.Context, lease string) (func() error, 
 		return nil, err
 	}
 	b.held.Store(lease, true)
-	ctx = Impatient(context.WithoutCancel(ctx))
+	ctx = WithoutRetry(context.WithoutCancel(ctx))
 	beating, stop := context.WithCancel(ctx)
 	stopped := make(chan struct{})
 	go func() {
@@ -113,7 +112,8 @@ func (b postgresBackend) hold(ctx context.Context, lease string) (func() error, 
 }
 
 func (b postgresBackend) alive(ctx context.Context, lease string) (bool, error) {
-	if _, own := b.held.Load(lease); own {
+	_, own := b.held.Load(lease)
+	if own {
 		return true, nil
 	}
 	silent, err := collect(ctx, b.db, single[bool], `SELECT `+lapsed+` FROM leases WHERE id = $1`, lease, leaseLasts.Microseconds())
@@ -151,7 +151,7 @@ func (b postgresBackend) readTiles(ctx context.Context, t *Tiles, tiles []tile, 
 		return err
 	}
 	if len(parts) != len(tiles) {
-		return fmt.Errorf("the draws were %w: they were removed while they were being read", entry.ErrNotFound)
+		return errRemoved
 	}
 	for i, part := range parts {
 		visit(tiles[i], part)
@@ -159,7 +159,7 @@ func (b postgresBackend) readTiles(ctx context.Context, t *Tiles, tiles []tile, 
 	return nil
 }
 
-// reconnectEvery is how often a patient caller tries a database that is away.
+// reconnectEvery is how often a retrying caller tries a database that is away.
 const reconnectEvery = 200 * time.Millisecond
 
 // ErrUnavailable means that PostgreSQL cannot be reached, as while it restarts.
@@ -172,65 +172,65 @@ type DatabaseError struct{ error }
 // Unwrap returns the driver's error.
 func (e DatabaseError) Unwrap() error { return e.error }
 
-// patience says how long to wait for the database, and whom to tell.
-type patience struct {
+// retryPolicy says how long to wait for the database, and whom to tell.
+type retryPolicy struct {
 	until   <-chan struct{}
 	waiting func(error)
 }
 
-type patienceKey struct{}
+type retryKey struct{}
 
-// Patient returns a context in which the store waits out an outage, and repeats
-// what it was doing. The patience ends with ctx, even in a context that is derived
+// WithRetry returns a context in which the store waits out an outage, and repeats
+// what it was doing. The waiting ends with ctx, even in a context that is derived
 // without its cancellation. waiting, if not nil, is told when an outage begins.
-// A context that is patient already is returned as it is.
-func Patient(ctx context.Context, waiting func(error)) context.Context {
-	if _, ok := ctx.Value(patienceKey{}).(patience); ok {
+// A context that retries already is returned as it is.
+func WithRetry(ctx context.Context, waiting func(error)) context.Context {
+	if _, ok := ctx.Value(retryKey{}).(retryPolicy); ok {
 		return ctx
 	}
-	return context.WithValue(ctx, patienceKey{}, patience{ctx.Done(), waiting})
+	return context.WithValue(ctx, retryKey{}, retryPolicy{ctx.Done(), waiting})
 }
 
-// Impatient returns a context in which an outage gives [ErrUnavailable] at once.
-func Impatient(ctx context.Context) context.Context {
-	return context.WithValue(ctx, patienceKey{}, nil)
+// WithoutRetry returns a context in which an outage gives [ErrUnavailable] at once.
+func WithoutRetry(ctx context.Context) context.Context {
+	return context.WithValue(ctx, retryKey{}, nil)
 }
 
-// database runs statements by the patience of their context. One whose answer was
+// database runs statements by the retry policy of their context. One whose answer was
 // lost is run again, so every write must be safe to repeat.
 type database struct {
 	*sql.DB
 	remote bool
-	// lost is when the database was last found to be away, and told when a patient
+	// lost is when the database was last found to be away, and told when a retrying
 	// caller was last kept waiting.
 	lost, told atomic.Pointer[time.Time]
 }
 
 func (db *database) ExecContext(ctx context.Context, query string, args ...any) (result sql.Result, err error) {
-	err = db.patiently(ctx, func() (err error) {
+	err = db.retrying(ctx, func() (err error) {
 		result, err = db.DB.ExecContext(ctx, query, args...)
 		return err
 	})
 	return result, err
 }
 
-// Patiently runs a step that uses [Store.DB] by the patience of ctx. The step must
+// Retrying runs a step that uses [Store.DB] by the retry policy of ctx. The step must
 // be safe to repeat.
-func (s *Store) Patiently(ctx context.Context, step func() error) error {
-	return s.db.patiently(ctx, step)
+func (s *Store) Retrying(ctx context.Context, step func() error) error {
+	return s.db.retrying(ctx, step)
 }
 
-// patientlyOn is for a step that may be part of a transaction, which is repeated
+// retryingOn is for a step that may be part of a transaction, which is repeated
 // only as a whole.
-func patientlyOn(ctx context.Context, q querier, step func() error) error {
+func retryingOn(ctx context.Context, q querier, step func() error) error {
 	if db, ok := q.(*database); ok {
-		return db.patiently(ctx, step)
+		return db.retrying(ctx, step)
 	}
 	return step()
 }
 
-func (db *database) patiently(ctx context.Context, step func() error) error {
-	p, patient := ctx.Value(patienceKey{}).(patience)
+func (db *database) retrying(ctx context.Context, step func() error) error {
+	p, retries := ctx.Value(retryKey{}).(retryPolicy)
 	for {
 		err := step()
 		if err == nil || errors.Is(err, ErrUnavailable) {
@@ -242,7 +242,7 @@ func (db *database) patiently(ctx context.Context, step func() error) error {
 		now := time.Now()
 		db.lost.Store(&now)
 		err = fmt.Errorf("%w: %w", ErrUnavailable, err)
-		if !patient {
+		if !retries {
 			return err
 		}
 		if p.waiting != nil && !within(db.told.Swap(&now), leaseLasts) {

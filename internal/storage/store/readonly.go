@@ -16,7 +16,7 @@ import (
 )
 
 // ReadOnly returns why the workspace cannot be changed, or nil if it can.
-func (s *Store) ReadOnly() error { return s.refusal }
+func (s *Store) ReadOnly() error { return s.readOnly }
 
 // reader connects to a database that it cannot write beside. Which way works
 // depends on the files that writers have left; see "Read-Only Databases" and "Use
@@ -51,12 +51,12 @@ func (r reader) Connect(context.Context) (driver.Conn, error) {
 const readerLasts = time.Second
 
 // openReadOnly opens a workspace without changing any of its files. Every write
-// fails with refusal.
-func openReadOnly(ctx context.Context, folder string, refusal error) (*Store, error) {
+// fails with readOnly.
+func openReadOnly(ctx context.Context, folder string, readOnly error) (*Store, error) {
 	path := filepath.Join(folder, databaseFile)
 	s := newSQLiteStore(sql.OpenDB(reader{path}), folder)
 	s.DB().SetConnMaxLifetime(readerLasts)
-	s.refusal = refusal
+	s.readOnly = readOnly
 	version, err := s.version(ctx)
 	if err == nil && version == Version {
 		return s, nil
@@ -67,7 +67,7 @@ func openReadOnly(ctx context.Context, folder string, refusal error) (*Store, er
 	}
 	upgraded, err := s.upgradedCopy(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("it cannot be upgraded where it is, nor in memory (%w), and %w", err, refusal)
+		return nil, fmt.Errorf("it cannot be upgraded where it is, nor in memory (%w), and %w", err, readOnly)
 	}
 	return upgraded, nil
 }
@@ -87,15 +87,16 @@ func (s *Store) upgradedCopy(ctx context.Context) (_ *Store, err error) {
 		}
 	}()
 	// The copy lasts as long as some connection to it does.
-	if c.pinned, err = db.Conn(ctx); err != nil {
+	c.pinned, err = db.Conn(ctx)
+	if err != nil {
 		return nil, err
 	}
-	if _, err := s.db.ExecContext(ctx, `VACUUM INTO $1`, address); err != nil {
+	if err := execute(ctx, s.db, `VACUUM INTO $1`, address); err != nil {
 		return nil, err
 	}
 	if _, err := c.applyMigrations(ctx); err != nil {
 		return nil, err
 	}
-	c.refusal = s.refusal
+	c.readOnly = s.readOnly
 	return c, nil
 }

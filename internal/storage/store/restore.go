@@ -2,12 +2,14 @@ package store
 
 import (
 	"archive/zip"
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"slices"
 
 	"github.com/mixwell/mixwell/internal/storage/entry"
@@ -16,7 +18,12 @@ import (
 // ErrBadBackup is the error of a backup, or a part of one, that cannot be read.
 var ErrBadBackup = errors.New("the backup is damaged")
 
-func badBackup(cause error) error { return fmt.Errorf("%w: %w", ErrBadBackup, cause) }
+func badBackup(cause error) error {
+	if cause == nil {
+		return nil
+	}
+	return fmt.Errorf("%w: %w", ErrBadBackup, cause)
+}
 
 // Backup is an open backup.
 type Backup struct {
@@ -48,35 +55,20 @@ func OpenBackup(file *io.SectionReader) (*Backup, error) {
 	return b, nil
 }
 
-// value reads a part whole, and so checks it.
+// copyPart reads a part to its end, where archive/zip tests its checksum.
+func (b *Backup) copyPart(w io.Writer, part string, limit int64) error {
+	member, err := b.archive.Open(part)
+	if err == nil {
+		defer member.Close()
+		_, err = io.Copy(w, io.LimitReader(member, limit))
+	}
+	return badBackup(err)
+}
+
 func (b *Backup) value(part string) ([]byte, error) {
-	member, err := b.archive.Open(part)
-	if err != nil {
-		return nil, badBackup(err)
-	}
-	defer member.Close()
-	content, err := io.ReadAll(io.LimitReader(member, mostValueSize))
-	if err != nil {
-		return nil, badBackup(err)
-	}
-	return content, nil
-}
-
-// check reads a part to its end, where its checksum is tested.
-func (b *Backup) check(part string) error {
-	member, err := b.archive.Open(part)
-	if err != nil {
-		return badBackup(err)
-	}
-	defer member.Close()
-	return drain(member)
-}
-
-func drain(member io.Reader) error {
-	if _, err := io.Copy(io.Discard, member); err != nil {
-		return badBackup(err)
-	}
-	return nil
+	var content bytes.Buffer
+	err := b.copyPart(&content, part, mostValueSize)
+	return content.Bytes(), err
 }
 
 // RestoreUploads adds the uploads of a backup.
@@ -141,7 +133,7 @@ func (s *Store) MendFit(ctx context.Context, b *Backup, saved SavedFit, own Fit)
 		return mended, err
 	}
 	// What is left of the draws goes only for a copy that is known to be whole.
-	if err := b.check(saved.Draws); err != nil {
+	if err := b.copyPart(io.Discard, saved.Draws, math.MaxInt64); err != nil {
 		return mended, err
 	}
 	lease, err := s.Lease(ctx)
@@ -213,5 +205,6 @@ func (r *Run) loadDraws(ctx context.Context, b *Backup, parts savedParts) error 
 			return err
 		}
 	}
-	return drain(member)
+	_, err = io.Copy(io.Discard, member)
+	return badBackup(err)
 }

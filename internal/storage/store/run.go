@@ -24,12 +24,12 @@ type Run struct {
 	store   *Store
 	fit, id string
 	tiles   tileWriter
-	// spoiled is set once some draws could not be saved.
-	spoiled   atomic.Bool
+	// lostDraws is set once some draws could not be saved.
+	lostDraws atomic.Bool
 	tileCount atomic.Int64
 
 	mu            sync.Mutex
-	holders, idle []*rowHolder
+	buffers, idle []*rowBuffer
 	// unlisted holds the tiles that are written but have no row yet. Adding
 	// their rows together saves a transaction for each.
 	unlisted []tileRow
@@ -67,17 +67,16 @@ func (s *Store) Begin(ctx context.Context, fit string) (*Run, error) {
 		if err != nil {
 			return err
 		}
-		if _, err := tx.ExecContext(ctx, `DELETE FROM tiles WHERE fit = $1`, fit); err != nil {
+		if err := execute(ctx, tx, `DELETE FROM tiles WHERE fit = $1`, fit); err != nil {
 			return err
 		}
-		_, err = tx.ExecContext(ctx, `DELETE FROM entries WHERE fit = $1 AND kind IN ($2, $3)`, fit, entry.Output, entry.Cache)
-		return err
+		return execute(ctx, tx, `DELETE FROM entries WHERE fit = $1 AND kind IN ($2, $3)`, fit, entry.Output, entry.Cache)
 	})
 	if err != nil {
 		return nil, err
 	}
 	if before.Run != "" {
-		err = s.sweep(ctx)
+		err = s.deleteDiscarded(ctx)
 	}
 	if err == nil {
 		r.tiles, err = s.backend.createTiles(r.id)
@@ -94,9 +93,9 @@ func (r *Run) Put(ctx context.Context, e entry.Entry) error { return r.store.Put
 // writeTile stores the bytes that fill writes, with their checksums.
 func (r *Run) writeTile(ctx context.Context, phase Phase, t tile, fill func(io.Writer) error) error {
 	address, inline, err := r.tiles.write(t.height*t.width*valueSize, func(w io.Writer) error {
-		summer := t.newSummer(r.id, phase, w)
-		err := fill(summer)
-		t.checksums = summer.sums
+		checked := t.newChecksumWriter(r.id, phase, w)
+		err := fill(checked)
+		t.checksums = checked.sums
 		return err
 	})
 	if err != nil {
@@ -130,7 +129,7 @@ func (r *Run) insert(ctx context.Context, q querier, rows []tileRow) error {
 			values[i] = fmt.Sprintf("($1, $2, %d, %d, %d, %d, %d, %d, $%d, $%d)", t.phase, t.chain, t.firstDraw, t.height, t.width, t.address, len(args)-1, len(args))
 		}
 		const insertion = `INSERT INTO tiles (fit, run, phase, chain, first_draw, height, width, address, content, checksums) VALUES `
-		if _, err := q.ExecContext(ctx, insertion+strings.Join(values, ", ")+` ON CONFLICT DO NOTHING`, args...); err != nil {
+		if err := execute(ctx, q, insertion+strings.Join(values, ", ")+` ON CONFLICT DO NOTHING`, args...); err != nil {
 			return err
 		}
 	}
@@ -175,8 +174,9 @@ func (r *Run) Report(ctx context.Context, info, progress []byte) (cancel bool, e
 // Finish ends the run. The draws are on disk before the fit is marked done; if
 // they cannot be put there, it is marked failed.
 func (r *Run) Finish(ctx context.Context, status Status, info, progress []byte) error {
-	err := errors.Join(r.closeHolders(), r.tiles.close())
-	if err == nil && !r.spoiled.Load() {
+	r.closeBuffers()
+	err := r.tiles.close()
+	if err == nil && !r.lostDraws.Load() {
 		err = Explain(r.end(ctx, status, info, progress))
 		if errors.Is(err, ErrSuperseded) {
 			return errors.Join(err, r.dropIfUnwanted(ctx))
@@ -187,7 +187,7 @@ func (r *Run) Finish(ctx context.Context, status Status, info, progress []byte) 
 	}
 	// The disk is probably full. Dropping the draws makes room to say so.
 	r.unlisted, err = nil, errors.Join(err, r.tiles.discard())
-	_, dropping := r.store.db.ExecContext(ctx, `DELETE FROM tiles WHERE run = $1`, r.id)
+	dropping := execute(ctx, r.store.db, `DELETE FROM tiles WHERE run = $1`, r.id)
 	return errors.Join(err, dropping, r.end(ctx, Failed, info, progress))
 }
 
@@ -225,6 +225,6 @@ func (r *Run) end(ctx context.Context, status Status, info, progress []byte) err
 		r.store.files.markDone(r.id)
 	}
 	// The record stands either way; on a full disk it stays in the log for now.
-	_ = r.store.backend.settle(ctx)
+	_ = r.store.backend.checkpoint(ctx)
 	return nil
 }

@@ -9,12 +9,10 @@ func (s *Store) Setting(ctx context.Context, name string) (string, error) {
 
 // AddSetting gives a setting a value, unless it has one.
 func (s *Store) AddSetting(ctx context.Context, name, value string) error {
-	_, err := s.db.ExecContext(ctx, `INSERT INTO settings (name, value) VALUES ($1, $2) ON CONFLICT (name) DO NOTHING`, name, value)
-	return err
+	return execute(ctx, s.db, `INSERT INTO settings (name, value) VALUES ($1, $2) ON CONFLICT (name) DO NOTHING`, name, value)
 }
 
 // RemoveSetting deletes a setting if it exists.
 func (s *Store) RemoveSetting(ctx context.Context, name string) error {
-	_, err := s.db.ExecContext(ctx, `DELETE FROM settings WHERE name = $1`, name)
-	return err
+	return execute(ctx, s.db, `DELETE FROM settings WHERE name = $1`, name)
 }

@@ -11,6 +11,8 @@ import (
 	"syscall"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/mixwell/mixwell/internal/base/wholefile"
 )
 
 // SQLite needs some free space even to read. So a workspace keeps a spare file,
@@ -33,7 +35,8 @@ func writeFiller(path string, size int64) error {
 		return err
 	}
 	_, err = io.CopyN(file, rand.NewChaCha8([32]byte{}), size)
-	if err = errors.Join(err, file.Close()); err != nil {
+	err = errors.Join(err, file.Close())
+	if err != nil {
 		return errors.Join(err, remove(path))
 	}
 	return nil
@@ -56,8 +59,11 @@ func makeRoom(folder string) error {
 
 // mayWrite tells a folder that is not ours from a probe that is another process's.
 func mayWrite(folder string) bool {
-	file, err := os.CreateTemp(folder, probeFile)
-	return err == nil && errors.Join(file.Close(), remove(file.Name())) == nil
+	file, err := wholefile.NewScratch(folder)
+	if err == nil {
+		file.Close()
+	}
+	return err == nil
 }
 
 // keepSpare makes the spare file, if there is room for it and more.
@@ -76,14 +82,14 @@ func (postgresBackend) keepSpare() {}
 // CheckRoom refuses so many values of draws if the disk cannot hold them.
 // PostgreSQL does not tell how much room it has.
 func (s *Store) CheckRoom(values int) error {
-	if s.refusal != nil || s.files == nil {
-		return s.refusal
+	if s.readOnly != nil || s.files == nil {
+		return s.readOnly
 	}
 	needed := int64(values) * valueSize
 	free, known := freeSpace(s.files.folder)
 	if !known || needed <= free {
 		return nil
 	}
-	return &worded{fmt.Sprintf("the draws would take %s, and the workspace's disk has %s of space left: ask for fewer draws, thin them, or free some space, as `mixwell bin --empty` does",
+	return &explainedError{fmt.Sprintf("the draws would take %s, and the workspace's disk has %s of space left: ask for fewer draws, thin them, or free some space, as `mixwell bin --empty` does",
 		humanize.Bytes(uint64(needed)), humanize.Bytes(uint64(max(free, 0)))), []error{ErrDiskFull}}
 }

@@ -120,12 +120,12 @@ func (b *sqliteBackend) migrate(ctx context.Context, up func() error) error {
 	return up()
 }
 
-func (b *sqliteBackend) settle(ctx context.Context) error {
+func (b *sqliteBackend) checkpoint(ctx context.Context) error {
 	_, err := b.db.ExecContext(ctx, `PRAGMA wal_checkpoint(PASSIVE)`)
 	return err
 }
 
-func (b *sqliteBackend) hold(_ context.Context, lease string) (func() error, error) {
+func (b *sqliteBackend) holdLease(_ context.Context, lease string) (func() error, error) {
 	path, err := b.create(locksFolder, lease)
 	if err != nil {
 		return nil, err

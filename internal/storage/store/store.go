@@ -6,6 +6,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"database/sql"
@@ -33,13 +34,13 @@ type backend interface {
 	exclusively(ctx context.Context, change func() error) error
 	// migrate calls up, with the settings that only this database has around it.
 	migrate(ctx context.Context, up func() error) error
-	// settle makes committed transactions survive a power cut.
-	settle(ctx context.Context) error
+	// checkpoint makes committed transactions survive a power cut.
+	checkpoint(ctx context.Context) error
 	// keepSpare sets space aside, with which the workspace opens on a full disk.
 	keepSpare()
 
-	// hold keeps a lease alive until release is called or the process dies.
-	hold(ctx context.Context, lease string) (release func() error, err error)
+	// holdLease keeps a lease alive until release is called or the process dies.
+	holdLease(ctx context.Context, lease string) (release func() error, err error)
 	alive(ctx context.Context, lease string) (bool, error)
 
 	createTiles(run string) (tileWriter, error)
@@ -55,8 +56,8 @@ type Store struct {
 	db      *database
 	backend backend
 	files   *runFiles
-	// refusal is why the workspace cannot be changed, if it cannot.
-	refusal error
+	// readOnly is why the workspace cannot be changed, if it cannot.
+	readOnly error
 	// pinned keeps a database in memory alive.
 	pinned *sql.Conn
 
@@ -80,9 +81,9 @@ func Open(ctx context.Context, folder, url string) (*Store, error) {
 		return nil, err
 	}
 	s, err := openWritable(ctx, openSQLite, folder)
-	for _, refusal := range []error{ErrReadOnly, ErrDiskFull} {
-		if errors.Is(err, refusal) && Exists(folder) {
-			s, err = openReadOnly(ctx, folder, refusal)
+	for _, readOnly := range []error{ErrReadOnly, ErrDiskFull} {
+		if errors.Is(err, readOnly) && Exists(folder) {
+			s, err = openReadOnly(ctx, folder, readOnly)
 			return s, Explain(err)
 		}
 	}
@@ -123,8 +124,8 @@ func (s *Store) Postgres() bool { return s.backend.dialect() == goose.DialectPos
 
 // Exclusively runs a change of the schema while no other process makes one.
 func (s *Store) Exclusively(ctx context.Context, change func() error) error {
-	if s.refusal != nil {
-		return s.refusal
+	if s.readOnly != nil {
+		return s.readOnly
 	}
 	return s.backend.exclusively(ctx, change)
 }
@@ -132,14 +133,14 @@ func (s *Store) Exclusively(ctx context.Context, change func() error) error {
 // Lease returns the name under which this process works. Other processes see
 // it as Alive until the store is closed or the process dies.
 func (s *Store) Lease(ctx context.Context) (string, error) {
-	if s.refusal != nil {
-		return "", s.refusal
+	if s.readOnly != nil {
+		return "", s.readOnly
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.lease == "" {
 		lease := newID()
-		release, err := s.backend.hold(ctx, lease)
+		release, err := s.backend.holdLease(ctx, lease)
 		if err != nil {
 			return "", fmt.Errorf("take a lease on the workspace: %w", err)
 		}
@@ -162,10 +163,10 @@ type querier interface {
 }
 
 func (s *Store) transact(ctx context.Context, work func(*sql.Tx) error) error {
-	if s.refusal != nil {
-		return s.refusal
+	if s.readOnly != nil {
+		return s.readOnly
 	}
-	return s.db.patiently(ctx, func() error {
+	return s.db.retrying(ctx, func() error {
 		tx, err := s.db.BeginTx(ctx, nil)
 		if err != nil {
 			return err
@@ -176,6 +177,12 @@ func (s *Store) transact(ctx context.Context, work func(*sql.Tx) error) error {
 		}
 		return tx.Commit()
 	})
+}
+
+// execute runs a statement, whether or not it affects any row.
+func execute(ctx context.Context, q querier, query string, args ...any) error {
+	_, err := q.ExecContext(ctx, query, args...)
+	return err
 }
 
 // change runs a statement that must affect a row, and returns ErrNotFound otherwise.
@@ -193,35 +200,36 @@ func change(ctx context.Context, q querier, query string, args ...any) error {
 
 // change is the function of that name, outside a transaction.
 func (s *Store) change(ctx context.Context, query string, args ...any) error {
-	if s.refusal != nil {
-		return s.refusal
+	if s.readOnly != nil {
+		return s.readOnly
 	}
 	return change(ctx, s.db, query, args...)
 }
 
 // collect runs a query; fields says where each row's columns go in a T.
 func collect[T any](ctx context.Context, q querier, fields func(*T) []any, query string, args ...any) (all []T, err error) {
-	err = patientlyOn(ctx, q, func() (err error) {
-		all, err = collectOnce(ctx, q, fields, query, args...)
-		return err
+	err = retryingOn(ctx, q, func() error {
+		all = nil
+		return eachRow(ctx, q, query, args, func(rows *sql.Rows) error {
+			all = append(all, *new(T))
+			return rows.Scan(fields(&all[len(all)-1])...)
+		})
 	})
-	return all, err
-}
-
-func collectOnce[T any](ctx context.Context, q querier, fields func(*T) []any, query string, args ...any) (all []T, err error) {
-	rows, err := q.QueryContext(ctx, query, args...)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, rows.Close()) }()
-	for rows.Next() {
-		var item T
-		if err := rows.Scan(fields(&item)...); err != nil {
-			return nil, err
-		}
-		all = append(all, item)
+	return all, nil
+}
+
+func eachRow(ctx context.Context, q querier, query string, args []any, scan func(*sql.Rows) error) error {
+	rows, err := q.QueryContext(ctx, query, args...)
+	if err != nil {
+		return err
 	}
-	return all, rows.Err()
+	for err == nil && rows.Next() {
+		err = scan(rows)
+	}
+	return cmp.Or(err, rows.Err(), rows.Close())
 }
 
 // single is the fields function of a query with one column.

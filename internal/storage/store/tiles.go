@@ -116,7 +116,7 @@ func (s *Store) Stamp(ctx context.Context, run string) (string, error) {
 }
 
 func (t *Tiles) damaged(ctx context.Context, problem string) error {
-	return t.store.blame(ctx, "run", t.run, Damage{Kind: Draws, Problem: problem})
+	return t.store.nameDamage(ctx, "run", t.run, Damage{Kind: Draws, Problem: problem})
 }
 
 // read passes visit the given columns of each tile, once it has checked the

@@ -141,14 +141,14 @@ func (t *Tiles) addChecksums(ctx context.Context) error {
 		if current.checksums != nil {
 			continue
 		}
-		summer := current.newSummer(t.run, t.phase, io.Discard)
+		checked := current.newChecksumWriter(t.run, t.phase, io.Discard)
 		err := t.readWhole(ctx, current, func(content []byte) error {
-			_, err := summer.Write(content)
+			_, err := checked.Write(content)
 			return err
 		})
 		if err == nil {
 			err = t.store.change(ctx, `UPDATE tiles SET checksums = $1 WHERE run = $2 AND phase = $3 AND chain = $4 AND first_draw = $5`,
-				summer.sums, t.run, t.phase, current.chain, current.firstDraw)
+				checked.sums, t.run, t.phase, current.chain, current.firstDraw)
 		}
 		if err != nil {
 			return err
