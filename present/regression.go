@@ -24,7 +24,8 @@ func Regression(g *workflow.Regression) Result {
 		r.Add(row...)
 	}
 	interval := ""
-	if i := rSquaredInterval(g); i.Text != "" {
+	i := rSquaredInterval(g)
+	if i.Text != "" {
 		interval = " (95% interval " + i.Text + ")"
 	}
 	r.Headline = fmt.Sprintf("Bayesian R²: %s%s, from %s.", Fixed(g.RSquared.Median, 2).Text, interval, Count(g.Rows, "row"))
@@ -97,7 +98,8 @@ func Forecast(f *workflow.Forecast, t *fitcore.Table, inputs []workflow.Input) R
 	r.Table = NewTable("Predictions", "row", "No.", "", "Row of the file") // the notes go by the second
 	var shown []*table.Column
 	for _, input := range inputs {
-		if column := t.Column(input.Name); column != nil && len(shown) < mostInputs {
+		column := t.Column(input.Name)
+		if column != nil && len(shown) < mostInputs {
 			shown, r.Columns = append(shown, column), append(r.Columns, Column{Label: input.Name})
 		}
 	}

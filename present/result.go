@@ -37,7 +37,8 @@ func (r *Result) Warn(format string, args ...any) {
 
 // Head returns the result with at most so many rows, and says so if it has more.
 func (r Result) Head(rows int) Result {
-	if all := r.Len(); all > rows {
+	all := r.Len()
+	if all > rows {
 		r.Help = fmt.Sprintf("The first %d of %s. %s", rows, Count(all, "row"), r.Help)
 	}
 	r.Table = r.Table.Head(rows)

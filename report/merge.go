@@ -20,7 +20,8 @@ func merge(was, typed, saved string) string {
 		before, after = before[:len(before)-1], after[:len(after)-1]
 	}
 	lines := strings.Split(saved, "\n")
-	if at := indexLines(lines, before); at >= 0 && !blank(before) {
+	at := indexLines(lines, before)
+	if at >= 0 && !blank(before) {
 		return strings.Join(slices.Replace(lines, at, at+len(before), after...), "\n")
 	}
 	if blank(after) || indexLines(lines, after) >= 0 {

@@ -201,7 +201,8 @@ func fitWithID(ctx context.Context, ws *workspace.Workspace, id string) (*fitcor
 	if err != nil {
 		return nil, err
 	}
-	if i := slices.IndexFunc(infos, func(info fitcore.Info) bool { return info.ID == id }); i >= 0 {
+	i := slices.IndexFunc(infos, func(info fitcore.Info) bool { return info.ID == id })
+	if i >= 0 {
 		return ws.Get(ctx, infos[i].Name)
 	}
 	return nil, errors.New("one of the fits that it compares is no longer in this workspace")
@@ -214,7 +215,8 @@ func rowsToShow(fit *fitcore.Fit, kind string, query url.Values) int {
 		return most
 	}
 	// Unless asked for, long arrays stay out, as they do in plots.
-	if all, main := plots.DefaultOrder(fit); len(all) > most/2 {
+	all, main := plots.DefaultOrder(fit)
+	if len(all) > most/2 {
 		return min(max(main, fewest), most)
 	}
 	return most
@@ -233,7 +235,8 @@ func (p Pin) ShowOf(ctx context.Context, fits []*fitcore.Fit) Exhibit {
 		return e
 	}
 	var options plots.Options
-	if options, e.Err = plots.ParseOptions(query); e.Err == nil {
+	options, e.Err = plots.ParseOptions(query)
+	if e.Err == nil {
 		e.Figure, e.Err = plots.DrawComparison(ctx, fits, p.Kind, options)
 	}
 	return e

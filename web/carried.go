@@ -18,10 +18,12 @@ import (
 
 // carry opens the fit that a form starts from, and returns what the form's fields take from it.
 func (s *Server) carry(ctx context.Context, from string) (fit *fitcore.Fit, r fitcore.Request, view templates.Carried, err error) {
-	if fit, err = s.ws.Get(ctx, from); err != nil {
+	fit, err = s.ws.Get(ctx, from)
+	if err != nil {
 		return nil, r, view, err
 	}
-	if r, err = workflow.RequestWithoutData(ctx, fit); err != nil {
+	r, err = workflow.RequestWithoutData(ctx, fit)
+	if err != nil {
 		return nil, r, view, err
 	}
 	r.Data = fitcore.File{} // the form names the fit, and holds no data
@@ -57,7 +59,8 @@ func ownTruth(r fitcore.Request, tied string) fitcore.File {
 		return r.Truth
 	}
 	truth, data, _ := strings.Cut(tied, ":")
-	switch sameData := data == fingerprint(r.Data); {
+	sameData := data == fingerprint(r.Data)
+	switch {
 	case sameData && !r.Truth.Given(): // they were cleared, and must not come back from another fit
 		return workflow.NoTruth
 	case !sameData && truth == fingerprint(r.Truth):

@@ -156,7 +156,8 @@ func (s *Server) showCrossValidation(c echo.Context, fit *fitcore.Fit) error {
 	for _, covariate := range covariates[:min(len(covariates), mostMatches)] {
 		view.Groups = append(view.Groups, templates.Choice{Value: covariate.Name})
 	}
-	if view.Loo, err = present.Loo(ctx, fit, loo); err != nil {
+	view.Loo, err = present.Loo(ctx, fit, loo)
+	if err != nil {
 		return err
 	}
 	rows, err := workflow.RowNumbers(ctx, fit, len(loo.Pointwise.ParetoK))

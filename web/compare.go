@@ -87,11 +87,13 @@ func (s *Server) showComparison(c echo.Context) error {
 	}
 	view.Models = modelsTable(ctx, fits).Named(link("/model"))
 	view.Estimates = figure("across-fits")
-	if view.Misses, err = missesTable(ctx, fits); err != nil {
+	view.Misses, err = missesTable(ctx, fits)
+	if err != nil {
 		return err
 	}
 	view.Misses = view.Misses.Named(link("/recovery"))
-	if view.Differences, err = programDifferences(ctx, fits); err != nil {
+	view.Differences, err = programDifferences(ctx, fits)
+	if err != nil {
 		return err
 	}
 	return render(c, templates.Comparison(view))

@@ -60,7 +60,8 @@ func (s *Server) runExample(c echo.Context) error {
 	}
 	query := url.Values{}
 	for _, request := range example.Requests() {
-		if request.Name, err = s.ws.FreeName(ctx, request.Name); err != nil {
+		request.Name, err = s.ws.FreeName(ctx, request.Name)
+		if err != nil {
 			return err
 		}
 		name, err := s.ws.Submit(ctx, request)

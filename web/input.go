@@ -48,7 +48,8 @@ func formText(c echo.Context, name string) string {
 func formFile(c echo.Context, name, textName string) (fitcore.File, error) {
 	header, err := c.FormFile(name)
 	if errors.Is(err, http.ErrMissingFile) || errors.Is(err, http.ErrNotMultipart) {
-		if text := formText(c, name) + formText(c, name+"-text"); strings.TrimSpace(text) != "" {
+		text := formText(c, name) + formText(c, name+"-text")
+		if strings.TrimSpace(text) != "" {
 			return fitcore.File{Name: textName, Content: []byte(text)}, nil
 		}
 		return fitcore.File{}, nil
@@ -98,7 +99,8 @@ func formNumber[T int | uint64 | float64](c echo.Context, name string, into *T) 
 // formSettings reads the fields of templates.SettingsFields; those left empty keep their defaults.
 func formSettings(c echo.Context) (fitcore.Settings, error) {
 	s := fitcore.DefaultSettings()
-	if algorithm := c.FormValue("algorithm"); algorithm != "" {
+	algorithm := c.FormValue("algorithm")
+	if algorithm != "" {
 		s.Algorithm = fitcore.Algorithm(algorithm)
 	}
 	s.Plain = c.FormValue("plain") == "1"

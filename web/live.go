@@ -49,7 +49,8 @@ func (s *Server) showEdit(c echo.Context) error {
 	c.Response().Header().Set(echo.HeaderContentType, "application/x-ndjson")
 	c.Response().Header().Set("X-Accel-Buffering", "no") // or nginx holds the parts back
 	var newest bool
-	if e.editorState, newest = s.editors.begin(e.id, e.number, cancel); !newest {
+	e.editorState, newest = s.editors.begin(e.id, e.number, cancel)
+	if !newest {
 		return nil
 	}
 	err := e.answer()

@@ -74,7 +74,8 @@ func (e *liveEdit) showEstimates(fit *fitcore.Fit, before *draft) error {
 	figure, err := plots.DrawEdit(e.ctx, fit, ghost, options)
 	fillFigure(&view, figure, err)
 	estimates := present.Edited(fit, summary.Variables, ghost, earlier.Variables)
-	if all := len(fit.Parameters()); all > len(variables) {
+	all := len(fit.Parameters())
+	if all > len(variables) {
 		estimates.Help = "These are " + strconv.Itoa(len(variables)) + " of " + present.Count(all, "parameter") + "."
 	}
 	e.send("live-verdict", templates.LiveVerdict("Can I trust this?", diagnosis, rerunRemedies(diagnosis)))
@@ -106,7 +107,8 @@ func (e *liveEdit) accuracy() templ.Component {
 		return templates.LiveAccuracy(view)
 	}
 	view.Facts = []present.Fact{{Label: "elpd", Cell: present.Elpd(loo)}}
-	if n := len(loo.Unreliable); n > 0 {
+	n := len(loo.Unreliable)
+	if n > 0 {
 		view.Notes = []string{"The elpd is rough: Pareto k is too high for " + present.Count(n, "observation") + "."}
 	}
 	if e.before == nil {
@@ -142,7 +144,8 @@ func (e *liveEdit) predictiveCheck() templ.Component {
 		}
 	}
 	var add templates.Edit
-	if r := e.current.request; r.Formula == nil {
+	r := e.current.request
+	if r.Formula == nil {
 		_ = workflow.AddCheckQuantities(&r) // whatever can be written is offered
 		if !slices.Equal(r.Program.Content, e.current.request.Program.Content) {
 			add = templates.Edit{Label: "Add y_rep and log_lik", Fields: url.Values{"program": {string(r.Program.Content)}}}

@@ -21,7 +21,8 @@ func (s *Server) showModel(c echo.Context, fit *fitcore.Fit) error {
 	if err != nil {
 		return err
 	}
-	if view.Program, err = fit.Program(ctx); err != nil {
+	view.Program, err = fit.Program(ctx)
+	if err != nil {
 		return err
 	}
 	r, err := workflow.RequestWithoutData(ctx, fit)

@@ -155,10 +155,12 @@ func (s *Server) rerunFit(c echo.Context, fit *fitcore.Fit) error {
 	if err != nil {
 		return err
 	}
-	if request.Name, err = s.ws.FreeName(ctx, strings.TrimSuffix(fit.Name, "-rerun")+"-rerun"); err != nil {
+	request.Name, err = s.ws.FreeName(ctx, strings.TrimSuffix(fit.Name, "-rerun")+"-rerun")
+	if err != nil {
 		return err
 	}
-	if request, err = s.ws.Version(ctx, fit, request); err != nil {
+	request, err = s.ws.Version(ctx, fit, request)
+	if err != nil {
 		return err
 	}
 	name, err := s.ws.Submit(ctx, request)

@@ -175,12 +175,14 @@ func (s *Server) searchVariables(c echo.Context, fit *fitcore.Fit) error {
 	text, single := c.QueryParam("q"), c.QueryParam("single") != ""
 	var matches []templates.Match
 	if strings.ContainsAny(text, "*:") && !single {
-		if selected, err := fit.Select(text); err == nil {
+		selected, err := fit.Select(text)
+		if err == nil {
 			matches = append(matches, templates.Match{Value: text, Note: present.Count(len(selected), "variable")})
 		}
 	}
 	all := append(slices.Clip(contents.Of(fit).Stored()), contents.Of(fit).Asked()...)
-	if base, _, indexed := strings.Cut(text, "["); indexed && fit.Has(base) {
+	base, _, indexed := strings.Cut(text, "[")
+	if indexed && fit.Has(base) {
 		all = fit.Variables()
 	}
 	text = strings.ToLower(text)

@@ -36,7 +36,8 @@ var kindChoices = []templates.Choice{
 }
 
 func kindLabel(kind table.Kind) string {
-	if i := slices.IndexFunc(kindChoices, func(c templates.Choice) bool { return c.Value == string(kind) }); i >= 0 {
+	i := slices.IndexFunc(kindChoices, func(c templates.Choice) bool { return c.Value == string(kind) })
+	if i >= 0 {
 		return kindChoices[i].Label
 	}
 	if kind == table.Logical {
@@ -107,7 +108,8 @@ func (s *Server) preview(ctx context.Context, source tableSource, choices fitcor
 			view.Columns = append(view.Columns, columnView(t, column, choices))
 		}
 	}
-	if gone := slices.DeleteFunc(chosen, func(name string) bool { return t.Column(name) != nil }); len(gone) > 0 {
+	gone := slices.DeleteFunc(chosen, func(name string) bool { return t.Column(name) != nil })
+	if len(gone) > 0 {
 		view.Dropped = fmt.Sprintf("This table has no %s, so what you chose for that no longer applies.", table.Quote(gone))
 	}
 	return view
@@ -144,7 +146,8 @@ func columnView(t *fitcore.Table, read *table.Column, all fitcore.ColumnChoices)
 	if unsuited != nil {
 		view.Doubt, view.Suspect = fmt.Sprintf("Your choice was undone: %v.", unsuited), true
 	}
-	switch view.Reference = choices.References[read.Name]; {
+	view.Reference = choices.References[read.Name]
+	switch {
 	case choices.Levels[read.Name] != nil:
 		view.Order = typed.Levels
 	case view.Reference != "" || typed.Kind == table.Text && typed.Problem == "" && len(typed.Levels) > 0 && len(typed.Levels) <= previewLevels:

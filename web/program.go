@@ -63,7 +63,8 @@ func (s *Server) fitInEditor(ctx context.Context, from string, withChecks bool) 
 		return view, err
 	}
 	view.Carried = carried
-	if view.Program, err = workflow.EditableProgram(ctx, fit); err != nil {
+	view.Program, err = workflow.EditableProgram(ctx, fit)
+	if err != nil {
 		return view, err
 	}
 	if fit.Formula != nil && fit.Settings.AdaptDelta != fitcore.UsualAdaptDelta { // a program does not ask for more, as its formula did
@@ -102,7 +103,8 @@ func (s *Server) dataFile(ctx context.Context, id string) templates.DataFileView
 		return templates.DataFileView{}
 	}
 	uploads, err := s.ws.Uploads(ctx)
-	if i := slices.IndexFunc(uploads, func(u workspace.Upload) bool { return u.ID == id }); i >= 0 {
+	i := slices.IndexFunc(uploads, func(u workspace.Upload) bool { return u.ID == id })
+	if i >= 0 {
 		return templates.DataFileView{Upload: id, Name: uploads[i].Name}
 	}
 	return templates.DataFileView{Problem: cmp.Or(err, errors.New("the data file is no longer in the workspace: choose it again")).Error()}
@@ -110,7 +112,8 @@ func (s *Server) dataFile(ctx context.Context, id string) templates.DataFileView
 
 // formProgram reads the editor's program, with the files that it may include.
 func (s *Server) formProgram(c echo.Context) (r fitcore.Request, err error) {
-	if r.Program, err = formFile(c, "program", cmp.Or(c.FormValue("program-name"), programName)); err != nil {
+	r.Program, err = formFile(c, "program", cmp.Or(c.FormValue("program-name"), programName))
+	if err != nil {
 		return r, err
 	}
 	r.Includes, err = s.includesOf(c)

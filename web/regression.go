@@ -26,7 +26,8 @@ func (s *Server) showRegression(c echo.Context, fit *fitcore.Fit) error {
 		Info: fit.Info, Facts: present.RegressionFacts(r), Standardized: present.Regression(r).Head(tableRows),
 		Priors: present.Priors(r.Priors).Head(tableRows), Notes: r.Notes, Warnings: r.Warnings,
 	}
-	if view.Program, err = fit.Program(ctx); err != nil {
+	view.Program, err = fit.Program(ctx)
+	if err != nil {
 		return err
 	}
 	return render(c, templates.Regression(view))

@@ -177,7 +177,8 @@ func (r route) isOpenOn(site *templates.Site) bool { return !site.ReadOnly || !r
 // contents lists the pages of a fit. Their links carry the chosen variables and chains along.
 func (s *Server) contents(c echo.Context, fit *fitcore.Fit) (all []templates.Section) {
 	current := c.Path()
-	if kind, err := plots.Lookup(param(c, "kind")); err == nil {
+	kind, err := plots.Lookup(param(c, "kind"))
+	if err == nil {
 		current = fitRoute + "/" + kind.Group
 	}
 	for _, title := range sections {

@@ -71,13 +71,15 @@ func New(ws *workspace.Workspace, options Options) (*Server, error) {
 	s := &Server{ws: ws, options: options, origins: http.NewCrossOriginProtection(), routes: routeTable(), echo: echo.New()}
 
 	var err error
-	if s.public, err = url.Parse(strings.TrimRight(options.PublicURL, "/")); err == nil && options.PublicURL != "" {
+	s.public, err = url.Parse(strings.TrimRight(options.PublicURL, "/"))
+	if err == nil && options.PublicURL != "" {
 		err = s.origins.AddTrustedOrigin(s.public.Scheme + "://" + s.public.Host)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the public URL %q is not of the form https://example.org/path", options.PublicURL)
 	}
-	if s.assets, err = loadAssets(); err != nil {
+	s.assets, err = loadAssets()
+	if err != nil {
 		return nil, fmt.Errorf("load the pages' assets: %w", err)
 	}
 

@@ -25,7 +25,8 @@ func (s *Server) submitFit(c echo.Context) error {
 	if shown && editor.current.ID != "" && r.Name == "" { // nothing has changed since it was kept
 		return s.afterKeeping(c, editor.current.Ref(), true)
 	}
-	if r, err = s.place(c, r); err != nil {
+	r, err = s.place(c, r)
+	if err != nil {
 		return err
 	}
 	if shown && editor.current.ID == "" {
@@ -61,7 +62,8 @@ func (s *Server) editorRequest(c echo.Context) (fitcore.Request, error) {
 		return r, err
 	}
 	// All the drafts of one editor share a seed, so that an estimate moves only if the model did.
-	if editor := c.FormValue("editor"); editor != "" && c.FormValue("seed") == "" {
+	editor := c.FormValue("editor")
+	if editor != "" && c.FormValue("seed") == "" {
 		r.Settings.Seed = uint64(crc32.ChecksumIEEE([]byte(editor))) % 1e9
 	}
 	r.Truth = ownTruth(r, c.FormValue("truth-of"))
@@ -76,7 +78,8 @@ func (s *Server) place(c echo.Context, r fitcore.Request) (_ fitcore.Request, er
 	if typed {
 		suggestion, r.Title = workflow.Describe(&r)
 	}
-	if from := c.FormValue("from"); from != "" && !fromScript(c) {
+	from := c.FormValue("from")
+	if from != "" && !fromScript(c) {
 		parent, err := s.ws.Get(ctx, from)
 		if err != nil {
 			return r, err
@@ -115,18 +118,23 @@ func formData(c echo.Context, name, textName string) (fitcore.File, error) {
 // formRequest reads a program or a formula, its files and its settings. Of the
 // data, a file that comes with the form goes before an "upload", and that before text.
 func (s *Server) formRequest(c echo.Context) (r fitcore.Request, err error) {
-	if r, err = formFiles(c); err != nil {
+	r, err = formFiles(c)
+	if err != nil {
 		return r, err
 	}
-	if r.Settings, err = formSettings(c); err != nil {
+	r.Settings, err = formSettings(c)
+	if err != nil {
 		return r, err
 	}
-	if id := c.FormValue("upload"); id != "" && !uploaded(c, "data") {
-		if r.Data, err = s.ws.Upload(c.Request().Context(), id); err != nil {
+	id := c.FormValue("upload")
+	if id != "" && !uploaded(c, "data") {
+		r.Data, err = s.ws.Upload(c.Request().Context(), id)
+		if err != nil {
 			return r, err
 		}
 	}
-	if formula := formFormula(c); formula.Text != "" {
+	formula := formFormula(c)
+	if formula.Text != "" {
 		r.Formula = formula
 	} else if !r.Program.Given() {
 		return r, errors.New("there is nothing to fit: give a Stan program or a formula")

@@ -81,7 +81,8 @@ func (s *Server) sheetsOf(ctx context.Context, source tableSource, t *fitcore.Ta
 		return t.Sheets, t.Sheet
 	}
 	chosen, source.sheet = source.sheet, ""
-	if _, usual, err := s.tableOf(ctx, source); err == nil && usual != nil {
+	_, usual, err := s.tableOf(ctx, source)
+	if err == nil && usual != nil {
 		return usual.Sheets, chosen
 	}
 	return nil, ""
@@ -99,7 +100,8 @@ func (s *Server) keepTable(ctx context.Context, file fitcore.File, like tableSou
 	if err != nil {
 		return like, err
 	}
-	if source.upload, err = s.ws.SaveUpload(ctx, file); err != nil {
+	source.upload, err = s.ws.SaveUpload(ctx, file)
+	if err != nil {
 		return like, fmt.Errorf("keep %s: %w", file.Name, err)
 	}
 	s.lastTable.set(source, file.Name, t)

@@ -61,7 +61,8 @@ func fillStory(ctx context.Context, whole *fitcore.Fit, path string, query url.V
 	view.Numbers = present.Summary(fit, summary.Variables, present.PageColumns).Facts()[1:]
 
 	query = changed(query, "variables", view.Name)
-	if stored, at := contents.Of(fit).Stored(), selected[0].Column; at < len(stored) {
+	stored, at := contents.Of(fit).Stored(), selected[0].Column
+	if at < len(stored) {
 		if at > 0 && stored[at-1].Block != fitcore.Sampler {
 			view.Pager.Previous = templates.WithQuery(path, changed(query, "variables", stored[at-1].Name))
 		}

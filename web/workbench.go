@@ -79,7 +79,8 @@ func (s *Server) showKind(c echo.Context, fit *fitcore.Fit, kind plots.Kind) err
 	}
 	if kind.Group == plots.Sampler {
 		var err error
-		if view.Chains, err = chainTable(ctx, fit, query); err != nil {
+		view.Chains, err = chainTable(ctx, fit, query)
+		if err != nil {
 			return err
 		}
 	}
@@ -99,7 +100,8 @@ func dragHint(kind plots.Kind) string {
 // linkedFigures names those of the kinds that suit the fit, to be loaded after the page.
 func linkedFigures(ctx context.Context, fit *fitcore.Fit, query url.Values, kinds ...string) (figures []templates.FigureView) {
 	for _, name := range kinds {
-		if kind, err := plots.Lookup(name); err == nil && kind.Applies(ctx, fit) {
+		kind, err := plots.Lookup(name)
+		if err == nil && kind.Applies(ctx, fit) {
 			figures = append(figures, templates.FigureView{Kind: name, Query: query})
 		}
 	}
@@ -125,7 +127,8 @@ func shortTitle(kind plots.Kind) string {
 }
 
 func chainTable(ctx context.Context, fit *fitcore.Fit, query url.Values) (present.Table, error) {
-	if shown, err := withoutHidden(fit, query); err == nil { // otherwise the figure says what is wrong
+	shown, err := withoutHidden(fit, query)
+	if err == nil { // otherwise the figure says what is wrong
 		fit = shown
 	}
 	chains, err := workflow.SamplerByChain(ctx, fit)

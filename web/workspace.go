@@ -26,7 +26,8 @@ func (s *Server) showFits(c echo.Context) error {
 		return err
 	}
 	view := templates.FitsView{Models: workspace.Series(fits), InBin: len(bin), Examples: examples.All()}
-	if i := slices.IndexFunc(bin, func(fit fitcore.Info) bool { return fit.ID == c.QueryParam("deleted") }); i >= 0 {
+	i := slices.IndexFunc(bin, func(fit fitcore.Info) bool { return fit.ID == c.QueryParam("deleted") })
+	if i >= 0 {
 		view.JustDeleted = &bin[i]
 	}
 	return render(c, templates.Fits(view))
@@ -36,7 +37,8 @@ func (s *Server) showFits(c echo.Context) error {
 func (s *Server) showBadge(c echo.Context, fit *fitcore.Fit) error {
 	var verdict fitcore.Verdict
 	if fit.Status == fitcore.Done && quickToDiagnose(fit) {
-		if diagnosis, err := fit.Diagnose(c.Request().Context()); err == nil { // the fit's own page explains an error
+		diagnosis, err := fit.Diagnose(c.Request().Context())
+		if err == nil { // the fit's own page explains an error
 			verdict = diagnosis.Verdict
 		}
 	}

@@ -91,7 +91,8 @@ func (a *app) offers(node *kong.Node, before []string, typing string) (offers []
 			}
 			awaited = nil
 		case strings.HasPrefix(word, "-"):
-			if flag := flagNamed(node, word); flag != nil && !flag.IsBool() {
+			flag := flagNamed(node, word)
+			if flag != nil && !flag.IsBool() {
 				awaited = flag
 			}
 		case commandOf(node, word) != nil:
@@ -134,7 +135,8 @@ func (a *app) argumentOffers(arguments []*kong.Positional, position int) (offers
 	if (argument.Name != "name" && argument.Name != "names") || !a.hasWorkspace() {
 		return nil
 	}
-	if ws, err := a.workspace(); err == nil {
+	ws, err := a.workspace()
+	if err == nil {
 		fits, _ := ws.List(a.ctx) // a shell has no use for an error
 		for _, fit := range fits {
 			offers = append(offers, fit.Name)

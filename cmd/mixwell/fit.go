@@ -55,7 +55,8 @@ type modelFlags struct {
 }
 
 func (f modelFlags) request() (r fitcore.Request, err error) {
-	if r.Formula, err = f.formula(); err != nil {
+	r.Formula, err = f.formula()
+	if err != nil {
 		return r, err
 	}
 	switch {

@@ -15,10 +15,12 @@ type programFlags struct {
 
 // read returns a request with the program at path, its includes and its data.
 func (f programFlags) read(path string) (r fitcore.Request, err error) {
-	if r.Program, err = fitcore.ReadFile(path); err != nil {
+	r.Program, err = fitcore.ReadFile(path)
+	if err != nil {
 		return r, err
 	}
-	if r.Includes, err = fitcore.ReadIncludes(r.Program, f.IncludePath...); err != nil {
+	r.Includes, err = fitcore.ReadIncludes(r.Program, f.IncludePath...)
+	if err != nil {
 		return r, err
 	}
 	r.Data, err = fitcore.ReadFile(f.Data)

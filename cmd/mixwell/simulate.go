@@ -27,7 +27,8 @@ type subjectFlags struct {
 
 // open returns the model's request, and its fit if it was named by one.
 func (f subjectFlags) open(a *app) (r fitcore.Request, fit *fitcore.Fit, err error) {
-	if info, err := os.Stat(f.Model); err == nil && !info.IsDir() || f.Data != "" || f.Formula != "" || extension(f.Model) == "stan" {
+	info, err := os.Stat(f.Model)
+	if err == nil && !info.IsDir() || f.Data != "" || f.Formula != "" || extension(f.Model) == "stan" {
 		r, err = modelFlags{f.Model, f.programFlags, f.formulaFlags}.request()
 		r.Settings = fitcore.DefaultSettings()
 		r.Settings.Seed = seedOrFresh(f.Seed)
@@ -67,7 +68,8 @@ func (c *simulateCommand) Run(a *app) error {
 		return err
 	}
 	how := workflow.Simulation{Function: c.Function, As: c.As, Seed: seedOrFresh(c.Seed)}
-	if how.Values, err = c.values(a, fit); err != nil {
+	how.Values, err = c.values(a, fit)
+	if err != nil {
 		return err
 	}
 	simulated, err := workflow.Simulate(a.ctx, r, how)
@@ -85,15 +87,18 @@ func (c *simulateCommand) Run(a *app) error {
 	r = simulated.Request
 	r.Name, r.Replace = c.Name, c.Replace
 	if r.Name == "" && fit != nil {
-		if r.Name, err = ws.FreeName(a.ctx, fit.Name+"-simulated"); err != nil {
+		r.Name, err = ws.FreeName(a.ctx, fit.Name+"-simulated")
+		if err != nil {
 			return err
 		}
 	}
-	if fit, err = a.withProgress(func(progress func(fitcore.Progress)) (*fitcore.Fit, error) { return ws.Fit(a.ctx, r, progress) }); err != nil {
+	fit, err = a.withProgress(func(progress func(fitcore.Progress)) (*fitcore.Fit, error) { return ws.Fit(a.ctx, r, progress) })
+	if err != nil {
 		return err
 	}
 	a.note("Saved the fit to them as %q.", fit.Name)
-	if diagnosis, err := fit.Diagnose(a.ctx); err == nil && diagnosis.Verdict != fitcore.VerdictOK {
+	diagnosis, err := fit.Diagnose(a.ctx)
+	if err == nil && diagnosis.Verdict != fitcore.VerdictOK {
 		a.note("warning: %s See `mixwell diagnose %s`.", diagnosis.Detail, fit.Name)
 	}
 	return a.printRecovery(fit, nil)
@@ -113,7 +118,8 @@ func (c *simulateCommand) values(a *app, fit *fitcore.Fit) (fitcore.File, error)
 
 func (c *simulateCommand) write(a *app, simulated *workflow.Simulated) error {
 	r := simulated.Request
-	if want := extension(r.Data.Name); extension(c.Output) != want {
+	want := extension(r.Data.Name)
+	if extension(c.Output) != want {
 		return usagef("the output %q must end in .%s", c.Output, want)
 	}
 	// Simulated data look just like real ones, which they must not replace unasked.
@@ -181,7 +187,8 @@ func (c *calibrateCommand) Run(a *app) error {
 		return err
 	}
 	options := workflow.CalibrationOptions{Simulations: c.Simulations, Seed: seedOrFresh(c.Seed), Variables: c.Variables}
-	if options.Generator, err = fitcore.ReadFile(c.Generator); err != nil {
+	options.Generator, err = fitcore.ReadFile(c.Generator)
+	if err != nil {
 		return err
 	}
 	result, err := counting(a, "simulations", func(progress func(done, total int)) (*workflow.Calibration, error) {
