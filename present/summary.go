@@ -167,15 +167,19 @@ func Probability(answer *workflow.Answer) Result {
 // definitions says what those of the variables mean that are saved questions.
 func definitions(fit *fitcore.Fit, rows []row) (sentences []string) {
 	for _, q := range workflow.Questions(fit) {
-		switch {
-		case !slices.ContainsFunc(rows, func(r row) bool { return r.Name == q.Name || strings.HasPrefix(r.Name, q.Name+"[") }):
-		case q.Condition:
-			sentences = append(sentences, fmt.Sprintf("The mean of %s is the probability that %s.", q.Name, q.Expression))
-		default:
-			sentences = append(sentences, fmt.Sprintf("%s is %s.", q.Name, q.Expression))
+		if slices.ContainsFunc(rows, func(r row) bool { return r.Name == q.Name || strings.HasPrefix(r.Name, q.Name+"[") }) {
+			sentences = append(sentences, Definition(q))
 		}
 	}
 	return sentences
+}
+
+// Definition says in a sentence what a saved question or estimate is.
+func Definition(q workflow.Question) string {
+	if q.Condition {
+		return fmt.Sprintf("The mean of %s is the probability that %s.", q.Name, q.Expression)
+	}
+	return fmt.Sprintf("%s is %s.", q.Name, strings.TrimSuffix(q.Expression, "."))
 }
 
 // atLevel puts the ends of the rows' own interval, if they have one, in place of those of the usual one.

@@ -3,7 +3,9 @@ package report
 import (
 	"context"
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/mixwell/mixwell/fitcore"
@@ -19,6 +21,8 @@ type model struct {
 	priors  []string
 	program string
 	data    present.Table
+	// sentences say the same for the Methods paragraph.
+	sentences []string
 }
 
 func describeModel(ctx context.Context, fit *fitcore.Fit) (m model, err error) {
@@ -33,6 +37,10 @@ func describeModel(ctx context.Context, fit *fitcore.Fit) (m model, err error) {
 		return m, err
 	}
 	m.facts, m.priors = [][2]string{{"Source", fit.Title}}, workflow.PriorStatements(ctx, fit)
+	if m.program != "" {
+		m.sentences = []string{"The model was the Stan program above."}
+	}
+	m.sayPriors()
 	if len(set) > 0 {
 		m.data = present.Labelled("The shape of the data", "Variable", "Holds")
 		for _, name := range set.Names() {
@@ -53,9 +61,50 @@ func (m *model) describeFormula(ctx context.Context, fit *fitcore.Fit) error {
 		{"Data", fmt.Sprintf("%d rows of %s, using %s", outline.Rows, fit.DataName, strings.Join(append([]string{outline.Response}, outline.Predictors...), ", "))},
 	}
 	for _, prior := range outline.Priors {
-		m.priors = append(m.priors, prior.Name+" ~ "+prior.Prior)
+		statement := prior.Name + " ~ " + prior.Prior
+		if prior.Remark != "" {
+			statement += " (" + prior.Remark + ")"
+		}
+		m.priors = append(m.priors, statement)
+	}
+	m.say("The model was %s, with the %s family and the %s link.", fit.Formula.Text, outline.Family, outline.Link)
+	m.sayPriors()
+	if outline.Dropped == 0 {
+		m.say("All %s of %s were used.", present.Count(outline.Rows, "row"), fit.DataName)
+	} else {
+		m.say("Of the %s of %s, %s were used and %s dropped.", present.Count(outline.Rows+outline.Dropped, "row"), fit.DataName, present.Thousands(outline.Rows), present.Thousands(outline.Dropped))
+	}
+	choices := fit.Formula.ColumnChoices
+	if choices.Sheet != "" {
+		m.say("They came from the sheet %s.", choices.Sheet)
+	}
+	for _, column := range slices.Sorted(maps.Keys(choices.Types)) {
+		m.say("The column %s was read as %s.", column, choices.Types[column])
+	}
+	for _, column := range slices.Sorted(maps.Keys(choices.Levels)) {
+		m.say("The levels of %s were, in order, %s.", column, strings.Join(choices.Levels[column], ", "))
+	}
+	for _, column := range slices.Sorted(maps.Keys(choices.References)) {
+		m.say("The reference level of %s was %s.", column, choices.References[column])
+	}
+	if len(fit.Formula.Complete) > 0 {
+		m.say("Rows also had to have a value of %s.", strings.Join(fit.Formula.Complete, ", "))
 	}
 	return nil
+}
+
+func (m *model) say(format string, args ...any) {
+	m.sentences = append(m.sentences, fmt.Sprintf(format, args...))
+}
+
+func (m *model) sayPriors() {
+	statements := make([]string, len(m.priors))
+	for i, prior := range m.priors {
+		statements[i] = strings.TrimSuffix(prior, ";")
+	}
+	if len(statements) > 0 {
+		m.say("The priors were %s.", strings.Join(statements, "; "))
+	}
 }
 
 // shape describes a value without giving it away, but for an integer, which is mostly a size.
@@ -82,9 +131,13 @@ var approximations = map[fitcore.Algorithm]string{
 	fitcore.ADVI:       "The posterior was approximated by automatic differentiation variational inference.",
 }
 
-// methods returns a paragraph for a paper: how the draws were made, and what makes them again.
-func methods(fit *fitcore.Fit, diagnosis *fitcore.Diagnosis) string {
+// methods returns a paragraph for a paper, from which a reader can repeat the analysis: the
+// model and its rows, how the draws were made and judged, and what was estimated from them.
+func methods(fit *fitcore.Fit, m *model, diagnosis *fitcore.Diagnosis) string {
 	var b strings.Builder
+	for _, sentence := range m.sentences {
+		b.WriteString(sentence + " ")
+	}
 	s, draws := fit.Settings, fit.Chains()*fit.Length()
 	imported := fit.Origin == fitcore.FromImport
 	switch {
@@ -101,6 +154,9 @@ func methods(fit *fitcore.Fit, diagnosis *fitcore.Diagnosis) string {
 	}
 	if !s.Algorithm.Approximate() {
 		b.WriteString(" Convergence was judged by rank-normalised split R-hat and by bulk and tail effective sample sizes (Vehtari and others, 2021)." + measured(diagnosis))
+	}
+	for _, q := range workflow.Questions(fit) {
+		b.WriteString(" " + present.Definition(q))
 	}
 	if fit.DataHash != "" {
 		fmt.Fprintf(&b, " The data file, %s, has the SHA-256 hash %s.", fit.DataName, fit.DataHash)

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/fitcore/workspace"
 )
 
@@ -140,4 +141,25 @@ func TestMarkdownRunsAndFetchesNothing(t *testing.T) {
 	page := rendered(t, "<script>alert(1)</script>\n\na <b onclick=x>b</b> [link](javascript:alert(1)) ![chart](https://example.com/a.png) <javascript:alert(1)>")
 	expect(t, page, true, "&lt;script&gt;alert(1)", "&lt;b onclick", `<a href="https://example.com/a.png">chart</a>`)
 	expect(t, page, false, "<script", "<b ", `href="javascript`, "<img")
+}
+
+func TestTheMethodsLetAReaderRepeatTheFit(t *testing.T) {
+	fit, err := fitcore.Sample(t.Context(), fitcore.Request{
+		Data:    fitcore.File{Name: "pests.csv", Content: []byte("n,arm\n3,a\n5,a\n4,a\n9,b\n,b\n12,b\n")},
+		Formula: &fitcore.Formula{Text: "n ~ arm", Family: "poisson", Priors: []string{"arma ~ normal(0, 2)"}, ColumnChoices: fitcore.ColumnChoices{References: map[string]string{"arm": "b"}}},
+	})
+	must(t, err)
+	answer, err := workflow.SaveQuestion(t.Context(), fit, "ratio", "exp(b_arma)")
+	must(t, err)
+	var out strings.Builder
+	must(t, Write(t.Context(), &out, "", answer.Fit))
+	_, paragraph, _ := strings.Cut(out.String(), `class="methods"`)
+	for _, want := range []string{
+		"n ~ arm, with the poisson family and the log link", "arma ~ normal(0, 2)", "Of the 6 rows of pests.csv, 5 were used and 1 dropped",
+		"reference level of arm was b", "4 chains of 1000 warm-up", "The largest R-hat was", "ratio is exp(b_arma)", fmt.Sprint("seed ", fit.Settings.Seed),
+	} {
+		if !strings.Contains(paragraph, want) {
+			t.Errorf("the methods lack %q: %s", want, paragraph)
+		}
+	}
 }

@@ -77,6 +77,7 @@ type Outline struct {
 	Family   string `json:"family"`
 	Link     string `json:"link"`
 	Rows     int    `json:"rows"`
+	Dropped  int    `json:"dropped"` // rows of the table that are not used
 	// Terms are those of the formula, and Coefficients the columns that they expand to.
 	Terms        []string `json:"terms"`
 	Coefficients []string `json:"coefficients"`
@@ -99,7 +100,7 @@ func OutlineFormula(f *fitcore.Formula, t *fitcore.Table) (*Outline, error) {
 func outline(m *regress.Model) *Outline {
 	o := &Outline{
 		Response: m.Design.ResponseName, Family: m.Family.Name, Link: m.Link, Rows: len(slices.Compact(slices.Clone(m.Design.Rows))), Terms: m.Design.Terms,
-		Predictors: m.Design.Predictors, Priors: m.Priors(), Notes: m.Notes, Warnings: m.Warnings,
+		Dropped: len(m.Design.Dropped), Predictors: m.Design.Predictors, Priors: m.Priors(), Notes: m.Notes, Warnings: m.Warnings,
 	}
 	for _, p := range m.Parameters {
 		if p.Class == regress.Intercept || p.Class == regress.Coefficient || p.Class == regress.SigmaCoefficient {
