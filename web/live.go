@@ -54,7 +54,13 @@ func (s *Server) showEdit(c echo.Context) error {
 		return nil
 	}
 	err := e.answer()
-	if err != nil && ctx.Err() == nil {
+	e.ctx = context.WithoutCancel(ctx)
+	switch {
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		e.status(templates.Unfitted, "This was stopped at the server's time limit.", "")
+	case ctx.Err() != nil: // a page that has moved on ignores this
+		e.status(templates.Paused, "This was stopped.", "")
+	case err != nil:
 		_, message := explain(err)
 		e.status(templates.Unfitted, "This cannot be fitted as it stands.", message)
 	}
@@ -198,6 +204,7 @@ func (e *liveEdit) sample(r fitcore.Request) (_ *fitcore.Fit, err error) {
 		e.slow = e.slow && err != nil // one that ends quickly is slow no more
 		noteSlowness()
 	}()
+	r.Name = "the draft" // for messages
 	p, err := fitcore.Prepare(e.ctx, r)
 	if err != nil {
 		return nil, err

@@ -71,11 +71,12 @@ export const figure = (page: Page, kind: string): Locator => page.locator(`figur
 /** The number in a table, by the names of its row and column. */
 export async function numberAt(page: Page, row: string, column: string): Promise<number> {
   const name = page.getByRole("rowheader", { name: row, exact: true });
-  const table = page.getByRole("table").filter({ has: name }).first();
+  const heading = page.getByRole("columnheader", { name: column });
+  const table = page.getByRole("table").filter({ has: name }).filter({ has: heading }).first();
   await table.waitFor();
   const columns = await table.getByRole("columnheader").allInnerTexts();
   const cells = await table.getByRole("row").filter({ has: name }).locator("th, td").allInnerTexts();
-  const text = cells[columns.findIndex((heading) => heading.startsWith(column))] ?? "missing";
+  const text = cells[columns.findIndex((label) => label.startsWith(column))] ?? "missing";
   return Number(text.replaceAll("−", "-").replaceAll(",", ""));
 }
 

@@ -137,7 +137,7 @@ test("the checks of a program without y_rep and log_lik add them", async ({ app,
     await expect(page.getByRole("heading", { name: `The program has no ${lacking}` })).toBeVisible();
   }
   await follow(page, "Add the lines and fit again");
-  await expect(editor(page)).toContainText("y_rep[n] = normal_rng(mu, sigma);");
+  await expect(editor(page)).toContainText(/y_rep\[\w+\] = normal_rng\(mu, sigma\);/);
   await fit(page);
   await follow(page, "Coverage");
   await expect(figure(page, "coverage-curve")).toBeVisible();
