@@ -9,6 +9,9 @@ const (
 	// LateUTurns never lets two points alone make a U-turn. In few dimensions they
 	// often seem to, merely by straddling the top of a swing.
 	LateUTurns Devices = 1 << iota
+	// Recentring samples each effect of a hierarchy in the form, from centred to
+	// non-centred, that leaves no funnel; see package reparam.
+	Recentring
 	// Mirroring makes each kinetic energy antithetic to the last, since group
 	// scales and tails mix only as fast as the energy does.
 	Mirroring
@@ -43,7 +46,7 @@ const (
 
 // DeviceNames holds the name of each device, from the lowest bit.
 var DeviceNames = []string{
-	"late U-turns", "mirroring", "forced depth", "split steps", "optimised start", "scouts",
+	"late U-turns", "recentring", "mirroring", "forced depth", "split steps", "optimised start", "scouts",
 	"resets", "short trajectories", "low rank", "widening", "coasting", "raised target",
 }
 

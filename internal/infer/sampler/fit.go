@@ -42,16 +42,17 @@ func (s sample) split() (train, test sample) {
 }
 
 func newFitter(c *chain) fitter {
-	cost := 60 * c.dim
-	if d, ok := c.density.(interface{ Cost() int }); ok {
-		cost = d.Cost()
-	}
-	return fitter{chain: c, stepCost: float64(cost + stepOverhead + 4*c.width), scales: c.integrator.scales}
+	return fitter{chain: c, scales: c.integrator.scales}
 }
 
 // refit returns the metric to use after the window.
 func (f *fitter) refit(w *window) *metric {
 	c := f.chain
+	cost := 60 * c.dim
+	if d, ok := c.density.(interface{ Cost() int }); ok {
+		cost = d.Cost()
+	}
+	f.stepCost = float64(cost + stepOverhead + 4*c.width)
 	f.budget += fittingShare * f.stepCost * float64(c.gradients-f.credited)
 	f.credited = c.gradients
 	f.scales = w.scales(f.scales)

@@ -83,8 +83,7 @@ func (c *chain) leapfrog(end, start *point, to, from []float64, step float64) (e
 		in.stretch(in.shift)
 		vec.MulAdd(end.x, in.scales, in.shift, start.x)
 	}
-	c.gradients++
-	end.logDensity, err = c.density.Gradient(end.x[:c.dim], end.grad[:c.dim])
+	end.logDensity, err = c.Gradient(end.x[:c.dim], end.grad[:c.dim])
 	if err != nil {
 		end.energy = math.Inf(1)
 		if Recoverable(err) {

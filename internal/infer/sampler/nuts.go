@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"math/rand/v2"
 
+	"github.com/mixwell/mixwell/internal/engine/reparam"
 	"github.com/mixwell/mixwell/internal/engine/special"
 	"github.com/mixwell/mixwell/internal/engine/vec"
 )
@@ -21,8 +22,13 @@ const (
 // Momenta live in the space that the metric whitens, where momentum and velocity
 // are the same vector. Vectors are padded with zeros to whole SIMD registers.
 type chain struct {
-	ctx        context.Context
-	density    Density
+	ctx context.Context
+	// density is the target, in the chain's coordinates, and position a point in the target's own.
+	target, density Density
+	coordinates     *reparam.Coordinates
+	position        []float64
+	rejected        func(error) // may be nil
+
 	rng        *rand.Rand
 	dim, width int
 	integrator integrator
@@ -75,7 +81,7 @@ type tally struct {
 }
 
 func newChain(ctx context.Context, density Density, init []float64, rng *rand.Rand) (*chain, error) {
-	c := &chain{ctx: ctx, density: density, rng: rng, dim: len(init), stepSize: 1, gradients: 1}
+	c := &chain{ctx: ctx, target: density, density: density, rng: rng, dim: len(init), stepSize: 1, gradients: 1}
 	c.width = vec.WholeLanes(c.dim)
 	for i := range c.points {
 		v := matrix(2, c.width)
@@ -90,6 +96,18 @@ func newChain(ctx context.Context, density Density, init []float64, rng *rand.Ra
 	var err error
 	c.current.logDensity, err = evaluateStart(density, c.current.x[:c.dim], c.current.grad[:c.dim])
 	return c, err
+}
+
+// Dim and Gradient make the chain a Density that counts its gradients and reports its rejections.
+func (c *chain) Dim() int { return c.dim }
+
+func (c *chain) Gradient(x, grad []float64) (float64, error) {
+	c.gradients++
+	lp, err := c.density.Gradient(x, grad)
+	if err != nil && c.rejected != nil && Recoverable(err) {
+		c.rejected(err)
+	}
+	return lp, err
 }
 
 // matrix returns zeroed rows that are adjacent in memory.

@@ -14,6 +14,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/mixwell/mixwell/internal/base/budget"
+	"github.com/mixwell/mixwell/internal/engine/reparam"
 )
 
 // Density is a log density on unconstrained space.
@@ -46,6 +47,8 @@ type Config struct {
 	Without       Devices // turned off
 	Scout         bool    // allows Scouts; leave it off if the user chose the start
 	Plain         bool    // Stan's published sampler: its warm-up, and no devices
+	// Rejected, if not nil, is given the reason for each point that the density rejects.
+	Rejected func(error)
 }
 
 // Transition describes one iteration. It and its Position are reused by the next.
@@ -70,7 +73,8 @@ type Result struct {
 	LeastDepth      int       // to which trajectories are carried past their U-turns, or 0
 	Gradients       int       // in all, warm-up included
 	WarmupGradients int
-	LeftLocalMode   bool // see Scouts
+	LeftLocalMode   bool             // see Scouts
+	Changes         []reparam.Change // see Recentring; the metric is that of the changed coordinates
 }
 
 // adapter makes the transitions of warm-up, and learns from them.
@@ -99,6 +103,7 @@ func Run(ctx context.Context, density Density, init []float64, rng *rand.Rand, c
 	if err != nil {
 		return Result{}, err
 	}
+	c.rejected = config.Rejected
 	newAdapter := newPlainWarmup
 	if !config.Plain {
 		c.devices, newAdapter = AllDevices&^config.Without, newWarmup
@@ -124,15 +129,22 @@ func Run(ctx context.Context, density Density, init []float64, rng *rand.Rand, c
 		} else {
 			err = c.transition(&t, config.MaxDepth)
 		}
-		if err == nil && inPhase%config.Thin == 0 {
-			err = observe(&t)
-		}
 		if err != nil {
+			return Result{}, err
+		}
+		if inPhase%config.Thin != 0 {
+			continue
+		}
+		if err := c.translate(&t); err != nil {
+			return Result{}, err
+		}
+		if err := observe(&t); err != nil {
 			return Result{}, err
 		}
 	}
 	result.StepSize, result.Gradients, result.LeftLocalMode = c.stepSize, c.gradients, c.leftMode
 	result.InverseMetric, result.MetricRank, result.LeastDepth = c.integrator.diagonal()[:c.dim], c.integrator.rank(), c.leastDepth
+	result.Changes = c.coordinates.Changes()
 	return result, nil
 }
 

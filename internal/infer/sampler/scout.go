@@ -9,11 +9,7 @@ import (
 
 // ascend climbs from x until steps gain at most tolerance.
 func (c *chain) ascend(x []float64, steps int, tolerance float64) (*climb.Climber, error) {
-	finite := Finite(c.ctx, c.density)
-	climber, err := climb.New(func(x, grad []float64) (float64, error) {
-		c.gradients++
-		return finite(x, grad)
-	}, x)
+	climber, err := climb.New(Finite(c.ctx, c), x)
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/mixwell/mixwell/internal/engine/reparam"
 	"github.com/mixwell/mixwell/internal/engine/vec"
 )
 
@@ -29,12 +30,13 @@ const (
 // The metric is refitted at the end of each of a series of growing windows, from
 // that window alone. The last fifth of warm-up tunes only the step size.
 type warmup struct {
-	chain  *chain
-	config Config
-	window *window // nil when the metric is final
-	fitter fitter
-	mixing *mixing // of the transitions with the final metric
-	tuner  stepTuner
+	chain   *chain
+	config  Config
+	window  *window // nil when the metric is final
+	fitter  fitter
+	learner *reparam.Learner // nil if there are no coordinates to choose
+	mixing  *mixing          // of the transitions with the final metric
+	tuner   stepTuner
 	// age is the place in the schedule, and repeated how far [Resets] set that back in all.
 	age, repeated int
 	// instability counts the recent transitions that diverged or came near it.
@@ -51,6 +53,13 @@ func newWarmup(c *chain, config Config) (adapter, error) {
 		}
 		w.window, w.fitter = newWindow(c.width), newFitter(c)
 		w.openWindow()
+	}
+	if h, ok := c.target.(hierarchical); ok && c.devices.has(Recentring) && w.window != nil {
+		var err error
+		w.learner, err = h.NewLearner()
+		if err != nil {
+			return nil, err
+		}
 	}
 	return w, c.findStepSize()
 }
@@ -107,6 +116,11 @@ func (w *warmup) advance(t *Transition) error {
 		return nil
 	}
 	w.window.add(c.current)
+	if w.learner != nil {
+		if err := w.learner.Observe(c.coordinates, c.current.x[:c.dim], c.current.grad); err != nil && !Recoverable(err) {
+			return err
+		}
+	}
 	if w.isTravelling() {
 		w.repeated += w.age - resetTo
 		w.age, w.instability = resetTo, 0
@@ -150,6 +164,11 @@ func (w *warmup) hasSettled() bool {
 
 func (w *warmup) endWindow() error {
 	c := w.chain
+	if w.learner != nil {
+		if err := w.recentre(); err != nil {
+			return err
+		}
+	}
 	c.use(w.fitter.refit(w.window))
 	if c.devices.has(Scouts) && w.config.Scout && !w.scouted && w.age+w.repeated >= scoutFrom && w.left() > scoutFrom/2 {
 		w.scout()

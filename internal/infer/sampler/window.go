@@ -10,7 +10,7 @@ import (
 // 1.6 MB, or up to 8 MB if that would leave too few to learn from.
 func keptDraws(width int) int {
 	const most, few, usualValues, mostValues = 300, 24, 100_000, 1 << 19
-	return min(most, max(few, usualValues/width), mostValues/width)
+	return max(min(most, max(few, usualValues/width), mostValues/width), shortestWindow)
 }
 
 // window collects the draws and gradients that the next metric is fitted to.
@@ -29,9 +29,6 @@ type record struct {
 
 func newWindow(width int) *window {
 	w := &window{room: keptDraws(width), earlierMean: make([]float64, width), earlierSD: make([]float64, width)}
-	if w.room < fewestDraws {
-		w.room = 0
-	}
 	delta := make([]float64, width)
 	for _, r := range []*record{&w.positions, &w.gradients} {
 		v := matrix(2, width)
@@ -40,12 +37,17 @@ func newWindow(width int) *window {
 	return w
 }
 
-// reset empties the window, which will next see length draws.
+// reset begins the next window, which will see length draws.
 func (w *window) reset(length int, logDensity float64) {
 	copy(w.earlierMean, w.positions.mean)
 	vec.Affine(w.earlierSD, w.positions.squares, 1/float64(max(w.seen, 1)), 0)
 	vec.Sqrt(w.earlierSD, w.earlierSD)
-	w.seen, w.length, w.firstLogDensity = 0, length, logDensity
+	w.firstLogDensity = logDensity
+	w.empty(length)
+}
+
+func (w *window) empty(length int) {
+	w.seen, w.length = 0, length
 	w.positions.reset()
 	w.gradients.reset()
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/mixwell/mixwell/internal/engine/dist"
 	"github.com/mixwell/mixwell/internal/engine/graph"
+	"github.com/mixwell/mixwell/internal/engine/reparam"
 	"github.com/mixwell/mixwell/internal/stan/types"
 	"github.com/mixwell/mixwell/internal/stan/value"
 )
@@ -40,6 +41,8 @@ type Call struct {
 	Unnormalized bool
 	// Parameters has bit i set if argument i counts as a parameter by its type.
 	Parameters uint64
+	// Notes hears of the priors and products that make hierarchies. It is often nil.
+	Notes *reparam.Notes
 
 	// A loop over the data calls a density once for each row, so these are reused.
 	summands dist.Summands

@@ -77,6 +77,7 @@ func familyDensity(c *Call, f *dist.Family, args []value.Value) value.Value {
 	n, columns := c.vectorized(args)
 	s := c.summands.Reset(c.Builder, c.kept())
 	f.AddLogDensity(s, n, columns...)
+	c.Notes.Density(f, n, columns)
 	return value.Scalar(s.Total())
 }
 

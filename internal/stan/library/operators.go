@@ -98,5 +98,7 @@ func multiply(c *Call) value.Value {
 		return value.Scalar(c.Dot(x, y))
 	}
 	CheckedSize(c.Builder, c.Name, []int{rows, columns})
-	return c.Shaped(linalg.Multiply(c.Builder, x, y, rows, inner, columns), rows, columns)
+	product := linalg.Multiply(c.Builder, x, y, rows, inner, columns)
+	c.Notes.Product(product, x, y, rows, inner, columns)
+	return c.Shaped(product, rows, columns)
 }

@@ -152,6 +152,7 @@ func (r *run) Function(i int, parameter func(k int) bool) library.Function {
 	ref := r.callee.Args[i].(*syntax.FunctionRef)
 	program, f, site, print := r.program, r.program.functions[ref.Function], r.offset+r.callee.site, r.print
 	level, unnormalized, depth, nesting := syntax.Parameter, r.unnormalized && ref.Unnormalized, r.depth, r.nesting
+	outer, notes := r.b, r.call.Notes
 	for k := range f.Params {
 		if parameter(k) {
 			level |= syntax.ArgumentLevel(k)
@@ -159,6 +160,9 @@ func (r *run) Function(i int, parameter func(k int) bool) library.Function {
 	}
 	return func(b *graph.Builder, args []value.Value) value.Value {
 		inner := program.newRun(b, nil, print)
+		if b == outer {
+			inner.call.Notes = notes
+		}
 		inner.depth, inner.nesting = depth+20, nesting+100 // a call through a builtin takes that much more stack
 		return inner.invoke(f, site, args, level, unnormalized)
 	}

@@ -11,6 +11,8 @@ import (
 // Density evaluates a model's log density, up to the constants that Stan drops.
 // Each goroutine needs its own.
 type Density struct {
+	ctx      context.Context
+	jacobian bool
 	model    *Model
 	compiled *graph.Program
 	machine  graph.Machine
@@ -23,7 +25,7 @@ type Density struct {
 // every evaluation returns the reason. With large data a gradient borrows the idle
 // cores of the pool in which ctx has a claim, which changes no result.
 func (m *Model) NewDensity(ctx context.Context, jacobian bool) *Density {
-	d, p := &Density{model: m, out: make([]float64, m.dim+1)}, densityWithoutJacobian
+	d, p := &Density{ctx: ctx, jacobian: jacobian, model: m, out: make([]float64, m.dim+1)}, densityWithoutJacobian
 	if jacobian {
 		p = densityWithJacobian
 	}

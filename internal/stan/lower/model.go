@@ -5,8 +5,10 @@ import (
 	"errors"
 	"io"
 	"sync"
+	"sync/atomic"
 
 	"github.com/mixwell/mixwell/internal/engine/graph"
+	"github.com/mixwell/mixwell/internal/engine/reparam"
 	"github.com/mixwell/mixwell/internal/stan/data"
 	"github.com/mixwell/mixwell/internal/stan/syntax"
 )
@@ -26,6 +28,10 @@ type Model struct {
 
 	mu       sync.Mutex
 	compiled [purposes]*graph.Program
+
+	// The first whole trace of the density is searched for hierarchies.
+	searched  atomic.Bool
+	hierarchy atomic.Pointer[reparam.Hierarchy]
 }
 
 type parameter struct {
@@ -109,7 +115,7 @@ func (m *Model) compile(ctx context.Context, p purpose) (*graph.Program, error) 
 		trace := func(b *graph.Builder, free []graph.Real) []graph.Real { return m.traceValues(m.newRun(b), free, p) }
 		if p < parameterValues {
 			trace = func(b *graph.Builder, free []graph.Real) []graph.Real {
-				lp, gradient := b.Gradient(m.traceDensity(m.newRun(b), free, p == densityWithJacobian), free)
+				lp, gradient := b.Gradient(m.traceTarget(m.newRun(b), free, p == densityWithJacobian), free)
 				return append(gradient, lp)
 			}
 		}

@@ -1,0 +1,3 @@
+transformed data {
+  int D = 9;
+}
