@@ -6,22 +6,25 @@ import (
 	"github.com/mixwell/mixwell/internal/engine/graph"
 )
 
-// Coordinates is one change of variables, from z to the target's own x. A nil one
-// is the identity. Those of one learner must not be used concurrently.
+// Coordinates is one change of variables, from z to the target's own x.
+// Those of one learner must not be used concurrently.
 type Coordinates struct {
 	learner *Learner
 	groups  selection
 	*machines
-	// in holds z, and then the precisions d and the pulls d·e.
+	// in holds a point, the precisions d, the pulls d·e, and a gradient for the probe.
 	in, precisions, pulls []float64
-	// shares holds the data's typical share of each effect's precision.
+	// shares holds the data's typical share of each element's precision.
 	shares []float64
 }
 
 type machines struct {
-	mapping, sampling graph.Machine
-	cost              int
+	mapping, sampling, probing graph.Machine
+	cost                       int
 }
+
+// AsWritten reports whether z is x. The target itself then gives the density, not c.
+func (c *Coordinates) AsWritten() bool { return c.sampling == nil }
 
 // Dim returns the number of coordinates.
 func (c *Coordinates) Dim() int { return c.learner.dim }
@@ -36,7 +39,7 @@ func (c *Coordinates) Gradient(z, gradient []float64) (float64, error) {
 
 // Position writes the x for which z stands, and returns the log Jacobian.
 func (c *Coordinates) Position(z, x []float64) (logJacobian float64, err error) {
-	if c == nil {
+	if c.AsWritten() {
 		copy(x, z)
 		return 0, nil
 	}
@@ -46,7 +49,7 @@ func (c *Coordinates) Position(z, x []float64) (logJacobian float64, err error) 
 func (c *Coordinates) run(m graph.Machine, z, vector []float64) (float64, error) {
 	l := c.learner
 	copy(c.in, z[:l.dim])
-	if err := m.Run(c.in, l.out); err != nil {
+	if err := m.Run(c.in[:len(c.in)-l.dim], l.out); err != nil {
 		return math.NaN(), l.target.Explain(err)
 	}
 	copy(vector, l.out[:l.dim])
@@ -56,28 +59,23 @@ func (c *Coordinates) run(m graph.Machine, z, vector []float64) (float64, error)
 // Locate is the inverse of Position.
 func (c *Coordinates) Locate(x, z []float64) error {
 	copy(z, x)
-	if c == nil {
-		return nil
-	}
-	l := c.learner
-	if err := l.probeAt(x); err != nil {
+	if err := c.probe(x, nil); err != nil {
 		return err
 	}
-	for i, e := range l.effects {
-		if c.moves(e) {
-			kappa := l.probed[probeKappa][i]
-			inverseR := c.narrowing(i, kappa)
-			z[e.input] = l.probed[probeW][i]*inverseR - kappa*(c.pulls[i]-c.precisions[i]*l.probed[probeMu][i])/inverseR
-		}
+	for i, e := range c.learner.elements {
+		z[e.input] = c.learner.probed[probeZ][i]
 	}
 	return nil
 }
 
-func (c *Coordinates) moves(e effect) bool { return c != nil && c.groups[e.group] != 0 }
-
-// narrowing returns 1/r.
-func (c *Coordinates) narrowing(effect int, kappa float64) float64 {
-	return math.Sqrt(1 + c.precisions[effect]*kappa*kappa)
+func (c *Coordinates) probe(x, gradient []float64) error {
+	l := c.learner
+	copy(c.in, x[:l.dim])
+	copy(c.in[len(c.in)-l.dim:], gradient)
+	if err := c.probing.Run(c.in, l.probeOut); err != nil {
+		return l.target.Explain(err)
+	}
+	return nil
 }
 
 // Change describes an input that is not sampled as it was written.
@@ -91,11 +89,8 @@ type Change struct {
 
 // Changes lists the inputs that c transforms.
 func (c *Coordinates) Changes() (changes []Change) {
-	if c == nil {
-		return nil
-	}
-	for i, e := range c.learner.effects {
-		if g := c.learner.groups[e.group]; c.moves(e) {
+	for i, e := range c.learner.elements {
+		if g := c.learner.groups[e.group]; c.groups[e.group] != 0 {
 			changes = append(changes, Change{e.input, g.site, g.centred, c.shares[i]})
 		}
 	}

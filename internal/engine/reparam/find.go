@@ -1,18 +1,11 @@
 package reparam
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/mixwell/mixwell/internal/engine/graph"
 )
-
-// effect is an input that may be sampled in other coordinates. Its Reals belong
-// to the hierarchy's excerpt, and the package's comment names them.
-type effect struct {
-	input, group        int
-	m, s, a, k, freedom graph.Real
-	score               score
-}
 
 // group holds the effects that one statement gives a prior, which change coordinates together.
 type group struct {
@@ -23,8 +16,13 @@ type group struct {
 // candidate is an input with a prior, whose location and scale are in the input's own terms.
 type candidate struct {
 	prior
+	view  view // for a variable that is declared with an offset and a multiplier
+	block *block
 	state state
 }
+
+// view says that the density sees an input as value = offset + slope·input.
+type view struct{ value, offset, slope graph.Real }
 
 type state uint8
 
@@ -61,7 +59,7 @@ func (n *Notes) Hierarchy(target graph.Real, inputs []graph.Real) *Hierarchy {
 	// Centred effects go first, since they have no choice in what they depend on.
 	for _, centred := range []bool{true, false} {
 		for input, c := range f.candidates {
-			if c.scale.Known() != centred {
+			if c.isCentred() == centred {
 				f.settle(input)
 			}
 		}
@@ -84,14 +82,44 @@ func (f *finder) assignPriors() {
 		}
 		switch c := &f.candidates[input]; {
 		case c.score == nil || c.scale.Known() && !p.scale.Known():
-			*c = candidate{p, waiting}
+			*c = candidate{prior: p, state: waiting}
 		case !p.scale.Known():
 			c.state = settled // it has two scales, as in a mixture
 		}
 	}
+	for _, v := range f.blocks {
+		f.assignBlock(v)
+	}
 	for _, p := range compound {
 		f.solve(p)
 	}
+}
+
+// assignBlock gives a block its inputs, if they are distinct and free. A product needs standardised ones.
+func (f *finder) assignBlock(v *block) {
+	unfit := func(input int) bool {
+		c := &f.candidates[input]
+		if v.product != nil {
+			return c.block != nil || c.location != graph.Zero || c.scale != graph.One
+		}
+		return c.block != nil || c.state == waiting && c.isCentred()
+	}
+	if slices.ContainsFunc(v.inputs, unfit) || len(slices.Compact(slices.Sorted(slices.Values(v.inputs)))) < len(v.inputs) {
+		return
+	}
+	if v.product != nil {
+		v.law = f.candidates[v.inputs[0]].law
+	}
+	for _, input := range v.inputs {
+		f.candidates[input] = candidate{prior: prior{law: v.law}, block: v, state: waiting}
+	}
+}
+
+func (c *candidate) isCentred() bool {
+	if c.block != nil {
+		return c.block.product == nil
+	}
+	return !c.scale.Known()
 }
 
 // solve turns the prior of offset + slope·x into one of the input x.
@@ -109,13 +137,12 @@ func (f *finder) solve(p prior) {
 	input, _ := b.InputIndex(path[0])
 	switch {
 	case v.offset == p.location && v.slope == p.scale: // declared with an offset and a multiplier
-		f.views[input], p.location, p.scale = v, graph.Zero, graph.One
+		p.location, p.scale = graph.Zero, graph.One
+		f.candidates[input] = candidate{prior: p, view: v, state: waiting}
 	case v.slope != graph.Zero:
 		p.location, p.scale = b.Div(b.Sub(p.location, v.offset), v.slope), b.Div(p.scale, b.Abs(v.slope))
-	default:
-		return
+		f.candidates[input] = candidate{prior: p, state: waiting}
 	}
-	f.candidates[input] = candidate{p, waiting}
 }
 
 // pathToFreeInput returns the nodes from an input without a prior up to x, each affine in
@@ -155,53 +182,90 @@ func (f *finder) settle(input int) bool {
 	if c.state != waiting {
 		return c.state == settled
 	}
-	c.state = underWay
-	defer func() { c.state = settled }()
-	e, centred := effect{input: input, k: graph.One, score: c.score}, !c.scale.Known()
-	if !centred {
-		e.a, e.k = f.nonCentredView(input)
+	e := effect{inputs: []int{input}, law: c.law, centred: c.isCentred(), scale: graph.One}
+	if c.block != nil {
+		e.inputs, e.inverse = c.block.inputs, c.block.inverse
 	}
-	if !centred && e.k.Known() || !f.copy(&e.m, c.location) || !f.copy(&e.s, c.scale) || !f.copy(&e.freedom, c.freedom) {
+	f.mark(e.inputs, underWay)
+	defer f.mark(e.inputs, settled)
+	defer f.b.At(f.b.At(stage(e.site, composing)))
+	switch {
+	case c.block != nil:
+		e.mu, e.kappa = f.blockView(c.block)
+	case e.centred:
+		e.mu, e.kappa = []graph.Real{c.location}, []graph.Real{c.scale}
+	case c.location.Known():
+		v := f.follow(cmp.Or(c.view, identity(f.inputs[input])))
+		e.location, e.scale = c.location, c.scale
+		e.mu, e.kappa = []graph.Real{f.b.Add(v.offset, times(f.b, v.slope, c.location))}, []graph.Real{f.b.Mul(v.slope, c.scale)}
+	}
+	if graph.AllKnown(e.kappa) || !f.copy(e.mu) || !f.copy(e.kappa) {
 		return true
 	}
-	g := group{c.site, centred}
+	var ok bool
+	e.freedom, ok = f.copier.Copy(e.freedom)
+	if ok {
+		f.add(e)
+	}
+	return true
+}
+
+func (f *finder) mark(inputs []int, s state) {
+	for _, input := range inputs {
+		f.candidates[input].state = s
+	}
+}
+
+func (f *finder) add(e effect) {
+	g := group{e.site, e.centred}
 	if _, ok := f.groupIndex[g]; !ok {
 		f.groupIndex[g], f.groups = len(f.groups), append(f.groups, g)
 	}
 	e.group = f.groupIndex[g]
 	f.effects = append(f.effects, e)
-	return true
 }
 
-func (f *finder) copy(into *graph.Real, x graph.Real) (ok bool) {
-	*into, ok = f.copier.Copy(x)
+// copy replaces xs by their copies in the excerpt.
+func (f *finder) copy(xs []graph.Real) bool {
+	ok := true
+	for i := 0; ok && i < len(xs); i++ {
+		xs[i], ok = f.copier.Copy(xs[i])
+	}
 	return ok
 }
 
-// nonCentredView follows an input through the sums and products that alone read it,
-// as from z to mu + tau·z, and returns the a and k of the last that can be copied.
-func (f *finder) nonCentredView(input int) (a, k graph.Real) {
-	const longest = 8
-	v, noted := f.views[input]
-	if !noted {
-		v = identity(f.inputs[input])
-	}
-	k = graph.One
-	for range longest {
-		var offset, slope graph.Real
-		// A view with a known slope is no use, and its offset may be long to copy.
-		if !v.slope.Known() {
-			if !f.copy(&slope, v.slope) || !f.copy(&offset, v.offset) {
-				break
-			}
-			a, k = offset, slope
+// blockView returns a block's μ and κ, which has known zeros above its diagonal.
+func (f *finder) blockView(v *block) (mu, kappa []graph.Real) {
+	size := len(v.inputs)
+	mu, kappa = make([]graph.Real, size), make([]graph.Real, size*size)
+	copy(mu, v.location)
+	for i := range size {
+		row := identity(graph.Zero)
+		if v.product != nil {
+			row = f.follow(identity(v.product[i]))
+			mu[i] = row.offset
 		}
+		for j := range i + 1 {
+			kappa[i*size+j] = times(f.b, row.slope, v.factor[i*size+j])
+		}
+	}
+	return mu, kappa
+}
+
+// follow extends a view through the sums and products that alone read its value,
+// as from z to mu + tau·z, for as long as it can be copied.
+func (f *finder) follow(v view) view {
+	const longest = 8
+	for range longest {
 		reader, ok := f.soleReader(v.value)
 		if !ok || !slices.Contains(f.b.AffineOperands(reader), v.value) {
 			break
 		}
-		f.b.At(stage(f.candidates[input].site, composing))
-		v = f.through(v, reader)
+		next := f.through(v, reader)
+		if !f.copy([]graph.Real{next.slope, next.offset}) {
+			break
+		}
+		v = next
 	}
-	return a, k
+	return v
 }

@@ -12,10 +12,11 @@ import (
 // Hierarchy holds the effects of a log density, each after those that it depends on.
 // It is safe for concurrent use, and compiles each of its programs when first needed.
 type Hierarchy struct {
-	dim     int
-	effects []effect
-	groups  []group
-	excerpt *graph.Excerpt
+	dim      int
+	effects  []effect
+	elements []element
+	groups   []group
+	excerpt  *graph.Excerpt
 	// inline is set if the transform repeats much of the density's own work, such as
 	// a Cholesky factor. The two are then compiled as one graph, which shares it.
 	inline bool
@@ -25,11 +26,21 @@ type Hierarchy struct {
 }
 
 func newHierarchy(dim, traced int, effects []effect, groups []group, excerpt *graph.Excerpt) *Hierarchy {
-	return &Hierarchy{
+	h := &Hierarchy{
 		dim: dim, effects: effects, groups: groups, excerpt: excerpt, programs: map[programKey]*graph.Program{},
 		inline: excerpt.HasCalls() || 4*(excerpt.Size()-dim) > traced,
 	}
+	for i, e := range effects {
+		effects[i].first = len(h.elements)
+		for _, input := range e.inputs {
+			h.elements = append(h.elements, element{input, e.group})
+		}
+	}
+	return h
 }
+
+// element is one input of an effect.
+type element struct{ input, group int }
 
 // Target is the log density in which a hierarchy was found.
 type Target struct {
@@ -50,20 +61,20 @@ type programKey struct {
 
 type programKind int
 
+// Each program takes a point, and then every element's precision d and pull d·e.
 const (
-	probing  programKind = iota // from x to the probeColumns
-	mapping                     // from z, d and d·e to x and the log Jacobian
-	sampling                    // from the same to the gradient and the log density
+	mapping  programKind = iota // from z to x and the log Jacobian
+	sampling                    // from z to the gradient and the log density
+	probing                     // from x, and lastly the gradient in z, to the probeColumns
 )
 
-// The probe gives a column of each of these, with a value for each effect.
+// The probe gives a column of each of these, with a value for each element.
 const (
-	probeW = iota
-	probeS
-	probeMu
-	probeKappa
-	probeLogKappa
-	probeScore
+	probeZ = iota
+	probeV
+	probeSlope    // of the data's log density in v
+	probeVariance // κ², or for a vector its counterpart in the form in which it is written
+	probeLogVariance
 	probeColumns
 )
 
@@ -73,17 +84,20 @@ func (h *Hierarchy) program(ctx context.Context, t Target, key programKey) (*gra
 	if p := h.programs[key]; p != nil {
 		return p, nil
 	}
-	inputs, trace := h.dim, graph.Trace(h.probe)
-	if key.kind != probing {
-		inputs += 2 * len(h.effects)
-		trace = func(b *graph.Builder, in []graph.Real) []graph.Real {
-			x, logJacobian := h.transform(b, in, key.groups)
-			if key.kind == mapping {
-				return append(x, logJacobian)
-			}
-			lp, gradient := b.Gradient(b.Add(h.density(b, t, x), logJacobian), in[:h.dim])
-			return append(gradient, lp)
+	inputs := h.dim + 2*len(h.elements)
+	if key.kind == probing {
+		inputs += h.dim
+	}
+	trace := func(b *graph.Builder, in []graph.Real) []graph.Real {
+		if key.kind == probing {
+			return h.probe(b, in, key.groups)
 		}
+		x, logJacobian := h.transform(b, in, key.groups)
+		if key.kind == mapping {
+			return append(x, logJacobian)
+		}
+		lp, gradient := b.Gradient(b.Add(h.density(b, t, x), logJacobian), in[:h.dim])
+		return append(gradient, lp)
 	}
 	p, err := graph.Compile(ctx, inputs, t.Passes, trace)
 	if err == nil {
@@ -92,50 +106,39 @@ func (h *Hierarchy) program(ctx context.Context, t Target, key programKey) (*gra
 	return p, err
 }
 
-func (h *Hierarchy) probe(b *graph.Builder, x []graph.Real) []graph.Real {
-	value, n := h.excerpt.Replay(b, x), len(h.effects)
+func (h *Hierarchy) probe(b *graph.Builder, in []graph.Real, groups selection) []graph.Real {
+	value, n := h.excerpt.Replay(b, in), len(h.elements)
 	out := make([]graph.Real, probeColumns*n)
-	for i, e := range h.effects {
-		m, s, a, k, freedom := value(e.m), value(e.s), value(e.a), value(e.k), value(e.freedom)
-		b.At(stage(h.groups[e.group].site, placing))
-		w, kappa := b.Div(b.Sub(x[e.input], m), s), b.Mul(k, s)
-		for column, y := range [probeColumns]graph.Real{
-			probeW: w, probeS: s, probeMu: b.Add(a, times(b, k, m)), probeKappa: kappa,
-			probeLogKappa: b.Log(b.Abs(kappa)), probeScore: e.score(b, w, freedom),
-		} {
-			out[column*n+i] = y
+	for _, e := range h.effects {
+		t := e.on(b, value, in[h.dim:][:n], in[h.dim+n:])
+		for column, values := range t.probe(t.pick(in), t.pick(in[h.dim+2*n:]), groups[e.group] != 0) {
+			copy(out[column*n+e.first:], values)
 		}
 	}
 	return out
 }
 
-// transform describes the change of variables in the package's comment.
 func (h *Hierarchy) transform(b *graph.Builder, in []graph.Real, groups selection) (x []graph.Real, logJacobian graph.Real) {
 	x = slices.Clone(in[:h.dim])
-	precisions, pulls := in[h.dim:], in[h.dim+len(h.effects):]
-	value := h.excerpt.Replay(b, x)
-	var weights, logs []graph.Real
-	for i, e := range h.effects {
+	value, n := h.excerpt.Replay(b, x), len(h.elements)
+	var logs []graph.Real
+	for _, e := range h.effects {
 		if groups[e.group] == 0 {
 			continue
 		}
-		m, s, a, k := value(e.m), value(e.s), value(e.a), value(e.k)
-		site, z, d := h.groups[e.group].site, in[e.input], precisions[i]
-		b.At(stage(site, shrinking))
-		kappa := b.Mul(k, s)
-		narrowing := b.Shift(b.Mul(d, b.Square(kappa)), 1) // 1/r²
-		r2 := b.Inv(narrowing)
-		weights, logs = append(weights, graph.One, graph.Const(-0.5)), append(logs, b.Log(s), b.Log(narrowing))
-		// Multiplied out, x = r²·m + s·r·z + r²·s·κ·d·(e - a), in which a series waits only for m or a.
-		b.At(stage(site, pulling))
-		gain := b.Mul(r2, b.Mul(s, kappa))
-		free := b.Add(b.Mul(b.Mul(s, z), b.Sqrt(r2)), b.Mul(gain, pulls[i]))
-		resistance := b.Mul(gain, d)
-		b.At(stage(site, placing))
-		x[e.input] = b.Sub(b.Add(free, times(b, r2, m)), times(b, resistance, a))
+		t := e.on(b, value, in[h.dim:][:n], in[h.dim+n:])
+		place := t.placeVector
+		if len(e.inputs) == 1 {
+			place = t.placeScalar
+		}
+		values, terms := place(t.pick(in))
+		for i, input := range e.inputs {
+			x[input] = values[i]
+		}
+		logs = append(logs, terms...)
 	}
 	b.At(stage(0, summing))
-	return x, b.Dot(weights, logs)
+	return x, b.Sum(logs)
 }
 
 // density returns the target's log density at x.

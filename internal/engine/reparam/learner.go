@@ -12,15 +12,16 @@ import (
 // Learner chooses one chain's coordinates from its draws and their gradients.
 type Learner struct {
 	*Hierarchy
-	ctx      context.Context
-	target   Target
-	prober   graph.Machine
+	ctx    context.Context
+	target Target
+	// Written are the coordinates in which a chain starts.
+	Written  *Coordinates
 	machines map[selection]*machines
 
 	x, out, probeOut []float64
 	probed           [probeColumns][]float64
 	seen             float64
-	evidence         []evidence // by effect
+	evidence         []evidence // by element
 }
 
 // evidence holds the running means and sums of squares, by Welford's method, of an effect's
@@ -45,26 +46,22 @@ func (h *Hierarchy) NewLearner(ctx context.Context, t Target) (*Learner, error) 
 	if h == nil {
 		return nil, nil
 	}
-	probe, err := h.program(ctx, t, programKey{kind: probing})
-	if err != nil {
-		return nil, t.Explain(err)
-	}
-	n := len(h.effects)
+	n := len(h.elements)
 	l := &Learner{
-		Hierarchy: h, ctx: ctx, target: t, prober: probe.NewPlainMachine(graph.Env{Context: ctx}), machines: map[selection]*machines{},
+		Hierarchy: h, ctx: ctx, target: t, machines: map[selection]*machines{},
 		x: make([]float64, h.dim), out: make([]float64, h.dim+1), probeOut: make([]float64, probeColumns*n), evidence: make([]evidence, n),
 	}
 	for column := range l.probed {
 		l.probed[column] = l.probeOut[column*n:][:n]
 	}
-	return l, nil
+	l.Written = l.newCoordinates()
+	return l, l.Written.compile(make([]byte, len(h.groups)))
 }
 
-func (l *Learner) probeAt(x []float64) error {
-	if err := l.prober.Run(x[:l.dim], l.probeOut); err != nil {
-		return l.target.Explain(err)
-	}
-	return nil
+func (l *Learner) newCoordinates() *Coordinates {
+	n := len(l.elements)
+	in := make([]float64, 2*(l.dim+n))
+	return &Coordinates{learner: l, in: in, precisions: in[l.dim:][:n], pulls: in[l.dim+n:][:n], shares: make([]float64, n)}
 }
 
 // Observe takes in a draw z in the coordinates c, and the gradient there.
@@ -75,24 +72,19 @@ func (l *Learner) Observe(c *Coordinates, z, gradient []float64) error {
 	if _, err := c.Position(z, l.x); err != nil {
 		return err
 	}
-	if err := l.probeAt(l.x); err != nil {
+	if err := c.probe(l.x, gradient); err != nil {
 		return err
 	}
 	l.seen++
-	for i, e := range l.effects {
-		kappa, perW := l.probed[probeKappa][i], l.probed[probeS][i]
-		if c.moves(e) {
-			perW = c.narrowing(i, kappa)
-		}
-		h := (gradient[e.input]*perW - l.probed[probeScore][i]) / kappa
-		weight, ev := kappa*kappa, &l.evidence[i]
+	for i, weight := range l.probed[probeVariance] {
 		if weight == 0 {
 			continue
 		}
+		ev := &l.evidence[i]
 		ev.weight += weight
-		ev.v.add(l.probed[probeMu][i]+kappa*l.probed[probeW][i], weight, ev.weight)
-		ev.h.add(h, weight, ev.weight)
-		ev.logKappa.add(l.probed[probeLogKappa][i], 1, l.seen)
+		ev.v.add(l.probed[probeV][i], weight, ev.weight)
+		ev.h.add(l.probed[probeSlope][i], weight, ev.weight)
+		ev.logKappa.add(l.probed[probeLogVariance][i]/2, 1, l.seen)
 	}
 	return nil
 }
@@ -112,12 +104,12 @@ func (ev *evidence) observation() (precision, pull float64) {
 //
 // Where the data have the share λ = q/(1 + q) of its precision, with q = d·κ², the effect
 // truly holds the information 2λ² on log κ. Held fixed, v holds 2 and w holds q.
-func (l *Learner) coupling(effect int, q float64) float64 {
+func (l *Learner) coupling(element int, q float64) float64 {
 	held, share := q, q/(1+q)
-	if l.groups[l.effects[effect].group].centred {
+	if l.groups[l.elements[element].group].centred {
 		held = 2
 	}
-	return (held - 2*share*share) * l.evidence[effect].logKappa.squares / l.seen
+	return (held - 2*share*share) * l.evidence[element].logKappa.squares / l.seen
 }
 
 // The coupling above which a transform gains more than it costs.
@@ -133,11 +125,8 @@ func (l *Learner) Refit(current *Coordinates) (*Coordinates, error) {
 		clear(l.evidence)
 		l.seen = 0
 	}()
-	n := len(l.effects)
-	c := &Coordinates{learner: l, in: make([]float64, l.dim+2*n), shares: make([]float64, n)}
-	c.precisions, c.pulls = c.in[l.dim:][:n], c.in[l.dim+n:]
-	couplings := make([]float64, len(l.groups))
-	for i, e := range l.effects {
+	c, couplings := l.newCoordinates(), make([]float64, len(l.groups))
+	for i, e := range l.elements {
 		ev := &l.evidence[i]
 		if ev.weight == 0 {
 			continue // the data do not see it
@@ -157,33 +146,36 @@ func (l *Learner) Refit(current *Coordinates) (*Coordinates, error) {
 		}
 	}
 	if !slices.Contains(chosen, 1) {
-		return nil, nil
+		return l.Written, nil
 	}
-	c.groups = selection(chosen)
-	var err error
-	c.machines, err = l.machinesFor(c.groups)
-	return c, err
+	return c, c.compile(chosen)
 }
 
-func (l *Learner) machinesFor(groups selection) (*machines, error) {
-	if m := l.machines[groups]; m != nil {
-		return m, nil
+// compile gives c the machines that transform the chosen groups.
+func (c *Coordinates) compile(chosen []byte) error {
+	l := c.learner
+	c.groups = selection(chosen)
+	c.machines = l.machines[c.groups]
+	if c.machines != nil {
+		return nil
 	}
-	mapper, err := l.program(l.ctx, l.target, programKey{mapping, groups})
-	if err != nil {
-		return nil, l.target.Explain(err)
+	m, env := &machines{}, graph.Env{Context: l.ctx}
+	for kind, machine := range []*graph.Machine{mapping: &m.mapping, sampling: &m.sampling, probing: &m.probing} {
+		if kind != int(probing) && !slices.Contains(chosen, 1) {
+			continue
+		}
+		p, err := l.program(l.ctx, l.target, programKey{programKind(kind), c.groups})
+		switch {
+		case err != nil:
+			return l.target.Explain(err)
+		case kind != int(sampling):
+			*machine = p.NewPlainMachine(env)
+		case l.inline:
+			*machine, m.cost = p.NewMachine(env), p.Cost()
+		default: // the target's own machine watches the edges of its domain
+			*machine, m.cost = p.NewPlainMachine(env), p.Cost()+l.target.Program.Cost()
+		}
 	}
-	sampler, err := l.program(l.ctx, l.target, programKey{sampling, groups})
-	if err != nil {
-		return nil, l.target.Explain(err)
-	}
-	env := graph.Env{Context: l.ctx}
-	m := &machines{mapping: mapper.NewPlainMachine(env), cost: sampler.Cost()}
-	if l.inline {
-		m.sampling = sampler.NewMachine(env)
-	} else { // the target's own machine watches the edges of its domain
-		m.sampling, m.cost = sampler.NewPlainMachine(env), m.cost+l.target.Program.Cost()
-	}
-	l.machines[groups] = m
-	return m, nil
+	c.machines, l.machines[c.groups] = m, m
+	return nil
 }

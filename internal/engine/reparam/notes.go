@@ -8,13 +8,20 @@ import (
 	"github.com/mixwell/mixwell/internal/engine/linalg"
 )
 
-// score returns the derivative of a standardised log density at w.
-type score func(b *graph.Builder, w, freedom graph.Real) graph.Real
+// score returns the gradient of a standardised log density at w.
+type score func(b *graph.Builder, w []graph.Real, freedom graph.Real) []graph.Real
 
-func normalScore(b *graph.Builder, w, _ graph.Real) graph.Real { return b.Neg(w) }
+func elementwise(f func(b *graph.Builder, w graph.Real) graph.Real) score {
+	return func(b *graph.Builder, w []graph.Real, _ graph.Real) []graph.Real {
+		return tabulate(len(w), func(i int) graph.Real { return b.Neg(f(b, w[i])) })
+	}
+}
 
-func studentScore(b *graph.Builder, w, freedom graph.Real) graph.Real {
-	return b.Neg(b.Div(b.Mul(b.Shift(freedom, 1), w), b.Add(freedom, b.Square(w))))
+var normalScore = elementwise(func(_ *graph.Builder, w graph.Real) graph.Real { return w })
+
+func studentScore(b *graph.Builder, w []graph.Real, freedom graph.Real) []graph.Real {
+	factor := b.Neg(b.Div(b.Shift(freedom, float64(len(w))), b.Add(freedom, b.Dot(w, w))))
+	return tabulate(len(w), func(i int) graph.Real { return b.Mul(factor, w[i]) })
 }
 
 // scores holds the symmetric location-scale families, by their names in Stan.
@@ -22,25 +29,37 @@ func studentScore(b *graph.Builder, w, freedom graph.Real) graph.Real {
 var scores = map[string]score{
 	"normal": normalScore, "std_normal": normalScore, "lognormal": normalScore,
 	"student_t": studentScore, "cauchy": studentScore,
-	"logistic":           func(b *graph.Builder, w, _ graph.Real) graph.Real { return b.Neg(b.Tanh(b.Scale(0.5, w))) },
-	"double_exponential": func(b *graph.Builder, w, _ graph.Real) graph.Real { return b.Neg(b.Sign(w)) },
+	"logistic":           elementwise(func(b *graph.Builder, w graph.Real) graph.Real { return b.Tanh(b.Scale(0.5, w)) }),
+	"double_exponential": elementwise((*graph.Builder).Sign),
 }
 
-// prior says that (variate - location)/scale has a fixed distribution.
+// law is the distribution of a standardised variate, and the statement that gives it.
+type law struct {
+	score   score
+	freedom graph.Real
+	site    graph.Site
+}
+
+// prior says that (variate - location)/scale follows a law.
 type prior struct {
-	variate, location, scale, freedom graph.Real
-	score                             score
-	site                              graph.Site
+	law
+	variate, location, scale graph.Real
 }
 
-// view says that the density sees an input as value = offset + slope·input.
-type view struct{ value, offset, slope graph.Real }
+// block is a vector of inputs with a triangular factor, which is row-major. Either they
+// have a multivariate prior, or the factor multiplies them and gives product.
+type block struct {
+	law
+	inputs                    []int
+	location, factor, product []graph.Real
+	inverse                   bool // the factor is that of the precision
+}
 
 // Notes collects what a trace shows of its hierarchies. A nil one ignores it.
 type Notes struct {
 	b      *graph.Builder
 	priors []prior
-	views  map[int]view // by input
+	blocks []*block
 }
 
 // NewNotes returns notes for the trace on b, or nil if b is the interpreter's.
@@ -48,7 +67,7 @@ func NewNotes(b *graph.Builder) *Notes {
 	if b.Interpreting() {
 		return nil
 	}
-	return &Notes{b: b, views: map[int]view{}}
+	return &Notes{b: b}
 }
 
 // ignores reports whether a density of these variates can be no effect's prior.
@@ -62,7 +81,7 @@ func (n *Notes) Density(f *dist.Family, count int, args [][]graph.Real) {
 		return
 	}
 	for i := range count {
-		p := prior{variate: dist.At(args[0], i), scale: graph.One, freedom: graph.One, score: scores[f.Name], site: n.b.Site()}
+		p := prior{law: law{scores[f.Name], graph.One, n.b.Site()}, variate: dist.At(args[0], i), scale: graph.One}
 		// The parameters are the last few of these.
 		for k, into := range []*graph.Real{&p.freedom, &p.location, &p.scale}[3-len(f.Params):] {
 			*into = dist.At(args[1+k], i)
@@ -74,108 +93,78 @@ func (n *Notes) Density(f *dist.Family, count int, args [][]graph.Real) {
 	}
 }
 
-// MultiNormal notes count vectors with the covariance L·Lᵀ, or a multivariate t if
-// freedom is not 0. Given those before it, element k has the scale L[k,k] and the
-// location μ[k] + Σ L[k,j]·w[j], where w holds their standardised residuals.
-func (n *Notes) MultiNormal(count int, ys, mus [][]graph.Real, factor dist.Factor, freedom graph.Real) {
-	n.eachVector(count, ys, mus, factor, func(p prior, y, mu []graph.Real) {
-		b, w := n.b, make([]graph.Real, factor.N)
-		if freedom != graph.Zero {
-			p.freedom, p.score = freedom, studentScore
-		}
-		for k := range y {
-			row := factor.L[k*factor.N:]
-			b.At(stage(p.site, conditionalMean))
-			p.variate, p.location, p.scale = y[k], b.Add(mu[k], b.Dot(row[:k], w[:k])), row[k]
-			n.priors = append(n.priors, p)
-			b.At(stage(p.site, residual))
-			w[k] = b.Mul(b.Sub(y[k], p.location), b.Inv(p.scale))
-		}
-	})
+// MultiNormal notes count vectors with the covariance L·Lᵀ or, if inverse, that precision.
+func (n *Notes) MultiNormal(count int, ys, mus [][]graph.Real, factor dist.Factor, inverse bool) {
+	n.vectors(count, ys, mus, block{law: law{score: normalScore}, factor: factor.L, inverse: inverse})
 }
 
-// MultiNormalPrecision is MultiNormal for the precision L·Lᵀ. Given those after it, element k
-// has the scale 1/L[k,k] and the location μ[k] - Σ L[j,k]·(y[j] - μ[j])/L[k,k].
-func (n *Notes) MultiNormalPrecision(count int, ys, mus [][]graph.Real, factor dist.Factor) {
-	n.eachVector(count, ys, mus, factor, func(p prior, y, mu []graph.Real) {
-		b, size := n.b, factor.N
-		column, residuals := make([]graph.Real, size), make([]graph.Real, size)
-		for k := size - 1; k >= 0; k-- {
-			for j := k; j < size; j++ {
-				column[j] = factor.L[j*size+k]
-			}
-			b.At(stage(p.site, conditionalMean))
-			p.variate, p.scale = y[k], b.Inv(column[k])
-			p.location = b.Sub(mu[k], times(b, p.scale, b.Dot(column[k+1:], residuals[k+1:])))
-			n.priors = append(n.priors, p)
-			b.At(stage(p.site, residual))
-			residuals[k] = b.Sub(y[k], mu[k])
-		}
-	})
+// MultiStudent notes count vectors with the scale matrix L·Lᵀ.
+func (n *Notes) MultiStudent(count int, ys, mus [][]graph.Real, factor dist.Factor, freedom graph.Real) {
+	n.vectors(count, ys, mus, block{law: law{score: studentScore, freedom: freedom}, factor: factor.L})
 }
 
-// eachVector visits the vectors that are inputs throughout, unless the factor is known.
-func (n *Notes) eachVector(count int, ys, mus [][]graph.Real, factor dist.Factor, visit func(p prior, y, mu []graph.Real)) {
-	if n.ignores(factor.L) {
+func (n *Notes) vectors(count int, ys, mus [][]graph.Real, common block) {
+	if n.ignores(common.factor) {
 		return
 	}
-	site := n.b.Site()
-	defer n.b.At(site)
+	common.site, common.factor = n.b.Site(), slices.Clone(common.factor)
 	for i := range count {
-		if y := dist.At(ys, i); n.areInputs(y) {
-			visit(prior{score: normalScore, site: site}, y, dist.At(mus, i))
+		if inputs := n.inputsOf(dist.At(ys, i)); inputs != nil {
+			one := common
+			one.inputs, one.location = inputs, slices.Clone(dist.At(mus, i))
+			if one.inverse { // see effect.on
+				slices.Reverse(one.inputs)
+				slices.Reverse(one.location)
+			}
+			n.blocks = append(n.blocks, &one)
 		}
 	}
 }
 
-func (n *Notes) areInputs(xs []graph.Real) bool {
-	return !slices.ContainsFunc(xs, func(x graph.Real) bool {
-		_, ok := n.b.InputIndex(x)
-		return !ok
-	})
+// inputsOf returns the places of xs among the inputs, or nil unless all are inputs.
+func (n *Notes) inputsOf(xs []graph.Real) (inputs []int) {
+	for _, x := range xs {
+		input, ok := n.b.InputIndex(x)
+		if !ok {
+			return nil
+		}
+		inputs = append(inputs, input)
+	}
+	return inputs
 }
 
 // Product notes the product of x (rows × inner) and y (inner × columns). If it is
 // L·z or z·Lᵀ for a lower triangle L and inputs z, these may be non-centred vectors.
 func (n *Notes) Product(product, x, y []graph.Real, rows, inner, columns int) {
-	if n.ignores(x) || n.ignores(y) {
-		return
-	}
 	switch {
-	case rows == inner && n.areInputs(y):
-		n.triangular(x, product, y, inner, columns)
-	case columns == inner && n.areInputs(x):
-		n.triangular(linalg.Transpose(y, inner, inner), linalg.Transpose(product, rows, inner), linalg.Transpose(x, rows, inner), inner, rows)
+	case n.ignores(x) || n.ignores(y):
+	case rows == inner && n.inputsOf(y) != nil:
+		n.triangular(slices.Clone(x), linalg.Transpose(y, inner, columns), linalg.Transpose(product, inner, columns), inner)
+	case columns == inner && n.inputsOf(x) != nil:
+		n.triangular(slices.Clone(linalg.Transpose(y, inner, inner)), x, product, inner)
 	}
 }
 
-// triangular notes product = l·z, where z has count columns, if l is a lower triangle.
-func (n *Notes) triangular(l, product, z []graph.Real, size, count int) {
-	b := n.b
+// triangular notes that each row of products is l times that row of z, if l is a lower triangle.
+func (n *Notes) triangular(l, z, products []graph.Real, size int) {
 	for i, x := range l {
-		if i%size > i/size && !b.IsZero(x) {
+		if i%size > i/size && !n.b.IsZero(x) {
 			return
 		}
 	}
-	defer b.At(b.At(stage(b.Site(), conditionalMean)))
-	product = linalg.Transpose(product, size, count)
-	for column := range slices.Chunk(linalg.Transpose(z, size, count), size) {
-		for k, x := range column {
-			input, _ := b.InputIndex(x)
-			n.views[input] = view{product[k], b.Dot(l[k*size:][:k], column[:k]), l[k*size+k]}
-		}
-		product = product[size:]
+	for at := 0; at < len(z); at += size {
+		n.blocks = append(n.blocks, &block{inputs: n.inputsOf(z[at:][:size]), factor: l, product: slices.Clone(products[at:][:size])})
 	}
 }
 
 // The stages in which nodes are made for the effects of one site.
 const (
-	conditionalMean = iota
-	residual
-	solving
+	solving = iota
 	composing
 	shrinking
+	factoring
 	pulling
+	spreading
 	placing
 	summing
 	stages
@@ -194,4 +183,12 @@ func times(b *graph.Builder, x, y graph.Real) graph.Real {
 		return graph.Zero
 	}
 	return b.Mul(x, y)
+}
+
+func tabulate(n int, f func(i int) graph.Real) []graph.Real {
+	values := make([]graph.Real, n)
+	for i := range values {
+		values[i] = f(i)
+	}
+	return values
 }

@@ -16,14 +16,14 @@ type hierarchical interface {
 // useCoordinates makes the chain evaluate its density in the given coordinates.
 func (c *chain) useCoordinates(to *reparam.Coordinates) {
 	c.coordinates, c.density = to, c.target
-	if to != nil {
+	if !to.AsWritten() {
 		c.density = to
 	}
 }
 
 // translate puts a transition in the target's own terms.
 func (c *chain) translate(t *Transition) error {
-	if c.coordinates == nil {
+	if c.coordinates == nil || c.coordinates.AsWritten() {
 		return nil
 	}
 	c.position = slices.Grow(c.position[:0], c.dim)[:c.dim]

@@ -25,7 +25,7 @@ type chain struct {
 	ctx context.Context
 	// density is the target, in the chain's coordinates, and position a point in the target's own.
 	target, density Density
-	coordinates     *reparam.Coordinates
+	coordinates     *reparam.Coordinates // nil if there is no choice
 	position        []float64
 	rejected        func(error) // may be nil
 

@@ -144,7 +144,9 @@ func Run(ctx context.Context, density Density, init []float64, rng *rand.Rand, c
 	}
 	result.StepSize, result.Gradients, result.LeftLocalMode = c.stepSize, c.gradients, c.leftMode
 	result.InverseMetric, result.MetricRank, result.LeastDepth = c.integrator.diagonal()[:c.dim], c.integrator.rank(), c.leastDepth
-	result.Changes = c.coordinates.Changes()
+	if c.coordinates != nil {
+		result.Changes = c.coordinates.Changes()
+	}
 	return result, nil
 }
 

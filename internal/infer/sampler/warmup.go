@@ -61,6 +61,9 @@ func newWarmup(c *chain, config Config) (adapter, error) {
 			return nil, err
 		}
 	}
+	if w.learner != nil {
+		c.useCoordinates(w.learner.Written)
+	}
 	return w, c.findStepSize()
 }
 

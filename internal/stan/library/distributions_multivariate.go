@@ -26,7 +26,7 @@ func init() {
 		precision := c.factor(2, false)
 		m, ys, mus := c.vectorPairs(0, 1, precision.N)
 		s.AddMultiNormalPrecision(c.Name, m, ys, mus, precision)
-		c.Notes.MultiNormalPrecision(m, ys, mus, precision)
+		c.Notes.MultiNormal(m, ys, mus, precision, true)
 	}, "(vectors, vectors, matrix) => real")
 	defineDensity("lkj_cov_lpdf", func(c *Call, s *dist.Summands) {
 		y, n := c.squareMatrix(0)
@@ -109,13 +109,13 @@ func defineMultiNormal(suffix string, cholesky bool) {
 		}
 		m, ys, mus := c.vectorPairs(0, 1, covariance.N)
 		s.AddMultiNormal(c.Name, m, ys, mus, covariance)
-		c.Notes.MultiNormal(m, ys, mus, covariance, graph.Zero)
+		c.Notes.MultiNormal(m, ys, mus, covariance, false)
 	}, "(vectors, vectors, matrix) => real")
 	defineDensity("multi_student_t"+suffix+"_lpdf", func(c *Call, s *dist.Summands) {
 		scale := c.factor(3, cholesky)
 		m, ys, mus := c.vectorPairs(0, 2, scale.N)
 		s.AddMultiStudent(c.Name, m, ys, c.Real(1), mus, scale)
-		c.Notes.MultiNormal(m, ys, mus, scale, c.Real(1))
+		c.Notes.MultiStudent(m, ys, mus, scale, c.Real(1))
 	}, "(vectors, real, vectors, matrix) => real")
 	defineDensity("multi_gp"+suffix+"_lpdf", func(c *Call, s *dist.Summands) {
 		y, rows, columns := c.Matrix(0)
