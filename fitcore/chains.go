@@ -121,8 +121,8 @@ func (c *chain) iterate(ctx context.Context) error {
 	c.rejections.warmup = s.Warmup > 0
 	config := s.samplerConfig()
 	config.Scout = c.target.Initialize == nil
-	result, err := sampler.Run(ctx, c.rejections.watch(density), start, rng, config,
-		func(t *sampler.Transition) error { return c.observe(ctx, t) })
+	config.Rejected = func(err error) { c.rejections.add(err, false) }
+	result, err := sampler.Run(ctx, density, start, rng, config, func(t *sampler.Transition) error { return c.observe(ctx, t) })
 	c.progress.Gradients = result.Gradients
 	if result.LeftLocalMode {
 		c.rec.Update(func(d *Details, _ *Progress) {

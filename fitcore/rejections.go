@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mixwell/mixwell/internal/infer/sampler"
 	"github.com/mixwell/mixwell/internal/stan/lower"
 )
 
@@ -77,32 +76,4 @@ func tally(all []Rejection, one Rejection) []Rejection {
 	}
 	return all
 }
-
-// watch returns a density that counts its rejections.
-func (r *rejections) watch(density sampler.Density) sampler.Density {
-	watched := watchedDensity{density, r}
-	if cost, ok := density.(costed); ok {
-		return struct {
-			watchedDensity
-			costed
-		}{watched, cost}
-	}
-	return watched
-}
-
-type costed interface{ Cost() int }
-
-type watchedDensity struct {
-	sampler.Density
-	rejections *rejections
-}
-
-func (d watchedDensity) Gradient(x, grad []float64) (float64, error) {
-	lp, err := d.Density.Gradient(x, grad)
-	if err != nil && sampler.Recoverable(err) {
-		d.rejections.add(err, false)
-	}
-	return lp, err
-}
-
 func (r *rejections) addGenerated(err error) { r.add(err, true) }

@@ -9,6 +9,9 @@ func (b *Builder) InputIndex(x Real) (index int, ok bool) {
 	return int(x.id()), !x.Known() && b.node(x.id()).op == opInput
 }
 
+// SiteOf returns the origin of the node x.
+func (b *Builder) SiteOf(x Real) Site { return b.classes.all[b.node(x.id()).class].site }
+
 // IsZero reports whether x is 0 wherever it is finite, as a scaled triangular matrix is above its diagonal.
 func (b *Builder) IsZero(x Real) bool {
 	if x.Known() {
@@ -78,7 +81,7 @@ func (b *Builder) SoleReaders(y Real, skip func(input int) Site) func(x Real) (R
 		live[id] = true
 		switch {
 		case readers[id] == several:
-		case b.node(id).op == opInput && skip(int(id)) == b.classes.all[b.node(reader).class].site:
+		case b.node(id).op == opInput && skip(int(id)) == b.SiteOf(nodeReal(reader)):
 		case readers[id] == 0:
 			readers[id] = reader
 		default:

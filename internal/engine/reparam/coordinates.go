@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/mixwell/mixwell/internal/engine/graph"
+	"github.com/mixwell/mixwell/internal/engine/vec"
 )
 
 // Coordinates is one change of variables, from z to the target's own x.
@@ -14,6 +15,9 @@ type Coordinates struct {
 	*machines
 	// in holds a point, the precisions d, the pulls d·e, and a gradient for the probe.
 	in, precisions, pulls []float64
+	// The pulls are typicalPulls at the origin of the covariates, and have a row of slopes for each that is used.
+	typicalPulls, origin []float64
+	slopes               [][]float64
 	// shares holds the data's typical share of each element's precision.
 	shares []float64
 }
@@ -34,7 +38,17 @@ func (c *Coordinates) Cost() int { return c.cost }
 
 // Gradient returns the log density of z, and writes its gradient.
 func (c *Coordinates) Gradient(z, gradient []float64) (float64, error) {
-	return c.run(c.sampling, z, gradient)
+	l := c.learner
+	lp, err := c.run(c.sampling, z, gradient, l.out)
+	if err != nil {
+		return lp, err
+	}
+	throughPulls := l.picked[:len(c.slopes)]
+	vec.Dots(throughPulls, c.slopes, l.out[l.dim+1:])
+	for k, part := range throughPulls {
+		gradient[l.covariates[k]] += part
+	}
+	return lp, nil
 }
 
 // Position writes the x for which z stands, and returns the log Jacobian.
@@ -43,17 +57,26 @@ func (c *Coordinates) Position(z, x []float64) (logJacobian float64, err error) 
 		copy(x, z)
 		return 0, nil
 	}
-	return c.run(c.mapping, z, x)
+	return c.run(c.mapping, z, x, c.learner.out[:c.learner.dim+1])
 }
 
-func (c *Coordinates) run(m graph.Machine, z, vector []float64) (float64, error) {
+func (c *Coordinates) run(m graph.Machine, z, vector, out []float64) (float64, error) {
 	l := c.learner
-	copy(c.in, z[:l.dim])
-	if err := m.Run(c.in[:len(c.in)-l.dim], l.out); err != nil {
+	c.load(z)
+	if err := m.Run(c.in[:len(c.in)-l.dim], out); err != nil {
 		return math.NaN(), l.target.Explain(err)
 	}
 	copy(vector, l.out[:l.dim])
 	return l.out[l.dim], nil
+}
+
+// load sets the point and the pulls there. The covariates are the same in z as in x.
+func (c *Coordinates) load(point []float64) {
+	l := c.learner
+	copy(c.in, point[:l.dim])
+	away := l.pick(point)[:len(c.slopes)]
+	vec.Sub(away, away, c.origin)
+	vec.Combine(c.pulls, c.typicalPulls, 0, c.slopes, away)
 }
 
 // Locate is the inverse of Position.
@@ -70,7 +93,7 @@ func (c *Coordinates) Locate(x, z []float64) error {
 
 func (c *Coordinates) probe(x, gradient []float64) error {
 	l := c.learner
-	copy(c.in, x[:l.dim])
+	c.load(x)
 	copy(c.in[len(c.in)-l.dim:], gradient)
 	if err := c.probing.Run(c.in, l.probeOut); err != nil {
 		return l.target.Explain(err)

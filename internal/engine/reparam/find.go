@@ -40,6 +40,7 @@ type finder struct {
 	soleReader func(graph.Real) (graph.Real, bool)
 	copier     *graph.Copier
 	effects    []effect
+	elements   []element
 	groups     []group
 	groupIndex map[group]int
 }
@@ -47,7 +48,7 @@ type finder struct {
 // Hierarchy returns the effects of the log density target, or nil if it has none.
 // It must be called before target is differentiated.
 func (n *Notes) Hierarchy(target graph.Real, inputs []graph.Real) *Hierarchy {
-	if n == nil || len(n.priors) == 0 {
+	if n == nil || len(n.priors)+len(n.blocks) == 0 {
 		return nil
 	}
 	defer n.b.At(n.b.Site())
@@ -67,7 +68,28 @@ func (n *Notes) Hierarchy(target graph.Real, inputs []graph.Real) *Hierarchy {
 	if len(f.effects) == 0 {
 		return nil
 	}
-	return newHierarchy(len(inputs), traced, f.effects, f.groups, f.copier.Excerpt)
+	return &Hierarchy{
+		dim: len(inputs), effects: f.effects, elements: f.elements, groups: f.groups, covariates: f.covariates(), excerpt: f.copier.Excerpt,
+		inline: f.copier.HasCalls() || 4*(f.copier.Size()-len(inputs)) > traced, programs: map[programKey]*graph.Program{},
+	}
+}
+
+// covariates returns a few of the inputs that are no effects, from the smallest variables
+// first. There is at least one, since the first effect's κ depends on some input.
+func (f *finder) covariates() (inputs []int) {
+	const most, mostSlopes = 24, 1 << 20
+	taken, sizes := make([]bool, len(f.inputs)), map[graph.Site]int{}
+	for _, e := range f.elements {
+		taken[e.input] = true
+	}
+	for input, x := range f.inputs {
+		if !taken[input] {
+			inputs = append(inputs, input)
+			sizes[f.b.SiteOf(x)]++
+		}
+	}
+	slices.SortStableFunc(inputs, func(i, j int) int { return sizes[f.b.SiteOf(f.inputs[i])] - sizes[f.b.SiteOf(f.inputs[j])] })
+	return slices.Clone(inputs[:min(len(inputs), most, 1+mostSlopes/len(f.elements))])
 }
 
 // assignPriors gives each input at most one prior: its own, or else that of an
@@ -221,7 +243,10 @@ func (f *finder) add(e effect) {
 	if _, ok := f.groupIndex[g]; !ok {
 		f.groupIndex[g], f.groups = len(f.groups), append(f.groups, g)
 	}
-	e.group = f.groupIndex[g]
+	e.group, e.first = f.groupIndex[g], len(f.elements)
+	for _, input := range e.inputs {
+		f.elements = append(f.elements, element{input, e.group})
+	}
 	f.effects = append(f.effects, e)
 }
 

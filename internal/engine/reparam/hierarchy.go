@@ -16,27 +16,15 @@ type Hierarchy struct {
 	effects  []effect
 	elements []element
 	groups   []group
-	excerpt  *graph.Excerpt
+	// covariates are the inputs on which an observation e may depend, as it does on an intercept.
+	covariates []int
+	excerpt    *graph.Excerpt
 	// inline is set if the transform repeats much of the density's own work, such as
 	// a Cholesky factor. The two are then compiled as one graph, which shares it.
 	inline bool
 
 	mu       sync.Mutex
 	programs map[programKey]*graph.Program
-}
-
-func newHierarchy(dim, traced int, effects []effect, groups []group, excerpt *graph.Excerpt) *Hierarchy {
-	h := &Hierarchy{
-		dim: dim, effects: effects, groups: groups, excerpt: excerpt, programs: map[programKey]*graph.Program{},
-		inline: excerpt.HasCalls() || 4*(excerpt.Size()-dim) > traced,
-	}
-	for i, e := range effects {
-		effects[i].first = len(h.elements)
-		for _, input := range e.inputs {
-			h.elements = append(h.elements, element{input, e.group})
-		}
-	}
-	return h
 }
 
 // element is one input of an effect.
@@ -64,7 +52,7 @@ type programKind int
 // Each program takes a point, and then every element's precision d and pull d·e.
 const (
 	mapping  programKind = iota // from z to x and the log Jacobian
-	sampling                    // from z to the gradient and the log density
+	sampling                    // from z to the gradient, the log density, and its gradient in the pulls
 	probing                     // from x, and lastly the gradient in z, to the probeColumns
 )
 
@@ -96,8 +84,8 @@ func (h *Hierarchy) program(ctx context.Context, t Target, key programKey) (*gra
 		if key.kind == mapping {
 			return append(x, logJacobian)
 		}
-		lp, gradient := b.Gradient(b.Add(h.density(b, t, x), logJacobian), in[:h.dim])
-		return append(gradient, lp)
+		lp, gradient := b.Gradient(b.Add(h.density(b, t, x), logJacobian), slices.Concat(in[:h.dim], in[h.dim+len(h.elements):]))
+		return slices.Insert(gradient, h.dim, lp)
 	}
 	p, err := graph.Compile(ctx, inputs, t.Passes, trace)
 	if err == nil {

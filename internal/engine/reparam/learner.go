@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/mixwell/mixwell/internal/engine/graph"
-	"github.com/mixwell/mixwell/internal/engine/vec"
 )
 
 // Learner chooses one chain's coordinates from its draws and their gradients.
@@ -18,27 +17,9 @@ type Learner struct {
 	Written  *Coordinates
 	machines map[selection]*machines
 
-	x, out, probeOut []float64
-	probed           [probeColumns][]float64
-	seen             float64
-	evidence         []evidence // by element
-}
-
-// evidence holds the running means and sums of squares, by Welford's method, of an effect's
-// value v, of the slope h of the data's log density in v, and of log κ. The first two
-// have the weight κ², since a draw at which κ is 0 says nothing of h.
-type evidence struct {
-	weight         float64
-	v, h, logKappa moments
-}
-
-type moments struct{ mean, squares float64 }
-
-// add takes in x, which brings the weight so far to total.
-func (m *moments) add(x, weight, total float64) {
-	step := x - m.mean
-	m.mean += step * weight / total
-	m.squares += weight * step * (x - m.mean)
+	x, out, probeOut, picked []float64
+	probed                   [probeColumns][]float64
+	evidence                 evidence
 }
 
 // NewLearner returns a learner for one chain, or nil if h is.
@@ -46,10 +27,11 @@ func (h *Hierarchy) NewLearner(ctx context.Context, t Target) (*Learner, error) 
 	if h == nil {
 		return nil, nil
 	}
-	n := len(h.elements)
+	n, k := len(h.elements), len(h.covariates)
 	l := &Learner{
 		Hierarchy: h, ctx: ctx, target: t, machines: map[selection]*machines{},
-		x: make([]float64, h.dim), out: make([]float64, h.dim+1), probeOut: make([]float64, probeColumns*n), evidence: make([]evidence, n),
+		x: make([]float64, h.dim), out: make([]float64, h.dim+1+n), probeOut: make([]float64, probeColumns*n), picked: make([]float64, k),
+		evidence: evidence{v: newSeries(n, k), h: newSeries(n, k), logVariance: newSeries(n, 0), covariates: newSeries(k, k)},
 	}
 	for column := range l.probed {
 		l.probed[column] = l.probeOut[column*n:][:n]
@@ -61,7 +43,7 @@ func (h *Hierarchy) NewLearner(ctx context.Context, t Target) (*Learner, error) 
 func (l *Learner) newCoordinates() *Coordinates {
 	n := len(l.elements)
 	in := make([]float64, 2*(l.dim+n))
-	return &Coordinates{learner: l, in: in, precisions: in[l.dim:][:n], pulls: in[l.dim+n:][:n], shares: make([]float64, n)}
+	return &Coordinates{learner: l, in: in, precisions: in[l.dim:][:n], pulls: in[l.dim+n:][:n], typicalPulls: make([]float64, n), shares: make([]float64, n)}
 }
 
 // Observe takes in a draw z in the coordinates c, and the gradient there.
@@ -75,80 +57,72 @@ func (l *Learner) Observe(c *Coordinates, z, gradient []float64) error {
 	if err := c.probe(l.x, gradient); err != nil {
 		return err
 	}
-	l.seen++
-	for i, weight := range l.probed[probeVariance] {
-		if weight == 0 {
-			continue
-		}
-		ev := &l.evidence[i]
-		ev.weight += weight
-		ev.v.add(l.probed[probeV][i], weight, ev.weight)
-		ev.h.add(l.probed[probeSlope][i], weight, ev.weight)
-		ev.logKappa.add(l.probed[probeLogVariance][i]/2, 1, l.seen)
-	}
+	l.evidence.add(&l.probed, l.pick(z))
 	return nil
 }
 
-// observation returns the d and d·e for which h = d·(e - v) fits best.
-//
-// The ratio of the spreads is exact for a normal likelihood, wherever the draws lie.
-// An e far beyond them would be a guess, so d is raised until e is near.
-func (ev *evidence) observation() (precision, pull float64) {
-	const farthest = 5 // in units of 1/√d
-	precision = max(math.Sqrt(ev.h.squares/ev.v.squares), ev.h.mean*ev.h.mean/(farthest*farthest))
-	return precision, ev.h.mean + precision*ev.v.mean
-}
-
-// coupling returns by how much an effect, as it is written, narrows the conditional
-// distribution of log κ, in units of the marginal precision.
-//
-// Where the data have the share λ = q/(1 + q) of its precision, with q = d·κ², the effect
-// truly holds the information 2λ² on log κ. Held fixed, v holds 2 and w holds q.
-func (l *Learner) coupling(element int, q float64) float64 {
-	held, share := q, q/(1+q)
-	if l.groups[l.elements[element].group].centred {
-		held = 2
+// pick returns the covariates of a point.
+func (l *Learner) pick(point []float64) []float64 {
+	for k, input := range l.covariates {
+		l.picked[k] = point[input]
 	}
-	return (held - 2*share*share) * l.evidence[element].logKappa.squares / l.seen
+	return l.picked
 }
-
-// The coupling above which a transform gains more than it costs.
-var (
-	CentredCoupling    = 0.3
-	NonCentredCoupling = 3.0
-)
 
 // Refit returns the coordinates that suit the draws since the last call. Groups that
 // are best as they are written stay so. If the chain has not moved, it returns current.
 func (l *Learner) Refit(current *Coordinates) (*Coordinates, error) {
-	defer func() {
-		clear(l.evidence)
-		l.seen = 0
-	}()
+	defer func() { l.evidence.seen = 0 }()
 	c, couplings := l.newCoordinates(), make([]float64, len(l.groups))
-	for i, e := range l.elements {
-		ev := &l.evidence[i]
-		if ev.weight == 0 {
-			continue // the data do not see it
-		}
-		c.precisions[i], c.pulls[i] = ev.observation()
-		q := c.precisions[i] * math.Exp(2*ev.logKappa.mean)
-		c.shares[i] = q / (1 + q)
-		couplings[e.group] += l.coupling(i, q)
-	}
-	if !vec.AllFinite(c.in) || !vec.AllFinite(couplings) {
+	if l.evidence.seen == 0 || !l.evidence.fit(c) {
 		return current, nil
 	}
-	chosen := make([]byte, len(l.groups))
-	for g, coupling := range couplings {
-		if coupling > NonCentredCoupling || l.groups[g].centred && coupling > CentredCoupling {
-			chosen[g] = 1
+	for i, e := range l.elements {
+		share, coupling := l.evidence.coupling(i, c.precisions[i], l.groups[e.group].centred)
+		c.shares[i], couplings[e.group] = share, couplings[e.group]+coupling
+	}
+	// Centred groups come first, since theirs is the greater need.
+	chosen := l.Written
+	for _, centred := range []bool{true, false} {
+		groups, gain := l.worthTransforming(chosen.groups, couplings, centred)
+		if gain == 0 {
+			continue
+		}
+		trial := *c
+		if err := trial.compile(groups); err != nil {
+			return nil, err
+		}
+		// A leapfrog step costs about this besides its gradient.
+		overhead := float64(1500 + 8*l.dim)
+		if gain > (float64(trial.cost)+overhead)/(float64(chosen.cost)+overhead) {
+			chosen = &trial
 		}
 	}
-	if !slices.Contains(chosen, 1) {
-		return l.Written, nil
+	return chosen, nil
+}
+
+// worthTransforming adds to some groups those of one form that are coupled to their scales.
+// It returns how many times as fast that should make the chain mix, or 0 if there are none.
+func (l *Learner) worthTransforming(groups selection, couplings []float64, centred bool) (_ []byte, gain float64) {
+	const (
+		leastCentred, leastNonCentred = 0.3, 6 // couplings below which no transform is cheap enough
+		funnel                        = 1.5    // one above which a tail is at risk, whatever the cost
+		fewestDraws                   = 20     // that tell a chain's shape from its travel
+		discount                      = 1.5    // the metric takes up part of a non-centred coupling
+	)
+	more := []byte(groups)
+	for g, coupling := range couplings {
+		switch {
+		case l.groups[g].centred != centred:
+		case centred && coupling > funnel:
+			more[g], gain = 1, math.Inf(1)
+		case centred && coupling > leastCentred: // the scale waits for the energy, and so walks at random
+			more[g], gain = 1, max(gain, 1+coupling)
+		case !centred && coupling > leastNonCentred && l.evidence.seen >= fewestDraws: // the steps are short
+			more[g], gain = 1, max(gain, math.Sqrt(1+coupling)/discount)
+		}
 	}
-	return c, c.compile(chosen)
+	return more, gain
 }
 
 // compile gives c the machines that transform the chosen groups.
@@ -159,7 +133,7 @@ func (c *Coordinates) compile(chosen []byte) error {
 	if c.machines != nil {
 		return nil
 	}
-	m, env := &machines{}, graph.Env{Context: l.ctx}
+	m, env := &machines{cost: l.target.Program.Cost()}, graph.Env{Context: l.ctx}
 	for kind, machine := range []*graph.Machine{mapping: &m.mapping, sampling: &m.sampling, probing: &m.probing} {
 		if kind != int(probing) && !slices.Contains(chosen, 1) {
 			continue
@@ -173,7 +147,7 @@ func (c *Coordinates) compile(chosen []byte) error {
 		case l.inline:
 			*machine, m.cost = p.NewMachine(env), p.Cost()
 		default: // the target's own machine watches the edges of its domain
-			*machine, m.cost = p.NewPlainMachine(env), p.Cost()+l.target.Program.Cost()
+			*machine, m.cost = p.NewPlainMachine(env), m.cost+p.Cost()
 		}
 	}
 	c.machines, l.machines[c.groups] = m, m

@@ -1,0 +1,160 @@
+package reparam_test
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"gonum.org/v1/gonum/diff/fd"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mixwell/mixwell/internal/base/source"
+	"github.com/mixwell/mixwell/internal/engine/reparam"
+	"github.com/mixwell/mixwell/internal/stan/lower"
+)
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func bind(t *testing.T, text string) *lower.Model {
+	t.Helper()
+	program, err := lower.Compile(&source.File{Name: "test.stan", Text: text}, nil)
+	check(t, err)
+	m, err := program.Bind(t.Context(), nil, lower.Options{})
+	check(t, err)
+	return m
+}
+
+func randomPoint(dim int, rng *rand.Rand) []float64 {
+	x := make([]float64, dim)
+	for i := range x {
+		x[i] = rng.NormFloat64() / 2
+	}
+	return x
+}
+
+// Each program also has mu and tau, and a function for a prior of its own.
+var spellings = []struct {
+	name, parameters, model string
+	elements                int
+}{
+	{"vector", "vector[4] x;", "x ~ normal(mu, tau);", 4},
+	{"loop over an array", "array[4] real x;", "for (j in 1:4) target += normal_lpdf(x[j] | mu, sqrt(tau));", 4},
+	{"matrix", "matrix[2, 3] x;", "to_vector(x) ~ cauchy(0, inv_sqrt(tau));", 6},
+	{"student", "vector[3] x; real<lower=1> nu;", "x ~ student_t(nu, mu, tau);", 3},
+	{"logistic and Laplace", "vector[2] x; vector[2] y;", "y ~ logistic(x, tau); x ~ double_exponential(mu, tau);", 4},
+	{"lognormal", "vector<lower=0>[3] x;", "x ~ lognormal(mu, tau);", 3},
+	{"in a function", "vector[3] x;", "x ~ own(mu, tau);", 3},
+	{"scales of scales", "vector[3] x; vector[3] h;", "x ~ normal(0, exp(h)); h ~ normal(mu, tau);", 6},
+	{"random walk", "vector[30] x;", "x[1] ~ normal(0, 2); x[2:30] ~ normal(x[1:29], tau);", 29},
+	{"backward walk", "vector[5] x;", "for (t in 1:4) x[t] ~ normal(mu * x[t + 1], tau);", 4},
+	{"second differences", "vector[6] x;", "x[3:6] - 2 * x[2:5] + x[1:4] ~ normal(0, tau);", 4},
+	{"standardised", "vector[3] x;", "(x - mu) / tau ~ std_normal(); target += -3 * log(tau);", 3},
+	{"ring", "vector[3] x;", "x ~ normal(0.5 * x[{2, 3, 1}], tau);", 2},
+	{"covariance", "array[3] vector[2] x; cov_matrix[2] S;", "x ~ multi_normal([mu, 0]', S);", 6},
+	{"precision", "vector[3] x; cov_matrix[3] S;", "x ~ multi_normal_prec([mu, 0, 1]', S);", 3},
+	{"multivariate t", "vector[3] x; cov_matrix[3] S;", "x ~ multi_student_t(4, [mu, 0, 1]', S);", 3},
+	{"process", "vector[12] x;", "x ~ multi_normal(rep_vector(mu, 12), add_diag(gp_exp_quad_cov(linspaced_array(12, 0, 9), 1.0, tau), 0.1));", 12},
+	{"non-centred", "vector[3] x;", "x ~ normal(1, 2); {1, 2, 3} ~ poisson_log(mu + tau * x);", 3},
+	{"offset and multiplier", "vector<offset=mu, multiplier=tau>[3] x;", "x ~ normal(mu, tau); {1, 2, 3} ~ poisson_log(x);", 3},
+	{"two non-centred terms", "vector[3] x; vector[3] y;", "x ~ std_normal(); y ~ std_normal(); {1, 2, 3} ~ poisson_log(tau * (x + mu * y));", 6},
+	{"non-centred under centred", "vector[3] x; vector[3] y;", "y ~ std_normal(); x ~ normal(tau * y, tau);", 6},
+	{"triangular product", "matrix[2, 3] x; cholesky_factor_corr[2] L;",
+		"to_vector(x) ~ std_normal(); {1, 2, 3, 4, 5, 6} ~ poisson_log(to_vector(diag_pre_multiply([tau, 2]', L) * x));", 6},
+	{"transposed product", "matrix[3, 2] x; cholesky_factor_cov[2] L;", "to_vector(x) ~ std_normal(); 1 ~ poisson_log(to_vector(x * L'));", 6},
+	{"fixed scale", "vector[3] x;", "x ~ normal(mu, 2);", 0},
+	{"its own scale", "real x;", "x ~ normal(mu, exp(x));", 0},
+	{"mixture", "real x;", "target += log_mix(0.5, normal_lpdf(x | 0, tau), normal_lpdf(x | 1, 2 * tau));", 0},
+	{"in a branch", "real x;", "if (mu > 0) x ~ normal(0, tau);", 0},
+	{"truncated", "vector<lower=0>[3] x;", "x ~ normal(mu, tau);", 0},
+}
+
+// The log Jacobian is checked against the determinant of the map's finite differences.
+func TestEverySpellingIsFoundAndTransformedExactly(t *testing.T) {
+	for _, tc := range spellings {
+		t.Run(tc.name, func(t *testing.T) {
+			m := bind(t, `functions { real own_lpdf(vector x, real m, real s) { return normal_lpdf(x | m, s); } }
+				parameters { real mu; real<lower=0> tau; `+tc.parameters+` } model { mu ~ normal(0, 1); tau ~ normal(0, 1); `+tc.model+` }`)
+			density, rng, dim := m.NewDensity(t.Context(), true), rand.New(rand.NewPCG(1, 2)), m.Dim()
+			learner, err := density.NewLearner()
+			check(t, err)
+			if learner == nil && tc.elements == 0 {
+				return
+			}
+			if learner == nil {
+				t.Fatal("no hierarchy was found")
+			}
+			c, err := learner.Random(rng)
+			check(t, err)
+			if got := len(c.Changes()); got != tc.elements {
+				t.Errorf("%d elements were found, want %d", got, tc.elements)
+			}
+			z, x, back, gradient := randomPoint(dim, rng), make([]float64, dim), make([]float64, dim), make([]float64, dim)
+			logJacobian, err := c.Position(z, x)
+			check(t, err)
+			central := &fd.JacobianSettings{Formula: fd.Central}
+			jacobian := mat.NewDense(dim, dim, nil)
+			fd.Jacobian(jacobian, func(x, z []float64) { _, _ = c.Position(z, x) }, z, central)
+			if want, _ := mat.LogDet(jacobian); !(math.Abs(logJacobian-want) < 1e-6) {
+				t.Errorf("the log Jacobian is %g, want %g", logJacobian, want)
+			}
+			check(t, c.Locate(x, back))
+			if !floats.EqualApprox(back, z, 1e-9) {
+				t.Errorf("%v came back as %v", z, back)
+			}
+			written, err := density.Gradient(x, gradient)
+			check(t, err)
+			lp, err := c.Gradient(z, gradient)
+			check(t, err)
+			if !(math.Abs(lp-logJacobian-written) < 1e-9) {
+				t.Errorf("the log density is %g, want %g", lp-logJacobian, written)
+			}
+			want := fd.Gradient(nil, func(z []float64) float64 {
+				lp, _ := c.Gradient(z, back)
+				return lp
+			}, z, &fd.Settings{Formula: fd.Central})
+			if !floats.EqualApprox(gradient, want, 1e-5) {
+				t.Errorf("the gradient is %v, want %v", gradient, want)
+			}
+		})
+	}
+}
+
+// A normal likelihood is one observation already, so any points reveal it exactly,
+// in whichever coordinates they are seen.
+func TestNormalDataAreLearnedExactly(t *testing.T) {
+	const data = "[1, -2, 0.5] ~ normal(x, [0.5, 1, 4]);"
+	for _, prior := range []string{
+		"x ~ normal(mu, tau);", "x ~ student_t(3, mu, tau);", "x ~ logistic(mu, tau);", "x ~ double_exponential(mu, tau);",
+		"x ~ multi_normal(rep_vector(mu, 3), add_diag(rep_matrix(tau, 3, 3), tau));",
+		"x ~ multi_student_t(5, rep_vector(mu, 3), add_diag(rep_matrix(tau, 3, 3), tau));",
+	} {
+		m := bind(t, "parameters { real mu; real<lower=0> tau; vector[3] x; } model {"+prior+data+"}")
+		written, rng := m.NewDensity(t.Context(), true), rand.New(rand.NewPCG(1, 2))
+		learner, err := written.NewLearner()
+		check(t, err)
+		other, err := learner.Random(rng)
+		check(t, err)
+		for c, evaluate := range map[*reparam.Coordinates]func(z, gradient []float64) (float64, error){learner.Written: written.Gradient, other: other.Gradient} {
+			gradient := make([]float64, m.Dim())
+			for range 20 {
+				z := randomPoint(m.Dim(), rng)
+				z[1] *= 4
+				_, err := evaluate(z, gradient)
+				check(t, err)
+				check(t, learner.Observe(c, z, gradient))
+			}
+			fitted, err := learner.Refit(c)
+			check(t, err)
+			d, e := fitted.Observations()
+			if !floats.EqualApprox(d, []float64{4, 1, 1.0 / 16}, 1e-8) || !floats.EqualApprox(e, []float64{1, -2, 0.5}, 1e-8) {
+				t.Errorf("%s gives the precisions %v and the observations %v", prior, d, e)
+			}
+		}
+	}
+}
