@@ -18,6 +18,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/mixwell/mixwell/bench/internal/programs"
 )
 
 type options struct {
@@ -58,7 +60,7 @@ func run(ctx context.Context, o options, folders []string) (err error) {
 	if o.work, err = filepath.Abs(o.work); err != nil {
 		return err
 	}
-	programs, err := filepath.Glob(filepath.Join(folders[0], "*.stan"))
+	paths, err := programs.In(folders[0])
 	if err != nil {
 		return err
 	}
@@ -68,9 +70,9 @@ func run(ctx context.Context, o options, folders []string) (err error) {
 	}
 	printHeader(o)
 	var rows []row
-	for _, program := range programs {
-		name := strings.TrimSuffix(filepath.Base(program), ".stan")
-		if strings.HasSuffix(name, ".data") || !o.only.MatchString(name) {
+	for _, program := range paths {
+		name := programs.Name(program)
+		if !o.only.MatchString(name) {
 			continue
 		}
 		r, err := measure(ctx, o, name, program)

@@ -56,7 +56,7 @@ func (o options) measureCmdStan(ctx context.Context, m *model) (*result, error) 
 	}
 	command := append([]string{filepath.Join(o.cmdstan, "bin", "stansummary")}, files...)
 	for _, name := range m.Columns() {
-		if base, _, _ := strings.Cut(name, "["); slices.Contains(m.parameterNames(), base) {
+		if base, _, _ := strings.Cut(name, "["); slices.Contains(programs.ParameterNames(m.Model), base) {
 			command = append(command, "--include_param", name)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/mixwell/mixwell/bench/internal/programs"
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/fitcore/workspace"
@@ -33,7 +34,7 @@ func (r *result) judge(ctx context.Context, m *model, folder string, then func(*
 	if err != nil {
 		return err
 	}
-	variables, err := fit.Select(m.parameterNames()...)
+	variables, err := fit.Select(programs.ParameterNames(m.Model)...)
 	if err != nil {
 		return err
 	}

@@ -21,9 +21,11 @@ func (c *chain) useCoordinates(to *reparam.Coordinates) {
 	}
 }
 
+func (c *chain) isRecentred() bool { return c.coordinates != nil && !c.coordinates.AsWritten() }
+
 // translate puts a transition in the target's own terms.
 func (c *chain) translate(t *Transition) error {
-	if c.coordinates == nil || c.coordinates.AsWritten() {
+	if !c.isRecentred() {
 		return nil
 	}
 	c.position = slices.Grow(c.position[:0], c.dim)[:c.dim]

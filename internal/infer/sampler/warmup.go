@@ -149,7 +149,8 @@ func (w *warmup) planTrajectories(t *Transition) {
 	if c.devices.has(ForcedDepth) {
 		c.leastDepth = min(depth, w.config.MaxDepth-1)
 	}
-	c.splits = c.devices.has(SplitSteps) && (depth > 0 || energyMixes && w.instability > unstable)
+	// A recentred chain takes long steps, which the likelihood can upset where a scale is large.
+	c.splits = c.devices.has(SplitSteps) && (depth > 0 || c.isRecentred() || energyMixes && w.instability > unstable)
 }
 
 // isTravelling reports whether the chain is still on its way to the typical set, and
