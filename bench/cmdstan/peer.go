@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mixwell/mixwell/bench/internal/programs"
 	"github.com/mixwell/mixwell/fitcore"
 )
 
