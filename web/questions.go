@@ -21,15 +21,10 @@ const (
 	expressionKey = "expression"
 )
 
-// questionRoutes ask by GET, which read-only mode allows, and save by POST.
 func questionRoutes() []route {
 	return []route{
 		{method: post, path: fitRoute + questionsPage, handle: onFit((*Server).saveQuestion)},
 		{method: post, path: fitRoute + questionsPage + "/:question/delete", handle: onFit((*Server).removeQuestion)},
-		{method: get, path: "/api" + fitRoute + "/ask", handle: asJSON(answerOf)},
-		{method: get, path: "/api" + fitRoute + questionsPage, handle: asJSON(questionsOf)},
-		{method: post, path: "/api" + fitRoute + questionsPage, handle: onFit((*Server).saveQuestion)},
-		{method: post, path: "/api" + fitRoute + questionsPage + "/:question/delete", handle: onFit((*Server).removeQuestion)},
 	}
 }
 
@@ -37,8 +32,12 @@ func answerOf(ctx context.Context, c echo.Context, fit *fitcore.Fit) (*workflow.
 	return workflow.Ask(ctx, fit, c.QueryParam(expressionKey))
 }
 
-func questionsOf(_ context.Context, _ echo.Context, fit *fitcore.Fit) (map[string][]workflow.Question, error) {
-	return map[string][]workflow.Question{"questions": append([]workflow.Question{}, workflow.Questions(fit)...)}, nil
+type questionList struct {
+	Questions []workflow.Question `json:"questions"`
+}
+
+func questionsOf(_ context.Context, _ echo.Context, fit *fitcore.Fit) (questionList, error) {
+	return questionList{append([]workflow.Question{}, workflow.Questions(fit)...)}, nil
 }
 
 func savedQuestionPath(fit *fitcore.Fit, name string) string {

@@ -68,8 +68,7 @@ const streamInterval = 200 * time.Millisecond
 // as it does after an error, which the page itself will show.
 func stream(c echo.Context, poll func(context.Context) (templ.Component, error)) error {
 	ctx, w := c.Request().Context(), c.Response()
-	w.Header().Set(echo.HeaderContentType, "text/event-stream")
-	w.Header().Set("X-Accel-Buffering", "no") // or nginx holds the events back
+	beginStream(w)
 	ticker := time.NewTicker(streamInterval)
 	defer ticker.Stop()
 	for last := ""; ; {
@@ -96,6 +95,13 @@ func stream(c echo.Context, poll func(context.Context) (templ.Component, error))
 		case <-ticker.C:
 		}
 	}
+}
+
+const eventStream = "text/event-stream"
+
+func beginStream(w *echo.Response) {
+	w.Header().Set(echo.HeaderContentType, eventStream)
+	w.Header().Set("X-Accel-Buffering", "no") // or nginx holds the events back
 }
 
 // eventLines keeps every kind of line end in a user's text from ending the event.

@@ -130,14 +130,14 @@ func inBackground[T any](page, parts string, read checkForm[T]) handler {
 }
 
 // awaited runs a check within its request, for a script.
-func awaited[T any](read checkForm[T]) handler {
-	return asJSON(func(ctx context.Context, c echo.Context, fit *fitcore.Fit) (result T, err error) {
+func awaited[T any](read checkForm[T]) fitResult[T] {
+	return func(ctx context.Context, c echo.Context, fit *fitcore.Fit) (result T, err error) {
 		check, err := read(c, fit)
 		if err != nil {
 			return result, err
 		}
 		return check(ctx, nil)
-	})
+	}
 }
 
 func streamCheck(page string) handler {

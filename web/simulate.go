@@ -46,13 +46,6 @@ func workflowRoutes() []route {
 		{method: get, path: fitRoute + "/crossvalidation/events", handle: streamCheck(crossValidationPage)},
 		{method: post, path: fitRoute + "/crossvalidation/cancel", handle: cancelCheck(crossValidationPage)},
 		{method: post, path: fitRoute + "/loo/refit", handle: inBackground(crossValidationPage, "refits", readExactLoo)},
-
-		{method: get, path: "/api" + fitRoute + "/prior", handle: asJSON(priorOf)},
-		{method: get, path: "/api" + fitRoute + "/sensitivity", handle: asJSON(sensitivityOf)},
-		{method: post, path: "/api" + fitRoute + "/simulate", handle: asJSON(simulationOf)},
-		{method: post, path: "/api" + fitRoute + "/calibrate", handle: awaited(readCalibration)},
-		{method: post, path: "/api" + fitRoute + "/crossvalidate", handle: awaited(readCrossValidation)},
-		{method: post, path: "/api" + fitRoute + "/loo/refit", handle: awaited(readExactLoo)},
 	}
 }
 

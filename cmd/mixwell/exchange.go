@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -10,8 +11,10 @@ import (
 	"time"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/fitcore/workspace"
 	"github.com/mixwell/mixwell/internal/fit/contents"
+	"github.com/mixwell/mixwell/internal/model/table"
 	"github.com/mixwell/mixwell/present"
 )
 
@@ -121,9 +124,10 @@ func section(file *os.File) (*io.SectionReader, error) {
 }
 
 type exportCommand struct {
-	Name   string `arg:"" help:"The fit."`
-	To     string `help:"Format: ${enum}." enum:"stan-csv,csv,parquet,bundle" required:""`
-	Output string `help:"File to write; for stan-csv, a folder, which gets a file for each chain." required:"" placeholder:"PATH"`
+	Name    string `arg:"" help:"The fit."`
+	To      string `help:"Format: ${enum}." enum:"stan-csv,csv,parquet,bundle" required:""`
+	Output  string `help:"File to write; for stan-csv, a folder, which gets a file for each chain." required:"" placeholder:"PATH"`
+	Newdata string `help:"For a formula fit, write y_expected, y_rep or log_lik, whichever --variables names, for these rows." placeholder:"FILE"`
 	selectionFlags
 }
 
@@ -141,6 +145,9 @@ func (c *exportCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
+	if c.Newdata != "" {
+		return c.exportNewRows(a, fit, format)
+	}
 	if format != fitcore.StanCSV {
 		return writeFile(c.Output, func(w io.Writer) error { return workspace.Export(a.ctx, fit, w, format, c.Variables...) })
 	}
@@ -154,4 +161,17 @@ func (c *exportCommand) Run(a *app) error {
 	return inFolder(c.Output, func() error {
 		return writeFiles(paths, func(chain int, w io.Writer) error { return fit.ExportChain(a.ctx, w, chain, c.Variables...) })
 	})
+}
+
+func (c *exportCommand) exportNewRows(a *app, fit *fitcore.Fit, format fitcore.ExportFormat) error {
+	t, err := table.ReadFileWith(c.Newdata, table.Choices{NewRows: true})
+	if err != nil {
+		return err
+	}
+	draws, err := workflow.PredictDraws(a.ctx, fit, t, cmp.Or(strings.Join(c.Variables, ","), "y_rep"))
+	if err != nil {
+		return err
+	}
+	a.noteAll(present.Remarks(fitcore.Details{Notes: draws.Notes}))
+	return writeFile(c.Output, func(w io.Writer) error { return draws.Export(w, format) })
 }

@@ -79,7 +79,7 @@ func (c *designCommand) Run(a *app) error {
 
 type predictCommand struct {
 	Name    string  `arg:"" help:"The fit of a formula."`
-	Newdata string  `required:"" help:"A table of the rows to predict." placeholder:"FILE"`
+	Newdata string  `help:"A table of the rows to predict. By default, the fitted one." placeholder:"FILE"`
 	Sheet   string  `help:"Name or number of the sheet, if the rows are in a workbook."`
 	Level   float64 `help:"Probability of each interval." default:"0.95"`
 }
@@ -91,7 +91,10 @@ func (c *predictCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	t, err := table.ReadFileWith(c.Newdata, table.Choices{Sheet: c.Sheet, NewRows: true})
+	var t *table.Table
+	if c.Newdata != "" {
+		t, err = table.ReadFileWith(c.Newdata, table.Choices{Sheet: c.Sheet, NewRows: true})
+	}
 	if err != nil {
 		return err
 	}
@@ -99,6 +102,7 @@ func (c *predictCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
+	t = forecast.Table
 	result := present.Forecast(forecast, t, nil)
 	if a.format == "csv" {
 		a.noteAll(result.Remarks())

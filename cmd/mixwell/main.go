@@ -35,6 +35,7 @@ type commonFlags struct {
 	Workspace string `help:"Folder that holds the fits." env:"MIXWELL_WORKSPACE" default:".mixwell" placeholder:"DIR"`
 	Database  string `help:"Keep the fits in this PostgreSQL database instead." env:"MIXWELL_DATABASE" placeholder:"URL"`
 	Format    string `help:"How to print results: ${enum}." enum:"table,json,csv" default:"table"`
+	Progress  string `help:"With json, standard error gets progress, notes and errors as a JSON object on each line." enum:"auto,json" default:"auto"`
 }
 
 // commands is the whole command line. Each command has a Run(*app) method, and
@@ -191,6 +192,12 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 			return 0
 		}
 	}
+	if err != nil { // the parser has set no flag
+		cli.Format, cli.Progress = flagValue(args, "--format"), flagValue(args, "--progress")
+	}
+	if cli.Progress == "json" {
+		stderr = &eventWriter{out: stderr}
+	}
 	a := &app{ctx: ctx, stdout: stdout, stderr: stderr, format: cli.Format, options: workspace.Options{Workspace: cli.Workspace, Database: cli.Database}}
 	a.ctx = store.WithRetry(ctx, func(err error) { a.note("Waiting, since %v", err) })
 	if err != nil {
@@ -205,7 +212,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return 0
 	}
 	if _, ok := errors.AsType[usageError](err); ok {
-		a.note("mixwell: %v\nAdd --help to see how it is used.", err)
+		a.fail(web.Usage, fmt.Sprintf("%v\nAdd --help to see how it is used.", err))
 		return exitUsage
 	}
 	if failed, ok := errors.AsType[*workspace.RunError](err); ok {
@@ -214,9 +221,10 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	if printed, ok := errors.AsType[*target.PrintedError](err); ok {
 		a.noteAll(present.Remarks(fitcore.Details{Output: printed.Output}))
 	}
+	code := web.CommandCode(err)
 	if errors.Is(err, context.Canceled) {
 		err = errors.New("cancelled")
 	}
-	a.note("mixwell: %v", workspace.StorageFault(err))
+	a.fail(code, workspace.StorageFault(err).Error())
 	return exitFailed
 }

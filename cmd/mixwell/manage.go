@@ -1,14 +1,17 @@
 package main
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"time"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/fitcore/workspace"
 	"github.com/mixwell/mixwell/present"
+	"github.com/mixwell/mixwell/web"
 )
 
 // inWorkspace runs a command that needs the workspace.
@@ -32,7 +35,7 @@ func (a *app) printFits(fits []fitcore.Info, when string, timeOf func(fitcore.In
 	if len(fits) == 0 {
 		result.Say("%s", ifNone)
 	}
-	return a.print(map[string]any{"fits": fits}, result)
+	return a.print(web.FitList{Fits: fits}, result)
 }
 
 type listCommand struct{}
@@ -51,8 +54,9 @@ func (listCommand) Run(a *app) error {
 }
 
 type showCommand struct {
-	Name    string `arg:"" help:"The fit."`
-	Program bool   `help:"Print its Stan program instead; for a formula, the generated one."`
+	Name     string `arg:"" help:"The fit."`
+	Program  bool   `help:"Print its Stan program instead; for a formula, the generated one."`
+	Contents bool   `help:"Print as JSON which arrays it computes on demand, and the observations that it predicts."`
 }
 
 func (showCommand) Help() string {
@@ -63,6 +67,13 @@ func (c *showCommand) Run(a *app) error {
 	fit, err := a.fit(c.Name)
 	if err != nil {
 		return err
+	}
+	if c.Contents {
+		held, err := workflow.ContentsOf(a.ctx, fit)
+		if err != nil {
+			return err
+		}
+		return json.NewEncoder(a.stdout).Encode(held)
 	}
 	if c.Program {
 		program, err := fit.Program(a.ctx)

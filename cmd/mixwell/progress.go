@@ -11,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/web"
 )
 
 // mostBars is how many chains get a progress bar.
@@ -32,6 +33,13 @@ type chainBars struct {
 
 // withProgress runs work, with progress bars if standard error is a terminal.
 func (a *app) withProgress(work func(progress func(fitcore.Progress)) (*fitcore.Fit, error)) (*fitcore.Fit, error) {
+	if events, ok := a.stderr.(*eventWriter); ok {
+		fit, err := work(func(p fitcore.Progress) { events.send(web.ProgressEvent(p)) })
+		if err == nil {
+			events.send(web.Event{Kind: "fit", Fit: &fit.Info})
+		}
+		return fit, err
+	}
 	if !isTerminal(a.stderr) {
 		return work(nil)
 	}

@@ -24,6 +24,8 @@ type Forecast struct {
 	Categories []string `json:"categories,omitempty"`
 	// Bounded means that the response is censored or truncated.
 	Bounded bool `json:"bounded"`
+	// Table is what was predicted.
+	Table *fitcore.Table `json:"-"`
 	// Rows has an entry for each new row. One that lacks a predictor is all NaN.
 	Rows  []ForecastRow `json:"rows"`
 	Notes []string      `json:"notes,omitempty"`
@@ -104,7 +106,7 @@ func checkLevel(level float64) error {
 	return nil
 }
 
-// Predict predicts new rows from a formula fit, with intervals of the given
+// Predict predicts new rows from a formula fit, or for nil the fitted ones, with intervals of the given
 // probability. Groups that were not fitted are drawn from the spread between groups.
 func Predict(ctx context.Context, f *fitcore.Fit, t *fitcore.Table, level float64) (*Forecast, error) {
 	return predict(ctx, f, t, nil, level)
@@ -137,15 +139,17 @@ func predict(ctx context.Context, f *fitcore.Fit, t *fitcore.Table, average []st
 	if err != nil {
 		return nil, err
 	}
-	rows, err := posterior.NewRows(t)
-	if err != nil {
+	rows := posterior.Fitted
+	if t == nil {
+		t = posterior.Design.Bound()
+	} else if rows, err = posterior.NewRows(t); err != nil {
 		return nil, err
 	}
 	predictions, err := posterior.Predict(ctx, rows, level, f.Settings.Seed, average...)
 	if err != nil {
 		return nil, err
 	}
-	forecast := &Forecast{Response: posterior.Design.ResponseName, Level: fitcore.Number(level), Bounded: posterior.Bounded(), Notes: slices.Concat(t.Notes, rows.Notes)}
+	forecast := &Forecast{Table: t, Response: posterior.Design.ResponseName, Level: fitcore.Number(level), Bounded: posterior.Bounded(), Notes: slices.Concat(t.Notes, rows.Notes)}
 	if average != nil {
 		forecast.Notes = append(forecast.Notes, fmt.Sprintf("This is for an average %s, whose effects are 0. The intervals for a new one are wider.", strings.Join(average, " and ")))
 	}
