@@ -30,7 +30,9 @@ def test_the_app_shows_what_arviz_does_of_eight_schools(tmp_path: Path) -> None:
     for name, row in theirs.iterrows():
         assert [ours[name]["rhat"], ours[name]["ess_bulk"]] == pytest.approx([row["r_hat"], row["ess_bulk"]])
     tails = az.ess(schools, method="tail", prob=(0.05, 0.95))  # ArviZ 1 takes other quantiles by default
-    assert [ours[name]["ess_tail"] for name in ("mu", "tau")] == pytest.approx([tails["mu"].item(), tails["tau"].item()])
+    assert [ours[name]["ess_tail"] for name in ("mu", "tau")] == pytest.approx(
+        [tails["mu"].item(), tails["tau"].item()]
+    )
     assert api(url, "diagnose")["measures"]["divergences"] == schools.sample_stats["diverging"].sum() > 0
     assert api(url, "coverage")["n"] == len(api(url, "loo")["pointwise"]["elpd_loo"]) == 8
     assert mixwell.launch(browse=False).split("/?")[0] == url.split("/fits/")[0]

@@ -43,18 +43,21 @@ rstantools::posterior_epred
 rstantools::posterior_predict
 
 #' @rdname draws
+#' @method log_lik mixwell_fit
 #' @export
 log_lik.mixwell_fit <- function(object, newdata = NULL, variable = "log_lik", ...) {
   draws_matrix(object, variable, newdata = newdata, ...)
 }
 
 #' @rdname draws
+#' @method posterior_epred mixwell_fit
 #' @export
 posterior_epred.mixwell_fit <- function(object, newdata = NULL, variable = "y_expected", ...) {
   draws_matrix(object, variable, newdata = newdata, ...)
 }
 
 #' @rdname draws
+#' @method posterior_predict mixwell_fit
 #' @export
 posterior_predict.mixwell_fit <- function(object, newdata = NULL, variable = "y_rep", ...) {
   draws_matrix(object, variable, newdata = newdata, ...)

@@ -11,21 +11,16 @@
 \usage{
 \method{as_draws}{mixwell_fit}(x, variables = NULL, ...)
 
-log_lik.mixwell_fit(object, newdata = NULL, variable = "log_lik", ...)
+\method{log_lik}{mixwell_fit}(object, newdata = NULL, variable = "log_lik", ...)
 
-posterior_epred.mixwell_fit(
-  object,
-  newdata = NULL,
-  variable = "y_expected",
-  ...
-)
+\method{posterior_epred}{mixwell_fit}(object, newdata = NULL, variable = "y_expected", ...)
 
-posterior_predict.mixwell_fit(object, newdata = NULL, variable = "y_rep", ...)
+\method{posterior_predict}{mixwell_fit}(object, newdata = NULL, variable = "y_rep", ...)
 
 \method{loo}{mixwell_fit}(x, ...)
 }
 \arguments{
-\item{x, object}{A fit from \code{\link[=fit]{fit()}}, \code{\link[rstan:stan]{stan()}} or \code{\link[=load_fit]{load_fit()}}.}
+\item{x, object}{A fit from \code{\link[=fit]{fit()}}, \code{\link[=stan]{stan()}} or \code{\link[=load_fit]{load_fit()}}.}
 
 \item{variables}{Names or patterns, such as \code{"beta"} or \code{"divergent__"}. By default, all but the sampler's columns.}
 

@@ -7,7 +7,7 @@
 \method{plot}{mixwell_fit}(x, kind = "intervals", ..., file = NULL)
 }
 \arguments{
-\item{x}{A fit from \code{\link[=fit]{fit()}}, \code{\link[rstan:stan]{stan()}} or \code{\link[=load_fit]{load_fit()}}.}
+\item{x}{A fit from \code{\link[=fit]{fit()}}, \code{\link[=stan]{stan()}} or \code{\link[=load_fit]{load_fit()}}.}
 
 \item{kind}{A kind of \verb{mixwell plot}, such as \code{"trace"}, \code{"violin"} or \code{"pairs"}.}
 

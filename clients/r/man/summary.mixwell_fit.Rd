@@ -22,7 +22,7 @@ diagnose(x, ...)
 review(x, ...)
 }
 \arguments{
-\item{object, x}{A fit from \code{\link[=fit]{fit()}}, \code{\link[rstan:stan]{stan()}} or \code{\link[=load_fit]{load_fit()}}.}
+\item{object, x}{A fit from \code{\link[=fit]{fit()}}, \code{\link[=stan]{stan()}} or \code{\link[=load_fit]{load_fit()}}.}
 
 \item{...}{Flags, such as \code{variables = "beta"} for \code{summary}, \code{level = 0.9} for \code{predict}, or \code{contrast = "arm"} and
 \code{by = "site"} for \code{estimate}.}

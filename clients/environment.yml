@@ -1,0 +1,31 @@
+# What clients/check needs. The linters are pinned, since new versions bring new rules.
+channels: [conda-forge]
+dependencies:
+  - r-base>=4.4
+  - r-bit64
+  - r-brms
+  - r-coda
+  - r-collapse
+  - r-jsonlite
+  - r-knitr
+  - r-lintr=3.3
+  - r-marginaleffects
+  - r-nanoparquet
+  - r-png
+  - r-processx
+  - r-remotes
+  - r-repr
+  - r-rstanarm
+  - r-testthat
+  - arviz
+  - cmdstanpy
+  - h5netcdf
+  - h5py
+  - mypy=1.20
+  - pandas
+  - pandas-stubs
+  - pip
+  - pyarrow
+  - pytest
+  - ruff=0.16
+  - setuptools
