@@ -32,7 +32,7 @@ brm <- function(formula, data, ..., chains = 4, iter = getOption("brms.iter", 20
   x[c("algorithm", "criteria", "file")] <- list(algorithm, list(), file)
   x$stan_args[c("init", "control")] <- list(init, control)
   class(x) <- c("mixwell_brmsfit", "brmsfit")
-  if (empty) return(x)
+  if (empty || chains == 0) return(x)
   values <- brms::standata(x)
   if (!is.null(saved) && !brms::brmsfit_needs_refit(saved, values, brms::stancode(x), x$data, algorithm, silent)) {
     return(saved)
@@ -84,7 +84,11 @@ sample_brms <- function(x, values, options, init) {
   folder <- local_folder()
   options$data <- values_file(unclass(values), folder, "data")
   options$init <- values_file(init, folder, "init")
-  made <- make_fit("fit", program_file(brms::stancode(x), folder, "brms"), options, folder)
+  made <- withCallingHandlers(
+    make_fit("fit", program_file(brms::stancode(x), folder, "brms"), options, folder),
+    # The user did not write the program, so remarks on its lines are of no use.
+    mixwell_warning = function(w) if (grepl("brms.stan:", conditionMessage(w))) invokeRestart("muffleWarning")
+  )
   draws <- draws_table(made)
   unwanted <- utils::getFromNamespace("exclude_pars", "brms")(x) # what save_pars does not keep
   as_stanfit(draws[!sub("\\[.*", "", names(draws)) %in% unwanted], made$info$settings, x$algorithm)

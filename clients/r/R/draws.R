@@ -1,6 +1,7 @@
 # Returns the draws after warm-up, with the columns .chain, .iteration and .draw.
 draws_table <- function(x, ...) {
-  path <- file.path(local_folder(), "draws.parquet")
+  folder <- local_folder()
+  path <- file.path(folder, "draws.parquet")
   ask(x, "export", to = "parquet", output = path, ...)
   nanoparquet::read_parquet(path, options = nanoparquet::parquet_options(class = character()))
 }

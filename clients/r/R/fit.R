@@ -93,9 +93,9 @@ with_outside_variables <- function(formula, data) {
 formula_text <- function(formula) {
   if (is.character(formula)) return(formula)
   if (inherits(formula, "mvbrmsformula")) abort("Give a formula of several responses as text.", code = "usage")
-  text <- function(x) deparse1(x, control = c("digits17", "niceNames"))
-  if (!inherits(formula, "brmsformula")) return(text(formula))
-  parts <- c(vapply(c(formula$formula, formula$pforms), text, ""), sprintf("%s = %s", names(formula$pfix), formula$pfix))
+  if (!inherits(formula, "brmsformula")) return(deparse1(formula))
+  fixed <- sprintf("%s = %s", names(formula$pfix), formula$pfix)
+  parts <- c(vapply(c(formula$formula, formula$pforms), deparse1, ""), fixed)
   sprintf("bf(%s)", paste(c(parts, if (isTRUE(attr(formula$formula, "nl"))) "nl = TRUE"), collapse = ", "))
 }
 

@@ -17,9 +17,8 @@ launch <- function(x = NULL, data = NULL, ..., browse = interactive()) {
   if (is.character(x)) x <- load_fit(x)
   if (!is.null(x) && !inherits(x, "mixwell_fit")) x <- import_as(file_stem(substitute(x), "draws"), x, data, ...)
   url <- server_url(if (is.null(x)) current_workspace() else x$workspace)
-  if (!is.null(x)) {
-    url <- sub("/?", paste0("/fits/", utils::URLencode(x$ref, reserved = TRUE, repeated = TRUE), "?"), url, fixed = TRUE)
-  }
+  page <- if (!is.null(x)) paste0("fits/", utils::URLencode(x$ref, reserved = TRUE, repeated = TRUE))
+  url <- sub("/?", paste0("/", page, "?"), url, fixed = TRUE)
   if (browse) utils::browseURL(url) else message("The app is at ", url)
   invisible(url)
 }

@@ -22,7 +22,8 @@ save_figure <- function(figure, path) {
 #' @export
 print.mixwell_figure <- function(x, ...) {
   if (requireNamespace("png", quietly = TRUE)) {
-    image <- png::readPNG(save_figure(x, file.path(local_folder(), "figure.png")))
+    folder <- local_folder()
+    image <- png::readPNG(save_figure(x, file.path(folder, "figure.png")))
     grid::grid.newpage()
     grid::grid.raster(image)
   } else {
@@ -35,7 +36,8 @@ print.mixwell_figure <- function(x, ...) {
 #' @exportS3Method knitr::knit_print
 knit_print.mixwell_figure <- function(x, ...) { # nolint: object_name_linter.
   extension <- if (knitr::is_latex_output()) ".pdf" else if (knitr::is_html_output()) ".svg" else ".png"
-  drawn <- save_figure(x, file.path(local_folder(), paste0("figure", extension)))
+  folder <- local_folder()
+  drawn <- save_figure(x, file.path(folder, paste0("figure", extension)))
   # A chunk may hold several figures, so each is named for its content.
   path <- knitr::fig_path(extension, number = substr(tools::md5sum(drawn), 1, 8))
   dir.create(dirname(path), showWarnings = FALSE, recursive = TRUE)
@@ -45,7 +47,9 @@ knit_print.mixwell_figure <- function(x, ...) { # nolint: object_name_linter.
 
 #' @exportS3Method repr::repr_svg
 repr_svg.mixwell_figure <- function(obj, ...) { # nolint: object_name_linter.
-  paste(readLines(save_figure(obj, file.path(local_folder(), "figure.svg")), encoding = "UTF-8", warn = FALSE), collapse = "\n")
+  folder <- local_folder()
+  path <- save_figure(obj, file.path(folder, "figure.svg"))
+  paste(readLines(path, encoding = "UTF-8", warn = FALSE), collapse = "\n")
 }
 
 #' @exportS3Method repr::repr_text

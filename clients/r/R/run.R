@@ -68,6 +68,7 @@ run <- function(command, arguments, options, workspace, folder) {
   }
   child$wait()
   progress(NULL)
+  lines <- gsub(paste0(folder, "/"), "", lines, fixed = TRUE) # the folder means nothing to the user
   list(output = output, fit = relay(lines, child$get_exit_status()))
 }
 

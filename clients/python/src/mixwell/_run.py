@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -17,6 +18,9 @@ INSTALL_HINT = (
     "Unpack a release archive, or run `go install github.com/mixwell/mixwell/cmd/mixwell@latest`; "
     "then put it on the PATH, or set MIXWELL to its path."
 )
+
+
+SCRATCH = re.compile(re.escape(str(Path(tempfile.gettempdir(), "mixwell"))) + r"\w{8}[/\\]")
 
 
 class MixwellError(Exception):
@@ -128,6 +132,8 @@ def relay(lines: Iterable[str], status: int, quiet: bool = False) -> dict[str, A
     info, other = {}, ""
     for line in lines:
         event = json.loads(line) if line.startswith('{"event":') else {}
+        if "message" in event:  # the name of a scratch folder means nothing to the user
+            event["message"] = SCRATCH.sub("", event["message"])
         match event.get("event"):
             case None:
                 other += line

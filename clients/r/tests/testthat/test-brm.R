@@ -28,7 +28,8 @@ test_that("brm gives a brmsfit that brms and marginaleffects work on", {
 
 test_that("a file is used until the model changes", {
   file <- withr::local_tempfile()
-  first <- quietly(brm(mpg ~ wt, mtcars, file = file))
+  expect_no_warning(first <- quietly(brm(mpg ~ wt, mtcars, file = file)))
   expect_identical(brms::fixef(brm(mpg ~ wt, mtcars, file = file, file_refit = "on_change")), brms::fixef(first))
-  expect_identical(rownames(brms::fixef(quietly(brm(mpg ~ 1, mtcars, file = file, file_refit = "on_change")))), "Intercept")
+  changed <- quietly(brm(mpg ~ 1, mtcars, file = file, file_refit = "on_change"))
+  expect_identical(rownames(brms::fixef(changed)), "Intercept")
 })
