@@ -33,8 +33,6 @@ func formulaRoutes() []route {
 		{method: get, path: fitRoute + "/predict", handle: onFit((*Server).showPredictions), section: resultsSection, label: "Predict", offered: fitsFormula},
 		{method: post, path: fitRoute + "/predict", handle: onFit((*Server).uploadNewRows)},
 		{method: get, path: fitRoute + "/predict.csv", handle: onFit((*Server).sendPredictions)},
-		{method: get, path: "/api" + fitRoute + "/regression", handle: asJSON(regressionOf)},
-		{method: post, path: "/api" + fitRoute + "/predict", handle: asJSON(forecastOf)},
 	}
 }
 

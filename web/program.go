@@ -138,6 +138,10 @@ func newProblem(e *source.Error, severity string) problem {
 	return problem{units(e.Start), units(e.End), e.Line(), e.Column(), severity, e.Message, e.Hint}
 }
 
+type programProblems struct {
+	Problems []problem `json:"problems"`
+}
+
 // mostProblems is as many as are worth underlining at once.
 const mostProblems = 100
 
@@ -163,7 +167,7 @@ func (s *Server) checkProgram(c echo.Context) error {
 	for _, e := range found[:min(len(found), mostProblems)] {
 		problems = append(problems, newProblem(e, severity))
 	}
-	return c.JSON(http.StatusOK, map[string]any{"problems": problems})
+	return c.JSON(http.StatusOK, programProblems{problems})
 }
 
 func (s *Server) callFunction(c echo.Context) error {

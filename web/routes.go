@@ -27,6 +27,8 @@ type route struct {
 	offered func(context.Context, *fitcore.Fit) bool
 	// form marks a page that serves only to run or change something.
 	form bool
+	// api is set for the routes of [apiRoutes].
+	api endpoint
 }
 
 type handler func(*Server, echo.Context) error
@@ -110,25 +112,7 @@ func routeTable() []route {
 		{method: post, path: fitRoute + "/rename", handle: (*Server).renameFit},
 		{method: post, path: fitRoute + "/delete", handle: (*Server).deleteFit},
 		{method: post, path: fitRoute + "/truth", handle: onFit((*Server).setTruth)},
-
-		// JSON, for scripts.
-		{method: get, path: "/api/fits", handle: (*Server).sendFits},
-		{method: post, path: "/api/fits", handle: (*Server).submitFit},
-		{method: get, path: "/api" + fitRoute, handle: (*Server).sendInfo},
-		{method: get, path: "/api" + fitRoute + "/summary", handle: asJSON(summaryOf)},
-		{method: get, path: "/api" + fitRoute + "/diagnose", handle: asJSON(diagnosisOf)},
-		{method: get, path: "/api" + fitRoute + "/recovery", handle: asJSON(recoveryOf)},
-		{method: get, path: "/api" + fitRoute + "/coverage", handle: asJSON(coverageOf)},
-		{method: get, path: "/api" + fitRoute + "/loo", handle: asJSON(looOf)},
-		{method: post, path: "/api" + fitRoute + "/cancel", handle: (*Server).cancelFit},
-		{method: post, path: "/api" + fitRoute + "/retry", handle: (*Server).retryFit},
-		{method: post, path: "/api" + fitRoute + "/rename", handle: (*Server).renameFit},
-		{method: post, path: "/api" + fitRoute + "/delete", handle: (*Server).deleteFit},
-		{method: get, path: "/api/compare", handle: (*Server).sendComparison},
-		{method: post, path: "/api/import", handle: (*Server).importFit},
-		{method: post, path: "/api/check", handle: (*Server).checkProgram},
-		{method: post, path: "/api/call", handle: (*Server).callFunction},
-	}, formulaRoutes(), questionRoutes(), reportRoutes(), workflowRoutes(), shareRoutes())
+	}, apiRoutes(), formulaRoutes(), questionRoutes(), reportRoutes(), workflowRoutes(), shareRoutes())
 }
 
 func always(context.Context, *fitcore.Fit) bool { return true }

@@ -65,6 +65,7 @@ type serveCommand struct {
 	ReadOnly  bool   `help:"Let visitors explore, but not run or change anything."`
 	PublicURL string `help:"Address that browsers use, if that is a host name or a reverse proxy." placeholder:"URL"`
 	MaxUpload int64  `help:"Largest upload, in MB." default:"${max_upload}" placeholder:"MB"`
+	Reuse     bool   `help:"If you already serve this workspace, print and open that address instead."`
 	NoWork    bool   `help:"Leave the fits to worker processes."`
 	workFlags
 }
@@ -74,6 +75,15 @@ func (serveCommand) Help() string {
 }
 
 func (c *serveCommand) Run(a *app) error {
+	if c.Reuse && !c.ReadOnly {
+		if url := a.runningServer(); url != "" {
+			fmt.Fprintln(a.stdout, url)
+			if !c.NoOpen {
+				openBrowser(a, url)
+			}
+			return nil
+		}
+	}
 	ws, err := a.workspace()
 	if err != nil {
 		return err
@@ -91,7 +101,12 @@ func (c *serveCommand) Run(a *app) error {
 	}
 	options := web.Options{Addr: cmp.Or(c.Addr, usualAddress()), Token: c.Token, ReadOnly: c.ReadOnly, NoWork: c.NoWork, PublicURL: c.PublicURL, MaxUpload: c.MaxUpload << 20, TimeLimit: c.TimeLimit}
 	group.Go(func() error {
+		withdraw := func() {}
+		defer func() { withdraw() }()
 		return web.Serve(store.WithoutRetry(ctx), ws, options, func(url string) {
+			if !c.ReadOnly {
+				withdraw = a.announce(url)
+			}
 			fmt.Fprintln(a.stdout, url)
 			a.note("Serving the workspace at the address above. Ctrl-C stops it.")
 			if !c.NoOpen {
