@@ -19,7 +19,7 @@ archives:
     format_overrides:
       - goos: windows
         formats: [zip]
-    files: [README.md, CHANGELOG.md, LICENSE, NOTICES.txt, docs]
+    files: [README.md, CHANGELOG.md, LICENSE, NOTICES.txt, docs, clients]
 
 checksum:
   name_template: checksums.txt

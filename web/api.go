@@ -10,6 +10,7 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/report"
 	"github.com/mixwell/mixwell/templates"
 )
 
@@ -26,6 +27,7 @@ func apiRoutes() []route {
 			fileFields+settingsFields+"init:file formula family link prior[] sheet from").called("submit"),
 		api[fitcore.Info](post, "/import", (*Server).importFit, "Import draws, or a bundle.", fileFields+"files:file[]").of("import"),
 		api[workflow.Comparison](get, "/compare", (*Server).sendComparison, "Rank fits by their predictive accuracy.", "fits[]").of("compare"),
+		api[workflow.Coefficients](get, "/coefficients", (*Server).sendCoefficients, "The estimates of fits, side by side.", "fits[] variables[] level:number exponentiate:flag"),
 		api[programProblems](post, "/check", (*Server).checkProgram, "The errors or warnings of a program. The status is 200 even if there are errors.", "program:file").called("problems"),
 		api[workflow.Called](post, "/call", (*Server).callFunction, "Call a function of a program.", "program:file function arguments:file seed:integer").of("call"),
 		api[map[string]any](get, "/openapi.json", (*Server).sendOpenAPI, "This description.", "").called("describe"),
@@ -37,7 +39,7 @@ func apiRoutes() []route {
 		api[fitcore.Info](post, fitRoute+"/rename", (*Server).renameFit, "Give a fit another name.", "name"),
 		api[nothing](post, fitRoute+"/delete", (*Server).deleteFit, "Move a fit to the bin.", ""),
 
-		fitAPI(get, "summary", summaryOf, "Estimates, with R-hat and ESS.", "variables[] all:flag"),
+		fitAPI(get, "summary", summaryOf, "Estimates, with R-hat and ESS.", "variables[] all:flag level:number"),
 		fitAPI(get, "diagnose", diagnosisOf, "The verdict and its findings.", ""),
 		fitAPI(get, "recovery", recoveryOf, "The posterior against known values.", ""),
 		fitAPI(get, "coverage", coverageOf, "The share of observations inside their predictive intervals.", "level:number observed predicted scope group"),
@@ -143,11 +145,32 @@ func (s *Server) sendComparison(c echo.Context) error {
 	return c.JSON(http.StatusOK, comparison)
 }
 
-func summaryOf(ctx context.Context, c echo.Context, fit *fitcore.Fit) (*fitcore.Summary, error) {
-	if c.QueryParam("all") == "1" && c.QueryParam("variables") == "" {
-		return fit.SummaryAll(ctx)
+func (s *Server) sendCoefficients(c echo.Context) error {
+	fits, err := s.chosenFits(c)
+	if err != nil {
+		return err
 	}
-	return fit.Summary(ctx, c.QueryParams()["variables"]...)
+	coefficients, err := report.Coefficients(c.Request().Context(), fits, c.QueryParams())
+	if err != nil {
+		return err
+	}
+	return c.JSON(http.StatusOK, coefficients)
+}
+
+func summaryOf(ctx context.Context, c echo.Context, fit *fitcore.Fit) (summary *fitcore.Summary, err error) {
+	level := workflow.UsualLevel
+	if err := formNumber(c, "level", &level); err != nil {
+		return nil, err
+	}
+	if c.QueryParam("all") == "1" && c.QueryParam("variables") == "" {
+		summary, err = fit.SummaryAll(ctx)
+	} else {
+		summary, err = fit.Summary(ctx, c.QueryParams()["variables"]...)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return summary, workflow.SetLevel(ctx, fit, summary.Variables, level)
 }
 
 func diagnosisOf(ctx context.Context, _ echo.Context, fit *fitcore.Fit) (*fitcore.Diagnosis, error) {

@@ -45,6 +45,8 @@ func TestAnswersKeepTheContract(t *testing.T) {
 		"submit":        fit("submitted", "100"),
 		"import":        {"files": {"a,.chain\n1,1\n2,1\n"}},
 		"compare":       {"fits": {"line", "renamed"}},
+		"coefficients":  {"fits": {"line", "renamed"}, "level": {"0.9"}},
+		"summary":       {"level": {"0.9"}},
 		"problems":      {"program": {"model { target += sigam; }"}},
 		"call":          {"program": {program}, "function": {"f"}, "arguments": {`{"x": 1}`}},
 		"rename":        {"name": {"other"}},

@@ -14,7 +14,7 @@
 #' predict(cars, data.frame(wt = 3))
 #' diagnose(cars)
 #' @export
-summary.mixwell_fit <- function(object, ...) ask(object, "summary", ...)$variables
+summary.mixwell_fit <- function(object, ...) jsonlite::flatten(ask(object, "summary", ...)$variables)
 
 #' @rdname summary.mixwell_fit
 #' @export

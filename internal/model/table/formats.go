@@ -9,22 +9,24 @@ import (
 )
 
 const (
-	fromR      = "write.csv() saves a data frame, or posterior::as_draws_df() of a fit, as CSV"
+	fromR      = "in R, mixwell::fit() takes its data frame and mixwell::launch() its fit, or write.csv() saves a table"
+	viaPackage = "read it in R (haven) or Python (pandas) and pass it to the package mixwell's fit(), or "
 	saveAsText = "save the table as CSV, Excel (.xlsx) or Parquet"
+	fromArviZ  = "for ArviZ's draws, use mixwell.launch(path) in Python; otherwise " + saveAsText
 	unpack     = "unpack it, or compress it with gzip or zip"
 )
 
 // foreignFormats are told by how a file starts, with each byte taken for a character.
 var foreignFormats = []struct{ start, name, remedy string }{
-	{`\x89HDF\r\n`, "a NetCDF or HDF5 file", "for ArviZ's draws, save idata.to_dataframe() as CSV; otherwise " + saveAsText},
-	{`CDF[\x01\x02\x05]`, "a NetCDF file", saveAsText},
-	{`<stata_dta>|[\x68-\x73][\x01\x02]\x01`, "a Stata file (.dta)", `in Stata, "export delimited" saves it as CSV`},
-	{`\$FL[23]@\(#\)|.{40}ASCII SPSS PORT FILE`, "an SPSS file (.sav)", saveAsText},
-	{`\x00{12}\xc2\xea\x81`, "a SAS file (.sas7bdat)", "in SAS, PROC EXPORT saves it as CSV"},
-	{`HEADER RECORD\*{7}LIB`, "a SAS transport file (.xpt)", "in SAS, PROC EXPORT saves it as CSV"},
+	{`\x89HDF\r\n`, "a NetCDF or HDF5 file", fromArviZ},
+	{`CDF[\x01\x02\x05]`, "a NetCDF file", fromArviZ},
+	{`<stata_dta>|[\x68-\x73][\x01\x02]\x01`, "a Stata file (.dta)", viaPackage + `save it as CSV with Stata's "export delimited"`},
+	{`\$FL[23]@\(#\)|.{40}ASCII SPSS PORT FILE`, "an SPSS file (.sav)", viaPackage + saveAsText},
+	{`\x00{12}\xc2\xea\x81`, "a SAS file (.sas7bdat)", viaPackage + "save it as CSV with PROC EXPORT"},
+	{`HEADER RECORD\*{7}LIB`, "a SAS transport file (.xpt)", viaPackage + "save it as CSV with PROC EXPORT"},
 	{`X\n\x00\x00\x00[\x02\x03]|B\n[\x02\x03]\x00\x00\x00|A\r?\n[23]\r?\n\d{6}\r?\n(131840|197888)\r?\n`, "an RDS file of R's", fromR},
 	{`RD[XAB][23]\r?\n[XAB]\r?\n`, "an RData file of R's", fromR},
-	{`\xfd7zXZ\x00`, "compressed with xz, as an RDS or RData file may be", unpack + "; in R, " + fromR},
+	{`\xfd7zXZ\x00`, "compressed with xz, as an RDS or RData file may be", unpack + "; " + fromR},
 	{`\x28\xb5\x2f\xfd`, "compressed with zstd", unpack},
 	{`7z\xbc\xaf|Rar!\x1a`, "a 7-Zip or RAR archive", unpack},
 	{`.{257}ustar[\x00 ]`, "a tar archive", unpack},

@@ -52,7 +52,7 @@ class Fit:
 
     def summary(self, **options: Any) -> pd.DataFrame:
         """Estimates, R-hat and ESS, with a row for each variable."""
-        return pd.DataFrame(self._ask("summary", **options)["variables"]).set_index("name").astype(float)
+        return pd.json_normalize(self._ask("summary", **options)["variables"]).set_index("name").astype(float)
 
     def predict(self, newdata: Data | None = None, **options: Any) -> pd.DataFrame:
         """The expected value and predictive interval of each new row, or of each fitted one."""
