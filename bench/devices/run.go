@@ -29,7 +29,7 @@ type result struct {
 }
 
 // fit samples a program once, and judges it by the variables named. The time
-// runs from the program's text to the last draw.
+// runs from the program's text to the summary.
 func (r *result) fit(ctx context.Context, path string, set data.Set, names []string, config sampler.Config, seed uint64) error {
 	runtime.GC()
 	start := cputime.Own()
@@ -56,8 +56,8 @@ func (r *result) fit(ctx context.Context, path string, set data.Set, names []str
 		}
 		r.gradients += float64(run.Gradients)
 	}
-	r.seconds += (cputime.Own() - start).Seconds()
 	summaries, err := summarize(ctx, m, points, names)
+	r.seconds += (cputime.Own() - start).Seconds()
 	bulk, tail := math.Inf(1), math.Inf(1)
 	for _, s := range summaries {
 		if s.SD > 1e-12 { // else a structural 0 or 1 of a matrix

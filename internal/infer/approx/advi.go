@@ -37,7 +37,8 @@ func ADVI(ctx context.Context, density sampler.Density, init []float64, rng *ran
 	var c *climb.Climber
 	for range 10 {
 		vec.Affine(logScales, logScales, 1, -1)
-		if c, err = climb.New(sampler.Finite(ctx, bound), start); !errors.Is(err, climb.ErrStart) {
+		c, err = climb.New(sampler.Finite(ctx, bound), start)
+		if !errors.Is(err, climb.ErrStart) {
 			break
 		}
 	}
@@ -54,7 +55,7 @@ func ADVI(ctx context.Context, density sampler.Density, init []float64, rng *ran
 	scales := make([]float64, dim)
 	vec.Exp(scales, c.X[dim:])
 	q := normal{mean: c.X[:dim], logDet: vec.Sum(c.X[dim:]), colour: func(z []float64) { vec.Mul(z, z, scales) }}
-	return q.unweighted(ctx, density, rng, n, c.Level())
+	return q.unweighted(ctx, density, rng, n, c.Stationary())
 }
 
 // fixedNoise returns normal draws that, with their negatives, have exactly unit
@@ -83,7 +84,8 @@ func fixedNoise(dim int, rng *rand.Rand) [][]float64 {
 	return noise
 }
 
-// evidenceBound is a density over the means, then the log scales.
+// evidenceBound is a density over the means, then the log scales: the mean of
+// log p(mean + scale·z) over the fixed z, plus the entropy Σ log scale.
 type evidenceBound struct {
 	f     climb.Function
 	dim   int

@@ -3,15 +3,17 @@
 package approx
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/mixwell/mixwell/internal/engine/special"
 	"github.com/mixwell/mixwell/internal/engine/vec"
+	"github.com/mixwell/mixwell/internal/infer/psis"
 	"github.com/mixwell/mixwell/internal/infer/sampler"
-	"github.com/mixwell/mixwell/internal/stats/loo"
 )
 
 // Draw is one point from an approximation.
@@ -23,7 +25,7 @@ type Draw struct {
 // Sample holds draws from an approximation, and how far to trust them.
 type Sample struct {
 	Draws []Draw
-	// ParetoK is the tail shape of the ratios p/q. Above loo.KThreshold the
+	// ParetoK is the tail shape of the ratios p/q. Above 0.7 the
 	// approximation misses parts of the posterior that matter.
 	ParetoK float64
 	// Converged reports whether the optimisation behind the approximation did.
@@ -74,16 +76,19 @@ var ErrOutside = errors.New("the model rejects nearly all draws from the approxi
 
 // weigh returns the draws' smoothed importance weights and their Pareto k.
 func weigh(draws []Draw) (weights []float64, k float64) {
-	ratios := make([]float64, len(draws))
+	ratios, order := make([]float64, len(draws)), make([]uint32, len(draws))
 	for i, d := range draws {
-		ratios[i] = d.LogP - d.LogQ
+		ratios[i], order[i] = d.LogP-d.LogQ, uint32(i)
 	}
 	// An exact approximation leaves only rounding, whose tail means nothing.
 	if len(ratios) > 1 && vec.InRange(ratios, ratios[0]-1e-4, ratios[0]+1e-4) {
 		vec.Fill(ratios, 1/float64(len(ratios)))
 		return ratios, 0
 	}
-	return new(loo.Smoother).Smooth(ratios, 1)
+	slices.SortStableFunc(order, func(i, j uint32) int { return cmp.Compare(ratios[i], ratios[j]) })
+	var smoother psis.Smoother
+	k = smoother.Fit(ratios, slices.Sorted(slices.Values(ratios)), order, 1)
+	return smoother.Normalize(), k
 }
 
 // unweighted returns n draws from q as they come.

@@ -34,22 +34,29 @@ func Optimize(ctx context.Context, density sampler.Density, init []float64) (Mod
 }
 
 func findMode(ctx context.Context, density sampler.Density, init []float64) (c *climb.Climber, converged bool, err error) {
-	const iterations, newtonDim, newtonSteps = 10000, 300, 5
-	if c, err = climb.New(sampler.Finite(ctx, density), init); err != nil {
+	const (
+		iterations  = 10000
+		newtonDim   = 300 // beyond it, a Hessian costs more than the climb
+		newtonSteps = 5
+	)
+	c, err = climb.New(sampler.Finite(ctx, density), init)
+	if err != nil {
 		return c, false, err
 	}
-	if err := c.Climb(iterations, 1e-12, nil); err != nil || len(init) == 0 || len(init) > newtonDim {
-		return c, c.Level(), err
+	err = c.Climb(iterations, 1e-12, nil)
+	if err != nil || len(init) == 0 || len(init) > newtonDim {
+		return c, c.Stationary(), err
 	}
 	// L-BFGS can stall in a narrow valley; Newton's method finishes the job.
 	for range newtonSteps {
 		precision, err := c.Curvature()
 		if precision == nil {
-			return c, c.Level(), err
+			return c, c.Stationary(), err
 		}
-		step, promise := c.Newton(precision)
-		converged = promise < 1e-4
-		if err := c.Search(step, 1); err != nil || promise < 1e-10 {
+		step, decrement := c.Newton(precision)
+		converged = decrement < 1e-4
+		err = c.Search(step, 1)
+		if err != nil || decrement < 1e-10 {
 			return c, converged, err
 		}
 	}

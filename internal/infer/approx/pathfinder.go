@@ -72,7 +72,8 @@ func bestOnPath(ctx context.Context, density sampler.Density, init []float64, rn
 			}
 		}
 		// This is the bound of q cut down to where the density exists.
-		if bound = bound/inside + math.Log(inside/boundDraws); inside > boundDraws/2 && bound > highest {
+		bound = bound/inside + math.Log(inside/boundDraws)
+		if inside > boundDraws/2 && bound > highest {
 			best, highest = q, bound
 		}
 		return nil
@@ -115,7 +116,8 @@ func bfgsNormal(p climb.Point, variances []float64, history []climb.Secant) *nor
 			vec.AddScaled(u, u, f.inverse*vec.Dot(f.s, u), f.u)
 		}
 		sy := vec.Dot(pair.S, pair.Y)
-		if det := math.Sqrt(vec.Dot(pair.S, u) / sy); det > 1e-8 && det < 1e8 {
+		det := math.Sqrt(vec.Dot(pair.S, u) / sy)
+		if det > 1e-8 && det < 1e8 {
 			vec.AddScaled(u, pair.Y, -1/det, u)
 			vec.Affine(u, u, 1/sy, 0)
 			factors = append(factors, factor{pair.S, u, 1 / det})

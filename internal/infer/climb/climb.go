@@ -43,7 +43,8 @@ var ErrStart = errors.New("the log density or its gradient is not finite at the 
 func New(f Function, init []float64) (*Climber, error) {
 	c := &Climber{f: f, Variances: slices.Repeat([]float64{1}, len(init))}
 	var err error
-	if c.Point, err = c.At(slices.Clone(init)); err == nil && math.IsInf(c.LP, -1) {
+	c.Point, err = c.At(slices.Clone(init))
+	if err == nil && math.IsInf(c.LP, -1) {
 		err = ErrStart
 	}
 	return c, err
@@ -63,7 +64,8 @@ func (c *Climber) Climb(limit int, tolerance float64, visit func(Secant) error) 
 	// coordinates rescaled by what has been learned.
 	for length := 40; c.Iterations < limit && len(c.X) > 0; length += length / 2 {
 		before := c.LP
-		if err := c.round(min(length, limit-c.Iterations), tolerance, visit); err != nil || c.LP-before <= tolerance {
+		err := c.round(min(length, limit-c.Iterations), tolerance, visit)
+		if err != nil || c.LP-before <= tolerance {
 			return err
 		}
 	}
@@ -84,7 +86,8 @@ func (c *Climber) round(length int, tolerance float64, visit func(Secant) error)
 		step := min(next(&scaled, direction), 1)
 		vec.Mul(direction, direction, scales)
 		from := c.Point
-		if err := c.Search(direction, step); err != nil || c.LP == from.LP {
+		err := c.Search(direction, step)
+		if err != nil || c.LP == from.LP {
 			return err
 		}
 		c.Iterations++
@@ -110,7 +113,7 @@ func (c *Climber) round(length int, tolerance float64, visit func(Secant) error)
 // Search moves along direction to a point that meets the weak Wolfe conditions,
 // or failing that to the last one that rose enough, or nowhere.
 func (c *Climber) Search(direction []float64, step float64) error {
-	const rise, flattening, tries = 1e-4, 0.9, 60
+	const rise, flattening, tries = 1e-4, 0.9, 60 // the first two are the conditions' usual c₁ and c₂
 	from, slope := c.Point, vec.Dot(c.Grad, direction)
 	low, high := 0.0, math.Inf(1)
 	longest := math.Inf(1)
@@ -127,8 +130,11 @@ func (c *Climber) Search(direction []float64, step float64) error {
 		}
 		if p.LP < from.LP+rise*step*slope {
 			high = step
-		} else if c.Point, low = p, step; vec.Dot(p.Grad, direction) <= flattening*slope {
-			break
+		} else {
+			c.Point, low = p, step
+			if vec.Dot(p.Grad, direction) <= flattening*slope {
+				break
+			}
 		}
 		step = min(4*step, longest, low+(high-low)/3)
 	}
@@ -144,22 +150,23 @@ func (c *Climber) learn(p Secant) bool {
 		ss += p.S[i] * p.S[i] / v
 	}
 	sy := vec.Dot(p.S, p.Y)
-	if curved := sy > 1e-12*math.Sqrt(yy*ss); !curved {
+	if !(sy > 1e-12*math.Sqrt(yy*ss)) {
 		return false
 	}
 	for i, v := range c.Variances {
-		if precision := (yy/v*(1-p.S[i]*p.S[i]/v/ss) + p.Y[i]*p.Y[i]) / sy; precision > 1e-200 && precision < 1e200 {
+		precision := (yy/v*(1-p.S[i]*p.S[i]/v/ss) + p.Y[i]*p.Y[i]) / sy
+		if precision > 1e-200 && precision < 1e200 {
 			c.Variances[i] = 1 / precision
 		}
 	}
 	return true
 }
 
-// Level reports whether the gradient promises no rise that matters.
-func (c *Climber) Level() bool {
-	promise := 0.0
+// Stationary reports whether the gradient has vanished, by an estimate of the Newton decrement.
+func (c *Climber) Stationary() bool {
+	decrement := 0.0
 	for i, g := range c.Grad {
-		promise += g * g * c.Variances[i]
+		decrement += g * g * c.Variances[i]
 	}
-	return promise < 1e-3 && vec.InRange(c.Variances, 1e-60, 1e60) // beyond that, a scale has collapsed
+	return decrement < 1e-3 && vec.InRange(c.Variances, 1e-60, 1e60) // beyond that, a scale has collapsed
 }

@@ -27,7 +27,8 @@ func (c *Climber) Curvature() (*mat.Cholesky, error) {
 				x := slices.Clone(c.X)
 				x[i] += sign * step
 				var err error
-				if sides[k], err = c.At(x); err != nil {
+				sides[k], err = c.At(x)
+				if err != nil {
 					return nil, err
 				}
 			}
@@ -57,8 +58,8 @@ func (c *Climber) Curvature() (*mat.Cholesky, error) {
 }
 
 // Newton returns the step to the peak of the quadratic with the given curvature,
-// and twice the rise that it promises.
-func (c *Climber) Newton(curvature *mat.Cholesky) (step []float64, promise float64) {
+// and the squared Newton decrement gᵀH⁻¹g, which is twice the rise to that peak.
+func (c *Climber) Newton(curvature *mat.Cholesky) (step []float64, decrement float64) {
 	step = slices.Clone(c.Grad)
 	upper := curvature.RawU().(mat.RawTriangular).RawTriangular()
 	for _, t := range []blas.Transpose{blas.Trans, blas.NoTrans} {

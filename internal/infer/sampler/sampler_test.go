@@ -196,8 +196,8 @@ func TestAFunnelHasNoPeak(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if vec.Fill(c.Variances, 1e-8); !c.Level() || isPeak(c) != tc.want {
-			t.Errorf("at %v: level %t, peak %t", tc.x, c.Level(), isPeak(c))
+		if vec.Fill(c.Variances, 1e-8); !c.Stationary() || isPeak(c) != tc.want {
+			t.Errorf("at %v: stationary %t, peak %t", tc.x, c.Stationary(), isPeak(c))
 		}
 	}
 }

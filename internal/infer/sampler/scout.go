@@ -85,7 +85,7 @@ func (c *chain) scout() (found *climb.Climber, otherMode bool) {
 		}
 		higher := other.LP - own.LP
 		wider := (vec.SumLog(other.Variances) - vec.SumLog(own.Variances)) / 2
-		if own.Level() && other.Level() && math.Abs(higher) > 1 {
+		if own.Stationary() && other.Stationary() && math.Abs(higher) > 1 {
 			effort = 3 // where there are two peaks there are often more
 		}
 		switch {
@@ -93,7 +93,7 @@ func (c *chain) scout() (found *climb.Climber, otherMode bool) {
 			own, found, otherMode, alike = other, other, true, 0
 		case near.LP-own.LP > 10*c.largeGain(), higher > c.largeGain() && isStalled(own, c.current.logDensity+c.largeGain()):
 			own, found, otherMode, alike = other, near, true, 0
-		case math.Abs(higher) < 1 || !own.Level() && !other.Level():
+		case math.Abs(higher) < 1 || !own.Stationary() && !other.Stationary():
 			alike++
 		}
 	}
@@ -103,7 +103,7 @@ func (c *chain) scout() (found *climb.Climber, otherMode bool) {
 // isPeak tells a peak from the neck of a funnel, where the density has no bound
 // but an optimiser's steps can shrink until it looks level.
 func isPeak(c *climb.Climber) bool {
-	if !c.Level() {
+	if !c.Stationary() {
 		return false
 	}
 	curvature, _ := c.Curvature()

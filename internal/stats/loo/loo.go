@@ -121,10 +121,10 @@ func (s *Smoother) observe(r *Result, i int, chains [][]float64) {
 
 	// A raw weight times its likelihood is the same for every draw, namely the
 	// lowest likelihood. So only the tail needs terms of its own.
-	terms := s.smoothTail
-	vec.Sub(terms, s.smoothTail, s.rawTail)
-	s.smoothTail = append(terms, math.Log(float64(draws-len(terms))))
-	r.ElpdLoo[i] = floats.LogSumExp(s.smoothTail) - math.Log(vec.Sum(s.weights)) - s.highest
+	terms := s.SmoothTail
+	vec.Sub(terms, s.SmoothTail, s.RawTail)
+	s.SmoothTail = append(terms, math.Log(float64(draws-len(terms))))
+	r.ElpdLoo[i] = floats.LogSumExp(s.SmoothTail) - math.Log(vec.Sum(s.Weights)) - s.Highest
 	r.PLoo[i] = inSample - r.ElpdLoo[i]
 
 	deviations := s.logRatios
