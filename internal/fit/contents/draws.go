@@ -167,6 +167,9 @@ func (f *Fit) compute(ctx context.Context, first, count int, room []float64) (co
 	for len(arrays) > 0 && first >= arrays[0].Length {
 		first, arrays = first-arrays[0].Length, arrays[1:]
 	}
+	if f.thinned {
+		return formulaDraws(ctx, f, arrays[0].Name, first, count, room)
+	}
 	if len(arrays) > 0 {
 		columns, err = formulaDraws(ctx, f.Layer(0), arrays[0].Name, first, count, room)
 	} else {

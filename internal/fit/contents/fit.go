@@ -73,6 +73,8 @@ type shared struct {
 	// chainIDs is nil unless this is a view of some chains of whole.
 	chainIDs []int
 	whole    *Fit
+	// thinned marks a view of some draws of whole, which computes its own on-demand arrays.
+	thinned bool
 
 	memos memos
 	known summaries

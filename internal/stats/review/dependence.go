@@ -21,6 +21,9 @@ type series struct {
 }
 
 func (r *reviewer) dependenceProbes() (probes []probe) {
+	if r.isCounted() {
+		return nil
+	}
 	var all []series
 	groupings := r.groupings()
 	for _, c := range r.columns {
@@ -46,7 +49,7 @@ func (r *reviewer) dependenceProbes() (probes []probe) {
 		rows[i] = i
 	}
 	all = all[:min(len(all), mostSeries)]
-	if !slices.ContainsFunc(all, func(s series) bool { return slices.Equal(s.order, rows) }) && !isSorted(table.Pick(r.Observed, r.kept)) {
+	if !slices.ContainsFunc(all, func(s series) bool { return slices.Equal(s.order, rows) }) && r.hasOwnOrder() {
 		all = append(all, series{order: rows})
 	}
 	// Left out in turn, the rows of a small group run against one another.
@@ -62,17 +65,21 @@ func (r *reviewer) dependenceProbes() (probes []probe) {
 	return probes
 }
 
-// isSorted reports whether values nearly always move one way, as in a table that was sorted by them.
-func isSorted(values []float64) bool {
-	ups, downs := 0, 0
-	for i, x := range values[1:] {
-		if x > values[i] {
+// hasOwnOrder is false for a table that was sorted by its response, or written out from counts.
+func (r *reviewer) hasOwnOrder() bool {
+	y, predictors := table.Pick(r.Observed, r.kept), r.predictors()
+	ups, downs, copies := 0, 0, 0
+	for i, next := range y[1:] {
+		switch {
+		case next > y[i]:
 			ups++
-		} else if x < values[i] {
+		case next < y[i]:
 			downs++
+		case len(predictors) > 0 && !slices.ContainsFunc(predictors, func(c Column) bool { return c.Values[i] != c.Values[i+1] }):
+			copies++
 		}
 	}
-	return 10*min(ups, downs) <= ups+downs
+	return 10*min(ups, downs) > ups+downs && 5*copies < 4*len(y)
 }
 
 // pairs passes each row, and the one lag steps before it in its run, to visit.

@@ -37,7 +37,7 @@ type prediction struct {
 
 func (r *reviewer) predict() {
 	r.predictions = make([]prediction, max(len(r.Replicates), len(r.LogLik)))
-	r.discrete, r.binary = r.Censored == nil, true
+	r.discrete, r.binary = true, true
 	for _, values := range r.Replicates {
 		for _, y := range values[:replicated] {
 			r.discrete, r.binary = r.discrete && y == math.Trunc(y), r.binary && (y == 0 || y == 1)
@@ -61,11 +61,7 @@ func (r *reviewer) predict() {
 		if weights == nil {
 			weights = slices.Repeat([]float64{1 / float64(len(values))}, len(values))
 		}
-		known := [2]float64{r.Observed[i], r.Observed[i]}
-		if r.Censored != nil {
-			known = r.Censored[i]
-		}
-		p.describe(values, weights, known, rng.Float64(), scratch)
+		p.describe(values, weights, r.Observed[i], rng.Float64(), scratch)
 	}
 }
 
@@ -85,7 +81,7 @@ func (p *prediction) leaveOut(logLik, room []float64, smoother *loo.Smoother) []
 	return weights
 }
 
-func (p *prediction) describe(values, weights []float64, known [2]float64, uniform float64, scratch []float64) {
+func (p *prediction) describe(values, weights []float64, observed, uniform float64, scratch []float64) {
 	n := float64(len(values))
 	p.fitted, p.mean = vec.Sum(values)/n, vec.Dot(weights, values)
 	vec.Affine(scratch, values, 1, -p.fitted)
@@ -93,10 +89,10 @@ func (p *prediction) describe(values, weights []float64, known [2]float64, unifo
 	p.fittedVariance = vec.Sum(scratch) / n
 	// Leaving a row out adds uncertainty, so a lower variance is the noise of uneven weights.
 	p.variance = max(vec.Dot(weights, scratch)-(p.mean-p.fitted)*(p.mean-p.fitted), p.fittedVariance)
-	vec.Fill(scratch, known[0])
+	vec.Fill(scratch, observed)
 	vec.Less(scratch, values, scratch)
 	p.below = vec.Dot(weights, scratch)
-	vec.Fill(scratch, known[1])
+	vec.Fill(scratch, observed)
 	vec.LessEqual(scratch, values, scratch)
 	p.upTo = vec.Dot(weights, scratch)
 	// The observation counts as one more draw, so that its rank is exactly uniform however few there are.
@@ -183,11 +179,14 @@ func (r *reviewer) prepareResiduals() {
 	}
 	for _, c := range r.Columns {
 		c.Values = table.Pick(c.Values, r.kept)
-		if slices.Min(c.Values) < slices.Max(c.Values) && !r.restatesResponse(c) {
+		// The cases of a counted row share every column, and are no group for that.
+		if slices.Min(c.Values) < slices.Max(c.Values) && !r.restatesResponse(c) && (c.Predictor || !r.isCounted()) {
 			r.columns = append(r.columns, c)
 		}
 	}
 }
+
+func (r *reviewer) isCounted() bool { return len(slices.Compact(slices.Clone(r.Rows))) < len(r.Rows) }
 
 // replicate returns observation i of the s-th replicated data set. The sets are spread over the draws.
 func (r *reviewer) replicate(s, i int) float64 {

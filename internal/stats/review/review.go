@@ -55,11 +55,10 @@ const (
 // Data is a fit as the review sees it. Any of Replicates, LogLik and LogPrior may be nil.
 type Data struct {
 	// Response names the observations, and Rows gives the number by which the user knows each.
+	// The cases that one row counts have the same.
 	Response string
 	Observed []float64
 	Rows     []int
-	// Censored, if not nil, has for each observation the range in which it is known to lie.
-	Censored [][2]float64
 	// Replicates and LogLik have, for each observation, a value for each draw.
 	Replicates, LogLik [][]float64
 	Columns            []Column

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/fitcore/workspace"
+	"github.com/mixwell/mixwell/present"
+)
+
+type reviewCommand struct {
+	Name     string `arg:"" help:"The fit."`
+	Remedies bool   `help:"Also fit the changes that the findings suggest, and show those that predict better."`
+	Apply    bool   `help:"Keep the first of those as the model's next version, and review that."`
+}
+
+func (reviewCommand) Help() string {
+	return example("mixwell review roaches", "mixwell review roaches --remedies", "mixwell review roaches --apply")
+}
+
+// reviewed is a review with the remedies, if they were asked for.
+type reviewed struct {
+	Name string `json:"name"`
+	*workflow.Review
+	Remedies []workflow.Remedy `json:"remedies,omitzero"`
+}
+
+func (c *reviewCommand) Run(a *app) error {
+	fit, err := a.fit(c.Name)
+	if err != nil {
+		return err
+	}
+	var remedies []workflow.Remedy
+	if c.Remedies || c.Apply {
+		remedies, err = counting(a, "remedies", func(progress func(done, total int)) ([]workflow.Remedy, error) {
+			return workflow.Remedies(a.ctx, fit, progress)
+		})
+	}
+	if c.Apply && err == nil {
+		fit, err = a.applyFirst(fit, remedies)
+		remedies = nil
+	}
+	if err != nil {
+		return err
+	}
+	review, err := workflow.ReviewOf(a.ctx, fit)
+	if err != nil {
+		return err
+	}
+	result := present.Keyed("kind", "severity", "variables", "message", "remedy")
+	result.Notes = review.Notes
+	result.Say("%s: %s %s", review.Verdict, review.Headline, review.Detail)
+	for i, f := range review.Findings {
+		if a.format == "csv" {
+			result.Add(present.Texts(string(f.Kind), string(f.Severity), strings.Join(f.Variables, " "), f.Message, f.Remedy)...)
+		}
+		result.Say("\n%d. %s (%s)\n   %s\n   Remedy: %s", i+1, f.Title, f.Kind, f.Message, f.Remedy)
+		for _, remedy := range remedies {
+			if remedy.Finding == i {
+				result.Say("   What helps: %s. %s", remedy.Label, present.RemedyGain(remedy))
+			}
+		}
+	}
+	switch {
+	case len(review.Findings) == 0:
+		result.Say("%s", present.ReviewScope(review))
+	case remedies != nil && len(remedies) == 0:
+		result.Say("\nNo change that mixwell can make by itself predicts better.")
+	case fit.CanRerun():
+		result.Say("\n`mixwell plot %s review --output review.svg` shows the evidence.\n`mixwell review %[1]s --apply` fits the remedies, and keeps the first that helps.", fit.Name)
+	}
+	return a.print(reviewed{fit.Name, review, remedies}, result)
+}
+
+func (a *app) applyFirst(fit *fitcore.Fit, remedies []workflow.Remedy) (*fitcore.Fit, error) {
+	if len(remedies) == 0 {
+		return nil, errors.New("there is nothing to apply: the review suggests no change that predicts better")
+	}
+	ws := workspace.Of(fit)
+	r, err := remedies[0].Request(a.ctx, fit)
+	if err == nil {
+		r, err = ws.Version(a.ctx, fit, r)
+	}
+	if err != nil {
+		return nil, err
+	}
+	changed, err := a.withProgress(func(progress func(fitcore.Progress)) (*fitcore.Fit, error) { return ws.Fit(a.ctx, r, progress) })
+	if err == nil {
+		a.note("Saved %q: %s. %s", changed.Name, remedies[0].Label, present.RemedyGain(remedies[0]))
+	}
+	return changed, err
+}

@@ -1,0 +1,48 @@
+package contents
+
+import (
+	"context"
+	"slices"
+)
+
+// Thinned returns a view of about so many draws, taken evenly from every chain, for a check that
+// needs no more. It has no saved questions, and its results are not stored.
+func (f *Fit) Thinned(draws int) *Fit {
+	f = f.Whole()
+	length := min((draws+f.Chains()-1)/f.Chains(), f.Length())
+	source := someDraws{f.sampling.Source, length, f.Length() / length}
+	return &Fit{f.About, f.Keeper, &shared{
+		index: f.index, OnDemand: f.OnDemand, full: f.full, whole: f, thinned: true,
+		sampling: Phase{slices.Repeat([]int{length}, f.Chains()), f.sampling.Width, source},
+	}}
+}
+
+// someDraws has length draws of each chain, a step apart.
+type someDraws struct {
+	source       columnSource
+	length, step int
+}
+
+func (s someDraws) Columns(ctx context.Context, first, count int, room []float64) ([][][]float64, error) {
+	columns, err := s.source.Columns(ctx, first, count, room)
+	for _, chains := range columns {
+		for c, chain := range chains {
+			for draw := range s.length {
+				chain[draw] = chain[draw*s.step]
+			}
+			chains[c] = chain[:s.length]
+		}
+	}
+	return columns, err
+}
+
+func (s someDraws) Rows(ctx context.Context, chain int, visit func([]float64) error) error {
+	draw := -1
+	return s.source.Rows(ctx, chain, func(row []float64) error {
+		draw++
+		if draw%s.step != 0 || draw/s.step >= s.length {
+			return nil
+		}
+		return visit(row)
+	})
+}
