@@ -5,6 +5,9 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/internal/fit/contents"
+	"github.com/mixwell/mixwell/internal/stan/derive"
+	"github.com/mixwell/mixwell/internal/stats/findings"
+	"github.com/mixwell/mixwell/internal/stats/review"
 )
 
 // A remedy helps if it gains more elpd than this, and than its own standard error.
@@ -129,9 +132,9 @@ func withLogLik(ctx context.Context, f *fitcore.Fit) (*fitcore.Fit, error) {
 func candidatesFor(ctx context.Context, f *fitcore.Fit, misfits []Misfit) (all []Remedy, err error) {
 	var changesFor func(Misfit) []Change
 	if f.Formula == nil {
-		changesFor, err = programChanges(ctx, f)
+		changesFor, err = programRemedies(ctx, f)
 	} else {
-		changesFor, err = formulaChanges(ctx, f)
+		changesFor, err = formulaRemedies(ctx, f)
 	}
 	if err != nil {
 		return nil, err
@@ -149,7 +152,7 @@ var widenings = map[findings.Kind][]derive.Widening{
 	review.Tails: {derive.ToStudent}, review.Influence: {derive.ToStudent, derive.ToNegativeBinomial}, review.Dispersion: {derive.ToNegativeBinomial},
 }
 
-func programChanges(ctx context.Context, f *fitcore.Fit) (func(Misfit) []Change, error) {
+func programRemedies(ctx context.Context, f *fitcore.Fit) (func(Misfit) []Change, error) {
 	r, err := RequestWithoutData(ctx, f)
 	if err != nil {
 		return nil, err

@@ -178,7 +178,9 @@ func (g *gathering) readPrior(ctx context.Context) error {
 			g.fit.Origin == fitcore.FromImport && slices.ContainsFunc(predictiveSuffixes, func(suffix string) bool { return strings.HasSuffix(v.Base, suffix) })
 	})
 	// Scalars are declared after long arrays as often as before them.
-	slices.SortStableFunc(parameters, func(a, b fitcore.Variable) int { return cmp.Compare(min(len(a.Name)-len(a.Base), 1), min(len(b.Name)-len(b.Base), 1)) })
+	slices.SortStableFunc(parameters, func(a, b fitcore.Variable) int {
+		return cmp.Compare(min(len(a.Name)-len(a.Base), 1), min(len(b.Name)-len(b.Base), 1))
+	})
 	parameters = parameters[:min(len(parameters), mostReviewedParameters)]
 	columns, err := g.pooled(ctx, parameters)
 	if err != nil {

@@ -3,10 +3,12 @@ package review
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/mixwell/mixwell/internal/engine/vec"
 	"github.com/mixwell/mixwell/internal/stats/draws"
 )
 
@@ -16,73 +18,113 @@ func (r *reviewer) checkCounts() {
 	dispersion := r.dispersionProbe(+1)
 	over := dispersion.measure(r.residuals)
 	overdispersed := r.counts(over, level, dispersion.measure)
-	z, observed, expected := r.excessZeros()
-	zeros := signal{above(z), z * z / 2}
+	excess := r.countZeros()
+	zeros := signal{above(excess.z), excess.z * excess.z / 2}
 	// A pattern that was found has been taken out of the residuals, but not out of the zeros.
 	inflated := zeros.p < level && zeros.gain >= leastGain*float64(len(r.kept)) && len(r.report.Findings) == 0
-	if !overdispersed && !inflated {
+	if !overdispersed && !inflated || r.blameSeries(over.gain) {
 		return
 	}
 	if overdispersed {
 		zeros.gain = over.gain
 	}
-	if z > 2 && (!overdispersed && over.p > 0.05 || r.zerosExplainMore()) {
+	if excess.z > 2 && (over.p > 0.05 || r.zerosExplainMore(excess)) {
 		r.add(Finding{
 			Kind: Zeros, Title: "There are too many zeros", Weight: draws.Number(zeros.gain), Evidence: r.countEvidence(),
-			Message: fmt.Sprintf("%.0f of the values of %s are 0, where the model expects %.0f.", observed, r.Response, expected),
+			Message: fmt.Sprintf("%.0f of the values of %s are 0, where the model expects %.0f.", excess.observed, r.Response, excess.expected),
 			Remedy:  "Use a zero-inflated or a hurdle family.",
 		})
 		return
 	}
 	f := dispersion.describe(r.residuals)
-	f.Kind, f.Weight = Dispersion, draws.Number(max(over.gain, zeros.gain))
+	f.Kind, f.Weight = Dispersion, draws.Number(zeros.gain)
 	r.add(f)
 }
 
-// excessZeros is van den Broek's (1995) score test, with its spread taken from the replicates. Extra
-// zeros lower the fitted mean and so hide some of their number, which the term in y − mean makes up for.
-func (r *reviewer) excessZeros() (z, observed, expected float64) {
-	var covariance, variance float64
-	for _, i := range r.kept {
-		p := r.predictions[i]
-		share := float64(floats.Count(func(y float64) bool { return y == 0 }, r.Replicates[i])) / float64(len(r.Replicates[i]))
-		expected, covariance, variance = expected+share, covariance+share*p.fitted, variance+p.fittedVariance
+// blameSeries credits dependence with the excess variance if that is a series itself. The counts'
+// own noise dilutes a correlation ρ of their rates to ρ·(1 − 1/variance).
+func (r *reviewer) blameSeries(gain float64) bool {
+	const notable = 0.3
+	i := slices.IndexFunc(r.report.Findings, func(f Finding) bool { return f.Kind == Dependence })
+	if i < 0 || r.report.Findings[i].Evidence.Observed[0] < notable*(1-1/r.residuals.variance()) {
+		return false
 	}
-	score := func(value func(i int) float64) (score, zeros float64) {
-		for _, i := range r.kept {
-			y := value(i)
-			if y == 0 {
-				zeros++
-			}
-			score += covariance / variance * y
-		}
-		return score + zeros, zeros
-	}
-	scores := make([]float64, replicated)
-	for s := range scores {
-		scores[s], _ = score(func(i int) float64 { return r.replicate(s, i) })
-	}
-	mean, spread := stat.MeanVariance(scores, nil)
-	own, observed := score(func(i int) float64 { return r.Observed[i] })
-	if observed <= expected {
-		return 0, observed, expected
-	}
-	// The 1 allows for the skew of a small count.
-	return (own - mean) / math.Sqrt(spread+1), observed, expected
+	r.report.Findings[i].Weight += draws.Number(gain)
+	return true
 }
 
-// zerosExplainMore sets a zero-inflated Poisson against a negative binomial, both with the predicted means.
-// If the model is already wider than a Poisson, an excess of zeros needs no such proof.
-func (r *reviewer) zerosExplainMore() bool {
+// zeroCount sets the observed zeros against the expected, which they exceed by z standard errors.
+type zeroCount struct {
+	observed, expected, z float64
+	// width is the model's variance over its mean, which is 1 for a Poisson.
+	width float64
+}
+
+// countZeros is a score test like van den Broek's (1995), made for any family by the replicates. Extra
+// zeros lower the fitted mean and raise a fitted dispersion, which hides some of their number. So the
+// zeros are compared with those of replicates like the data in Σy and, for a wide family, Σlog(1 + y).
+func (r *reviewer) countZeros() (c zeroCount) {
 	var mean, variance float64
+	var zeros, sums, logs [replicated + 1]float64 // the last is the observed
+	values := make([]float64, replicated+1)
 	for _, i := range r.kept {
-		mean, variance = mean+r.predictions[i].fitted, variance+r.predictions[i].fittedVariance
-		if r.Observed[i] < 0 {
-			return false
+		p := r.predictions[i]
+		mean, variance = mean+p.fitted, variance+p.fittedVariance
+		for s := range replicated {
+			values[s] = r.replicate(s, i)
+		}
+		values[replicated] = r.Observed[i]
+		for s, y := range values {
+			if y == 0 {
+				zeros[s]++
+			}
+		}
+		vec.AddScaled(sums[:], sums[:], p.fitted/max(p.fittedVariance, p.fitted, 0.01), values)
+		vec.Abs(values, values)
+		vec.Log1p(values, values)
+		vec.Add(logs[:], logs[:], values)
+	}
+	c = zeroCount{observed: zeros[replicated], expected: stat.Mean(zeros[:replicated], nil), width: variance / mean}
+	if c.observed <= c.expected {
+		return c
+	}
+	regress := func(y, x []float64) {
+		if stat.Variance(x[:replicated], nil) > 0 {
+			intercept, slope := stat.LinearRegression(x[:replicated], y[:replicated], nil, false)
+			vec.AddScaled(y, y, -slope, x)
+			floats.AddConst(-intercept, y)
 		}
 	}
-	if variance > 1.3*mean {
+	floats.AddConst(-c.expected, zeros[:])
+	regress(zeros[:], sums[:])
+	if c.width > wide {
+		regress(logs[:], sums[:])
+		regress(zeros[:], logs[:])
+	}
+	// The 1 allows for the skew of a small count.
+	c.z = max(zeros[replicated], 0) / math.Sqrt(stat.Variance(zeros[:replicated], nil)+1)
+	return c
+}
+
+// A family counts as wider or narrower than the Poisson from these ratios of its variance to its mean.
+const wide, narrow = 1.3, 0.85
+
+// zerosExplainMore sets a zero-inflated Poisson against a negative binomial, both with the predicted means.
+// Under a wider family an excess of zeros needs no such proof. Under a narrower one, such as the binomial,
+// they must account for half of the excess variance: a share π of zeros adds mean²·π/(1 − π) to it.
+func (r *reviewer) zerosExplainMore(c zeroCount) bool {
+	switch n := float64(len(r.kept)); {
+	case slices.Min(r.Observed) < 0:
+		return false
+	case c.width > wide:
 		return true
+	case c.width < narrow:
+		added := 0.0
+		for _, i := range r.kept {
+			p := r.predictions[i]
+			added += math.Pow(r.pearson(0, p.fitted, p.fittedVariance), 2) / n
+		}
+		return added*(c.observed-c.expected)/(n-c.observed) > (r.residuals.variance()-1)/2
 	}
 	// Both log-likelihoods leave out log y!.
 	best := func(from, to float64, logLik func(y, mean, parameter float64) float64) float64 {

@@ -45,8 +45,7 @@ func (r *reviewer) checkTrend(suspects ...*suspect) {
 func (r *reviewer) blameTrend(s signal, suspects []*suspect) {
 	for _, suspect := range suspects {
 		if suspect.possible {
-			suspect.certain, suspect.tilts = true, true
-			suspect.Weight += draws.Number(s.gain)
+			suspect.certain, suspect.trend = true, draws.Number(s.gain)
 			return
 		}
 	}
@@ -113,7 +112,7 @@ func (r *reviewer) describeCurve(c Column, title string) Finding {
 		floats.AddConst(e.mean, means)
 		return means
 	})
-	means, sd := evidence.Observed, math.Sqrt(r.residuals.inflation())
+	means, sd := evidence.Observed, r.residuals.unit()
 	high, low := floats.MaxIdx(means), floats.MinIdx(means)
 	f := Finding{
 		Title: title + c.title(), Variables: c.names(), Evidence: evidence,
@@ -165,10 +164,10 @@ func (r *reviewer) describeSpread(c Column) Finding {
 		return spreads
 	})
 	spreads := evidence.Observed
-	wide, narrow := floats.MaxIdx(spreads), floats.MinIdx(spreads)
+	widest, narrowest := floats.MaxIdx(spreads), floats.MinIdx(spreads)
 	f := Finding{
 		Title: "The spread changes with " + c.title(), Variables: c.names(), Evidence: evidence,
-		Message: fmt.Sprintf("Beside what the model expects, %s scatters %.1f times as widely %s as %s.", r.Response, spreads[wide]/spreads[narrow], b.where(wide), b.where(narrow)),
+		Message: fmt.Sprintf("Beside what the model expects, %s scatters %.1f times as widely %s as %s.", r.Response, spreads[widest]/spreads[narrowest], b.where(widest), b.where(narrowest)),
 		Remedy:  "Let the scale depend on " + c.Name + ".",
 	}
 	if c.Name == "" {
@@ -219,7 +218,7 @@ func (r *reviewer) describeInteraction(a, along Column) Finding {
 		}
 		return slopes
 	})
-	slopes, sd := evidence.Observed, math.Sqrt(r.residuals.inflation())
+	slopes, sd := evidence.Observed, r.residuals.unit()
 	high, low := floats.MaxIdx(slopes), floats.MinIdx(slopes)
 	return Finding{
 		Title: "The effect of " + a.Name + " changes with " + b.Name, Variables: []string{a.Name, b.Name}, Evidence: evidence,

@@ -90,17 +90,18 @@ func (f effects) scores(e []float64) []float64 {
 // mean 0 whatever each row's variance is. It is scaled by its own estimate of its variance, or by that
 // for equal variances if it is higher, and referred to a χ² with as many degrees of freedom.
 func (f effects) measure(e *residuals) signal {
-	type sums struct{ t, t2, t4, x4 float64 }
-	groups := make([]sums, f.count)
+	type sums struct{ t2, rest2, rest4, x4 float64 }
+	groups, scores := make([]sums, f.count), f.scores(e.centred)
 	for i, group := range f.of {
 		t, x2 := f.x[i]*e.centred[i], f.x[i]*f.x[i]
+		rest2 := (t - x2*scores[group]) * (t - x2*scores[group]) / max(1-x2, 0.1) // of t without the group's effect
 		s := &groups[group]
-		s.t, s.t2, s.t4, s.x4 = s.t+t, s.t2+t*t, s.t4+t*t*t*t, s.x4+x2*x2
+		s.t2, s.rest2, s.rest4, s.x4 = s.t2+t*t, s.rest2+rest2, s.rest4+rest2*rest2, s.x4+x2*x2
 	}
 	var pairs, own, equal, df float64
-	for _, s := range groups {
+	for group, s := range groups {
 		if s.x4 > 0 && s.x4 < 1-1e-9 {
-			pairs, own, equal, df = pairs+s.t*s.t-s.t2, own+s.t2*s.t2-s.t4, equal+1-s.x4, df+1
+			pairs, own, equal, df = pairs+scores[group]*scores[group]-s.t2, own+s.rest2*s.rest2-s.rest4, equal+1-s.x4, df+1
 		}
 	}
 	variance := e.variance()

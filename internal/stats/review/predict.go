@@ -119,13 +119,8 @@ func (e *residuals) variance() float64 {
 	return vec.Dot(e.centred, e.centred) / float64(len(e.centred))
 }
 
-// inflation is the factor by which noise beyond the model's exaggerates a log-likelihood.
-func (e *residuals) inflation() float64 {
-	if e == nil {
-		return 1
-	}
-	return max(e.variance(), 1)
-}
+// unit is their sd, or the model's if that is higher.
+func (e *residuals) unit() float64 { return math.Sqrt(max(e.variance(), 1)) }
 
 func (e *residuals) ascending() []float64 {
 	if e.sorted == nil {

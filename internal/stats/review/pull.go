@@ -13,7 +13,6 @@ import (
 
 	"github.com/mixwell/mixwell/internal/engine/vec"
 	"github.com/mixwell/mixwell/internal/stats/draws"
-	"github.com/mixwell/mixwell/internal/stats/loo"
 )
 
 // Some rows, or a prior, may pull the posterior away from where the other data would have it.
@@ -23,6 +22,8 @@ import (
 const (
 	// A row sways the fit from this variance of its log-likelihood on, about a Cook's distance of 0.75 for a line.
 	leastSway = 1.5
+	// From this Pareto k on, a row may hold a parameter all by itself. For a normal, k is the leverage.
+	leveredK = 0.5
 	// leastShift is how many posterior sds such rows must move a parameter.
 	leastShift = 0.8
 )
@@ -31,8 +32,9 @@ const (
 // over the draws, and shows only in a trend that it leaves in the residuals.
 type suspect struct {
 	Finding
-	// possible means that it would explain such a trend, and tilts that there is one.
-	possible, certain, tilts bool
+	// possible means that it would explain such a trend, and trend is the gain from one that there is.
+	possible, certain bool
+	trend             draws.Number
 }
 
 // checkInfluence also sets the suspected rows aside.
@@ -50,7 +52,7 @@ func (r *reviewer) checkInfluence() (s suspect) {
 		far := mathext.NormalQuantile(level / float64(2*n))
 		limit := max(leastSway, far*far*slices.Sorted(slices.Values(sways))[n/2]/0.45)
 		for i, p := range r.predictions {
-			if p.sway > limit || p.paretoK > loo.KLimit && limit == leastSway {
+			if p.sway > limit || p.paretoK > leveredK && limit == leastSway {
 				rows, decisive = append(rows, i), decisive || p.sway > limit
 			}
 		}
@@ -89,6 +91,21 @@ func (r *reviewer) checkInfluence() (s suspect) {
 	}
 	s.Remedy = "Check " + rowsNamed(s.Rows) + " for errors. If there is none, use a family with heavier tails, or report the result both ways."
 	return s
+}
+
+// reportInfluence weighs the rows against what was found without them.
+func (r *reviewer) reportInfluence(s suspect) {
+	// Heavy tails are bound to put a few observations far out.
+	if !s.certain || s.trend == 0 && r.found(Tails, Skew) {
+		return
+	}
+	// And any other misfit is at its worst in the outermost rows.
+	if len(r.report.Findings) > 0 {
+		heaviest := slices.MaxFunc(r.report.Findings, func(a, b Finding) int { return cmp.Compare(a.Weight, b.Weight) })
+		s.Weight = min(s.Weight, heaviest.Weight/2)
+	}
+	s.Weight += s.trend
+	r.add(s.Finding)
 }
 
 // surprise is about the log-likelihood that an observation costs beyond the usual.

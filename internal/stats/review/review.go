@@ -140,12 +140,9 @@ func Examine(ctx context.Context, d Data) (Report, error) {
 		r.checkStructure(ctx)
 		r.checkDistribution(influence.certain)
 	}
-	// Heavy tails are bound to put a few observations far out.
-	if influence.certain && (influence.tilts || !r.found(Tails, Skew)) {
-		influence.Weight /= draws.Number(r.residuals.inflation())
-		r.add(influence.Finding)
-	}
+	r.reportInfluence(influence)
 	if prior.certain {
+		prior.Weight += prior.trend
 		r.add(prior.Finding)
 	}
 	return r.conclude(), ctx.Err()

@@ -62,7 +62,9 @@ func (r *row) student(nu float64) float64 {
 }
 
 // gamma has mean 1.
-func (r *row) gamma(shape float64) float64 { return distuv.Gamma{Alpha: shape, Beta: shape, Src: r}.Rand() }
+func (r *row) gamma(shape float64) float64 {
+	return distuv.Gamma{Alpha: shape, Beta: shape, Src: r}.Rand()
+}
 
 func (r *row) poisson(mean float64) float64 { return distuv.Poisson{Lambda: mean, Src: r}.Rand() }
 

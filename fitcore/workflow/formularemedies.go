@@ -60,7 +60,9 @@ func (e *formulaEditor) withText(label string, text formulaText) Change {
 	return Change{Label: label, Formula: &changed}
 }
 
-func (e *formulaEditor) adding(term string) Change { return e.withText("add "+term, e.text().with(term)) }
+func (e *formulaEditor) adding(term string) Change {
+	return e.withText("add "+term, e.text().with(term))
+}
 
 func (e *formulaEditor) replacing(old, term string) Change {
 	text := e.text().replacing(old, term)
@@ -80,7 +82,7 @@ func (e *formulaEditor) column(name string) *Covariate {
 	return e.columns[slices.IndexFunc(e.columns, func(c *Covariate) bool { return c.Name == name })]
 }
 
-func formulaChanges(ctx context.Context, f *fitcore.Fit) (func(Misfit) []Change, error) {
+func formulaRemedies(ctx context.Context, f *fitcore.Fit) (func(Misfit) []Change, error) {
 	e, err := newFormulaEditor(ctx, f)
 	return func(m Misfit) []Change {
 		changes := e.termChanges(m)
