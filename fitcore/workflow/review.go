@@ -3,6 +3,7 @@ package workflow
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -36,6 +37,8 @@ const (
 	fewestReviewedDraws, mostReviewedDraws, mostReviewedValues    = 200, 500, 200_000
 )
 
+const reviewEntry = "review"
+
 // ErrNoReview is matched by the error of reviewing a fit that has nothing to set against its data.
 var ErrNoReview = errors.New("the model cannot be reviewed")
 
@@ -50,13 +53,13 @@ func ReviewOf(ctx context.Context, f *fitcore.Fit) (*Review, error) {
 	if total := f.Chains() * f.Length(); total < review.FewestDraws {
 		return nil, fmt.Errorf("%w: that takes %d draws, and %q has %d", ErrNoReview, review.FewestDraws, f.Name, total)
 	}
-	return contents.Cached(ctx, f, "review", func() (*Review, error) {
+	return contents.Cached(ctx, f, reviewEntry, func() (*Review, error) {
 		g := gathering{fit: f}
 		if err := g.gather(ctx); err != nil {
 			return nil, err
 		}
 		if g.Replicates == nil && g.LogLik == nil {
-			return nil, fmt.Errorf("%w. %s", ErrNoReview, strings.Join(g.notes, " "))
+			return nil, fmt.Errorf("%w without predictions or a log-likelihood. %s", ErrNoReview, strings.Join(g.notes, " "))
 		}
 		report, err := review.Examine(ctx, g.Data)
 		if err != nil {
@@ -72,6 +75,12 @@ func ReviewOf(ctx context.Context, f *fitcore.Fit) (*Review, error) {
 		report.Notes = append(report.Notes, g.notes...)
 		return &report, nil
 	})
+}
+
+// KnownReview returns the review of a stored fit if it has been made, for a caller that cannot wait for one.
+func KnownReview(ctx context.Context, f *fitcore.Fit) (made Review, known bool) {
+	err := json.Unmarshal(contents.Of(f).Whole().LoadCache(ctx, reviewEntry), &made)
+	return made, err == nil
 }
 
 // gathering collects what a review reads.
