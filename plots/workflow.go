@@ -46,6 +46,7 @@ var workflowKinds = []Kind{
 		Help: "Each row against its prediction by a fit that never saw it. For leave-future-out each is one step ahead, from earlier rows alone.",
 	},
 	forecastKind,
+	reviewKind,
 	calibrationKind,
 }
 

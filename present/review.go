@@ -2,37 +2,45 @@ package present
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/internal/stats/findings"
+	"github.com/mixwell/mixwell/internal/stats/review"
 )
 
 // Review gives the verdict on a model, with a sentence for each finding.
-func Review(review *workflow.Review) Result {
-	r := Result{Verdict: review.Verdict, Headline: review.Headline, Notes: review.Notes, Help: ReviewScope(review)}
-	for _, f := range review.Findings {
+func Review(found *workflow.Review) Result {
+	r := Result{Verdict: found.Verdict, Headline: found.Headline, Notes: found.Notes, Help: ReviewScope(found)}
+	for _, f := range found.Findings {
 		r.Say("%s. %s %s", f.Title, f.Message, f.Remedy)
 	}
-	if len(review.Findings) == 0 {
-		r.Say("%s %s", review.Detail, r.Help)
+	if len(found.Findings) == 0 {
+		r.Say("%s %s", found.Detail, r.Help)
 	}
 	return r
 }
 
-var misfitNames = map[string]string{
-	"tails": "heavy tails", "skew": "skew", "spread": "a changing spread", "shape": "a missed curve", "dependence": "dependence",
-	"groups": "groups left out", "dispersion": "overdispersion", "zeros": "excess zeros",
-	"influence": "observations that decide the result", "prior": "priors that fight the data",
+var misfitNames = []struct {
+	kind findings.Kind
+	name string
+}{
+	{review.Tails, "heavy tails"}, {review.Skew, "skew"}, {review.Spread, "a changing spread"}, {review.Shape, "a missed curve"},
+	{review.Dependence, "dependence"}, {review.Groups, "groups left out"}, {review.Dispersion, "overdispersion"}, {review.Zeros, "excess zeros"},
+	{review.Influence, "observations that decide the result"}, {review.Prior, "priors that fight the data"},
 }
 
 // ReviewScope says what a review looked for.
-func ReviewScope(review *workflow.Review) string {
-	names := make([]string, len(review.Checked))
-	for i, kind := range review.Checked {
-		names[i] = misfitNames[string(kind)]
+func ReviewScope(found *workflow.Review) string {
+	var names []string
+	for _, misfit := range misfitNames {
+		if slices.Contains(found.Checked, misfit.kind) {
+			names = append(names, misfit.name)
+		}
 	}
 	return "It was checked for " + english.OxfordWordSeries(names, "and") + "."
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"context"
+	"errors"
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workflow"
@@ -21,7 +22,7 @@ type judgement struct {
 // does not have it. A check that was run and cannot be read is an error, since
 // a report without it would pass for a clean one.
 var judges = []func(context.Context, *fitcore.Fit) (*judgement, error){
-	judgeCalibration, judgeRecovery, judgeCoverage, judgeLoo, judgeCrossValidation, judgeSensitivity,
+	judgeReview, judgeCalibration, judgeRecovery, judgeCoverage, judgeLoo, judgeCrossValidation, judgeSensitivity,
 }
 
 func judgeAll(ctx context.Context, fit *fitcore.Fit) (all []judgement, err error) {
@@ -35,6 +36,17 @@ func judgeAll(ctx context.Context, fit *fitcore.Fit) (all []judgement, err error
 		}
 	}
 	return all, ctx.Err()
+}
+
+func judgeReview(ctx context.Context, fit *fitcore.Fit) (*judgement, error) {
+	review, err := workflow.ReviewOf(ctx, fit)
+	if errors.Is(err, workflow.ErrNoReview) || errors.Is(err, fitcore.ErrNoSpread) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &judgement{Result: present.Review(review)}, nil
 }
 
 func judgeCalibration(ctx context.Context, fit *fitcore.Fit) (*judgement, error) {

@@ -222,7 +222,7 @@ func (r *reviewer) describeInteraction(a, along Column) Finding {
 	high, low := floats.MaxIdx(slopes), floats.MinIdx(slopes)
 	return Finding{
 		Title: "The effect of " + a.Name + " changes with " + b.Name, Variables: []string{a.Name, b.Name}, Evidence: evidence,
-		Message: fmt.Sprintf("For one standard deviation of %s, the residuals change by %+.1f of theirs %s, and by %+.1f %s.",
+		Message: fmt.Sprintf("The standardised slope of the residuals on %s is %+.2f %s, and %+.2f %s.",
 			a.Name, slopes[high]/sd, b.where(high), slopes[low]/sd, b.where(low)),
 		Remedy: "Add the interaction of " + a.Name + " and " + b.Name + ".",
 	}

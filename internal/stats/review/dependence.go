@@ -55,9 +55,14 @@ func (r *reviewer) dependenceProbes() (probes []probe) {
 	// Left out in turn, the rows of a small group run against one another.
 	eitherSign := r.hasFewParameters()
 	for _, s := range all {
+		// Effects of the groups are the more usual account of runs that stay high or low.
+		discount := 1.0
+		if s.run != nil {
+			discount = 0.7
+		}
 		probes = append(probes, probe{
 			kind:     Dependence,
-			measure:  func(e *residuals) signal { return s.measure(e, eitherSign) },
+			measure:  func(e *residuals) signal { return s.measure(e, eitherSign).times(discount) },
 			mend:     s.whiten,
 			describe: func(*residuals) Finding { return r.describeDependence(s) },
 		})

@@ -69,11 +69,15 @@ func (r *reviewer) checkInfluence() (s suspect) {
 		return s
 	}
 	slices.SortFunc(rows, func(a, b int) int { return cmp.Compare(sways[b], sways[a]) })
-	total := make([]float64, len(r.LogLik[0]))
+	total, usual := make([]float64, len(r.LogLik[0])), 0.0
+	for _, i := range r.kept {
+		usual += stat.Mean(r.LogLik[i], nil) / float64(len(r.kept))
+	}
 	for _, i := range rows {
 		vec.Add(total, total, r.LogLik[i])
 		s.Rows = append(s.Rows, r.Rows[i])
-		s.Weight += draws.Number(r.surprise(i) + sways[i]/2)
+		// Left out, a row's log-likelihood is lower by about half its sway.
+		s.Weight += draws.Number(max(usual-stat.Mean(r.LogLik[i], nil), 0) + sways[i]/2)
 	}
 	moved, shift := r.Parameters[0], 0.0
 	for _, p := range r.Parameters {
@@ -109,15 +113,6 @@ func (r *reviewer) reportInfluence(s suspect) {
 	}
 	s.Weight += s.trend
 	r.add(s.Finding)
-}
-
-// surprise is about the log-likelihood that an observation costs beyond the usual.
-func (r *reviewer) surprise(i int) float64 {
-	p := r.predictions[i]
-	if r.Replicates == nil || !(p.variance > 0) {
-		return 0
-	}
-	return (r.Observed[i] - p.mean) * (r.Observed[i] - p.mean) / p.variance / 2
 }
 
 func rowsNamed(rows []int) string {

@@ -1,0 +1,147 @@
+package workflow_test
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/internal/stats/review/scenarios"
+)
+
+func scenarioFit(t *testing.T, s scenarios.Scenario, rows int, seed uint64) *fitcore.Fit {
+	r := formulaRequest(string(s.Table(rows, seed)), s.Formula, s.Family, s.Priors...)
+	r.Settings.Warmup, r.Settings.Draws = 200, 200
+	return sampled(t, r)
+}
+
+func scenarioNamed(name string) scenarios.Scenario {
+	return scenarios.All[slices.IndexFunc(scenarios.All, func(s scenarios.Scenario) bool { return s.Name == name })]
+}
+
+func firstKind(t *testing.T, fit *fitcore.Fit) string {
+	t.Helper()
+	if found := succeed(workflow.ReviewOf(t.Context(), fit))(t).Findings; len(found) > 0 {
+		return string(found[0].Kind)
+	}
+	return scenarios.None
+}
+
+// The rates themselves are measured by bench/review.
+func TestTheReviewNamesEachMisfitFirst(t *testing.T) {
+	for _, s := range scenarios.All {
+		t.Run(s.Name, func(t *testing.T) {
+			var named []string
+			for seed := range uint64(3) {
+				named = append(named, firstKind(t, scenarioFit(t, s, 400, seed)))
+				if len(named) == 2 && named[0] == named[1] {
+					break
+				}
+			}
+			if right := slices.DeleteFunc(slices.Clone(named), func(kind string) bool { return kind != s.Want() }); len(right) < 2 {
+				t.Errorf("the review named %v, want %s at least twice", named, s.Want())
+			}
+		})
+	}
+}
+
+func TestManyRowsMakeNoFindingOfATinyMisfit(t *testing.T) {
+	for size, want := range map[float64]string{0.05: scenarios.None, 0.2: "shape"} {
+		x, y := line(20_000)
+		for i := range y {
+			y[i] += size * x[i] * x[i] // even the smaller is 10 standard errors
+		}
+		if got := firstKind(t, sampled(t, formulaRequest(xyTable(x, y), "y ~ x", "gaussian"))); got != want {
+			t.Errorf("a curve of %v: the review named %s, want %s", size, got, want)
+		}
+	}
+}
+
+func xyTable(x, y []float64) string {
+	var text strings.Builder
+	text.WriteString("x,y\n")
+	for i := range x {
+		fmt.Fprintf(&text, "%v,%v\n", x[i], y[i])
+	}
+	return text.String()
+}
+
+func TestTheOrderOfATableIsNoMisfit(t *testing.T) {
+	x, y := line(300)
+	slices.Sort(y)
+	if got := firstKind(t, sampled(t, formulaRequest(xyTable(x, y), "y ~ x", "gaussian"))); got != scenarios.None {
+		t.Errorf("a table sorted by its response has the finding %s", got)
+	}
+	const counted = "x,y,n\n0,0,70\n0,1,30\n1,0,50\n1,1,50\n2,0,30\n2,1,70\n"
+	if got := firstKind(t, sampled(t, formulaRequest(counted, "y | weights(n) ~ x", "bernoulli"))); got != scenarios.None {
+		t.Errorf("a table of counts has the finding %s", got)
+	}
+}
+
+func TestRemediesAreFittedAndMendTheModel(t *testing.T) {
+	for name, label := range map[string]string{
+		"t errors, ν = 3":            "use the family student",
+		"sd = exp(x)":                "add sigma ~ x",
+		"2 x²":                       "add I(x^2)",
+		"0.4 x z":                    "add z:x",
+		"log w":                      "replace w by log(w)",
+		"AR(1) errors, ρ = 0.5":      "add ar(1, time = t)",
+		"sites with sd 0.5":          "add (1 | site)",
+		"slopes by site with sd 0.5": "replace (1 | site) by (1 + x | site)",
+		"negative binomial, φ = 0.5": "use the family negbinomial",
+		"x ~ normal(0, 0.001)":       "give x its default prior",
+	} {
+		t.Run(name, func(t *testing.T) {
+			ctx, fit := t.Context(), scenarioFit(t, scenarioNamed(name), 400, 0)
+			remedies := succeed(workflow.Remedies(ctx, fit, nil))(t)
+			if len(remedies) == 0 || remedies[0].Label != label {
+				t.Fatalf("the remedies are %+v, want %q", remedies, label)
+			}
+			mended := sampled(t, succeed(remedies[0].Request(ctx, fit))(t))
+			gain := succeed(workflow.LooOf(ctx, mended))(t).ElpdLoo - succeed(workflow.LooOf(ctx, fit))(t).ElpdLoo
+			wantNear(t, "the gain", remedies[0].ElpdDiff, gain, 1e-6)
+			if got := firstKind(t, mended); got != scenarios.None {
+				t.Errorf("the mended model has the finding %s", got)
+			}
+		})
+	}
+}
+
+func TestARemedyThatDoesNotHelpIsNotOffered(t *testing.T) {
+	// The prior moves the slope by under one posterior sd, which predictions hardly notice.
+	fit := scenarioFit(t, scenarioNamed("x ~ normal(-3, 0.5)"), 400, 0)
+	if remedies := succeed(workflow.Remedies(t.Context(), fit, nil))(t); firstKind(t, fit) != "prior" || len(remedies) > 0 {
+		t.Errorf("the finding is %s, with the remedies %+v", firstKind(t, fit), remedies)
+	}
+}
+
+func TestAProgramIsReviewedWithWhatCanBeDerived(t *testing.T) {
+	const bare = `data { int N; vector[N] x, y; } parameters { real a, b; real<lower=0> sigma; }
+model { a ~ normal(0, 10); b ~ normal(0, 10); sigma ~ exponential(1); y ~ normal(a + b * x, sigma); }`
+	x, y := line(300)
+	for i := range y {
+		noise := y[i] - 5 - x[i]
+		y[i] = 5 + x[i] + math.Sinh(1.2*noise)
+	}
+	written := regressionRequest("sigma ~ exponential(1)", x, y)
+	derived := written
+	derived.Program.Content = []byte(bare)
+	for _, r := range []fitcore.Request{written, derived} {
+		fit := sampled(t, r)
+		remedies := succeed(workflow.Remedies(t.Context(), fit, nil))(t)
+		if firstKind(t, fit) != "tails" || len(remedies) != 1 || !strings.Contains(remedies[0].Program, "y ~ student_t(nu, a + b * x, sigma);") {
+			t.Fatalf("the finding is %s, with the remedies %+v", firstKind(t, fit), remedies)
+		}
+		if got := firstKind(t, sampled(t, succeed(remedies[0].Request(t.Context(), fit))(t))); got != scenarios.None {
+			t.Errorf("this has the finding %s:\n%s", got, remedies[0].Program)
+		}
+	}
+	_, err := workflow.ReviewOf(t.Context(), sampled(t, stanRequest("parameters { real a; } model { a ~ std_normal(); }", nil)))
+	if !errors.Is(err, workflow.ErrNoReview) {
+		t.Errorf("a program without data was reviewed: %v", err)
+	}
+}
