@@ -21,6 +21,8 @@ const (
 	roughWeights = 0.25
 	// A model has few parameters if that variance is under this on average, as p_waic / n.
 	fewParameters = 0.08
+	// Some hundred draws tell a quantile residual up to resolved. A normal's can be followed further.
+	resolved, furthest = 2, 6
 )
 
 // prediction is what the model expects of one observation.
@@ -148,7 +150,7 @@ func (r *reviewer) prepareResiduals() {
 	floats.Scale(math.Sqrt(replicated)/floats.Norm(scores, 2), scores)
 	var w diag.Workspace
 	rng := rand.New(rand.NewPCG(1, 2))
-	values := make([]float64, replicated)
+	values, normal := make([]float64, replicated), !r.discrete && r.predictsNormally()
 	for at, i := range r.kept {
 		p := r.predictions[i]
 		if r.discrete {
@@ -159,6 +161,9 @@ func (r *reviewer) prepareResiduals() {
 			continue
 		}
 		observed[at] = mathext.NormalQuantile(min(max(p.pit, 1e-6), 1-1e-6))
+		if normal && math.Abs(observed[at]) > resolved {
+			observed[at] = min(max((r.Observed[i]-p.mean)/math.Sqrt(p.variance), -furthest), furthest)
+		}
 		first := rng.IntN(replicated) // so that ties fall differently in each row
 		for s := range values {
 			values[s] = r.replicate((first+s)%replicated, i)
@@ -179,6 +184,21 @@ func (r *reviewer) prepareResiduals() {
 			r.columns = append(r.columns, c)
 		}
 	}
+}
+
+// predictsNormally reports whether the standardised replicates have a normal's third and fourth moments.
+func (r *reviewer) predictsNormally() bool {
+	var third, fourth float64
+	for _, i := range r.kept {
+		p := r.predictions[i]
+		sd := math.Sqrt(p.fittedVariance)
+		for s := range replicated {
+			z := (r.replicate(s, i) - p.fitted) / sd
+			third, fourth = third+z*z*z, fourth+z*z*z*z
+		}
+	}
+	n := float64(replicated * len(r.kept))
+	return math.Abs(third/n) < 0.08 && math.Abs(fourth/n-3) < 0.2
 }
 
 func (r *reviewer) isCounted() bool { return len(slices.Compact(slices.Clone(r.Rows))) < len(r.Rows) }

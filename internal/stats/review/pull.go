@@ -44,16 +44,18 @@ func (r *reviewer) checkInfluence() (s suspect) {
 	for i, p := range r.predictions {
 		sways[i] = p.sway
 	}
-	var rows []int
-	decisive := false
+	var rows, decisive []int
 	if r.LogLik != nil && n > 0 {
 		r.checked(Influence)
 		// In a right model a row's sway is about its leverage times a χ² with one degree of freedom, whose median is 0.45.
 		far := mathext.NormalQuantile(level / float64(2*n))
 		limit := max(leastSway, far*far*slices.Sorted(slices.Values(sways))[n/2]/0.45)
 		for i, p := range r.predictions {
+			if p.sway > limit {
+				decisive = append(decisive, i)
+			}
 			if p.sway > limit || p.paretoK > leveredK && limit == leastSway {
-				rows, decisive = append(rows, i), decisive || p.sway > limit
+				rows = append(rows, i)
 			}
 		}
 	}
@@ -67,6 +69,9 @@ func (r *reviewer) checkInfluence() (s suspect) {
 	}
 	if rows == nil || len(r.Parameters) == 0 {
 		return s
+	}
+	if decisive != nil {
+		rows = decisive
 	}
 	slices.SortFunc(rows, func(a, b int) int { return cmp.Compare(sways[b], sways[a]) })
 	total, usual := make([]float64, len(r.LogLik[0])), 0.0
@@ -86,7 +91,7 @@ func (r *reviewer) checkInfluence() (s suspect) {
 			moved, shift = p, own
 		}
 	}
-	s.possible, s.certain = true, decisive && shift > leastShift
+	s.possible, s.certain = true, decisive != nil && shift > leastShift
 	s.Kind, s.Variables, s.Evidence = Influence, []string{moved.Name}, r.swayEvidence(sways)
 	s.Title = english.PluralWord(len(rows), "One observation decides", "A few observations decide") + " the result"
 	s.Message = fmt.Sprintf("Leaving out %s would move %s by %.1f posterior standard deviations or more.", rowsNamed(s.Rows), moved.Name, shift)
