@@ -54,7 +54,6 @@ type commands struct {
 
 	Summary    summaryCommand    `cmd:"" group:"Results" help:"Print the estimates of a fit, with R-hat and ESS."`
 	Diagnose   diagnoseCommand   `cmd:"" group:"Results" help:"Say whether a fit can be trusted, and what to do if not."`
-	Review     reviewCommand     `cmd:"" group:"Results" help:"Say whether the model suits the data, and what to change if not."`
 	Ask        askCommand        `cmd:"" group:"Results" help:"Ask a question of the posterior: a probability, or a new variable."`
 	Regression regressionCommand `cmd:"" group:"Results" help:"Print the R², standardised coefficients and priors of a formula fit."`
 	Predict    predictCommand    `cmd:"" group:"Results" help:"Predict new rows from a formula fit."`
