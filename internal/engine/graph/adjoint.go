@@ -32,12 +32,7 @@ type longAdjoint struct {
 // startAdjoints makes every adjoint 0, before the derivative of y is taken.
 func (b *Builder) startAdjoints(y Real) {
 	a := &b.adjoints
-	a.summands.size, a.free, a.long = 0, 0, nil
 	a.summands.push(summand{})
-	if b.eager {
-		a.first = append(a.first[:0], make([]int32, b.nodes.size)...)
-		return
-	}
 	a.first = b.countUses([]Real{y})
 	for id, uses := range a.first {
 		a.first[id] = 0

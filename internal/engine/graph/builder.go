@@ -28,15 +28,17 @@ type Builder struct {
 	differentiated []Real // the values whose gradients were taken
 	effects        []ref  // checks and calls that run whether or not their value is used
 
-	inputs  int // the first nodes
-	env     Env
-	eager   bool      // the interpreter: every node has its value at once
-	values  []float64 // by node, when eager
-	passes  Passes
-	careful bool // see careful.go
+	inputs        int // the first nodes
+	env           Env
+	eager         bool      // the interpreter: every node has its value at once
+	values        []float64 // by node, when eager
+	sweepAdjoints []float64 // likewise
+	passes        Passes
+	careful       bool // see careful.go
 
-	rounds           int  // how far to unroll a loop of unknown length
-	unrolled, random bool // whether there is such a loop, and a random operation
+	rounds           int          // how far to unroll a loop of unknown length; when eager, how far would have been enough
+	loops            map[Site]int // for each such loop, the rounds that come before the first in doubt
+	unrolled, random bool         // whether there is such a loop, and a random operation
 
 	region      any // the innermost under way; see region.go
 	unrolledIn  any // that of the last loop of unknown length
@@ -64,6 +66,7 @@ func newBuilder(env Env, eager bool, passes Passes) *Builder {
 // reset empties an eager builder, keeping its memory.
 func (b *Builder) reset() {
 	b.nodes.size, b.constants.size, b.values, b.calls = 0, 1, b.values[:0], b.calls[:0]
+	b.differentiated = b.differentiated[:0]
 	b.terms.reset()
 	b.open.reset()
 }
@@ -116,7 +119,9 @@ func (b *Builder) apply(op Op, x, y, z Real) Real {
 		if d.Partial == nil {
 			return Const(v)
 		}
-		return b.record(node{op: op, operands: operands{b.ref(x), b.ref(y), b.ref(z)}}, v)
+		id, n := b.record(op, v)
+		n.x, n.y, n.z = b.ref(x), b.ref(y), b.ref(z)
+		return id
 	}
 	if b.guarded() {
 		if d.Partial == nil {
@@ -129,23 +134,35 @@ func (b *Builder) apply(op Op, x, y, z Real) Real {
 
 // emit appends a node without looking for an equal one.
 func (b *Builder) emit(op Op, x, y, z Real) Real {
-	n := node{op: op, operands: operands{b.ref(x), b.ref(y), b.ref(z)}}
-	n.class = b.classOf(op, n.all())
-	return nodeReal(b.push(n))
+	id, n := b.newNode(op)
+	n.x, n.y, n.z = b.ref(x), b.ref(y), b.ref(z)
+	n.class = b.classOf(op, n.x, n.y, n.z)
+	return nodeReal(id)
 }
 
 // record appends a node with its value to an eager builder.
-func (b *Builder) record(n node, value float64) Real {
+func (b *Builder) record(op Op, value float64) (Real, *node) {
 	b.values = append(b.values, value)
-	return nodeReal(b.push(n))
+	id, n := b.newNode(op)
+	return nodeReal(id), n
 }
 
-func (b *Builder) push(n node) ref {
+// newNode appends a node, to be filled in where it is: copying one that was just put together stalls the processor.
+func (b *Builder) newNode(op Op) (ref, *node) {
 	if b.nodes.full() {
 		b.checkSize(b.nodes.size, MaxNodes, "operations")
 		b.Charge(nodeSize << pageBits)
 	}
-	return ref(b.nodes.push(n))
+	id := ref(b.nodes.push(node{}))
+	n := b.node(id)
+	n.op = op
+	return id, n
+}
+
+func (b *Builder) push(op Op, class int32, o operands) ref {
+	id, n := b.newNode(op)
+	n.operands, n.class = o, class
+	return id
 }
 
 func (b *Builder) node(id ref) *node { return b.nodes.at(int32(id)) }

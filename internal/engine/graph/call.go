@@ -82,12 +82,12 @@ func (b *Builder) call(c call) []Real {
 
 func (b *Builder) pushCall(c call, site Site) ref {
 	key := classKey{site: site, op: opCall, args: [3]int32{int32(c.outputs), int32(len(c.in))}}
-	id := b.push(node{op: opCall, operands: operands{x: ref(len(b.calls))}, class: b.classes.find(key, 0)})
+	id := b.push(opCall, b.classes.find(key, 0), operands{x: ref(len(b.calls))})
 	b.calls = append(b.calls, c)
 	key.op = opResult
 	class := b.classes.find(key, 0)
 	for range c.outputs {
-		b.push(node{op: opResult, operands: operands{x: id}, class: class})
+		b.push(opResult, class, operands{x: id})
 	}
 	return id
 }
@@ -156,6 +156,6 @@ func (b *Builder) Effect(f func(in [][]float64) error, in ...[]Real) {
 		c.in = append(c.in, slices.Clone(xs))
 	}
 	// One class for all effects keeps them in order.
-	id := b.push(node{op: opCall, operands: operands{x: ref(len(b.calls))}, class: b.classes.find(classKey{op: opCall, args: [3]int32{-1}}, 0)})
+	id := b.push(opCall, b.classes.find(classKey{op: opCall, args: [3]int32{-1}}, 0), operands{x: ref(len(b.calls))})
 	b.calls, b.effects = append(b.calls, c), append(b.effects, id)
 }

@@ -116,13 +116,11 @@ func (b *Builder) check(x Real, r *rule) {
 			return
 		}
 	}
-	n := node{op: opCheck, operands: operands{x: b.ref(x), y: index}}
 	key := classKey{site: b.classes.site, op: opCheck, args: [3]int32{int32(index)}}
 	if !x.Known() {
 		key.args[1] = b.node(x.id()).class
 	}
-	n.class = b.classes.find(key, 0)
-	b.effects = append(Doubled(b.effects, 1), b.push(n))
+	b.effects = append(Doubled(b.effects, 1), b.push(opCheck, b.classes.find(key, 0), operands{x: b.ref(x), y: index}))
 }
 
 func (b *Builder) ruleRef(r *rule) ref {

@@ -41,10 +41,10 @@ type classTable struct {
 	last  int32
 }
 
-func (b *Builder) classOf(op Op, args [3]ref) int32 {
+func (b *Builder) classOf(op Op, x, y, z ref) int32 {
 	t := &b.classes
 	key, depth := classKey{site: t.site, part: t.part, op: op}, int32(0)
-	for i, a := range args {
+	for i, a := range [3]ref{x, y, z} {
 		if a < 0 {
 			continue
 		}

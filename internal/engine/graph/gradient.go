@@ -16,19 +16,20 @@ func (b *Builder) materialize(s scaled) Real {
 // Gradient returns y, perhaps in a cheaper form, and its derivative with
 // respect to each of the inputs wrt. The derivatives cannot be differentiated again.
 func (b *Builder) Gradient(y Real, wrt []Real) (Real, []Real) {
-	gradient := make([]Real, len(wrt))
+	if b.eager && !y.Known() {
+		return y, b.sweep(y.id(), wrt)
+	}
 	defer b.Restore(b.Within(One))
 	defer b.At(b.classes.site)
-	if !b.eager {
-		if !y.Known() {
-			y = b.runPasses(beforeGradient, []Real{y}).roots[0]
-		}
-		b.makeRoom()
-		b.differentiated = append(b.differentiated, y)
+	if !y.Known() {
+		y = b.runPasses(beforeGradient, []Real{y}).roots[0]
 	}
+	b.differentiated = append(b.differentiated, y)
+	gradient := make([]Real, len(wrt))
 	if y.Known() {
 		return y, gradient
 	}
+	b.makeRoom()
 	b.startAdjoints(y)
 	b.accumulate(y.id(), scaled{1, One})
 	for id := y.id(); id >= 0; id-- {
@@ -45,24 +46,13 @@ func (b *Builder) Gradient(y Real, wrt []Real) (Real, []Real) {
 			gradient[i] = b.Scale(s.weight, s.factor)
 		}
 	}
-	if !b.eager {
-		b.adjoints = adjoints{}
-	}
+	b.adjoints = adjoints{}
 	return y, gradient
 }
 
 // atAdjoint gives each step of the derivative of each class a site of its own.
 func (b *Builder) atAdjoint(id ref, step int) {
 	b.classes.site = -Site(4*int(b.node(id).class) + step + 1)
-}
-
-// operand returns r for use in a derivative. The interpreter uses its value, so
-// that the same rules compute numbers and build nothing.
-func (b *Builder) operand(r ref) Real {
-	if b.eager && r >= 0 {
-		return Const(b.values[r])
-	}
-	return b.real(r)
 }
 
 // propagate passes the adjoint of a node on to its operands.
@@ -104,11 +94,11 @@ func (b *Builder) propagate(id ref) {
 			b.accumulate(n.ifFalse(), scaled{s.weight, b.Merge(b.real(n.condition()), Zero, s.factor)})
 		}
 	default:
-		args := [3]Real{b.operand(n.x), b.operand(n.y), b.operand(n.z)}
+		args := [3]Real{b.real(n.x), b.real(n.y), b.real(n.z)}
 		for i, arg := range n.all() {
 			if arg >= 0 {
 				b.atAdjoint(id, 1+i)
-				b.accumulate(arg, b.chain(s, partial(b, args, b.operand(id), i)))
+				b.accumulate(arg, b.chain(s, partial(b, args, b.real(id), i)))
 			}
 		}
 	}
@@ -142,22 +132,14 @@ func (b *Builder) propagateCall(id ref) {
 	}
 	backward := call{in: append(slices.Clone(c.in), results(id, c.outputs), outAdjoint), guard: c.guard, forward: index}
 	var active []Real
-	lengths := make([]int, len(c.in))
-	for k, xs := range c.in {
+	for _, xs := range c.in {
 		if !AllKnown(xs) {
-			active, lengths[k] = append(active, xs...), len(xs)
+			active = append(active, xs...)
 		}
 	}
 	backward.outputs = len(active)
 
-	var inAdjoint []Real
-	if b.eager {
-		out := make([]float64, len(active))
-		runBackward(c.routine, b.needAll(backward.in), splitAdjoint(lengths, out))
-		inAdjoint = Consts(out)
-	} else {
-		inAdjoint = results(b.pushCall(backward, b.classes.site), len(active))
-	}
+	inAdjoint := results(b.pushCall(backward, b.classes.site), len(active))
 	for i := len(active) - 1; i >= 0; i-- {
 		if !active[i].Known() {
 			b.accumulate(active[i].id(), scaled{1, inAdjoint[i]})

@@ -77,17 +77,17 @@ func (b *Builder) closeLinear(constant float64, share bool) Real {
 }
 
 func (b *Builder) pushLinear(o operands) Real {
-	n := node{op: opLinear, operands: o}
-	terms, weights := b.linearTerms(&n)
-	if b.eager {
-		sum := b.constant(n.intercept())
-		for i, t := range terms {
-			sum += weights[i] * b.values[t]
-		}
-		return b.record(n, sum)
+	terms, weights := b.terms.at(o.firstTerm(), o.termCount())
+	if !b.eager {
+		return nodeReal(b.push(opLinear, b.classOf(opLinear, terms[0], terms[len(terms)-1], zeroRef), o))
 	}
-	n.class = b.classOf(opLinear, [3]ref{terms[0], terms[len(terms)-1], zeroRef})
-	return nodeReal(b.push(n))
+	sum := b.constant(o.intercept())
+	for i, t := range terms {
+		sum += weights[i] * b.values[t]
+	}
+	id, n := b.record(opLinear, sum)
+	n.operands = o
+	return id
 }
 
 // Sum returns the sum of xs.

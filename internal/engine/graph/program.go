@@ -49,7 +49,7 @@ func (p *Program) prepare(ctx context.Context) error {
 	}
 	p.plan = plan
 	if plan != nil && b.unrolled {
-		p.unrolled = &unrolledPlans{}
+		p.unrolled = &unrolledPlans{loops: b.loops}
 		p.unrolled.plans[0], p.unrolled.compiled[0] = plan, true
 	}
 	return err
@@ -62,7 +62,7 @@ func (p *Program) compile(ctx context.Context, rounds int) (result *plan, b *Bui
 	err = catch(func() {
 		in := make([]Real, p.inputs)
 		for i := range in {
-			in[i] = nodeReal(b.push(node{op: opInput, class: b.classes.find(classKey{op: opInput}, 0)}))
+			in[i] = nodeReal(b.push(opInput, b.classes.find(classKey{op: opInput}, 0), operands{}))
 		}
 		outputs := p.trace(b, in)
 		if b.unrolled && b.random {
@@ -115,10 +115,10 @@ func (p *Program) NewPlainMachine(env Env) Machine {
 	case p.unrolled == nil:
 		return p.plan.newMachine(env)
 	}
-	return &unrolledMachine{program: p, env: env, interpreter: p.newInterpreter(env)}
+	return p.newUnrolledMachine(env)
 }
 
-func (p *Program) newInterpreter(env Env) Machine {
+func (p *Program) newInterpreter(env Env) *interpreter {
 	return &interpreter{trace: p.trace, builder: newBuilder(env, true, 0), in: make([]Real, p.inputs)}
 }
 
@@ -134,7 +134,7 @@ func (m *interpreter) Run(in, out []float64) error {
 	return catch(func() {
 		b.Charge(0)
 		for i, x := range in {
-			m.in[i] = b.record(node{op: opInput}, x)
+			m.in[i], _ = b.record(opInput, x)
 		}
 		outputs := m.trace(b, m.in)
 		if len(outputs) != len(out) {

@@ -85,7 +85,7 @@ func (t *tiling) splitSums(sums []ref) {
 					partials[part.group] = len(t.groups)
 					t.add(nil, untiled)
 				}
-				partial := t.push(node{op: opLinear, operands: operands{zeroRef, from, part.size}, class: n.class})
+				partial := t.push(opLinear, n.class, operands{zeroRef, from, part.size})
 				t.groups[partials[part.group]] = append(t.groups[partials[part.group]], partial)
 				t.open.add(partial, 1)
 			default:

@@ -3,6 +3,7 @@ package graph
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 )
 
@@ -16,10 +17,13 @@ var unrollCounts = [...]int{4, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384
 
 var errTooFewRounds = &Failure{Cause: "the loop needs more rounds than were compiled"}
 
-// Unroll is called before a round that may or may not be reached, when done
-// such rounds are behind. It reports whether to describe this one too.
-func (b *Builder) Unroll(done int) bool {
-	b.unrolled, b.unrolledIn = true, b.region
+// Unroll is called before a round of the loop at site that may or may not be reached, when
+// done such rounds are behind. It reports whether to describe this one too.
+func (b *Builder) Unroll(site Site, round, done int) bool {
+	if b.loops == nil {
+		b.loops = map[Site]int{}
+	}
+	b.unrolled, b.unrolledIn, b.loops[site] = true, b.region, max(b.loops[site], round-done)
 	if done < b.rounds {
 		return true
 	}
@@ -27,8 +31,17 @@ func (b *Builder) Unroll(done int) bool {
 	return false
 }
 
+// Looped tells the interpreter that the loop at site has ended after that many rounds.
+func (b *Builder) Looped(site Site, rounds int) {
+	if certain, ok := b.loops[site]; ok && b.eager {
+		b.rounds = max(b.rounds, rounds-certain)
+	}
+}
+
 // unrolledPlans holds the plans of one trace, by index into unrollCounts.
 type unrolledPlans struct {
+	loops map[Site]int // see Builder
+
 	mu       sync.Mutex
 	plans    [len(unrollCounts)]*plan // nil where the interpreter has to do
 	compiled [len(unrollCounts)]bool
@@ -52,27 +65,38 @@ type unrolledMachine struct {
 	program     *Program
 	env         Env
 	machines    [len(unrollCounts)]Machine
-	interpreter Machine
+	interpreter *interpreter
 	level       int
 	// A lower level is tried once runs passes interval, which doubles when that fails and halves when it works.
 	runs, interval int
-	misses         int // runs that wanted a level for which there is no machine yet
+	misses         [len(unrollCounts)]int // runs of the interpreter that needed each level
 }
 
 const (
 	longestInterval = 256
-	// missesPerPlan is how many runs go to the interpreter before a further plan is compiled. That costs
-	// about 50 such runs and serves all chains, but the far points of early warm-up should not pay for it.
-	missesPerPlan = 8
+	// missesPerPlan is how many runs of the interpreter must need a plan before it is compiled. That
+	// costs about 50 such runs and serves all chains; the far points of early warm-up seldom repay it.
+	missesPerPlan = 12
 )
+
+func (p *Program) newUnrolledMachine(env Env) Machine {
+	m := &unrolledMachine{program: p, env: env, interpreter: p.newInterpreter(env)}
+	m.interpreter.builder.loops = p.unrolled.loops
+	m.prepare(0)
+	return m
+}
 
 func (m *unrolledMachine) Run(in, out []float64) error {
 	level := m.level
 	m.runs++
 	if m.runs > m.interval && level > 0 {
 		level, m.runs = level-1, 0
+		m.prepare(level)
 	}
-	for ; m.hasMachine(level); level++ {
+	for ; level < len(m.machines); level++ {
+		if m.machines[level] == nil {
+			continue
+		}
 		err := m.machines[level].Run(in, out)
 		if errors.Is(err, errTooFewRounds) {
 			continue
@@ -86,22 +110,31 @@ func (m *unrolledMachine) Run(in, out []float64) error {
 		m.level = level
 		return err
 	}
-	m.level = max(level-1, 0)
-	return m.interpreter.Run(in, out)
+	return m.interpret(in, out)
 }
 
-func (m *unrolledMachine) hasMachine(level int) bool {
-	if level == len(m.machines) || m.machines[level] != nil {
-		return level < len(m.machines)
+func (m *unrolledMachine) interpret(in, out []float64) error {
+	b := m.interpreter.builder
+	b.rounds = 0
+	err := m.interpreter.Run(in, out)
+	level, _ := slices.BinarySearch(unrollCounts[:], b.rounds)
+	for level < len(m.machines) && m.machines[level] != nil {
+		level++ // the count was too low, as it can be for a loop within a loop
 	}
-	m.misses++
-	if level > 0 && m.misses <= missesPerPlan {
-		return false
+	if level < len(m.machines) {
+		m.misses[level]++
+		if m.misses[level] >= missesPerPlan {
+			m.prepare(level)
+		}
 	}
-	m.misses = 0
-	p := m.program.unrolledPlan(m.env.Context, level)
-	if p != nil {
-		m.machines[level] = p.newMachine(m.env)
+	return err
+}
+
+func (m *unrolledMachine) prepare(level int) {
+	if m.machines[level] == nil {
+		p := m.program.unrolledPlan(m.env.Context, level)
+		if p != nil {
+			m.machines[level] = p.newMachine(m.env)
+		}
 	}
-	return p != nil
 }

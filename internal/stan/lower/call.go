@@ -16,9 +16,8 @@ import (
 type applied func(r *run, args []value.Value) value.Value
 
 func (p *Program) callExpression(e *syntax.Call) expression {
-	slice := p.reducedSlice(e)
-	if slice != nil {
-		return stackedCall(p.callee(e), []expression{slice})
+	if reducesSlices(e) {
+		return p.reductionOfSlices(e)
 	}
 	args := p.expressions(e.Args)
 	if e.User == nil && len(args) > 0 && len(args) <= 2 && !slices.ContainsFunc(e.Args, isContainer) {
@@ -71,10 +70,10 @@ func (p *Program) callee(e *syntax.Call) applied {
 	if e.User == nil {
 		return p.builtin(e, site).apply
 	}
-	f := p.function(e.User)
+	f, levels := p.function(e.User), syntax.Levels(e.Args)
 	return func(r *run, args []value.Value) value.Value {
 		unnormalized := r.unnormalized && (e.Unnormalized || !f.density)
-		level := syntax.FrameLevel(r.level, e.Args)
+		level := syntax.FrameLevel(r.level, levels)
 		// The graph could not keep the prints of an interpreted function in order with the others.
 		if r.b.Interpreting() || !f.scalarResult || strings.HasSuffix(f.Name, "_lp") || r.print != nil && p.prints {
 			return r.invoke(f, site, args, level, unnormalized)
@@ -170,9 +169,11 @@ func (r *run) Function(i int, parameter func(k int) bool) library.Function {
 
 type function struct {
 	*syntax.Function
+	site                  graph.Site
 	body                  statement
 	density, scalarResult bool
 	loops                 bool // it has tail calls
+	chains                bool // it returns a scalar, and calls itself at most once in each call
 	// recursive is set on at least one function of each cycle of calls.
 	recursive bool
 	// nesting is the depth of its body, which decides how much stack a call takes.
@@ -183,10 +184,11 @@ func (p *Program) function(f *syntax.Function) *function {
 	compiled := p.functions[f]
 	if compiled == nil {
 		isDensity := func(suffix string) bool { return strings.HasSuffix(f.Name, suffix) }
-		compiled = &function{Function: f, density: slices.ContainsFunc([]string{"_lpdf", "_lpmf", "_log"}, isDensity)}
+		compiled = &function{Function: f, site: p.site(f.Span), density: slices.ContainsFunc([]string{"_lpdf", "_lpmf", "_log"}, isDensity)}
 		compiled.scalarResult = f.Signature.Result.Is(types.Real) || f.Signature.Result.Is(types.Int)
 		p.functions[f] = compiled // first, for recursion
-		p.markTailCalls(compiled, f.Body)
+		p.markTailCalls(compiled, f.Body, nil)
+		compiled.chains = compiled.scalarResult && callsItselfOnce(f)
 	}
 	switch {
 	case compiled.body != nil:
@@ -211,6 +213,10 @@ func (p *Program) ascend() { p.nesting-- }
 
 func (r *run) invoke(f *function, site graph.Site, args []value.Value, level syntax.Level, unnormalized bool) value.Value {
 	r.step(site, 1+f.FrameSize/numbersPerStep)
+	recursion, runs := r.deepen(f)
+	if !runs {
+		return value.Scalar(graph.One) // never used, since reaching this point fails the run
+	}
 	r.depth++
 	r.checkDepth(f, site, r.depth)
 	r.nesting += f.nesting
@@ -220,7 +226,7 @@ func (r *run) invoke(f *function, site graph.Site, args []value.Value, level syn
 	caller, guard, size := r.frame, r.b.Guard(), r.b.Size()
 	used := len(r.locals)
 	r.locals = append(r.locals, make([]variable, f.FrameSize)...) // if this moves them, the callers keep the old ones
-	r.frame = frame{variables: r.locals[used:], level: level, unnormalized: unnormalized, offset: r.offsetOf(site), function: f}
+	r.frame = frame{variables: r.locals[used:], level: level, unnormalized: unnormalized, offset: r.offsetOf(site), function: f, recursion: recursion}
 	for i, arg := range args {
 		r.variables[i].Value = arg
 	}
@@ -236,7 +242,10 @@ func (r *run) invoke(f *function, site graph.Site, args []value.Value, level syn
 	result := r.result
 	r.frame, r.locals = caller, r.locals[:used]
 	r.b.Restore(guard)
-	if f.recursive && r.guarded() && (!f.loops || caller.function == f) {
+	switch {
+	case f.chains && recursion.doubtful == freeSpeculation:
+		r.unrolled(size)
+	case f.recursive && r.guarded() && !f.chains && (!f.loops || recursion.depth > 0):
 		r.speculated(size)
 	}
 	r.depth, r.nesting = r.depth-1, r.nesting-f.nesting

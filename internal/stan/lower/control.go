@@ -22,6 +22,9 @@ type loopExits struct{ broken, continued graph.Real }
 func (p *Program) statement(s syntax.Stmt) statement {
 	p.descend()
 	defer p.ascend()
+	if tail, ok := p.tailCalls[s]; ok {
+		return p.tailReturn(tail.function, tail.value, p.site(s.Pos()))
+	}
 	switch s := s.(type) {
 	case nil:
 		return func(*run) bool { return true }
@@ -53,7 +56,7 @@ func (p *Program) statement(s syntax.Stmt) statement {
 	case *syntax.Continue:
 		return func(r *run) bool { r.loop.continued = r.b.Or(r.loop.continued, r.b.Condition()); return false }
 	case *syntax.Return:
-		return p.returnStatement(s)
+		return returning(p.expression(s.Value), p.site(s.Span))
 	}
 	panic(fmt.Sprintf("lower: unknown statement %T", s))
 }
@@ -134,11 +137,13 @@ func (r *run) repeat(site graph.Site, body statement, open bool, next func(round
 	entry, outer, returns := b.Guard(), r.loop, r.returns
 	r.loop = loopExits{}
 	running, doubtful := b.Condition(), 0
+	rounds := 0
 	for round, certain := 0, running; running != graph.Zero; round++ {
 		condition := next(round)
 		if condition == graph.Zero {
 			break
 		}
+		rounds++
 		r.step(site, 1)
 		if condition != graph.One {
 			r.at(site)
@@ -147,7 +152,7 @@ func (r *run) repeat(site graph.Site, body statement, open bool, next func(round
 		}
 		if running != certain {
 			doubtful++
-			if open && !b.Unroll(doubtful-1) {
+			if open && !b.Unroll(site, round, doubtful-1) {
 				break
 			}
 		}
@@ -156,8 +161,8 @@ func (r *run) repeat(site graph.Site, body statement, open bool, next func(round
 		onward := r.reached(body)
 		switch {
 		case doubtful <= freeSpeculation:
-		case open: // an evaluation has needed this many rounds, so they count for less
-			r.wasted((b.Size() - size) / 8)
+		case open:
+			r.unrolled(size)
 		default:
 			r.speculated(size)
 		}
@@ -168,6 +173,7 @@ func (r *run) repeat(site graph.Site, body statement, open bool, next func(round
 			r.proceed(running)
 		}
 	}
+	b.Looped(site, rounds)
 	left := b.Or(r.loop.broken, running)
 	r.loop = outer
 	if r.returns == returns {
@@ -184,6 +190,9 @@ const freeSpeculation = 16
 // that will seldom be needed, such as the late terms of a series that stops when
 // it converges. Too much of it is left to the interpreter, which skips it.
 func (r *run) speculated(size int) { r.wasted(r.b.Size() - size) }
+
+// unrolled is speculated for rounds that some evaluation has needed, which count for less.
+func (r *run) unrolled(size int) { r.wasted((r.b.Size() - size) / 8) }
 
 // wasted counts n operations that the interpreter would not do.
 func (r *run) wasted(n int) {
@@ -249,13 +258,6 @@ func (p *Program) whileStatement(s *syntax.While) statement {
 			return test(r)
 		})
 	}
-}
-
-func (p *Program) returnStatement(s *syntax.Return) statement {
-	if f, ok := p.tailCalls[s]; ok {
-		return p.tailReturn(f, s.Value, p.site(s.Span))
-	}
-	return returning(p.expression(s.Value), p.site(s.Span))
 }
 
 func returning(result expression, site graph.Site) statement {

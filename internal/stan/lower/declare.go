@@ -21,6 +21,8 @@ type declaration struct {
 	init expression
 	// circular is set if init mentions the variable, which is then still unassigned.
 	circular bool
+	// plain, for most ints and reals, gives the first value with no sizes to check.
+	plain expression
 }
 
 type sizedType struct {
@@ -38,6 +40,13 @@ func (p *Program) declaration(d *syntax.Decl) *declaration {
 			id, ok := e.(*syntax.Ident)
 			v.circular = v.circular || ok && id.Symbol == d.Symbol
 		})
+	}
+	switch {
+	case v.circular || !d.Type.Type.Is(types.Real) && !d.Type.Type.Is(types.Int):
+	case v.init != nil:
+		v.plain = v.init
+	default:
+		v.plain = constant(shape{sizedType: v.typ}.blank(nil))
 	}
 	return v
 }
@@ -123,9 +132,8 @@ func (r *run) allot(d *declaration) shape {
 }
 
 func (d *declaration) run(r *run) bool {
-	t := d.typ.Type
-	if d.init != nil && !d.circular && (t.Is(types.Real) || t.Is(types.Int)) {
-		r.set(d.slot, d.init(r))
+	if d.plain != nil {
+		r.set(d.slot, d.plain(r))
 		return true
 	}
 	s := r.allot(d)

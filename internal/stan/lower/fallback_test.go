@@ -135,10 +135,12 @@ func forEachRow(functions string) string {
 parameters { real a; real b; } model { for (n in 1:5) target += n * f(exp(a + n / 4.0), b); }`
 }
 
-func TestTailCallsAreCompiledAsLoops(t *testing.T) {
+func TestTailCallsAndChainsOfCallsAreCompiledAsLoops(t *testing.T) {
 	for _, g := range []string{
 		`real m = (lo + hi) / 2; if (hi - lo < 1e-5) return m; if (m^3 > v[1]) return g(lo, m, v, k); return g(m, hi, v, k);`,
 		`real m = (lo + hi) / 2; return k == 0 ? m * v[2] : m^3 > v[1] ? g(lo, m, v, k - 1) : g(m, hi, v, k - 1);`,
+		`real m = (lo + hi) / 2; real r = m; if (hi - lo > 1e-4) { if (m^3 > v[1]) r = g(lo, m, v, k); else { m += 1e-6 * v[2]; r = g(m, hi, v, k); } } return r;`,
+		`return hi < 1e-3 ? v[2] : 1 + v[1] / (k + g(lo, hi / 2, v, k + 1))^2;`,
 		`if (hi < 0.1) { return k * lo + v[1]; } else if (lo > hi) { return g(hi, lo / 2, reverse(v), k + 1); } else { return g(lo + v[2]^2, hi / 3, v, k + 2); }`,
 		`if (v[2] > 0.8) reject("too large"); else if (k == 0) return hi; else return g(lo, sqrt(hi), v, k - 1);`,
 		`if (hi < 0.3) return lo; vector[2] w = v; w[1] = sqrt(hi - 0.3); if (w[1] > 1) return g(lo + v[1], hi / 2, w, k); w[2] = 7; return g(lo + w[2], hi - 0.2, w, k);`,
@@ -159,6 +161,7 @@ const series = `real f(real x, real b) {
 func TestReductionsOfOpenSlicesAreCompiled(t *testing.T) {
 	for _, result := range []string{
 		"log_sum_exp(terms[1:k])", "sum(terms[:k - 1])", "log1p(abs(prod(head(terms, k))))", "max(terms[3:k]) + min(terms[1:k])", "dot_self(terms[2:k]) + norm1(terms[:k])",
+		"log(sum(exp(terms[1:k] - max(terms[1:k]))))", "dot_product(terms[:k], sqrt(head(linspaced_vector(300, 1, 9), k)) .* terms[:k])",
 	} {
 		if interpretsCalls(t, forEachRow(fmt.Sprintf(series, result))) {
 			t.Errorf("%s was interpreted", result)

@@ -30,7 +30,7 @@ type Program struct {
 	blocks    [syntax.GeneratedQuantities + 1][]statement
 	variables [syntax.GeneratedQuantities + 1][]*declaration
 	functions map[*syntax.Function]*function
-	tailCalls map[*syntax.Return]*function
+	tailCalls map[syntax.Stmt]tailCall
 	prints    bool
 	idle      sync.Pool // of runs
 
@@ -71,7 +71,7 @@ func CompileTree(tree *syntax.Program) (*Program, error) {
 		return nil, err
 	}
 	p := &Program{Tree: tree, Warnings: tree.Warnings, spans: make([]source.Span, 1), functions: map[*syntax.Function]*function{}}
-	p.tailCalls = map[*syntax.Return]*function{}
+	p.tailCalls = map[syntax.Stmt]tailCall{}
 	for _, f := range tree.Functions {
 		p.function(f)
 	}

@@ -29,6 +29,7 @@ type variable struct {
 // frame is the state of one function call, or of the blocks.
 type frame struct {
 	function     *function // nil in the blocks
+	recursion    recursion
 	variables    []variable
 	level        syntax.Level
 	unnormalized bool       // whether ~ and _lupdf drop constants here

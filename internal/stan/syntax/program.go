@@ -100,12 +100,20 @@ const Parameter Level = 1 << 63
 // ArgumentLevel is the Level of a function's argument i, counted from 0.
 func ArgumentLevel(i int) Level { return 1 << min(i, 62) }
 
+// Levels returns the Level of each of args.
+func Levels(args []Expr) (levels []Level) {
+	for _, arg := range args {
+		levels = append(levels, arg.Info().Level)
+	}
+	return levels
+}
+
 // FrameLevel returns the Level of the frame of a function that is called with
-// args from a frame whose Level is caller.
-func FrameLevel(caller Level, args []Expr) Level {
+// arguments of those levels from a frame whose Level is caller.
+func FrameLevel(caller Level, args []Level) Level {
 	level := Parameter
 	for i, arg := range args {
-		if arg.Info().Level&caller != 0 {
+		if arg&caller != 0 {
 			level |= ArgumentLevel(i)
 		}
 	}
