@@ -12,6 +12,8 @@ import (
 type Env struct {
 	Context context.Context // may be nil for [Evaluate], which is then never stopped or refused memory
 	Rand    *rand.Rand      // for random operations; may be nil if there are none
+
+	tally *loopTally // set while the interpreter stands in for an unrolled plan
 }
 
 // Builder records a computation. It is not safe for concurrent use.
@@ -36,12 +38,13 @@ type Builder struct {
 	passes        Passes
 	careful       bool // see careful.go
 
-	rounds           int          // how far to unroll a loop of unknown length; when eager, how far would have been enough
+	rounds           int          // how far to unroll a loop of unknown length
+	cutLoops         int          // how many of them were cut short
 	loops            map[Site]int // for each such loop, the rounds that come before the first in doubt
+	loopRegions      []any        // and the regions that hold them
 	unrolled, random bool         // whether there is such a loop, and a random operation
 
 	region      any // the innermost under way; see region.go
-	unrolledIn  any // that of the last loop of unknown length
 	untraceable []any
 
 	meter      budget.Meter

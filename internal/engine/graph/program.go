@@ -49,7 +49,7 @@ func (p *Program) prepare(ctx context.Context) error {
 	}
 	p.plan = plan
 	if plan != nil && b.unrolled {
-		p.unrolled = &unrolledPlans{loops: b.loops}
+		p.unrolled = &unrolledPlans{loops: b.loops, count: b.cutLoops, regions: b.loopRegions}
 		p.unrolled.plans[0], p.unrolled.compiled[0] = plan, true
 	}
 	return err
@@ -66,7 +66,7 @@ func (p *Program) compile(ctx context.Context, rounds int) (result *plan, b *Bui
 		}
 		outputs := p.trace(b, in)
 		if b.unrolled && b.random {
-			b.region = b.unrolledIn
+			b.region = b.loopRegions[0]
 			b.Interpret() // drawing again after too few rounds would favour short loops
 		}
 		result = b.compile(outputs)
@@ -118,7 +118,7 @@ func (p *Program) NewPlainMachine(env Env) Machine {
 	return p.newUnrolledMachine(env)
 }
 
-func (p *Program) newInterpreter(env Env) *interpreter {
+func (p *Program) newInterpreter(env Env) Machine {
 	return &interpreter{trace: p.trace, builder: newBuilder(env, true, 0), in: make([]Real, p.inputs)}
 }
 

@@ -23,24 +23,43 @@ func (b *Builder) Unroll(site Site, round, done int) bool {
 	if b.loops == nil {
 		b.loops = map[Site]int{}
 	}
-	b.unrolled, b.unrolledIn, b.loops[site] = true, b.region, max(b.loops[site], round-done)
+	b.unrolled, b.loops[site] = true, max(b.loops[site], round-done)
+	if !slices.Contains(b.loopRegions, b.region) {
+		b.loopRegions = append(b.loopRegions, b.region)
+	}
 	if done < b.rounds {
 		return true
 	}
+	b.cutLoops++
 	b.Require(Zero, "", errTooFewRounds.Cause)
 	return false
 }
 
 // Looped tells the interpreter that the loop at site has ended after that many rounds.
 func (b *Builder) Looped(site Site, rounds int) {
-	if certain, ok := b.loops[site]; ok && b.eager {
-		b.rounds = max(b.rounds, rounds-certain)
+	t := b.env.tally
+	if t == nil {
+		return
 	}
+	if certain, ok := t.loops[site]; ok {
+		t.rounds, t.work = max(t.rounds, rounds-certain), t.work+rounds
+	}
+}
+
+// loopTally is what a run of the interpreter shows of the plan that it would have needed.
+type loopTally struct {
+	loops        map[Site]int // see Builder
+	rounds, work int          // the most doubtful rounds of any loop, and all the rounds
 }
 
 // unrolledPlans holds the plans of one trace, by index into unrollCounts.
 type unrolledPlans struct {
-	loops map[Site]int // see Builder
+	loops   map[Site]int // see Builder
+	count   int          // how many times they were cut short at the lowest level
+	regions []any
+
+	once     sync.Once
+	fallback *Program
 
 	mu       sync.Mutex
 	plans    [len(unrollCounts)]*plan // nil where the interpreter has to do
@@ -59,29 +78,43 @@ func (p *Program) unrolledPlan(ctx context.Context, level int) *plan {
 	return u.plans[level]
 }
 
+// withInterpretedLoops returns the program in which the regions that hold such loops are interpreted.
+// One call's tape stays in cache, where that of all the observations could take gigabytes.
+func (p *Program) withInterpretedLoops(ctx context.Context) *Program {
+	u := p.unrolled
+	u.once.Do(func() {
+		u.fallback = &Program{inputs: p.inputs, passes: p.passes, trace: p.trace, careful: p.careful, untraceable: slices.Concat(p.untraceable, u.regions)}
+		if !slices.Contains(u.regions, nil) {
+			u.fallback.plan, _, _ = u.fallback.compile(ctx, unrollCounts[0]) // without a plan it is interpreted whole
+		}
+	})
+	return u.fallback
+}
+
 // unrolledMachine chooses among those plans. Its choices depend only on its own past inputs, so a
 // chain's draws do not depend on the other chains.
 type unrolledMachine struct {
-	program     *Program
-	env         Env
-	machines    [len(unrollCounts)]Machine
-	interpreter *interpreter
-	level       int
+	program  *Program
+	env      Env
+	machines [len(unrollCounts)]Machine
+	fallback Machine
+	tally    loopTally
+	level    int
 	// A lower level is tried once runs passes interval, which doubles when that fails and halves when it works.
 	runs, interval int
-	misses         [len(unrollCounts)]int // runs of the interpreter that needed each level
+	misses         [len(unrollCounts)]int // the rounds of the interpreter's runs that needed each level
 }
 
 const (
 	longestInterval = 256
-	// missesPerPlan is how many runs of the interpreter must need a plan before it is compiled. That
-	// costs about 50 such runs and serves all chains; the far points of early warm-up seldom repay it.
-	missesPerPlan = 12
+	// compileCost is how many rounds the interpreter must have run for want of a plan, for each round
+	// of that plan, before it is compiled. The far points of early warm-up seldom repay it. Compiling
+	// one takes about as long as interpreting 40, and serves all the chains.
+	compileCost = 10
 )
 
 func (p *Program) newUnrolledMachine(env Env) Machine {
-	m := &unrolledMachine{program: p, env: env, interpreter: p.newInterpreter(env)}
-	m.interpreter.builder.loops = p.unrolled.loops
+	m := &unrolledMachine{program: p, env: env}
 	m.prepare(0)
 	return m
 }
@@ -114,16 +147,21 @@ func (m *unrolledMachine) Run(in, out []float64) error {
 }
 
 func (m *unrolledMachine) interpret(in, out []float64) error {
-	b := m.interpreter.builder
-	b.rounds = 0
-	err := m.interpreter.Run(in, out)
-	level, _ := slices.BinarySearch(unrollCounts[:], b.rounds)
+	u := m.program.unrolled
+	if m.fallback == nil {
+		env := m.env
+		env.tally = &m.tally
+		m.fallback = m.program.withInterpretedLoops(env.Context).NewPlainMachine(env)
+	}
+	m.tally = loopTally{loops: u.loops}
+	err := m.fallback.Run(in, out)
+	level, _ := slices.BinarySearch(unrollCounts[:], m.tally.rounds)
 	for level < len(m.machines) && m.machines[level] != nil {
 		level++ // the count was too low, as it can be for a loop within a loop
 	}
 	if level < len(m.machines) {
-		m.misses[level]++
-		if m.misses[level] >= missesPerPlan {
+		m.misses[level] += m.tally.work
+		if m.misses[level] >= compileCost*u.count*unrollCounts[level] {
 			m.prepare(level)
 		}
 	}
