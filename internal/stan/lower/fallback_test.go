@@ -105,14 +105,15 @@ func TestOddButLegalPrograms(t *testing.T) {
 
 var interpretedCall = regexp.MustCompile(`call "".*with 1 results`)
 
-// interpretsCalls compares a program's gradients with the interpreter's, and reports whether any function was left to that.
+// interpretsCalls compares a program's gradients with the interpreter's, and reports whether every plan left a function to that.
 func interpretsCalls(t *testing.T, program string) (interpretedCalls bool) {
 	t.Helper()
+	interpretedCalls = true
 	ctx := graph.WithInspector(t.Context(), func(s graph.Snapshot) {
 		if err := s.Verify(); err != nil {
 			t.Fatal(err)
 		}
-		interpretedCalls = interpretedCalls || s.Pass == "trace" && interpretedCall.MatchString(s.String())
+		interpretedCalls = interpretedCalls && (s.Pass != "trace" || interpretedCall.MatchString(s.String()))
 	})
 	d, interpreter := bind(t, program, "", 0).NewDensity(ctx, true), bind(t, program, "", graph.AllPasses).NewDensity(t.Context(), true)
 	rng := rand.New(rand.NewPCG(1, 2))
