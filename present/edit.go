@@ -58,6 +58,19 @@ func Gain(comparison *workflow.Comparison, name string) (gain Cell, reading stri
 	return gain, fmt.Sprintf("It predicts %s than before.", direction)
 }
 
+// ReviewWord is a review in a word or two: its likeliest misfit, if it has one.
+func ReviewWord(review *workflow.Review) string {
+	if len(review.Findings) == 0 {
+		return "no misfit found"
+	}
+	for _, misfit := range misfitNames {
+		if misfit.kind == review.Findings[0].Kind {
+			return misfit.name
+		}
+	}
+	return string(review.Findings[0].Kind)
+}
+
 // Family is that of a formula fit, with its link if the user chose one.
 func Family(d fitcore.Details) string {
 	if d.Formula == nil {

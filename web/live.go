@@ -33,6 +33,8 @@ type liveEdit struct {
 
 	id     string
 	number int
+	// sampled says that this edit made a fit.
+	sampled bool
 	editorState
 }
 
@@ -115,7 +117,7 @@ func (e *liveEdit) answer() error {
 		if err != nil {
 			return err
 		}
-		e.current, e.before = &draft{fit, r}, e.current
+		e.current, e.before, e.sampled = &draft{fit, r}, e.current, true
 	}
 	e.save()
 	return e.showDraft()
@@ -237,12 +239,13 @@ func (e *liveEdit) showDraft() error {
 		id   string
 		make func() templ.Component
 	}{
-		{"live-accuracy", e.accuracy}, {"live-check", e.predictiveCheck}, {"live-sliders", e.sliders}, {"live-priors", e.priors},
+		{"live-accuracy", e.accuracy}, {"live-review", e.review}, {"live-check", e.predictiveCheck}, {"live-sliders", e.sliders}, {"live-priors", e.priors},
 	} {
 		if e.ctx.Err() != nil {
-			break
+			return nil
 		}
 		e.send(part.id, part.make())
 	}
+	e.showRemedies()
 	return nil
 }

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"net/url"
 	"slices"
 	"strconv"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/internal/model/regress"
 	"github.com/mixwell/mixwell/plots"
 	"github.com/mixwell/mixwell/present"
 	"github.com/mixwell/mixwell/templates"
@@ -78,7 +80,7 @@ func (e *liveEdit) showEstimates(fit *fitcore.Fit, before *draft) error {
 	if all > len(variables) {
 		estimates.Help = "These are " + strconv.Itoa(len(variables)) + " of " + present.Count(all, "parameter") + "."
 	}
-	e.send("live-verdict", templates.LiveVerdict("Can I trust this?", diagnosis, rerunRemedies(diagnosis)))
+	e.send("live-verdict", templates.LiveVerdict(diagnosis, rerunRemedies(diagnosis)))
 	e.send("live-estimates", templates.BareFigure(view))
 	e.send("live-numbers", templates.Result(estimates))
 	return nil
@@ -94,6 +96,64 @@ func rerunRemedies(d *fitcore.Diagnosis) []templates.Edit {
 		}
 	}
 	return edits
+}
+
+// triesRemedies is false for a slow model, until the user asks with its review in view.
+func (e *liveEdit) triesRemedies() bool {
+	return !e.s.options.NoWork && (!e.slow || !e.sampled && e.c.FormValue("asked") != "")
+}
+
+func (e *liveEdit) review() templ.Component {
+	review, err := workflow.ReviewOf(e.ctx, e.current.Fit)
+	if err != nil {
+		return templates.NoReview(err.Error())
+	}
+	view := templates.ReviewView{Review: review, CanRemedy: !e.s.options.NoWork, Quick: e.triesRemedies()}
+	for _, m := range review.Findings {
+		evidence := evidenceOf(m, changed(e.figureQuery(), "height", "250"))
+		view.Figures = append(view.Figures, e.figure(e.current.Fit, evidence.Kind, evidence.Query))
+	}
+	return templates.LiveReview(view)
+}
+
+// showRemedies comes last, since it fits each change that a finding suggests.
+func (e *liveEdit) showRemedies() {
+	review, err := workflow.ReviewOf(e.ctx, e.current.Fit)
+	if err != nil || !e.triesRemedies() {
+		return
+	}
+	remedies, err := workflow.Remedies(e.ctx, e.current.Fit, nil)
+	for i := range review.Findings {
+		at := slices.IndexFunc(remedies, func(r workflow.Remedy) bool { return r.Finding == i })
+		part := templates.NoRemedy()
+		switch {
+		case err != nil:
+			part = templates.Problem(err.Error())
+		case at >= 0:
+			part = templates.LiveRemedy(editOf(remedies[at].Change), present.RemedyGain(remedies[at]))
+		}
+		e.send(templates.RemedyPart(i), part)
+	}
+}
+
+// editOf enters a changed model into the editor.
+func editOf(change workflow.Change) templates.Edit {
+	fields := url.Values{"program": {change.Program}}
+	if change.Formula != nil {
+		f := change.Formula
+		fields = url.Values{"formula": {f.Text}, "link": {f.Link}, "prior": priorValues(f.Priors)}
+		fields.Set("family", cmp.Or(f.Family, regress.Families[0].Name))
+	}
+	return templates.Edit{Label: present.Capitalized(change.Label), Fields: fields}
+}
+
+// priorValues are the text of the priors' field, and then the value of their box if it is to be ticked.
+func priorValues(priors []string) []string {
+	values := []string{templates.WrittenPriors(priors)}
+	if slices.Contains(priors, "flat") {
+		values = append(values, "flat")
+	}
+	return values
 }
 
 // accuracy says what the last edit changed, and what that did to the elpd.
@@ -184,7 +244,6 @@ func (e *liveEdit) ownPriors() (edits []templates.Edit) {
 	if err != nil { // a flat prior has no width
 		return nil
 	}
-	written := slices.DeleteFunc(slices.Clone(fit.Formula.Priors), func(line string) bool { return line == "flat" })
 	for _, v := range mainVariables(prior, livePriors) {
 		hasOwn := slices.ContainsFunc(fit.Priors, func(p fitcore.Prior) bool { return p.Name == v.Name || strings.HasPrefix(p.Name, v.Name+" ") })
 		if hasOwn || !slices.Contains(outline.Coefficients, v.Name) {
@@ -196,7 +255,7 @@ func (e *liveEdit) ownPriors() (edits []templates.Edit) {
 		}
 		s := summary.Variables[0]
 		line := v.Name + " ~ normal(" + present.Rounded(s.Median, s.MAD).Text + ", " + present.Rounded(s.MAD, s.MAD/10).Text + ")"
-		edits = append(edits, templates.Edit{Label: v.Name, Fields: url.Values{"prior": {strings.Join(append(slices.Clip(written), line), "\n")}}})
+		edits = append(edits, templates.Edit{Label: v.Name, Fields: url.Values{"prior": priorValues(append(slices.Clip(fit.Formula.Priors), line))}})
 	}
 	return edits
 }

@@ -47,16 +47,17 @@ func (s *Server) showReview(c echo.Context, fit *fitcore.Fit) error {
 	}
 	view := templates.ReviewView{Review: found, Scope: present.ReviewScope(found), CanRemedy: fit.CanRerun(), Quick: fit.Seconds < quickFitSeconds}
 	for _, m := range found.Findings {
-		figure := templates.FigureView{Kind: "review", Query: url.Values{"stat": {string(m.Kind)}}}
-		if m.Kind == review.Prior {
-			figure = templates.FigureView{Kind: "posterior", Query: url.Values{"variables": m.Variables, "prior": {"1"}}}
-		}
-		figure.Query.Set("width", "500")
-		figure.Query.Set("height", "300")
-		figure.Query.Set("title", "-")
-		view.Figures = append(view.Figures, figure)
+		view.Figures = append(view.Figures, evidenceOf(m, url.Values{"width": {"500"}, "height": {"300"}, "title": {"-"}}))
 	}
 	return render(c, templates.Review(view))
+}
+
+// evidenceOf names the figure that shows a misfit, with the options that set its look.
+func evidenceOf(m workflow.Misfit, look url.Values) templates.FigureView {
+	if m.Kind == review.Prior {
+		return templates.FigureView{Kind: "posterior", Query: changed(changed(look, "variables", m.Variables...), "prior", "1")}
+	}
+	return templates.FigureView{Kind: "review", Query: changed(look, "stat", string(m.Kind))}
 }
 
 // chosenRemedy returns that of the finding which the query names, or nil if none helps.

@@ -54,7 +54,7 @@ func observations(fit *fitcore.Fit) int {
 	return len(variables)
 }
 
-// showStanding gives the list a fit's rows and elpd, as far as they are quick to reach.
+// showStanding gives the list a fit's review, rows and elpd, as far as they are quick to reach.
 func (s *Server) showStanding(c echo.Context, fit *fitcore.Fit) error {
 	const mostValues = 5e7 // of the log likelihood
 	var view templates.StandingView
@@ -63,11 +63,19 @@ func (s *Server) showStanding(c echo.Context, fit *fitcore.Fit) error {
 		view.Rows = present.Int(rows)
 	}
 	if fit.Status != fitcore.Done || rows*fit.Chains()*fit.Length() > mostValues {
+		review, known := workflow.KnownReview(c.Request().Context(), fit)
+		if known {
+			view.Review, view.Finding = review.Verdict, present.ReviewWord(&review)
+		}
 		return render(c, templates.Standing(view))
 	}
 	loo, err := workflow.LooOf(c.Request().Context(), fit)
 	if err == nil { // the fit's own pages explain an error
 		view.Elpd = present.Elpd(loo)
+	}
+	review, err := workflow.ReviewOf(c.Request().Context(), fit)
+	if err == nil {
+		view.Review, view.Finding = review.Verdict, present.ReviewWord(review)
 	}
 	return render(c, templates.Standing(view))
 }

@@ -104,9 +104,12 @@ class Editor {
     }
   }
 
-  /** Enters values as typing would, and fits at once. */
+  /** Enters values as typing would, and fits at once. Values after a name's first tick its boxes. */
   enter(values: Record<string, string[]>): void {
-    const entered = Object.entries(values).flatMap(([name, [value = ""]]) => {
+    const entered = Object.entries(values).flatMap(([name, [value = "", ...ticked]]) => {
+      for (const box of this.form.querySelectorAll<HTMLInputElement>(`[type=checkbox][name="${CSS.escape(name)}"]`)) {
+        if (box.checked !== ticked.includes(box.value)) box.click();
+      }
       const field = this.field(name);
       if (!field || field.value === value) return [];
       fill(field, value);

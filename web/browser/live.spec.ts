@@ -35,7 +35,13 @@ test("a formula is fitted as it is typed, and kept in versions", async ({ app, p
   await expect(page.getByText("This is counts, as it is kept")).toBeVisible();
   expect(await numberAt(page, "(Intercept)", "Median")).toBe(median);
 
-  await page.getByLabel("Family").selectOption("negbinomial");
+  await expect(page.locator("#live-review")).toContainText("Does the model suit the data?");
+  await page
+    .locator("#live-review")
+    .getByRole("button", { name: /negbinomial/ })
+    .first()
+    .click();
+  await expect(page.getByLabel("Family")).toHaveValue("negbinomial");
   await page.reload();
   await fitted(page);
   await expect(page.getByText("It predicts better than before")).toBeVisible();
@@ -46,6 +52,7 @@ test("a formula is fitted as it is typed, and kept in versions", async ({ app, p
   const rows = page.getByRole("table", { name: "Fits" }).locator("tbody tr");
   await expect(rows).toHaveCount(2);
   await expect(rows.last()).toContainText(/Version 2, from 1.*family: poisson to negbinomial.*120.*±/s);
+  await expect(rows.first()).toContainText("overdispersion");
   expect(await violations(page)).toEqual([]);
   await app.open("/compare?fits=counts&fits=counts-v2");
   await expect(page.getByRole("table", { name: "The models" })).toContainText("negbinomial");
