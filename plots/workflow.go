@@ -47,6 +47,7 @@ var workflowKinds = []Kind{
 	},
 	forecastKind,
 	reviewKind,
+	robustnessKind,
 	calibrationKind,
 }
 

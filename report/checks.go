@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -35,7 +36,17 @@ func judgeAll(ctx context.Context, fit *fitcore.Fit) (all []judgement, err error
 			all = append(all, *j)
 		}
 	}
-	return all, ctx.Err()
+	followed, err := workflow.KeptRobustness(ctx, fit)
+	for _, robustness := range followed {
+		r := present.Robustness(robustness)
+		for _, row := range robustness.Rows {
+			if row.Change != "" && row.Counts() {
+				r.Say("%s: %s.", row.Choice, row.Change)
+			}
+		}
+		all = append(all, judgement{Result: r})
+	}
+	return all, cmp.Or(err, ctx.Err())
 }
 
 func judgeReview(ctx context.Context, fit *fitcore.Fit) (*judgement, error) {

@@ -24,6 +24,8 @@ type Site struct {
 // FitHead is the heading and the table of contents of one fit's pages.
 type FitHead struct {
 	// Ref stands for the fit in addresses and forms, since its name may change.
+	// CanRerun means that the fit has a model which can be fitted again.
+	CanRerun bool
 	Ref string
 	// Title is the formula or the name of the program, and About what follows it.
 	Name, Title string

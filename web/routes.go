@@ -112,7 +112,7 @@ func routeTable() []route {
 		{method: post, path: fitRoute + "/rename", handle: (*Server).renameFit},
 		{method: post, path: fitRoute + "/delete", handle: (*Server).deleteFit},
 		{method: post, path: fitRoute + "/truth", handle: onFit((*Server).setTruth)},
-	}, apiRoutes(), formulaRoutes(), questionRoutes(), reportRoutes(), workflowRoutes(), reviewRoutes(), shareRoutes())
+	}, apiRoutes(), formulaRoutes(), questionRoutes(), reportRoutes(), workflowRoutes(), reviewRoutes(), robustnessRoutes(), shareRoutes())
 }
 
 func always(context.Context, *fitcore.Fit) bool { return true }
@@ -133,7 +133,7 @@ func onFit(handle func(*Server, echo.Context, *fitcore.Fit) error) handler {
 }
 
 func fitHead(fit *fitcore.Fit) templates.FitHead {
-	head := templates.FitHead{Ref: fit.Ref(), Name: fit.Name, Title: fit.Title}
+	head := templates.FitHead{Ref: fit.Ref(), Name: fit.Name, Title: fit.Title, CanRerun: fit.CanRerun()}
 	if fit.Length() > 0 {
 		head.About, head.Caveat = []string{present.Extent(fit)}, fit.Caveat()
 	}

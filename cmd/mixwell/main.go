@@ -54,6 +54,7 @@ type commands struct {
 
 	Summary    summaryCommand    `cmd:"" group:"Results" help:"Print the estimates of a fit, with R-hat and ESS."`
 	Diagnose   diagnoseCommand   `cmd:"" group:"Results" help:"Say whether a fit can be trusted, and what to do if not."`
+	Review     reviewCommand     `cmd:"" group:"Results" help:"Say whether the model suits the data, and what to change if not."`
 	Ask        askCommand        `cmd:"" group:"Results" help:"Ask a question of the posterior: a probability, or a new variable."`
 	Regression regressionCommand `cmd:"" group:"Results" help:"Print the R², standardised coefficients and priors of a formula fit."`
 	Predict    predictCommand    `cmd:"" group:"Results" help:"Predict new rows from a formula fit."`
@@ -70,6 +71,7 @@ type commands struct {
 	Calibrate     calibrateCommand     `cmd:"" group:"The workflow" help:"Check a model and its sampler by simulation-based calibration."`
 	Prior         priorCommand         `cmd:"" group:"The workflow" help:"Summarise the prior of a fit, and what it predicts."`
 	Sensitivity   sensitivityCommand   `cmd:"" group:"The workflow" help:"Find the variables that hang on the prior, without refitting."`
+	Robustness    robustnessCommand    `cmd:"" group:"The workflow" help:"Follow one number across refits under other reasonable choices."`
 	Crossvalidate crossValidateCommand `cmd:"" group:"The workflow" help:"Score predictions of held-out rows: k-fold, by group, or leave-future-out."`
 
 	List    listCommand    `cmd:"" group:"The workspace" help:"List the fits."`

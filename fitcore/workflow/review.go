@@ -89,7 +89,11 @@ type gathering struct {
 	fit *fitcore.Fit
 	// thinned has the draws that are read, with any quantities that were derived for them.
 	thinned *fitcore.Fit
-	notes   []string
+	// onlyLogLik leaves out the replicates.
+	onlyLogLik bool
+	// chosen lists the observations that are read.
+	chosen []int
+	notes  []string
 }
 
 func (g *gathering) note(format string, args ...any) {
@@ -124,11 +128,11 @@ func (g *gathering) gather(ctx context.Context) error {
 	if err := g.readColumns(ctx, n); err != nil {
 		return err
 	}
-	rows := g.chooseRows(n)
-	if g.LogLik, err = g.read(ctx, logLik, rows); err != nil {
+	g.chosen = g.chooseRows(n)
+	if g.LogLik, err = g.read(ctx, logLik); err != nil || g.onlyLogLik {
 		return err
 	}
-	g.Replicates, err = g.read(ctx, replicates, rows)
+	g.Replicates, err = g.read(ctx, replicates)
 	if g.Replicates != nil && g.ignoresCensoring(ctx) {
 		g.Replicates = nil
 		g.note("The program censors its observations but not their replicates, so the two cannot be compared.")
@@ -151,12 +155,12 @@ func (g *gathering) drawsToRead(ctx context.Context) int {
 	return min(max(mostReviewedValues/rows, fewestReviewedDraws), mostReviewedDraws)
 }
 
-// read returns the draws of some of the variables, or nil if one is not finite.
-func (g *gathering) read(ctx context.Context, variables []fitcore.Variable, rows []int) ([][]float64, error) {
+// read returns the draws of the chosen among the variables, or nil if one is not finite.
+func (g *gathering) read(ctx context.Context, variables []fitcore.Variable) ([][]float64, error) {
 	if variables == nil {
 		return nil, nil
 	}
-	variables = table.Pick(variables, rows)
+	variables = table.Pick(variables, g.chosen)
 	columns, err := g.pooled(ctx, variables)
 	if i := slices.IndexFunc(columns, func(draws []float64) bool { return !vec.AllFinite(draws) }); i >= 0 && err == nil {
 		g.note("%s is not finite in every draw, so %s was not used.", variables[i].Name, variables[i].Base)

@@ -9,12 +9,28 @@ import (
 // needs no more. It has no saved questions, and its results are not stored.
 func (f *Fit) Thinned(draws int) *Fit {
 	f = f.Whole()
-	length := min((draws+f.Chains()-1)/f.Chains(), f.Length())
-	source := someDraws{f.sampling.Source, length, f.Length() / length}
+	source := thinning(f.Chains(), f.Length(), draws)
+	source.source = f.sampling.Source
 	return &Fit{f.About, f.Keeper, &shared{
 		index: f.index, OnDemand: f.OnDemand, full: f.full, whole: f, thinned: true,
-		sampling: Phase{slices.Repeat([]int{length}, f.Chains()), f.sampling.Width, source},
+		sampling: Phase{slices.Repeat([]int{source.length}, f.Chains()), f.sampling.Width, source},
 	}}
+}
+
+// Thin returns those of a variable's draws that [Fit.Thinned] has, one chain after another.
+func Thin(chains [][]float64, draws int) (thinned []float64) {
+	s := thinning(len(chains), len(chains[0]), draws)
+	for _, chain := range chains {
+		for draw := range s.length {
+			thinned = append(thinned, chain[draw*s.step])
+		}
+	}
+	return thinned
+}
+
+func thinning(chains, length, draws int) someDraws {
+	kept := min((draws+chains-1)/chains, length)
+	return someDraws{length: kept, step: length / kept}
 }
 
 // someDraws has length draws of each chain, a step apart.
