@@ -265,9 +265,15 @@ func (v *variator) varyRows(ctx context.Context, answer *Answer) error {
 		return err
 	}
 	number := contents.Thin(chains, g.drawsToRead(ctx))
-	pulls := make([]float64, len(g.LogLik))
+	mean, sd := stat.MeanStdDev(number, nil)
+	squares := make([]float64, len(number))
+	vec.Affine(squares, number, 1, -mean)
+	vec.Square(squares, squares)
+	pulls, holds := make([]float64, len(g.LogLik)), make([]float64, len(g.LogLik))
 	for i, logLik := range g.LogLik {
 		pulls[i] = stat.Covariance(number, logLik, nil)
+		// A row that has the number all to itself does not pull at it, but shows in its variance.
+		holds[i] = math.Hypot(pulls[i], stat.Covariance(squares, logLik, nil)/sd)
 	}
 	places := g.chosen
 	if v.fit.Formula != nil {
@@ -283,7 +289,8 @@ func (v *variator) varyRows(ctx context.Context, answer *Answer) error {
 	if len(slices.Compact(slices.Clone(places))) < len(places) { // a counted row is many observations, and no one of them decides
 		return nil
 	}
-	order := strongestFirst(pulls)
+	order := checks.Rows(len(holds))
+	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(holds[j], holds[i]) })
 	// Of a few rows, three are too many to lose.
 	for _, count := range slices.Compact([]int{1, min(mostRowsLeftOut, max(len(order)/10, 1))}) {
 		rows := slices.Sorted(slices.Values(order[:count]))
@@ -295,12 +302,6 @@ func (v *variator) varyRows(ctx context.Context, answer *Answer) error {
 		v.all = append(v.all, variation{"rows", Change{Label: label}, slices.Sorted(slices.Values(table.Pick(places, rows)))})
 	}
 	return nil
-}
-
-func strongestFirst(pulls []float64) []int {
-	order := checks.Rows(len(pulls))
-	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(math.Abs(pulls[j]), math.Abs(pulls[i])) })
-	return order
 }
 
 // varyGroups adds to the pull of each group's rows that of its effects, which go with them.
