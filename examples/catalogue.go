@@ -37,17 +37,16 @@ var catalogue = []Example{
 	{
 		Name:    "schools",
 		Title:   "Eight schools, twice",
-		Summary: "One model written two ways. The first diverges, and the diagnostics say why.",
+		Summary: "One program, sampled two ways. Stan's published sampler diverges, and the diagnostics say why.",
 		Lesson: []string{
 			"Eight schools each measured the effect of coaching on a test score. The true effects theta are taken to scatter around a mean mu with spread tau.",
-			"When tau is small, every theta is squeezed against mu, and the posterior narrows like the neck of a funnel. No one step size suits both neck and mouth. Open the centred fit and follow its findings to the divergences, which gather where tau is small. Its adapt delta is lowered to 0.6, so that every run shows some.",
-			"The non-centred program samples standard scores and builds theta from them. It is the same model, with no funnel for the sampler to cross.",
+			"When tau is small, every theta is squeezed against mu, and the posterior narrows like the neck of a funnel. No one step size suits both neck and mouth. The centred fit is plain: it samples the program as written, as CmdStan would. Follow its findings to the divergences, which gather where tau is small.",
+			"The other fit has the same program and the default sampler. That finds the hierarchy, samples standard scores and builds theta from them, so there is no funnel to cross. Compare the lower end of tau in the two. The overview shows the lines that would do the same in CmdStan.",
 		},
 		Credit: "Rubin (1981), Estimation in parallel randomized experiments, Journal of Educational Statistics 6, 377–401.",
 		Models: []Model{
-			// At the default, about one run in fifteen happens to meet no divergence.
-			{Name: "schools-centred", program: "schools-centred.stan", AdaptDelta: 0.6},
-			{Name: "schools-noncentred", program: "schools-noncentred.stan", AdaptDelta: 0.95},
+			{Name: "schools-centred", program: "schools-centred.stan", Plain: true},
+			{Name: "schools-noncentred", program: "schools-centred.stan"},
 		},
 		dataset: func() dataset {
 			return dataset{data: values{

@@ -33,6 +33,8 @@ type Model struct {
 	Formula string
 	// AdaptDelta replaces the default unless it is 0.
 	AdaptDelta float64
+	// Plain asks for Stan's published sampler.
+	Plain bool
 
 	program string
 }
@@ -56,7 +58,7 @@ func (e Example) Requests() []fitcore.Request {
 	requests := make([]fitcore.Request, len(e.Models))
 	for i, m := range e.Models {
 		r := fitcore.Request{Name: m.Name, Truth: jsonFile("truth.json", set.truth), Settings: fitcore.DefaultSettings()}
-		r.Settings.Seed = seed
+		r.Settings.Seed, r.Settings.Plain = seed, m.Plain
 		if m.AdaptDelta != 0 {
 			r.Settings.AdaptDelta = m.AdaptDelta
 		}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/mixwell/mixwell/internal/base/parallel"
 	"github.com/mixwell/mixwell/internal/base/turns"
+	"github.com/mixwell/mixwell/internal/engine/reparam"
 	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/internal/fit/target"
 	"github.com/mixwell/mixwell/internal/infer/sampler"
@@ -43,7 +44,7 @@ func sample(ctx context.Context, t *target.Target, settings Settings, rec Record
 	}
 	begun := ChainProgress{Total: settings.Warmup + settings.Draws, Warmup: settings.Warmup > 0}
 	rec.Update(func(d *Details, p *Progress) {
-		d.Settings = settings
+		d.Settings, d.Mirrored = settings, !settings.Plain && t.Dim >= sampler.FewestMirrored
 		for range settings.Chains {
 			p.Chains = append(p.Chains, begun)
 		}
@@ -51,12 +52,17 @@ func sample(ctx context.Context, t *target.Target, settings Settings, rec Record
 	surveyor := newSurveyor(t, settings)
 	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(max(turns.Cores(ctx), mostInTurn))
-	for id := range settings.Chains {
+	all := make([]*chain, settings.Chains)
+	for id := range all {
 		c := &chain{target: t, layout: layout, settings: settings, rec: rec, surveyor: surveyor, id: id, progress: begun}
+		all[id] = c
 		group.Go(parallel.Guarded(func() error { return turns.Run(running, c.run) }))
 	}
 	if err := group.Wait(); err != nil || t.Dim == 0 {
 		return err
+	}
+	if i := slices.IndexFunc(all, func(c *chain) bool { return c.changes != nil }); i >= 0 {
+		rec.Update(func(d *Details, _ *Progress) { d.Recentred = t.Describe(all[i].changes) })
 	}
 	return turns.Run(ctx, func(ctx context.Context) error {
 		var chains []ChainProgress
@@ -80,6 +86,7 @@ type chain struct {
 	sampling, warmup Appender
 	rejections       rejections
 	progress         ChainProgress
+	changes          []reparam.Change
 
 	claim                *turns.Claim
 	started, turn, shown time.Time
@@ -123,7 +130,7 @@ func (c *chain) iterate(ctx context.Context) error {
 	config.Scout = c.target.Initialize == nil
 	config.Rejected = func(err error) { c.rejections.add(err, false) }
 	result, err := sampler.Run(ctx, density, start, rng, config, func(t *sampler.Transition) error { return c.observe(ctx, t) })
-	c.progress.Gradients = result.Gradients
+	c.progress.Gradients, c.changes = result.Gradients, result.Changes
 	if result.LeftLocalMode {
 		c.rec.Update(func(d *Details, _ *Progress) {
 			if !slices.Contains(d.Notes, leftModeNote) {

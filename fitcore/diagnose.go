@@ -53,8 +53,13 @@ func (f *Fit) Diagnose(ctx context.Context) (*Diagnosis, error) {
 		if err != nil {
 			return nil, err
 		}
+		var recentred []string
+		for _, r := range f.Recentred {
+			recentred = append(recentred, r.Name)
+		}
 		report, err := findings.Examine(findings.Fit{
 			Variables: contents.Of(f).Stored(), NonFinite: suspects, Model: contents.Of(f).Analysis(ctx), Survey: f.Survey, Independent: s.Algorithm == FixedParameters,
+			Plain: s.Plain, Mirrored: f.Mirrored, Recentred: recentred,
 			Settings:  Rerun{AdaptDelta: s.AdaptDelta, MaxDepth: s.MaxDepth, Warmup: s.Warmup, Draws: s.Draws},
 			Draws:     func(v Variable) ([][]float64, error) { return f.Draws(ctx, v.Name) },
 			Summaries: func(variables []Variable) ([]diag.Summary, error) { return contents.Of(f).Statistics(ctx, variables) },

@@ -5,6 +5,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/mixwell/mixwell/internal/stan/lower"
 	"github.com/mixwell/mixwell/internal/stats/findings"
 )
 
@@ -93,6 +94,10 @@ type Details struct {
 	ParetoK *Number `json:"pareto_k,omitempty"`
 	// Survey is what a look at the density around the draws found, for [Fit.Diagnose].
 	Survey findings.Survey `json:"survey,omitzero"`
+	// Recentred lists the parameters that were sampled in other coordinates than the program's, by the first chain that did so.
+	Recentred []Recentred `json:"recentred,omitempty"`
+	// Mirrored marks chains whose kinetic energies were antithetic, which about doubles their E-BFMI.
+	Mirrored bool `json:"mirrored,omitempty"`
 	// Seconds is the wall time of the whole run.
 	Seconds float64 `json:"seconds"`
 }
@@ -112,6 +117,11 @@ func (i Info) Series() string { return cmp.Or(i.Lineage.Series, i.ID) }
 
 // Number counts the versions of a model from 1.
 func (i Info) Number() int { return max(i.Lineage.Number, 1) }
+
+// Recentred describes a parameter that the sampler moved in other coordinates than the
+// program's: its Name, the Line of its prior, whether it WasCentred there, and how
+// many of its elements became NonCentred, Partly centred and Centred.
+type Recentred = lower.Recentred
 
 // Rejection counts the proposals rejected for one cause at one place.
 type Rejection struct {

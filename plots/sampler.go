@@ -34,7 +34,7 @@ var samplerKinds = []Kind{
 	},
 	{
 		Name: "energy", Title: "Energy", Group: Sampler, draw: drawEnergy, Options: chainOptions, applies: hasColumn(draws.Energy),
-		Help: fmt.Sprintf("The spread of the energy against its change from one draw to the next. If the changes are much narrower (E-BFMI under %g), the chain is slow to reach the tails.", findings.EBFMILimit),
+		Help: fmt.Sprintf("The spread of the energy against its change from one draw to the next. If the changes are much narrower (E-BFMI under %g, or %g with mirrored energies), the chain is slow to reach the tails.", findings.EBFMILimit, findings.EnergyLimit(true)),
 	},
 	{
 		Name: "treedepth", Title: "Tree depth", Group: Sampler, draw: byChain(draws.TreeDepth), Options: chainOptions, applies: hasColumn(draws.TreeDepth),
@@ -162,7 +162,7 @@ func drawEnergy(v *view) error {
 		lo, hi := v.window(both)
 		marginal, change := sampleOf(centred).density(lo, hi), sampleOf(changes).density(lo, hi)
 		bfmi := diag.EBFMI(energy)
-		p.Y, p.Aside, p.Alarm = heightAxis, fmt.Sprintf("E-BFMI %.2f", bfmi), bfmi < findings.EBFMILimit
+		p.Y, p.Aside, p.Alarm = heightAxis, fmt.Sprintf("E-BFMI %.2f", bfmi), bfmi < findings.EnergyLimit(v.fit.Mirrored)
 		p.Add(marginal.area(innerArea), change.line(changeLine))
 		v.rows([]string{strconv.Itoa(v.chains[i])}, marginal.x, marginal.y, change.y)
 		v.fact("chain %d has %s", v.chains[i], p.Aside)

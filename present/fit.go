@@ -108,7 +108,7 @@ func Chains(fit *fitcore.Fit, chains []workflow.ChainSampler) Table {
 	t := Labelled("The sampler in each chain", "Chain", "Divergences", "Deepest tree", "Mean leapfrogs", "Mean acceptance", "Step size", "E-BFMI")
 	for i, c := range chains {
 		t.Add(Int(fit.ChainIDs()[i]+1), Fixed(c.Divergences, 0).Marked(c.Divergences > 0), Fixed(c.DeepestTree, 0), Fixed(c.Leapfrogs, 1),
-			Fixed(c.Acceptance, 3), AtScale(c.StepSize, c.StepSize), Fixed(c.EBFMI, 2).Marked(c.EBFMI < findings.EBFMILimit))
+			Fixed(c.Acceptance, 3), AtScale(c.StepSize, c.StepSize), Fixed(c.EBFMI, 2).Marked(c.EBFMI < findings.EnergyLimit(fit.Mirrored)))
 	}
 	return t
 }
@@ -136,6 +136,9 @@ func Remarks(d fitcore.Details) (lines []string) {
 		lines = append(lines, fmt.Sprintf("prior: %s ~ %s", p.Name, p.Prior))
 	}
 	lines = append(lines, Result{Warnings: d.Warnings, Notes: d.Notes}.Remarks()...)
+	if line := Recentring(d); line != "" {
+		lines = append(lines, "note: "+line)
+	}
 	for _, r := range d.NotableRejections() {
 		what := fmt.Sprintf("%s rejected (%d in warm-up)", Count(r.Count, "proposal"), r.InWarmup)
 		if r.Generated {

@@ -48,6 +48,7 @@ func (s *Server) showOverview(c echo.Context, fit *fitcore.Fit) error {
 		}
 		view.Verdict = &verdict
 	}
+	view.NonCentred = workflow.NonCentredBlocks(ctx, fit)
 	variables, _ := plots.DefaultOrder(fit)
 	summary, err := fit.SummaryOf(ctx, variables[:min(len(variables), overviewRows)])
 	if err != nil {
@@ -135,6 +136,10 @@ func rerunFields(remedy *fitcore.Rerun) (url.Values, string) {
 			changes = append(changes, fmt.Sprintf(wording, query.Get(key)))
 		}
 	}
+	if remedy.Recentre {
+		query.Set("recentre", "1")
+		changes = append(changes, "the default sampler")
+	}
 	add("adapt-delta", "adapt_delta %s", remedy.AdaptDelta)
 	add("max-depth", "tree depth %s", float64(remedy.MaxDepth))
 	add("warmup", "%s warm-up iterations", float64(remedy.Warmup))
@@ -144,7 +149,7 @@ func rerunFields(remedy *fitcore.Rerun) (url.Values, string) {
 
 func (s *Server) rerunFit(c echo.Context, fit *fitcore.Fit) error {
 	ctx := c.Request().Context()
-	var remedy fitcore.Rerun
+	remedy := fitcore.Rerun{Recentre: c.FormValue("recentre") == "1"}
 	if err := errors.Join(
 		formNumber(c, "adapt-delta", &remedy.AdaptDelta), formNumber(c, "max-depth", &remedy.MaxDepth),
 		formNumber(c, "warmup", &remedy.Warmup), formNumber(c, "draws", &remedy.Draws),

@@ -51,6 +51,9 @@ func sayDiagnosis(result *present.Result, fit *fitcore.Fit, d *fitcore.Diagnosis
 		if f.Line > 0 {
 			result.Say("   Line %d: %s", f.Line, f.Code)
 		}
+		if f.Rewrite != "" {
+			result.Say("     %s", strings.ReplaceAll(f.Rewrite, "\n", "\n     "))
+		}
 		if f.Plot.Kind != "" {
 			selection := ""
 			if len(f.Plot.Variables) > 0 {

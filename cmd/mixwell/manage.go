@@ -99,6 +99,9 @@ func (c *showCommand) Run(a *app) error {
 		}
 	}
 	result.Reading = present.Remarks(fit.Details)
+	if blocks := workflow.NonCentredBlocks(a.ctx, fit); blocks != "" {
+		result.Say("For CmdStan, put this in place of the blocks of the same name:\n%s", blocks)
+	}
 	if fit.Error != "" {
 		result.Say("error: %s", fit.Error)
 	}

@@ -61,7 +61,7 @@ func TestTheCommandsOfTheManual(t *testing.T) {
 	t.Chdir(fixture)
 	for name, content := range map[string][]byte{
 		"cars.csv":     read(filepath.Join(root, "examples", "files", "mtcars.csv")),
-		"schools.stan": read(filepath.Join(root, "examples", "files", "schools-noncentred.stan")),
+		"schools.stan": read(filepath.Join(root, "examples", "files", "schools-centred.stan")),
 		"schools.json": []byte(`{"J": 3, "y": [28, 8, -3], "se": [15, 10, 16]}`),
 		"output_1.csv": read(filepath.Join(root, "fitcore", "workspace", "testdata", "cmdstan", "plain_1.csv")),
 	} {

@@ -24,12 +24,14 @@ model {
 		program, variable, remedy string
 		line                      int
 	}{
-		{schools, "tau", "theta = mu + tau * theta_raw", 5},
+		{schools, "tau", "vector<offset=mu, multiplier=tau>[8] theta", 5},
 		{"parameters {\nreal x; } model { x ~ exponential(1); }", "x", "<lower=0>", 2},
 	} {
-		found := succeed(sampled(t, stanRequest(tc.program, data)).Diagnose(t.Context()))(t).Findings
+		r := stanRequest(tc.program, data)
+		r.Settings.Plain = true
+		found := succeed(sampled(t, r).Diagnose(t.Context()))(t).Findings
 		if !slices.ContainsFunc(found, func(f fitcore.Finding) bool {
-			return f.Kind == "divergences" && f.Line == tc.line && f.Variables[0] == tc.variable && strings.Contains(f.Remedy, tc.remedy)
+			return f.Kind == "divergences" && f.Line == tc.line && f.Variables[0] == tc.variable && strings.Contains(f.Remedy+f.Rewrite, tc.remedy)
 		}) {
 			t.Errorf("want line %d and %q, got %+v", tc.line, tc.remedy, found)
 		}

@@ -27,6 +27,7 @@ func RerunRequest(ctx context.Context, f *fitcore.Fit, remedy fitcore.Rerun) (fi
 	s := &r.Settings
 	s.AdaptDelta, s.MaxDepth = cmp.Or(remedy.AdaptDelta, s.AdaptDelta), cmp.Or(remedy.MaxDepth, s.MaxDepth)
 	s.Warmup, s.Draws = cmp.Or(remedy.Warmup, s.Warmup), cmp.Or(remedy.Draws, s.Draws)
+	s.Plain = s.Plain && !remedy.Recentre
 	r.RerunOf = f.Ref()
 	return r, err
 }

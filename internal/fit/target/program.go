@@ -85,7 +85,7 @@ func bind(ctx context.Context, r *Source, program *lower.Program, set data.Set) 
 	}
 	names := model.Columns()
 	t := &Target{
-		Dim: model.Dim(), Width: len(names), Variables: make([]draws.Variable, 0, len(names)), Output: output, Explain: model.Explain,
+		Dim: model.Dim(), Width: len(names), Variables: make([]draws.Variable, 0, len(names)), Output: output, Explain: model.Explain, Describe: model.Describe,
 		NewDensity: func(ctx context.Context, jacobian bool) sampler.Density {
 			return model.NewDensity(ctx, jacobian)
 		},

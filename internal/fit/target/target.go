@@ -6,8 +6,10 @@ import (
 	"slices"
 
 	"github.com/mixwell/mixwell/internal/base/parallel"
+	"github.com/mixwell/mixwell/internal/engine/reparam"
 	"github.com/mixwell/mixwell/internal/infer/sampler"
 	"github.com/mixwell/mixwell/internal/model/regress"
+	"github.com/mixwell/mixwell/internal/stan/lower"
 	"github.com/mixwell/mixwell/internal/stats/checks"
 	"github.com/mixwell/mixwell/internal/stats/draws"
 )
@@ -53,6 +55,9 @@ type Target struct {
 	Initialize func(x []float64) error
 	// explain, if not nil, says why the density is not finite at x.
 	Explain func(ctx context.Context, x []float64) error
+
+	// Describe, if not nil, names the coordinates that a chain has changed.
+	Describe func([]reparam.Change) []lower.Recentred
 
 	// Model is nil unless the user wrote a Stan program.
 	Model *checks.Model

@@ -7,6 +7,9 @@ import (
 	"github.com/mixwell/mixwell/internal/engine/vec"
 )
 
+// FewestMirrored is the least dimension in which [Mirroring] is used. In fewer an orbit can be periodic, and undo it.
+const FewestMirrored = 5
+
 // drawMomentum fills p with a standard normal vector and returns its kinetic energy.
 //
 // The direction is fresh, but the length usually mirrors the previous kinetic
@@ -14,15 +17,12 @@ import (
 // doubles the variance of the change, which is what limits the mixing of group
 // scales and of tails.
 func drawMomentum(p []float64, previous float64, rng *rand.Rand) float64 {
-	const (
-		freshEvery = 16 // so that no energy can be kept for long
-		fewest     = 5  // in fewer dimensions an orbit can be periodic, and undo the mirroring
-	)
+	const freshEvery = 16 // so that no energy can be kept for long
 	for i := range p {
 		p[i] = rng.NormFloat64()
 	}
 	fresh := vec.Dot(p, p) / 2
-	if previous <= 0 || len(p) < fewest || fresh == 0 || rng.Uint64()%freshEvery == 0 {
+	if previous <= 0 || len(p) < FewestMirrored || fresh == 0 || rng.Uint64()%freshEvery == 0 {
 		return fresh
 	}
 	kinetic := mirrorKinetic(previous, len(p), rng)

@@ -1,6 +1,9 @@
 package lower
 
 import (
+	"slices"
+	"sort"
+
 	"github.com/mixwell/mixwell/internal/engine/graph"
 	"github.com/mixwell/mixwell/internal/engine/reparam"
 )
@@ -27,4 +30,35 @@ func (d *Density) NewLearner() (*reparam.Learner, error) {
 		Trace:   func(b *graph.Builder, x []graph.Real) graph.Real { return m.traceDensity(m.newRun(b), x, true) },
 		Program: d.compiled, Passes: m.passes, Explain: m.program.rejection,
 	})
+}
+
+// Recentred describes a parameter that a chain moved in other coordinates than the program's.
+type Recentred struct {
+	Name string `json:"name"`
+	// Line is that of its prior, and WasCentred says how the program wrote it.
+	Line       int  `json:"line"`
+	WasCentred bool `json:"was_centred"`
+	// These count its elements by the data's share of their precision: under a third, between, and over two thirds.
+	NonCentred int `json:"non_centred"`
+	Partly     int `json:"partly"`
+	Centred    int `json:"centred"`
+}
+
+// Describe groups a chain's changes of coordinates by parameter.
+func (m *Model) Describe(changes []reparam.Change) (all []Recentred) {
+	byParameter := make([]Recentred, len(m.parameters))
+	for _, c := range changes {
+		i := sort.Search(len(m.parameters), func(i int) bool { return m.parameters[i].end > c.Input })
+		r := &byParameter[i]
+		r.Name, r.Line, r.WasCentred = m.parameters[i].name, m.program.span(c.Site).Line(), c.Centred
+		switch {
+		case c.Share < 1.0/3:
+			r.NonCentred++
+		case c.Share > 2.0/3:
+			r.Centred++
+		default:
+			r.Partly++
+		}
+	}
+	return slices.DeleteFunc(byParameter, func(r Recentred) bool { return r.Name == "" })
 }

@@ -23,6 +23,15 @@ const (
 	EBFMILimit   = 0.3  // below it a chain is slow to reach the tails
 )
 
+// EnergyLimit returns the E-BFMI that catches the same models as [EBFMILimit] does in Stan.
+// Mirroring a kinetic energy doubles the variance of its change, and 15 in 16 are mirrored.
+func EnergyLimit(mirrored bool) float64 {
+	if mirrored {
+		return 0.58
+	}
+	return EBFMILimit
+}
+
 // Verdict grades a finding, and a fit by its worst finding.
 type Verdict string
 
@@ -92,9 +101,11 @@ type Finding struct {
 	Remedy    string   `json:"remedy"`
 	Plot      Plot     `json:"plot,omitzero"`
 	// Line is the line of the program that the remedy would change, and Code its statement.
-	Line  int    `json:"line,omitempty"`
-	Code  string `json:"code,omitempty"`
-	Rerun *Rerun `json:"rerun,omitempty"`
+	Line int    `json:"line,omitempty"`
+	Code string `json:"code,omitempty"`
+	// Rewrite holds blocks to put in place of the program's own, which then compiles.
+	Rewrite string `json:"rewrite,omitempty"`
+	Rerun   *Rerun `json:"rerun,omitempty"`
 }
 
 func (f Finding) place() int {
@@ -118,6 +129,8 @@ type Rerun struct {
 	MaxDepth   int     `json:"max_depth,omitempty"`
 	Warmup     int     `json:"warmup,omitempty"`
 	Draws      int     `json:"draws,omitempty"`
+	// Recentre asks for the default sampler in place of the plain one.
+	Recentre bool `json:"recentre,omitempty"`
 }
 
 // Fit is what [Examine] reads.
@@ -132,6 +145,10 @@ type Fit struct {
 	NonFinite []draws.Variable
 	// Settings are those of the run; zero where unknown.
 	Settings Rerun
+	// Plain marks a run of Stan's published sampler that could be made again with the default one.
+	// Mirrored is for [EnergyLimit], and Recentred names the parameters that were sampled in other coordinates.
+	Plain, Mirrored bool
+	Recentred       []string
 	// Model is the program, if there is one.
 	Model *flow.Model
 	// Survey is empty if the run did not make one.
@@ -157,6 +174,8 @@ type examination struct {
 	length  int // of the shortest chain
 	// troubled holds the variables that have failed a check of mixing.
 	troubled map[string]bool
+	// funnel is set if the chains could not enter the neck of one.
+	funnel bool
 }
 
 // Examine diagnoses the chains of an MCMC run.
@@ -277,6 +296,8 @@ func (x *examination) weighCauses() {
 		switch f := &x.report.Findings[i]; {
 		case improper && f.Rerun != nil:
 			f.Remedy, f.Rerun = "Mend the cause found above; other sampler settings will not.", nil
+		case x.funnel && f.Rerun != nil && !f.Rerun.Recentre:
+			f.Remedy, f.Rerun = "Mend the funnel found above; smaller steps or more draws will not.", nil
 		case spoiled && f.Line > 0 && (f.Kind == Divergences || f.Kind == Energy):
 			f.Severity = Failed
 		}
@@ -317,7 +338,7 @@ func (r Report) conclude() Report {
 		r.Findings[i].Variables = append([]string{}, f.Variables[:min(len(f.Variables), mostNamed)]...)
 		if f.Rerun != nil {
 			joined = Rerun{max(joined.AdaptDelta, f.Rerun.AdaptDelta), max(joined.MaxDepth, f.Rerun.MaxDepth),
-				max(joined.Warmup, f.Rerun.Warmup), max(joined.Draws, f.Rerun.Draws)}
+				max(joined.Warmup, f.Rerun.Warmup), max(joined.Draws, f.Rerun.Draws), joined.Recentre || f.Rerun.Recentre}
 		}
 	}
 	if joined != (Rerun{}) {

@@ -7,16 +7,10 @@ import (
 	"strings"
 
 	"github.com/mixwell/mixwell/internal/base/source"
+	"github.com/mixwell/mixwell/internal/stan/derive"
 	"github.com/mixwell/mixwell/internal/stan/flow"
 	"github.com/mixwell/mixwell/internal/stan/syntax"
 )
-
-// scaleArgument gives, for the families that can be non-centred, the position of
-// the scale among the density's arguments. The location comes just before it.
-var scaleArgument = map[string]int{
-	"normal": 2, "cauchy": 2, "logistic": 2, "double_exponential": 2, "gumbel": 2, "lognormal": 2, "student_t": 3,
-	"multi_normal": 2, "multi_normal_cholesky": 2, "multi_normal_prec": 2, "multi_student_t": 3, "multi_student_t_cholesky": 3,
-}
 
 // neededBounds gives the declaration that a variate of each family needs.
 var neededBounds = map[string]string{
@@ -60,8 +54,8 @@ func (x *examination) blameMissingBound(f *Finding) bool {
 			lower, upper = math.NaN(), math.NaN()
 		case strings.HasPrefix(family, "beta"):
 			upper = 1
-		case bounds == "" && scaleArgument[family] > 0 && !strings.HasPrefix(family, "multi_"):
-			if root := syntax.Root(term.Density.Args[scaleArgument[family]]); root != nil {
+		case bounds == "" && derive.ScaleArgument[family] > 0 && !strings.HasPrefix(family, "multi_"):
+			if root := syntax.Root(term.Density.Args[derive.ScaleArgument[family]]); root != nil {
 				symbol, bounds = root.Symbol, "lower=0"
 			}
 		}
@@ -87,14 +81,14 @@ func (x *examination) blameMissingBound(f *Finding) bool {
 }
 
 // blameFunnel finds a centred prior whose scale is among the suspects, or, if
-// there are none, whose scale mixes badly or spans an order of magnitude.
-func (x *examination) blameFunnel(f *Finding, suspects []string) {
+// there are none, whose scale mixes badly or spans an order of magnitude. It returns that scale, or nil.
+func (x *examination) blameFunnel(f *Finding, suspects []string) *measured {
 	if x.Model == nil {
-		return
+		return nil
 	}
 	for _, term := range x.Model.Terms {
-		symbol, at := term.Variable(), scaleArgument[term.Family()]
-		if at == 0 || !flow.IsParameter(symbol) || symbol.Decl.Type.Multiplier != nil {
+		symbol, at := term.Variable(), derive.ScaleArgument[term.Family()]
+		if at == 0 || !flow.IsParameter(symbol) || symbol.Decl.Type.Multiplier != nil || slices.Contains(x.Recentred, symbol.Name) {
 			continue
 		}
 		for _, parameter := range x.Model.Parameters(term.Density.Args[at]) {
@@ -106,17 +100,31 @@ func (x *examination) blameFunnel(f *Finding, suspects []string) {
 				continue
 			}
 			f.pointAt(term.Stmt.Pos())
-			f.Remedy = fmt.Sprintf("Non-centre %s on line %d: its spread depends on %s, which makes a funnel. %s",
-				symbol.Name, f.Line, parameter.Name, nonCentring(term, at))
+			x.prescribeNonCentring(f, symbol, parameter)
 			if f.Variables == nil {
 				f.Variables = []string{scales[i].Name}
 			}
 			if f.Kind == Divergences {
 				f.Plot = x.scatterOf(scales[i], []string{effects[0].Name})
 			}
-			return
+			return &scales[i]
 		}
 	}
+	return nil
+}
+
+func (x *examination) prescribeNonCentring(f *Finding, effects, scale *syntax.Symbol) {
+	f.Remedy = fmt.Sprintf("Non-centre %s on line %d: its spread depends on %s, which makes a funnel.", effects.Name, f.Line, scale.Name)
+	f.Rewrite, _ = derive.NonCentred(x.Model, []string{effects.Name})
+	if f.Rewrite == "" {
+		f.Remedy += fmt.Sprintf(" Sample its standardised values instead, and compute %s from them in transformed parameters.", effects.Name)
+		return
+	}
+	if x.Plain {
+		f.Rerun = &Rerun{Recentre: true}
+		f.Remedy += " The default sampler does that by itself."
+	}
+	f.Remedy += " To do it by hand, put the blocks below in place of the program's own."
 }
 
 // blameFunnelForESS names a funnel that shows only as slow mixing.
@@ -126,33 +134,4 @@ func (x *examination) blameFunnelForESS() {
 			x.blameFunnel(f, f.Variables[:1])
 		}
 	}
-}
-
-// nonCentring says how to rewrite a centred prior, in the program's own words.
-func nonCentring(term flow.Term, at int) string {
-	text := func(e syntax.Expr) string { return strings.Join(strings.Fields(e.Info().Span.Text()), " ") }
-	args, family, name := term.Density.Args, term.Family(), term.Variable().Name
-	location, scale := text(args[at-1]), text(args[at])
-	if strings.HasPrefix(family, "multi_") {
-		return fmt.Sprintf("Sample a standard %[1]s_raw instead, and compute %[1]s from %[2]s plus the covariance's Cholesky factor times %[1]s_raw.", name, location)
-	}
-	if call, ok := args[at].(*syntax.Call); ok && call.Operator != "" {
-		scale = "(" + scale + ")"
-	}
-	times, standard := "*", family+"(0, 1)"
-	if !args[at].Info().Type.IsScalar() {
-		times = ".*"
-	}
-	if family == "student_t" {
-		standard = fmt.Sprintf("student_t(%s, 0, 1)", text(args[1]))
-	}
-	raw := name + "_raw" + strings.TrimPrefix(text(flow.Unflattened(args[0])), name)
-	value := fmt.Sprintf("%s %s %s", scale, times, raw)
-	if location != "0" {
-		value = location + " + " + value
-	}
-	if family == "lognormal" {
-		standard, value = "normal(0, 1)", "exp("+value+")"
-	}
-	return fmt.Sprintf("Sample %s ~ %s instead, and set %s = %s in transformed parameters.", raw, standard, text(flow.Unflattened(args[0])), value)
 }

@@ -76,17 +76,39 @@ func (x *examination) checkDivergences() {
 		f.Rerun = &Rerun{Warmup: 1000}
 		f.Remedy = fmt.Sprintf("Run 1000 iterations of warm-up: %d are too few to tune the sampler.", s.Warmup)
 	}
-	if separators := x.separators(divergent); len(separators) > 0 {
+	separators := x.separators(divergent)
+	if len(separators) > 0 {
 		for _, s := range separators {
 			f.Variables = append(f.Variables, s.Name)
 		}
 		f.Message += " " + separators[0].account()
 		f.Plot = x.scatterOf(separators[0].measured, f.Variables[1:])
 	}
-	if !x.blameMissingBound(&f) {
-		x.blameFunnel(&f, f.Variables)
+	if x.blameMissingBound(&f) {
+		x.add(f)
+		return
+	}
+	scale := x.blameFunnel(&f, f.Variables)
+	if scale == nil && len(separators) > 0 && separators[0].isSmallScale() {
+		scale = &separators[0].measured
+	}
+	if scale != nil && x.troubled[scale.Name] && cmp.Or(x.Settings.Warmup, shortestWarmup) >= shortestWarmup {
+		x.failFunnel(&f, scale.Name)
 	}
 	x.add(f)
+}
+
+// failFunnel marks divergences that go with poor mixing of a scale. The chains then
+// stick at the mouth of the funnel's neck, at any step size, and leave out the tail within it.
+func (x *examination) failFunnel(f *Finding, scale string) {
+	x.funnel, f.Severity = true, Failed
+	f.Message += fmt.Sprintf(" Since %s also mixes poorly, its tail is biased, and so are the estimates that depend on it.", scale)
+	if f.Line == 0 {
+		f.Remedy = fmt.Sprintf("Reparameterise the model, so that no parameter's range shrinks with %s, or give it a prior that keeps away from 0. Smaller steps will not do.", scale)
+	}
+	if f.Rerun != nil && !f.Rerun.Recentre {
+		f.Rerun = nil
+	}
 }
 
 // separator is a variable whose divergent draws lie to one side.
@@ -96,6 +118,9 @@ type separator struct {
 	// their median, and below the share of all draws under it.
 	meanRank, middle, below float64
 }
+
+// isSmallScale reports whether the divergences gather where a positive parameter, which spans a wide range, is near 0.
+func (s separator) isSmallScale() bool { return s.meanRank < 0.5 && s.Q2_5 > 0 && s.Q97_5 > 5*s.Q2_5 }
 
 func (s separator) account() string {
 	side, beyond, share := "low", "below", s.below
@@ -162,10 +187,11 @@ func (x *examination) scatterOf(v measured, others []string) Plot {
 
 func (x *examination) checkEnergy() {
 	var low []int
-	measure := &x.report.Measures.EBFMI
+	measure, limit := &x.report.Measures.EBFMI, EnergyLimit(x.Mirrored)
 	for c, energy := range x.column(draws.Energy) {
 		fraction := diag.EBFMI(energy)
-		if *measure = worse(*measure, fraction, math.Min); fraction < EBFMILimit {
+		*measure = worse(*measure, fraction, math.Min)
+		if fraction < limit {
 			low = append(low, c)
 		}
 	}
@@ -176,7 +202,7 @@ func (x *examination) checkEnergy() {
 		Kind: Energy, Severity: Warning, Title: "The sampler explores energy too slowly", Plot: Plot{Kind: "energy"},
 		Variables: x.followersOfEnergy(),
 		Message: fmt.Sprintf("E-BFMI is under %v in %s, and as low as %.2f. The chains may never have reached the tails.",
-			EBFMILimit, chainsNamed(low), *measure),
+			limit, chainsNamed(low), *measure),
 		Remedy: "Reparameterise the model: this comes from a funnel or from heavy tails. Non-centre group effects, and give scales lighter-tailed priors.",
 	}
 	if f.Variables != nil {
