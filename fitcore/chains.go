@@ -61,7 +61,8 @@ func sample(ctx context.Context, t *target.Target, settings Settings, rec Record
 	if err := group.Wait(); err != nil || t.Dim == 0 {
 		return err
 	}
-	if i := slices.IndexFunc(all, func(c *chain) bool { return c.changes != nil }); i >= 0 {
+	i := slices.IndexFunc(all, func(c *chain) bool { return c.changes != nil })
+	if i >= 0 {
 		rec.Update(func(d *Details, _ *Progress) { d.Recentred = t.Describe(all[i].changes) })
 	}
 	return turns.Run(ctx, func(ctx context.Context) error {

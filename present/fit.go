@@ -136,8 +136,8 @@ func Remarks(d fitcore.Details) (lines []string) {
 		lines = append(lines, fmt.Sprintf("prior: %s ~ %s", p.Name, p.Prior))
 	}
 	lines = append(lines, Result{Warnings: d.Warnings, Notes: d.Notes}.Remarks()...)
-	if line := Recentring(d); line != "" {
-		lines = append(lines, "note: "+line)
+	if d.Recentred != nil {
+		lines = append(lines, "note: "+Recentring(d))
 	}
 	for _, r := range d.NotableRejections() {
 		what := fmt.Sprintf("%s rejected (%d in warm-up)", Count(r.Count, "proposal"), r.InWarmup)

@@ -25,7 +25,8 @@ func Recentring(d fitcore.Details) string {
 	var parts []string
 	for _, r := range all {
 		counts, forms := []int{r.NonCentred, r.Partly, r.Centred}, []string{"non-centred", "partly centred", "centred"}
-		if only := slices.Index(counts, r.NonCentred+r.Partly+r.Centred); only >= 0 {
+		only := slices.Index(counts, r.NonCentred+r.Partly+r.Centred)
+		if only >= 0 {
 			parts = append(parts, r.Name+" "+forms[only])
 			continue
 		}

@@ -99,7 +99,8 @@ func (c *showCommand) Run(a *app) error {
 		}
 	}
 	result.Reading = present.Remarks(fit.Details)
-	if blocks := workflow.NonCentredBlocks(a.ctx, fit); blocks != "" {
+	blocks := workflow.NonCentredBlocks(a.ctx, fit)
+	if blocks != "" {
 		result.Say("For CmdStan, put this in place of the blocks of the same name:\n%s", blocks)
 	}
 	if fit.Error != "" {

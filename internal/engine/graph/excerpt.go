@@ -48,9 +48,7 @@ func (c *Copier) Copy(x Real) (_ Real, ok bool) {
 	if x.Known() {
 		return x, true
 	}
-	if missing := c.b.nodes.size - len(c.places); missing > 0 {
-		c.places = append(c.places, make([]int32, missing)...)
-	}
+	c.places = append(c.places, make([]int32, c.b.nodes.size-len(c.places))...)
 	id := x.id()
 	if c.places[id] == 0 {
 		c.copyNode(id)

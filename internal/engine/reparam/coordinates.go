@@ -113,7 +113,8 @@ type Change struct {
 // Changes lists the inputs that c transforms.
 func (c *Coordinates) Changes() (changes []Change) {
 	for i, e := range c.learner.elements {
-		if g := c.learner.groups[e.group]; c.groups[e.group] != 0 {
+		if c.groups[e.group] != 0 {
+			g := c.learner.groups[e.group]
 			changes = append(changes, Change{e.input, g.site, g.centred, c.shares[i]})
 		}
 	}

@@ -102,7 +102,8 @@ func (f *finder) assignPriors() {
 			compound = append(compound, p)
 			continue
 		}
-		switch c := &f.candidates[input]; {
+		c := &f.candidates[input]
+		switch {
 		case c.score == nil || c.scale.Known() && !p.scale.Known():
 			*c = candidate{prior: p, state: waiting}
 		case !p.scale.Known():
@@ -182,7 +183,8 @@ func (f *finder) pathToFreeInput(x graph.Real, depth int) (path []graph.Real) {
 		if below == nil {
 			continue
 		}
-		if input, _ := f.b.InputIndex(below[0]); input > last {
+		input, _ := f.b.InputIndex(below[0])
+		if input > last {
 			last, path = input, append(below, x)
 		}
 	}

@@ -69,7 +69,7 @@ const (
 func (h *Hierarchy) program(ctx context.Context, t Target, key programKey) (*graph.Program, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if p := h.programs[key]; p != nil {
+	if p, ok := h.programs[key]; ok {
 		return p, nil
 	}
 	inputs := h.dim + 2*len(h.elements)

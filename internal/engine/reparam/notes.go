@@ -109,7 +109,8 @@ func (n *Notes) vectors(count int, ys, mus [][]graph.Real, common block) {
 	}
 	common.site, common.factor = n.b.Site(), slices.Clone(common.factor)
 	for i := range count {
-		if inputs := n.inputsOf(dist.At(ys, i)); inputs != nil {
+		inputs := n.inputsOf(dist.At(ys, i))
+		if inputs != nil {
 			one := common
 			one.inputs, one.location = inputs, slices.Clone(dist.At(mus, i))
 			if one.inverse { // see effect.on

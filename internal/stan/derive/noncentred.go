@@ -25,7 +25,8 @@ var ScaleArgument = map[string]int{
 // since each rewriting is a change of variables with its Jacobian.
 func NonCentred(m *flow.Model, names []string) (blocks string, rewritten []string) {
 	for _, name := range names {
-		if next := nonCentre(m, name); next != nil {
+		next := nonCentre(m, name)
+		if next != nil {
 			m, rewritten = next, append(rewritten, name)
 		}
 	}
@@ -33,7 +34,8 @@ func NonCentred(m *flow.Model, names []string) (blocks string, rewritten []strin
 		return "", nil
 	}
 	blocks = m.Program.Spans[syntax.Parameters].Text()
-	if span := m.Program.Spans[syntax.TransformedParameters]; strings.Contains(blocks, rawSuffix) && span.File != nil {
+	span := m.Program.Spans[syntax.TransformedParameters]
+	if strings.Contains(blocks, rawSuffix) && span.File != nil {
 		blocks += "\n" + span.Text()
 	}
 	return blocks, rewritten
@@ -94,10 +96,7 @@ func at(file *source.File, offset int) source.Span {
 // element after another, in the loops in which its priors stand.
 func inTransformedParameters(p *syntax.Program, decl *syntax.Decl, priors []flow.Term) []edit {
 	file, name := decl.Span.File, decl.Symbol.Name
-	w := &rewriter{symbol: decl.Symbol, priors: priors, counter: "i"}
-	for regexp.MustCompile(`\b` + w.counter + `\b`).MatchString(file.Text) {
-		w.counter += "i"
-	}
+	w := &rewriter{symbol: decl.Symbol, priors: priors, counter: unused("i", file.Text)}
 	lines := append([]string{fmt.Sprintf("%s %s = %[2]s%s;", decl.Type.Span.Text(), name, rawSuffix)}, w.statements(p.Blocks[syntax.Model])...)
 	if w.done != len(priors) {
 		return nil
@@ -153,24 +152,14 @@ func (w *rewriter) statements(stmts []syntax.Stmt) (lines []string) {
 		case *syntax.Block:
 			lines = append(lines, w.statements(inner)...)
 		case *syntax.For:
-			lines = append(lines, indented(s.Pos().Text()+" ", w.statements(inner))...)
+			lines = append(lines, braced(s.Pos().Text()+" ", w.statements(inner))...)
 		}
-		if i := slices.IndexFunc(w.priors, func(t flow.Term) bool { return t.Stmt == s }); i >= 0 {
+		i := slices.IndexFunc(w.priors, func(t flow.Term) bool { return t.Stmt == s })
+		if i >= 0 {
 			lines = append(lines, w.prior(w.priors[i])...)
 		}
 	}
 	return lines
-}
-
-func indented(head string, body []string) []string {
-	if body == nil {
-		return nil
-	}
-	lines := []string{head + "{"}
-	for _, line := range body {
-		lines = append(lines, "  "+line)
-	}
-	return append(lines, "}")
 }
 
 func (w *rewriter) prior(t flow.Term) []string {
@@ -209,10 +198,10 @@ func (w *rewriter) prior(t flow.Term) []string {
 		lines = []string{fmt.Sprintf("jacobian += sum(log(diagonal(%s)));", factor), fmt.Sprintf("%s = %s + %s * %[1]s;", x, m, factor)}
 	}
 	if several(variate) {
-		lines = indented(fmt.Sprintf("for (%s in 1:size(%s)) ", w.counter, text(variate)), lines)
+		lines = braced(fmt.Sprintf("for (%s in 1:size(%s)) ", w.counter, text(variate)), lines)
 	}
 	if setup != nil {
-		return indented("", append(setup, lines...))
+		return braced("", append(setup, lines...))
 	}
 	return lines
 }
