@@ -218,6 +218,9 @@ func (w *rewriter) element(e syntax.Expr) string {
 		position = operand(index.At) + "[" + position + "]"
 	case index.From != nil && text(index.From) != "1":
 		position = operand(index.From) + " + " + position + " - 1"
+		if from, ok := index.From.(*syntax.Number); ok {
+			position = fmt.Sprintf("%s + %.0f", w.counter, from.Value-1)
+		}
 	}
 	return operand(indexed.X) + "[" + position + "]"
 }

@@ -19,7 +19,7 @@ func TestNonCentredProgramsCompileAndAreStandard(t *testing.T) {
 		{"array[3] real x;", "", "for (j in 1:3) target += normal_lpdf(x[j] | mu, sqrt(tau));", "x", "array[3] real<offset=mu, multiplier=sqrt(tau)> x;"},
 		{"matrix[2, 2] x;", "", "to_vector(x) ~ normal(0, tau);", "x", "matrix<offset=0, multiplier=tau>[2, 2] x;"},
 		{"array[3] real x;", "", "x ~ normal(mu * [1, 2, 3]', tau / 2);", "x", "array[3] real x = x_raw;"},
-		{"vector[4] x;", "real last = x[4];", "x[1] ~ normal(0, 1); x[2:4] ~ normal(x[1:3], tau);", "x", "x[2 + i - 1] = x[i] + tau * x[2 + i - 1];"},
+		{"vector[4] x;", "real last = x[4];", "x[1] ~ normal(0, 1); x[2:4] ~ normal(x[1:3], tau);", "x", "x[i + 1] = x[i] + tau * x[i + 1];"},
 		{"vector[4] x;", "real s = 2 * tau;", "x[1] ~ normal(mu, s); for (i in 2:4) { x[i] ~ normal(mu * x[i - 1], s); }", "x", "jacobian += log(s);"},
 		{"vector[3] x; vector[2] a;", "", "x ~ normal(a[{1, 1, 2}], tau); a ~ normal(mu, tau);", "x a", "x[i] = a[{1, 1, 2}[i]] + tau * x[i];"},
 		{"vector<lower=0>[3] x;", "", "x ~ lognormal(mu, tau);", "x", "exp(mu + tau * log(x[i]))"},

@@ -124,6 +124,10 @@ func (x *examination) prescribeNonCentring(f *Finding, effects, scale *syntax.Sy
 		f.Rerun = &Rerun{Recentre: true}
 		f.Remedy += " The default sampler does that by itself."
 	}
+	if slices.ContainsFunc(x.report.Findings, func(earlier Finding) bool { return earlier.Rewrite == f.Rewrite }) {
+		f.Rewrite = ""
+		return
+	}
 	f.Remedy += " To do it by hand, put the blocks below in place of the program's own."
 }
 

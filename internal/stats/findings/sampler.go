@@ -98,7 +98,7 @@ func (x *examination) checkDivergences() {
 	x.add(f)
 }
 
-// failFunnel marks divergences that go with poor mixing of a scale. The chains then
+// failFunnel marks divergences or a slow energy that go with poor mixing of a scale. The chains then
 // stick at the mouth of the funnel's neck, at any step size, and leave out the tail within it.
 func (x *examination) failFunnel(f *Finding, scale string) {
 	x.funnel, f.Severity = true, Failed
@@ -208,7 +208,10 @@ func (x *examination) checkEnergy() {
 	if f.Variables != nil {
 		f.Message += " The energy moves with " + listed(f.Variables) + "."
 	}
-	x.blameFunnel(&f, f.Variables)
+	scale := x.blameFunnel(&f, f.Variables)
+	if scale != nil && scale.ESSBulk < ESSPerChain {
+		x.failFunnel(&f, scale.Name)
+	}
 	x.add(f)
 }
 
