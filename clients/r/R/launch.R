@@ -60,10 +60,12 @@ import_as <- function(stem, x, data, ...) {
 # Returns a fit's draws and, if it has them, its sampler's columns, program and data.
 fit_parts <- function(x) {
   if (inherits(x, "CmdStanMCMC")) {
-    path <- x$data_file()
+    # A fit that was read from CSV files has neither data nor program.
+    if_known <- function(value) tryCatch(value, error = function(e) NULL, warning = function(w) NULL)
+    path <- if_known(x$data_file())
     return(list(
       draws = posterior::bind_draws(x$draws(format = "draws_array"), x$sampler_diagnostics(format = "draws_array")),
-      program = x$code(), data = if (isTRUE(file.exists(as.character(path)))) path
+      program = if_known(x$code()), data = if (isTRUE(file.exists(as.character(path)))) path
     ))
   }
   if (inherits(x, "brmsfit")) {

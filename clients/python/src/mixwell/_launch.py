@@ -22,7 +22,7 @@ def launch(x: Any = None, data: Data | None = None, *, browse: bool = True, **op
     `x` is a `Fit` or its name, whatever `import_fit` takes, or None for the list of fits. A server that is running for
     the workspace is used. Otherwise one is started in the background, and ends with this Python session.
     """
-    if isinstance(x, str) and not Path(x).suffix and not Path(x).exists():
+    if isinstance(x, str) and Path(x).name == x and not Path(x).exists():
         x = load_fit(x)
     if x is not None and not isinstance(x, Fit):
         x = import_fit(x, data, **options)
