@@ -19,13 +19,15 @@ import (
 )
 
 type importCommand struct {
-	Files []string `arg:"" optional:"" help:"CmdStan CSV files or their folder, tables of draws (CSV or Parquet), or a bundle."`
+	Files []string `arg:"" optional:"" help:"CmdStan CSV files or their folder, CODA files, tables of draws (CSV or Parquet), or a bundle."`
 	nameFlags
-	Watch    string        `help:"Follow a running CmdStan job that writes into this folder." placeholder:"DIR"`
-	Patience time.Duration `help:"With --watch, give up after this long without a new draw." default:"1h"`
-	Program  string        `help:"The Stan program, to keep with the draws." placeholder:"FILE"`
-	Data     string        `help:"The data, for predictive checks." placeholder:"FILE"`
-	Truth    string        `help:"Known values of parameters, for recovery." placeholder:"FILE"`
+	Watch      string        `help:"Follow a running CmdStan job that writes into this folder." placeholder:"DIR"`
+	Patience   time.Duration `help:"With --watch, give up after this long without a new draw." default:"1h"`
+	Program    string        `help:"The Stan program, to keep with the draws." placeholder:"FILE"`
+	Data       string        `help:"The data, for predictive checks." placeholder:"FILE"`
+	Truth      string        `help:"Known values of parameters, for recovery." placeholder:"FILE"`
+	MaxDepth   uint8         `help:"The sampler's limit on tree depth, if the files do not state it. Otherwise 10 is assumed."`
+	AdaptDelta float64       `help:"Its target acceptance, if the files do not state it."`
 }
 
 func (importCommand) Help() string {
@@ -36,11 +38,15 @@ func (c *importCommand) Run(a *app) error {
 	if (c.Watch == "") == (len(c.Files) == 0) {
 		return usagef("give either files to import or --watch DIR")
 	}
+	if !(c.AdaptDelta >= 0 && c.AdaptDelta < 1) {
+		return usagef("--adapt-delta is %g, but must lie between 0 and 1", c.AdaptDelta)
+	}
 	r, err := programFlags{Data: c.Data}.read(c.Program)
 	if err != nil {
 		return err
 	}
 	r.Name, r.Replace = c.Name, c.Replace
+	r.Settings.MaxDepth, r.Settings.AdaptDelta = int(c.MaxDepth), c.AdaptDelta
 	if r.Truth, err = fitcore.ReadFile(c.Truth); err != nil {
 		return err
 	}

@@ -49,14 +49,14 @@ func (ws *Workspace) Import(ctx context.Context, r fitcore.Request, files ...Imp
 		return nil, err
 	}
 	if len(files) == 1 {
-		c.work = importWork(func(ctx context.Context, sink *importSink) (*exchange.Report, error) {
+		c.work = importWork(r.Settings, func(ctx context.Context, sink *importSink) (*exchange.Report, error) {
 			return exchange.ReadPlain(ctx, files[0], sink)
 		})
 		if fit, err := ws.create(ctx, c); !errors.Is(err, exchange.ErrNotPlain) {
 			return fit, err
 		}
 	}
-	c.work = importWork(func(ctx context.Context, sink *importSink) (*exchange.Report, error) {
+	c.work = importWork(r.Settings, func(ctx context.Context, sink *importSink) (*exchange.Report, error) {
 		return exchange.Read(ctx, files, sink)
 	})
 	return ws.create(ctx, c)
@@ -97,7 +97,7 @@ func (ws *Workspace) ImportLive(ctx context.Context, r fitcore.Request, folder s
 	}
 	stop := ctx.Done()
 	c.hidden, c.progress = false, options.Progress
-	c.work = importWork(func(ctx context.Context, sink *importSink) (*exchange.Report, error) {
+	c.work = importWork(r.Settings, func(ctx context.Context, sink *importSink) (*exchange.Report, error) {
 		watch := &exchange.Watch{
 			Folder: folder, Stop: stop, Progress: sink.progress,
 			Poll: cmp.Or(options.Poll, 500*time.Millisecond), Patience: cmp.Or(options.Patience, time.Hour),
@@ -108,7 +108,8 @@ func (ws *Workspace) ImportLive(ctx context.Context, r fitcore.Request, folder s
 	return ws.create(context.WithoutCancel(ctx), c)
 }
 
-func importWork(read func(context.Context, *importSink) (*exchange.Report, error)) func(context.Context, *recorder) error {
+// importWork takes from given the sampler's limits, which a table of draws does not state.
+func importWork(given fitcore.Settings, read func(context.Context, *importSink) (*exchange.Report, error)) func(context.Context, *recorder) error {
 	return func(ctx context.Context, rec *recorder) error {
 		sink := &importSink{rec: rec}
 		report, err := read(ctx, sink)
@@ -119,7 +120,7 @@ func importWork(read func(context.Context, *importSink) (*exchange.Report, error
 			d.Notes, d.Unfinished = report.Notes, report.Unfinished
 			d.Settings = fitcore.Settings{
 				Algorithm: fitcore.Algorithm(report.Algorithm), Chains: int(sink.chains.Load()), Warmup: report.Warmup, Draws: report.Draws,
-				Thin: report.Thin, Seed: report.Seed, AdaptDelta: report.AdaptDelta, MaxDepth: report.MaxDepth,
+				Thin: report.Thin, Seed: report.Seed, AdaptDelta: cmp.Or(report.AdaptDelta, given.AdaptDelta), MaxDepth: cmp.Or(report.MaxDepth, given.MaxDepth),
 			}
 		})
 		return nil

@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 from urllib.request import ProxyHandler, Request, build_opener
 
@@ -9,6 +10,7 @@ import arviz as az
 import cmdstanpy
 import numpy as np
 import pytest
+import xarray as xr
 
 import mixwell
 
@@ -45,3 +47,11 @@ def test_cmdstanpy_reads_an_export_and_its_fit_comes_back(tmp_path: Path) -> Non
     theirs = cmdstanpy.from_csv(sorted(map(str, tmp_path.iterdir())))
     np.testing.assert_array_equal(theirs.stan_variable("m")[:, 1, 2], made.draws()["m[2,3]"])
     assert mixwell.import_fit(theirs).draws().equals(made.draws())
+
+
+def test_coordinates_come_back_as_they_were() -> None:
+    coords = {"year": [2019, 2020], "position": [0, 1, 2]}
+    values = np.random.default_rng(1).normal(size=(2, 5, 2, 3))
+    sent = xr.Dataset({"rate": (["chain", "draw", *coords], values)}, coords)
+    back = mixwell.import_fit(SimpleNamespace(posterior=sent)).to_arviz(dims={"rate": list(coords)}).posterior["rate"]
+    np.testing.assert_array_equal(back.sel(coords), values)

@@ -52,12 +52,14 @@ import_as <- function(stem, x, data, ...) {
   names(columns) <- sub("^(\\w+_rep\\[[0-9,]+\\])$", "('posterior_predictive', '\\1')", names(columns))
   options <- list(
     data = values_file(if (is.null(data)) parts$data else data, folder, "data"),
-    program = if (any(nzchar(parts$program))) program_file(parts$program, folder), ...
+    program = if (any(nzchar(parts$program))) program_file(parts$program, folder),
+    max_depth = parts$control[["max_treedepth"]], adapt_delta = parts$control[["adapt_delta"]]
   )
+  options <- utils::modifyList(options, list(...))
   make_fit("import", write_columns(columns, file.path(folder, paste0(stem, ".parquet"))), options, folder)
 }
 
-# Returns a fit's draws and, if it has them, its sampler's columns, program and data.
+# Returns a fit's draws and, if it has them, its sampler's columns and settings, program and data.
 fit_parts <- function(x) {
   if (inherits(x, "CmdStanMCMC")) {
     # A fit that was read from CSV files has neither data nor program.
@@ -65,7 +67,7 @@ fit_parts <- function(x) {
     path <- if_known(x$data_file())
     return(list(
       draws = posterior::bind_draws(x$draws(format = "draws_array"), x$sampler_diagnostics(format = "draws_array")),
-      program = if_known(x$code()), data = if (isTRUE(file.exists(as.character(path)))) path
+      control = x$metadata(), program = if_known(x$code()), data = if (isTRUE(file.exists(as.character(path)))) path
     ))
   }
   if (inherits(x, "brmsfit")) {
@@ -91,7 +93,7 @@ stanfit_parts <- function(x) {
   requireNamespace("rstan", quietly = TRUE)
   sampled <- !is.null(attr(x@sim$samples[[1]], "sampler_params"))
   list(
-    draws = as.array(x), program = x@stanmodel@model_code,
+    draws = as.array(x), program = x@stanmodel@model_code, control = x@stan_args[[1]]$control,
     sampler = if (sampled) do.call(rbind, rstan::get_sampler_params(x, inc_warmup = FALSE))
   )
 }

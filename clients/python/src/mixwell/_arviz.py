@@ -46,9 +46,16 @@ def arrays_among(names: Sequence[str], labelled: bool) -> Iterator[tuple[str, li
             yield from ((name, [], [name]) for name in columns.values())
             continue
         ordered = [columns[index] for index in itertools.product(*axes)]
-        if not (labelled and base.startswith(("r_", "sd_", "cor_"))):  # ArviZ counts from 0
-            axes = [[int(i) - 1 for i in axis] if all(map(str.isdecimal, axis)) else axis for axis in axes]
+        if not (labelled and base.startswith(("r_", "sd_", "cor_"))):
+            axes = [coordinates(axis) for axis in axes]
         yield base, axes, ordered
+
+
+def coordinates(indices: list[str]) -> list[Any]:
+    """Stan counts from 1 and ArviZ from 0. Other whole numbers, such as years, stay as they are."""
+    if indices == [str(i + 1) for i in range(len(indices))]:
+        return list(range(len(indices)))
+    return [int(i) for i in indices] if all(i.isdecimal() and i == str(int(i)) for i in indices) else indices
 
 
 def to_arviz(

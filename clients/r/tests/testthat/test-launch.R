@@ -21,6 +21,7 @@ test_that("the app shows the R-hat, ESS and divergences of an rstanarm fit", {
   expect_gt(divergences, 0)
   expect_equal(api(url, "diagnose")$measures$divergences, divergences)
   expect_equal(api(url, "loo")$elpd_loo, suppressWarnings(loo::loo(made))$estimates[1, 1], tolerance = 0.005)
+  expect_identical(load_fit("made")$info$settings$max_depth, 15L)
   expect_identical(api(url, "coverage")$n, 32L)
   expect_identical(sub("/fits/.*", "", url), sub("/\\?.*", "", quietly(launch())))
 })
