@@ -105,6 +105,7 @@ func Comparison(comparison *workflow.Comparison) Result {
 		Headline: comparison.Models[0].Reading, Notes: comparison.Notes,
 		Help: "elpd_loo is the expected log predictive density of an observation left out, summed; higher is better.",
 	}
+	var rough []string
 	for place, m := range comparison.Models {
 		r.Add(Name(m.Name), Fixed(m.ElpdLoo, 1), Fixed(m.ElpdDiff, 1), Fixed(m.SEDiff, 1), Fixed(m.PLoo, 1),
 			Fixed(m.StackingWeight, 2), Text(m.Verdict), Int(m.Unreliable).Marked(m.Unreliable > 0))
@@ -112,8 +113,11 @@ func Comparison(comparison *workflow.Comparison) Result {
 			r.Reading = append(r.Reading, m.Reading)
 		}
 		if m.Unreliable > 0 {
-			r.Warn("%s: Pareto k is too high for %s; see `mixwell loo`.", m.Name, Count(m.Unreliable, "observation"))
+			rough = append(rough, Count(m.Unreliable, "observation")+" of "+strconv.Quote(m.Name))
 		}
+	}
+	if rough != nil {
+		r.Warn("Pareto k is too high for %s, so the ranking is rough; see `mixwell loo`.", strings.Join(rough, " and "))
 	}
 	return r
 }

@@ -83,6 +83,12 @@ func (s *Server) showComparison(c echo.Context) error {
 		_, view.SharedRows, _ = workflow.OnSharedRows(ctx, fits...) // without them the problem stands alone
 	} else {
 		view.Standings.Table = view.Standings.Named(link(""))
+		for _, row := range view.Standings.Rows {
+			highK := &row[len(row)-1]
+			if highK.Trouble {
+				highK.Path = row[0].Path + "/plots/pareto-k"
+			}
+		}
 		view.Accuracy = []templates.FigureView{figure("elpd"), figure("elpd-pointwise")}
 	}
 	view.Models = modelsTable(ctx, fits).Named(link("/model"))

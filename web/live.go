@@ -143,6 +143,11 @@ func (e *liveEdit) openParent() {
 	if from == "" {
 		return
 	}
+	// A fit that was kept before it had been shown may still be in the queue.
+	waiting, stop := context.WithTimeout(e.ctx, slowFit)
+	defer stop()
+	info, _ := e.s.ws.Watch(waiting, from, nil)
+	e.slow = e.slow || info.Status.Active()
 	e.current = open(from)
 	if e.current == nil {
 		return
@@ -230,7 +235,12 @@ func (e *liveEdit) showDraft() error {
 	if err := e.showEstimates(fit, e.before); err != nil {
 		return err
 	}
-	done := "Fitted in " + present.Seconds(fit.Seconds) + ". Not kept yet."
+	done := "Fitted in " + present.Seconds(fit.Seconds)
+	rows := observations(fit)
+	if rows > 0 {
+		done += " to " + present.Count(rows, "observation")
+	}
+	done += ". Not kept yet."
 	if fit.ID != "" {
 		done = "This is " + fit.Name + ", as it is kept."
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/mixwell/mixwell/fitcore"
@@ -88,7 +89,7 @@ func (c *showCommand) Run(a *app) error {
 	result, s := present.Keyed("property", "value"), fit.Settings
 	for _, row := range [][2]any{
 		{"name", fit.Name}, {"status", fit.Status}, {"created", fit.Created.Format(time.DateTime)}, {"origin", fit.Origin},
-		{"model", fit.Title}, {"data", fit.DataName}, {"data_sha256", fit.DataHash}, {"kept", present.Extent(fit)},
+		{"model", fit.Title}, {"data", fit.DataName}, {"data_sha256", fit.DataHash}, {"kept", strings.ReplaceAll(present.Extent(fit), ",", "")},
 		{"algorithm", s.Algorithm}, {"warmup", s.Warmup}, {"draws", s.Draws}, {"thin", s.Thin}, {"seed", s.Seed},
 		{"adapt_delta", s.AdaptDelta}, {"max_depth", s.MaxDepth}, {"plain", s.Plain},
 		{"seconds", fmt.Sprintf("%.2f", fit.Seconds)}, {"version", fit.Version}, {"kernels", fit.Kernels},

@@ -99,6 +99,17 @@ test("a running fit is followed through a rename, and its draws are discarded on
   await expect(page.getByRole("heading", { name: "This fit was cancelled" })).toBeVisible();
   await expect(page.getByRole("heading", { level: 1 })).toHaveText("longer");
 
+  const other = await secondTab(page);
+  await post("/api/fits", { name: "broken", program: 'parameters { real x; } model { reject("no"); }' });
+  await expect
+    .poll(async () => (await page.request.get(`${headers.Origin}/api/fits/broken`)).text())
+    .toContain('"failed"');
+  await follow(other, "Model and settings");
+  await other.getByLabel("Name", { exact: true }).fill("broken");
+  await other.getByRole("button", { name: "Rename" }).click();
+  await expect(other.getByRole("alert")).toContainText('there is a fit called "broken"');
+  await other.close();
+
   await page.getByRole("button", { name: "Run it again" }).click();
   await expect(page.getByRole("alert")).toContainText("discards the draws");
   await page.getByRole("button", { name: "Discard them and run" }).click();
