@@ -96,6 +96,8 @@ type sheet struct {
 	fig   *chart.Figure
 	out   *Figure
 	facts []string
+	// coloured lists the labels that toneOf has given a colour.
+	coloured []string
 	// rowNumbers holds each observation's row in the user's data, once numberRows has run.
 	rowNumbers []float64
 }

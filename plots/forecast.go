@@ -13,12 +13,12 @@ import (
 )
 
 var forecastKind = Kind{
-	Name: "forecast", Title: "Forecast fan", Group: Checks, draw: drawForecast, Options: []Option{xOption}, ShowsData: true,
+	Name: "forecast", Title: "Forecast fan", Group: Checks, draw: drawForecast, Options: []Option{xOption, aheadOption, setOption, levelOption}, ShowsData: true,
 	applies: func(ctx context.Context, fit *fitcore.Fit) bool {
 		cv, _ := workflow.LastCrossValidation(ctx, fit)
-		return cv != nil && cv.Forecast != nil
+		return cv != nil && cv.Forecast != nil || modelHas(hasFuture)(ctx, fit)
 	},
-	Help: "What a fit to the earlier rows expects of the next ones, having seen none of them, against what came. Neighbouring rows tend to miss together.",
+	Help: "Where the next observations should fall. After leave-future-out, it is what a fit to the earlier rows expected, against what came. Neighbouring rows tend to miss together.",
 }
 
 func drawForecast(v *view) error {
@@ -26,7 +26,11 @@ func drawForecast(v *view) error {
 	if err != nil {
 		return err
 	}
-	if cv == nil || cv.Forecast == nil || cv.Coverage == nil {
+	tested := cv != nil && cv.Forecast != nil && cv.Coverage != nil
+	if v.fit.Formula != nil && (!tested || v.Ahead > 0) {
+		return drawAhead(v)
+	}
+	if !tested {
 		return errors.New("nothing has been forecast: cross-validate a model with y_rep first, leaving out the future (`mixwell crossvalidate --future`)")
 	}
 	predictions, err := workflow.PredictionsOf(v.ctx, v.fit, cv.Coverage.Pair)

@@ -49,8 +49,8 @@ type Kind struct {
 type Option struct {
 	Key, Label string
 	// Type is switch, number, choice, text, lines (of text), variables (names
-	// and patterns), variable (one name), data (the name of a data variable) or
-	// predictor (one of a formula's).
+	// and patterns), variable (one name), data (the name of a data variable),
+	// or predictor or response (one of a formula's).
 	Type    string
 	Default string
 	Choices []string

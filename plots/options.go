@@ -42,6 +42,11 @@ type Options struct {
 	X                   string // x: the data variable along the horizontal axis
 	Stat                string // stat: a test statistic or a sampler column
 
+	Set          []string // set=age=50: columns that a formula's effects hold at a value
+	Typical      bool     // typical: hold the others at usual values, and do not average over them
+	Exponentiate bool     // exponentiate: a forest plot's response is the logarithm of a ratio
+	Ahead        int      // ahead: the steps of a forecast beyond the data
+
 	Width, Height  int               // width, height: pixels, 96 to the inch
 	Title          string            // title: "-" leaves it out
 	XLabel, YLabel string            // xlabel, ylabel
@@ -68,11 +73,11 @@ func (o *Options) texts() map[string]*string {
 }
 
 func (o *Options) counts() map[string]*int {
-	return map[string]*int{"page": &o.Page, "width": &o.Width, "height": &o.Height}
+	return map[string]*int{"page": &o.Page, "width": &o.Width, "height": &o.Height, "ahead": &o.Ahead}
 }
 
 func (o *Options) switches() map[string]*bool {
-	return map[string]*bool{"warmup": &o.Warmup, "greek": &o.Greek, "shared": &o.SharedAxis, "prior": &o.Prior}
+	return map[string]*bool{"warmup": &o.Warmup, "greek": &o.Greek, "shared": &o.SharedAxis, "prior": &o.Prior, "typical": &o.Typical, "exponentiate": &o.Exponentiate}
 }
 
 // ParseOptions reads options from a URL's query. It ignores empty values and
@@ -109,6 +114,8 @@ func (o *Options) set(key, value string) (err error) {
 	switch key {
 	case "variables":
 		o.Variables = append(o.Variables, value)
+	case "set":
+		o.Set = append(o.Set, value)
 	case "level":
 		o.Level, err = parseNumber(value)
 	case "from":
@@ -204,6 +211,8 @@ func (o *Options) validate() error {
 		return fmt.Errorf("a figure's width is from %d to %d pixels, not %d", minWidth, maxSize, o.Width)
 	case o.Height != 0 && (o.Height < minHeight || o.Height > maxSize):
 		return fmt.Errorf("a figure's height is from %d to %d pixels, not %d", minHeight, maxSize, o.Height)
+	case o.Ahead < 0 || o.Ahead > mostAhead:
+		return fmt.Errorf("a forecast goes from 1 to %d steps ahead, not %d", mostAhead, o.Ahead)
 	case o.Page < 0:
 		return fmt.Errorf("there is no page %d: pages count from 1", o.Page)
 	case o.From != nil && o.To != nil && *o.From > *o.To:
@@ -252,6 +261,9 @@ func (o Options) Query() url.Values {
 	}
 	for _, pattern := range o.Variables {
 		query.Add("variables", pattern)
+	}
+	for _, setting := range o.Set {
+		query.Add("set", setting)
 	}
 	for _, chain := range o.Hidden {
 		query.Add("hide", strconv.Itoa(chain))

@@ -4,15 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"math"
 	"slices"
-	"strings"
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/internal/chart"
 	"github.com/mixwell/mixwell/internal/fit/contents"
+	"github.com/mixwell/mixwell/internal/stats/estimate"
 )
 
 // Effects is the group of the kinds that only a formula fit has.
@@ -22,12 +20,29 @@ const standardizedHelp = "Each coefficient is the change for one standard deviat
 
 var effectKinds = []Kind{
 	{
-		Name: "effects", Title: "Conditional effects", Group: Effects, draw: drawEffects, applies: hasPredictors, ShowsData: true,
-		Options: []Option{
-			{Key: "x", Label: "Predictor", Type: "predictor", Default: "each"}, {Key: "group", Label: "One line per", Type: "predictor", Default: "none"},
-			hideOption, levelOption,
-		},
-		Help: "The expected response as one predictor changes and the others stay put. The dots are the data, in which the other predictors vary too.",
+		Name: "effects", Title: "Effects of the predictors", Group: Effects, draw: byPredictor(false), applies: hasPredictors, ShowsData: true,
+		Options: []Option{predictorOption, {Key: "group", Label: "One line per", Type: "predictor", Default: "interaction"}, responseOption, setOption, typicalOption, hideOption, levelOption},
+		Help:    "The expected response if every row had that value of the predictor. The dots are the data, in which the other predictors vary along with it.",
+	},
+	{
+		Name: "categories", Title: "Probabilities by category", Group: Effects, draw: byPredictor(true),
+		applies: modelHas(func(m *estimate.Model) bool { return m.Categories != nil && len(m.Predictors) > 0 }),
+		Options: []Option{predictorOption, responseOption, setOption, typicalOption, hideOption, levelOption},
+		Help:    "The probability of each category if every row had that value of the predictor. At any one value they add up to 1.",
+	},
+	{
+		Name: "survival", Title: "Survival curves", Group: Effects, draw: drawSurvival, ShowsData: true, applies: modelHas(func(m *estimate.Model) bool { return m.Followed != nil }),
+		Options: []Option{{Key: "group", Label: "One curve per", Type: "predictor", Default: "first factor"}, responseOption, hideOption, levelOption},
+		Help:    "The share that outlives each time, by the model and by Kaplan–Meier. Steps that leave the band for long, while many are at risk, show a poor fit.",
+	},
+	{
+		Name: "contrasts", Title: "Contrasts and ratios", Group: Effects, draw: drawContrasts, applies: hasContrasts, Options: []Option{variablesOption, levelOption},
+		Help: "Estimates with their intervals. Ratios share one logarithmic axis, on which a doubling and a halving lie equally far from the line at 1.",
+	},
+	{
+		Name: "forest", Title: "Forest plot", Group: Effects, draw: drawForest, ShowsData: true, applies: modelHas(hasStudies),
+		Options: []Option{{Key: "group", Label: "One row per", Type: "text"}, responseOption, exponentiateOption, hideOption, levelOption},
+		Help:    "Each group on its own, and drawn towards the others by the model. The diamond is the average group, and the last bar where a new one would lie.",
 	},
 	{
 		Name: "standardized", Title: "Standardised violins", Group: Effects, draw: onStandardScale(byRow(40, violinRow)), applies: hasPredictors,
@@ -61,119 +76,6 @@ func onStandardScale(draw func(*view) error) func(*view) error {
 		v.only = func(name string) bool { return scale.Factors[name] != 0 }
 		v.axes("Change in "+scale.Unit+" per standard deviation of the column", "")
 		return draw(v)
-	}
-}
-
-func drawEffects(v *view) error {
-	const panelsPerPage = 12
-	outline, err := workflow.OutlineOf(v.ctx, v.fit)
-	if err != nil {
-		return err
-	}
-	predictors := outline.Predictors
-	if v.X != "" {
-		predictors = []string{v.X}
-	} else if len(predictors) > 1 {
-		predictors = slices.DeleteFunc(slices.Clone(predictors), func(name string) bool { return name == v.Group })
-	}
-	if len(predictors) == 0 {
-		return errors.New("the formula has no predictors")
-	}
-	v.fig.PanelHeight = 200
-	if len(predictors) == 1 {
-		v.fig.PanelHeight = 340
-	}
-	v.header("predictor", "value", "line", "mean", "lower", "upper", "predictive_lower", "predictive_upper")
-	var held []string
-	for _, name := range pageOf(v.sheet, predictors, panelsPerPage, "predictor") {
-		effect, err := workflow.ConditionalEffectOf(v.ctx, v.fit, name, v.Group, v.level())
-		if err != nil {
-			return err
-		}
-		v.axes("", effect.Response)
-		v.drawEffect(v.panel(chart.Panel{X: chart.Axis{Label: v.Label(name), Categories: effect.Levels, Date: effect.Date}}), name, effect)
-		for _, value := range effect.Held {
-			if !slices.Contains(held, value) {
-				held = append(held, value)
-			}
-		}
-	}
-	v.noteHeld(held, len(predictors) > 1)
-	if hasGroups(v.ctx, v.fit) {
-		v.note("The lines are for an average group.")
-	}
-	return nil
-}
-
-// noteHeld names the held values of all the panels together.
-func (v *view) noteHeld(held []string, severalPanels bool) {
-	const most = 60
-	if len(held) == 0 {
-		return
-	}
-	list := strings.Join(held[:min(len(held), most)], ", ")
-	if len(held) > most {
-		list += fmt.Sprintf(", and %d more predictors at their first category or the value nearest their mean", len(held)-most)
-	}
-	if severalPanels {
-		list += ", but for the one that a panel varies"
-	}
-	v.note("Held at %s.", list)
-}
-
-func (v *view) drawEffect(p *chart.Panel, name string, effect *workflow.ConditionalEffect) {
-	lines, categorical := len(effect.Curves), effect.Levels != nil
-	tone, shift := func(int) chart.Tone { return chart.Primary }, func(int) float64 { return 0 }
-	if lines > 1 {
-		tone = chart.Series
-	}
-	if categorical {
-		shift = func(line int) float64 { return 0.6 * ((float64(line)+0.5)/float64(lines) - 0.5) }
-	}
-	for line := range lines {
-		cloud := chart.Points{Style: cloudStyle(chart.Muted, len(effect.Points))}
-		cloud.Style.Opacity *= 0.55
-		if lines > 1 {
-			cloud.Style.Tone = tone(line)
-		}
-		for i, point := range effect.Points {
-			if point.Curve != line {
-				continue
-			}
-			if categorical { // spread evenly, without randomness, so that a figure can be drawn again
-				point.X += shift(line) + 0.4/float64(lines)*(math.Mod(float64(i)*math.Phi, 1)-0.5)
-			}
-			cloud.X, cloud.Y = append(cloud.X, point.X), append(cloud.Y, point.Y)
-		}
-		p.Add(cloud)
-	}
-	for line, curve := range effect.Curves {
-		var mean, lower, upper, least, most []float64
-		for i, at := range curve.Predictions {
-			mean, lower, upper = append(mean, at.Mean), append(lower, at.Expected.Lower), append(upper, at.Expected.Upper)
-			least, most = append(least, at.Predictive.Lower), append(most, at.Predictive.Upper)
-			v.rows([]string{name, effect.Value(i), curve.Label}, mean[i:i+1], lower[i:], upper[i:], least[i:], most[i:])
-		}
-		x, style := mapped(effect.X, func(x float64) float64 { return x + shift(line) }), chart.Style{Tone: tone(line), Width: 2}
-		v.key(chart.LineKey, style, cmp.Or(curve.Label, "Expected value"))
-		if categorical {
-			p.Add(chart.Segments{X0: x, Y0: lower, X1: x, Y1: upper, Style: chart.Style{Tone: tone(line), Width: 2.6}},
-				chart.Points{X: x, Y: mean, Style: chart.Style{Tone: tone(line), Width: 9}}, chart.Points{X: x, Y: mean, Style: chart.Style{Tone: chart.Paper, Width: 4}})
-		} else {
-			p.Add(chart.Band{X: x, Lower: lower, Upper: upper, Style: chart.Style{Tone: tone(line), Opacity: 0.25}}, chart.Line{X: x, Y: mean, Style: style})
-		}
-		if lines == 1 {
-			v.key(chart.AreaKey, innerArea, "Its "+percent(v.level())+" interval")
-		} else {
-			v.note("Each expected value has its %s interval.", percent(v.level()))
-		}
-		if lines == 1 && !categorical && !effect.Categorical {
-			p.Add(chart.Band{X: x, Lower: least, Upper: most, Style: chart.Style{Tone: chart.Primary, Opacity: 0.1}})
-			v.key(chart.AreaKey, chart.Style{Tone: chart.Primary, Opacity: 0.1}, percent(v.level())+" of new observations")
-		}
-		last := len(mean) - 1
-		v.fact("%s", strings.TrimSpace(fmt.Sprintf("%s is %s where %s is %s, and %s where it is %s %s",
-			effect.Response, number(mean[0]), name, effect.Value(0), number(mean[last]), effect.Value(last), curve.Label)))
 	}
 }
 

@@ -23,6 +23,9 @@ func sampleOf(parts ...[]float64) sample {
 
 func (s sample) quantile(p float64) float64 { return diag.Quantile(s, p) }
 
+func (s sample) mean() float64  { return stat.Mean(s, nil) }
+func (s sample) width() float64 { return s[len(s)-1] - s[0] }
+
 // interval returns the central interval that holds the given share.
 func (s sample) interval(level float64) (lo, hi float64) {
 	return s.quantile((1 - level) / 2), s.quantile((1 + level) / 2)

@@ -113,10 +113,19 @@ func newChapter(ctx context.Context, fit *fitcore.Fit, among int) (c chapter, er
 		return exhibits
 	}
 	c.estimates = usual(Pin{Table: true, Kind: "summary"}, Pin{Kind: "violin"}, Pin{Kind: "recovery"})
-	if asked := (plots.Options{Title: "Questions of the posterior"}); len(workflow.Questions(fit)) > 0 {
-		for _, q := range workflow.Questions(fit) {
+	asked := plots.Options{Title: "Questions of the posterior"}
+	for _, q := range workflow.Questions(fit) {
+		if q.Estimate == nil {
 			asked.Variables = append(asked.Variables, q.Name)
+			continue
 		}
+		own := url.Values{"variables": {q.Name}}.Encode()
+		c.estimates = append(c.estimates, usual(Pin{Table: true, Kind: "estimate", Query: own})...)
+		if len(q.Labels) > 1 {
+			c.estimates = append(c.estimates, usual(Pin{Kind: "contrasts", Query: own})...)
+		}
+	}
+	if len(asked.Variables) > 0 {
 		c.estimates = append(c.estimates, usual(Pin{Table: true, Kind: "summary", Query: asked.Query().Encode()})...)
 	}
 	// The coverage comes before the density, as its pass over the predictions leaves replicates for that.

@@ -20,7 +20,7 @@ import (
 var ErrUnknownTable = errors.New("there is no such table")
 
 // TableKinds lists the names that Tabulate knows.
-func TableKinds() []string { return []string{"summary", "recovery", "loo", "compare", "coefficients"} }
+func TableKinds() []string { return []string{"summary", "recovery", "loo", "compare", "coefficients", "estimate"} }
 
 // Tabulate makes a table of one fit or, for "compare" and "coefficients", of several. From the
 // query it reads a plot's variables, hide, title, label, greek and level, for the
@@ -44,6 +44,8 @@ func Tabulate(ctx context.Context, fits []*fitcore.Fit, kind string, query url.V
 		err = fmt.Errorf("the %s table shows one fit, not %d", kind, len(fits))
 	case kind == "summary":
 		r, err = summaryTable(ctx, fits[0], &options, query)
+	case kind == "estimate":
+		r, err = estimateTable(ctx, fits[0], options.Variables)
 	case kind == "recovery":
 		r, err = recoveryTable(ctx, fits[0])
 	default:
@@ -64,6 +66,26 @@ func Relabel(t present.Table, options *plots.Options) present.Table {
 			c.Text = options.Label(c.Name)
 		}
 	})
+}
+
+// estimateTable shows the saved estimate that is named, or else the last. Its definition follows it into its files.
+func estimateTable(ctx context.Context, fit *fitcore.Fit, names []string) (present.Result, error) {
+	name := strings.Join(names, ",")
+	for _, q := range workflow.Questions(fit) {
+		if q.Estimate != nil && len(names) == 0 {
+			name = q.Name
+		}
+	}
+	if name == "" {
+		return present.Result{}, fmt.Errorf("%q has no saved estimate: save one first (`mixwell estimate --save`)", fit.Name)
+	}
+	estimates, err := workflow.SavedEstimate(ctx, fit, name)
+	if err != nil {
+		return present.Result{}, err
+	}
+	r := present.Estimates(estimates)
+	r.Headline, r.Notes = "", append([]string{r.Headline}, r.Notes...)
+	return r, nil
 }
 
 func recoveryTable(ctx context.Context, fit *fitcore.Fit) (present.Result, error) {

@@ -48,6 +48,8 @@ func apiRoutes() []route {
 		fitAPI(get, "loo", looOf, "PSIS-LOO and WAIC.", ""),
 		fitAPI(post, "loo/refit", awaited(readExactLoo), "PSIS-LOO, with a refit for each unreliable observation.", "").called("refitLoo"),
 		fitAPI(get, "regression", regressionOf, "R², standardised coefficients and priors of a formula fit.", ""),
+		fitAPI(get, "estimate", estimatesOf, "An average, contrast or slope of the expected response, or a saved one.", estimandFields+"saved"),
+		fitAPI(post, "estimate", estimatesOf, "The same over new rows, or saved as a variable.", estimandFields+"newdata:file sheet save").called("estimateWith"),
 		fitAPI(post, "predict", forecastOf, "Predictions for new rows.", "newdata:file sheet level:number"),
 		fitAPI(get, "prior", priorOf, "The summary of the prior.", "variables[]"),
 		fitAPI(get, "sensitivity", sensitivityOf, "The variables that hang on the prior.", "variables[]"),

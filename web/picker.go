@@ -70,6 +70,14 @@ func newControls(ctx context.Context, fit *fitcore.Fit, path string, query url.V
 			view.Notices = append(view.Notices, templates.Notice{Text: "Only some iterations are shown.", Undo: "Zoom out", Path: without(path, query, "from", "to")})
 		case option.Type == "predictor":
 			view.Options[i].Type, view.Options[i].Choices = "choice", fit.Predictors
+			if option.Key == "group" {
+				view.Options[i].Choices = append([]string{"-"}, fit.Predictors...)
+			}
+		case option.Type == "response":
+			view.Options[i].Type = "hidden"
+			if model, err := contents.Of(fit).Estimator(ctx, ""); err == nil && len(model.Responses) > 1 {
+				view.Options[i].Type, view.Options[i].Default, view.Options[i].Choices = "choice", model.Responses[0], model.Responses
+			}
 		case option.Key == "observed":
 			suggestData(ctx, fit, parsed, view.Options)
 		}

@@ -40,8 +40,16 @@ func questionsOf(_ context.Context, _ echo.Context, fit *fitcore.Fit) (questionL
 	return questionList{append([]workflow.Question{}, workflow.Questions(fit)...)}, nil
 }
 
-func savedQuestionPath(fit *fitcore.Fit, name string) string {
-	return templates.WithQuery(templates.FitPath(fit.Ref(), questionsPage), url.Values{"saved": {name}})
+// pageOf is the page on which such a question is asked.
+func pageOf(q workflow.Question) string {
+	if q.Estimate != nil {
+		return estimatePage
+	}
+	return questionsPage
+}
+
+func savedQuestionPath(fit *fitcore.Fit, q workflow.Question) string {
+	return templates.WithQuery(templates.FitPath(fit.Ref(), pageOf(q)), url.Values{"saved": {q.Name}})
 }
 
 func (s *Server) saveQuestion(c echo.Context, fit *fitcore.Fit) error {
@@ -58,7 +66,7 @@ func (s *Server) saveQuestion(c echo.Context, fit *fitcore.Fit) error {
 	if fromScript(c) {
 		return c.JSON(http.StatusOK, answer)
 	}
-	return redirect(c, savedQuestionPath(fit, answer.Name))
+	return redirect(c, savedQuestionPath(fit, answer.Question))
 }
 
 func (s *Server) removeQuestion(c echo.Context, fit *fitcore.Fit) error {
@@ -68,7 +76,13 @@ func (s *Server) removeQuestion(c echo.Context, fit *fitcore.Fit) error {
 	if fromScript(c) {
 		return c.NoContent(http.StatusNoContent)
 	}
-	return redirect(c, templates.FitPath(fit.Ref(), questionsPage))
+	page := questionsPage
+	for _, q := range workflow.Questions(fit) {
+		if q.Name == param(c, "question") {
+			page = pageOf(q)
+		}
+	}
+	return redirect(c, templates.FitPath(fit.Ref(), page))
 }
 
 // showQuestions answers the expression in the query, or the saved question that it names.
@@ -78,11 +92,7 @@ func (s *Server) showQuestions(c echo.Context, fit *fitcore.Fit) error {
 	for _, example := range exampleQuestions(fit) {
 		view.Examples = append(view.Examples, templates.Link{Label: example, Path: templates.WithQuery(path, url.Values{expressionKey: {example}})})
 	}
-	for _, q := range workflow.Questions(fit) {
-		view.Saved = append(view.Saved, templates.SavedQuestion{
-			Name: q.Name, Expression: q.Expression, Path: savedQuestionPath(fit, q.Name), Remove: path + "/" + url.PathEscape(q.Name) + "/delete",
-		})
-	}
+	view.Saved = savedQuestions(fit, func(workflow.Question) bool { return true })
 	var answer *workflow.Answer
 	var err error
 	if view.Name = c.QueryParam("saved"); view.Name != "" {
@@ -96,6 +106,20 @@ func (s *Server) showQuestions(c echo.Context, fit *fitcore.Fit) error {
 		fillAnswer(ctx, answer, &view)
 	}
 	return render(c, templates.Questions(view))
+}
+
+// savedQuestions lists those that are wanted. An estimate is shown on its own page.
+func savedQuestions(fit *fitcore.Fit, wanted func(workflow.Question) bool) (saved []templates.SavedQuestion) {
+	for _, q := range workflow.Questions(fit) {
+		row := templates.SavedQuestion{
+			Name: q.Name, Expression: q.Expression, Path: savedQuestionPath(fit, q), InWords: q.Estimate != nil,
+			Remove: templates.FitPath(fit.Ref(), questionsPage) + "/" + url.PathEscape(q.Name) + "/delete",
+		}
+		if wanted(q) {
+			saved = append(saved, row)
+		}
+	}
+	return saved
 }
 
 // exampleQuestions are about the fit's own first variables.

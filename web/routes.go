@@ -112,7 +112,7 @@ func routeTable() []route {
 		{method: post, path: fitRoute + "/rename", handle: (*Server).renameFit},
 		{method: post, path: fitRoute + "/delete", handle: (*Server).deleteFit},
 		{method: post, path: fitRoute + "/truth", handle: onFit((*Server).setTruth)},
-	}, apiRoutes(), formulaRoutes(), questionRoutes(), reportRoutes(), workflowRoutes(), reviewRoutes(), robustnessRoutes(), shareRoutes())
+	}, apiRoutes(), formulaRoutes(), estimateRoutes(), questionRoutes(), reportRoutes(), workflowRoutes(), reviewRoutes(), robustnessRoutes(), shareRoutes())
 }
 
 func always(context.Context, *fitcore.Fit) bool { return true }

@@ -1,8 +1,9 @@
 //go:build linux
 
 // Command regression measures formula fits beside R, in one run: effective draws
-// per CPU second against rstanarm, and a table of a million rows against read.csv
-// and lm. It needs Rscript on PATH, with the packages rstanarm and posterior.
+// per CPU second against rstanarm, a table of a million rows against read.csv and
+// lm, and an average contrast against marginaleffects. It needs Rscript on PATH, with
+// the packages rstanarm, posterior and marginaleffects.
 //
 //	go run ./bench/regression -mixwell BINARY
 package main
@@ -133,18 +134,20 @@ func measure(mixwell, only string) error {
 	}
 	defer os.RemoveAll(folder)
 	b := bench{mixwell, folder}
-	if only != "large" {
-		err = b.compareAll()
-	}
-	if only != "rstanarm" && err == nil {
-		err = b.compareLarge()
+	for _, part := range []struct {
+		name    string
+		compare func() error
+	}{{"rstanarm", b.compareAll}, {"large", b.compareLarge}, {"estimates", b.compareEstimates}} {
+		if err == nil && (only == "" || only == part.name) {
+			err = part.compare()
+		}
 	}
 	return err
 }
 
 func main() {
 	mixwell := flag.String("mixwell", "mixwell", "the binary to measure")
-	only := flag.String("only", "", `"rstanarm" or "large", to run one part`)
+	only := flag.String("only", "", `"rstanarm", "large" or "estimates", to run one part`)
 	flag.Parse()
 	if err := measure(*mixwell, *only); err != nil {
 		log.Fatal(err)

@@ -29,35 +29,40 @@ func (f namingFlags) query() url.Values {
 // plotFlags are text, since plots.ParseOptions reads and checks them.
 type plotFlags struct {
 	namingFlags
-	Page      string   `help:"Which page, if the variables do not fit one figure." placeholder:"N"`
-	Warmup    bool     `help:"Show the warm-up in a trace."`
-	From      string   `help:"First iteration of a trace." placeholder:"N"`
-	To        string   `help:"Last iteration of a trace." placeholder:"N"`
-	Level     string   `help:"Probability of intervals." placeholder:"0.95"`
-	Transform []string `help:"Transform a variable, as in log:tau." sep:"none" placeholder:"F:NAME"`
-	Brush     []string `help:"Mark the draws in a range, as in 0:1::tau or 2:3:log:tau." sep:"none" placeholder:"LO:HI:F:NAME"`
-	Color     string   `help:"Colour a scatter by a variable, or by chain." placeholder:"NAME"`
-	Shared    bool     `help:"Keep variables of all sizes on one axis."`
-	Prior     bool     `help:"Overlay the prior, or in a check predict from it."`
-	Observed  string   `help:"Variable of the data, for a predictive check." placeholder:"NAME"`
-	Predicted string   `help:"Variable that predicts it." placeholder:"NAME"`
-	Group     string   `help:"Variable of the data that splits a check into panels." placeholder:"NAME"`
-	X         string   `help:"Variable of the data along the horizontal axis." placeholder:"NAME"`
-	Stat      string   `help:"Test statistics, or a sampler column." placeholder:"NAME"`
-	Width     string   `help:"Width in pixels, 96 to the inch." placeholder:"760"`
-	Height    string   `help:"Height in pixels." placeholder:"N"`
-	Title     string   `help:"Title, or - for none." placeholder:"TEXT"`
-	Xlabel    string   `help:"Label of the horizontal axis." placeholder:"TEXT"`
-	Ylabel    string   `help:"Label of the vertical axis." placeholder:"TEXT"`
-	Theme     string   `help:"light, dark or grey." placeholder:"NAME"`
+	Page         string   `help:"Which page, if the variables do not fit one figure." placeholder:"N"`
+	Warmup       bool     `help:"Show the warm-up in a trace."`
+	From         string   `help:"First iteration of a trace." placeholder:"N"`
+	To           string   `help:"Last iteration of a trace." placeholder:"N"`
+	Level        string   `help:"Probability of intervals." placeholder:"0.95"`
+	Transform    []string `help:"Transform a variable, as in log:tau." sep:"none" placeholder:"F:NAME"`
+	Brush        []string `help:"Mark the draws in a range, as in 0:1::tau or 2:3:log:tau." sep:"none" placeholder:"LO:HI:F:NAME"`
+	Color        string   `help:"Colour a scatter by a variable, or by chain." placeholder:"NAME"`
+	Shared       bool     `help:"Keep variables of all sizes on one axis."`
+	Prior        bool     `help:"Overlay the prior, or in a check predict from it."`
+	Observed     string   `help:"Variable of the data, for a predictive check." placeholder:"NAME"`
+	Predicted    string   `help:"Variable that predicts it." placeholder:"NAME"`
+	Group        string   `help:"Variable of the data that splits a check into panels." placeholder:"NAME"`
+	X            string   `help:"Variable of the data along the horizontal axis." placeholder:"NAME"`
+	Stat         string   `help:"Test statistics, or a sampler column." placeholder:"NAME"`
+	Set          []string `help:"Hold a column at a value, in a formula's effects or forecast." sep:"none" placeholder:"COLUMN=VALUE"`
+	Typical      bool     `help:"Hold the other columns at typical values, and do not average over the rows."`
+	Exponentiate bool     `help:"The response of a forest plot is the logarithm of a ratio."`
+	Ahead        string   `help:"Steps of a forecast beyond the data." placeholder:"N"`
+	Width        string   `help:"Width in pixels, 96 to the inch." placeholder:"760"`
+	Height       string   `help:"Height in pixels." placeholder:"N"`
+	Title        string   `help:"Title, or - for none." placeholder:"TEXT"`
+	Xlabel       string   `help:"Label of the horizontal axis." placeholder:"TEXT"`
+	Ylabel       string   `help:"Label of the vertical axis." placeholder:"TEXT"`
+	Theme        string   `help:"light, dark or grey." placeholder:"NAME"`
 }
 
 func (f plotFlags) options() (plots.Options, error) {
 	query := f.query()
-	query["transform"], query["brush"] = f.Transform, f.Brush
+	query["transform"], query["brush"], query["set"] = f.Transform, f.Brush, f.Set
 	for key, value := range map[string]any{
 		"page": f.Page, "warmup": f.Warmup, "from": f.From, "to": f.To, "level": f.Level, "color": f.Color, "shared": f.Shared,
 		"prior": f.Prior, "observed": f.Observed, "predicted": f.Predicted, "group": f.Group, "x": f.X, "stat": f.Stat,
+		"typical": f.Typical, "exponentiate": f.Exponentiate, "ahead": f.Ahead,
 		"width": f.Width, "height": f.Height, "title": f.Title, "xlabel": f.Xlabel, "ylabel": f.Ylabel, "theme": f.Theme,
 	} {
 		query.Set(key, fmt.Sprint(value))
@@ -110,7 +115,7 @@ func (c *plotCommand) Run(a *app) error {
 
 type tableCommand struct {
 	Name         string   `arg:"" help:"The fit."`
-	Kind         string   `arg:"" help:"The table: ${enum}." enum:"summary,coefficients,recovery,loo,compare" default:"summary"`
+	Kind         string   `arg:"" help:"The table: ${enum}." enum:"summary,coefficients,estimate,recovery,loo,compare" default:"summary"`
 	Output       string   `help:"File to write: .md, .tex, .html (for Word), .csv or .xlsx. By default Markdown is printed." short:"o" placeholder:"FILE"`
 	With         []string `help:"Another fit, for coefficients or compare." sep:"none" placeholder:"NAME"`
 	Columns      string   `help:"Columns of the summary, as in median,mad,rhat." placeholder:"C"`

@@ -57,6 +57,7 @@ type commands struct {
 	Review     reviewCommand     `cmd:"" group:"Results" help:"Say whether the model suits the data, and what to change if not."`
 	Ask        askCommand        `cmd:"" group:"Results" help:"Ask a question of the posterior: a probability, or a new variable."`
 	Regression regressionCommand `cmd:"" group:"Results" help:"Print the R², standardised coefficients and priors of a formula fit."`
+	Estimate   estimateCommand   `cmd:"" group:"Results" help:"Average, contrast or differentiate the expected response of a formula fit."`
 	Predict    predictCommand    `cmd:"" group:"Results" help:"Predict new rows from a formula fit."`
 	Recovery   recoveryCommand   `cmd:"" group:"Results" help:"Set the posterior against known values."`
 	Coverage   coverageCommand   `cmd:"" group:"Results" help:"Count the observations inside their predictive intervals."`

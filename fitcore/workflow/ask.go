@@ -34,15 +34,21 @@ type Answer struct {
 // saved questions and its data. Any name can stand between backticks.
 func Ask(ctx context.Context, f *fitcore.Fit, expression string) (*Answer, error) {
 	f = f.Whole()
-	q := contents.Question{Name: "answer", Expression: expression}
-	for n := 2; f.Has(q.Name); n++ {
-		q.Name = fmt.Sprint("answer", n)
-	}
+	q := contents.Question{Name: freeName(f, "answer"), Expression: expression}
 	asked, err := contents.Of(f).Define(ctx, q)
 	if err != nil {
 		return nil, err
 	}
 	return AnswerOf(ctx, contents.With(f, asked), q.Name)
+}
+
+// freeName returns the stem, with a number after it if the fit has a variable of that name.
+func freeName(f *fitcore.Fit, stem string) string {
+	name := stem
+	for n := 2; f.Has(name); n++ {
+		name = fmt.Sprint(stem, n)
+	}
+	return name
 }
 
 // AnswerOf answers a saved question, from every chain.
@@ -107,7 +113,7 @@ func undefinedDraws(columns [][][]float64) int {
 // answer's Fit, and whenever any process opens the fit again. A question that has the
 // name is redefined, and those that use it follow.
 func SaveQuestion(ctx context.Context, f *fitcore.Fit, name, expression string) (*Answer, error) {
-	saved, err := contents.Of(f).SaveQuestion(ctx, name, expression)
+	saved, err := contents.Of(f).SaveQuestion(ctx, contents.Question{Name: name, Expression: expression})
 	if err != nil {
 		return nil, err
 	}

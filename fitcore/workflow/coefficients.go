@@ -147,6 +147,16 @@ func fitCoefficients(ctx context.Context, f *fitcore.Fit, chosen []string, optio
 	return c, c.describeFormula(ctx, f, options.Exponentiate)
 }
 
+// TermsOf gives just the terms of [CoefficientsOf] for one fit, by whole names, and what those that are exponentiated are.
+func TermsOf(ctx context.Context, f *fitcore.Fit, options CoefficientOptions) (terms []Term, ratio string, err error) {
+	var c FitCoefficients
+	c.Terms, err = termsOf(ctx, f, options.Variables, cmp.Or(options.Level, UsualLevel))
+	if err == nil && f.Formula != nil {
+		err = c.describeFormula(ctx, f, options.Exponentiate)
+	}
+	return c.Terms, c.Ratio, err
+}
+
 func termsOf(ctx context.Context, f *fitcore.Fit, chosen []string, level float64) ([]Term, error) {
 	var variables []fitcore.Variable
 	if len(chosen) == 0 {

@@ -87,24 +87,6 @@ func standardScale(m *regress.Model) StandardScale {
 	return scale
 }
 
-// ConditionalEffect is the expected response along one predictor, with the data.
-type ConditionalEffect = regress.ConditionalEffect
-
-// ConditionalEffectOf varies one predictor of a formula fit, for a few values of a
-// second if by is not empty, and holds the others at typical values.
-func ConditionalEffectOf(ctx context.Context, f *fitcore.Fit, predictor, by string, level float64) (*ConditionalEffect, error) {
-	if err := checkLevel(level); err != nil {
-		return nil, err
-	}
-	return contents.Memo(f, fmt.Sprintf("effect %q %q %g", predictor, by, level), func() (*ConditionalEffect, error) {
-		posterior, err := contents.Of(f).Posterior(ctx)
-		if err != nil {
-			return nil, err
-		}
-		return posterior.ConditionalEffect(ctx, predictor, by, level)
-	})
-}
-
 // GroupEffect is one varying effect: how each group departs from the common coefficient.
 type GroupEffect struct {
 	Group, Effect string

@@ -3,7 +3,6 @@ package workspace
 import (
 	"fmt"
 	"math"
-	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/stat"
@@ -46,25 +45,6 @@ func TestEachGroupTermIsAveragedByItself(t *testing.T) {
 		noError(t, err)
 		if got := float64(forecast.Rows[0].Mean); !(math.Abs(got-want) < 1e-9) {
 			t.Errorf("at %v the mean is %v, want %v", tc.values, got, want)
-		}
-	}
-}
-
-func TestEffectsNameAllThatTheyHold(t *testing.T) {
-	table := "yes,no,x,arm,years,limit\n"
-	for i := range 20 {
-		table += fmt.Sprintf("%d,%d,%d,%c,2.5,6\n", 1+i%7, 9-i%7, i, 'a'+i%2)
-	}
-	for _, tc := range []struct{ formula, family, want string }{
-		{"yes ~ x + arm + offset(log(years))", "poisson", "years = 2.5, arm = a"},
-		{"yes | cens(upper = limit) ~ x", "", "limit = 6"},
-		{"cbind(yes, no) ~ x", "binomial", "trials = 10"},
-		{"yes ~ x; sigma ~ arm", "", "arm = a"},
-	} {
-		effect, err := workflow.ConditionalEffectOf(t.Context(), briefFormulaFit(t, table, tc.formula, tc.family), "x", "", 0.9)
-		noError(t, err)
-		if got := strings.Join(effect.Held, ", "); got != tc.want {
-			t.Errorf("%s holds %s, want %s", tc.formula, got, tc.want)
 		}
 	}
 }

@@ -17,6 +17,7 @@ type Axis struct {
 	Integer  bool // ticks only at whole numbers
 	Date     bool // values are days since 1970
 	Hidden   bool // no line, ticks or grid, as for a density's height
+	NoGrid   bool // categories without lines across them
 	Quiet    bool // no tick labels, because a neighbour has them
 
 	// Categories puts name i at position i, from the left or from the top.

@@ -27,6 +27,11 @@ func (l *layout) draw(c vg.Canvas) {
 	}
 	for _, c := range l.cells {
 		c.draw(p)
+		set := lettering{size: c.plot.Y.Tick.Label.Font.Size}
+		for row, text := range c.Beside {
+			y := c.area.Min.Y + c.area.Size().Y*vg.Length(c.plot.Y.Norm(float64(row)))
+			p.label(l.size.X-edge, y-set.size/3, text, set, draw.XRight, l.beside)
+		}
 	}
 	y = l.grid.Min.Y - lineFor(l.XLabel)
 	if len(l.cells) > 0 {

@@ -30,6 +30,7 @@ type layout struct {
 	title, subtitle, notes []string
 	keys                   [][]plot.Legend // one slice per line
 	columns                int
+	beside                 vg.Length // the width of what is written right of the panels
 	cells                  []*cell
 	grid                   vg.Rectangle // all cells, with their labels
 }
@@ -43,6 +44,12 @@ func arrange(f *Figure) *layout {
 	}
 	l.wrapKeys(room)
 	l.grid.Min.X, l.grid.Max.X = edge+lineFor(f.YLabel), l.size.X-edge-columnGap/2
+	for _, p := range f.Panels {
+		l.beside = min(max(l.beside, labelType.widest(p.Beside)), 0.3*l.size.X)
+	}
+	if l.beside > 0 {
+		l.grid.Max.X -= l.beside + columnGap/2
+	}
 	l.columns = l.chooseColumns()
 	for i, p := range f.Plots() {
 		c := newCell(&f.Panels[i], p, 0.42*l.size.X)

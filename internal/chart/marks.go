@@ -303,6 +303,22 @@ func (m Labels) paint(p *pen) {
 	}
 }
 
+// AtTicks writes a text at each tick of the horizontal axis, such as the number at risk then.
+type AtTicks struct {
+	Y    float64
+	Text func(x float64) string
+}
+
+func (AtTicks) extend(_, _ *extent) {}
+
+func (m AtTicks) paint(p *pen) {
+	x := &p.axes.X
+	ticks := x.Tick.Marker.Ticks(x.Min, x.Max)
+	for _, t := range ticks {
+		p.label(p.x(t.Value), p.y(m.Y)-tickType.size/3, m.Text(t.Value), lettering{size: tickType.size}, draw.XCenter, p.Size().X/vg.Length(len(ticks)))
+	}
+}
+
 func overlap(a, b vg.Rectangle) bool {
 	return a.Min.X < b.Max.X && b.Min.X < a.Max.X && a.Min.Y < b.Max.Y && b.Min.Y < a.Max.Y
 }

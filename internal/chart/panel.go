@@ -14,7 +14,8 @@ type Panel struct {
 	Variable string // for scripts, as data-variable
 	X, Y     Axis
 	Marks    []Mark
-	Message  string // shown in place of the axes and marks
+	Beside   []string // written right of the panel, one for each category of Y
+	Message  string   // shown in place of the axes and marks
 
 	theme Theme
 }
@@ -77,7 +78,7 @@ func (p *pen) grid() {
 				lines = append(lines, segment(p.Min.X, at, p.Max.X, at))
 			}
 		}
-	} else if len(p.panel.X.Categories) == 0 {
+	} else if len(p.panel.X.Categories) == 0 && !p.panel.Y.NoGrid {
 		for _, t := range x.Tick.Marker.Ticks(x.Min, x.Max) {
 			lines = append(lines, segment(p.x(t.Value), p.Min.Y+px/2, p.x(t.Value), p.Max.Y))
 		}

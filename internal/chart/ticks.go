@@ -76,6 +76,9 @@ func (t ticker) candidates(lo, hi float64) (sets [][]plot.Tick) {
 	case t.Date && !t.Log && max(-lo, hi) < calendarDays:
 		return dateTicks(lo, hi)
 	case t.Log && decades > 0.6:
+		if decades < 1.5 {
+			sets = append(sets, logTicks(lo, hi, 1, 1, 1.5, 2, 3, 5, 7))
+		}
 		if decades < 4 {
 			sets = append(sets, logTicks(lo, hi, 1, 1, 2, 5), logTicks(lo, hi, 1, 1, 3))
 		}
@@ -108,7 +111,7 @@ func logTicks(lo, hi float64, every int, multiples ...float64) (ticks []plot.Tic
 		for _, multiple := range multiples {
 			v := multiple * math.Pow10(exponent)
 			if exponent%every == 0 && v >= lo*(1-slack) && v <= hi*(1+slack) {
-				ticks = append(ticks, plot.Tick{Value: v, Label: tickLabel(v, exponent, v)})
+				ticks = append(ticks, plot.Tick{Value: v, Label: tickLabel(v, exponent-int(2*math.Mod(multiple, 1)), v)})
 			}
 		}
 	}

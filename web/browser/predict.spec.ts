@@ -14,6 +14,8 @@ test("a multilevel fit predicts an average group, at a level that stays", async 
   ]);
   await fitFormula(page, table, "y ~ x + offset(before) + (1 | id)");
   await follow(page, "Effects");
+  await expect(figure(page, "effects")).toContainText("averaged over the 60 fitted rows");
+  await page.getByLabel("Hold the rest at typical values").check();
   await expect(figure(page, "effects")).toContainText("Held at before = 7");
 
   await follow(page, "Predict");

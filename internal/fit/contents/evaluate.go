@@ -11,6 +11,7 @@ import (
 	"github.com/mixwell/mixwell/internal/stan/data"
 	"github.com/mixwell/mixwell/internal/stan/syntax"
 	"github.com/mixwell/mixwell/internal/stan/types"
+	"github.com/mixwell/mixwell/internal/stats/estimate"
 	"github.com/mixwell/mixwell/internal/stats/question"
 )
 
@@ -24,11 +25,13 @@ type evaluation struct {
 	ComparedNaN int
 	// FromZero names an array that counts from 0 and is used with the data, if there is one.
 	FromZero string
+	// Estimated is set for an estimate.
+	Estimated *estimate.Result
 }
 
 const evaluationKey = "last question"
 
-// Define returns the fit with one more question, of which only the name and the expression are known.
+// Define returns the fit with one more question, of which only the name and the expression or estimate are known.
 func (f *Fit) Define(ctx context.Context, q Question) (*Fit, error) {
 	e, err := f.evaluate(ctx, q)
 	if err != nil {
@@ -58,6 +61,9 @@ func (f *Fit) evaluate(ctx context.Context, q Question) (*evaluation, error) {
 	}
 	q.Expression = strings.TrimSpace(q.Expression)
 	return target.Guard(func() (*evaluation, error) {
+		if q.Estimate != nil {
+			return f.evaluateEstimate(ctx, q)
+		}
 		scope, err := f.scope(ctx)
 		if err != nil {
 			return nil, err
@@ -77,7 +83,7 @@ func (f *Fit) evaluate(ctx context.Context, q Question) (*evaluation, error) {
 		if inputs.Values, err = f.read(ctx, expression.Inputs, nil); err != nil {
 			return nil, err
 		}
-		q.Condition, q.Integer = expression.Condition, expression.Integer
+		q.Condition, q.Integer, q.Labels = expression.Condition, expression.Integer, expression.Labels
 		if q.Dims, err = expression.Dims(ctx, inputs); err != nil {
 			return nil, err
 		}
@@ -103,6 +109,11 @@ func (f *Fit) evaluate(ctx context.Context, q Question) (*evaluation, error) {
 func (f *Fit) scope(ctx context.Context) (*question.Scope, error) {
 	plain := f.Layer(0)
 	scope := &question.Scope{Posterior: f, Coefficients: f.Formula != nil, Data: func() (data.Set, error) { return plain.Data(ctx) }}
+	for _, q := range f.questions {
+		if q.Labels != nil {
+			scope.Labelled = append(scope.Labelled, q.Name)
+		}
+	}
 	if f.Formula != nil {
 		// The rest of a generated program's data is its own business.
 		scope.Data = func() (data.Set, error) {

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/mixwell/mixwell/internal/stats/draws"
+	"github.com/mixwell/mixwell/internal/stats/estimate"
 )
 
 const (
@@ -27,6 +28,11 @@ type Question struct {
 	Integer   bool `json:"integer,omitempty"`
 	// Dims are the sizes of a value that is not a scalar.
 	Dims []int `json:"dims,omitempty"`
+	// Labels, if there are any, are the indices of a vector's elements.
+	Labels []string `json:"labels,omitempty"`
+	// Estimate is set for an estimate, whose Expression is its definition in words. Rows names the attachment that has its new rows.
+	Estimate *estimate.Spec `json:"estimate,omitempty"`
+	Rows     string         `json:"rows,omitempty"`
 }
 
 // size counts the elements, up to just past their limit.
@@ -51,6 +57,9 @@ func (q Question) appendVariables(variables []draws.Variable, column int) []draw
 			indices[k], rest = rest%n+1, rest/n
 		}
 		v.Name, v.Column = draws.Element(q.Name, indices...), column+i
+		if len(q.Labels) == q.size() {
+			v.Name = q.Name + "[" + q.Labels[i] + "]"
+		}
 		variables = append(variables, v)
 	}
 	return variables

@@ -61,12 +61,12 @@ func FindQuestion(questions []Question, name string) (int, error) {
 }
 
 // SaveQuestion returns the fit with the question, which is kept. One that has the name is redefined.
-func (f *Fit) SaveQuestion(ctx context.Context, name, expression string) (*Fit, error) {
+func (f *Fit) SaveQuestion(ctx context.Context, q Question) (*Fit, error) {
+	name := q.Name
 	if err := checkQuestionName(name); err != nil {
 		return nil, err
 	}
 	return f.editQuestions(ctx, func(now *Fit) (*Fit, error) {
-		q := Question{Name: name, Expression: expression}
 		if at, _ := FindQuestion(now.questions, name); at >= 0 {
 			// Last, it can use all the others; if one of them uses it, it must keep its place.
 			if others, err := now.Layer(at).defineAll(ctx, now.questions[at+1:]); err == nil {
@@ -122,12 +122,12 @@ var editingQuestions sync.Mutex
 func (f *Fit) editQuestions(ctx context.Context, edit func(now *Fit) (*Fit, error)) (edited *Fit, err error) {
 	editingQuestions.Lock()
 	defer editingQuestions.Unlock()
-	edited, err = f.WithSaved(ctx)
+	now, err := f.WithSaved(ctx)
 	if err == nil {
-		edited, err = edit(edited)
+		edited, err = edit(now)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return edited, f.Attach(ctx, questionsAttachment, edited.questions)
+	return edited, f.keepQuestions(ctx, now.questions, edited.questions)
 }

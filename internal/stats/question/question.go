@@ -32,6 +32,8 @@ type Expression struct {
 	Condition bool
 	// Integer marks an expression whose values are whole numbers.
 	Integer bool
+	// Labels name the elements of a vector, if they follow from those of its variables and are not just 1, 2, 3 and so on.
+	Labels []string
 
 	file     *source.File
 	scope    *Scope
@@ -65,6 +67,7 @@ func Compile(ctx context.Context, text string, scope *Scope) (*Expression, error
 	if e.Integer = e.result.Kind == types.Int; !plain(e.result.Kind) {
 		return nil, source.Errorf(tree.Info().Span, "the answer must be made of real or whole numbers, but this is %s", e.result)
 	}
+	e.Labels = unlessCounting(labelsOf(tree, e.operands))
 	if err := slips(tree).Err(); err != nil {
 		return nil, err
 	}

@@ -32,6 +32,8 @@ type Scope struct {
 	Data func() (data.Set, error)
 	// Declared holds the types of the program's variables, if there is a program.
 	Declared map[string]types.Type
+	// Labelled lists the arrays whose indices are labels. Each is a vector, in the order of its elements.
+	Labelled []string
 }
 
 // operand is what one name of an expression stands for: variables, in row-major order, or else data.
@@ -113,11 +115,11 @@ func (s *Scope) operand(id *syntax.Ident) (o operand, err error) {
 	switch {
 	case scalar:
 		o.variables = []draws.Variable{v}
-	case s.Has(name):
+	case s.Has(name) && !slices.Contains(s.Labelled, name):
 		if o.variables, err = s.Select(name); err == nil {
 			o.variables, o.Dims, err = rebuild(o.variables)
 		}
-	case strings.ContainsAny(name, "*["):
+	case s.Has(name) || strings.ContainsAny(name, "*["):
 		o.variables, err = s.Select(name)
 		o.Dims = []int{len(o.variables)}
 	default:

@@ -1,0 +1,91 @@
+package contents
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mixwell/mixwell/internal/stats/estimate"
+	"github.com/mixwell/mixwell/internal/stats/question"
+	"github.com/mixwell/mixwell/internal/storage/entry"
+)
+
+// Estimator returns what estimates one response of a formula fit; by default the first.
+func (f *Fit) Estimator(ctx context.Context, response string) (*estimate.Model, error) {
+	return Memo(f, "estimator of "+response, func() (*estimate.Model, error) {
+		posterior, err := f.Posterior(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return estimate.NewModel(posterior, response, f.Seed)
+	})
+}
+
+// evaluateEstimate is evaluate for a question that is an estimate.
+func (f *Fit) evaluateEstimate(ctx context.Context, q Question) (*evaluation, error) {
+	spec, err := f.SpecOf(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	model, err := f.Layer(0).Estimator(ctx, spec.Response)
+	if err != nil {
+		return nil, err
+	}
+	result, err := model.Compute(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
+	if len(result.Rows) > f.roomForElements() {
+		return nil, fmt.Errorf("the estimate has %d rows, and the fit has room for %d more variables: split the rows by fewer columns", len(result.Rows), f.roomForElements())
+	}
+	q.Expression = "t" + strings.TrimSuffix(result.Definition[1:], ".")
+	q.Dims, q.Labels, q.Rows = nil, nil, ""
+	if len(result.Rows) > 1 {
+		q.Dims, q.Labels = []int{len(result.Rows)}, result.Labels()
+	}
+	if spec.Newdata != nil {
+		q.Rows = fmt.Sprintf("rows %.16x", sha256.Sum256(spec.Newdata))
+	}
+	e := &evaluation{Question: q, Result: &question.Result{}, Estimated: result}
+	for _, row := range result.Rows {
+		e.Values = append(e.Values, f.ByChain(row.Draws))
+	}
+	return e, nil
+}
+
+// SpecOf returns the estimate that a question is, with its new rows.
+func (f *Fit) SpecOf(ctx context.Context, q Question) (estimate.Spec, error) {
+	spec := *q.Estimate
+	if q.Rows == "" || spec.Newdata != nil {
+		return spec, nil
+	}
+	found, err := f.Attachment(ctx, q.Rows, &spec.Newdata)
+	if err == nil && !found {
+		err = fmt.Errorf("the rows of the estimate %s are %w: save it again", q.Name, entry.ErrNotFound)
+	}
+	return spec, err
+}
+
+// keepQuestions stores the list of questions. The new rows of an estimate may be large, and the list is
+// read whenever the fit is opened, so they have an attachment of their own for as long as one uses them.
+func (f *Fit) keepQuestions(ctx context.Context, before, after []Question) error {
+	uses := func(questions []Question, rows string) bool {
+		return rows == "" || slices.ContainsFunc(questions, func(q Question) bool { return q.Rows == rows })
+	}
+	for _, q := range after {
+		if !uses(before, q.Rows) {
+			if err := f.Attach(ctx, q.Rows, q.Estimate.Newdata); err != nil {
+				return err
+			}
+		}
+	}
+	err := f.Attach(ctx, questionsAttachment, after)
+	for _, q := range before {
+		if err == nil && !uses(after, q.Rows) && strings.HasPrefix(q.Rows, "rows ") {
+			err = f.Attach(ctx, q.Rows, nil)
+		}
+	}
+	return err
+}

@@ -1,0 +1,250 @@
+package estimate
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/mixwell/mixwell/internal/model/table"
+)
+
+// population is the rows to average over, group by group. Rows that the model cannot tell apart are one member.
+type population struct {
+	table *table.Table
+	// inputs are the columns that the model is given, but for those that are set.
+	inputs []string
+	by     []*table.Column
+	groups []group
+	// rows counts those that are used, and weighting says by what, if they are not equal.
+	rows      int
+	weighting string
+}
+
+type group struct {
+	by      []Value
+	members []member
+}
+
+// member is a row of the table. The weights of a group add up to 1.
+type member struct {
+	row    int
+	weight float64
+}
+
+func (p *plan) tableName() string {
+	if p.Newdata == nil {
+		return "the fitted table"
+	}
+	return cmp.Or(p.File, "the new table")
+}
+
+// column returns a column of the rows to average over. One of new rows is read as the fitted one was.
+func (p *plan) column(name string) (*table.Column, error) {
+	c, fitted := p.table.Column(name), p.model.Table.Column(name)
+	switch {
+	case c == nil:
+		return nil, unknown(p.tableName(), "column", name, p.table.Names())
+	case p.Newdata == nil || !slices.Contains(p.model.Inputs, name):
+		return c, nil
+	}
+	c, err := c.Like(fitted)
+	if err != nil || c.Kind != table.Text || fitted.Kind != table.Text {
+		return c, err
+	}
+	others := slices.DeleteFunc(slices.Clone(c.Levels), func(level string) bool { return slices.Contains(fitted.Levels, level) })
+	return c.WithLevels(slices.Concat(fitted.Levels, others)), nil
+}
+
+// gather reads the rows, and sorts them into groups and members.
+func (p *plan) gather() (err error) {
+	p.table = p.model.Table
+	rows := slices.Clone(p.model.Rows)
+	if p.Weights != "" { // a row that counts several cases was fitted as so many rows
+		rows = slices.Compact(rows)
+	}
+	if p.Newdata != nil {
+		if p.table, err = table.ReadWith(p.File, p.Newdata, table.Choices{Sheet: p.Sheet, NewRows: true}); err != nil {
+			return err
+		}
+		p.Notes, rows = append(p.Notes, p.table.Notes...), upTo(p.table.Rows)
+	}
+	if err := p.chooseInputs(); err != nil {
+		return err
+	}
+	var keys []*table.Column // by which rows differ
+	for _, name := range slices.Concat(p.splitBy(), p.inputs) {
+		c, err := p.column(name)
+		if err != nil {
+			return err
+		}
+		if c.Problem != "" && len(keys) < len(p.splitBy()) {
+			c = c.AsText()
+		}
+		keys = append(keys, c)
+		before := len(rows)
+		rows = slices.DeleteFunc(rows, c.Missing)
+		if len(rows) < before {
+			p.warn("Left out for lack of %s: %s.", name, english.Plural(before-len(rows), "row", ""))
+		}
+	}
+	if len(rows) == 0 {
+		return fmt.Errorf("no row of %s is complete", p.tableName())
+	}
+	weights, err := p.weights(rows)
+	if err != nil {
+		return err
+	}
+	p.by, p.rows = keys[:len(p.splitBy())], len(rows)
+	p.warnOfRanges(keys[len(p.by):], rows)
+	return p.merge(rows, keys, weights)
+}
+
+// splitBy lists the columns that make the groups. The one whose groups are compared is last.
+func (p *plan) splitBy() (names []string) {
+	for _, name := range p.By {
+		if name != p.Between && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	if p.Between != "" {
+		names = append(names, p.Between)
+	}
+	return names
+}
+
+// chooseInputs leaves out the columns that are set, and the groups whose effects are not wanted.
+func (p *plan) chooseInputs() error {
+	for _, name := range p.model.Inputs {
+		groups, absent := p.model.onlyGroups(name), p.table.Column(name) == nil
+		switch {
+		case p.sets(name) && groups && p.Groups == None:
+			return fmt.Errorf("without group effects, %s changes nothing: keep them as fitted", name)
+		case p.sets(name):
+		case groups && absent && p.Groups == Fitted:
+			return fmt.Errorf("the fitted group effects need the column %s, which %s lacks: add it, leave them out, or take a new group (--groups none or new)", name, p.tableName())
+		case groups && (absent || p.Groups == None || p.Groups == New && p.Newdata == nil):
+			p.ungrouped = append(p.ungrouped, name)
+		case !absent:
+			p.inputs = append(p.inputs, name)
+		case slices.Contains(p.model.Predictors, name):
+			return fmt.Errorf("%w. Add it, or give it a value (--set)", unknown(p.tableName(), "column", name, p.table.Names()))
+		}
+	}
+	return nil
+}
+
+// weights returns one for each row of the table, or nil if they are equal.
+func (p *plan) weights(rows []int) ([]float64, error) {
+	if p.Weights == "" && p.Newdata == nil && p.model.Weights != nil {
+		weights := make([]float64, p.table.Rows)
+		for i, row := range p.model.Rows {
+			weights[row] = p.model.Weights[i]
+		}
+		p.weighting = "the formula's weights"
+		return weights, nil
+	}
+	if p.Weights == "" || p.Weights == Equal && p.table.Column(Equal) == nil {
+		return nil, nil
+	}
+	c := p.table.Column(p.Weights)
+	switch {
+	case c == nil:
+		return nil, unknown(p.tableName(), "column", p.Weights, p.table.Names())
+	case c.Problem != "":
+		return nil, errors.New(c.Problem)
+	case c.Kind != table.Number && c.Kind != table.Logical:
+		return nil, fmt.Errorf("weights are numbers, but %s holds %s", c.Name, c.Kind)
+	}
+	for _, row := range rows {
+		if !(c.Numbers[row] >= 0 && c.Numbers[row] < 1e290) {
+			return nil, fmt.Errorf("row %d of %s has the weight %s, which must be a number of 0 or more", c.Line(row), p.tableName(), c.Cell(row))
+		}
+	}
+	p.weighting = c.Name
+	return c.Numbers, nil
+}
+
+func (p *plan) warnOfRanges(inputs []*table.Column, rows []int) {
+	for _, c := range inputs {
+		if p.Newdata == nil || c.Kind == table.Text || !slices.Contains(p.model.Predictors, c.Name) {
+			continue
+		}
+		values := table.Pick(c.Numbers, rows)
+		if in, err := p.model.Input(c.Name); err == nil {
+			p.warn("%s", in.outside(slices.Min(values), slices.Max(values)))
+		}
+	}
+}
+
+func (p *plan) merge(rows []int, keys []*table.Column, weights []float64) error {
+	compare := func(keys []*table.Column, a, b int) int {
+		for _, c := range keys {
+			if code(c, a) != code(c, b) {
+				return cmp.Compare(code(c, a), code(c, b))
+			}
+		}
+		return 0
+	}
+	if weights != nil {
+		rows = slices.DeleteFunc(rows, func(row int) bool { return weights[row] == 0 })
+	}
+	if len(rows) == 0 {
+		return errors.New("every row has a weight of 0")
+	}
+	slices.SortFunc(rows, func(a, b int) int { return cmp.Or(compare(keys, a, b), a-b) })
+	for i, row := range rows {
+		if i == 0 || compare(p.by, rows[i-1], row) != 0 {
+			p.groups = append(p.groups, group{})
+			for _, c := range p.by {
+				p.groups[len(p.groups)-1].by = append(p.groups[len(p.groups)-1].by, Value{c, code(c, row)})
+			}
+		}
+		g := &p.groups[len(p.groups)-1]
+		if i == 0 || compare(keys, rows[i-1], row) != 0 {
+			g.members = append(g.members, member{row: row})
+		}
+		if weights == nil {
+			g.members[len(g.members)-1].weight++
+		} else {
+			g.members[len(g.members)-1].weight += weights[row]
+		}
+	}
+	for _, g := range p.groups {
+		total := 0.0
+		for _, m := range g.members {
+			total += m.weight
+		}
+		for i := range g.members {
+			g.members[i].weight /= total
+		}
+	}
+	return nil
+}
+
+// condensed stands for a group by at most n members, each from the middle of an n-th of its weight when they are ordered by
+// their scores. The average of whatever goes with the scores is then off by about 1/n of their spread, not 1/√n.
+func condensed(members []member, scores []float64, n int) (few []member) {
+	order := upTo(len(members))
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(scores[a], scores[b]) })
+	passed, taken := 0.0, 0.0
+	for _, i := range order {
+		passed += members[i].weight
+		due := math.Floor(passed*float64(n) + 0.5)
+		if due > taken {
+			few, taken = append(few, member{members[i].row, (due - taken) / float64(n)}), due
+		}
+	}
+	return few
+}
+
+func upTo(n int) []int {
+	all := make([]int, n)
+	for i := range all {
+		all[i] = i
+	}
+	return all
+}

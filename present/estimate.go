@@ -1,0 +1,122 @@
+package present
+
+import (
+	"strings"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/internal/model/table"
+	"github.com/mixwell/mixwell/internal/stats/findings"
+)
+
+// estimateLabel is a column that says which estimate a row is.
+type estimateLabel struct {
+	Column
+	of func(*workflow.EstimateRow) string
+}
+
+// estimateLabels returns the label columns that an answer has. A column that is set to one value is in its definition.
+func estimateLabels(e *workflow.Estimates) (labels []estimateLabel) {
+	first := &e.Rows[0]
+	add := func(has bool, key, label string, of func(*workflow.EstimateRow) string) {
+		if has {
+			labels = append(labels, estimateLabel{Column{Key: key, Label: label}, of})
+		}
+	}
+	for i, name := range e.Estimand.By {
+		_, has := first.By[name]
+		add(has && slices.Index(e.Estimand.By, name) == i, name, name, func(r *workflow.EstimateRow) string { return r.By[name] })
+	}
+	for _, name := range slices.Sorted(maps.Keys(first.Set)) {
+		varies := slices.ContainsFunc(e.Rows, func(r workflow.EstimateRow) bool { return r.Set[name] != first.Set[name] })
+		heading := name
+		if _, both := first.By[name]; both {
+			heading += " set to"
+		}
+		add(varies, heading, heading, func(r *workflow.EstimateRow) string { return r.Set[name] })
+	}
+	add(first.Between != "", "between", e.Estimand.Between, func(r *workflow.EstimateRow) string { return r.Between })
+	add(first.Contrast != "", "contrast", e.Estimand.Contrast, func(r *workflow.EstimateRow) string { return r.Contrast })
+	add(first.Category != "", "category", "Category", func(r *workflow.EstimateRow) string { return r.Category })
+	add(first.Time != nil, "time", "Time", func(r *workflow.EstimateRow) string { return table.FormatNumber(*r.Time) })
+	add(len(labels) == 0, "", "Estimate", func(*workflow.EstimateRow) string { return e.Quantity })
+	return labels
+}
+
+// EstimateNames says in a few words which estimate each row is, as in "sex: f, arm: drug / placebo".
+func EstimateNames(e *workflow.Estimates) []string {
+	names, labels := make([]string, len(e.Rows)), estimateLabels(e)
+	for i := range names {
+		var parts []string
+		for _, label := range labels {
+			parts = append(parts, label.Label+": "+label.of(&e.Rows[i]))
+		}
+		names[i] = strings.Join(parts, ", ")
+		if labels[0].Key == "" {
+			names[i] = "All rows"
+		}
+	}
+	return names
+}
+
+// EstimateCells are an estimate's median and interval, with the digits that its spread gives meaning to.
+func EstimateCells(median, lower, upper fitcore.Number) (estimate, interval Cell) {
+	spread := (upper - lower) / 4
+	if lower > 0 { // a long tail must not round the lower end away
+		spread = min(spread, 10*lower)
+	}
+	return AtScale(median, spread), Join(AtScale(lower, spread), " to ", AtScale(upper, spread))
+}
+
+// Estimates has a row for each estimate, under their definition.
+func Estimates(e *workflow.Estimates) Result {
+	labels, asked := estimateLabels(e), &e.Estimand
+	r := Result{Table: Table{Title: e.Quantity}, Headline: e.Definition, Warnings: slices.Clone(e.Warnings), Notes: e.Notes}
+	for _, label := range labels {
+		r.Columns = append(r.Columns, label.Column)
+	}
+	quantile := func(sign float64) string { return fmt.Sprintf("q%.6g", 50+sign*50*asked.Level) }
+	r.Columns = append(r.Columns, NewTable("", "", "Median", "", fmt.Sprintf("%.4g%% interval", 100*asked.Level),
+		"mean", "Mean", "mcse_mean", "MCSE", "sd", "SD", "median", "", quantile(-1), "", quantile(1), "").Columns...)
+	if asked.Above != nil {
+		r.Columns = append(r.Columns, Column{Key: fmt.Sprintf("p(>%g)", *asked.Above), Label: fmt.Sprintf("P(> %g)", *asked.Above)})
+	}
+	if len(asked.Rope) == 2 {
+		r.Columns = append(r.Columns, Column{Key: fmt.Sprintf("p(%g..%g)", asked.Rope[0], asked.Rope[1]), Label: fmt.Sprintf("P(%g to %g)", asked.Rope[0], asked.Rope[1])})
+	}
+	unmixed, certain := 0, false
+	for i := range e.Rows {
+		row := &e.Rows[i]
+		var cells []Cell
+		for _, label := range labels {
+			cells = append(cells, Text(label.of(row)))
+		}
+		median, interval := EstimateCells(row.Median, row.Lower, row.Upper)
+		spread := (row.Upper - row.Lower) / 4
+		cells = append(cells, median, interval, AtScale(row.Mean, spread), Rounded(row.MCSEMean, row.MCSEMean), AtScale(row.SD, spread),
+			AtScale(row.Median, spread), AtScale(row.Lower, spread), AtScale(row.Upper, spread))
+		for _, p := range []*fitcore.Number{row.Above, row.InRope} {
+			if p != nil {
+				cells, certain = append(cells, Fixed(*p, 3)), certain || math.Abs(float64(*p)-0.5) > 0.4995
+			}
+		}
+		if row.Rhat > findings.RhatLimit || row.ESSBulk < fitcore.Number(findings.ESSPerChain*e.Fit.Chains()) {
+			cells[0].Trouble = true
+			unmixed++
+		}
+		r.Add(cells...)
+	}
+	if unmixed > 0 {
+		r.Warn("The chains have not mixed well for %d of %s (R-hat above %g, or a bulk ESS under %d per chain).",
+			unmixed, Count(len(e.Rows), "estimate"), findings.RhatLimit, findings.ESSPerChain)
+	}
+	r.Help = "MCSE is the Monte Carlo error of the mean."
+	if certain {
+		r.Help += " A probability of 0.000 or 1.000 is only near those values."
+	}
+	return r
+}
