@@ -109,14 +109,16 @@ func Compare(ctx context.Context, fits ...*fitcore.Fit) (*Comparison, error) {
 		}
 	}
 	comparison.Notes = append(comparison.Notes, notes...)
-	if n := len(elpd[0]); n < 100 && counts == nil {
+	n := len(elpd[0])
+	if n < 100 && counts == nil {
 		comparison.Notes = append(comparison.Notes, fmt.Sprintf("With %d observations the standard errors are rough, and tend to be too small.", n))
 	}
 	return comparison, nil
 }
 
 func readDifference(name, best string, place int, d loo.Estimate) string {
-	switch gap := math.Abs(d.Value); {
+	gap := math.Abs(d.Value)
+	switch {
 	case place == 0:
 		return name + " has the highest elpd."
 	case gap < TieElpd:
@@ -145,7 +147,8 @@ func putOnOneScale(ctx context.Context, fits []*fitcore.Fit, elpd [][]float64) (
 	var known []response
 	var unknown []string
 	for i, f := range fits {
-		if r := responseOf(ctx, f, elpd[i]); r.values != nil {
+		r := responseOf(ctx, f, elpd[i])
+		if r.values != nil {
 			known = append(known, r)
 		} else {
 			unknown = append(unknown, f.Name)

@@ -73,7 +73,8 @@ func (t formulaText) without(term string) formulaText {
 
 // predicting adds a term to the formula of a parameter such as sigma, which it begins if there is none.
 func (t formulaText) predicting(parameter, term string) formulaText {
-	if at := regexp.MustCompile(`[;,]\s*` + parameter + `\s*~`).FindStringIndex(string(t)); at != nil {
+	at := regexp.MustCompile(`[;,]\s*` + parameter + `\s*~`).FindStringIndex(string(t))
+	if at != nil {
 		return t.edit(at[1]-1, func(terms []string) []string { return append(terms, term) })
 	}
 	_, end := t.terms(t.tilde())

@@ -74,7 +74,8 @@ func Remedies(ctx context.Context, f *fitcore.Fit, progress func(done, total int
 				progress(done+1, len(candidates))
 			}
 			// The simpler changes come first, and keep their place in a tie.
-			switch last := len(remedies) - 1; {
+			last := len(remedies) - 1
+			switch {
 			case !helps:
 			case last < 0 || remedies[last].Finding != c.Finding:
 				remedies = append(remedies, c)
@@ -161,7 +162,8 @@ func programRemedies(ctx context.Context, f *fitcore.Fit) (func(Misfit) []Change
 	return func(m Misfit) (changes []Change) {
 		for _, w := range widenings[m.Kind] {
 			// A likelihood in an included file cannot be rewritten.
-			if file, _ := derive.Widened(program.File, program.Flow, w); file != nil {
+			file, _ := derive.Widened(program.File, program.Flow, w)
+			if file != nil {
 				changes = append(changes, Change{Label: "replace " + w.From + " by " + w.To, Program: file.Text})
 			}
 		}

@@ -118,7 +118,8 @@ func (n followed) row(ctx context.Context, f *fitcore.Fit) (RobustnessRow, *Answ
 
 func newFollowed(f *fitcore.Fit, expression string) followed {
 	n := followed{Expression: strings.TrimSpace(expression)}
-	if _, isVariable := f.Variable(n.Expression); isVariable {
+	_, isVariable := f.Variable(n.Expression)
+	if isVariable {
 		n.Expression = contents.Of(f).Spell(n.Expression)
 	}
 	for _, q := range slices.Backward(Questions(f)) {

@@ -181,7 +181,7 @@ func (r *ridges) gradient(u, grad []float64) error {
 
 // flatAt returns the projector on the flat directions near a draw, or nil if there are none.
 func (r *ridges) flatAt(x []float64) (*mat.Dense, error) {
-	u, err := r.crest(x)
+	u, err := r.maximize(x)
 	if err != nil {
 		return nil, err
 	}
@@ -203,9 +203,9 @@ func (r *ridges) flatAt(x []float64) (*mat.Dense, error) {
 	return r.projector(c.directions(limit)), nil
 }
 
-// crest climbs the likelihood on a slack tether, so as not to slide along a ridge or off to a limit.
-func (r *ridges) crest(x []float64) ([]float64, error) {
-	const tether, longest = 0.05, 60
+// maximize climbs the likelihood under a weak ridge penalty, so as not to slide along a ridge or off to a limit.
+func (r *ridges) maximize(x []float64) ([]float64, error) {
+	const penalty, longest = 0.05, 60
 	r.point = slices.Clone(x)
 	moving := make([]float64, len(r.moving))
 	for i, at := range r.moving {
@@ -215,8 +215,8 @@ func (r *ridges) crest(x []float64) ([]float64, error) {
 	climber, err := climb.New(func(u, grad []float64) (float64, error) {
 		lp, err := r.evaluate(u, grad)
 		vec.Sub(offset, u, start)
-		floats.AddScaled(grad, -tether, offset)
-		return lp - tether/2*vec.Dot(offset, offset), err
+		floats.AddScaled(grad, -penalty, offset)
+		return lp - penalty/2*vec.Dot(offset, offset), err
 	}, start)
 	if err == nil {
 		err = climber.Climb(longest, 1e-7, nil)
@@ -329,14 +329,14 @@ func (r *ridges) sets(links *mat.Dense, inflations []float64) (sets [][]int) {
 				return joins
 			})
 		}
-		set, glaring := make([]int, len(block)), 0
+		set, inflated := make([]int, len(block)), 0
 		for i, member := range block {
 			set[i] = r.moving[member]
 			if inflations[set[i]] >= groupInflation {
-				glaring++
+				inflated++
 			}
 		}
-		if len(set) > 1 && (len(set) <= mostScalars || glaring > 1) {
+		if len(set) > 1 && (len(set) <= mostScalars || inflated > 1) {
 			slices.Sort(set)
 			sets = append(sets, set)
 		}

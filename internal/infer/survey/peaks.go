@@ -24,8 +24,8 @@ const (
 	// From fewestStarts on, the search ends with its budget of gradients.
 	fewestStarts, mostStarts = 6, 120
 	longestClimb             = 150 // iterations
-	// weighings is the size of the importance sample that gives a peak's mass.
-	weighings = 100
+	// importanceDraws is the size of the importance sample that gives a peak's mass.
+	importanceDraws = 100
 )
 
 // Search looks for peaks of a density that its draws do not visit.
@@ -106,18 +106,19 @@ func (s Search) Run() (*Missed, error) {
 func (s *search) start(try int) []float64 {
 	between := func(low, high float64) float64 { return low * math.Pow(high/low, s.Rand.Float64()) }
 	x := slices.Clone(s.Points[s.Rand.IntN(len(s.Points))])
-	one, reach := s.Rand.IntN(len(x)), between(8, 500)
-	switch kind := try % 6; {
+	one, distance := s.Rand.IntN(len(x)), between(8, 500)
+	kind := try % 6
+	switch {
 	case kind == 0 || s.Near:
 		s.scatter(x, 2)
 	case kind == 1 || kind == 4:
 		s.scatter(x, between(3, 30))
 	case kind == 2:
 		for i := range x {
-			x[i] += reach * s.sd[i] * s.Rand.NormFloat64()
+			x[i] += distance * s.sd[i] * s.Rand.NormFloat64()
 		}
 	case kind == 3 || try%12 == 11:
-		x[one] += math.Copysign(reach*s.sd[one], s.Rand.NormFloat64())
+		x[one] += math.Copysign(distance*s.sd[one], s.Rand.NormFloat64())
 	default:
 		for i := range x {
 			if try == 5 || i == one {
@@ -185,8 +186,8 @@ func (s *search) weigh(top *climb.Climber) (p peak, err error) {
 		return p, err
 	}
 	dim, entropy := float64(len(top.X)), p.entropy()
-	u, logWeights := make([]float64, len(top.X)), make([]float64, 0, weighings)
-	for len(logWeights) < weighings {
+	u, logWeights := make([]float64, len(top.X)), make([]float64, 0, importanceDraws)
+	for len(logWeights) < importanceDraws {
 		for i := range u {
 			u[i] = s.Rand.NormFloat64()
 		}
@@ -200,7 +201,7 @@ func (s *search) weigh(top *climb.Climber) (p peak, err error) {
 		}
 		logWeights = append(logWeights, lp+entropy+(radius-dim)/2)
 	}
-	p.logMass = floats.LogSumExp(logWeights) - math.Log(weighings)
+	p.logMass = floats.LogSumExp(logWeights) - math.Log(importanceDraws)
 	return p, nil
 }
 
@@ -296,7 +297,8 @@ func (s *search) conclude(peaks []peak) *Missed {
 	total := floats.LogSumExp(logMasses)
 	missed := &Missed{At: slices.MaxFunc(peaks, func(a, b peak) int { return cmp.Compare(a.logMass, b.logMass) }).centre}
 	for _, p := range peaks {
-		if share := math.Exp(p.logMass - total); share > realShare/10 {
+		share := math.Exp(p.logMass - total)
+		if share > realShare/10 {
 			missed.Count++
 			missed.Share += share
 		}

@@ -100,7 +100,8 @@ func (c *Calibrator) sample(ctx context.Context, density sampler.Density, rng *r
 			return draws, 0, false, err
 		}
 		_, ess := mixing(draws)
-		switch mixed = ess >= RankedDraws; {
+		mixed = ess >= RankedDraws
+		switch {
 		case draws.divergences > 0 && config.AdaptDelta < cautious:
 			config.AdaptDelta = cautious
 		case !mixed && thinning < mostThinning:

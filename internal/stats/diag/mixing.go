@@ -53,7 +53,8 @@ func essProfile(chains [][]float64, points int, ess func(*Workspace, int) float6
 }
 
 func (w *Workspace) essQuantile(chains int, p float64) float64 {
-	if n := float64(len(w.sorted)); p == 1 {
+	n := float64(len(w.sorted))
+	if p == 1 {
 		p = (n - 0.5) / n // every draw is at or below the maximum
 	}
 	w.indicate(math.Inf(-1), Quantile(w.sorted, p))

@@ -90,7 +90,8 @@ func (w *Workspace) fold(median float64) {
 // draw of a chain of odd length is in neither half, so it takes no rank; it is
 // removed from sorted and order.
 func (w *Workspace) rankNormalize(sorted []float64, order []uint32, chains int) {
-	if length := uint32(len(sorted) / chains); length%2 == 1 {
+	length := uint32(len(sorted) / chains)
+	if length%2 == 1 {
 		kept := 0
 		for i, at := range order {
 			if at%length != length/2 {
@@ -124,7 +125,8 @@ var latestScores atomic.Pointer[[]float64]
 
 // normalScores returns Blom's scores for the ranks 1, 1.5, 2, … among n draws.
 func normalScores(n int) []float64 {
-	if latest := latestScores.Load(); latest != nil && len(*latest) == 2*n {
+	latest := latestScores.Load()
+	if latest != nil && len(*latest) == 2*n {
 		return *latest
 	}
 	scores := make([]float64, 2*n)

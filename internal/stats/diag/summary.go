@@ -80,7 +80,8 @@ func (w *Workspace) Summarize(chains [][]float64) Summary {
 	unit := unitOf(lowest, highest)
 	s.Mean, s.SD = w.centre(s.Median, unit)
 
-	if cut, unequal := cutToShortest(chains); unequal {
+	cut, unequal := cutToShortest(chains)
+	if unequal {
 		c := w.Summarize(cut)
 		s.Rhat, s.ESSBulk, s.ESSTail, s.MCSEMean, s.MCSESD = c.Rhat, c.ESSBulk, c.ESSTail, c.MCSEMean, c.MCSESD
 		return s

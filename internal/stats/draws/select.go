@@ -123,13 +123,16 @@ func (x *Index) match(pattern string) []int {
 	if i, ok := x.byName[pattern]; ok {
 		return append([]int{i}, x.elements(pattern)...)
 	}
-	if members := x.elements(pattern); members != nil {
+	members := x.elements(pattern)
+	if members != nil {
 		return members
 	}
 	var matches []int
-	if base, wanted := Split(pattern); x.byBase[base] != nil {
+	base, wanted := Split(pattern)
+	if x.byBase[base] != nil {
 		for _, i := range x.elements(base) {
-			if _, indices := Split(x.variables[i].Name); indicesMatch(wanted, indices) {
+			_, indices := Split(x.variables[i].Name)
+			if indicesMatch(wanted, indices) {
 				matches = append(matches, i)
 			}
 		}
@@ -167,7 +170,8 @@ func compareIndices(a, b string) int {
 	for a != "" && b != "" {
 		i, j := strings.LastIndexAny(a, "[,"), strings.LastIndexAny(b, "[,")
 		p, q := strings.TrimLeft(a[i+1:], " 0"), strings.TrimLeft(b[j+1:], " 0")
-		if order := cmp.Or(len(p)-len(q), strings.Compare(p, q)); order != 0 {
+		order := cmp.Or(len(p)-len(q), strings.Compare(p, q))
+		if order != 0 {
 			return order
 		}
 		a, b = a[:max(i, 0)], b[:max(j, 0)]
@@ -196,7 +200,8 @@ func indexMatches(wanted, index string) bool {
 }
 
 func rangeEnd(text string, open int) (int, bool) {
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return open, true
 	}
 	n, err := strconv.Atoi(text)
@@ -205,7 +210,8 @@ func rangeEnd(text string, open int) (int, bool) {
 
 func (x *Index) unknown(pattern string) error {
 	base, _ := Split(pattern)
-	if members := x.elements(base); members != nil {
+	members := x.elements(base)
+	if members != nil {
 		first, last := x.variables[members[0]], x.variables[members[len(members)-1]]
 		return fmt.Errorf("%w %q: %s runs from %s to %s", ErrUnknown, pattern, base, first.Name, last.Name)
 	}

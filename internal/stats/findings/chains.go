@@ -45,8 +45,8 @@ func (s *symptom) message() string {
 // is likely to mean, as they do where the posterior is flat.
 // A scale may also roam up to the largest number, and then its chains can agree.
 func (x *examination) runaway(v measured) bool {
-	const astray = 1e8
-	apart := x.troubled[v.Name] && v.Rhat >= 1.1 && v.SD >= max(astray, math.Abs(v.Mean)/2)
+	const implausibleSD = 1e8
+	apart := x.troubled[v.Name] && v.Rhat >= 1.1 && v.SD >= max(implausibleSD, math.Abs(v.Mean)/2)
 	roaming := v.Q2_5 > 0 && v.Q97_5 > 1e100*max(v.Q2_5, 1)
 	return v.Block == draws.Parameter && (apart || roaming)
 }
@@ -118,7 +118,8 @@ func (x *examination) addStuck(variables []string, message string) {
 // if no Hamiltonian sampler was at work.
 func (x *examination) checkFrozen() {
 	parameters := slices.DeleteFunc(slices.Clone(x.Variables), func(v draws.Variable) bool { return v.Block != draws.Parameter })
-	if steps := x.column(draws.Leapfrogs); len(parameters) > 0 && len(steps) > 0 && slices.Max(steps[0]) > 0 {
+	steps := x.column(draws.Leapfrogs)
+	if len(parameters) > 0 && len(steps) > 0 && slices.Max(steps[0]) > 0 {
 		x.addStuck(draws.Names(parameters), "No parameter ever moves from where it started.")
 	}
 }
@@ -136,7 +137,8 @@ func stuckAccount(v measured, chains [][]float64) string {
 	}
 	typical := slices.Sorted(slices.Values(moves))[len(moves)/2]
 	for c, chain := range chains {
-		if account, _ := runAccount(v, c, chain); account != "" {
+		account, _ := runAccount(v, c, chain)
+		if account != "" {
 			return account
 		}
 		if moves[c] < typical/1000 && !mixes(chain) {
@@ -208,14 +210,16 @@ func modesAccount(v measured, chains [][]float64) string {
 	}
 	var ranges []cluster
 	for c, chain := range chains {
-		if sorted := diag.Sorted(chains[c : c+1]); mixes(chain) {
+		sorted := diag.Sorted(chains[c : c+1])
+		if mixes(chain) {
 			ranges = append(ranges, cluster{diag.Quantile(sorted, 0.05), diag.Quantile(sorted, 0.5), diag.Quantile(sorted, 0.95), []int{c}})
 		}
 	}
 	slices.SortFunc(ranges, func(a, b cluster) int { return cmp.Compare(a.low, b.low) })
 	var clusters []cluster
 	for _, r := range ranges {
-		if last := len(clusters) - 1; last >= 0 && r.low <= clusters[last].high {
+		last := len(clusters) - 1
+		if last >= 0 && r.low <= clusters[last].high {
 			clusters[last].high, clusters[last].chains = max(clusters[last].high, r.high), append(clusters[last].chains, r.chains...)
 		} else {
 			clusters = append(clusters, r)
@@ -244,7 +248,8 @@ func driftAccount(v measured, chains [][]float64) string {
 		for i := range iterations {
 			iterations[i] = float64(i)
 		}
-		if fifth := len(chain) / 5; fifth >= shortestChain && math.Abs(stat.Correlation(iterations, diag.Ranks(chains[c : c+1])[0], nil)) > 0.6 {
+		fifth := len(chain) / 5
+		if fifth >= shortestChain && math.Abs(stat.Correlation(iterations, diag.Ranks(chains[c : c+1])[0], nil)) > 0.6 {
 			return fmt.Sprintf("In chain %d, %s moves from about %.3g at the start to about %.3g at the end.",
 				c+1, v.Name, stat.Mean(chain[:fifth], nil), stat.Mean(chain[len(chain)-fifth:], nil))
 		}

@@ -56,7 +56,8 @@ func (x *examination) checkMixing() {
 
 // checkCount stands in for checkMixing where each draw is an effective one.
 func (x *examination) checkCount() {
-	if total := x.chains * x.length; total < ESSPerChain && len(x.checked) > 0 {
+	total := x.chains * x.length
+	if total < ESSPerChain && len(x.checked) > 0 {
 		x.add(Finding{
 			Kind: ESS, Severity: Warning, Title: "Too few draws",
 			Message: fmt.Sprintf("The draws are independent, but with %s means and intervals are imprecise.", counted(total, "draw")),
@@ -115,7 +116,8 @@ func (x *examination) disagreeing() []measured {
 
 // logDensityLast lets a finding speak of a parameter, which is what can be changed.
 func logDensityLast(variables []measured) []measured {
-	if i := slices.IndexFunc(variables, func(v measured) bool { return v.Block == draws.Sampler }); i >= 0 {
+	i := slices.IndexFunc(variables, func(v measured) bool { return v.Block == draws.Sampler })
+	if i >= 0 {
 		return slices.Concat(variables[:i], variables[i+1:], variables[i:i+1])
 	}
 	return variables
@@ -139,7 +141,8 @@ func (x *examination) reportRhat(high []measured) {
 			RhatLimit, listed(names(high)), worst.Rhat, worst.Name),
 		Remedy: "Mend the cause found above; longer chains will not.",
 	}
-	if account := spreadAccount(worst, x.draws(worst.Variable)); account != "" {
+	account := spreadAccount(worst, x.draws(worst.Variable))
+	if account != "" {
 		f.Message += " " + account
 	}
 	if worst.Rhat > RhatHopeless && (worst.Rhat > 1.1 || x.beyondChance(worst)) {

@@ -47,7 +47,8 @@ func (x *examination) checkSums() {
 		terms, sd := r.tightSumFrom(start)
 		if terms == nil || x.isConstraint(terms, sd) || x.isHarmless(terms) {
 			kind, sign = "difference", " - "
-			if terms, sd = x.tightDifferenceFrom(r, start); terms == nil {
+			terms, sd = x.tightDifferenceFrom(r, start)
+			if terms == nil {
 				continue
 			}
 		}
@@ -123,7 +124,8 @@ func (x *examination) newRidge() ridge {
 	for _, v := range x.checked {
 		if (v.Block == draws.Parameter || v.Block == draws.Group) && !v.Integer && x.length >= 50 && !reported[v.Name] {
 			seen[v.Base]++
-			if position[v.Name] = seen[v.Base]; !x.troubled[v.Name] {
+			position[v.Name] = seen[v.Base]
+			if !x.troubled[v.Name] {
 				position[v.Name] += mostInSums / 4
 			}
 			r.candidates = append(r.candidates, v)
@@ -159,7 +161,8 @@ func (r ridge) tightSumFrom(start int) ([]measured, float64) {
 	for len(chosen) < longestSum {
 		next, lowest := -1, -0.15
 		for j, c := range withSum {
-			if correlation := c / math.Sqrt(variance*r.covariance[j][j]); correlation < lowest && !slices.Contains(chosen, j) {
+			correlation := c / math.Sqrt(variance*r.covariance[j][j])
+			if correlation < lowest && !slices.Contains(chosen, j) {
 				next, lowest = j, correlation
 			}
 		}

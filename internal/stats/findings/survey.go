@@ -48,7 +48,8 @@ func (x *examination) checkMissed() {
 	}
 	apart := slices.DeleteFunc(slices.Clone(x.checked), func(v measured) bool { return !(distance(v) > 0) })
 	slices.SortStableFunc(apart, func(a, b measured) int { return cmp.Compare(distance(b), distance(a)) })
-	if near := slices.IndexFunc(apart, func(v measured) bool { return distance(v) < 0.75 }); near >= 0 {
+	near := slices.IndexFunc(apart, func(v measured) bool { return distance(v) < 0.75 })
+	if near >= 0 {
 		apart = apart[:max(near, 1)]
 	}
 	f := Finding{

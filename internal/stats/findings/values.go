@@ -54,7 +54,8 @@ func (x *examination) noteRounding() {
 		}
 		sorted := diag.Sorted(x.draws(v.Variable))
 		total := len(sorted)
-		if distinct := len(slices.Compact(sorted)); distinct < min(total/10, 100) {
+		distinct := len(slices.Compact(sorted))
+		if distinct < min(total/10, 100) {
 			coarse, fewest = append(coarse, v.Name), min(fewest, distinct)
 		}
 	}

@@ -68,7 +68,8 @@ func (s *Smoother) load(logLik [][]float64) (efficiency, logMean float64) {
 	for _, chain := range logLik {
 		s.likelihood, rest = append(s.likelihood, rest[:len(chain)]), rest[len(chain):]
 	}
-	if efficiency = s.work.ESSMean(s.likelihood) / draws; math.IsNaN(efficiency) {
+	efficiency = s.work.ESSMean(s.likelihood) / draws
+	if math.IsNaN(efficiency) {
 		efficiency = 1
 	}
 	return efficiency, highest + math.Log(vec.Sum(s.Weights)/draws)

@@ -124,7 +124,8 @@ type bins struct {
 func (c Column) bins() bins {
 	order := sortedBy(c.Values)
 	size := max(len(order)/10, 5)
-	if _, count := c.groups(); count <= mostLevels {
+	_, count := c.groups()
+	if count <= mostLevels {
 		size = 1
 	}
 	b := bins{Column: c}
@@ -145,7 +146,8 @@ func (b bins) middle(bin int) float64 { return b.Values[b.rows[bin][len(b.rows[b
 
 // where describes the rows of a bin.
 func (b bins) where(bin int) string {
-	switch middle := b.middle(bin); {
+	middle := b.middle(bin)
+	switch {
 	case b.Levels != nil:
 		return "where " + b.title() + " is " + b.Levels[int(middle)]
 	case b.Date:

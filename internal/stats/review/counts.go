@@ -113,7 +113,8 @@ const wide, narrow = 1.3, 0.85
 // Under a wider family an excess of zeros needs no such proof. Under a narrower one, such as the binomial,
 // they must account for half of the excess variance: a share π of zeros adds mean²·π/(1 − π) to it.
 func (r *reviewer) zerosExplainMore(c zeroCount) bool {
-	switch n := float64(len(r.kept)); {
+	n := float64(len(r.kept))
+	switch {
 	case slices.Min(r.Observed) < 0:
 		return false
 	case c.width > wide:
@@ -161,7 +162,8 @@ func (r *reviewer) countEvidence() *Evidence {
 	tally := func(value func(i int) float64) []float64 {
 		counts := make([]float64, len(axes.X))
 		for i := range r.Observed {
-			if y := value(i); y >= 0 && y < float64(len(counts)) {
+			y := value(i)
+			if y >= 0 && y < float64(len(counts)) {
 				counts[int(y)]++
 			}
 		}

@@ -90,7 +90,8 @@ func (r *reviewer) hasOwnOrder() bool {
 // pairs passes each row, and the one lag steps before it in its run, to visit.
 func (s series) pairs(lag int, visit func(i, before int)) {
 	for k, i := range s.order[min(lag, len(s.order)):] {
-		if before := s.order[k]; s.run == nil || s.run[i] == s.run[before] {
+		before := s.order[k]
+		if s.run == nil || s.run[i] == s.run[before] {
 			visit(i, before)
 		}
 	}
@@ -139,7 +140,8 @@ func (r *reviewer) describeDependence(s series) Finding {
 	}
 	axes := Evidence{XLabel: "Lag along " + along, YLabel: "Correlation of the residuals"}
 	for lag := 1; lag <= 12; lag++ {
-		if _, _, pairs := s.correlation(r.residuals, lag); lag == 1 || pairs >= fewestRows {
+		_, _, pairs := s.correlation(r.residuals, lag)
+		if lag == 1 || pairs >= fewestRows {
 			axes.X = append(axes.X, float64(lag))
 		}
 	}

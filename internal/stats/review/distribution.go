@@ -114,7 +114,8 @@ func (r *reviewer) describeTails(*residuals) Finding {
 
 func (r *reviewer) describeSkew(e *residuals) Finding {
 	side := "right"
-	if skewness, _ := lMoments(e.ascending()); skewness < 0 {
+	skewness, _ := lMoments(e.ascending())
+	if skewness < 0 {
 		side = "left"
 	}
 	under, over := r.outside(0.95)

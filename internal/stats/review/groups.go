@@ -139,7 +139,8 @@ func (r *reviewer) groupProbe(f effects, slope Column) probe {
 		rest, scores := slices.Clone(e.centred), f.scores(e.centred)
 		for i, group := range f.of {
 			// Each row keeps its variance, even in a small group.
-			if leverage := f.x[i] * f.x[i]; leverage < 0.99 {
+			leverage := f.x[i] * f.x[i]
+			if leverage < 0.99 {
 				rest[i] = (rest[i] - f.x[i]*scores[group]) / math.Sqrt(1-leverage)
 			}
 		}

@@ -186,7 +186,8 @@ func (r *reviewer) conclude() Report {
 	if first.Severity == findings.Failed {
 		report.Headline = "The model does not suit the data."
 	}
-	if more := len(report.Findings) - 1; more > 0 {
+	more := len(report.Findings) - 1
+	if more > 0 {
 		report.Detail = first.Title + ", and " + english.Plural(more, "more finding", "") + "."
 	}
 	return report
