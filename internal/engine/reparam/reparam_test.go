@@ -3,14 +3,18 @@ package reparam_test
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/diff/fd"
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/integrate/quad"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/mixwell/mixwell/internal/base/source"
 	"github.com/mixwell/mixwell/internal/engine/reparam"
+	"github.com/mixwell/mixwell/internal/infer/sampler"
 	"github.com/mixwell/mixwell/internal/stan/lower"
 )
 
@@ -155,6 +159,69 @@ func TestNormalDataAreLearnedExactly(t *testing.T) {
 			if !floats.EqualApprox(d, []float64{4, 1, 1.0 / 16}, 1e-8) || !floats.EqualApprox(e, []float64{1, -2, 0.5}, 1e-8) {
 				t.Errorf("%s gives the precisions %v and the observations %v", prior, d, e)
 			}
+		}
+	}
+}
+
+// tau's exact posterior comes from integrating the effects out: y[j] ~ normal(0, √(se[j]² + tau²)).
+func TestCentredSchoolsHaveTheExactTail(t *testing.T) {
+	m := bind(t, `parameters { real<lower=0> tau; vector[4] x; }
+		model { tau ~ normal(0, 10); x ~ normal(0, tau); [20, 1, -10, 3] ~ normal(x, [15, 0.5, 16, 11]); }`)
+	y, se := []float64{20, 1, -10, 3}, []float64{15, 0.5, 16, 11}
+	mass := func(upTo float64) float64 {
+		return quad.Fixed(func(tau float64) float64 {
+			p := distuv.Normal{Sigma: 10}.Prob(tau)
+			for j := range y {
+				p *= distuv.Normal{Sigma: math.Hypot(se[j], tau)}.Prob(y[j])
+			}
+			return p
+		}, 0, upTo, 200, nil, 0)
+	}
+	for without, right := range map[sampler.Devices]bool{0: true, sampler.Recentring: false} {
+		var taus []float64
+		config := sampler.Config{Warmup: 1000, Draws: 20000, Without: without}
+		_, err := sampler.Run(t.Context(), m.NewDensity(t.Context(), true), make([]float64, m.Dim()), rand.New(rand.NewPCG(1, 1)), config, func(tr *sampler.Transition) error {
+			if !tr.Warmup {
+				taus = append(taus, math.Exp(tr.Position[0]))
+			}
+			return nil
+		})
+		check(t, err)
+		slices.Sort(taus)
+		worst := 0.0 // in standard errors, were a quarter of the draws effective
+		for _, p := range []float64{0.005, 0.025, 0.25, 0.5, 0.75, 0.975} {
+			worst = max(worst, math.Abs(mass(taus[int(p*20000)])/mass(80)-p)/math.Sqrt(p*(1-p)/5000))
+		}
+		if (worst < 3.5) != right {
+			t.Errorf("without the devices %b, a quantile of tau is %.1f standard errors out", without, worst)
+		}
+	}
+}
+
+// Only what gains by it is transformed, and each element as its own data suit.
+func TestWarmupChoosesEachForm(t *testing.T) {
+	const centred, nonCentred = "x ~ normal(0, tau); y ~ normal(x, se);", "x ~ std_normal(); y ~ normal(tau * x, se);"
+	for _, tc := range []struct {
+		model, se string
+		shares    []int // of the first and last element: 0 for non-centred, 1 for centred
+	}{
+		{centred, "rep_vector(10, 20)", []int{0, 0}},
+		{centred, "rep_vector(0.01, 20)", nil},
+		{centred, "append_row(0.001, rep_vector(10, 19))", []int{1, 0}},
+		{nonCentred, "rep_vector(10, 20)", nil},
+		{nonCentred, "rep_vector(0.01, 20)", []int{1, 1}},
+	} {
+		m := bind(t, "transformed data { vector[20] y = linspaced_vector(20, -2, 2), se = "+tc.se+`; }
+			parameters { real<lower=0> tau; vector[20] x; } model { tau ~ normal(0, 1); `+tc.model+" }")
+		r, err := sampler.Run(t.Context(), m.NewDensity(t.Context(), true), make([]float64, m.Dim()), rand.New(rand.NewPCG(1, 1)),
+			sampler.Config{Warmup: 500}, func(*sampler.Transition) error { return nil })
+		check(t, err)
+		var shares []int
+		if r.Changes != nil {
+			shares = []int{int(math.Round(r.Changes[0].Share)), int(math.Round(r.Changes[19].Share))}
+		}
+		if !slices.Equal(shares, tc.shares) {
+			t.Errorf("%s with se = %s: the shares are %v, want %v", tc.model, tc.se, shares, tc.shares)
 		}
 	}
 }

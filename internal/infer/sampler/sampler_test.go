@@ -98,20 +98,9 @@ func TestWarmupWhitensNormals(t *testing.T) {
 	}
 }
 
-// A Poisson regression's log density starts near -1e20, where every useful
-// leapfrog step counts as a divergence.
 func TestExponentiallyBadStart(t *testing.T) {
-	poisson := target{2, func(x, grad []float64) (lp float64, err error) {
-		clear(grad)
-		for _, covariate := range []float64{-30, 30} {
-			eta := x[0] + covariate*x[1]
-			residual := 400 - math.Exp(eta)
-			lp, grad[0], grad[1] = lp+400*eta-math.Exp(eta), grad[0]+residual, grad[1]+covariate*residual
-		}
-		return lp, nil
-	}}
 	for seed := range uint64(20) {
-		mean, sd := stat.MeanStdDev(sampleFrom(t, poisson, seed, Config{Warmup: 150, Draws: 500}).draws[0], nil)
+		mean, sd := stat.MeanStdDev(sampleFrom(t, poisson(), seed, Config{Warmup: 150, Draws: 500}).draws[0], nil)
 		if want := 1 / math.Sqrt(800); math.Abs(mean-math.Log(400)) > want/3 || math.Abs(sd/want-1) > 0.25 {
 			t.Errorf("seed %d: the intercept has mean %g and sd %g", seed, mean, sd)
 		}
@@ -202,28 +191,9 @@ func TestAFunnelHasNoPeak(t *testing.T) {
 	}
 }
 
-// Group means near 2,500 are hundreds of transitions from a start near 0, since
-// their scale collapses on the way.
 func TestSlowArrivalsGetAWholeWarmup(t *testing.T) {
-	const groups = 40
-	hierarchy := target{groups + 3, func(x, grad []float64) (lp float64, err error) {
-		clear(grad)
-		mean, between, within := groups, groups+1, groups+2
-		precisions := [2]float64{math.Exp(-2 * x[between]), math.Exp(-2 * x[within])}
-		for j, effect := range x[:groups] {
-			off, miss := effect-x[mean], 2500+30*float64(j%10)-effect
-			squares := [2]float64{off * off * precisions[0], (10*miss*miss + 6000) * precisions[1]}
-			lp -= (squares[0]+squares[1])/2 + x[between] + 10*x[within]
-			grad[j] = 10*miss*precisions[1] - off*precisions[0]
-			grad[mean] += off * precisions[0]
-			grad[between] += squares[0] - 1
-			grad[within] += squares[1] - 10
-		}
-		grad[between]++
-		return lp + x[between], nil
-	}}
 	for seed := range uint64(10) {
-		r := sampleFrom(t, hierarchy, seed, Config{Warmup: 200, Draws: 200})
+		r := sampleFrom(t, distantGroups(), seed, Config{Warmup: 200, Draws: 200})
 		if mean, steps := stat.Mean(r.draws[0], nil), (r.Gradients-r.WarmupGradients)/200; math.Abs(mean-2501) > 4 || steps > 30 {
 			t.Errorf("seed %d: the first group has mean %g, at %d steps a draw", seed, mean, steps)
 		}

@@ -92,6 +92,42 @@ func funnel(dim int, width float64) target {
 	}}
 }
 
+// poisson is a regression whose log density starts near -1e20, where every useful
+// leapfrog step counts as a divergence.
+func poisson() target {
+	return target{2, func(x, grad []float64) (lp float64, err error) {
+		clear(grad)
+		for _, covariate := range []float64{-30, 30} {
+			eta := x[0] + covariate*x[1]
+			residual := 400 - math.Exp(eta)
+			lp, grad[0], grad[1] = lp+400*eta-math.Exp(eta), grad[0]+residual, grad[1]+covariate*residual
+		}
+		return lp, nil
+	}}
+}
+
+// distantGroups has means near 2,500, which are hundreds of transitions from a start near 0, since
+// their scale collapses on the way.
+func distantGroups() target {
+	const groups = 40
+	return target{groups + 3, func(x, grad []float64) (lp float64, err error) {
+		clear(grad)
+		mean, between, within := groups, groups+1, groups+2
+		precisions := [2]float64{math.Exp(-2 * x[between]), math.Exp(-2 * x[within])}
+		for j, effect := range x[:groups] {
+			off, miss := effect-x[mean], 2500+30*float64(j%10)-effect
+			squares := [2]float64{off * off * precisions[0], (10*miss*miss + 6000) * precisions[1]}
+			lp -= (squares[0]+squares[1])/2 + x[between] + 10*x[within]
+			grad[j] = 10*miss*precisions[1] - off*precisions[0]
+			grad[mean] += off * precisions[0]
+			grad[between] += squares[0] - 1
+			grad[within] += squares[1] - 10
+		}
+		grad[between]++
+		return lp + x[between], nil
+	}}
+}
+
 // run is one chain's draws after warm-up, by coordinate.
 type run struct {
 	Result

@@ -16,7 +16,7 @@ const chains, length = 4, 1000
 
 type table map[string][][]float64
 
-func (tb table) examine(t *testing.T) Report {
+func (tb table) examine(t *testing.T, changes ...func(*Fit)) Report {
 	t.Helper()
 	var variables []draws.Variable
 	for _, name := range slices.Sorted(maps.Keys(tb)) {
@@ -26,7 +26,7 @@ func (tb table) examine(t *testing.T) Report {
 		}
 		variables = append(variables, draws.NewVariable(name, block))
 	}
-	report, err := Examine(Fit{
+	fit := Fit{
 		Variables: variables, NonFinite: variables,
 		Draws: func(v draws.Variable) ([][]float64, error) { return tb[v.Name], nil },
 		Summaries: func(variables []draws.Variable) (all []diag.Summary, _ error) {
@@ -35,7 +35,11 @@ func (tb table) examine(t *testing.T) Report {
 			}
 			return all, nil
 		},
-	})
+	}
+	for _, change := range changes {
+		change(&fit)
+	}
+	report, err := Examine(fit)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -162,5 +166,19 @@ func TestNotesTooFewDigits(t *testing.T) {
 	report := table{"x": fill(func(c, i int) float64 { return 1e6 + math.Round(3*z[c][i]) })}.examine(t)
 	if report.Verdict != OK || len(report.Notes) != 1 || !strings.Contains(report.Notes[0], "distinct") {
 		t.Errorf("report %+v", report)
+	}
+}
+
+// An AR(1) energy has an E-BFMI of 2(1 - phi): here about 0.2, 0.44 and 0.8.
+func TestTheEnergyLimitFollowsTheMomenta(t *testing.T) {
+	for phi, want := range map[float64][2]bool{0.9: {true, true}, 0.78: {false, true}, 0.6: {false, false}} {
+		rng := rand.New(rand.NewPCG(1, 1))
+		tb := table{"x": autoregressive(rng, 0), "energy__": autoregressive(rng, phi)}
+		for i, mirrored := range []bool{false, true} {
+			report := tb.examine(t, func(f *Fit) { f.Mirrored = mirrored })
+			if got := slices.ContainsFunc(report.Findings, func(f Finding) bool { return f.Kind == Energy }); got != want[i] {
+				t.Errorf("at phi %g, mirrored %t: %+v", phi, mirrored, report)
+			}
+		}
 	}
 }
