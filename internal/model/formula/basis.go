@@ -224,3 +224,8 @@ func reflect(unit, x []float64) []float64 {
 	floats.AddScaled(x, -2*floats.Dot(unit, x), unit)
 	return x
 }
+
+// BSplines returns a derivative, perhaps the 0th, of each B-spline at x. The boundary knots are repeated order times.
+func BSplines(knots []float64, order int, x float64, derivative int) []float64 {
+	return spline{knots, order}.at(x, derivative)
+}

@@ -49,6 +49,22 @@ func (e *expr) withoutBrackets() *expr {
 	return e
 }
 
+// summands lists the parts of a + b + c.
+func (e *expr) summands() []*expr {
+	if !e.isBinary("+") {
+		return []*expr{e}
+	}
+	return append(e.args[0].summands(), e.args[1])
+}
+
+// plain spells e as a name of the table would be: without backticks.
+func (e *expr) plain() string {
+	if e.kind == nameExpr {
+		return e.text
+	}
+	return e.String()
+}
+
 // names appends the names that e uses, each once.
 func (e *expr) names(list []string) []string {
 	if e.kind == nameExpr && !slices.Contains(list, e.text) {

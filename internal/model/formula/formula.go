@@ -1,5 +1,5 @@
-// Package formula turns R's model formulas and a table into model matrices,
-// column for column as R does, for the fitted rows and for new ones.
+// Package formula turns the model formulas of R and brms, with a table, into model
+// matrices, column for column as R does, for the fitted rows and for new ones.
 package formula
 
 import (
@@ -9,212 +9,241 @@ import (
 	"github.com/mixwell/mixwell/internal/model/table"
 )
 
-// Formula is a parsed "response | additions ~ terms", optionally followed by "; sigma ~ terms".
+// Formula is a parsed model: "y | additions ~ terms; sigma ~ terms", or brms's "bf(…) + bf(…)".
 type Formula struct {
-	response *expr
-	// additions are the calls after the response's bar, such as cens(lower = 0).
-	additions   map[string]*expr
-	mean, sigma *expr
-	released    bool
+	text      string
+	equations []*equation
+	// rescor is the argument of set_rescor(), or nil.
+	rescor   *bool
+	released bool
 }
 
+// equation is all that a formula says of one response.
+type equation struct {
+	response *expr
+	// additions are the calls after the response's bar, such as cens(lower = 0).
+	additions map[string]*expr
+	// sides has the right side of the mean first, and then those of other parameters.
+	sides []side
+	fixed map[string]float64
+	// nonlinear means that the mean is an expression in parameters, and not a sum of terms.
+	nonlinear    bool
+	family, link string
+}
+
+// side is the right side of the formula for one parameter.
+type side struct {
+	name  string
+	terms *expr
+}
+
+// Mean is the name of the parameter that a response's own formula is for.
+const Mean = "mu"
+
+const maxResponses = 20
+
 // Parse reads a formula. Its errors are of type *source.Error.
-func Parse(text string) (*Formula, error) {
-	equations, err := parseEquations(text)
+func Parse(text string) (f *Formula, err error) {
+	defer catch(&err)
+	list, err := parseList("formula", text)
 	if err != nil {
 		return nil, err
 	}
-	f := &Formula{response: equations[0].left, mean: equations[0].right, additions: map[string]*expr{}}
-	for _, extra := range equations[1:] {
-		if extra.left.kind != nameExpr || extra.left.text != "sigma" || f.sigma != nil {
-			return nil, source.Errorf(extra.left.span, "only one formula for sigma may follow the first").WithHint("write y ~ x; sigma ~ z")
+	parsed := &Formula{text: text}
+	var last []*equation
+	for _, e := range list {
+		for _, item := range e.summands() {
+			last = parsed.add(item, last)
 		}
-		f.sigma = extra.right
 	}
-	for f.response.isBinary("|") {
-		if err := f.addAdditions(f.response.args[1]); err != nil {
-			return nil, err
+	return parsed, nil
+}
+
+// add takes one of the items that "+" or ";" join. last are the responses that the item before it was about.
+func (f *Formula) add(e *expr, last []*equation) []*equation {
+	e = e.withoutBrackets()
+	switch {
+	case e.isBinary("~") && last == nil:
+		return f.addResponses(e)
+	case e.isBinary("~"):
+		addSides(last, e)
+	case e.isCall("bf") || e.isCall("brmsformula"):
+		if len(e.args) == 0 || !e.args[0].isBinary("~") {
+			refuse(e, "%s() starts with the formula of its response, as in bf(y ~ x)", e.text)
 		}
-		f.response = f.response.args[0]
+		last = f.addResponses(e.args[0])
+		addOptions(last, e.args[1:])
+	case e.isCall("mvbf") || e.isCall("mvbrmsformula"):
+		for _, arg := range e.args {
+			if arg.label == "rescor" {
+				f.rescor = new(constantEvaluator().flag(arg, true))
+			} else {
+				last = f.add(arg, nil)
+			}
+		}
+	case last == nil:
+		panic(needsTilde(e))
+	case e.isCall("set_rescor"):
+		f.rescor = new(constantEvaluator().flag(match(e, "rescor?")["rescor"], true))
+	case e.isCall("lf"):
+		addOptions(last, e.args)
+	case e.kind == callExpr:
+		refuseForeign(e)
+		setFamily(last, e)
+	default:
+		panic(needsTilde(e))
 	}
-	return f, nil
+	return last
 }
 
-// Frame is a formula's numbers for the complete rows of one table.
-type Frame struct {
-	// Rows are the table's rows that were kept, counted from 0.
-	Rows    []int
-	Dropped []Drop
-	// Response is nil for new rows that lack its columns, and may have missing values in new rows.
-	// For cbind(yes, no) it holds yes.
-	Response *table.Column
-	// Trials and Weights are nil unless the formula has them and the table has their columns.
-	Trials, Weights []float64
-	// ScaleWeights is the argument scale of weights(), or nil if it was left out.
-	ScaleWeights *bool
-	// ResponseOrdered means that the order of a text response's levels is known, and not just the alphabet's.
-	ResponseOrdered       bool
-	Censoring, Truncation Bounds
-	// Censored holds the indicator of cens(x), as one of the codes below. It is nil if there is none, or if new
-	// rows lack its columns. CensoredUpper holds y2, which is finite in the rows that are IntervalCensored.
-	Censored      []int8
-	CensoredUpper []float64
-	Mean          *Matrix
-	// Sigma is nil unless there is a formula for sigma.
-	Sigma  *Matrix
-	Groups []Group
-	// Time and Series place each row for ar(); either is nil if it was not given.
-	Time   []float64
-	Series *table.Column
-	// Notes say what was skipped, dropped or assumed, from the reading of the table on.
-	Notes []string
+// addResponses reads "y | additions ~ terms", where y may be mvbind(y, z).
+func (f *Formula) addResponses(e *expr) (added []*equation) {
+	left := e.args[0]
+	var additions []*expr
+	for left.isBinary("|") {
+		additions = append(left.args[1].summands(), additions...)
+		left = left.args[0]
+	}
+	responses := []*expr{left}
+	if left.isCall("mvbind") {
+		responses = match(left, dots)[dots].args
+	}
+	for _, response := range responses {
+		if slices.ContainsFunc(f.equations, func(q *equation) bool { return q.response.String() == response.String() }) {
+			refuse(response, "%s is the response of two formulas", response)
+		}
+		if len(f.equations) == maxResponses {
+			refuse(response, "a model can have up to %d responses", maxResponses)
+		}
+		q := &equation{response: response, additions: map[string]*expr{}, sides: []side{{Mean, e.args[1]}}, fixed: map[string]float64{}}
+		for _, addition := range additions {
+			q.add(addition)
+		}
+		f.equations, added = append(f.equations, q), append(added, q)
+	}
+	return added
 }
 
-// Drop is a row that was left out, and the column whose value is missing there.
-type Drop struct {
-	// Row counts from 0, and Line as a spreadsheet does.
-	Row, Line int
-	Column    string
-}
-
-// Bounds hold a limit for each row. A side without limits is nil.
-type Bounds struct{ Lower, Upper []float64 }
-
-// Any reports whether either side is limited.
-func (b Bounds) Any() bool { return b.Lower != nil || b.Upper != nil }
-
-// Matrix is a model matrix, stored by column. Its columns may be shared with the table.
-type Matrix struct {
-	Names   []string
-	Columns [][]float64
-	// Intercept means that the first column is the intercept.
-	Intercept bool
-	// Offset is nil unless the formula has one.
-	Offset []float64
-}
-
-// Group is one varying-effects term, such as (1 + x | g).
-type Group struct {
-	// Factor has the fitted levels first; new rows may add others after them.
-	Factor *table.Column
-	// Columns are those of the table that the factor is made of.
-	Columns    []string
-	Effects    *Matrix
-	Correlated bool
-}
-
-// Design is a formula bound to a table: the fitted rows, and what it takes to treat new rows alike.
-type Design struct {
-	Frame
-	// ResponseName is the response as the formula spells it.
-	ResponseName string
-	// Terms are the labels of the mean's terms, and then of its group terms.
-	Terms []string
-	// Predictors are the table's columns that the terms of the mean use.
-	Predictors []string
-	// Lags is the p of ar(p), or 0.
-	Lags int
-
-	formula      *Formula
-	fitted       *table.Table
-	learned      map[string]any
-	mean, sigma  *termSet
-	groups       []groupTerm
-	time, series *expr
-}
-
-// Table returns the columns of the bound table that the formula mentions. Binding
-// the formula to them gives the same design.
-func (d *Design) Table() *table.Table {
-	used := d.formula.leftNames()
-	for _, s := range []*termSet{d.mean, d.sigma} {
-		if s != nil {
-			for _, v := range s.variables {
-				used = v.names(used)
+// addOptions reads the later arguments of bf().
+func addOptions(equations []*equation, args []*expr) {
+	for _, arg := range args {
+		switch {
+		case arg.isBinary("~") && arg.label == "":
+			addSides(equations, arg)
+		case arg.label == "family":
+			setFamily(equations, arg)
+		case arg.label == "" || slices.Contains([]string{"flist", "autocor", "loop", "center", "cmc", "sparse", "decomp", "unused", "resp", "dpar"}, arg.label):
+			panic(source.Errorf(arg.span, "bf() has no place for this argument").WithHint("it takes formulas such as sigma ~ x, fixed values such as nu = 4, nl and family"))
+		}
+		for _, q := range equations {
+			switch arg.label {
+			case "", "family":
+			case "nl":
+				q.nonlinear = constantEvaluator().flag(arg, false)
+			default:
+				q.requireNew(arg.label, arg)
+				q.fixed[arg.label] = constantEvaluator().number(arg, 0)
 			}
 		}
 	}
-	columns := slices.DeleteFunc(slices.Clone(d.fitted.Columns), func(c *table.Column) bool { return !slices.Contains(used, c.Name) })
-	return &table.Table{Columns: columns, Rows: d.fitted.Rows, Blank: d.fitted.Blank, Notes: d.fitted.Notes}
 }
 
-// Inputs lists the table's columns that new rows need, and those among them that name groups or series.
-func (d *Design) Inputs() (needed, grouping []string) {
-	_, trials := d.formula.responseParts()
-	parts := append([]*expr{trials, d.time}, d.formula.limits()...)
-	sets, factors := []*termSet{d.mean, d.sigma}, []*expr{d.series}
-	for _, g := range d.groups {
-		sets, factors = append(sets, g.effects), append(factors, g.factors...)
-	}
-	for _, s := range slices.Backward(sets) {
-		if s != nil {
-			parts = slices.Concat(s.used(), s.offsets, parts)
+// addSides reads "sigma ~ terms", or "a + b ~ terms" for several parameters.
+func addSides(equations []*equation, e *expr) {
+	for _, name := range e.args[0].summands() {
+		if name.kind != nameExpr {
+			panic(source.Errorf(name.span, "a formula after the first is for a parameter, such as sigma").WithHint("for several responses, write bf(y ~ x) + bf(z ~ x)"))
+		}
+		for _, q := range equations {
+			q.requireNew(name.text, name)
+			q.sides = append(q.sides, side{name.text, e.args[1]})
 		}
 	}
-	columns := func(expressions []*expr) (names []string) {
-		for _, e := range expressions {
-			if e != nil {
-				names = e.names(names)
-			}
+}
+
+func (q *equation) requireNew(parameter string, at *expr) {
+	_, isFixed := q.fixed[parameter]
+	if isFixed || slices.ContainsFunc(q.sides, func(s side) bool { return s.name == parameter }) {
+		refuse(at, "%s is given twice", parameter)
+	}
+}
+
+func setFamily(equations []*equation, e *expr) {
+	for _, q := range equations {
+		q.family, q.link = readFamily(e)
+	}
+}
+
+// ParseFamily reads a family as R writes it, such as Gamma(link = "log"). The link is empty if none is implied.
+func ParseFamily(text string) (name, link string, err error) {
+	defer catch(&err)
+	list, err := parseList("family", text)
+	if err != nil {
+		return "", "", err
+	}
+	if len(list) > 1 {
+		refuse(list[1], "give one family here, and those of several responses in the formula: bf(y ~ x, family = poisson)")
+	}
+	name, link = readFamily(list[0])
+	return name, link, nil
+}
+
+func readFamily(e *expr) (name, link string) {
+	word := func(e *expr) string {
+		if e.kind != nameExpr && e.kind != stringExpr {
+			refuse(e, `%s is not a name; write a family as poisson or poisson(link = "log")`, e)
 		}
-		return slices.DeleteFunc(names, func(name string) bool { return d.fitted.Column(name) == nil })
+		return e.text
 	}
-	return columns(append(parts, factors...)), columns(factors)
-}
-
-func (f *Formula) leftNames() []string {
-	names := f.response.names(nil)
-	for _, addition := range f.additions {
-		names = addition.names(names)
+	var args arguments
+	switch {
+	case e.isCall("brmsfamily"):
+		args = match(e, "family link?")
+		name = word(args["family"])
+	case e.kind == callExpr:
+		name, args = e.function(), match(e, "link?")
+	default:
+		name = word(e)
 	}
-	return names
-}
-
-// Bind builds the design of a table. As in R's lm, incomplete rows are dropped
-// and then unused levels.
-func (f *Formula) Bind(t *table.Table) (d *Design, err error) {
-	defer catch(&err)
-	ev := &evaluator{data: t, fitted: t, learned: map[string]any{}, values: map[string]value{}, released: f.released}
-	design := &Design{ResponseName: f.response.String(), formula: f, fitted: t, learned: ev.learned}
-	if f.response.kind == nameExpr {
-		design.ResponseName = f.response.text
+	switch {
+	case args["link"] != nil:
+		link = word(args["link"])
+	case e.kind != stringExpr && e.function() == "Gamma": // R's own function, whose default differs from brms's
+		link = "inverse"
 	}
-	design.expand(ev)
-	design.Frame = *design.frame(ev)
-	return design, nil
+	return name, link
 }
 
-// TableRows counts the rows of the bound table as a spreadsheet shows them, with the blank ones among them.
-func (d *Design) TableRows() int { return d.fitted.Rows + len(d.fitted.Blank) }
-
-// Rebind builds the design of the same formula for another table, taking nothing from this one.
-func (d *Design) Rebind(t *table.Table) (*Design, error) { return d.formula.Bind(t) }
-
-// Apply builds the frame of new rows with the levels, centres, knots and
-// polynomials of the fitted ones. It drops rows that lack a predictor.
-func (d *Design) Apply(t *table.Table) (frame *Frame, err error) {
-	defer catch(&err)
-	return d.frame(d.evaluator(t)), nil
-}
-
-func (d *Design) evaluator(t *table.Table) *evaluator {
-	fresh := *t
-	return &evaluator{data: &fresh, fitted: d.fitted, learned: d.learned, values: map[string]value{}, released: d.formula.released}
+// constantEvaluator evaluates expressions that use no table.
+func constantEvaluator() *evaluator {
+	empty := &table.Table{}
+	return &evaluator{data: empty, fitted: empty, learned: map[string]any{}}
 }
 
 // Numbers evaluates a list of constants such as "0, log(2) / 3".
 func Numbers(text string) (values []float64, err error) {
 	defer catch(&err)
-	equations, err := parseEquations("y ~ c(" + text + ")")
+	list, err := parseList("list", "c("+text+")")
 	if err != nil {
 		return nil, err
 	}
-	empty := &table.Table{}
-	return (&evaluator{data: empty, fitted: empty, learned: map[string]any{}}).list(equations[0].right), nil
+	return constantEvaluator().list(list[0]), nil
 }
 
-// Text is the formula as it was written.
-func (d *Design) Text() string { return d.formula.mean.span.File.Text }
-
-// Bound is the whole table that the formula was bound to.
-func (d *Design) Bound() *table.Table { return d.fitted }
+// Arguments evaluates the constants in a call such as "horseshoe(1, par_ratio = 0.1)", by the names of
+// its parameters. Those are given in R's order, each with "?" after it if it is optional.
+func Arguments(call, parameters string) (values map[string]float64, err error) {
+	defer catch(&err)
+	list, err := parseList("call", call)
+	if err != nil {
+		return nil, err
+	}
+	if len(list) > 1 || list[0].kind != callExpr {
+		refuse(list[len(list)-1], "write one name, with its arguments in brackets")
+	}
+	values = map[string]float64{}
+	for name, arg := range match(list[0], parameters) {
+		values[name] = constantEvaluator().number(arg, 0)
+	}
+	return values, nil
+}

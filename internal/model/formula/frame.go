@@ -2,11 +2,11 @@ package formula
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
 	"github.com/mixwell/mixwell/internal/base/source"
+	"github.com/mixwell/mixwell/internal/engine/special"
 	"github.com/mixwell/mixwell/internal/model/table"
 )
 
@@ -21,6 +21,8 @@ type framer struct {
 	rows   []int
 	// cells counts the entries of the model matrices so far.
 	cells float64
+	// imputed gives the place of each response that has mi(), by its spelling.
+	imputed map[string]int
 }
 
 // variable evaluates e once, for all rows.
@@ -54,6 +56,14 @@ func (f *framer) available(e *expr) bool {
 	})
 }
 
+// ifAvailable returns e, or nil if new rows lack its columns.
+func (f *framer) ifAvailable(e *expr) *expr {
+	if f.available(e) {
+		return e
+	}
+	return nil
+}
+
 // require drops the rows in which e is missing. A NaN that arithmetic made is not missing: it is refused later.
 func (f *framer) require(e *expr, v value) {
 	inputs, saysNA := f.inputs(e), slices.Contains(e.names(nil), "NA")
@@ -84,6 +94,9 @@ func (f *framer) requireTerms(s *termSet) {
 	used := s.used()
 	for _, e := range s.variables {
 		switch {
+		case e.isCall("mo"):
+			f.requireFinite(monotonicArgument(e))
+		case e.isCall("mi"): // its missing values are estimated
 		case slices.Contains(used, e) || slices.Contains(s.offsets, e):
 			f.requireFinite(e)
 		case isSpecial(e) || f.isNew():
@@ -96,22 +109,25 @@ func (f *framer) requireTerms(s *termSet) {
 }
 
 func (f *framer) check(e *expr) {
+	_, mayLack := f.imputed[e.String()]
 	for _, c := range f.variable(e).columns {
 		if c.Kind == table.Text {
 			continue
 		}
 		for _, row := range f.rows {
-			if x := c.Numbers[row]; math.IsNaN(x) || math.IsInf(x, 0) {
-				where := ""
-				for _, input := range f.inputs(e) {
-					where += fmt.Sprintf(", where %s is %s", input.Name, input.Spelling(row))
-				}
-				if e.kind == nameExpr {
-					where = ""
-				}
-				panic(source.Errorf(e.span, "%s is %v in row %d%s", e, x, f.data.Line(row), where).
-					WithHint("a model needs finite numbers; correct the row, or use a transformation that suits every value"))
+			x := c.Numbers[row]
+			if special.IsFinite(x) || mayLack && slices.ContainsFunc(f.inputs(e), func(input *table.Column) bool { return input.Missing(row) }) {
+				continue
 			}
+			where := ""
+			for _, input := range f.inputs(e) {
+				where += fmt.Sprintf(", where %s is %s", input.Name, input.Spelling(row))
+			}
+			if e.kind == nameExpr {
+				where = ""
+			}
+			panic(source.Errorf(e.span, "%s is %v in row %d%s", e, x, f.data.Line(row), where).
+				WithHint("a model needs finite numbers; correct the row, or use a transformation that suits every value"))
 		}
 	}
 }
@@ -148,76 +164,40 @@ func (f *framer) withFittedLevels(name string, c *table.Column) (*table.Column, 
 }
 
 func (d *Design) frame(ev *evaluator) *Frame {
-	f := &framer{evaluator: ev, lacking: map[int]string{}}
-	response, trials := d.formula.responseParts()
-	weights, indicator, intervalEnd := d.formula.addition("weights", "x"), d.formula.indicator(), d.formula.addition("cens", "y2")
-	for _, optional := range []**expr{&response, &trials, &weights, &indicator, &intervalEnd} {
-		if !f.available(*optional) {
-			*optional = nil
-		}
+	f := &framer{evaluator: ev, lacking: map[int]string{}, imputed: d.formula.imputed()}
+	for _, model := range d.models {
+		f.requireResponse(model.equation)
 	}
+	weights := f.ifAvailable(d.formula.weights("x"))
 	if !f.isNew() {
-		if v := f.variable(response); v.constant || len(v.columns) > 1 {
-			refuse(response, "the response must be one column of the table, or computed from columns")
-		}
-		if f.variable(response).columns[0].Kind == table.Date {
-			panic(source.Errorf(response.span, "the response %s is a date", response).WithHint(`model the days since some start, as in I(%s - as.Date("2024-01-01"))`, response))
-		}
-		f.requireFinite(response, weights, indicator)
+		f.requireFinite(weights)
 	}
-	f.requireFinite(trials, d.time)
-	limits := d.formula.limits()
-	for _, limit := range limits {
-		if limit != nil {
-			f.require(limit, f.variable(limit))
-		}
+	f.requireFinite(d.time)
+	for _, p := range d.parts() {
+		f.requirePart(p)
 	}
-	d.requirePredictors(f)
+	if d.series != nil {
+		f.require(d.series, vector(f.categories(d.series), false))
+	}
 
 	frame := &Frame{}
-	frame.Rows, frame.Dropped = f.selectRows(d.formula.response)
-	if response != nil {
-		frame.Response = f.kept(f.variable(response).columns[0])
-	}
-	frame.ResponseOrdered = response != nil && (f.released || frame.Response.Kind != table.Text || hasKnownOrder(frame.Response))
-	if scale := d.formula.addition("weights", "scale"); scale != nil {
+	frame.Rows, frame.Dropped = f.selectRows(d.models[0].response)
+	if scale := d.formula.weights("scale"); scale != nil {
 		frame.ScaleWeights = new(f.flag(scale, false))
 	}
-	if indicator != nil {
-		frame.Censored, frame.CensoredUpper = f.censored(indicator, intervalEnd, frame.Response)
-	}
-	frame.Trials, frame.Weights, frame.Time = f.keptNumbers(trials), f.keptNumbers(weights), f.keptNumbers(d.time)
-	frame.Censoring, frame.Truncation = f.bounds(limits[0], limits[1]), f.bounds(limits[2], limits[3])
-	frame.Mean = f.matrix(d.mean)
-	if d.sigma != nil {
-		frame.Sigma = f.matrix(d.sigma)
+	frame.Weights, frame.Time = f.keptNumbers(weights), f.keptNumbers(d.time)
+	for _, model := range d.models {
+		response := f.response(model.equation)
+		for _, p := range model.parts {
+			response.Parts = append(response.Parts, f.part(p))
+		}
+		frame.Responses = append(frame.Responses, response)
 	}
 	if d.series != nil {
 		frame.Series, _ = f.withFittedLevels(d.series.String(), f.kept(f.categories(d.series)))
 	}
-	for _, g := range d.groups {
-		frame.Groups = append(frame.Groups, f.group(g, frame.Groups))
-	}
 	frame.Notes = f.notes(frame)
 	return frame
-}
-
-func (d *Design) requirePredictors(f *framer) {
-	f.requireTerms(d.mean)
-	if d.sigma != nil {
-		f.requireTerms(d.sigma)
-	}
-	var factors []*expr
-	for _, g := range d.groups {
-		f.requireTerms(g.effects)
-		factors = append(factors, g.factors...)
-	}
-	if d.series != nil {
-		factors = append(factors, d.series)
-	}
-	for _, e := range factors {
-		f.require(e, vector(f.categories(e), false))
-	}
 }
 
 func (f *framer) selectRows(response *expr) (rows []int, dropped []Drop) {
@@ -236,30 +216,4 @@ func (f *framer) selectRows(response *expr) (rows []int, dropped []Drop) {
 		f.check(e)
 	}
 	return f.rows, dropped
-}
-
-func (f *framer) group(g groupTerm, earlier []Group) Group {
-	factor := f.kept(f.categories(g.factors[0]))
-	for _, e := range g.factors[1:] {
-		factor = combineLevels(factor, f.kept(f.categories(e)), func(slow, fast string) string { return slow + ":" + fast })
-	}
-	factor, levels := f.withFittedLevels(g.name, factor)
-	if levels < 2 {
-		refuse(g.source, "%s has only one group, so nothing can vary by it", g.name)
-	}
-	effects := f.matrix(g.effects)
-	for _, other := range earlier {
-		for _, name := range effects.Names {
-			if other.Factor.Name == g.name && slices.Contains(other.Effects.Names, name) {
-				panic(source.Errorf(g.source.span, "%s varies by %s in two terms", name, g.name).WithHint("to leave out the intercept, write (0 + x | g)"))
-			}
-		}
-	}
-	var columns []string
-	for _, e := range g.factors {
-		for _, c := range f.inputs(e) {
-			columns = append(columns, c.Name)
-		}
-	}
-	return Group{Factor: factor, Columns: columns, Effects: effects, Correlated: g.correlated}
 }

@@ -75,7 +75,7 @@ func init() {
 
 // Functions lists the functions that a formula can call.
 func Functions() []string {
-	return slices.Concat(slices.Sorted(maps.Keys(functions)), []string{"ar"}, slices.Sorted(maps.Keys(additionParameters)))
+	return slices.Concat(slices.Sorted(maps.Keys(functions)), []string{"ar", "s", "mo", "bf", "mvbind", "Surv", "set_rescor"}, slices.Sorted(maps.Keys(additionParameters)))
 }
 
 func (ev *evaluator) call(e *expr) value {
@@ -84,9 +84,10 @@ func (ev *evaluator) call(e *expr) value {
 		f = earlier
 	}
 	if !ok && slices.Contains(Functions(), e.text) {
-		panic(source.Errorf(e.span, "%s() cannot stand here", e.text).WithHint("write y | cens(lower = 0) + weights(w) ~ x, or y ~ x + ar(1)"))
+		panic(source.Errorf(e.span, "%s() cannot stand here", e.text).WithHint("write y | cens(lower = 0) + weights(w) ~ x, or add it as a term of its own: y ~ x + s(z) + mo(k) + ar(1)"))
 	}
 	if !ok {
+		refuseForeign(e)
 		panic(source.Errorf(e.span, "formulas have no function %q", e.text).
 			WithHint("the functions are %s", strings.Join(Functions(), ", ")).Suggest(e.text, Functions()))
 	}

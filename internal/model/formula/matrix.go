@@ -25,15 +25,25 @@ func (f *framer) matrix(s *termSet) *Matrix {
 	// Without an intercept, the first factor takes its place by keeping every level.
 	needsFullFactor := !s.intercept
 	for i, t := range s.terms {
-		var product *Matrix
+		var product, multipliers *Matrix
+		latent := f.latentOf(table.Pick(s.variables, t))
 		for _, v := range t {
 			e := s.variables[v]
+			if latent != nil && e == latent.source {
+				product = f.multiply(e, product, &Matrix{Names: []string{latent.Name}, Columns: [][]float64{latent.Values}})
+				continue
+			}
 			full := !s.hasMargin(i, v)
 			if needsFullFactor && !isMeasured(f.variable(e)) {
 				full, needsFullFactor = true, false
 			}
-			product = f.multiply(e, product, f.code(e, full))
+			coded := f.code(e, full)
+			product = f.multiply(e, product, coded)
+			if latent != nil {
+				multipliers = f.multiply(e, multipliers, coded)
+			}
 		}
+		m.addLatent(latent, multipliers)
 		m.Names, m.Columns = append(m.Names, product.Names...), append(m.Columns, product.Columns...)
 		f.reserve(s.variables[t[0]], len(m.Names), 0)
 	}

@@ -50,6 +50,8 @@ func (ev *evaluator) operate(e *expr) value {
 		return zip(e, arithmeticKind(e.text, a, b), a, b, f)
 	}
 	switch e.text {
+	case "~":
+		refuse(e, "a formula cannot stand here")
 	case ":":
 		return ev.sequence(e)
 	case "%in%":

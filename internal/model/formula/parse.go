@@ -18,7 +18,7 @@ const (
 
 // R's binary operators, from the loosest to the tightest.
 var precedence = map[string]int{
-	"|": 2, "||": 2, "&": 3, "&&": 3,
+	"~": 1, "|": 2, "||": 2, "&": 3, "&&": 3,
 	"==": 5, "!=": 5, "<": 5, ">": 5, "<=": 5, ">=": 5,
 	"+": 6, "-": 6, "*": 7, "/": 7, "%in%": 8, "%%": 8, "%/%": 8, ":": 9, "^": 11,
 }
@@ -195,39 +195,38 @@ func (p *parser) unexpected() *expr {
 	return p.fail(source.Errorf(p.token.span, "%q was not expected here", p.token.span.Text()).WithHint(backtickHint))
 }
 
-// equation is one "left ~ right".
-type equation struct{ left, right *expr }
-
-// parseEquations parses equations that commas, semicolons or new lines separate.
-func parseEquations(text string) ([]equation, error) {
-	file := &source.File{Name: "formula", Text: text}
+// parseList parses expressions that commas, semicolons or new lines separate. name is what errors call the text.
+func parseList(name, text string) ([]*expr, error) {
 	if len(text) > maxLength {
-		return nil, source.Errorf(source.Span{}, "the formula is longer than %d characters", maxLength).WithHint(`"." stands for all other columns`)
+		return nil, source.Errorf(source.Span{}, "the %s is longer than %d characters", name, maxLength).WithHint(`"." stands for all other columns`)
 	}
+	file := &source.File{Name: name, Text: text}
 	p := &parser{file: file, token: &expr{span: source.Span{File: file}}}
 	p.next()
-	var equations []equation
+	var list []*expr
 	for {
-		left := p.expression(0)
-		if p.at("") || p.at("=") {
-			p.fail(source.Errorf(left.span, `a formula needs a "~" between the response and the predictors`).WithHint("write it as y ~ x"))
-		} else if !p.at("~") {
-			p.unexpected()
-		}
-		p.next()
-		right := p.expression(0)
-		equations = append(equations, equation{left, right})
+		e := p.expression(0)
+		list = append(list, e)
 		switch {
 		case p.at(",") || p.at(";"):
 			p.next()
-		case !p.at("") && (p.token.text != "sigma" || !strings.Contains(text[right.span.End:p.token.span.Start], "\n")):
+		case p.at("=") && name == "formula" && !e.isBinary("~"):
+			p.fail(needsTilde(e))
+		case p.at("="):
+			p.fail(source.Errorf(p.token.span, `"=" was not expected here`).WithHint("compare with ==, and give options inside bf(), as in bf(y ~ a * x, a ~ 1, nl = TRUE)"))
+		case p.at(""):
+		case p.token.kind != nameExpr || !strings.Contains(text[e.span.End:p.token.span.Start], "\n"):
 			p.unexpected()
 		}
 		if p.err != nil {
 			return nil, p.err
 		}
 		if p.at("") {
-			return equations, nil
+			return list, nil
 		}
 	}
+}
+
+func needsTilde(e *expr) *source.Error {
+	return source.Errorf(e.span, `a formula needs a "~" between the response and the predictors`).WithHint("write it as y ~ x")
 }

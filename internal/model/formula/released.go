@@ -19,14 +19,15 @@ func ParseReleased(text string) (f *Formula, err error) {
 		return nil, err
 	}
 	f.released = true
+	additions := f.equations[0].additions
 	for _, name := range []string{"cens", "trunc"} {
-		if call := f.additions[name]; call != nil {
+		if call := additions[name]; call != nil {
 			for parameter, arg := range match(call, "lower? upper? lb? ub?") {
 				arg.label = parameter
 			}
 		}
 	}
-	if call := f.additions["weights"]; call != nil {
+	if call := additions["weights"]; call != nil {
 		call.args = append(call.args, &expr{kind: numberExpr, label: "scale", span: call.span})
 	}
 	return f, nil

@@ -11,35 +11,90 @@ import (
 	"github.com/mixwell/mixwell/internal/model/table"
 )
 
+// Response is one response of a frame, with all that its formulas say of it.
+type Response struct {
+	// Name is the response as the formula spells it; for Surv(), its time.
+	Name string
+	// Family and Link are empty unless bf() gave them.
+	Family, Link string
+	// Values is nil for new rows that lack its columns. It may have missing values in new rows, or if
+	// Imputed, which stands for mi(). For cbind(yes, no) it holds yes.
+	Values  *table.Column
+	Imputed bool
+	// Ordered means that the order of a text response's levels is known, and not just the alphabet's.
+	Ordered bool
+	// Survival means that it is written with Surv().
+	Survival bool
+	// Trials, StandardErrors and Entry, the start of Surv(), are nil unless the formula has them and the table has their columns.
+	Trials, StandardErrors, Entry []float64
+	// KeepsSigma is the argument sigma of se().
+	KeepsSigma            bool
+	Censoring, Truncation Bounds
+	// Censored holds the indicator of cens(x) or Surv(), as [NotCensored] or its like. It is nil if there is none, or if
+	// new rows lack its columns. CensoredUpper holds y2, which is finite in the rows that are [IntervalCensored].
+	Censored      []int8
+	CensoredUpper []float64
+	// Parts has the mean first.
+	Parts []*Part
+	// Fixed holds the parameters that bf() sets to a number.
+	Fixed map[string]float64
+}
+
+// Bounds hold a limit for each row. A side without limits is nil.
+type Bounds struct{ Lower, Upper []float64 }
+
+// Any reports whether either side is limited.
+func (b Bounds) Any() bool { return b.Lower != nil || b.Upper != nil }
+
+// Subset returns the bounds of the rows at these positions.
+func (b Bounds) Subset(rows []int) Bounds {
+	return Bounds{table.Pick(b.Lower, rows), table.Pick(b.Upper, rows)}
+}
+
+func (r Response) subset(rows []int) *Response {
+	for _, values := range []*[]float64{&r.Trials, &r.StandardErrors, &r.Entry, &r.CensoredUpper} {
+		*values = table.Pick(*values, rows)
+	}
+	if r.Values != nil {
+		r.Values = r.Values.Subset(rows)
+	}
+	r.Censoring, r.Truncation, r.Censored = r.Censoring.Subset(rows), r.Truncation.Subset(rows), table.Pick(r.Censored, rows)
+	r.Parts = slices.Clone(r.Parts)
+	for i, p := range r.Parts {
+		r.Parts[i] = p.subset(rows)
+	}
+	return &r
+}
+
 // additionParameters lists what may follow a response, with brms's arguments first. lb and ub are its names for the bounds.
 var additionParameters = map[string]string{
 	"cens": "x? y2? ; lower? upper? lb? ub?", "trunc": "lower? upper? ; lb? ub?", "weights": "x scale?", "trials": "x",
+	"se": "x sigma?", "mi": "sdy!",
 }
 
-func (f *Formula) addAdditions(e *expr) error {
-	if e.isBinary("+") {
-		if err := f.addAdditions(e.args[0]); err != nil {
-			return err
-		}
-		return f.addAdditions(e.args[1])
+func (q *equation) add(e *expr) {
+	name := strings.TrimPrefix(e.function(), "resp_")
+	_, known := additionParameters[name]
+	if !known || e.kind != callExpr || len(e.args) == 0 && name != "mi" {
+		refuseForeign(e)
+		panic(source.Errorf(e.span, "%s cannot follow the response", e).
+			WithHint("use cens(censored), trunc(upper = 10), weights(w), trials(n), se(s) or mi()").Suggest(e.text, slices.Collect(maps.Keys(additionParameters))))
 	}
-	if _, known := additionParameters[e.text]; !known || e.kind != callExpr || len(e.args) == 0 {
-		return source.Errorf(e.span, "%s cannot follow the response", e).
-			WithHint("use cens(lower = 0), trunc(upper = 10), weights(w) or trials(n)").Suggest(e.text, slices.Collect(maps.Keys(additionParameters)))
+	if name == "mi" && len(e.args) > 0 {
+		panic(source.Errorf(e.span, "mi() with a measurement error is not available").WithHint("for a response with known errors, write y | se(s, sigma = TRUE)"))
 	}
-	if f.additions[e.text] != nil {
-		return source.Errorf(e.span, "%s() is given twice", e.text)
+	if q.additions[name] != nil {
+		refuse(e, "%s() is given twice", name)
 	}
-	f.additions[e.text] = e
-	return nil
+	q.additions[name] = e
 }
 
-// addition returns an argument of cens(), trunc(), weights() or trials(), or nil. It may go by several names.
-func (f *Formula) addition(name string, parameters ...string) (found *expr) {
-	if f.additions[name] == nil {
+// addition returns an argument of cens(), trunc() or their like, or nil. It may go by several names.
+func (q *equation) addition(name string, parameters ...string) (found *expr) {
+	if q.additions[name] == nil {
 		return nil
 	}
-	args := match(f.additions[name], additionParameters[name])
+	args := match(q.additions[name], additionParameters[name])
 	for _, parameter := range parameters {
 		if found != nil && args[parameter] != nil {
 			refuse(args[parameter], "%s are the same argument; give one of them", strings.Join(parameters, " and "))
@@ -49,112 +104,95 @@ func (f *Formula) addition(name string, parameters ...string) (found *expr) {
 	return found
 }
 
-// limits returns the lower and upper bound of cens(), and then of trunc(). Those left out are nil.
-func (f *Formula) limits() (limits []*expr) {
-	for _, name := range []string{"cens", "trunc"} {
-		limits = append(limits, f.addition(name, "lower", "lb"), f.addition(name, "upper", "ub"))
-	}
-	return limits
-}
-
-const censoringHint = "write cens(censored) for a column that is 1 where the true value is larger, or cens(lower = 0, upper = 12) for bounds"
-
-// indicator returns the x of brms's cens(x, y2), or nil.
-func (f *Formula) indicator() *expr {
-	x, limits := f.addition("cens", "x"), f.limits()
-	hasBounds := limits[0] != nil || limits[1] != nil
-	if hasBounds && x != nil || x == nil && f.addition("cens", "y2") != nil {
-		panic(source.Errorf(f.additions["cens"].span, "cens() takes either an indicator or named bounds").WithHint(censoringHint))
-	}
-	return x
-}
-
-// The codes of a censoring indicator, as in brms.
-const (
-	LeftCensored int8 = iota - 1
-	NotCensored
-	RightCensored
-	IntervalCensored
-)
-
-// censoringWords are in the order of the codes. As in brms, their first letters are enough.
-var censoringWords = []string{"left", "none", "right", "interval"}
-
-// censored reads an indicator, and the upper ends of the intervals, in the rows that stay.
-func (f *framer) censored(indicator, intervalEnd *expr, response *table.Column) (codes []int8, upper []float64) {
-	if !slices.ContainsFunc(indicator.names(nil), func(name string) bool { return f.fitted.Column(name) != nil }) {
-		panic(source.Errorf(indicator.span, "the first argument of cens() says which rows are censored, so it must be a column").WithHint(censoringHint))
-	}
-	c, upper := f.kept(f.variable(indicator).columns[0]), f.keptNumbers(intervalEnd)
-	codes = make([]int8, c.Len())
-	for i := range codes {
-		if c.Missing(i) { // only in new rows
-			continue
-		}
-		code, ok := censoringCode(c, i)
-		if !ok {
-			panic(source.Errorf(indicator.span, "%s is %s in row %d, but a censoring indicator is 0 or none, 1 or right, -1 or left, or 2 or interval",
-				indicator, c.Cell(i), f.line(i)).WithHint(censoringHint))
-		}
-		codes[i] = code
-		switch {
-		case code != IntervalCensored || f.isNew():
-		case upper == nil:
-			panic(source.Errorf(indicator.span, "%s is %s in row %d, which means censored to an interval, but its upper end is not given", indicator, c.Cell(i), f.line(i)).
-				WithHint("write cens(%[1]s, upper_end); if 1 means censored and 2 an event, write cens(%[1]s == 1)", indicator))
-		case response.Kind == table.Number && !(response.Numbers[i] < upper[i] && upper[i] < math.Inf(1)):
-			refuse(intervalEnd, "%s is %v in row %d, but an interval must end at a finite number above the response, %v", intervalEnd, upper[i], f.line(i), response.Numbers[i])
+// weights returns an argument of weights(), which belong to the row and so to all its responses.
+func (f *Formula) weights(parameter string) *expr {
+	first := f.equations[0]
+	for _, q := range f.equations[1:] {
+		a, b := first.additions["weights"], q.additions["weights"]
+		if (a == nil) != (b == nil) || a != nil && a.String() != b.String() {
+			refuse(cmp.Or(b, a), "weights belong to whole rows, so every response must have the same weights()")
 		}
 	}
-	return codes, upper
-}
-
-func censoringCode(c *table.Column, row int) (code int8, ok bool) {
-	for i, word := range censoringWords {
-		code = int8(i) + LeftCensored
-		if c.Kind == table.Text && strings.HasPrefix(word, c.Cell(row)) || c.Cell(row) == table.FormatNumber(float64(code)) ||
-			c.Kind == table.Logical && c.Numbers[row] == float64(code) {
-			return code, true
-		}
-	}
-	return 0, false
-}
-
-func (f *framer) bounds(lower, upper *expr) Bounds {
-	b := Bounds{f.keptNumbers(lower), f.keptNumbers(upper)}
-	for i := range min(len(b.Lower), len(b.Upper)) {
-		if b.Lower[i] >= b.Upper[i] {
-			refuse(lower, "the lower bound, %g, is not below the upper one, %g (row %d)", b.Lower[i], b.Upper[i], f.line(i))
-		}
-	}
-	return b
+	return first.addition("weights", parameter)
 }
 
 // responseParts returns the expressions of the response and of its trials. For
 // cbind(yes, n - yes) the trials are n, which new rows can have without yes.
-func (f *Formula) responseParts() (response, trials *expr) {
-	trials = f.addition("trials", "x")
-	if !f.response.isCall("cbind") {
-		return f.response, trials
+func (q *equation) responseParts() (response, trials *expr) {
+	trials = q.addition("trials", "x")
+	if q.response.isCall("Surv") {
+		return q.survival().stop, trials
 	}
-	if len(f.response.args) != 2 || trials != nil {
-		refuse(f.response, "a response of counts is written cbind(yes, no) or yes | trials(n)")
+	if !q.response.isCall("cbind") {
+		return q.response, trials
 	}
-	yes, no := f.response.args[0], f.response.args[1].withoutBrackets()
+	if len(q.response.args) != 2 || trials != nil {
+		refuse(q.response, "a response of counts is written cbind(yes, no) or yes | trials(n); several responses are mvbind(y, z)")
+	}
+	yes, no := q.response.args[0], q.response.args[1].withoutBrackets()
 	if no.isBinary("-") && no.args[1].String() == yes.String() {
 		return yes, no.args[0]
 	}
 	bracket := func(e *expr) *expr { return &expr{kind: bracketExpr, args: []*expr{e}, span: e.span} }
-	return yes, &expr{kind: operatorExpr, text: "+", args: []*expr{bracket(yes), bracket(no)}, span: f.response.span}
+	return yes, &expr{kind: operatorExpr, text: "+", args: []*expr{bracket(yes), bracket(no)}, span: q.response.span}
+}
+
+// requireResponse drops the fitted rows that lack the response or what describes it.
+func (f *framer) requireResponse(q *equation) {
+	response, trials := q.responseParts()
+	if !f.isNew() {
+		v := f.variable(response)
+		switch {
+		case v.constant || len(v.columns) > 1:
+			refuse(response, "the response must be one column of the table, or computed from columns")
+		case v.columns[0].Kind == table.Date:
+			panic(source.Errorf(response.span, "the response %s is a date", response).WithHint(`model the days since some start, as in I(%s - as.Date("2024-01-01"))`, response))
+		case q.additions["mi"] != nil:
+			f.checks = append(f.checks, response)
+		default:
+			f.requireFinite(response)
+		}
+		s := q.survival()
+		f.requireFinite(q.indicator(), s.start, s.event, q.addition("se", "x"))
+	}
+	f.requireFinite(f.ifAvailable(trials))
+	for _, limit := range q.limits() {
+		if limit != nil {
+			f.require(limit, f.variable(limit))
+		}
+	}
+}
+
+func (f *framer) response(q *equation) *Response {
+	values, trials := q.responseParts()
+	s, limits := q.survival(), q.limits()
+	r := &Response{
+		Name: cmp.Or(s.stop, q.response).plain(), Family: q.family, Link: q.link, Imputed: q.additions["mi"] != nil, Survival: s.stop != nil,
+		Trials: f.keptNumbers(f.ifAvailable(trials)), StandardErrors: f.keptNumbers(f.ifAvailable(q.addition("se", "x"))),
+		KeepsSigma: f.flag(q.addition("se", "sigma"), false), Fixed: q.fixed,
+		Censoring: f.bounds(limits[0], limits[1]), Truncation: f.bounds(limits[2], limits[3]),
+	}
+	if f.available(values) {
+		r.Values = f.kept(f.variable(values).columns[0])
+		r.Ordered = f.released || r.Values.Kind != table.Text || hasKnownOrder(r.Values)
+	}
+	if f.available(q.indicator()) {
+		r.Censored, r.CensoredUpper = f.censored(q.indicator(), f.ifAvailable(q.addition("cens", "y2")), r.Values)
+	}
+	if f.available(s.event) {
+		r.Censored = f.events(s)
+	}
+	r.Entry = f.entry(f.ifAvailable(s.start), r.Values)
+	return r
 }
 
 // ResponseOrigin returns the single numeric column that the response is computed
 // from, in the fitted rows, and the log of the response's absolute slope in it.
 // That is the Jacobian which makes fits to y and to log(y) comparable.
 func (d *Design) ResponseOrigin() (origin *table.Column, logSlope []float64, ok bool) {
-	response, _ := d.formula.responseParts()
+	response, _ := d.models[0].responseParts()
 	inputs := (&framer{evaluator: d.evaluator(d.fitted)}).inputs(response)
-	if len(inputs) != 1 || inputs[0].Kind != table.Number || d.Response.Kind != table.Number {
+	if len(inputs) != 1 || inputs[0].Kind != table.Number || d.Responses[0].Values.Kind != table.Number || len(d.models) > 1 {
 		return nil, nil, false
 	}
 	origin, logSlope = inputs[0].Subset(d.Rows), make([]float64, len(d.Rows))

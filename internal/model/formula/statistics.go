@@ -7,8 +7,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/mixwell/mixwell/internal/engine/special"
 	"github.com/mixwell/mixwell/internal/model/table"
-	"github.com/mixwell/mixwell/internal/stats/diag"
 )
 
 // statistic summarises the fitted rows, also when it is asked about new rows.
@@ -108,7 +108,7 @@ func (ev *evaluator) quantiles(args arguments, probabilities ...float64) []float
 // quantiles sorts x and interpolates as R does by default.
 func quantiles(x, probabilities []float64) []float64 {
 	slices.Sort(x)
-	return mapNumbers(probabilities, func(p float64) float64 { return diag.Quantile(x, p) })
+	return mapNumbers(probabilities, func(p float64) float64 { return special.Quantile(x, p) })
 }
 
 func (ev *evaluator) standardDeviation(args arguments) *table.Column {

@@ -30,7 +30,7 @@ type termSet struct {
 	terms     []term
 	intercept bool
 	offsets   []*expr
-	// specials are the group and ar terms, which the model matrix leaves out.
+	// specials are the group, smooth and ar terms, which the model matrix leaves out.
 	specials []*expr
 
 	index    map[string]int
@@ -53,6 +53,8 @@ func expandTerms(e *expr, dot []string) (*termSet, error) {
 		}
 		special := s.variables[t[at]]
 		switch {
+		case len(t) > 1 && special.isCall("s"):
+			return nil, source.Errorf(special.span, "%s cannot be part of an interaction", special).WithHint("write s(x, by = g) for a curve in each group, or s(x, z) for a surface")
 		case len(t) > 1:
 			return nil, source.Errorf(special.span, "%s cannot be part of an interaction", special).WithHint("add it as a term of its own, with +")
 		case special.isCall("offset"):
@@ -65,7 +67,9 @@ func expandTerms(e *expr, dot []string) (*termSet, error) {
 	return s, nil
 }
 
-func isSpecial(e *expr) bool { return e.isCall("offset") || e.isCall("ar") || isGroupTerm(e) }
+func isSpecial(e *expr) bool {
+	return e.isCall("offset") || e.isCall("ar") || e.isCall("s") || isGroupTerm(e)
+}
 
 func isGroupTerm(e *expr) bool { return e.isBinary("|") || e.isBinary("||") }
 
@@ -91,6 +95,9 @@ func (s *termSet) expand(e *expr) ([]term, error) {
 	switch {
 	case e.kind == numberExpr && (e.number == 0 || e.number == 1):
 		s.intercept = (e.number == 1) != s.removing
+		return nil, nil
+	case e.kind == nameExpr && e.text == "Intercept" && !s.intercept && s.dot != nil && !slices.Contains(s.dot, e.text): // brms's 0 + Intercept
+		s.intercept = true
 		return nil, nil
 	case e.kind == numberExpr:
 		return nil, source.Errorf(e.span, "the number %s is not a term", e).WithHint("put arithmetic inside I(), as in I(x / 10)")

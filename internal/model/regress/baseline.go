@@ -65,9 +65,24 @@ func (g *group) hasBaseline(p *Parameter) bool {
 	return g.baseline != nil && (e < 0 || slices.ContainsFunc(g.baseline[e+1:], func(column []float64) bool { return column[e] != 0 }))
 }
 
-// settleGroup samples term t at its baseline, unless the user gave it a prior at the origin.
-func (m *Model) settleGroup(t int) error {
-	g := m.groups[t]
+// findBaseline puts the baselines of the group's terms side by side.
+func (g *group) findBaseline(r *Rows) {
+	all, moved := newTriangle(len(g.effects)), false
+	for _, v := range g.members {
+		own := findBaseline(v.in(r).Effects)
+		moved = moved || own != nil
+		for e := range v.size {
+			all[v.first+e][v.first+e] = 1
+			copy(all[v.first+e][v.first:], at(own, e, nil))
+		}
+	}
+	if moved {
+		g.baseline = all
+	}
+}
+
+// settle samples the group at its baseline, unless the user gave it a prior at the origin.
+func (g *group) settle(m *Model) error {
 	var atOrigin, atBaseline *Parameter
 	for _, p := range slices.Concat(g.sd, g.correlations) {
 		switch {
@@ -83,14 +98,17 @@ func (m *Model) settleGroup(t int) error {
 		return fmt.Errorf("the prior of %s is%s and that of %s is not; give both in the same way", atBaseline.Name, baselineSuffix, atOrigin.Name)
 	}
 	g.atBaseline = g.baseline != nil && atOrigin == nil
-	suffix := ""
 	if g.atBaseline {
-		suffix = reportedSuffix
+		g.nameColumns(g.suffix + reportedSuffix)
+		return nil
 	}
-	g.nameColumns(t, suffix)
-	for e, column := range m.Fitted.groups[t].effects {
-		if e > 0 && g.hasIntercept && !g.atBaseline && math.Abs(meanOrZero(column)) > 5*spread(column) {
-			m.note("The intercepts of %s are at %s = 0, far from the data, which suits neither their prior nor the sampler. Centre it: scale(%[2]s, scale = FALSE).", g.name, g.effects[e])
+	g.nameColumns(g.suffix)
+	for _, v := range g.members {
+		for e, column := range v.in(m.Fitted).Effects.Columns {
+			if e > 0 && v.hasIntercept && math.Abs(meanOrZero(column)) > 5*spread(column) {
+				m.note("The intercepts of %s are at %s = 0, far from the data, which suits neither their prior nor the sampler. Centre it: scale(%[2]s, scale = FALSE).",
+					g.name, v.in(m.Fitted).Effects.Names[e])
+			}
 		}
 	}
 	return nil
@@ -99,26 +117,17 @@ func (m *Model) settleGroup(t int) error {
 // reportedSuffix ends the program's names for a term's effects at the origin, where it samples them at the baseline.
 const reportedSuffix = "_at_0"
 
-func (g *group) nameColumns(t int, suffix string) {
-	pair := 0
-	for e, p := range g.sd {
-		p.Column = fmt.Sprintf("sd_%d%s[%d]", t+1, suffix, e+1)
-		for first := 0; first < e && g.correlations != nil; first++ {
-			g.correlations[pair].Column = fmt.Sprintf("Omega_%d%s[%d,%d]", t+1, suffix, first+1, e+1)
-			pair++
-		}
-		for j := range g.levels {
-			g.values[e*len(g.levels)+j].Column = fmt.Sprintf("r_%d%s[%d,%d]", t+1, suffix, j+1, e+1)
+func (g *group) setDefaults(m *Model, _ []int) {
+	columns := g.effectColumns(m.Fitted, g.atBaseline)
+	for _, v := range g.members {
+		for e := v.first; e < v.first+v.size; e++ {
+			g.units[e] = v.part.linear.unit / spread(columns[e]) / 2
 		}
 	}
-}
-
-// setDefaults takes the prior means of the standard deviations at the baseline.
-func (g *group) setDefaults(means []float64) {
 	for e, p := range g.sd {
-		mean := means[e]
-		for later := e + 1; later < len(means) && g.baseline != nil && !g.atBaseline; later++ {
-			mean = math.Hypot(mean, g.baseline[later][e]*means[later])
+		mean := g.means[e]
+		for later := e + 1; later < len(g.means) && g.baseline != nil && !g.atBaseline; later++ {
+			mean = math.Hypot(mean, g.baseline[later][e]*g.means[later])
 		}
 		if !p.Prior.Given {
 			p.Prior = exponentialPrior(mean)
@@ -126,41 +135,33 @@ func (g *group) setDefaults(means []float64) {
 	}
 	for _, p := range slices.Concat(g.sd, g.correlations) {
 		p.Prior.centered = g.atBaseline && g.hasBaseline(p)
+		if p.Prior.centered {
+			p.remark = g.describeBaseline()
+		}
 	}
 }
 
 func (g *group) describeBaseline() string {
-	if g.hasIntercept && len(g.effects) == 2 {
+	if v := g.members[0]; v.hasIntercept && v.size == 2 && len(g.effects) == 2 {
 		return fmt.Sprintf("with the intercepts at %s = %.6g", g.effects[1], -g.baseline[1][0])
 	}
 	return "for the term's columns made uncorrelated, with numbers counted from near their lowest values"
 }
 
-// withBaselines returns the rows with the columns of each term at its baseline.
-func (m *Model) withBaselines(r *Rows) *Rows {
-	return m.turnGroups(r, func(g *group) bool { return g.baseline != nil })
-}
-
-// asSampled returns the rows with the columns of each term as the program has them.
-func (m *Model) asSampled(r *Rows) *Rows {
-	return m.turnGroups(r, func(g *group) bool { return g.atBaseline })
-}
-
-func (m *Model) turnGroups(r *Rows, chosen func(*group) bool) *Rows {
-	out := *r
-	out.groups = slices.Clone(r.groups)
-	for t, g := range m.groups {
-		if !chosen(g) {
-			continue
-		}
-		out.groups[t].effects = nil
-		for _, weights := range g.baseline {
-			column := make([]float64, r.Len())
-			vec.Combine(column, nil, 0, r.groups[t].effects, weights)
-			out.groups[t].effects = append(out.groups[t].effects, column)
-		}
+// effectColumns returns the columns of the effects in some rows, at the baseline if there is one and it is asked for.
+func (g *group) effectColumns(r *Rows, atBaseline bool) (columns [][]float64) {
+	for _, v := range g.members {
+		columns = append(columns, v.in(r).Effects.Columns...)
 	}
-	return &out
+	if !atBaseline || g.baseline == nil {
+		return columns
+	}
+	moved := make([][]float64, len(columns))
+	for e, weights := range g.baseline {
+		moved[e] = make([]float64, r.Len())
+		vec.Combine(moved[e], nil, 0, columns, weights)
+	}
+	return moved
 }
 
 // changeBasis returns the standard deviations and correlations of effects to which a linear map has been applied.

@@ -8,104 +8,162 @@ import (
 	"sort"
 
 	"github.com/mixwell/mixwell/internal/model/formula"
-	"github.com/mixwell/mixwell/internal/model/table"
 )
 
-// betweenBounds is the side of a row that is known only to lie in an interval.
-const betweenBounds = int(formula.IntervalCensored)
-
-// censoredSide is -1 for a row at its lower bound, 1 for one at its upper bound, betweenBounds for one in its interval, and otherwise 0.
-func (r *Rows) censoredSide(i int) int {
+// Side says how row i is censored: [formula.NotCensored], or at its lower bound, at its upper one, or in its interval.
+func (o *Observed) Side(i int) int8 {
 	switch {
-	case r.y[i] <= at(r.censoring.Lower, i, math.Inf(-1)):
-		return -1
-	case r.y[i] >= at(r.censoring.Upper, i, math.Inf(1)):
-		return 1
-	case r.inInterval(r.y[i], i):
-		return betweenBounds
+	case o.y[i] <= at(o.censoring.Lower, i, -infinity):
+		return formula.LeftCensored
+	case o.y[i] >= at(o.censoring.Upper, i, infinity):
+		return formula.RightCensored
+	case o.inInterval(o.y[i], i):
+		return formula.IntervalCensored
 	}
-	return 0
+	return formula.NotCensored
 }
 
-func (r *Rows) inInterval(y float64, i int) bool {
-	return r.interval.Any() && r.interval.Lower[i] <= y && y <= r.interval.Upper[i]
+func (o *Observed) inInterval(y float64, i int) bool {
+	return o.interval.Any() && o.interval.Lower[i] <= y && y <= o.interval.Upper[i]
 }
 
 // measured reports whether a row's response is bounded on both sides.
-func (r *Rows) measured(i int) bool {
-	return r.censoredSide(i) == 0 || r.censoredSide(i) == betweenBounds
+func (o *Observed) measured(i int) bool {
+	return o.Side(i) == formula.NotCensored || o.Side(i) == formula.IntervalCensored
 }
 
-func (r *Rows) censored() bool { return r.censoring.Any() || r.interval.Any() }
+func (o *Observed) censored() bool { return o.censoring.Any() || o.interval.Any() }
 
 // Censored reports whether the likelihood of some rows may be a probability where that of others is a density.
-func (m *Model) Censored() bool { return m.Fitted.censored() }
+func (m *Model) Censored() bool { return m.Fitted.Observed[0].censored() || m.Family.atoms }
 
 // record returns what row i would show of the value y.
-func (r *Rows) record(y float64, i int) float64 {
-	if r.inInterval(y, i) {
-		return r.middles[i]
+func (o *Observed) record(y float64, i int) float64 {
+	if o.inInterval(y, i) {
+		return o.middles[i]
 	}
-	return clamp(y, r.censoring, i)
+	return clamp(y, o.censoring, i)
 }
 
-// indicated reports whether the formula marks the censored rows, as in cens(x), instead of giving bounds.
-func (m *Model) indicated() bool { return m.Design.Censored != nil }
+// set gives the rows what they would show of y, which may be nil.
+func (o *Observed) set(y []float64) {
+	o.y = y
+	if y != nil && o.censored() {
+		o.y = make([]float64, len(y))
+		for i := range y {
+			o.y[i] = o.record(y[i], i)
+		}
+	}
+}
 
-// withResponse gives rows that have none their response, and turns a censoring indicator, which may be nil, into bounds.
+// observe gives rows that have none their response, with any times of entry and censoring indicator, and checks it.
+func (r *Response) observe(rows *Rows, y []float64) error {
+	o, given := rows.Observed[r.index], rows.frame.Responses[r.index]
+	if r.delayed {
+		o.truncation.Lower = slices.Concat(given.Entry, given.Truncation.Lower) // there is at most one of them
+	}
+	for i, entry := range o.truncation.Lower {
+		if entry < r.Family.values.least {
+			return fmt.Errorf("row %d starts at %g, but the %s family has no times below %g", rows.Line(i), entry, r.Family.Name, r.Family.values.least)
+		}
+	}
+	if given.Censored == nil {
+		o.set(y)
+	} else if err := r.censorByIndicator(rows, y, given.Censored, given.CensoredUpper); err != nil {
+		return err
+	}
+	return r.check(rows)
+}
+
+// censorByIndicator turns a censoring indicator into bounds.
 //
 // As in brms, a right-censored row has a value above y, a left-censored one at most y, and
 // one in an interval above y and at most ends. The last is recorded at the interval's middle.
-func (m *Model) withResponse(rows *Rows, y []float64, codes []int8, ends []float64) (*Rows, error) {
-	if codes == nil {
-		return rows.WithResponse(y), nil
-	}
-	if m.Family == bernoulli || m.Family == ordinal {
-		return nil, m.refuseBounds()
-	}
-	r, step := *rows, m.step()
-	r.y = slices.Clone(y)
+func (r *Response) censorByIndicator(rows *Rows, y []float64, codes []int8, ends []float64) error {
+	o, step, values := rows.Observed[r.index], r.step(), r.Family.values
+	o.y = slices.Clone(y)
 	low, high := slices.Clone(y), slices.Clone(y)
 	if slices.Contains(codes, formula.IntervalCensored) {
-		r.interval, r.middles = formula.Bounds{Lower: slices.Repeat([]float64{1}, len(y)), Upper: make([]float64, len(y))}, make([]float64, len(y))
+		o.interval, o.middles = formula.Bounds{Lower: slices.Repeat([]float64{1}, len(y)), Upper: make([]float64, len(y))}, make([]float64, len(y))
 	}
 	for i, code := range codes {
-		if code != formula.NotCensored && !m.Family.valid(y[i]) && (code != formula.IntervalCensored || y[i] != 0) {
-			return nil, m.refuseValue(y[i], r.Line(i))
+		if !values.valid(y[i]) && (code != formula.IntervalCensored || y[i] != 0) {
+			return r.refuseValue(y[i], rows.Line(i))
 		}
 		switch code {
 		case formula.RightCensored:
-			r.y[i] += step
-			low[i], high[i] = r.y[i], r.y[i]
+			o.y[i] += step
+			low[i], high[i] = o.y[i], o.y[i]
 		case formula.IntervalCensored:
-			low[i], high[i] = y[i]+step, min(at(ends, i, math.NaN()), at(r.truncation.Upper, i, math.Inf(1)))
-			if !(y[i] < high[i]) || !m.Family.valid(high[i]) {
-				return nil, fmt.Errorf("the interval in row %d ends at %g, but must end above its start, and the %s family needs %s", r.Line(i), high[i], m.Family.Name, m.Family.needs)
+			low[i], high[i] = y[i]+step, min(at(ends, i, math.NaN()), at(o.truncation.Upper, i, infinity))
+			if !(y[i] < high[i]) || !values.valid(high[i]) {
+				return fmt.Errorf("the interval in row %d ends at %g, but must end above its start, and the %s family needs %s", rows.Line(i), high[i], r.Family.Name, values.needs)
 			}
-			r.y[i] = (low[i] + high[i]) / 2
-			if m.Discrete() {
-				r.y[i] = math.Floor(r.y[i])
+			o.y[i] = (low[i] + high[i]) / 2
+			if values.discrete {
+				o.y[i] = math.Floor(o.y[i])
 			}
-			r.interval.Lower[i], r.interval.Upper[i], r.middles[i] = low[i], high[i], r.y[i]
+			o.interval.Lower[i], o.interval.Upper[i], o.middles[i] = low[i], high[i], o.y[i]
 		}
 	}
 	lowest, highest := -1e300, 1e300
-	if m.Discrete() {
+	if values.discrete {
 		lowest, highest = -1, math.MaxInt32
 	}
-	r.censoring.Upper = followUp(high, codes, formula.RightCensored, highest)
+	o.censoring.Upper = followUp(high, codes, formula.RightCensored, highest)
 	if lower := followUp(negated(low), codes, formula.LeftCensored, -lowest); lower != nil {
-		r.censoring.Lower = negated(lower)
+		o.censoring.Lower = negated(lower)
 	}
-	return &r, nil
+	return nil
 }
 
-// step is the gap between neighbouring values of the response.
-func (m *Model) step() float64 {
-	if m.Discrete() {
-		return 1
+// asGiven undoes [Response.observe], for a table of the rows.
+func (r *Response) asGiven(o *Observed) formula.Simulated {
+	var given formula.Simulated
+	y := slices.Clone(o.y)
+	for i := 0; i < len(y) && r.indicated(); i++ {
+		side, end := o.Side(i), math.NaN()
+		switch side {
+		case formula.RightCensored:
+			y[i] -= r.step()
+		case formula.IntervalCensored:
+			y[i], end = o.interval.Lower[i]-r.step(), o.interval.Upper[i]
+		}
+		given.Censored, given.CensoredUpper = append(given.Censored, float64(side)), append(given.CensoredUpper, end)
 	}
-	return 0
+	given.Values = r.column(y)
+	return given
+}
+
+func (m *Model) noteCensoring(r *Response, o *Observed) {
+	if !o.censored() && !r.indicated() {
+		return
+	}
+	counts := map[int8]int{}
+	for i := range o.y {
+		counts[o.Side(i)]++
+	}
+	if !r.indicated() {
+		m.note("Of %d rows, %d are censored from below and %d from above.", len(o.y), counts[formula.LeftCensored], counts[formula.RightCensored])
+		return
+	}
+	list := fmt.Sprintf("%d are observed exactly", counts[formula.NotCensored])
+	if r.design.Survival {
+		list = fmt.Sprintf("%d have the event", counts[formula.NotCensored])
+	}
+	for _, kind := range []struct {
+		side int8
+		text string
+	}{
+		{formula.RightCensored, "right-censored (the true value is larger)"},
+		{formula.LeftCensored, "left-censored (the true value is no larger)"},
+		{formula.IntervalCensored, "censored to an interval"},
+	} {
+		if counts[kind.side] > 0 {
+			list += fmt.Sprintf(", %d %s", counts[kind.side], kind.text)
+		}
+	}
+	m.note("Of %d rows, %s.", len(o.y), list)
 }
 
 // followUp returns the value at which each row is censored or, for the others, would have been. It is nil if none is.
@@ -142,45 +200,3 @@ func followUp(y []float64, codes []int8, side int8, never float64) []float64 {
 	return bounds
 }
 
-// SimulatedTable returns the table and the formula that give rows from [Model.SimulatedRows].
-func (m *Model) SimulatedTable(r *Rows) (*table.Table, string) {
-	response := formula.Simulated{Cases: m.counted}
-	y := slices.Clone(r.y)
-	for i := 0; i < len(y) && m.indicated(); i++ {
-		side, end := r.censoredSide(i), math.NaN()
-		switch side {
-		case 1:
-			y[i] -= m.step()
-		case betweenBounds:
-			y[i], end = r.interval.Lower[i]-m.step(), r.interval.Upper[i]
-		}
-		response.Censored, response.CensoredUpper = append(response.Censored, float64(side)), append(response.CensoredUpper, end)
-	}
-	response.Values = m.responseColumn(y)
-	return m.Design.WithResponse(response)
-}
-
-func (m *Model) noteCensoring() {
-	r := m.Fitted
-	if !r.censored() && !m.indicated() {
-		return
-	}
-	counts := map[int]int{}
-	for i := range r.y {
-		counts[r.censoredSide(i)]++
-	}
-	if !m.indicated() {
-		m.note("Of %d rows, %d are censored from below and %d from above.", r.Len(), counts[-1], counts[1])
-		return
-	}
-	list := fmt.Sprintf("%d are observed exactly", counts[0])
-	for _, kind := range []struct {
-		side int
-		text string
-	}{{1, "right-censored (the true value is larger)"}, {-1, "left-censored (the true value is no larger)"}, {betweenBounds, "censored to an interval"}} {
-		if counts[kind.side] > 0 {
-			list += fmt.Sprintf(", %d %s", counts[kind.side], kind.text)
-		}
-	}
-	m.note("Of %d rows, %s.", r.Len(), list)
-}

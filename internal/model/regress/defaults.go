@@ -2,10 +2,10 @@ package regress
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/mixwell/mixwell/internal/engine/special"
@@ -17,58 +17,133 @@ const width = 2.5
 
 // setDefaults gives a prior to each parameter that the user gave none. They are scaled by the
 // response in the seen rows, or in all if that is nil, and by the predictors in all.
-func (m *Model) setDefaults(seen []int) {
-	mean, sigma := m.shapeJoint(m.mean, m.Fitted.mean), m.shapeJoint(m.sigma, m.Fitted.sigma)
-	turned := m.withBaselines(m.Fitted)
-	r := m.Fitted
+func (m *Model) setDefaults(seen []int) error {
+	for _, p := range m.parts {
+		if p.linear == nil {
+			continue
+		}
+		if err := m.setPartDefaults(p, seen); err != nil {
+			return err
+		}
+	}
+	for _, c := range m.components {
+		if d, ok := c.(defaulter); ok {
+			d.setDefaults(m, seen)
+		}
+	}
+	return nil
+}
+
+func (m *Model) setPartDefaults(p *part, seen []int) error {
+	l, r := p.linear, p.response
+	geometry := l.shapeJoint(sizes(m.Fitted.weights, m.Fitted.Observed[r.index].trials))
+	w := m.working(p, m.Fitted, nil)
+	switch {
+	case w != nil && len(w.y) == 0 && p.role == meanRole:
+		return fmt.Errorf("no value of %s lies between its extremes, so the %s family has no mean to estimate; the bernoulli family suits such a response", r.Name, r.Family.Name)
+	case w == nil || len(w.y) == 0:
+		m.setIndirectDefaults(p, geometry != nil, seen)
+		return nil
+	}
+	l.level, l.unit = w.typical()
+	if !special.IsFinite(l.level) {
+		return fmt.Errorf("the %s link needs a response whose mean is above 0", p.link)
+	}
 	if seen != nil {
-		r, turned = r.Subset(seen), turned.Subset(seen)
-	}
-	if level, unit := m.typicalPredictor(r); special.IsFinite(level) {
-		m.mean.level, m.mean.unit = level, unit
-	}
-	between := m.setGroupDefaults(turned)
-	if mean != nil {
-		level, scale := m.mean.nullLevel(), 0.0
-		if m.unitless() {
-			// Averaging over the groups flattens a logit by this factor (Zeger, Liang and Albert 1988).
-			scale = max(width, signalMargin*m.signal(r, mean)) * math.Sqrt((1+0.35*between)*r.hidden())
-		} else {
-			scale = width * m.deviation(r, level) * r.hidden()
+		fewer := m.working(p, m.Fitted, seen)
+		if level, unit := fewer.typical(); special.IsFinite(level) {
+			w, l.level, l.unit = fewer, level, unit
 		}
-		m.mean.setJoint(level, scale)
 	}
-	if m.sigma != nil {
-		m.sigma.level = math.Log(m.residualSpread(r)) - meanOrZero(r.sigma.offset)
+	between := m.setGroupMeans(p, w)
+	if l.intercept == nil && l.centered { // cutpoints take the level
+		l.level = 0
 	}
-	if sigma != nil {
-		level := m.sigma.nullLevel()
-		m.sigma.setJoint(level, math.Hypot(width*math.Sqrt(r.hidden()), m.sigma.level-level))
+	switch level := l.nullLevel(); {
+	case geometry == nil:
+	case w.unitless():
+		// Averaging over the groups flattens a logit by this factor (Zeger, Liang and Albert 1988).
+		l.setJoint(level, max(width, signalMargin*w.signal(geometry))*math.Sqrt((1+0.35*between)*w.hidden))
+	default:
+		l.setJoint(level, width*w.deviation(level)*w.hidden)
 	}
-	if m.scale != nil && !m.scale.Prior.Given {
-		m.scale.Prior = m.scalePrior(r)
-	}
-	for _, p := range m.cutpoints {
-		if !p.Prior.Given { // a cutpoint of a rare category lies far from the middle
-			scale := 2 * max(m.mean.joint.scale, width)
-			p.Prior = newPrior("student_t", 3, roundTo(stat.Mean(zerosIfNil(r.mean.offset, r.Len()), r.weights), scale), scale)
+	return nil
+}
+
+// setIndirectDefaults is for a part such as sigma, which no regression of the response shows.
+func (m *Model) setIndirectDefaults(p *part, hasJoint bool, seen []int) {
+	l, scale := p.linear, width
+	if p.role == familyRole {
+		mean := m.working(p.response.means[0], m.Fitted, seen)
+		l.level, scale = -meanOrZero(l.matrix.Offset), p.spec.width*math.Sqrt(mean.hidden)
+		if p.spec.level != nil {
+			l.level += p.spec.level(mean)
 		}
+	}
+	m.setGroupMeans(p, nil)
+	if hasJoint {
+		l.setJoint(l.nullLevel(), math.Hypot(scale, l.level-l.nullLevel()))
 	}
 }
 
+func meanOrZero(x []float64) float64 {
+	if len(x) == 0 {
+		return 0
+	}
+	return stat.Mean(x, nil)
+}
+
 // shapeJoint measures the columns of a linear predictor and returns their geometry,
-// unless none of its terms has the joint prior. l may be nil.
-func (m *Model) shapeJoint(l *linear, p predictors) triangle {
-	if l == nil || !slices.ContainsFunc(append(slices.Clip(l.coefficients), l.intercept), func(p *Parameter) bool { return p != nil && p.Prior.joint }) {
+// unless none of its terms has the joint prior. The rows' weights may be nil.
+func (l *linear) shapeJoint(weights []float64) triangle {
+	if !slices.ContainsFunc(l.all(), func(p *Parameter) bool { return p.Prior.joint }) {
 		return nil
 	}
-	weights := m.Fitted.sizes()
-	geometry := l.geometry(p.columns, weights, m.Fitted.Len())
+	geometry := l.geometry(weights)
 	if !l.measureJoint(geometry) && weights != nil { // only rows without weight tell some columns apart
-		geometry = l.geometry(p.columns, nil, m.Fitted.Len())
+		geometry = l.geometry(nil)
 		l.measureJoint(geometry)
 	}
 	return geometry
+}
+
+// setGroupMeans chooses the means of the exponential priors for a part's standard deviations, with the effects at their
+// baselines. w may be nil. It returns a rough estimate of the variance that the groups add to the linear predictor.
+//
+// The mean is at least half of a pilot estimate. The prior then pulls no harder than 1/sd², which just
+// offsets the skew of the likelihood, however few the groups and however far apart.
+func (m *Model) setGroupMeans(p *part, w *working) (between float64) {
+	if p.varying == nil {
+		return 0
+	}
+	fit := newPilot(p, m.Fitted, w)
+	size, noise, hidden := p.linear.unit, p.linear.unit, 1.0
+	if w != nil {
+		fit.run()
+		hidden = w.hidden
+	}
+	if w != nil && w.additive {
+		size = w.residualSpread()
+		noise = size
+		if w.se == nil {
+			noise = min(cmp.Or(math.Sqrt(fit.dispersion), size), size)
+		}
+	}
+	for t, v := range p.varying {
+		for e, column := range fit.terms[t].columns {
+			estimate := fit.terms[t].variance[e]
+			if w == nil || !special.IsFinite(estimate) {
+				estimate = 0
+			}
+			between += estimate * vec.Dot(column, column) / float64(len(column))
+			mean := size / spread(column)
+			if e == 0 && v.hasIntercept {
+				mean = noise / float64(v.size)
+			}
+			v.group.means[v.first+e] = max(mean, math.Sqrt(estimate)/2) * math.Sqrt(hidden)
+		}
+	}
+	return between
 }
 
 func (l *linear) setJoint(level, scale float64) {
@@ -91,173 +166,3 @@ func (l *linear) nullLevel() float64 {
 	return 0
 }
 
-// unitless reports whether the link takes away the units of the response.
-func (m *Model) unitless() bool {
-	return m.Link != "identity" && m.Link != "inverse" && m.Link != "sqrt"
-}
-
-// additive reports whether the response, or its log, is the linear predictor plus noise.
-func (m *Model) additive() bool { return m.Family.hasSigma() && m.Link == "identity" }
-
-// sizes are the rows' weights times their trials, or nil if they have neither.
-func (r *Rows) sizes() []float64 {
-	if r.weights == nil && r.trials == nil {
-		return nil
-	}
-	sizes := make([]float64, r.Len())
-	for i := range sizes {
-		sizes[i] = at(r.weights, i, 1) * at(r.trials, i, 1)
-	}
-	if vec.Sum(sizes) == 0 {
-		return nil
-	}
-	return sizes
-}
-
-func zerosIfNil(x []float64, n int) []float64 {
-	if x == nil {
-		return make([]float64, n)
-	}
-	return x
-}
-
-// typicalPredictor returns a typical value of the linear predictor, less its offset, and a large change in it.
-func (m *Model) typicalPredictor(r *Rows) (level, unit float64) {
-	if m.Family == ordinal {
-		return 0, 1
-	}
-	mean := r.typicalMean(m.modelled(r), m.Discrete())
-	linked := links[m.Link].apply(mean)
-	level = linked - r.typicalOffset(m.Link == "log")
-	switch {
-	case m.additive():
-		return level, m.deviation(r, level)
-	case m.unitless():
-		return level, 1
-	}
-	return level, math.Abs(linked) / 4 // the predictor must keep its sign
-}
-
-// typicalMean averages y over the rows' trials. If discrete, half an event more keeps it clear of 0 and 1.
-func (r *Rows) typicalMean(y []float64, discrete bool) float64 {
-	sizes, total := r.sizes(), float64(len(y))
-	if sizes != nil {
-		total = vec.Sum(sizes)
-	}
-	if discrete {
-		return (stat.Mean(y, sizes)*total + 0.5) / (total + 1)
-	}
-	return stat.Mean(y, sizes)
-}
-
-// typicalOffset is the mean offset or, if that is the log of an exposure, the log of the mean exposure.
-func (r *Rows) typicalOffset(exposure bool) float64 {
-	switch offset := r.mean.offset; {
-	case offset == nil:
-		return 0
-	case exposure:
-		highest, exposures := floats.Max(offset), make([]float64, len(offset))
-		vec.Affine(exposures, offset, 1, -highest)
-		vec.Exp(exposures, exposures)
-		return highest + math.Log(stat.Mean(exposures, r.sizes()))
-	default:
-		return stat.Mean(offset, r.sizes())
-	}
-}
-
-// deviation is the root mean square distance of the response from the offset plus level, on the scale of a link
-// that keeps its units. A predictor that must keep its sign may also have to fall by as much as its own size.
-func (m *Model) deviation(r *Rows, level float64) float64 {
-	y, apply := m.modelled(r), links[m.Link].apply
-	squares, total := 0.0, 0.0
-	for i := range y {
-		if gap := apply(y[i]) - at(r.mean.offset, i, 0) - level; special.IsFinite(gap) {
-			squares += at(r.weights, i, 1) * gap * gap
-			total += at(r.weights, i, 1)
-		}
-	}
-	size := math.Sqrt(squares / total)
-	if !m.additive() {
-		size = max(size, 4*m.mean.unit)
-	}
-	if !(size > 0) {
-		return spread(y)
-	}
-	return size
-}
-
-// hidden is a generous guess at how many times wider the response would be without censoring and truncation.
-// A normal variable that is censored in a share 1 − p of the rows keeps at least p of its standard deviation.
-// One that is truncated two standard deviations past its mean keeps a third.
-func (r *Rows) hidden() float64 {
-	all, exact := 1.0, 1.0
-	for i := 0; i < r.Len() && r.censoring.Any(); i++ {
-		all += at(r.weights, i, 1)
-		if r.measured(i) {
-			exact += at(r.weights, i, 1)
-		}
-	}
-	if r.truncation.Any() {
-		return 3 * all / exact
-	}
-	return all / exact
-}
-
-func (m *Model) scalePrior(r *Rows) Prior {
-	switch {
-	case m.additive():
-		return exponentialPrior(m.deviation(r, m.mean.nullLevel()) * r.hidden())
-	case m.Family.hasSigma():
-		return exponentialPrior(spread(r.y) * r.hidden())
-	}
-	// These parameters are precisions, of any order of magnitude from 0.1 to thousands.
-	return newPrior("lognormal", 2, 2.5).within(0, math.Inf(1))
-}
-
-// residualSpread is the scale of what the columns leave of the response.
-func (m *Model) residualSpread(r *Rows) float64 {
-	if !m.additive() {
-		return spread(m.modelled(r))
-	}
-	factor := m.factorWithResponse(r)
-	last := len(factor) - 1
-	if r.Len() <= last+1 { // any response would be fitted exactly
-		return m.mean.unit
-	}
-	// Where the predictors fit perfectly, a prior must still have some width.
-	return max(math.Abs(factor[last][last])/math.Sqrt(float64(r.Len()-last)), 1e-6*m.mean.unit)
-}
-
-// setGroupDefaults gives each standard deviation an exponential prior, for the effects at their baselines,
-// as r has them. It returns a rough estimate of the variance that the groups add to the linear predictor.
-//
-// The mean is at least half of a pilot estimate. The prior then pulls no harder than 1/sd², which just
-// offsets the skew of the likelihood, however few the groups and however far apart.
-func (m *Model) setGroupDefaults(r *Rows) (between float64) {
-	if m.groups == nil {
-		return 0
-	}
-	pilot := m.fitPilot(r)
-	size, noise := m.mean.unit, m.mean.unit
-	if m.additive() {
-		size = m.residualSpread(r)
-		noise = min(cmp.Or(math.Sqrt(pilot.dispersion), size), size)
-	}
-	for t, g := range m.groups {
-		means := make([]float64, len(g.sd))
-		for e, column := range r.groups[t].effects {
-			estimate := pilot.terms[t].variance[e]
-			if !special.IsFinite(estimate) {
-				estimate = 0
-			}
-			between += estimate * vec.Dot(column, column) / float64(len(column))
-			means[e] = size / spread(column)
-			if e == 0 && g.hasIntercept {
-				means[e] = noise / float64(len(g.sd))
-			}
-			means[e] = max(means[e], math.Sqrt(estimate)/2) * math.Sqrt(r.hidden())
-		}
-		g.setDefaults(means)
-	}
-	return between
-}

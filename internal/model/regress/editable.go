@@ -13,29 +13,21 @@ const ShowFirst = "// Show first:"
 
 const namesInLine = 6
 
-var (
-	identifier    = lazy.Regexp(`[A-Za-z]\w*`)
-	notIdentifier = lazy.Regexp(`[^A-Za-z0-9]+`)
-)
+var notIdentifier = lazy.Regexp(`[^A-Za-z0-9]+`)
 
 // writeNames gives each reported parameter a variable that is named after it, as brms
 // names them, and returns the comment that has mixwell list those before the working ones.
 func (w *writer) writeNames() string {
 	taken := map[string]bool{}
-	for _, b := range []*block{&w.data, &w.transformedData, &w.parameters, &w.transformed, &w.model, &w.generated} {
-		for _, line := range b.lines {
-			code, _, _ := strings.Cut(line, "//")
-			for _, name := range identifier().FindAllString(code, -1) {
-				taken[name] = true
-			}
-		}
+	for _, name := range identifier().FindAllString(w.code(), -1) {
+		taken[name] = true
 	}
 	var shown []string
 	for _, p := range w.Parameters {
 		base, _, _ := strings.Cut(p.Column, "[")
 		switch p.Class {
 		case Effect:
-		case Scale, Tail, Cutpoint, Autoregression:
+		case Scale, Tail, Cutpoint, Autoregression, Wiggliness, Share, Shrinkage:
 			shown = append(shown, base)
 		default:
 			name := stanName(p)
@@ -56,7 +48,7 @@ func (w *writer) writeNames() string {
 // stanName spells a parameter's name with the letters that Stan allows.
 func stanName(p *Parameter) string {
 	name := p.Name
-	if p.Class != Spread && p.Class != Correlation {
+	if p.IsCoefficient() {
 		name = "b_" + name
 	}
 	return strings.TrimRight(notIdentifier().ReplaceAllString(name, "_"), "_")

@@ -286,20 +286,3 @@ func fewValues(c *table.Column) *table.Column {
 	return values.Subset(slices.Compact(chosen))
 }
 
-// GroupEffects lists the parameters of one effect of one group term.
-type GroupEffects struct {
-	Group, Effect string
-	Levels        []string
-	Parameters    []*Parameter
-}
-
-// GroupEffects lists every varying effect.
-func (m *Model) GroupEffects() []GroupEffects {
-	var all []GroupEffects
-	for _, g := range m.groups {
-		for e, effect := range g.effects {
-			all = append(all, GroupEffects{g.name, effect, g.levels, g.values[e*len(g.levels):][:len(g.levels)]})
-		}
-	}
-	return all
-}

@@ -3,16 +3,14 @@ package regress
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
 	"github.com/mixwell/mixwell/internal/base/source"
-	"github.com/mixwell/mixwell/internal/engine/graph"
-	"github.com/mixwell/mixwell/internal/engine/special"
+	"github.com/mixwell/mixwell/internal/model/formula"
 )
 
-// Family is a kind of response.
+// Family is a kind of response. Its distribution is Stan code alone, as templates for a [scope].
 type Family struct {
 	Name string
 	// About says which responses it suits.
@@ -20,135 +18,146 @@ type Family struct {
 	// Links has the default first.
 	Links []string
 
-	// distribution is Stan's name for it. direct names the form, if any, that takes
-	// the linear predictor of the default link in place of the mean.
-	distribution, direct string
-	// scale names the parameter that sets the spread, if there is one.
-	scale string
-	// stan gives the distribution's arguments as Stan code, and arguments computes the same.
-	stan      string
-	arguments func(b *graph.Builder, p point) []graph.Real
-	// valid reports whether y can be observed, and needs says what is.
-	valid func(y float64) bool
-	needs string
-	// variance is that of one trial, up to a factor for families with a scale.
-	variance func(mean float64) float64
-	// sizeBiased gives the arguments of the distribution proportional to y·p(y),
-	// which is of the same family; for counts, after subtracting 1.
-	sizeBiased func(b *graph.Builder, args []graph.Real) []graph.Real
+	// aliases are other names for it, such as brms's.
+	aliases []string
+	values  *support
+	// parameters are those besides the mean.
+	parameters []*familyParameter
+
+	distribution distribution
+	// onLink has, by the link of the mean, a form of the distribution that takes the linear predictor. It
+	// serves for the density, and for everything if there is no other.
+	onLink map[string]distribution
+	// functions define what the templates use and Stan lacks.
+	functions []string
+	// mean is the expected value, if that is not {mu}.
+	mean string
+	// A bounded response has a mean over part of its range. That needs sizeBiased, the distribution proportional
+	// to y·p(y) (for counts, of y − 1), or else edge, for which (y − mean)·p(y) is the slope of −edge·p(y) at {at}.
+	sizeBiased distribution
+	edge       string
+	// positiveDraw is the body of a function that draws a count other than 0.
+	positiveDraw string
+	// drawAbove draws a value beyond {truncate_lower}, if there is a quick way.
+	drawAbove string
+
+	// takesSE means that se() can give or add to sigma, and correlates that residuals can be correlated.
+	takesSE, correlates bool
+	// lifetime means that the response can be a time to an event.
+	lifetime bool
+	// atoms means that a continuous response has values of positive probability.
+	atoms bool
+	// working describes the mean for the default priors; nil stands for [meanWorking].
+	working func(p *part, o *Observed) *working
+	// means names the parts that share the response's own formula, if they are not mu alone.
+	means func(r *Response) []string
+	// setup adds what the family has besides parameters that can take a formula.
+	setup func(m *Model, r *Response) error
 }
 
-// point holds the parameters of one row in one draw.
-type point struct {
-	eta, mean, scale, nu, trials graph.Real
-	cutpoints                    []graph.Real
+// support is the set of values that a family models.
+type support struct {
+	// needs completes "the family needs".
+	needs       string
+	valid       func(y float64) bool
+	least, most float64
+	discrete    bool
+	// hasTrials means that it counts successes.
+	hasTrials bool
+	// categories is the kind of category that the values stand for, if any.
+	categories categoryKind
 }
 
-func meanAndScale(_ *graph.Builder, p point) []graph.Real { return []graph.Real{p.mean, p.scale} }
-func meanAlone(_ *graph.Builder, p point) []graph.Real    { return []graph.Real{p.mean} }
+type categoryKind int
 
-func shiftFirst(by float64) func(*graph.Builder, []graph.Real) []graph.Real {
-	return func(b *graph.Builder, args []graph.Real) []graph.Real {
-		return append([]graph.Real{b.Shift(args[0], by)}, args[1:]...)
-	}
-}
-
-func isPositive(y float64) bool { return y > 0 }
-func isCount(y float64) bool    { return y >= 0 && y == math.Floor(y) && y <= math.MaxInt32 }
-
-func constantVariance(float64) float64   { return 1 }
-func binaryVariance(p float64) float64   { return p * (1 - p) }
-func countVariance(mean float64) float64 { return mean }
-
-const needsCounts = "whole numbers from 0 up"
-
-var (
-	realLinks   = []string{"identity", "log", "inverse"}
-	binaryLinks = []string{"logit", "probit", "cloglog"}
-	countLinks  = []string{"log", "identity", "sqrt"}
+const (
+	notCategories categoryKind = iota
+	twoCategories
+	orderedCategories
+	namedCategories
 )
 
-var (
-	gaussian = &Family{
-		Name: "gaussian", About: "measurements", Links: realLinks, distribution: "normal", scale: "sigma",
-		stan: "{mean}, {scale}", arguments: meanAndScale, valid: special.IsFinite, needs: "numbers", variance: constantVariance,
-	}
-	student = &Family{
-		Name: "student", About: "measurements with outliers", Links: realLinks, distribution: "student_t", scale: "sigma",
-		stan:      "nu, {mean}, {scale}",
-		arguments: func(_ *graph.Builder, p point) []graph.Real { return []graph.Real{p.nu, p.mean, p.scale} },
-		valid:     special.IsFinite, needs: "numbers", variance: constantVariance,
-	}
-	bernoulli = &Family{
-		Name: "bernoulli", About: "yes or no", Links: binaryLinks, distribution: "bernoulli", direct: "bernoulli_logit",
-		stan: "{mean}", arguments: meanAlone,
-		valid: func(y float64) bool { return y == 0 || y == 1 }, needs: "0 and 1, or two categories", variance: binaryVariance,
-	}
-	binomial = &Family{
-		Name: "binomial", About: "successes out of trials, as cbind(yes, no)", Links: binaryLinks, distribution: "binomial", direct: "binomial_logit",
-		stan:      "{trials}, {mean}",
-		arguments: func(_ *graph.Builder, p point) []graph.Real { return []graph.Real{p.trials, p.mean} },
-		valid:     isCount, needs: needsCounts, variance: binaryVariance, sizeBiased: shiftFirst(-1),
-	}
-	poisson = &Family{
-		Name: "poisson", About: "counts", Links: countLinks, distribution: "poisson", direct: "poisson_log",
-		stan: "{mean}", arguments: meanAlone, valid: isCount, needs: needsCounts, variance: countVariance, sizeBiased: shiftFirst(0),
-	}
-	negbinomial = &Family{
-		Name: "negbinomial", About: "overdispersed counts", Links: countLinks, distribution: "neg_binomial_2", direct: "neg_binomial_2_log", scale: "phi",
-		stan: "{mean}, {scale}", arguments: meanAndScale, valid: isCount, needs: needsCounts, variance: countVariance,
-		sizeBiased: func(b *graph.Builder, args []graph.Real) []graph.Real {
-			return []graph.Real{b.Add(args[0], b.Div(args[0], args[1])), b.Shift(args[1], 1)}
-		},
-	}
-	gamma = &Family{
-		Name: "gamma", About: "positive amounts", Links: []string{"log", "inverse", "identity"}, distribution: "gamma", scale: "shape",
-		stan:      "{scale}, {scale} ./ {mean}",
-		arguments: func(b *graph.Builder, p point) []graph.Real { return []graph.Real{p.scale, b.Div(p.scale, p.mean)} },
-		valid:     isPositive, needs: "numbers above 0", variance: func(mean float64) float64 { return mean * mean }, sizeBiased: shiftFirst(1),
-	}
-	lognormal = &Family{
-		Name: "lognormal", About: "positive amounts, normal on the log scale", Links: []string{"identity"}, distribution: "lognormal", scale: "sigma",
-		stan: "{mean}, {scale}", arguments: meanAndScale, valid: isPositive, needs: "numbers above 0", variance: constantVariance,
-		sizeBiased: func(b *graph.Builder, args []graph.Real) []graph.Real {
-			return []graph.Real{b.Add(args[0], b.Square(args[1])), args[1]}
-		},
-	}
-	beta = &Family{
-		Name: "beta", About: "proportions", Links: binaryLinks, distribution: "beta", scale: "phi",
-		stan: "{mean} * {scale}, (1 - {mean}) * {scale}",
-		arguments: func(b *graph.Builder, p point) []graph.Real {
-			return []graph.Real{b.Mul(p.mean, p.scale), b.Mul(b.Sub(graph.One, p.mean), p.scale)}
-		},
-		valid: func(y float64) bool { return y > 0 && y < 1 }, needs: "numbers strictly between 0 and 1", variance: binaryVariance, sizeBiased: shiftFirst(1),
-	}
-	ordinal = &Family{
-		Name: "ordinal", About: "ordered categories", Links: []string{"logit", "probit"},
-		stan: "{mean}, cutpoints", valid: isCount, needs: "categories", variance: constantVariance,
-	}
-)
+// familyParameter is a parameter of a family, which is one number unless it has a formula.
+type familyParameter struct {
+	name, alias string
+	// link is that of its formula.
+	link         string
+	lower, upper float64
+	// prior is its default as one number, given the working model of the mean.
+	prior func(mean *working) Prior
+	// A formula's default prior is scaled by working, if the data show the parameter
+	// directly. Otherwise it has the given width, about level or else 0.
+	working func(p *part, o *Observed) *working
+	level   func(mean *working) float64
+	width   float64
+}
 
-// Families lists the families, with the default first.
-var Families = []*Family{gaussian, student, bernoulli, binomial, poisson, negbinomial, gamma, lognormal, beta, ordinal}
+func (f *Family) parameter(name string) *familyParameter {
+	for _, p := range f.parameters {
+		if name == p.name || name == p.alias {
+			return p
+		}
+	}
+	return nil
+}
 
-// findFamily returns a family and the name of its link. Empty names are the defaults.
-func findFamily(name, linkName string) (*Family, string, error) {
+// canBeBounded reports whether its responses can be censored or truncated.
+func (f *Family) canBeBounded() bool { return f.edge != "" || f.sizeBiased.name != "" }
+
+// familiesThat lists the names of the families that pass a test.
+func familiesThat(test func(*Family) bool) string {
 	var names []string
 	for _, f := range Families {
-		if names = append(names, f.Name); !strings.EqualFold(f.Name, cmp.Or(name, gaussian.Name)) {
+		if test(f) {
+			names = append(names, f.Name)
+		}
+	}
+	return strings.Join(names, ", ")
+}
+
+// foreignFamilies are those of brms and R that are not here, each with the nearest one that is.
+var foreignFamilies = map[string]string{
+	"acat cratio sratio hurdle_cumulative":                                                  "cumulative",
+	"asym_laplace zero_inflated_asym_laplace exgaussian gen_extreme_value":                  "skew_normal",
+	"com_poisson discrete_weibull geometric quasipoisson":                                   "negbinomial",
+	"dirichlet dirichlet2 dirichlet_multinomial logistic_normal multinomial":                "categorical",
+	"frechet shifted_lognormal wiener loglogistic":                                          "lognormal",
+	"inverse.gaussian":                                                                      "gamma",
+	"von_mises":                                                                             "gaussian",
+	"xbeta zero_inflated_beta":                                                              "zero_one_inflated_beta",
+	"zero_inflated_binomial zero_inflated_beta_binomial quasibinomial":                      "beta_binomial",
+	"negbinomial2":                                                                          "negbinomial",
+}
+
+// findFamily returns a family and the name of its link. Empty names are the defaults. The family may be written as R does, with its link.
+func findFamily(name, linkName string) (*Family, string, error) {
+	if strings.Contains(name, "(") {
+		given, implied, err := formula.ParseFamily(name)
+		if err != nil {
+			return nil, "", err
+		}
+		if linkName != "" && implied != "" && linkName != implied {
+			return nil, "", fmt.Errorf("%s has the %s link, but the link %s is given too", name, implied, linkName)
+		}
+		name, linkName = given, cmp.Or(linkName, implied)
+	}
+	isNamed := func(candidate string) bool { return strings.EqualFold(candidate, cmp.Or(name, gaussian.Name)) }
+	var names []string
+	for _, f := range Families {
+		names = append(names, f.Name)
+		if !isNamed(f.Name) && !slices.ContainsFunc(f.aliases, isNamed) {
 			continue
 		}
-		if linkName = cmp.Or(linkName, f.Links[0]); !slices.Contains(f.Links, linkName) {
+		linkName = cmp.Or(linkName, f.Links[0])
+		if !slices.Contains(f.Links, linkName) {
 			return nil, "", fmt.Errorf("the %s family has no link %q; choose from %s", f.Name, linkName, strings.Join(f.Links, ", "))
 		}
 		return f, linkName, nil
 	}
+	for foreign, nearest := range foreignFamilies {
+		if slices.Contains(strings.Fields(foreign), name) {
+			return nil, "", source.Errorf(source.Span{}, "the family %s is not available here", name).WithHint("the nearest is %s, whose fit can be edited as Stan", nearest)
+		}
+	}
 	return nil, "", source.Errorf(source.Span{}, "there is no family %q", name).WithHint("choose from %s", strings.Join(names, ", ")).Suggest(name, names)
 }
-
-func (f *Family) discrete() bool {
-	return slices.Contains([]*Family{bernoulli, binomial, poisson, negbinomial, ordinal}, f)
-}
-
-// hasSigma reports whether the family is a location and a scale, perhaps of log(y).
-func (f *Family) hasSigma() bool { return f.scale == "sigma" }

@@ -2,6 +2,7 @@ package regress
 
 import (
 	"cmp"
+	"errors"
 	"math"
 	"slices"
 
@@ -49,7 +50,8 @@ func sharedPrior() Prior {
 
 // geometry factors the fitted columns, less their centers, and then a column of ones.
 // The rows' weights, which may be nil, are scaled to sum to 1.
-func (l *linear) geometry(columns [][]float64, weights []float64, rows int) triangle {
+func (l *linear) geometry(weights []float64) triangle {
+	columns, rows := table.Pick(l.matrix.Columns, l.columns), l.rows
 	k, total := len(columns), float64(rows)
 	r := newTriangle(k + 1)
 	if weights != nil {
@@ -179,3 +181,25 @@ func (j *joint) describe() Statement {
 	remark := "jointly for " + table.Quote(names) + ": the scale is that of the predictor's average, and of the effect of one standard deviation of each uncorrelated combination of the columns"
 	return Statement{Name: j.name, Prior: newPrior("normal", j.level, j.scale).String(), Default: !j.given, Remark: remark}
 }
+
+// drawJoint draws the terms that have the joint prior, given the others and those that are fixed.
+func (l *linear) drawJoint(d *priorDraw) {
+	j := &l.joint
+	if j.axes == nil {
+		return
+	}
+	a, vectors := j.axes, j.vectors
+	if l.intercept != nil && l.priorIsCentered() && d.isKnown(l.intercept) {
+		vectors = l.uncentered()
+	}
+	if slices.ContainsFunc(j.terms, d.isKnown) {
+		a = j.findAxes(vectors, func(p *Parameter) bool { return p.Prior.joint && !d.isKnown(p) })
+	}
+	if a == nil {
+		d.b.Abort(errors.New("with the intercept fixed, the predictors are too far from 0 to draw their coefficients; give those values too"))
+	}
+	values := d.get(j.terms)
+	j.draw(a, values, d.rng.NormFloat64)
+	d.set(j.terms, values)
+}
+

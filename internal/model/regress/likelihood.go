@@ -1,202 +1,145 @@
 package regress
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
+
+	"github.com/mixwell/mixwell/internal/model/formula"
 )
 
-const autoregressionCode = `vector[N] error = %s - eta;
-matrix[P, P] phi = coefficients_by_order(partial);
-for (n in 1:N) {
-for (k in 1:lags[n]) {
-eta[n] += phi[lags[n], k] * error[before[n, k]];
-}
-// With fewer than P rows before it, a row is harder to predict.
-for (k in (lags[n] + 1):P) {
-row_sigma[n] /= sqrt(1 - square(partial[k]));
-}
-}`
+// This file puts a family's templates together into the code for what is asked of one row. The program and the kernels share it.
 
-// writeRowParameters computes eta, and row_sigma if sigma differs between rows.
-func (w *writer) writeRowParameters(b *block) {
-	b.add("vector[N] eta = %s;", linearCode(w.mean, w.Fitted.mean))
-	for _, t := range w.groupOrder() {
-		b.add("%s", numbered(groupCode, t))
-	}
-	if w.sigma != nil {
-		b.add("vector[N] row_sigma = exp(%s);", linearCode(w.sigma, w.Fitted.sigma))
-	} else if w.ar != nil {
-		b.add("vector[N] row_sigma = rep_vector(sigma, N);")
-	}
-	if w.ar != nil && w.Family == lognormal {
-		b.add(autoregressionCode, "log(y)")
-	} else if w.ar != nil {
-		b.add(autoregressionCode, "y")
-	}
+// density is the form of the distribution that gives the log density, and distribution the one for all else.
+func (r *Response) density() distribution { return cmp.Or(r.Family.onLink[r.Link], r.Family.distribution) }
+
+func (r *Response) distribution() distribution {
+	return cmp.Or(r.Family.distribution, r.Family.onLink[r.Link])
 }
 
-// usesDirect reports whether the density takes the linear predictor in place of the mean.
-func (m *Model) usesDirect() bool { return m.Family.direct != "" && m.Link == m.Family.Links[0] }
+func (r *Response) replicateName() string { return r.stanName() + "_rep" }
 
-// call names the response's distribution and its arguments, for all rows or,
-// with index "[n]", for one. A density may have a form that the other functions lack.
-func (w *writer) call(index string, density bool) (name, arguments string) {
-	name, mean, scale := w.Family.distribution, "eta"+index, w.Family.scale
-	switch {
-	case w.Family == ordinal && w.Link == "logit":
-		name = "ordered_logistic"
-	case w.Family == ordinal:
-		name = "ordered_probit"
-	case density && w.usesDirect():
-		name = w.Family.direct
-	default:
-		mean = fmt.Sprintf(links[w.Link].stan, mean)
+// complete is the code for the response in row n, which is a parameter where it is missing.
+func (r *Response) complete() string {
+	if r.imputation != nil {
+		return r.imputation.complete()
 	}
-	if w.sigma != nil || w.ar != nil {
-		scale = "row_sigma" + index
-	}
-	return name, strings.NewReplacer("{mean}", mean, "{scale}", scale, "{trials}", "trials"+index, "cutpoints", w.cutpointsName()).Replace(w.Family.stan)
+	return r.scope.expand("{y}")
 }
 
-// logProbability is the code for the chance of a value from lower to upper. Either may be empty.
-func (w *writer) logProbability(lower, upper string) string {
-	name, arguments := w.call("[n]", false)
-	tail := func(suffix, bound string) string {
-		return fmt.Sprintf("%s_%s(%s | %s)", name, suffix, bound, arguments)
+// justBelow is the template for the open end of a span that starts at a value.
+func (r *Response) justBelow(value string) string {
+	if value != "" && r.Discrete() {
+		return value + " - 1"
 	}
-	if lower == "" {
-		return tail("lcdf", upper)
-	}
-	if w.Discrete() {
-		lower += " - 1"
-	}
-	if upper == "" {
-		return tail("lccdf", lower)
-	}
-	return "log_diff_exp(" + tail("lcdf", upper) + ", " + tail("lcdf", lower) + ")"
+	return value
 }
 
-// logChanceOfInterval takes the difference in the tail that keeps its digits.
-func (w *writer) logChanceOfInterval() string {
-	from, past := w.logProbability("interval_lower[n]", ""), strings.Replace(w.logProbability("", "interval_upper[n]"), "_lcdf", "_lccdf", 1)
-	return fmt.Sprintf("%s < log(0.5)\n    ? log_diff_exp(%[1]s, %s)\n    : %s", from, past, w.logProbability("interval_lower[n]", "interval_upper[n]"))
-}
-
-func rowBound(values []float64, name string) string {
+func ifAny(values []float64, template string) string {
 	if values == nil {
 		return ""
 	}
-	return name + "[n]"
+	return template
 }
 
-// writeRowLikelihood passes the log likelihood of row n to a statement such as "target +=".
-func (w *writer) writeRowLikelihood(b *block, statement string) {
-	r := w.Fitted
-	lower, upper := rowBound(r.truncation.Lower, "truncate_lower"), rowBound(r.truncation.Upper, "truncate_upper")
-	emit := func(code string) {
-		if r.truncation.Any() {
-			if code += " - " + w.logProbability(lower, upper); r.weights != nil {
-				code = "(" + code + ")"
-			}
+// recorded holds the values that are not truncated.
+func (r *Response) recorded(o *Observed) span {
+	return span{r.justBelow(ifAny(o.truncation.Lower, "{truncate_lower}")), ifAny(o.truncation.Upper, "{truncate_upper}")}
+}
+
+type censoringBranch struct {
+	side      int8
+	condition string
+}
+
+// censoringBranches lists the ways in which rows are censored, each with the code that recognises it.
+func (r *Response) censoringBranches(o *Observed) (branches []censoringBranch) {
+	add := func(bounds []float64, side int8, condition string) {
+		if bounds != nil {
+			branches = append(branches, censoringBranch{side, fmt.Sprintf(suffixed(r.suffix).name(condition), r.stanName()+rowIndex)})
 		}
-		if r.weights != nil {
-			code = "weight[n] * " + code
+	}
+	add(o.censoring.Lower, formula.LeftCensored, "%s <= censor_lower#[n]")
+	add(o.censoring.Upper, formula.RightCensored, "%s >= censor_upper#[n]")
+	add(o.interval.Lower, formula.IntervalCensored, "interval_lower#[n] <= %s && %[1]s <= interval_upper#[n]")
+	return branches
+}
+
+func (r *Response) logDensity(y string) string {
+	return r.density().at(r.Family.values.densitySuffix(), y)
+}
+
+// logLik is the code for the log likelihood of a row that is recorded as y, and censored on the given side.
+func (r *Response) logLik(o *Observed, y string, side int8) string {
+	d, recorded := r.distribution(), r.recorded(o)
+	var code string
+	switch side {
+	case formula.LeftCensored:
+		code = d.logProbability(span{recorded.low, y})
+	case formula.RightCensored:
+		code = d.logProbability(span{r.justBelow(y), recorded.high})
+	case formula.IntervalCensored:
+		code = d.logProbability(span{r.justBelow("{interval_lower}"), "{interval_upper}"})
+	default:
+		code = strings.TrimSuffix(r.logDensity(y)+" + "+r.jacobian, " + ")
+	}
+	if o.truncation.Any() {
+		code += "\n    - " + d.logProbability(recorded)
+	}
+	return r.scope.expand(code)
+}
+
+// latentMean is the template for the mean before any censoring or truncation.
+func (r *Response) latentMean() string { return cmp.Or(r.Family.mean, "{mu}") }
+
+// bounded reports whether the expected value is censored or truncated. It is not under an indicator or a time of entry.
+func (r *Response) bounded(o *Observed) bool {
+	return o.censoring.Any() && !r.indicated() || o.truncation.Any() && !r.delayed
+}
+
+// expected is the code for the mean of the response as it is recorded: each bound of censoring times
+// the chance of being there, and the part of the mean that lies between, all over the chance of being recorded.
+func (r *Response) expected(o *Observed) string {
+	mean := r.latentMean()
+	if !r.bounded(o) {
+		return r.scope.expand(mean)
+	}
+	d, recorded := r.distribution(), r.recorded(o)
+	inside, terms := recorded, []string{}
+	add := func(factor, logChance string) {
+		terms = append(terms, fmt.Sprintf("(%s) * exp(%s - %s)", factor, logChance, d.logProbability(recorded)))
+	}
+	if o.censoring.Lower != nil && !r.indicated() {
+		inside.low = "{censor_lower}"
+		add(inside.low, d.logProbability(span{recorded.low, inside.low}))
+	}
+	if o.censoring.Upper != nil && !r.indicated() {
+		inside.high = r.justBelow("{censor_upper}")
+		add("{censor_upper}", d.logProbability(span{inside.high, recorded.high}))
+	}
+	if r.Family.edge == "" {
+		add(mean, r.Family.sizeBiased.logProbability(span{r.justBelow(inside.low), r.justBelow(inside.high)}))
+		return r.scope.expand(strings.Join(terms, " + "))
+	}
+	add(mean, d.logProbability(inside))
+	for i, end := range []string{inside.low, inside.high} {
+		if end != "" {
+			add([]string{"", "-"}[i]+"("+strings.ReplaceAll(r.Family.edge, "{at}", end)+")", r.logDensity(end))
 		}
-		b.add("%s %s;", statement, code)
 	}
-	opening := "if"
-	if r.censoring.Lower != nil {
-		b.add("if (y[n] <= censor_lower[n]) {")
-		emit(w.logProbability(lower, "censor_lower[n]"))
-		opening = "} else if"
-	}
-	if r.censoring.Upper != nil {
-		b.add("%s (y[n] >= censor_upper[n]) {", opening)
-		emit(w.logProbability("censor_upper[n]", upper))
-		opening = "} else if"
-	}
-	if r.interval.Any() {
-		b.add("%s (interval_lower[n] <= y[n] && y[n] <= interval_upper[n]) {", opening)
-		b.add("real log_chance = %s;", w.logChanceOfInterval())
-		emit("log_chance")
-	}
-	if r.censored() {
-		b.add("} else {")
-		defer b.add("}")
-	}
-	name, arguments := w.call("[n]", true)
-	suffix := "lpdf"
-	if w.Discrete() {
-		suffix = "lpmf"
-	}
-	emit(fmt.Sprintf("%s_%s(y[n] | %s)", name, suffix, arguments))
+	return r.scope.expand(strings.Join(terms, " + "))
 }
 
-func (w *writer) writeLikelihood() {
-	w.model.add("")
-	if w.summarized {
-		w.writeSummarizedLikelihood()
-		return
-	}
-	w.writeRowParameters(&w.model)
-	if r := w.Fitted; r.weights == nil && !r.censored() && !r.truncation.Any() {
-		name, arguments := w.call("", true)
-		w.model.add("y ~ %s(%s);", name, arguments)
-		return
-	}
-	w.model.add("for (n in 1:N) {")
-	w.writeRowLikelihood(&w.model, "target +=")
-	w.model.add("}")
+// rejects reports whether [Response.draw] can give values that are truncated.
+func (r *Response) rejects(o *Observed) bool {
+	return o.truncation.Any() && !(r.delayed && r.Family.drawAbove != "")
 }
 
-func (w *writer) writeSummarizedLikelihood() {
-	l, weights, width := w.mean, "[-1]'", 1
-	if k := len(l.coefficients); k > 0 {
-		weights, width = "append_row(b, -1)", width+k
+// draw is the code for a draw, before any censoring.
+func (r *Response) draw(o *Observed) string {
+	code := r.distribution().draw()
+	if o.truncation.Any() && !r.rejects(o) {
+		code = r.Family.drawAbove
 	}
-	w.data.add("// A normal likelihood needs no more of the rows than R, from the QR decomposition of")
-	if l.intercept == nil {
-		w.data.add("// [X, y - offset].")
-	} else {
-		w.data.add("// [1, X - X_means, y - offset - y_mean].\nreal y_mean;")
-		weights, width = "append_row("+l.interceptName()+" - y_mean, "+weights+")", width+1
-	}
-	w.data.add("matrix[%d, %[1]d] R;", width)
-	w.model.add("real squared_residuals = dot_self(R * %s);", weights)
-	w.model.add("target += -N * log(sigma) - 0.5 * squared_residuals / square(sigma);")
-}
-
-func (w *writer) writePredictions() {
-	b, r := &w.generated, w.Fitted
-	b.add("vector[N] %s;\n%s;\n{", LogLikName, w.rowArray(ReplicateName))
-	w.writeRowParameters(b)
-	b.add("for (n in 1:N) {")
-	w.writeRowLikelihood(b, LogLikName+"[n] =")
-	name, arguments := w.call("[n]", false)
-	draw := fmt.Sprintf("y_rep[n] = %s_rng(%s);", name, arguments)
-	b.add("%s", draw)
-	var outside []string
-	if r.truncation.Lower != nil {
-		outside = append(outside, "y_rep[n] < truncate_lower[n]")
-	}
-	if r.truncation.Upper != nil {
-		outside = append(outside, "y_rep[n] > truncate_upper[n]")
-	}
-	if outside != nil {
-		b.add("while (%s) {\n%s\n}", strings.Join(outside, " || "), draw)
-	}
-	least, greatest := "fmin", "fmax"
-	if w.Discrete() {
-		least, greatest = "min", "max"
-	}
-	if r.censoring.Lower != nil {
-		b.add("y_rep[n] = %s(y_rep[n], censor_lower[n]);", greatest)
-	}
-	if r.censoring.Upper != nil {
-		b.add("y_rep[n] = %s(y_rep[n], censor_upper[n]);", least)
-	}
-	if r.interval.Any() {
-		b.add("if (interval_lower[n] <= y_rep[n] && y_rep[n] <= interval_upper[n]) {\ny_rep[n] = y[n];\n}")
-	}
-	b.add("}\n}")
+	return r.scope.expand(fmt.Sprintf(cmp.Or(r.decode, "%s"), code))
 }

@@ -3,28 +3,28 @@ package regress
 import (
 	"math"
 
-	"github.com/mixwell/mixwell/internal/engine/graph"
 	"github.com/mixwell/mixwell/internal/engine/special"
 )
 
-// link joins the mean to the linear predictor.
+// link joins a parameter of a family to its linear predictor.
 type link struct {
-	// stan is the inverse link as Stan code, with %s for the linear predictor.
-	stan    string
-	inverse func(b *graph.Builder, eta graph.Real) graph.Real
-	apply   func(mean float64) float64
+	// inverse is Stan code, with %s for the linear predictor.
+	inverse string
+	// apply is the link itself, which places the default priors.
+	apply func(x float64) float64
+	// unitless means that it takes away the units of the response.
+	unitless bool
 }
 
+const identity = "identity"
+
 var links = map[string]link{
-	"identity": {"%s", func(_ *graph.Builder, eta graph.Real) graph.Real { return eta }, func(mean float64) float64 { return mean }},
-	"log":      {"exp(%s)", (*graph.Builder).Exp, math.Log},
-	"inverse":  {"inv(%s)", (*graph.Builder).Inv, func(mean float64) float64 { return 1 / mean }},
-	"sqrt":     {"square(%s)", (*graph.Builder).Square, math.Sqrt},
-	"logit":    {"inv_logit(%s)", (*graph.Builder).InvLogit, func(p float64) float64 { return math.Log(p / (1 - p)) }},
-	"probit":   {"Phi(%s)", (*graph.Builder).Phi, special.InvPhi},
-	"cloglog": {
-		"inv_cloglog(%s)",
-		func(b *graph.Builder, eta graph.Real) graph.Real { return b.Neg(b.Expm1(b.Neg(b.Exp(eta)))) },
-		func(p float64) float64 { return math.Log(-math.Log1p(-p)) },
-	},
+	identity:  {"%s", func(x float64) float64 { return x }, false},
+	"inverse": {"inv(%s)", func(x float64) float64 { return 1 / x }, false},
+	"sqrt":    {"square(%s)", math.Sqrt, false},
+	"log":     {"exp(%s)", math.Log, true},
+	"logm1":   {"(1 + exp(%s))", func(x float64) float64 { return math.Log(x - 1) }, true},
+	"logit":   {"inv_logit(%s)", func(p float64) float64 { return math.Log(p / (1 - p)) }, true},
+	"probit":  {"Phi(%s)", special.InvPhi, true},
+	"cloglog": {"inv_cloglog(%s)", func(p float64) float64 { return math.Log(-math.Log1p(-p)) }, true},
 }

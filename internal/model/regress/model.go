@@ -1,22 +1,27 @@
 // Package regress turns a formula's design into a regression model: a readable
 // Stan program with its data, the names of its results, and its predictions.
+//
+// A model has responses. Each has a [Family] and a part for each parameter of that
+// family, or of its curve. A part is one number, or a link and a list of terms.
+//
+// A family is Stan code alone. The program that is fitted and the kernels that predict,
+// score and simulate are put together from the same templates, and the engine runs both.
+// A term adds its summand to the program, and says which draws a row weighs, and by what.
 package regress
 
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
+	"sync"
 
-	"gonum.org/v1/gonum/stat"
-
-	"github.com/mixwell/mixwell/internal/engine/special"
 	"github.com/mixwell/mixwell/internal/model/formula"
-	"github.com/mixwell/mixwell/internal/model/table"
+	"github.com/mixwell/mixwell/internal/stan/data"
 )
 
 // Options are the choices that a formula leaves open. Empty ones are the defaults.
 type Options struct {
+	// Family and Link are for the responses to which the formula gives none.
 	Family, Link string
 	// Priors holds "flat", or statements such as "sigma ~ exponential(1)".
 	Priors []string
@@ -28,197 +33,174 @@ type Options struct {
 // table, so that its parameters mean the same for any rows. It is immutable.
 type Model struct {
 	Design *formula.Design
-	Family *Family
-	Link   string
+	// Response is the first of Responses, and most models' only one.
+	*Response
+	Responses []*Response
 	// Parameters are what a fit reports, in order.
 	Parameters []*Parameter
 	Fitted     *Rows
-	// Categories are those of an ordinal response, or of a yes/no one that is not 0 and 1.
-	Categories []string
-	// Aliased are the columns of the model matrix that got no coefficient.
+	// Aliased are the columns of the model matrices that got no coefficient.
 	Aliased []string
 	// Notes say what was dropped or assumed, and Warnings what may make the fit unsound.
 	Notes, Warnings []string
 
-	mean, sigma   *linear
-	scale, nu     *Parameter
-	cutpoints, ar []*Parameter
-	groups        []*group
-	// timeStep is the usual time between neighbouring rows of a series.
-	timeStep float64
-	taken    map[string]bool
+	// parts are those of all responses, each after any that it uses.
+	parts      []*part
+	components []component
+	groups     []*group
+	ar         *autoregression
+	rescor     *residualCorrelation
+	// variables are what a kernel can read, by their names in the program, and library the functions that it can call.
+	variables map[string]*variable
+	library   []string
+	// routines holds the compiled code of rows, by its text.
+	routines sync.Map
+
+	names namer
+	taken map[string]bool
 	// counted means that the weights count cases. Other weights are multiplied by weightFactor.
 	counted      bool
 	weightFactor float64
 }
 
-// group is one varying-effects term.
-type group struct {
-	name    string
-	levels  []string
-	effects []string
-	sd      []*Parameter
-	// hasIntercept means that the first effect is the intercept.
-	hasIntercept bool
-	// baseline is that of findBaseline, and atBaseline means that the priors and the program use it.
-	baseline   triangle
-	atBaseline bool
-	// correlations run over the pairs (1,2), (1,3), (2,3), (1,4) and so on; values over levels within effects.
-	correlations, values []*Parameter
+// component is a set of parameters that the program declares together.
+type component interface {
+	// write adds its declarations and priors to the program, and data what those need for some rows.
+	write(w *writer)
+	data(set data.Set, r *Rows)
+	// draw completes a draw from the prior, in which the parameters with a prior of their own have values.
+	draw(d *priorDraw)
+	// logPrior returns the log density of the priors that its parameters share. It changes
+	// values to what their own priors are for, such as an intercept at the predictors' means.
+	logPrior(values []float64) (float64, error)
 }
+
+// independent is embedded by a component whose parameters all have a prior of their own.
+type independent struct{}
+
+func (independent) draw(*priorDraw)                     {}
+func (independent) logPrior([]float64) (float64, error) { return 0, nil }
+
+// A settler is a component whose form depends on the priors that the user gave.
+type settler interface{ settle(m *Model) error }
+
+// A defaulter is a component whose default priors depend on the data, or on those of the parts.
+type defaulter interface{ setDefaults(m *Model, seen []int) }
 
 func (m *Model) note(format string, args ...any) {
 	m.Notes = append(m.Notes, fmt.Sprintf(format, args...))
 }
 
-// Discrete reports whether the response takes whole values.
-func (m *Model) Discrete() bool { return m.Family.discrete() }
-
 // New builds the model of a design, or says why there can be none.
-func New(design *formula.Design, options Options) (m *Model, err error) {
-	m = &Model{Design: design, Fitted: &Rows{}, Notes: slices.Clone(design.Notes)}
-	if m.Family, m.Link, err = findFamily(options.Family, options.Link); err != nil {
-		return nil, err
-	}
-	if m.Family == binomial && design.Trials == nil {
-		m.Family = bernoulli
-	}
-	for _, step := range []func() error{m.readWeights, m.checkParts, m.readRows, m.chooseColumns} {
+func New(design *formula.Design, options Options) (*Model, error) {
+	m := &Model{Design: design, Notes: slices.Clone(design.Notes), variables: map[string]*variable{}, names: namer{}, taken: map[string]bool{}}
+	for _, step := range []func() error{
+		m.readWeights,
+		func() error { return m.readResponses(options) },
+		m.addParts,
+		func() error { return m.applyPriors(options.Priors) },
+		m.settle,
+		func() error { return m.setDefaults(options.Seen) },
+		m.checkProper,
+	} {
 		if err := step(); err != nil {
 			return nil, err
 		}
 	}
-	m.declareParameters()
-	if err := m.applyPriors(options.Priors); err != nil {
-		return nil, err
+	return m, nil
+}
+
+func (m *Model) addParts() error {
+	if err := m.decideRescor(); err != nil {
+		return err
 	}
-	m.settle(m.mean, &m.Fitted.mean, m.Design.Mean)
-	m.settle(m.sigma, &m.Fitted.sigma, m.Design.Sigma)
-	for t := range m.groups {
-		if err := m.settleGroup(t); err != nil {
-			return nil, err
+	for _, r := range m.Responses {
+		if err := m.addPartsOf(r); err != nil {
+			return err
+		}
+	}
+	for _, add := range []func() error{m.addAutoregression, m.addRescor, m.addGroups, m.addImputations} {
+		if err := add(); err != nil {
+			return err
 		}
 	}
 	if len(m.Parameters) == 0 {
-		return nil, errors.New("the formula leaves nothing to estimate; give it an intercept or a predictor")
+		return errors.New("the formula leaves nothing to estimate; give it an intercept or a predictor")
 	}
-	m.setDefaults(options.Seen)
-	return m, m.checkProper()
+	return nil
 }
 
-func (m *Model) checkParts() error {
-	d := m.Design
-	switch {
-	case d.Trials != nil && m.Family != binomial:
-		return fmt.Errorf("a response with trials needs the binomial family, not %s", m.Family.Name)
-	case d.Sigma != nil && !m.Family.hasSigma():
-		return fmt.Errorf("the %s family has no sigma; gaussian, student and lognormal do", m.Family.Name)
-	case d.Lags > 0 && (!m.Family.hasSigma() || m.Link != "identity"):
-		return errors.New("ar() needs the gaussian, student or lognormal family with the identity link")
-	case d.Lags > 0 && (d.Censoring.Any() || d.Truncation.Any() || d.Censored != nil):
-		return errors.New("ar() cannot be combined with cens() or trunc(), since the errors of such rows are not observed")
-	case m.Family == ordinal && !d.Mean.Intercept:
-		return errors.New("in an ordinal model the cutpoints are the intercept, so it cannot be removed; take out the 0 or - 1")
-	}
-	for _, name := range d.Predictors {
-		c := d.Bound().Column(name)
-		if m.Family.scale != "" && !m.counted && c.Kind == table.Text && len(c.Levels) >= max(len(d.Rows), 3) && slices.Contains(d.Terms, formula.QuoteName(name)) &&
-			len(c.Subset(d.Rows).Occurring()) == len(d.Rows) {
-			return fmt.Errorf("column %s has a different value in every row, so it would explain everything; leave it out, as in y ~ . - %s, or if it holds dates, write as.Date(%[2]s)", name, formula.QuoteName(name))
+func (m *Model) settle() error {
+	for _, c := range m.components {
+		if s, ok := c.(settler); ok {
+			if err := s.settle(m); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
-func (m *Model) readRows() error {
-	rows, err := m.rowsOf(m.Design.Bound(), &m.Design.Frame, 0)
-	if err != nil {
-		return err
+// Data is what the program needs to fit the given rows, which must have their
+// responses. The first response is always there as y.
+func (m *Model) Data(r *Rows) data.Set {
+	set := data.Set{"N": data.Int(r.Len())}
+	if r.weights != nil {
+		set["weight"] = vectorValue(r.weights, false)
 	}
-	y, err := m.codeResponse()
-	if err != nil {
-		return err
-	}
-	if m.Fitted, err = m.withResponse(rows, y, m.Design.Censored, m.Design.CensoredUpper); err != nil {
-		return err
-	}
-	if err := m.checkResponse(m.Fitted); err != nil {
-		return err
-	}
-	if y = m.Fitted.y; !m.Discrete() && slices.Min(y) == slices.Max(y) {
-		return fmt.Errorf("%s is %g in every fitted row, so its spread cannot be estimated", m.Design.ResponseName, y[0])
-	}
-	if !special.IsFinite(spread(y)) {
-		return fmt.Errorf("the values of %s are too large to work with; rescale them", m.Design.ResponseName)
-	}
-	m.noteCensoring()
-	return m.readTimes()
-}
-
-// modelled returns the response on the scale of the mean: per trial, or as its log for lognormal.
-func (m *Model) modelled(r *Rows) []float64 {
-	if m.Family != lognormal && r.trials == nil {
-		return r.y
-	}
-	out := make([]float64, r.Len())
-	for i, y := range r.y {
-		if out[i] = y / max(at(r.trials, i, 1), 1); m.Family == lognormal {
-			out[i] = math.Log(y)
+	for _, response := range m.Responses {
+		for _, field := range response.fields(r.Observed[response.index]) {
+			if field.values != nil {
+				set[field.name] = vectorValue(field.values, field.integer)
+			}
 		}
 	}
-	return out
+	given := *r
+	given.summarized = m.summarizes()
+	for _, c := range m.components {
+		c.data(set, &given)
+	}
+	if given.summarized {
+		m.summarize(set, r)
+	}
+	return set
 }
 
-func (m *Model) chooseColumns() (err error) {
-	if m.mean, err = m.newLinear(m.Design.Mean, ""); err != nil {
-		return err
-	}
-	m.mean.take(&m.Fitted.mean, m.Design.Mean)
-	m.mean.joint.name = "linear predictor"
-	if m.mean.level, m.mean.unit = m.typicalPredictor(m.Fitted); !special.IsFinite(m.mean.level) {
-		return fmt.Errorf("the %s link needs a response whose mean is above 0", m.Link)
-	}
-	if m.Design.Sigma == nil {
-		return nil
-	}
-	if m.sigma, err = m.newLinear(m.Design.Sigma, "_sigma"); err != nil {
-		return err
-	}
-	m.sigma.joint.name, m.sigma.unit = "linear predictor of sigma", 1
-	return nil
+func vectorValue(x []float64, integer bool) data.Value {
+	return data.Value{Dims: []int{len(x)}, Reals: x, Integer: integer}
 }
 
-func meanOrZero(x []float64) float64 {
-	if len(x) == 0 {
-		return 0
+func matrixValue(rows int, columns [][]float64) data.Value {
+	v := data.Value{Dims: []int{rows, len(columns)}, Reals: make([]float64, rows*len(columns))}
+	for j, column := range columns {
+		for i, x := range column {
+			v.Reals[i*len(columns)+j] = x
+		}
 	}
-	return stat.Mean(x, nil)
+	return v
 }
 
-// settle fixes a linear predictor's columns once the priors are known. l may be nil.
-func (m *Model) settle(l *linear, p *predictors, matrix *formula.Matrix) {
-	if l == nil {
-		return
-	}
-	l.uncenter(matrix)
-	l.take(p, matrix)
-	for j, c := range l.coefficients {
-		c.Column = fmt.Sprintf("b%s[%d]", l.suffix, j+1)
-	}
-}
-
-// AdaptDelta is the least target acceptance rate that suits the model. Few
-// groups leave their spread with a long tail, and separation leaves a coefficient
-// with a wall on one side. Both take smaller steps.
+// AdaptDelta is the least target acceptance rate that suits the model. Few groups, a smooth
+// and the horseshoe leave a scale with a long tail, and separation leaves a coefficient
+// with a wall on one side. All take smaller steps.
 func (m *Model) AdaptDelta() float64 {
-	if m.separated() {
-		return 0.99
-	}
-	target := 0.8
-	for _, g := range m.groups {
-		if target = max(target, 0.95); len(g.levels) < 12*len(g.effects) {
-			target = 0.99
+	const usual, careful, cautious = 0.8, 0.95, 0.99
+	const enoughGroups = 12 // for each effect
+	target := usual
+	for _, p := range m.parts {
+		switch {
+		case p.linear == nil:
+		case p.linear.horseshoe != nil || m.separated(p):
+			return cautious
+		case len(p.smooths) > 0:
+			target = careful
 		}
+	}
+	for _, g := range m.groups {
+		if len(g.levels) < enoughGroups*len(g.effects) {
+			return cautious
+		}
+		target = careful
 	}
 	return target
 }

@@ -9,270 +9,261 @@ import (
 
 	"github.com/mixwell/mixwell/internal/engine/graph"
 	"github.com/mixwell/mixwell/internal/engine/vec"
+	"github.com/mixwell/mixwell/internal/model/formula"
 )
 
 // Predictor computes, for one row at a time, a value for each draw of a
 // posterior. Each goroutine needs its own; Clone makes one cheaply.
 type Predictor struct {
 	*Posterior
+	predictorSettings
+
+	env      graph.Env
+	source   *rand.PCG
+	machines map[task]*machine
+	// sums are spare, and scratch has room for a value of each draw.
+	sums    []*weightedSum
+	scratch []float64
+	time    float64
+	// Under ar(), simulated and forecast hold the drawn and the expected errors of rows whose response is unknown. unknownErrors is the one in use.
+	simulated, forecast, unknownErrors map[int][]float64
+	fresh                              map[freshGroup][][]float64
+	// imputing marks the responses whose missing value is being drawn.
+	imputing map[*Response]bool
+}
+
+type predictorSettings struct {
 	rows *Rows
 	seed uint64
 	// before lists each row's predecessors under ar().
 	before [][]place
-	// typical sets every group effect to 0.
-	typical bool
+	// without marks the groups whose effects are 0, and freshGroups takes every level for a new one.
+	without     []bool
+	freshGroups bool
+}
 
-	env      graph.Env
-	source   *rand.PCG
-	machines map[quantity]graph.Machine
-	in       []float64
-	// simulated and forecast hold the drawn and the expected errors of rows whose response is unknown.
-	simulated, forecast map[int][]float64
-	fresh               map[[2]int][][]float64
-	columns             [][]float64
-	weights             []float64
+type freshGroup struct {
+	group *group
+	level string
+}
+
+// task names a machine, so that its code is put together only once.
+type task struct {
+	response *Response
+	what     string
+	variant  int
 }
 
 // Predictor prepares predictions for rows. The seed and a row's position fix its
 // random draws. Under ar(), a row is predicted from the rows before it, fitted or
 // not; those without a response must have been replicated first, as in Rows.TimeOrder.
 func (p *Posterior) Predictor(ctx context.Context, rows *Rows, seed uint64) *Predictor {
-	first := &Predictor{Posterior: p, rows: rows, seed: seed}
+	settings := predictorSettings{rows: rows, seed: seed, without: make([]bool, len(p.groups))}
 	if p.ar != nil {
-		first.before = p.predecessors(rows, p.Fitted)
+		settings.before = p.ar.predecessors(rows, p.Fitted)
 	}
-	return first.Clone(ctx)
+	return p.newPredictor(ctx, settings)
 }
 
-// typicalPredictor predicts for a group whose effects are 0, and with no earlier errors to carry.
-func (p *Posterior) typicalPredictor(ctx context.Context, rows *Rows, seed uint64) *Predictor {
-	return (&Predictor{Posterior: p, rows: rows, seed: seed, before: make([][]place, rows.Len()), typical: true}).Clone(ctx)
+// marginalPredictor has no earlier errors to carry, so that its rows can come in any order.
+func (p *Posterior) marginalPredictor(ctx context.Context, rows *Rows, seed uint64, groups Groups) *Predictor {
+	settings := predictorSettings{rows: rows, seed: seed, without: slices.Repeat([]bool{groups == NoGroups}, len(p.groups)), freshGroups: groups == NewGroups}
+	if p.ar != nil {
+		settings.before = make([][]place, rows.Len())
+	}
+	return p.newPredictor(ctx, settings)
 }
 
 // Clone returns a predictor of the same rows for another goroutine.
-func (p *Predictor) Clone(ctx context.Context) *Predictor {
+func (p *Predictor) Clone(ctx context.Context) *Predictor { return p.newPredictor(ctx, p.predictorSettings) }
+
+func (p *Posterior) newPredictor(ctx context.Context, settings predictorSettings) *Predictor {
 	source := rand.NewPCG(0, 0)
 	return &Predictor{
-		Posterior: p.Posterior, rows: p.rows, seed: p.seed, before: p.before, typical: p.typical,
-		env: graph.Env{Context: ctx, Rand: rand.New(source)}, source: source, machines: map[quantity]graph.Machine{},
-		in: make([]float64, p.inputCount()), simulated: map[int][]float64{}, forecast: map[int][]float64{}, fresh: map[[2]int][][]float64{},
+		Posterior: p, predictorSettings: settings, env: graph.Env{Context: ctx, Rand: rand.New(source)}, source: source,
+		machines: map[task]*machine{}, scratch: make([]float64, p.Size), simulated: map[int][]float64{}, forecast: map[int][]float64{},
+		fresh: map[freshGroup][][]float64{}, imputing: map[*Response]bool{},
 	}
 }
 
-func (p *Predictor) addTerm(draws []float64, weight float64) {
+// weightedSum is a linear predictor in one row: a constant, plus arrays over the draws times weights.
+type weightedSum struct {
+	constant float64
+	columns  [][]float64
+	weights  []float64
+}
+
+func (s *weightedSum) add(draws []float64, weight float64) {
 	if weight != 0 {
-		p.columns, p.weights = append(p.columns, draws), append(p.weights, weight)
+		s.columns, s.weights = append(s.columns, draws), append(s.weights, weight)
 	}
 }
 
-func (p *Predictor) beginLinear(l *linear, x predictors, row int) {
-	p.columns, p.weights = p.columns[:0], p.weights[:0]
-	if l.intercept != nil {
-		p.addTerm(p.of(l.intercept), 1)
+// linearPredictor sets out to the sum of a part's terms. A term may need another part's on the way.
+func (p *Predictor) linearPredictor(of *part, rows *Rows, row int, out []float64) (err error) {
+	if len(p.sums) == 0 {
+		p.sums = append(p.sums, &weightedSum{})
 	}
-	for j, c := range l.coefficients {
-		p.addTerm(p.of(c), x.columns[j][row])
+	sum := p.sums[len(p.sums)-1]
+	p.sums, *sum = p.sums[:len(p.sums)-1], weightedSum{0, sum.columns[:0], sum.weights[:0]}
+	for i := 0; i < len(of.terms) && err == nil; i++ {
+		err = of.terms[i].add(sum, p, rows, row)
 	}
+	vec.Combine(out, nil, sum.constant, sum.columns, sum.weights)
+	p.sums = append(p.sums, sum)
+	return err
 }
 
-// linearPredictor leaves out what ar() adds.
-func (p *Predictor) linearPredictor(eta []float64, rows *Rows, row int) (err error) {
-	p.beginLinear(p.mean, rows.mean, row)
-	for t, g := range rows.groups {
-		level, fitted := int(g.index[row]), len(p.groups[t].levels)
-		for e := 0; e < len(g.effects) && !p.typical; e++ {
-			if level < fitted {
-				p.addTerm(p.of(p.groups[t].values[e*fitted+level]), g.effects[e][row])
-				continue
-			}
-			key := [2]int{t, level}
-			if p.fresh[key] == nil {
-				if len(p.fresh) > 1000 {
-					clear(p.fresh)
-				}
-				if p.fresh[key], err = p.newGroup(t, g.levels[level], p.seed); err != nil {
-					return err
-				}
-			}
-			p.addTerm(p.fresh[key][e], g.effects[e][row])
+func (p *Predictor) newGroup(g *group, level string) (effects [][]float64, err error) {
+	const mostKept = 1000
+	key := freshGroup{g, level}
+	if p.fresh[key] == nil {
+		if len(p.fresh) > mostKept {
+			clear(p.fresh)
 		}
+		p.fresh[key], err = g.drawLevel(p.Posterior, level, p.seed)
 	}
-	vec.Combine(eta, nil, at(rows.mean.offset, row, 0), p.columns, p.weights)
-	return nil
+	return p.fresh[key], err
 }
 
-func (p *Predictor) eta() []float64 { return p.in[rowInputs:][:p.Size] }
-
-// load sets the kernels' inputs for a row, all but what ar() adds to eta.
-func (p *Predictor) load(row int) error {
-	r, step := p.rows, p.step()
-	copy(p.in, []float64{
-		inputY: at(r.y, row, 0), inputTrials: at(r.trials, row, 1),
-		inputRecordedLow: at(r.truncation.Lower, row, 0) - step, inputRecordedHigh: at(r.truncation.Upper, row, 0),
-		inputExactLow: at(r.censoring.Lower, row, 0), inputExactHigh: at(r.censoring.Upper, row, 0) - step,
-	})
-	if r.y != nil && r.censoredSide(row) == betweenBounds {
-		p.in[inputExactLow], p.in[inputExactHigh] = r.interval.Lower[row]-step, r.interval.Upper[row]
-	}
-	if sigma := p.in[rowInputs+p.Size:]; p.sigmaVaries() {
-		if p.sigma == nil {
-			copy(sigma, p.of(p.scale))
-		} else {
-			p.beginLinear(p.sigma, r.sigma, row)
-			vec.Combine(sigma, nil, at(r.sigma.offset, row, 0), p.columns, p.weights)
-			vec.Exp(sigma, sigma)
+// prepare returns the machine of a task with the inputs of a row. code is that of a vector.
+func (p *Predictor) prepare(t task, code func() string, row int) (m *machine, err error) {
+	m = p.machines[t]
+	if m == nil {
+		if m, err = p.newMachine(code()); err != nil {
+			return nil, err
 		}
-		if p.ar != nil {
-			vec.Mul(sigma, sigma, p.inflation[len(p.before[row])])
-		}
+		p.machines[t] = m
 	}
-	return p.linearPredictor(p.eta(), r, row)
+	return m, m.load(p, row)
 }
 
-// carried is the part of a row's error that the errors before it predict. It is
-// nil without ar(). unknown has the errors of rows without a response.
-func (p *Predictor) carried(row int, unknown map[int][]float64) ([]float64, error) {
-	if p.ar == nil {
-		return nil, nil
-	}
-	sum, observed := make([]float64, p.Size), make([]float64, p.Size)
-	for lag, earlier := range p.before[row] {
-		errors := unknown[earlier.row]
-		if earlier.rows.y != nil {
-			if err := p.linearPredictor(observed, earlier.rows, earlier.row); err != nil {
-				return nil, err
-			}
-			errors = observed
-			vec.Affine(errors, errors, -1, p.onErrorScale(earlier.rows.y[earlier.row]))
-		}
-		if errors != nil {
-			vec.MulAdd(sum, p.lagWeights[len(p.before[row])][lag], errors, sum)
-		}
-	}
-	return sum, nil
-}
-
-func (p *Predictor) onErrorScale(y float64) float64 {
-	if p.Family == lognormal {
-		return math.Log(y)
-	}
-	return y
-}
-
-// bounded says which bounds a quantity depends on.
-func (p *Predictor) bounded(q quantity) [4]bool {
-	r := p.rows
-	bounded := [4]bool{r.truncation.Lower != nil, r.truncation.Upper != nil, r.censoring.Lower != nil, r.censoring.Upper != nil}
-	switch {
-	case q == censoredBetween:
-		bounded[2], bounded[3] = true, true
-	case q == expected && p.indicated():
-		bounded[2], bounded[3] = false, false
-	}
-	return bounded
-}
-
-// run fills out from the inputs as they stand.
-func (p *Predictor) run(q quantity, out []float64) error {
-	if p.machines[q] == nil {
-		kernel, err := p.kernel(p.env.Context, kernelKey{q, p.bounded(q)})
-		if err != nil {
-			return err
-		}
-		p.machines[q] = kernel.NewMachine(p.env)
-	}
-	return p.machines[q].Run(p.in, out)
-}
-
-// compute fills out, and returns the row's carried error.
-func (p *Predictor) compute(q quantity, row int, unknown map[int][]float64, out []float64) (carried []float64, err error) {
-	if carried, err = p.carried(row, unknown); err == nil {
-		err = p.load(row)
-	}
-	if carried != nil {
-		vec.Add(p.eta(), p.eta(), carried)
-	}
+// compute fills out with the results of a task. Its random draws depend on the seed, the row and the response alone.
+func (p *Predictor) compute(t task, code func() string, row int, out []float64) error {
+	m, err := p.prepare(t, code, row)
 	if err == nil {
-		err = p.run(q, out)
+		// Neighbouring seeds would start PCG on related streams; multiplying scatters them.
+		stream := uint64(row+1) + uint64(t.response.index)<<40
+		p.source.Seed(p.seed^stream*0x9e3779b97f4a7c15, stream*0xd1342543de82ef95)
+		err = m.engine.Run(m.in, out)
 	}
+	return p.inRow(row, err)
+}
+
+func (p *Predictor) inRow(row int, err error) error {
 	if err != nil {
-		return nil, fmt.Errorf("predict row %d: %w", p.rows.Line(row), err)
+		return fmt.Errorf("predict row %d: %w", p.rows.Line(row), err)
 	}
-	return carried, p.env.Context.Err()
+	return p.env.Context.Err()
 }
 
-// remember keeps the errors of a row without a response for as long as later rows need them.
-func (p *Predictor) remember(store map[int][]float64, row int, errors []float64) {
-	if p.ar == nil || p.rows.y != nil {
-		return
+// LogLik sets out to the log likelihood of the responses that a row has, times its weight unless that counts cases.
+func (p *Predictor) LogLik(row int, out []float64) (err error) {
+	p.unknownErrors = nil
+	if p.rescor != nil {
+		err = p.jointLogLik(row, out)
+	} else {
+		clear(out)
 	}
-	store[row] = errors
-	if earlier := p.before[row]; len(earlier) == len(p.ar) && earlier[len(earlier)-1].rows == p.rows {
-		delete(store, earlier[len(earlier)-1].row)
+	for i := 0; i < len(p.Responses) && p.rescor == nil && err == nil; i++ {
+		r, o := p.Responses[i], p.rows.Observed[i]
+		if math.IsNaN(o.y[row]) {
+			continue
+		}
+		side := o.Side(row)
+		err = p.compute(task{r, "log_lik", int(side)}, func() string { return asVector(r.logLik(o, "{y}", side)) }, row, p.scratch)
+		vec.Add(out, out, p.scratch)
 	}
-}
-
-// LogLik sets out to the log likelihood of a row that has a response, times its weight unless that counts cases.
-func (p *Predictor) LogLik(row int, out []float64) error {
-	_, err := p.compute(quantity(p.rows.censoredSide(row)), row, nil, out)
 	if p.rows.weights != nil && !p.counted {
 		vec.Affine(out, out, p.rows.weights[row], 0)
 	}
 	return err
 }
 
-// Expected sets out to the mean of a row's response, as it would be recorded, but uncensored under an indicator.
-// For an ordinal response that is the mean of Model.CategoryValues.
-func (p *Predictor) Expected(row int, out []float64) error {
-	carried, err := p.compute(expected, row, p.forecast, out)
-	p.remember(p.forecast, row, carried)
-	return err
-}
-
-// Replicate sets out to draws of a row's response, coded as Rows.Response is.
-func (p *Predictor) Replicate(row int, out []float64) error {
-	err := p.uncensored(row, out)
-	for s := 0; s < len(out) && p.rows.censored(); s++ {
-		out[s] = p.rows.record(out[s], row)
+func (p *Predictor) jointLogLik(row int, out []float64) error {
+	seen, pattern := slices.Repeat([]string{"1"}, len(p.Responses)), 0
+	for i, o := range p.rows.Observed {
+		if math.IsNaN(o.y[row]) {
+			seen[i], pattern = "0", pattern|1<<i
+		}
 	}
-	return err
+	return p.compute(task{p.Response, "joint log_lik", pattern}, func() string { return asVector(p.rescor.logLik(seen)) }, row, out)
 }
 
-// residuals replaces the draws of a row's expected value by those of its residual. Under a censoring
-// indicator the response is not always known, so the residuals are those of the model's own draws.
-func (p *Predictor) residuals(row int, observed float64, expected []float64) error {
-	if !p.indicated() {
-		vec.Affine(expected, expected, -1, observed)
-		return nil
-	}
-	drawn := make([]float64, len(expected))
-	err := p.uncensored(row, drawn)
-	vec.Sub(expected, drawn, expected)
-	return err
-}
+// Expected sets out to the mean of a row's first response, as it would be recorded, but uncensored under an indicator.
+// For categories that is the mean of [Response.CategoryValues].
+func (p *Predictor) Expected(row int, out []float64) error { return p.expectedOf(p.Response, row, out) }
 
-func (p *Predictor) uncensored(row int, out []float64) error {
-	// Neighbouring seeds would start PCG on related streams; multiplying scatters them.
-	p.source.Seed(p.seed^uint64(row+1)*0x9e3779b97f4a7c15, uint64(row+1)*0xd1342543de82ef95)
-	carried, err := p.compute(replicate, row, p.simulated, out)
+func (p *Predictor) expectedOf(r *Response, row int, out []float64) error {
+	p.unknownErrors = p.forecast
+	err := p.compute(task{r, "expected", 0}, func() string { return asVector(r.expected(p.rows.Observed[r.index])) }, row, out)
 	if err != nil {
 		return err
 	}
-	if carried != nil {
-		errors := slices.Clone(carried)
-		for s, y := range out {
-			errors[s] += p.onErrorScale(y) - p.eta()[s]
+	return p.ar.remember(p, row, nil)
+}
+
+// evaluate sets out to the value of a template in a row.
+func (p *Predictor) evaluate(r *Response, template string, row int, out []float64) error {
+	p.unknownErrors = p.forecast
+	return p.compute(task{r, template, 0}, func() string { return asVector(r.scope.expand(template)) }, row, out)
+}
+
+// shares sets out to the probability of each category in turn.
+func (p *Predictor) shares(r *Response, row int, out []float64) error {
+	return p.compute(task{r, "shares", 0}, func() string {
+		var shares []string
+		for k := range r.categoryCount() {
+			shares = append(shares, r.scope.expand("exp("+r.logDensity(literal(float64(k)+r.firstCode()))+")"))
 		}
-		p.remember(p.simulated, row, errors)
-	}
-	if r := p.rows; r.truncation.Any() {
-		err = graph.Evaluate(p.env, func(b *graph.Builder) {
-			for s, y := range out {
-				if clamp(y, r.truncation, row) != y {
-					out[s] = p.outcome(b, graph.Consts(p.in), p.bounded(replicate), s).drawRecorded()
-				}
-			}
-		})
+		return asVector(shares...)
+	}, row, out)
+}
+
+// Replicate sets out to draws of a row's first response, coded as [Observed.Values] is.
+func (p *Predictor) Replicate(row int, out []float64) error { return p.replicateOf(p.Response, row, out) }
+
+func (p *Predictor) replicateOf(r *Response, row int, out []float64) error {
+	o := p.rows.Observed[r.index]
+	err := p.uncensored(r, row, out)
+	for s := 0; s < len(out) && o.censored(); s++ {
+		out[s] = o.record(out[s], row)
 	}
 	return err
+}
+
+func (p *Predictor) uncensored(r *Response, row int, out []float64) error {
+	o := p.rows.Observed[r.index]
+	p.unknownErrors = p.simulated
+	if err := p.compute(task{r, "draw", 0}, func() string { return asVector(r.draw(o)) }, row, out); err != nil {
+		return err
+	}
+	if r.rejects(o) {
+		return p.inRow(row, p.redraw(r, o.truncation, row, out))
+	}
+	return p.ar.remember(p, row, out)
+}
+
+// redraw replaces the draws that are truncated. Its loops end at random, so the interpreter runs it, for those draws alone.
+func (p *Predictor) redraw(r *Response, bounds formula.Bounds, row int, out []float64) error {
+	t := task{r, "redraw", 0}
+	if p.machines[t] == nil {
+		routine, err := p.routine(asVector(r.truncatedDraw(p.rows.Observed[r.index])))
+		if err != nil {
+			return err
+		}
+		p.machines[t] = p.machineOf(routine)
+	}
+	m := p.machines[t]
+	if err := m.load(p, row); err != nil {
+		return err
+	}
+	return graph.Evaluate(p.env, func(b *graph.Builder) {
+		trace := m.tracer(b, p.Posterior, graph.Consts(m.in))
+		for s, y := range out {
+			if clamp(y, bounds, row) != y {
+				out[s] = trace(s).At(0).Float()
+			}
+		}
+	})
 }

@@ -29,6 +29,8 @@ type Prior struct {
 	centered bool
 	// joint means that it stands for the prior that a linear predictor's coefficients have together.
 	joint bool
+	// target is the name that a horseshoe was given for.
+	target string
 }
 
 const lkj = "lkj_corr"
@@ -41,6 +43,11 @@ func (p Prior) flat() bool    { return p.Distribution == "" }
 func (p Prior) bounded() bool { return special.IsFinite(p.Lower) || special.IsFinite(p.Upper) }
 func (p Prior) proper() bool {
 	return !p.flat() || special.IsFinite(p.Lower) && special.IsFinite(p.Upper)
+}
+
+// own reports whether it is a distribution of one parameter alone, or flat.
+func (p Prior) own() bool {
+	return !p.joint && !slices.Contains([]string{lkj, dirichlet, horseshoeName}, p.Distribution)
 }
 
 func (p Prior) within(lower, upper float64) Prior {
@@ -77,11 +84,14 @@ func (p Prior) call() string {
 
 // String spells the prior as --prior takes it.
 func (p Prior) String() string {
+	if p.Distribution == horseshoeName {
+		return spellHorseshoe(p.Arguments)
+	}
 	text := "flat"
 	if !p.flat() {
 		text = p.call()
 	}
-	if p.Distribution == lkj {
+	if !p.own() {
 		return text
 	}
 	lower, upper := p.support()
@@ -95,14 +105,6 @@ func (p Prior) String() string {
 		text += " T[" + bound(p.Lower, lower) + ", " + bound(p.Upper, upper) + "]"
 	}
 	return text
-}
-
-// literal writes a finite number for Stan, whose integer literals stop at 2³¹.
-func literal(x float64) string {
-	if size := math.Abs(x); size != 0 && (size < 1e-4 || size >= 1e9) {
-		return strconv.FormatFloat(x, 'e', -1, 64)
-	}
-	return strconv.FormatFloat(x+0, 'f', -1, 64)
 }
 
 // roundTo rounds x to the place of the fourth digit of scale, so that the prior shown is the prior used.
@@ -157,8 +159,18 @@ func (p *Prior) checkDistribution() error {
 	case p.Distribution == "flat" && p.Arguments == nil:
 		p.Distribution = ""
 		return nil
+	case p.Distribution == dirichlet:
+		if len(p.Arguments) == 0 || slices.Min(p.Arguments) <= 0 {
+			return errors.New("dirichlet takes positive numbers: one for all shares, or one for each")
+		}
+		return nil
+	case slices.Contains([]string{"R2D2", "lasso"}, p.Distribution):
+		return fmt.Errorf("%s is not available here; the nearest is horseshoe(1)", p.Distribution)
+	case p.Distribution == "constant":
+		return errors.New("constant is not available here; fix a parameter in the formula, as in bf(y ~ x, nu = 4), or a coefficient with offset()")
 	case slices.Contains([]string{"lkj", lkj, lkj + "_cholesky"}, p.Distribution):
-		if p.Distribution = lkj; len(p.Arguments) != 1 || p.Arguments[0] <= 0 {
+		p.Distribution = lkj
+		if len(p.Arguments) != 1 || p.Arguments[0] <= 0 {
 			return errors.New("lkj_corr takes one positive number")
 		}
 		return nil
@@ -171,7 +183,7 @@ func (p *Prior) checkDistribution() error {
 	}
 	if !slices.Contains(names, p.Distribution) {
 		return source.Errorf(source.Span{}, "%q is not a continuous distribution of Stan", p.Distribution).
-			WithHint("choose from flat, %s", strings.Join(names, ", ")).Suggest(p.Distribution, names)
+			WithHint("choose from flat, horseshoe, %s", strings.Join(names, ", ")).Suggest(p.Distribution, names)
 	}
 	family := dist.Lookup(p.Distribution)
 	if len(p.Arguments) != len(family.Params) {
@@ -205,7 +217,7 @@ func (m *Model) applyPriors(statements []string) error {
 	for _, statement := range statements {
 		if strings.TrimSpace(statement) == "flat" {
 			for _, p := range m.Parameters {
-				if rank[p] == 0 && (p.Class == Intercept || p.Class == Coefficient || p.Class == Scale && p.Name == "sigma") {
+				if rank[p] == 0 && (p.Class == Intercept || p.Class == Coefficient || p.set == sigma.name) {
 					p.Prior = Prior{Lower: p.lower, Upper: p.upper, Given: true}
 				}
 			}
@@ -227,7 +239,7 @@ func (p *Parameter) suffix() string {
 	switch {
 	case p.isIntercept:
 		return centeredSuffix
-	case p.Class == Spread || p.Class == Correlation:
+	case p.Class == Spread || p.Class == Correlation && p.set == "":
 		return baselineSuffix
 	}
 	return ""
@@ -239,8 +251,8 @@ func (l *linear) applyJoint(prior Prior, rank map[*Parameter]int) error {
 		return errors.New("a linear predictor takes normal(level, scale), without bounds")
 	}
 	l.joint.level, l.joint.scale, l.joint.given = prior.Arguments[0], prior.Arguments[1], true
-	for _, p := range append(slices.Clip(l.coefficients), l.intercept) {
-		if p != nil && rank[p] == 0 {
+	for _, p := range l.all() {
+		if rank[p] == 0 {
 			p.Prior, rank[p] = sharedPrior(), 1
 			p.Prior.centered = p.isIntercept && len(l.coefficients) > 0
 		}
@@ -253,14 +265,18 @@ func (m *Model) applyPrior(statement string, rank map[*Parameter]int) error {
 	if tilde < 0 {
 		return errors.New(`write it as NAME ~ DISTRIBUTION, such as "sigma ~ exponential(1)", or as "flat"`)
 	}
-	prior, err := parsePrior(statement[tilde+1:])
+	name, text := strings.TrimSpace(statement[:tilde]), strings.TrimSpace(statement[tilde+1:])
+	prior, err := parsePrior(text)
+	if strings.HasPrefix(text, horseshoeName) {
+		prior, err = parseHorseshoe(text, m.Fitted.Len())
+		prior.target = name
+	}
 	if err != nil {
 		return err
 	}
-	name := strings.TrimSpace(statement[:tilde])
-	for _, l := range []*linear{m.mean, m.sigma} {
-		if l != nil && name == l.joint.name && !m.taken[name] {
-			return l.applyJoint(prior, rank)
+	for _, p := range m.parts {
+		if p.linear != nil && name == p.linear.joint.name && !m.taken[name] {
+			return p.linear.applyJoint(prior, rank)
 		}
 	}
 	marked := ""
@@ -274,14 +290,21 @@ func (m *Model) applyPrior(statement string, rank map[*Parameter]int) error {
 		return err
 	}
 	for _, p := range targets {
+		if prior.Distribution == horseshoeName && p.isIntercept && len(targets) > 1 {
+			continue
+		}
 		own := prior.within(p.lower, p.upper)
 		own.centered = marked != ""
 		switch {
 		case (p.Class == Correlation) != (prior.Distribution == lkj) || p.Class == Correlation && prior.bounded():
 			return errors.New("correlations, and nothing else, take lkj_corr(eta), without bounds")
+		case (p.Class == Share) != (prior.Distribution == dirichlet) || p.Class == Share && prior.bounded():
+			return errors.New("the shares of mo() and of a baseline hazard, and nothing else, take dirichlet(1), without bounds")
+		case prior.Distribution == horseshoeName && (!p.IsCoefficient() || p.isIntercept):
+			return errors.New("the horseshoe is for coefficients, as in coefficients ~ horseshoe(1)")
 		case p.Class == Cutpoint && (own.bounded() || own.flat()):
 			return errors.New("cutpoints take a proper distribution without bounds, such as normal(0, 5)")
-		case !own.proper() && !slices.Contains([]Class{Intercept, Coefficient, SigmaCoefficient}, p.Class) && p.Name != "sigma":
+		case !own.proper() && !p.IsCoefficient() && p.set != sigma.name:
 			return fmt.Errorf("a flat prior on %s can leave the posterior improper; give it two bounds, or choose a wide distribution", p.Name)
 		case own.Lower >= own.Upper:
 			return fmt.Errorf("it leaves no room for %s, which lies between %g and %g", p.Name, p.lower, p.upper)
@@ -297,29 +320,34 @@ func (m *Model) applyPrior(statement string, rank map[*Parameter]int) error {
 
 // priorTargets finds the parameters that a name stands for, and how specific the name is.
 func (m *Model) priorTargets(name string) (targets []*Parameter, precedence int, err error) {
-	exact := slices.IndexFunc(m.Parameters, func(p *Parameter) bool { return p.Name == name && p.shared == "" && p.Class != Effect })
+	exact := slices.IndexFunc(m.Parameters, func(p *Parameter) bool { return p.Name == name && p.shared == "" && p.takesPrior() })
 	if exact >= 0 && name != string(Cutpoint) {
 		return m.Parameters[exact : exact+1], 3, nil
 	}
 	compact := func(s string) string { return strings.Join(strings.Fields(s), "") }
-	synonyms := map[string]string{"Intercept": formula.InterceptName, "intercept": formula.InterceptName, "b": string(Coefficient), "cutpoint": string(Cutpoint)}
+	synonyms := map[string]string{"intercept": formula.InterceptName, "b": string(Coefficient), "cutpoint": string(Cutpoint)}
+	if prefix, ok := strings.CutSuffix(name, "Intercept"); ok {
+		synonyms[name] = prefix + formula.InterceptName
+	}
 	var known []string
 	for _, wanted := range []string{name, formula.QuoteName(name), synonyms[name]} {
 		for level, label := range []func(*Parameter) string{
 			func(p *Parameter) string { return cmp.Or(p.shared, p.Name) },
 			func(p *Parameter) string { return p.Base },
-			func(p *Parameter) string { return string(p.Class) },
+			func(p *Parameter) string { return cmp.Or(p.set, string(p.Class)) },
+			func(p *Parameter) string { return cmp.Or(p.alias, p.Base) },
 		} {
 			for _, p := range m.Parameters {
-				if p.Class == Effect {
+				if !p.takesPrior() {
 					continue
 				}
-				if known = append(known, label(p)); wanted != "" && compact(label(p)) == compact(wanted) {
+				known = append(known, label(p))
+				if wanted != "" && compact(label(p)) == compact(wanted) {
 					targets = append(targets, p)
 				}
 			}
 			if targets != nil {
-				return targets, 3 - level, nil
+				return targets, max(3-level, 1), nil
 			}
 		}
 	}
@@ -342,10 +370,10 @@ type Statement struct {
 func (m *Model) Priors() []Statement {
 	var all []Statement
 	for _, p := range m.Parameters {
-		if p.Class == Effect {
+		if !p.takesPrior() {
 			continue
 		}
-		s := m.statement(p)
+		s := p.statement()
 		if !slices.ContainsFunc(all, func(other Statement) bool { return other.Name == s.Name }) {
 			all = append(all, s)
 		}
@@ -353,23 +381,18 @@ func (m *Model) Priors() []Statement {
 	return all
 }
 
-func (m *Model) statement(p *Parameter) Statement {
-	s := Statement{Name: cmp.Or(p.shared, p.Name), Prior: p.Prior.String(), Default: !p.Prior.Given}
+const atMeans = "with the predictors at their means"
+
+func (p *Parameter) statement() Statement {
+	if p.Prior.joint {
+		return p.linear.joint.statement
+	}
+	s := Statement{Name: cmp.Or(p.Prior.target, p.shared, p.Name), Prior: p.Prior.String(), Default: !p.Prior.Given, Remark: p.remark}
 	if p.Prior.centered {
 		s.Name += p.suffix()
 	}
-	switch {
-	case p.Prior.joint && p.Class == SigmaCoefficient:
-		return m.sigma.joint.statement
-	case p.Prior.joint:
-		return m.mean.joint.statement
-	case p.Prior.centered && p.isIntercept, p.Class == Cutpoint:
-		s.Remark = "with the predictors at their means"
-	case p.Prior.centered:
-		t := slices.IndexFunc(m.groups, func(g *group) bool { return slices.Contains(g.sd, p) || slices.Contains(g.correlations, p) })
-		s.Remark = m.groups[t].describeBaseline()
-	case p.Class == Autoregression && m.Design.Lags > 1:
-		s.Remark = "for the partial autocorrelation at this lag"
+	if p.Prior.centered && p.isIntercept {
+		s.Remark = atMeans
 	}
 	return s
 }

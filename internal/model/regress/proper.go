@@ -13,129 +13,111 @@ const properRemedy = "use the default priors, or give proper ones with --prior"
 
 // checkProper refuses models whose posterior has no finite mass.
 func (m *Model) checkProper() error {
-	flat, columns := m.standardColumns(func(p *Parameter) bool { return !p.Prior.proper() })
-	r := m.Fitted
-	flatScale := m.scale != nil && !m.scale.Prior.proper()
-	informative, needed := 0, len(flat)
-	for i := range r.y {
+	improper := func(p *Parameter) bool { return !p.Prior.proper() }
+	for _, p := range m.parts {
+		if p.linear == nil {
+			continue
+		}
+		w, hasFlat := m.working(p, m.Fitted, nil), slices.ContainsFunc(p.linear.all(), improper)
+		if w == nil || len(w.y) == 0 {
+			if hasFlat {
+				m.Warnings = append(m.Warnings, fmt.Sprintf("With flat priors in the formula for %s, the posterior is improper if some rows are fitted best at an extreme of it.", p.name))
+			}
+			continue
+		}
+		if err := m.checkEnoughRows(p, w); err != nil {
+			return err
+		}
+		if hasFlat && m.Fitted.Observed[p.response.index].truncation.Any() && !p.response.delayed {
+			m.Warnings = append(m.Warnings, "With trunc() and flat priors the posterior can be improper: a distribution centred far beyond the bound may fit too. "+
+				"Trust the fit only if the chains agree; proper priors remove the doubt.")
+		}
+		if runaway := w.separation(improper); runaway != nil {
+			return fmt.Errorf("with flat priors the posterior is improper: the data have separation, so the likelihood keeps rising or stays level as %s grow without limit; %s",
+				table.Quote(runaway), properRemedy)
+		}
+	}
+	return nil
+}
+
+// checkEnoughRows refuses flat priors on more than the rows can settle, and an exact fit, at which the density of sigma has no finite mass near 0.
+func (m *Model) checkEnoughRows(p *part, w *working) error {
+	var scale *Parameter
+	if s := p.response.part(sigma.name); s != nil && p.role == meanRole {
+		scale = s.constant
+	}
+	flat := len(slices.DeleteFunc(slices.Clone(p.linear.all()), func(p *Parameter) bool { return p.Prior.proper() }))
+	flatScale := scale != nil && !scale.Prior.proper()
+	informative, needed := 0, flat+2*int(indicator(flatScale))
+	for i := range w.y {
 		switch {
-		case !r.measured(i):
+		case !m.Fitted.Observed[p.response.index].measured(at(w.rows, i, i)):
 		case m.counted:
-			informative += int(min(at(r.weights, i, 1), maxCoefficients+2))
-		case at(r.weights, i, 1) > 0:
+			informative += int(min(at(w.weights, i, 1), maxCoefficients+2))
+		case at(w.weights, i, 1) > 0:
 			informative++
 		}
 	}
-	if flatScale {
-		needed += 2
-	}
-	if informative < needed && (flatScale || r.Len() < needed) {
+	if informative < needed && (flatScale || len(w.y) < needed) {
 		return fmt.Errorf("with flat priors the posterior is improper: %d coefficients need at least %d fully observed rows, and there are %d; %s",
-			len(flat), needed, informative, properRemedy)
+			flat, needed, informative, properRemedy)
 	}
-	if err := m.checkResiduals(); err != nil {
-		return err
-	}
-	if r.truncation.Any() && len(flat) > 0 {
-		m.Warnings = append(m.Warnings, "With trunc() and flat priors the posterior can be improper: a distribution centred far beyond the bound may fit too. "+
-			"Trust the fit only if the chains agree; proper priors remove the doubt.")
-	}
-	if m.sigma != nil && slices.ContainsFunc(m.Parameters, func(p *Parameter) bool { return p.Class == SigmaCoefficient && !p.Prior.proper() }) {
-		m.Warnings = append(m.Warnings, "With flat priors in the formula for sigma, the posterior is improper if the mean can fit some of the rows exactly.")
-	}
-	if runaway := m.separation(flat, columns); runaway != nil {
-		return fmt.Errorf("with flat priors the posterior is improper: the data have separation, so the likelihood keeps rising or stays level as %s grow without limit; %s",
-			table.Quote(runaway), properRemedy)
-	}
-	return nil
-}
-
-// checkResiduals refuses an exact fit, at which the density of sigma has no finite mass near 0.
-func (m *Model) checkResiduals() error {
-	r := m.Fitted
-	if m.scale == nil || !m.additive() || m.scale.Prior.Lower > 0 || r.Len() <= len(r.mean.columns)+1 {
+	if scale == nil || !w.additive || w.se != nil || scale.Prior.Lower > 0 || len(w.y) <= len(w.columns)+1 {
 		return nil
 	}
-	factor := m.factorWithResponse(r)
+	factor := w.factor()
 	last := factor[len(factor)-1]
 	if math.Abs(last[len(last)-1]) <= 1e-13*norm(last) {
-		return fmt.Errorf("the predictors give %s exactly, so the posterior of sigma is improper; leave out the predictors that were computed from it", m.Design.ResponseName)
+		return fmt.Errorf("the predictors give %s exactly, so the posterior of sigma is improper; leave out the predictors that were computed from it", p.response.Name)
 	}
 	return nil
 }
 
-// separated reports whether the likelihood leaves some coefficients to their default prior. A large table is not searched.
-func (m *Model) separated() bool {
+// separated reports whether the likelihood leaves some coefficients of a part to their default prior. A large table is not searched.
+func (m *Model) separated(p *part) bool {
 	const mostColumns, mostCells = 40, 200_000
-	if k := len(m.mean.coefficients) + 1; k > mostColumns || k*m.Fitted.Len() > mostCells {
+	if k := len(p.linear.coefficients) + 1; k > mostColumns || k*m.Fitted.Len() > mostCells {
 		return false
 	}
-	return m.separation(m.standardColumns(func(p *Parameter) bool { return p.Prior.joint })) != nil
+	w := m.working(p, m.Fitted, nil)
+	return w != nil && w.separation(func(p *Parameter) bool { return p.Prior.joint }) != nil
 }
 
-// standardColumns returns the chosen coefficients and, if the data can have separation, their columns.
-func (m *Model) standardColumns(chosen func(*Parameter) bool) (flat []*Parameter, columns [][]float64) {
-	l := m.mean
+// standardColumns returns the chosen coefficients, and copies of their columns on one scale.
+func (w *working) standardColumns(chosen func(*Parameter) bool) (parameters []*Parameter, columns [][]float64) {
+	l := w.linear
 	centered := l.centered && (l.intercept == nil || l.priorIsCentered())
 	if l.intercept != nil && chosen(l.intercept) {
-		flat, columns = append(flat, l.intercept), append(columns, nil)
+		parameters, columns = append(parameters, l.intercept), append(columns, slices.Repeat([]float64{1}, len(w.y)))
 	}
 	for j, p := range l.coefficients {
 		if chosen(p) {
-			flat, columns = append(flat, p), append(columns, m.Fitted.mean.columns[j])
-		}
-	}
-	if !m.canSeparate() {
-		return flat, nil
-	}
-	for i, p := range flat {
-		column := slices.Repeat([]float64{1}, m.Fitted.Len())
-		if j := slices.Index(l.coefficients, p); j >= 0 {
-			if copy(column, columns[i]); centered {
-				vec.Affine(column, column, 1, -l.centers[j])
-			}
+			column := make([]float64, len(w.y))
+			vec.Affine(column, w.columns[j], 1, -l.centers[j]*indicator(centered))
 			vec.Affine(column, column, 1/l.spreads[j], 0)
+			parameters, columns = append(parameters, p), append(columns, column)
 		}
-		columns[i] = column
 	}
-	return flat, columns
+	return parameters, columns
 }
 
-func (m *Model) canSeparate() bool {
-	return m.Discrete() && m.Link != "identity" && m.Link != "sqrt" || m.Fitted.censoring.Any() || m.Family.hasSigma() && m.Link == "log"
-}
-
-// openSide is the direction, -1 or 1, in which row i's predictor can run off
-// without its likelihood falling, or 0 if there is none.
-func (m *Model) openSide(i int) int {
-	r := m.Fitted
-	switch y := r.y[i]; {
-	case r.censoredSide(i) == betweenBounds:
-		return 0
-	case r.censoredSide(i) != 0:
-		return r.censoredSide(i)
-	case m.Family == ordinal && y == 1, m.Family != ordinal && (m.Discrete() || m.Link == "log") && y <= 0:
-		return -1
-	case m.Family == ordinal && int(y) == len(m.Categories), m.Family == bernoulli, m.Family == binomial && y == r.trials[i]:
-		return 1
-	}
-	return 0
-}
-
-// separation names coefficients that can run off together, or returns nil.
+// separation names those of the chosen coefficients that can run off together, or returns nil.
 //
 // Such a direction d has a·d ≥ 0 for every row a (signed by its open side, and
 // taken with both signs if it has none). By Stiemke's lemma there is none exactly
 // when positive weights make the rows sum to 0. Non-negative least squares
 // (Lawson and Hanson 1974) looks for those weights; what it cannot cancel is d.
-func (m *Model) separation(flat []*Parameter, columns [][]float64) []string {
+func (w *working) separation(chosen func(*Parameter) bool) []string {
+	if len(w.sides) == 0 {
+		return nil
+	}
+	flat, columns := w.standardColumns(chosen)
 	if len(columns) == 0 {
 		return nil
 	}
-	n, k := m.Fitted.Len(), len(flat)
-	sides := make([]float64, n, n+k)
+	n, sides := len(w.y), slices.Clone(w.sides)
 	for i := range sides {
-		if sides[i] = float64(m.openSide(i)); at(m.Fitted.weights, i, 1) == 0 || at(m.Fitted.trials, i, 1) == 0 {
+		if at(w.weights, i, 1) == 0 || at(w.trials, i, 1) == 0 {
 			for _, column := range columns {
 				column[i] = 0
 			}

@@ -3,8 +3,9 @@ package regress
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
+
+	"github.com/mixwell/mixwell/internal/model/formula"
 )
 
 // place is one row of some Rows.
@@ -33,15 +34,13 @@ func timeline(sets ...*Rows) []place {
 // gapFactor times the usual step is a gap. It is loose enough for months and their lengths.
 const gapFactor = 1.5
 
-func (m *Model) readTimes() error {
-	if m.Design.Lags == 0 {
-		return nil
-	}
+func (ar *autoregression) measureStep(m *Model) error {
 	var steps []float64
 	all := timeline(m.Fitted)
 	for i := 1; i < len(all); i++ {
 		if a, b := all[i-1], all[i]; a.series() == b.series() {
-			if steps = append(steps, b.time()-a.time()); a.time() == b.time() {
+			steps = append(steps, b.time()-a.time())
+			if a.time() == b.time() {
 				return fmt.Errorf("rows %d and %d both have the time %g; if they are of different series, name the column that tells them apart: ar(1, time = t, gr = id)",
 					a.rows.Line(a.row), b.rows.Line(b.row), a.time())
 			}
@@ -51,8 +50,8 @@ func (m *Model) readTimes() error {
 		return fmt.Errorf("ar(%d) needs more than %d rows that follow another in their series", m.Design.Lags, m.Design.Lags)
 	}
 	slices.Sort(steps)
-	m.timeStep = steps[(len(steps)-1)/2]
-	if first := slices.IndexFunc(steps, func(step float64) bool { return step > gapFactor*m.timeStep }); first >= 0 {
+	ar.step = steps[(len(steps)-1)/2]
+	if first := slices.IndexFunc(steps, func(step float64) bool { return step > gapFactor*ar.step }); first >= 0 {
 		m.note("The series has gaps (%d); after each one the errors start afresh.", len(steps)-first)
 	}
 	return nil
@@ -60,7 +59,7 @@ func (m *Model) readTimes() error {
 
 // predecessors lists for each row those just before it, the nearest first, up
 // to the model's order or a gap. They may be rows of history, if that is not nil.
-func (m *Model) predecessors(r, history *Rows) [][]place {
+func (ar *autoregression) predecessors(r, history *Rows) [][]place {
 	all := timeline(r)
 	if history != nil && history != r {
 		all = timeline(history, r)
@@ -68,13 +67,13 @@ func (m *Model) predecessors(r, history *Rows) [][]place {
 	before := make([][]place, r.Len())
 	var recent []place
 	for _, p := range all {
-		if len(recent) > 0 && (recent[0].series() != p.series() || p.time()-recent[0].time() > gapFactor*m.timeStep) {
+		if len(recent) > 0 && (recent[0].series() != p.series() || p.time()-recent[0].time() > gapFactor*ar.step) {
 			recent = nil
 		}
 		if len(recent) > 0 && recent[0].time() == p.time() { // a row to predict replaces a fitted one
 			recent = recent[1:]
 		}
-		recent = recent[:min(len(recent), m.Design.Lags)]
+		recent = recent[:min(len(recent), len(ar.lags))]
 		if p.rows == r {
 			before[p.row] = recent
 		}
@@ -83,31 +82,34 @@ func (m *Model) predecessors(r, history *Rows) [][]place {
 	return before
 }
 
-// stepUp turns partial autocorrelations into the coefficients of an autoregression (Durbin–Levinson).
-func stepUp(partial []float64) []float64 {
-	var coefficients []float64
-	for k, r := range partial {
-		next := append(slices.Clone(coefficients), r)
-		for j := range k {
-			next[j] -= r * coefficients[k-1-j]
-		}
-		coefficients = next
+
+// rowTimes numbers the rows of each series in the table's order. A dropped row
+// leaves a gap where the rows on both sides of it belong to one series. Each
+// series goes on from where it ends in the earlier rows.
+func rowTimes(frame *formula.Frame, start int, earlier *Rows) []float64 {
+	next := map[int32]float64{}
+	for i, series := range earlier.series {
+		next[series] = earlier.time[i] + 1
 	}
-	return coefficients
+	times, last := make([]float64, len(frame.Rows)), map[int32]int{}
+	var series []int32
+	if frame.Series != nil {
+		series = frame.Series.Codes
+	}
+	for i, row := range frame.Rows {
+		before, started := last[at(series, i, 0)]
+		switch {
+		case !started && series != nil:
+			times[i] = next[series[i]]
+		case !started:
+			times[i] = float64(start + row)
+		case before == i-1:
+			times[i] = times[before] + float64(row-frame.Rows[before])
+		default:
+			times[i] = times[before] + 1
+		}
+		last[at(series, i, 0)] = i
+	}
+	return times
 }
 
-// stepDown is the reverse. For each number of known lags, from 0 up, it returns the
-// coefficients of the best prediction and its error relative to the innovations'.
-func stepDown(coefficients []float64) (byOrder [][]float64, inflation []float64) {
-	p := len(coefficients)
-	byOrder, inflation = make([][]float64, p+1), make([]float64, p+1)
-	byOrder[p], inflation[p] = coefficients, 1
-	for k := p; k > 0; k-- {
-		r := byOrder[k][k-1]
-		inflation[k-1] = inflation[k] / math.Sqrt(1-r*r)
-		for j := range k - 1 {
-			byOrder[k-1] = append(byOrder[k-1], (byOrder[k][j]+r*byOrder[k][k-2-j])/(1-r*r))
-		}
-	}
-	return byOrder, inflation
-}

@@ -18,36 +18,29 @@ const signalMargin = 1.5
 //
 // The fit is penalised by a heavy-tailed prior, which costs a fixed amount for each doubling of
 // the coefficients. So it follows data that demand large ones, but stops early under separation.
-func (m *Model) signal(r *Rows, geometry triangle) float64 {
+func (w *working) signal(geometry triangle) float64 {
 	const pull, steps, tolerance = 4, 100, 1e-7
-	l, n, k := m.mean, r.Len(), len(r.mean.columns)
+	l, n, k := w.linear, len(w.y), len(w.columns)
 	if !l.centered {
 		geometry = geometry[:k]
 	}
 	if !geometry.regular(len(geometry)) {
 		return 0
 	}
-	y, sizes := m.canonicalResponse(r), r.sizes()
+	y, level := w.canonical()
+	sizes, isLog := w.sizes(), w.link == "log"
 	if sizes == nil {
 		sizes = slices.Repeat([]float64{1}, n)
-	}
-	isLog, level := m.Link == "log", 0.0
-	if mean := r.typicalMean(y, true); l.hasLevel && isLog {
-		level = math.Log(mean) - r.typicalOffset(true)
-	} else if l.hasLevel {
-		level = links["logit"].apply(mean) - r.typicalOffset(false)
-	} else if isLog && !m.Discrete() {
-		level = -math.Log(r.typicalMean(r.y, false))
 	}
 	total, eta, gaps := vec.Sum(sizes), make([]float64, n), make([]float64, n)
 	variance := func(theta []float64) float64 { return width*width + vec.Dot(theta, theta)/pull }
 	// The coordinates are orthonormal, and the objective is per trial, so that its curvature is near 1.
 	objective := func(theta, gradient []float64) (float64, error) {
 		b := append(geometry.solve(theta), 0)
-		vec.Combine(eta, r.mean.offset, level+b[k]-vec.Dot(b[:k], l.centers), r.mean.columns, b[:k])
+		vec.Combine(eta, w.offset, level+b[k]-vec.Dot(b[:k], l.centers), w.columns, b[:k])
 		value := canonicalLogLik(gaps, eta, y, sizes, isLog)
 		slopes := slices.Repeat([]float64{vec.Sum(gaps)}, len(theta))
-		for j, column := range r.mean.columns {
+		for j, column := range w.columns {
 			slopes[j] = vec.Dot(column, gaps) - l.centers[j]*slopes[j]
 		}
 		vec.AddScaled(gradient, geometry.solveTransposed(slopes), -1/variance(theta), theta)
@@ -61,7 +54,7 @@ func (m *Model) signal(r *Rows, geometry triangle) float64 {
 	if err != nil || climber.Climb(steps, max(tolerance, 1e-4/total)/math.Sqrt(total), nil) != nil {
 		return 0
 	}
-	if m.Family == bernoulli || m.Family == binomial || len(m.Categories) == 2 {
+	if w.separable && !isLog {
 		// The squared z of the signal is about the deviance, which is near 0 where the predictors
 		// split the outcomes (almost) perfectly. No estimate is then to be agreed with.
 		const informative = 20
@@ -90,19 +83,3 @@ func canonicalLogLik(gaps, eta, y, sizes []float64, isLog bool) float64 {
 	return value
 }
 
-// canonicalResponse is a response for canonicalLogLik: categories are split in the middle, and amounts lose their unit.
-func (m *Model) canonicalResponse(r *Rows) []float64 {
-	y := slices.Clone(m.modelled(r))
-	mean := r.typicalMean(y, false)
-	for i := range y {
-		switch {
-		case m.Family == ordinal && y[i] > mean:
-			y[i] = 1
-		case m.Family == ordinal:
-			y[i] = 0
-		case m.Link == "log" && !m.Discrete():
-			y[i] = max(y[i], 0) / mean
-		}
-	}
-	return y
-}

@@ -51,8 +51,6 @@ func (m *Model) readWeights() error {
 	return nil
 }
 
-func isFraction(x float64) bool { return x != math.Floor(x) }
-
 func checkWeights(frame *formula.Frame, t *table.Table) error {
 	for i, w := range frame.Weights {
 		if !(w >= 0) {
@@ -67,11 +65,12 @@ func (m *Model) countCases(total float64) {
 	rows := len(d.Rows)
 	m.counted = true
 	m.note("The weights are counts: %s rows stand for %s cases.", humanize.Comma(int64(rows)), humanize.Commaf(total))
-	if total > max(min(mostCases, mostCaseCells/float64(len(d.Mean.Names)+1)), 2*float64(rows)) {
+	if total > max(min(mostCases, mostCaseCells/float64(len(d.Mean().Names)+1)), 2*float64(rows)) {
 		m.note("That is too many to predict one by one, so there are no predictive checks, simulations or refits, and %s has one value for the cases of each row.", LogLikName)
-		d.Frame = subsetFrame(d.Frame, slices.DeleteFunc(positions(rows), func(i int) bool { return d.Weights[i] == 0 }))
+		d.Frame = *d.Subset(slices.DeleteFunc(positions(rows), func(i int) bool { return d.Weights[i] == 0 }))
 	} else {
-		d.Frame = expand(d.Frame)
+		d.Frame = *d.Subset(cases(d.Weights))
+		d.Weights = nil
 	}
 	m.Design = &d
 }
@@ -105,32 +104,6 @@ func cases(counts []float64) (rows []int) {
 		rows = append(rows, slices.Repeat([]int{i}, int(count))...)
 	}
 	return rows
-}
-
-// expand gives each case a row.
-func expand(frame formula.Frame) formula.Frame {
-	rows := cases(frame.Weights)
-	frame.Weights = nil
-	return subsetFrame(frame, rows)
-}
-
-func subsetFrame(f formula.Frame, rows []int) formula.Frame {
-	matrix := func(m *formula.Matrix) *formula.Matrix {
-		if m == nil {
-			return nil
-		}
-		return &formula.Matrix{Names: m.Names, Columns: pickColumns(m.Columns, rows), Intercept: m.Intercept, Offset: table.Pick(m.Offset, rows)}
-	}
-	f.Rows, f.Response = table.Pick(f.Rows, rows), f.Response.Subset(rows)
-	f.Trials, f.Weights = table.Pick(f.Trials, rows), table.Pick(f.Weights, rows)
-	f.Censoring, f.Truncation = pickBounds(f.Censoring, rows), pickBounds(f.Truncation, rows)
-	f.Censored, f.CensoredUpper = table.Pick(f.Censored, rows), table.Pick(f.CensoredUpper, rows)
-	f.Mean, f.Sigma = matrix(f.Mean), matrix(f.Sigma)
-	f.Groups = slices.Clone(f.Groups)
-	for t, g := range f.Groups {
-		f.Groups[t].Factor, f.Groups[t].Effects = g.Factor.Subset(rows), matrix(g.Effects)
-	}
-	return f
 }
 
 // weighNewRows treats the weights of new rows, which have their response, as the fitted ones were.

@@ -1,0 +1,229 @@
+package regress
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"sort"
+	"strconv"
+
+	"github.com/mixwell/mixwell/internal/engine/special"
+	"github.com/mixwell/mixwell/internal/engine/vec"
+	"github.com/mixwell/mixwell/internal/model/formula"
+	"github.com/mixwell/mixwell/internal/stan/data"
+	"github.com/mixwell/mixwell/internal/stan/value"
+)
+
+// cox has the hazard mu · h(t), with a baseline h that is a mixture of cubic M-splines (Ramsay 1988). With H the integral
+// of h, H(t) is exponential with the rate mu. So the scope binds every time to its H, and the density gains log h(t).
+// H is 1 at the last time, which makes the intercept the log of the cumulative hazard there.
+var cox = &Family{
+	Name: "cox", About: "times to an event, with proportional hazards of any shape", Links: []string{"log"}, values: fromZero, lifetime: true,
+	distribution: distribution{"exponential", "{mu}"}, drawAbove: "{truncate_lower} + exponential_rng({mu})",
+	mean: "restricted_mean({mu}, {grid})", working: coxWorking, setup: addBaselineHazard,
+	functions: []string{`// The time at which the baseline's cumulative hazard reaches a value, from those on a grid.
+real time_at(real cumulative, vector grid, vector at_grid) {
+real time = 0;
+for (g in 2:rows(grid)) {
+real share = fmax((cumulative - at_grid[g - 1]) / (at_grid[g] - at_grid[g - 1]), 0);
+time += (grid[g] - grid[g - 1]) * (g == rows(grid) ? share : fmin(share, 1));
+}
+return time;
+}`, `real restricted_mean(real ratio, vector grid, vector at_grid) {
+real total = 0;
+for (g in 2:rows(grid)) {
+real rise = ratio * (at_grid[g] - at_grid[g - 1]);
+total -= (grid[g] - grid[g - 1]) * exp(-ratio * at_grid[g - 1]) * expm1(-rise) / rise;
+}
+return total;
+}`},
+}
+
+// baselineHazard is h and H, as weights on a basis.
+type baselineHazard struct {
+	simplex
+	response *Response
+	// knots are those of the I-splines, with each end repeated. Draws and means take H to be straight between the times of grid.
+	knots, grid []float64
+}
+
+const hazardOrder = 5 // that of the integral of a cubic
+
+// hazardTimes are the placeholders whose times enter through H.
+var hazardTimes = []string{"y", "interval_lower", "interval_upper", "truncate_lower", "time"}
+
+func addBaselineHazard(m *Model, r *Response) error {
+	if !r.means[0].linear.hasLevel && r.means[0].curve == "" {
+		return errors.New("in a cox model the intercept is the level of the baseline hazard, so it cannot be removed; take out the 0 or - 1")
+	}
+	h := &baselineHazard{response: r}
+	if err := h.placeKnots(m.Fitted.Observed[r.index]); err != nil {
+		return err
+	}
+	labels := make([]string, len(h.knots)-hazardOrder-1)
+	for k := range labels {
+		labels[k] = strconv.Itoa(k + 1)
+	}
+	h.simplex = m.declareSimplex(r.named("sbhaz"), "sbhaz", "baseline"+r.suffix, labels)
+	bind := func(name, key string, derivative int) string {
+		time := m.variables[withoutIndex(r.scope[key].code)]
+		m.variables[name] = &variable{kind: "real", ofBoth: func(p *Predictor, row int, out []float64) error {
+			vec.Combine(out, nil, 0, p.derived[h], h.basis(p.scalar(time, row), derivative))
+			return nil
+		}}
+		return name + rowIndex
+	}
+	r.jacobian = "log(" + bind("hazard"+r.suffix, "y", 1) + ")"
+	for _, key := range hazardTimes {
+		r.scope[key] = plain(bind("H_"+key+r.suffix, key, 0))
+	}
+	grid, atGrid, bases := "grid"+r.suffix, "H_grid"+r.suffix, h.bases(h.grid, 0)
+	m.variables[grid] = &variable{kind: "vector", ofDraw: func(*Posterior, int) value.Value { return vectorOf(h.grid) }}
+	m.variables[atGrid] = &variable{kind: "vector", ofDraw: func(p *Posterior, s int) value.Value {
+		values := make([]float64, len(h.grid))
+		vec.Combine(values, nil, 0, bases, p.values(h.shares, s))
+		return vectorOf(values)
+	}}
+	r.scope["grid"], r.decode, r.baseline = plain(grid+", "+atGrid), "time_at(%s, {grid})", h
+	m.components = append(m.components, h)
+	return nil
+}
+
+// placeKnots puts equally many events between the knots, whose number grows as the cube root of theirs.
+func (h *baselineHazard) placeKnots(o *Observed) error {
+	const mostInner, gridSteps = 6, 5
+	var events []float64
+	for i, y := range o.y {
+		if o.Side(i) != formula.RightCensored {
+			events = append(events, y)
+		}
+	}
+	last := slices.Max(slices.Concat(o.y, o.interval.Upper))
+	if len(events) == 0 || last == 0 {
+		return fmt.Errorf("no row has the event after the time 0, so the hazard of %s cannot be estimated", h.response.Name)
+	}
+	slices.Sort(events)
+	count := min(int(math.Cbrt(float64(len(events))+0.5))-1, mostInner)
+	breaks := []float64{0}
+	if events[0] > last/10 { // as for ages, where a long time passes before the first event
+		breaks = append(breaks, 0.95*events[0])
+	}
+	for k := range count {
+		breaks = append(breaks, special.Quantile(events, float64(k+1)/float64(count+1)))
+	}
+	breaks = slices.Compact(append(breaks, last))
+	h.knots = slices.Concat(make([]float64, hazardOrder-1), breaks, slices.Repeat([]float64{last}, hazardOrder-1))
+	for k, end := range breaks[1:] {
+		for step := range gridSteps {
+			h.grid = append(h.grid, breaks[k]+(end-breaks[k])*float64(step)/gridSteps)
+		}
+	}
+	h.grid = append(h.grid, last)
+	return nil
+}
+
+// Horizon is the time up to which the mean of a cox response counts, and otherwise infinite.
+func (r *Response) Horizon() float64 {
+	if r.baseline == nil {
+		return infinity
+	}
+	return slices.Max(r.baseline.grid)
+}
+
+// basis returns the I-splines at a time, or the M-splines, which are their derivatives. Each is a sum of the later
+// B-splines. Past the last time, the hazard stays at its average over the last step of the grid.
+func (h *baselineHazard) basis(time float64, derivative int) []float64 {
+	before, last := h.grid[len(h.grid)-2], h.grid[len(h.grid)-1]
+	if time > last {
+		slopes := h.basis(before, 0)
+		vec.Affine(slopes, slopes, -1/(last-before), 1/(last-before))
+		if derivative == 0 {
+			vec.Affine(slopes, slopes, time-last, 1)
+		}
+		return slopes
+	}
+	b := formula.BSplines(h.knots, hazardOrder, max(time, 0), derivative)
+	first := sort.Search(len(h.knots), func(i int) bool { return h.knots[i] > time || h.knots[i] == last }) - hazardOrder
+	for k := len(b) - 2; k > 0; k-- {
+		b[k] = max(b[k]+b[k+1], 0)
+		if k <= first { // the sum of all, without its rounding
+			b[k] = float64(1 - derivative)
+		}
+	}
+	return b[1:]
+}
+
+// bases returns the basis at many times, by column.
+func (h *baselineHazard) bases(times []float64, derivative int) [][]float64 {
+	columns := make([][]float64, len(h.shares))
+	for _, time := range times {
+		for k, x := range h.basis(time, derivative) {
+			columns[k] = append(columns[k], x)
+		}
+	}
+	return columns
+}
+
+func (h *baselineHazard) derive(p *Posterior) (weights [][]float64) {
+	for _, share := range h.shares {
+		weights = append(weights, p.of(share))
+	}
+	return weights
+}
+
+// times returns those of the fields that enter through H.
+func (h *baselineHazard) times(r *Rows) []field {
+	return slices.DeleteFunc(h.response.fields(r.Observed[h.response.index]), func(f field) bool { return f.values == nil || !slices.Contains(hazardTimes, f.key) })
+}
+
+func (h *baselineHazard) write(w *writer) {
+	at, size := w.with(h.response.suffix), len(h.shares)
+	h.declareIn(w, "the weights of the baseline hazard's splines")
+	at.add(&w.data, "matrix[N, %d] hazard#_basis;  // M-splines at the response", size)
+	at.add(&w.afterParts, "vector[N] hazard# = hazard#_basis * baseline#;")
+	for _, f := range h.times(w.Fitted) {
+		at.add(&w.data, "matrix[N, %d] H_%s#_basis;  // their integrals up to %s", size, f.key, f.name)
+		at.add(&w.afterParts, "vector[N] H_%s# = H_%[1]s#_basis * baseline#;", f.key)
+	}
+	if w.predicts {
+		at.add(&w.data, "vector[%d] grid#;\nmatrix[%[1]d, %d] H_grid#_basis;", len(h.grid), size)
+		at.add(&w.beforeDraws, "vector[%d] H_grid# = H_grid#_basis * baseline#;", len(h.grid))
+	}
+}
+
+func (h *baselineHazard) data(set data.Set, r *Rows) {
+	s := h.response.suffix
+	set["hazard"+s+"_basis"] = matrixValue(r.Len(), h.bases(r.Observed[h.response.index].y, 1))
+	for _, f := range h.times(r) {
+		set["H_"+f.key+s+"_basis"] = matrixValue(r.Len(), h.bases(f.values, 0))
+	}
+	set["grid"+s], set["H_grid"+s+"_basis"] = vectorValue(h.grid, false), matrixValue(len(h.grid), h.bases(h.grid, 0))
+}
+
+// coxWorking counts each row's event over its exposure: the Nelson–Aalen estimate of H, from its entry to its time.
+func coxWorking(_ *part, o *Observed) *working {
+	n := len(o.y)
+	w := &working{y: make([]float64, n), trials: make([]float64, n), sides: make([]float64, n), link: "log", discrete: true}
+	times, entries := slices.Sorted(slices.Values(o.y)), slices.Sorted(slices.Values(o.truncation.Lower))
+	rises := make([]float64, n+1)
+	for i, y := range o.y {
+		if o.Side(i) != formula.RightCensored {
+			first := sort.SearchFloat64s(times, y)
+			waiting := len(entries) - sort.SearchFloat64s(entries, y)
+			rises[first+1] += 1 / float64(max(n-first-waiting, 1))
+		}
+	}
+	for i := range n {
+		rises[i+1] += rises[i]
+	}
+	upTo := func(time float64) float64 { return rises[sort.Search(n, func(i int) bool { return times[i] > time })] / rises[n] }
+	for i, y := range o.y {
+		w.trials[i] = max(upTo(y)-upTo(at(o.truncation.Lower, i, -1)), 1e-9)
+		w.y[i], w.sides[i] = 1/w.trials[i], indicator(o.Side(i) == formula.LeftCensored)
+		if o.Side(i) == formula.RightCensored {
+			w.y[i], w.sides[i] = 0, -1
+		}
+	}
+	return w
+}
