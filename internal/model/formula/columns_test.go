@@ -20,7 +20,7 @@ func TestLabelsAreMatchedAsTheTableSpellsThem(t *testing.T) {
 		"as.numeric(factor(dose))":               {2, 1, 3},
 		"as.numeric(as.character(factor(dose)))": {1, 0.5, 2},
 	} {
-		if got := must(bind("y ~ "+term, data)).Mean.Columns[1]; !slices.Equal(got, want) {
+		if got := must(bind("y ~ "+term, data)).Mean().Columns[1]; !slices.Equal(got, want) {
 			t.Errorf("%s is %v, want %v", term, got, want)
 		}
 	}
@@ -31,8 +31,8 @@ func TestNewRowsAreReadAsTheFittedOnes(t *testing.T) {
 	d := must(bind(`y ~ day + as.Date(vague, "%m/%d/%Y") + as.numeric(factor(k)) + (1 | g)`, data))
 	for _, g := range []string{"007", "T"} {
 		frame := must(d.Apply(csv("g,day,vague,k\n" + g + ",01/03/2024,01/03/2024,20.0\n")))
-		group := frame.Groups[0].Factor
-		if got := fmt.Sprint(frame.Mean.Columns[1:], group.Cell(0), len(group.Levels)); got != "[[19783] [19725] [2]]"+g+"3" {
+		group := frame.Responses[0].Parts[0].Groups[0].Factor
+		if got := fmt.Sprint(frame.Mean().Columns[1:], group.Cell(0), len(group.Levels)); got != "[[19783] [19725] [2]]"+g+"3" {
 			t.Errorf("for %s the row is %s", g, got)
 		}
 	}
@@ -50,8 +50,8 @@ func TestCensoringIndicatorsAsBrmsSpellsThem(t *testing.T) {
 		"cens(code, end)": {-1, 0, 1, 2}, "cens(word, y2 = end)": {-1, 0, 1, 2}, "cens(1 - event)": {0, 0, 1, 0}, "cens(event == 0)": {0, 0, 1, 0},
 	} {
 		d := must(bind("y | "+addition+" ~ 1", data))
-		if needed, _ := d.Inputs(); !slices.Equal(d.Censored, want) || d.Censoring.Any() || len(needed) > 0 {
-			t.Errorf("%s gives %v and the bounds %v, and new rows need %v", addition, d.Censored, d.Censoring, needed)
+		if needed, _ := d.Inputs(); !slices.Equal(d.Responses[0].Censored, want) || d.Responses[0].Censoring.Any() || len(needed) > 0 {
+			t.Errorf("%s gives %v and the bounds %v, and new rows need %v", addition, d.Responses[0].Censored, d.Responses[0].Censoring, needed)
 		}
 	}
 }
@@ -62,7 +62,7 @@ func TestOrderOfAResponseIsKnownOnlyIfGiven(t *testing.T) {
 		"word": false, "ordered(word)": false, "factor(word, labels = c('a', 'b'))": false, "as.character(k)": false, "wait": false,
 		"factor(word, levels = c('low', 'high'))": true, "factor(k, labels = c('b', 'a'))": true, "cut(k, 2)": true, "coded": true, "k": true,
 	} {
-		if got := must(bind(response+" ~ 1", data)).ResponseOrdered; got != want {
+		if got := must(bind(response+" ~ 1", data)).Responses[0].Ordered; got != want {
 			t.Errorf("%s: the order is known: %v", response, got)
 		}
 	}

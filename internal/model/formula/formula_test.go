@@ -49,7 +49,7 @@ func TestLevelsOfComputedText(t *testing.T) {
 		"y ~ cut(k, quantile(k), include.lowest = TRUE) - 1": "cut(k, quantile(k), include.lowest = TRUE)(10,30]",
 		"y ~ cut(k / IQR(k), c(0, 1, 2)) - 1":                "cut(k/IQR(k), c(0, 1, 2))(1,2]",
 	} {
-		if got := must(bind(formula, data)).Mean.Names[1]; got != want {
+		if got := must(bind(formula, data)).Mean().Names[1]; got != want {
 			t.Errorf("%s: the second column is %s, want %s", formula, got, want)
 		}
 	}
@@ -57,7 +57,7 @@ func TestLevelsOfComputedText(t *testing.T) {
 
 func TestDatesAsRReadsThem(t *testing.T) {
 	d := must(bind("y ~ as.Date(day)", csv("y,day\n1,1970-01-03\n2,1970/2/1\n3,1971-01-01 23:30:00\n4,1971-01-02T01:00\n")))
-	if got := d.Mean.Columns[1]; !slices.Equal(got, []float64{2, 31, 365, 366}) {
+	if got := d.Mean().Columns[1]; !slices.Equal(got, []float64{2, 31, 365, 366}) {
 		t.Errorf("the days are %v", got)
 	}
 }
@@ -83,13 +83,13 @@ func TestDesignsMatchR(t *testing.T) {
 				t.Fatal(err)
 			}
 			d = must(bind(want.Formula, d.Table()))
-			if !slices.Equal(d.Mean.Names, want.Names) || len(d.Rows) != want.Rows {
-				t.Fatalf("%d rows of %q\nwant %d of %q", len(d.Rows), d.Mean.Names, want.Rows, want.Names)
+			if !slices.Equal(d.Mean().Names, want.Names) || len(d.Rows) != want.Rows {
+				t.Fatalf("%d rows of %q\nwant %d of %q", len(d.Rows), d.Mean().Names, want.Rows, want.Names)
 			}
-			if got := checksums(d.Mean); !floats.EqualApprox(got, want.Checksums, tolerance) {
+			if got := checksums(d.Mean()); !floats.EqualApprox(got, want.Checksums, tolerance) {
 				t.Errorf("checksums are %v\nwant %v", got, want.Checksums)
 			}
-			if got := checksums(must(d.Apply(fresh)).Mean); len(want.New) > 0 && !floats.EqualApprox(got, want.New, tolerance) {
+			if got := checksums(must(d.Apply(fresh)).Mean()); len(want.New) > 0 && !floats.EqualApprox(got, want.New, tolerance) {
 				t.Errorf("checksums of the new rows are %v\nwant %v", got, want.New)
 			}
 		})
@@ -100,9 +100,9 @@ func TestNewRowsReuseTheFittedStatistics(t *testing.T) {
 	fitted := must(table.ReadFile("testdata/fitted.csv", ""))
 	d := must(bind("y ~ I(x - mean(x)) + I(scale(x)^2) + poly(scale(z), 2) + cut(x, 3) + relevel(a, ref = 'low') + factor(k)", fitted))
 	one := must(d.Apply(fitted.Subset([]int{1})))
-	for j, column := range d.Mean.Columns {
-		if got := one.Mean.Columns[j][0]; got != column[1] {
-			t.Errorf("%s is %v alone and %v among the fitted rows", d.Mean.Names[j], got, column[1])
+	for j, column := range d.Mean().Columns {
+		if got := one.Mean().Columns[j][0]; got != column[1] {
+			t.Errorf("%s is %v alone and %v among the fitted rows", d.Mean().Names[j], got, column[1])
 		}
 	}
 }
@@ -111,8 +111,8 @@ func TestGroupsAndAdditions(t *testing.T) {
 	d := must(bind("cbind(y, n - y) | cens(upper = n) + weights(2) ~ x + (x || a/b) + ar(2, time = x)\nsigma ~ a",
 		csv("y,n,x,a,b\n1,5,1,p,1\n2,6,2,p,2\n3,7,3,q,1\n4,NA,4,q,2\n")))
 	frame := must(d.Apply(csv("n,x,a,b\n9,1,q,2\n8,1,p,1\n")))
-	got := fmt.Sprint(d.Terms, d.Lags, d.Trials, d.Weights, d.Censoring, d.Sigma.Names, d.Notes, frame.Trials, frame.Groups[1].Factor.Levels, frame.Groups[1].Factor.Codes)
-	want := "[x (x || a) (x || b:a) ar(2, time = x)] 2 [5 6 7] [2 2 2] {[] [5 6 7]} [(Intercept) aq] [3 of 4 rows used. Dropped row 5, where n is missing.] [9 8] [1:p 1:q 2:p 2:q] [3 0]"
+	got := fmt.Sprint(d.Terms, d.Lags, d.Responses[0].Trials, d.Weights, d.Responses[0].Censoring, d.Responses[0].Parts[1].Matrix.Names, d.Notes, frame.Responses[0].Trials, frame.Responses[0].Parts[0].Groups[1].Factor.Levels, frame.Responses[0].Parts[0].Groups[1].Factor.Codes)
+	want := "[x (x || a) (x || b:a) ar(2, time = x) sigma ~ a] 2 [5 6 7] [2 2 2] {[] [5 6 7]} [(Intercept) aq] [3 of 4 rows used. Dropped row 5, where n is missing.] [9 8] [1:p 1:q 2:p 2:q] [3 0]"
 	if got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
@@ -120,7 +120,7 @@ func TestGroupsAndAdditions(t *testing.T) {
 
 func TestDatesBecomeDays(t *testing.T) {
 	d := must(bind("y ~ 0 + I(as.Date(day) - as.Date('2024-02-28'))", csv("y,day\n1,2024-03-01\n2,2023-02-28\n")))
-	if got := d.Mean.Columns[0]; !slices.Equal(got, []float64{2, -365}) {
+	if got := d.Mean().Columns[0]; !slices.Equal(got, []float64{2, -365}) {
 		t.Errorf("the days are %v", got)
 	}
 }
@@ -182,7 +182,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		"y | cens(g) ~ 1":                          "g is a in row 2",
 		"y | cens(x, lower = 0) ~ 1":               "either an indicator or named bounds",
 		"y | cens(lower = 0, lb = 1) ~ 1":          "the same argument",
-		"y ~ x; nu ~ g":                            "formula for sigma",
+		"y ~ x; log(x) ~ g":                        "for a parameter",
 		strings.Repeat("(", 10_000):                "nested more than",
 	} {
 		if _, err := bind(text, data); err == nil || !strings.Contains(err.Error(), want) {
@@ -204,8 +204,8 @@ func FuzzBind(f *testing.F) {
 			return
 		}
 		d.ResponseOrigin()
-		if frame, err := d.Apply(fresh); err == nil && !slices.Equal(frame.Mean.Names, d.Mean.Names) {
-			t.Errorf("new rows have the columns %q, the fitted ones %q", frame.Mean.Names, d.Mean.Names)
+		if frame, err := d.Apply(fresh); err == nil && !slices.Equal(frame.Mean().Names, d.Mean().Names) {
+			t.Errorf("new rows have the columns %q, the fitted ones %q", frame.Mean().Names, d.Mean().Names)
 		}
 	})
 }

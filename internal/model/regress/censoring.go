@@ -199,4 +199,3 @@ func followUp(y []float64, codes []int8, side int8, never float64) []float64 {
 	}
 	return bounds
 }
-

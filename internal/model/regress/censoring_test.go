@@ -63,7 +63,7 @@ func TestIndicatorHasTheLikelihoodOfBrms(t *testing.T) {
 
 func TestOneCensoringTimeIsEveryonesFollowUp(t *testing.T) {
 	m := must(build(csv("y,c\n1,0\n3,1\n2.5,0\n3,1\n"), "y | cens(c) ~ 1"))
-	if got := m.Fitted.censoring.Upper; !slices.Equal(got, []float64{3, 3, 3, 3}) {
+	if got := m.Fitted.Observed[0].censoring.Upper; !slices.Equal(got, []float64{3, 3, 3, 3}) {
 		t.Errorf("the rows are followed up to %v", got)
 	}
 }

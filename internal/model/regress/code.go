@@ -40,7 +40,7 @@ var (
 	placeholder = lazy.Regexp(`\{(?:(\w+) )?([\w#]+)\}`)
 	// variableName skips the names of functions, which keep their bracket.
 	variableName = lazy.Regexp(`\b[A-Za-z]\w*\(?`)
-	identifier  = lazy.Regexp(`[A-Za-z]\w*`)
+	identifier   = lazy.Regexp(`[A-Za-z]\w*`)
 )
 
 func (s scope) expand(template string) string {

@@ -217,7 +217,9 @@ func coxWorking(_ *part, o *Observed) *working {
 	for i := range n {
 		rises[i+1] += rises[i]
 	}
-	upTo := func(time float64) float64 { return rises[sort.Search(n, func(i int) bool { return times[i] > time })] / rises[n] }
+	upTo := func(time float64) float64 {
+		return rises[sort.Search(n, func(i int) bool { return times[i] > time })] / rises[n]
+	}
 	for i, y := range o.y {
 		w.trials[i] = max(upTo(y)-upTo(at(o.truncation.Lower, i, -1)), 1e-9)
 		w.y[i], w.sides[i] = 1/w.trials[i], indicator(o.Side(i) == formula.LeftCensored)

@@ -165,4 +165,3 @@ func (l *linear) nullLevel() float64 {
 	}
 	return 0
 }
-

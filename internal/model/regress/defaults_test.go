@@ -37,7 +37,7 @@ func generated(seed uint64) *table.Table {
 }
 
 // priorOfRows returns the prior mean of a linear predictor in each row, and then the sd of its difference from the first row.
-func priorOfRows(t *testing.T, m *Model, l *linear, p predictors) []float64 {
+func priorOfRows(t *testing.T, m *Model, l *linear) []float64 {
 	t.Helper()
 	j, n := &l.joint, m.Fitted.Len()
 	along := func(axis int) []float64 {
@@ -49,9 +49,9 @@ func priorOfRows(t *testing.T, m *Model, l *linear, p predictors) []float64 {
 			return 0
 		})
 		b := values[:len(l.coefficients)]
-		vec.Combine(eta, p.offset, values[len(b)]-vec.Dot(b, l.centers), p.columns, b)
-		if m.cutpoints != nil {
-			vec.Affine(eta, eta, 1, -m.cutpoints[0].Prior.Arguments[1])
+		vec.Combine(eta, l.matrix.Offset, values[len(b)]-vec.Dot(b, l.centers), table.Pick(l.matrix.Columns, l.columns), b)
+		if first := slices.IndexFunc(m.Parameters, func(p *Parameter) bool { return p.Class == Cutpoint }); first >= 0 {
+			vec.Affine(eta, eta, 1, -m.Parameters[first].Prior.Arguments[1])
 		}
 		return eta
 	}
@@ -69,17 +69,23 @@ func priorOfRows(t *testing.T, m *Model, l *linear, p predictors) []float64 {
 // impliedPrior is all that the priors say about the fitted values.
 func impliedPrior(t *testing.T, m *Model) []float64 {
 	t.Helper()
-	all := priorOfRows(t, m, m.mean, m.Fitted.mean)
-	if m.sigma != nil {
-		all = append(all, priorOfRows(t, m, m.sigma, m.Fitted.sigma)...)
+	var all []float64
+	for _, p := range m.parts {
+		if p.linear != nil {
+			all = append(all, priorOfRows(t, m, p.linear)...)
+		} else {
+			all = append(all, p.constant.Prior.Arguments...)
+		}
+		for _, s := range p.smooths {
+			for _, z := range p.in(m.Fitted).Smooths[s.place].Columns[0] {
+				all = append(all, math.Abs(z)*s.sds.Prior.Arguments[2])
+			}
+		}
 	}
-	if m.scale != nil {
-		all = append(all, m.scale.Prior.Arguments...)
-	}
-	for term, g := range m.asSampled(m.Fitted).groups {
-		for e, column := range g.effects {
+	for _, g := range m.groups {
+		for e, column := range g.effectColumns(m.Fitted, g.atBaseline) {
 			for _, z := range column {
-				all = append(all, math.Abs(z)/m.groups[term].sd[e].Prior.Arguments[0])
+				all = append(all, math.Abs(z)/g.sd[e].Prior.Arguments[0])
 			}
 		}
 	}
@@ -97,19 +103,26 @@ func TestDefaultPriorsDoNotDependOnTheSpelling(t *testing.T) {
 		{"x + (x | g)", year + " + (" + year + " | g)"},
 		{"x + (poly(x, 2) | g)", "x + (" + year + " + I((2015 + 4 * x)^2) | g)"},
 		{"x + offset(o) + (1 | g)", year + " + offset(o + 30) + (1 | g)"},
+		{"s(x, k = 5) + mo(w)", "s(" + year + ", k = 5) + mo(w + 7)"},
 		{"x + (I(arm == 'a') | g)", "x + (I(arm != 'a') | g)"},
 	}
-	responses := map[*Family][]string{
-		gaussian: {"I(amount + 1)", "amount | cens(censored)", "amount | cens(upper = 2) + trunc(0)"}, student: {"amount | weights(w)"}, lognormal: {"amount"},
-		gamma: {"amount"}, beta: {"share"}, bernoulli: {"yes | weights(w / 3, scale = TRUE)"}, binomial: {"count | trials(8 + w)"},
-		poisson: {"count"}, negbinomial: {"count"}, ordinal: {"grade"},
+	const zeros = "I(amount * (1 - censored))"
+	responses := map[string][]string{
+		"gaussian": {"I(amount + 1)", "amount | cens(censored)", "amount | cens(upper = 2) + trunc(0)", "amount | se(w / 9, sigma = TRUE)"}, "student": {"amount | weights(w)"},
+		"skew_normal": {"amount"}, "lognormal": {"amount"}, "gamma": {"amount"}, "hurdle_gamma": {zeros}, "hurdle_lognormal": {zeros},
+		"weibull": {"Surv(amount, 1 - censored)"}, "exponential": {"amount"}, "cox": {"Surv(amount, 1 - censored)"},
+		"beta": {"share"}, "zero_one_inflated_beta": {"ifelse(censored, yes, share)"}, "bernoulli": {"yes | weights(w / 3, scale = TRUE)"},
+		"binomial": {"count | trials(8 + w)"}, "beta_binomial": {"count | trials(8 + w)"}, "ordinal": {"grade"}, "categorical": {"grade"},
 	}
-	for seed, family := range slices.Concat(Families, Families) {
+	for seed, family := range Families {
+		if responses[family.Name] == nil {
+			responses[family.Name] = []string{"count"}
+		}
 		data := generated(uint64(seed))
 		same := func(template string, variants []string) {
 			var want []float64
 			for _, terms := range variants {
-				if family == ordinal && strings.HasPrefix(terms, "0 +") {
+				if (family == ordinal || family == cox) && strings.HasPrefix(terms, "0 +") {
 					continue
 				}
 				spec := strings.Replace(template, "#", terms, 1)
@@ -125,13 +138,13 @@ func TestDefaultPriorsDoNotDependOnTheSpelling(t *testing.T) {
 				}
 			}
 		}
-		for _, response := range responses[family] {
+		for _, response := range responses[family.Name] {
 			for _, variants := range spellings {
 				for _, link := range family.Links {
 					same(fmt.Sprintf("%s ~ # @ %s @ %s", response, family.Name, link), variants)
 				}
-				if family.hasSigma() && !strings.Contains(variants[0], "|") {
-					same(fmt.Sprintf("%s ~ x; sigma ~ # @ %s", response, family.Name), variants)
+				for _, p := range family.parameters {
+					same(fmt.Sprintf("%s ~ x; %s ~ # @ %s", response, p.name, family.Name), variants)
 				}
 			}
 		}
@@ -187,7 +200,7 @@ func TestEveryUseHasTheSamePrior(t *testing.T) {
 				}
 				if g.correlations != nil { // the program's density is that of the Cholesky factor
 					for i := 2; i < len(g.sd); i++ {
-						lp -= float64(len(g.sd)-i) * math.Log(values[fmt.Sprintf("L_1[%d,%d]", i, i)])
+						lp -= float64(len(g.sd)-i) * math.Log(values[fmt.Sprintf("L_g[%d,%d]", i, i)])
 					}
 				}
 			}
@@ -201,13 +214,14 @@ func TestEveryUseHasTheSamePrior(t *testing.T) {
 		const draws = 2000
 		rng, squares, spreads := rand.New(rand.NewPCG(1, 2)), make([]float64, draws), make([]float64, draws)
 		for s := range draws {
-			values := must(m.Posterior(singleDraw(must(m.DrawPrior(rng)))).asPriorsSee(0))
-			squares[s], spreads[s] = -2*m.mean.joint.logDensity(valuesOf(m.mean.joint.terms, values)), 1
+			values := must(m.DrawPrior(rng))
+			must(m.logPrior(values))
+			squares[s], spreads[s] = -2*m.means[0].linear.joint.logDensity(valuesOf(m.means[0].linear.joint.terms, values)), 1
 			for _, g := range m.groups {
 				spreads[s] = values[g.sd[0].index] * g.sd[0].Prior.Arguments[0]
 			}
 		}
-		if got, want := stat.Mean(squares, nil), float64(len(m.mean.joint.free)); math.Abs(got-want) > 4*math.Sqrt(2*want/draws) {
+		if got, want := stat.Mean(squares, nil), float64(len(m.means[0].linear.joint.free)); math.Abs(got-want) > 4*math.Sqrt(2*want/draws) {
 			t.Errorf("%s: the squared distances of the draws average %v, want %v", spec, got, want)
 		}
 		if got := stat.Mean(spreads, nil); math.Abs(got-1) > 4/math.Sqrt(draws) {
@@ -243,7 +257,7 @@ func TestKnownValuesShiftTheOtherDraws(t *testing.T) {
 	m, rng := must(build(generated(4), "y ~ I(x + 2000)")), rand.New(rand.NewPCG(1, 2))
 	for _, known := range []map[string]float64{{"I(x + 2000)": 3}, {"(Intercept)": -6000}} {
 		values := must(m.CompleteDraw(known, rng))
-		if middle := values[0] + values[1]*m.mean.centers[0]; math.Abs(middle) > 5*m.mean.joint.scale {
+		if middle := values[0] + values[1]*m.means[0].linear.centers[0]; math.Abs(middle) > 5*m.means[0].linear.joint.scale {
 			t.Errorf("with %v the average of the linear predictor is %v", known, middle)
 		}
 	}

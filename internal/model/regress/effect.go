@@ -11,7 +11,6 @@ import (
 
 	"github.com/mixwell/mixwell/internal/engine/special"
 	"github.com/mixwell/mixwell/internal/model/table"
-	"github.com/mixwell/mixwell/internal/stats/diag"
 )
 
 // ConditionalEffect is the expected response along one predictor, with the others
@@ -47,13 +46,13 @@ func (e *ConditionalEffect) Value(i int) string {
 // describeExpected names the expected value of the response.
 func (m *Model) describeExpected() string {
 	switch name := m.Design.ResponseName; {
-	case m.Family == binomial:
+	case m.Family.values.hasTrials:
 		return "Probability of success"
 	case m.Family == bernoulli && m.Categories != nil:
 		return "Probability that " + name + " is " + m.Categories[1]
 	case m.Family == bernoulli:
 		return "Probability of " + name
-	case m.Family == ordinal && m.Design.Response.Kind == table.Text:
+	case m.HasShares() && m.design.Values.Kind == table.Text:
 		return "Category of " + name + ", from 1"
 	default:
 		return name
@@ -93,7 +92,7 @@ func (p *Posterior) ConditionalEffect(ctx context.Context, name, by string, leve
 	fitted := p.Design.Table().Subset(p.Fitted.Source)
 	x, second := fitted.Column(name), fitted.Column(by)
 	along, across := p.grid(fitted, x), (*table.Column)(nil)
-	e := &ConditionalEffect{Response: p.describeExpected(), Categorical: slices.Contains([]*Family{bernoulli, binomial, ordinal}, p.Family), X: along.Numbers, Curves: make([]Curve, 1)}
+	e := &ConditionalEffect{Response: p.describeExpected(), Categorical: p.Family.values.hasTrials || p.categoryCount() > 0, X: along.Numbers, Curves: make([]Curve, 1)}
 	if !onScale(along) || p.takesOnlySeen(fitted, x) {
 		along = along.Subset(positions(min(along.Len(), mostLevels)))
 		e.X = nil
@@ -118,10 +117,10 @@ func (p *Posterior) ConditionalEffect(ctx context.Context, name, by string, leve
 		if rows.Len() != along.Len() {
 			return nil, fmt.Errorf("the formula has no value for part of the range of %s", name)
 		}
-		if e.Curves[i].Predictions, err = p.typicalPredictor(ctx, rows, 1).summarize(level); err != nil {
+		if e.Curves[i].Predictions, err = p.marginalPredictor(ctx, rows, 1, NoGroups).summarize(level); err != nil {
 			return nil, err
 		}
-		perTrial(e.Curves[i].Predictions, rows.trials)
+		perTrial(e.Curves[i].Predictions, rows.Observed[0].trials)
 	}
 	p.addPoints(e, x, second, across)
 	return e, nil
@@ -135,8 +134,8 @@ func (m *Model) held(fitted *table.Table, varied ...string) (held []string) {
 	others := slices.DeleteFunc(needed, func(name string) bool {
 		return slices.Contains(m.Design.Predictors, name) || slices.Contains(grouping, name) || !m.needs(typical, name)
 	})
-	if rows, err := m.NewRows(typical); err == nil && rows.Len() > 0 && rows.trials != nil {
-		held = append(held, "trials = "+table.FormatNumber(rows.trials[0]))
+	if rows, err := m.NewRows(typical); err == nil && rows.Len() > 0 && rows.Observed[0].trials != nil {
+		held = append(held, "trials = "+table.FormatNumber(rows.Observed[0].trials[0]))
 	}
 	for _, name := range slices.Concat(others, m.Design.Predictors) {
 		if !slices.Contains(varied, name) {
@@ -168,7 +167,7 @@ func perTrial(predictions []Prediction, trials []float64) {
 func (m *Model) addPoints(e *ConditionalEffect, x, second, across *table.Column) {
 	y := m.observed()
 	for _, row := range spaced(len(y), mostPoints) {
-		point := DataPoint{Y: y[row] / max(at(m.Fitted.trials, row, 1), 1)}
+		point := DataPoint{Y: y[row] / max(at(m.Fitted.Observed[0].trials, row, 1), 1)}
 		if e.Levels == nil {
 			point.X = x.Numbers[row]
 		} else if point.X = float64(slices.Index(e.Levels, x.Cell(row))); point.X < 0 {
@@ -281,8 +280,7 @@ func fewValues(c *table.Column) *table.Column {
 	sorted := slices.Sorted(slices.Values(slices.DeleteFunc(slices.Clone(c.Numbers), math.IsNaN)))
 	var chosen []int
 	for _, probability := range []float64{0.1, 0.5, 0.9} {
-		chosen = append(chosen, nearest(values.Numbers, diag.Quantile(sorted, probability)))
+		chosen = append(chosen, nearest(values.Numbers, special.Quantile(sorted, probability)))
 	}
 	return values.Subset(slices.Compact(chosen))
 }
-

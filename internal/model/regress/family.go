@@ -117,16 +117,16 @@ func familiesThat(test func(*Family) bool) string {
 
 // foreignFamilies are those of brms and R that are not here, each with the nearest one that is.
 var foreignFamilies = map[string]string{
-	"acat cratio sratio hurdle_cumulative":                                                  "cumulative",
-	"asym_laplace zero_inflated_asym_laplace exgaussian gen_extreme_value":                  "skew_normal",
-	"com_poisson discrete_weibull geometric quasipoisson":                                   "negbinomial",
-	"dirichlet dirichlet2 dirichlet_multinomial logistic_normal multinomial":                "categorical",
-	"frechet shifted_lognormal wiener loglogistic":                                          "lognormal",
-	"inverse.gaussian":                                                                      "gamma",
-	"von_mises":                                                                             "gaussian",
-	"xbeta zero_inflated_beta":                                                              "zero_one_inflated_beta",
-	"zero_inflated_binomial zero_inflated_beta_binomial quasibinomial":                      "beta_binomial",
-	"negbinomial2":                                                                          "negbinomial",
+	"acat cratio sratio hurdle_cumulative":                                   "cumulative",
+	"asym_laplace zero_inflated_asym_laplace exgaussian gen_extreme_value":   "skew_normal",
+	"com_poisson discrete_weibull geometric quasipoisson":                    "negbinomial",
+	"dirichlet dirichlet2 dirichlet_multinomial logistic_normal multinomial": "categorical",
+	"frechet shifted_lognormal wiener loglogistic":                           "lognormal",
+	"inverse.gaussian":         "gamma",
+	"von_mises":                "gaussian",
+	"xbeta zero_inflated_beta": "zero_one_inflated_beta",
+	"zero_inflated_binomial zero_inflated_beta_binomial quasibinomial": "beta_binomial",
+	"negbinomial2": "negbinomial",
 }
 
 // findFamily returns a family and the name of its link. Empty names are the defaults. The family may be written as R does, with its link.

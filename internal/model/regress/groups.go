@@ -390,3 +390,11 @@ func (m *Model) GroupEffects() []GroupEffects {
 	}
 	return all
 }
+
+// GroupColumns lists the table's columns that name the levels of group terms.
+func (m *Model) GroupColumns() (columns []string) {
+	for _, g := range m.groups {
+		columns = append(columns, g.columns...)
+	}
+	return columns
+}

@@ -202,4 +202,3 @@ func (l *linear) drawJoint(d *priorDraw) {
 	j.draw(a, values, d.rng.NormFloat64)
 	d.set(j.terms, values)
 }
-

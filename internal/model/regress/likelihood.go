@@ -11,7 +11,9 @@ import (
 // This file puts a family's templates together into the code for what is asked of one row. The program and the kernels share it.
 
 // density is the form of the distribution that gives the log density, and distribution the one for all else.
-func (r *Response) density() distribution { return cmp.Or(r.Family.onLink[r.Link], r.Family.distribution) }
+func (r *Response) density() distribution {
+	return cmp.Or(r.Family.onLink[r.Link], r.Family.distribution)
+}
 
 func (r *Response) distribution() distribution {
 	return cmp.Or(r.Family.distribution, r.Family.onLink[r.Link])

@@ -176,10 +176,14 @@ func (l *linear) all() []*Parameter {
 }
 
 // coefficientOf returns the coefficient of a column of the model matrix.
-func (l *linear) coefficientOf(column int) *Parameter { return l.coefficients[slices.Index(l.columns, column)] }
+func (l *linear) coefficientOf(column int) *Parameter {
+	return l.coefficients[slices.Index(l.columns, column)]
+}
 
 // shift is the coefficients' part of the predictor at the columns' centers, given the values of all parameters.
-func (l *linear) shift(values []float64) float64 { return vec.Dot(valuesOf(l.coefficients, values), l.centers) }
+func (l *linear) shift(values []float64) float64 {
+	return vec.Dot(valuesOf(l.coefficients, values), l.centers)
+}
 
 // free lists the coefficients that are sampled together: those without bounds or a horseshoe.
 func (l *linear) free() []int {

@@ -27,7 +27,9 @@ type latentColumn struct {
 func (c latentColumn) in(r *Rows) *formula.Latent { return &c.part.in(r).Matrix.Latent[c.place] }
 func (c latentColumn) fitted() *formula.Latent    { return &c.part.linear.matrix.Latent[c.place] }
 func (c latentColumn) coefficient() *Parameter    { return c.part.linear.coefficientOf(c.fitted().Column) }
-func (c latentColumn) title() string              { return c.part.prefix + c.part.linear.matrix.Names[c.fitted().Column] }
+func (c latentColumn) title() string {
+	return c.part.prefix + c.part.linear.matrix.Names[c.fitted().Column]
+}
 
 // slope is the code for the coefficient, times the rest of its interaction. name ends the program's names for the column.
 func (c latentColumn) slope(name string) string {

@@ -190,4 +190,3 @@ func (p *pilot) updateGroups(term *pilotTerm) {
 	vec.Add(term.share, term.share, change)
 	term.variance = variance
 }
-

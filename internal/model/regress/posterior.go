@@ -26,7 +26,9 @@ type Posterior struct {
 }
 
 // A deriver is a component that computes, once, arrays over the draws that all rows use.
-type deriver interface{ derive(p *Posterior) [][]float64 }
+type deriver interface {
+	derive(p *Posterior) [][]float64
+}
 
 // Posterior takes draws[i][s], the value of Parameters[i] in draw s.
 func (m *Model) Posterior(draws [][]float64) *Posterior {
@@ -99,4 +101,3 @@ func (p *Posterior) values(parameters []*Parameter, draw int) []float64 {
 	}
 	return values
 }
-

@@ -7,7 +7,6 @@ import (
 
 	"github.com/mixwell/mixwell/internal/base/parallel"
 	"github.com/mixwell/mixwell/internal/engine/vec"
-	"github.com/mixwell/mixwell/internal/model/formula"
 	"github.com/mixwell/mixwell/internal/stats/diag"
 )
 
@@ -31,7 +30,7 @@ type Prediction struct {
 func (m *Model) NoPrediction() Prediction {
 	nan := math.NaN()
 	p := Prediction{Mean: nan, Latent: nan, Expected: Band{nan, nan, nan}, Predictive: Band{nan, nan, nan}}
-	if m.Family == ordinal {
+	if m.HasShares() {
 		p.Shares = slices.Repeat([]float64{nan}, len(m.Categories))
 	}
 	return p
@@ -40,14 +39,13 @@ func (m *Model) NoPrediction() Prediction {
 // Predict summarises each row, with intervals of the given probability. The
 // terms whose groups come from a column among average have effects of 0.
 func (p *Posterior) Predict(ctx context.Context, rows *Rows, level float64, seed uint64, average ...string) ([]Prediction, error) {
-	averaged := *rows
-	averaged.groups = slices.Clone(rows.groups)
-	for t, g := range p.Design.Groups {
-		if slices.ContainsFunc(g.Columns, func(name string) bool { return slices.Contains(average, name) }) {
-			averaged.groups[t].effects = nil
-		}
+	if err := p.RequireGroups(rows, average...); err != nil {
+		return nil, err
 	}
-	predictor := p.Predictor(ctx, &averaged, seed)
+	predictor := p.Predictor(ctx, rows, seed)
+	for _, g := range p.groups {
+		predictor.without[g.index] = g.uses(average)
+	}
 	if series := p.Design.Series; series != nil && slices.Contains(average, series.Name) {
 		predictor.before = make([][]place, rows.Len()) // an average series has no errors to carry
 	}
@@ -56,8 +54,7 @@ func (p *Posterior) Predict(ctx context.Context, rows *Rows, level float64, seed
 
 // OnlyGroups reports whether a column names the groups of some term, and is no predictor besides.
 func (m *Model) OnlyGroups(column string) bool {
-	names := func(g formula.Group) bool { return slices.Contains(g.Columns, column) }
-	return slices.ContainsFunc(m.Design.Groups, names) && !slices.Contains(m.Design.Predictors, column)
+	return slices.Contains(m.GroupColumns(), column) && !slices.Contains(m.Design.Predictors, column)
 }
 
 // summarize shares the rows among the cores, unless each is predicted from those before it.
@@ -75,6 +72,7 @@ func (p *Predictor) summarize(level float64) ([]Prediction, error) {
 
 func (p *Predictor) summarizeRows(out []Prediction, rows []int, level float64) error {
 	draws, values := make([]float64, p.Size), p.CategoryValues()
+	shares := make([]float64, len(values)*p.Size)
 	var scratch diag.Workspace
 	band := func(discrete bool) Band {
 		sorted := scratch.Sorted([][]float64{draws})
@@ -95,8 +93,9 @@ func (p *Predictor) summarizeRows(out []Prediction, rows []int, level float64) e
 			return err
 		}
 		result.Mean, result.Expected = vec.Sum(draws)/float64(p.Size), band(false)
-		if result.Latent = result.Mean; p.Bounded() {
-			if err := p.run(latentMean, draws); err != nil {
+		result.Latent = result.Mean
+		if p.Bounded() {
+			if err := p.evaluate(p.Response, p.latentMean(), row, draws); err != nil {
 				return err
 			}
 			result.Latent = vec.Sum(draws) / float64(p.Size)
@@ -104,38 +103,34 @@ func (p *Predictor) summarizeRows(out []Prediction, rows []int, level float64) e
 		if err := p.Replicate(row, draws); err != nil {
 			return err
 		}
-		if p.Family == ordinal {
+		if p.HasShares() {
 			for s, category := range draws {
 				draws[s] = values[int(category)-1]
 			}
 		}
 		result.Predictive = band(p.Discrete())
-		for category := 1; p.Family == ordinal && category <= len(values); category++ {
-			p.in[inputY] = float64(category)
-			if err := p.run(logDensity, draws); err != nil {
-				return err
-			}
-			vec.Exp(draws, draws)
-			result.Shares = append(result.Shares, vec.Sum(draws)/float64(p.Size))
+		if !p.HasShares() {
+			continue
+		}
+		if err := p.shares(p.Response, row, shares); err != nil {
+			return err
+		}
+		for category := range slices.Chunk(shares, p.Size) {
+			result.Shares = append(result.Shares, vec.Sum(category)/float64(p.Size))
 		}
 	}
 	return nil
 }
 
 // Bounded reports whether predictions are censored or truncated. Those of a response that an indicator censors are not.
-func (m *Model) Bounded() bool {
-	return m.Fitted.censoring.Any() && !m.indicated() || m.Fitted.truncation.Any()
-}
+func (m *Model) Bounded() bool { return m.bounded(m.Fitted.Observed[0]) }
 
-// Ordinal reports whether the response is ordered categories.
-func (m *Model) Ordinal() bool { return m.Family == ordinal }
-
-// observed is the fitted response on the scale of Predictor.Expected.
+// observed is the first fitted response on the scale of Predictor.Expected.
 func (m *Model) observed() []float64 {
-	if m.Family != ordinal {
-		return m.Fitted.y
+	if !m.HasShares() {
+		return m.Fitted.Response()
 	}
-	y, values := slices.Clone(m.Fitted.y), m.CategoryValues()
+	y, values := slices.Clone(m.Fitted.Response()), m.CategoryValues()
 	for i, category := range y {
 		y[i] = values[int(category)-1]
 	}
@@ -149,53 +144,4 @@ func spaced(n, most int) []int {
 		chosen[i] = i * n / len(chosen)
 	}
 	return chosen
-}
-
-// rSquaredRows bounds the work of RSquared; more rows would not change its second digit.
-const rSquaredRows = 20_000
-
-// RSquared returns, for each draw, the variance of the expected values as a share
-// of that plus the variance of the residuals (Gelman, Goodrich, Gabry and Vehtari 2019).
-func (p *Posterior) RSquared(ctx context.Context) ([]float64, error) {
-	predictor, y := p.Predictor(ctx, p.Fitted, 0), p.observed()
-	fit, residual := newMoments(p.Size), newMoments(p.Size)
-	draws, center := make([]float64, p.Size), meanOrZero(y)
-	for _, row := range spaced(len(y), rSquaredRows) {
-		if err := predictor.Expected(row, draws); err != nil {
-			return nil, err
-		}
-		vec.Affine(draws, draws, 1, -center)
-		fit.add(draws, at(p.Fitted.weights, row, 1))
-		vec.Affine(draws, draws, 1, center)
-		if err := predictor.residuals(row, y[row], draws); err != nil {
-			return nil, err
-		}
-		residual.add(draws, at(p.Fitted.weights, row, 1))
-	}
-	for s := range draws {
-		draws[s] = fit.variance(s) / (fit.variance(s) + residual.variance(s))
-	}
-	return draws, nil
-}
-
-// moments accumulates over rows, for each draw.
-type moments struct {
-	weight                 float64
-	sums, squares, scratch []float64
-}
-
-func newMoments(draws int) *moments {
-	return &moments{sums: make([]float64, draws), squares: make([]float64, draws), scratch: make([]float64, draws)}
-}
-
-func (m *moments) add(x []float64, weight float64) {
-	m.weight += weight
-	vec.AddScaled(m.sums, m.sums, weight, x)
-	vec.Square(m.scratch, x)
-	vec.AddScaled(m.squares, m.squares, weight, m.scratch)
-}
-
-func (m *moments) variance(draw int) float64 {
-	mean := m.sums[draw] / m.weight
-	return max(m.squares[draw]/m.weight-mean*mean, 0)
 }

@@ -75,7 +75,9 @@ func (p *Posterior) marginalPredictor(ctx context.Context, rows *Rows, seed uint
 }
 
 // Clone returns a predictor of the same rows for another goroutine.
-func (p *Predictor) Clone(ctx context.Context) *Predictor { return p.newPredictor(ctx, p.predictorSettings) }
+func (p *Predictor) Clone(ctx context.Context) *Predictor {
+	return p.newPredictor(ctx, p.predictorSettings)
+}
 
 func (p *Posterior) newPredictor(ctx context.Context, settings predictorSettings) *Predictor {
 	source := rand.NewPCG(0, 0)
@@ -221,7 +223,9 @@ func (p *Predictor) shares(r *Response, row int, out []float64) error {
 }
 
 // Replicate sets out to draws of a row's first response, coded as [Observed.Values] is.
-func (p *Predictor) Replicate(row int, out []float64) error { return p.replicateOf(p.Response, row, out) }
+func (p *Predictor) Replicate(row int, out []float64) error {
+	return p.replicateOf(p.Response, row, out)
+}
 
 func (p *Predictor) replicateOf(r *Response, row int, out []float64) error {
 	o := p.rows.Observed[r.index]

@@ -309,4 +309,3 @@ func bounds(p Prior, unit float64) string {
 	}
 	return "<" + strings.Join(parts, ", ") + ">"
 }
-

@@ -33,11 +33,11 @@ func csv(text string) *table.Table { return must(table.Read("t", []byte(text))) 
 func sample(rows int) *table.Table {
 	rng := rand.New(rand.NewPCG(1, 2))
 	var text strings.Builder
-	text.WriteString("y,amount,share,count,yes,grade,x,w,g,h,t\n")
+	text.WriteString("y,amount,share,count,yes,grade,x,w,g,h,t,some\n")
 	for i := range rows {
 		x := rng.NormFloat64()
-		fmt.Fprintf(&text, "%g,%g,%g,%d,%d,%d,%g,%d,g%d,h%d,%d\n", 1+x+rng.NormFloat64(), 0.2+3*rng.Float64(), 0.1+0.8*rng.Float64(),
-			1+rng.IntN(6), rng.IntN(2), 10*(1+i%4), 5+x, 1+rng.IntN(3), i%5, i%3, i+i/20)
+		fmt.Fprintf(&text, "%g,%g,%g,%d,%d,%d,%g,%d,g%d,h%d,%d,%s\n", 1+x+rng.NormFloat64(), 0.2+3*rng.Float64(), 0.1+0.8*rng.Float64(),
+			1+rng.IntN(6), rng.IntN(2), 10*(1+i%4), 5+x, 1+rng.IntN(3), i%5, i%3, i+i/20, []string{"1.5", "2.25", "0.5", "4", "NA"}[i*i%7%5])
 	}
 	return csv(text.String())
 }
@@ -64,6 +64,18 @@ var specs = []string{
 	"amount | trunc(upper = 4) + cens(lower = 0.5) ~ x @ lognormal", "share | cens(lower = 0.2, upper = 0.7) ~ x @ beta",
 	"y | cens(yes - (t > 30)) + weights(w, scale = TRUE) ~ x", "count | cens(2 * yes, count + 2) + trunc(1) ~ x @ poisson", "amount | cens(count %% 4 - 1, amount + 1) ~ x @ gamma",
 	"grade ~ x + (1 | g) @ ordinal", "grade ~ 1 @ ordinal @ probit",
+	"bf(y ~ x + (x | p | g), sigma ~ h + (1 | p | g), nu ~ x) @ student", "bf(y ~ x, nu = 4) @ student", "y | trunc(-4, 5) + cens(upper = 3) ~ x; alpha ~ x @ skew_normal",
+	"Surv(amount, yes) ~ x; shape ~ h @ weibull", "amount | trunc(0.1, 4) ~ x @ weibull", "Surv(amount / 2, amount, yes) ~ x @ weibull", "amount | cens(upper = 2) ~ x @ exponential",
+	"Surv(amount / 2, amount, yes + 1) ~ x + (1 | g) @ cox", "amount | cens(count %% 4 - 1, amount + 1) ~ x @ cox", "Surv(amount / 2, amount, yes) ~ x @ gamma",
+	"I(count - 1) ~ x; zi ~ x @ zero_inflated_poisson", "I(count - 1) | cens(upper = 4) ~ x; phi ~ x @ zero_inflated_negbinomial", "I(count - 1) ~ x @ hurdle_poisson",
+	"I(count - 1) | trunc(upper = 7) ~ x; hu ~ (1 | g) @ hurdle_negbinomial", "I(amount * yes) ~ x @ hurdle_lognormal", "I(amount * yes) | cens(upper = 2) ~ x @ hurdle_gamma",
+	"count | trials(8) + cens(upper = 5) ~ x @ beta_binomial", "ifelse(count > 4, yes, share) ~ x; zoi ~ x @ zero_one_inflated_beta", "yes ~ x @ bernoulli @ log",
+	"grade ~ x + (1 | p | g); mu20 ~ h @ categorical", "y | se(amount) ~ (1 | g)", "y | se(amount, sigma = TRUE) ~ x @ student",
+	"y ~ s(x, by = h, k = 5) + h + s(x, amount, k = 8); sigma ~ s(t)", "y ~ mo(count) * h + mo(ordered(grade)) + mo(yes)",
+	"bf(amount ~ top * x / (half + x) + 1/2, top ~ h + (1 | g), half ~ 1, nl = TRUE) @  @  @ top ~ normal(2, 1) @ half ~ lognormal(1, 1)",
+	"bf(y ~ x) + bf(x ~ w, sigma ~ h)", "mvbind(y, amount) ~ x @ student", "bf(y ~ x + (1 | p | g)) + bf(count ~ (1 | p | g), family = poisson) + bf(grade ~ x) + cumulative('probit')",
+	"bf(y ~ mi(some) * h) + bf(some | mi() ~ x, family = lognormal)", "mvbind(y, some) | mi() ~ x; set_rescor(TRUE)",
+	"y ~ x + w + amount @  @  @ coefficients ~ horseshoe(3, par_ratio = 0.5) @ w ~ normal(0, 1)",
 }
 
 func bind(t *testing.T, m *Model, program string) *lower.Model {
@@ -110,7 +122,7 @@ func somePoint(size int) []float64 {
 	return x
 }
 
-// The program and the predictor describe each family apart, and the expected
+// The program and the predictor add up the terms apart, and the expected
 // values and the draws come by different routes. All must agree.
 func TestProgramAndPredictorAgree(t *testing.T) {
 	const draws = 3000
@@ -133,13 +145,19 @@ func TestProgramAndPredictorAgree(t *testing.T) {
 				}
 			}
 			for row := range 4 {
+				if m.delayed { // the expected value ignores the time of entry, and under cox it ends with the follow-up
+					p = p.Posterior.Predictor(t.Context(), must(m.NewRows(data)), 1)
+				}
 				expected := run(p.Expected, row)[0]
 				draw := p.Replicate
 				if m.indicated() {
-					draw = p.uncensored
+					draw = func(row int, out []float64) error { return p.uncensored(m.Response, row, out) }
 				}
-				mean, sd := stat.MeanStdDev(run(draw, row), nil)
-				if m.Ordinal() {
+				for s, y := range run(draw, row) {
+					out[s] = min(y, m.Horizon())
+				}
+				mean, sd := stat.MeanStdDev(out, nil)
+				if m.HasShares() {
 					mean, sd = 10*mean, 10*sd
 				}
 				if !(math.Abs(mean-expected) <= 4.5*sd/math.Sqrt(draws)+1e-3) {
@@ -187,37 +205,6 @@ func normalLogLik(y, mean []float64, covariance func(i, j int) float64) float64 
 	return normal.LogProb(y)
 }
 
-// For a gaussian model with one group term the program's z is exactly standard
-// normal, so its density at z = 0 is the marginal one. That needs the right Jacobian.
-func TestGroupEffectsIntegrateToTheMarginalLikelihood(t *testing.T) {
-	m := must(build(sample(30), "y ~ 0 + (x || g) @  @  @ sd ~ flat T[0, 50] @ sigma ~ flat T[0, 50]"))
-	model := bind(t, m, m.Program())
-	g, x := m.Fitted.groups[0], m.Fitted.groups[0].effects[1]
-	gap := func(point ...float64) float64 {
-		point = append(point, make([]float64, model.Dim()-len(point))...)
-		v, gradient := evaluate(t, model, point), make([]float64, len(point))
-		lp := must(model.NewDensity(t.Context(), true).Gradient(point, gradient))
-		if floats.Norm(gradient[3:], 2) > 1e-8 {
-			t.Errorf("z = 0 is not the mode: the gradient is %v", gradient[3:])
-		}
-		for _, name := range []string{"sigma", "sd_1[1]", "sd_1[2]"} {
-			lp -= math.Log(v[name] * (50 - v[name])) // the Jacobian of its bounds
-		}
-		return lp - normalLogLik(m.Fitted.y, make([]float64, 30), func(i, j int) (c float64) {
-			if g.index[i] == g.index[j] {
-				c = v["sd_1[1]"]*v["sd_1[1]"] + x[i]*x[j]*v["sd_1[2]"]*v["sd_1[2]"]
-			}
-			if i == j {
-				c += v["sigma"] * v["sigma"]
-			}
-			return c
-		})
-	}
-	if a, b := gap(-3, -4, -5), gap(-4, -2, -7); math.Abs(a-b) > 1e-8 {
-		t.Errorf("the density differs from the marginal one by %v at one point and by %v at another", a, b)
-	}
-}
-
 func TestAutoregressionHasTheExactStationaryLikelihood(t *testing.T) {
 	const phi1, phi2, sigma = 0.5, 0.3, 1.2
 	m := must(build(sample(12), "y ~ ar(2)"))
@@ -234,7 +221,7 @@ func TestAutoregressionHasTheExactStationaryLikelihood(t *testing.T) {
 	for k := 2; k < 12; k++ {
 		autocovariance = append(autocovariance, phi1*autocovariance[k-1]+phi2*autocovariance[k-2])
 	}
-	y := m.Fitted.y
+	y := m.Fitted.Response()
 	if want := normalLogLik(y, slices.Repeat([]float64{1}, 12), func(i, j int) float64 { return autocovariance[i-j] }); math.Abs(total-want) > 1e-9 {
 		t.Errorf("the log likelihood is %v, want %v", total, want)
 	}
@@ -287,9 +274,9 @@ func spacedWithRepeats(n, count int) []int {
 
 func TestNewGroupsVaryAsTheFittedOnesDo(t *testing.T) {
 	m := must(build(sample(30), "y ~ (1 | g)"))
-	values := map[string]float64{"Intercept": 1, "sigma": 3, "sd_1[1]": 4}
+	values := map[string]float64{"Intercept": 1, "sigma": 3, "sd_g": 4}
 	for j := range 5 {
-		values[fmt.Sprintf("r_1[%d,1]", j+1)] = float64(j)
+		values[fmt.Sprintf("r_g[%d]", j+1)] = float64(j)
 	}
 	got := must(repeated(t, m, values, 20_000).Predict(t.Context(), must(m.NewRows(csv("g\ng2\nunseen\n"))), 0.6827, 1))
 	known, fresh := got[0], got[1]

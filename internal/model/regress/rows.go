@@ -290,4 +290,3 @@ func positions(n int) []int {
 	}
 	return all
 }
-

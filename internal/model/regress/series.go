@@ -82,7 +82,6 @@ func (ar *autoregression) predecessors(r, history *Rows) [][]place {
 	return before
 }
 
-
 // rowTimes numbers the rows of each series in the table's order. A dropped row
 // leaves a gap where the rows on both sides of it belong to one series. Each
 // series goes on from where it ends in the earlier rows.
@@ -112,4 +111,3 @@ func rowTimes(frame *formula.Frame, start int, earlier *Rows) []float64 {
 	}
 	return times
 }
-

@@ -82,4 +82,3 @@ func canonicalLogLik(gaps, eta, y, sizes []float64, isLog bool) float64 {
 	vec.Mul(gaps, gaps, sizes)
 	return value
 }
-

@@ -253,4 +253,3 @@ func (d *priorDraw) isKnown(p *Parameter) bool {
 	_, given := d.known[p.Name]
 	return given
 }
-

@@ -33,4 +33,3 @@ func (w *writer) writeSummarizedLikelihood() {
 	w.model.add("real squared_residuals = dot_self(R * %s);", weights)
 	w.model.add("target += -N * log(sigma) - 0.5 * squared_residuals / square(sigma);")
 }
-
