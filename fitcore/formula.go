@@ -12,12 +12,14 @@ import (
 
 // Formula is a regression model written as in R.
 type Formula struct {
-	// Text is such as "y | cens(lower = 0) ~ x + (1 | g); sigma ~ x".
+	// Text is such as "y | cens(lower = 0) ~ x + (1 | g); sigma ~ x", or brms's "bf(y ~ s(x), zi ~ x)".
 	Text   string `json:"text"`
 	Family string `json:"family,omitempty"`
 	Link   string `json:"link,omitempty"`
 	// Priors holds "flat", or statements such as "sigma ~ exponential(1)".
 	Priors []string `json:"priors,omitempty"`
+	// Subset is a condition, such as "age >= 18". The other rows are left out before anything is computed.
+	Subset string `json:"subset,omitempty"`
 	// Complete names columns in which a row must have a value, besides those that the formula uses.
 	Complete []string `json:"complete,omitempty"`
 	ColumnChoices

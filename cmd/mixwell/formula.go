@@ -18,9 +18,10 @@ import (
 type formulaFlags struct {
 	Formula   string            `group:"Formula" help:"Model of the table, as in R: 'y ~ x + (1 | group)'."`
 	Sigma     string            `group:"Formula" help:"Terms for the log of sigma, such as 'x + g'. The same as ending the formula with '; sigma ~ x + g'." placeholder:"TERMS"`
-	Family    string            `group:"Formula" help:"Distribution of the response: gaussian (the default), student, bernoulli, binomial, poisson, negbinomial, gamma, lognormal, beta or ordinal."`
+	Family    string            `group:"Formula" help:"Distribution of the response: gaussian (the default), student, bernoulli, binomial, poisson, negbinomial, gamma, lognormal, beta, ordinal, categorical, weibull, cox, or another of brms's such as zero_inflated_poisson."`
 	Link      string            `group:"Formula" help:"Link function, if not the family's usual one."`
 	Prior     []string          `group:"Formula" help:"'flat', or a prior such as 'wt ~ normal(0, 5)'. May be repeated." sep:"none"`
+	Subset    string            `group:"Formula" help:"Fit only the rows in which this holds, such as 'age >= 18'." placeholder:"CONDITION"`
 	Sheet     string            `group:"Formula" help:"Name or number of the workbook's sheet. By default the first that holds a table."`
 	Type      map[string]string `group:"Formula" help:"Read a column as number or text. May be repeated." mapsep:"none" placeholder:"COLUMN=TYPE"`
 	Reference map[string]string `group:"Formula" help:"The level that a column's others are compared with. May be repeated." mapsep:"none" placeholder:"COLUMN=LEVEL"`
@@ -29,12 +30,12 @@ type formulaFlags struct {
 // formula returns nil if the flags describe none.
 func (f formulaFlags) formula() (*fitcore.Formula, error) {
 	if f.Formula == "" {
-		if f.Family+f.Link+f.Sigma+f.Sheet != "" || len(f.Prior)+len(f.Type)+len(f.Reference) > 0 {
-			return nil, usagef("--family, --link, --prior, --sigma, --sheet, --type and --reference need --formula")
+		if f.Family+f.Link+f.Sigma+f.Subset+f.Sheet != "" || len(f.Prior)+len(f.Type)+len(f.Reference) > 0 {
+			return nil, usagef("--family, --link, --prior, --sigma, --subset, --sheet, --type and --reference need --formula")
 		}
 		return nil, nil
 	}
-	formula := &fitcore.Formula{Text: f.Formula, Family: f.Family, Link: f.Link, Priors: f.Prior}
+	formula := &fitcore.Formula{Text: f.Formula, Family: f.Family, Link: f.Link, Priors: f.Prior, Subset: f.Subset}
 	if f.Sigma != "" {
 		formula.Text += "; sigma ~ " + strings.TrimSpace(f.Sigma[strings.IndexByte(f.Sigma, '~')+1:])
 	}

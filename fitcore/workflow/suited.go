@@ -5,7 +5,6 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/internal/fit/target"
-	"github.com/mixwell/mixwell/internal/model/formula"
 	"github.com/mixwell/mixwell/internal/model/regress"
 	"github.com/mixwell/mixwell/internal/model/table"
 )
@@ -16,18 +15,21 @@ const fewValues = 12
 // SuitedFamilies names the families that suit the response of a formula: those that accept its
 // values and make the most of their kind, as a count family does of counts.
 func SuitedFamilies(f *fitcore.Formula, t *fitcore.Table) (names []string) {
-	response, _, _ := strings.Cut(f.Text, "~")
-	probe := target.Formula{Text: response + "~ 1", ColumnChoices: f.ColumnChoices, Complete: f.Complete}
+	left, _, _ := strings.Cut(f.Text, "~")
+	left = strings.TrimPrefix(strings.TrimSpace(left), "bf(")
+	probe := target.Formula{Text: left + "~ 1", ColumnChoices: f.ColumnChoices, Subset: f.Subset, Complete: f.Complete}
 	design, err := probe.Bind(t)
-	if err != nil || design.Response == nil {
+	if err != nil {
 		return nil
 	}
-	distinct := len(design.Response.AsText().Occurring())
+	response := design.Responses[0]
+	response.Ordered = true // words count as ordinal, since the user can still put them in order
+	distinct := len(response.Values.AsText().Occurring())
 	var binary, discrete, continuous []string
 	for _, family := range regress.Families {
-		m, err := regress.New(withAnyOrder(design), regress.Options{Family: family.Name})
+		m, err := regress.New(design, regress.Options{Family: family.Name})
 		switch {
-		case err != nil || len(m.Categories) > fewValues && design.Response.Kind != table.Text:
+		case err != nil || m.Family != family || !m.Suits() || len(m.Categories) > fewValues && response.Values.Kind != table.Text:
 		case family.Name == "bernoulli":
 			binary = append(binary, family.Name)
 		case m.Discrete():
@@ -43,11 +45,4 @@ func SuitedFamilies(f *fitcore.Formula, t *fitcore.Table) (names []string) {
 		return discrete
 	}
 	return append(discrete, continuous...)
-}
-
-// withAnyOrder lets words count as ordinal, since the user can still put them in order.
-func withAnyOrder(design *formula.Design) *formula.Design {
-	ordered := *design
-	ordered.ResponseOrdered = true
-	return &ordered
 }

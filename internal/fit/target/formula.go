@@ -18,6 +18,7 @@ type Formula struct {
 	Family   string   `json:"family,omitempty"`
 	Link     string   `json:"link,omitempty"`
 	Priors   []string `json:"priors,omitempty"`
+	Subset   string   `json:"subset,omitempty"`
 	Complete []string `json:"complete,omitempty"`
 	ColumnChoices
 }
@@ -50,7 +51,10 @@ func (f *Formula) Bind(t *table.Table) (*formula.Design, error) {
 	if t, err = t.With(f.ColumnChoices); err != nil {
 		return nil, err
 	}
-	if len(f.Complete) > 0 {
+	if f.Subset != "" {
+		t, err = formula.Select(t, f.Subset)
+	}
+	if len(f.Complete) > 0 && err == nil {
 		t, err = t.CompleteIn(f.Complete)
 	}
 	if err != nil {
@@ -91,10 +95,9 @@ func translateFormula(r *Source) (*translation, error) {
 
 // TranslateModel fits m to some of its rows.
 func TranslateModel(m *regress.Model, rows *regress.Rows) *translation {
-	n := rows.Len()
-	onDemand := []Array{{regress.LogLikName, n, false}, {regress.ReplicateName, n, m.Discrete()}, {regress.ExpectedName, n, false}}
-	if m.Counts() != nil { // one replicate cannot stand for a row's many cases
-		onDemand = slices.Delete(onDemand, 1, 2)
+	var onDemand []Array
+	for _, a := range m.Arrays() {
+		onDemand = append(onDemand, Array{a.Name, rows.Len(), a.Integer})
 	}
 	return &translation{
 		Program: m.Program(), data: m.Data(rows), notes: m.Notes, warnings: m.Warnings,

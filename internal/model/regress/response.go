@@ -281,3 +281,21 @@ func (m *Model) bindFields(r *Response) {
 	r.scope["time"] = plain(timeName + rowIndex)
 	m.variables[timeName] = &variable{kind: "real", ofTime: true}
 }
+
+// Suits reports whether the first response has what its family is for, beyond values that it accepts:
+// zeros or ones for a family that models them apart, and censored times for a family of times alone.
+func (m *Model) Suits() bool {
+	f, o := m.Family, m.Fitted.Observed[0]
+	has := func(y float64) bool { return slices.Contains(o.y, y) }
+	switch {
+	case m.design.Survival:
+		return f.lifetime
+	case f.parameter("zi") != nil || f.parameter("hu") != nil:
+		return has(0)
+	case f.atoms:
+		return has(0) || has(1)
+	case f.lifetime && len(f.parameters) == 0:
+		return m.indicated()
+	}
+	return true
+}
