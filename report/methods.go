@@ -87,6 +87,9 @@ func (m *model) describeFormula(ctx context.Context, fit *fitcore.Fit) error {
 	for _, column := range slices.Sorted(maps.Keys(choices.References)) {
 		m.say("The reference level of %s was %s.", column, choices.References[column])
 	}
+	if fit.Formula.Subset != "" {
+		m.say("Only rows with %s were considered.", fit.Formula.Subset)
+	}
 	if len(fit.Formula.Complete) > 0 {
 		m.say("Rows also had to have a value of %s.", strings.Join(fit.Formula.Complete, ", "))
 	}

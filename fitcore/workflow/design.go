@@ -34,7 +34,7 @@ func DesignOf(f *fitcore.Formula, t, newRows *fitcore.Table) (*Design, error) {
 		return nil, err
 	}
 	frame := &design.Frame
-	d := &Design{Columns: frame.Mean.Names, Response: []fitcore.Number{}, DroppedRows: []int{}}
+	d := &Design{Columns: frame.Mean().Names, Response: []fitcore.Number{}, DroppedRows: []int{}}
 	var note string
 	d.Aliased, note, err = regress.Aliased(design)
 	if err != nil {
@@ -53,7 +53,7 @@ func DesignOf(f *fitcore.Formula, t, newRows *fitcore.Table) (*Design, error) {
 	}
 	for i, row := range frame.Rows {
 		values := make([]fitcore.Number, len(d.Columns))
-		for j, column := range frame.Mean.Columns {
+		for j, column := range frame.Mean().Columns {
 			values[j] = fitcore.Number(column[i])
 		}
 		d.Matrix, d.Rows = append(d.Matrix, values), append(d.Rows, row+1)
@@ -61,13 +61,13 @@ func DesignOf(f *fitcore.Formula, t, newRows *fitcore.Table) (*Design, error) {
 	for _, drop := range frame.Dropped {
 		d.DroppedRows = append(d.DroppedRows, drop.Row+1)
 	}
-	y := frame.Response
+	y := frame.Responses[0].Values
 	if y != nil && y.Kind == table.Text {
 		d.Response, d.ResponseLevels = draws.Numbers(y.Positions(1)), y.Levels
 	} else if y != nil {
 		d.Response = draws.Numbers(y.Numbers)
 	}
-	d.Trials, d.Offset = draws.Numbers(frame.Trials), draws.Numbers(frame.Mean.Offset)
+	d.Trials, d.Offset = draws.Numbers(frame.Responses[0].Trials), draws.Numbers(frame.Mean().Offset)
 	return d, nil
 }
 
@@ -103,7 +103,7 @@ func outline(m *regress.Model) *Outline {
 		Dropped: len(m.Design.Dropped), Predictors: m.Design.Predictors, Priors: m.Priors(), Notes: m.Notes, Warnings: m.Warnings,
 	}
 	for _, p := range m.Parameters {
-		if p.Class == regress.Intercept || p.Class == regress.Coefficient || p.Class == regress.SigmaCoefficient {
+		if p.IsCoefficient() {
 			o.Coefficients = append(o.Coefficients, p.Name)
 		}
 	}

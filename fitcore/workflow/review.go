@@ -288,9 +288,7 @@ func (g *gathering) readColumns(ctx context.Context, n int) (err error) {
 			return err
 		}
 		predictors = m.Design.Predictors
-		for _, group := range m.Design.Groups {
-			groupings = append(groupings, group.Columns...)
-		}
+		groupings = m.GroupColumns()
 		response, _, _ = strings.Cut(g.fit.Formula.Text, "~")
 	}
 	var unused []review.Column

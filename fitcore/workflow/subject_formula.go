@@ -71,7 +71,7 @@ func (s *formulaSubject) simulate(ctx context.Context, known Truth, rng *rand.Ra
 	formula := *s.request.Formula
 	simulated, text := s.model.SimulatedTable(rows)
 	content, choices, err := tableAsCSV(simulated, formula.ColumnChoices)
-	formula.Text, formula.ColumnChoices = text, choices
+	formula.Text, formula.Subset, formula.ColumnChoices = text, "", choices
 	result.Request.Formula, result.Request.Data = &formula, fitcore.File{Name: simulatedName(s.request.Data.Name, ".csv"), Content: content}
 	return err
 }
