@@ -9,6 +9,7 @@ import (
 	"github.com/mixwell/mixwell/internal/engine/dist"
 	"github.com/mixwell/mixwell/internal/engine/graph"
 	"github.com/mixwell/mixwell/internal/engine/vec"
+	"github.com/mixwell/mixwell/internal/model/formula"
 )
 
 // Posterior is a model with draws of its parameters. It is safe for concurrent use.
@@ -100,4 +101,9 @@ func (p *Posterior) values(parameters []*Parameter, draw int) []float64 {
 		values[i] = p.of(parameter)[draw]
 	}
 	return values
+}
+
+// Thinned returns the posterior with an even sample of n of its draws.
+func (p *Posterior) Thinned(n int) *Posterior {
+	return p.Posterior(formula.PickRows(p.draws, spaced(p.Size, n)))
 }

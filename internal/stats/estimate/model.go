@@ -1,11 +1,15 @@
 package estimate
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"sync"
 
+	"github.com/mixwell/mixwell/internal/model/formula"
 	"github.com/mixwell/mixwell/internal/model/regress"
 	"github.com/mixwell/mixwell/internal/model/table"
 )
@@ -29,10 +33,11 @@ type Model struct {
 	Ordered, Proportion bool
 	// Observed is the response in each of Rows, per trial. Trials and Errors, its known standard errors, may be nil.
 	Observed, Trials, Errors []float64
-	// Times and Followed are set for a time to an event, which the model describes up to Horizon.
+	// Times is set for a response that can be a time to an event, which the model describes up to
+	// Horizon. Followed is set if the formula or the family says that it is one.
 	Times    *Input
-	Followed []FollowUp
 	Horizon  float64
+	Followed []FollowUp
 	// Serial means that the errors are autocorrelated, in the order of serialTime or else of the rows.
 	Serial     bool
 	serialTime string
@@ -46,33 +51,71 @@ type Model struct {
 func NewModel(p *regress.Posterior, response string, seed uint64) (*Model, error) {
 	d := p.Design
 	m := &Model{
-		Table: d.Bound(), Rows: d.Rows, Predictors: d.Predictors, Draws: p.Size, Response: d.ResponseName, Responses: []string{d.ResponseName},
-		Expected: "expected " + d.ResponseName, Parameters: append(p.FamilyParameters(), Link), Serial: d.Lags > 0, Horizon: math.Inf(1),
+		Table: d.Bound(), Rows: d.Rows, Weights: d.Weights, Predictors: d.Predictors, Draws: p.Size, Serial: d.Lags > 0,
 		posterior: p, seed: seed, known: &sync.Map{},
 	}
-	if response != "" && response != m.Response {
-		return nil, unknown("the model", "response", response, m.Responses)
-	}
 	m.Inputs, m.Grouping = d.Inputs()
-	m.Observed, m.Trials, m.Weights = p.Recorded()
-	m.Proportion = p.Family.Name == "bernoulli" || p.Family.Name == "binomial"
-	switch {
-	case p.Ordinal():
-		m.Categories, m.Ordered, m.Parameters = p.Categories, true, append(m.Parameters, Mean)
-		m.Expected = "probability of each category of " + m.Response
-	case m.Trials != nil:
-		m.Expected = "probability of success"
-	case p.Categories != nil:
-		m.Expected = "probability that " + m.Response + " is " + p.Categories[1]
-	case m.Proportion:
-		m.Expected = "probability of " + m.Response
-	}
 	for _, name := range m.Inputs {
 		if d.Time != nil && slices.Equal(table.Pick(m.Table.Column(name).Numbers, m.Rows), d.Time) {
 			m.serialTime = name
 		}
 	}
+	for _, r := range p.Responses {
+		m.Responses = append(m.Responses, r.Name)
+	}
+	at := slices.Index(m.Responses, cmp.Or(response, m.Responses[0]))
+	if at < 0 {
+		return nil, unknown("the model", "response", response, m.Responses)
+	}
+	r, observed := p.Responses[at], p.Fitted.Observed[at]
+	m.describe(r, observed)
+	if r.Lifetime() && !r.Discrete() {
+		m.describeTimes(r, observed, d.Responses[at])
+	}
 	return m, nil
+}
+
+func (m *Model) describe(r *regress.Response, o *regress.Observed) {
+	m.Response, m.Expected, m.Parameters = r.Name, "expected "+r.Name, append(r.ParameterNames(), Link)
+	m.Observed, m.Trials, m.Errors = slices.Clone(o.Values()), o.Trials(), o.StandardErrors()
+	m.Proportion = m.Trials != nil || r.Family.Name == "bernoulli"
+	for i, n := range m.Trials {
+		m.Observed[i] /= max(n, 1)
+	}
+	switch {
+	case r.Nominal():
+		m.Expected, m.Categories, m.Observed = "probability of each category of "+r.Name, r.Categories, nil
+	case r.Ordinal():
+		m.Expected, m.Categories, m.Ordered, m.Parameters = "probability of each category of "+r.Name, r.Categories, true, append(m.Parameters, Mean)
+		scores := r.CategoryValues()
+		for i, category := range m.Observed {
+			m.Observed[i] = scores[int(category)-1]
+		}
+	case m.Trials != nil:
+		m.Expected = "probability of success"
+	case r.Categories != nil:
+		m.Expected = "probability that " + r.Name + " is " + r.Categories[1]
+	case m.Proportion:
+		m.Expected = "probability of " + r.Name
+	}
+}
+
+func (m *Model) describeTimes(r *regress.Response, o *regress.Observed, design *formula.Response) {
+	sorted := slices.Sorted(slices.Values(slices.DeleteFunc(slices.Clone(o.Values()), math.IsNaN)))
+	m.Times, m.Horizon = &Input{Column: &table.Column{Name: r.Name, Kind: table.Number}, Sorted: sorted}, math.Inf(1)
+	if r.Family.Name == "cox" { // whose baseline hazard ends with the follow-up
+		m.Expected, m.Horizon = "", sorted[len(sorted)-1]
+	}
+	if !design.Survival && design.Censored == nil && !slices.Contains([]string{"cox", "weibull", "exponential"}, r.Family.Name) {
+		return
+	}
+	for i, time := range o.Values() {
+		row := FollowUp{Time: time, Event: o.Side(i) != formula.RightCensored}
+		if o.Entry() != nil {
+			row.Entry = o.Entry()[i]
+		}
+		m.Followed = append(m.Followed, row)
+	}
 }
 
 // onlyGroups reports whether a column names groups, and is no predictor besides.
@@ -95,6 +138,25 @@ func (m *Model) thinned(n int) *Model {
 }
 
 // evaluate passes the draws of each row's outputs to visit, and returns what the model remarks on the rows.
-func (m *Model) evaluate(ctx context.Context, t *table.Table, q quantity, visit func(row int, values [][]float64)) ([]string, error) {
-	return m.posterior.Evaluate(ctx, t, q.name, q.groups == None, q.groups == New, m.seed, visit)
+func (m *Model) evaluate(ctx context.Context, t *table.Table, q regress.Query, visit func(row int, values [][]float64)) ([]string, error) {
+	rows, err := m.posterior.NewRows(t)
+	if err != nil {
+		return nil, err
+	}
+	if rows.Len() < t.Rows {
+		return nil, fmt.Errorf("the formula has no value for some of the rows, so they cannot be averaged. %s", strings.Join(rows.Notes, " "))
+	}
+	q.Response, q.Seed = m.Response, m.seed
+	evaluator, err := m.posterior.Evaluator(ctx, rows, q)
+	if err != nil {
+		return nil, err
+	}
+	values := slices.Collect(slices.Chunk(make([]float64, evaluator.Outputs*m.Draws), m.Draws))
+	for row := range rows.Len() {
+		if err := cmp.Or(ctx.Err(), evaluator.Row(row, values)); err != nil {
+			return nil, err
+		}
+		visit(row, values)
+	}
+	return rows.Notes, nil
 }

@@ -1,7 +1,6 @@
 package estimate
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 
@@ -15,14 +14,14 @@ const (
 	Mean = "mean"
 )
 
-type quantity struct {
-	name   string
-	groups Groups
+// query asks the model for a quantity, with the spec's group effects.
+func (p *plan) query(of regress.Quantity) regress.Query {
+	return regress.Query{Of: of, Groups: map[Groups]regress.Groups{None: regress.NoGroups, New: regress.NewGroups}[p.Groups]}
 }
 
 // outcome is what each row is evaluated for. It has several outputs if it has categories or times.
 type outcome struct {
-	quantity   quantity
+	quantity   regress.Query
 	outputs    int
 	noun       string
 	categories []string
@@ -56,7 +55,7 @@ func (p *plan) checkOutcome() error {
 }
 
 func (p *plan) outcome() outcome {
-	o := outcome{quantity: quantity{regress.MeanQuantity, p.Groups}, outputs: 1, noun: p.model.Expected}
+	o := outcome{quantity: p.query(regress.OfMean), outputs: 1, noun: p.model.Expected}
 	switch {
 	case p.MedianSurvival:
 		o.noun = "median survival time"
@@ -64,11 +63,14 @@ func (p *plan) outcome() outcome {
 		o.noun = "mean survival time up to " + table.FormatNumber(p.RestrictedMean)
 	case len(p.Survival) > 0:
 		o = p.survivalAt(p.Survival)
+	case p.Parameter == Link:
+		o.quantity.Of, o.noun = regress.OfLink, "linear predictor"
+	case p.Parameter == Mean && p.model.Ordered:
+		o.noun = "score of " + p.model.Response
 	case p.Parameter != "":
-		o.quantity.name = p.Parameter
-		o.noun = cmp.Or(map[string]string{Link: "linear predictor", Mean: "score of " + p.model.Response}[p.Parameter], "parameter "+p.Parameter)
+		o.quantity.Of, o.quantity.Parameter, o.noun = regress.OfParameter, p.Parameter, "parameter "+p.Parameter
 	case p.model.Categories != nil:
-		o.quantity.name, o.outputs, o.categories = regress.CategoriesQuantity, len(p.model.Categories), p.model.Categories
+		o.quantity.Of, o.outputs, o.categories = regress.OfCategories, len(p.model.Categories), p.model.Categories
 	}
 	return o
 }
@@ -78,9 +80,11 @@ func (p *plan) survivalAt(times []float64) outcome {
 	for _, time := range times {
 		spelt = append(spelt, table.FormatNumber(time))
 	}
-	return outcome{quantity: quantity{"survival", p.Groups}, outputs: len(times), times: times, noun: "probability of surviving to " + few(spelt)}
+	q := p.query(regress.OfSurvival)
+	q.Times = times
+	return outcome{quantity: q, outputs: len(times), times: times, noun: "probability of surviving to " + few(spelt)}
 }
 
 func (p *plan) newObservations() outcome {
-	return outcome{quantity: quantity{regress.ReplicateQuantity, p.Groups}, outputs: 1}
+	return outcome{quantity: p.query(regress.OfReplicate), outputs: 1}
 }
