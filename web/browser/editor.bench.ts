@@ -40,8 +40,8 @@ async function measure(app: App, page: Page, fit: string, command: string[], edi
     await fitted(page);
     const timed = timeNextEdit(page);
     await edit(i);
-    edits.push(await timed);
     await fitted(page);
+    edits.push(await timed);
   }
   const [fitting, load, live] = [commands, loads, edits].map((times) => median(times).toFixed(0));
   console.log(`${fit}: edit ${live} ms, mixwell fit ${fitting} ms, page load ${load} ms`);
