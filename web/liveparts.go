@@ -191,7 +191,7 @@ func (e *liveEdit) accuracy() templ.Component {
 func (e *liveEdit) predictiveCheck() templ.Component {
 	fit, query := e.current.Fit, e.figureQuery()
 	query.Set("height", "250")
-	kinds := []string{"ppc-calibration", "ppc-rootogram", "ppc-density"}
+	kinds := []string{"survival", "ppc-calibration", "ppc-rootogram", "ppc-density"}
 	if e.c.FormValue("prior-only") != "" {
 		query.Set("prior", "1")
 		kinds = []string{"ppc-ecdf"} // which a few wild replicates do not flatten
