@@ -40,6 +40,17 @@ def test_results_are_frames(trial: pd.DataFrame, line: mixwell.Fit) -> None:
     assert ">x<" in line.plot("trace")._repr_svg_()
 
 
+def test_estimates_and_reviews_are_frames(trial: pd.DataFrame) -> None:
+    made = mixwell.fit("y ~ x * site", trial.astype({"site": "category"}), seed=1)
+    draws = made.draws()
+    got = made.estimate(contrast="site", values=["007", "Paris, TX"], set={"x": [0, 2]}, rope=(-1, 1))
+    assert got["x"].tolist() == ["0", "2"]
+    want = [(draws["siteParis, TX"] + x * draws["x:siteParis, TX"]).mean() for x in (0, 2)]
+    assert got["mean"].tolist() == pytest.approx(want)
+    assert set(made.estimate(slope="x", by="site")["site"]) == set(trial.site)
+    assert "shape" in mixwell.fit("y ~ x", trial.assign(y=trial.y + 4 * trial.x**2), seed=1).review()["kind"].tolist()
+
+
 def test_columns_cross_unchanged() -> None:
     random = np.random.default_rng(2)
     data = pd.DataFrame(

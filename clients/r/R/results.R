@@ -45,10 +45,14 @@ predict.mixwell_fit <- function(object, newdata = NULL, ...) {
 #' @export
 estimate <- function(x, ...) {
   options <- list(...)
-  lists <- intersect(names(options), c("by", "values"))
-  options[lists] <- lapply(options[lists], function(values) if (length(values) > 0) paste(values, collapse = ","))
+  # The command would split a level at its commas.
+  escape <- function(level) if (is.character(level)) gsub(",", "\\,", level, fixed = TRUE) else level
+  if (length(options[["values"]]) > 1) options$values <- lapply(unname(options$values), escape)
+  if (!is.null(names(options[["set"]]))) options$set <- lapply(options$set, escape)
+  if (!is.null(options[["rope"]])) options$rope <- paste(options$rope, collapse = ",")
   rows <- do.call(ask, c(list(x, "estimate"), options))$rows
-  list2DF(c(rows[["by"]], rows[names(rows) != "by"]))
+  columns <- c(rows[["by"]], rows[["set"]], rows[!names(rows) %in% c("by", "set", "name", "interval")])
+  list2DF(stats::setNames(columns, rev(make.unique(rev(names(columns))))))
 }
 
 #' @rdname summary.mixwell_fit

@@ -32,12 +32,13 @@ current_workspace <- function() {
 # adapt_delta = 0.9 is --adapt-delta=0.9. A vector repeats its flag, and its names give --flag=NAME=VALUE.
 as_flags <- function(options) {
   if (sum(nzchar(names(options))) < length(options)) abort("Further arguments must have names.", code = "usage")
-  text <- function(x) if (is.numeric(x)) format(x, digits = 15, scientific = FALSE) else as.character(x)
+  text <- function(x) if (is.numeric(x)) vapply(x, format, "", digits = 15, scientific = FALSE) else as.character(x)
   unlist(Map(function(name, value) {
     flag <- paste0("--", gsub("_", "-", name, fixed = TRUE))
     if (length(value) == 0 || is.null(names(value)) && isFALSE(value)) return(NULL)
     if (is.null(names(value)) && isTRUE(value)) return(flag)
-    paste0(flag, "=", if (!is.null(names(value))) paste0(names(value), "="), vapply(as.list(value), text, ""))
+    texts <- lapply(as.list(value), text)
+    paste0(flag, "=", if (!is.null(names(value))) paste0(rep(names(value), lengths(texts)), "="), unlist(texts))
   }, names(options), options), use.names = FALSE)
 }
 

@@ -67,10 +67,10 @@ func (d writtenDate) days(order Kind) (float64, bool) {
 		order = d.order
 	}
 	day, month, year := d.fields[0], d.fields[1], d.fields[2]
-	switch {
-	case order == MonthFirst:
+	switch order {
+	case MonthFirst:
 		day, month = month, day
-	case order == YearFirst:
+	case YearFirst:
 		day, year = year, day
 	}
 	if d.shortYear {
@@ -235,7 +235,7 @@ var monthNames = [12][]string{
 	{"september", "septembre", "septiembre", "settembre", "setembro"},
 	{"october", "oktober", "octobre", "octubre", "ottobre", "outubro"},
 	{"november", "novembre", "noviembre", "novembro"},
-	{"december", "dezember", "décembre", "decembre", "diciembre", "dicembre", "dezembro"},
+	{"december", "dezember", "décembre", "decembre", "diciembre", "dicembre", "dezembro"}, //nolint:misspell // French, typed without accents
 }
 
 // monthNumber returns the month whose name starts with a word of three letters or more, or 0 unless there is just one.

@@ -178,7 +178,8 @@ func valueKey(label string) string {
 	if x, ok := parseLogical(label); ok {
 		return logicalLevels[int(x)]
 	}
-	if x, ok := ParseNumber(strings.Replace(label, ",", ".", 1)); ok && math.Abs(x) < 1e15 && !(strings.Contains(label, ",") && groupedNumber().MatchString(label)) {
+	ambiguous := strings.Contains(label, ",") && groupedNumber().MatchString(label)
+	if x, ok := ParseNumber(strings.Replace(label, ",", ".", 1)); ok && math.Abs(x) < 1e15 && !ambiguous {
 		return FormatNumber(x)
 	}
 	if days, ok := ParseDate(label, ""); ok {

@@ -84,7 +84,7 @@ func (cs cells) matched(fitted *Column) *Column {
 		}
 		code, sameValue := byValue[key]
 		switch {
-		case known[x.text] != "" && !(computed && x.missing()):
+		case known[x.text] != "" && (!computed || !x.missing()):
 			return known[x.text]
 		case x.missing():
 			return ""

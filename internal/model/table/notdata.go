@@ -135,7 +135,8 @@ func (s *survey) skipFootnotes() {
 		filled, uneven := s.filled(row), s.uneven[row] > 0
 		marked := footnoteStart().MatchString(first) && (uneven || filled < len(s.columns) || s.numbersIn(row) < len(s.measured))
 		prose := strings.Contains(first, " ") && !decoratedNumber().MatchString(first) && s.numbersIn(row) == 0 && s.isRare(column, row)
-		if marked && s.numbersIn(row) > 0 && !uneven && s.numbersIn(row) == len(s.measured) || !marked && (s.numbersIn(row) > 0 || filled > 1 && !(uneven && prose)) {
+		numbers, splitSentence := s.numbersIn(row), uneven && prose
+		if marked && numbers > 0 && !uneven && numbers == len(s.measured) || !marked && (numbers > 0 || filled > 1 && !splitSentence) {
 			break
 		}
 		above, _ := s.firstCell(row - 1)

@@ -64,7 +64,7 @@ func (b *builder) settleNumbers(file marks) *Column {
 	switch {
 	case file.shown == other && whole:
 		return cs.numbers(other)
-	case file.shown == reading && !(whole && someZero):
+	case file.shown == reading && (!whole || !someZero):
 		c.reading = reading
 	case file.shown != "" || whole || !usual:
 		c.Problem = twoReadings(c, m.example, m.row)

@@ -138,7 +138,7 @@ func (s *survey) gaps(row int) (words, numbers int) {
 // isFull reports whether the first rows of data, but for one, all have a value in a column.
 func (s *survey) isFull(c *Column, except int) bool {
 	for row := range min(s.rows, 10*sampleRows) {
-		if row != except && !s.out[row] && c.Missing(row) && !(s.NewRows && s.filled(row) == 0) {
+		if row != except && !s.out[row] && c.Missing(row) && (!s.NewRows || s.filled(row) > 0) {
 			return false
 		}
 	}

@@ -65,13 +65,17 @@ class Fit:
 
     def estimate(self, **options: Any) -> pd.DataFrame:
         """An average, contrast or slope of the expected response, as in estimate(contrast="arm", by="site")."""
-        for name in ("by", "values"):
-            if isinstance(options.get(name), list | tuple):
-                options[name] = ",".join(map(str, options[name]))
+        if isinstance(options.get("values"), list | tuple):
+            options["values"] = escaped(options["values"])
+        if isinstance(options.get("set"), Mapping):
+            options["set"] = [f"{name}={item}" for name, value in options["set"].items() for item in escaped(value)]
+        if isinstance(options.get("rope"), list | tuple):
+            options["rope"] = ",".join(map(str, options["rope"]))
         rows = self._ask("estimate", **options)["rows"]
-        groups = pd.DataFrame([row.pop("by", None) or {} for row in rows])
-        numbers = dict.fromkeys(["mean", "sd", "median", "q2.5", "q97.5"], float)
-        return pd.concat([groups, pd.DataFrame(rows).astype(numbers)], axis=1)
+        groups = pd.DataFrame([row.pop("by", {}) | row.pop("set", {}) for row in rows])
+        frame = pd.DataFrame(rows).drop(columns=["name", "interval"], errors="ignore")
+        numbers = [name for name in frame if name not in ("contrast", "between", "category")]
+        return groups.join(frame.astype(dict.fromkeys(numbers, float)), lsuffix="_group")
 
     def diagnose(self, **options: Any) -> pd.DataFrame:
         """What is wrong with the draws, with a row for each finding. `.attrs` has the verdict."""
@@ -128,6 +132,11 @@ class Fit:
         if computed:
             draws = pd.concat([draws, self.draws(computed)], axis=1)
         return to_arviz(draws, contents["observed"], self.info["origin"] == "formula", coords or {}, dims or {})
+
+
+def escaped(levels: Any) -> list[str]:
+    """The command would split a level at its commas."""
+    return [str(level).replace(",", r"\,") for level in (levels if pd.api.types.is_list_like(levels) else [levels])]
 
 
 def findings(answer: Mapping[str, Any]) -> pd.DataFrame:

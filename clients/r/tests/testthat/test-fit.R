@@ -24,6 +24,19 @@ test_that("a formula gives least squares, and its results have R's types", {
   expect_lt(abs(loo::loo_compare(ours, theirs)[2, "elpd_diff"]), 0.05)
 })
 
+test_that("estimates and reviews are data frames", {
+  set.seed(1)
+  d <- data.frame(x = rnorm(120), site = c("Oslo", "Paris, TX"))
+  d$y <- 2 * d$x^2 + rnorm(120)
+  made <- quietly(fit(y ~ x * site, d))
+  means <- mean_of(made)
+  got <- estimate(made, contrast = "site", values = c("Oslo", "Paris, TX"), set = list(x = c(0, 2)), rope = c(-1, 1))
+  expect_identical(got$x, c("0", "2"))
+  expect_equal(got$mean, means[["siteParis, TX"]] + c(0, 2) * means[["x:siteParis, TX"]])
+  expect_identical(estimate(made, slope = "x", by = "site")$site, unique(d$site))
+  expect_true("shape" %in% review(made)$kind)
+})
+
 test_that("columns cross unchanged", {
   set.seed(1)
   d <- data.frame(
