@@ -53,6 +53,7 @@ func RecoveryOf(ctx context.Context, f *fitcore.Fit, truth Truth) (*Recovery, er
 	if !contents.Of(f).HasSpread() && len(truth) > 0 {
 		return nil, contents.Of(f).NeedSpread()
 	}
+	truth = contents.Of(f).Renumbered(truth)
 	variables, unmatched, err := matchTruth(f, truth)
 	if err != nil {
 		return nil, err

@@ -37,7 +37,8 @@ func TruthOf(ctx context.Context, f *fitcore.Fit) (Truth, error) {
 	if err != nil || !file.Given() {
 		return nil, err
 	}
-	return ReadTruth(file)
+	truth, err := ReadTruth(file)
+	return contents.Of(f).Renumbered(truth), err
 }
 
 // TruthFile returns [TruthOf] as it was written, or the zero File.
@@ -84,7 +85,7 @@ func SetTruth(ctx context.Context, f *fitcore.Fit, file fitcore.File) error {
 	if len(truth) == 0 {
 		return removeTruth(ctx, f)
 	}
-	if _, _, err := matchTruth(f, truth); err != nil {
+	if _, _, err := matchTruth(f, contents.Of(f).Renumbered(truth)); err != nil {
 		return err
 	}
 	return putTruth(ctx, contents.Of(f).Keeper, file)
