@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/base/source"
 	"github.com/mixwell/mixwell/internal/stan/syntax"
 )
@@ -31,10 +32,7 @@ func ReadIncludes(program File, folders ...string) (map[string]string, error) {
 }
 
 func findInclude(name string, folders []string) (*source.File, error) {
-	var paths []string
-	for _, folder := range folders {
-		paths = append(paths, filepath.Join(folder, name))
-	}
+	paths := lists.Map(folders, func(folder string) string { return filepath.Join(folder, name) })
 	if filepath.IsAbs(name) {
 		paths = append(paths, name)
 	}

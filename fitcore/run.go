@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/base/parallel"
 	"github.com/mixwell/mixwell/internal/base/turns"
 	"github.com/mixwell/mixwell/internal/engine/vec"
@@ -51,7 +52,7 @@ func Prepare(ctx context.Context, r Request) (*Prepared, error) {
 func newPrepared(r Request, details Details, t *target.Target) (*Prepared, error) {
 	p := &Prepared{r, details, t}
 	sampling, warmup := p.drawsKept()
-	values := sampling*len(t.Variables) + warmup*target.CountOf(t.Variables, target.IsSampled)
+	values := sampling*len(t.Variables) + warmup*lists.Count(t.Variables, target.IsSampled)
 	if values > MaxValues {
 		return nil, fmt.Errorf("%d variables would make %d values, warm-up included, and the limit is %d: ask for fewer draws or less warm-up, thin them, or declare fewer variables",
 			len(t.Variables), values, MaxValues)

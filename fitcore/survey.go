@@ -28,7 +28,7 @@ const (
 type surveyor struct {
 	target   *target.Target
 	settings Settings
-	stride   int
+	thin     int
 	// points and logDensities are by chain, so that each has one writer.
 	points       [][][]float64
 	logDensities [][]float64
@@ -37,13 +37,13 @@ type surveyor struct {
 func newSurveyor(t *target.Target, settings Settings) *surveyor {
 	wanted := min(max(surveyValues/max(t.Dim, 1), fewestSurveyed), mostSurveyed)
 	return &surveyor{
-		target: t, settings: settings, stride: max(settings.Chains*settings.Draws/wanted, 1),
+		target: t, settings: settings, thin: max(settings.Chains*settings.Draws/wanted, 1),
 		points: make([][][]float64, settings.Chains), logDensities: make([][]float64, settings.Chains),
 	}
 }
 
 func (s *surveyor) observe(chain int, t *sampler.Transition) {
-	if !t.Warmup && t.Position != nil && t.Iteration%s.stride == 0 {
+	if !t.Warmup && t.Position != nil && t.Iteration%s.thin == 0 {
 		s.points[chain] = append(s.points[chain], slices.Clone(t.Position))
 		s.logDensities[chain] = append(s.logDensities[chain], t.LogDensity)
 	}

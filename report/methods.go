@@ -10,6 +10,7 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/internal/stan/data"
 	"github.com/mixwell/mixwell/present"
@@ -101,10 +102,7 @@ func (m *model) say(format string, args ...any) {
 }
 
 func (m *model) sayPriors() {
-	statements := make([]string, len(m.priors))
-	for i, prior := range m.priors {
-		statements[i] = strings.TrimSuffix(prior, ";")
-	}
+	statements := lists.Map(m.priors, func(prior string) string { return strings.TrimSuffix(prior, ";") })
 	if len(statements) > 0 {
 		m.say("The priors were %s.", strings.Join(statements, "; "))
 	}

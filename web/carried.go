@@ -16,13 +16,19 @@ import (
 	"github.com/mixwell/mixwell/templates"
 )
 
+// parent opens the fit that a form starts from, with its request less the data.
+func (s *Server) parent(ctx context.Context, from string) (*fitcore.Fit, fitcore.Request, error) {
+	fit, err := s.ws.Get(ctx, from)
+	if err != nil {
+		return nil, fitcore.Request{}, err
+	}
+	r, err := workflow.RequestWithoutData(ctx, fit)
+	return fit, r, err
+}
+
 // carry opens the fit that a form starts from, and returns what the form's fields take from it.
 func (s *Server) carry(ctx context.Context, from string) (fit *fitcore.Fit, r fitcore.Request, view templates.Carried, err error) {
-	fit, err = s.ws.Get(ctx, from)
-	if err != nil {
-		return nil, r, view, err
-	}
-	r, err = workflow.RequestWithoutData(ctx, fit)
+	fit, r, err = s.parent(ctx, from)
 	if err != nil {
 		return nil, r, view, err
 	}
@@ -76,11 +82,7 @@ func (s *Server) inherit(c echo.Context, r *fitcore.Request) error {
 	if from == "" {
 		return nil
 	}
-	fit, err := s.ws.Get(ctx, from)
-	if err != nil {
-		return err
-	}
-	earlier, err := workflow.RequestWithoutData(ctx, fit)
+	fit, earlier, err := s.parent(ctx, from)
 	if err != nil {
 		return err
 	}
@@ -111,18 +113,4 @@ func dataOf(ctx context.Context, fit *fitcore.Fit, forProgram bool) (fitcore.Fil
 	}
 	content, err := json.Marshal(set)
 	return fitcore.File{Name: "data of " + fit.Name, Content: content}, err
-}
-
-// includesOf returns the files that the program of the fit in the field "from" includes.
-func (s *Server) includesOf(c echo.Context) (map[string]string, error) {
-	ctx, from := c.Request().Context(), c.FormValue("from")
-	if from == "" {
-		return nil, nil
-	}
-	fit, err := s.ws.Get(ctx, from)
-	if err != nil {
-		return nil, err
-	}
-	r, err := workflow.RequestWithoutData(ctx, fit)
-	return r.Includes, err
 }

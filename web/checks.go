@@ -12,6 +12,7 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/plots"
 	"github.com/mixwell/mixwell/present"
 	"github.com/mixwell/mixwell/templates"
@@ -35,10 +36,7 @@ func (s *Server) showPrior(c echo.Context, fit *fitcore.Fit) error {
 		return err
 	}
 	variables, _ = plots.MainFirst(variables)
-	var names []string
-	for _, v := range variables[:min(len(variables), checkedRows)] {
-		names = append(names, v.Name)
-	}
+	names := lists.Map(variables[:min(len(variables), checkedRows)], func(v fitcore.Variable) string { return v.Name })
 	view := templates.PriorView{Query: query}
 	check, err := workflow.CheckPrior(ctx, fit, names...)
 	if err != nil {
@@ -57,8 +55,7 @@ func (s *Server) showPrior(c echo.Context, fit *fitcore.Fit) error {
 
 // coverageChoice reads what a coverage is of from the query.
 func coverageChoice(c echo.Context) (pair workflow.Pair, level float64, err error) {
-	level = 0.95
-	err = formNumber(c, "level", &level)
+	level, err = formLevel(c)
 	return workflow.Pair{Observed: c.QueryParam("observed"), Predicted: c.QueryParam("predicted")}, level, err
 }
 

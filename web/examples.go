@@ -64,11 +64,7 @@ func (s *Server) runExample(c echo.Context) error {
 		if err != nil {
 			return err
 		}
-		name, err := s.ws.Submit(ctx, request)
-		if err != nil {
-			return err
-		}
-		fit, err := s.ws.Info(ctx, name)
+		fit, err := s.queue(ctx, request)
 		if err != nil {
 			return err
 		}

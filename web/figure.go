@@ -12,6 +12,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/plots"
 	"github.com/mixwell/mixwell/present"
 	"github.com/mixwell/mixwell/templates"
@@ -70,10 +71,7 @@ func (s *Server) showFigure(c echo.Context, fit *fitcore.Fit) error {
 
 // fileName tells apart the files of different fits, and of different chains of one.
 func fileName(fits []*fitcore.Fit, file string, query url.Values) string {
-	var names []string
-	for _, fit := range fits {
-		names = append(names, fit.Name)
-	}
+	names := lists.Map(fits, func(fit *fitcore.Fit) string { return fit.Name })
 	kind, format, _ := strings.Cut(file, ".")
 	return strings.Join(names, " against ") + " " + kind + hiddenSuffix(query) + "." + format
 }

@@ -23,7 +23,7 @@ import (
 const predictorKey = "at."
 
 func formLevel(c echo.Context) (float64, error) {
-	level := 0.95
+	level := workflow.UsualLevel
 	err := formNumber(c, "level", &level)
 	return level, err
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/fitcore/workspace"
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/base/source"
 	"github.com/mixwell/mixwell/templates"
 )
@@ -113,10 +114,12 @@ func (s *Server) dataFile(ctx context.Context, id string) templates.DataFileView
 // formProgram reads the editor's program, with the files that it may include.
 func (s *Server) formProgram(c echo.Context) (r fitcore.Request, err error) {
 	r.Program, err = formFile(c, "program", cmp.Or(c.FormValue("program-name"), programName))
-	if err != nil {
+	from := c.FormValue("from")
+	if err != nil || from == "" {
 		return r, err
 	}
-	r.Includes, err = s.includesOf(c)
+	_, earlier, err := s.parent(c.Request().Context(), from)
+	r.Includes = earlier.Includes
 	return r, err
 }
 
@@ -205,10 +208,7 @@ func listFunctions(ctx context.Context, r fitcore.Request) error {
 	}
 	var signatures []string
 	for _, f := range checked.Functions {
-		var arguments []string
-		for _, a := range f.Arguments {
-			arguments = append(arguments, a.Type+" "+a.Name)
-		}
+		arguments := lists.Map(f.Arguments, func(a workflow.Argument) string { return a.Type + " " + a.Name })
 		signatures = append(signatures, fmt.Sprintf("%s %s(%s)", f.Returns, f.Name, strings.Join(arguments, ", ")))
 	}
 	return fmt.Errorf("name the function to call; the program's functions block has\n%s", cmp.Or(strings.Join(signatures, "\n"), "none"))

@@ -104,11 +104,7 @@ func (s *Server) fitSimulation(c echo.Context, fit *fitcore.Fit) error {
 		return err
 	}
 	simulated.Request.Name = strings.TrimSpace(c.FormValue("name"))
-	name, err := s.ws.Submit(ctx, simulated.Request)
-	if err != nil {
-		return err
-	}
-	info, err := s.ws.Info(ctx, name)
+	info, err := s.queue(ctx, simulated.Request)
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"hash/crc32"
 	"regexp"
@@ -41,6 +42,15 @@ func (s *Server) submitFit(c echo.Context) error {
 		return err
 	}
 	return s.afterKeeping(c, name, !editor.slow && !s.options.NoWork)
+}
+
+// queue submits a fit, and describes it.
+func (s *Server) queue(ctx context.Context, r fitcore.Request) (fitcore.Info, error) {
+	name, err := s.ws.Submit(ctx, r)
+	if err != nil {
+		return fitcore.Info{}, err
+	}
+	return s.ws.Info(ctx, name)
 }
 
 // afterKeeping returns to the editor if the user asked to stay, unless the fit has to be waited for.

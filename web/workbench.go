@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"net/url"
 	"slices"
@@ -68,7 +69,7 @@ func (s *Server) showKind(c echo.Context, fit *fitcore.Fit, kind plots.Kind) err
 	at := slices.IndexFunc(kinds, func(k plots.Kind) bool { return k.Name == kind.Name })
 	for i, k := range kinds {
 		link := templates.Link{
-			Label: shortTitle(k), Current: i == at,
+			Label: cmp.Or(shortTitles[k.Name], k.Title), Current: i == at,
 			Path: templates.WithQuery(templates.FitPath(fit.Ref(), "/plots/"+k.Name), carried(query, k.Ranks)),
 		}
 		link.Key = map[int]string{at - 1: "k", at + 1: "j"}[i]
@@ -117,13 +118,6 @@ var shortTitles = map[string]string{
 	"divergences": "Divergences", "acceptance": "Acceptance", "adaptation": "Warm-up", "sampler-variables": "By variable",
 	"correlation": "Correlations", "coverage": "Coverage", "ppc-density": "Densities", "ppc-ecdf": "ECDFs",
 	"ppc-intervals": "Along the data", "pareto-k": "Pareto k",
-}
-
-func shortTitle(kind plots.Kind) string {
-	if title, ok := shortTitles[kind.Name]; ok {
-		return title
-	}
-	return kind.Title
 }
 
 func chainTable(ctx context.Context, fit *fitcore.Fit, query url.Values) (present.Table, error) {

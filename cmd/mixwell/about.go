@@ -9,6 +9,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/engine/vec"
 	"github.com/mixwell/mixwell/internal/storage/store"
 	"github.com/mixwell/mixwell/plots"
@@ -113,36 +114,29 @@ func (a *app) offers(node *kong.Node, before []string, typing string) (offers []
 	case len(node.Positional) > 0:
 		return a.argumentOffers(node.Positional, position)
 	default:
-		for _, child := range node.Children {
-			offers = append(offers, child.Name)
-		}
+		return lists.Map(node.Children, func(child *kong.Node) string { return child.Name })
 	}
 	return offers
 }
 
-func (a *app) argumentOffers(arguments []*kong.Positional, position int) (offers []string) {
+func (a *app) argumentOffers(arguments []*kong.Positional, position int) []string {
 	argument := arguments[min(position, len(arguments)-1)]
 	if argument.Enum != "" {
 		return argument.EnumSlice()
 	}
 	if argument.Name == "kind" {
-		for _, kind := range plots.Kinds() {
-			offers = append(offers, kind.Name)
-		}
-		return offers
+		return lists.Map(plots.Kinds(), func(kind plots.Kind) string { return kind.Name })
 	}
 	// Completing must not leave a new workspace behind.
 	if (argument.Name != "name" && argument.Name != "names") || !a.hasWorkspace() {
 		return nil
 	}
 	ws, err := a.workspace()
-	if err == nil {
-		fits, _ := ws.List(a.ctx) // a shell has no use for an error
-		for _, fit := range fits {
-			offers = append(offers, fit.Name)
-		}
+	if err != nil {
+		return nil
 	}
-	return offers
+	fits, _ := ws.List(a.ctx) // a shell has no use for an error
+	return lists.Map(fits, func(fit fitcore.Info) string { return fit.Name })
 }
 
 func commandOf(node *kong.Node, word string) *kong.Node {

@@ -21,24 +21,26 @@ func (backupCommand) Help() string {
 }
 
 func (c *backupCommand) Run(a *app) error {
-	return a.inExistingWorkspace(func(ws *workspace.Workspace) error {
-		report, err := c.write(a, ws)
-		if errors.Is(workspace.StorageFault(err), fitcore.ErrDamaged) {
-			return fmt.Errorf("%w\nNo backup was written; --skip-damaged saves the rest", err)
-		}
-		if err != nil {
-			return err
-		}
-		for _, name := range report.Unfinished {
-			a.note("%q has not finished, so it is saved as interrupted, without draws.", name)
-		}
-		for _, what := range report.Skipped {
-			a.note("The %s is damaged, and was left out.", what)
-		}
-		result := present.Keyed("file", "fits", "in_bin", "uploads")
-		result.Add(present.Text(c.File), present.Int(report.Fits), present.Int(report.InBin), present.Int(report.Uploads))
-		return a.print(report, result)
-	})
+	ws, err := a.existingWorkspace()
+	if err != nil {
+		return err
+	}
+	report, err := c.write(a, ws)
+	if errors.Is(workspace.StorageFault(err), fitcore.ErrDamaged) {
+		return fmt.Errorf("%w\nNo backup was written; --skip-damaged saves the rest", err)
+	}
+	if err != nil {
+		return err
+	}
+	for _, name := range report.Unfinished {
+		a.note("%q has not finished, so it is saved as interrupted, without draws.", name)
+	}
+	for _, what := range report.Skipped {
+		a.note("The %s is damaged, and was left out.", what)
+	}
+	result := present.Keyed("file", "fits", "in_bin", "uploads")
+	result.Add(present.Text(c.File), present.Int(report.Fits), present.Int(report.InBin), present.Int(report.Uploads))
+	return a.print(report, result)
 }
 
 func (c *backupCommand) write(a *app, ws *workspace.Workspace) (*workspace.BackupReport, error) {

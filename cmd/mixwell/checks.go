@@ -13,11 +13,7 @@ type recoveryCommand struct {
 
 func (recoveryCommand) Help() string { return example("mixwell recovery fake --truth truth.json") }
 
-func (c *recoveryCommand) Run(a *app) error {
-	fit, err := a.fit(c.Name)
-	if err != nil {
-		return err
-	}
+func (c *recoveryCommand) Run(a *app, fit *fitcore.Fit) error {
 	var truth workflow.Truth
 	file, err := fitcore.ReadFile(c.Truth)
 	if err == nil && file.Given() {
@@ -52,11 +48,7 @@ func (coverageCommand) Help() string {
 	return example("mixwell coverage fake --observed y --predicted y_sim --level 0.9", "mixwell coverage cars --scope loo --group cyl")
 }
 
-func (c *coverageCommand) Run(a *app) error {
-	fit, err := a.fit(c.Name)
-	if err != nil {
-		return err
-	}
+func (c *coverageCommand) Run(a *app, fit *fitcore.Fit) error {
 	coverage, err := c.find(a, fit)
 	if err != nil {
 		return err
@@ -101,11 +93,7 @@ type looCommand struct {
 
 func (looCommand) Help() string { return example("mixwell loo cars") }
 
-func (c *looCommand) Run(a *app) error {
-	fit, err := a.fit(c.Name)
-	if err != nil {
-		return err
-	}
+func (c *looCommand) Run(a *app, fit *fitcore.Fit) error {
 	loo, err := workflow.LooOf(a.ctx, fit)
 	if err == nil && c.Refit {
 		loo, err = counting(a, "refits", func(progress func(done, total int)) (*workflow.Loo, error) {

@@ -51,11 +51,11 @@ func (workerCommand) Help() string {
 	return example("mixwell worker --database postgres://mixwell@db.example.org/mixwell --cores 8")
 }
 
-func (c *workerCommand) Run(a *app) error {
+func (c *workerCommand) Run(a *app, ws *workspace.Workspace) error {
 	defer workspace.LimitMemory(c.MemoryLimit << 20)()
 	options := c.options(a)
 	options.Started = func() { a.note("Waiting for fits. Ctrl-C hands back those that are unfinished.") }
-	return a.inWorkspace(func(ws *workspace.Workspace) error { return ws.Work(a.ctx, options) })
+	return ws.Work(a.ctx, options)
 }
 
 type serveCommand struct {

@@ -20,11 +20,7 @@ type summaryCommand struct {
 
 func (summaryCommand) Help() string { return example("mixwell summary cars --variables wt,sigma") }
 
-func (c *summaryCommand) Run(a *app) error {
-	fit, err := a.fit(c.Name)
-	if err != nil {
-		return err
-	}
+func (c *summaryCommand) Run(a *app, fit *fitcore.Fit) (err error) {
 	var summary *fitcore.Summary
 	if c.All && len(c.Variables) == 0 {
 		summary, err = fit.SummaryAll(a.ctx)

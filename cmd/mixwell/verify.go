@@ -8,13 +8,13 @@ import (
 	"github.com/mixwell/mixwell/present"
 )
 
-// inExistingWorkspace is for a command whose success on a new, empty workspace
+// existingWorkspace is for a command whose success on a new, empty workspace
 // would hide a mistake in its place.
-func (a *app) inExistingWorkspace(work func(*workspace.Workspace) error) error {
+func (a *app) existingWorkspace() (*workspace.Workspace, error) {
 	if !a.hasWorkspace() {
-		return fmt.Errorf("there is no workspace in %s: name its folder with --workspace", a.options.Workspace)
+		return nil, fmt.Errorf("there is no workspace in %s: name its folder with --workspace", a.options.Workspace)
 	}
-	return a.inWorkspace(work)
+	return a.workspace()
 }
 
 type verifyCommand struct {
@@ -24,20 +24,22 @@ type verifyCommand struct {
 func (verifyCommand) Help() string { return example("mixwell verify --format json") }
 
 func (c *verifyCommand) Run(a *app) error {
-	return a.inExistingWorkspace(func(ws *workspace.Workspace) error {
-		v, err := ws.Verify(a.ctx, c.Drop)
-		if err != nil {
-			return err
-		}
-		if err := a.print(v, verificationResult(v)); err != nil {
-			return err
-		}
-		a.noteStrays(v.Strays)
-		if !v.OK {
-			return errors.New("the workspace is damaged")
-		}
-		return nil
-	})
+	ws, err := a.existingWorkspace()
+	if err != nil {
+		return err
+	}
+	v, err := ws.Verify(a.ctx, c.Drop)
+	if err != nil {
+		return err
+	}
+	if err := a.print(v, verificationResult(v)); err != nil {
+		return err
+	}
+	a.noteStrays(v.Strays)
+	if !v.OK {
+		return errors.New("the workspace is damaged")
+	}
+	return nil
 }
 
 func verificationResult(v *workspace.Verification) present.Result {

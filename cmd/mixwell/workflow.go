@@ -6,6 +6,7 @@ import (
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
 
+	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/present"
 )
@@ -34,11 +35,7 @@ func (priorCommand) Help() string {
 	return example("mixwell prior cars", "mixwell plot cars ppc-density --prior --output prior.svg")
 }
 
-func (c *priorCommand) Run(a *app) error {
-	fit, err := a.fit(c.Name)
-	if err != nil {
-		return err
-	}
+func (c *priorCommand) Run(a *app, fit *fitcore.Fit) error {
 	check, err := workflow.CheckPrior(a.ctx, fit, c.Variables...)
 	if err != nil {
 		return err
@@ -53,11 +50,7 @@ type sensitivityCommand struct {
 
 func (sensitivityCommand) Help() string { return example("mixwell sensitivity cars") }
 
-func (c *sensitivityCommand) Run(a *app) error {
-	fit, err := a.fit(c.Name)
-	if err != nil {
-		return err
-	}
+func (c *sensitivityCommand) Run(a *app, fit *fitcore.Fit) error {
 	sensitivity, err := workflow.SensitivityOf(a.ctx, fit, c.Variables...)
 	if err != nil {
 		return err
@@ -91,11 +84,7 @@ func (crossValidateCommand) Help() string {
 	return example("mixwell crossvalidate sleep --group Subject", "mixwell crossvalidate returns --future --start 100")
 }
 
-func (c *crossValidateCommand) Run(a *app) error {
-	fit, err := a.fit(c.Name)
-	if err != nil {
-		return err
-	}
+func (c *crossValidateCommand) Run(a *app, fit *fitcore.Fit) error {
 	options := workflow.CrossValidationOptions{
 		Folds: c.Folds, Group: c.Group, Future: c.Future, Start: c.Start, Step: c.Step, Horizon: c.Horizon, Rows: c.Rows, Level: c.Level, Seed: seedOrFresh(c.Seed),
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/base/source"
 	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/internal/fit/parts"
@@ -132,10 +133,7 @@ func Calibrate(ctx context.Context, r fitcore.Request, options CalibrationOption
 
 // blameJacobians fails a calibration whatever its ranks, which many observations keep uniform.
 func (c *Calibration) blameJacobians(statements []source.Span) {
-	var quoted []string
-	for _, s := range statements {
-		quoted = append(quoted, "`"+strings.Join(strings.Fields(s.Text()), " ")+"`")
-	}
+	quoted := lists.Map(statements, func(s source.Span) string { return "`" + strings.Join(strings.Fields(s.Text()), " ") + "`" })
 	c.Notes = append(c.Notes, "A density of a function of a parameter needs the log of that function's absolute derivative added to target. "+
 		"Add it, or put the distribution on the parameter itself.")
 	if c.Verdict != fitcore.VerdictFailed {
@@ -185,7 +183,10 @@ func calibrated(all []fitcore.Variable, patterns []string) ([]fitcore.Variable, 
 	variables = target.Filter(all, func(v fitcore.Variable) bool { return v.Block == fitcore.Parameter || v.Block == fitcore.Group })
 	for each := mostCalibrated; len(variables) > mostCalibrated && each > 0; each /= 2 {
 		seen := map[string]int{}
-		variables = target.Filter(variables, func(v fitcore.Variable) bool { seen[v.Base]++; return seen[v.Base] <= each })
+		variables = slices.DeleteFunc(variables, func(v fitcore.Variable) bool {
+			seen[v.Base]++
+			return seen[v.Base] > each
+		})
 	}
 	return variables, nil
 }

@@ -37,17 +37,17 @@ func (c *Covariate) Label(value float64) string {
 // Covariates returns the variables of the data that have a finite value for
 // each of so many observations.
 func Covariates(ctx context.Context, f *fitcore.Fit, observations int) ([]*Covariate, error) {
-	read := dataCovariates
-	if f.Formula != nil {
-		read = formulaCovariates
-	}
-	covariates, err := read(ctx, f, observations)
+	covariates, err := allCovariates(ctx, f, observations)
 	return slices.DeleteFunc(slices.Clone(covariates), func(c *Covariate) bool {
 		return len(c.Values) != observations || slices.ContainsFunc(c.Values, func(v float64) bool { return math.IsNaN(v - v) })
 	}), err
 }
 
-func dataCovariates(ctx context.Context, f *fitcore.Fit, observations int) ([]*Covariate, error) {
+// allCovariates is [Covariates] with those that have gaps, or another length.
+func allCovariates(ctx context.Context, f *fitcore.Fit, observations int) ([]*Covariate, error) {
+	if f.Formula != nil {
+		return formulaCovariates(ctx, f)
+	}
 	set, err := contents.Of(f).Data(ctx)
 	var covariates []*Covariate
 	for _, name := range set.Names() {
@@ -94,7 +94,7 @@ func ObservedName(f *fitcore.Fit, name string) string {
 }
 
 // formulaCovariates returns the columns of a formula fit's table, in the fitted rows.
-func formulaCovariates(ctx context.Context, f *fitcore.Fit, _ int) ([]*Covariate, error) {
+func formulaCovariates(ctx context.Context, f *fitcore.Fit) ([]*Covariate, error) {
 	return contents.Memo(contents.Of(f).Whole(), "covariates", func() (covariates []*Covariate, err error) {
 		m, err := contents.Of(f).Regression(ctx)
 		if err != nil {

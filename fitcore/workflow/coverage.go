@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/internal/stats/checks"
 	"github.com/mixwell/mixwell/internal/stats/diag"
@@ -147,11 +148,7 @@ func CoverageBy(ctx context.Context, f *fitcore.Fit, scope Scope, pair Pair, lev
 
 // PIT returns each observation's probability integral transform.
 func (c *Coverage) PIT() []float64 {
-	pit := make([]float64, len(c.Intervals))
-	for i, interval := range c.Intervals {
-		pit[i] = interval.PIT
-	}
-	return pit
+	return lists.Map(c.Intervals, func(interval Interval) float64 { return interval.PIT })
 }
 
 // CurvePoint is the coverage achieved at one level. Lower and Upper hold that of
@@ -201,7 +198,7 @@ func CoverageIn(ctx context.Context, f *fitcore.Fit, scope Scope, pair Pair, lev
 		if err != nil {
 			return nil, err
 		}
-		c := newCoverage(p.Pair, scope, level, found.rows, checks.Rows(len(found.rows)))
+		c := newCoverage(p.Pair, scope, level, found.rows, lists.Indices(len(found.rows)))
 		c.Unreliable = found.unreliable
 		return c, nil
 	})

@@ -11,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/internal/fit/parts"
 	"github.com/mixwell/mixwell/internal/stats/checks"
@@ -153,10 +154,7 @@ func CrossValidate(ctx context.Context, f *fitcore.Fit, options CrossValidationO
 	if err = refit(ctx, f, options, folds, result, progress); err != nil {
 		return nil, err
 	}
-	elpd := make([]float64, len(result.Rows))
-	for i, row := range result.Rows {
-		elpd[i] = float64(row.Elpd)
-	}
+	elpd := lists.Map(result.Rows, func(row HeldRow) float64 { return float64(row.Elpd) })
 	total := loo.Total(elpd)
 	result.Refits, result.Elpd, result.SEElpd = len(folds), fitcore.Number(total.Value), fitcore.Number(total.SE)
 	if folding.pair != (Pair{}) {

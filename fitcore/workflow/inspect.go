@@ -7,6 +7,7 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/internal/base/source"
+	"github.com/mixwell/mixwell/internal/engine/vec"
 	"github.com/mixwell/mixwell/internal/fit/target"
 	"github.com/mixwell/mixwell/internal/infer/sampler"
 	"github.com/mixwell/mixwell/internal/stan/data"
@@ -141,7 +142,7 @@ func Evaluate(ctx context.Context, r fitcore.Request, at fitcore.File, jacobian 
 			}
 			if err != nil {
 				result.Points[i].Rejected, lp = err.Error(), math.Inf(-1)
-				target.FillNaN(gradient)
+				vec.Fill(gradient, math.NaN())
 			}
 			result.Points[i].LP, result.Points[i].Gradient = fitcore.Number(lp), draws.Numbers(gradient)
 		}

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/internal/model/table"
 	"github.com/mixwell/mixwell/internal/stats/checks"
@@ -187,7 +188,7 @@ func Replicates(ctx context.Context, f *fitcore.Fit, p *Predictions, rows []int,
 		sets.take(i, chains)
 		return nil
 	}
-	if slices.Equal(rows, checks.Rows(len(p.Variables))) {
+	if slices.Equal(rows, lists.Indices(len(p.Variables))) {
 		return sets, scanPredictions(ctx, f, p, take)
 	}
 	return sets, contents.Of(f).Scan(ctx, table.Pick(p.Variables, rows), take)

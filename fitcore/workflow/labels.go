@@ -14,7 +14,7 @@ import (
 // labeller returns the function that words the names of a formula fit's parameters for a
 // reader: "arm: drug × year" for armdrug:year.
 func labeller(ctx context.Context, f *fitcore.Fit) (func(name string) string, error) {
-	covariates, err := formulaCovariates(ctx, f, 0)
+	covariates, err := formulaCovariates(ctx, f)
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/internal/model/table"
 	"github.com/mixwell/mixwell/internal/stats/checks"
@@ -110,7 +111,7 @@ func approximateLoo(ctx context.Context, f *fitcore.Fit) (*Loo, error) {
 // equalCases finds, among n observations, the first case of each row that a formula's weights count, and
 // for each observation the place of its row among those. counts is set if the rows were not repeated.
 func equalCases(ctx context.Context, f *fitcore.Fit, n int) (distinct, places []int, counts loo.Counts, err error) {
-	rows := checks.Rows(n)
+	rows := lists.Indices(n)
 	if contents.Of(f).Computes(LogLik) {
 		m, err := contents.Of(f).Regression(ctx)
 		if err != nil {
@@ -164,10 +165,7 @@ func RefitLoo(ctx context.Context, f *fitcore.Fit, options CrossValidationOption
 	if n := len(approximate.Pointwise.ElpdLoo); n != folding.rows {
 		return nil, fmt.Errorf("%s has %d values for %d rows", LogLik, n, folding.rows)
 	}
-	var folds []checks.Fold
-	for _, row := range approximate.Unreliable {
-		folds = append(folds, checks.Fold{Test: []int{row - 1}})
-	}
+	folds := lists.Map(approximate.Unreliable, func(row int) checks.Fold { return checks.Fold{Test: []int{row - 1}} })
 	var exact CrossValidation
 	if err := refit(ctx, f, options, folds, &exact, progress); err != nil {
 		return nil, err

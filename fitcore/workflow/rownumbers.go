@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/fit/contents"
 )
 
@@ -16,10 +17,7 @@ func RowNumbers(ctx context.Context, f *fitcore.Fit, n int) ([]int, error) {
 		if err != nil {
 			return nil, err
 		}
-		numbers = make([]int, len(m.Design.Rows))
-		for i, row := range m.Design.Rows {
-			numbers[i] = m.Design.Bound().Line(row)
-		}
+		numbers = lists.Map(m.Design.Rows, m.Design.Bound().Line)
 	}
 	if len(numbers) == n {
 		return numbers, nil

@@ -84,16 +84,9 @@ func checkSameRowNumbers(ctx context.Context, a, b *fitcore.Fit, n int) error {
 
 // sharedColumns returns the variables of the data that both fits have for each observation.
 func sharedColumns(ctx context.Context, a, b *fitcore.Fit, n int) (mine, theirs []*Covariate) {
-	columns := func(f *fitcore.Fit) []*Covariate {
-		read := dataCovariates
-		if f.Formula != nil {
-			read = formulaCovariates
-		}
-		all, _ := read(ctx, f, n)
-		return all
-	}
-	others := columns(b)
-	for _, c := range columns(a) {
+	own, _ := allCovariates(ctx, a, n)
+	others, _ := allCovariates(ctx, b, n)
+	for _, c := range own {
 		i := slices.IndexFunc(others, func(other *Covariate) bool { return other.Name == c.Name })
 		if i >= 0 && len(c.Values) == n && len(others[i].Values) == n && (c.Levels == nil) == (others[i].Levels == nil) {
 			mine, theirs = append(mine, c), append(theirs, others[i])

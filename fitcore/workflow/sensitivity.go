@@ -76,7 +76,7 @@ func SensitivityOf(ctx context.Context, f *fitcore.Fit, patterns ...string) (*Se
 		return nil, err
 	}
 	result := &Sensitivity{"No variable hangs on the prior.", make([]VariableSensitivity, len(variables)), checks.Sensitive, append([]string{}, all.statements...)}
-	prior, likelihood := checks.Nudge(all.prior), checks.Nudge(all.likelihood)
+	prior, likelihood := checks.Perturb(all.prior), checks.Perturb(all.likelihood)
 	workspaces := sync.Pool{New: func() any { return new(diag.Workspace) }}
 	err = contents.Of(f).Scan(ctx, variables, func(i int, chains [][]float64) error {
 		w := workspaces.Get().(*diag.Workspace)

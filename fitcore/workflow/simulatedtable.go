@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/model/table"
 )
 
@@ -15,10 +16,7 @@ import (
 func tableAsCSV(t *fitcore.Table, chosen fitcore.ColumnChoices) ([]byte, fitcore.ColumnChoices, error) {
 	records := [][]string{t.Names()}
 	for row := range t.Rows {
-		record := make([]string, len(t.Columns))
-		for i, c := range t.Columns {
-			record[i] = exactCell(c, row)
-		}
+		record := lists.Map(t.Columns, func(c *table.Column) string { return exactCell(c, row) })
 		records = append(records, record)
 	}
 	var out bytes.Buffer

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/engine/vec"
 	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/internal/fit/target"
@@ -158,10 +159,7 @@ func (s *formulaSubject) calibrator(ctx context.Context, options CalibrationOpti
 	if err != nil {
 		return nil, nil, err
 	}
-	places := make([]int, len(variables))
-	for i, v := range variables {
-		places[i] = v.Column
-	}
+	places := lists.Map(variables, func(v fitcore.Variable) int { return v.Column })
 	return &checks.Calibrator{
 		Program: program, Columns: table.Pick(checks.FormulaColumns(m, bound), places), Config: samplerConfig(s.request.Settings),
 		Generate: func(ctx context.Context, rng *rand.Rand) (checks.Case, error) {

@@ -44,11 +44,7 @@ type programSubject struct {
 }
 
 func newProgramSubject(ctx context.Context, r fitcore.Request) (*programSubject, error) {
-	file, err := source.Decode(sourceOf(r).ProgramName(), r.Program.Content)
-	if err != nil {
-		return nil, err
-	}
-	program, err := checks.Compile(file, sourceOf(r).Include(), r.Settings.Seed)
+	program, err := sourceOf(r).Analyze()
 	if err != nil {
 		return nil, err
 	}

@@ -33,14 +33,11 @@ func writeBundle(ctx context.Context, f *fitcore.Fit, w io.Writer) error {
 	if ws == nil {
 		return errors.New("only a fit in a workspace can be bundled")
 	}
-	stored, err := ws.store.Entries(ctx, f.ID)
+	entries, err := ws.store.Entries(ctx, f.ID)
 	if err != nil {
 		return err
 	}
-	entries := make([]exchange.Entry, len(stored))
-	for i, e := range stored {
-		entries[i] = exchange.Entry{Kind: string(e.Kind), Name: e.Name, Value: e.Value}
-	}
+
 	info := f.Info
 	info.Unfinished = info.Unfinished || info.Status != fitcore.Done
 	description, err := json.Marshal(info)
@@ -56,7 +53,7 @@ func writeBundle(ctx context.Context, f *fitcore.Fit, w io.Writer) error {
 // importBundle trusts nothing in the bundle that could spoil other fits or the
 // server. Cached results never travel: they are computed again from the draws.
 func (ws *Workspace) importBundle(ctx context.Context, r fitcore.Request, source string, b *exchange.Bundle) (*fitcore.Fit, error) {
-	info, entries, err := unpackBundle(b)
+	info, err := checkBundle(b)
 	if err != nil {
 		return nil, fmt.Errorf("%s is damaged: %w", source, err)
 	}
@@ -64,7 +61,7 @@ func (ws *Workspace) importBundle(ctx context.Context, r fitcore.Request, source
 		return nil, err
 	}
 	return ws.create(ctx, creation{request: r, details: info.Details, hidden: true, work: func(ctx context.Context, rec *recorder) error {
-		for _, e := range entries {
+		for _, e := range b.Entries {
 			if err := rec.run.Put(ctx, e); err != nil {
 				return err
 			}
@@ -79,34 +76,33 @@ func (ws *Workspace) importBundle(ctx context.Context, r fitcore.Request, source
 	}})
 }
 
-func unpackBundle(b *exchange.Bundle) (info fitcore.Info, entries []entry.Entry, err error) {
+// checkBundle returns the description of the fit, if the parts of the bundle agree.
+func checkBundle(b *exchange.Bundle) (info fitcore.Info, err error) {
 	if err := json.Unmarshal(b.Fit, &info); err != nil {
-		return info, nil, err
+		return info, err
 	}
 	outputs := map[string][]byte{}
 	for _, e := range b.Entries {
-		kind := entry.Kind(e.Kind)
-		if !slices.Contains([]entry.Kind{entry.Input, entry.Output, entry.Attachment}, kind) || len(e.Value) > fitcore.MaxFileSize {
-			return info, nil, fmt.Errorf("it has a part %q that no bundle may have", e.Kind+"/"+e.Name)
+		if !slices.Contains([]entry.Kind{entry.Input, entry.Output, entry.Attachment}, e.Kind) || len(e.Value) > fitcore.MaxFileSize {
+			return info, fmt.Errorf("it has a part %q that no bundle may have", string(e.Kind)+"/"+e.Name)
 		}
-		entries = append(entries, entry.Entry{Kind: kind, Name: e.Name, Value: e.Value})
-		if kind == entry.Output {
+		if e.Kind == entry.Output {
 			outputs[e.Name] = e.Value
 		}
 	}
 	variables, onDemand, err := contents.Decode(outputs[contents.VariablesEntry], outputs[contents.OnDemandEntry])
 	if err != nil {
-		return info, nil, err
+		return info, err
 	}
 	computed := 0
 	for _, a := range onDemand {
 		computed += a.Length
 		if a.Length < 0 || a.Length > table.MaxCells || computed > table.MaxCells || info.Formula == nil {
-			return info, nil, fmt.Errorf("%s cannot have %d elements", a.Name, a.Length)
+			return info, fmt.Errorf("%s cannot have %d elements", a.Name, a.Length)
 		}
 	}
 	if len(variables) != b.Width {
-		return info, nil, fmt.Errorf("it names %d variables, and has the draws of %d", len(variables), b.Width)
+		return info, fmt.Errorf("it names %d variables, and has the draws of %d", len(variables), b.Width)
 	}
-	return info, entries, target.CheckVariables(variables)
+	return info, target.CheckVariables(variables)
 }

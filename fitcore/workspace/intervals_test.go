@@ -10,7 +10,7 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workflow"
-	"github.com/mixwell/mixwell/internal/stats/checks"
+	"github.com/mixwell/mixwell/internal/base/lists"
 )
 
 // Results that are found on the way to others, kept, or shared among cores must
@@ -45,7 +45,7 @@ func TestPredictionsDoNotDependOnHowTheyWereReached(t *testing.T) {
 	all, err := stored.DrawsOf(ctx, p.Variables)
 	noError(t, err)
 	for _, f := range []*fitcore.Fit{stored, reopened} {
-		for _, chosen := range [][]int{{200, 7}, checks.Rows(rows)} {
+		for _, chosen := range [][]int{{200, 7}, lists.Indices(rows)} {
 			for _, count := range []int{workflow.FewReplicates, 7} {
 				sets, err := workflow.Replicates(ctx, f, p, chosen, count)
 				noError(t, err)

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/storage/jobs"
 	"github.com/mixwell/mixwell/internal/storage/store"
 )
@@ -90,9 +91,5 @@ func (ws *Workspace) Get(ctx context.Context, name string) (*fitcore.Fit, error)
 
 func (ws *Workspace) names(ctx context.Context) ([]string, error) {
 	records, err := ws.store.List(ctx)
-	names := make([]string, len(records))
-	for i, record := range records {
-		names[i] = record.Name
-	}
-	return names, err
+	return lists.Map(records, func(record store.Fit) string { return record.Name }), err
 }

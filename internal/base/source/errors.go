@@ -3,6 +3,8 @@ package source
 import (
 	"fmt"
 	"strings"
+
+	"github.com/mixwell/mixwell/internal/base/lists"
 )
 
 // Error is a problem at a place in a file. Warnings and notes have the same form.
@@ -54,11 +56,7 @@ type Errors []*Error
 
 // Error gives each error, with blank lines between them.
 func (list Errors) Error() string {
-	texts := make([]string, len(list))
-	for i, e := range list {
-		texts[i] = e.Error()
-	}
-	return strings.Join(texts, "\n\n")
+	return strings.Join(lists.Map(list, (*Error).Error), "\n\n")
 }
 
 // Unwrap lets errors.As find the first *Error.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/engine/graph"
 	"github.com/mixwell/mixwell/internal/engine/linalg"
 	"github.com/mixwell/mixwell/internal/engine/special"
@@ -206,10 +207,7 @@ var drawLogGamma = graph.Define(graph.Definition{
 // RandDirichlet draws a simplex.
 func RandDirichlet(b *graph.Builder, name string, alpha []graph.Real) []graph.Real {
 	CheckAll(b, alpha, graph.PositiveFinite, name, "each concentration")
-	logits := make([]graph.Real, len(alpha))
-	for k, a := range alpha {
-		logits[k] = b.Apply(drawLogGamma, a)
-	}
+	logits := lists.Map(alpha, func(a graph.Real) graph.Real { return b.Apply(drawLogGamma, a) })
 	theta := Logits.weights(b, name, logits)
 	total := b.Sum(theta)
 	for k, weight := range theta {

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/mixwell/mixwell/internal/base/budget"
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/engine/graph"
 	"github.com/mixwell/mixwell/internal/engine/vec"
 )
@@ -15,18 +16,10 @@ import (
 // derivative is the same steps in reverse.
 func Exp(b *graph.Builder, a []graph.Real, n int) []graph.Real {
 	if n <= 1 {
-		return mapReals(a, b.Exp)
+		return lists.Map(a, b.Exp)
 	}
 	b.LimitWork("matrix exponential", n, n, n, graph.MaxIterativeWork)
 	return b.Call("matrix_exp", n*n, func(graph.Env) graph.Routine { return &exponential{n: n} }, a)
-}
-
-func mapReals(xs []graph.Real, f func(graph.Real) graph.Real) []graph.Real {
-	out := make([]graph.Real, len(xs))
-	for i, x := range xs {
-		out[i] = f(x)
-	}
-	return out
 }
 
 // The series is a polynomial in A⁴ whose coefficients are cubics in A (Paterson

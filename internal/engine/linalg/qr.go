@@ -3,6 +3,7 @@ package linalg
 import (
 	"slices"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/engine/graph"
 	"github.com/mixwell/mixwell/internal/engine/vec"
 )
@@ -43,7 +44,7 @@ func QR(b *graph.Builder, a []graph.Real, m, n, rows int) (Reflectors, []graph.R
 		// Reflecting away from x[0] avoids cancellation. A column of zeros is left alone.
 		h := reflection{sign: b.Select(b.Less(x[0], graph.Zero), graph.One, graph.Int(-1))}
 		lead := b.Select(norm, b.Sub(x[0], b.Mul(h.sign, norm)), graph.One)
-		h.v = mapReals(x, func(x graph.Real) graph.Real { return b.Div(x, lead) })
+		h.v = lists.Map(x, func(x graph.Real) graph.Real { return b.Div(x, lead) })
 		h.v[0] = graph.One
 		h.tau = b.Select(norm, b.Div(b.Abs(lead), norm), graph.Int(2))
 		r[k*n+k] = norm

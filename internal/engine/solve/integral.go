@@ -77,12 +77,12 @@ func (q *Quadrature) refine(a, b float64, unbounded bool) error {
 	clear(q.sums)
 	clear(q.sizes)
 	for level, h := 0, 1.0; level <= min(max(q.Refinements, fewest), most); level, h = level+1, h/2 {
-		starts, stride := [2]float64{h, -h}, 2*h
+		starts, spacing := [2]float64{h, -h}, 2*h
 		if level == 0 {
-			starts[0], stride = 0, h
+			starts[0], spacing = 0, h
 		}
 		for side, t := range starts {
-			if err := q.sweep(a, b, unbounded, t, stride*float64(1-2*side)); err != nil {
+			if err := q.sweep(a, b, unbounded, t, spacing*float64(1-2*side)); err != nil {
 				return err
 			}
 		}
@@ -103,15 +103,15 @@ func (q *Quadrature) refine(a, b float64, unbounded bool) error {
 // Past tail the nodes are within 1e-13 of a finite limit; past edge they underflow.
 const tail, edge = 3, 6.1
 
-// sweep adds the terms at t, t + stride and so on outward, until they are negligible.
-func (q *Quadrature) sweep(a, b float64, unbounded bool, t, stride float64) error {
+// sweep adds the terms at t, t + spacing and so on outward, until they are negligible.
+func (q *Quadrature) sweep(a, b float64, unbounded bool, t, spacing float64) error {
 	if err := q.claim.Yield(q.ctx); err != nil {
 		return err
 	}
 	evaluated := false
-	for lane, negligible := 0, false; math.Abs(t) < edge && (!negligible || math.Abs(t) < tail); lane, t = (lane+1)%Lanes, t+stride {
+	for lane, negligible := 0, false; math.Abs(t) < edge && (!negligible || math.Abs(t) < tail); lane, t = (lane+1)%Lanes, t+spacing {
 		if lane == 0 {
-			q.place(a, b, unbounded, t, stride)
+			q.place(a, b, unbounded, t, spacing)
 			evaluated = q.Many != nil && q.Many(q.manyIn, q.manyOut) == nil
 		}
 		var err error
@@ -151,7 +151,7 @@ func (q *Quadrature) add(out []float64, weight float64) bool {
 }
 
 // place sets x and xc of each lane to its node, from t on, and its weight to dx/dt.
-func (q *Quadrature) place(a, b float64, unbounded bool, t, stride float64) {
+func (q *Quadrature) place(a, b float64, unbounded bool, t, spacing float64) {
 	table := commonNodes()
 	for lane := range Lanes {
 		var n node
@@ -183,8 +183,8 @@ func (q *Quadrature) place(a, b float64, unbounded bool, t, stride float64) {
 			}
 		}
 		q.manyIn[2*lane], q.manyIn[2*lane+1], q.weights[lane] = x, xc, weight
-		if math.Abs(t+stride) < edge { // spare lanes repeat the last node
-			t += stride
+		if math.Abs(t+spacing) < edge { // spare lanes repeat the last node
+			t += spacing
 		}
 	}
 }

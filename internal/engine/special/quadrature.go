@@ -61,8 +61,8 @@ func LogSkewNormalCDF(z, alpha float64) float64 {
 		return Log(Phi(z) - 2*OwensT(z, alpha))
 	}
 	// The difference is Owen's integral from alpha to infinity.
-	reach := 2 * negligible / (z * z)
-	width := reach / (alpha + math.Sqrt(alpha*alpha+reach))
+	cutoff := 2 * negligible / (z * z)
+	width := cutoff / (alpha + math.Sqrt(alpha*alpha+cutoff))
 	area := integrate(width, func(t float64) float64 {
 		return Exp(-z*z*t*(alpha+t/2)) / (1 + (alpha+t)*(alpha+t))
 	})

@@ -1,10 +1,12 @@
 package contents
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/model/table"
 )
 
@@ -13,19 +15,12 @@ func (f *Fit) ChainIDs() []int {
 	if f.chainIDs != nil {
 		return f.chainIDs
 	}
-	ids := make([]int, f.Chains())
-	for i := range ids {
-		ids[i] = i
-	}
-	return ids
+	return lists.Indices(f.Chains())
 }
 
 // Whole returns the fit that [Fit.KeepChains] made this view of, or else f.
 func (f *Fit) Whole() *Fit {
-	if f.whole != nil {
-		return f.whole
-	}
-	return f
+	return cmp.Or(f.whole, f)
 }
 
 // KeepChains returns a view of the fit that has only these chains, counted

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/fit/target"
 	"github.com/mixwell/mixwell/internal/model/table"
 	"github.com/mixwell/mixwell/internal/stats/draws"
@@ -203,7 +204,7 @@ func (f *Fit) NeedSpread() error {
 // warmupColumn returns where the warm-up has a variable, if it has it.
 func (f *Fit) warmupColumn(v draws.Variable) (column int, ok bool) {
 	kept, _ := Memo(f.Layer(0), "warm-up columns", func() ([]int, error) {
-		sampled := target.CountOf(f.Stored(), target.IsSampled)
+		sampled := lists.Count(f.Stored(), target.IsSampled)
 		if sampled <= max(target.MostWarmupParameters, f.warmup.Width) { // as in imports and in format 1
 			return nil, nil
 		}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"sync"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/fit/target"
 	"github.com/mixwell/mixwell/internal/model/regress"
 	"github.com/mixwell/mixwell/internal/stats/draws"
@@ -99,11 +100,7 @@ func newShared(variables []draws.Variable, onDemand []target.Array) *shared {
 		if len(onDemand) == 0 {
 			return c.index
 		}
-		count := len(variables)
-		for _, a := range onDemand {
-			count += a.Length
-		}
-		all := append(make([]draws.Variable, 0, count), variables...)
+		all := append(make([]draws.Variable, 0, c.ownColumns()), variables...)
 		for _, a := range onDemand {
 			all = a.AppendElements(all, len(all), 0, a.Length)
 		}
@@ -196,7 +193,7 @@ func (f *Fit) Select(patterns ...string) ([]draws.Variable, error) {
 // Checked returns the variables whose mixing the verdict judges: the parameters,
 // the group effects and the log density. The caller may change the slice.
 func (f *Fit) Checked() []draws.Variable {
-	hasMain := target.CountOf(f.Stored(), draws.Variable.Main) > 0
+	hasMain := lists.Count(f.Stored(), draws.Variable.Main) > 0
 	return target.Filter(f.Stored(), func(v draws.Variable) bool {
 		return v.Name == draws.LogDensity || v.Block != draws.Sampler && (v.Block != draws.Generated || !hasMain)
 	})

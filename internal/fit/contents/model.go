@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/fit/target"
 	"github.com/mixwell/mixwell/internal/model/regress"
 	"github.com/mixwell/mixwell/internal/stan/data"
@@ -126,11 +127,7 @@ func formulaDraws(ctx context.Context, f *Fit, name string, first, count int, ro
 		return nil, err
 	}
 	rows, err := pool.Draws(ctx, name, first, count, room)
-	columns := make([][][]float64, len(rows))
-	for i, pooled := range rows {
-		columns[i] = f.ByChain(pooled)
-	}
-	return columns, err
+	return lists.Map(rows, f.ByChain), err
 }
 
 // ParametersNamed finds the stored variables of the model's parameters.
@@ -179,10 +176,7 @@ func (f *Fit) Restate(formula *target.Formula) *target.Formula {
 	restated := *formula
 	restated.Released, restated.Family = true, strings.ToLower(formula.Family)
 	if len(f.Priors) > 0 {
-		restated.Priors = make([]string, len(f.Priors))
-		for i, p := range f.Priors {
-			restated.Priors[i] = p.Name + " ~ " + p.Prior
-		}
+		restated.Priors = lists.Map(f.Priors, func(p regress.Statement) string { return p.Name + " ~ " + p.Prior })
 	}
 	return &restated
 }

@@ -3,9 +3,9 @@ package contents
 import (
 	"fmt"
 	"runtime"
-	"unsafe"
 
 	"github.com/mixwell/mixwell/internal/base/wholefile"
+	"github.com/mixwell/mixwell/internal/storage/entry"
 )
 
 // spillFile holds numbers that would take too much memory in a temporary file, which goes when it does.
@@ -23,17 +23,13 @@ func newSpillFile() (*spillFile, error) {
 
 func (s *spillFile) append(values []float64) error {
 	defer runtime.KeepAlive(s)
-	_, err := s.file.Write(rawBytes(values))
+	_, err := s.file.Write(entry.Bytes(values))
 	return err
 }
 
 // read fills values, from the number at the given position on.
 func (s *spillFile) read(position int64, values []float64) error {
 	defer runtime.KeepAlive(s)
-	_, err := s.file.ReadAt(rawBytes(values), 8*position)
+	_, err := s.file.ReadAt(entry.Bytes(values), 8*position)
 	return err
-}
-
-func rawBytes(values []float64) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), 8*len(values))
 }

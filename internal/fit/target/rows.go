@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/engine/vec"
 	"github.com/mixwell/mixwell/internal/infer/sampler"
 	"github.com/mixwell/mixwell/internal/model/table"
@@ -29,10 +30,7 @@ type Layout struct {
 
 // Layout puts an algorithm's leading columns before the target's variables.
 func (t *Target) Layout(leading []string) *Layout {
-	l := &Layout{Target: t, direct: len(t.Variables) == t.Width}
-	for _, name := range leading {
-		l.Leading = append(l.Leading, exchange.Variable(name))
-	}
+	l := &Layout{Target: t, Leading: lists.Map(leading, exchange.Variable), direct: len(t.Variables) == t.Width}
 	for i, v := range t.Variables {
 		l.direct = l.direct && v.Column == i
 	}
@@ -97,11 +95,9 @@ func (m *RowMaker) write(w Writer, x []float64) error {
 		return err
 	}
 	m.rejected(err)
-	FillNaN(m.values[m.Target.Settled:])
+	vec.Fill(m.values[m.Target.Settled:], math.NaN())
 	return nil
 }
-
-func FillNaN(values []float64) { vec.Fill(values, math.NaN()) }
 
 func (m *RowMaker) arrange(row []float64, variables []draws.Variable) {
 	for i := range variables {

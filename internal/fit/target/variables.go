@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/stats/draws"
 	"github.com/mixwell/mixwell/internal/storage/exchange"
 )
@@ -14,16 +15,14 @@ const MaxVariables = 4_000_000
 
 // NamedVariables gives roles to columns of which only the names are known.
 func NamedVariables(names []string) ([]draws.Variable, error) {
-	variables := make([]draws.Variable, len(names))
-	for i, name := range names {
-		variables[i] = exchange.Variable(name)
-	}
+	variables := lists.Map(names, exchange.Variable)
 	return variables, CheckVariables(variables)
 }
 
-// Filter counts first, since growing a long list would leave several times its size as garbage.
+// Filter returns the variables to keep. It tests each twice and counts first,
+// since growing a long list would leave several times its size as garbage.
 func Filter(variables []draws.Variable, keep func(draws.Variable) bool) []draws.Variable {
-	count := CountOf(variables, keep)
+	count := lists.Count(variables, keep)
 	if count == 0 {
 		return nil
 	}
@@ -34,15 +33,6 @@ func Filter(variables []draws.Variable, keep func(draws.Variable) bool) []draws.
 		}
 	}
 	return kept
-}
-
-func CountOf(variables []draws.Variable, test func(draws.Variable) bool) (count int) {
-	for _, v := range variables {
-		if test(v) {
-			count++
-		}
-	}
-	return count
 }
 
 // CheckVariables refuses too many variables, and names that are empty or repeated.
@@ -72,9 +62,5 @@ func checkVariableCount(count int) error {
 
 // Bases returns the base names of the variables, once for each run of them.
 func Bases(variables []draws.Variable) []string {
-	names := make([]string, len(variables))
-	for i, v := range variables {
-		names[i] = v.Base
-	}
-	return slices.Compact(names)
+	return slices.Compact(lists.Map(variables, func(v draws.Variable) string { return v.Base }))
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/stats/draws"
 )
 
@@ -26,9 +27,9 @@ func IsSampled(v draws.Variable) bool { return v.Block == draws.Parameter || v.B
 // In a wide fit these are the first elements of each name, equally many, so that
 // scalars and short vectors are whole wherever they are declared.
 func WarmupVariables(variables []draws.Variable) (kept []int) {
-	transformed := CountOf(variables, func(v draws.Variable) bool { return v.Block == draws.Transformed }) <= mostWarmupTransformed
+	transformed := lists.Count(variables, func(v draws.Variable) bool { return v.Block == draws.Transformed }) <= mostWarmupTransformed
 	traced := func(v draws.Variable) bool { return IsSampled(v) || v.Block == draws.Transformed && transformed }
-	if CountOf(variables, IsSampled) <= MostWarmupParameters {
+	if lists.Count(variables, IsSampled) <= MostWarmupParameters {
 		for i, v := range variables {
 			for traced(v) && len(kept) <= i {
 				kept = append(kept, len(kept))

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/base/source"
 	"github.com/mixwell/mixwell/internal/model/table"
 	"github.com/mixwell/mixwell/internal/stan/data"
@@ -195,10 +196,7 @@ func (f *filler) numbers(d *syntax.Decl, c *table.Column) ([]float64, *source.Er
 		return nil, source.Errorf(d.Symbol.Span, "%s is %s, but the column %q holds text", d.Symbol.Name, d.Type.Type, c.Name).
 			WithHint("an array of int receives the categories' codes")
 	}
-	codes := make([]float64, len(c.Codes))
-	for i, code := range c.Codes {
-		codes[i] = first + float64(code)
-	}
+	codes := lists.Map(c.Codes, func(code int32) float64 { return first + float64(code) })
 	f.notes = append(f.notes, describeCodes(c, first))
 	return codes, nil
 }

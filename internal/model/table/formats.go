@@ -6,6 +6,8 @@ import (
 	"io"
 	"regexp"
 	"sync"
+
+	"github.com/mixwell/mixwell/internal/base/lists"
 )
 
 const (
@@ -61,11 +63,7 @@ func Foreign(content []byte) error {
 }
 
 func foreign(content []byte) error {
-	start := make([]rune, min(len(content), startSize))
-	for i := range start {
-		start[i] = rune(content[i])
-	}
-	text := string(start)
+	text := string(lists.Map(content[:min(len(content), startSize)], func(b byte) rune { return rune(b) }))
 	for i, pattern := range foreignStarts() {
 		if pattern.MatchString(text) {
 			return fmt.Errorf("this is %s, which cannot be read; %s", foreignFormats[i].name, foreignFormats[i].remedy)

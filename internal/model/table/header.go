@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/mixwell/mixwell/internal/base/lazy"
+	"github.com/mixwell/mixwell/internal/base/lists"
 )
 
 // record is one row of a file that is not blank, with its cells trimmed.
@@ -17,13 +18,7 @@ type record struct {
 }
 
 func (r record) filled() int {
-	n := 0
-	for _, cell := range r.cells {
-		if cell != "" {
-			n++
-		}
-	}
-	return n
+	return lists.Count(r.cells, func(cell string) bool { return cell != "" })
 }
 
 func (r record) cell(i int) string {
@@ -80,12 +75,7 @@ func (r record) isUnits() bool {
 // numericColumns lists the columns in which most rows have a number.
 func numericColumns(body []record) (numeric []int) {
 	for i := range body[0].cells {
-		count := 0
-		for _, r := range body {
-			if isNumeric(r.cell(i)) {
-				count++
-			}
-		}
+		count := lists.Count(body, func(r record) bool { return isNumeric(r.cell(i)) })
 		if 2*count > len(body) {
 			numeric = append(numeric, i)
 		}

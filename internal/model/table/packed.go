@@ -14,6 +14,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/mixwell/mixwell/internal/base/lazy"
+	"github.com/mixwell/mixwell/internal/base/lists"
 )
 
 const (
@@ -113,10 +114,7 @@ func unpacker(file *io.SectionReader) (opener, error) {
 	case len(members) == 1:
 		return func() (io.Reader, error) { return members[0].Open() }, nil
 	case len(members) > 1:
-		names := make([]string, len(members))
-		for i, member := range members {
-			names[i] = member.Name
-		}
+		names := lists.Map(members, func(member *zip.File) string { return member.Name })
 		return nil, fmt.Errorf("the zip archive holds %s; unpack it and give one of them", Quote(names))
 	}
 	if _, packed, err := Unpacked(file); !packed || err != nil {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/mixwell/mixwell/internal/base/lists"
 )
 
 // spelling is how a file wrote the cells of a column. Most numbers can be written again from
@@ -254,10 +256,7 @@ func (cs cells) valued(kind Kind, value func(cell) float64) *Column {
 // labelled returns a Text column with the label of each cell, "" for missing.
 // It asks for them in the order of the values, which the levels keep.
 func (cs cells) labelled(label func(cell) string) *Column {
-	order := make([]int, len(cs.distinct))
-	for i := range order {
-		order[i] = i
-	}
+	order := lists.Indices(len(cs.distinct))
 	slices.SortFunc(order, func(i, j int) int {
 		a, b := cs.distinct[i], cs.distinct[j]
 		return cmp.Or(cmp.Compare(a.value, b.value), cmp.Compare(len(a.text), len(b.text)), strings.Compare(a.text, b.text))

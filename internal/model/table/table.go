@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"golang.org/x/text/collate"
 	"golang.org/x/text/language"
 )
@@ -81,11 +82,7 @@ func (t *Table) Column(name string) *Column {
 
 // Names lists the columns in order.
 func (t *Table) Names() []string {
-	names := make([]string, len(t.Columns))
-	for i, c := range t.Columns {
-		names[i] = c.Name
-	}
-	return names
+	return lists.Map(t.Columns, func(c *Column) string { return c.Name })
 }
 
 // Subset returns the given rows, counted from 0, in the given order.
@@ -207,11 +204,7 @@ func (c *Column) mapLevels(value func(level string) float64) []float64 {
 	for i, level := range c.Levels {
 		values[i+1] = value(level)
 	}
-	out := make([]float64, len(c.Codes))
-	for row, code := range c.Codes {
-		out[row] = values[code+1]
-	}
-	return out
+	return lists.Map(c.Codes, func(code int32) float64 { return values[code+1] })
 }
 
 // WithLevels returns a Text column with exactly these levels, in this order.
@@ -289,10 +282,7 @@ func SortLevels(levels []string) []string {
 		level string
 	}
 	collator, buffer := collate.New(language.English), new(collate.Buffer)
-	keys := make([]keyed, len(levels))
-	for i, level := range levels {
-		keys[i] = keyed{collator.KeyFromString(buffer, level), level}
-	}
+	keys := lists.Map(levels, func(level string) keyed { return keyed{collator.KeyFromString(buffer, level), level} })
 	slices.SortStableFunc(keys, func(a, b keyed) int { return bytes.Compare(a.key, b.key) })
 	sorted := make([]string, len(levels))
 	for i, k := range keys {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/stan/syntax"
 	"github.com/mixwell/mixwell/internal/stan/types"
 )
@@ -102,11 +103,7 @@ func refer(ref *syntax.FunctionRef, f *syntax.Function) {
 }
 
 func argumentTypes(call *syntax.Call) []types.Type {
-	args := make([]types.Type, len(call.Args))
-	for i, arg := range call.Args {
-		args[i] = arg.Info().Type
-	}
-	return args
+	return lists.Map(call.Args, func(arg syntax.Expr) types.Type { return arg.Info().Type })
 }
 
 // operator resolves an operator whose operands are checked.
@@ -214,10 +211,7 @@ func (c *checker) pass(call *syntax.Call, s types.Signature) types.Type {
 }
 
 func (c *checker) mismatch(call *syntax.Call) {
-	var candidates []string
-	for _, f := range c.functions[call.Name] {
-		candidates = append(candidates, f.Signature.String())
-	}
+	candidates := lists.Map(c.functions[call.Name], func(f *syntax.Function) string { return f.Signature.String() })
 	for _, o := range c.library.Overloads(call.Name) {
 		candidates = append(candidates, o.Signature)
 	}

@@ -65,7 +65,7 @@ func (c *checker) typeOf(e syntax.Expr) types.Type {
 			return types.TupleOf(slots...)
 		}
 	case *syntax.Target:
-		c.require(reachTarget, e.Span, "target()")
+		c.require(useTarget, e.Span, "target()")
 		e.Level = syntax.Parameter
 		return types.Real.Type()
 	}

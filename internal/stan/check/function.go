@@ -125,7 +125,7 @@ var (
 		[]syntax.BlockKind{syntax.Model}, []string{"_lp"},
 		"the model block and functions whose names end in _lp",
 	}
-	reachTarget = privilege{
+	useTarget = privilege{
 		[]syntax.BlockKind{syntax.TransformedParameters, syntax.Model}, []string{"_lp"},
 		"transformed parameters, the model block and functions whose names end in _lp",
 	}
@@ -151,7 +151,7 @@ func (c *checker) requireCallable(call *syntax.Call) {
 	case hasSuffix(call.Name, "_rng"):
 		c.require(drawRandom, call.NameSpan, call.Name)
 	case hasSuffix(call.Name, "_lp"):
-		c.require(reachTarget, call.NameSpan, call.Name)
+		c.require(useTarget, call.NameSpan, call.Name)
 	case hasSuffix(call.Name, "_jacobian") && (call.User == nil || touchesJacobian(call.User)):
 		c.require(addToJacobian, call.NameSpan, call.Name)
 	}
@@ -166,20 +166,11 @@ func touchesJacobian(f *syntax.Function) (found bool) {
 		increment, ok := s.(*syntax.Increment)
 		found = found || (ok && increment.Jacobian)
 	})
-	walkExprs(f.Body.Stmts, func(e syntax.Expr) {
+	syntax.WalkExprs(f.Body.Stmts, func(e syntax.Expr) {
 		call, ok := e.(*syntax.Call)
 		found = found || (ok && hasSuffix(call.Name, "_jacobian"))
 	})
 	return found
-}
-
-func walkExprs(stmts []syntax.Stmt, visit func(syntax.Expr)) {
-	syntax.WalkStmts(stmts, func(s syntax.Stmt) {
-		exprs, _ := syntax.Parts(s)
-		for _, e := range exprs {
-			syntax.WalkExpr(e, visit)
-		}
-	})
 }
 
 func hasSuffix(name string, suffixes ...string) bool {

@@ -44,19 +44,19 @@ type linter struct {
 func pedantic(p *syntax.Program) source.Errors {
 	l := &linter{sources: map[*syntax.Symbol][]*syntax.Symbol{}}
 	for _, f := range p.Functions {
-		walkExprs(f.Body.Stmts, l.operator)
+		syntax.WalkExprs(f.Body.Stmts, l.operator)
 	}
 	for _, stmts := range p.Blocks {
-		walkExprs(stmts, l.operator)
+		syntax.WalkExprs(stmts, l.operator)
 	}
 	density := slices.Concat(p.Blocks[syntax.Parameters : syntax.Model+1]...)
 	syntax.WalkStmts(density, l.stmt)
-	walkExprs(density, l.call)
+	syntax.WalkExprs(density, l.call)
 	used, distributed := l.withSources(slices.Concat(l.used, l.distributed)), l.withSources(l.distributed)
 	for _, d := range p.Variables(syntax.Parameters) {
 		s := d.Symbol
 		switch {
-		case isBounded(d.Type) || distributed[s]:
+		case d.Type.IsBounded() || distributed[s]:
 		case !used[s]:
 			l.warn(s.Span, "the parameter %q is not used in the model, so its posterior is improper", s.Name).
 				WithHint("give it a prior, or remove it")
@@ -187,13 +187,6 @@ func reads(exprs ...syntax.Expr) []*syntax.Symbol {
 		})
 	}
 	return symbols
-}
-
-// isBounded reports whether a flat prior on t is proper.
-func isBounded(t *syntax.SizedType) bool {
-	return (t.Lower != nil && t.Upper != nil) || slices.Contains([]syntax.Constraint{
-		syntax.Simplex, syntax.UnitVector, syntax.CorrMatrix, syntax.CholeskyCorr, syntax.ColumnStochastic, syntax.RowStochastic,
-	}, t.Constraint)
 }
 
 func isLinear(e syntax.Expr) bool {

@@ -83,18 +83,12 @@ func Improper(m *flow.Model, given []string) error {
 	}
 	var problems source.Errors
 	for _, decl := range m.Program.Variables(syntax.Parameters) {
-		if !slices.Contains(covered, decl.Symbol) && !isBounded(decl.Type) && !slices.Contains(given, decl.Symbol.Name) {
+		if !slices.Contains(covered, decl.Symbol) && !decl.Type.IsBounded() && !slices.Contains(given, decl.Symbol.Name) {
 			problems = append(problems, source.Errorf(decl.Symbol.Span, "%s has a flat prior, which is improper: nothing can be drawn from it", decl.Symbol.Name).
 				WithHint("give it a proper prior, such as %s ~ normal(0, 10)", decl.Symbol.Name))
 		}
 	}
 	return problems.Err()
-}
-
-func isBounded(t *syntax.SizedType) bool {
-	return t.Lower != nil && t.Upper != nil || slices.Contains([]syntax.Constraint{
-		syntax.Simplex, syntax.UnitVector, syntax.CholeskyCorr, syntax.CorrMatrix, syntax.ColumnStochastic, syntax.RowStochastic,
-	}, t.Constraint)
 }
 
 // PriorReadsData refuses a program whose prior would change with simulated data.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/base/source"
 	"github.com/mixwell/mixwell/internal/stan/flow"
 	"github.com/mixwell/mixwell/internal/stan/syntax"
@@ -31,11 +32,8 @@ type argument struct {
 	types.Type
 }
 
-func argumentsOf(t flow.Term) (args []argument) {
-	for _, arg := range t.Density.Args[1:] {
-		args = append(args, argument{text(arg), arg.Info().Type})
-	}
-	return args
+func argumentsOf(t flow.Term) []argument {
+	return lists.Map(t.Density.Args[1:], func(arg syntax.Expr) argument { return argument{text(arg), arg.Info().Type} })
 }
 
 // isJoint reports whether a term's density is of a whole vector or matrix, as a user's may be.

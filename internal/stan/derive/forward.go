@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/base/source"
 	"github.com/mixwell/mixwell/internal/engine/dist"
 	"github.com/mixwell/mixwell/internal/stan/flow"
@@ -216,10 +217,4 @@ func unconstrained(t *syntax.SizedType) string {
 
 func text(e syntax.Expr) string { return e.Info().Span.Text() }
 
-func texts(exprs []syntax.Expr) []string {
-	all := make([]string, len(exprs))
-	for i, e := range exprs {
-		all[i] = text(e)
-	}
-	return all
-}
+func texts(exprs []syntax.Expr) []string { return lists.Map(exprs, text) }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/base/source"
 	"github.com/mixwell/mixwell/internal/stan/flow"
 	"github.com/mixwell/mixwell/internal/stan/syntax"
@@ -25,11 +26,7 @@ func WithGenerated(file *source.File, m *flow.Model, lines []string) (*source.Fi
 }
 
 func indented(lines []string) []string {
-	out := make([]string, len(lines))
-	for i, line := range lines {
-		out[i] = "  " + line
-	}
-	return out
+	return lists.Map(lines, func(line string) string { return "  " + line })
 }
 
 // braced puts lines in braces after a head, and is empty without any.

@@ -175,15 +175,10 @@ func peel(m *flow.Model, e syntax.Expr) (syntax.Expr, []slope) {
 // definition returns what a variable is set to, if it is set once and as a whole.
 func definition(m *flow.Model, symbol *syntax.Symbol) (value syntax.Expr) {
 	count := 0
-	syntax.WalkStmts(slices.Concat(m.Program.Blocks[syntax.TransformedParameters:syntax.Model+1]...), func(s syntax.Stmt) {
-		if decl, ok := s.(*syntax.Decl); ok && decl.Symbol == symbol && decl.Init != nil {
-			value, count = decl.Init, count+1
-		}
-		if assign, ok := s.(*syntax.Assign); ok && syntax.Root(assign.Target) != nil && syntax.Root(assign.Target).Symbol == symbol {
-			count++
-			if indicesOf(assign.Target) == "" {
-				value = assign.Value
-			}
+	eachAssignment(slices.Concat(m.Program.Blocks[syntax.TransformedParameters:syntax.Model+1]...), symbol, func(indices string, assigned syntax.Expr) {
+		count++
+		if indices == "" {
+			value = assigned
 		}
 	})
 	if count != 1 {

@@ -37,25 +37,29 @@ func variateOf(m *flow.Model, t flow.Term) variate {
 	}
 	// It must be defined once, element for element.
 	definitions, through := 0, variate{}
-	define := func(indices string, value syntax.Expr) {
+	eachAssignment(m.Program.Blocks[syntax.TransformedData], v.symbol, func(indices string, value syntax.Expr) {
 		data, part, inverse := transformedData(value)
 		definitions++
 		if data != nil && data.Type.Equal(v.symbol.Type) && indicesOf(part) == indices {
 			through = variate{data, v.part, inverse}
-		}
-	}
-	syntax.WalkStmts(m.Program.Blocks[syntax.TransformedData], func(s syntax.Stmt) {
-		if decl, ok := s.(*syntax.Decl); ok && decl.Symbol == v.symbol && decl.Init != nil {
-			define("", decl.Init)
-		}
-		if assign, ok := s.(*syntax.Assign); ok && syntax.Root(assign.Target) != nil && syntax.Root(assign.Target).Symbol == v.symbol {
-			define(indicesOf(assign.Target), assign.Value)
 		}
 	})
 	if definitions != 1 {
 		return variate{}
 	}
 	return through
+}
+
+// eachAssignment visits every value that the statements give to a variable or, with indices, to a part of it.
+func eachAssignment(stmts []syntax.Stmt, symbol *syntax.Symbol, visit func(indices string, value syntax.Expr)) {
+	syntax.WalkStmts(stmts, func(s syntax.Stmt) {
+		if decl, ok := s.(*syntax.Decl); ok && decl.Symbol == symbol && decl.Init != nil {
+			visit("", decl.Init)
+		}
+		if assign, ok := s.(*syntax.Assign); ok && syntax.Root(assign.Target) != nil && syntax.Root(assign.Target).Symbol == symbol {
+			visit(indicesOf(assign.Target), assign.Value)
+		}
+	})
 }
 
 // transformedData matches an invertible function of a piece of real data.

@@ -4,6 +4,7 @@ package flow
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -47,7 +48,12 @@ func (t Term) Variable() *syntax.Symbol {
 	if t.Density == nil {
 		return nil
 	}
-	root := syntax.Root(Unflattened(t.Density.Args[0]))
+	return variableOf(t.Density.Args[0])
+}
+
+// variableOf is [Term.Variable] for any variate.
+func variableOf(variate syntax.Expr) *syntax.Symbol {
+	root := syntax.Root(Unflattened(variate))
 	if root != nil {
 		return root.Symbol
 	}
@@ -82,12 +88,7 @@ func (in inputs) add(symbol *syntax.Symbol, how use) bool {
 }
 
 func (in inputs) sorted() []*syntax.Symbol {
-	symbols := make([]*syntax.Symbol, 0, len(in))
-	for symbol := range in {
-		symbols = append(symbols, symbol)
-	}
-	slices.SortFunc(symbols, func(a, b *syntax.Symbol) int { return cmp.Compare(a.Slot, b.Slot) })
-	return symbols
+	return slices.SortedFunc(maps.Keys(in), func(a, b *syntax.Symbol) int { return cmp.Compare(a.Slot, b.Slot) })
 }
 
 // IsParameter reports whether symbol is declared in the parameters block.
@@ -267,9 +268,9 @@ func (m *Model) collect(s syntax.Stmt, guards []syntax.Expr) {
 
 // observe notes the data behind a variate that holds no parameter.
 func (m *Model) observe(variate syntax.Expr) {
-	root := syntax.Root(Unflattened(variate))
-	if root != nil && IsData(root.Symbol) {
-		m.observed.add(root.Symbol, asValue)
+	symbol := variableOf(variate)
+	if IsData(symbol) {
+		m.observed.add(symbol, asValue)
 		return
 	}
 	if len(m.Parameters(variate)) > 0 {

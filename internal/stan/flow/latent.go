@@ -20,9 +20,12 @@ func (m *Model) Latent() map[*syntax.Symbol]bool {
 	factorises := false
 	m.VisitCalls(func(call *syntax.Call) {
 		factorises = factorises || call.Name == "cholesky_decompose"
-		v := parameterScored(call)
+		if !IsDensity(call) {
+			return
+		}
+		v := variableOf(call.Args[0])
 		switch {
-		case v == nil:
+		case !IsParameter(v):
 		case len(m.Parameters(call.Args[1:]...)) > 0:
 			// The effects themselves identify their location, which comes before their scale.
 			latent[v] = true
@@ -55,18 +58,6 @@ func (m *Model) Latent() map[*syntax.Symbol]bool {
 		}
 	})
 	return latent
-}
-
-// parameterScored returns the parameter of which the call is a density, or nil.
-func parameterScored(call *syntax.Call) *syntax.Symbol {
-	if !IsDensity(call) {
-		return nil
-	}
-	root := syntax.Root(Unflattened(call.Args[0]))
-	if root != nil && IsParameter(root.Symbol) {
-		return root.Symbol
-	}
-	return nil
 }
 
 // isStandard reports whether a density is written with a location of 0 and a scale of 1.

@@ -3,6 +3,7 @@ package library
 import (
 	"slices"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/engine/graph"
 	"github.com/mixwell/mixwell/internal/stan/types"
 	"github.com/mixwell/mixwell/internal/stan/value"
@@ -66,10 +67,7 @@ func defineRepeats() {
 func (c *Call) repeat(v value.Value, sizes ...int) value.Value {
 	dims := slices.Concat(sizes, v.Dims())
 	if v.Items() != nil {
-		items := make([]value.Value, len(v.Items()))
-		for k, item := range v.Items() {
-			items[k] = c.repeat(item, sizes...)
-		}
+		items := lists.Map(v.Items(), func(item value.Value) value.Value { return c.repeat(item, sizes...) })
 		return value.Tuple(items, dims...)
 	}
 	out := c.Alloc(dims...)

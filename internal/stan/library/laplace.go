@@ -5,8 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/engine/graph"
 	"github.com/mixwell/mixwell/internal/engine/latent"
+	"github.com/mixwell/mixwell/internal/engine/vec"
 	"github.com/mixwell/mixwell/internal/stan/types"
 	"github.com/mixwell/mixwell/internal/stan/value"
 )
@@ -92,10 +94,7 @@ func callable(function, tuple types.Type, result types.Kind, fixed ...types.Type
 	if function.Func == nil || !tuple.Is(types.Tuple) || !function.Func.Result.Is(result) {
 		return false
 	}
-	var params []types.Type
-	for _, p := range function.Func.Params {
-		params = append(params, p.Type)
-	}
+	params := lists.Map(function.Func.Params, func(p types.Param) types.Type { return p.Type })
 	return passes(slices.Concat(fixed, tuple.Slots), params)
 }
 
@@ -157,9 +156,7 @@ func (f laplaceForm) model(c *Call, n int) latent.Model {
 	c.CheckAll(options[1], graph.NonNegative, "the tolerance")
 	m := latent.Model{Block: c.Int(len(f.leading)), Steps: int(c.Need(options[2].Real()))}
 	m.Tolerance = max(c.Need(options[1].Real()), 1e-10) // the differences allow no more
-	for _, x := range options[0].Reals() {
-		m.Start = append(m.Start, c.Need(x))
-	}
+	m.Start = lists.Map(options[0].Reals(), c.Need)
 	if n == 0 || m.Block < 1 || n%m.Block != 0 {
 		c.Fail("%s: the %d latent variables cannot be cut into blocks of %d", c.Name, n, m.Block)
 	}
@@ -220,9 +217,7 @@ func (r *laplaceRoutine) Forward(in [][]float64, out []float64) (err error) {
 func (r *laplaceRoutine) Backward(_ [][]float64, _, adjoint []float64, inAdjoint [][]float64) {
 	if r.fitted.Gradient(adjoint[0], inAdjoint[0], inAdjoint[1]) != nil {
 		for _, xs := range inAdjoint { // the sampler turns down a point whose gradient is NaN
-			for i := range xs {
-				xs[i] = math.NaN()
-			}
+			vec.Fill(xs, math.NaN())
 		}
 	}
 }

@@ -3,6 +3,7 @@ package library
 import (
 	"slices"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/engine/graph"
 	"github.com/mixwell/mixwell/internal/engine/solve"
 )
@@ -40,11 +41,8 @@ func (f nested) compileWithTiming() (*graph.Program, timing) {
 		defer b.ForgetEffects()
 		return vary(b, in, f.value(b, in)).Pieces
 	}
-	t.indices = f.compile(func(b *graph.Builder, in []graph.Real) (indices []graph.Real) {
-		for _, piece := range pieces(b, in) {
-			indices = append(indices, piece.Index)
-		}
-		return indices
+	t.indices = f.compile(func(b *graph.Builder, in []graph.Real) []graph.Real {
+		return lists.Map(pieces(b, in), func(piece graph.Piece) graph.Real { return piece.Index })
 	}, 1)
 	if v.Moving {
 		inputs := f.own + len(f.parameters)

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/engine/graph"
 	"github.com/mixwell/mixwell/internal/engine/linalg"
 	"github.com/mixwell/mixwell/internal/stan/types"
@@ -51,11 +52,7 @@ func defineSizes() {
 
 // intArray returns ns, each plus offset, as an array of ints.
 func intArray(ns []int, offset int) value.Value {
-	out := make([]number, len(ns))
-	for i, n := range ns {
-		out[i] = graph.Int(n + offset)
-	}
-	return value.Vector(out)
+	return value.Vector(lists.Map(ns, func(n int) number { return graph.Int(n + offset) }))
 }
 
 // flattened returns the first argument's elements in the order in which Stan
@@ -184,10 +181,7 @@ func alongFirst(v value.Value, n int, f func(xs []number, stride int) []number) 
 	if v.Items() == nil {
 		return value.New(f(v.Reals(), value.Size(v.Dims()[1:])), withLength(v.Dims(), n)...)
 	}
-	items := make([]value.Value, len(v.Items()))
-	for k, item := range v.Items() {
-		items[k] = alongFirst(item, n, f)
-	}
+	items := lists.Map(v.Items(), func(item value.Value) value.Value { return alongFirst(item, n, f) })
 	return value.Tuple(items, withLength(v.Dims(), n)...)
 }
 

@@ -1,5 +1,7 @@
 package syntax
 
+import "slices"
+
 // Operands returns the expressions directly inside e.
 func Operands(e Expr) []Expr {
 	switch e := e.(type) {
@@ -73,6 +75,12 @@ func (t *SizedType) Exprs() []Expr {
 	return all
 }
 
+// IsBounded reports whether a flat prior on t is proper.
+func (t *SizedType) IsBounded() bool {
+	bounded := []Constraint{Simplex, UnitVector, CorrMatrix, CholeskyCorr, ColumnStochastic, RowStochastic}
+	return t.Lower != nil && t.Upper != nil || slices.Contains(bounded, t.Constraint)
+}
+
 // WalkExpr visits e and then everything inside it.
 func WalkExpr(e Expr, visit func(Expr)) {
 	visit(e)
@@ -88,6 +96,16 @@ func WalkStmts(stmts []Stmt, visit func(Stmt)) {
 		_, inner := Parts(s)
 		WalkStmts(inner, visit)
 	}
+}
+
+// WalkExprs visits every expression of the statements, and of those inside them.
+func WalkExprs(stmts []Stmt, visit func(Expr)) {
+	WalkStmts(stmts, func(s Stmt) {
+		exprs, _ := Parts(s)
+		for _, e := range exprs {
+			WalkExpr(e, visit)
+		}
+	})
 }
 
 // Root returns the variable of which e is the whole or a part, or nil if e is computed.
@@ -108,11 +126,5 @@ func Root(e Expr) *Ident {
 
 func present[T comparable](items ...T) []T {
 	var absent T
-	kept := items[:0]
-	for _, item := range items {
-		if item != absent {
-			kept = append(kept, item)
-		}
-	}
-	return kept
+	return slices.DeleteFunc(items, func(item T) bool { return item == absent })
 }

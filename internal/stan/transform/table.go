@@ -42,11 +42,3 @@ var Table = map[syntax.Constraint]Transform{
 	syntax.CorrMatrix:       corrMatrix,
 	syntax.CovMatrix:        covMatrix,
 }
-
-func mapAll(xs []number, f func(number) number) []number {
-	out := make([]number, len(xs))
-	for i, x := range xs {
-		out[i] = f(x)
-	}
-	return out
-}

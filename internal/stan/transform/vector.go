@@ -3,6 +3,7 @@ package transform
 import (
 	"math"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/engine/graph"
 	"github.com/mixwell/mixwell/internal/engine/linalg"
 )
@@ -56,7 +57,7 @@ var unitVector = Transform{
 		squares := b.Dot(free, free)
 		b.Check(squares, graph.PositiveFinite, "unit_vector", "the length")
 		scale := b.Inv(b.Sqrt(squares))
-		return mapAll(free, func(u number) number { return b.Mul(u, scale) }), b.Scale(-0.5, squares)
+		return lists.Map(free, func(u number) number { return b.Mul(u, scale) }), b.Scale(-0.5, squares)
 	},
 	Unconstrain: func(_ *builder, x []number, _, _ int) []number { return x },
 	Check: func(b *builder, x []number, _, _ int, name string) {
@@ -141,13 +142,13 @@ var sumToZeroMatrix = Transform{
 
 // matrixBasis is helmert negated, with the first element moved to the end.
 func matrixBasis(b *builder, free []number) []number {
-	x := mapAll(helmert(b, free), b.Neg)
+	x := lists.Map(helmert(b, free), b.Neg)
 	return append(x[1:], x[0])
 }
 
 func matrixCoordinates(b *builder, x []number) []number {
 	last := len(x) - 1
-	return mapAll(unhelmert(b, append([]number{x[last]}, x[:last]...)), b.Neg)
+	return lists.Map(unhelmert(b, append([]number{x[last]}, x[:last]...)), b.Neg)
 }
 
 // simplexes returns count simplexes, end to end, each the softmax of a vector
@@ -158,13 +159,13 @@ func simplexes(b *builder, free []number, count int) (x []number, logJacobian nu
 		shift, weights := b.ShiftedExp(helmert(b, u))
 		total, n := b.Sum(weights), float64(len(weights))
 		terms = append(terms, b.Shift(b.Scale(-n, b.Add(shift, b.Log(total))), 0.5*math.Log(n)))
-		return mapAll(weights, func(w number) number { return b.Div(w, total) })
+		return lists.Map(weights, func(w number) number { return b.Div(w, total) })
 	})
 	return x, b.Sum(terms)
 }
 
 func freeSimplexes(b *builder, x []number, count int) []number {
-	return byRows(x, count, func(p []number) []number { return unhelmert(b, mapAll(p, b.Log)) })
+	return byRows(x, count, func(p []number) []number { return unhelmert(b, lists.Map(p, b.Log)) })
 }
 
 // CheckSimplexes fails the evaluation unless x is count simplexes, end to end.

@@ -41,9 +41,7 @@ var (
 
 func parseTemplate(text string) (*template, error) {
 	if cached, ok := templates.Load(text); ok {
-		if t, ok := cached.(*template); ok {
-			return t, nil
-		}
+		return cached.(*template), nil
 	}
 	p := newPatternParser(text)
 	t := &template{pattern: p.single(), where: map[string]*pattern{}}

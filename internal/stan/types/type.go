@@ -5,6 +5,8 @@ package types
 import (
 	"slices"
 	"strings"
+
+	"github.com/mixwell/mixwell/internal/base/lists"
 )
 
 // Kind is what a type is once its array dimensions are taken off.
@@ -154,11 +156,7 @@ func (t Type) String() string {
 
 // List returns items in parentheses, as in "(int, vector)".
 func List[T interface{ String() string }](items []T) string {
-	names := make([]string, len(items))
-	for i, item := range items {
-		names[i] = item.String()
-	}
-	return "(" + strings.Join(names, ", ") + ")"
+	return "(" + strings.Join(lists.Map(items, T.String), ", ") + ")"
 }
 
 // Promotions counts the steps along int → real → complex that turn a value of

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/engine/graph"
 )
 
@@ -98,11 +99,7 @@ func (v Value) Items() []Value {
 func (v Value) Index(i int) Value {
 	a := v.array
 	if a.items != nil {
-		items := make([]Value, len(a.items))
-		for k, item := range a.items {
-			items[k] = item.Index(i)
-		}
-		return Tuple(items, a.dims[1:]...)
+		return Tuple(lists.Map(a.items, func(item Value) Value { return item.Index(i) }), a.dims[1:]...)
 	}
 	size := len(a.reals) / a.dims[0]
 	return New(a.reals[i*size:(i+1)*size:(i+1)*size], a.dims[1:]...)
@@ -128,11 +125,7 @@ func (v Value) MapLeaves(f func(Value) Value) Value {
 	if v.Items() == nil {
 		return f(v)
 	}
-	items := make([]Value, len(v.array.items))
-	for k, item := range v.array.items {
-		items[k] = item.MapLeaves(f)
-	}
-	return Tuple(items, v.array.dims...)
+	return Tuple(lists.Map(v.array.items, func(item Value) Value { return item.MapLeaves(f) }), v.array.dims...)
 }
 
 // Clone returns a copy that shares no elements with v.

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/mixwell/mixwell/internal/base/lists"
 )
 
 // Fold is the rows, from 0 and ascending, that one refit predicts.
@@ -21,19 +23,10 @@ func (f Fold) Train(n int) []int {
 	if f.Past {
 		n = f.Test[0]
 	}
-	return slices.DeleteFunc(Rows(n), func(row int) bool {
+	return slices.DeleteFunc(lists.Indices(n), func(row int) bool {
 		_, held := slices.BinarySearch(f.Test, row)
 		return held
 	})
-}
-
-// Rows returns the numbers from 0 to n-1.
-func Rows(n int) []int {
-	rows := make([]int, n)
-	for i := range rows {
-		rows[i] = i
-	}
-	return rows
 }
 
 // KFolds deals rows into k folds at random. Rows with the same value of group
@@ -75,11 +68,11 @@ func FutureFolds(n, start, step, horizon int) ([]Fold, error) {
 		return nil, fmt.Errorf("cannot start after row %d of %d in steps of %d: leave rows on both sides, and step by at least 1", start, n, step)
 	}
 	var folds []Fold
-	for rows := range slices.Chunk(Rows(n)[start:], step) {
+	for rows := range slices.Chunk(lists.Indices(n)[start:], step) {
 		folds = append(folds, Fold{Test: rows, Past: true})
 	}
 	if horizon = min(horizon, n-start); horizon > 1 {
-		folds[0].Ahead = Rows(start + horizon)[start:]
+		folds[0].Ahead = lists.Indices(start + horizon)[start:]
 	}
 	return folds, nil
 }

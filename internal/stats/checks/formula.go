@@ -10,6 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/base/source"
 	"github.com/mixwell/mixwell/internal/engine/vec"
 	"github.com/mixwell/mixwell/internal/model/regress"
@@ -28,11 +29,7 @@ func FormulaColumns(m *regress.Model, bound *Model) []int {
 	for column, name := range bound.Columns() {
 		places[name] = column
 	}
-	columns := make([]int, len(m.Parameters))
-	for i, p := range m.Parameters {
-		columns[i] = places[p.Column]
-	}
-	return columns
+	return lists.Map(m.Parameters, func(p *regress.Parameter) int { return places[p.Column] })
 }
 
 // FormulaRefitter is the [Refitter] of a formula.
@@ -116,7 +113,7 @@ func (r *FormulaRefitter) runFromPast(ctx context.Context, fold Fold, rng *rand.
 	if err != nil {
 		return p, err
 	}
-	posterior, troubled, err := r.posterior(ctx, m, Rows(m.Fitted.Len()), rng)
+	posterior, troubled, err := r.posterior(ctx, m, lists.Indices(m.Fitted.Len()), rng)
 	if err != nil {
 		return p, err
 	}

@@ -15,18 +15,15 @@ import (
 // The test is exact, where ranks would lose it among many observations: with the
 // right Jacobians the two log densities differ by a constant.
 func (m *Model) WrongJacobians(ctx context.Context) (*source.File, []source.Span) {
-	file, statements, err := derive.Stated(m.Program.File, m.Program.Flow)
+	file, statements, _ := derive.Stated(m.Program.File, m.Program.Flow)
 	if file == nil {
 		return nil, nil
 	}
-	program, err := m.Program.derived(file, err)
+	stated, err := m.variant(ctx, file)
 	if err != nil {
 		return nil, nil // a definition reads a variable that is out of the statement's scope
 	}
-	stated, err := program.Bind(ctx, m.Data)
-	if err != nil {
-		return nil, nil
-	}
+
 	const points = 8
 	own, other, rng := m.NewDensity(ctx, true), stated.NewDensity(ctx, true), Stream(0, 0)
 	x, gradient, first := make([]float64, m.Dim()), make([]float64, m.Dim()), math.NaN()

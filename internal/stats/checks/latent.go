@@ -45,11 +45,11 @@ func newPartlyObserved(ctx context.Context, whole, fitted *Model, train []int) (
 
 // keeping returns the model with only the terms that pass the test.
 func (m *Model) keeping(ctx context.Context, keep func(flow.Term) bool) (*Model, error) {
-	program, err := m.Program.derived(derive.Keeping(m.Program.File, m.Program.Flow, keep))
+	file, err := derive.Keeping(m.Program.File, m.Program.Flow, keep)
 	if err != nil {
 		return nil, err
 	}
-	return program.Bind(ctx, m.Data)
+	return m.variant(ctx, file)
 }
 
 // seenCoordinates gives each coordinate of whole a value of its own, takes the

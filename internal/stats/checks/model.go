@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/mixwell/mixwell/internal/base/budget"
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/base/source"
 	"github.com/mixwell/mixwell/internal/engine/graph"
 	"github.com/mixwell/mixwell/internal/infer/sampler"
@@ -41,11 +42,17 @@ func Compile(file *source.File, include syntax.Include, seed uint64) (*Program, 
 }
 
 // derived compiles what a function of package derive returned.
-func (p *Program) derived(file *source.File, err error) (*Program, error) {
+func (p *Program) derived(file *source.File) (*Program, error) {
+	return Compile(file, p.include, p.seed)
+}
+
+// variant compiles such a program, and gives it the model's data.
+func (m *Model) variant(ctx context.Context, file *source.File) (*Model, error) {
+	program, err := m.Program.derived(file)
 	if err != nil {
 		return nil, err
 	}
-	return Compile(file, p.include, p.seed)
+	return program.Bind(ctx, m.Data)
 }
 
 // Parameters returns the names that the parameters block declares.
@@ -53,11 +60,7 @@ func (p *Program) Parameters() []string { return p.Declared(syntax.Parameters) }
 
 // Declared returns the names of a block's variables.
 func (p *Program) Declared(block syntax.BlockKind) []string {
-	var names []string
-	for _, decl := range p.Flow.Program.Variables(block) {
-		names = append(names, decl.Symbol.Name)
-	}
-	return names
+	return lists.Map(p.Flow.Program.Variables(block), func(decl *syntax.Decl) string { return decl.Symbol.Name })
 }
 
 // Model is a program with its data.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/stats/diag"
 )
 
@@ -108,10 +109,7 @@ type Curve struct {
 // CoverageCurve reads coverage off PIT values: an observation is inside every
 // central interval whose level is at least twice its distance from a half.
 func CoverageCurve(pit []float64) Curve {
-	needed := make([]float64, len(pit))
-	for i, u := range pit {
-		needed[i] = math.Abs(2*u - 1)
-	}
+	needed := lists.Map(pit, func(u float64) float64 { return math.Abs(2*u - 1) })
 	return ECDFCurve(needed, diag.ECDFBand(len(pit), 100, 0.95))
 }
 

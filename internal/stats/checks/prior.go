@@ -59,11 +59,8 @@ func (p *Prior) tryForward(ctx context.Context, m *Model) error {
 	if err != nil {
 		return err
 	}
-	program, err := m.Program.derived(forward.File, nil)
+	p.forward, err = m.variant(ctx, forward.File)
 	if err != nil {
-		return err
-	}
-	if p.forward, err = program.Bind(ctx, m.Data); err != nil {
 		return err
 	}
 	p.stages = forward.Stages

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/stats/diag"
 )
 
@@ -36,10 +37,7 @@ func RankBand(simulations, variables int) diag.Band {
 
 // RankCurve sets one variable's ranks against a [RankBand].
 func RankCurve(ranks []int, band diag.Band) Curve {
-	shares := make([]float64, len(ranks))
-	for i, rank := range ranks {
-		shares[i] = float64(rank+1) / (RankedDraws + 1)
-	}
+	shares := lists.Map(ranks, func(rank int) float64 { return float64(rank+1) / (RankedDraws + 1) })
 	return ECDFCurve(shares, band)
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/floats/scalar"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/engine/special"
 	"github.com/mixwell/mixwell/internal/engine/vec"
 	"github.com/mixwell/mixwell/internal/infer/sampler"
@@ -96,7 +97,7 @@ func (r Refitting) addIntervals(p *Prediction, w *diag.Workspace, row int, obser
 // Run does one fold.
 func (r *ProgramRefitter) Run(ctx context.Context, fold Fold, rng *rand.Rand) (p Prediction, err error) {
 	n := r.Layout.Len(r.Model.Data)
-	train, known := fold.Train(n), Rows(n)
+	train, known := fold.Train(n), lists.Indices(n)
 	if fold.Past {
 		known = known[:slices.Max(slices.Concat(fold.Test, fold.Ahead))+1]
 	}
@@ -108,7 +109,7 @@ func (r *ProgramRefitter) Run(ctx context.Context, fold Fold, rng *rand.Rand) (p
 	if err != nil {
 		return p, fmt.Errorf("with %d of the %d rows: %w", len(known), n, err)
 	}
-	density, seen := fitted.posterior, Rows(fitted.Dim())
+	density, seen := fitted.posterior, lists.Indices(fitted.Dim())
 	if fitted.Dim() != whole.Dim() {
 		partly, err := newPartlyObserved(ctx, whole, fitted, train)
 		if err != nil {
@@ -146,13 +147,10 @@ func (r *ProgramRefitter) bindKnown(ctx context.Context, known, train []int) (*M
 	// Statistics in an included file cannot be rewritten; checkSameModel judges those.
 	if file, _ := derive.Frozen(program.File, program.Flow, r.Layout.Size); file != nil {
 		var err error
-		if program, err = program.derived(file, nil); err != nil {
+		if program, err = program.derived(file); err != nil {
 			return nil, err
 		}
-		rows := data.Value{Dims: []int{len(train)}, Integer: true}
-		for _, row := range train {
-			rows.Reals = append(rows.Reals, float64(row+1))
-		}
+		rows := data.Vector(lists.Map(train, func(row int) float64 { return float64(row + 1) }))
 		set[derive.SeenCount], set[derive.SeenRows] = data.Int(len(train)), rows
 	}
 	return program.Bind(ctx, set)

@@ -87,11 +87,8 @@ func (m *Model) Variates(ctx context.Context, logLik string) (values []float64, 
 	if file == nil {
 		return values, discrete
 	}
-	program, err := p.derived(file, nil)
+	m, err := m.variant(ctx, file)
 	if err != nil {
-		return nil, false
-	}
-	if m, err = program.Bind(ctx, m.Data); err != nil {
 		return nil, false
 	}
 	row, err := m.Row(ctx, slices.Repeat([]float64{anywhere}, m.Dim()), Stream(0, 0))

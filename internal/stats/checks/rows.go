@@ -6,10 +6,12 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/base/source"
 	"github.com/mixwell/mixwell/internal/stan/data"
 	"github.com/mixwell/mixwell/internal/stan/syntax"
 	"github.com/mixwell/mixwell/internal/stan/types"
+	"github.com/mixwell/mixwell/internal/stan/value"
 )
 
 // RowLayout says how a program's data run over its observations.
@@ -27,9 +29,7 @@ type RowLayout struct {
 // variables that the model gives a distribution.
 func (p *Program) RowLayout(names []string) (*RowLayout, error) {
 	if len(names) == 0 {
-		for _, symbol := range p.Flow.Observed() {
-			names = append(names, symbol.Name)
-		}
+		names = lists.Map(p.Flow.Observed(), func(s *syntax.Symbol) string { return s.Name })
 	}
 	if len(names) == 0 {
 		return nil, errors.New("name the data variables that run over the observations (--rows)")
@@ -91,10 +91,7 @@ func pickAlong(v data.Value, dimension int, rows []int) data.Value {
 	for _, item := range v.Items {
 		picked.Items = append(picked.Items, pickAlong(item, dimension, rows))
 	}
-	inner := 1
-	for _, size := range v.Dims[dimension+1:] {
-		inner *= size
-	}
+	inner := value.Size(v.Dims[dimension+1:])
 	for start := 0; start < len(v.Reals); start += inner * v.Dims[dimension] {
 		for _, row := range rows {
 			picked.Reals = append(picked.Reals, v.Reals[start+row*inner:][:inner]...)

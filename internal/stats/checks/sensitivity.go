@@ -19,8 +19,8 @@ const (
 	// Kallioinen, Paananen, Bürkner and Vehtari (2024), "Detecting and diagnosing
 	// prior and likelihood sensitivity with power-scaling".
 	Sensitive = 0.05
-	// nudge is the power at which the slope is measured.
-	nudge = 1.01
+	// perturbedPower is the power at which the slope is measured.
+	perturbedPower = 1.01
 )
 
 // LogFactor returns the function that sums, up to a constant, the terms of the log
@@ -47,17 +47,17 @@ func PowerScale(logFactor []float64, power float64) Scaled {
 	return Scaled{power, weights, k}
 }
 
-// Nudges are the two slight scalings from which sensitivity is measured.
-type Nudges [2]Scaled
+// Perturbation is the two slight power-scalings from which sensitivity is measured.
+type Perturbation [2]Scaled
 
-// Nudge scales a factor slightly down and up.
-func Nudge(logFactor []float64) Nudges {
-	return Nudges{PowerScale(logFactor, 1/nudge), PowerScale(logFactor, nudge)}
+// Perturb scales a factor slightly down and up.
+func Perturb(logFactor []float64) Perturbation {
+	return Perturbation{PowerScale(logFactor, 1/perturbedPower), PowerScale(logFactor, perturbedPower)}
 }
 
 // Sensitivity returns how fast the distribution of a variable moves with the
 // power, per doubling. It is NaN for a constant or non-finite variable.
-func (n Nudges) Sensitivity(w *diag.Workspace, chains [][]float64) float64 {
+func (p Perturbation) Sensitivity(w *diag.Workspace, chains [][]float64) float64 {
 	sorted, order := w.Order(chains...)
 	if len(sorted) < 2 {
 		return math.NaN()
@@ -72,7 +72,7 @@ func (n Nudges) Sensitivity(w *diag.Workspace, chains [][]float64) float64 {
 		scratch[i] = float64(i+1) / float64(size+1)
 	}
 	total := 0.0
-	for _, scaled := range n {
+	for _, scaled := range p {
 		for i, at := range order {
 			weights[i] = scaled.Weights[at]
 		}
@@ -82,7 +82,7 @@ func (n Nudges) Sensitivity(w *diag.Workspace, chains [][]float64) float64 {
 		total += max(rising, distance(gaps, weights, scratch))
 		slices.Reverse(gaps)
 	}
-	return total / (2 * math.Log2(nudge))
+	return total / (2 * math.Log2(perturbedPower))
 }
 
 var rooms = sync.Pool{New: func() any { return new([]float64) }}

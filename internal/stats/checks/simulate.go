@@ -38,7 +38,7 @@ func NewSimulator(ctx context.Context, m *Model, observed, predicted string) (*S
 	forward, cause := derive.Data(p.File, p.Flow)
 	var program *Program
 	if cause == nil {
-		if program, cause = p.derived(forward.File, nil); cause == nil {
+		if program, cause = p.derived(forward.File); cause == nil {
 			bound, err := program.Bind(ctx, m.Data)
 			return &Simulator{Observed: forward.Stages[0], model: bound, original: m, recursive: forward.Recursive}, err
 		}

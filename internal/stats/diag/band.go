@@ -160,9 +160,9 @@ func tabulate(mean, variance float64, lowest, highest int, logMass func(float64)
 	if lowest == highest {
 		return lattice{first: lowest, mass: []float64{1}}
 	}
-	reach := 7*math.Sqrt(variance) + 12
-	l := lattice{first: max(lowest, int(mean-reach))}
-	for k := l.first; k <= min(highest, int(mean+reach)); k++ {
+	halfWidth := 7*math.Sqrt(variance) + 12
+	l := lattice{first: max(lowest, int(mean-halfWidth))}
+	for k := l.first; k <= min(highest, int(mean+halfWidth)); k++ {
 		l.mass = append(l.mass, math.Exp(logMass(float64(k))))
 	}
 	return l

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+
+	"github.com/mixwell/mixwell/internal/base/lists"
 )
 
 // Number is a float64 that survives JSON: NaN is null, the infinities are
@@ -61,18 +63,10 @@ func AppendNumber(text []byte, x float64) []byte {
 
 // Numbers converts values for use in JSON.
 func Numbers(values []float64) []Number {
-	numbers := make([]Number, len(values))
-	for i, x := range values {
-		numbers[i] = Number(x)
-	}
-	return numbers
+	return lists.Map(values, func(x float64) Number { return Number(x) })
 }
 
 // Floats is the inverse of Numbers.
 func Floats(numbers []Number) []float64 {
-	values := make([]float64, len(numbers))
-	for i, n := range numbers {
-		values[i] = float64(n)
-	}
-	return values
+	return lists.Map(numbers, func(n Number) float64 { return float64(n) })
 }

@@ -7,6 +7,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"github.com/mixwell/mixwell/internal/base/lists"
 )
 
 // Block is the role of a variable in its model.
@@ -79,11 +81,7 @@ func Element(base string, indices ...int) string {
 
 // Names returns the name of each variable.
 func Names(variables []Variable) []string {
-	names := make([]string, len(variables))
-	for i, v := range variables {
-		names[i] = v.Name
-	}
-	return names
+	return lists.Map(variables, func(v Variable) string { return v.Name })
 }
 
 // family is a run of variables that differ in name alone. Storing runs keeps

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
+	"github.com/mixwell/mixwell/internal/base/lists"
 )
 
 const (
@@ -31,19 +32,12 @@ func listed(names []string) string {
 
 // chainsNamed writes chains, which count from 0, as "chains 1 and 3".
 func chainsNamed(chains []int) string {
-	numbers := make([]string, len(chains))
-	for i, c := range chains {
-		numbers[i] = strconv.Itoa(c + 1)
-	}
+	numbers := lists.Map(chains, func(c int) string { return strconv.Itoa(c + 1) })
 	return english.PluralWord(len(chains), "chain", "") + " " + english.WordSeries(numbers, "and")
 }
 
 func names(variables []measured) []string {
-	out := make([]string, len(variables))
-	for i, v := range variables {
-		out[i] = v.Name
-	}
-	return out
+	return lists.Map(variables, func(v measured) string { return v.Name })
 }
 
 func plotOf(kind string, variables []string) Plot {

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mixwell/mixwell/internal/base/budget"
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/stan/syntax"
 )
 
@@ -26,9 +27,7 @@ func (e *Expression) Dims(ctx context.Context, d Draws) (dims []int, err error) 
 	for chain := 0; chain < len(d.Lengths) && err == nil && dims == nil; chain++ {
 		err = e.visit(ctx, model, d, chain, func(_ int, sizes []float64, rejection error) bool {
 			if rejected = rejection; rejection == nil {
-				for _, size := range sizes {
-					dims = append(dims, int(size))
-				}
+				dims = lists.Map(sizes, func(size float64) int { return int(size) })
 			}
 			return dims == nil
 		})
@@ -68,9 +67,7 @@ func (e *Expression) Evaluate(ctx context.Context, d Draws, dims []int) (*Result
 	}
 	result := &Result{Values: make([][][]float64, elements)}
 	for i := range result.Values {
-		for _, length := range d.Lengths {
-			result.Values[i] = append(result.Values[i], make([]float64, length))
-		}
+		result.Values[i] = lists.Map(d.Lengths, func(length int) []float64 { return make([]float64, length) })
 	}
 	byChain := make([]Result, len(d.Lengths))
 	group, ctx := errgroup.WithContext(ctx)

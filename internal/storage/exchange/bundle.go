@@ -4,16 +4,16 @@ import (
 	"archive/zip"
 	"bufio"
 	"context"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
-	"math"
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/mixwell/mixwell/internal/storage/entry"
 )
 
 // BundleFormat is the version of the bundles that this build writes.
@@ -45,12 +45,6 @@ type Manifest struct {
 	Checksums map[string]uint32 `json:"checksums"`
 }
 
-// Entry is a named value in a bundle.
-type Entry struct {
-	Kind, Name string
-	Value      []byte
-}
-
 func drawsPath(chain int, warmup bool) string {
 	if warmup {
 		return fmt.Sprintf("warmup/%d", chain+1)
@@ -59,7 +53,7 @@ func drawsPath(chain int, warmup bool) string {
 }
 
 // WriteBundle writes a whole fit. rows passes each draw of one phase of a chain to visit.
-func WriteBundle(w io.Writer, m Manifest, entries []Entry, rows func(chain int, warmup bool, visit func([]float64) error) error) error {
+func WriteBundle(w io.Writer, m Manifest, entries []entry.Entry, rows func(chain int, warmup bool, visit func([]float64) error) error) error {
 	buffered := bufio.NewWriterSize(w, 1<<18)
 	archive := zip.NewWriter(buffered)
 	m.Format, m.Checksums = BundleFormat, map[string]uint32{}
@@ -74,7 +68,7 @@ func WriteBundle(w io.Writer, m Manifest, entries []Entry, rows func(chain int, 
 		return err
 	}
 	for _, e := range entries {
-		err := add(entriesFolder+e.Kind+"/"+url.QueryEscape(e.Name), zip.Deflate, func(w io.Writer) error {
+		err := add(entriesFolder+string(e.Kind)+"/"+url.QueryEscape(e.Name), zip.Deflate, func(w io.Writer) error {
 			_, err := w.Write(e.Value)
 			return err
 		})
@@ -102,13 +96,8 @@ func WriteBundle(w io.Writer, m Manifest, entries []Entry, rows func(chain int, 
 }
 
 func rowWriter(w io.Writer) func(row []float64) error {
-	var line []byte
 	return func(row []float64) error {
-		line = line[:0]
-		for _, x := range row {
-			line = binary.LittleEndian.AppendUint64(line, math.Float64bits(x))
-		}
-		_, err := w.Write(line)
+		_, err := w.Write(entry.Bytes(row))
 		return err
 	}
 }
@@ -116,7 +105,7 @@ func rowWriter(w io.Writer) func(row []float64) error {
 // Bundle is an open bundle.
 type Bundle struct {
 	Manifest
-	Entries []Entry
+	Entries []entry.Entry
 	archive *zip.Reader
 }
 
@@ -175,11 +164,11 @@ func (b *Bundle) read(file File, manifest io.Reader) error {
 	}
 	for _, member := range b.archive.File {
 		if path, ok := strings.CutPrefix(member.Name, entriesFolder); ok && !member.FileInfo().IsDir() {
-			entry, err := readEntry(member, path)
+			e, err := readEntry(member, path)
 			if err != nil {
 				return fmt.Errorf("%s is damaged: %w", member.Name, err)
 			}
-			b.Entries = append(b.Entries, entry)
+			b.Entries = append(b.Entries, e)
 		}
 	}
 	return nil
@@ -204,19 +193,20 @@ func (b *Bundle) checkMembers() error {
 	return nil
 }
 
-func readEntry(member *zip.File, path string) (entry Entry, err error) {
-	entry.Kind, entry.Name, _ = strings.Cut(path, "/")
-	entry.Name, err = url.QueryUnescape(entry.Name)
+func readEntry(member *zip.File, path string) (e entry.Entry, err error) {
+	kind, name, _ := strings.Cut(path, "/")
+	e.Kind = entry.Kind(kind)
+	e.Name, err = url.QueryUnescape(name)
 	if err != nil {
-		return entry, err
+		return e, err
 	}
 	content, err := member.Open()
 	if err != nil {
-		return entry, err
+		return e, err
 	}
 	defer content.Close()
-	entry.Value, err = io.ReadAll(content)
-	return entry, err
+	e.Value, err = io.ReadAll(content)
+	return e, err
 }
 
 // ReadDraws passes the bundle's draws to the sink. The caller declares the
@@ -241,16 +231,14 @@ func (b *Bundle) readChain(ctx context.Context, sink Sink, chain int, warmup boo
 		return fmt.Errorf("the bundle is damaged: %w", err)
 	}
 	defer member.Close()
-	content, line, row := bufio.NewReaderSize(member, 1<<18), make([]byte, 8*width), make([]float64, width)
+	content, row := bufio.NewReaderSize(member, 1<<18), make([]float64, width)
 	for {
-		if _, err := io.ReadFull(content, line); errors.Is(err, io.EOF) {
+		if _, err := io.ReadFull(content, entry.Bytes(row)); errors.Is(err, io.EOF) {
 			return out.Flush(ctx)
 		} else if err != nil {
 			return fmt.Errorf("the draws of chain %d are damaged: %w", chain+1, err)
 		}
-		for i := range row {
-			row[i] = math.Float64frombits(binary.LittleEndian.Uint64(line[8*i:]))
-		}
+
 		if err := out.Append(ctx, row); err != nil {
 			return err
 		}

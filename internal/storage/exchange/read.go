@@ -138,7 +138,7 @@ func stanReport(files []*stanFile) (*Report, error) {
 		return nil, fmt.Errorf("%s has no draws: its run has only just begun, or is still in a warm-up that it does not save", first.name)
 	}
 	for i, f := range files {
-		differences := f.differences(first)
+		differences := f.config.differences(first.config)
 		if differences != "" {
 			report.notef("The settings of %s differ from those of %s: %s.", f.name, first.name, differences)
 		}

@@ -137,8 +137,6 @@ func (f *stanFile) agrees(first *stanFile) error {
 	return sameColumns(f.name, draws.Names(f.variables), first.name, draws.Names(first.variables))
 }
 
-func (f *stanFile) differences(first *stanFile) string { return f.config.differences(first.config) }
-
 func (f *stanFile) repeats(other *stanFile) bool { return f.draws > 0 && f.digest == other.digest }
 
 func (f *stanFile) unfinished() bool { return f.cutOff || f.draws < f.wanted }

@@ -12,24 +12,20 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
+	"github.com/mixwell/mixwell/internal/model/table"
 	"github.com/mixwell/mixwell/internal/stats/draws"
 )
 
 // WriteStanCSV writes one chain as CmdStan would, with every digit and no warm-up.
 func WriteStanCSV(w io.Writer, s Source, chain int) error {
 	// Readers take the sampler's columns to come first, beginning with lp__.
-	order := make([]int, len(s.Names))
-	for i := range order {
-		order[i] = i
-	}
+	order := lists.Indices(len(s.Names))
 	rank := func(i int) int {
 		return slices.Index([]bool{s.Names[i] == draws.LogDensity, strings.HasSuffix(s.Names[i], "__"), true}, true)
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return rank(a) - rank(b) })
-	names := make([]string, len(order))
-	for i, at := range order {
-		names[i] = s.Names[at]
-	}
+	names := table.Pick(s.Names, order)
 	columns := toStanNames(names)
 	if names[0] != draws.LogDensity {
 		columns = slices.Insert(columns, 0, draws.LogDensity)
@@ -96,11 +92,7 @@ func exactNames(names, columns []string) string {
 	if slices.EqualFunc(names, columns, func(name, column string) bool { return stanVariable(column).Name == name }) {
 		return ""
 	}
-	escaped := make([]string, len(names))
-	for i, name := range names {
-		escaped[i] = url.QueryEscape(name)
-	}
-	return "# " + namesKey + " = " + strings.Join(escaped, " ") + "\n"
+	return "# " + namesKey + " = " + strings.Join(lists.Map(names, url.QueryEscape), " ") + "\n"
 }
 
 func appendStanNumber(text []byte, x float64) []byte {

@@ -10,6 +10,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/model/table"
 	"github.com/mixwell/mixwell/internal/stats/draws"
 )
@@ -133,10 +134,7 @@ func (p *columnPlan) chainRows(t *table.Table) (chains [][]int, err error) {
 		}
 	}
 	chain, iteration := keys[0], keys[1]
-	order := make([]int, t.Rows)
-	for row := range order {
-		order[row] = row
-	}
+	order := lists.Indices(t.Rows)
 	slices.SortFunc(order, func(a, b int) int {
 		return cmp.Or(cmp.Compare(chain[a], chain[b]), cmp.Compare(iteration[a], iteration[b]), a-b)
 	})

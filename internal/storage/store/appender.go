@@ -8,6 +8,7 @@ import (
 
 	"github.com/mixwell/mixwell/internal/base/wholefile"
 	"github.com/mixwell/mixwell/internal/engine/vec"
+	"github.com/mixwell/mixwell/internal/storage/entry"
 )
 
 const (
@@ -81,7 +82,7 @@ func (a *Appender) spill(row []float64) (err error) {
 			return err
 		}
 	}
-	_, err = h.spill.WriteAt(bytesOf(row), int64(a.pending.height*len(row)*valueSize))
+	_, err = h.spill.WriteAt(entry.Bytes(row), int64(a.pending.height*len(row)*valueSize))
 	return err
 }
 
@@ -112,7 +113,7 @@ func (h *rowBuffer) writeColumns(w io.Writer, t tile, spilled bool) error {
 		if spilled {
 			h.rows = slices.Grow(h.rows[:0], len(columns))[:len(columns)]
 			for draw := range t.height {
-				if _, err := h.spill.ReadAt(bytesOf(h.rows[draw*count:][:count]), int64((draw*t.width+first)*valueSize)); err != nil {
+				if _, err := h.spill.ReadAt(entry.Bytes(h.rows[draw*count:][:count]), int64((draw*t.width+first)*valueSize)); err != nil {
 					return err
 				}
 			}
@@ -120,7 +121,7 @@ func (h *rowBuffer) writeColumns(w io.Writer, t tile, spilled bool) error {
 		} else {
 			vec.Transpose(vec.Rows(columns, t.height), vec.Rows(h.rows[first:], t.width), t.height, count)
 		}
-		if _, err := w.Write(bytesOf(columns)); err != nil {
+		if _, err := w.Write(entry.Bytes(columns)); err != nil {
 			return err
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"database/sql"
 	"strconv"
 	"strings"
+
+	"github.com/mixwell/mixwell/internal/base/lists"
 )
 
 // JoinWorkers announces that this process takes jobs, until it leaves or is
@@ -42,7 +44,7 @@ func (s *Store) Workers(ctx context.Context) (int, error) { return s.prune(ctx, 
 
 // prune deletes the rows whose lease has ended, and counts the rest.
 func (s *Store) prune(ctx context.Context, table, column string) (live int, err error) {
-	leases, err := collect(ctx, s.db, single[string], `SELECT `+column+` FROM `+table)
+	leases, err := s.Strings(ctx, `SELECT `+column+` FROM `+table)
 	for i := 0; i < len(leases) && err == nil; i++ {
 		var alive bool
 		alive, err = s.Alive(ctx, leases[i])
@@ -74,7 +76,7 @@ func (s *Store) BatchInput(ctx context.Context, id string) ([]byte, error) {
 
 // BatchWanted reports whether a live process still waits for a batch.
 func (s *Store) BatchWanted(ctx context.Context, id string) (bool, error) {
-	owners, err := collect(ctx, s.db, single[string], `SELECT owner FROM batches WHERE id = $1`, id)
+	owners, err := s.Strings(ctx, `SELECT owner FROM batches WHERE id = $1`, id)
 	if err != nil || len(owners) == 0 {
 		return false, err
 	}
@@ -117,10 +119,7 @@ func (s *Store) TakeParts(ctx context.Context, batch string) ([]Part, error) {
 	if err != nil || len(parts) == 0 {
 		return nil, err
 	}
-	numbers := make([]string, len(parts))
-	for i, part := range parts {
-		numbers[i] = strconv.Itoa(part.Number)
-	}
+	numbers := lists.Map(parts, func(part Part) string { return strconv.Itoa(part.Number) })
 	err = execute(ctx, s.db, `UPDATE parts SET taken = 1 WHERE batch = $1 AND part IN (`+strings.Join(numbers, ", ")+`)`, batch)
 	return parts, err
 }

@@ -82,7 +82,7 @@ func (s *Store) Strays(ctx context.Context) (paths []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	known, err := collect(ctx, s.db, single[string], `SELECT run FROM fits UNION SELECT run FROM discarded`)
+	known, err := s.Strings(ctx, `SELECT run FROM fits UNION SELECT run FROM discarded`)
 	if err != nil {
 		return nil, err
 	}

@@ -99,7 +99,7 @@ const entryCount = `(SELECT count(*) FROM entries WHERE fit = fits.id AND piece 
 
 // checkEntryCount tells an entry that was lost from one that a fit never had.
 func (s *Store) checkEntryCount(ctx context.Context, fit string) error {
-	names, err := collect(ctx, s.db, single[string], `SELECT name FROM fits WHERE id = $1 AND status = 'done' AND entry_count > `+entryCount, fit)
+	names, err := s.Strings(ctx, `SELECT name FROM fits WHERE id = $1 AND status = 'done' AND entry_count > `+entryCount, fit)
 	if err != nil || len(names) == 0 {
 		return err
 	}
@@ -171,7 +171,7 @@ func (s *Store) putUpload(ctx context.Context, name string, content []byte, crea
 
 // GetUpload returns a kept file, or ErrNotFound, or its [Damage].
 func (s *Store) GetUpload(ctx context.Context, id string) (name string, content []byte, err error) {
-	name, err = only(collect(ctx, s.db, single[string], `SELECT name FROM uploads WHERE id = $1 AND piece = 0`, id))
+	name, err = only(s.Strings(ctx, `SELECT name FROM uploads WHERE id = $1 AND piece = 0`, id))
 	if err != nil {
 		return "", nil, err
 	}

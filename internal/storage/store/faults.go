@@ -121,7 +121,7 @@ func (*Damage) Is(target error) bool { return target == entry.ErrDamaged }
 // nameDamage completes a Damage with the name of the fit whose column has that value.
 // If there is none by now, the part was removed rather than damaged.
 func (s *Store) nameDamage(ctx context.Context, column, value string, damage Damage) error {
-	name, err := only(collect(ctx, s.db, single[string], `SELECT name FROM fits WHERE `+column+` = $1`, value))
+	name, err := only(s.Strings(ctx, `SELECT name FROM fits WHERE `+column+` = $1`, value))
 	if errors.Is(err, entry.ErrNotFound) {
 		return errRemoved
 	}

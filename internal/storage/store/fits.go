@@ -238,7 +238,7 @@ func (s *Store) EmptyBin(ctx context.Context) (count int, err error) {
 	if s.readOnly != nil {
 		return 0, s.readOnly
 	}
-	ids, err := collect(ctx, s.db, single[string], `SELECT id FROM fits WHERE shelf = 'bin'`)
+	ids, err := s.Strings(ctx, `SELECT id FROM fits WHERE shelf = 'bin'`)
 	if err != nil {
 		return 0, err
 	}

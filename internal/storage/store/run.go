@@ -103,13 +103,9 @@ func (r *Run) writeTile(ctx context.Context, phase Phase, t tile, fill func(io.W
 	}
 	t.address = address
 	r.tileCount.Add(1)
-	return r.add(ctx, tileRow{t, phase, inline})
-}
-
-// add has a tile listed: at once if its row holds its bytes, and otherwise with
-// the next Report or Finish.
-func (r *Run) add(ctx context.Context, row tileRow) error {
-	if row.content != nil {
+	row := tileRow{t, phase, inline}
+	// A row that holds its bytes is listed at once, and any other with the next Report or Finish.
+	if inline != nil {
 		return r.insert(ctx, r.store.db, []tileRow{row})
 	}
 	r.mu.Lock()

@@ -4,7 +4,7 @@ import "context"
 
 // Setting returns a value that belongs to the whole workspace, or ErrNotFound.
 func (s *Store) Setting(ctx context.Context, name string) (string, error) {
-	return only(collect(ctx, s.db, single[string], `SELECT value FROM settings WHERE name = $1`, name))
+	return only(s.Strings(ctx, `SELECT value FROM settings WHERE name = $1`, name))
 }
 
 // AddSetting gives a setting a value, unless it has one.

@@ -21,10 +21,8 @@ import (
 	"github.com/mixwell/mixwell/internal/storage/entry"
 )
 
-// Errors that callers tell apart.
-var (
-	ErrTooNew = errors.New("made by a newer version of mixwell")
-)
+// ErrTooNew is matched by the error for a workspace or backup of a later format.
+var ErrTooNew = errors.New("made by a newer version of mixwell")
 
 // backend is what SQLite and PostgreSQL do differently.
 type backend interface {

@@ -7,7 +7,8 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"unsafe"
+
+	"github.com/mixwell/mixwell/internal/storage/entry"
 )
 
 // Phase separates warm-up from the draws that count.
@@ -41,11 +42,6 @@ type tileWriter interface {
 	close() error
 	// discard frees the space of a closed writer's tiles.
 	discard() error
-}
-
-// bytesOf views values as bytes. Every supported processor is little-endian.
-func bytesOf(values []float64) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*valueSize)
 }
 
 // Tiles reads one phase of a run, as far as it had come when Tiles was called.
@@ -192,7 +188,7 @@ func (t *Tiles) Columns(ctx context.Context, first, count int, room []float64) (
 	}
 	return columns, t.read(ctx, t.tiles, first, count, func(tile tile, content []byte) {
 		for i, column := range columns {
-			copy(bytesOf(column[tile.chain][tile.firstDraw:][:tile.height]), content[i*tile.height*valueSize:])
+			copy(entry.Bytes(column[tile.chain][tile.firstDraw:][:tile.height]), content[i*tile.height*valueSize:])
 		}
 	})
 }
@@ -207,7 +203,7 @@ func (t *Tiles) Rows(ctx context.Context, chain int, visit func(row []float64) e
 		}
 		size := current.height * t.Width
 		values = slices.Grow(values[:0], size)[:size]
-		err := t.read(ctx, t.tiles[i:i+1], 0, t.Width, func(_ tile, content []byte) { copy(bytesOf(values), content) })
+		err := t.read(ctx, t.tiles[i:i+1], 0, t.Width, func(_ tile, content []byte) { copy(entry.Bytes(values), content) })
 		for draw := 0; draw < current.height && err == nil; draw++ {
 			for column := range row {
 				row[column] = values[column*current.height+draw]

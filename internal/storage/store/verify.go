@@ -77,7 +77,7 @@ func (s *Store) InspectDatabase(ctx context.Context) error {
 	if s.Postgres() {
 		return nil
 	}
-	report, err := only(collect(ctx, s.db, single[string], `PRAGMA integrity_check(1)`))
+	report, err := only(s.Strings(ctx, `PRAGMA integrity_check(1)`))
 	if err != nil || report == "ok" {
 		return Explain(err)
 	}

@@ -1,0 +1,30 @@
+// Package lists has the few operations on slices that package slices lacks.
+package lists
+
+// Map returns f of each item, in order. The result is never nil.
+func Map[T, U any](items []T, f func(T) U) []U {
+	mapped := make([]U, len(items))
+	for i, item := range items {
+		mapped[i] = f(item)
+	}
+	return mapped
+}
+
+// Count returns how many of the items pass the test.
+func Count[T any](items []T, test func(T) bool) (count int) {
+	for _, item := range items {
+		if test(item) {
+			count++
+		}
+	}
+	return count
+}
+
+// Indices returns the numbers from 0 to n-1.
+func Indices(n int) []int {
+	indices := make([]int, n)
+	for i := range indices {
+		indices[i] = i
+	}
+	return indices
+}
