@@ -48,7 +48,7 @@ func newFormulaEditor(ctx context.Context, f *fitcore.Fit) (*formulaEditor, erro
 	if err != nil {
 		return nil, err
 	}
-	columns, err := formulaCovariates(ctx, f, 0)
+	columns, err := formulaCovariates(ctx, f)
 	return &formulaEditor{*r.Formula, outline.Family, columns}, err
 }
 

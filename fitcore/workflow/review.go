@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/engine/vec"
 	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/internal/model/table"
@@ -323,7 +324,7 @@ func mentions(text, column string) bool {
 // with each column's extremes, which are the ones that can decide a result.
 func (g *gathering) chooseRows(n int) []int {
 	const runs, length = 20, mostReviewedRows / 20
-	rows := checks.Rows(n)
+	rows := lists.Indices(n)
 	if n <= mostReviewedRows {
 		return rows
 	}

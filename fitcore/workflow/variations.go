@@ -15,6 +15,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/engine/vec"
 	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/internal/model/table"
@@ -289,7 +290,7 @@ func (v *variator) varyRows(ctx context.Context, answer *Answer) error {
 	if len(slices.Compact(slices.Clone(places))) < len(places) { // a counted row is many observations, and no one of them decides
 		return nil
 	}
-	order := checks.Rows(len(holds))
+	order := lists.Indices(len(holds))
 	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(holds[j], holds[i]) })
 	// Of a few rows, three are too many to lose.
 	for _, count := range slices.Compact([]int{1, min(mostRowsLeftOut, max(len(order)/10, 1))}) {
@@ -310,7 +311,7 @@ func (v *variator) varyGroups(ctx context.Context, g *gathering, tableRows []int
 	if err != nil {
 		return err
 	}
-	columns, err := formulaCovariates(ctx, v.fit, 0)
+	columns, err := formulaCovariates(ctx, v.fit)
 	if err != nil {
 		return err
 	}

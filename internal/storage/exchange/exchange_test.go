@@ -16,6 +16,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/mixwell/mixwell/internal/stats/draws"
+	"github.com/mixwell/mixwell/internal/storage/entry"
 )
 
 // Whole files are tested through fitcore, which reads them into a workspace.
@@ -136,7 +137,7 @@ func FuzzRead(f *testing.F) {
 	f.Add(written(f, func(w io.Writer) error { return WriteStanCSV(w, s, 0) }))
 	f.Add(written(f, func(w io.Writer) error { return WriteCSV(w, s) }))
 	f.Add(written(f, func(w io.Writer) error {
-		return WriteBundle(w, Manifest{Fit: json.RawMessage("{}"), Width: 2, Chains: 1}, []Entry{{"input", "data", nil}},
+		return WriteBundle(w, Manifest{Fit: json.RawMessage("{}"), Width: 2, Chains: 1}, []entry.Entry{{Kind: entry.Input, Name: "data"}},
 			func(chain int, _ bool, visit func([]float64) error) error { return s.Rows(chain, visit) })
 	}))
 	f.Add([]byte("# method = variational\n# save_warmup = 1\nlp__,t.1:2.real\n0,1\n# Adaptation terminated\nnan,1"))
