@@ -62,7 +62,7 @@ func (r *FormulaRefitter) Run(ctx context.Context, fold Fold, rng *rand.Rand) (p
 		return p, err
 	}
 	p.Rows, p.Troubled = fold.Test, troubled
-	return p, r.score(&p, posterior.Predictor(ctx, m.Fitted.Subset(fold.Test), rng.Uint64()), Rows(len(fold.Test)))
+	return p, r.score(&p, posterior.Predictor(ctx, m.Fitted.Subset(fold.Test), rng.Uint64()), lists.Indices(len(fold.Test)))
 }
 
 // score predicts the rows of p, which lie at these places among the predictor's.
