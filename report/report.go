@@ -132,7 +132,11 @@ func newChapter(ctx context.Context, fit *fitcore.Fit, among int) (c chapter, er
 	if c.judgements, err = judgeAll(ctx, fit); err != nil {
 		return c, err
 	}
-	c.checks = usual(Pin{Kind: "ppc-density"}, Pin{Kind: "ppc-calibration"}, Pin{Kind: "calibration"})
+	c.checks = usual(Pin{Kind: "review"}, Pin{Kind: "ppc-density"}, Pin{Kind: "ppc-calibration"}, Pin{Kind: "calibration"})
+	followed, _ := workflow.KeptRobustness(ctx, fit) // the judgements have met its error
+	for _, robustness := range followed {
+		c.estimates = append(c.estimates, usual(Pin{Kind: "robustness", Query: url.Values{"stat": {robustness.Number}}.Encode()})...)
+	}
 	if among == 1 {
 		c.checks = append(c.checks, usual(Pin{Kind: "ppc-stat", Query: "stat=mean,sd"}, Pin{Table: true, Kind: "loo"})...)
 	}

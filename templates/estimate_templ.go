@@ -336,6 +336,17 @@ func estimateAnswer(v EstimateView, path string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
+		if v.Result.Len() == 1 && v.Name != "" {
+			templ_7745c5c3_Err = RobustnessButton(url.Values{"expression": {v.Name}}).Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+		} else if v.Result.Len() == 1 && v.Source == "" {
+			templ_7745c5c3_Err = RobustnessButton(v.Query).Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+		}
 		if v.Name != "" {
 			templ_7745c5c3_Err = TableTools(Here(ctx, "/tables/estimate"), url.Values{"variables": {v.Name}}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {

@@ -43,6 +43,7 @@ func apiRoutes() []route {
 		fitAPI(get, "diagnose", diagnosisOf, "The verdict and its findings.", ""),
 		fitAPI(get, "review", reviewOf, "Whether the model suits the data.", ""),
 		fitAPI(post, "remedies", remediesOf, "The changes that answer the review's findings, fitted, with their gain in elpd.", ""),
+		fitAPI(post, "robustness", awaited(readRobustness), "An expression, or else an estimate, across refits under other reasonable choices.", estimandFields+"newdata:file sheet expression against:number"),
 		fitAPI(get, "recovery", recoveryOf, "The posterior against known values.", ""),
 		fitAPI(get, "coverage", coverageOf, "The share of observations inside their predictive intervals.", "level:number observed predicted scope group"),
 		fitAPI(get, "loo", looOf, "PSIS-LOO and WAIC.", ""),

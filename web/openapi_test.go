@@ -53,6 +53,7 @@ func TestAnswersKeepTheContract(t *testing.T) {
 		"predict":       {"newdata": {"x,g\n1,a\nNA,b\n"}},
 		"calibrate":     {"simulations": {"20"}, "seed": {"1"}},
 		"crossvalidate": {"folds": {"2"}, "seed": {"1"}},
+		"robustness":    {"expression": {"x"}},
 		"ask":           {"expression": {"x > 0"}},
 		"saveQuestion":  {"name": {"VARIABLE"}, "expression": {"2 * x"}},
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/internal/stats/estimate"
 	"github.com/mixwell/mixwell/templates"
 )
 
@@ -25,6 +26,18 @@ func robustnessRoutes() []route {
 
 func readRobustness(c echo.Context, fit *fitcore.Fit) (longCheck[*workflow.Robustness], error) {
 	options := workflow.RobustnessOptions{Expression: c.FormValue("expression")}
+	if options.Expression == "" {
+		file, err := formFile(c, "newdata", "new rows")
+		if err != nil {
+			return nil, err
+		}
+		asked, err := estimate.Parse(c.Request().Form)
+		if err != nil {
+			return nil, err
+		}
+		asked.Newdata, asked.File = file.Content, file.Name
+		options.Estimand = &asked
+	}
 	if strings.TrimSpace(c.FormValue("against")) != "" {
 		options.Against = new(float64)
 		if err := formNumber(c, "against", options.Against); err != nil {

@@ -34,7 +34,9 @@ const (
 type RobustnessOptions struct {
 	// Expression is a variable, a saved question or estimate, or a Stan expression of them.
 	Expression string
-	// Against is the value that means no effect: by default 0, and 1 for a saved ratio.
+	// Estimand, which must give one row, stands in place of an Expression.
+	Estimand *Estimand
+	// Against is the value that means no effect: by default 0, and 1 for an estimated ratio.
 	Against *float64
 }
 
@@ -116,32 +118,96 @@ func (n followed) row(ctx context.Context, f *fitcore.Fit) (RobustnessRow, *Answ
 	return RobustnessRow{Mean: s.Mean, SD: s.SD, Median: s.Median, Q2_5: s.Q2_5, Q97_5: s.Q97_5, Verdict: diagnosis.Verdict}, answer, nil
 }
 
-func newFollowed(f *fitcore.Fit, expression string) followed {
-	n := followed{Expression: strings.TrimSpace(expression)}
-	_, isVariable := f.Variable(n.Expression)
-	if isVariable {
+// newFollowed also returns the name of the number.
+func newFollowed(ctx context.Context, f *fitcore.Fit, options RobustnessOptions) (n followed, name string, err error) {
+	name = strings.TrimSpace(options.Expression)
+	n.Expression = name
+	switch {
+	case (name == "") == (options.Estimand == nil):
+		return n, "", errors.New("name the number to follow, in one way: as a variable, a saved estimate or an expression, or else by what to estimate")
+	case options.Estimand != nil:
+		estimates, err := Estimate(ctx, f, *options.Estimand)
+		if err != nil {
+			return n, "", err
+		}
+		if len(estimates.Rows) != 1 {
+			return n, "", fmt.Errorf("that estimate has %d rows, but robustness follows one number: ask for one, or save the estimate and name one of its rows", len(estimates.Rows))
+		}
+		f, n.Expression, name = estimates.Fit, estimates.Rows[0].Name, estimates.shortName()
+	}
+	if _, ok := f.Variable(n.Expression); ok {
 		n.Expression = contents.Of(f).Spell(n.Expression)
 	}
 	for _, q := range slices.Backward(Questions(f)) {
-		if mentions(n.text(), q.Name) {
-			n.Questions = slices.Insert(n.Questions, 0, q)
+		if !mentions(n.text(), q.Name) {
+			continue
 		}
+		if q.Estimate != nil { // a refit has no attachment with its rows
+			spec, err := contents.Of(f).SpecOf(ctx, q)
+			if err != nil {
+				return n, "", err
+			}
+			q.Estimate = &spec
+		}
+		n.Questions = slices.Insert(n.Questions, 0, q)
 	}
-	return n
+	return n, name, nil
 }
 
-// text has every name that the number reads.
+// shortName tells an estimate of one row from others of the same fit.
+func (e *Estimates) shortName() string {
+	asked, row := e.Estimand, e.Rows[0]
+	name := "the average"
+	switch {
+	case asked.Slope != "":
+		name = "the average slope of " + asked.Slope
+	case e.Scale != "":
+		name = fmt.Sprintf("the %s by %s (%s)", strings.ReplaceAll(string(e.Scale), "-", " "), cmp.Or(asked.Contrast, asked.Between), cmp.Or(row.Contrast, row.Between))
+	}
+	if len(asked.Set) > 0 {
+		name += " at " + strings.Join(asked.Set, ", ")
+	}
+	return name
+}
+
+// text has every variable that the number reads.
 func (n followed) text() string {
 	text := n.Expression
 	for _, q := range n.Questions {
-		text += "\n" + q.Expression
+		if q.Estimate == nil {
+			text += "\n" + q.Expression
+		} else {
+			text += "\n" + q.Estimate.Parameter
+		}
 	}
 	return text
 }
 
-func (n followed) null() float64 { return 0 }
+// null is 1 for an estimated ratio, or an element of one, and otherwise 0.
+func (n followed) null() float64 {
+	for _, q := range n.Questions {
+		base, _ := draws.Split(strings.Trim(n.Expression, "`"))
+		if base == q.Name && q.Estimate != nil && q.Estimate.Scale.IsRatio() {
+			return 1
+		}
+	}
+	return 0
+}
 
-func (n followed) columns() []string { return nil }
+// columns returns those that the number's estimates set, vary or split by.
+func (n followed) columns() (columns []string) {
+	for _, q := range n.Questions {
+		e := q.Estimate
+		if e != nil {
+			columns = append(append(columns, e.Contrast, e.Slope, e.Between), e.By...)
+			for _, setting := range e.Set {
+				column, _, _ := strings.Cut(setting, "=")
+				columns = append(columns, strings.TrimSpace(column))
+			}
+		}
+	}
+	return slices.DeleteFunc(columns, func(column string) bool { return column == "" })
+}
 
 // refits is the input of the task that fits the variations.
 type refits struct {
@@ -216,20 +282,20 @@ func CheckRobustness(ctx context.Context, f *fitcore.Fit, options RobustnessOpti
 	if err := contents.Of(f).NeedSpread(); err != nil {
 		return nil, err
 	}
-	if strings.TrimSpace(options.Expression) == "" {
-		return nil, errors.New("name the number to follow: a variable, a saved estimate or an expression")
-	}
 	r, err := ModelOf(ctx, f)
 	if err != nil {
 		return nil, err
 	}
-	number := newFollowed(f, options.Expression)
+	number, name, err := newFollowed(ctx, f, options)
+	if err != nil {
+		return nil, err
+	}
 	own, answer, err := number.row(ctx, f)
 	if err != nil {
 		return nil, err
 	}
 	own.Kind, own.Choice = "fit", "As fitted"
-	result := &Robustness{Number: strings.TrimSpace(options.Expression), Probability: answer.Condition, Rows: []RobustnessRow{own}}
+	result := &Robustness{Number: name, Probability: answer.Condition, Rows: []RobustnessRow{own}}
 	result.Against = fitcore.Number(*cmp.Or(options.Against, new(number.null())))
 	variations, err := variationsOf(ctx, f, r, number, answer)
 	if err != nil {

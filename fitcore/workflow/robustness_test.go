@@ -116,3 +116,16 @@ func TestRobustnessRefusesAndStops(t *testing.T) {
 		t.Errorf("a cancelled check gave %v, and kept %v", err, kept)
 	}
 }
+
+func TestRobustnessOfAnEstimate(t *testing.T) {
+	ctx, fit := t.Context(), scenarioFit(t, scenarioNamed("Poisson"), 200, 1)
+	asked := workflow.Estimand{Contrast: "x", Values: []string{"0", "1"}, Scale: "ratio"}
+	r := succeed(workflow.CheckRobustness(ctx, fit, workflow.RobustnessOptions{Estimand: &asked}, nil))(t)
+	_, coefficient := followed(t, fit, "exp(x)") // which is the same number under a log link
+	for _, row := range r.Rows {
+		wantNear(t, row.Choice, row.Mean, coefficient[row.Choice].Mean, 1e-6)
+	}
+	if r.Against != 1 || len(r.Rows) != len(coefficient) {
+		t.Errorf("%+v", r)
+	}
+}

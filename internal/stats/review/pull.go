@@ -104,8 +104,8 @@ func (r *reviewer) checkInfluence() (s suspect) {
 
 // reportInfluence weighs the rows against what was found without them.
 func (r *reviewer) reportInfluence(s suspect) {
-	// Heavy tails are bound to put a few observations far out.
-	if !s.certain || s.trend == 0 && r.found(Tails, Skew) {
+	// Data that scatter more widely than the model, anywhere, are bound to put a few observations far out.
+	if !s.certain || s.trend == 0 && r.found(Tails, Skew, Spread, Dispersion) {
 		return
 	}
 	// And any other misfit is at its worst in the outermost rows.
