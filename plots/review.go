@@ -14,7 +14,7 @@ import (
 var reviewKind = Kind{
 	Name: "review", Title: "Evidence of misfit", Group: Checks, draw: drawReview, applies: hasMisfit,
 	Options: []Option{{Key: "stat", Label: "Finding, such as tails", Type: "text"}},
-	Help:    "The data against what the model itself would produce. Where they leave the band, the model misses them.",
+	Help:    "Where the data leave the band of the model's own replicates, or a row stands out, the model misses something.",
 }
 
 func hasMisfit(ctx context.Context, fit *fitcore.Fit) bool {

@@ -21,9 +21,10 @@ import (
 )
 
 func main() {
-	tables := flag.Int("tables", 100, "tables to simulate for each scenario")
+	tables := flag.Int("tables", 100, "tables to simulate for each right model")
 	rows := flag.Int("rows", 400, "rows in each")
 	first := flag.Uint64("seed", 1, "seed of the first")
+	misfits := flag.Int("misfits", 30, "the same for each scenario with a misfit")
 	only := flag.String("only", "", "run the scenarios whose name or misfit has this text")
 	draws := flag.Int("draws", 1000, "warm-up iterations, and draws, in each chain")
 	flag.Parse()
@@ -31,6 +32,10 @@ func main() {
 	for _, s := range scenarios.All {
 		if !strings.Contains(s.Name+" "+s.Want(), *only) {
 			continue
+		}
+		tables := tables
+		if s.Want() != scenarios.None {
+			tables = misfits
 		}
 		named := map[string]int{}
 		var fitting, reviewing time.Duration

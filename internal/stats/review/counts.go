@@ -30,14 +30,17 @@ func (r *reviewer) checkCounts() {
 	}
 	if excess.z > 2 && (over.p > 0.05 || r.zerosExplainMore(excess)) {
 		r.add(Finding{
-			Kind: Zeros, Title: "There are too many zeros", Weight: draws.Number(zeros.gain), Evidence: r.countEvidence(),
-			Message: fmt.Sprintf("%.0f of the values of %s are 0, where the model expects %.0f.", excess.observed, r.Response, excess.expected),
+			Kind: Zeros, Title: "There are too many zeros", Weight: draws.Number(zeros.gain), Evidence: excess.evidence(r.Response),
+			Message: fmt.Sprintf("%.0f of the values of %s are 0, where the model would give such data about %.0f.", excess.observed, r.Response, max(excess.expected, 0)),
 			Remedy:  "Use a zero-inflated or a hurdle family.",
 		})
 		return
 	}
 	f := dispersion.describe(r.residuals)
 	f.Kind, f.Weight = Dispersion, draws.Number(zeros.gain)
+	if excess.width > wide {
+		f.Remedy = "Look for a predictor or a grouping that the model lacks, or give the dispersion predictors of its own."
+	}
 	r.add(f)
 }
 
@@ -58,15 +61,19 @@ type zeroCount struct {
 	observed, expected, z float64
 	// width is the model's variance over its mean, which is 1 for a Poisson.
 	width float64
+	// frequencies has, for each of the lowest counts, how often each replicate has it, and last the data.
+	frequencies [][]float64
 }
 
 // countZeros is a score test like van den Broek's (1995), made for any family by the replicates. Extra
 // zeros lower the fitted mean and raise a fitted dispersion, which hides some of their number. So the
-// zeros are compared with those of replicates like the data in Σy and, for a wide family, Σlog(1 + y).
+// replicates are adjusted, by regression, to be like the data in Σy and, for a wide family, Σlog(1 + y).
 func (r *reviewer) countZeros() (c zeroCount) {
+	const mostShown, sets = 12, replicated + 1
+	shown := int(min(max(floats.Max(r.Observed), 1), mostShown)) + 1
+	c.frequencies = slices.Collect(slices.Chunk(make([]float64, shown*sets), sets))
+	sums, logs, values := make([]float64, sets), make([]float64, sets), make([]float64, sets)
 	var mean, variance float64
-	var zeros, sums, logs [replicated + 1]float64 // the last is the observed
-	values := make([]float64, replicated+1)
 	for _, i := range r.kept {
 		p := r.predictions[i]
 		mean, variance = mean+p.fitted, variance+p.fittedVariance
@@ -75,42 +82,61 @@ func (r *reviewer) countZeros() (c zeroCount) {
 		}
 		values[replicated] = r.Observed[i]
 		for s, y := range values {
-			if y == 0 {
-				zeros[s]++
+			if y >= 0 && y < float64(shown) {
+				c.frequencies[int(y)][s]++
 			}
 		}
-		vec.AddScaled(sums[:], sums[:], p.fitted/max(p.fittedVariance, p.fitted, 0.01), values)
+		vec.AddScaled(sums, sums, p.fitted/max(p.fittedVariance, p.fitted, 0.01), values)
 		vec.Abs(values, values)
 		vec.Log1p(values, values)
-		vec.Add(logs[:], logs[:], values)
+		vec.Add(logs, logs, values)
 	}
-	c = zeroCount{observed: zeros[replicated], expected: stat.Mean(zeros[:replicated], nil), width: variance / mean}
-	if c.observed <= c.expected {
-		return c
-	}
-	regress := func(y, x []float64) {
-		if stat.Variance(x[:replicated], nil) > 0 {
-			intercept, slope := stat.LinearRegression(x[:replicated], y[:replicated], nil, false)
-			vec.AddScaled(y, y, -slope, x)
-			floats.AddConst(-intercept, y)
+	c.width = variance / mean
+	zeros := c.frequencies[0]
+	c.observed = zeros[replicated]
+	exceeds := c.observed > stat.Mean(zeros[:replicated], nil)
+	adjust(logs, sums)
+	for _, frequency := range c.frequencies {
+		adjust(frequency, sums)
+		if c.width > wide {
+			adjust(frequency, logs)
 		}
 	}
-	floats.AddConst(-c.expected, zeros[:])
-	regress(zeros[:], sums[:])
-	if c.width > wide {
-		regress(logs[:], sums[:])
-		regress(zeros[:], logs[:])
+	c.expected, variance = stat.MeanVariance(zeros[:replicated], nil)
+	if exceeds {
+		c.z = max(c.observed-c.expected, 0) / math.Sqrt(variance+1) // the 1 allows for the skew of a small count
 	}
-	// The 1 allows for the skew of a small count.
-	c.z = max(zeros[replicated], 0) / math.Sqrt(stat.Variance(zeros[:replicated], nil)+1)
 	return c
+}
+
+// adjust moves the replicates' y along its regression on x, to where x is as in the data, which come last.
+func adjust(y, x []float64) {
+	if stat.Variance(x[:replicated], nil) > 0 {
+		_, slope := stat.LinearRegression(x[:replicated], y[:replicated], nil, false)
+		vec.AddScaled(y, y, -slope, x)
+		floats.AddConst(slope*x[replicated], y)
+	}
+}
+
+func (c zeroCount) evidence(response string) *Evidence {
+	axes := Evidence{XLabel: response, YLabel: "Rows"}
+	for y := range c.frequencies {
+		axes.X = append(axes.X, float64(y))
+	}
+	of := func(s int) (counts []float64) {
+		for _, frequency := range c.frequencies {
+			counts = append(counts, max(frequency[s], 0))
+		}
+		return counts
+	}
+	return axes.withRange(of(replicated), of)
 }
 
 // A family counts as wider or narrower than the Poisson from these ratios of its variance to its mean.
 const wide, narrow = 1.3, 0.85
 
 // zerosExplainMore sets a zero-inflated Poisson against a negative binomial, both with the predicted means.
-// Under a wider family an excess of zeros needs no such proof. Under a narrower one, such as the binomial,
+// Under a wider family a significant excess of zeros will do. Under a narrower one, such as the binomial,
 // they must account for half of the excess variance: a share π of zeros adds mean²·π/(1 − π) to it.
 func (r *reviewer) zerosExplainMore(c zeroCount) bool {
 	n := float64(len(r.kept))
@@ -118,7 +144,7 @@ func (r *reviewer) zerosExplainMore(c zeroCount) bool {
 	case slices.Min(r.Observed) < 0:
 		return false
 	case c.width > wide:
-		return true
+		return above(c.z) < level
 	case c.width < narrow:
 		added := 0.0
 		for _, i := range r.kept {
@@ -150,26 +176,5 @@ func (r *reviewer) zerosExplainMore(c zeroCount) bool {
 		above, _ := math.Lgamma(y + phi)
 		below, _ := math.Lgamma(phi)
 		return above - below + y*math.Log(mean/(mean+phi)) - phi*math.Log1p(mean/phi)
-	})
-}
-
-// countEvidence is how often each of the lowest counts occurs.
-func (r *reviewer) countEvidence() *Evidence {
-	axes := Evidence{XLabel: r.Response, YLabel: "Rows"}
-	for y := range int(min(max(floats.Max(r.Observed), 1), 15)) + 1 {
-		axes.X = append(axes.X, float64(y))
-	}
-	tally := func(value func(i int) float64) []float64 {
-		counts := make([]float64, len(axes.X))
-		for i := range r.Observed {
-			y := value(i)
-			if y >= 0 && y < float64(len(counts)) {
-				counts[int(y)]++
-			}
-		}
-		return counts
-	}
-	return axes.withRange(tally(func(i int) float64 { return r.Observed[i] }), func(s int) []float64 {
-		return tally(func(i int) float64 { return r.replicate(s, i) })
 	})
 }

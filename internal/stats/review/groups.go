@@ -157,7 +157,7 @@ func (r *reviewer) groupProbe(f effects, slope Column) probe {
 			found.Title, found.Variables = "The effect of "+slope.Name+" varies by "+f.Name, []string{slope.Name, f.Name}
 			found.Message = fmt.Sprintf("A slope on %s for each of the %d groups of %s accounts for %.0f%% of the variance that the model leaves in %s.",
 				slope.Name, f.count, f.Name, 100*share, r.Response)
-			found.Remedy, found.Evidence = "Give each "+f.Name+" a slope of its own.", r.groupEvidence(f, "Slope of the residuals")
+			found.Remedy, found.Evidence = "Give each "+f.Name+" a slope of its own.", r.groupEvidence(f, "Residual slope")
 		}
 		return found
 	}}
@@ -165,7 +165,7 @@ func (r *reviewer) groupProbe(f effects, slope Column) probe {
 
 func (r *reviewer) groupEvidence(f effects, what string) *Evidence {
 	const mostShown = 40
-	axes, shown := Evidence{XLabel: "Groups of " + f.Name + ", from the lowest to the highest", YLabel: what + ", in standard errors"}, min(f.count, mostShown)
+	axes, shown := Evidence{XLabel: "Groups of " + f.Name + ", from the lowest to the highest", YLabel: what + " ÷ its error"}, min(f.count, mostShown)
 	for k := range shown {
 		axes.X = append(axes.X, float64(1+k*(f.count-1)/(shown-1)))
 	}

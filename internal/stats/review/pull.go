@@ -135,7 +135,7 @@ func rowsNamed(rows []int) string {
 // swayEvidence shows the rows with the most sway.
 func (r *reviewer) swayEvidence(sways []float64) *Evidence {
 	const shown = 200
-	e, order := &Evidence{XLabel: "Row", YLabel: "Pull on the posterior, in standard deviations"}, sortedBy(sways)
+	e, order := &Evidence{XLabel: "Row", YLabel: "Pull, in posterior sds"}, sortedBy(sways)
 	for _, i := range slices.Sorted(slices.Values(order[max(len(order)-shown, 0):])) {
 		e.X, e.Observed = append(e.X, float64(r.Rows[i])), append(e.Observed, math.Sqrt(sways[i]))
 	}
