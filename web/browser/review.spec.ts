@@ -6,7 +6,7 @@ import { csv, fitFormula, noise } from "./forms";
 // Geometric counts, whose log mean is 2 + x.
 const counts = csv("y,x", 200, (i) => {
   const x = noise(i);
-  const uniform = ((i + 1) * 0.618034) % 1;
+  const uniform = Math.abs(1e4 * Math.sin(i + 1)) % 1;
   return [Math.floor(-Math.log(uniform) * Math.exp(2 + x)), x];
 });
 
