@@ -98,7 +98,7 @@ func (c *cutpoints) setDefaults(m *Model, seen []int) {
 	scale := 2 * max(mean.linear.joint.scale, width) // a cutpoint of a rare category lies far from the middle
 	for _, p := range c.parameters {
 		if !p.Prior.Given {
-			p.Prior = newPrior("student_t", 3, roundTo(m.working(mean, m.Fitted, seen).typicalOffset(false), scale), scale)
+			p.Prior = newPrior("student_t", 3, roundTo(mean.working(m.Fitted, seen).typicalOffset(false), scale), scale)
 		}
 	}
 }

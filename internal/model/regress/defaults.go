@@ -37,7 +37,7 @@ func (m *Model) setDefaults(seen []int) error {
 func (m *Model) setPartDefaults(p *part, seen []int) error {
 	l, r := p.linear, p.response
 	geometry := l.shapeJoint(sizes(m.Fitted.weights, m.Fitted.Observed[r.index].trials))
-	w := m.working(p, m.Fitted, nil)
+	w := p.working(m.Fitted, nil)
 	switch {
 	case w != nil && len(w.y) == 0 && p.role == meanRole:
 		return fmt.Errorf("no value of %s lies between its extremes, so the %s family has no mean to estimate; the bernoulli family suits such a response", r.Name, r.Family.Name)
@@ -50,7 +50,7 @@ func (m *Model) setPartDefaults(p *part, seen []int) error {
 		return fmt.Errorf("the %s link needs a response whose mean is above 0", p.link)
 	}
 	if seen != nil {
-		fewer := m.working(p, m.Fitted, seen)
+		fewer := p.working(m.Fitted, seen)
 		if level, unit := fewer.typical(); special.IsFinite(level) {
 			w, l.level, l.unit = fewer, level, unit
 		}
@@ -74,7 +74,7 @@ func (m *Model) setPartDefaults(p *part, seen []int) error {
 func (m *Model) setIndirectDefaults(p *part, hasJoint bool, seen []int) {
 	l, scale := p.linear, width
 	if p.role == familyRole {
-		mean := m.working(p.response.means[0], m.Fitted, seen)
+		mean := p.response.means[0].working(m.Fitted, seen)
 		l.level, scale = -meanOrZero(l.matrix.Offset), p.spec.width*math.Sqrt(mean.hidden)
 		if p.spec.level != nil {
 			l.level += p.spec.level(mean)

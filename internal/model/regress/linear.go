@@ -51,7 +51,7 @@ func (m *Model) addLinear(p *part) error {
 	p.linear, p.terms, m.components = l, append(p.terms, l), append(m.components, l)
 	responseUnit := 1.0
 	if p.role == meanRole && p.response.additive() {
-		w := m.working(p, m.Fitted, nil)
+		w := p.working(m.Fitted, nil)
 		responseUnit = weightedSpread(w.y, w.weights)
 	}
 	declare := func(class Class, name, column string) *Parameter {

@@ -180,11 +180,10 @@ func matrixValue(rows int, columns [][]float64) data.Value {
 	return v
 }
 
-// AdaptDelta is the least target acceptance rate that suits the model. Few groups, a smooth
-// and the horseshoe leave a scale with a long tail, and separation leaves a coefficient
-// with a wall on one side. All take smaller steps.
+// AdaptDelta is the least target acceptance rate that suits the model. Few groups and the horseshoe leave a
+// scale with a long tail, and separation leaves a coefficient with a wall on one side. All take smaller steps.
 func (m *Model) AdaptDelta() float64 {
-	const usual, careful, cautious = 0.8, 0.95, 0.99
+	const usual, careful, cautious = 0.8, 0.9, 0.99
 	const enoughGroups = 12 // for each effect
 	target := usual
 	for _, p := range m.parts {
@@ -192,15 +191,14 @@ func (m *Model) AdaptDelta() float64 {
 		case p.linear == nil:
 		case p.linear.horseshoe != nil || m.separated(p):
 			return cautious
-		case len(p.smooths) > 0:
+		case len(p.smooths) > 0 || len(p.varying) > 0:
 			target = careful
 		}
 	}
 	for _, g := range m.groups {
-		if len(g.levels) < enoughGroups*len(g.effects) {
+		if len(g.members) == 1 && len(g.levels) < enoughGroups*len(g.effects) {
 			return cautious
 		}
-		target = careful
 	}
 	return target
 }

@@ -268,7 +268,7 @@ func (m *Model) addConstant(p *part) {
 
 func (c constant) setDefaults(m *Model, seen []int) {
 	if p := c.constant; !p.Prior.Given {
-		p.Prior = c.spec.prior(m.working(c.response.means[0], m.Fitted, seen)).within(p.lower, p.upper)
+		p.Prior = c.spec.prior(c.response.means[0].working(m.Fitted, seen)).within(p.lower, p.upper)
 	}
 }
 

@@ -18,7 +18,7 @@ func (m *Model) checkProper() error {
 		if p.linear == nil {
 			continue
 		}
-		w, hasFlat := m.working(p, m.Fitted, nil), slices.ContainsFunc(p.linear.all(), improper)
+		w, hasFlat := p.working(m.Fitted, nil), slices.ContainsFunc(p.linear.all(), improper)
 		if w == nil || len(w.y) == 0 {
 			if hasFlat {
 				m.Warnings = append(m.Warnings, fmt.Sprintf("With flat priors in the formula for %s, the posterior is improper if some rows are fitted best at an extreme of it.", p.name))
@@ -79,7 +79,7 @@ func (m *Model) separated(p *part) bool {
 	if k := len(p.linear.coefficients) + 1; k > mostColumns || k*m.Fitted.Len() > mostCells {
 		return false
 	}
-	w := m.working(p, m.Fitted, nil)
+	w := p.working(m.Fitted, nil)
 	return w != nil && w.separation(func(p *Parameter) bool { return p.Prior.joint }) != nil
 }
 

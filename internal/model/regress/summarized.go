@@ -13,7 +13,7 @@ func (m *Model) summarizes() bool {
 }
 
 func (m *Model) summarize(set data.Set, r *Rows) {
-	factor := m.working(m.means[0], r, nil).factor()
+	factor := m.means[0].working(r, nil).factor()
 	set["R"], set["y_mean"] = matrixValue(len(factor), factor), data.Real(m.means[0].linear.level)
 }
 

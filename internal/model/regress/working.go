@@ -85,7 +85,7 @@ func binaryWorking(y []float64, link string, event func(y float64) float64) *wor
 }
 
 // working returns the working model of a part in the seen rows, or in all if that is nil. It is nil if the data do not show the part directly.
-func (m *Model) working(p *part, r *Rows, seen []int) *working {
+func (p *part) working(r *Rows, seen []int) *working {
 	build := p.response.Family.working
 	switch {
 	case p.role == curveRole || p.role == familyRole && p.spec.working == nil:
@@ -242,13 +242,21 @@ func (w *working) factor() triangle {
 	return factorColumns(columns, centers)
 }
 
+// logUnit is what [working.canonical] takes from the linear predictor.
+func (w *working) logUnit() float64 {
+	if w.link == "log" && !w.discrete {
+		return math.Log(w.typicalMean(w.y, false))
+	}
+	return 0
+}
+
 // canonical returns the response of a Poisson regression for the log link, and of a logistic one
 // for the others that have no units, with that regression's level. Amounts lose their unit.
 func (w *working) canonical() (y []float64, level float64) {
 	y, isLog := w.y, w.link == "log"
 	if isLog && !w.discrete {
-		unit := w.typicalMean(w.y, false)
-		y, level = make([]float64, len(w.y)), -math.Log(unit)
+		y, level = make([]float64, len(w.y)), -w.logUnit()
+		unit := math.Exp(-level)
 		for i := range y {
 			y[i] = max(w.y[i], 0) / unit
 		}
