@@ -57,8 +57,16 @@ test_that("columns cross unchanged", {
 })
 
 test_that("a family object brings its link", {
-  counts <- quietly(fit(carb ~ wt, mtcars, Gamma, prior = "flat"))
-  expect_equal(mean_of(counts)[1:2], coef(glm(carb ~ wt, Gamma, mtcars)), tolerance = 0.1)
+  counts <- quietly(fit(hp ~ wt, mtcars, poisson("sqrt"), prior = "flat", seed = 1))
+  expect_equal(mean_of(counts)[1:2], coef(glm(hp ~ wt, poisson("sqrt"), mtcars)), tolerance = 0.01)
+})
+
+test_that("bf() is taken as it is written, and as brms's object", {
+  written <- mean_of(quietly(fit(bf(mpg ~ wt, sigma ~ wt), mtcars, seed = 1)))
+  expect_true("sigma_wt" %in% names(written))
+  skip_if_not_installed("brms")
+  object <- brms::bf(mpg ~ wt, sigma ~ wt)
+  expect_identical(mean_of(quietly(fit(object, mtcars, seed = 1))), written)
 })
 
 test_that("arrays of every shape cross unchanged", {
