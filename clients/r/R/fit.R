@@ -19,6 +19,9 @@
 #' coin <- stan("data { int k; } parameters { real<lower=0, upper=1> p; } model { k ~ binomial(10, p); }", list(k = 3))
 #' @export
 fit <- function(formula, data, family = "gaussian", ..., seed = sample.int(1e9, 1)) {
+  if (inherits(list(...)[["prior"]], "brmsprior")) {
+    abort("Give priors as text, such as \"wt ~ normal(0, 5)\", or use mixwell::brm.", code = "usage")
+  }
   folder <- local_folder()
   stem <- file_stem(substitute(data), "data")
   written <- substitute(formula)

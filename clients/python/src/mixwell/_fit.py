@@ -128,7 +128,7 @@ class Fit:
         """
         contents = self._ask("show", contents=True)
         draws = self.draws()
-        computed = [name for name in ("log_lik", "y_rep") if name in contents["computed"]]
+        computed = [name for name in contents["computed"] if name == "log_lik" or name.endswith("_rep")]
         if computed:
             draws = pd.concat([draws, self.draws(computed)], axis=1)
         return to_arviz(draws, contents["observed"], self.info["origin"] == "formula", coords or {}, dims or {})

@@ -62,11 +62,11 @@ test_that("a family object brings its link", {
 })
 
 test_that("bf() is taken as it is written, and as brms's object", {
-  written <- mean_of(quietly(fit(bf(mpg ~ wt, sigma ~ wt), mtcars, seed = 1)))
+  written <- mean_of(quietly(fit(bf(mpg ~ wt, sigma ~ wt), mtcars, seed = 1, adapt_delta = 0.95)))
   expect_true("sigma_wt" %in% names(written))
   skip_if_not_installed("brms")
   object <- brms::bf(mpg ~ wt, sigma ~ wt)
-  expect_identical(mean_of(quietly(fit(object, mtcars, seed = 1))), written)
+  expect_identical(mean_of(quietly(fit(object, mtcars, seed = 1, adapt_delta = 0.95))), written)
 })
 
 test_that("arrays of every shape cross unchanged", {
