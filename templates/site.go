@@ -26,7 +26,7 @@ type FitHead struct {
 	// Ref stands for the fit in addresses and forms, since its name may change.
 	// CanRerun means that the fit has a model which can be fitted again.
 	CanRerun bool
-	Ref string
+	Ref      string
 	// Title is the formula or the name of the program, and About what follows it.
 	Name, Title string
 	About       []string

@@ -48,7 +48,7 @@ func formFormula(c echo.Context) *fitcore.Formula {
 			f.Priors = append(f.Priors, line)
 		}
 	}
-	f.ColumnChoices, f.Complete = formChoices(c), c.Request().Form["complete"]
+	f.ColumnChoices, f.Subset, f.Complete = formChoices(c), strings.TrimSpace(c.FormValue("subset")), c.Request().Form["complete"]
 	return f
 }
 
@@ -72,6 +72,7 @@ func (s *Server) showFormulaForm(c echo.Context) (err error) {
 		view.Carried, view.Kept = carried, c.QueryParams().Has("kept")
 		if fit.Formula != nil {
 			view.Formula = *fit.Formula
+			view.Families, view.Links = including(view.Families, view.Family), including(view.Links, view.Link)
 		}
 	}
 	if view.Uploads, err = s.ws.Uploads(ctx); err != nil {
@@ -79,6 +80,14 @@ func (s *Server) showFormulaForm(c echo.Context) (err error) {
 	}
 	view.Preview = s.preview(ctx, tableSource{upload: c.QueryParam("upload"), from: view.FromRef(), sheet: view.Sheet}, view.ColumnChoices)
 	return render(c, templates.FormulaForm(view))
+}
+
+// including adds a value that a menu lacks, such as another name of a family, or the menu would fall back to its first.
+func including(choices []templates.Choice, value string) []templates.Choice {
+	if value == "" || slices.ContainsFunc(choices, func(c templates.Choice) bool { return c.Value == value }) {
+		return choices
+	}
+	return append(choices, templates.Choice{Value: value})
 }
 
 // newOutlineView says what a formula amounts to. typed is its text with the spaces around it.

@@ -181,3 +181,11 @@ func TestFitsThatDroppedDifferentRowsAreRefittedOnTheSharedOnes(t *testing.T) {
 	}
 	wantContains(t, page(t, e.s, next), "Predictive accuracy, best first", "all-v2")
 }
+
+func TestTheEditorOpensOnAllOfAFormula(t *testing.T) {
+	e := newTestEditor(t)
+	fields := []string{"formula", "y ~ x", "family", "Student", "subset", "x > 1", "complete", "z"}
+	wantContains(t, e.edit(fields...)["live-status"], "to 6 observations")
+	e.post("/new/formula", fields...)
+	wantContains(t, page(t, e.s, "/new?from=line"), `value="Student" selected`, `value="x &gt; 1"`, `value="z" checked`)
+}

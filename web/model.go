@@ -52,6 +52,7 @@ func modelFacts(info fitcore.Info) []present.Fact {
 		{Label: "Family", Cell: present.Text(formula.Family)},
 		{Label: "Link", Cell: present.Text(formula.Link)},
 		{Label: "Priors", Cell: present.Text(strings.Join(formula.Priors, "; "))},
+		{Label: "Only rows where", Cell: present.Text(formula.Subset)},
 		{Label: "Only rows that have", Cell: present.Text(strings.Join(formula.Complete, ", "))},
 		{Label: "Changed from its parent", Cell: present.Text(strings.Join(info.Lineage.Changes, "; "))},
 		{Label: "Data", Cell: present.Text(info.DataName)},

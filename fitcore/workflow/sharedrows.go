@@ -15,7 +15,7 @@ func OnSharedRows(ctx context.Context, fits ...*fitcore.Fit) (formulas []*fitcor
 	var columns []string
 	uses, counts := map[int]int{}, make([]int, len(fits))
 	for i, f := range fits {
-		if f.Formula == nil || f.DataHash != fits[0].DataHash || f.Formula.Sheet != fits[0].Formula.Sheet {
+		if f.Formula == nil || f.DataHash != fits[0].DataHash || f.Formula.Sheet != fits[0].Formula.Sheet || f.Formula.Subset != fits[0].Formula.Subset {
 			return nil, 0, nil
 		}
 		m, err := contents.Of(f).Regression(ctx)
