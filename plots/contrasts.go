@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math"
 	"slices"
 	"strings"
 
@@ -20,22 +19,19 @@ type entry struct {
 	median, lower, upper float64
 }
 
-// numbered writes an estimate as a paper does: 1.25 (0.98 to 1.60).
-func (e entry) numbered() string {
-	median, interval := present.EstimateCells(fitcore.Number(e.median), fitcore.Number(e.lower), fitcore.Number(e.upper))
-	if interval.Text == "" {
-		return median.Shown()
+// addEntries gives each entry the next row of a panel, with its numbers as a paper writes them: 1.25 (0.98 to 1.60).
+func (s *sheet) addEntries(p *chart.Panel, entries []entry) {
+	widest := slices.Max(append(sampleOf(mapped(entries, func(e entry) float64 { return e.upper - e.lower })), 0))
+	for _, e := range entries {
+		median, interval := present.EstimateCells(fitcore.Number(e.median), fitcore.Number(e.lower), fitcore.Number(e.upper), fitcore.Number(widest))
+		numbers := median.Shown()
+		if interval.Text != "" {
+			numbers += " (" + interval.Shown() + ")"
+		}
+		p.Add(chart.Tip{Row: len(p.Beside), Text: e.label + ": " + numbers})
+		p.Y.Categories, p.Beside = append(p.Y.Categories, e.label), append(p.Beside, numbers)
+		s.fact("%s: %s", e.label, numbers)
 	}
-	return median.Shown() + " (" + interval.Shown() + ")"
-}
-
-// addEntry gives an entry the next row of a panel, and returns where that is.
-func (s *sheet) addEntry(p *chart.Panel, e entry) float64 {
-	row := len(p.Y.Categories)
-	p.Y.Categories, p.Beside = append(p.Y.Categories, e.label), append(p.Beside, e.numbered())
-	p.Add(chart.Tip{Row: row, Text: e.label + ": " + e.numbered()})
-	s.fact("%s: %s", e.label, e.numbered())
-	return float64(row)
 }
 
 func (e entry) marks(y float64, tone chart.Tone, size float64) []chart.Mark {
@@ -56,10 +52,10 @@ func hasContrasts(_ context.Context, fit *fitcore.Fit) bool {
 
 // estimateEntries returns those of the saved estimates that are chosen; by default all.
 func (v *view) estimateEntries(chosen []fitcore.Variable) (all []axisOfEntries, err error) {
-	for _, q := range workflow.Questions(v.fit) {
-		if q.Estimate == nil || chosen != nil && !slices.ContainsFunc(chosen, func(c fitcore.Variable) bool { return c.Base == q.Name }) {
-			continue
-		}
+	saved := slices.DeleteFunc(slices.Clone(workflow.Questions(v.fit)), func(q workflow.Question) bool {
+		return q.Estimate == nil || chosen != nil && !slices.ContainsFunc(chosen, func(c fitcore.Variable) bool { return c.Base == q.Name })
+	})
+	for _, q := range saved {
 		e, err := workflow.SavedEstimate(v.ctx, v.fit, q.Name)
 		if err != nil {
 			return nil, err
@@ -70,10 +66,18 @@ func (v *view) estimateEntries(chosen []fitcore.Variable) (all []axisOfEntries, 
 			row := &e.Rows[i]
 			if chosen == nil || slices.ContainsFunc(chosen, func(c fitcore.Variable) bool { return c.Name == row.Name }) {
 				b := v.bandOf([][]float64{row.Draws})
+				if len(saved) > 1 {
+					label = q.Name + ", " + label
+				}
 				axis.entries = append(axis.entries, entry{cmp.Or(v.Labels[row.Name], label), float64(row.Median), b.lower[0], b.upper[0]})
 			}
 		}
-		all = append(all, axis)
+		last := len(all) - 1
+		if last >= 0 && all[last].quantity == axis.quantity {
+			all[last].entries = append(all[last].entries, axis.entries...)
+		} else {
+			all = append(all, axis)
+		}
 	}
 	return all, nil
 }
@@ -124,18 +128,12 @@ func drawContrasts(v *view) error {
 	if err != nil {
 		return err
 	}
-	type placed struct {
-		entry
-		axis *axisOfEntries
-	}
-	var all []placed
+	var all []entry
 	var ratios []float64
-	for i, axis := range axes {
-		for _, e := range axis.entries {
-			all = append(all, placed{e, &axes[i]})
-			if axis.ratios {
-				ratios = append(ratios, e.lower, e.median, e.upper)
-			}
+	for _, axis := range axes {
+		all = append(all, axis.entries...)
+		for i := 0; axis.ratios && i < len(axis.entries); i++ {
+			ratios = append(ratios, axis.entries[i].lower, axis.entries[i].median, axis.entries[i].upper)
 		}
 	}
 	if len(all) == 0 {
@@ -143,24 +141,33 @@ func drawContrasts(v *view) error {
 	}
 	v.fig.Columns, v.fig.Subtitle = 1, "Medians, with "+percent(v.level())+" intervals."
 	v.header("quantity", "estimate", "median", "lower", "upper")
-	logarithmic := !slices.ContainsFunc(ratios, func(x float64) bool { return x <= 0 })
-	var p *chart.Panel
-	var last *axisOfEntries
-	for _, e := range pageOf(v.sheet, all, rowPages.most, "estimate") {
-		if last == nil || e.axis.quantity != last.quantity {
-			p, last = v.panel(chart.Panel{X: chart.Axis{Label: e.axis.quantity}, Y: chart.Axis{Pitch: 26}}), e.axis
-			if e.axis.ratios { // all on one scale, so that panels can be compared
-				p.X.Log = logarithmic
-				p.Add(chart.VRule{X: 1, Style: referenceLine}, chart.Blank{X: ratios})
-			} else if e.axis.compared {
-				p.Add(chart.VRule{Style: referenceLine})
-			}
+	page := pageOf(v.sheet, upTo(len(all)), rowPages.most, "estimate")
+	from, to := page[0], page[0]+len(page)
+	for _, axis := range axes {
+		n := len(axis.entries)
+		entries := axis.entries[min(max(from, 0), n):min(max(to, 0), n)]
+		from, to = from-n, to-n
+		if len(entries) == 0 {
+			continue
 		}
-		p.Add(e.marks(v.addEntry(p, e.entry), chart.Primary, 7)...)
-		v.rows([]string{e.axis.quantity, e.label}, []float64{e.median}, []float64{e.lower}, []float64{e.upper})
-		if math.IsInf(e.upper, 0) {
-			v.note("An interval without an end is not drawn.")
+		p := v.panel(chart.Panel{X: chart.Axis{Label: axis.quantity}, Y: chart.Axis{Pitch: 26}})
+		if axis.ratios { // all on one scale, so that panels can be compared
+			p.X.Log = !slices.ContainsFunc(ratios, func(x float64) bool { return x <= 0 })
+			p.Add(chart.VRule{X: 1, Style: referenceLine}, chart.Blank{X: ratios})
+		} else if axis.compared {
+			p.Add(chart.VRule{Style: referenceLine})
 		}
+		if p.X.Log {
+			v.note("Ratios are on a logarithmic axis, where a doubling and a halving lie equally far from 1.")
+		}
+		v.addEntries(p, entries)
+		for row, e := range entries {
+			p.Add(e.marks(float64(row), chart.Primary, 7)...)
+			v.rows([]string{axis.quantity, e.label}, []float64{e.median}, []float64{e.lower}, []float64{e.upper})
+		}
+	}
+	if len(v.fig.Panels) == 1 {
+		v.fig.Title = v.fig.Panels[0].X.Label
 	}
 	return nil
 }

@@ -172,6 +172,9 @@ func byPredictor(categories bool) func(*view) error {
 		if len(predictors) == 1 {
 			v.fig.PanelHeight = 340
 		}
+		if v.Group == "" && model.Categories == nil && len(predictors) > 1 {
+			v.toneOf("") // a lone line keeps the first colour, wherever an interaction comes
+		}
 		v.header("predictor", "value", "line", "mean", "lower", "upper", "predictive_lower", "predictive_upper")
 		for _, name := range pageOf(v.sheet, predictors, 12, "predictor") {
 			if err := v.drawEffect(model, name, categories || model.Categories != nil && !model.Ordered); err != nil {

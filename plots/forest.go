@@ -53,20 +53,21 @@ func drawForest(v *view) error {
 	p.Add(chart.Shade{From: pooled.lower, To: pooled.upper, Style: chart.Style{Tone: chart.Primary, Opacity: 0.08}},
 		chart.VRule{X: null, Style: referenceLine, Weak: model.Errors == nil})
 	own := model.OwnMeans(column, v.level())
-	for _, row := range pageOf(v.sheet, results[0].Rows, studiesPerPage, "group") {
+	var entries []entry
+	for i, row := range pageOf(v.sheet, results[0].Rows, studiesPerPage, "group") {
 		shrunken, raw := entryOf(row.By[0].String(), row.Draws), own[row.By[0].String()]
 		alone := entry{shrunken.label, shown(raw.Mean), shown(raw.Lower), shown(raw.Upper)}
-		y := v.addEntry(p, shrunken)
-		p.Add(slices.Concat(alone.marks(y-0.17, chart.Muted, 5), shrunken.marks(y+0.17, chart.Primary, 7))...)
+		p.Add(slices.Concat(alone.marks(float64(i)-0.17, chart.Muted, 5), shrunken.marks(float64(i)+0.17, chart.Primary, 7))...)
 		record("own", alone)
 		record("shrunken", shrunken)
+		entries = append(entries, shrunken)
 	}
-	y := v.addEntry(p, pooled)
+	v.addEntries(p, append(entries, pooled, next))
+	y := float64(len(entries))
 	diamond := []float64{pooled.lower, pooled.median, pooled.upper}
 	p.Add(chart.HRule{Y: y - 0.5, Style: chart.Style{Tone: chart.Muted, Width: 0.6}},
 		chart.Band{X: diamond, Lower: []float64{y, y + 0.3, y}, Upper: []float64{y, y - 0.3, y}, Style: chart.Style{Tone: chart.Ink}}, dot(pooled.median, y, chart.Style{Tone: chart.Ink}))
-	y = v.addEntry(p, next)
-	p.Add(stroke(next.lower, y, next.upper, y, chart.Style{Tone: chart.Accent, Width: 4}))
+	p.Add(stroke(next.lower, y+1, next.upper, y+1, chart.Style{Tone: chart.Accent, Width: 4}))
 	record("pooled", pooled)
 	record("prediction", next)
 	v.key(chart.DotKey, chart.Style{Tone: chart.Muted, Width: 5}, "From its own rows alone")

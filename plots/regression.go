@@ -37,7 +37,7 @@ var effectKinds = []Kind{
 	},
 	{
 		Name: "contrasts", Title: "Contrasts and ratios", Group: Effects, draw: drawContrasts, applies: hasContrasts, Options: []Option{variablesOption, levelOption},
-		Help: "Estimates with their intervals. Ratios share one logarithmic axis, on which a doubling and a halving lie equally far from the line at 1.",
+		Help: "Each dot is an estimate, and its line the interval. A dashed line marks no difference.",
 	},
 	{
 		Name: "forest", Title: "Forest plot", Group: Effects, draw: drawForest, ShowsData: true, applies: modelHas(hasStudies),

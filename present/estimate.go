@@ -63,13 +63,22 @@ func EstimateNames(e *workflow.Estimates) []string {
 	return names
 }
 
-// EstimateCells are an estimate's median and interval, with the digits that its spread gives meaning to.
-func EstimateCells(median, lower, upper fitcore.Number) (estimate, interval Cell) {
+// EstimateCells are an estimate's median and interval. Widest is the width of the widest interval that is shown with it.
+func EstimateCells(median, lower, upper, widest fitcore.Number) (estimate, interval Cell) {
+	spread := spreadAmong(lower, upper, widest)
+	return AtScale(median, spread), Join(AtScale(lower, spread), " to ", AtScale(upper, spread))
+}
+
+// spreadAmong decides an estimate's digits. Those of like precision get the same, so that a column lines up.
+func spreadAmong(lower, upper, widest fitcore.Number) fitcore.Number {
 	spread := (upper - lower) / 4
+	if widest > upper-lower && widest < 5*(upper-lower) {
+		spread = widest / 4
+	}
 	if lower > 0 { // a long tail must not round the lower end away
 		spread = min(spread, 10*lower)
 	}
-	return AtScale(median, spread), Join(AtScale(lower, spread), " to ", AtScale(upper, spread))
+	return spread
 }
 
 // Estimates has a row for each estimate, under their definition.
@@ -88,17 +97,20 @@ func Estimates(e *workflow.Estimates) Result {
 	if len(asked.Rope) == 2 {
 		r.Columns = append(r.Columns, Column{Key: fmt.Sprintf("p(%g..%g)", asked.Rope[0], asked.Rope[1]), Label: fmt.Sprintf("P(%g to %g)", asked.Rope[0], asked.Rope[1])})
 	}
-	unmixed, certain := 0, false
+	unmixed, certain, widest := 0, false, fitcore.Number(0)
+	for i := range e.Rows {
+		widest = max(widest, e.Rows[i].Upper-e.Rows[i].Lower)
+	}
 	for i := range e.Rows {
 		row := &e.Rows[i]
 		var cells []Cell
 		for _, label := range labels {
 			cells = append(cells, Text(label.of(row)))
 		}
-		median, interval := EstimateCells(row.Median, row.Lower, row.Upper)
-		spread := (row.Upper - row.Lower) / 4
+		median, interval := EstimateCells(row.Median, row.Lower, row.Upper, widest)
+		spread := spreadAmong(row.Lower, row.Upper, widest)
 		cells = append(cells, median, interval, AtScale(row.Mean, spread), Rounded(row.MCSEMean, row.MCSEMean), AtScale(row.SD, spread),
-			AtScale(row.Median, spread), AtScale(row.Lower, spread), AtScale(row.Upper, spread))
+			median, AtScale(row.Lower, spread), AtScale(row.Upper, spread))
 		for _, p := range []*fitcore.Number{row.Above, row.InRope} {
 			if p != nil {
 				cells, certain = append(cells, Fixed(*p, 3)), certain || math.Abs(float64(*p)-0.5) > 0.4995

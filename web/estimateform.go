@@ -97,7 +97,7 @@ func fillEstimateForm(ctx context.Context, fit *fitcore.Fit, asked *workflow.Est
 				templates.Choice{Value: "ratio", Label: "A ratio"}, templates.Choice{Value: "odds-ratio", Label: "An odds ratio"}),
 			menuField("pairs", "Pairs", query.Get("pairs"), templates.Choice{Label: "With the first"}, templates.Choice{Value: "1", Label: "Each with each"}))
 	}
-	view.Summary = []templates.InputView{text("level", "Interval level", "0.95"), text("above", "Probability above", ""), text("rope", "Equivalent from, to", "-0.05,0.05")}
+	view.Summary = []templates.InputView{text("level", "Interval level", "0.95"), text("above", "Probability above", ""), text("rope", "Equivalent if in", "-0.05,0.05")}
 	return nil
 }
 
@@ -200,7 +200,7 @@ func columnFields(model *estimate.Model, asked *workflow.Estimand) (compare, set
 		if len(asked.Values) == 0 && field.Choices == nil {
 			asked.Values = []string{in.Quantile(0.25).String(), in.Quantile(0.75).String()}
 		}
-		field.Field = templates.Field{Name: valuesField + name, Label: "Values, reference first", Value: asked.Query().Get("values"), Placeholder: "all levels"}
+		field.Field = templates.Field{Name: valuesField + name, Label: "Reference, others", Value: asked.Query().Get("values"), Placeholder: "all levels"}
 		compare = append(compare, field)
 	}
 	if asked.Contrast != "" {

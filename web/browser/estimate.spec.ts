@@ -19,7 +19,7 @@ test("a contrast goes from menus, through another population, to the report", as
     await settled(page);
   };
   await pick("Compare", "Values of age");
-  await expect(page.getByLabel("Values, reference first")).toHaveValue("41,45");
+  await expect(page.getByLabel("Reference, others")).toHaveValue("41,45");
   await pick("Compare", "Levels of arm");
   await pick("Within each", "sex");
   await expect(page.locator(".definition")).toHaveText(
