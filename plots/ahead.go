@@ -34,7 +34,7 @@ func drawAhead(v *view) error {
 	}
 	v.axes(cmp.Or(v.Label(clock), "Row of the series"), v.Label(model.Response))
 	v.header("series", "x", "lower", "q25", "median", "q75", "upper")
-	for _, series := range pageOf(v.sheet, all, 12, "series") {
+	for _, series := range pageOf(v.sheet, all, 12, "group") {
 		steps := cmp.Or(v.Ahead, min(max(len(series.Times)/5, 3), 60))
 		rows, x, err := series.Ahead(steps, estimate.List(v.Set...))
 		if err != nil {

@@ -176,10 +176,14 @@ func byPredictor(categories bool) func(*view) error {
 			v.toneOf("") // a lone line keeps the first colour, wherever an interaction comes
 		}
 		v.header("predictor", "value", "line", "mean", "lower", "upper", "predictive_lower", "predictive_upper")
+		var span chart.Blank // of all the estimates, so that a slight effect looks slight
 		for _, name := range pageOf(v.sheet, predictors, 12, "predictor") {
-			if err := v.drawEffect(model, name, categories || model.Categories != nil && !model.Ordered); err != nil {
+			if err := v.drawEffect(model, name, categories || model.Categories != nil && !model.Ordered, &span); err != nil {
 				return err
 			}
+		}
+		for i := range v.fig.Panels {
+			v.fig.Panels[i].Add(span)
 		}
 		v.noteHeld(model, predictors)
 		return nil
@@ -212,7 +216,7 @@ func (s *sheet) toneOf(label string) chart.Tone {
 	return chart.Series(slices.Index(s.coloured, label))
 }
 
-func (v *view) drawEffect(model *estimate.Model, name string, categories bool) error {
+func (v *view) drawEffect(model *estimate.Model, name string, categories bool, span *chart.Blank) error {
 	x, err := model.Input(name)
 	if err != nil {
 		return err
@@ -247,6 +251,7 @@ func (v *view) drawEffect(model *estimate.Model, name string, categories bool) e
 		} else {
 			p.Add(chart.Band{X: at, Lower: b.lower, Upper: b.upper, Style: chart.Style{Tone: style.Tone, Opacity: 0.22}}, chart.Line{X: at, Y: b.mean, Style: style})
 		}
+		span.Y = slices.Concat(span.Y, b.lower, b.mean, b.upper)
 		wide := l.observations
 		if wide.mean == nil {
 			wide.lower = slices.Repeat([]float64{math.NaN()}, len(at))

@@ -72,8 +72,11 @@ func EstimateCells(median, lower, upper, widest fitcore.Number) (estimate, inter
 // spreadAmong decides an estimate's digits. Those of like precision get the same, so that a column lines up.
 func spreadAmong(lower, upper, widest fitcore.Number) fitcore.Number {
 	spread := (upper - lower) / 4
-	if widest > upper-lower && widest < 5*(upper-lower) {
-		spread = widest / 4
+	if widest > upper-lower { // but the last digit is at most a tenth of the interval
+		spread = min(widest/4, upper-lower)
+	}
+	if spread >= 10 && spread < 100 { // for which AtScale would keep two decimals
+		spread = 100
 	}
 	if lower > 0 { // a long tail must not round the lower end away
 		spread = min(spread, 10*lower)

@@ -103,6 +103,9 @@ func Forecast(f *workflow.Forecast, t *fitcore.Table, inputs []workflow.Input) R
 			shown, r.Columns = append(shown, column), append(r.Columns, Column{Label: input.Name})
 		}
 	}
+	if len(f.Rows) > 0 && f.Rows[0].Inputs != nil {
+		shown, r.Columns = append(shown, t.Columns...), append(r.Columns, Keyed(t.Names()...).Columns...)
+	}
 	keys, values := f.Columns()
 	r.Columns = slices.Concat(r.Columns, Labelled("", append(forecastLabels(f), f.Categories...)...).Columns, Keyed(keys...).Columns)
 	r.Generate(len(f.Rows), func(i int) []Cell {
@@ -113,6 +116,42 @@ func Forecast(f *workflow.Forecast, t *fitcore.Table, inputs []workflow.Input) R
 		return slices.Concat(row, forecastCells(f.Rows[i]), probabilities(f, f.Rows[i]), figures(values[i]))
 	})
 	return r
+}
+
+// ForecastDraws has a line for each draw of each row, after the row's own columns if those are wanted.
+func ForecastDraws(f *workflow.Forecast, inputs bool) Result {
+	var columns []*table.Column
+	r := Keyed(".row", ".draw")
+	if inputs {
+		columns, r.Columns = f.Table.Columns, append(r.Columns, Keyed(f.Table.Names()...).Columns...)
+	}
+	r.Columns, r.Notes = append(r.Columns, Keyed(".expected", ".new").Columns...), f.Notes
+	var predicted []int
+	for i := range f.Rows {
+		if len(f.Rows[i].NewDraws) > 0 {
+			predicted = append(predicted, i)
+		}
+	}
+	draws := len(f.Rows[predicted[0]].NewDraws) // a table of which no row can be predicted is refused
+	r.Generate(len(predicted)*draws, func(i int) []Cell {
+		row, draw, expected := predicted[i/draws], i%draws, fitcore.Number(math.NaN())
+		cells := []Cell{Int(row + 1), Int(draw + 1)}
+		for _, column := range columns {
+			cells = append(cells, inputCell(column, row))
+		}
+		if len(f.Rows[row].ExpectedDraws) > 0 {
+			expected = f.Rows[row].ExpectedDraws[draw]
+		}
+		return append(cells, Figure(expected), Figure(f.Rows[row].NewDraws[draw]))
+	})
+	return r
+}
+
+func inputCell(column *table.Column, row int) Cell {
+	if column.Kind == table.Number {
+		return Figure(column.Numbers[row])
+	}
+	return Text(column.Spelling(row))
 }
 
 // OneForecast has the numbers for a typed row, and a table if the response has categories.

@@ -79,10 +79,14 @@ func (c *designCommand) Run(a *app) error {
 }
 
 type predictCommand struct {
-	Name    string  `arg:"" help:"The fit of a formula."`
-	Newdata string  `help:"A table of the rows to predict. By default, the fitted one." placeholder:"FILE"`
-	Sheet   string  `help:"Name or number of the sheet, if the rows are in a workbook."`
-	Level   float64 `help:"Probability of each interval." default:"0.95"`
+	Name     string  `arg:"" help:"The fit of a formula."`
+	Newdata  string  `help:"A table of the rows to predict. By default, the fitted one." placeholder:"FILE"`
+	Sheet    string  `help:"Name or number of the sheet, if the rows are in a workbook."`
+	Level    float64 `help:"Probability of each interval." default:"0.95"`
+	Groups   string  `help:"Group effects: fitted, none or new. By default, rows that name no group are in a new one." placeholder:"WHICH"`
+	Response string  `help:"Which response, if the model has several." placeholder:"NAME"`
+	Inputs   bool    `help:"Give the columns of each row too, as CSV always does."`
+	Draws    bool    `help:"Give every draw of the expected value and of a new observation."`
 }
 
 func (predictCommand) Help() string { return example("mixwell predict cars --newdata new-cars.csv") }
@@ -99,13 +103,17 @@ func (c *predictCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	forecast, err := workflow.Predict(a.ctx, fit, t, c.Level)
+	forecast, err := workflow.PredictWith(a.ctx, fit, t, workflow.PredictOptions{
+		Level: c.Level, Groups: workflow.GroupChoice(c.Groups), Response: c.Response, Inputs: c.Inputs, Draws: c.Draws,
+	})
 	if err != nil {
 		return err
 	}
 	t = forecast.Table
 	result := present.Forecast(forecast, t, nil)
-	if a.format == "csv" {
+	if c.Draws {
+		result = present.ForecastDraws(forecast, c.Inputs || a.format == "csv")
+	} else if a.format == "csv" {
 		a.noteAll(result.Remarks())
 		return csv.NewWriter(a.stdout).WriteAll(numbered(forecast.Beside(t)))
 	}

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workflow"
@@ -145,6 +146,53 @@ func TestCountedRowsAreAveragedAsTheirCases(t *testing.T) {
 	for weights, share := range map[string]float64{"": 0.25, "n": 0.25, "equal": 0.5} {
 		e := succeed(workflow.Estimate(t.Context(), fit, workflow.Estimand{Weights: weights}))(t)
 		wantDraws(t, e.Rows[0], 1e-10, func(s int) float64 { return a[s] + share*b[s] })
+	}
+}
+
+func TestSurvivalMatchesTheClosedForms(t *testing.T) {
+	_, table := clinic(120)
+	fit := sampled(t, formulaRequest(table, "Surv(time, died) ~ arm", "lognormal"))
+	a, c, sigma := pooled(t, fit, "(Intercept)"), pooled(t, fit, "armdrug"), pooled(t, fit, "sigma")
+	time := func(s int) distuv.LogNormal { return distuv.LogNormal{Mu: a[s] + c[s], Sigma: sigma[s]} }
+	treated := func(e workflow.Estimand) workflow.EstimateRow {
+		e.By = []string{"arm"}
+		return succeed(workflow.Estimate(t.Context(), fit, e))(t).Rows[1]
+	}
+	wantDraws(t, treated(workflow.Estimand{Survival: []float64{1.5}}), 1e-10, func(s int) float64 { return time(s).Survival(1.5) })
+	wantDraws(t, treated(workflow.Estimand{MedianSurvival: true}), 1e-3, func(s int) float64 { return time(s).Median() })
+	wantDraws(t, treated(workflow.Estimand{RestrictedMean: 2}), 1e-5, func(s int) float64 {
+		return time(s).Mean()*distuv.UnitNormal.CDF((math.Ln2-time(s).Mu)/sigma[s]-sigma[s]) + 2*time(s).Survival(2)
+	})
+	wantDraws(t, treated(workflow.Estimand{Parameter: "sigma"}), 1e-12, func(s int) float64 { return sigma[s] })
+}
+
+func TestTheReferenceIsTheFormulas(t *testing.T) {
+	_, table := clinic(60)
+	for formula, want := range map[string]string{`time ~ relevel(factor(site), ref = "s1") * dose`: "s0 - s1", "time ~ 0 + site": "s1 - s0", "time ~ ordered(site)": "s1 - s0"} {
+		fit := sampled(t, formulaRequest(table, formula, "gaussian"))
+		if got := succeed(workflow.Estimate(t.Context(), fit, workflow.Estimand{Contrast: "site"}))(t).Rows[0].Contrast; got != want {
+			t.Errorf("%s contrasts %s, want %s", formula, got, want)
+		}
+	}
+}
+
+func TestAPredictionIsTheEstimateOverItsRow(t *testing.T) {
+	_, table := clinic(60)
+	fit := sampled(t, formulaRequest(table, "time ~ dose + (1 | site)", "gamma"))
+	for rows, groups := range map[string]workflow.GroupChoice{"dose,site\n2,s1\n": "", "dose\n2\n": "none", "dose,site\n2,s2\n": "new"} {
+		row := succeed(workflow.PredictWith(t.Context(), fit, tableOf(t, rows), workflow.PredictOptions{Level: 0.9, Groups: groups, Draws: true, Inputs: true}))(t).Rows[0]
+		e := succeed(workflow.Estimate(t.Context(), fit, workflow.Estimand{Newdata: []byte(rows), Groups: groups}))(t)
+		wantDraws(t, e.Rows[0], 1e-12, func(s int) float64 { return float64(row.ExpectedDraws[s]) })
+		if row.Inputs["dose"] != "2" || len(row.NewDraws) != len(row.ExpectedDraws) {
+			t.Errorf("the inputs are %v, with %d new draws", row.Inputs, len(row.NewDraws))
+		}
+	}
+	width := func(groups workflow.GroupChoice) fitcore.Number {
+		row := succeed(workflow.PredictWith(t.Context(), fit, tableOf(t, "dose\n2\n"), workflow.PredictOptions{Level: 0.9, Groups: groups}))(t).Rows[0]
+		return row.MeanUpper - row.MeanLower
+	}
+	if width("") != width("new") || width("") <= width("none") {
+		t.Errorf("without a site the interval is %v wide, in a new one %v, and in an average one %v", width(""), width("new"), width("none"))
 	}
 }
 

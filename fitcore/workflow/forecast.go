@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/mixwell/mixwell/internal/model/regress"
 	"github.com/mixwell/mixwell/internal/model/table"
 	"github.com/mixwell/mixwell/internal/stats/draws"
+	"github.com/mixwell/mixwell/internal/stats/estimate"
 	"github.com/mixwell/mixwell/internal/storage/exchange"
 )
 
@@ -20,7 +22,7 @@ type Forecast struct {
 	// Response names what is predicted, which for log(y) ~ x is log(y).
 	Response string         `json:"response"`
 	Level    fitcore.Number `json:"level"`
-	// Categories are those of an ordinal response.
+	// Categories are those of an ordinal or categorical response.
 	Categories []string `json:"categories,omitempty"`
 	// Bounded means that the response is censored or truncated.
 	Bounded bool `json:"bounded"`
@@ -48,6 +50,10 @@ type ForecastRow struct {
 	Latent fitcore.Number `json:"latent_mean"`
 	// Probabilities go with [Forecast.Categories].
 	Probabilities []fitcore.Number `json:"probabilities,omitempty"`
+	// On request: the row's cells by column, and each draw of its expected value and of a new observation, chain after chain.
+	Inputs        map[string]string `json:"inputs,omitempty"`
+	ExpectedDraws []fitcore.Number  `json:"expected_draws,omitempty"`
+	NewDraws      []fitcore.Number  `json:"new_draws,omitempty"`
 }
 
 // Columns lays the forecast out as a table of numbers.
@@ -107,9 +113,18 @@ func checkLevel(level float64) error {
 }
 
 // Predict predicts new rows from a formula fit, or for nil the fitted ones, with intervals of the given
-// probability. Groups that were not fitted are drawn from the spread between groups.
+// probability. Groups that were not fitted, or that the rows do not name, are drawn from the spread between groups.
 func Predict(ctx context.Context, f *fitcore.Fit, t *fitcore.Table, level float64) (*Forecast, error) {
-	return predict(ctx, f, t, nil, level)
+	return predict(ctx, f, t, nil, PredictOptions{Level: level})
+}
+
+// PredictOptions are the Level of the intervals; the Groups, "fitted", "none" or "new"; the
+// Response, if the model has several; and whether rows keep their Draws and their Inputs.
+type PredictOptions = estimate.PredictOptions
+
+// PredictWith is [Predict] with more choices.
+func PredictWith(ctx context.Context, f *fitcore.Fit, t *fitcore.Table, options PredictOptions) (*Forecast, error) {
+	return predict(ctx, f, t, nil, options)
 }
 
 // PredictRow predicts one row from typed values, by column name, which are read as the
@@ -127,56 +142,56 @@ func PredictRow(ctx context.Context, f *fitcore.Fit, values map[string]string, l
 		}
 		t.Columns = append(t.Columns, table.Single(input.Name, cmp.Or(values[input.Name], input.Typical), input.Text))
 	}
-	return predict(ctx, f, t, average, level)
+	return predict(ctx, f, t, average, PredictOptions{Level: level})
 }
 
 // predict takes an average group in place of those in the grouping columns that are named.
-func predict(ctx context.Context, f *fitcore.Fit, t *fitcore.Table, average []string, level float64) (*Forecast, error) {
-	if err := checkLevel(level); err != nil {
+func predict(ctx context.Context, f *fitcore.Fit, t *fitcore.Table, average []string, options PredictOptions) (*Forecast, error) {
+	model, err := contents.Of(f).Estimator(ctx, options.Response)
+	if err = cmp.Or(checkLevel(options.Level), err); err != nil {
 		return nil, err
 	}
-	posterior, err := contents.Of(f).Posterior(ctx)
+	predictions, notes, err := model.Predict(ctx, t, options, average...)
 	if err != nil {
 		return nil, err
 	}
-	rows := posterior.Fitted
-	if t == nil {
-		t = posterior.Design.Bound()
-	} else if rows, err = posterior.NewRows(t); err != nil {
-		return nil, err
+	t = cmp.Or(t, model.Table)
+	forecast := &Forecast{
+		Table: t, Response: model.Response, Level: fitcore.Number(options.Level), Bounded: model.Bounded, Categories: model.Categories,
+		Notes: slices.Concat(t.Notes, notes, model.Coding()),
 	}
-	predictions, err := posterior.Predict(ctx, rows, level, f.Settings.Seed, average...)
-	if err != nil {
-		return nil, err
+	if options.Groups == estimate.None {
+		average = model.Grouping
 	}
-	forecast := &Forecast{Table: t, Response: posterior.Design.ResponseName, Level: fitcore.Number(level), Bounded: posterior.Bounded(), Notes: slices.Concat(t.Notes, rows.Notes)}
 	if average != nil {
 		forecast.Notes = append(forecast.Notes, fmt.Sprintf("This is for an average %s, whose effects are 0. The intervals for a new one are wider.", strings.Join(average, " and ")))
 	}
-	if posterior.Ordinal() {
-		forecast.Categories = posterior.Categories
-		forecast.Notes = append(forecast.Notes, fmt.Sprintf("In means and quantiles, the categories %s count as %v.", table.Quote(posterior.Categories), posterior.CategoryValues()))
-	} else if posterior.Categories != nil {
-		forecast.Notes = append(forecast.Notes, fmt.Sprintf("The mean is the probability of %q.", posterior.Categories[1]))
-	}
-	forecast.Rows = slices.Repeat([]ForecastRow{forecastRow(posterior.NoPrediction(), level)}, t.Rows)
-	if !contents.Of(f).HasSpread() {
+	spread := contents.Of(f).HasSpread()
+	if !spread {
 		forecast.Notes = append(forecast.Notes, "The fit is a single point, so it predicts a mean but no interval.")
 	}
 	for i, p := range predictions {
-		if !contents.Of(f).HasSpread() {
-			p.Expected, p.Predictive = posterior.NoPrediction().Expected, posterior.NoPrediction().Predictive
+		if !spread {
+			p.Expected = estimate.Band{Lower: math.NaN(), Median: math.NaN(), Upper: math.NaN()}
+			p.Predictive = p.Expected
 		}
-		forecast.Rows[rows.Source[i]] = forecastRow(p, level)
+		row := forecastRow(p, options.Level)
+		if options.Inputs {
+			row.Inputs = map[string]string{}
+			for _, column := range t.Columns {
+				row.Inputs[column.Name] = column.Spelling(i)
+			}
+		}
+		forecast.Rows = append(forecast.Rows, row)
 	}
 	return forecast, nil
 }
 
-func forecastRow(p regress.Prediction, level float64) ForecastRow {
+func forecastRow(p estimate.Prediction, level float64) ForecastRow {
 	row := ForecastRow{
 		Mean: fitcore.Number(p.Mean), MeanLower: fitcore.Number(p.Expected.Lower), MeanUpper: fitcore.Number(p.Expected.Upper),
 		Lower: fitcore.Number(p.Predictive.Lower), Median: fitcore.Number(p.Predictive.Median), Upper: fitcore.Number(p.Predictive.Upper),
-		Latent: fitcore.Number(p.Latent), Probabilities: draws.Numbers(p.Shares),
+		Latent: fitcore.Number(p.Latent), Probabilities: draws.Numbers(p.Shares), ExpectedDraws: draws.Numbers(p.ExpectedDraws), NewDraws: draws.Numbers(p.NewDraws),
 	}
 	if level == 0.95 {
 		row.Q2_5, row.Q97_5 = new(row.Lower), new(row.Upper)

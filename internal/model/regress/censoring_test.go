@@ -48,7 +48,7 @@ func TestIndicatorHasTheLikelihoodOfBrms(t *testing.T) {
 			t.Errorf("%s: the likelihoods are %v, want %v", tc.family, got, want)
 		}
 		for _, rows := range []*Rows{m.Fitted, must(m.NewRows(csv("other\n1\n")))} {
-			for _, p := range must(m.Posterior(singleDraw(tc.values)).Predict(t.Context(), rows, 0.9, 1)) {
+			for _, p := range predicted(t, m.Posterior(singleDraw(tc.values)), rows) {
 				if math.Abs(p.Mean-tc.mean) > 1e-9 {
 					t.Errorf("%s: the expected value is %v, want the uncensored %v", tc.family, p.Mean, tc.mean)
 				}

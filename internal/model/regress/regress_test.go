@@ -183,7 +183,7 @@ func TestDrawsFarInATruncatedTail(t *testing.T) {
 	} {
 		m := must(build(sample(20), spec))
 		p, out := repeated(t, m, values, draws).Predictor(t.Context(), m.Fitted.Subset([]int{0}), 1), make([]float64, draws)
-		expected := must(p.summarize(0.9))[0].Mean
+		expected := predicted(t, p.Posterior, p.rows)[0].Mean
 		if err := p.Replicate(0, out); err != nil {
 			t.Fatal(err)
 		}
@@ -225,7 +225,7 @@ func TestAutoregressionHasTheExactStationaryLikelihood(t *testing.T) {
 	if want := normalLogLik(y, slices.Repeat([]float64{1}, 12), func(i, j int) float64 { return autocovariance[i-j] }); math.Abs(total-want) > 1e-9 {
 		t.Errorf("the log likelihood is %v, want %v", total, want)
 	}
-	forecast := must(posterior.Predict(t.Context(), must(m.NewRows(csv("other\n1\n2\n"))), 0.9, 1))
+	forecast := predicted(t, posterior, must(m.NewRows(csv("other\n1\n2\n"))))
 	next := phi1*(y[11]-1) + phi2*(y[10]-1)
 	if want := []float64{1 + next, 1 + phi1*next + phi2*(y[11]-1)}; !floats.EqualApprox([]float64{forecast[0].Mean, forecast[1].Mean}, want, 1e-12) {
 		t.Errorf("the forecast is %v, want means of %v", forecast, want)
@@ -234,7 +234,7 @@ func TestAutoregressionHasTheExactStationaryLikelihood(t *testing.T) {
 
 func TestEachSeriesIsForecastFromItsOwnEnd(t *testing.T) {
 	m := must(build(csv("y,id\n1,a\n5,b\n2,a\n6,b\n4,a\n8,b\n"), "y ~ ar(1, gr = id)"))
-	forecast := must(m.Posterior([][]float64{{0}, {1}, {0.5}}).Predict(t.Context(), must(m.NewRows(csv("id\nb\na\nb\nnew\n"))), 0.9, 1))
+	forecast := predicted(t, m.Posterior([][]float64{{0}, {1}, {0.5}}), must(m.NewRows(csv("id\nb\na\nb\nnew\n"))))
 	for i, want := range []float64{4, 2, 2, 0} {
 		if forecast[i].Mean != want {
 			t.Errorf("row %d is forecast as %v, want %v", i+1, forecast[i].Mean, want)
@@ -278,9 +278,9 @@ func TestNewGroupsVaryAsTheFittedOnesDo(t *testing.T) {
 	for j := range 5 {
 		values[fmt.Sprintf("r_g[%d]", j+1)] = float64(j)
 	}
-	got := must(repeated(t, m, values, 20_000).Predict(t.Context(), must(m.NewRows(csv("g\ng2\nunseen\n"))), 0.6827, 1))
+	got := predicted(t, repeated(t, m, values, 20_000), must(m.NewRows(csv("g\ng2\nunseen\n"))))
 	known, fresh := got[0], got[1]
-	if want := []float64{3, 3, 6, 5, 6}; !floats.EqualApprox([]float64{known.Mean, known.Expected.Upper, known.Predictive.Upper, fresh.Expected.Upper, fresh.Predictive.Upper}, want, 0.03) {
+	if want := []float64{3, 3, 6, 5, 6}; !floats.EqualApprox([]float64{known.Mean, known.ExpectedUpper, known.NewUpper, fresh.ExpectedUpper, fresh.NewUpper}, want, 0.03) {
 		t.Errorf("the predictions are %+v", got)
 	}
 }
@@ -365,4 +365,23 @@ func FuzzPrior(f *testing.F) {
 			}
 		}
 	})
+}
+
+// prediction has a row's expected value, and the quantiles one standard deviation up of that and of a new observation.
+type prediction struct{ Mean, ExpectedUpper, NewUpper float64 }
+
+func predicted(t *testing.T, p *Posterior, rows *Rows) []prediction {
+	t.Helper()
+	upper := func(draws []float64) float64 {
+		return slices.Sorted(slices.Values(draws))[int(0.8413*float64(len(draws)))]
+	}
+	all := make([]prediction, rows.Len())
+	if err := p.EachRow(t.Context(), rows, Query{Seed: 1}, nil, func() func(int, *RowDraws) {
+		return func(row int, d *RowDraws) {
+			all[row] = prediction{floats.Sum(d.Expected) / float64(p.Size), upper(d.Expected), upper(d.New)}
+		}
+	}); err != nil {
+		t.Fatal(err)
+	}
+	return all
 }

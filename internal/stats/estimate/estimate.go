@@ -161,9 +161,7 @@ func (p *plan) readContrast() error {
 	case !p.model.Discrete(in):
 		err = fmt.Errorf("%s has no levels: give two values to compare, such as its quartiles %s,%s, or take its slope (--values or --slope)", in.Name, in.Quantile(0.25), in.Quantile(0.75))
 	default:
-		for _, code := range in.Distinct {
-			p.contrasted = append(p.contrasted, in.At(code))
-		}
+		p.contrasted = p.model.levels(in)
 	}
 	if err == nil && len(p.contrasted) < 2 {
 		err = fmt.Errorf("a contrast needs two different values of %s", in.Name)

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/mixwell/mixwell/internal/base/lazy"
 	"github.com/mixwell/mixwell/internal/model/formula"
 	"github.com/mixwell/mixwell/internal/model/regress"
 	"github.com/mixwell/mixwell/internal/model/table"
@@ -31,6 +32,8 @@ type Model struct {
 	// Categories are those of an ordinal or categorical response. Proportion marks a yes/no or binomial one.
 	Categories          []string
 	Ordered, Proportion bool
+	// Bounded means that predictions are censored or truncated.
+	Bounded bool
 	// Observed is the response in each of Rows, per trial. Trials and Errors, its known standard errors, may be nil.
 	Observed, Trials, Errors []float64
 	// Times is set for a response that can be a time to an event, which the model describes up to
@@ -43,6 +46,7 @@ type Model struct {
 	serialTime string
 
 	posterior *regress.Posterior
+	response  *regress.Response
 	seed      uint64
 	known     *sync.Map // the name of an input to its *Input
 }
@@ -68,6 +72,7 @@ func NewModel(p *regress.Posterior, response string, seed uint64) (*Model, error
 		return nil, unknown("the model", "response", response, m.Responses)
 	}
 	r, observed := p.Responses[at], p.Fitted.Observed[at]
+	m.response, m.Bounded = r, p.Bounded(r)
 	m.describe(r, observed)
 	if r.Lifetime() && !r.Discrete() {
 		m.describeTimes(r, observed, d.Responses[at])
@@ -75,8 +80,12 @@ func NewModel(p *regress.Posterior, response string, seed uint64) (*Model, error
 	return m, nil
 }
 
+// asFactor matches a response that only puts the levels of a column in order.
+var asFactor = lazy.Regexp("^(?:(?:factor|ordered|relevel)\\()+(`[^`]+`|[^,()]+)[,)].*")
+
 func (m *Model) describe(r *regress.Response, o *regress.Observed) {
-	m.Response, m.Expected, m.Parameters = r.Name, "expected "+r.Name, append(r.ParameterNames(), Link)
+	name := asFactor().ReplaceAllString(r.Name, "$1")
+	m.Response, m.Expected, m.Parameters = r.Name, "expected "+name, append(r.ParameterNames(), Link)
 	m.Observed, m.Trials, m.Errors = slices.Clone(o.Values()), o.Trials(), o.StandardErrors()
 	m.Proportion = m.Trials != nil || r.Family.Name == "bernoulli"
 	for i, n := range m.Trials {
@@ -84,9 +93,9 @@ func (m *Model) describe(r *regress.Response, o *regress.Observed) {
 	}
 	switch {
 	case r.Nominal():
-		m.Expected, m.Categories, m.Observed = "probability of each category of "+r.Name, r.Categories, nil
+		m.Expected, m.Categories, m.Observed = "probability of each category of "+name, r.Categories, nil
 	case r.Ordinal():
-		m.Expected, m.Categories, m.Ordered, m.Parameters = "probability of each category of "+r.Name, r.Categories, true, append(m.Parameters, Mean)
+		m.Expected, m.Categories, m.Ordered, m.Parameters = "probability of each category of "+name, r.Categories, true, append(m.Parameters, Mean)
 		scores := r.CategoryValues()
 		for i, category := range m.Observed {
 			m.Observed[i] = scores[int(category)-1]
@@ -94,9 +103,9 @@ func (m *Model) describe(r *regress.Response, o *regress.Observed) {
 	case m.Trials != nil:
 		m.Expected = "probability of success"
 	case r.Categories != nil:
-		m.Expected = "probability that " + r.Name + " is " + r.Categories[1]
+		m.Expected = "probability that " + name + " is " + r.Categories[1]
 	case m.Proportion:
-		m.Expected = "probability of " + r.Name
+		m.Expected = "probability of " + name
 	}
 }
 
@@ -127,6 +136,32 @@ func (m *Model) onlyGroups(name string) bool {
 func (m *Model) accepts(t *table.Table) bool {
 	_, err := m.posterior.NewRows(t)
 	return err == nil
+}
+
+// levels lists the values of a discrete column, first the one that the formula takes as its reference. That may not be
+// the table's first, as under relevel(). It is the only level in whose row the model matrix has 0 wherever the levels differ.
+func (m *Model) levels(in *Input) []Value {
+	const mostSearched = 100
+	levels := make([]Value, len(in.Distinct))
+	for i, code := range in.Distinct {
+		levels[i] = in.At(code)
+	}
+	if len(levels) > mostSearched || m.onlyGroups(in.Name) || in.onScale() && !in.onlySeen() {
+		return levels
+	}
+	t := overwritten(m.Table, m.Inputs, slices.Repeat(m.Rows[:1], len(levels)), nil)
+	each := make([]int, len(levels))
+	for i, level := range levels {
+		each[i] = m.Rows[slices.IndexFunc(m.Rows, func(row int) bool { return in.Of(row) == level })]
+	}
+	t.Columns[slices.Index(t.Names(), in.Name)] = in.Subset(each)
+	frame, err := m.posterior.Design.Apply(t)
+	for i := 0; err == nil && len(frame.Rows) == len(levels) && i < len(levels); i++ {
+		if !slices.ContainsFunc(frame.Mean().Columns, func(c []float64) bool { return c[i] != 0 && slices.Min(c) != slices.Max(c) }) {
+			return slices.Concat(levels[i:i+1], levels[:i], levels[i+1:])
+		}
+	}
+	return levels
 }
 
 // thinned returns the model with just n of its draws.

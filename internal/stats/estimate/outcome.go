@@ -16,7 +16,11 @@ const (
 
 // query asks the model for a quantity, with the spec's group effects.
 func (p *plan) query(of regress.Quantity) regress.Query {
-	return regress.Query{Of: of, Groups: map[Groups]regress.Groups{None: regress.NoGroups, New: regress.NewGroups}[p.Groups]}
+	return regress.Query{Of: of, Groups: p.Groups.forModel()}
+}
+
+func (g Groups) forModel() regress.Groups {
+	return map[Groups]regress.Groups{None: regress.NoGroups, New: regress.NewGroups}[g]
 }
 
 // outcome is what each row is evaluated for. It has several outputs if it has categories or times.
@@ -60,13 +64,13 @@ func (p *plan) outcome() outcome {
 	case p.MedianSurvival:
 		o.noun = "median survival time"
 	case p.RestrictedMean != 0:
-		o.noun = "mean survival time up to " + table.FormatNumber(p.RestrictedMean)
+		o.noun = "restricted mean survival time up to " + table.FormatNumber(p.RestrictedMean)
 	case len(p.Survival) > 0:
 		o = p.survivalAt(p.Survival)
 	case p.Parameter == Link:
 		o.quantity.Of, o.noun = regress.OfLink, "linear predictor"
 	case p.Parameter == Mean && p.model.Ordered:
-		o.noun = "score of " + p.model.Response
+		o.noun = "score of " + asFactor().ReplaceAllString(p.model.Response, "$1")
 	case p.Parameter != "":
 		o.quantity.Of, o.quantity.Parameter, o.noun = regress.OfParameter, p.Parameter, "parameter "+p.Parameter
 	case p.model.Categories != nil:

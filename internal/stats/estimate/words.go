@@ -37,6 +37,8 @@ func (p *plan) describe(o outcome) {
 	averaged := "average " + o.noun
 	if p.MedianSurvival {
 		averaged = "median of the average survival curve"
+	} else if p.RestrictedMean != 0 {
+		averaged = o.noun
 	}
 	var clauses []string
 	switch values := spelt(p.contrasted); {
