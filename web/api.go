@@ -51,7 +51,7 @@ func apiRoutes() []route {
 		fitAPI(get, "regression", regressionOf, "R², standardised coefficients and priors of a formula fit.", ""),
 		fitAPI(get, "estimate", estimatesOf, "An average, contrast or slope of the expected response, or a saved one.", estimandFields+"saved"),
 		fitAPI(post, "estimate", estimatesOf, "The same over new rows, or saved as a variable.", estimandFields+"newdata:file sheet save").called("estimateWith"),
-		fitAPI(post, "predict", forecastOf, "Predictions for new rows.", "newdata:file sheet level:number"),
+		fitAPI(post, "predict", forecastOf, "Predictions for new rows.", "newdata:file sheet level:number groups response inputs:flag draws:flag"),
 		fitAPI(get, "prior", priorOf, "The summary of the prior.", "variables[]"),
 		fitAPI(get, "sensitivity", sensitivityOf, "The variables that hang on the prior.", "variables[]"),
 		fitAPI(post, "simulate", simulationOf, "Data simulated from the model.", "truth:file seed:integer").called("simulateData"),

@@ -40,7 +40,7 @@ func newRowsSource(c echo.Context) tableSource {
 	return tableSource{upload: c.FormValue("upload"), sheet: c.FormValue("sheet"), newRows: true}
 }
 
-func forecastOf(_ context.Context, c echo.Context, fit *fitcore.Fit) (*workflow.Forecast, error) {
+func forecastOf(ctx context.Context, c echo.Context, fit *fitcore.Fit) (*workflow.Forecast, error) {
 	file, err := formFile(c, "newdata", "new rows")
 	if err != nil {
 		return nil, err
@@ -49,7 +49,14 @@ func forecastOf(_ context.Context, c echo.Context, fit *fitcore.Fit) (*workflow.
 	if err != nil {
 		return nil, err
 	}
-	return predictAtLevel(c, fit, t)
+	level, err := formLevel(c)
+	if err != nil {
+		return nil, err
+	}
+	return workflow.PredictWith(ctx, fit, t, workflow.PredictOptions{
+		Level: level, Groups: workflow.GroupChoice(c.FormValue("groups")), Response: c.FormValue("response"),
+		Inputs: c.FormValue("inputs") == "1", Draws: c.FormValue("draws") == "1",
+	})
 }
 
 // uploadNewRows keeps a table, and shows its predictions at the level that the page had.
