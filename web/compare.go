@@ -188,9 +188,5 @@ func (s *Server) submitVersion(ctx context.Context, fit *fitcore.Fit, formula *f
 	if err != nil {
 		return fitcore.Info{}, err
 	}
-	name, err := s.ws.Submit(ctx, r)
-	if err != nil {
-		return fitcore.Info{}, err
-	}
-	return s.ws.Info(ctx, name)
+	return s.queue(ctx, r)
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/internal/stats/draws"
 	"github.com/mixwell/mixwell/plots"
@@ -129,10 +130,7 @@ func suggestData(ctx context.Context, fit *fitcore.Fit, chosen plots.Options, op
 		return // the figure says why
 	}
 	covariates, _ := workflow.Covariates(ctx, fit, len(predictions.Values))
-	var names []string
-	for _, covariate := range covariates[:min(len(covariates), mostMatches)] {
-		names = append(names, covariate.Name)
-	}
+	names := lists.Map(covariates[:min(len(covariates), mostMatches)], func(covariate *workflow.Covariate) string { return covariate.Name })
 	inUse := map[string]string{"observed": workflow.ObservedName(fit, predictions.Observed), "predicted": predictions.Predicted}
 	for i, option := range options {
 		options[i].Default = cmp.Or(inUse[option.Key], option.Default)
@@ -171,10 +169,7 @@ func goToWorst(c echo.Context, fit *fitcore.Fit, path string, count int) error {
 	if err != nil {
 		return err
 	}
-	var worst []string
-	for _, row := range rows[:min(len(rows), count)] {
-		worst = append(worst, row.Name)
-	}
+	worst := lists.Map(rows[:min(len(rows), count)], func(row fitcore.VariableSummary) string { return row.Name })
 	return redirect(c, templates.WithQuery(path, changed(query, "variables", worst...)))
 }
 

@@ -19,11 +19,7 @@ func (diagnoseCommand) Help() string {
 	return example("mixwell diagnose schools", "mixwell diagnose schools --rerun")
 }
 
-func (c *diagnoseCommand) Run(a *app) error {
-	fit, err := a.fit(c.Name)
-	if err != nil {
-		return err
-	}
+func (c *diagnoseCommand) Run(a *app, fit *fitcore.Fit) error {
 	diagnosis, err := fit.Diagnose(a.ctx)
 	if err != nil {
 		return err

@@ -38,7 +38,7 @@ type commonFlags struct {
 	Progress  string `help:"With json, standard error gets progress, notes and errors as a JSON object on each line." enum:"auto,json" default:"auto"`
 }
 
-// commands is the whole command line. Each command has a Run(*app) method, and
+// commands is the whole command line. Each command has a Run method, and
 // a Help method that gives an example.
 type commands struct {
 	commonFlags

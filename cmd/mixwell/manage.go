@@ -15,15 +15,6 @@ import (
 	"github.com/mixwell/mixwell/web"
 )
 
-// inWorkspace runs a command that needs the workspace.
-func (a *app) inWorkspace(work func(*workspace.Workspace) error) error {
-	ws, err := a.workspace()
-	if err != nil {
-		return err
-	}
-	return work(ws)
-}
-
 func (a *app) printFits(fits []fitcore.Info, when string, timeOf func(fitcore.Info) time.Time, ifNone string) error {
 	result := present.Keyed("name", "status", when, "model", "data")
 	for _, f := range fits {
@@ -43,15 +34,13 @@ type listCommand struct{}
 
 func (listCommand) Help() string { return example("mixwell list --format json") }
 
-func (listCommand) Run(a *app) error {
-	return a.inWorkspace(func(ws *workspace.Workspace) error {
-		fits, err := ws.List(a.ctx)
-		if err != nil {
-			return err
-		}
-		return a.printFits(fits, "created", func(f fitcore.Info) time.Time { return f.Created },
-			"There are no fits yet. Make one with `mixwell fit`, or run `mixwell` for the app and its examples.")
-	})
+func (listCommand) Run(a *app, ws *workspace.Workspace) error {
+	fits, err := ws.List(a.ctx)
+	if err != nil {
+		return err
+	}
+	return a.printFits(fits, "created", func(f fitcore.Info) time.Time { return f.Created },
+		"There are no fits yet. Make one with `mixwell fit`, or run `mixwell` for the app and its examples.")
 }
 
 type showCommand struct {
@@ -64,11 +53,7 @@ func (showCommand) Help() string {
 	return example("mixwell show cars", "mixwell show cars --program > cars.stan")
 }
 
-func (c *showCommand) Run(a *app) error {
-	fit, err := a.fit(c.Name)
-	if err != nil {
-		return err
-	}
+func (c *showCommand) Run(a *app, fit *fitcore.Fit) error {
 	if c.Contents {
 		held, err := workflow.ContentsOf(a.ctx, fit)
 		if err != nil {
@@ -118,8 +103,8 @@ type renameCommand struct {
 
 func (renameCommand) Help() string { return example("mixwell rename cars-2 cars-by-weight") }
 
-func (c *renameCommand) Run(a *app) error {
-	return a.inWorkspace(func(ws *workspace.Workspace) error { return ws.Rename(a.ctx, c.Name, c.NewName, c.Replace) })
+func (c *renameCommand) Run(a *app, ws *workspace.Workspace) error {
+	return ws.Rename(a.ctx, c.Name, c.NewName, c.Replace)
 }
 
 type cancelCommand struct {
@@ -128,17 +113,15 @@ type cancelCommand struct {
 
 func (cancelCommand) Help() string { return example("mixwell cancel cars") }
 
-func (c *cancelCommand) Run(a *app) error {
-	return a.inWorkspace(func(ws *workspace.Workspace) error {
-		if err := ws.Cancel(a.ctx, c.Name); err != nil {
-			return err
-		}
-		info, err := ws.Watch(a.ctx, c.Name, nil)
-		if err == nil {
-			a.note("%q is %s.", info.Name, info.Status)
-		}
+func (c *cancelCommand) Run(a *app, ws *workspace.Workspace) error {
+	if err := ws.Cancel(a.ctx, c.Name); err != nil {
 		return err
-	})
+	}
+	info, err := ws.Watch(a.ctx, c.Name, nil)
+	if err == nil {
+		a.note("%q is %s.", info.Name, info.Status)
+	}
+	return err
 }
 
 type deleteCommand struct {
@@ -147,16 +130,14 @@ type deleteCommand struct {
 
 func (deleteCommand) Help() string { return example("mixwell delete cars") }
 
-func (c *deleteCommand) Run(a *app) error {
-	return a.inWorkspace(func(ws *workspace.Workspace) error {
-		for _, name := range c.Names {
-			if err := ws.Delete(a.ctx, name); err != nil {
-				return err
-			}
-			a.note("Moved %q to the bin; `mixwell restore` brings it back.", name)
+func (c *deleteCommand) Run(a *app, ws *workspace.Workspace) error {
+	for _, name := range c.Names {
+		if err := ws.Delete(a.ctx, name); err != nil {
+			return err
 		}
-		return nil
-	})
+		a.note("Moved %q to the bin; `mixwell restore` brings it back.", name)
+	}
+	return nil
 }
 
 type restoreCommand struct {
@@ -168,23 +149,21 @@ func (restoreCommand) Help() string {
 	return example("mixwell restore cars --as old-cars", "mixwell restore fits.backup --workspace recovered")
 }
 
-func (c *restoreCommand) Run(a *app) error {
-	return a.inWorkspace(func(ws *workspace.Workspace) error {
-		name, err := ws.Restore(a.ctx, c.Name, c.As)
-		if err == nil {
-			a.note("Restored %q.", name)
-		}
-		if !errors.Is(err, fitcore.ErrNotFound) {
-			return err
-		}
-		if info, absent := os.Stat(c.Name); absent != nil || info.IsDir() {
-			return fmt.Errorf("%w, and there is no backup file of that name", err)
-		}
-		if c.As != "" {
-			return usagef("a backup is restored whole, so it takes no --as")
-		}
-		return a.restoreBackup(ws, c.Name)
-	})
+func (c *restoreCommand) Run(a *app, ws *workspace.Workspace) error {
+	name, err := ws.Restore(a.ctx, c.Name, c.As)
+	if err == nil {
+		a.note("Restored %q.", name)
+	}
+	if !errors.Is(err, fitcore.ErrNotFound) {
+		return err
+	}
+	if info, absent := os.Stat(c.Name); absent != nil || info.IsDir() {
+		return fmt.Errorf("%w, and there is no backup file of that name", err)
+	}
+	if c.As != "" {
+		return usagef("a backup is restored whole, so it takes no --as")
+	}
+	return a.restoreBackup(ws, c.Name)
 }
 
 type binCommand struct {
@@ -193,22 +172,20 @@ type binCommand struct {
 
 func (binCommand) Help() string { return example("mixwell bin --empty") }
 
-func (c *binCommand) Run(a *app) error {
-	return a.inWorkspace(func(ws *workspace.Workspace) error {
-		if c.Empty {
-			removed, err := ws.EmptyBin(a.ctx)
-			if err != nil {
-				return err
-			}
-			a.note("Removed %s for good.", present.Count(removed, "fit"))
-			strays, err := ws.Strays(a.ctx)
-			a.noteStrays(strays)
-			return err
-		}
-		fits, err := ws.Bin(a.ctx)
+func (c *binCommand) Run(a *app, ws *workspace.Workspace) error {
+	if c.Empty {
+		removed, err := ws.EmptyBin(a.ctx)
 		if err != nil {
 			return err
 		}
-		return a.printFits(fits, "deleted", func(f fitcore.Info) time.Time { return f.Deleted }, "The bin is empty.")
-	})
+		a.note("Removed %s for good.", present.Count(removed, "fit"))
+		strays, err := ws.Strays(a.ctx)
+		a.noteStrays(strays)
+		return err
+	}
+	fits, err := ws.Bin(a.ctx)
+	if err != nil {
+		return err
+	}
+	return a.printFits(fits, "deleted", func(f fitcore.Info) time.Time { return f.Deleted }, "The bin is empty.")
 }

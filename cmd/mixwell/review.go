@@ -27,11 +27,7 @@ type reviewed struct {
 	Remedies []workflow.Remedy `json:"remedies,omitzero"`
 }
 
-func (c *reviewCommand) Run(a *app) error {
-	fit, err := a.fit(c.Name)
-	if err != nil {
-		return err
-	}
+func (c *reviewCommand) Run(a *app, fit *fitcore.Fit) error {
 	var remedies []workflow.Remedy
 	if c.Remedies || c.Apply {
 		remedies, err = counting(a, "remedies", func(progress func(done, total int)) ([]workflow.Remedy, error) {

@@ -88,9 +88,9 @@ func (s *formulaSubject) typicalValues(medians Truth) data.Set {
 }
 
 func (s *formulaSubject) priorFit(ctx context.Context, chains, length int) (*fitcore.Fit, error) {
-	t := target.TranslateModel(s.model, s.model.Fitted)
+	t := &target.Target{Generated: s.model.Program(), OnDemand: target.OnDemand(s.model), Variables: s.variables}
 	return inMemory(ctx, s.request, func(rec contents.Sink) error {
-		_, err := contents.DeclareTarget(ctx, &target.Target{Generated: t.Program, OnDemand: t.OnDemand, Variables: s.variables}, rec, nil)
+		_, err := contents.DeclareTarget(ctx, t, rec, nil)
 		for c := 0; c < chains && err == nil; c++ {
 			out, rng := rec.Appender(false, c, len(s.variables)), checks.Stream(s.request.Settings.Seed, c)
 			for draw := 0; draw < length && err == nil; draw++ {

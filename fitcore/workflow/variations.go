@@ -295,10 +295,7 @@ func (v *variator) varyRows(ctx context.Context, answer *Answer) error {
 	// Of a few rows, three are too many to lose.
 	for _, count := range slices.Compact([]int{1, min(mostRowsLeftOut, max(len(order)/10, 1))}) {
 		rows := slices.Sorted(slices.Values(order[:count]))
-		var names []string
-		for _, i := range rows {
-			names = append(names, strconv.Itoa(g.Rows[i]))
-		}
+		names := lists.Map(rows, func(i int) string { return strconv.Itoa(g.Rows[i]) })
 		label := "Without " + english.PluralWord(count, "row ", "rows ") + english.WordSeries(names, "and")
 		v.all = append(v.all, variation{"rows", Change{Label: label}, slices.Sorted(slices.Values(table.Pick(places, rows)))})
 	}

@@ -144,11 +144,10 @@ func (s *importSink) Chain(chain int, warmup bool, width int) (exchange.Appender
 	if chain >= fitcore.MaxChains {
 		return nil, fmt.Errorf("there are more than %d chains, which is the limit", fitcore.MaxChains)
 	}
-	if warmup {
-		return limitedAppender{s.rec.Appender(true, chain, width), s}, nil
+	if !warmup {
+		s.chains.Add(1)
 	}
-	s.chains.Add(1)
-	return limitedAppender{s.rec.Appender(false, chain, width), s}, nil
+	return limitedAppender{s.rec.Appender(warmup, chain, width), s}, nil
 }
 
 func (s *importSink) progress(chain, rows, total int, warmup bool) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/stats/draws"
 	"github.com/mixwell/mixwell/internal/stats/estimate"
 )
@@ -106,9 +107,7 @@ func (f *Fit) askedDraws(ctx context.Context, first, count int) ([][][]float64, 
 	}
 	columns := make([][][]float64, count)
 	for i, chains := range e.Values[first : first+count] {
-		for _, chain := range chains {
-			columns[i] = append(columns[i], slices.Clone(chain))
-		}
+		columns[i] = lists.Map(chains, slices.Clone)
 	}
 	return columns, nil
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/model/formula"
 	"github.com/mixwell/mixwell/internal/model/regress"
 	"github.com/mixwell/mixwell/internal/model/table"
@@ -84,27 +85,9 @@ func (r *Source) Regression() (*regress.Model, error) {
 	return r.Formula.Model(t)
 }
 
-// translateFormula turns r.Formula and the table in r.Data into a Stan program.
-func translateFormula(r *Source) (*translation, error) {
-	m, err := r.Regression()
-	if err != nil {
-		return nil, err
-	}
-	return TranslateModel(m, m.Fitted), nil
-}
-
-// TranslateModel fits m to some of its rows.
-func TranslateModel(m *regress.Model, rows *regress.Rows) *translation {
-	var onDemand []Array
-	for _, a := range m.Arrays() {
-		onDemand = append(onDemand, Array{a.Name, rows.Len(), a.Integer})
-	}
-	return &translation{
-		Program: m.Program(), data: m.Data(rows), notes: m.Notes, warnings: m.Warnings,
-		priors: m.Priors(), predictors: m.Design.Predictors, adaptDelta: m.AdaptDelta(),
-		arrange:  func(variables []draws.Variable) []draws.Variable { return ReportedVariables(m, variables) },
-		OnDemand: onDemand,
-	}
+// OnDemand lists the arrays that a fit of m computes from its draws.
+func OnDemand(m *regress.Model) []Array {
+	return lists.Map(m.Arrays(), func(a regress.Array) Array { return Array{a.Name, m.Fitted.Len(), a.Integer} })
 }
 
 // ReportedVariables picks the model's parameters from the program's variables, and names them for the user.

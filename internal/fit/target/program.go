@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/base/parallel"
 	"github.com/mixwell/mixwell/internal/base/source"
 	"github.com/mixwell/mixwell/internal/infer/sampler"
@@ -45,22 +47,23 @@ func PrepareProgram(ctx context.Context, r *Source, program *lower.Program) (*Ta
 }
 
 func prepareFormula(ctx context.Context, r *Source) (*Target, error) {
-	translated, err := translateFormula(r)
+	m, err := r.Regression()
 	if err != nil {
 		return nil, err
 	}
-	program, err := lower.Compile(&source.File{Name: "formula.stan", Text: translated.Program}, nil)
+	text := m.Program()
+	program, err := lower.Compile(&source.File{Name: "formula.stan", Text: text}, nil)
 	if err != nil {
 		return nil, fmt.Errorf("%w: the program that it wrote for this formula is not valid:\n%w", parallel.ErrBug, err)
 	}
-	t, err := bind(ctx, r, program, translated.data)
+	t, err := bind(ctx, r, program, m.Data(m.Fitted))
 	if err != nil {
 		return nil, err
 	}
-	t.Variables, t.OnDemand = translated.arrange(t.Variables), translated.OnDemand
-	t.Generated, t.Notes = translated.Program, append(translated.notes, t.Notes...)
+	t.Variables, t.OnDemand = ReportedVariables(m, t.Variables), OnDemand(m)
+	t.Generated, t.Notes = text, slices.Concat(m.Notes, t.Notes)
 	// The checker would warn only of how the program is written, which is not the user's doing.
-	t.Warnings, t.Priors, t.Predictors, t.AdaptDelta = translated.warnings, translated.priors, translated.predictors, translated.adaptDelta
+	t.Warnings, t.Priors, t.Predictors, t.AdaptDelta = m.Warnings, m.Priors(), m.Design.Predictors, m.AdaptDelta()
 	return t, nil
 }
 
@@ -127,10 +130,7 @@ func (t *Target) useInitialValues(file File, model *lower.Model) error {
 	return nil
 }
 
+// Texts returns the warnings as they are printed.
 func Texts(warnings source.Errors) []string {
-	lines := make([]string, len(warnings))
-	for i, warning := range warnings {
-		lines[i] = warning.Error()
-	}
-	return lines
+	return lists.Map(warnings, (*source.Error).Error)
 }

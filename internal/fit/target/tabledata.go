@@ -66,3 +66,24 @@ func ReadValues(file File) (data.Set, error) {
 	}
 	return nil, err
 }
+
+// ReadData returns the data that a request's Stan program is given.
+func (r *Source) ReadData() (data.Set, error) {
+	if r.Formula != nil {
+		m, err := r.Regression()
+		if err != nil {
+			return nil, err
+		}
+		return m.Data(m.Fitted), nil
+	}
+	var declared []*syntax.Decl
+	if r.Program.Given() && r.holdsTable() {
+		program, err := r.Compile()
+		if err != nil {
+			return nil, err
+		}
+		declared = program.Tree.Variables(syntax.Data)
+	}
+	set, _, err := r.programData(declared)
+	return set, err
+}

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mixwell/mixwell/internal/base/lazy"
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/engine/vec"
 	"github.com/mixwell/mixwell/internal/model/table"
 )
@@ -24,10 +25,7 @@ func (m *Model) Sketch(ctx context.Context, spec Spec) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	var middle []Value
-	for _, values := range p.settings {
-		middle = append(middle, values[len(values)/2])
-	}
+	middle := lists.Map(p.settings, func(values []Value) Value { return values[len(values)/2] })
 	const scoringDraws = 16
 	o, quick := p.outcome(), m.thinned(scoringDraws)
 	for g, group := range p.groups {
@@ -36,10 +34,7 @@ func (m *Model) Sketch(ctx context.Context, spec Spec) (*Result, error) {
 		}
 		var scores []float64
 		for block := range slices.Chunk(group.members, blockRows) {
-			rows := make([]int, len(block))
-			for i, member := range block {
-				rows[i] = member.row
-			}
+			rows := lists.Map(block, func(member member) int { return member.row })
 			_, err := quick.evaluate(ctx, overwritten(p.table, p.inputs, rows, p.variants(middle)[0].values), o.quantity, func(_ int, values [][]float64) {
 				scores = append(scores, vec.Sum(values[(len(values)-1)/2]))
 			})
@@ -58,10 +53,7 @@ func (m *Model) NewObservations(ctx context.Context, spec Spec) (draws [][]float
 	if err != nil || len(p.groups) > 1 || len(p.groups[0].members) > 1 {
 		return nil, err
 	}
-	var scenarios []scenario
-	for _, set := range p.grid() {
-		scenarios = append(scenarios, scenario{values: set})
-	}
+	scenarios := lists.Map(p.grid(), func(set []Value) scenario { return scenario{values: set} })
 	sums, err := p.average(ctx, scenarios, p.newObservations())
 	for i := 0; err == nil && i < len(scenarios); i++ {
 		draws = append(draws, sums[0][i][0])

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/model/table"
 )
 
@@ -242,9 +243,5 @@ func condensed(members []member, scores []float64, n int) (few []member) {
 }
 
 func upTo(n int) []int {
-	all := make([]int, n)
-	for i := range all {
-		all[i] = i
-	}
-	return all
+	return lists.Indices(n)
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/model/table"
 	"github.com/mixwell/mixwell/internal/stats/diag"
 )
@@ -75,10 +76,7 @@ func (s *Series) Ahead(steps int, set []string) (*table.Table, []float64, error)
 	if err := p.readSettings(); err != nil {
 		return nil, nil, err
 	}
-	var values []Value
-	for _, setting := range p.settings {
-		values = append(values, setting[len(setting)-1])
-	}
+	values := lists.Map(p.settings, func(setting []Value) Value { return setting[len(setting)-1] })
 	rows, times := overwritten(s.model.Table, s.model.Inputs, slices.Repeat([]int{s.last}, steps), values), s.nextTimes(steps)
 	if s.clock != nil {
 		rows.Columns[slices.Index(rows.Names(), s.clock.Name)] = &table.Column{Name: s.clock.Name, Kind: s.clock.Kind, Numbers: times}

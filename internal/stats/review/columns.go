@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/engine/vec"
 	"github.com/mixwell/mixwell/internal/model/table"
 )
@@ -159,11 +160,7 @@ func (b bins) where(bin int) string {
 
 // means averages x in each bin.
 func (b bins) means(x []float64) []float64 {
-	means := make([]float64, len(b.rows))
-	for bin, rows := range b.rows {
-		means[bin] = stat.Mean(table.Pick(x, rows), nil)
-	}
-	return means
+	return lists.Map(b.rows, func(rows []int) float64 { return stat.Mean(table.Pick(x, rows), nil) })
 }
 
 // axes begins the evidence of a summary by bin.

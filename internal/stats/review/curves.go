@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/engine/vec"
 	"github.com/mixwell/mixwell/internal/model/table"
 	"github.com/mixwell/mixwell/internal/stats/draws"
@@ -190,10 +191,7 @@ func (r *reviewer) interactionProbes() (probes []probe) {
 			if len(slope) != 1 || others == nil {
 				continue
 			}
-			var products [][]float64
-			for _, other := range others {
-				products = append(products, product(slope[0], other))
-			}
+			products := lists.Map(others, func(other []float64) []float64 { return product(slope[0], other) })
 			s := newSpan(append(others, slope[0]), products)
 			probes = append(probes, probe{
 				kind:     Shape,

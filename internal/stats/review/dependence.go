@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/model/table"
 )
 
@@ -44,10 +45,7 @@ func (r *reviewer) dependenceProbes() (probes []probe) {
 			}
 		}
 	}
-	rows := make([]int, len(r.kept))
-	for i := range rows {
-		rows[i] = i
-	}
+	rows := lists.Indices(len(r.kept))
 	all = all[:min(len(all), mostSeries)]
 	if !slices.ContainsFunc(all, func(s series) bool { return slices.Equal(s.order, rows) }) && r.hasOwnOrder() {
 		all = append(all, series{order: rows})
@@ -122,10 +120,7 @@ func (s series) measure(e *residuals, eitherSign bool) signal {
 
 func (s series) whiten(e *residuals) []float64 {
 	rho, _, _ := s.correlation(e, 1)
-	white := make([]float64, len(e.centred))
-	for i, x := range e.centred {
-		white[i] = x * math.Sqrt(1-rho*rho)
-	}
+	white := lists.Map(e.centred, func(x float64) float64 { return x * math.Sqrt(1-rho*rho) })
 	s.pairs(1, func(i, before int) { white[i] = e.centred[i] - rho*e.centred[before] })
 	return white
 }

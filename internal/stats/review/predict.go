@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mathext"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/engine/vec"
 	"github.com/mixwell/mixwell/internal/model/table"
 	"github.com/mixwell/mixwell/internal/stats/diag"
@@ -265,9 +266,5 @@ func normalScores(n int) []float64 {
 // sortedBy returns the positions of the values in ascending order.
 func sortedBy(values []float64) []int {
 	_, order := new(diag.Workspace).Order(values)
-	positions := make([]int, len(order))
-	for k, i := range order {
-		positions[k] = int(i)
-	}
-	return positions
+	return lists.Map(order, func(i uint32) int { return int(i) })
 }
