@@ -206,7 +206,8 @@ func (v *view) chosen(pages paging) ([]*series, error) {
 	}
 	chosen := make([]*series, len(variables))
 	return chosen, v.fit.Each(v.ctx, variables, func(i int, chains [][]float64) (err error) {
-		if chosen[i], err = v.series(variables[i].Name, v.transformOf(variables[i].Name), chains); err == nil {
+		chosen[i], err = v.series(variables[i].Name, v.transformOf(variables[i].Name), chains)
+		if err == nil {
 			chosen[i].sample() // sorted here, where it happens in parallel
 		}
 		return err

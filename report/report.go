@@ -63,7 +63,8 @@ func Write(ctx context.Context, w io.Writer, title string, fits ...*fitcore.Fit)
 	d.title = cmp.Or(title, strings.Join(names, " against "))
 	if len(fits) > 1 {
 		// Fits that cannot be ranked are still worth showing together, with the reason.
-		if d.comparison = []Exhibit{Pin{Table: true, Kind: "compare"}.ShowOf(ctx, fits)}; d.comparison[0].Err == nil {
+		d.comparison = []Exhibit{Pin{Table: true, Kind: "compare"}.ShowOf(ctx, fits)}
+		if d.comparison[0].Err == nil {
 			d.comparison = append(d.comparison, Pin{Kind: "elpd"}.ShowOf(ctx, fits))
 		}
 		if across := (Pin{Kind: "across-fits"}).ShowOf(ctx, fits); across.Err == nil {

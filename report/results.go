@@ -20,7 +20,9 @@ import (
 var ErrUnknownTable = errors.New("there is no such table")
 
 // TableKinds lists the names that Tabulate knows.
-func TableKinds() []string { return []string{"summary", "recovery", "loo", "compare", "coefficients", "estimate"} }
+func TableKinds() []string {
+	return []string{"summary", "recovery", "loo", "compare", "coefficients", "estimate"}
+}
 
 // Tabulate makes a table of one fit or, for "compare" and "coefficients", of several. From the
 // query it reads a plot's variables, hide, title, label, greek and level, for the
@@ -37,7 +39,8 @@ func Tabulate(ctx context.Context, fits []*fitcore.Fit, kind string, query url.V
 		r, err = comparisonTable(ctx, fits)
 	case kind == "coefficients":
 		var coefficients *workflow.Coefficients
-		if coefficients, err = Coefficients(ctx, fits, query); err == nil {
+		coefficients, err = Coefficients(ctx, fits, query)
+		if err == nil {
 			r = present.Coefficients(coefficients)
 		}
 	case len(fits) != 1:

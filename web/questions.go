@@ -95,7 +95,8 @@ func (s *Server) showQuestions(c echo.Context, fit *fitcore.Fit) error {
 	view.Saved = savedQuestions(fit, func(workflow.Question) bool { return true })
 	var answer *workflow.Answer
 	var err error
-	if view.Name = c.QueryParam("saved"); view.Name != "" {
+	view.Name = c.QueryParam("saved")
+	if view.Name != "" {
 		answer, err = workflow.AnswerOf(ctx, fit, view.Name)
 	} else if view.Expression != "" {
 		answer, err = workflow.Ask(ctx, fit, view.Expression)

@@ -60,7 +60,8 @@ func (r *runningChecks) start(ctx context.Context, key checkKey, parts string, w
 			}
 			r.mu.Lock()
 			defer r.mu.Unlock()
-			if run.view.Running = false; err != nil && ctx.Err() == nil {
+			run.view.Running = false
+			if err != nil && ctx.Err() == nil {
 				_, run.view.Problem = explain(err)
 			}
 			cancel()
@@ -120,7 +121,8 @@ func inBackground[T any](page, parts string, read checkForm[T]) handler {
 		}
 		select {
 		case err := <-outcome:
-			if s.checks.drop(key); err != nil {
+			s.checks.drop(key)
+			if err != nil {
 				return err
 			}
 		case <-time.After(checkPatience):

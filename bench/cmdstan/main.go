@@ -38,7 +38,8 @@ func main() {
 	only := flag.String("only", "", "run the models whose names match this regular expression")
 	flag.Parse()
 	var err error
-	if o.only, err = regexp.Compile(*only); err == nil {
+	o.only, err = regexp.Compile(*only)
+	if err == nil {
 		err = run(context.Background(), o, flag.Args())
 	}
 	if err != nil {

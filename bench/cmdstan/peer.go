@@ -89,10 +89,12 @@ func (o options) measureCmdStan(ctx context.Context, m *model) (*result, error) 
 			return sample("short.csv", []string{"num_warmup=0", "num_samples=1", "adapt", "engaged=0", "algorithm=hmc",
 				"stepsize=1e-10", "engine=static", fmt.Sprintf("int_time=%de-10", steps)}, "init="+start)
 		}
-		if short, err = glide(1); err == nil {
+		short, err = glide(1)
+		if err == nil {
 			long, err = glide(steps + 1)
 		}
-		if r.Gradient = (long.CPU - short.CPU) / float64(steps); err == nil {
+		r.Gradient = (long.CPU - short.CPU) / float64(steps)
+		if err == nil {
 			break
 		}
 	}

@@ -44,7 +44,8 @@ func printHeader(o options) {
 	for _, m := range measures {
 		titles = append(titles, m.title)
 	}
-	if titles = append(titles, "Gain"); o.kernels != "" {
+	titles = append(titles, "Gain")
+	if o.kernels != "" {
 		titles = append(titles, "Gain, "+o.kernels+" kernels")
 	}
 	fmt.Printf("| %s |\n%s|\n", strings.Join(titles, " | "), strings.Repeat("|---", len(titles)))

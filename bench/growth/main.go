@@ -81,7 +81,8 @@ func tabulate(ctx context.Context, most int) error {
 			}
 			fmt.Printf("| %s | %d |", name, rows)
 			for k, x := range now {
-				if fmt.Printf(" %.*f", max(0, 1-int(math.Log10(x))), x); k < 3 && before[k] > 0 {
+				fmt.Printf(" %.*f", max(0, 1-int(math.Log10(x))), x)
+				if k < 3 && before[k] > 0 {
 					fmt.Printf(" (%.1f×)", x/before[k])
 				}
 				fmt.Print(" |")

@@ -82,7 +82,8 @@ func main() {
 	only := flag.String("only", "", "a regular expression for the rows to time")
 	flag.Parse()
 	var err error
-	if b.only, err = regexp.Compile(*only); err == nil {
+	b.only, err = regexp.Compile(*only)
+	if err == nil {
 		err = b.run(context.Background())
 	}
 	if err != nil {

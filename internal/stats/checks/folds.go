@@ -71,7 +71,8 @@ func FutureFolds(n, start, step, horizon int) ([]Fold, error) {
 	for rows := range slices.Chunk(lists.Indices(n)[start:], step) {
 		folds = append(folds, Fold{Test: rows, Past: true})
 	}
-	if horizon = min(horizon, n-start); horizon > 1 {
+	horizon = min(horizon, n-start)
+	if horizon > 1 {
 		folds[0].Ahead = lists.Indices(start + horizon)[start:]
 	}
 	return folds, nil

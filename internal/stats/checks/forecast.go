@@ -34,7 +34,8 @@ func (r *ProgramRefitter) forecast(ctx context.Context, whole *Model, points [][
 		var err error
 		if recursive {
 			path, err = r.path(ctx, whole, points[d], ahead, rng)
-		} else if path, err = whole.Row(ctx, points[d], rng); err == nil {
+		} else {
+			path, err = whole.Row(ctx, points[d], rng)
 			path = whole.elements(path, r.Predicted)
 		}
 		if err != nil {

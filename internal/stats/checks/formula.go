@@ -129,7 +129,8 @@ func (r *FormulaRefitter) runFromPast(ctx context.Context, fold Fold, rng *rand.
 	var w diag.Workspace
 	predictor, draws := posterior.Predictor(ctx, rows.WithResponse(nil), rng.Uint64()), make([]float64, posterior.Size)
 	for i, row := range p.Forecast.Rows {
-		if err = predictor.Replicate(places[i], draws); err == nil {
+		err = predictor.Replicate(places[i], draws)
+		if err == nil {
 			err = r.addIntervals(p.Forecast, &w, row, r.Model.Fitted.Response()[row], draws)
 		}
 		if err != nil {
@@ -163,7 +164,8 @@ func (r *FormulaRefitter) laterRows(past *regress.Model, fitted []int, after int
 	source, places := table.Pick(source, rows.Source), make([]int, len(fitted))
 	for i, row := range fitted {
 		at, found := slices.BinarySearch(source, r.Model.Fitted.Source[row])
-		if places[i] = at; !found || rows.Response()[at] != r.Model.Fitted.Response()[row] {
+		places[i] = at
+		if !found || rows.Response()[at] != r.Model.Fitted.Response()[row] {
 			return nil, nil, fmt.Errorf("the response %s depends on later rows, by its centre, its scale or its categories, so the model would see the future. "+
 				"Use fixed numbers in it, or start later", past.Design.ResponseName)
 		}

@@ -37,7 +37,8 @@ func newPartlyObserved(ctx context.Context, whole, fitted *Model, train []int) (
 	if p.seen, err = seenCoordinates(ctx, whole, fitted, train); err != nil {
 		return nil, err
 	}
-	if p.prior, err = whole.keeping(ctx, derive.IsPrior); err == nil {
+	p.prior, err = whole.keeping(ctx, derive.IsPrior)
+	if err == nil {
 		p.likelihood, err = fitted.keeping(ctx, func(t flow.Term) bool { return t.Likelihood })
 	}
 	return p, err
@@ -79,7 +80,8 @@ func seenCoordinates(ctx context.Context, whole, fitted *Model, train []int) ([]
 	landed, err := fitted.Point(values)
 	seen := make([]int, len(landed))
 	for i, v := range landed {
-		if seen[i] = int(math.Round(v * scale)); !(math.Abs(v*scale-float64(seen[i])) < 1e-4) || seen[i] < 0 || seen[i] >= len(x) {
+		seen[i] = int(math.Round(v * scale))
+		if !(math.Abs(v*scale-float64(seen[i])) < 1e-4) || seen[i] < 0 || seen[i] >= len(x) {
 			err = errors.New("their constraints tie the rows together")
 		}
 	}

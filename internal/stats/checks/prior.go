@@ -47,7 +47,8 @@ func NewPrior(ctx context.Context, m *Model, given data.Set) (*Prior, error) {
 		return p, nil
 	}
 	p.forward = nil
-	if p.alone, err = m.keeping(ctx, derive.IsPrior); err == nil {
+	p.alone, err = m.keeping(ctx, derive.IsPrior)
+	if err == nil {
 		err = p.checkSampling(ctx)
 	}
 	return p, err
@@ -155,7 +156,8 @@ func (p *Prior) eachForward(ctx context.Context, n int, rng *rand.Rand, visit fu
 // drawForward fills x, stage by stage. The writer and the row are the forward program's.
 func (p *Prior) drawForward(writer *lower.Writer, row, x []float64) (err error) {
 	for i, v := range p.start {
-		if x[i] = v; math.IsNaN(v) {
+		x[i] = v
+		if math.IsNaN(v) {
 			x[i] = anywhere // until its stage comes
 		}
 	}

@@ -131,7 +131,8 @@ func (r *ProgramRefitter) Run(ctx context.Context, fold Fold, rng *rand.Rand) (p
 	if err := r.checkSameModel(ctx, fitted, whole, table.Pick(points[0], seen), points[0], train[missing:], missing, fold.Past); err != nil {
 		return p, err
 	}
-	if err = r.predict(ctx, &p, whole, points, fold.Test, missing, rng); err == nil && whole.Program != r.Model.Program {
+	err = r.predict(ctx, &p, whole, points, fold.Test, missing, rng)
+	if err == nil && whole.Program != r.Model.Program {
 		err = r.restoreScale(ctx, &p, whole, len(known))
 	}
 	if err == nil && fold.Ahead != nil && r.Predicted != "" {

@@ -61,7 +61,8 @@ func (p *Program) RowLayout(names []string) (*RowLayout, error) {
 			}
 		}
 	}
-	if layout.Variables = slices.Sorted(maps.Keys(layout.dimensions)); layout.Variables == nil {
+	layout.Variables = slices.Sorted(maps.Keys(layout.dimensions))
+	if layout.Variables == nil {
 		return nil, fmt.Errorf("none of %q is an array, vector or matrix", names)
 	}
 	return layout, nil

@@ -38,7 +38,8 @@ func NewSimulator(ctx context.Context, m *Model, observed, predicted string) (*S
 	forward, cause := derive.Data(p.File, p.Flow)
 	var program *Program
 	if cause == nil {
-		if program, cause = p.derived(forward.File); cause == nil {
+		program, cause = p.derived(forward.File)
+		if cause == nil {
 			bound, err := program.Bind(ctx, m.Data)
 			return &Simulator{Observed: forward.Stages[0], model: bound, original: m, recursive: forward.Recursive}, err
 		}
@@ -51,7 +52,8 @@ func NewSimulator(ctx context.Context, m *Model, observed, predicted string) (*S
 	if got, want := m.places[predicted].Size, len(m.Data[observed].Reals); got != want {
 		return nil, fmt.Errorf("%s has %d values, but %s has %d", predicted, got, observed, want)
 	}
-	if s.recursive = p.Flow.Reads(predicted, observed); s.recursive {
+	s.recursive = p.Flow.Reads(predicted, observed)
+	if s.recursive {
 		return s, derive.Causal(p.Flow)
 	}
 	return s, nil

@@ -42,7 +42,8 @@ func tally(chains [][]float64, test func(float64) bool) (count, total int, where
 				count++
 			}
 		}
-		if total += len(chain); count > before {
+		total += len(chain)
+		if count > before {
 			where = append(where, c)
 		}
 	}

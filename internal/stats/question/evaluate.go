@@ -26,7 +26,8 @@ func (e *Expression) Dims(ctx context.Context, d Draws) (dims []int, err error) 
 	var rejected error
 	for chain := 0; chain < len(d.Lengths) && err == nil && dims == nil; chain++ {
 		err = e.visit(ctx, model, d, chain, func(_ int, sizes []float64, rejection error) bool {
-			if rejected = rejection; rejection == nil {
+			rejected = rejection
+			if rejection == nil {
 				dims = lists.Map(sizes, func(size float64) int { return int(size) })
 			}
 			return dims == nil

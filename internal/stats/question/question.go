@@ -64,7 +64,8 @@ func Compile(ctx context.Context, text string, scope *Scope) (*Expression, error
 		return nil, err
 	}
 	e.result, e.Condition = tree.Info().Type, isCondition(tree)
-	if e.Integer = e.result.Kind == types.Int; !plain(e.result.Kind) {
+	e.Integer = e.result.Kind == types.Int
+	if !plain(e.result.Kind) {
 		return nil, source.Errorf(tree.Info().Span, "the answer must be made of real or whole numbers, but this is %s", e.result)
 	}
 	e.Labels = unlessCounting(labelsOf(tree, e.operands))

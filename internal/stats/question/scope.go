@@ -116,7 +116,8 @@ func (s *Scope) operand(id *syntax.Ident) (o operand, err error) {
 	case scalar:
 		o.variables = []draws.Variable{v}
 	case s.Has(name) && !slices.Contains(s.Labelled, name):
-		if o.variables, err = s.Select(name); err == nil {
+		o.variables, err = s.Select(name)
+		if err == nil {
 			o.variables, o.Dims, err = rebuild(o.variables)
 		}
 	case s.Has(name) || strings.ContainsAny(name, "*["):

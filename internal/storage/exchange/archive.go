@@ -25,7 +25,8 @@ func Unzip(files []File) (out []File, err error) {
 		left := &table.Bounded{Left: min(file.mostUnpacked(), table.MaxBytes), Excess: file.tooPacked()}
 		for _, member := range members {
 			var content []byte
-			if left.Source, err = member.Open(); err == nil {
+			left.Source, err = member.Open()
+			if err == nil {
 				content, err = io.ReadAll(left)
 			}
 			if err != nil {

@@ -168,7 +168,8 @@ func (f *stanFile) readChain(ctx context.Context, sink Sink, chain int) error {
 }
 
 func chainAppenders(sink Sink, chain, width int) (warmup, sampling Appender, err error) {
-	if warmup, err = sink.Chain(chain, true, width); err == nil {
+	warmup, err = sink.Chain(chain, true, width)
+	if err == nil {
 		sampling, err = sink.Chain(chain, false, width)
 	}
 	return warmup, sampling, err
