@@ -27,7 +27,7 @@ type reviewed struct {
 	Remedies []workflow.Remedy `json:"remedies,omitzero"`
 }
 
-func (c *reviewCommand) Run(a *app, fit *fitcore.Fit) error {
+func (c *reviewCommand) Run(a *app, fit *fitcore.Fit) (err error) {
 	var remedies []workflow.Remedy
 	if c.Remedies || c.Apply {
 		remedies, err = counting(a, "remedies", func(progress func(done, total int)) ([]workflow.Remedy, error) {
