@@ -50,6 +50,9 @@ func (kind Shares) logs(b *graph.Builder, name string, p []graph.Real) func(k in
 	if kind == Simplex {
 		return func(k int) graph.Real { return b.Log(p[k]) }
 	}
+	if len(p) == 2 { // a sum of these takes few logarithms
+		return func(k int) graph.Real { return b.Neg(b.Log1pExp(b.Sub(p[1-k], p[k]))) }
+	}
 	total := b.LogSumExpAll(p)
 	return func(k int) graph.Real { return b.Sub(p[k], total) }
 }

@@ -24,6 +24,7 @@ type call struct {
 	outputs int
 	guard   Real // the call is skipped where this is 0
 	create  func(Env) Routine
+	cost    float64 // in nanoseconds, if it is more than its sizes suggest
 	random  bool    // it draws numbers, so even known operands give no known result
 	routine Routine // when eager
 	// A call with no create runs Backward of the call at index forward. Its

@@ -74,6 +74,7 @@ type collector struct {
 	uses          []int32
 	keepDivisions bool
 	stack, parts  []weighted
+	copied        int // shared nodes absorbed since the last term was placed
 }
 
 func (c *collector) collectNode(n *node) {
@@ -90,6 +91,7 @@ func (c *collector) collectNode(n *node) {
 		shift, ok := c.absorb(top)
 		if !ok {
 			c.open.add(top.id, top.weight)
+			c.copied = 0
 			continue
 		}
 		changed, constant = true, constant+top.weight*shift
@@ -112,6 +114,14 @@ func (c *collector) absorb(t weighted) (constant float64, ok bool) {
 		return 0, false
 	}
 	scaling := len(c.parts) == 1 && constant == 0 && Finite.Contains(t.weight*c.parts[0].weight)
+	if scaling && shared {
+		// Each step of a chain such as w *= 0.9 would otherwise walk back to its start.
+		const longestChain = 8
+		c.copied++
+		if c.copied > longestChain {
+			return 0, false
+		}
+	}
 	if !scaling && (math.Abs(t.weight) != 1 || shared && !c.unshare(n)) {
 		return 0, false
 	}

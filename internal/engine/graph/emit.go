@@ -134,7 +134,7 @@ func (p *planner) emitCall(dst view, id ref) {
 	index, site := p.node(id).callIndex(), p.classes.all[p.node(id).class].site
 	c := p.calls[index]
 	guard, operands, active := p.placeReals([]Real{c.guard})[0], make([]view, len(c.in)), make([]int, len(c.in))
-	cost := 4 * passCost(c.outputs)
+	cost := c.cost + 4*passCost(c.outputs)
 	if c.key == "" && c.create != nil {
 		cost += solverCost * float64(c.outputs)
 	}

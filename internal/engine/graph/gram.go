@@ -78,7 +78,7 @@ func (f *factoring) addCrossProduct(g *bracket, rows []square) bool {
 		n := len(variables)
 		return &crossProduct{leastSquares: s, centre: make([]float64, n), slope: make([]float64, n), d: make([]float64, n), halfGradient: make([]float64, n)}
 	}
-	c := call{key: "cross_product", in: [][]Real{variables}, outputs: 1, guard: One, create: create}
+	c := call{key: "cross_product", in: [][]Real{variables}, outputs: 1, guard: One, create: create, cost: float64(len(s.upper.columns))}
 	g.add(nodeReal(f.pushCall(c, f.classes.site)+1), math.Copysign(1, rows[0].weight))
 	return true
 }

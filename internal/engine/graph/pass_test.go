@@ -173,7 +173,7 @@ func TestEachPassHasItsEffectAndKeepsTheValues(t *testing.T) {
 		}, nodesOf(opMul), 30},
 		{"rows run as arrays, and not on the tape", Vectorize, 3, overRows(500, logistic), func(p *planner) int { return int(p.cost) }, 2000},
 		{"long arrays are cut into tiles", Vectorize, 3, overRows(5000, logistic), largestGroup, tileSize},
-		{"tiles are dealt into shards", Shard, 3, overRows(40000, logistic), func(p *planner) (serial int) {
+		{"tiles are dealt into shards", Shard, 3, overRows(90000, logistic), func(p *planner) (serial int) {
 			for i, group := range p.groups {
 				if p.slotOf(i).shard == 0 {
 					serial += len(group)
@@ -203,6 +203,27 @@ func TestEachPassHasItsEffectAndKeepsTheValues(t *testing.T) {
 	}
 	if covered != AllPasses {
 		t.Errorf("the passes %b have no test", AllPasses&^covered)
+	}
+}
+
+func TestRecurrencesThatBranchOnDataRunSideBySide(t *testing.T) {
+	const people, steps = 40, 30
+	var f density = func(b *Builder, in []Real, r *rand.Rand) (total Real) {
+		for _, rate := range in {
+			x := rate
+			for range steps {
+				b.At(Site(1 + r.IntN(8)))
+				x = b.Tanh(b.Mul(x, rate))
+			}
+			b.At(9)
+			total = b.Add(total, x)
+		}
+		return total
+	}
+	groups := 0
+	got := run(t, compileVerified(t, people, AllPasses, f.trace, func(s Snapshot) { groups = len(s.p.groups) }))
+	if groups > 20*steps || !floats.EqualApprox(got, run(t, compileVerified(t, people, 0, f.trace, nil)), 1e-12) {
+		t.Errorf("there are %d groups for %d steps, and the gradient is %v", groups, steps, got)
 	}
 }
 

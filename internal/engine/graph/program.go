@@ -77,12 +77,14 @@ func (p *Program) compile(ctx context.Context, rounds int) (result *plan, b *Bui
 // Interpreted reports whether the program could not be compiled to a static graph.
 func (p *Program) Interpreted() bool { return p.plan == nil }
 
+const flopsPerNanosecond = 10
+
 // Cost returns roughly how many floating-point operations one run is worth.
 func (p *Program) Cost() int {
 	if p.Interpreted() {
 		return 1000 * max(p.inputs, 100)
 	}
-	return int(10 * p.plan.cost)
+	return int(flopsPerNanosecond * p.plan.cost)
 }
 
 // Evaluate runs f once on the interpreter, for work on known values.

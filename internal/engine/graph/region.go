@@ -3,6 +3,8 @@ package graph
 import (
 	"slices"
 	"sync"
+
+	"github.com/mixwell/mixwell/internal/engine/vec"
 )
 
 // A part of a computation that cannot be traced need not cost the rest its speed.
@@ -77,4 +79,28 @@ func (r *interpretedRoutine) Backward(in [][]float64, _, outAdjoint []float64, i
 	for i := range inAdjoint[0] {
 		inAdjoint[0][i] += chainProduct(outAdjoint[0], r.gradient[i].Float(), 0)
 	}
+}
+
+// CallProgram returns the last output of p at in. The outputs before it must be its gradient.
+func (b *Builder) CallProgram(p *Program, in []Real) Real {
+	for _, x := range in {
+		b.Exact(x) // p may compare or round it
+	}
+	create := func(env Env) Routine { return programRoutine{p.NewMachine(env), make([]float64, len(in)+1)} }
+	return b.call(call{in: [][]Real{in}, outputs: 1, create: create, cost: float64(p.Cost()) / flopsPerNanosecond})[0]
+}
+
+type programRoutine struct {
+	Machine
+	out []float64
+}
+
+func (r programRoutine) Forward(in [][]float64, out []float64) error {
+	err := r.Run(in[0], r.out)
+	out[0] = r.out[len(in[0])]
+	return err
+}
+
+func (r programRoutine) Backward(_ [][]float64, _, outAdjoint []float64, inAdjoint [][]float64) {
+	vec.Affine(inAdjoint[0], r.out, outAdjoint[0], 0)
 }

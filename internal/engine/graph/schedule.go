@@ -1,7 +1,6 @@
 package graph
 
 import (
-	"cmp"
 	"slices"
 
 	network "gonum.org/v1/gonum/graph"
@@ -13,47 +12,29 @@ import (
 // schedule divides the nodes into groups, in an order in which they can run.
 // The members of a group have one operation and do not depend on each other.
 //
-// Classes that depend on each other in a cycle form a recurrence, in which
-// nodes of one class group only if they are equally deep. Any other class is one
+// Classes that depend on each other in a cycle form a recurrence; see
+// wavefront.go. Any other class is one
 // group, whatever loop its nodes came from (Allen and Kennedy 1987). A
 // likelihood inside a time-series loop is thus split from the recursion that feeds it.
 func (p *planner) schedule() {
 	b := p.Builder
 	members, needs := b.classGraph()
-	var groups [][]ref
-	var level []int32
-	lanes := &lanes{Builder: b}
-	component := make([]int32, len(members))
-	for i, classes := range topo.TarjanSCC(adjacency{lists: needs}) { // each after those that it reads
+	lanes, recurrences := &lanes{Builder: b}, &wavefronts{Builder: b, component: make([]int32, len(members))}
+	for _, classes := range topo.TarjanSCC(adjacency{lists: needs}) { // each after those that it reads
 		first := int32(classes[0].ID())
 		if len(classes) == 1 && !slices.Contains(needs[first], first) {
 			for _, lane := range lanes.split(members[first]) {
-				groups = b.appendGroups(groups, lane)
+				p.groups = b.appendGroups(p.groups, lane)
 			}
 			continue
 		}
 		var nodes []ref
+		recurrences.current++
 		for _, c := range classes {
-			nodes, component[c.ID()] = append(nodes, members[c.ID()]...), int32(i+1)
+			nodes, recurrences.component[c.ID()] = append(nodes, members[c.ID()]...), recurrences.current
 		}
-		if level == nil {
-			level = make([]int32, b.nodes.size)
-		}
-		slices.Sort(nodes)
-		for _, id := range nodes {
-			b.eachOperand(id, func(operand ref) {
-				if component[b.node(operand).class] == int32(i+1) {
-					level[id] = max(level[id], level[operand]+1)
-				}
-			})
-		}
-		order := func(x, y ref) int { return cmp.Or(int(level[x]-level[y]), int(b.node(x).class-b.node(y).class)) }
-		slices.SortFunc(nodes, func(x, y ref) int { return cmp.Or(order(x, y), int(x-y)) })
-		for run := range runs(nodes, order) {
-			groups = b.appendGroups(groups, run)
-		}
+		p.groups = recurrences.appendRecurrence(p.groups, nodes)
 	}
-	p.groups = groups
 }
 
 // runs yields the stretches of sorted over which order sees no difference.

@@ -16,7 +16,7 @@ import (
 
 const (
 	mostShards    = 16
-	leastShard    = 1 << 16 // nodes, of which a term of a sum counts as a quarter
+	leastShard    = 1 << 18 // nodes, of which a term of a sum counts as a quarter
 	leastBorrowed = 60e3    // nanoseconds of work that repay waking another core
 )
 

@@ -40,7 +40,11 @@ func (m *Model) traceDensity(r *run, free []graph.Real, jacobian bool) graph.Rea
 	r.jacobian, r.unnormalized = jacobian, true
 	m.traceParameters(r, free)
 	r.block(syntax.Model)
-	r.b.At(graph.Site(len(m.program.spans))) // a site of its own, with no place in the text
+	return r.finalTarget()
+}
+
+func (r *run) finalTarget() graph.Real {
+	r.b.At(graph.Site(len(r.program.spans))) // a site of its own, with no place in the text
 	return r.total()
 }
 

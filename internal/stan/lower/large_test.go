@@ -10,6 +10,7 @@ import (
 
 	"github.com/mixwell/mixwell/internal/base/turns"
 	"github.com/mixwell/mixwell/internal/engine/graph"
+	"github.com/mixwell/mixwell/internal/stan/lower"
 )
 
 // largeProgram has more products of data and coefficients than sharing remembers.
@@ -44,7 +45,7 @@ func TestBorrowedCoresChangeNoResult(t *testing.T) {
 		"vector[N] p = softmax(X * b); y ~ logistic(atan(N * p), s); z ~ bernoulli_logit(a[g] + sum(p .* x));",
 		"vector[N] v; v[1] = s; for (n in 2:N) v[n] = s + square(y[n - 1] - b[1]) / 9 + inv_logit(b[2]) * v[n - 1]; y ~ normal(b[1], atan(v));",
 	} {
-		program := largeProgram(30000, model)
+		program := largeProgram(60000, model)
 		m, ctx := bind(t, program, "", 0), withIdleCores(t, 3)
 		alone, helped := m.NewDensity(verifying(t), true), m.NewDensity(ctx, true)
 		x := randomPoint(rand.New(rand.NewPCG(1, 2)), m.Dim())
@@ -71,10 +72,47 @@ func TestBorrowedCoresChangeNoResult(t *testing.T) {
 }
 
 func TestShardsReportTheFirstFailure(t *testing.T) {
-	m := bind(t, largeProgram(30000, "for (n in 1:N) y[n] ~ student_t(4, X[n] * b, s + 9000.5 - n);"), "", 0)
+	m := bind(t, largeProgram(60000, "for (n in 1:N) y[n] ~ student_t(4, X[n] * b, s + 9000.5 - n);"), "", 0)
 	x := make([]float64, m.Dim())
 	_, err := m.NewDensity(withIdleCores(t, 3), true).Gradient(x, slices.Clone(x))
 	if err == nil || !strings.Contains(err.Error(), "but is -0.5") {
 		t.Errorf("got %v, want the scale of row 9002", err)
+	}
+}
+
+func TestLongLoopsAreCompiledInBatches(t *testing.T) {
+	lower.SetBatchNodes(t, 1<<14)
+	const slow = "real m = b[1] * x[n]; for (k in 1:4) m = tanh(m + c * x[n]);"
+	for _, c := range []struct {
+		round   string
+		batched bool
+		failure string
+	}{
+		{"if (z[n]) y[n] ~ normal(m, s); else target += normal_lccdf(y[n] | m, s);", true, ""},
+		{"y[n] ~ normal(m, s + 3800.5 - n);", true, "normal: "},
+		{"y[n] ~ normal(m, s); c *= 0.9999;", false, ""},
+	} {
+		program, programs := largeProgram(4000, "real c = 2 * s; for (n in 1:N) { "+slow+c.round+" } c = 0; target += c;"), 0
+		ctx := graph.WithInspector(t.Context(), func(s graph.Snapshot) {
+			if s.Pass == "emit" {
+				programs++
+			}
+		})
+		d, interpreter := bind(t, program, "", 0).NewDensity(ctx, true), bind(t, program, "", graph.AllPasses).NewDensity(t.Context(), true)
+		x := randomPoint(rand.New(rand.NewPCG(1, 2)), d.Dim())
+		if programs > 2 != c.batched {
+			t.Errorf("%s: %d programs were compiled", c.round, programs)
+		}
+		if c.failure == "" {
+			if !agree(evaluate(t, d, x), evaluate(t, interpreter, x), 1e-10) {
+				t.Errorf("%s: got %v, but the interpreter gives %v", c.round, evaluate(t, d, x), evaluate(t, interpreter, x))
+			}
+			continue
+		}
+		_, got := d.Gradient(x, slices.Clone(x))
+		_, want := interpreter.Gradient(x, slices.Clone(x))
+		if want == nil || !strings.Contains(want.Error(), c.failure) || fmt.Sprint(got) != want.Error() {
+			t.Errorf("%s: got %v, want %v", c.round, got, want)
+		}
 	}
 }

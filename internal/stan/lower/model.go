@@ -28,6 +28,7 @@ type Model struct {
 
 	mu       sync.Mutex
 	compiled [purposes]*graph.Program
+	batches  sync.Map // from a batchKey to its program
 
 	// The first whole trace of the density is searched for hierarchies.
 	searched  atomic.Bool
@@ -132,9 +133,21 @@ func (m *Model) compile(ctx context.Context, p purpose) (*graph.Program, error) 
 	return m.compiled[p], nil
 }
 
+// batch compiles a batch of a loop once, for all traces of the density.
+func (m *Model) batch(ctx context.Context, key batchKey, trace graph.Trace) (*graph.Program, error) {
+	if known, ok := m.batches.Load(key); ok {
+		return known.(*graph.Program), nil
+	}
+	program, err := graph.Compile(ctx, key.inputs, m.passes, trace)
+	if err == nil {
+		m.batches.Store(key, program)
+	}
+	return program, err
+}
+
 func (m *Model) newRun(b *graph.Builder) *run {
 	r := m.program.newRun(b, m.globals, m.print)
-	r.live = m.live
+	r.model, r.live = m, m.live
 	return r
 }
 

@@ -77,6 +77,10 @@ func CompileTree(tree *syntax.Program) (*Program, error) {
 	}
 	for kind, stmts := range tree.Blocks {
 		for _, s := range stmts {
+			if loop, ok := s.(*syntax.For); ok && syntax.BlockKind(kind) == syntax.Model {
+				p.blocks[kind] = append(p.blocks[kind], p.batchedLoop(loop))
+				continue
+			}
 			d, isDecl := s.(*syntax.Decl)
 			if !isDecl || syntax.BlockKind(kind) == syntax.Model {
 				p.blocks[kind] = append(p.blocks[kind], p.statement(s))

@@ -45,6 +45,7 @@ type run struct {
 	frame
 	b       *graph.Builder
 	program *Program
+	model   *Model // nil outside the blocks that have parameters
 	print   io.Writer
 
 	target     []graph.Real
