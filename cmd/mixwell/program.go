@@ -1,8 +1,13 @@
 package main
 
 import (
+	"fmt"
+	"slices"
+	"strings"
+
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/internal/engine/graph"
 	"github.com/mixwell/mixwell/internal/fit/target"
 	"github.com/mixwell/mixwell/present"
 )
@@ -30,6 +35,7 @@ func (f programFlags) read(path string) (r fitcore.Request, err error) {
 type checkCommand struct {
 	Program string `arg:"" help:"A Stan program."`
 	programFlags
+	Graph string `help:"With data, print the compiler's graph after this pass on standard error, such as trace or emit." placeholder:"PASS"`
 }
 
 func (checkCommand) Help() string { return example("mixwell check schools.stan --data schools.json") }
@@ -39,7 +45,14 @@ func (c *checkCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	checked, err := workflow.Check(a.ctx, r)
+	if c.Graph != "" && !slices.Contains(graph.PassNames(), c.Graph) {
+		return fmt.Errorf("--graph: there is no pass %q; choose from %s", c.Graph, strings.Join(graph.PassNames(), ", "))
+	}
+	checked, err := workflow.Check(graph.WithInspector(a.ctx, func(s graph.Snapshot) {
+		if s.Pass == c.Graph {
+			a.note("%s", s)
+		}
+	}), r)
 	if err != nil {
 		return err
 	}
