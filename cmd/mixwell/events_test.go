@@ -88,3 +88,37 @@ func TestServeReusesOnlyALiveServer(t *testing.T) {
 		t.Errorf("the addresses are %q, again %q, for another workspace %q, and after a kill %q", first, same, other, fresh)
 	}
 }
+
+func TestDrawsOfNewRows(t *testing.T) {
+	inScratchFolder(t)
+	for name, content := range map[string]string{"t.csv": "y,x\n1.1,1\n2.3,2\n2.8,3\nNA,4\n4.9,5\n6.3,6\n", "new.csv": "y,x\n7,NA\n2.3,2\n"} {
+		if err := os.WriteFile(name, []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	output := func(line string) string {
+		status, stdout, stderr := runLine(t, line)
+		if status != 0 {
+			t.Fatalf("%s: %s", line, stderr)
+		}
+		written, _ := os.ReadFile("out.csv") // if the command writes it
+		return stdout + string(written)
+	}
+	output("fit t.csv --formula y~x --warmup 100 --draws 5 --chains 2 --seed 1")
+	if got := output("show t --contents"); !strings.Contains(got, `{"observed":"y","predicted":"y_rep","values":[1.1,2.3,2.8,4.9,6.3]}`) {
+		t.Errorf("the contents are %s", got)
+	}
+	// The second new row is the second fitted one, and the first lacks its predictor.
+	for _, name := range []string{"y_expected", "log_lik"} {
+		const export = "export t --to csv --output out.csv --variables "
+		fitted, fresh := strings.Fields(output(export+name+"[2]")), strings.Fields(output(export+name+" --newdata new.csv"))
+		if len(fresh) != 11 {
+			t.Fatalf("%s has the lines %q", name, fresh)
+		}
+		for draw := 1; draw < len(fresh); draw++ {
+			if fresh[draw] != "NaN,"+fitted[draw] {
+				t.Errorf("%s: a draw is %s for the new rows, and %s for the fitted", name, fresh[draw], fitted[draw])
+			}
+		}
+	}
+}
