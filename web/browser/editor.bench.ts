@@ -5,7 +5,7 @@ import type { Page } from "@playwright/test";
 import { type App, test } from "./app";
 import { editor, fitted } from "./forms";
 
-const rounds = 9;
+const rounds = 7;
 const median = (times: number[]): number => times.toSorted((a, b) => a - b)[rounds >> 1] ?? Number.NaN;
 
 /** Resolves to the time from the next edit's request to the frame after its estimates. */
