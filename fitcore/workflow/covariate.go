@@ -88,6 +88,10 @@ func ObservedName(f *fitcore.Fit, name string) string {
 	if f.Formula != nil && name == "y" {
 		response, _, _ := strings.Cut(f.Formula.Text, "~")
 		response, _, _ = strings.Cut(response, "|")
+		response = strings.TrimPrefix(strings.TrimSpace(response), "bf(")
+		if several, ok := strings.CutPrefix(response, "mvbind("); ok {
+			response, _, _ = strings.Cut(several, ",")
+		}
 		return strings.TrimSpace(response)
 	}
 	return name

@@ -89,8 +89,24 @@ func formulaRemedies(ctx context.Context, f *fitcore.Fit) (func(Misfit) []Change
 		for _, family := range otherFamilies[m.Kind][e.family] {
 			changes = append(changes, e.withFamily(family))
 		}
+		if m.Kind == review.Zeros {
+			changes = append(changes, e.predictedZeros()...)
+		}
 		return changes
 	}, err
+}
+
+// predictedZeros lets the share of extra zeros depend on the plain terms of the mean.
+func (e *formulaEditor) predictedZeros() []Change {
+	terms, _ := e.text().terms(e.text().tilde())
+	terms = slices.DeleteFunc(terms, func(term string) bool { return strings.HasPrefix(term, "offset(") || strings.Contains(term, "|") })
+	family, zi := "zero_inflated_"+strings.TrimPrefix(e.family, "zero_inflated_"), strings.Join(terms, " + ")
+	if e.family == "poisson" || zi == "" || zi == "1" { // from the Poisson, a constant share comes first
+		return nil
+	}
+	change := e.withText("use the family "+family+", with zi ~ "+zi, e.text().predicting("zi", zi))
+	change.Formula.Family = family
+	return []Change{change}
 }
 
 // termChanges returns the changes to the terms or the priors that a misfit suggests, the simplest first.
@@ -142,6 +158,10 @@ func (e *formulaEditor) groupChanges(column string) []Change {
 
 func (e *formulaEditor) curveChanges(column string) (changes []Change) {
 	c, x := e.column(column), spelt(column)
+	terms, _ := e.text().terms(e.text().tilde())
+	if !mentions(strings.Join(terms, " "), column) { // only another parameter has it
+		return []Change{e.adding(x)}
+	}
 	switch least := slices.Min(c.Values); {
 	case c.Levels != nil:
 		return nil

@@ -290,6 +290,9 @@ func (g *gathering) readColumns(ctx context.Context, n int) (err error) {
 		}
 		predictors = m.Design.Predictors
 		groupings = m.GroupColumns()
+		if len(m.Design.Responses) > 1 {
+			g.note("Of the responses, only %s was set against its predictions.", g.Response)
+		}
 		response, _, _ = strings.Cut(g.fit.Formula.Text, "~")
 	}
 	var unused []review.Column

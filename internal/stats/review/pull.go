@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/mixwell/mixwell/internal/engine/vec"
+	"github.com/mixwell/mixwell/internal/model/table"
 	"github.com/mixwell/mixwell/internal/stats/draws"
 )
 
@@ -26,6 +27,10 @@ const (
 	leveredK = 0.5
 	// leastShift is how many posterior sds such rows must move a parameter.
 	leastShift = 0.8
+	// To tilt the fit of all the others, rows must cost grossMisfit in log-likelihood, or lie farOut sds along a predictor.
+	grossMisfit, farOut = 15, 5
+	// A prior that has its way supplies this share of a parameter's precision.
+	dominantShare = 0.85
 )
 
 // suspect is a finding that may need more evidence. A term that has its way entirely hardly varies
@@ -91,7 +96,8 @@ func (r *reviewer) checkInfluence() (s suspect) {
 			moved, shift = p, own
 		}
 	}
-	s.possible, s.certain = true, decisive != nil && shift > leastShift
+	s.possible = s.Weight > grossMisfit || slices.ContainsFunc(rows, r.liesFarOut)
+	s.certain = decisive != nil && shift > leastShift
 	s.Kind, s.Variables, s.Evidence = Influence, []string{moved.Name}, r.swayEvidence(sways)
 	s.Title = english.PluralWord(len(rows), "One observation decides", "A few observations decide") + " the result"
 	s.Message = fmt.Sprintf("Leaving out %s would move %s by %.1f posterior standard deviations or more.", rowsNamed(s.Rows), moved.Name, shift)
@@ -118,6 +124,13 @@ func (r *reviewer) reportInfluence(s suspect) {
 	}
 	s.Weight += s.trend
 	r.add(s.Finding)
+}
+
+func (r *reviewer) liesFarOut(row int) bool {
+	return slices.ContainsFunc(r.Columns, func(c Column) bool {
+		mean, sd := stat.MeanStdDev(table.Pick(c.Values, r.kept), nil)
+		return c.Predictor && c.Levels == nil && math.Abs(c.Values[row]-mean) > farOut*sd
+	})
 }
 
 func rowsNamed(rows []int) string {
@@ -158,7 +171,8 @@ func (r *reviewer) checkPrior() (s suspect) {
 		if pull.distance > limit && math.Abs(pull.shift) > math.Abs(conflict.shift) {
 			conflict = pull
 		}
-		if pull.share > max(dominant.share, 0.7) {
+		// A scale, or the ν of a t, tilts nothing.
+		if pull.share > max(dominant.share, dominantShare) && !p.Bounded {
 			dominant = pull
 		}
 	}
