@@ -66,7 +66,29 @@ func (f *Fit) Summary(ctx context.Context, patterns ...string) (*Summary, error)
 
 // SummaryAll is the default summary with group effects and generated quantities.
 func (f *Fit) SummaryAll(ctx context.Context) (*Summary, error) {
-	return f.SummaryOf(ctx, contents.Of(f).WithLogDensity(target.Filter(f.Variables(), func(v Variable) bool { return v.Block != Sampler })))
+	c := contents.Of(f)
+	summary, err := f.SummaryOf(ctx, target.Filter(c.Stored(), func(v Variable) bool { return v.Block != Sampler }))
+	if err != nil {
+		return nil, err
+	}
+	last, err := f.SummaryOf(ctx, c.WithLogDensity(slices.Clip(c.Asked())))
+	if err != nil {
+		return nil, err
+	}
+	// Arrays with an element for each row may dwarf the fit, so they are neither listed whole nor kept.
+	rows := slices.Grow(summary.Variables, c.Computed()+len(last.Variables))
+	for batch := range c.ComputedBatches() {
+		room := rows[len(rows):][:len(batch)]
+		err := c.ScanUncut(ctx, batch, func(i int, chains [][]float64) error {
+			room[i] = f.Summarize(batch[i].Name, chains)
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+		rows = rows[:len(rows)+len(batch)]
+	}
+	return &Summary{append(rows, last.Variables...)}, nil
 }
 
 // SummaryOf summarises the given variables.

@@ -65,31 +65,33 @@ func (v *view) groups(n int) ([]*check, error) {
 	return pageOf(v.sheet, checks, facetPages.usual, "group"), nil
 }
 
-// loadChecks returns the observations, by group, each with up to the given
-// number of replicates, taken evenly from the draws.
-func (v *view) loadChecks(replicates int) ([]*check, error) {
+// observe returns the observations, by group, and how many replicates of them to make if so many are wanted.
+func (v *view) observe(wanted int) (checks []*check, predictions *workflow.Predictions, replicates int, err error) {
 	const fewestReplicates = 10
-	mostValues := min(1<<23, 20_000*replicates) // fewer curves of many values look the same
-	predictions, err := workflow.PredictionsOf(v.ctx, v.fit, v.pair())
+	predictions, err = workflow.PredictionsOf(v.ctx, v.fit, v.pair())
 	if err != nil {
-		return nil, err
+		return nil, nil, 0, err
 	}
 	v.observedLabel = v.Label(workflow.ObservedName(v.fit, predictions.Observed))
-	checks, err := v.groups(len(predictions.Values))
-	if err != nil {
-		return nil, err
-	}
-	replicates = min(replicates, v.fit.Length()*v.fit.Chains(), max(mostValues/len(predictions.Values), fewestReplicates))
+	checks, err = v.groups(len(predictions.Values))
 	for _, c := range checks {
 		c.observed = gather(predictions.Values, c.rows)
 		if len(sampleOf(c.observed)) < len(c.rows) {
-			return nil, fmt.Errorf("%s has values that are not finite, so it cannot be checked", predictions.Observed)
-		}
-		if c.replicates, err = workflow.Replicates(v.ctx, v.fit, predictions, c.rows, replicates); err != nil {
-			return nil, err
+			return nil, nil, 0, fmt.Errorf("%s has values that are not finite, so it cannot be checked", predictions.Observed)
 		}
 	}
-	return checks, nil
+	mostValues := min(1<<23, 20_000*wanted) // fewer curves of many values look the same
+	return checks, predictions, min(wanted, v.fit.Length()*v.fit.Chains(), max(mostValues/len(predictions.Values), fewestReplicates)), err
+}
+
+// loadChecks returns the observations, by group, each with up to the given
+// number of replicates, taken evenly from the draws.
+func (v *view) loadChecks(wanted int) ([]*check, error) {
+	checks, predictions, replicates, err := v.observe(wanted)
+	for i := 0; err == nil && i < len(checks); i++ {
+		checks[i].replicates, err = workflow.Replicates(v.ctx, v.fit, predictions, checks[i].rows, replicates)
+	}
+	return checks, err
 }
 
 // checks draws a panel for the observations, or for each group of them.

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/internal/chart"
 	"github.com/mixwell/mixwell/internal/engine/special"
 	"github.com/mixwell/mixwell/internal/stats/diag"
@@ -80,21 +81,30 @@ func (s sample) exceedance(x float64) float64 {
 
 func drawStatistics(v *view) error {
 	const extreme = 0.01
-	checks, err := v.loadChecks(1000)
+	checks, predictions, replicates, err := v.observe(1000)
 	if err != nil {
 		return err
 	}
 	v.key(chart.TickKey, observedLine, "Observed")
-	v.key(chart.AreaKey, barArea, present.Count(len(checks[0].replicates), "simulated data set"))
+	v.key(chart.AreaKey, barArea, present.Count(replicates, "simulated data set"))
 	v.header("group", "statistic", "observed", "p", "simulated")
 	for _, c := range checks {
 		chosen, err := v.statisticsFor(c)
 		if err != nil {
 			return err
 		}
-		for _, s := range chosen {
+		values := make([][]float64, len(chosen))
+		err = workflow.EachReplicate(v.ctx, v.fit, predictions, c.rows, replicates, func(set []float64) {
+			for i, s := range chosen {
+				values[i] = append(values[i], s.of(set))
+			}
+		})
+		if err != nil {
+			return err
+		}
+		for i, s := range chosen {
 			p := v.panel(chart.Panel{Title: c.named(s.title), Y: heightAxis})
-			observed, simulated := s.of(c.observed), sampleOf(mapped(c.replicates, s.of))
+			observed, simulated := s.of(c.observed), sampleOf(values[i])
 			if len(simulated) == 0 || !special.IsFinite(observed) {
 				p.Message = "This statistic is undefined here."
 				continue

@@ -144,7 +144,7 @@ func fitCoefficients(ctx context.Context, f *fitcore.Fit, chosen []string, optio
 	if f.Formula == nil {
 		return c, ctx.Err()
 	}
-	return c, c.describeFormula(ctx, f, options.Exponentiate)
+	return c, c.describeFormula(ctx, f, options.Exponentiate, !slices.ContainsFunc(options.Variables, func(p string) bool { return p != "" }))
 }
 
 // TermsOf gives just the terms of [CoefficientsOf] for one fit, by whole names, and what those that are exponentiated are.
@@ -152,7 +152,7 @@ func TermsOf(ctx context.Context, f *fitcore.Fit, options CoefficientOptions) (t
 	var c FitCoefficients
 	c.Terms, err = termsOf(ctx, f, options.Variables, cmp.Or(options.Level, UsualLevel))
 	if err == nil && f.Formula != nil {
-		err = c.describeFormula(ctx, f, options.Exponentiate)
+		err = c.describeFormula(ctx, f, options.Exponentiate, !slices.ContainsFunc(options.Variables, func(p string) bool { return p != "" }))
 	}
 	return c.Terms, c.Ratio, err
 }
@@ -183,7 +183,7 @@ func termsOf(ctx context.Context, f *fitcore.Fit, chosen []string, level float64
 }
 
 // describeFormula labels the terms, and counts the rows and groups. Quantiles pass through exp unchanged in order, so a ratio's are exact.
-func (c *FitCoefficients) describeFormula(ctx context.Context, f *fitcore.Fit, exponentiate bool) error {
+func (c *FitCoefficients) describeFormula(ctx context.Context, f *fitcore.Fit, exponentiate, tidy bool) error {
 	outline, err := OutlineOf(ctx, f)
 	if err != nil {
 		return err
@@ -202,31 +202,33 @@ func (c *FitCoefficients) describeFormula(ctx context.Context, f *fitcore.Fit, e
 	if err != nil {
 		return err
 	}
-	ofMean, err := meanCoefficients(ctx, f)
-	if exponentiate {
-		c.Ratio = ratioName(outline)
+	m, err := contents.Of(f).Regression(ctx)
+	if err != nil {
+		return err
+	}
+	ratio := ""
+	if exponentiate && len(m.Responses) == 1 { // several may have different links
+		ratio = ratioName(outline)
+	}
+	classes := map[string]regress.Class{}
+	for _, p := range m.Parameters {
+		classes[p.Name] = p.Class
+	}
+	if tidy { // the baseline hazard of a Cox model is no result, as in coxph
+		c.Terms = slices.DeleteFunc(c.Terms, func(t Term) bool {
+			return outline.Family == "cox" && (classes[t.Name] == regress.Intercept || strings.HasPrefix(t.Name, "sbhaz["))
+		})
 	}
 	exp := func(x fitcore.Number) fitcore.Number { return fitcore.Number(math.Exp(float64(x))) }
 	for i := range c.Terms {
 		t := &c.Terms[i]
-		t.Label, t.Coefficient = label(t.Name), ofMean[t.Name]
-		if t.Coefficient && c.Ratio != "" {
+		t.Label, t.Coefficient = label(t.Name), classes[t.Name] == regress.Intercept || classes[t.Name] == regress.Coefficient
+		if t.Coefficient && ratio != "" {
+			c.Ratio = ratio
 			t.Exponentiated, t.Median, t.Lower, t.Upper = true, exp(t.Median), exp(t.Lower), exp(t.Upper)
 		}
 	}
-	return err
-}
-
-func meanCoefficients(ctx context.Context, f *fitcore.Fit) (map[string]bool, error) {
-	m, err := contents.Of(f).Regression(ctx)
-	if err != nil {
-		return nil, err
-	}
-	names := map[string]bool{}
-	for _, p := range m.Parameters {
-		names[p.Name] = p.Class == regress.Intercept || p.Class == regress.Coefficient
-	}
-	return names, nil
+	return nil
 }
 
 // ratioName says what the exponent of a coefficient is, or is empty if it is no ratio.

@@ -136,6 +136,9 @@ func leaveOut(ctx context.Context, f *fitcore.Fit, p *Predictions, unreliable *a
 // in memory, unless they are very large.
 const FewReplicates = 50
 
+// mostReplicated is how many simulated values are held at once.
+const mostReplicated = 1 << 21
+
 // replicates are simulated data sets, taken evenly from the draws.
 type replicates [][]float64
 
@@ -143,11 +146,11 @@ func newReplicates(count, observations int) replicates {
 	return slices.Collect(slices.Chunk(make([]float64, count*observations), max(observations, 1)))
 }
 
-// take fills in one observation.
-func (r replicates) take(observation int, chains [][]float64) {
+// take fills in one observation. The sets are those from first on, of count in all.
+func (r replicates) take(observation int, chains [][]float64, first, count int) {
 	length := len(chains[0])
 	for i, set := range r {
-		draw := i * length * len(chains) / len(r)
+		draw := (first + i) * length * len(chains) / count
 		set[observation] = chains[draw/length][draw%length]
 	}
 }
@@ -159,13 +162,12 @@ func fewReplicates(f *fitcore.Fit, p *Predictions) *atomic.Pointer[replicates] {
 
 // scanPredictions is [contents.Fit.scan] of the predictions, and keeps a few replicates on the way.
 func scanPredictions(ctx context.Context, f *fitcore.Fit, p *Predictions, visit func(i int, chains [][]float64) error) error {
-	const mostValues = 1 << 21
 	var few replicates
-	if FewReplicates*len(p.Values) <= mostValues && fewReplicates(f, p).Load() == nil {
+	if FewReplicates*len(p.Values) <= mostReplicated && fewReplicates(f, p).Load() == nil {
 		few = newReplicates(FewReplicates, len(p.Values))
 	}
 	err := contents.Of(f).Scan(ctx, p.Variables, func(i int, chains [][]float64) error {
-		few.take(i, chains)
+		few.take(i, chains, 0, FewReplicates)
 		return visit(i, chains)
 	})
 	if err == nil && few != nil {
@@ -185,11 +187,31 @@ func Replicates(ctx context.Context, f *fitcore.Fit, p *Predictions, rows []int,
 		return sets, nil
 	}
 	take := func(i int, chains [][]float64) error {
-		sets.take(i, chains)
+		sets.take(i, chains, 0, count)
 		return nil
 	}
 	if slices.Equal(rows, lists.Indices(len(p.Variables))) {
 		return sets, scanPredictions(ctx, f, p, take)
 	}
 	return sets, contents.Of(f).Scan(ctx, table.Pick(p.Variables, rows), take)
+}
+
+// EachReplicate passes the data sets of [Replicates] to visit, which must not keep them.
+// Its memory does not grow with their number: many are made in several passes over the draws.
+func EachReplicate(ctx context.Context, f *fitcore.Fit, p *Predictions, rows []int, count int, visit func(set []float64)) error {
+	variables, room := table.Pick(p.Variables, rows), newReplicates(min(count, max(mostReplicated/len(rows), 1)), len(rows))
+	for first := 0; first < count; first += len(room) {
+		sets := room[:min(len(room), count-first)]
+		err := contents.Of(f).Scan(ctx, variables, func(i int, chains [][]float64) error {
+			sets.take(i, chains, first, count)
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		for _, set := range sets {
+			visit(set)
+		}
+	}
+	return nil
 }

@@ -3,6 +3,7 @@ package contents
 import (
 	"context"
 	"encoding/binary"
+	"iter"
 	"maps"
 	"math"
 	"slices"
@@ -132,5 +133,24 @@ func (s *summaries) decode(content []byte) {
 	}
 	for _, row := range rows {
 		s.add(int(row.Column), row.Summary)
+	}
+}
+
+// Computed counts the elements of the arrays that are computed on demand.
+func (f *Fit) Computed() int { return f.ownColumns() - len(f.Stored()) }
+
+// ComputedBatches yields those elements in order, a few thousand at a time.
+func (f *Fit) ComputedBatches() iter.Seq[[]draws.Variable] {
+	const size = 4096
+	return func(yield func([]draws.Variable) bool) {
+		column := len(f.Stored())
+		for _, a := range f.OnDemand {
+			for first := 0; first < a.Length; first += size {
+				if !yield(a.AppendElements(nil, column, first, min(first+size, a.Length))) {
+					return
+				}
+			}
+			column += a.Length
+		}
 	}
 }
