@@ -39,7 +39,7 @@ func (p *pacer) follow() {
 }
 
 // spare makes the collector work harder to keep a large heap small. It suits a
-// fit or an export, which allocate little once they are under way.
+// fit, an export or a report, which allocate little beside what they hold.
 func (p *pacer) spare() {
 	if p.on {
 		p.mu.Lock()

@@ -184,6 +184,7 @@ func (c *reportCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
+	collector.spare()
 	return writeFile(c.Output, func(w io.Writer) error { return report.Write(a.ctx, w, c.Title, fits...) })
 }
 
