@@ -82,7 +82,7 @@ func inDeclaration(decl *syntax.Decl, priors []flow.Term) []edit {
 	_, whole := priors[0].Density.Args[0].(*syntax.Ident)
 	keyword := baseType.FindStringIndex(decl.Type.Span.Text())
 	if len(priors) > 1 || keyword == nil || strings.HasPrefix(priors[0].Family(), "multi_") ||
-		!whole && !(location.Info().Type.IsScalar() && scale.Info().Type.IsScalar()) {
+		!whole && (!location.Info().Type.IsScalar() || !scale.Info().Type.IsScalar()) {
 		return nil
 	}
 	return []edit{{at(decl.Span.File, decl.Type.Span.Start+keyword[1]), fmt.Sprintf("<offset=%s, multiplier=%s>", text(location), text(scale))}}
