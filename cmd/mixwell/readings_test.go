@@ -35,8 +35,8 @@ func TestFitsOfFormat1KeepTheirReading(t *testing.T) {
 				outline, err := workflow.OutlineOf(t.Context(), fit)
 				succeed(t, err)
 				same := func(a, b fitcore.Prior) bool { return a.Name == b.Name && a.Prior == b.Prior }
-				if !slices.EqualFunc(outline.Priors, fit.Details.Priors, same) {
-					t.Errorf("the model has the priors %v, and was fitted with %v", outline.Priors, fit.Details.Priors)
+				if !slices.EqualFunc(outline.Priors, fit.Priors, same) {
+					t.Errorf("the model has the priors %v, and was fitted with %v", outline.Priors, fit.Priors)
 				}
 			}
 
