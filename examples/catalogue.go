@@ -137,4 +137,46 @@ var catalogue = []Example{
 		Models:  []Model{{Name: "garch", program: "garch.stan", AdaptDelta: 0.9}},
 		dataset: volatileData,
 	},
+	{
+		Name:    "survival",
+		Title:   "Time to an event",
+		Summary: "A trial in which some patients are still alive when the follow-up ends.",
+		Lesson: []string{
+			"Surv(months, died) says that a row with died = 0 lived at least that long. Dropping such rows, or counting them as deaths, would shorten every estimate.",
+			"The Weibull fit is about time: exp of the coefficient of arm is how many times longer the treated live, here about 1.6. The Cox fit leaves the shape of the hazard free and is about risk, so the same effect has the other sign. Under Predictive checks, the Kaplan–Meier curve of the data should look like those of the replicates.",
+		},
+		Credit: simulated,
+		Models: []Model{
+			{Name: "weibull", Formula: "Surv(months, died) ~ arm + age", Family: "weibull"},
+			{Name: "cox", Formula: "Surv(months, died) ~ arm + age", Family: "cox"},
+		},
+		dataset: trialData,
+	},
+	{
+		Name:    "meta-analysis",
+		Title:   "Pooling studies",
+		Summary: "Twenty estimates of one effect, each with its own standard error.",
+		Lesson: []string{
+			"se(error) says that each study's sampling error is known, so there is no sigma to estimate. (1 | study) lets the true effects differ: the intercept is their mean, and sd_study their spread.",
+			"Look at the group effects. Small studies are pulled far towards the pooled estimate, and large ones hardly at all. The next study is much less certain than the mean: predict a row with a new name to see it.",
+		},
+		Credit:  simulated,
+		Models:  []Model{{Name: "meta-analysis", Formula: "effect | se(error) ~ 1 + (1 | study)"}},
+		dataset: studiesData,
+	},
+	{
+		Name:    "smooth",
+		Title:   "A curve of unknown shape",
+		Summary: "Temperature through the day, by a straight line and by a penalised smooth.",
+		Lesson: []string{
+			"s(hour) is a spline whose wiggliness, sds, is estimated with the rest, so there are no knots or degree to choose. Its coefficients mean little one by one: read the curve under Effects.",
+			"Both fits converge. The residuals of the line follow a wave, and the comparison prefers the smooth by a wide margin.",
+		},
+		Credit: simulated,
+		Models: []Model{
+			{Name: "line", Formula: "temperature ~ hour"},
+			{Name: "smooth", Formula: "temperature ~ s(hour)"},
+		},
+		dataset: dailyData,
+	},
 }

@@ -31,6 +31,8 @@ type Example struct {
 type Model struct {
 	Name    string
 	Formula string
+	// Family is that of the formula, if it is not gaussian.
+	Family string
 	// AdaptDelta replaces the default unless it is 0.
 	AdaptDelta float64
 	// Plain asks for Stan's published sampler.
@@ -63,7 +65,7 @@ func (e Example) Requests() []fitcore.Request {
 			r.Settings.AdaptDelta = m.AdaptDelta
 		}
 		if m.Formula != "" {
-			r.Formula = &fitcore.Formula{Text: m.Formula}
+			r.Formula = &fitcore.Formula{Text: m.Formula, Family: m.Family}
 			r.Data = fitcore.File{Name: e.Name + ".csv", Content: []byte(set.table)}
 		} else {
 			r.Program = fitcore.File{Name: m.program, Content: []byte(file(m.program))}

@@ -14,10 +14,10 @@ import (
 const farOff = 3.5
 
 // misses names the variable that each deliberately wrong model must get wrong.
-var misses = map[string]string{"normal": "sigma", "tobit-ignored": "income", "confounded": "effect", "intercepts": "sigma"}
+var misses = map[string]string{"normal": "sigma", "tobit-ignored": "income", "confounded": "effect", "intercepts": "sigma", "line": "sigma"}
 
 // better names the fit that each lesson says cross-validation prefers.
-var better = map[string]string{"workflow": "student", "slopes": "slopes"}
+var better = map[string]string{"workflow": "student", "slopes": "slopes", "smooth": "smooth"}
 
 // Each example must run, and show what its lesson says it shows.
 func TestExamplesShowWhatTheyTeach(t *testing.T) {

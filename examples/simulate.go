@@ -150,3 +150,46 @@ func volatileData() dataset {
 		truth: values{"mu": mu, "omega": omega, "alpha": alpha, "beta": beta},
 	}
 }
+
+// trialData gives no true values, since the two models measure the effects on different scales.
+func trialData() dataset {
+	const patients, shape, treated = 300, 1.4, 0.5
+	r := newRandom()
+	var table strings.Builder
+	table.WriteString("months,died,arm,age\n")
+	for i := range patients {
+		arm, age := i%2, 45+r.IntN(35)
+		life := math.Exp(3+treated*float64(arm)-0.03*float64(age-60)) * math.Pow(r.ExpFloat64(), 1/shape)
+		followed, died := 24+36*r.Float64(), 0
+		if life < followed {
+			died = 1
+		}
+		fmt.Fprintf(&table, "%g,%d,%s,%d\n", max(round(min(life, followed)), 0.001), died, []string{"control", "treated"}[arm], age)
+	}
+	return dataset{table: table.String()}
+}
+
+func studiesData() dataset {
+	const studies, mean, spread = 20, 0.3, 0.2
+	r := newRandom()
+	var table strings.Builder
+	table.WriteString("study,effect,error\n")
+	for i := range studies {
+		se := round(0.05 + 0.35*r.Float64())
+		fmt.Fprintf(&table, "%c,%g,%g\n", 'A'+i, round(mean+spread*r.NormFloat64()+se*r.NormFloat64()), se)
+	}
+	return dataset{table: table.String(), truth: values{"(Intercept)": mean, "sd_study[(Intercept)]": spread}}
+}
+
+func dailyData() dataset {
+	const readings, sigma = 150, 1.2
+	r := newRandom()
+	var table strings.Builder
+	table.WriteString("temperature,hour\n")
+	for range readings {
+		hour := round(24 * r.Float64())
+		angle := 2 * math.Pi * (hour - 15) / 24
+		fmt.Fprintf(&table, "%g,%g\n", round(14+5*math.Cos(angle)+1.2*math.Cos(2*angle)+sigma*r.NormFloat64()), hour)
+	}
+	return dataset{table: table.String(), truth: values{"sigma": sigma}}
+}

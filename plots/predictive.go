@@ -55,6 +55,10 @@ var predictiveKinds = []Kind{
 		Help: "How often each count occurs, on a square-root scale that shows the rare ones. A bar outside its interval, often the one at zero, is a count that the model gets wrong.",
 	},
 	{
+		Name: "ppc-survival", Title: "Kaplan–Meier curves of the data and its replicates", Group: Checks, draw: drawReplicatedSurvival, Options: []Option{groupOption}, applies: isFollowedUp, ShowsData: true,
+		Help: "The share that has not yet had the event, in the data and in data sets that the model simulates and censors alike. The dark line should run within the bundle.",
+	},
+	{
 		Name: "pareto-k", Title: "Pareto k of each observation", Group: Checks, draw: drawParetoK, Options: []Option{xOption}, applies: hasLogLik,
 		Help: "How much each observation sways the posterior. Above the line, its leave-one-out estimate is unreliable: look at those rows, and refit without them for an exact value.",
 	},
@@ -123,6 +127,7 @@ func drawReplicatedDensities(v *view) error {
 		v.fig.XLabel = v.observedLabel
 		if observed.discrete() && !slices.ContainsFunc(replicates, func(r sample) bool { return !r.whole() }) {
 			v.countBars(p, c, func(n float64) float64 { return n })
+			v.nameCategories(c)
 			return nil
 		}
 		p.Y = heightAxis

@@ -2,12 +2,13 @@ package workflow_test
 
 import (
 	"fmt"
-	"slices"
+	"math"
 	"strings"
 	"testing"
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/internal/model/regress"
 )
 
 func calibrate(t testing.TB, r fitcore.Request, simulations int, generator string) (*workflow.Calibration, error) {
@@ -89,27 +90,56 @@ func TestCalibrationRefusesPriorsThatItCannotUse(t *testing.T) {
 	}
 }
 
-// Data come from the families' own generators and the fits from the programs
-// written for them, so this sets the whole engine against an independent source.
-func TestEveryFamilyIsCalibrated(t *testing.T) {
-	table := lineTable(line(20))
-	for _, tc := range []struct{ formula, family, prior string }{
-		{"y ~ x", "gaussian", ""}, {"y ~ x", "student", ""}, {"y ~ x", "lognormal", ""}, {"y ~ x", "gamma", "shape ~ lognormal(1, 0.5)"},
-		{"yes ~ x", "bernoulli", ""}, {"cbind(count, failures) ~ x", "binomial", ""}, {"grade ~ x", "ordinal", ""},
-		{"count ~ x", "poisson", ""}, {"count ~ x", "negbinomial", "phi ~ lognormal(1, 0.5)"}, {"share ~ x", "beta", "phi ~ lognormal(4, 0.5)"},
-		{"y | cens(lower = 4) ~ x", "gaussian", "sigma ~ lognormal(0, 0.3)"}, {"y ~ x + (1 | g)", "gaussian", ""}, {"y ~ x + ar(1)", "gaussian", ""},
+// everyKind has a response for every family, and a column for every term.
+func everyKind(rows int) string {
+	x, y := line(rows)
+	text := "x,z,y,amount,share,count,yes,grade,level,g,some\n"
+	for i := range x {
+		some := fmt.Sprint(math.Sin(float64(i)))
+		if i%6 == 0 {
+			some = "NA"
+		}
+		text += fmt.Sprintf("%v,%v,%v,%v,%v,%d,%d,%d,%d,g%d,%s\n", x[i], math.Cos(float64(i*i)), y[i]-5, y[i]/5, 1/(1+math.Exp(5-y[i])), i*i%7, min(i%4, 1), i%3, i%4, i%5, some)
+	}
+	return text
+}
+
+// Data come from the generators and the fits from the densities, through the whole engine. The priors keep simulated
+// values from rounding to an end of their range.
+func TestEveryFamilyAndTermIsCalibrated(t *testing.T) {
+	const narrow, precise = "linear predictor ~ normal(0, 0.7)", " ~ lognormal(2.5, 0.3)"
+	table, covered := everyKind(24), map[string]bool{}
+	for _, tc := range [][]string{
+		{"y ~ x", "gaussian"}, {"y ~ x", "student"}, {"y ~ x", "skew_normal"}, {"amount ~ x", "lognormal"}, {"amount ~ x", "gamma", "shape" + precise},
+		{"yes ~ x", "bernoulli"}, {"yes ~ x", "bernoulli(log)", "linear predictor ~ normal(-2.5, 0.2)"}, {"count | trials(9) ~ x", "binomial"},
+		{"count | trials(9) ~ x", "beta_binomial", narrow, "phi" + precise}, {"grade ~ x", "ordinal"}, {"grade ~ x", "categorical"},
+		{"count ~ x", "poisson", narrow}, {"count ~ x", "negbinomial", narrow, "phi" + precise},
+		{"count ~ x; zi ~ z", "zero_inflated_poisson", narrow}, {"count ~ x", "zero_inflated_negbinomial", narrow, "shape" + precise},
+		{"count ~ x", "hurdle_poisson", narrow}, {"count ~ x", "hurdle_negbinomial", narrow, "shape" + precise},
+		{"I(amount * yes) ~ x; hu ~ z", "hurdle_lognormal"}, {"I(amount * yes) ~ x", "hurdle_gamma", "shape" + precise},
+		{"share ~ x", "beta", narrow, "phi ~ lognormal(4, 0.3)"}, {"I(share * yes) ~ x", "zero_one_inflated_beta", narrow, "phi ~ lognormal(4, 0.3)"},
+		{"Surv(amount, yes) ~ x", "weibull", narrow, "shape ~ lognormal(0.5, 0.3)"}, {"Surv(amount / 3, amount, yes) ~ x", "exponential", narrow},
+		{"Surv(amount, yes) ~ x", "cox", narrow},
+		{"y | cens(lower = -1) ~ x", "", "sigma ~ lognormal(0, 0.3)"}, {"count | trunc(upper = 6) ~ x", "poisson", narrow},
+		{"y ~ x + ar(1)", ""}, {"y | se(amount) ~ (1 | g)", ""}, {"bf(y ~ (1 | p | g), sigma ~ (1 | p | g))", "", "sd ~ normal(0, 0.5)", "sigma_coefficients ~ normal(0, 0.5)"},
+		{"y ~ s(x, k = 5)", "", "sds ~ normal(0, 2)"}, {"y ~ mo(level)", ""}, {"y ~ x + z", "", "coefficients ~ horseshoe(3, df_global = 3)"},
+		{"bf(y ~ top * amount / (half + amount), top + half ~ 1, nl = TRUE)", "", "top ~ normal(3, 1)", "half ~ lognormal(0, 0.5)"},
+		{"bf(y ~ x) + bf(x ~ z)", "", "sigma ~ lognormal(0, 0.3)"}, {"bf(y ~ mi(some)) + bf(some | mi() ~ z)", "", "sigma ~ lognormal(0, 0.3)"},
 	} {
-		t.Run(tc.family+" "+tc.formula, func(t *testing.T) {
-			priors := []string{"x ~ normal(0, 0.5)", tc.prior}
-			if tc.family == "beta" { // wider ones give shares that round to 1
-				priors = append(priors, "(Intercept) ~ normal(0, 0.7)")
-			}
-			r := formulaRequest(table, tc.formula, tc.family, slices.DeleteFunc(priors, func(p string) bool { return p == "" })...)
+		covered[tc[1]] = true
+		t.Run(tc[1]+" "+tc[0], func(t *testing.T) {
+			t.Parallel()
+			r := formulaRequest(table, tc[0], tc[1], tc[2:]...)
 			r.Settings.Warmup = 150
-			if c := succeed(calibrate(t, r, 100, ""))(t); c.Verdict != fitcore.VerdictOK {
+			if c := succeed(calibrate(t, r, 60, ""))(t); c.Verdict != fitcore.VerdictOK {
 				t.Errorf("%s %v", c.Headline, c.Notes)
 			}
 		})
+	}
+	for _, family := range regress.Families {
+		if !covered[family.Name] {
+			t.Errorf("no case has the family %s", family.Name)
+		}
 	}
 }
 

@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/internal/model/table"
 	"github.com/mixwell/mixwell/internal/stan/data"
@@ -98,6 +100,10 @@ func PredictionsOf(ctx context.Context, f *fitcore.Fit, pair Pair) (*Predictions
 	values, err := valuesFor(variables, observed)
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot be paired with %s: %w", pair.Predicted, pair.Observed, err)
+	}
+	if f.Formula != nil && slices.ContainsFunc(values, math.IsNaN) { // mi() keeps the rows that lack the response
+		known := slices.DeleteFunc(lists.Indices(len(values)), func(i int) bool { return math.IsNaN(values[i]) })
+		values, variables = table.Pick(values, known), table.Pick(variables, known)
 	}
 	return &Predictions{pair, values, variables}, nil
 }

@@ -6,8 +6,10 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/internal/model/regress"
 	"github.com/mixwell/mixwell/internal/stats/draws"
@@ -30,20 +32,22 @@ func PredictDraws(ctx context.Context, f *fitcore.Fit, t *fitcore.Table, name st
 	if err != nil {
 		return nil, err
 	}
-	read, fill := posterior.NewRows, (*regress.Predictor).Replicate
-	switch name {
-	case regress.ReplicateName:
-	case regress.ExpectedName:
-		fill = (*regress.Predictor).Expected
-	case regress.LogLikName:
-		read, fill = posterior.ObservedRows, (*regress.Predictor).LogLik
-	default:
-		return nil, fmt.Errorf("new rows have no %q: choose %s, %s or %s", name, regress.ExpectedName, regress.ReplicateName, regress.LogLikName)
+	arrays, read := posterior.Arrays(), posterior.NewRows
+	place := slices.IndexFunc(arrays, func(a regress.Array) bool { return a.Name == name })
+	if place < 0 {
+		return nil, fmt.Errorf("new rows have no %q: choose from %s", name, strings.Join(lists.Map(arrays, func(a regress.Array) string { return a.Name }), ", "))
+	}
+	fill := arrays[place].Fill
+	if name == regress.LogLikName {
+		read = posterior.ObservedRows
 	}
 	if t.Rows*posterior.Size > fitcore.MaxValues/8 {
 		return nil, fmt.Errorf("%d rows would have more than %d values, which is the limit: give fewer at a time", t.Rows, fitcore.MaxValues/8)
 	}
 	rows, err := read(t)
+	if err == nil {
+		err = posterior.RequireGroups(rows)
+	}
 	if err != nil {
 		return nil, err
 	}

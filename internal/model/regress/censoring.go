@@ -199,3 +199,12 @@ func followUp(y []float64, codes []int8, side int8, never float64) []float64 {
 	}
 	return bounds
 }
+
+// IsEvent reports whether a replicate of row i is an event, and not the end of the row's follow-up.
+func (o *Observed) IsEvent(y float64, i int) bool { return y < at(o.censoring.Upper, i, infinity) }
+
+// FollowedUp reports whether the first response is a time to an event that is censored, if at all, from above alone.
+func (m *Model) FollowedUp() bool {
+	o := m.Fitted.Observed[0]
+	return m.Lifetime() && m.indicated() && o.censoring.Lower == nil && !o.interval.Any()
+}

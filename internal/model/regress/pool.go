@@ -11,7 +11,8 @@ import (
 type Array struct {
 	Name    string
 	Integer bool
-	fill    func(p *Predictor, row int, out []float64) error
+	// Fill sets out to its draws in one row of a predictor.
+	Fill func(p *Predictor, row int, out []float64) error
 }
 
 // Arrays lists log_lik, and each response's replicates and expected values: y_rep and y_expected for the first.
@@ -50,7 +51,7 @@ func (pool *Pool) Draws(ctx context.Context, name string, first, count int, room
 	rows, all := make([][]float64, count), slices.Grow(room[:0:len(room)], count*p.Size)
 	for i := 0; i < count && ctx.Err() == nil; i++ {
 		rows[i] = all[i*p.Size : (i+1)*p.Size : (i+1)*p.Size]
-		if err := pool.arrays[place].fill(p, first+i, rows[i]); err != nil {
+		if err := pool.arrays[place].Fill(p, first+i, rows[i]); err != nil {
 			return nil, err
 		}
 	}
