@@ -21,6 +21,19 @@ func (b *Builder) IsZero(x Real) bool {
 	return n.op == opMul && b.IsZero(b.real(n.y))
 }
 
+// Squared returns the x of which y is the square, if it is one.
+func (b *Builder) Squared(y Real) (x Real, ok bool) { return b.undo(opSquare, y) }
+
+// Terms returns the node y as the operands of a Dot, if it is a sum.
+func (b *Builder) Terms(y Real) (terms, weights []Real, ok bool) {
+	n := b.node(y.id())
+	if n.op != opLinear {
+		return nil, nil, false
+	}
+	terms, weights = b.sumParts(n)
+	return terms, weights, true
+}
+
 // shortSum is the most terms of a sum that is taken apart.
 const shortSum = 16
 

@@ -44,12 +44,17 @@ func (s *series) add(v []float64, seen float64, covariates []float64) {
 type evidence struct {
 	seen                          float64
 	v, h, logVariance, covariates *series
+	vh                            []float64 // the sums of products of v and h
 }
 
 func (e *evidence) add(probed *[probeColumns][]float64, covariates []float64) {
 	e.covariates.add(covariates, e.seen, e.covariates.latest)
 	e.v.add(probed[probeV], e.seen, e.covariates.latest)
 	e.h.add(probed[probeSlope], e.seen, e.covariates.latest)
+	if e.seen == 0 {
+		clear(e.vh)
+	}
+	vec.MulAdd(e.vh, e.v.latest, e.h.latest, e.vh)
 	e.logVariance.add(probed[probeLogVariance], e.seen, nil)
 	e.seen++
 }
@@ -82,12 +87,15 @@ func regress(s *series, scatter *mat.Cholesky) (slopes [][]float64) {
 // fit ends the window, and sets the d, d·e and slopes of c so that h = d·(e - v)
 // fits best. It reports whether the chain has moved enough to tell.
 //
-// Once the covariates are regressed out of both, d is the ratio of the spreads of h and v.
-// That is exact for a normal likelihood, wherever the draws lie. An e far beyond
-// them would be a guess, so d is raised until e is near.
+// Once the covariates are regressed out, both the ratio of the spreads of h and v and the slope
+// of -h on v are exact for a normal likelihood, wherever the draws lie. Where other effects
+// move h too, the first is too large and the second too small, so d is their geometric mean.
+// An e far beyond the draws would be a guess, so d is raised until e is near.
 func (e *evidence) fit(c *Coordinates) bool {
 	const drawsPerCovariate, farthest = 4, 5 // the latter in units of 1/√d
 	sums := slices.Clone(e.covariates.sums)
+	vec.Mul(e.v.latest, e.v.sums, e.h.sums)
+	vec.AddScaled(e.vh, e.vh, -1/e.seen, e.v.latest)
 	for _, s := range []*series{e.v, e.h, e.covariates} {
 		e.centre(s, sums)
 	}
@@ -98,12 +106,20 @@ func (e *evidence) fit(c *Coordinates) bool {
 	if count > 0 && scatter.Factorize(mat.NewSymDense(count, mat.DenseCopyOf(e.covariates.products.Slice(0, count, 0, count)).RawMatrix().Data)) {
 		ofV, ofH = regress(e.v, &scatter), regress(e.h, &scatter)
 	}
+	for k, slopes := range ofV {
+		vec.Mul(e.v.latest, slopes, e.h.products.RawRowView(k))
+		vec.Sub(e.vh, e.vh, e.v.latest)
+	}
 	c.slopes, c.origin = ofH, slices.Clone(e.covariates.sums[:len(ofH)])
 	for i, h := range e.h.sums {
 		if e.v.squares[i] <= 0 {
 			return false
 		}
-		d := max(math.Sqrt(max(e.h.squares[i], 0)/e.v.squares[i]), h*h/(farthest*farthest))
+		d := math.Sqrt(max(e.h.squares[i], 0) / e.v.squares[i])
+		if d > 0 {
+			d = math.Sqrt(d * max(-e.vh[i]/e.v.squares[i], 0))
+		}
+		d = max(d, h*h/(farthest*farthest))
 		if !special.IsFinite(d) { // κ is 0, so that the data do not see the element
 			for _, slope := range c.slopes {
 				slope[i] = 0

@@ -48,7 +48,7 @@ type finder struct {
 // Hierarchy returns the effects of the log density target, or nil if it has none.
 // It must be called before target is differentiated.
 func (n *Notes) Hierarchy(target graph.Real, inputs []graph.Real) *Hierarchy {
-	if n == nil || len(n.priors)+len(n.blocks) == 0 {
+	if n == nil || len(n.priors)+len(n.blocks)+len(n.arithmetic) == 0 {
 		return nil
 	}
 	defer n.b.At(n.b.Site())
@@ -116,6 +116,7 @@ func (f *finder) assignPriors() {
 	for _, p := range compound {
 		f.solve(p)
 	}
+	f.findSquares()
 }
 
 // assignBlock gives a block its inputs, if they are distinct and free. A product needs standardised ones.
@@ -145,10 +146,12 @@ func (c *candidate) isCentred() bool {
 	return !c.scale.Known()
 }
 
+// deepestVariate is how many operations are looked through for the input of a variate.
+const deepestVariate = 4
+
 // solve turns the prior of offset + slope·x into one of the input x.
 func (f *finder) solve(p prior) {
-	const deepest = 4
-	b, path := f.b, f.pathToFreeInput(p.variate, deepest)
+	b, path := f.b, f.pathToFreeInput(p.variate, deepestVariate)
 	if path == nil {
 		return
 	}

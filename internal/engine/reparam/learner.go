@@ -31,7 +31,7 @@ func (h *Hierarchy) NewLearner(ctx context.Context, t Target) (*Learner, error) 
 	l := &Learner{
 		Hierarchy: h, ctx: ctx, target: t, machines: map[selection]*machines{},
 		x: make([]float64, h.dim), out: make([]float64, h.dim+1+n), probeOut: make([]float64, probeColumns*n), picked: make([]float64, k),
-		evidence: evidence{v: newSeries(n, k), h: newSeries(n, k), logVariance: newSeries(n, 0), covariates: newSeries(k, k)},
+		evidence: evidence{v: newSeries(n, k), h: newSeries(n, k), logVariance: newSeries(n, 0), covariates: newSeries(k, k), vh: make([]float64, n)},
 	}
 	for column := range l.probed {
 		l.probed[column] = l.probeOut[column*n:][:n]

@@ -57,9 +57,11 @@ type block struct {
 
 // Notes collects what a trace shows of its hierarchies. A nil one ignores it.
 type Notes struct {
-	b      *graph.Builder
-	priors []prior
-	blocks []*block
+	b          *graph.Builder
+	priors     []prior
+	blocks     []*block
+	arithmetic []graph.Real
+	rotated    map[graph.Real]graph.Real // see Rotation
 }
 
 // NewNotes returns notes for the trace on b, or nil if b is the interpreter's.
@@ -67,7 +69,7 @@ func NewNotes(b *graph.Builder) *Notes {
 	if b.Interpreting() {
 		return nil
 	}
-	return &Notes{b: b}
+	return &Notes{b: b, rotated: map[graph.Real]graph.Real{}}
 }
 
 // ignores reports whether a density of these variates can be no effect's prior.
@@ -89,7 +91,24 @@ func (n *Notes) Density(f *dist.Family, count int, args [][]graph.Real) {
 		if f.Support.Min == 0 {
 			p.variate = n.b.Log(p.variate)
 		}
+		if input, ok := n.rotated[p.variate]; ok {
+			p.variate, p.location = input, graph.Zero
+		}
 		n.priors = append(n.priors, p)
+	}
+}
+
+// Rotation notes that xs are an isometric image of some inputs, as those that sum to zero
+// are. Independent normal priors on xs are then the same priors on the inputs.
+func (n *Notes) Rotation(xs, inputs []graph.Real) {
+	if n.ignores(inputs) {
+		return
+	}
+	for i, x := range xs {
+		n.rotated[x] = graph.Zero // there are fewer inputs
+		if i < len(inputs) {
+			n.rotated[x] = inputs[i]
+		}
 	}
 }
 

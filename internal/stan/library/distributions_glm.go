@@ -37,6 +37,7 @@ func defineGLM(name, family string, at int, signature string) {
 		}
 		s := dist.NewSummands(c.Builder, keep)
 		f.AddLogDensity(s, n, columns...)
+		c.Notes.Density(f, n, columns)
 		if family == "neg_binomial_2_log" {
 			s.RegroupAsNegBinomialGLM(n, columns[0], columns[2])
 		}

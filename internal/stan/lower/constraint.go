@@ -105,6 +105,9 @@ func (r *run) constrain(s shape, free []graph.Real, name string) value.Value {
 		n := len(free) / count
 		x, logJacobian := transform.Table[s.Constraint].Constrain(r.b, free[i*n:(i+1)*n], rows, columns)
 		copy(reals[i*rows*columns:], x)
+		if s.Constraint == syntax.SumToZeroVector || s.Constraint == syntax.SumToZeroMatrix {
+			r.call.Notes.Rotation(x, free[i*n:(i+1)*n])
+		}
 		r.AddJacobian(logJacobian)
 	}
 	return value.New(reals, s.dims...)

@@ -3,9 +3,11 @@ package lower
 import (
 	"slices"
 	"sort"
+	"strings"
 
 	"github.com/mixwell/mixwell/internal/engine/graph"
 	"github.com/mixwell/mixwell/internal/engine/reparam"
+	"github.com/mixwell/mixwell/internal/stan/syntax"
 )
 
 // traceTarget is traceDensity, and looks for the hierarchies of the density that is sampled.
@@ -18,6 +20,13 @@ func (m *Model) traceTarget(r *run, free []graph.Real, jacobian bool) graph.Real
 	m.hierarchy.Store(r.call.Notes.Hierarchy(target, free))
 	m.searched.Store(true)
 	return target
+}
+
+// isArithmetic reports whether a term of the target may spell out a prior. A built-in
+// density tells of its own, and a density of data is none.
+func isArithmetic(e syntax.Expr) bool {
+	call, ok := e.(*syntax.Call)
+	return !ok || !strings.HasSuffix(call.Name, "_lpdf") && !strings.HasSuffix(call.Name, "_lpmf") || call.User != nil && call.Args[0].Info().Level != 0
 }
 
 // NewLearner returns what chooses one chain's coordinates, or nil if the program has no hierarchy.

@@ -31,6 +31,9 @@ func (r *run) contribute(x graph.Real, site graph.Site, e syntax.Expr) {
 	if r.explaining && !graph.Finite.Contains(r.b.Need(x)) {
 		r.blame(r.b.Need(x), site, e)
 	}
+	if isArithmetic(e) {
+		r.call.Notes.Arithmetic(x)
+	}
 	r.addTarget(x)
 }
 

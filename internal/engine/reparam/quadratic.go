@@ -1,0 +1,68 @@
+package reparam
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/mixwell/mixwell/internal/engine/graph"
+)
+
+// Arithmetic notes a term of the log density that is no call of a built-in density.
+func (n *Notes) Arithmetic(term graph.Real) {
+	if !n.ignores([]graph.Real{term}) {
+		n.arithmetic = append(n.arithmetic, term)
+	}
+}
+
+// findSquares looks in such terms for c·v², which is a normal density of v with the
+// scale 1/√(2|c|), and gives it as a prior to an input of v that has none.
+func (f *finder) findSquares() {
+	if !slices.ContainsFunc(f.candidates, func(c candidate) bool { return c.score == nil }) {
+		return
+	}
+	b, seen := f.b, map[graph.Real]bool{}
+	// Coefficients are given as functions, so that only those that are needed become nodes.
+	var visit func(x graph.Real, coefficient func() graph.Real)
+	visit = func(x graph.Real, coefficient func() graph.Real) {
+		if x.Known() || seen[x] {
+			return
+		}
+		seen[x] = true
+		if v, ok := b.Squared(x); ok {
+			f.solveSquare(v, b.SiteOf(x), coefficient)
+			return
+		}
+		if terms, weights, ok := b.Terms(x); ok {
+			for i, term := range terms {
+				visit(term, func() graph.Real { return b.Mul(coefficient(), weights[i]) })
+			}
+			return
+		}
+		for _, operand := range b.AffineOperands(x) {
+			visit(operand, sync.OnceValue(func() graph.Real {
+				_, slope := b.Affine(x, operand)
+				return b.Mul(coefficient(), slope)
+			}))
+		}
+	}
+	for _, term := range f.arithmetic {
+		visit(term, func() graph.Real { return graph.One })
+	}
+}
+
+// solveSquare passes over a v in which a number is added, since that is likely an observation's residual.
+func (f *finder) solveSquare(v graph.Real, site graph.Site, coefficient func() graph.Real) {
+	b, path := f.b, f.pathToFreeInput(v, deepestVariate)
+	if path == nil {
+		return
+	}
+	b.At(stage(site, solving))
+	for i, x := range path[1:] {
+		offset, _ := b.Affine(x, path[i])
+		if offset.Known() && offset != graph.Zero {
+			return
+		}
+	}
+	scale := b.Inv(b.Sqrt(b.Scale(2, b.Abs(coefficient()))))
+	f.solve(prior{law: law{score: normalScore, site: site}, variate: v, scale: scale})
+}
