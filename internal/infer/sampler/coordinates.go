@@ -8,8 +8,8 @@ import (
 	"github.com/mixwell/mixwell/internal/engine/vec"
 )
 
-// hierarchical is a Density whose hierarchies are known. Its learner is nil if it has none.
-type hierarchical interface {
+// Hierarchical is a Density whose hierarchies are known. Its learner is nil if it has none.
+type Hierarchical interface {
 	NewLearner() (*reparam.Learner, error)
 }
 

@@ -54,7 +54,7 @@ func newWarmup(c *chain, config Config) (adapter, error) {
 		w.window, w.fitter = newWindow(c.width), newFitter(c)
 		w.openWindow()
 	}
-	if h, ok := c.target.(hierarchical); ok && c.devices.has(Recentring) && w.window != nil {
+	if h, ok := c.target.(Hierarchical); ok && c.devices.has(Recentring) && w.window != nil {
 		var err error
 		w.learner, err = h.NewLearner()
 		if err != nil {
