@@ -153,6 +153,9 @@ func (g *gathering) drawsToRead(ctx context.Context) int {
 	for _, array := range contents.Of(g.fit).OnDemand {
 		rows = max(rows, array.Length)
 	}
+	if g.fit.Formula == nil && rows > mostReviewedRows { // a program generates all its rows, not just those that are read
+		return review.FewestDraws
+	}
 	return min(max(mostReviewedValues/rows, fewestReviewedDraws), mostReviewedDraws)
 }
 
