@@ -31,7 +31,8 @@ func Scopes(ctx context.Context, f *fitcore.Fit) []Scope {
 	if f.Has(LogLik) && contents.Of(f).HasSpread() {
 		scopes = append(scopes, LeftOut)
 	}
-	if cv, _ := LastCrossValidation(ctx, f); cv != nil && cv.Coverage != nil {
+	cv, _ := LastCrossValidation(ctx, f)
+	if cv != nil && cv.Coverage != nil {
 		scopes = append(scopes, HeldOut)
 	}
 	return scopes

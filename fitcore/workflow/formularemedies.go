@@ -115,7 +115,8 @@ func (e *formulaEditor) termChanges(m Misfit) []Change {
 	if len(m.Variables) > 0 {
 		x, g = spelt(m.Variables[0]), spelt(m.Variables[len(m.Variables)-1])
 	}
-	switch two := len(m.Variables) == 2; {
+	two := len(m.Variables) == 2
+	switch {
 	case m.Kind == review.Prior:
 		return e.defaultPriors(m.Variables[0])
 	case m.Kind == review.Dependence && two:
@@ -162,7 +163,8 @@ func (e *formulaEditor) curveChanges(column string) (changes []Change) {
 	if !mentions(strings.Join(terms, " "), column) { // only another parameter has it
 		return []Change{e.adding(x)}
 	}
-	switch least := slices.Min(c.Values); {
+	least := slices.Min(c.Values)
+	switch {
 	case c.Levels != nil:
 		return nil
 	case c.Date || math.IsNaN(least):

@@ -162,7 +162,8 @@ func RefitLoo(ctx context.Context, f *fitcore.Fit, options CrossValidationOption
 	if err != nil {
 		return nil, err
 	}
-	if n := len(approximate.Pointwise.ElpdLoo); n != folding.rows {
+	n := len(approximate.Pointwise.ElpdLoo)
+	if n != folding.rows {
 		return nil, fmt.Errorf("%s has %d values for %d rows", LogLik, n, folding.rows)
 	}
 	folds := lists.Map(approximate.Unreliable, func(row int) checks.Fold { return checks.Fold{Test: []int{row - 1}} })

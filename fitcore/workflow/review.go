@@ -51,7 +51,8 @@ func ReviewOf(ctx context.Context, f *fitcore.Fit) (*Review, error) {
 	if err := contents.Of(f).NeedSpread(); err != nil {
 		return nil, err
 	}
-	if total := f.Chains() * f.Length(); total < review.FewestDraws {
+	total := f.Chains() * f.Length()
+	if total < review.FewestDraws {
 		return nil, fmt.Errorf("%w: that takes %d draws, and %q has %d", ErrNoReview, review.FewestDraws, f.Name, total)
 	}
 	return contents.Cached(ctx, f, reviewEntry, func() (*Review, error) {
@@ -166,7 +167,8 @@ func (g *gathering) read(ctx context.Context, variables []fitcore.Variable) ([][
 	}
 	variables = table.Pick(variables, g.chosen)
 	columns, err := g.pooled(ctx, variables)
-	if i := slices.IndexFunc(columns, func(draws []float64) bool { return !vec.AllFinite(draws) }); i >= 0 && err == nil {
+	i := slices.IndexFunc(columns, func(draws []float64) bool { return !vec.AllFinite(draws) })
+	if i >= 0 && err == nil {
 		g.note("%s is not finite in every draw, so %s was not used.", variables[i].Name, variables[i].Base)
 		return nil, nil
 	}

@@ -107,7 +107,8 @@ func PowerScaled(ctx context.Context, f *fitcore.Fit, powers ...float64) (prior,
 	all, err := factorsOf(ctx, f)
 	reweigh := func(logFactor []float64) (reliable []Scaled) {
 		for _, power := range powers {
-			if scaled := checks.PowerScale(logFactor, power); !(scaled.K > loo.KThreshold(len(logFactor))) {
+			scaled := checks.PowerScale(logFactor, power)
+			if !(scaled.K > loo.KThreshold(len(logFactor))) {
 				reliable = append(reliable, scaled)
 			}
 		}

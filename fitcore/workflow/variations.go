@@ -125,12 +125,14 @@ func (v *variator) varyProgram(context.Context) error {
 	}
 	// What stands in an included file cannot be rewritten, and is left as it is.
 	for _, width := range priorWidths {
-		if file, _ := derive.Rescaled(program.File, program.Flow, width.factor); file != nil {
+		file, _ := derive.Rescaled(program.File, program.Flow, width.factor)
+		if file != nil {
 			v.add("prior", width.label, Change{Program: file.Text})
 		}
 	}
 	for _, w := range []derive.Widening{derive.ToStudent, derive.ToNegativeBinomial} {
-		if file, _ := derive.Widened(program.File, program.Flow, w); file != nil && !v.readsScale() {
+		file, _ := derive.Widened(program.File, program.Flow, w)
+		if file != nil && !v.readsScale() {
 			v.add("family", "With "+w.To+" for "+w.From, Change{Program: file.Text})
 		}
 	}

@@ -84,7 +84,8 @@ func (p *Prior) checkSampling(ctx context.Context) error {
 		}
 		divergences += all[c].divergences
 	}
-	if rhat, _ := mixing(all...); rhat > 1.15 || 20*divergences > chains*priorSettings.Draws {
+	rhat, _ := mixing(all...)
+	if rhat > 1.15 || 20*divergences > chains*priorSettings.Draws {
 		return fmt.Errorf("the prior cannot be sampled: R-hat reaches %.2f, with %d divergences. %s", rhat, divergences, hint)
 	}
 	return nil

@@ -146,7 +146,8 @@ func (r *ProgramRefitter) Run(ctx context.Context, fold Fold, rng *rand.Rand) (p
 func (r *ProgramRefitter) bindKnown(ctx context.Context, known, train []int) (*Model, error) {
 	program, set := r.Model.Program, r.Layout.Pick(r.Model.Data, known)
 	// Statistics in an included file cannot be rewritten; checkSameModel judges those.
-	if file, _ := derive.Frozen(program.File, program.Flow, r.Layout.Size); file != nil {
+	file, _ := derive.Frozen(program.File, program.Flow, r.Layout.Size)
+	if file != nil {
 		var err error
 		if program, err = program.derived(file); err != nil {
 			return nil, err

@@ -75,11 +75,13 @@ func LogJacobian(y, z []float64) (name string, logJacobian []float64) {
 // and whether that is discrete. The values are nil if it cannot be told.
 func (m *Model) Variates(ctx context.Context, logLik string) (values []float64, discrete bool) {
 	p := m.Program
-	if observed := p.Flow.Observed(); len(observed) == 1 {
+	observed := p.Flow.Observed()
+	if len(observed) == 1 {
 		discrete = observed[0].Type.Kind == types.Int
 		// Anything but a plain density, such as one with a Jacobian, is taken to be
 		// for the observations as they are.
-		if value := m.Data[observed[0].Name]; len(value.Dims) == 1 {
+		value := m.Data[observed[0].Name]
+		if len(value.Dims) == 1 {
 			values = value.Reals
 		}
 	}

@@ -49,7 +49,8 @@ func NewSimulator(ctx context.Context, m *Model, observed, predicted string) (*S
 			"Add y_rep to its generated quantities, or simulate with a function of your own whose name ends in _rng", cause)
 	}
 	s := &Simulator{Observed: []string{observed}, Predicted: predicted, model: m, original: m}
-	if got, want := m.places[predicted].Size, len(m.Data[observed].Reals); got != want {
+	got, want := m.places[predicted].Size, len(m.Data[observed].Reals)
+	if got != want {
 		return nil, fmt.Errorf("%s has %d values, but %s has %d", predicted, got, observed, want)
 	}
 	s.recursive = p.Flow.Reads(predicted, observed)
@@ -152,7 +153,8 @@ func wholeNumber(e syntax.Expr, set data.Set) (int, bool) {
 	case *syntax.Number:
 		return int(e.Value), true
 	case *syntax.Ident:
-		if v := set[e.Name]; v.Integer && len(v.Reals) == 1 && v.Reals[0] >= 0 {
+		v := set[e.Name]
+		if v.Integer && len(v.Reals) == 1 && v.Reals[0] >= 0 {
 			return int(v.Reals[0]), true
 		}
 	}

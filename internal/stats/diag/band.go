@@ -74,7 +74,8 @@ func BinomialRange(n int, p, level float64) (lower, upper int) {
 func (b Band) ECDF(values []float64) []float64 {
 	shares := make([]float64, len(b.At))
 	for _, v := range values {
-		if i := sort.SearchFloat64s(b.At, v); i < len(shares) {
+		i := sort.SearchFloat64s(b.At, v)
+		if i < len(shares) {
 			shares[i]++
 		}
 	}
@@ -101,7 +102,8 @@ func newBand(n int, level float64, pathOf func(n int) countPath) Band {
 	path := pathOf(min(n, largestExactBand))
 	wide, narrow := (1-level)/float64(2*len(path.at)), (1-level)/2
 	for range 12 {
-		if tail := math.Sqrt(wide * narrow); path.coverage(tail) >= level {
+		tail := math.Sqrt(wide * narrow)
+		if path.coverage(tail) >= level {
 			wide = tail
 		} else {
 			narrow = tail

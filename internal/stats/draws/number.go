@@ -15,7 +15,8 @@ type Number float64
 
 // MarshalJSON implements json.Marshaler.
 func (n Number) MarshalJSON() ([]byte, error) {
-	switch x := float64(n); {
+	x := float64(n)
+	switch {
 	case math.IsNaN(x):
 		return []byte("null"), nil
 	case math.IsInf(x, 0):
@@ -51,7 +52,8 @@ func (n Number) String() string { return string(AppendNumber(nil, float64(n))) }
 // AppendNumber appends the shortest text that reads back as x, with R's
 // spelling of the values that are not finite.
 func AppendNumber(text []byte, x float64) []byte {
-	switch size := math.Abs(x); {
+	size := math.Abs(x)
+	switch {
 	case math.IsInf(x, 1):
 		return append(text, "Inf"...)
 	case size == 0 || size >= 1e-5 && size < 1e15:

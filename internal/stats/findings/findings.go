@@ -275,7 +275,8 @@ func (x *examination) draws(v draws.Variable) [][]float64 {
 
 // column returns the draws of one of the sampler's columns, or nil.
 func (x *examination) column(name string) [][]float64 {
-	if i := slices.IndexFunc(x.Variables, func(v draws.Variable) bool { return v.Name == name }); i >= 0 {
+	i := slices.IndexFunc(x.Variables, func(v draws.Variable) bool { return v.Name == name })
+	if i >= 0 {
 		return x.draws(x.Variables[i])
 	}
 	return nil
@@ -293,7 +294,8 @@ func (x *examination) weighCauses() {
 	improper := x.found(Improper)
 	spoiled := slices.ContainsFunc(x.report.Findings, func(f Finding) bool { return (f.Kind == Rhat || f.Kind == ESS) && f.Severity == Failed })
 	for i := range x.report.Findings {
-		switch f := &x.report.Findings[i]; {
+		f := &x.report.Findings[i]
+		switch {
 		case improper && f.Rerun != nil:
 			f.Remedy, f.Rerun = "Mend the cause found above; other sampler settings will not.", nil
 		case x.funnel && f.Rerun != nil && !f.Rerun.Recentre:
@@ -349,7 +351,8 @@ func (r Report) conclude() Report {
 		r.Headline = "Do not trust these draws."
 	}
 	r.Detail = r.Findings[0].Title + "."
-	if more := len(r.Findings) - 1; more > 0 {
+	more := len(r.Findings) - 1
+	if more > 0 {
 		r.Detail = r.Findings[0].Title + ", and " + counted(more, "more finding") + "."
 	}
 	return r

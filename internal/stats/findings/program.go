@@ -48,14 +48,16 @@ func (x *examination) blameMissingBound(f *Finding) bool {
 	for _, term := range x.Model.Terms {
 		symbol, bounds := term.Variable(), neededBounds[term.Family()]
 		lower, upper := 0.0, math.Inf(1)
-		switch family := term.Family(); {
+		family := term.Family()
+		switch {
 		case family == "uniform":
 			bounds = fmt.Sprintf("lower=%s, upper=%s", term.Density.Args[1].Info().Span.Text(), term.Density.Args[2].Info().Span.Text())
 			lower, upper = math.NaN(), math.NaN()
 		case strings.HasPrefix(family, "beta"):
 			upper = 1
 		case bounds == "" && derive.ScaleArgument[family] > 0 && !strings.HasPrefix(family, "multi_"):
-			if root := syntax.Root(term.Density.Args[derive.ScaleArgument[family]]); root != nil {
+			root := syntax.Root(term.Density.Args[derive.ScaleArgument[family]])
+			if root != nil {
 				symbol, bounds = root.Symbol, "lower=0"
 			}
 		}
@@ -133,8 +135,10 @@ func (x *examination) prescribeNonCentring(f *Finding, effects, scale *syntax.Sy
 
 // blameFunnelForESS names a funnel that shows only as slow mixing.
 func (x *examination) blameFunnelForESS() {
-	if i := slices.IndexFunc(x.report.Findings, func(f Finding) bool { return f.Kind == ESS }); i >= 0 && !x.found(Divergences, Energy, Modes, Stuck, Unidentified) {
-		if f := &x.report.Findings[i]; len(f.Variables) > 0 {
+	i := slices.IndexFunc(x.report.Findings, func(f Finding) bool { return f.Kind == ESS })
+	if i >= 0 && !x.found(Divergences, Energy, Modes, Stuck, Unidentified) {
+		f := &x.report.Findings[i]
+		if len(f.Variables) > 0 {
 			x.blameFunnel(f, f.Variables[:1])
 		}
 	}

@@ -69,7 +69,8 @@ func (x *examination) checkDivergences() {
 	if share >= notableShare {
 		f.Severity = Failed
 	}
-	if delta := x.higherAdaptDelta(); delta > 0 {
+	delta := x.higherAdaptDelta()
+	if delta > 0 {
 		f.Rerun = &Rerun{AdaptDelta: delta}
 		f.Remedy = fmt.Sprintf("Take smaller steps, with adapt_delta %v. If divergences remain, reparameterise the model.", delta)
 	}
@@ -180,7 +181,8 @@ func (x *examination) scatterOf(v measured, others []string) Plot {
 		others = []string{x.checked[i].Name}
 	}
 	plot := Plot{Kind: "pairs", Variables: append([]string{v.Name}, others...)}
-	if sorted := diag.Sorted(x.draws(v.Variable)); len(sorted) > 0 && sorted[0] > 0 && v.Q97_5 > 5*v.Q2_5 {
+	sorted := diag.Sorted(x.draws(v.Variable))
+	if len(sorted) > 0 && sorted[0] > 0 && v.Q97_5 > 5*v.Q2_5 {
 		plot.Log = []string{v.Name}
 	}
 	return plot

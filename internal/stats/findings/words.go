@@ -24,7 +24,8 @@ func counted(n int, noun string) string { return english.Plural(n, noun, "") }
 
 // listed writes the first few names and counts the rest.
 func listed(names []string) string {
-	if rest := len(names) - mostInProse; rest > 1 {
+	rest := len(names) - mostInProse
+	if rest > 1 {
 		names = append(names[:mostInProse:mostInProse], humanize.Comma(int64(rest))+" more")
 	}
 	return english.WordSeries(names, "and")

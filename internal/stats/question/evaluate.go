@@ -75,7 +75,8 @@ func (e *Expression) Evaluate(ctx context.Context, d Draws, dims []int) (*Result
 	for chain := range byChain {
 		group.Go(func() (err error) {
 			defer func() {
-				if value := recover(); value != nil { // no caller can catch it on this goroutine
+				value := recover()
+				if value != nil { // no caller can catch it on this goroutine
 					err = fmt.Errorf("mixwell has a bug; please report this with the question: %v", value)
 				}
 			}()
@@ -83,7 +84,8 @@ func (e *Expression) Evaluate(ctx context.Context, d Draws, dims []int) (*Result
 				for i, x := range values {
 					result.Values[i][chain][draw] = x
 				}
-				if r := &byChain[chain]; rejection != nil {
+				r := &byChain[chain]
+				if rejection != nil {
 					r.Rejected, r.Cause = r.Rejected+1, cmp.Or(r.Cause, rejection)
 				}
 				return true

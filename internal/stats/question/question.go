@@ -219,7 +219,8 @@ func (e *Expression) visit(ctx context.Context, model *lower.Model, d Draws, cha
 			point[coordinate] = d.Values[i][chain][draw]
 		}
 		err := writer.Write(point, row)
-		if _, rejected := errors.AsType[*lower.Rejection](err); err != nil && !rejected {
+		_, rejected := errors.AsType[*lower.Rejection](err)
+		if err != nil && !rejected {
 			return err
 		}
 		if ctx.Err() != nil || !use(draw, row[len(point):], err) {
