@@ -12,6 +12,7 @@ import (
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/internal/chart"
 	"github.com/mixwell/mixwell/internal/fit/contents"
+	"github.com/mixwell/mixwell/internal/stats/diag"
 	"github.com/mixwell/mixwell/internal/stats/estimate"
 	"github.com/mixwell/mixwell/present"
 )
@@ -43,7 +44,7 @@ type band struct{ mean, lower, upper []float64 }
 
 func (v *view) bandOf(rows [][]float64) (b band) {
 	for _, draws := range rows {
-		values, mean, lo, hi := sampleOf(draws), math.NaN(), math.NaN(), math.NaN()
+		values, mean, lo, hi := sample(diag.Sorted([][]float64{draws})), math.NaN(), math.NaN(), math.NaN() // a few infinite draws leave the interval
 		if len(values) == len(draws) {
 			mean = values.mean()
 		}

@@ -93,7 +93,7 @@ func (p *plan) noteRows(notes []string) {
 
 // sets reports whether every row gets its value of a column from the spec.
 func (p *plan) sets(name string) bool {
-	return name == p.Spec.Contrast || slices.ContainsFunc(p.settings, func(values []Value) bool { return values[0].Column() == name })
+	return name == p.Contrast || slices.ContainsFunc(p.settings, func(values []Value) bool { return values[0].Column() == name })
 }
 
 // values reads typed values of a column, each once.
@@ -133,7 +133,7 @@ func (p *plan) readSettings() error {
 		typed[name] = append(typed[name], value)
 	}
 	for _, name := range names {
-		if name == p.Spec.Contrast {
+		if name == p.Contrast {
 			return fmt.Errorf("%s cannot be both set and contrasted: give the values to compare (--values)", name)
 		}
 		in, err := p.model.Input(name)
@@ -150,10 +150,10 @@ func (p *plan) readSettings() error {
 }
 
 func (p *plan) readContrast() error {
-	if p.Spec.Contrast == "" {
+	if p.Contrast == "" {
 		return nil
 	}
-	in, err := p.model.Input(p.Spec.Contrast)
+	in, err := p.model.Input(p.Contrast)
 	switch {
 	case err != nil:
 	case len(p.Values) > 0:

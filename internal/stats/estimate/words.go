@@ -48,10 +48,10 @@ func (p *plan) describe(o outcome) {
 		clauses = []string{"The average " + p.Quantity}
 	case len(values) > 2 && p.Pairs:
 		p.Quantity = comparing + " the " + o.noun
-		clauses = []string{fmt.Sprintf("The %s the %s with %s set to each pair of %s", comparing, averaged, p.Spec.Contrast, few(values))}
+		clauses = []string{fmt.Sprintf("The %s the %s with %s set to each pair of %s", comparing, averaged, p.Contrast, few(values))}
 	case values != nil:
 		p.Quantity = comparing + " the " + o.noun
-		clauses = []string{fmt.Sprintf("The %s the %s with %s set to %s against %s", comparing, averaged, p.Spec.Contrast, few(values[1:]), values[0])}
+		clauses = []string{fmt.Sprintf("The %s the %s with %s set to %s against %s", comparing, averaged, p.Contrast, few(values[1:]), values[0])}
 	default:
 		p.Quantity, clauses = o.noun, []string{"The " + averaged}
 	}
