@@ -127,13 +127,15 @@ func (c *cell) draw(p *pen) {
 		aside.tone = Trouble
 	}
 	lines := c.titleLines()
-	for i, line := range lines {
-		free, below := room, len(lines)-1-i
-		if below == 0 && c.Aside != "" && 0.75*panelType.width(line) <= room-aside.width(c.Aside)-8*px {
-			free -= aside.width(c.Aside) + 8*px
-			p.label(c.area.Max.X, y, c.Aside, aside, draw.XRight, room)
-		}
-		p.label(c.area.Min.X, y+vg.Length(below)*titleLeading, line, panelType, draw.XLeft, free)
+	if len(lines) > 1 {
+		p.label(c.area.Min.X, y+titleLeading, lines[0], panelType, draw.XLeft, room)
+	}
+	last, free := lines[len(lines)-1], room-aside.width(c.Aside)-8*px
+	if c.Aside != "" && 0.75*panelType.width(last) <= free {
+		p.label(c.area.Min.X, y, last, panelType, draw.XLeft, free)
+		p.label(c.area.Max.X, y, c.Aside, aside, draw.XRight, room)
+	} else {
+		p.label(c.area.Min.X, y, last, panelType, draw.XLeft, room)
 	}
 	c.plot.Draw(draw.Canvas{Canvas: p.Canvas.Canvas, Rectangle: vg.Rectangle{Min: c.area.Min.Sub(c.margins()), Max: c.area.Max}})
 }
