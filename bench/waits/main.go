@@ -7,7 +7,7 @@
 //	go run ./bench/waits -mixwell BINARY
 //
 // Each starts in a new process, with nothing cached in the workspace.
-// docs/waiting.md has the results.
+// docs/performance.md has the results.
 package main
 
 import (
