@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/base/source"
 	"github.com/mixwell/mixwell/internal/stan/data"
 	"github.com/mixwell/mixwell/internal/stats/diag"
@@ -79,14 +80,14 @@ func TestFoldsKeepGroupsWholeAndThePastApart(t *testing.T) {
 			}
 		}
 	}
-	if slices.Sort(all); !slices.Equal(all, Rows(len(group))) {
+	if slices.Sort(all); !slices.Equal(all, lists.Indices(len(group))) {
 		t.Errorf("the folds hold the rows %v", all)
 	}
 	if _, err := KFolds(group, 6, Stream(1, 0)); err == nil {
 		t.Error("five groups made six folds")
 	}
 	future, err := FutureFolds(7, 3, 2, 20)
-	if err != nil || len(future) != 2 || !slices.Equal(future[1].Train(7), Rows(5)) || !slices.Equal(future[0].Ahead, []int{3, 4, 5, 6}) {
+	if err != nil || len(future) != 2 || !slices.Equal(future[1].Train(7), lists.Indices(5)) || !slices.Equal(future[0].Ahead, []int{3, 4, 5, 6}) {
 		t.Errorf("the future folds are %+v, %v", future, err)
 	}
 }

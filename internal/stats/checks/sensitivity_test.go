@@ -47,7 +47,7 @@ func TestSensitivityOfAConjugateNormal(t *testing.T) {
 			"prior":      {logPrior, func(power float64) distuv.Normal { return posterior(power, 1) }},
 			"likelihood": {logLik, func(power float64) distuv.Normal { return posterior(1, power) }},
 		} {
-			got, want := Nudge(tc.logFactor).Sensitivity(new(diag.Workspace), [][]float64{theta}), exactSensitivity(tc.scaled, theta[0], theta[n-1])
+			got, want := Perturb(tc.logFactor).Sensitivity(new(diag.Workspace), [][]float64{theta}), exactSensitivity(tc.scaled, theta[0], theta[n-1])
 			if !(math.Abs(got/want-1) < 0.02) { // the draws stop at ±3.7 sd
 				t.Errorf("under %+v, the sensitivity to the %s is %v, want %v", prior, name, got, want)
 			}
