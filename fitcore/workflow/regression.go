@@ -31,8 +31,8 @@ func OutlineOf(ctx context.Context, f *fitcore.Fit) (*Outline, error) {
 // fittedOutline has the priors that were recorded with the fit, which tell the defaults from the user's.
 func fittedOutline(f *fitcore.Fit, m *regress.Model) *Outline {
 	o := outline(m)
-	if len(f.Details.Priors) > 0 {
-		o.Priors = f.Details.Priors
+	if len(f.Priors) > 0 {
+		o.Priors = f.Priors
 	}
 	return o
 }

@@ -130,15 +130,15 @@ func (c Column) bins() bins {
 		size = 1
 	}
 	b := bins{Column: c}
-	for start, end := 0, 0; start < len(order); start = end {
-		end = start + size
+	for start := 0; start < len(order); {
+		end := start + size
 		if end+size/2 >= len(order) {
 			end = len(order)
 		}
 		for end < len(order) && c.Values[order[end]] == c.Values[order[end-1]] {
 			end++
 		}
-		b.rows = append(b.rows, order[start:end])
+		b.rows, start = append(b.rows, order[start:end]), end
 	}
 	return b
 }
