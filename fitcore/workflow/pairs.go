@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/mixwell/mixwell/fitcore"
-	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/internal/model/table"
 	"github.com/mixwell/mixwell/internal/stan/data"
@@ -102,8 +101,7 @@ func PredictionsOf(ctx context.Context, f *fitcore.Fit, pair Pair) (*Predictions
 		return nil, fmt.Errorf("%s cannot be paired with %s: %w", pair.Predicted, pair.Observed, err)
 	}
 	if f.Formula != nil && slices.ContainsFunc(values, math.IsNaN) { // mi() keeps the rows that lack the response
-		known := slices.DeleteFunc(lists.Indices(len(values)), func(i int) bool { return math.IsNaN(values[i]) })
-		values, variables = table.Pick(values, known), table.Pick(variables, known)
+		return nil, fmt.Errorf("%w: some values of %s are missing; to check the others, fit it without mi()", ErrNoPredictions, ObservedName(f, pair.Observed))
 	}
 	return &Predictions{pair, values, variables}, nil
 }

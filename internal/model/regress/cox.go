@@ -65,7 +65,9 @@ func addBaselineHazard(m *Model, r *Response) error {
 	for k := range labels {
 		labels[k] = strconv.Itoa(k + 1)
 	}
-	h.simplex = m.declareSimplex(r.named("sbhaz"), "sbhaz", "baseline"+r.suffix, labels)
+	// A concentration counts as that many events for each spline, which pull the coefficients from the partial likelihood's.
+	const jeffreys = 0.5
+	h.simplex = m.declareSimplex(r.named("sbhaz"), "sbhaz", "baseline"+r.suffix, labels, jeffreys)
 	bind := func(name, key string, derivative int) string {
 		time := m.variables[withoutIndex(r.scope[key].code)]
 		m.variables[name] = &variable{kind: "real", ofBoth: func(p *Predictor, row int, out []float64) error {

@@ -67,7 +67,7 @@ func (m *Model) addMonotonic(p *part) {
 		for k, level := range latent.Levels[1:] {
 			steps = append(steps, latent.Levels[k]+"|"+level)
 		}
-		t.simplex = m.declareSimplex("simo_"+t.title(), "simo", "simo"+t.name, steps)
+		t.simplex = m.declareSimplex("simo_"+t.title(), "simo", "simo"+t.name, steps, 1)
 		p.terms, m.components, m.library = append(p.terms, t), append(m.components, t), append(m.library, monotonicFunction)
 	}
 }

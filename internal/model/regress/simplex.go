@@ -18,11 +18,11 @@ type simplex struct {
 	shares   []*Parameter
 }
 
-// declareSimplex declares a share for each label. set names all simplexes of its kind.
-func (m *Model) declareSimplex(base, set, variable string, labels []string) simplex {
+// declareSimplex declares a share for each label, with one default concentration. set names all simplexes of its kind.
+func (m *Model) declareSimplex(base, set, variable string, labels []string, concentration float64) simplex {
 	s := simplex{variable: variable}
 	for k, label := range labels {
-		p := m.declareWithin(0, 1, Share, base, "["+label+"]", element(variable, k), newPrior(dirichlet, 1))
+		p := m.declareWithin(0, 1, Share, base, "["+label+"]", element(variable, k), newPrior(dirichlet, concentration))
 		p.shared, p.set, s.shares = base, set, append(s.shares, p)
 	}
 	return s
