@@ -72,3 +72,13 @@ func TestJournalFiguresShowWhatWasSimulated(t *testing.T) {
 		}
 	}
 }
+
+func TestEventsWithoutATimeGetNoKaplanMeierCurve(t *testing.T) {
+	fit := newStudio(t, 0, 0).formulaFit("time | cens(side) ~ 1", "weibull", "time,side", 30, func(i int) string {
+		return fmt.Sprintf("%d,%s", 1+i, []string{"none", "left", "right"}[i%3])
+	})
+	figure := drawn(t, "survival", "", fit)
+	if text := labels(t, figure); strings.Contains(text, "Number at risk") || !strings.Contains(text, "There is no Kaplan–Meier") {
+		t.Errorf("the figure says:\n%s", text)
+	}
+}

@@ -63,18 +63,29 @@ func drawSurvival(v *view) error {
 		}
 		tone := v.toneOf(label)
 		main.Add(chart.Band{X: times, Lower: b.lower, Upper: b.upper, Style: chart.Style{Tone: tone, Opacity: 0.18}},
-			curve{km.Times, km.Survival}.steps(chart.Style{Tone: tone, Width: 0.9}), chart.Line{X: times, Y: b.mean, Style: chart.Style{Tone: tone, Width: 2.2}})
+			chart.Line{X: times, Y: b.mean, Style: chart.Style{Tone: tone, Width: 2.2}})
+		v.key(chart.LineKey, chart.Style{Tone: tone, Width: 2.2}, cmp.Or(label, "The model"))
+		v.fact("%s survives to %s with probability %s", cmp.Or(label, "one"), number(times[len(times)/2]), number(b.mean[len(times)/2]))
+		undefined := func(float64) float64 { return math.NaN() }
+		if model.Untimed {
+			v.rows([]string{level, "model"}, times, b.mean, b.lower, b.upper, mapped(times, undefined))
+			continue
+		}
+		main.Add(curve{km.Times, km.Survival}.steps(chart.Style{Tone: tone, Width: 0.9}))
 		risk.Y.Categories = append(risk.Y.Categories, cmp.Or(level, "All"))
 		risk.Add(chart.AtTicks{Y: float64(i), Text: func(time float64) string { return present.Thousands(int(math.Round(km.AtRisk(time)))) }})
-		v.key(chart.LineKey, chart.Style{Tone: tone, Width: 2.2}, cmp.Or(label, "The model"))
-		none := slices.Repeat([]float64{math.NaN()}, len(km.Times))
+		none := mapped(km.Times, undefined)
 		v.rows([]string{level, "model"}, times, b.mean, b.lower, b.upper, mapped(times, km.AtRisk))
 		v.rows([]string{level, "Kaplan-Meier"}, km.Times, km.Survival, none, none, mapped(km.Times, km.AtRisk))
-		v.fact("%s survives to %s with probability %s", cmp.Or(label, "one"), number(times[len(times)/2]), number(b.mean[len(times)/2]))
 	}
 	v.key(chart.AreaKey, chart.Style{Tone: chart.Muted, Opacity: 0.25}, percent(v.level())+" interval")
-	v.key(chart.LineKey, chart.Style{Tone: chart.Muted, Width: 0.9}, "Kaplan–Meier (steps)")
-	v.fig.Panels = []chart.Panel{main, risk}
+	v.fig.Panels = []chart.Panel{main}
+	if model.Untimed {
+		v.note("There is no Kaplan–Meier curve, since some events are known only to lie before a time, or between two.")
+	} else {
+		v.key(chart.LineKey, chart.Style{Tone: chart.Muted, Width: 0.9}, "Kaplan–Meier (steps)")
+		v.fig.Panels = append(v.fig.Panels, risk)
+	}
 	v.note("Each of the model's curves is averaged over the rows of its group.")
 	for _, remark := range curves.remarks {
 		v.note("%s", remark)

@@ -24,7 +24,7 @@ func apiRoutes() []route {
 	return []route{
 		api[FitList](get, "/fits", (*Server).sendFits, "The fits, newest first.", "").of("list"),
 		api[fitcore.Info](post, "/fits", (*Server).submitFit, "Queue a fit of a program, or of a formula. Fields such as type:COLUMN and reference:COLUMN say how a table is read.",
-			fileFields+settingsFields+"init:file formula family link prior[] sheet from").called("submit"),
+			fileFields+settingsFields+"init:file formula family link prior[] subset complete[] sheet from").called("submit"),
 		api[fitcore.Info](post, "/import", (*Server).importFit, "Import draws, or a bundle.", fileFields+"files:file[]").of("import"),
 		api[workflow.Comparison](get, "/compare", (*Server).sendComparison, "Rank fits by their predictive accuracy.", "fits[]").of("compare"),
 		api[workflow.Coefficients](get, "/coefficients", (*Server).sendCoefficients, "The estimates of fits, side by side.", "fits[] variables[] level:number exponentiate:flag"),

@@ -41,6 +41,8 @@ type Model struct {
 	Times    *Input
 	Horizon  float64
 	Followed []FollowUp
+	// Untimed means that some events are censored from the left or in an interval, which Kaplan–Meier cannot take.
+	Untimed bool
 	// Serial means that the errors are autocorrelated, in the order of serialTime or else of the rows.
 	Serial     bool
 	serialTime string
@@ -123,7 +125,7 @@ func (m *Model) describeTimes(r *regress.Response, o *regress.Observed, design *
 		if o.Entry() != nil {
 			row.Entry = o.Entry()[i]
 		}
-		m.Followed = append(m.Followed, row)
+		m.Followed, m.Untimed = append(m.Followed, row), m.Untimed || row.Event && o.Side(i) != formula.NotCensored
 	}
 }
 
