@@ -44,7 +44,8 @@ func TestSmoothsMatchMgcv(t *testing.T) {
 		free, _ := ridge(d, 0)
 		low, high, smoothed := 1e-9, 1e9, 0.0
 		for range 50 {
-			middle, freedom := math.Sqrt(low*high), 0.0
+			var freedom float64
+			middle := math.Sqrt(low * high)
 			smoothed, freedom = ridge(d, middle)
 			if freedom > 4.5 {
 				low = middle

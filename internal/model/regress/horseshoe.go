@@ -110,7 +110,7 @@ func (h *horseshoe) warnOfUnits(m *Model) {
 	}
 	if r := l.part.response; l.part.role == meanRole && r.additive() {
 		if large := spread(l.part.working(m.Fitted, nil).y) / slices.Min(spreads); large > unlike*h.arguments[slabScale] {
-			m.Warnings = append(m.Warnings, fmt.Sprintf("A strong effect on %s would be about %.3g, far beyond the horseshoe's slab, which shrinks it. Add scale_slab = %[2].3g.", r.Name, large))
+			m.Warnings = append(m.Warnings, fmt.Sprintf("A strong effect on %s would be about %.3g, far beyond the horseshoe's slab, which shrinks it. Add scale_slab = %.3[2]g.", r.Name, large))
 		}
 	}
 }

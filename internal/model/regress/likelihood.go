@@ -134,7 +134,7 @@ func (r *Response) expected(o *Observed) string {
 
 // rejects reports whether [Response.draw] can give values that are truncated.
 func (r *Response) rejects(o *Observed) bool {
-	return o.truncation.Any() && !(r.delayed && r.Family.drawAbove != "")
+	return o.truncation.Any() && (!r.delayed || r.Family.drawAbove == "")
 }
 
 // draw is the code for a draw, before any censoring.

@@ -65,7 +65,7 @@ func (m *Model) addLinear(p *part) error {
 		}
 		return c
 	}
-	if l.matrix.Intercept && !(p.role == meanRole && p.response.Ordinal()) {
+	if l.matrix.Intercept && (p.role != meanRole || !p.response.Ordinal()) {
 		l.intercept = declare(Intercept, p.prefix+formula.InterceptName, "Intercept"+p.suffix)
 		l.intercept.isIntercept, l.intercept.Prior.centered = true, len(l.columns) > 0
 	}

@@ -146,7 +146,7 @@ func TestProgramAndPredictorAgree(t *testing.T) {
 			}
 			for row := range 4 {
 				if m.delayed { // the expected value ignores the time of entry, and under cox it ends with the follow-up
-					p = p.Posterior.Predictor(t.Context(), must(m.NewRows(data)), 1)
+					p = p.Predictor(t.Context(), must(m.NewRows(data)), 1)
 				}
 				expected := run(p.Expected, row)[0]
 				draw := p.Replicate
