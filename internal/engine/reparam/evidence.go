@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/mixwell/mixwell/internal/engine/graph"
 	"github.com/mixwell/mixwell/internal/engine/special"
 	"github.com/mixwell/mixwell/internal/engine/vec"
 )
@@ -23,7 +24,7 @@ func newSeries(length, covariates int) *series {
 }
 
 // add takes in the vector that follows seen others. The covariates have had their first taken off.
-func (s *series) add(v []float64, seen float64, covariates []float64) {
+func (s *series) add(v []float64, seen, weight float64, covariates []float64) {
 	if seen == 0 {
 		copy(s.first, v)
 		clear(s.sums)
@@ -31,37 +32,42 @@ func (s *series) add(v []float64, seen float64, covariates []float64) {
 		s.products.Zero()
 	}
 	vec.Sub(s.latest, v, s.first)
-	vec.Add(s.sums, s.sums, s.latest)
-	vec.MulAdd(s.squares, s.latest, s.latest, s.squares)
+	vec.AddScaled(s.sums, s.sums, weight, s.latest)
 	for k, covariate := range covariates {
 		row := s.products.RawRowView(k)
-		vec.AddScaled(row, row, covariate, s.latest)
+		vec.AddScaled(row, row, weight*covariate, s.latest)
+	}
+	for i, x := range s.latest {
+		s.squares[i] += weight * x * x
 	}
 }
 
 // evidence holds what a window shows of each element: its value v, the slope h of
-// the data's log density in v, and log κ².
+// the data's log density in v, and log κ². Draws weigh more where κ is large, since it is
+// there that the data hold an effect, and that a poor fit would trap the chain.
 type evidence struct {
-	seen                          float64
+	seen, weight, squaredWeight   float64
 	v, h, logVariance, covariates *series
-	vh                            []float64 // the sums of products of v and h
 }
 
 func (e *evidence) add(probed *[probeColumns][]float64, covariates []float64) {
-	e.covariates.add(covariates, e.seen, e.covariates.latest)
-	e.v.add(probed[probeV], e.seen, e.covariates.latest)
-	e.h.add(probed[probeSlope], e.seen, e.covariates.latest)
-	if e.seen == 0 {
-		clear(e.vh)
+	e.logVariance.add(probed[probeLogVariance], e.seen, 1, nil)
+	weight := math.Exp(vec.Sum(e.logVariance.latest) / float64(len(e.logVariance.latest)))
+	if !graph.PositiveFinite.Contains(weight) {
+		weight = 1
 	}
-	vec.MulAdd(e.vh, e.v.latest, e.h.latest, e.vh)
-	e.logVariance.add(probed[probeLogVariance], e.seen, nil)
-	e.seen++
+	if e.seen == 0 {
+		e.weight, e.squaredWeight = 0, 0
+	}
+	e.covariates.add(covariates, e.seen, weight, e.covariates.latest)
+	e.v.add(probed[probeV], e.seen, weight, e.covariates.latest)
+	e.h.add(probed[probeSlope], e.seen, weight, e.covariates.latest)
+	e.seen, e.weight, e.squaredWeight = e.seen+1, e.weight+weight, e.squaredWeight+weight*weight
 }
 
 // centre turns the sums of s into its means, and its squares and products into those about the means.
-func (e *evidence) centre(s *series, covariateSums []float64) {
-	vec.Affine(s.latest, s.sums, -1/e.seen, 0)
+func (s *series) centre(weight float64, covariateSums []float64) {
+	vec.Affine(s.latest, s.sums, -1/weight, 0)
 	vec.MulAdd(s.squares, s.latest, s.sums, s.squares)
 	for k, sum := range covariateSums {
 		row := s.products.RawRowView(k)
@@ -87,39 +93,28 @@ func regress(s *series, scatter *mat.Cholesky) (slopes [][]float64) {
 // fit ends the window, and sets the d, d·e and slopes of c so that h = d·(e - v)
 // fits best. It reports whether the chain has moved enough to tell.
 //
-// Once the covariates are regressed out, both the ratio of the spreads of h and v and the slope
-// of -h on v are exact for a normal likelihood, wherever the draws lie. Where other effects
-// move h too, the first is too large and the second too small, so d is their geometric mean.
-// An e far beyond the draws would be a guess, so d is raised until e is near.
+// Once the covariates are regressed out of both, d is the ratio of the spreads of h and v.
+// That is exact for a normal likelihood, wherever the draws lie. An e far beyond
+// them would be a guess, so d is raised until e is near.
 func (e *evidence) fit(c *Coordinates) bool {
 	const drawsPerCovariate, farthest = 4, 5 // the latter in units of 1/√d
 	sums := slices.Clone(e.covariates.sums)
-	vec.Mul(e.v.latest, e.v.sums, e.h.sums)
-	vec.AddScaled(e.vh, e.vh, -1/e.seen, e.v.latest)
 	for _, s := range []*series{e.v, e.h, e.covariates} {
-		e.centre(s, sums)
+		s.centre(e.weight, sums)
 	}
-	e.centre(e.logVariance, nil)
+	e.logVariance.centre(e.seen, nil)
 	var ofV, ofH [][]float64
 	var scatter mat.Cholesky
-	count := min(len(sums), int(e.seen)/drawsPerCovariate)
+	count := min(len(sums), int(e.weight*e.weight/e.squaredWeight)/drawsPerCovariate)
 	if count > 0 && scatter.Factorize(mat.NewSymDense(count, mat.DenseCopyOf(e.covariates.products.Slice(0, count, 0, count)).RawMatrix().Data)) {
 		ofV, ofH = regress(e.v, &scatter), regress(e.h, &scatter)
-	}
-	for k, slopes := range ofV {
-		vec.Mul(e.v.latest, slopes, e.h.products.RawRowView(k))
-		vec.Sub(e.vh, e.vh, e.v.latest)
 	}
 	c.slopes, c.origin = ofH, slices.Clone(e.covariates.sums[:len(ofH)])
 	for i, h := range e.h.sums {
 		if e.v.squares[i] <= 0 {
 			return false
 		}
-		d := math.Sqrt(max(e.h.squares[i], 0) / e.v.squares[i])
-		if d > 0 {
-			d = math.Sqrt(d * max(-e.vh[i]/e.v.squares[i], 0))
-		}
-		d = max(d, h*h/(farthest*farthest))
+		d := max(math.Sqrt(max(e.h.squares[i], 0)/e.v.squares[i]), h*h/(farthest*farthest))
 		if !special.IsFinite(d) { // κ is 0, so that the data do not see the element
 			for _, slope := range c.slopes {
 				slope[i] = 0

@@ -9,8 +9,8 @@ import (
 
 // group holds the effects that one statement gives a prior, which change coordinates together.
 type group struct {
-	site    graph.Site
-	centred bool // as written
+	site              graph.Site
+	centred, speltOut bool // as written
 }
 
 // candidate is an input with a prior, whose location and scale are in the input's own terms.
@@ -244,7 +244,7 @@ func (f *finder) mark(inputs []int, s state) {
 }
 
 func (f *finder) add(e effect) {
-	g := group{e.site, e.centred}
+	g := group{e.site, e.centred, e.speltOut}
 	if _, ok := f.groupIndex[g]; !ok {
 		f.groupIndex[g], f.groups = len(f.groups), append(f.groups, g)
 	}

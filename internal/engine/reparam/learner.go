@@ -31,7 +31,7 @@ func (h *Hierarchy) NewLearner(ctx context.Context, t Target) (*Learner, error) 
 	l := &Learner{
 		Hierarchy: h, ctx: ctx, target: t, machines: map[selection]*machines{},
 		x: make([]float64, h.dim), out: make([]float64, h.dim+1+n), probeOut: make([]float64, probeColumns*n), picked: make([]float64, k),
-		evidence: evidence{v: newSeries(n, k), h: newSeries(n, k), logVariance: newSeries(n, 0), covariates: newSeries(k, k), vh: make([]float64, n)},
+		evidence: evidence{v: newSeries(n, k), h: newSeries(n, k), logVariance: newSeries(n, 0), covariates: newSeries(k, k)},
 	}
 	for column := range l.probed {
 		l.probed[column] = l.probeOut[column*n:][:n]
@@ -114,6 +114,7 @@ func (l *Learner) worthTransforming(groups selection, couplings []float64, centr
 	for g, coupling := range couplings {
 		switch {
 		case l.groups[g].centred != centred:
+		case l.groups[g].speltOut && coupling < leastNonCentred: // its square may be only a part of the prior
 		case centred && coupling > funnel:
 			more[g], gain = 1, math.Inf(1)
 		case centred && coupling > leastCentred: // the scale waits for the energy, and so walks at random

@@ -35,9 +35,10 @@ var scores = map[string]score{
 
 // law is the distribution of a standardised variate, and the statement that gives it.
 type law struct {
-	score   score
-	freedom graph.Real
-	site    graph.Site
+	score    score
+	freedom  graph.Real
+	site     graph.Site
+	speltOut bool // in arithmetic
 }
 
 // prior says that (variate - location)/scale follows a law.
@@ -83,7 +84,7 @@ func (n *Notes) Density(f *dist.Family, count int, args [][]graph.Real) {
 		return
 	}
 	for i := range count {
-		p := prior{law: law{scores[f.Name], graph.One, n.b.Site()}, variate: dist.At(args[0], i), scale: graph.One}
+		p := prior{law: law{score: scores[f.Name], freedom: graph.One, site: n.b.Site()}, variate: dist.At(args[0], i), scale: graph.One}
 		// The parameters are the last few of these.
 		for k, into := range []*graph.Real{&p.freedom, &p.location, &p.scale}[3-len(f.Params):] {
 			*into = dist.At(args[1+k], i)

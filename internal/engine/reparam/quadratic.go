@@ -64,5 +64,5 @@ func (f *finder) solveSquare(v graph.Real, site graph.Site, coefficient func() g
 		}
 	}
 	scale := b.Inv(b.Sqrt(b.Scale(2, b.Abs(coefficient()))))
-	f.solve(prior{law: law{score: normalScore, site: site}, variate: v, scale: scale})
+	f.solve(prior{law: law{score: normalScore, site: site, speltOut: true}, variate: v, scale: scale})
 }
