@@ -43,10 +43,10 @@ var (
 // return may be shared, and must not be changed unless the method says so.
 type Fit struct {
 	Info
-	handle
+	handle //nolint:unused // package contents reaches it through an interface
 }
 
-type handle = contents.Handle
+type handle = contents.Handle //nolint:unused // as above
 
 // Request returns what the fit was made from, without a name. Change it and fit it for a rerun.
 func (f *Fit) Request(ctx context.Context) (r Request, err error) {
