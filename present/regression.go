@@ -173,7 +173,10 @@ func OneForecast(f *workflow.Forecast) (facts []Fact, r Result) {
 
 func forecastSentences(f *workflow.Forecast) Result {
 	r := Result{Notes: f.Notes}
-	r.Say("The expected value is the mean %s of many such rows. A single one varies more, which the wider interval allows for.", f.Response)
+	// Categories without an order have no mean.
+	if slices.ContainsFunc(f.Rows, func(row workflow.ForecastRow) bool { return !math.IsNaN(float64(row.Mean)) }) {
+		r.Say("The expected value is the mean %s of many such rows. A single one varies more, which the wider interval allows for.", f.Response)
+	}
 	return r
 }
 
