@@ -44,7 +44,8 @@ func fitsFormula(_ context.Context, fit *fitcore.Fit) bool {
 func formFormula(c echo.Context) *fitcore.Formula {
 	f := &fitcore.Formula{Text: strings.TrimSpace(c.FormValue("formula")), Family: c.FormValue("family"), Link: c.FormValue("link")}
 	for line := range strings.Lines(strings.Join(c.Request().Form["prior"], "\n")) {
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			f.Priors = append(f.Priors, line)
 		}
 	}

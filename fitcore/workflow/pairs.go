@@ -69,6 +69,9 @@ func PredictionsOf(ctx context.Context, f *fitcore.Fit, pair Pair) (*Predictions
 	if err != nil {
 		return nil, err
 	}
+	if len(set) == 0 && f.Origin != fitcore.FromImport {
+		return nil, fmt.Errorf("%w: the model was given no data", ErrNoPredictions)
+	}
 	if len(set) == 0 {
 		return nil, fmt.Errorf("%w: the fit has no data: import its draws again, together with the data (--data)", ErrNoPredictions)
 	}

@@ -153,7 +153,8 @@ func (ev *evaluator) placeKnots(call *expr, args arguments, order, fixed int) sp
 		if args["knots"] != nil {
 			inner = slices.Sorted(slices.Values(ev.list(args["knots"])))
 		} else if count := ev.count(args["df"], fixed, maxKnots) - fixed; count > 0 {
-			if x = slices.DeleteFunc(x, func(v float64) bool { return v < low || v > high }); len(x) == 0 {
+			x = slices.DeleteFunc(x, func(v float64) bool { return v < low || v > high })
+			if len(x) == 0 {
 				refuse(call, "no value of %s lies between the boundary knots", args["x"])
 			}
 			inner = quantiles(x, floats.Span(make([]float64, count+2), 0, 1)[1:count+1])

@@ -27,7 +27,8 @@ func (ev *evaluator) cut(call *expr, args arguments) value {
 		if closed && (v == breaks[0] || v == breaks[last]) {
 			above = min(max(above, 1), last)
 		}
-		if c.Codes[row] = int32(above - 1); above > last {
+		c.Codes[row] = int32(above - 1)
+		if above > last {
 			c.Codes[row] = -1
 		}
 	}
@@ -61,7 +62,8 @@ func intervalLabels(breaks []float64, fewest int, right, closed bool) []string {
 	ends := make([]string, len(breaks))
 	for digits := fewest; digits <= 17; digits++ {
 		for i, b := range breaks {
-			if ends[i] = strconv.FormatFloat(b, 'g', digits, 64); math.IsInf(b, 1) {
+			ends[i] = strconv.FormatFloat(b, 'g', digits, 64)
+			if math.IsInf(b, 1) {
 				ends[i] = " Inf"
 			}
 		}

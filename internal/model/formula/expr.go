@@ -90,7 +90,8 @@ func (e *expr) String() string {
 	case callExpr:
 		args := make([]string, len(e.args))
 		for i, arg := range e.args {
-			if args[i] = arg.String(); arg.label != "" {
+			args[i] = arg.String()
+			if arg.label != "" {
 				args[i] = QuoteName(arg.label) + " = " + args[i]
 			}
 		}

@@ -30,7 +30,8 @@ func (f *framer) variable(e *expr) value {
 	name := e.String()
 	v, ok := f.values[name]
 	if !ok {
-		if v = f.eval(e); v.constant {
+		v = f.eval(e)
+		if v.constant {
 			v = vector(numbers(f.perRow(e)), true)
 		}
 		f.values[name] = v

@@ -63,7 +63,8 @@ func isMeasured(v value) bool {
 
 // reserve refuses a matrix that is too wide, and charges for columns about to be made.
 func (f *framer) reserve(e *expr, width, made int) {
-	if f.cells += float64(made) * float64(len(f.rows)); width > maxColumns || f.cells > table.MaxCells {
+	f.cells += float64(made) * float64(len(f.rows))
+	if width > maxColumns || f.cells > table.MaxCells {
 		panic(source.Errorf(e.span, "with %s the model matrix passes the limit of %d columns or %d cells", e, maxColumns, table.MaxCells).
 			WithHint("leave out columns that only name the rows; a factor with many levels is better as a group term, (1 | g)"))
 	}
@@ -97,7 +98,8 @@ func (f *framer) code(e *expr, full bool) *Matrix {
 	}
 	if isMeasured(v) {
 		for j, c := range v.columns {
-			if m.Names = append(m.Names, name); len(v.columns) > 1 {
+			m.Names = append(m.Names, name)
+			if len(v.columns) > 1 {
 				m.Names[j] += v.suffixes[j]
 			}
 			m.Columns = append(m.Columns, f.kept(c).Numbers)

@@ -60,7 +60,8 @@ func (ev *evaluator) operate(e *expr) value {
 		// One side can settle the answer although the other is missing.
 		decisive := truth(e.text[0] == '|')
 		return zip(e, table.Logical, ev.numeric(left), ev.numeric(right), func(x, y float64) float64 {
-			if x, y = asLogical(x), asLogical(y); x == decisive || y == decisive {
+			x, y = asLogical(x), asLogical(y)
+			if x == decisive || y == decisive {
 				return decisive
 			}
 			return math.Max(x, y)

@@ -68,10 +68,12 @@ func (p *parser) next() *expr {
 		}
 		token.kind, token.text = nameExpr, rest[:length]
 	case strings.ContainsRune("`'\"", rune(rest[0])):
-		if token.kind = stringExpr; rest[0] == '`' {
+		token.kind = stringExpr
+		if rest[0] == '`' {
 			token.kind = nameExpr
 		}
-		if token.text, length = unquote(rest); length == 0 {
+		token.text, length = unquote(rest)
+		if length == 0 {
 			p.fail(source.Errorf(source.Span{File: p.file, Start: start, End: len(p.file.Text)}, "the closing %c is missing", rest[0]))
 			return left
 		}
@@ -81,7 +83,8 @@ func (p *parser) next() *expr {
 		token.number, _ = strconv.ParseFloat(strings.TrimSuffix(spelled, "L"), 64) // too large is Inf, as in R
 	case symbolPattern().MatchString(rest):
 		token.text = symbolPattern().FindString(rest)
-		if length = len(token.text); token.text == "**" {
+		length = len(token.text)
+		if token.text == "**" {
 			token.text = "^"
 		}
 	default:
@@ -107,7 +110,8 @@ func unquote(text string) (string, int) {
 		}
 		if c == '\\' && i+1 < len(text) {
 			i++
-			if c = text[i]; c == 'n' {
+			c = text[i]
+			if c == 'n' {
 				c = '\n'
 			} else if c == 't' {
 				c = '\t'
@@ -120,7 +124,8 @@ func unquote(text string) (string, int) {
 
 // expression parses operators that bind at least as tightly as minimum.
 func (p *parser) expression(minimum int) *expr {
-	if p.depth++; p.depth > maxDepth {
+	p.depth++
+	if p.depth > maxDepth {
 		return p.fail(source.Errorf(p.token.span, "the formula is nested more than %d deep", maxDepth))
 	}
 	defer func() { p.depth-- }()
@@ -173,7 +178,8 @@ func (p *parser) call(name *expr) *expr {
 			arg.label = label
 		}
 		call.args = append(call.args, arg)
-		if more = p.at(","); more {
+		more = p.at(",")
+		if more {
 			p.next()
 		}
 	}

@@ -207,7 +207,8 @@ func (d *Design) ResponseOrigin() (origin *table.Column, logSlope []float64, ok 
 	x0, y0 := shifted(-1)
 	x1, y1 := shifted(1)
 	for i := range logSlope {
-		if logSlope[i] = math.Log(math.Abs((y1[i] - y0[i]) / (x1[i] - x0[i]))); math.IsNaN(logSlope[i]) || math.IsInf(logSlope[i], 0) {
+		logSlope[i] = math.Log(math.Abs((y1[i] - y0[i]) / (x1[i] - x0[i])))
+		if math.IsNaN(logSlope[i]) || math.IsInf(logSlope[i], 0) {
 			return nil, nil, false
 		}
 	}

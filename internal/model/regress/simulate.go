@@ -31,7 +31,8 @@ func (m *Model) SimulatedRows(ctx context.Context, values []float64, rng *rand.R
 	}
 	drawn := make([][]float64, len(m.Responses))
 	for _, r := range order {
-		if drawn[r.index], err = s.draw(ctx, r); err == nil {
+		drawn[r.index], err = s.draw(ctx, r)
+		if err == nil {
 			err = s.set(r, drawn[r.index])
 		}
 		if err != nil {
