@@ -82,3 +82,20 @@ func TestEventsWithoutATimeGetNoKaplanMeierCurve(t *testing.T) {
 		t.Errorf("the figure says:\n%s", text)
 	}
 }
+
+func TestAFormulaEditedAsStanShowsItsCoefficientsFirst(t *testing.T) {
+	s := newStudio(t, 0, 0)
+	formula := s.formulaFit("y ~ x", "", "y,x", 30, func(i int) string { return fmt.Sprintf("%g,%d", s.rng.NormFloat64(), i) })
+	r, err := workflow.AsStan(t.Context(), formula)
+	if err != nil {
+		t.Fatal(err)
+	}
+	program, err := fitcore.Sample(t.Context(), r)
+	if err != nil {
+		t.Fatal(err)
+	}
+	ordered, _ := DefaultOrder(program)
+	if got := fmt.Sprintln(ordered[0].Name, ordered[1].Name, ordered[2].Name); got != "b_Intercept b_x sigma\n" {
+		t.Errorf("the first variables are %s", got)
+	}
+}

@@ -136,14 +136,19 @@ var (
 // group effects or pointwise quantities. It also counts the short ones.
 func MainFirst(variables []fitcore.Variable) (ordered []fitcore.Variable, main int) {
 	const longestMain = 20
-	sizes := map[string]int{}
-	for _, variable := range variables {
+	sizes, lastParameter := map[string]int{}, 0
+	for i, variable := range variables {
 		sizes[variable.Base]++
+		if variable.Block == fitcore.Parameter {
+			lastParameter = i
+		}
 	}
 	var tiers [4][]fitcore.Variable
-	for _, variable := range variables {
+	for i, variable := range variables {
 		tier := 0
-		if variable.Block != fitcore.Parameter {
+		// A transformed parameter precedes a parameter only where its program asks to show it first.
+		shownFirst := variable.Block == fitcore.Transformed && i < lastParameter
+		if variable.Block != fitcore.Parameter && !shownFirst {
 			tier++
 		}
 		if sizes[variable.Base] > longestMain {
