@@ -111,9 +111,10 @@ func unquote(text string) (string, int) {
 		if c == '\\' && i+1 < len(text) {
 			i++
 			c = text[i]
-			if c == 'n' {
+			switch c {
+			case 'n':
 				c = '\n'
-			} else if c == 't' {
+			case 't':
 				c = '\t'
 			}
 		}
