@@ -81,7 +81,7 @@ func judgeRecovery(ctx context.Context, fit *fitcore.Fit) (*judgement, error) {
 }
 
 func judgeCoverage(ctx context.Context, fit *fitcore.Fit) (*judgement, error) {
-	coverage, err := workflow.CoverageOf(ctx, fit, workflow.Pair{}, 0.95)
+	coverage, err := workflow.CoverageOf(ctx, fit, workflow.Pair{}, workflow.UsualLevel)
 	if err != nil {
 		return nil, nil
 	}

@@ -124,7 +124,7 @@ type folding struct {
 func (o CrossValidationOptions) refitting(s fitcore.Settings) checks.Refitting {
 	const mostChains, mostDraws = 4, 1000
 	s.Draws = min(s.Draws, mostDraws)
-	return checks.Refitting{Config: samplerConfig(s), Chains: min(s.Chains, mostChains), Levels: []float64{cmp.Or(o.Level, 0.95), 0.5}}
+	return checks.Refitting{Config: samplerConfig(s), Chains: min(s.Chains, mostChains), Levels: []float64{cmp.Or(o.Level, UsualLevel), 0.5}}
 }
 
 func foldingOf(ctx context.Context, f *fitcore.Fit, options CrossValidationOptions) (*folding, error) {
@@ -138,7 +138,7 @@ func foldingOf(ctx context.Context, f *fitcore.Fit, options CrossValidationOptio
 // CrossValidate fits the model again without some rows at a time, and scores its
 // predictions of them. The result is kept with the fit. progress may be nil.
 func CrossValidate(ctx context.Context, f *fitcore.Fit, options CrossValidationOptions, progress func(done, total int)) (*CrossValidation, error) {
-	options.Level = cmp.Or(options.Level, 0.95)
+	options.Level = cmp.Or(options.Level, UsualLevel)
 	if err := checkLevel(options.Level); err != nil {
 		return nil, err
 	}

@@ -31,9 +31,8 @@ type intervals struct {
 // keptIntervals returns the intervals that are known already, or else those of find.
 // The workspace keeps them in binary, since JSON takes five times the memory on the way.
 func keptIntervals(ctx context.Context, f *fitcore.Fit, scope Scope, p *Predictions, level float64, find func() (*intervals, error)) (*intervals, error) {
-	const usualLevel = 0.95
 	key := fmt.Sprintf("intervals %s %q %g", scope, p.Pair, level)
-	if level != usualLevel || !contents.Of(f).Computes(p.Predicted) {
+	if level != UsualLevel || !contents.Of(f).Computes(p.Predicted) {
 		return contents.Memo(f, key, find)
 	}
 	return contents.Memo(f, key, func() (*intervals, error) {

@@ -124,7 +124,7 @@ func CheckPrior(ctx context.Context, f *fitcore.Fit, patterns ...string) (*Prior
 
 // describePredictions sets the range of a prior's predictions beside that of the data.
 func describePredictions(ctx context.Context, f *fitcore.Fit) string {
-	coverage, err := CoverageOf(ctx, f, Pair{}, 0.95)
+	coverage, err := CoverageOf(ctx, f, Pair{}, UsualLevel)
 	if err != nil {
 		return ""
 	}
