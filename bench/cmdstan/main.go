@@ -25,7 +25,7 @@ import (
 type options struct {
 	cmdstan, mixwell, work, kernels string
 	only                            *regexp.Regexp
-	seed                            int
+	seeds                           int
 }
 
 func main() {
@@ -34,7 +34,7 @@ func main() {
 	flag.StringVar(&o.mixwell, "mixwell", "mixwell", "the binary to measure")
 	flag.StringVar(&o.work, "work", "", "keep CmdStan's results in this folder and reuse them; for tuning, since the two are then not measured in one run")
 	flag.StringVar(&o.kernels, "also", "", "also measure mixwell with this kernel set, such as go")
-	flag.IntVar(&o.seed, "seed", 1, "seed of both samplers")
+	flag.IntVar(&o.seeds, "seeds", 3, "run both samplers with each seed from 1 to this")
 	only := flag.String("only", "", "run the models whose names match this regular expression")
 	flag.Parse()
 	var err error
@@ -94,15 +94,23 @@ func measure(ctx context.Context, o options, name, program string) (row, error) 
 	if err != nil {
 		return r, err
 	}
-	if r.theirs, err = o.measureCmdStan(ctx, m); err != nil {
-		return r, fmt.Errorf("CmdStan: %w", err)
-	}
-	if r.ours, err = o.measureMixwell(ctx, m); err != nil {
-		return r, fmt.Errorf("mixwell: %w", err)
-	}
-	if o.kernels != "" {
-		if r.other, err = o.sampleMixwell(ctx, m, "MIXWELL_KERNELS="+o.kernels); err != nil {
-			return r, fmt.Errorf("mixwell with the kernels %s: %w", o.kernels, err)
+	defer os.Remove(m.path("model"))
+	for m.seed = 1; m.seed <= o.seeds; m.seed++ {
+		theirs, err := o.measureCmdStan(ctx, m)
+		if err != nil {
+			return r, fmt.Errorf("CmdStan: %w", err)
+		}
+		ours, err := o.measureMixwell(ctx, m)
+		if err != nil {
+			return r, fmt.Errorf("mixwell: %w", err)
+		}
+		r.theirs, r.ours = append(r.theirs, theirs), append(r.ours, ours)
+		if o.kernels != "" {
+			other, err := o.sampleMixwell(ctx, m, "MIXWELL_KERNELS="+o.kernels)
+			if err != nil {
+				return r, fmt.Errorf("mixwell with the kernels %s: %w", o.kernels, err)
+			}
+			r.other = append(r.other, other)
 		}
 	}
 	return r, nil

@@ -24,7 +24,7 @@ func (o options) fit(ctx context.Context, m *model, environment []string, flags 
 		return usage{}, err
 	}
 	return execute(ctx, environment, append([]string{o.mixwell, "--workspace", m.path("workspace"), "fit", m.program,
-		"--data", m.path("data.json"), "--name", "fit", "--seed", fmt.Sprint(o.seed)}, flags...)...)
+		"--data", m.path("data.json"), "--name", "fit", "--seed", fmt.Sprint(m.seed)}, flags...)...)
 }
 
 // sampleMixwell times one process from the program's text to the printed

@@ -18,6 +18,8 @@ import (
 type model struct {
 	*lower.Model
 	program, folder string
+	seed            int     // of the run in hand
+	compiling       float64 // CmdStan's CPU seconds, once it has compiled the program
 }
 
 func (m *model) path(name string) string { return filepath.Join(m.folder, name) }
@@ -31,7 +33,7 @@ func loadModel(ctx context.Context, program, folder string) (*model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &model{bound, program, folder}
+	m := &model{Model: bound, program: program, folder: folder}
 	return m, errors.Join(os.MkdirAll(folder, 0o755), os.WriteFile(m.path("data.json"), content, 0o644))
 }
 

@@ -25,21 +25,24 @@ func (o options) build(ctx context.Context, stem string, text []byte) (usage, er
 }
 
 func (o options) measureCmdStan(ctx context.Context, m *model) (*result, error) {
-	r := &result{}
-	if kept, err := os.ReadFile(m.path("cmdstan.json")); err == nil {
+	r, record := &result{}, m.path(fmt.Sprint("cmdstan", m.seed, ".json"))
+	if kept, err := os.ReadFile(record); err == nil {
 		return r, json.Unmarshal(kept, r)
 	}
-	text, err := os.ReadFile(m.program)
-	if err != nil {
-		return nil, err
-	}
-	compiling, err := o.build(ctx, m.path("model"), text)
-	if err != nil {
-		return nil, err
+	if m.compiling == 0 {
+		text, err := os.ReadFile(m.program)
+		if err != nil {
+			return nil, err
+		}
+		compiling, err := o.build(ctx, m.path("model"), text)
+		if err != nil {
+			return nil, err
+		}
+		m.compiling = compiling.CPU
 	}
 	sample := func(output string, method []string, general ...string) (usage, error) {
 		return execute(ctx, nil, slices.Concat([]string{m.path("model"), "sample"}, method, general,
-			[]string{"data", "file=" + m.path("data.json"), "random", fmt.Sprint("seed=", o.seed), "output", "file=" + m.path(output)})...)
+			[]string{"data", "file=" + m.path("data.json"), "random", fmt.Sprint("seed=", m.seed), "output", "file=" + m.path(output)})...)
 	}
 	first, err := sample("short.csv", []string{"num_warmup=0", "num_samples=1", "adapt", "engaged=0"})
 	if err != nil {
@@ -65,7 +68,7 @@ func (o options) measureCmdStan(ctx context.Context, m *model) (*result, error) 
 	if err != nil {
 		return nil, err
 	}
-	r.FirstDraw, r.Summary = compiling.CPU+first.CPU, compiling.CPU+r.Sampling.CPU+summarising.CPU
+	r.FirstDraw, r.Summary = m.compiling+first.CPU, m.compiling+r.Sampling.CPU+summarising.CPU
 
 	workspace := m.path("imported")
 	defer os.RemoveAll(workspace)
@@ -99,11 +102,11 @@ func (o options) measureCmdStan(ctx context.Context, m *model) (*result, error) 
 		}
 	}
 	kept, encodeErr := json.Marshal(r)
-	for _, file := range append(files, m.path("model")) {
+	for _, file := range files {
 		_ = os.Remove(file) // only to save space
 	}
 	if err = errors.Join(err, encodeErr); err != nil {
 		return nil, err
 	}
-	return r, os.WriteFile(m.path("cmdstan.json"), kept, 0o644)
+	return r, os.WriteFile(record, kept, 0o644)
 }

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -15,7 +16,7 @@ import (
 // row is one model; other is mixwell with another kernel set, if asked for.
 type row struct {
 	name                string
-	theirs, ours, other *result
+	theirs, ours, other runs
 }
 
 // digits writes x to three significant digits, without an exponent.
@@ -24,19 +25,34 @@ func digits(x float64) string {
 	return strconv.FormatFloat(rounded, 'f', -1, 64)
 }
 
-func (r *result) bulkRate() float64 { return r.Bulk / r.Sampling.CPU }
+// runs are one sampler's results on one model, a result for each seed.
+type runs []*result
+
+func (rs runs) mean(of func(*result) float64) float64 {
+	sum := 0.0
+	for _, r := range rs {
+		sum += of(r)
+	}
+	return sum / float64(len(rs))
+}
+
+func bulkRate(r *result) float64     { return r.Bulk / r.Sampling.CPU }
+func tailRate(r *result) float64     { return r.Tail / r.Sampling.CPU }
+func gradientTime(r *result) float64 { return r.Gradient * 1e6 }
+func summaryTime(r *result) float64  { return r.Summary }
+func memory(r *result) float64       { return r.Sampling.Megabytes }
 
 var measures = []struct {
 	title string
 	of    func(*result) float64
 }{
 	{"First draw, s", func(r *result) float64 { return r.FirstDraw }},
-	{"Summary, s", func(r *result) float64 { return r.Summary }},
-	{"Gradient, µs", func(r *result) float64 { return r.Gradient * 1e6 }},
+	{"Summary, s", summaryTime},
+	{"Gradient, µs", gradientTime},
 	{"Gradients per ESS", func(r *result) float64 { return r.Gradients / r.Bulk }},
-	{"Bulk ESS/s", (*result).bulkRate},
-	{"Tail ESS/s", func(r *result) float64 { return r.Tail / r.Sampling.CPU }},
-	{"Memory, MB", func(r *result) float64 { return r.Sampling.Megabytes }},
+	{"Bulk ESS/s", bulkRate},
+	{"Tail ESS/s", tailRate},
+	{"Memory, MB", memory},
 }
 
 func printHeader(o options) {
@@ -51,62 +67,65 @@ func printHeader(o options) {
 	fmt.Printf("| %s |\n%s|\n", strings.Join(titles, " | "), strings.Repeat("|---", len(titles)))
 }
 
-// fault says why a run's times do not count, or is empty.
-func (r row) fault(ours *result) string {
-	switch {
-	case !ours.converged() && !r.theirs.converged():
-		return "neither converged"
-	case !ours.converged():
-		return "failed to converge"
-	case !r.theirs.converged():
-		return "CmdStan failed to converge"
-	case !ours.agrees(r.theirs):
-		return "posteriors differ"
+// fault says why the times of ours do not count, or is empty. One bad seed is enough.
+func (r row) fault(ours runs) string {
+	for i, run := range ours {
+		switch theirs := r.theirs[i]; {
+		case !run.converged() && !theirs.converged():
+			return "neither converged"
+		case !run.converged():
+			return "failed to converge"
+		case !theirs.converged():
+			return "CmdStan failed to converge"
+		case !run.agrees(theirs):
+			return "posteriors differ"
+		}
 	}
 	return ""
+}
+
+// ratio is a measure of ours over CmdStan's, each averaged over the seeds.
+func (r row) ratio(ours runs, of func(*result) float64) float64 {
+	return ours.mean(of) / r.theirs.mean(of)
 }
 
 func (r row) print() {
 	cells := []string{r.name}
 	for _, m := range measures {
-		cells = append(cells, digits(m.of(r.theirs))+" / "+digits(m.of(r.ours)))
+		cells = append(cells, digits(r.theirs.mean(m.of))+" / "+digits(r.ours.mean(m.of)))
 	}
-	for _, ours := range []*result{r.ours, r.other} {
-		if ours == nil {
-			continue
+	for _, ours := range []runs{r.ours, r.other} {
+		if ours != nil {
+			cells = append(cells, cmp.Or(r.fault(ours), digits(r.ratio(ours, bulkRate))+"×"))
 		}
-		gain := r.fault(ours)
-		if gain == "" {
-			gain = digits(ours.bulkRate()/r.theirs.bulkRate()) + "×"
-		}
-		cells = append(cells, gain)
 	}
 	fmt.Printf("| %s |\n", strings.Join(cells, " | "))
 }
 
 func printTotals(rows []row) {
-	var rates, otherRates, gradients, summaries []float64
+	var bulk, tail, other, gradients, summaries []float64
 	excess := math.Inf(-1)
 	for _, r := range rows {
-		gradients = append(gradients, r.theirs.Gradient/r.ours.Gradient)
-		excess = max(excess, r.ours.Sampling.Megabytes-r.theirs.Sampling.Megabytes)
+		gradients = append(gradients, 1/r.ratio(r.ours, gradientTime))
+		excess = max(excess, r.ours.mean(memory)-r.theirs.mean(memory))
 		if r.fault(r.ours) == "" {
-			rates, summaries = append(rates, r.ours.bulkRate()/r.theirs.bulkRate()), append(summaries, r.theirs.Summary/r.ours.Summary)
+			bulk, tail = append(bulk, r.ratio(r.ours, bulkRate)), append(tail, r.ratio(r.ours, tailRate))
+			summaries = append(summaries, 1/r.ratio(r.ours, summaryTime))
 		}
 		if r.other != nil && r.fault(r.other) == "" {
-			otherRates = append(otherRates, r.other.bulkRate()/r.theirs.bulkRate())
+			other = append(other, r.ratio(r.other, bulkRate))
 		}
 	}
-	if len(rates) == 0 {
-		return
+	total := func(title string, gains []float64) {
+		if gains != nil {
+			fmt.Printf("%s: geometric mean %s×, least %s×.\n", title, digits(stat.GeometricMean(gains, nil)), digits(slices.Min(gains)))
+		}
 	}
-	slices.Sort(gradients)
-	fmt.Printf("\n%d of %d models converged in both and agree.\n", len(rates), len(rows))
-	fmt.Printf("Bulk ESS per CPU second: geometric mean %s×, least %s×.\n", digits(stat.GeometricMean(rates, nil)), digits(slices.Min(rates)))
-	if otherRates != nil {
-		fmt.Printf("With the other kernels: geometric mean %s×, least %s×.\n", digits(stat.GeometricMean(otherRates, nil)), digits(slices.Min(otherRates)))
-	}
-	fmt.Printf("Gradient: median %s×, least %s×.\n", digits(gradients[(len(gradients)-1)/2]), digits(gradients[0]))
-	fmt.Printf("Text to summary: geometric mean %s×, least %s×.\n", digits(stat.GeometricMean(summaries, nil)), digits(slices.Min(summaries)))
+	fmt.Printf("\n%d of %d models converged in both and agree.\n", len(bulk), len(rows))
+	total("Bulk ESS per CPU second", bulk)
+	total("With the other kernels", other)
+	total("Tail ESS per CPU second", tail)
+	total("Gradient", gradients)
+	total("Text to summary", summaries)
 	fmt.Printf("Peak memory: at most %s MB above CmdStan's four processes.\n", digits(excess))
 }
