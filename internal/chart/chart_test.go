@@ -2,6 +2,7 @@ package chart
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -19,6 +20,7 @@ import (
 	"testing"
 
 	"codeberg.org/go-fonts/dejavu/dejavusans"
+	"golang.org/x/image/math/fixed"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -257,14 +259,21 @@ func TestPNGAndPDFHaveTheChosenSize(t *testing.T) {
 
 func TestSystemFontsAreFoundByName(t *testing.T) {
 	folder := t.TempDir()
-	for name, content := range map[string][]byte{"NotoSansCJK-Regular.ttc": dejavusans.TTF, "wqy-broken.ttc": []byte("no font"), "Other.ttf": dejavusans.TTF} {
+	// Every table is one byte off its place, as some are in WenQuanYi.
+	tables := int(binary.BigEndian.Uint16(dejavusans.TTF[4:]))
+	unaligned := slices.Insert(slices.Clone(dejavusans.TTF), 12+16*tables, 0)
+	for record := range slices.Chunk(unaligned[12:12+16*tables], 16) {
+		binary.BigEndian.PutUint32(record[8:], binary.BigEndian.Uint32(record[8:])+1)
+	}
+	for name, content := range map[string][]byte{"wqy-microhei.ttc": unaligned, "wqy-broken.ttc": []byte("no font"), "Other.ttf": dejavusans.TTF} {
 		if err := os.WriteFile(filepath.Join(folder, name), content, 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
-	fonts := eastAsianFonts([]string{filepath.Join(folder, "absent"), folder})
-	if len(fonts) != 1 || findGlyph('∑', fonts...).font != fonts[0] {
-		t.Errorf("found %d fonts, want the one that has the name and can be read", len(fonts))
+	fonts := findEastAsianFonts([]string{filepath.Join(folder, "absent"), folder})
+	want, err := symbolFont().LoadGlyph(nil, findGlyph('∮', symbolFont()).index, fixed.I(em), nil)
+	if got := fonts.outline('∮', nil); err != nil || len(fonts.faces) != 2 || got.Bounds() != want.Bounds() {
+		t.Errorf("%d fonts have the name, and the glyph spans %v; want 2 and %v (%v)", len(fonts.faces), got.Bounds(), want.Bounds(), err)
 	}
 }
 

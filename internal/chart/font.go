@@ -1,11 +1,6 @@
 package chart
 
 import (
-	"io/fs"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -29,7 +24,7 @@ var (
 	regularFont = lazyFont(liberationsansregular.TTF)
 	boldFont    = lazyFont(liberationsansbold.TTF)
 	symbolFont  = lazyFont(dejavusans.TTF) // has the mathematical signs that Liberation lacks
-	systemFonts = sync.OnceValue(func() []*sfnt.Font { return eastAsianFonts(fontFolders()) })
+
 )
 
 func lazyFont(ttf []byte) func() *sfnt.Font {
@@ -37,35 +32,6 @@ func lazyFont(ttf []byte) func() *sfnt.Font {
 		parsed, _ := sfnt.Parse(ttf) // embedded, and parsed by the tests
 		return parsed
 	})
-}
-
-// fontFolders lists where Linux, macOS and Windows keep fonts.
-func fontFolders() []string {
-	return strings.Split(os.ExpandEnv("/usr/share/fonts|/usr/local/share/fonts|$HOME/.local/share/fonts|$HOME/.fonts|"+
-		"/System/Library/Fonts|/Library/Fonts|$HOME/Library/Fonts|$WINDIR/Fonts|$LOCALAPPDATA/Microsoft/Windows/Fonts"), "|")
-}
-
-// eastAsianFonts opens the usual fonts for Chinese, Japanese and Korean, which
-// are too large to embed. Their files stay open, and glyphs are read as needed.
-func eastAsianFonts(folders []string) (fonts []*sfnt.Font) {
-	prefixes := strings.Split("notosanscjk-regular,notosanscjk-vf,notosanscjksc-regular,notosanscjkjp-regular,notosanssc-regular,"+
-		"notosanstc-regular,notosansjp-regular,notosanskr-regular,sourcehansans-regular,wqy-,droidsansfallback,ipag.,ipaexg.,nanumgothic.,"+
-		"pingfang,hiragino sans gb,applesdgothicneo,arial unicode,msyh.,msjh.,yugothr.,meiryo.,malgun.", ",")
-	for _, folder := range folders {
-		_ = filepath.WalkDir(folder, func(path string, _ fs.DirEntry, _ error) error {
-			name := strings.ToLower(filepath.Base(path))
-			if !slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
-				return nil
-			}
-			file, _ := os.Open(path) // one that cannot be opened fails to parse
-			if collection, err := sfnt.ParseCollectionReaderAt(file); err == nil {
-				first, _ := collection.Font(0)
-				fonts = append(fonts, first)
-			}
-			return nil
-		})
-	}
-	return fonts
 }
 
 // glyph is one character of one font, or of none; its advance is in units of the font size.
@@ -77,9 +43,6 @@ type glyph struct {
 
 func findGlyph(char rune, fonts ...*sfnt.Font) *glyph {
 	for _, f := range fonts {
-		if f == nil {
-			continue
-		}
 		index, _ := f.GlyphIndex(nil, char)
 		if advance, err := f.GlyphAdvance(nil, index, fixed.I(em), font.HintingNone); err == nil && index != 0 {
 			return &glyph{f, index, vg.Length(advance) / 64 / em}
@@ -117,11 +80,10 @@ func (l lettering) outline(line string, at, along, up vg.Point) (path vg.Path) {
 	var buffer sfnt.Buffer
 	for _, char := range line {
 		g := lookUpGlyph(char, l.weight)
-		advance := g.advance
-		if g.index == 0 {
-			g = findGlyph(char, systemFonts()...)
-		}
 		pieces, _ := g.font.LoadGlyph(&buffer, g.index, fixed.I(em), nil) // a glyph without an outline leaves a gap
+		if g.index == 0 {
+			pieces = systemFonts().outline(char, pieces)
+		}
 		for _, piece := range pieces {
 			first := place(piece.Args[0])
 			switch piece.Op {
@@ -137,7 +99,7 @@ func (l lettering) outline(line string, at, along, up vg.Point) (path vg.Path) {
 				path.CubeTo(first, place(piece.Args[1]), place(piece.Args[2]))
 			}
 		}
-		at = at.Add(along.Scale(advance * l.size))
+		at = at.Add(along.Scale(g.advance * l.size))
 	}
 	return path
 }
