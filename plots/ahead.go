@@ -43,7 +43,7 @@ func drawAhead(v *view) error {
 		var bands [2]chart.Band
 		var median []float64
 		for i, level := range []float64{v.level(), 0.5} {
-			forecast, err := workflow.Predict(v.ctx, v.fit, rows, level)
+			forecast, err := workflow.PredictWith(v.ctx, v.fit, rows, workflow.PredictOptions{Level: level, Response: v.Observed})
 			if err != nil {
 				return err
 			}

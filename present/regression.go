@@ -91,20 +91,17 @@ func figures[T ~float64](values []T) (cells []Cell) {
 	return cells
 }
 
-// Forecast has the predictions for the rows of t. A page sets the first few inputs beside them.
-func Forecast(f *workflow.Forecast, t *fitcore.Table, inputs []workflow.Input) Result {
-	const mostInputs = 4
-	r := forecastSentences(f)
+// Forecast has the predictions for the rows of a table, after the inputs that are given, or after all its columns if the rows have those.
+func Forecast(f *workflow.Forecast, inputs []workflow.Input) Result {
+	r, t := forecastSentences(f), f.Table
 	r.Table = NewTable("Predictions", "row", "No.", "", "Row of the file") // the notes go by the second
 	var shown []*table.Column
-	for _, input := range inputs {
-		column := t.Column(input.Name)
-		if column != nil && len(shown) < mostInputs {
-			shown, r.Columns = append(shown, column), append(r.Columns, Column{Label: input.Name})
+	for _, column := range t.Columns {
+		if len(f.Rows) > 0 && f.Rows[0].Inputs != nil {
+			shown, r.Columns = append(shown, column), append(r.Columns, Column{Key: column.Name, Label: column.Name})
+		} else if slices.ContainsFunc(inputs, func(input workflow.Input) bool { return input.Name == column.Name }) {
+			shown, r.Columns = append(shown, column), append(r.Columns, Column{Label: column.Name})
 		}
-	}
-	if len(f.Rows) > 0 && f.Rows[0].Inputs != nil {
-		shown, r.Columns = append(shown, t.Columns...), append(r.Columns, Keyed(t.Names()...).Columns...)
 	}
 	keys, values := f.Columns()
 	r.Columns = slices.Concat(r.Columns, Labelled("", append(forecastLabels(f), f.Categories...)...).Columns, Keyed(keys...).Columns)
@@ -125,7 +122,7 @@ func ForecastDraws(f *workflow.Forecast, inputs bool) Result {
 	if inputs {
 		columns, r.Columns = f.Table.Columns, append(r.Columns, Keyed(f.Table.Names()...).Columns...)
 	}
-	r.Columns, r.Notes = append(r.Columns, Keyed(".expected", ".new").Columns...), f.Notes
+	r.Columns, r.Warnings, r.Notes = append(r.Columns, Keyed(".expected", ".new").Columns...), f.Warnings, f.Notes
 	var predicted []int
 	for i := range f.Rows {
 		if len(f.Rows[i].NewDraws) > 0 {
@@ -172,7 +169,7 @@ func OneForecast(f *workflow.Forecast) (facts []Fact, r Result) {
 }
 
 func forecastSentences(f *workflow.Forecast) Result {
-	r := Result{Notes: f.Notes}
+	r := Result{Warnings: f.Warnings, Notes: f.Notes}
 	// Categories without an order have no mean.
 	if slices.ContainsFunc(f.Rows, func(row workflow.ForecastRow) bool { return !math.IsNaN(float64(row.Mean)) }) {
 		r.Say("The expected value is the mean %s of many such rows. A single one varies more, which the wider interval allows for.", f.Response)

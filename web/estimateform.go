@@ -86,10 +86,7 @@ func fillEstimateForm(ctx context.Context, fit *fitcore.Fit, asked *workflow.Est
 		weighing[0].Label = "As in the formula"
 	}
 	view.Rows = append(view.Rows, menuField("weights", "Weights", asked.Weights, weighing...))
-	if len(model.Grouping) > 0 {
-		view.Rows = append(view.Rows, menuField("groups", "Group effects", strings.TrimPrefix(string(asked.Groups), "fitted"),
-			templates.Choice{Label: "As fitted"}, templates.Choice{Value: "none", Label: "Left out"}, templates.Choice{Value: "new", Label: "A new group"}))
-	}
+	view.Rows = append(view.Rows, groupsMenu(model, string(asked.Groups))...)
 	view.Compare = append(view.Compare, menuField("between", "Between groups of", asked.Between, splitting...))
 	if asked.Contrast != "" || asked.Between != "" {
 		view.Compare = append(view.Compare,
@@ -107,6 +104,23 @@ func menuField(key, label, value string, choices ...templates.Choice) templates.
 		choices = append(slices.Clip(choices), templates.Choice{Value: value})
 	}
 	return templates.InputView{Field: templates.Field{Name: key, Label: label, Value: value}, Choices: choices}
+}
+
+// groupsMenu is empty for a model without group terms.
+func groupsMenu(model *estimate.Model, chosen string) []templates.InputView {
+	if len(model.Grouping) == 0 {
+		return nil
+	}
+	return []templates.InputView{menuField("groups", "Group effects", strings.TrimPrefix(chosen, "fitted"),
+		templates.Choice{Label: "As fitted"}, templates.Choice{Value: "none", Label: "Left out"}, templates.Choice{Value: "new", Label: "A new group"})}
+}
+
+// responseMenu is empty for a model of one response.
+func responseMenu(model *estimate.Model, chosen string) []templates.InputView {
+	if len(model.Responses) == 1 {
+		return nil
+	}
+	return []templates.InputView{menuField("response", "Response", chosen, choicesOf(model.Responses)...)}
 }
 
 func choicesOf(values []string) (choices []templates.Choice) {
@@ -137,9 +151,7 @@ func columnMenus(rows *table.Table) (splitting, weighing []templates.Choice) {
 }
 
 func quantityFields(model *estimate.Model, asked *workflow.Estimand, chosen string) (fields []templates.InputView) {
-	if len(model.Responses) > 1 {
-		fields = append(fields, menuField("response", "Response", asked.Response, choicesOf(model.Responses)...))
-	}
+	fields = responseMenu(model, asked.Response)
 	var choices []templates.Choice
 	if model.Expected != "" {
 		choices = append(choices, templates.Choice{Label: "The " + model.Expected})

@@ -5,8 +5,6 @@ import (
 	"context"
 	"encoding/csv"
 	"maps"
-	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -14,6 +12,7 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/plots"
 	"github.com/mixwell/mixwell/present"
 	"github.com/mixwell/mixwell/templates"
@@ -28,12 +27,13 @@ func formLevel(c echo.Context) (float64, error) {
 	return level, err
 }
 
-func predictAtLevel(c echo.Context, fit *fitcore.Fit, t *fitcore.Table) (*workflow.Forecast, error) {
+// predictOptions reads the command's flags as fields.
+func predictOptions(c echo.Context) (workflow.PredictOptions, error) {
 	level, err := formLevel(c)
-	if err != nil {
-		return nil, err
-	}
-	return workflow.Predict(c.Request().Context(), fit, t, level)
+	return workflow.PredictOptions{
+		Level: level, Groups: workflow.GroupChoice(c.FormValue("groups")), Response: c.FormValue("response"),
+		Inputs: c.FormValue("inputs") == "1", Draws: c.FormValue("draws") == "1",
+	}, err
 }
 
 func newRowsSource(c echo.Context) tableSource {
@@ -45,21 +45,18 @@ func forecastOf(ctx context.Context, c echo.Context, fit *fitcore.Fit) (*workflo
 	if err != nil {
 		return nil, err
 	}
-	t, err := newRowsSource(c).read(file)
+	options, err := predictOptions(c)
+	var t *fitcore.Table
+	if err == nil && file.Given() {
+		t, err = newRowsSource(c).read(file)
+	}
 	if err != nil {
 		return nil, err
 	}
-	level, err := formLevel(c)
-	if err != nil {
-		return nil, err
-	}
-	return workflow.PredictWith(ctx, fit, t, workflow.PredictOptions{
-		Level: level, Groups: workflow.GroupChoice(c.FormValue("groups")), Response: c.FormValue("response"),
-		Inputs: c.FormValue("inputs") == "1", Draws: c.FormValue("draws") == "1",
-	})
+	return workflow.PredictWith(ctx, fit, t, options)
 }
 
-// uploadNewRows keeps a table, and shows its predictions at the level that the page had.
+// uploadNewRows keeps a table, and shows its predictions with the choices that the page had.
 func (s *Server) uploadNewRows(c echo.Context, fit *fitcore.Fit) error {
 	file, err := formFile(c, "newdata", "new rows")
 	if err != nil {
@@ -69,60 +66,63 @@ func (s *Server) uploadNewRows(c echo.Context, fit *fitcore.Fit) error {
 	if err != nil {
 		return err
 	}
-	query := url.Values{"upload": {source.upload}, "sheet": {source.sheet}, "level": {c.FormValue("level")}}
+	query := changed(changed(c.QueryParams(), "upload", source.upload), "sheet", source.sheet)
 	maps.DeleteFunc(query, func(_ string, values []string) bool { return values[0] == "" })
 	return redirect(c, templates.WithQuery(templates.FitPath(fit.Ref(), "/predict"), query))
 }
 
-// showPredictions predicts the rows of an "upload", or else the row that the query gives.
-func (s *Server) showPredictions(c echo.Context, fit *fitcore.Fit) error {
-	inputs, err := workflow.Inputs(c.Request().Context(), fit)
-	if err != nil {
-		return err
-	}
-	view := templates.PredictView{Query: only(c.QueryParams(), "upload", "sheet", "level")}
-	predict := predictTyped
-	if view.Query.Get("upload") != "" {
-		predict = s.predictUploaded
-	}
-	if err := predict(c, fit, inputs, &view); err != nil {
-		view.Problem = err.Error()
-	}
-	return render(c, templates.Predict(view))
-}
-
-func (s *Server) predictUploaded(c echo.Context, fit *fitcore.Fit, inputs []workflow.Input, view *templates.PredictView) error {
+// pageForecast predicts the rows of an "upload", the fitted ones for "rows", or else the row that the query gives.
+func (s *Server) pageForecast(c echo.Context, fit *fitcore.Fit, view *templates.PredictView) (*workflow.Forecast, error) {
 	ctx, source := c.Request().Context(), newRowsSource(c)
+	options, problem := predictOptions(c)
 	name, t, err := s.tableOf(ctx, source)
-	view.Source = name
-	view.Sheets, view.Sheet = s.sheetsOf(ctx, source, t)
-	if err != nil {
-		return err
+	switch {
+	case source.upload != "":
+		view.Source = name
+		view.Sheets, view.Sheet = s.sheetsOf(ctx, source, t)
+	case c.QueryParam("rows") != "":
+		view.Source = "the fitted rows"
+	default:
+		options.Row = map[string]string{}
+		for key := range c.QueryParams() {
+			if column, ok := strings.CutPrefix(key, predictorKey); ok {
+				options.Row[column] = strings.TrimSpace(c.QueryParam(key))
+			}
+		}
 	}
-	forecast, err := predictAtLevel(c, fit, t)
-	if err != nil {
-		return err
+	if err = cmp.Or(err, problem); err != nil {
+		return nil, err
 	}
-	view.Result = present.Forecast(forecast, t, inputs).Head(tableRows)
-	return nil
+	return workflow.PredictWith(ctx, fit, t, options)
 }
 
-func predictTyped(c echo.Context, fit *fitcore.Fit, inputs []workflow.Input, view *templates.PredictView) error {
-	values := map[string]string{}
-	for _, input := range inputs {
-		values[input.Name] = strings.TrimSpace(c.QueryParam(predictorKey + input.Name))
-		view.Fields = append(view.Fields, inputView(input, values[input.Name]))
-	}
-	level, err := formLevel(c)
+func (s *Server) showPredictions(c echo.Context, fit *fitcore.Fit) error {
+	const mostInputs = 4
+	ctx := c.Request().Context()
+	model, err := contents.Of(fit).Estimator(ctx, "")
 	if err != nil {
 		return err
 	}
-	forecast, err := workflow.PredictRow(c.Request().Context(), fit, values, level)
+	inputs, err := workflow.Inputs(ctx, fit)
 	if err != nil {
 		return err
 	}
-	view.Facts, view.Result = present.OneForecast(forecast)
-	return nil
+	view := templates.PredictView{Query: c.QueryParams()}
+	forecast, err := s.pageForecast(c, fit, &view)
+	typed := view.Source == "" && c.QueryParam("upload") == ""
+	switch {
+	case err != nil:
+		view.Problem = err.Error()
+	case typed:
+		view.Facts, view.Result = present.OneForecast(forecast)
+	default:
+		view.Result = present.Forecast(forecast, inputs[:min(len(inputs), mostInputs)]).Head(tableRows)
+	}
+	for i := 0; typed && i < len(inputs); i++ {
+		view.Fields = append(view.Fields, inputView(inputs[i], strings.TrimSpace(c.QueryParam(predictorKey+inputs[i].Name))))
+	}
+	view.Choices = slices.Concat(responseMenu(model, c.QueryParam("response")), groupsMenu(model, c.QueryParam("groups")))
+	return render(c, templates.Predict(view))
 }
 
 // inputView is the field of an input. Without a value it shows what is taken instead.
@@ -146,18 +146,15 @@ func inputView(input workflow.Input, value string) templates.InputView {
 }
 
 func (s *Server) sendPredictions(c echo.Context, fit *fitcore.Fit) error {
-	_, t, err := s.tableOf(c.Request().Context(), newRowsSource(c))
+	forecast, err := s.pageForecast(c, fit, &templates.PredictView{})
 	if err != nil {
 		return err
 	}
-	if t == nil {
-		return refuse(http.StatusNotFound, "There are no rows to predict: choose a table on the Predict page.")
-	}
-	forecast, err := predictAtLevel(c, fit, t)
-	if err != nil {
-		return err
+	c.Response().Header().Set(echo.HeaderContentType, plots.ContentType("csv"))
+	if c.QueryParam("draws") == "1" {
+		attach(c, fit.Name+"-prediction-draws.csv")
+		return present.ForecastDraws(forecast, true).WriteExact(c.Response())
 	}
 	attach(c, fit.Name+"-predictions.csv")
-	c.Response().Header().Set(echo.HeaderContentType, plots.ContentType("csv"))
-	return csv.NewWriter(c.Response()).WriteAll(forecast.Beside(t))
+	return csv.NewWriter(c.Response()).WriteAll(forecast.Beside(forecast.Table))
 }

@@ -109,13 +109,12 @@ func (c *predictCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	t = forecast.Table
-	result := present.Forecast(forecast, t, nil)
+	result := present.Forecast(forecast, nil)
 	if c.Draws {
 		result = present.ForecastDraws(forecast, c.Inputs || a.format == "csv")
 	} else if a.format == "csv" {
 		a.noteAll(result.Remarks())
-		return csv.NewWriter(a.stdout).WriteAll(numbered(forecast.Beside(t)))
+		return csv.NewWriter(a.stdout).WriteAll(numbered(forecast.Beside(forecast.Table)))
 	}
 	return a.print(forecast, result)
 }

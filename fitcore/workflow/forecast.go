@@ -4,15 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
+	"maps"
 	"slices"
-	"strings"
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/internal/fit/contents"
-	"github.com/mixwell/mixwell/internal/model/regress"
 	"github.com/mixwell/mixwell/internal/model/table"
-	"github.com/mixwell/mixwell/internal/stats/draws"
 	"github.com/mixwell/mixwell/internal/stats/estimate"
 	"github.com/mixwell/mixwell/internal/storage/exchange"
 )
@@ -29,32 +26,20 @@ type Forecast struct {
 	// Table is what was predicted.
 	Table *fitcore.Table `json:"-"`
 	// Rows has an entry for each new row. One that lacks a predictor is all NaN.
-	Rows  []ForecastRow `json:"rows"`
-	Notes []string      `json:"notes,omitempty"`
+	Rows []ForecastRow `json:"rows"`
+	// Warnings limit the predictions, as when they extrapolate, and Notes say what was assumed.
+	Warnings []string `json:"warnings,omitempty"`
+	Notes    []string `json:"notes,omitempty"`
 }
 
-// ForecastRow is the prediction for one row.
-type ForecastRow struct {
-	// Mean is the expected value of the response, and MeanLower and MeanUpper its interval.
-	Mean      fitcore.Number `json:"mean"`
-	MeanLower fitcore.Number `json:"mean_lower"`
-	MeanUpper fitcore.Number `json:"mean_upper"`
-	// Lower, Median and Upper describe a new observation.
-	Lower  fitcore.Number `json:"lower"`
-	Median fitcore.Number `json:"median"`
-	Upper  fitcore.Number `json:"upper"`
-	// Q2_5 and Q97_5 repeat Lower and Upper when the level is 0.95.
-	Q2_5  *fitcore.Number `json:"q2.5,omitempty"`
-	Q97_5 *fitcore.Number `json:"q97.5,omitempty"`
-	// Latent is Mean before any censoring or truncation.
-	Latent fitcore.Number `json:"latent_mean"`
-	// Probabilities go with [Forecast.Categories].
-	Probabilities []fitcore.Number `json:"probabilities,omitempty"`
-	// On request: the row's cells by column, and each draw of its expected value and of a new observation, chain after chain.
-	Inputs        map[string]string `json:"inputs,omitempty"`
-	ExpectedDraws []fitcore.Number  `json:"expected_draws,omitempty"`
-	NewDraws      []fitcore.Number  `json:"new_draws,omitempty"`
-}
+// ForecastRow is the prediction for one row:
+//
+//	Mean, MeanLower, MeanUpper        the expected value, and its interval
+//	Lower, Median, Upper              a new observation; Q2_5 and Q97_5 repeat its ends when the level is 0.95
+//	Latent                            Mean before any censoring or truncation
+//	Probabilities                     those of [Forecast.Categories]
+//	Inputs, ExpectedDraws, NewDraws   on request, the row's cells by column, and its draws, chain after chain
+type ForecastRow = estimate.Prediction
 
 // Columns lays the forecast out as a table of numbers.
 func (f *Forecast) Columns() (names []string, rows [][]fitcore.Number) {
@@ -115,88 +100,35 @@ func checkLevel(level float64) error {
 // Predict predicts new rows from a formula fit, or for nil the fitted ones, with intervals of the given
 // probability. Groups that were not fitted, or that the rows do not name, are drawn from the spread between groups.
 func Predict(ctx context.Context, f *fitcore.Fit, t *fitcore.Table, level float64) (*Forecast, error) {
-	return predict(ctx, f, t, nil, PredictOptions{Level: level})
-}
-
-// PredictOptions are the Level of the intervals; the Groups, "fitted", "none" or "new"; the
-// Response, if the model has several; and whether rows keep their Draws and their Inputs.
-type PredictOptions = estimate.PredictOptions
-
-// PredictWith is [Predict] with more choices.
-func PredictWith(ctx context.Context, f *fitcore.Fit, t *fitcore.Table, options PredictOptions) (*Forecast, error) {
-	return predict(ctx, f, t, nil, options)
+	return PredictWith(ctx, f, t, PredictOptions{Level: level})
 }
 
 // PredictRow predicts one row from typed values, by column name, which are read as the
 // fitted columns were. An input without one is at its [Input.Typical] value.
 func PredictRow(ctx context.Context, f *fitcore.Fit, values map[string]string, level float64) (*Forecast, error) {
-	inputs, err := Inputs(ctx, f)
-	if err != nil {
-		return nil, err
-	}
-	t := &fitcore.Table{Rows: 1}
-	var average []string
-	for _, input := range inputs {
-		if input.Averages && values[input.Name] == "" {
-			average = append(average, input.Name)
-		}
-		t.Columns = append(t.Columns, table.Single(input.Name, cmp.Or(values[input.Name], input.Typical), input.Text))
-	}
-	return predict(ctx, f, t, average, PredictOptions{Level: level})
+	row := map[string]string{}
+	maps.Copy(row, values)
+	return PredictWith(ctx, f, nil, PredictOptions{Level: level, Row: row})
 }
 
-// predict takes an average group in place of those in the grouping columns that are named.
-func predict(ctx context.Context, f *fitcore.Fit, t *fitcore.Table, average []string, options PredictOptions) (*Forecast, error) {
+// PredictOptions are the Level of the intervals; the Groups, "fitted", "none" or "new"; the Response, if the
+// model has several; whether rows keep their Draws and their Inputs; and a Row as [PredictRow] takes it.
+type PredictOptions = estimate.PredictOptions
+
+// PredictWith is [Predict] with more choices.
+func PredictWith(ctx context.Context, f *fitcore.Fit, t *fitcore.Table, options PredictOptions) (*Forecast, error) {
 	model, err := contents.Of(f).Estimator(ctx, options.Response)
 	if err = cmp.Or(checkLevel(options.Level), err); err != nil {
 		return nil, err
 	}
-	predictions, notes, err := model.Predict(ctx, t, options, average...)
+	p, err := model.Predict(ctx, t, options)
 	if err != nil {
 		return nil, err
 	}
-	t = cmp.Or(t, model.Table)
-	forecast := &Forecast{
-		Table: t, Response: model.Response, Level: fitcore.Number(options.Level), Bounded: model.Bounded, Categories: model.Categories,
-		Notes: slices.Concat(t.Notes, notes, model.Coding()),
-	}
-	if options.Groups == estimate.None {
-		average = model.Grouping
-	}
-	if average != nil {
-		forecast.Notes = append(forecast.Notes, fmt.Sprintf("This is for an average %s, whose effects are 0. The intervals for a new one are wider.", strings.Join(average, " and ")))
-	}
-	spread := contents.Of(f).HasSpread()
-	if !spread {
-		forecast.Notes = append(forecast.Notes, "The fit is a single point, so it predicts a mean but no interval.")
-	}
-	for i, p := range predictions {
-		if !spread {
-			p.Expected = estimate.Band{Lower: math.NaN(), Median: math.NaN(), Upper: math.NaN()}
-			p.Predictive = p.Expected
-		}
-		row := forecastRow(p, options.Level)
-		if options.Inputs {
-			row.Inputs = map[string]string{}
-			for _, column := range t.Columns {
-				row.Inputs[column.Name] = column.Spelling(i)
-			}
-		}
-		forecast.Rows = append(forecast.Rows, row)
-	}
-	return forecast, nil
-}
-
-func forecastRow(p estimate.Prediction, level float64) ForecastRow {
-	row := ForecastRow{
-		Mean: fitcore.Number(p.Mean), MeanLower: fitcore.Number(p.Expected.Lower), MeanUpper: fitcore.Number(p.Expected.Upper),
-		Lower: fitcore.Number(p.Predictive.Lower), Median: fitcore.Number(p.Predictive.Median), Upper: fitcore.Number(p.Predictive.Upper),
-		Latent: fitcore.Number(p.Latent), Probabilities: draws.Numbers(p.Shares), ExpectedDraws: draws.Numbers(p.ExpectedDraws), NewDraws: draws.Numbers(p.NewDraws),
-	}
-	if level == 0.95 {
-		row.Q2_5, row.Q97_5 = new(row.Lower), new(row.Upper)
-	}
-	return row
+	return &Forecast{
+		Response: model.Response, Level: fitcore.Number(options.Level), Categories: model.Categories, Bounded: model.Bounded,
+		Table: p.Table, Rows: p.Rows, Warnings: p.Warnings, Notes: p.Notes,
+	}, nil
 }
 
 // Input is a column that new rows need.
@@ -215,18 +147,22 @@ type Input struct {
 
 // Inputs lists the columns that a formula fit needs in order to predict.
 func Inputs(ctx context.Context, f *fitcore.Fit) ([]Input, error) {
-	m, err := contents.Of(f).Regression(ctx)
+	m, err := contents.Of(f).Estimator(ctx, "")
 	if err != nil {
 		return nil, err
 	}
 	var inputs []Input
-	needed, grouping := m.Design.Inputs()
-	for _, name := range needed {
-		c := m.Design.Bound().Column(name).Subset(m.Design.Rows)
-		input := Input{Name: name, Typical: regress.Typical(c).Spelling(0), Grouping: slices.Contains(grouping, name), Text: c.Kind == table.Text, Date: c.Kind == table.Date}
-		input.Averages = m.OnlyGroups(name)
-		if c.Kind == table.Text || c.Kind == table.Logical || input.Grouping {
-			input.Levels = c.AsText().Occurring()
+	for _, name := range m.Inputs {
+		in, err := m.Input(name)
+		if err != nil {
+			return nil, err
+		}
+		input := Input{
+			Name: name, Typical: m.Spelling(in.Typical()), Grouping: slices.Contains(m.Grouping, name),
+			Averages: m.OnlyGroups(name), Text: in.Kind == table.Text, Date: in.IsDate(),
+		}
+		if input.Text || in.Kind == table.Logical || input.Grouping {
+			input.Levels = in.Subset(m.Rows).AsText().Occurring()
 		}
 		inputs = append(inputs, input)
 	}

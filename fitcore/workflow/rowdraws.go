@@ -57,14 +57,7 @@ func PredictDraws(ctx context.Context, f *fitcore.Fit, t *fitcore.Table, name st
 	}
 	predictor := posterior.Predictor(ctx, rows, f.Settings.Seed)
 	for _, row := range rows.TimeOrder() {
-		values := result.Values[rows.Source[row]]
-		if name == regress.ExpectedName && posterior.Design.Lags > 0 { // later rows carry this one's simulated error
-			err = predictor.Replicate(row, values)
-		}
-		if err == nil {
-			err = fill(predictor, row, values)
-		}
-		if err != nil {
+		if err := fill(predictor, row, result.Values[rows.Source[row]]); err != nil {
 			return nil, err
 		}
 	}

@@ -19,7 +19,7 @@ func (f *Fit) Estimator(ctx context.Context, response string) (*estimate.Model, 
 		if err != nil {
 			return nil, err
 		}
-		return estimate.NewModel(posterior, response, f.Seed)
+		return estimate.NewModel(posterior, response, f.Seed, !f.HasSpread())
 	})
 }
 

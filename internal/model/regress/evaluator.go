@@ -17,6 +17,7 @@ type Quantity int
 // The quantities.
 const (
 	OfMean       Quantity = iota // as [Predictor.Expected] has it, but per trial
+	OfLatent                     // the mean of all trials, before any censoring or truncation
 	OfCategories                 // the probability of each category
 	OfParameter                  // a parameter of the family or of the curve
 	OfLink                       // the same on the scale of its link
@@ -41,11 +42,16 @@ type Query struct {
 	Response, Parameter string
 	Times               []float64
 	Groups              Groups
+	// Without names columns. The terms whose groups come from them have effects of 0.
+	Without []string
+	// InSeries carries the errors of ar() from row to row, so rows must be evaluated in their [Rows.TimeOrder].
+	// Otherwise a row carries none, and they can come in any order.
+	InSeries bool
 	// Seed fixes the effects of new groups, by their names, and a row's random draws, by its position.
 	Seed uint64
 }
 
-// Evaluator answers a query for one row at a time, in any order: under ar(), a row carries no errors from others.
+// Evaluator answers a query for one row at a time.
 // Each goroutine needs its own. Making one is cheap once the posterior has compiled the query.
 type Evaluator struct {
 	// Outputs is the number of values for each draw: one for each category or time, and otherwise 1.
@@ -84,9 +90,19 @@ func (p *Posterior) Evaluator(ctx context.Context, rows *Rows, q Query) (*Evalua
 		return nil, err
 	}
 	e := &Evaluator{Outputs: 1, p: p.marginalPredictor(ctx, rows, q.Seed, q.Groups)}
+	for _, g := range p.groups {
+		e.p.without[g.index] = e.p.without[g.index] || g.uses(q.Without)
+	}
+	// A series that is an average or a new one has no errors to carry.
+	series := p.Design.Series
+	if q.InSeries && p.ar != nil && (series == nil || q.Groups == FittedGroups && !slices.Contains(q.Without, series.Name)) {
+		e.p.before = p.ar.predecessors(rows, p.Fitted)
+	}
 	switch q.Of {
 	case OfMean:
 		e.askMean(r)
+	case OfLatent:
+		e.row = func(row int, out [][]float64) error { return e.p.evaluate(r, r.latentMean(), row, out[0]) }
 	case OfCategories:
 		err = e.askCategories(r)
 	case OfParameter, OfLink:

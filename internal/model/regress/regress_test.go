@@ -1,6 +1,7 @@
 package regress
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -376,12 +377,14 @@ func predicted(t *testing.T, p *Posterior, rows *Rows) []prediction {
 		return slices.Sorted(slices.Values(draws))[int(0.8413*float64(len(draws)))]
 	}
 	all := make([]prediction, rows.Len())
-	if err := p.EachRow(t.Context(), rows, Query{Seed: 1}, nil, func() func(int, *RowDraws) {
-		return func(row int, d *RowDraws) {
-			all[row] = prediction{floats.Sum(d.Expected) / float64(p.Size), upper(d.Expected), upper(d.New)}
+	expected := must(p.Evaluator(t.Context(), rows, Query{Seed: 1, InSeries: true}))
+	observation := must(p.Evaluator(t.Context(), rows, Query{Of: OfReplicate, Seed: 1, InSeries: true}))
+	draws := [][]float64{make([]float64, p.Size), make([]float64, p.Size)}
+	for _, row := range rows.TimeOrder() {
+		if err := cmp.Or(expected.Row(row, draws[:1]), observation.Row(row, draws[1:])); err != nil {
+			t.Fatal(err)
 		}
-	}); err != nil {
-		t.Fatal(err)
+		all[row] = prediction{floats.Sum(draws[0]) / float64(p.Size), upper(draws[0]), upper(draws[1])}
 	}
 	return all
 }

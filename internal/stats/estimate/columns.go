@@ -112,6 +112,11 @@ func (in *Input) Typical() Value {
 	return in.At(slices.MinFunc(in.Distinct, func(a, b float64) int { return cmp.Compare(math.Abs(a-mean), math.Abs(b-mean)) }))
 }
 
+// Spelling writes a fitted value as the file had it.
+func (m *Model) Spelling(v Value) string {
+	return v.column.Spelling(m.Rows[slices.IndexFunc(m.Rows, func(row int) bool { return code(v.column, row) == v.code })])
+}
+
 // onScale reports whether the column has values between those that occur.
 func (in *Input) onScale() bool { return in.Kind == table.Number || in.Kind == table.Date }
 
@@ -129,8 +134,8 @@ func (m *Model) Discrete(in *Input) bool {
 }
 
 func (m *Model) takesOnlySeen(in *Input) bool {
-	if m.onlyGroups(in.Name) || len(in.Distinct) < 2 {
-		return m.onlyGroups(in.Name)
+	if m.OnlyGroups(in.Name) || len(in.Distinct) < 2 {
+		return m.OnlyGroups(in.Name)
 	}
 	between := in.At(in.Distinct[0] + (in.Distinct[1]-in.Distinct[0])/math.Pi)
 	return !m.accepts(overwritten(m.Table, m.Inputs, m.Rows[:1], []Value{between}))

@@ -24,6 +24,8 @@ type Model struct {
 	// Inputs are the columns that predictions read. Among them, Predictors are in the terms, and Grouping name groups.
 	Inputs, Predictors, Grouping []string
 	Draws                        int
+	// Point marks an optimum, whose draws have no spread.
+	Point bool
 
 	// Response is one of Responses. Expected names its expected value, or is empty if it has none that means much.
 	Response, Expected string
@@ -54,10 +56,10 @@ type Model struct {
 }
 
 // NewModel describes the response that has a name; by default the first. The seed fixes the effects of new groups.
-func NewModel(p *regress.Posterior, response string, seed uint64) (*Model, error) {
+func NewModel(p *regress.Posterior, response string, seed uint64, point bool) (*Model, error) {
 	d := p.Design
 	m := &Model{
-		Table: d.Bound(), Rows: d.Rows, Weights: d.Weights, Predictors: d.Predictors, Draws: p.Size, Serial: d.Lags > 0,
+		Table: d.Bound(), Rows: d.Rows, Weights: d.Weights, Predictors: d.Predictors, Draws: p.Size, Point: point, Serial: d.Lags > 0,
 		posterior: p, seed: seed, known: &sync.Map{},
 	}
 	m.Inputs, m.Grouping = d.Inputs()
@@ -129,8 +131,8 @@ func (m *Model) describeTimes(r *regress.Response, o *regress.Observed, design *
 	}
 }
 
-// onlyGroups reports whether a column names groups, and is no predictor besides.
-func (m *Model) onlyGroups(name string) bool {
+// OnlyGroups reports whether a column names groups, and is no predictor besides.
+func (m *Model) OnlyGroups(name string) bool {
 	return slices.Contains(m.Grouping, name) && !slices.Contains(m.Predictors, name)
 }
 
@@ -148,7 +150,7 @@ func (m *Model) levels(in *Input) []Value {
 	for i, code := range in.Distinct {
 		levels[i] = in.At(code)
 	}
-	if len(levels) > mostSearched || m.onlyGroups(in.Name) || in.onScale() && !in.onlySeen() {
+	if len(levels) > mostSearched || m.OnlyGroups(in.Name) || in.onScale() && !in.onlySeen() {
 		return levels
 	}
 	t := overwritten(m.Table, m.Inputs, slices.Repeat(m.Rows[:1], len(levels)), nil)
@@ -183,17 +185,29 @@ func (m *Model) evaluate(ctx context.Context, t *table.Table, q regress.Query, v
 	if rows.Len() < t.Rows {
 		return nil, fmt.Errorf("the formula has no value for some of the rows, so they cannot be averaged. %s", strings.Join(rows.Notes, " "))
 	}
-	q.Response, q.Seed = m.Response, m.seed
-	evaluator, err := m.posterior.Evaluator(ctx, rows, q)
-	if err != nil {
-		return nil, err
+	return rows.Notes, m.eachRow(ctx, rows, upTo(rows.Len()), visit, q)
+}
+
+// eachRow evaluates some of the rows in turn. The outputs of the queries come one after another.
+func (m *Model) eachRow(ctx context.Context, rows *regress.Rows, order []int, visit func(row int, values [][]float64), queries ...regress.Query) (err error) {
+	evaluators, outputs := make([]*regress.Evaluator, len(queries)), 0
+	for i, q := range queries {
+		q.Response, q.Seed = m.Response, m.seed
+		if evaluators[i], err = m.posterior.Evaluator(ctx, rows, q); err != nil {
+			return err
+		}
+		outputs += evaluators[i].Outputs
 	}
-	values := slices.Collect(slices.Chunk(make([]float64, evaluator.Outputs*m.Draws), m.Draws))
-	for row := range rows.Len() {
-		if err := cmp.Or(ctx.Err(), evaluator.Row(row, values)); err != nil {
-			return nil, err
+	values := slices.Collect(slices.Chunk(make([]float64, outputs*m.Draws), m.Draws))
+	for _, row := range order {
+		rest := values
+		for _, evaluator := range evaluators {
+			if err := cmp.Or(ctx.Err(), evaluator.Row(row, rest)); err != nil {
+				return err
+			}
+			rest = rest[evaluator.Outputs:]
 		}
 		visit(row, values)
 	}
-	return rows.Notes, nil
+	return nil
 }

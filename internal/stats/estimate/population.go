@@ -100,7 +100,9 @@ func (p *plan) gather() (err error) {
 		return err
 	}
 	p.by, p.rows = keys[:len(p.splitBy())], len(rows)
-	p.warnOfRanges(keys[len(p.by):], rows)
+	if p.Newdata != nil {
+		p.warnOfRanges(rows)
+	}
 	return p.merge(rows, keys, weights)
 }
 
@@ -120,7 +122,7 @@ func (p *plan) splitBy() (names []string) {
 // chooseInputs leaves out the columns that are set, and the groups whose effects are not wanted.
 func (p *plan) chooseInputs() error {
 	for _, name := range p.model.Inputs {
-		groups, absent := p.model.onlyGroups(name), p.table.Column(name) == nil
+		groups, absent := p.model.OnlyGroups(name), p.table.Column(name) == nil
 		switch {
 		case p.sets(name) && groups && p.Groups == None:
 			return fmt.Errorf("without group effects, %s changes nothing: keep them as fitted", name)
@@ -169,13 +171,19 @@ func (p *plan) weights(rows []int) ([]float64, error) {
 	return c.Numbers, nil
 }
 
-func (p *plan) warnOfRanges(inputs []*table.Column, rows []int) {
-	for _, c := range inputs {
-		if p.Newdata == nil || c.Kind == table.Text || !slices.Contains(p.model.Predictors, c.Name) {
+// warnOfRanges is for new rows.
+func (p *plan) warnOfRanges(rows []int) {
+	for _, name := range p.model.Predictors {
+		in, err := p.model.Input(name)
+		if err != nil || !in.onScale() || p.sets(name) || p.table.Column(name) == nil {
 			continue
 		}
-		values := table.Pick(c.Numbers, rows)
-		if in, err := p.model.Input(c.Name); err == nil {
+		c, err := p.table.Column(name).Like(in.Column)
+		if err != nil || c.Kind == table.Text {
+			continue
+		}
+		values := slices.DeleteFunc(table.Pick(c.Numbers, rows), math.IsNaN)
+		if len(values) > 0 {
 			p.warn("%s", in.outside(slices.Min(values), slices.Max(values)))
 		}
 	}

@@ -1,16 +1,20 @@
 package estimate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
 	"slices"
 
 	"github.com/mixwell/mixwell/internal/base/budget"
+	"github.com/mixwell/mixwell/internal/base/lists"
+	"github.com/mixwell/mixwell/internal/base/parallel"
 	"github.com/mixwell/mixwell/internal/engine/vec"
 	"github.com/mixwell/mixwell/internal/model/regress"
 	"github.com/mixwell/mixwell/internal/model/table"
 	"github.com/mixwell/mixwell/internal/stats/diag"
+	"github.com/mixwell/mixwell/internal/stats/draws"
 )
 
 // PredictOptions choose what [Model.Predict] gives.
@@ -23,110 +27,200 @@ type PredictOptions struct {
 	Response string
 	// Draws keeps each row's draws, and Inputs its cells.
 	Draws, Inputs bool
+	// Row, if it is not nil, is predicted in place of a table. It has typed values by column, which are read as
+	// the fitted columns were. An input without one is at its typical value, or in an average group.
+	Row map[string]string
 }
 
-// Band is a central interval of draws.
-type Band struct{ Lower, Median, Upper float64 }
-
-// Prediction is an estimate over one row, with where a new observation of it would fall.
+// Prediction is the estimate over one row, with where a new observation of it would fall.
 type Prediction struct {
-	// Mean is the expected response, and Latent the same before any censoring or truncation.
-	Mean, Latent         float64
-	Expected, Predictive Band
-	// Shares are the probabilities of the categories.
-	Shares []float64
-	// ExpectedDraws and NewDraws are kept on request.
-	ExpectedDraws, NewDraws []float64
+	// Mean is the expected value of the response, and MeanLower and MeanUpper its interval.
+	Mean      draws.Number `json:"mean"`
+	MeanLower draws.Number `json:"mean_lower"`
+	MeanUpper draws.Number `json:"mean_upper"`
+	// Lower, Median and Upper describe a new observation.
+	Lower  draws.Number `json:"lower"`
+	Median draws.Number `json:"median"`
+	Upper  draws.Number `json:"upper"`
+	// Q2_5 and Q97_5 repeat Lower and Upper when the level is 0.95.
+	Q2_5  *draws.Number `json:"q2.5,omitempty"`
+	Q97_5 *draws.Number `json:"q97.5,omitempty"`
+	// Latent is Mean before any censoring or truncation.
+	Latent draws.Number `json:"latent_mean"`
+	// Probabilities are those of the categories.
+	Probabilities []draws.Number `json:"probabilities,omitempty"`
+	// On request: the row's cells by column, and each draw of its expected value and of a new observation, chain after chain.
+	Inputs        map[string]string `json:"inputs,omitempty"`
+	ExpectedDraws []draws.Number    `json:"expected_draws,omitempty"`
+	NewDraws      []draws.Number    `json:"new_draws,omitempty"`
 }
 
-// Predict summarises each row of a table, or for nil of the fitted one. A row that cannot be predicted is NaN
-// throughout. The terms whose groups come from a column among average have effects of 0.
-func (m *Model) Predict(ctx context.Context, t *table.Table, o PredictOptions, average ...string) (all []Prediction, notes []string, err error) {
-	if err := (&Spec{Groups: o.Groups}).Check(); err != nil {
-		return nil, nil, err
-	}
-	rows, size := m.posterior.Fitted, m.Table.Rows
-	if t != nil {
-		t, notes, err = m.withGroups(t, o.Groups)
-		if err == nil {
-			rows, err = m.posterior.NewRows(t)
-		}
-		if err != nil {
-			return nil, nil, err
-		}
-		size = t.Rows
-	}
-	if o.Draws && 2*rows.Len()*m.Draws > mostValues {
-		return nil, nil, fmt.Errorf("with %d draws, those of up to %d rows can be given: predict fewer at a time", m.Draws, mostValues/2/m.Draws)
-	} else if o.Draws {
-		err = budget.Reserve(16 * rows.Len() * m.Draws)
+// Predictions has one of Rows for each row of Table. One that cannot be predicted is NaN throughout.
+type Predictions struct {
+	Table           *table.Table
+	Rows            []Prediction
+	Warnings, Notes []string
+}
+
+// Predict estimates each row of a table by itself, or for nil each of the fitted one. Under ar(), the rows continue their series.
+func (m *Model) Predict(ctx context.Context, t *table.Table, o PredictOptions) (*Predictions, error) {
+	p := &plan{Spec: Spec{Groups: o.Groups}, model: m}
+	if o.Row != nil {
+		t, p.ungrouped = m.typedRow(o.Row, o.Groups)
 	}
 	if o.Groups == None {
-		average = m.Grouping
+		p.ungrouped = m.Grouping
 	}
-	nan, summaries := math.NaN(), make([]Prediction, rows.Len())
-	if err == nil {
-		query := regress.Query{Response: m.Response, Seed: m.seed, Groups: o.Groups.forModel()}
-		err = m.posterior.EachRow(ctx, rows, query, average, func() func(int, *regress.RowDraws) {
-			var scratch diag.Workspace
-			return func(row int, draws *regress.RowDraws) { summaries[row] = m.summarize(draws, o, &scratch) }
-		})
+	rows, err := p.rowsToPredict(t)
+	if err == nil && o.Draws {
+		err = m.reserveDraws(rows.Len())
 	}
-	none := Prediction{Mean: nan, Latent: nan, Expected: Band{nan, nan, nan}, Predictive: Band{nan, nan, nan}, Shares: slices.Repeat([]float64{nan}, len(m.Categories))}
-	all = slices.Repeat([]Prediction{none}, size)
-	for i, p := range summaries {
-		if m.Categories != nil && !m.Ordered { // categories in no order have no mean or quantiles
-			p.Mean, p.Latent, p.Expected, p.Predictive, p.ExpectedDraws = nan, nan, none.Expected, none.Predictive, nil
-		}
-		all[rows.Source[i]] = p
+	if err != nil {
+		return nil, err
 	}
-	return all, slices.Concat(notes, rows.Notes), err
-}
-
-// withGroups puts rows that name no group into one that was not fitted.
-func (m *Model) withGroups(t *table.Table, groups Groups) (filled *table.Table, notes []string, err error) {
-	filled = new(*t)
-	for _, name := range m.Grouping {
-		if t.Column(name) != nil || !m.onlyGroups(name) {
-			continue
-		}
-		if groups == Fitted {
-			return nil, nil, fmt.Errorf("the fitted group effects need the column %s, which the new rows lack", name)
-		}
-		filled.Columns = append(slices.Clip(filled.Columns), &table.Column{Name: name, Kind: table.Text, Levels: []string{"a new one"}, Codes: make([]int32, t.Rows)})
-		if groups == None {
-			filled.Columns[len(filled.Columns)-1] = m.Table.Column(name).Subset(slices.Repeat(m.Rows[:1], t.Rows))
-		} else {
-			notes = append(notes, fmt.Sprintf("The new rows have no %s, so they are predicted for a new one. For an average one, leave the group effects out (--groups none).", name))
-		}
+	t, nan := cmp.Or(t, m.Table), draws.Number(math.NaN())
+	none := Prediction{Mean: nan, MeanLower: nan, MeanUpper: nan, Lower: nan, Median: nan, Upper: nan, Latent: nan, Probabilities: slices.Repeat([]draws.Number{nan}, len(m.Categories))}
+	all := slices.Repeat([]Prediction{none}, t.Rows)
+	share := blockRows / 4
+	if m.Serial { // each row is predicted from those before it
+		share = max(rows.Len(), 1)
 	}
-	return filled, notes, nil
-}
-
-func (m *Model) summarize(draws *regress.RowDraws, o PredictOptions, scratch *diag.Workspace) Prediction {
-	mean := func(values []float64) float64 { return vec.Sum(values) / float64(len(values)) }
-	band := func(values []float64, discrete bool) Band {
-		sorted := scratch.Sorted([][]float64{values})
-		quantile := func(p float64) float64 {
-			if discrete && sorted != nil { // a value that can occur
-				return sorted[int(math.Round(p*float64(len(sorted)-1)))]
+	shares, trials := slices.Collect(slices.Chunk(rows.TimeOrder(), share)), rows.Observed[slices.Index(m.Responses, m.Response)].Trials()
+	err = parallel.Each(len(shares), func(i int) error {
+		var scratch diag.Workspace
+		return m.eachRow(ctx, rows, shares[i], func(row int, values [][]float64) {
+			if trials != nil {
+				vec.Affine(values[0], values[0], trials[row], 0)
 			}
-			return diag.Quantile(sorted, p)
+			all[rows.Source[row]] = m.summarize(values, none, o, &scratch)
+		}, p.predictionQueries()...)
+	})
+	for i := range all {
+		if o.Level == 0.95 {
+			all[i].Q2_5, all[i].Q97_5 = &all[i].Lower, &all[i].Upper
 		}
-		return Band{quantile((1 - o.Level) / 2), quantile(0.5), quantile((1 + o.Level) / 2)}
+		if o.Inputs {
+			all[i].Inputs = map[string]string{}
+			for _, column := range t.Columns {
+				all[i].Inputs[column.Name] = column.Spelling(i)
+			}
+		}
 	}
-	p := Prediction{Mean: mean(draws.Expected), Latent: mean(draws.Latent), Expected: band(draws.Expected, false), Predictive: band(draws.New, m.response.Discrete())}
-	for category := range slices.Chunk(draws.Shares, m.Draws) {
-		p.Shares = append(p.Shares, mean(category))
+	notes := slices.Concat(t.Notes, p.Notes, rows.Notes, m.coding())
+	if p.ungrouped != nil {
+		notes = append(notes, fmt.Sprintf("This is for an average %s, whose effects are 0. The intervals for a new one are wider.", and(p.ungrouped)))
+	}
+	if m.Point {
+		notes = append(notes, "The fit is a single point, so it predicts a mean but no interval.")
+	}
+	return &Predictions{t, all, p.Warnings, notes}, err
+}
+
+// typedRow also returns the columns of groups that have no value, and so are average ones.
+func (m *Model) typedRow(values map[string]string, groups Groups) (t *table.Table, average []string) {
+	t = &table.Table{Rows: 1}
+	for _, name := range m.Inputs {
+		typed := values[name]
+		if m.OnlyGroups(name) && typed == "" && groups != New {
+			average = append(average, name)
+		}
+		if in, err := m.Input(name); err == nil && typed == "" {
+			typed = m.Spelling(in.Typical())
+		}
+		t.Columns = append(t.Columns, table.Single(name, typed, m.Table.Column(name).Kind == table.Text))
+	}
+	return t, average
+}
+
+// rowsToPredict puts rows that name no group into one that was not fitted.
+func (p *plan) rowsToPredict(t *table.Table) (*regress.Rows, error) {
+	m := p.model
+	if err := p.Check(); err != nil || t == nil {
+		return m.posterior.Fitted, err
+	}
+	p.table = new(*t)
+	for _, name := range m.Grouping {
+		switch {
+		case t.Column(name) != nil || !m.OnlyGroups(name) || p.Groups == None:
+		case p.Groups == Fitted:
+			return nil, fmt.Errorf("the fitted group effects need the column %s, which the new rows lack", name)
+		default:
+			p.table.Columns = append(slices.Clip(p.table.Columns), &table.Column{Name: name, Kind: table.Text, Levels: []string{"a new one"}, Codes: make([]int32, t.Rows)})
+			p.Notes = append(p.Notes, fmt.Sprintf("The new rows have no %s, so they are predicted for a new one. For an average one, leave the group effects out (--groups none).", name))
+		}
+	}
+	rows, err := m.posterior.NewRows(p.table)
+	if err == nil {
+		p.warnOfRanges(rows.Source)
+	}
+	return rows, err
+}
+
+func (m *Model) reserveDraws(rows int) error {
+	if 2*rows*m.Draws > mostValues {
+		return fmt.Errorf("with %d draws, those of up to %d rows can be given: predict fewer at a time", m.Draws, mostValues/2/m.Draws)
+	}
+	return budget.Reserve(16 * rows * m.Draws)
+}
+
+// predictionQueries ask for the expected value and a new observation, and then for the categories or the latent mean.
+func (p *plan) predictionQueries() []regress.Query {
+	wanted := []regress.Quantity{regress.OfMean, regress.OfReplicate}
+	if p.model.Categories != nil {
+		wanted = append(wanted, regress.OfCategories)
+	} else if p.model.Bounded {
+		wanted = append(wanted, regress.OfLatent)
+	}
+	return lists.Map(wanted, func(of regress.Quantity) regress.Query {
+		q := p.query(of)
+		q.Without, q.InSeries = p.ungrouped, true
+		return q
+	})
+}
+
+// summarize fills in a blank prediction from the outputs of [plan.predictionQueries].
+func (m *Model) summarize(values [][]float64, p Prediction, o PredictOptions, scratch *diag.Workspace) Prediction {
+	expected, observations, latent := values[0], values[1], values[len(values)-1]
+	mean := func(values []float64) draws.Number { return draws.Number(vec.Sum(values) / float64(len(values))) }
+	interval := func(values []float64, discrete bool) (lower, median, upper draws.Number) {
+		sorted := scratch.Sorted([][]float64{values})
+		quantile := func(p float64) draws.Number {
+			if discrete && sorted != nil { // a value that can occur
+				return draws.Number(sorted[int(math.Round(p*float64(len(sorted)-1)))])
+			}
+			return draws.Number(diag.Quantile(sorted, p))
+		}
+		return quantile((1 - o.Level) / 2), quantile(0.5), quantile((1 + o.Level) / 2)
+	}
+	if m.Categories != nil {
+		scores := m.response.CategoryValues()
+		for s, category := range observations {
+			observations[s] = scores[int(category)-1]
+		}
+		p.Probabilities = lists.Map(values[2:], mean)
 	}
 	if o.Draws {
-		p.ExpectedDraws, p.NewDraws = slices.Clone(draws.Expected), slices.Clone(draws.New)
+		p.NewDraws = draws.Numbers(observations)
+	}
+	if m.Categories != nil && !m.Ordered { // categories in no order have no mean or quantiles
+		return p
+	}
+	if o.Draws {
+		p.ExpectedDraws = draws.Numbers(expected)
+	}
+	if !m.Bounded {
+		latent = expected
+	}
+	p.Mean, p.Latent = mean(expected), mean(latent)
+	if !m.Point {
+		p.MeanLower, _, p.MeanUpper = interval(expected, false)
+		p.Lower, p.Median, p.Upper = interval(observations, m.response.Discrete())
 	}
 	return p
 }
 
-// Coding says, if the response is categories, which numbers stand for them in predictions.
-func (m *Model) Coding() []string {
+// coding says, if the response is categories, which numbers stand for them in predictions.
+func (m *Model) coding() []string {
 	switch r := m.response; {
 	case m.Ordered:
 		return []string{fmt.Sprintf("In means and quantiles, the categories %s count as %v.", table.Quote(r.Categories), r.CategoryValues())}
