@@ -10,6 +10,7 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/present"
 	"github.com/mixwell/mixwell/report"
 	"github.com/mixwell/mixwell/templates"
 )
@@ -106,7 +107,8 @@ func fitAPI[T any](method, command string, compute fitResult[T], summary, fields
 		if err != nil {
 			return err
 		}
-		return c.JSON(http.StatusOK, result)
+		c.Response().Header().Set(echo.HeaderContentType, echo.MIMEApplicationJSON)
+		return present.WriteJSON(c.Response(), result)
 	})
 	return api[T](method, fitRoute+"/"+command, handle, summary, fields).of(command)
 }

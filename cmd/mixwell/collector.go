@@ -56,8 +56,8 @@ func (p *pacer) pace() {
 	const runtimeMinimum = 4 << 20 // the runtime scales this smallest heap by the percentage too
 	percent := 100 * max(smallHeap-live, leastHeadroom) / max(live, runtimeMinimum)
 	// Go's default lets a heap double. A large one here is mostly numbers, which cost
-	// little to trace, so its garbage is held to a third.
-	least := min(max(100*smallHeap/max(live, 1), 33), 100)
+	// little to trace, so its garbage is held to a quarter.
+	least := min(max(100*smallHeap/max(live, 1), 25), 100)
 	if p.sparing {
 		// Word of a collection can come late, and a percentage that was meant for a
 		// small heap then applies to a larger one. A limit holds that in check.

@@ -44,12 +44,10 @@ func keptIntervals(ctx context.Context, f *fitcore.Fit, scope Scope, p *Predicti
 			}
 		}
 		found, err := find()
-		if err != nil {
-			return nil, err
-		}
-		content, err = binary.Append(binary.AppendUvarint(nil, uint64(found.unreliable)), binary.LittleEndian, found.rows)
 		if err == nil {
-			contents.Of(f).SaveCache(ctx, key, content)
+			contents.Of(f).SaveCache(ctx, key, func(content []byte) ([]byte, error) {
+				return binary.Append(binary.AppendUvarint(content, uint64(found.unreliable)), binary.LittleEndian, found.rows)
+			})
 		}
 		return found, err
 	})
@@ -64,17 +62,18 @@ type predictive struct {
 
 func findIntervals(ctx context.Context, f *fitcore.Fit, scope Scope, p *Predictions, level float64) (*intervals, error) {
 	inSample, leftOut := &intervals{rows: make([]Interval, len(p.Values))}, new(intervals)
-	var weigh func(*loo.Smoother, int) ([]float64, error)
+	var logLik []fitcore.Variable
 	var unreliable atomic.Int64
 	if scope == LeftOut {
 		var err error
-		if weigh, err = leaveOut(ctx, f, p, &unreliable); err != nil {
+		logLik, err = logLikOf(f, p)
+		if err != nil {
 			return nil, err
 		}
 		leftOut.rows = slices.Clone(inSample.rows)
 	}
 	scratch := sync.Pool{New: func() any { return new(predictive) }}
-	err := scanPredictions(ctx, f, p, func(i int, chains [][]float64) error {
+	err := scanPredictions(ctx, f, p, logLik, func(i int, chains, logLik [][]float64) error {
 		s := scratch.Get().(*predictive)
 		defer scratch.Put(s)
 		sample, ok := checks.NewSample(&s.work, chains...)
@@ -82,15 +81,19 @@ func findIntervals(ctx context.Context, f *fitcore.Fit, scope Scope, p *Predicti
 			return fmt.Errorf("%s or its observation is NaN, so it has no interval", p.Variables[i].Name)
 		}
 		inSample.rows[i] = sample.Predict(p.Values[i], level, i)
-		if weigh == nil {
+		if scope == InSample {
 			return nil
 		}
-		weights, err := weigh(&s.smoother, i)
-		if err == nil {
-			s.cumulative = slices.Grow(s.cumulative[:0], len(weights))
-			leftOut.rows[i] = sample.Weighted(weights, s.cumulative).Predict(p.Values[i], level, i)
+		if err := loo.CheckFinite(i, logLik); err != nil {
+			return err
 		}
-		return err
+		weights, k := s.smoother.LeaveOut(logLik)
+		if k > loo.KThreshold(len(weights)) {
+			unreliable.Add(1)
+		}
+		s.cumulative = slices.Grow(s.cumulative[:0], len(weights))
+		leftOut.rows[i] = sample.Weighted(weights, s.cumulative).Predict(p.Values[i], level, i)
+		return nil
 	})
 	if err != nil || scope == InSample {
 		return inSample, err
@@ -100,8 +103,8 @@ func findIntervals(ctx context.Context, f *fitcore.Fit, scope Scope, p *Predicti
 	return leftOut, err
 }
 
-// leaveOut returns the function that gives the weights without one observation.
-func leaveOut(ctx context.Context, f *fitcore.Fit, p *Predictions, unreliable *atomic.Int64) (func(*loo.Smoother, int) ([]float64, error), error) {
+// logLikOf returns the log likelihood of each of the predicted observations.
+func logLikOf(f *fitcore.Fit, p *Predictions) ([]fitcore.Variable, error) {
 	logLik, err := LogLikelihood(f)
 	if err != nil {
 		return nil, err
@@ -114,21 +117,7 @@ func leaveOut(ctx context.Context, f *fitcore.Fit, p *Predictions, unreliable *a
 			return nil, fmt.Errorf("%s and %s are not of the same observations: %w", LogLik, p.Predicted, err)
 		}
 	}
-	read := contents.Of(f).Reader(ctx, logLik)
-	return func(s *loo.Smoother, i int) ([]float64, error) {
-		chains, err := read(i)
-		if err == nil {
-			err = loo.CheckFinite(i, chains)
-		}
-		if err != nil {
-			return nil, err
-		}
-		weights, k := s.LeaveOut(chains)
-		if k > loo.KThreshold(len(weights)) {
-			unreliable.Add(1)
-		}
-		return weights, nil
-	}, nil
+	return logLik, nil
 }
 
 // FewReplicates is the number of simulated data sets that [Replicates] keeps
@@ -159,20 +148,24 @@ func fewReplicates(f *fitcore.Fit, p *Predictions) *atomic.Pointer[replicates] {
 	return few
 }
 
-// scanPredictions is [contents.Fit.scan] of the predictions, and keeps a few replicates on the way.
-func scanPredictions(ctx context.Context, f *fitcore.Fit, p *Predictions, visit func(i int, chains [][]float64) error) error {
+// scanPredictions is [contents.Fit.ScanBeside] of the predictions, and keeps a few replicates on the way.
+func scanPredictions(ctx context.Context, f *fitcore.Fit, p *Predictions, others []fitcore.Variable, visit func(i int, chains, other [][]float64) error) error {
 	var few replicates
 	if FewReplicates*len(p.Values) <= mostReplicated && fewReplicates(f, p).Load() == nil {
 		few = newReplicates(FewReplicates, len(p.Values))
 	}
-	err := contents.Of(f).Scan(ctx, p.Variables, func(i int, chains [][]float64) error {
+	err := contents.Of(f).ScanBeside(ctx, p.Variables, others, func(i int, chains, other [][]float64) error {
 		few.take(i, chains, 0, FewReplicates)
-		return visit(i, chains)
+		return visit(i, chains, other)
 	})
 	if err == nil && few != nil {
 		fewReplicates(f, p).Store(&few)
 	}
 	return err
+}
+
+func (p *Predictions) hasOnly(rows []int) bool {
+	return slices.Equal(rows, lists.Indices(len(p.Variables)))
 }
 
 // Replicates returns count simulated data sets, taken evenly from the draws, as
@@ -185,20 +178,23 @@ func Replicates(ctx context.Context, f *fitcore.Fit, p *Predictions, rows []int,
 		}
 		return sets, nil
 	}
-	take := func(i int, chains [][]float64) error {
+	take := func(i int, chains, _ [][]float64) error {
 		sets.take(i, chains, 0, count)
 		return nil
 	}
-	if slices.Equal(rows, lists.Indices(len(p.Variables))) {
-		return sets, scanPredictions(ctx, f, p, take)
+	if p.hasOnly(rows) {
+		return sets, scanPredictions(ctx, f, p, nil, take)
 	}
-	return sets, contents.Of(f).Scan(ctx, table.Pick(p.Variables, rows), take)
+	return sets, contents.Of(f).ScanBeside(ctx, table.Pick(p.Variables, rows), nil, take)
 }
 
 // EachReplicate passes the data sets of [Replicates] to visit, which must not keep them.
 // Its memory does not grow with their number: many are made in several passes over the draws.
 func EachReplicate(ctx context.Context, f *fitcore.Fit, p *Predictions, rows []int, count int, visit func(set []float64)) error {
-	variables, room := table.Pick(p.Variables, rows), newReplicates(min(count, max(mostReplicated/len(rows), 1)), len(rows))
+	variables, room := p.Variables, newReplicates(min(count, max(mostReplicated/len(rows), 1)), len(rows))
+	if !p.hasOnly(rows) {
+		variables = table.Pick(variables, rows)
+	}
 	for first := 0; first < count; first += len(room) {
 		sets := room[:min(len(room), count-first)]
 		err := contents.Of(f).Scan(ctx, variables, func(i int, chains [][]float64) error {

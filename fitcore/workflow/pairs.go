@@ -99,7 +99,10 @@ func PredictionsOf(ctx context.Context, f *fitcore.Fit, pair Pair) (*Predictions
 	if len(variables) != len(observed.Reals) {
 		return nil, fmt.Errorf("%s has %d values, but %s has %d", pair.Observed, len(observed.Reals), pair.Predicted, len(variables))
 	}
-	values, err := valuesFor(variables, observed)
+	values := observed.Reals
+	if f.Formula == nil {
+		values, err = valuesFor(variables, observed)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot be paired with %s: %w", pair.Predicted, pair.Observed, err)
 	}

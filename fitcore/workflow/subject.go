@@ -72,10 +72,14 @@ func newSubject(ctx context.Context, r fitcore.Request) (subject, error) {
 	if err := r.Complete(); err != nil {
 		return nil, err
 	}
-	if r.Formula != nil {
-		return newFormulaSubject(r)
+	if r.Formula == nil {
+		return newProgramSubject(ctx, r)
 	}
-	return newProgramSubject(ctx, r)
+	m, err := sourceOf(r).Regression()
+	if err != nil {
+		return nil, err
+	}
+	return newFormulaSubject(r, m), nil
 }
 
 func dataFile(name string, set data.Set) (fitcore.File, error) {
@@ -104,7 +108,14 @@ func subjectOf(ctx context.Context, f *fitcore.Fit) (subject, error) {
 		if err != nil {
 			return nil, err
 		}
-		return newSubject(ctx, r)
+		if f.Formula == nil {
+			return newSubject(ctx, r)
+		}
+		m, err := contents.Of(f).Regression(ctx) // which spares a second copy of the table
+		if err != nil {
+			return nil, err
+		}
+		return newFormulaSubject(r, m), nil
 	})
 }
 

@@ -35,17 +35,13 @@ type formulaSubject struct {
 	variables []fitcore.Variable
 }
 
-func newFormulaSubject(r fitcore.Request) (*formulaSubject, error) {
-	m, err := sourceOf(r).Regression()
-	if err != nil {
-		return nil, err
-	}
+func newFormulaSubject(r fitcore.Request, m *regress.Model) *formulaSubject {
 	r.Settings.AdaptDelta = cmp.Or(r.Settings.AdaptDelta, m.AdaptDelta())
 	s := &formulaSubject{r, m, target.ReportedVariables(m, nil)}
 	for i := range s.variables {
 		s.variables[i].Column = i
 	}
-	return s, nil
+	return s
 }
 
 func (s *formulaSubject) simulate(ctx context.Context, known Truth, rng *rand.Rand, result *Simulated) error {

@@ -62,12 +62,11 @@ func Cached[T any](ctx context.Context, fit Holder, key string, compute func() (
 			return stored, nil
 		}
 		value, err := compute()
-		if err != nil || !f.cacheable() {
-			return value, err
-		}
-		content, err := json.Marshal(value)
 		if err == nil {
-			f.SaveCache(ctx, key, content)
+			f.SaveCache(ctx, key, func(content []byte) ([]byte, error) {
+				text, err := json.Marshal(value)
+				return append(content, text...), err
+			})
 		}
 		return value, err
 	})
@@ -90,9 +89,14 @@ func (f *Fit) LoadCache(ctx context.Context, key string) []byte {
 	return nil
 }
 
-// SaveCache may fail, as on a full disk, without the result being any worse.
-func (f *Fit) SaveCache(ctx context.Context, key string, content []byte) {
-	if f.cacheable() {
-		_ = f.Keeper.Put(ctx, entry.Entry{Kind: entry.Cache, Name: cacheName(key), Value: append([]byte(f.CacheTag), content...)})
+// SaveCache keeps what encode appends, which spares a copy of a large result. It may fail, as on a
+// full disk, without the result being any worse.
+func (f *Fit) SaveCache(ctx context.Context, key string, encode func([]byte) ([]byte, error)) {
+	if !f.cacheable() {
+		return
+	}
+	content, err := encode([]byte(f.CacheTag))
+	if err == nil {
+		_ = f.Keeper.Put(ctx, entry.Entry{Kind: entry.Cache, Name: cacheName(key), Value: content})
 	}
 }

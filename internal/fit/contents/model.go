@@ -109,7 +109,7 @@ func (f *Fit) Posterior(ctx context.Context) (*regress.Posterior, error) {
 
 // ByChain splits draws that lie one chain after another.
 func (f *Fit) ByChain(pooled []float64) [][]float64 {
-	return slices.Collect(slices.Chunk(pooled, f.Length()))
+	return slices.AppendSeq(make([][]float64, 0, f.Chains()), slices.Chunk(pooled, f.Length()))
 }
 
 // formulaDraws computes count elements, from first on, of an array that the

@@ -6,10 +6,10 @@ import (
 	"math"
 	"runtime"
 	"slices"
-	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/base/parallel"
 	"github.com/mixwell/mixwell/internal/stats/draws"
 )
@@ -26,7 +26,7 @@ func (f *Fit) batchSize(n int) int {
 
 // Each is described with the public Fit.
 func (f *Fit) Each(ctx context.Context, variables []draws.Variable, visit func(i int, chains [][]float64) error) error {
-	return f.inBatches(ctx, variables, false, func(i int, chains [][]float64) error { return visit(i, f.cut(chains)) })
+	return f.Scan(ctx, variables, func(i int, chains [][]float64) error { return visit(i, lists.Map(chains, slices.Clone)) })
 }
 
 // Scan is [Fit.Each] in memory that is reused once visit returns.
@@ -34,25 +34,29 @@ func (f *Fit) Scan(ctx context.Context, variables []draws.Variable, visit func(i
 	return f.ScanUncut(ctx, variables, func(i int, chains [][]float64) error { return visit(i, f.cut(chains)) })
 }
 
-// ScanUncut is scan with every draw of every chain.
+// ScanUncut is [Fit.Scan] with every draw of every chain.
 func (f *Fit) ScanUncut(ctx context.Context, variables []draws.Variable, visit func(i int, chains [][]float64) error) error {
-	return f.inBatches(ctx, variables, true, visit)
+	return f.inBatches(ctx, variables, nil, func(i int, chains, _ [][]float64) error { return visit(i, chains) })
+}
+
+// ScanBeside is [Fit.Scan] that passes the draws of others[i] beside those of variables[i], unless others is nil.
+func (f *Fit) ScanBeside(ctx context.Context, variables, others []draws.Variable, visit func(i int, chains, other [][]float64) error) error {
+	return f.inBatches(ctx, variables, others, func(i int, chains, other [][]float64) error { return visit(i, f.cut(chains), f.cut(other)) })
 }
 
 // inBatches returns, of several errors, that of the first variable.
-func (f *Fit) inBatches(ctx context.Context, variables []draws.Variable, reuse bool, visit func(i int, chains [][]float64) error) error {
+func (f *Fit) inBatches(ctx context.Context, variables, others []draws.Variable, visit func(i int, chains, other [][]float64) error) error {
 	size := f.batchSize(len(variables))
-	newRoom := func() []float64 {
-		if reuse {
-			return f.roomFor(size)
+	newRooms := func() [2][]float64 { return [2][]float64{f.roomFor(size), f.roomFor(min(size, len(others)))} }
+	return parallel.EachWith((len(variables)+size-1)/size, newRooms, func(rooms [2][]float64, batch int) error {
+		first, end := batch*size, min((batch+1)*size, len(variables))
+		columns, err := f.read(ctx, variables[first:end], rooms[0])
+		beside := make([][][]float64, len(columns))
+		if others != nil && err == nil {
+			beside, err = f.read(ctx, others[first:end], rooms[1])
 		}
-		return nil
-	}
-	return parallel.EachWith((len(variables)+size-1)/size, newRoom, func(room []float64, batch int) error {
-		first := batch * size
-		columns, err := f.read(ctx, variables[first:min(first+size, len(variables))], room)
 		for i := 0; i < len(columns) && err == nil; i++ {
-			err = visit(first+i, columns[i])
+			err = visit(first+i, columns[i], beside[i])
 		}
 		return err
 	})
@@ -61,37 +65,6 @@ func (f *Fit) inBatches(ctx context.Context, variables []draws.Variable, reuse b
 // roomFor returns memory in which [Fit.read] can put so many variables.
 func (f *Fit) roomFor(variables int) []float64 {
 	return make([]float64, variables*f.Whole().TotalDraws())
-}
-
-// Reader returns a function that gives the draws of variables[i], for code that
-// asks for them one at a time, in roughly rising order and perhaps from several
-// goroutines. It reads ahead in batches. The draws must not be changed.
-func (f *Fit) Reader(ctx context.Context, variables []draws.Variable) func(i int) ([][]float64, error) {
-	size, kept := f.batchSize(len(variables)), 2*runtime.GOMAXPROCS(0)
-	var mu sync.Mutex
-	batches := map[int]func() ([][][]float64, error){}
-	var order []int
-	return func(i int) ([][]float64, error) {
-		first := i - i%size
-		mu.Lock()
-		batch := batches[first]
-		if batch == nil {
-			batch = sync.OnceValues(func() ([][][]float64, error) {
-				return f.DrawsOf(ctx, variables[first:min(first+size, len(variables))])
-			})
-			batches[first], order = batch, append(order, first)
-			if len(order) > kept {
-				delete(batches, order[0])
-				order = order[1:]
-			}
-		}
-		mu.Unlock()
-		columns, err := batch()
-		if err != nil {
-			return nil, err
-		}
-		return columns[i-first], nil
-	}
 }
 
 // SumOf adds up the elements of an array in each draw.

@@ -54,8 +54,8 @@ func (f *Fit) Statistics(ctx context.Context, variables []draws.Variable) ([]dia
 	if err != nil {
 		return nil, err
 	}
-	if len(missing) >= ManyVariables && f.cacheable() {
-		f.SaveCache(ctx, "summary", f.known.encode(f.ownColumns()))
+	if len(missing) >= ManyVariables {
+		f.SaveCache(ctx, "summary", func(content []byte) ([]byte, error) { return f.known.encode(content, f.ownColumns()), nil })
 	}
 	return result, nil
 }
@@ -113,10 +113,10 @@ type storedSummary struct {
 }
 
 // encode leaves out the columns from end on: those of questions, which can be redefined.
-func (s *summaries) encode(end int) []byte {
+func (s *summaries) encode(content []byte, end int) []byte {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	content := make([]byte, 0, len(s.byColumn)*binary.Size(storedSummary{}))
+	content = slices.Grow(content, len(s.byColumn)*binary.Size(storedSummary{}))
 	for _, column := range slices.Sorted(maps.Keys(s.byColumn)) {
 		if column < end {
 			// This fails only for types of no fixed size.
