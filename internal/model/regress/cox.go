@@ -8,6 +8,8 @@ import (
 	"sort"
 	"strconv"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mixwell/mixwell/internal/engine/special"
 	"github.com/mixwell/mixwell/internal/engine/vec"
 	"github.com/mixwell/mixwell/internal/model/formula"
@@ -17,21 +19,22 @@ import (
 
 // cox has the hazard mu · h(t), with a baseline h that is a mixture of cubic M-splines (Ramsay 1988). With H the integral
 // of h, H(t) is exponential with the rate mu. So the scope binds every time to its H, and the density gains log h(t).
-// H is 1 at the last time, which makes the intercept the log of the cumulative hazard there.
+// Each spline's integral over a row's follow-up averages 1. So a weight is about its spline's share of the events, and the
+// intercept is the log of a row's expected number of them, which the data tell apart from the weights.
 var cox = &Family{
 	Name: "cox", About: "times to an event, with proportional hazards of any shape", Links: []string{"log"}, values: fromZero, lifetime: true,
 	distribution: distribution{"exponential", "{mu}"}, drawAbove: "{truncate_lower} + exponential_rng({mu})",
 	mean: "restricted_mean({mu}, {grid})", working: coxWorking, setup: addBaselineHazard,
 	functions: []string{`// The time at which the baseline's cumulative hazard reaches a value, from those on a grid.
 real time_at(real cumulative, vector grid, vector at_grid) {
-real time = 0;
+real time = grid[1];
 for (g in 2:rows(grid)) {
 real share = fmax((cumulative - at_grid[g - 1]) / (at_grid[g] - at_grid[g - 1]), 0);
 time += (grid[g] - grid[g - 1]) * (g == rows(grid) ? share : fmin(share, 1));
 }
 return time;
 }`, `real restricted_mean(real ratio, vector grid, vector at_grid) {
-real total = 0;
+real total = grid[1];
 for (g in 2:rows(grid)) {
 real rise = ratio * (at_grid[g] - at_grid[g - 1]);
 total -= (grid[g] - grid[g - 1]) * exp(-ratio * at_grid[g - 1]) * expm1(-rise) / rise;
@@ -46,6 +49,9 @@ type baselineHazard struct {
 	response *Response
 	// knots are those of the I-splines, with each end repeated. Draws and means take H to be straight between the times of grid.
 	knots, grid []float64
+	// exposures are the I-splines' average rises over the rows' follow-up, and events counts the rows that are not right-censored.
+	exposures []float64
+	events    float64
 }
 
 const hazardOrder = 5 // that of the integral of a cubic
@@ -61,7 +67,8 @@ func addBaselineHazard(m *Model, r *Response) error {
 	if err := h.placeKnots(m.Fitted.Observed[r.index]); err != nil {
 		return err
 	}
-	labels := make([]string, len(h.knots)-hazardOrder-1)
+	h.measureExposures(m.Fitted.Observed[r.index])
+	labels := make([]string, len(h.exposures))
 	for k := range labels {
 		labels[k] = strconv.Itoa(k + 1)
 	}
@@ -93,6 +100,7 @@ func addBaselineHazard(m *Model, r *Response) error {
 }
 
 // placeKnots puts equally many events between the knots, whose number grows as the cube root of theirs.
+// They start when the first row enters; as in a Kaplan–Meier curve, there is no hazard before.
 func (h *baselineHazard) placeKnots(o *Observed) error {
 	const mostInner, gridSteps = 6, 5
 	var events []float64
@@ -101,21 +109,24 @@ func (h *baselineHazard) placeKnots(o *Observed) error {
 			events = append(events, y)
 		}
 	}
-	last := slices.Max(slices.Concat(o.y, o.interval.Upper))
-	if len(events) == 0 || last == 0 {
-		return fmt.Errorf("no row has the event after the time 0, so the hazard of %s cannot be estimated", h.response.Name)
+	start, last := 0.0, slices.Max(slices.Concat(o.y, o.interval.Upper))
+	if o.truncation.Lower != nil {
+		start = slices.Min(o.truncation.Lower)
+	}
+	if len(events) == 0 || last == start {
+		return fmt.Errorf("no row has the event after the time %g, so the hazard of %s cannot be estimated", start, h.response.Name)
 	}
 	slices.Sort(events)
-	count := min(int(math.Cbrt(float64(len(events))+0.5))-1, mostInner)
-	breaks := []float64{0}
-	if events[0] > last/10 { // as for ages, where a long time passes before the first event
-		breaks = append(breaks, 0.95*events[0])
+	h.events = float64(len(events))
+	count, breaks := min(int(math.Cbrt(h.events+0.5))-1, mostInner), []float64{start}
+	if wait := events[0] - start; wait > (last-start)/10 { // as for ages, where a long time passes before the first event
+		breaks = append(breaks, start+0.95*wait)
 	}
 	for k := range count {
 		breaks = append(breaks, special.Quantile(events, float64(k+1)/float64(count+1)))
 	}
 	breaks = slices.Compact(append(breaks, last))
-	h.knots = slices.Concat(make([]float64, hazardOrder-1), breaks, slices.Repeat([]float64{last}, hazardOrder-1))
+	h.knots = slices.Concat(slices.Repeat([]float64{start}, hazardOrder-1), breaks, slices.Repeat([]float64{last}, hazardOrder-1))
 	for k, end := range breaks[1:] {
 		for step := range gridSteps {
 			h.grid = append(h.grid, breaks[k]+(end-breaks[k])*float64(step)/gridSteps)
@@ -123,6 +134,19 @@ func (h *baselineHazard) placeKnots(o *Observed) error {
 	}
 	h.grid = append(h.grid, last)
 	return nil
+}
+
+func (h *baselineHazard) measureExposures(o *Observed) {
+	h.exposures = make([]float64, len(h.knots)-hazardOrder-1)
+	for i, y := range o.y {
+		vec.Add(h.exposures, h.exposures, h.splines(y, 0))
+		if o.truncation.Lower != nil {
+			vec.Sub(h.exposures, h.exposures, h.splines(o.truncation.Lower[i], 0))
+		}
+	}
+	for k, total := range h.exposures {
+		h.exposures[k] = max(total, 1) / float64(len(o.y)) // at least one row's, in case none is at risk under a spline
+	}
 }
 
 // Horizon is the time up to which the mean of a cox response counts, and otherwise infinite.
@@ -133,19 +157,25 @@ func (r *Response) Horizon() float64 {
 	return slices.Max(r.baseline.grid)
 }
 
-// basis returns the I-splines at a time, or the M-splines, which are their derivatives. Each is a sum of the later
-// B-splines. Past the last time, the hazard stays at its average over the last step of the grid.
 func (h *baselineHazard) basis(time float64, derivative int) []float64 {
+	b := h.splines(time, derivative)
+	floats.Div(b, h.exposures)
+	return b
+}
+
+// splines returns the I-splines at a time, or the M-splines, which are their derivatives. Each is a sum of the later
+// B-splines. Past the last time, the hazard stays at its average over the last step of the grid.
+func (h *baselineHazard) splines(time float64, derivative int) []float64 {
 	before, last := h.grid[len(h.grid)-2], h.grid[len(h.grid)-1]
 	if time > last {
-		slopes := h.basis(before, 0)
+		slopes := h.splines(before, 0)
 		vec.Affine(slopes, slopes, -1/(last-before), 1/(last-before))
 		if derivative == 0 {
 			vec.Affine(slopes, slopes, time-last, 1)
 		}
 		return slopes
 	}
-	b := formula.BSplines(h.knots, hazardOrder, max(time, 0), derivative)
+	b := formula.BSplines(h.knots, hazardOrder, max(time, h.grid[0]), derivative)
 	first := sort.Search(len(h.knots), func(i int) bool { return h.knots[i] > time || h.knots[i] == last }) - hazardOrder
 	for k := len(b) - 2; k > 0; k-- {
 		b[k] = max(b[k]+b[k+1], 0)
@@ -179,9 +209,23 @@ func (h *baselineHazard) times(r *Rows) []field {
 	return slices.DeleteFunc(h.response.fields(r.Observed[h.response.index]), func(f field) bool { return f.values == nil || !slices.Contains(hazardTimes, f.key) })
 }
 
+// The weights are sampled through the roots of their splines' counts of events, which have the same spread at any size. On
+// the log scale of Stan's simplex, a small weight has a long tail and a wall, and takes ten times the gradients.
+const (
+	rootsCode = `vector[%d] baseline#_root = log1p_exp(baseline#_free);
+real baseline#_total = dot_self(baseline#_root);
+vector[%[1]d] baseline# = square(baseline#_root) / baseline#_total;  // the weights of the baseline hazard's splines`
+	rootsPrior = `// The total affects nothing else. Its prior gives each root a spread of about 1, and the Jacobian follows.
+baseline#_total ~ gamma(%s, 0.25);
+target += sum(log(baseline#_root) + log_inv_logit(baseline#_free)) - %d * log(baseline#_total);`
+)
+
 func (h *baselineHazard) write(w *writer) {
 	at, size := w.with(h.response.suffix), len(h.shares)
-	h.declareIn(w, "the weights of the baseline hazard's splines")
+	at.add(&w.parameters, "vector<offset=%s>[%d] baseline#_free;", literal(short(2*math.Sqrt(h.events/float64(size)))), size)
+	at.add(&w.transformed, rootsCode, size)
+	h.writePrior(w)
+	at.add(&w.model, rootsPrior, literal(h.events), size-1)
 	at.add(&w.data, "matrix[N, %d] hazard#_basis;  // M-splines at the response", size)
 	at.add(&w.afterParts, "vector[N] hazard# = hazard#_basis * baseline#;")
 	for _, f := range h.times(w.Fitted) {
@@ -203,7 +247,7 @@ func (h *baselineHazard) data(set data.Set, r *Rows) {
 	set["grid"+s], set["H_grid"+s+"_basis"] = vectorValue(h.grid, false), matrixValue(len(h.grid), h.bases(h.grid, 0))
 }
 
-// coxWorking counts each row's event over its exposure: the Nelson–Aalen estimate of H, from its entry to its time.
+// coxWorking counts each row's event over its exposure: the Nelson–Aalen estimate of H, from its entry to its time, scaled to average 1.
 func coxWorking(_ *part, o *Observed) *working {
 	n := len(o.y)
 	w := &working{y: make([]float64, n), trials: make([]float64, n), sides: make([]float64, n), link: "log", discrete: true}
@@ -224,6 +268,9 @@ func coxWorking(_ *part, o *Observed) *working {
 	}
 	for i, y := range o.y {
 		w.trials[i] = max(upTo(y)-upTo(at(o.truncation.Lower, i, -1)), 1e-9)
+	}
+	vec.Affine(w.trials, w.trials, 1/meanOrZero(w.trials), 0)
+	for i := range o.y {
 		w.y[i], w.sides[i] = 1/w.trials[i], indicator(o.Side(i) == formula.LeftCensored)
 		if o.Side(i) == formula.RightCensored {
 			w.y[i], w.sides[i] = 0, -1
