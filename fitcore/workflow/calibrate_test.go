@@ -122,7 +122,7 @@ func TestEveryFamilyAndTermIsCalibrated(t *testing.T) {
 		{"Surv(amount, yes) ~ x", "cox", narrow},
 		{"y | cens(lower = -1) ~ x", "", "sigma ~ lognormal(0, 0.3)"}, {"count | trunc(upper = 6) ~ x", "poisson", narrow},
 		{"y ~ x + ar(1)", ""}, {"y | se(amount) ~ (1 | g)", ""}, {"bf(y ~ (1 | p | g), sigma ~ (1 | p | g))", "", "sd ~ normal(0, 0.5)", "sigma_coefficients ~ normal(0, 0.5)"},
-		{"y ~ s(x, k = 5)", "", "sds ~ normal(0, 2)"}, {"y ~ mo(level)", ""}, {"y ~ x + z", "", "coefficients ~ horseshoe(3, df_global = 3)"},
+		{"y ~ s(x, k = 5)", "", "sds ~ normal(0, 2)"}, {"y ~ mo(level) * mo(grade) + (0 + mo(level) | g)", ""}, {"y ~ x + z", "", "coefficients ~ horseshoe(3, df_global = 3)"},
 		{"bf(y ~ top * amount / (half + amount), top + half ~ 1, nl = TRUE)", "", "top ~ normal(3, 1)", "half ~ lognormal(0, 0.5)"},
 		{"bf(y ~ x) + bf(x ~ z)", "", "sigma ~ lognormal(0, 0.3)"}, {"bf(y ~ mi(some)) + bf(some | mi() ~ z)", "", "sigma ~ lognormal(0, 0.3)"},
 	} {

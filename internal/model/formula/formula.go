@@ -52,17 +52,20 @@ func Parse(text string) (f *Formula, err error) {
 	parsed := &Formula{text: text}
 	var last []*equation
 	for _, e := range list {
-		for _, item := range e.summands() {
-			last = parsed.add(item, last)
-		}
+		last = parsed.add(e, last)
 	}
 	return parsed, nil
 }
 
-// add takes one of the items that "+" or ";" join. last are the responses that the item before it was about.
+// add takes an item, or several that "+" joins, and returns the responses that it is about. last are those of what came before it.
 func (f *Formula) add(e *expr, last []*equation) []*equation {
 	e = e.withoutBrackets()
 	switch {
+	case e.isBinary("+"):
+		last = f.add(e.args[0], last)
+		known := len(f.equations)
+		f.add(e.args[1], last)
+		return slices.Concat(last, f.equations[known:])
 	case e.isBinary("~") && last == nil:
 		return f.addResponses(e)
 	case e.isBinary("~"):
@@ -74,17 +77,20 @@ func (f *Formula) add(e *expr, last []*equation) []*equation {
 		last = f.addResponses(e.args[0])
 		addOptions(last, e.args[1:])
 	case e.isCall("mvbf") || e.isCall("mvbrmsformula"):
+		last = nil
 		for _, arg := range e.args {
 			if arg.label == "rescor" {
 				f.rescor = new(constantEvaluator().flag(arg, true))
 			} else {
-				last = f.add(arg, nil)
+				last = append(last, f.add(arg, nil)...)
 			}
 		}
 	case last == nil:
 		panic(needsTilde(e))
 	case e.isCall("set_rescor"):
 		f.rescor = new(constantEvaluator().flag(match(e, "rescor?")["rescor"], true))
+	case e.isCall("lf") && len(last) > 1:
+		panic(source.Errorf(e.span, "lf() follows several responses").WithHint("put its formulas in the bf() of their response, as in bf(y ~ x, sigma ~ z)"))
 	case e.isCall("lf"):
 		addOptions(last, e.args)
 	case e.kind == callExpr:
@@ -168,9 +174,15 @@ func (q *equation) requireNew(parameter string, at *expr) {
 	}
 }
 
+// setFamily gives a family to all the responses before it, as brms does. It refuses to replace one of several, which is seldom meant.
 func setFamily(equations []*equation, e *expr) {
+	family, link := readFamily(e)
 	for _, q := range equations {
-		q.family, q.link = readFamily(e)
+		if len(equations) > 1 && q.family != "" && (q.family != family || q.link != link) {
+			panic(source.Errorf(e.span, "a family after several formulas is for all of them, but %s has %s already", q.response, q.family).
+				WithHint("give each its own, as in bf(y ~ x, family = poisson) + bf(z ~ x, family = gaussian)"))
+		}
+		q.family, q.link = family, link
 	}
 }
 

@@ -96,7 +96,7 @@ func (f *framer) requireTerms(s *termSet) {
 	for _, e := range s.variables {
 		switch {
 		case e.isCall("mo"):
-			f.requireFinite(monotonicArgument(e))
+			f.requireFinite(monotonicArguments(e)["x"])
 		case e.isCall("mi"): // its missing values are estimated
 		case slices.Contains(used, e) || slices.Contains(s.offsets, e):
 			f.requireFinite(e)

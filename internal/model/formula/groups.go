@@ -52,9 +52,6 @@ func (p *partTerms) addGroups(e *expr, bracketed bool) (labels []string) {
 	if len(grouping.terms) == 0 || len(g.effects.terms) == 0 && !g.effects.intercept {
 		refuse(e, "a group term needs an effect before the bar and a column after it")
 	}
-	if i := slices.IndexFunc(g.effects.variables, isLatent); i >= 0 {
-		panic(source.Errorf(e.span, "the effect of %s cannot vary by group", g.effects.variables[i]).WithHint("let the intercept vary, or write its interaction with the groups"))
-	}
 	for _, t := range grouping.terms {
 		if right.withoutBrackets().isBinary("/") {
 			slices.Reverse(t)

@@ -12,28 +12,33 @@ import (
 	"github.com/mixwell/mixwell/internal/model/table"
 )
 
-// Latent is a predictor whose values are partly estimated: mo(x) or mi(x). The model matrix
+// Latent is a column of a model matrix that has mo(x) or mi(x) in it, whose values are partly estimated. The matrix
 // has stand-ins for them, so that its coefficient is centred and scaled like any other.
 type Latent struct {
-	// Name is brms's, such as moage. Column is the place in the matrix of Values times Multiplier,
-	// which holds the rest of an interaction, or is nil.
-	Name               string
-	Column             int
-	Values, Multiplier []float64
-	// For mo(), Levels names the categories, and Values counts them from 0.
-	Levels []string
-	// For mi(), Response is the place of the response that x is, and Values has Fill where that is missing.
-	Response int
-	Fill     float64
+	// Column is its place in the matrix, which has the product of Multiplier and each factor's Values.
+	Column  int
+	Factors []LatentFactor
+	// Multiplier holds the rest of an interaction, or is nil.
+	Multiplier []float64
+}
 
-	source *expr
+// LatentFactor is one mo(x) or mi(x).
+type LatentFactor struct {
+	// Name is brms's, such as moage.
+	Name   string
+	Values []float64
+	// For mo(), Levels names the categories, and Values counts them from 0. Those with the same ID have the same steps.
+	Levels []string
+	ID     string
+	// For mi(), Response is the place of the response that x is, and Values has its mean where it is missing.
+	Response int
 }
 
 const maxSteps = 100
 
 func isLatent(e *expr) bool { return e.isCall("mo") || e.isCall("mi") }
 
-func monotonicArgument(e *expr) *expr { return match(e, "x id!")["x"] }
+func monotonicArguments(e *expr) arguments { return match(e, "x id?") }
 
 // BareName spells a name as brms does inside the names of parameters: with its letters and digits alone.
 func BareName(name string) string {
@@ -64,41 +69,44 @@ func (f *Formula) imputed() map[string]int {
 	return places
 }
 
-// latentOf returns the latent variable among those of a term, or nil.
-func (f *framer) latentOf(variables []*expr) *Latent {
-	found := slices.DeleteFunc(variables, func(e *expr) bool { return !isLatent(e) })
-	switch {
-	case len(found) == 0:
-		return nil
-	case len(found) > 1:
-		panic(source.Errorf(found[1].span, "%s and %s cannot be in one interaction", found[0], found[1]).WithHint("either can interact with ordinary columns"))
-	case found[0].isCall("mo"):
-		return f.monotonic(found[0])
+// inLatentOrder arranges the variables of a term as brms does in a name. It expands the terms that have
+// mo() or mi() apart from the rest, so z * mo(x) gives mox:z.
+func (s *termSet) inLatentOrder(t term) []int {
+	isPlain := func(t term) bool { return !slices.ContainsFunc(table.Pick(s.variables, t), isLatent) }
+	if isPlain(t) {
+		return t
 	}
-	return f.imputation(found[0])
+	order := slices.Concat(slices.DeleteFunc(slices.Clone(s.terms), isPlain)...)
+	return slices.SortedFunc(slices.Values(t), func(a, b int) int { return slices.Index(order, a) - slices.Index(order, b) })
 }
 
-// addLatent notes the columns of a term that are about to be appended. l may be nil.
-func (m *Matrix) addLatent(l *Latent, multipliers *Matrix) {
-	if l == nil {
-		return
+// latentFactor reads mo(x) or mi(x), and reports whether any of its values are estimated.
+func (f *framer) latentFactor(e *expr) (l LatentFactor, estimated bool) {
+	if e.isCall("mi") {
+		return f.imputation(e), true
 	}
+	l = f.monotonic(e)
+	return l, len(l.Levels) > 2 // one step has no shares
+}
+
+// addLatent notes the columns of a term that are about to be appended, if it has latent factors. multipliers may be nil.
+func (m *Matrix) addLatent(factors []LatentFactor, multipliers *Matrix) {
 	columns := [][]float64{nil}
 	if multipliers != nil {
 		columns = multipliers.Columns
 	}
-	for j, column := range columns {
-		l.Column, l.Multiplier = len(m.Columns)+j, column
-		m.Latent = append(m.Latent, *l)
+	for j := 0; j < len(columns) && factors != nil; j++ {
+		m.Latent = append(m.Latent, Latent{len(m.Columns) + j, factors, columns[j]})
 	}
 }
 
 // monotonic takes whole numbers, which are one step apart, or categories in a known order.
-func (f *framer) monotonic(e *expr) *Latent {
-	x := monotonicArgument(e)
+func (f *framer) monotonic(e *expr) LatentFactor {
+	args := monotonicArguments(e)
+	x := args["x"]
 	c := f.kept(f.variable(x).columns[0])
 	levels := learn(f.evaluator, "steps of "+x.String(), func() []string { return f.steps(x, c) })
-	l := &Latent{Name: "mo" + termName(x), Levels: levels, source: e}
+	l := LatentFactor{Name: "mo" + termName(x), Levels: levels, ID: f.text(args["id"], "")}
 	if c.Kind == table.Text {
 		l.Values = c.WithLevels(levels).Positions(0)
 	} else {
@@ -137,7 +145,7 @@ func (f *framer) steps(x *expr, c *table.Column) (levels []string) {
 	return levels
 }
 
-func (f *framer) imputation(e *expr) *Latent {
+func (f *framer) imputation(e *expr) LatentFactor {
 	x := match(e, "x idx!")["x"]
 	response, modelled := f.imputed[x.String()]
 	if !modelled {
@@ -145,7 +153,7 @@ func (f *framer) imputation(e *expr) *Latent {
 	}
 	values := f.keptNumbers(x)
 	fill := learn(f.evaluator, "mean of "+x.String(), func() float64 { return stat.Mean(f.present(x), nil) })
-	return &Latent{Name: "mi" + termName(x), Response: response, Fill: fill, source: e, Values: mapNumbers(values, func(x float64) float64 {
+	return LatentFactor{Name: "mi" + termName(x), Response: response, Values: mapNumbers(values, func(x float64) float64 {
 		if math.IsNaN(x) {
 			return fill
 		}

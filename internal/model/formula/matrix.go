@@ -26,20 +26,24 @@ func (f *framer) matrix(s *termSet) *Matrix {
 	needsFullFactor := !s.intercept
 	for i, t := range s.terms {
 		var product, multipliers *Matrix
-		latent := f.latentOf(table.Pick(s.variables, t))
-		for _, v := range t {
-			e := s.variables[v]
-			if latent != nil && e == latent.source {
-				product = f.multiply(e, product, &Matrix{Names: []string{latent.Name}, Columns: [][]float64{latent.Values}})
-				continue
+		var latent []LatentFactor
+		hasLatent := slices.ContainsFunc(table.Pick(s.variables, t), isLatent)
+		for _, v := range s.inLatentOrder(t) {
+			e, estimated := s.variables[v], false
+			var coded *Matrix
+			if isLatent(e) {
+				var l LatentFactor
+				l, estimated = f.latentFactor(e)
+				coded = &Matrix{Names: []string{l.Name}, Columns: [][]float64{l.Values}}
+				if estimated {
+					latent = append(latent, l)
+				}
+			} else {
+				takesIntercept := needsFullFactor && !isMeasured(f.variable(e))
+				coded, needsFullFactor = f.code(e, takesIntercept || !s.hasMargin(i, v)), needsFullFactor && !takesIntercept
 			}
-			full := !s.hasMargin(i, v)
-			if needsFullFactor && !isMeasured(f.variable(e)) {
-				full, needsFullFactor = true, false
-			}
-			coded := f.code(e, full)
 			product = f.multiply(e, product, coded)
-			if latent != nil {
+			if hasLatent && !estimated {
 				multipliers = f.multiply(e, multipliers, coded)
 			}
 		}

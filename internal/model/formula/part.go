@@ -41,7 +41,10 @@ func PickRows(columns [][]float64, rows []int) (out [][]float64) {
 func (m Matrix) subset(rows []int) *Matrix {
 	m.Columns, m.Offset, m.Latent = PickRows(m.Columns, rows), table.Pick(m.Offset, rows), slices.Clone(m.Latent)
 	for i, l := range m.Latent {
-		m.Latent[i].Values, m.Latent[i].Multiplier = table.Pick(l.Values, rows), table.Pick(l.Multiplier, rows)
+		m.Latent[i].Factors, m.Latent[i].Multiplier = slices.Clone(l.Factors), table.Pick(l.Multiplier, rows)
+		for j, factor := range l.Factors {
+			m.Latent[i].Factors[j].Values = table.Pick(factor.Values, rows)
+		}
 	}
 	return &m
 }

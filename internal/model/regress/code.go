@@ -138,7 +138,7 @@ type namer map[string]bool
 
 // The words that the programs have after an underscore, and those that they or Stan have alone.
 const (
-	suffixWords = "mu sigma nu phi shape alpha zi hu zoi coi means centered free basis start axes center rep expected mean missing complete " +
+	suffixWords = "mu sigma nu phi shape alpha zi hu zoi coi means centered free root total basis start axes center rep expected mean missing complete " +
 		"weight lik rescor lower upper at origin global slab local scales lpdf lpmf lcdf lccdf lupdf lupmf cdf rng lp jacobian log"
 	aloneWords = "N K X A C P R G J M Z L b y n k m r s ar phi se trials weight known lags before partial error carried inflation cutpoints Intercept " +
 		"Omega sd sds simo level times group grid guide hazard baseline Rescor prior logit probit cloglog inverse sqrt logm1 censor interval truncate " +

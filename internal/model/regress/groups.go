@@ -160,26 +160,42 @@ func (v *varying) summand() string {
 	return strings.ReplaceAll(code, "#", v.group.suffix)
 }
 
-func (v *varying) add(sum *weightedSum, p *Predictor, r *Rows, row int) error {
-	g, source := v.group, v.in(r)
-	if p.without[g.index] || source.Factor == nil && !p.freshGroups {
-		return nil
+// effectCode is the code for one of its effects in row n, on the formula's own columns.
+func (v *varying) effectCode(e int) string {
+	g := v.group
+	variable, _, _ := strings.Cut(g.values[0].Column, "[")
+	if g.single() {
+		return fmt.Sprintf("%s[group%s[n]]", variable, g.suffix)
+	}
+	return fmt.Sprintf("%s[group%s[n], %d]", variable, g.suffix, v.first+e+1)
+}
+
+// effectDraws returns those of one of its effects in a row, or nil if the row gets none.
+func (v *varying) effectDraws(p *Predictor, r *Rows, row, e int) ([]float64, error) {
+	g, factor := v.group, v.in(r).Factor
+	if p.without[g.index] || factor == nil && !p.freshGroups {
+		return nil, nil
 	}
 	level, name := len(g.levels), ""
-	if source.Factor != nil {
-		level, name = int(source.Factor.Codes[row]), source.Factor.Cell(row)
+	if factor != nil {
+		level, name = int(factor.Codes[row]), factor.Cell(row)
 	}
 	if level < len(g.levels) && !p.freshGroups {
-		for e, column := range source.Effects.Columns {
-			sum.add(p.of(g.values[(v.first+e)*len(g.levels)+level]), column[row])
-		}
-		return nil
+		return p.of(g.values[(v.first+e)*len(g.levels)+level]), nil
 	}
 	effects, err := p.newGroup(g, name)
-	for e := 0; e < v.size && err == nil; e++ {
-		sum.add(effects[v.first+e], source.Effects.Columns[e][row])
+	return effects[v.first+e], err
+}
+
+func (v *varying) add(sum *weightedSum, p *Predictor, r *Rows, row int) error {
+	for e, column := range v.in(r).Effects.Columns {
+		effect, err := v.effectDraws(p, r, row, e)
+		if effect == nil || err != nil {
+			return err
+		}
+		sum.add(effect, column[row])
 	}
-	return err
+	return nil
 }
 
 // drawLevel draws the effects of a group that was not fitted, as effects[e][s].

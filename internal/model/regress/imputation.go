@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/mixwell/mixwell/internal/engine/vec"
+	"github.com/mixwell/mixwell/internal/model/formula"
 	"github.com/mixwell/mixwell/internal/stan/data"
 )
 
@@ -23,33 +24,10 @@ type imputation struct {
 	center, spread float64
 }
 
-// imputed is the term of mi(x). The model matrix has the mean where x is missing, and this adds the rest.
-type imputed struct {
-	independent
-	latentColumn
-	of   *Response
-	name string
-}
-
-func (m *Model) addImputations() error {
-	for _, r := range m.Responses {
-		if r.design.Imputed {
-			m.addImputation(r)
-		}
-	}
-	for _, p := range m.parts {
-		for place := 0; p.linear != nil && place < len(p.linear.matrix.Latent); place++ {
-			if latent := p.linear.matrix.Latent[place]; latent.Levels == nil {
-				t := &imputed{latentColumn: latentColumn{p, place}, of: m.Responses[latent.Response]}
-				t.name = "_" + m.names.suffix(t.title())
-				p.terms, m.components = append(p.terms, t), append(m.components, t)
-			}
-		}
-	}
-	return nil
-}
-
 func (m *Model) addImputation(r *Response) {
+	if !r.design.Imputed {
+		return
+	}
 	y, values := m.Fitted.Observed[r.index].y, r.Family.values
 	known := slices.DeleteFunc(slices.Clone(y), math.IsNaN)
 	c := &imputation{response: r, center: stat.Mean(known, nil), spread: spread(known)}
@@ -92,38 +70,29 @@ func (c *imputation) data(set data.Set, r *Rows) {
 	set["N_"+name+"_missing"], set[name+"_at"] = data.Int(count), vectorValue(places, true)
 }
 
-func (t *imputed) summand() string {
-	c := t.of.imputation
-	return fmt.Sprintf("(%s ? %s * (%s - %s) : 0)", c.place(), t.slope(t.name), c.complete(), realLiteral(t.fitted().Fill))
-}
+// As the factor mi(x) of a latent column, an imputation stands for its response.
+
+func (c *imputation) code() string { return c.complete() }
 
 var errCircular = errors.New("the responses predict each other in a circle, so none of them can be drawn first")
 
-// add takes a missing value's own draws in a fitted row. In another it draws the value from its model.
-func (t *imputed) add(sum *weightedSum, p *Predictor, r *Rows, row int) error {
-	if !r.frame.Responses[t.of.index].Values.Missing(row) {
-		return nil
-	}
-	c, latent, values := t.of.imputation, t.in(r), make([]float64, p.Size)
+// multiply takes a missing value's own draws in a fitted row. In another it draws the value from its model.
+func (c *imputation) multiply(product []float64, p *Predictor, r *Rows, source *formula.LatentFactor, row int) error {
 	place, estimated := slices.BinarySearch(c.rows, row)
 	switch {
+	case !r.frame.Responses[c.response.index].Values.Missing(row):
+		vec.Affine(product, product, source.Values[row], 0)
 	case estimated && r == p.Fitted:
-		copy(values, p.of(c.values[place]))
-	case p.imputing[t.of]:
+		vec.Mul(product, product, p.of(c.values[place]))
+	case p.imputing[c.response]:
 		return errCircular
 	default:
-		p.imputing[t.of] = true
-		err := p.uncensored(t.of, row, values)
-		delete(p.imputing, t.of)
-		if err != nil {
-			return err
-		}
+		p.imputing[c.response] = true
+		defer delete(p.imputing, c.response)
+		drawn := make([]float64, p.Size)
+		err := p.uncensored(c.response, row, drawn)
+		vec.Mul(product, product, drawn)
+		return err
 	}
-	vec.Affine(values, values, 1, -latent.Fill)
-	vec.Mul(values, values, p.of(t.coefficient()))
-	sum.add(values, at(latent.Multiplier, row, 1))
 	return nil
 }
-
-func (t *imputed) write(w *writer)            { t.writeMultiplier(w, t.name) }
-func (t *imputed) data(set data.Set, r *Rows) { t.multiplierData(set, r, t.name) }

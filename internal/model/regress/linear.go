@@ -73,11 +73,6 @@ func (m *Model) addLinear(p *part) error {
 		c := declare(Coefficient, m.coefficientName(p.response, p.prefix+l.matrix.Names[column]), "")
 		c.Standardize, l.coefficients = weightedSpread(l.matrix.Columns[column], m.Fitted.weights)/responseUnit, append(l.coefficients, c)
 	}
-	for _, latent := range l.matrix.Latent {
-		if !slices.Contains(l.columns, latent.Column) {
-			return fmt.Errorf("%s cannot be told apart from the other terms; leave out the plain column", l.matrix.Names[latent.Column])
-		}
-	}
 	return nil
 }
 
@@ -173,11 +168,6 @@ func (l *linear) all() []*Parameter {
 		return l.coefficients
 	}
 	return append(slices.Clip(l.coefficients), l.intercept)
-}
-
-// coefficientOf returns the coefficient of a column of the model matrix.
-func (l *linear) coefficientOf(column int) *Parameter {
-	return l.coefficients[slices.Index(l.columns, column)]
 }
 
 // shift is the coefficients' part of the predictor at the columns' centers, given the values of all parameters.

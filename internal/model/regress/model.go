@@ -119,7 +119,7 @@ func (m *Model) addParts() error {
 			return err
 		}
 	}
-	for _, add := range []func() error{m.addAutoregression, m.addRescor, m.addGroups, m.addImputations} {
+	for _, add := range []func() error{m.addAutoregression, m.addRescor, m.addGroups, m.addLatentTerms} {
 		if err := add(); err != nil {
 			return err
 		}

@@ -203,12 +203,11 @@ func (r *Response) refuseParameter(name string) error {
 	return fmt.Errorf("the %s family has no %s, only %s; %s", r.Family.Name, name, strings.Join(r.ParameterNames(), ", "), hint)
 }
 
-// addTerms gives a part that has a formula its terms, but for those of groups and of missing values, which span parts.
+// addTerms gives a part that has a formula its terms, but for those of groups and of latent columns, which span parts.
 func (m *Model) addTerms(p *part) error {
 	if err := m.addLinear(p); err != nil {
 		return err
 	}
-	m.addMonotonic(p)
 	m.addSmooths(p)
 	m.variables[p.variable()] = &variable{kind: "real", ofBoth: func(predictor *Predictor, row int, out []float64) error {
 		return predictor.linearPredictor(p, predictor.rows, row, out)

@@ -93,6 +93,18 @@ type weightedSum struct {
 	constant float64
 	columns  [][]float64
 	weights  []float64
+	// rooms are arrays for terms to compute in, of which so many are taken.
+	rooms [][]float64
+	taken int
+}
+
+// room returns an array that lasts until the sum is made.
+func (s *weightedSum) room(size int) []float64 {
+	if s.taken == len(s.rooms) {
+		s.rooms = append(s.rooms, make([]float64, size))
+	}
+	s.taken++
+	return s.rooms[s.taken-1]
 }
 
 func (s *weightedSum) add(draws []float64, weight float64) {
@@ -107,7 +119,7 @@ func (p *Predictor) linearPredictor(of *part, rows *Rows, row int, out []float64
 		p.sums = append(p.sums, &weightedSum{})
 	}
 	sum := p.sums[len(p.sums)-1]
-	p.sums, *sum = p.sums[:len(p.sums)-1], weightedSum{0, sum.columns[:0], sum.weights[:0]}
+	p.sums, *sum = p.sums[:len(p.sums)-1], weightedSum{0, sum.columns[:0], sum.weights[:0], sum.rooms, 0}
 	for i := 0; i < len(of.terms) && err == nil; i++ {
 		err = of.terms[i].add(sum, p, rows, row)
 	}

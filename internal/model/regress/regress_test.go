@@ -73,8 +73,9 @@ var specs = []string{
 	"count | trials(8) + cens(upper = 5) ~ x @ beta_binomial", "ifelse(count > 4, yes, share) ~ x; zoi ~ x @ zero_one_inflated_beta", "yes ~ x @ bernoulli @ log",
 	"grade ~ x + (1 | p | g); mu20 ~ h @ categorical", "y | se(amount) ~ (1 | g)", "y | se(amount, sigma = TRUE) ~ x @ student",
 	"y ~ s(x, by = h, k = 5) + h + s(x, amount, k = 8); sigma ~ s(t)", "y ~ mo(count) * h + mo(ordered(grade)) + mo(yes)",
+	"y ~ mo(count) * mo(w) + (x + mo(count) | g)", "y ~ mo(count, id = 'a') * x + (0 + mo(count, id = 'a') | h)", "bf(y ~ mi(some) * mo(count) + (mi(some) || g)) + bf(some | mi() ~ x)",
 	"bf(amount ~ top * x / (half + x) + 1/2, top ~ h + (1 | g), half ~ 1, nl = TRUE) @  @  @ top ~ normal(2, 1) @ half ~ lognormal(1, 1)",
-	"bf(y ~ x) + bf(x ~ w, sigma ~ h)", "mvbind(y, amount) ~ x @ student", "bf(y ~ x + (1 | p | g)) + bf(count ~ (1 | p | g), family = poisson) + bf(grade ~ x) + cumulative('probit')",
+	"bf(y ~ x) + bf(x ~ w, sigma ~ h)", "mvbind(y, amount) ~ x @ student", "bf(y ~ x + (1 | p | g)) + bf(count ~ (1 | p | g), family = poisson) + (bf(grade ~ x) + cumulative('probit'))",
 	"bf(y ~ mi(some) * h) + bf(some | mi() ~ x, family = lognormal)", "mvbind(y, some) | mi() ~ x; set_rescor(TRUE)",
 	"y ~ x + w + amount @  @  @ coefficients ~ horseshoe(3, par_ratio = 0.5) @ w ~ normal(0, 1)",
 }

@@ -40,8 +40,7 @@ func (s simplex) settle(*Model) error {
 	return nil
 }
 
-func (s simplex) declareIn(w *writer, about string) {
-	w.parameters.add("simplex[%d] %s;  // %s", len(s.shares), s.variable, comment(about))
+func (s simplex) writePrior(w *writer) {
 	w.model.add("%s ~ dirichlet(%s);", s.variable, vectorLiteral(s.concentrations()))
 }
 
