@@ -63,12 +63,7 @@ func ReviewWord(review *workflow.Review) string {
 	if len(review.Findings) == 0 {
 		return "no misfit found"
 	}
-	for _, misfit := range misfitNames {
-		if misfit.kind == review.Findings[0].Kind {
-			return misfit.name
-		}
-	}
-	return string(review.Findings[0].Kind)
+	return misfitNames[review.Findings[0].Kind]
 }
 
 // Family is that of a formula fit, with its link if the user chose one.

@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"context"
-	"errors"
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workflow"
@@ -19,11 +18,11 @@ type judgement struct {
 	program string
 }
 
-// judges lists the checks besides the diagnosis. Each returns nil if the fit
+// judges lists the checks besides the diagnosis and the review. Each returns nil if the fit
 // does not have it. A check that was run and cannot be read is an error, since
 // a report without it would pass for a clean one.
 var judges = []func(context.Context, *fitcore.Fit) (*judgement, error){
-	judgeReview, judgeCalibration, judgeRecovery, judgeCoverage, judgeLoo, judgeCrossValidation, judgeSensitivity,
+	judgeCalibration, judgeRecovery, judgeCoverage, judgeLoo, judgeCrossValidation, judgeSensitivity,
 }
 
 func judgeAll(ctx context.Context, fit *fitcore.Fit) (all []judgement, err error) {
@@ -47,17 +46,6 @@ func judgeAll(ctx context.Context, fit *fitcore.Fit) (all []judgement, err error
 		all = append(all, judgement{Result: r})
 	}
 	return all, cmp.Or(err, ctx.Err())
-}
-
-func judgeReview(ctx context.Context, fit *fitcore.Fit) (*judgement, error) {
-	review, err := workflow.ReviewOf(ctx, fit)
-	if errors.Is(err, workflow.ErrNoReview) || errors.Is(err, fitcore.ErrNoSpread) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	return &judgement{Result: present.Review(review)}, nil
 }
 
 func judgeCalibration(ctx context.Context, fit *fitcore.Fit) (*judgement, error) {

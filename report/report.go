@@ -18,6 +18,7 @@ import (
 	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/plots"
+	"github.com/mixwell/mixwell/present"
 )
 
 //go:embed report.css
@@ -36,7 +37,8 @@ type chapter struct {
 	diagnosis *fitcore.Diagnosis
 	notes     string
 	model     model
-	// judgements are the verdicts of the other checks.
+	// verdicts are on the draws and on the model, and judgements those of the other checks.
+	verdicts   []present.Judgement
 	judgements []judgement
 
 	pins, estimates, checks, mixing []Exhibit
@@ -128,6 +130,13 @@ func newChapter(ctx context.Context, fit *fitcore.Fit, among int) (c chapter, er
 	}
 	if len(asked.Variables) > 0 {
 		c.estimates = append(c.estimates, usual(Pin{Table: true, Kind: "summary", Query: asked.Query().Encode()})...)
+	}
+	c.verdicts = []present.Judgement{present.Diagnosis(c.diagnosis)}
+	review, err := workflow.ReviewOf(ctx, fit)
+	if err == nil {
+		c.verdicts = append(c.verdicts, present.Review(review))
+	} else if !errors.Is(err, workflow.ErrNoReview) && !errors.Is(err, fitcore.ErrNoSpread) {
+		return c, err
 	}
 	// The coverage comes before the density, as its pass over the predictions leaves replicates for that.
 	if c.judgements, err = judgeAll(ctx, fit); err != nil {

@@ -74,7 +74,7 @@ func Here(ctx context.Context, page string) string { return FitPath(SiteOf(ctx).
 
 // WithQuery adds a query to a path, leaving brackets and commas readable.
 func WithQuery(path string, query url.Values) string {
-	if len(query) == 0 {
+	if query.Encode() == "" {
 		return path
 	}
 	return path + "?" + readable.Replace(query.Encode())

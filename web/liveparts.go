@@ -80,7 +80,7 @@ func (e *liveEdit) showEstimates(fit *fitcore.Fit, before *draft) error {
 	if all > len(variables) {
 		estimates.Help = "These are " + strconv.Itoa(len(variables)) + " of " + present.Count(all, "parameter") + "."
 	}
-	e.send("live-verdict", templates.LiveVerdict(diagnosis, rerunRemedies(diagnosis)))
+	e.send("live-verdict", templates.LiveVerdict(present.Diagnosis(diagnosis), rerunRemedies(diagnosis)))
 	e.send("live-estimates", templates.BareFigure(view))
 	e.send("live-numbers", templates.Result(estimates))
 	return nil
@@ -108,7 +108,7 @@ func (e *liveEdit) review() templ.Component {
 	if err != nil {
 		return templates.NoReview(err.Error())
 	}
-	view := templates.ReviewView{Review: review, CanRemedy: !e.s.options.NoWork, Quick: e.triesRemedies()}
+	view := templates.ReviewView{Judgement: present.Review(review), CanRemedy: !e.s.options.NoWork, Quick: e.triesRemedies()}
 	for _, m := range review.Findings {
 		evidence := evidenceOf(m, changed(e.figureQuery(), "height", "250"))
 		view.Figures = append(view.Figures, e.figure(e.current.Fit, evidence.Kind, evidence.Query))

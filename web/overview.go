@@ -77,17 +77,9 @@ func (s *Server) newVerdictView(ctx context.Context, fit *fitcore.Fit) (template
 	if err != nil {
 		return templates.VerdictView{}, err
 	}
-	view := templates.VerdictView{Verdict: d.Verdict, Headline: d.Headline, Detail: d.Detail, Notes: d.Notes, Measures: present.Measures(d)}
+	view := templates.VerdictView{Judgement: present.Diagnosis(d), Measures: present.Measures(d)}
 	for _, f := range d.Findings {
-		finding := templates.FindingView{Finding: f, Rerun: rerunAction(fit, f.Rerun)}
-		if f.Plot.Kind != "" {
-			query := changed(nil, "variables", f.Plot.Variables...)
-			for _, name := range f.Plot.Log {
-				query.Add("transform", "log:"+name)
-			}
-			finding.PlotPath = templates.WithQuery(templates.FitPath(fit.Ref(), "/plots/"+f.Plot.Kind), query)
-		}
-		view.Findings = append(view.Findings, finding)
+		view.Reruns = append(view.Reruns, rerunAction(fit, f.Rerun))
 	}
 	if d.Rerun != nil && !slices.ContainsFunc(d.Findings, func(f fitcore.Finding) bool { return f.Rerun != nil && *f.Rerun == *d.Rerun }) {
 		view.AllRemedies = rerunAction(fit, d.Rerun)

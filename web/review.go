@@ -45,7 +45,7 @@ func (s *Server) showReview(c echo.Context, fit *fitcore.Fit) error {
 	if err != nil {
 		return err
 	}
-	view := templates.ReviewView{Review: found, Scope: present.ReviewScope(found), CanRemedy: fit.CanRerun(), Quick: fit.Seconds < quickFitSeconds}
+	view := templates.ReviewView{Judgement: present.Review(found), CanRemedy: fit.CanRerun(), Quick: fit.Seconds < quickFitSeconds}
 	for _, m := range found.Findings {
 		view.Figures = append(view.Figures, evidenceOf(m, url.Values{"width": {"500"}, "height": {"300"}, "title": {"-"}}))
 	}

@@ -30,40 +30,33 @@ func (c *diagnoseCommand) Run(a *app, fit *fitcore.Fit) error {
 	if c.Rerun {
 		a.note("note: no finding has other settings as its remedy, so nothing was run")
 	}
-	result := present.Keyed("kind", "severity", "variables", "message", "remedy", "line")
-	if a.format == "csv" {
-		for _, f := range diagnosis.Findings {
-			result.Add(append(present.Texts(string(f.Kind), string(f.Severity), strings.Join(f.Variables, " "), f.Message, f.Remedy), present.Int(f.Line))...)
-		}
-	}
-	sayDiagnosis(&result, fit, diagnosis)
-	return a.print(diagnosis, result)
+	return a.printJudgement(diagnosis, present.Diagnosis(diagnosis), diagnosisLines(fit, diagnosis))
 }
 
-func sayDiagnosis(result *present.Result, fit *fitcore.Fit, d *fitcore.Diagnosis) {
-	result.Say("%s: %s %s", d.Verdict, d.Headline, d.Detail)
+// printJudgement gives a script the findings as a table, and a reader the lines.
+func (a *app) printJudgement(value any, j present.Judgement, lines []string) error {
+	if a.format == "csv" {
+		return a.print(value, present.Result{Table: j.Table(), Notes: j.Notes})
+	}
+	return a.print(value, present.Result{Reading: lines})
+}
+
+func diagnosisLines(fit *fitcore.Fit, d *fitcore.Diagnosis) []string {
+	hints := map[int]string{}
 	for i, f := range d.Findings {
-		result.Say("\n%d. %s (%s)\n   %s\n   Remedy: %s", i+1, f.Title, f.Kind, f.Message, f.Remedy)
-		if f.Line > 0 {
-			result.Say("   Line %d: %s", f.Line, f.Code)
-		}
-		if f.Rewrite != "" {
-			result.Say("     %s", strings.ReplaceAll(f.Rewrite, "\n", "\n     "))
+		selection := ""
+		if len(f.Plot.Variables) > 0 {
+			selection = fmt.Sprintf(" --variables '%s'", strings.Join(f.Plot.Variables, ","))
 		}
 		if f.Plot.Kind != "" {
-			selection := ""
-			if len(f.Plot.Variables) > 0 {
-				selection = fmt.Sprintf(" --variables '%s'", strings.Join(f.Plot.Variables, ","))
-			}
-			result.Say("   See: mixwell plot %s %s%s --output %[2]s.svg", fit.Name, f.Plot.Kind, selection)
+			hints[i] = fmt.Sprintf("See: mixwell plot %s %s%s --output %[2]s.svg", fit.Name, f.Plot.Kind, selection)
 		}
 	}
-	for _, note := range d.Notes {
-		result.Say("\nNote: %s", note)
-	}
+	lines := present.Diagnosis(d).Lines(hints)
 	if d.Rerun != nil && fit.CanRerun() {
-		result.Say("\n`mixwell diagnose %s --rerun` fits again with the settings above.", fit.Name)
+		lines = append(lines, "\n`mixwell diagnose "+fit.Name+" --rerun` fits again with the settings above.")
 	}
+	return lines
 }
 
 // rerun fits again as the diagnosis asks, and prints the new one beside it.
@@ -83,7 +76,7 @@ func (a *app) rerun(fit *fitcore.Fit, before *fitcore.Diagnosis) error {
 		return err
 	}
 	result := present.Runs(present.Run{Info: fit.Info, Diagnosis: before}, present.Run{Info: again.Info, Diagnosis: after})
-	sayDiagnosis(&result, again, after)
+	result.Reading = diagnosisLines(again, after)
 	return a.print(struct {
 		Name string `json:"name"`
 		*fitcore.Diagnosis

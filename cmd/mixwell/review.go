@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"strings"
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workflow"
@@ -45,29 +44,20 @@ func (c *reviewCommand) Run(a *app, fit *fitcore.Fit) (err error) {
 	if err != nil {
 		return err
 	}
-	result := present.Keyed("kind", "severity", "variables", "message", "remedy")
-	result.Notes = review.Notes
-	result.Say("%s: %s %s", review.Verdict, review.Headline, review.Detail)
-	for i, f := range review.Findings {
-		if a.format == "csv" {
-			result.Add(present.Texts(string(f.Kind), string(f.Severity), strings.Join(f.Variables, " "), f.Message, f.Remedy)...)
-		}
-		result.Say("\n%d. %s (%s)\n   %s\n   Remedy: %s", i+1, f.Title, f.Kind, f.Message, f.Remedy)
-		for _, remedy := range remedies {
-			if remedy.Finding == i {
-				result.Say("   What helps: %s. %s", remedy.Label, present.RemedyGain(remedy))
-			}
-		}
+	judgement, hints := present.Review(review), map[int]string{}
+	for _, remedy := range remedies {
+		hints[remedy.Finding] = "What helps: " + remedy.Label + ". " + present.RemedyGain(remedy)
 	}
+	lines := judgement.Lines(hints)
 	switch {
 	case len(review.Findings) == 0:
-		result.Say("%s", present.ReviewScope(review))
 	case remedies != nil && len(remedies) == 0:
-		result.Say("\nNo change that mixwell can make by itself predicts better.")
+		lines = append(lines, "\n"+present.NoRemedy)
 	case fit.CanRerun():
-		result.Say("\n`mixwell plot %s review --output review.svg` shows the evidence.\n`mixwell review %[1]s --apply` fits the remedies, and keeps the first that helps.", fit.Name)
+		lines = append(lines, "\n`mixwell plot "+fit.Name+" review --output review.svg` shows the evidence.",
+			"`mixwell review "+fit.Name+" --apply` fits the remedies, and keeps the first that helps.")
 	}
-	return a.print(reviewed{fit.Name, review, remedies}, result)
+	return a.printJudgement(reviewed{fit.Name, review, remedies}, judgement, lines)
 }
 
 func (a *app) applyFirst(fit *fitcore.Fit, remedies []workflow.Remedy) (*fitcore.Fit, error) {

@@ -350,10 +350,14 @@ func (r Report) conclude() Report {
 	if r.Verdict == Failed {
 		r.Headline = "Do not trust these draws."
 	}
-	r.Detail = r.Findings[0].Title + "."
-	more := len(r.Findings) - 1
-	if more > 0 {
-		r.Detail = r.Findings[0].Title + ", and " + counted(more, "more finding") + "."
-	}
+	r.Detail = Gist(r.Findings[0].Title, len(r.Findings)-1)
 	return r
+}
+
+// Gist names the first finding of a verdict, and counts the others.
+func Gist(first string, more int) string {
+	if more > 0 {
+		first += ", and " + counted(more, "more finding")
+	}
+	return first + "."
 }

@@ -17,8 +17,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/mixwell/mixwell/internal/stats/draws"
 	"github.com/mixwell/mixwell/internal/stats/findings"
 )
@@ -182,13 +180,9 @@ func (r *reviewer) conclude() Report {
 		}
 	}
 	first := report.Findings[0]
-	report.Verdict, report.Headline, report.Detail = first.Severity, "The model misses something in the data.", first.Title+"."
+	report.Verdict, report.Headline, report.Detail = first.Severity, "The model misses something in the data.", findings.Gist(first.Title, len(report.Findings)-1)
 	if first.Severity == findings.Failed {
 		report.Headline = "The model does not suit the data."
-	}
-	more := len(report.Findings) - 1
-	if more > 0 {
-		report.Detail = first.Title + ", and " + english.Plural(more, "more finding", "") + "."
 	}
 	return report
 }
