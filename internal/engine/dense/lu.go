@@ -18,6 +18,8 @@ func NewLU(n int) LU { return LU{vec.Rows(make([]float64, n*n), n), make([]int, 
 // Factor reports whether the matrix is invertible. It finishes either way.
 func (f *LU) Factor() bool { return f.factorColumns(0, len(f.pivots)) }
 
+// factorColumns halves its columns until they fit a block, so that nearly all the work is one
+// matrix product, A₂₂ -= L₂₁·U₁₂ (Toledo 1997). A block is plain Gaussian elimination.
 func (f *LU) factorColumns(from, to int) bool {
 	n := len(f.pivots)
 	if to-from > block {

@@ -26,6 +26,7 @@ type chain struct {
 	totals, later       []float64
 }
 
+// Forward computes αₜ = (Aᵀαₜ₋₁)∘dₜ / cₜ, where cₜ makes it sum to 1 and so keeps it from underflow. The result is Σ log cₜ.
 func (c *chain) Forward(in [][]float64, out []float64) error {
 	a, n := in[1], len(in[0])
 	copy(c.predicted, in[0])
@@ -47,6 +48,7 @@ func (c *chain) Forward(in [][]float64, out []float64) error {
 	return nil
 }
 
+// Backward computes wₜ = dₜ∘βₜ / cₜ and βₜ₋₁ = A·wₜ. The derivative by A is Σ αₜ₋₁wₜᵀ, one matrix product.
 func (c *chain) Backward(in [][]float64, _, adjoint []float64, inAdjoint [][]float64) {
 	a, n, later := in[1], len(in[0]), c.later
 	vec.Fill(later, adjoint[0])

@@ -137,7 +137,9 @@ func (d *singular) Forward(in [][]float64, out []float64) error {
 	return nil
 }
 
-// Backward follows Townsend (2016), "Differentiating the singular value decomposition".
+// Backward follows Townsend (2016), "Differentiating the singular value decomposition":
+// Ā = (ŪS⁻¹ + UR)Vᵀ, where with P = UᵀŪ and Q = VᵀV̄,
+// Rᵢⱼ = ((P-Pᵀ)ᵢⱼsⱼ + (Q-Qᵀ)ᵢⱼsᵢ)/(sⱼ²-sᵢ²) - Pᵢⱼ/sⱼ, plus s̄ᵢ on the diagonal.
 func (d *singular) Backward(_ [][]float64, out, adjoint []float64, inAdjoint [][]float64) {
 	m, n := d.m, d.n
 	u, s, v := splitSingular(out, m, n)

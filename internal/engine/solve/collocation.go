@@ -17,6 +17,7 @@ var (
 		0.0571041961145176821931, 0.276843013638123827680, 0.583590432368916820057, 0.860240135656219447848, 1)
 )
 
+// newCollocation finds the weights aᵢⱼ = ∫ ℓⱼ(x) dx from 0 to the time of stage i, with ℓⱼ from [collocation.lagrange].
 func newCollocation(gamma float64, times ...float64) *collocation {
 	s := len(times)
 	c := &collocation{times: times, gamma: gamma, atStart: make([]float64, s)}

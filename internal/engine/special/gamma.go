@@ -11,7 +11,8 @@ func Lgamma(x float64) float64 {
 	return v
 }
 
-// stirlingError returns Lgamma(x) - ((x-½)·log x - x + log √(2π)) for x > 0.
+// stirlingError returns Lgamma(x) - ((x-½)·log x - x + log √(2π)) for x > 0,
+// by the series Σ B₂ₖ/(2k(2k-1)x²ᵏ⁻¹) in Bernoulli's numbers (DLMF 5.11.1).
 func stirlingError(x float64) float64 {
 	if x < stirlingFrom {
 		return Lgamma(x) - ((x-0.5)*Log(x) - x + LogSqrt2Pi)
@@ -21,6 +22,9 @@ func stirlingError(x float64) float64 {
 }
 
 // Digamma returns the derivative of Lgamma. It is NaN at the poles.
+//
+// It reflects a negative x (DLMF 5.5.4), and raises a small one by ψ(x) = ψ(x+1) - 1/x
+// until the asymptotic series holds. Trigamma and Tetragamma differentiate these three steps.
 func Digamma(x float64) float64 {
 	if x <= 0 {
 		if x == math.Floor(x) {
@@ -36,7 +40,7 @@ func Digamma(x float64) float64 {
 	return Log(x) - digammaDeficit(x) - num/den
 }
 
-// digammaDeficit returns log x - Digamma(x) for x ≥ stirlingFrom.
+// digammaDeficit returns log x - Digamma(x) for x ≥ stirlingFrom, as 1/(2x) + Σ B₂ₖ/(2k·x²ᵏ) (DLMF 5.11.2).
 func digammaDeficit(x float64) float64 {
 	inv := 1 / x
 	r := inv * inv
@@ -96,7 +100,8 @@ func DigammaRise(x, n float64) float64 {
 	return Log1p(n/x) + digammaDeficit(x) - digammaDeficit(x+n)
 }
 
-// Lbeta returns log B(a, b) for a, b ≥ 0.
+// Lbeta returns log B(a, b) for a, b ≥ 0. Three large values of Lgamma would cancel,
+// so their leading terms in Stirling's series are combined by hand.
 func Lbeta(a, b float64) float64 {
 	small, large := math.Min(a, b), math.Max(a, b)
 	switch {

@@ -8,7 +8,8 @@ import (
 // RandOpenUnit returns a uniform draw from (0, 1), both ends excluded.
 func RandOpenUnit(r *rand.Rand) float64 { return (float64(r.Uint64()>>12) + 0.5) * 0x1p-52 }
 
-// RandGamma returns a gamma draw of unit scale (Marsaglia and Tsang 2000).
+// RandGamma returns a gamma draw of unit scale (Marsaglia and Tsang 2000): d·(1 + cz)³ for a normal z,
+// by rejection. A shape under 1 takes a draw of the next shape times u^(1/shape).
 func RandGamma(r *rand.Rand, shape float64) float64 {
 	switch {
 	case !(shape > 0) || math.IsInf(shape, 1):

@@ -95,6 +95,8 @@ type evidenceBound struct {
 
 func (e *evidenceBound) Dim() int { return 2 * e.dim }
 
+// Gradient averages g = ∇log p(mean + scale·z) for the means, and g·scale·z for the log scales,
+// to which the entropy adds 1. Each z is paired with -z, which cancels the odd terms of the error.
 func (e *evidenceBound) Gradient(at, grad []float64) (float64, error) {
 	dim := e.dim
 	mean, logScales, byMean, byLogScale := at[:dim], at[dim:], grad[:dim], grad[dim:]

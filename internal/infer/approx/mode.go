@@ -64,7 +64,7 @@ func findMode(ctx context.Context, density sampler.Density, init []float64) (c *
 }
 
 // Laplace returns n draws from the normal that matches the density's mode and
-// its curvature there.
+// its curvature there: mode + U⁻¹z, where UᵀU is minus the Hessian.
 func Laplace(ctx context.Context, density sampler.Density, init []float64, rng *rand.Rand, n int) (Sample, error) {
 	if len(init) == 0 || len(init) > MaxLaplaceDim {
 		return Sample{}, fmt.Errorf("the Laplace approximation takes from 1 to %d parameters, and the model has %d; use --algorithm pathfinder or nuts", MaxLaplaceDim, len(init))

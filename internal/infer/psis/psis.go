@@ -47,6 +47,7 @@ func (s *Smoother) Fit(logRatios, sorted []float64, order []uint32, efficiency f
 	if sorted[0] == highest {
 		return math.NaN()
 	}
+	// The paper's tail: it grows with the draws, but takes an ever smaller share of them.
 	length := int(math.Ceil(min(0.2*float64(n), 3*math.Sqrt(float64(n)/efficiency))))
 	if length < shortestTail || sorted[n-length] == highest {
 		return math.Inf(1)
@@ -63,6 +64,7 @@ func (s *Smoother) Fit(logRatios, sorted []float64, order []uint32, efficiency f
 	}
 
 	// Each ratio of the tail becomes its expected order statistic, at most the largest.
+	// The quantile p of the distribution is cutoff + scale·((1-p)⁻ᵏ - 1)/k.
 	quantiles := s.excess
 	for i := range quantiles {
 		quantiles[i] = -(float64(i) + 0.5) / float64(length)
@@ -83,6 +85,9 @@ func (s *Smoother) Fit(logRatios, sorted []float64, order []uint32, efficiency f
 // fitPareto estimates a generalised Pareto distribution from ascending values,
 // by the posterior mean over a grid of Zhang and Stephens (2009). The shape is
 // then drawn towards 0.5 as by ten more observations.
+//
+// The grid is over θ = -shape/scale. Given θ the best shape is k = mean log(1 - θx),
+// which leaves the profile log likelihood n·(log(-θ/k) - k - 1).
 func (s *Smoother) fitPareto(x []float64) (shape, scale float64) {
 	n := float64(len(x))
 	s.terms = resize(s.terms, len(x))

@@ -81,7 +81,8 @@ type Interval struct {
 func (i Interval) Inside() bool { return i.Lower <= i.Observed && i.Observed <= i.Upper }
 
 // Predict sets an observation against the sample's central interval of the given
-// level. The observation's row fixes how ties are broken.
+// level. The PIT is drawn between P(Y < y) and P(Y ≤ y), which makes it uniform for
+// counts too (Czado, Gneiting and Held 2009). The observation's row seeds that draw.
 func (s Sample) Predict(observed, level float64, row int) Interval {
 	i := Interval{Observed: observed, Lower: s.Quantile((1 - level) / 2), Median: s.Quantile(0.5), Upper: s.Quantile((1 + level) / 2)}
 	i.Mass = s.UpTo(i.Upper) - s.Below(i.Lower)

@@ -41,7 +41,7 @@ type Scaled struct {
 	K       float64 // the Pareto k of the weights
 }
 
-// PowerScale reweights draws, given the log of one factor of their density.
+// PowerScale reweights draws by factor^(power-1), given the log of one factor of their density.
 func PowerScale(logFactor []float64, power float64) Scaled {
 	weights, k := new(loo.Smoother).Smooth(floats.ScaleTo(make([]float64, len(logFactor)), power-1, logFactor), 1)
 	return Scaled{power, weights, k}
@@ -89,6 +89,7 @@ var rooms = sync.Pool{New: func() any { return new([]float64) }}
 
 // distance is the cumulative Jensen-Shannon distance of Nguyen and Vreeken (2015)
 // between draws, which lie the given gaps apart, with equal weights and with these.
+// For their distribution functions P and Q, with mean M, it is √(∫(P·log₂(P/M) + Q·log₂(Q/M)) / ∫2M).
 // scratch is four times as long as gaps, and begins with the former's distribution function.
 func distance(gaps, weights, scratch []float64) float64 {
 	n := len(gaps)

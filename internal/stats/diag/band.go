@@ -97,7 +97,8 @@ func (b Band) Contains(values []float64) bool {
 	return true
 }
 
-// newBand bisects for the pointwise tail probability that gives the level.
+// newBand bisects for the pointwise tail probability that gives the level. It lies between
+// Bonferroni's, which is too wide, and that of a single point, which is too narrow.
 func newBand(n int, level float64, pathOf func(n int) countPath) Band {
 	path := pathOf(min(n, largestExactBand))
 	wide, narrow := (1-level)/float64(2*len(path.at)), (1-level)/2

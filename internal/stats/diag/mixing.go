@@ -86,9 +86,9 @@ func Autocorrelation(chain []float64, maxLag int) []float64 {
 }
 
 // EBFMI returns one chain's energy Bayesian fraction of missing information:
-// how far a transition moves the energy, relative to the energy's spread. See
-// Betancourt (2016), "Diagnosing suboptimal cotangent disintegrations in
-// Hamiltonian Monte Carlo".
+// how far a transition moves the energy, relative to the energy's spread,
+// Σ(Eₜ - Eₜ₋₁)² / Σ(Eₜ - Ē)². See Betancourt (2016), "Diagnosing suboptimal
+// cotangent disintegrations in Hamiltonian Monte Carlo".
 func EBFMI(energy []float64) float64 {
 	if len(energy) < 2 {
 		return math.NaN()

@@ -123,7 +123,7 @@ func (w *Workspace) rankNormalize(sorted []float64, order []uint32, chains int) 
 // latestScores serves every variable of a fit, as they have equally many draws.
 var latestScores atomic.Pointer[[]float64]
 
-// normalScores returns Blom's scores for the ranks 1, 1.5, 2, … among n draws.
+// normalScores returns Blom's scores Φ⁻¹((r - ⅜)/(n + ¼)) for the ranks r = 1, 1.5, 2, … among n draws.
 func normalScores(n int) []float64 {
 	latest := latestScores.Load()
 	if latest != nil && len(*latest) == 2*n {

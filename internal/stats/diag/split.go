@@ -60,6 +60,7 @@ func subtractMean(dst, x []float64) float64 {
 	return mean
 }
 
+// rhat is √(var⁺/W), where var⁺ = W·(n-1)/n + B/n overstates the variance until the chains have mixed.
 func (s *splitChains) rhat() float64 {
 	n := float64(s.length)
 	return math.Sqrt(s.between/s.within + (n-1)/n)
@@ -84,9 +85,10 @@ func (s *splitChains) chance() float64 {
 	return mathext.RegIncBeta(within/2, between/2, within/(within+between*f))
 }
 
-// ess sums autocorrelations in pairs while these stay positive, forcing them to
-// decrease: the initial monotone sequence of Geyer (1992), "Practical Markov
-// chain Monte Carlo".
+// ess is the number of draws over τ = 1 + 2·Σρₜ, with ρₜ = 1 - (W - autocovarianceₜ)/var⁺, so that
+// chains which disagree count for little. The far ρₜ are noise, so they are summed in pairs while
+// these stay positive, and forced to decrease: the initial monotone sequence of Geyer (1992),
+// "Practical Markov chain Monte Carlo".
 func (s *splitChains) ess() float64 {
 	n, total := float64(s.length), float64(s.count*s.length)
 	variance := s.within*(n-1)/n + s.between
@@ -137,7 +139,8 @@ type spectrum struct {
 }
 
 // laggedProducts returns, for each lag, the sum of x[t]·x[t+lag] over all the
-// pieces of the given length that x holds.
+// pieces of the given length that x holds. That is the inverse transform of the power
+// spectrum; zeros double each piece, so that its end does not wrap round to its start.
 func (s *spectrum) laggedProducts(x []float64, length int) []float64 {
 	size := 1 << bits.Len(uint(2*length-1))
 	if len(s.padded) != size {

@@ -128,7 +128,7 @@ func (w *Workspace) centre(median, unit float64) (mean, sd float64) {
 }
 
 // mcseSD applies the delta method to the mean of the squared deviations, which
-// it expects unsquared in series.
+// it expects unsquared in series: var(sd) = (m₄ - m₂²)/ESS / (4·m₂), in central moments.
 func (w *Workspace) mcseSD(chains int) float64 {
 	squares, n := w.series, float64(len(w.series))
 	vec.Square(squares, squares)

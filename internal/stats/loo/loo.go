@@ -26,7 +26,7 @@ func Total(pointwise []float64) Estimate { return Counts(nil).Total(pointwise) }
 // Counts say how many equal observations each pointwise value stands for. nil is one each.
 type Counts []float64
 
-// Total is that of the values, each repeated by its count.
+// Total is that of the values, each repeated by its count, with the standard error √(n·variance).
 func (c Counts) Total(pointwise []float64) Estimate {
 	sum, n := floats.Sum(pointwise), float64(len(pointwise))
 	if c != nil {
@@ -111,6 +111,8 @@ func CheckFinite(observation int, chains [][]float64) error {
 	return nil
 }
 
+// observe fills in one observation. With its likelihoods p and the smoothed weights w ∝ 1/p,
+// elpd_loo = log(Σwp / Σw), and elpd_waic = log mean p - var log p.
 func (s *Smoother) observe(r *Result, i int, chains [][]float64) {
 	efficiency, inSample := s.load(chains)
 	r.ParetoK[i] = s.smooth(s.logRatios, efficiency)

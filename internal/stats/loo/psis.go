@@ -13,7 +13,7 @@ import (
 const KLimit = 0.7
 
 // KThreshold returns the Pareto k above which importance sampling from this
-// many draws is unreliable.
+// many draws is unreliable. It needs about 10^(1/(1-k)) of them (Vehtari and others 2024).
 func KThreshold(draws int) float64 {
 	return min(1-1/math.Log10(float64(draws)), KLimit)
 }
