@@ -7,9 +7,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/engine/vec"
 	"github.com/mixwell/mixwell/internal/fit/contents"
-	"github.com/mixwell/mixwell/internal/fit/target"
 	"github.com/mixwell/mixwell/internal/stats/diag"
 	"github.com/mixwell/mixwell/internal/stats/findings"
 )
@@ -74,8 +74,8 @@ func (f *Fit) Diagnose(ctx context.Context) (*Diagnosis, error) {
 // nonFinite returns the stored variables that hold a NaN or an infinity. Those
 // that the diagnosis summarises anyway are not read a second time.
 func (f *Fit) nonFinite(ctx context.Context) ([]Variable, error) {
-	generated := target.Filter(contents.Of(f).Stored(), func(v Variable) bool { return v.Block == Generated })
-	rest := contents.Of(f).WithLogDensity(target.Filter(contents.Of(f).Stored(), func(v Variable) bool { return v.Block != Generated && v.Block != Sampler }))
+	generated := lists.Filter(contents.Of(f).Stored(), func(v Variable) bool { return v.Block == Generated })
+	rest := contents.Of(f).WithLogDensity(lists.Filter(contents.Of(f).Stored(), func(v Variable) bool { return v.Block != Generated && v.Block != Sampler }))
 	statistics, err := contents.Of(f).Statistics(ctx, rest)
 	if err != nil {
 		return nil, err
@@ -90,5 +90,5 @@ func (f *Fit) nonFinite(ctx context.Context) ([]Variable, error) {
 		})
 		return nil
 	})
-	return target.Filter(contents.Of(f).Stored(), func(v Variable) bool { return bad[v.Column] }), err
+	return lists.Filter(contents.Of(f).Stored(), func(v Variable) bool { return bad[v.Column] }), err
 }

@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/fit/contents"
-	"github.com/mixwell/mixwell/internal/fit/target"
 	"github.com/mixwell/mixwell/internal/stats/diag"
 )
 
@@ -67,7 +67,7 @@ func (f *Fit) Summary(ctx context.Context, patterns ...string) (*Summary, error)
 // SummaryAll is the default summary with group effects and generated quantities.
 func (f *Fit) SummaryAll(ctx context.Context) (*Summary, error) {
 	c := contents.Of(f)
-	summary, err := f.SummaryOf(ctx, target.Filter(c.Stored(), func(v Variable) bool { return v.Block != Sampler }))
+	summary, err := f.SummaryOf(ctx, lists.Filter(c.Stored(), func(v Variable) bool { return v.Block != Sampler }))
 	if err != nil {
 		return nil, err
 	}

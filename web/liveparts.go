@@ -13,6 +13,7 @@ import (
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/internal/model/regress"
+	"github.com/mixwell/mixwell/internal/stats/draws"
 	"github.com/mixwell/mixwell/plots"
 	"github.com/mixwell/mixwell/present"
 	"github.com/mixwell/mixwell/templates"
@@ -71,7 +72,7 @@ func (e *liveEdit) showEstimates(fit *fitcore.Fit, before *draft) error {
 	if err != nil {
 		return err
 	}
-	options.Variables = names(variables)
+	options.Variables = draws.Names(variables)
 	view := templates.FigureView{Kind: "intervals", Unsaved: true}
 	figure, err := plots.DrawEdit(e.ctx, fit, ghost, options)
 	fillFigure(&view, figure, err)
@@ -215,7 +216,7 @@ func (e *liveEdit) predictiveCheck() templ.Component {
 }
 
 func (e *liveEdit) priors() templ.Component {
-	query := changed(e.figureQuery(), "variables", names(mainVariables(e.current.Fit, livePriors))...)
+	query := changed(e.figureQuery(), "variables", draws.Names(mainVariables(e.current.Fit, livePriors))...)
 	query.Set("prior", "1")
 	return templates.LivePriors(e.figure(e.current.Fit, "posterior", query), e.ownPriors())
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/fit/contents"
-	"github.com/mixwell/mixwell/internal/stats/draws"
 	"github.com/mixwell/mixwell/plots"
 	"github.com/mixwell/mixwell/present"
 	"github.com/mixwell/mixwell/report"
@@ -225,5 +224,3 @@ func arrayNote(size int) string {
 	}
 	return "all " + strconv.Itoa(size)
 }
-
-func names(variables []fitcore.Variable) []string { return draws.Names(variables) }

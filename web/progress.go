@@ -8,6 +8,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/internal/stats/draws"
 	"github.com/mixwell/mixwell/plots"
 	"github.com/mixwell/mixwell/present"
 	"github.com/mixwell/mixwell/templates"
@@ -65,7 +66,7 @@ func (s *Server) showLiveDraws(c echo.Context, fit *fitcore.Fit) error {
 	}
 	variables, _ := plots.DefaultOrder(fit)
 	variables = variables[:min(len(variables), liveVariables)]
-	query := url.Values{"variables": names(variables)}
+	query := url.Values{"variables": draws.Names(variables)}
 	var table present.Table
 	if fit.Length() == 0 {
 		query.Set("warmup", "1")

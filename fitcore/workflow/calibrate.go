@@ -12,7 +12,6 @@ import (
 	"github.com/mixwell/mixwell/internal/base/source"
 	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/internal/fit/parts"
-	"github.com/mixwell/mixwell/internal/fit/target"
 	"github.com/mixwell/mixwell/internal/model/table"
 	"github.com/mixwell/mixwell/internal/stats/checks"
 	"github.com/mixwell/mixwell/internal/stats/draws"
@@ -180,7 +179,7 @@ func calibrated(all []fitcore.Variable, patterns []string) ([]fitcore.Variable, 
 	if err != nil || len(variables) > 0 {
 		return variables, err
 	}
-	variables = target.Filter(all, func(v fitcore.Variable) bool { return v.Block == fitcore.Parameter || v.Block == fitcore.Group })
+	variables = lists.Filter(all, func(v fitcore.Variable) bool { return v.Block == fitcore.Parameter || v.Block == fitcore.Group })
 	for each := mostCalibrated; len(variables) > mostCalibrated && each > 0; each /= 2 {
 		seen := map[string]int{}
 		variables = slices.DeleteFunc(variables, func(v fitcore.Variable) bool {

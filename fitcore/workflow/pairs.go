@@ -29,7 +29,7 @@ type Pair struct {
 	Predicted string `json:"predicted"`
 }
 
-// Predictions holds each observation beside the variable that predicts it.
+// Predictions holds each observation beside the variable that predicts it. The slices are shared, and must not be changed.
 type Predictions struct {
 	Pair
 	Values    []float64
@@ -92,7 +92,8 @@ func PredictionsOf(ctx context.Context, f *fitcore.Fit, pair Pair) (*Predictions
 	if !ok {
 		return nil, fmt.Errorf("the data have no variable %q, only %s", pair.Observed, table.Quote(set.Names()))
 	}
-	variables, err := f.Select(pair.Predicted)
+	// Every figure of a page asks, and the list is as large as the table.
+	variables, err := contents.Memo(f, "elements "+pair.Predicted, func() ([]fitcore.Variable, error) { return f.Select(pair.Predicted) })
 	if err != nil {
 		return nil, err
 	}

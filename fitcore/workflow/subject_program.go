@@ -15,6 +15,7 @@ import (
 	"gonum.org/v1/gonum/floats/scalar"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/base/parallel"
 	"github.com/mixwell/mixwell/internal/base/source"
 	"github.com/mixwell/mixwell/internal/fit/contents"
@@ -67,7 +68,7 @@ func newProgramSubject(ctx context.Context, r fitcore.Request) (*programSubject,
 	if s.target, err = sourceOf(r).Prepare(ctx); err != nil {
 		return nil, cmp.Or(s.priorLacksData(program), err)
 	}
-	s.parameters = target.Filter(s.target.Variables, func(v fitcore.Variable) bool { return v.Block == fitcore.Parameter })
+	s.parameters = lists.Filter(s.target.Variables, func(v fitcore.Variable) bool { return v.Block == fitcore.Parameter })
 	s.model, err = program.Bind(ctx, set)
 	return s, err
 }
@@ -100,7 +101,7 @@ func (s *programSubject) simulate(ctx context.Context, known Truth, rng *rand.Ra
 	if err != nil {
 		return err
 	}
-	main := target.Filter(s.target.Variables, fitcore.Variable.Main)
+	main := lists.Filter(s.target.Variables, fitcore.Variable.Main)
 	for _, v := range main {
 		if want, ok := known[v.Name]; ok && !scalar.EqualWithinAbsOrRel(row[v.Column], want, 1e-6, 1e-6) {
 			return fmt.Errorf("%s is computed from the parameters, so it cannot be set: give values for %s", v.Name, table.Quote(target.Bases(s.parameters)))
@@ -122,7 +123,7 @@ func (s *programSubject) simulate(ctx context.Context, known Truth, rng *rand.Ra
 // choose returns the point that has the known values, with the rest drawn from
 // the prior given them.
 func (s *programSubject) choose(ctx context.Context, known Truth, rng *rand.Rand) ([]float64, error) {
-	if err := known.checkNames(target.Filter(s.target.Variables, fitcore.Variable.Main)); err != nil {
+	if err := known.checkNames(lists.Filter(s.target.Variables, fitcore.Variable.Main)); err != nil {
 		return nil, err
 	}
 	given := s.wholeParameters(known)

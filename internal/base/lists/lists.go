@@ -20,6 +20,22 @@ func Count[T any](items []T, test func(T) bool) (count int) {
 	return count
 }
 
+// Filter returns the items to keep, or nil. It tests each twice and counts first,
+// since growing a long list would leave several times its size as garbage.
+func Filter[T any](items []T, keep func(T) bool) []T {
+	count := Count(items, keep)
+	if count == 0 {
+		return nil
+	}
+	kept := make([]T, 0, count+1) // callers often add one more
+	for _, item := range items {
+		if keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
 // Indices returns the numbers from 0 to n-1.
 func Indices(n int) []int {
 	indices := make([]int, n)

@@ -11,6 +11,7 @@ import (
 	"github.com/mixwell/mixwell/internal/fit/target"
 	"github.com/mixwell/mixwell/internal/model/regress"
 	"github.com/mixwell/mixwell/internal/stats/draws"
+	"github.com/mixwell/mixwell/internal/stats/findings"
 	"github.com/mixwell/mixwell/internal/storage/entry"
 )
 
@@ -118,10 +119,10 @@ func (f *Fit) Stored() []draws.Variable { return f.index.Variables() }
 
 // Parameters is described with the public Fit.
 func (f *Fit) Parameters() []draws.Variable {
-	if main := target.Filter(f.Stored(), draws.Variable.Main); len(main) > 0 {
+	if main := lists.Filter(f.Stored(), draws.Variable.Main); len(main) > 0 {
 		return main
 	}
-	return target.Filter(f.Stored(), func(v draws.Variable) bool { return v.Block != draws.Sampler })
+	return lists.Filter(f.Stored(), func(v draws.Variable) bool { return v.Block != draws.Sampler })
 }
 
 // Bases returns the distinct base names of the variables, in order.
@@ -192,9 +193,4 @@ func (f *Fit) Select(patterns ...string) ([]draws.Variable, error) {
 
 // Checked returns the variables whose mixing the verdict judges: the parameters,
 // the group effects and the log density. The caller may change the slice.
-func (f *Fit) Checked() []draws.Variable {
-	hasMain := lists.Count(f.Stored(), draws.Variable.Main) > 0
-	return target.Filter(f.Stored(), func(v draws.Variable) bool {
-		return v.Name == draws.LogDensity || v.Block != draws.Sampler && (v.Block != draws.Generated || !hasMain)
-	})
-}
+func (f *Fit) Checked() []draws.Variable { return findings.Checked(f.Stored()) }

@@ -19,22 +19,6 @@ func NamedVariables(names []string) ([]draws.Variable, error) {
 	return variables, CheckVariables(variables)
 }
 
-// Filter returns the variables to keep. It tests each twice and counts first,
-// since growing a long list would leave several times its size as garbage.
-func Filter(variables []draws.Variable, keep func(draws.Variable) bool) []draws.Variable {
-	count := lists.Count(variables, keep)
-	if count == 0 {
-		return nil
-	}
-	kept := make([]draws.Variable, 0, count+1) // lp__ often follows
-	for _, v := range variables {
-		if keep(v) {
-			kept = append(kept, v)
-		}
-	}
-	return kept
-}
-
 // CheckVariables refuses too many variables, and names that are empty or repeated.
 func CheckVariables(variables []draws.Variable) error {
 	if err := checkVariableCount(len(variables)); err != nil {

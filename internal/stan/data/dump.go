@@ -157,7 +157,7 @@ func (r *dumpReader) structure(start int) (v Value) {
 		r.fail(start, "the dimensions %v do not fit %d values", sizes[:min(len(sizes), MaxDepth)], len(v.Reals))
 		return Value{}
 	}
-	v.Reals = rowMajor(v.Reals, v.Dims)
+	v.Reals = RowMajor(v.Reals, v.Dims)
 	return v
 }
 
@@ -180,8 +180,8 @@ func (r *dumpReader) skipArgument() {
 	}
 }
 
-// rowMajor reorders values that run through the first index fastest.
-func rowMajor(values []float64, dims []int) []float64 {
+// RowMajor reorders values that run through the first index fastest.
+func RowMajor(values []float64, dims []int) []float64 {
 	out := make([]float64, len(values))
 	for i, x := range values {
 		at := 0

@@ -144,20 +144,7 @@ func (m *Model) Value(row []float64, name string) data.Value {
 	if at.Size == 0 {
 		dims = []int{0}
 	}
-	value := data.Value{Dims: dims, Reals: make([]float64, at.Size), Integer: at.Integer}
-	for column, x := range m.elements(row, name) {
-		value.Reals[rowMajor(column, dims)] = x
-	}
-	return value
-}
-
-// rowMajor converts a position in which the first index runs fastest.
-func rowMajor(position int, dims []int) int {
-	converted := 0
-	for _, dim := range dims {
-		converted, position = converted*dim+position%dim, position/dim
-	}
-	return converted
+	return data.Value{Dims: dims, Reals: data.RowMajor(m.elements(row, name), dims), Integer: at.Integer}
 }
 
 // Point returns where on the unconstrained scale the parameters have these

@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/stan/flow"
 	"github.com/mixwell/mixwell/internal/stats/diag"
 	"github.com/mixwell/mixwell/internal/stats/draws"
@@ -224,8 +225,8 @@ func (x *examination) concludeIndependent() (Report, error) {
 // quantities, which mix if the parameters do. A run without parameters has only those.
 func Checked(variables []draws.Variable) []draws.Variable {
 	hasParameters := slices.ContainsFunc(variables, draws.Variable.Main)
-	return slices.DeleteFunc(slices.Clone(variables), func(v draws.Variable) bool {
-		return v.Block == draws.Sampler && v.Name != draws.LogDensity || hasParameters && v.Block == draws.Generated
+	return lists.Filter(variables, func(v draws.Variable) bool {
+		return v.Name == draws.LogDensity || v.Block != draws.Sampler && (v.Block != draws.Generated || !hasParameters)
 	})
 }
 
