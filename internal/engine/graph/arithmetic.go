@@ -153,16 +153,22 @@ func (b *Builder) Add(x, y Real) Real {
 		}
 		x, y = y, x
 	}
-	if y == Zero {
+	switch {
+	case y == Zero:
 		return x
+	case b.eager:
+		return b.record(opAdd, b.number(x)+b.number(y), x, y, Zero)
 	}
 	return b.apply(opAdd, x, y, Zero)
 }
 
 // Sub returns x - y.
 func (b *Builder) Sub(x, y Real) Real {
-	if y.Known() {
+	switch {
+	case y.Known():
 		return b.Add(x, Const(-y.Float()))
+	case b.eager:
+		return b.record(opSub, b.number(x)-b.number(y), x, y, Zero)
 	}
 	return b.apply(opSub, x, y, Zero)
 }
@@ -175,10 +181,12 @@ func (b *Builder) Mul(x, y Real) Real {
 		}
 		x, y = y, x
 	}
-	switch y {
-	case One:
+	switch {
+	case y == One:
 		return x
-	case x:
+	case b.eager:
+		return b.record(opMul, b.number(x)*b.number(y), x, y, Zero)
+	case y == x:
 		return b.Square(x)
 	}
 	return b.apply(opMul, x, y, Zero)

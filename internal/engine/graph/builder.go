@@ -32,9 +32,9 @@ type Builder struct {
 
 	inputs        int // the first nodes
 	env           Env
-	eager         bool      // the interpreter: every node has its value at once
-	values        []float64 // by node, when eager
-	sweepAdjoints []float64 // likewise
+	eager         bool      // the interpreter: see record.go
+	entries       []entry   // in place of nodes, when eager
+	sweepAdjoints []float64 // by entry
 	passes        Passes
 	careful       bool // see careful.go
 
@@ -68,7 +68,7 @@ func newBuilder(env Env, eager bool, passes Passes) *Builder {
 
 // reset empties an eager builder, keeping its memory.
 func (b *Builder) reset() {
-	b.nodes.size, b.constants.size, b.values, b.calls = 0, 1, b.values[:0], b.calls[:0]
+	b.constants.size, b.entries, b.calls = 1, b.entries[:0], b.calls[:0]
 	b.differentiated = b.differentiated[:0]
 	b.terms.reset()
 	b.open.reset()
@@ -81,7 +81,7 @@ func (b *Builder) Env() Env { return b.env }
 // that [Builder.Need] always succeeds.
 func (b *Builder) Interpreting() bool { return b.eager }
 
-// Size returns the number of nodes so far.
+// Size returns the number of nodes so far. The interpreter makes none.
 func (b *Builder) Size() int { return b.nodes.size }
 
 // Need returns the value of x, for control flow only: no derivative passes
@@ -93,7 +93,7 @@ func (b *Builder) Need(x Real) float64 {
 	case !b.eager:
 		b.Interpret()
 	}
-	return b.values[x.id()]
+	return b.entries[x.id()].value
 }
 
 // Apply returns op of up to three arguments.
@@ -118,13 +118,11 @@ func (b *Builder) apply(op Op, x, y, z Real) Real {
 		return Const(d.Eval(x.Float(), y.Float(), z.Float()))
 	}
 	if b.eager {
-		v := d.Eval(b.Need(x), b.Need(y), b.Need(z))
+		v := d.Eval(b.number(x), b.number(y), b.number(z))
 		if d.Partial == nil {
 			return Const(v)
 		}
-		id, n := b.record(op, v)
-		n.x, n.y, n.z = b.ref(x), b.ref(y), b.ref(z)
-		return id
+		return b.record(op, v, x, y, z)
 	}
 	if b.guarded() {
 		if d.Partial == nil {
@@ -141,13 +139,6 @@ func (b *Builder) emit(op Op, x, y, z Real) Real {
 	n.x, n.y, n.z = b.ref(x), b.ref(y), b.ref(z)
 	n.class = b.classOf(op, n.x, n.y, n.z)
 	return nodeReal(id)
-}
-
-// record appends a node with its value to an eager builder.
-func (b *Builder) record(op Op, value float64) (Real, *node) {
-	b.values = append(b.values, value)
-	id, n := b.newNode(op)
-	return nodeReal(id), n
 }
 
 // newNode appends a node, to be filled in where it is: copying one that was just put together stalls the processor.

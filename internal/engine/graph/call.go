@@ -24,9 +24,10 @@ type call struct {
 	outputs int
 	guard   Real // the call is skipped where this is 0
 	create  func(Env) Routine
-	cost    float64 // in nanoseconds, if it is more than its sizes suggest
-	random  bool    // it draws numbers, so even known operands give no known result
-	routine Routine // when eager
+	cost    float64   // in nanoseconds, if it is more than its sizes suggest
+	random  bool      // it draws numbers, so even known operands give no known result
+	routine Routine   // when eager
+	out     []float64 // likewise
 	// A call with no create runs Backward of the call at index forward. Its
 	// operands are that call's, then its results, then their adjoints.
 	forward int
@@ -121,12 +122,11 @@ func (b *Builder) callNow(c call, known bool) []Real {
 	if known {
 		return Consts(out)
 	}
-	c.guard, c.in = One, slices.Clone(c.in)
+	c.in = slices.Clone(c.in)
 	for k, xs := range c.in {
 		c.in[k] = slices.Clone(xs)
 	}
-	b.values = append(append(b.values, 0), out...)
-	return results(b.pushCall(c, b.classes.site), c.outputs)
+	return b.recordCall(c, out)
 }
 
 // effect adapts a function to a routine without outputs.

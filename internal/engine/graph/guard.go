@@ -72,6 +72,9 @@ func (b *Builder) Merge(condition, yes, no Real) Real {
 
 // MayChooseInfinity reports whether x is a choice, at any depth, of which one side is an infinite number.
 func (b *Builder) MayChooseInfinity(x Real) bool {
+	if b.eager {
+		return false // it has chosen already
+	}
 	for pending, looked := []Real{x}, 0; len(pending) > 0 && looked < 100; looked++ {
 		x, pending = pending[0], pending[1:]
 		if x.Known() {

@@ -77,17 +77,11 @@ func (b *Builder) closeLinear(constant float64, share bool) Real {
 }
 
 func (b *Builder) pushLinear(o operands) Real {
-	terms, weights := b.terms.at(o.firstTerm(), o.termCount())
-	if !b.eager {
-		return nodeReal(b.push(opLinear, b.classOf(opLinear, terms[0], terms[len(terms)-1], zeroRef), o))
+	if b.eager {
+		return b.recordLinear(o)
 	}
-	sum := b.constant(o.intercept())
-	for i, t := range terms {
-		sum += weights[i] * b.values[t]
-	}
-	id, n := b.record(opLinear, sum)
-	n.operands = o
-	return id
+	terms, _ := b.terms.at(o.firstTerm(), o.termCount())
+	return nodeReal(b.push(opLinear, b.classOf(opLinear, terms[0], terms[len(terms)-1], zeroRef), o))
 }
 
 // Sum returns the sum of xs.

@@ -136,7 +136,7 @@ func (m *interpreter) Run(in, out []float64) error {
 	return catch(func() {
 		b.Charge(0)
 		for i, x := range in {
-			m.in[i], _ = b.record(opInput, x)
+			m.in[i] = b.recordInput(x)
 		}
 		outputs := m.trace(b, m.in)
 		if len(outputs) != len(out) {

@@ -60,7 +60,7 @@ func (r *interpretedRoutine) Forward(in [][]float64, out []float64) error {
 		for i, x := range in[0] {
 			r.in[i] = Const(x)
 			if r.gradient != nil {
-				r.in[i], _ = b.record(opInput, x)
+				r.in[i] = b.recordInput(x)
 			}
 		}
 		y := r.f(b, r.in)

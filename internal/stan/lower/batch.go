@@ -109,7 +109,7 @@ func (l *batchedLoop) runBatches(r *run, next, last, rounds int) bool {
 		first, m := next, r.model
 		program, err := m.batch(r.b.Env().Context, batchKey{l.For, first, rounds, len(unknowns)}, func(b *graph.Builder, in []graph.Real) []graph.Real {
 			inner := m.newRun(b)
-			inner.unnormalized, inner.print = true, nil
+			inner.density, inner.unnormalized, inner.print = true, true, nil
 			for i, v := range with(in) {
 				inner.set(l.read[i].Slot, v)
 			}

@@ -19,22 +19,25 @@ func (p *Program) callExpression(e *syntax.Call) expression {
 	if reducesSlices(e) {
 		return p.reductionOfSlices(e)
 	}
-	args := p.expressions(e.Args)
-	if e.User == nil && len(args) > 0 && len(args) <= 2 && !slices.ContainsFunc(e.Args, isContainer) {
+	if e.User == nil && len(e.Args) > 0 && len(e.Args) <= 2 && !slices.ContainsFunc(e.Args, isContainer) {
 		f := e.Builtin.Impl.(*library.Builtin).Scalar
 		if f != nil {
-			return scalarCall(f, args, p.site(e.Span))
+			return p.scalarCall(f, e)
 		}
 	}
+	args := p.operands(e.Args)
 	return stackedCall(p.callee(e), args)
 }
 
 // stackedCall evaluates the arguments onto the run's stack, which allocates nothing.
-func stackedCall(apply applied, args []expression) expression {
+func stackedCall(apply applied, args []operand) expression {
 	return func(r *run) value.Value {
 		base := len(r.stack)
-		for _, arg := range args {
-			v := arg(r)
+		for i := range args {
+			v, ready := args[i].peek(r)
+			if !ready {
+				v = args[i].evaluate(r)
+			}
 			r.stack = append(r.stack, v)
 		}
 		result := apply(r, r.stack[base:])
@@ -48,20 +51,20 @@ func isContainer(e syntax.Expr) bool {
 	return !t.Is(types.Int) && !t.Is(types.Real)
 }
 
-func scalarCall(f func(b *graph.Builder, x, y graph.Real) graph.Real, args []expression, site graph.Site) expression {
-	left := args[0]
-	if len(args) == 1 {
-		return func(r *run) value.Value {
-			x := left(r).Real()
-			r.at(site)
-			return value.Scalar(f(r.b, x, graph.Zero))
-		}
-	}
-	right := args[1]
+func (p *Program) scalarCall(f func(b *graph.Builder, x, y graph.Real) graph.Real, e *syntax.Call) expression {
+	args := append(p.operands(e.Args), operand{slot: literal}) // a second that is missing is 0
+	left, right, site := &args[0], &args[1], p.site(e.Span)
 	return func(r *run) value.Value {
-		x, y := left(r).Real(), right(r).Real()
+		x, ready := left.peek(r)
+		if !ready {
+			x = left.evaluate(r)
+		}
+		y, ready := right.peek(r)
+		if !ready {
+			y = right.evaluate(r)
+		}
 		r.at(site)
-		return value.Scalar(f(r.b, x, y))
+		return value.Scalar(f(r.b, x.Real(), y.Real()))
 	}
 }
 
@@ -213,8 +216,9 @@ func (p *Program) ascend() { p.nesting-- }
 
 func (r *run) invoke(f *function, site graph.Site, args []value.Value, level syntax.Level, unnormalized bool) value.Value {
 	r.step(site, 1+f.FrameSize/numbersPerStep)
-	recursion, runs := r.deepen(f)
-	if !runs {
+	caller, callee := r.frame, r.frameFor(f)
+	recursion := &callee.recursion
+	if !r.deepen(f, recursion) {
 		return value.Scalar(graph.One) // never used, since reaching this point fails the run
 	}
 	r.depth++
@@ -223,13 +227,12 @@ func (r *run) invoke(f *function, site graph.Site, args []value.Value, level syn
 	if r.nesting > MaxNesting {
 		r.pastLimit(site, "the statements and expressions in the calls of %s under way are nested more than %d deep, which is the limit", f.Name, MaxNesting)
 	}
-	caller, guard, size := r.frame, r.b.Guard(), r.b.Size()
-	used := len(r.locals)
-	r.locals = append(r.locals, make([]variable, f.FrameSize)...) // if this moves them, the callers keep the old ones
-	r.frame = frame{variables: r.locals[used:], level: level, unnormalized: unnormalized, offset: r.offsetOf(site), function: f, recursion: recursion}
+	guard, size := r.b.Guard(), r.b.Size()
+	callee.level, callee.unnormalized, callee.offset = level, unnormalized, r.offsetOf(site)
 	for i, arg := range args {
-		r.variables[i].Value = arg
+		callee.locals[i] = variable{Value: arg}
 	}
+	r.enter(callee)
 	if f.loops && !r.b.Interpreting() {
 		r.runAsLoop(f, site)
 	} else {
@@ -240,7 +243,7 @@ func (r *run) invoke(f *function, site graph.Site, args []value.Value, level syn
 		r.b.Fail("%s ended without returning a value", f.Name)
 	}
 	result := r.result
-	r.frame, r.locals = caller, r.locals[:used]
+	r.enter(caller)
 	r.b.Restore(guard)
 	switch {
 	case f.chains && recursion.doubtful == freeSpeculation:

@@ -152,6 +152,9 @@ func (r *run) repeat(site graph.Site, body statement, open bool, next func(round
 		}
 		if running != certain {
 			doubtful++
+			if !open && condition != graph.One {
+				b.Interpret() // a bound that was known has come to depend on the parameters
+			}
 			if open && !b.Unroll(site, round, doubtful-1) {
 				break
 			}
@@ -203,27 +206,38 @@ func (r *run) wasted(n int) {
 	}
 }
 
-// A for loop with a break counts as open from this many rounds.
-const longLoop = 100
+// A for loop that may be left early counts as open from this many rounds. Only a density runs
+// often enough to repay several plans for a shorter one, or for one that ends in a return.
+const (
+	longLoop          = 100
+	longLoopOfDensity = 20
+)
 
-func hasBreak(body syntax.Stmt) (found bool) {
+func holds[S syntax.Stmt](body syntax.Stmt) (found bool) {
 	syntax.WalkStmts([]syntax.Stmt{body}, func(s syntax.Stmt) {
-		_, isBreak := s.(*syntax.Break)
-		found = found || isBreak
+		_, is := s.(S)
+		found = found || is
 	})
 	return found
 }
 
 func (p *Program) forStatement(s *syntax.For) statement {
 	from, to, body, site := p.expression(s.From), p.expression(s.To), p.statement(s.Body), p.site(s.Span)
-	breaks := hasBreak(s.Body)
+	breaks, returns := holds[*syntax.Break](s.Body), holds[*syntax.Return](s.Body)
 	return func(r *run) bool {
-		first := r.integer(from)
-		open := breaks && !r.b.Interpreting() && r.integer(to)-first >= longLoop
-		// Stan evaluates the upper bound before every round.
+		first, last := r.integer(from), to(r).Real()
+		rounds := last.Float() - float64(first)
+		open := !last.Known() || breaks && rounds >= longLoop || r.density && (breaks || returns) && rounds >= longLoopOfDensity
 		return r.repeat(site, body, open, func(round int) graph.Real {
+			if round > 0 {
+				last = to(r).Real() // as in Stan, before every round
+			}
 			r.variables[s.Var.Slot].Value = value.Int(first + round)
-			return graph.Bool(first+round <= r.integer(to))
+			if last.Known() {
+				return graph.Bool(float64(first+round) <= last.Float())
+			}
+			r.at(site)
+			return r.b.Exact(r.b.LessEqual(graph.Int(first+round), last))
 		})
 	}
 }

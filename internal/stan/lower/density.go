@@ -37,7 +37,7 @@ func (m *Model) NewDensity(ctx context.Context, jacobian bool) *Density {
 }
 
 func (m *Model) traceDensity(r *run, free []graph.Real, jacobian bool) graph.Real {
-	r.jacobian, r.unnormalized = jacobian, true
+	r.density, r.jacobian, r.unnormalized = true, jacobian, true
 	m.traceParameters(r, free)
 	r.block(syntax.Model)
 	return r.finalTarget()

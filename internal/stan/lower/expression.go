@@ -3,6 +3,7 @@ package lower
 import (
 	"fmt"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/engine/graph"
 	"github.com/mixwell/mixwell/internal/stan/library"
 	"github.com/mixwell/mixwell/internal/stan/syntax"
@@ -60,11 +61,12 @@ func (p *Program) expression(e syntax.Expr) expression {
 		}
 	case *syntax.Promote:
 		x := p.expression(e.X)
+		if e.Type.Kind != types.Tuple && !e.Type.Kind.IsComplex() {
+			return x // an int is a real already
+		}
 		return func(r *run) value.Value {
 			v := x(r)
-			if e.Type.Kind == types.Tuple || e.Type.Kind.IsComplex() {
-				r.Reserve(2 * weight(v))
-			}
+			r.Reserve(2 * weight(v))
 			return promote(v, e.X.Info().Type, e.Type)
 		}
 	}
@@ -77,6 +79,42 @@ func (p *Program) expressions(es []syntax.Expr) []expression {
 		out[i] = p.expression(e)
 	}
 	return out
+}
+
+// operand is an argument. Half of them are numbers and variables, which the interpreter reads without a call.
+type operand struct {
+	evaluate expression
+	slot     int // of a variable, or one of the constants below
+	number   value.Value
+}
+
+const (
+	literal  = -1
+	computed = -2
+)
+
+func (p *Program) operands(es []syntax.Expr) []operand {
+	return lists.Map(es, func(e syntax.Expr) operand {
+		o := operand{evaluate: p.expression(e), slot: computed}
+		if promoted, ok := e.(*syntax.Promote); ok && !isContainer(e) {
+			e = promoted.X
+		}
+		switch e := e.(type) {
+		case *syntax.Number:
+			o.slot, o.number = literal, o.evaluate(nil)
+		case *syntax.Ident:
+			o.slot = e.Symbol.Slot
+		}
+		return o
+	})
+}
+
+// peek returns the operand's value, if that takes no work.
+func (o *operand) peek(r *run) (v value.Value, ready bool) {
+	if o.slot >= 0 && r.b.Interpreting() {
+		return r.variables[o.slot].Value, true
+	}
+	return o.number, o.slot == literal
 }
 
 func (r *run) evaluate(es []expression) []value.Value {

@@ -4,8 +4,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/engine/graph"
 	"github.com/mixwell/mixwell/internal/stan/syntax"
+	"github.com/mixwell/mixwell/internal/stan/value"
 )
 
 // Tracing follows both sides of a branch on a parameter, so a bisection that calls
@@ -74,13 +76,13 @@ func (p *Program) tailReturn(f *function, e syntax.Expr, site graph.Site) statem
 		return branching(p.condition(choice.Cond), p.tailReturn(f, choice.Then, site), p.tailReturn(f, choice.Else, site), p.site(choice.Span))
 	}
 	call := e.(*syntax.Call)
-	args, levels := p.expressions(call.Args), syntax.Levels(call.Args)
+	args, levels := p.operands(call.Args), syntax.Levels(call.Args)
 	recurse := returning(stackedCall(p.callee(call), args), site)
 	return func(r *run) bool {
 		if r.b.Interpreting() {
 			return recurse(r)
 		}
-		values := r.evaluate(args)
+		values := lists.Map(args, func(arg operand) value.Value { return arg.evaluate(r) })
 		r.at(site)
 		for i, v := range values {
 			switch {
@@ -128,20 +130,20 @@ type recursion struct {
 	entered         graph.Real // the condition under which it began
 }
 
-// deepen returns the recursion of a call of f from the running frame, and whether to run it. A function
+// deepen sets the recursion of a call of f from the running frame, and reports whether to run it. A function
 // that calls itself in one place is a loop too, whose doubtful rounds are unrolled as far as the builder asks.
-func (r *run) deepen(f *function) (next recursion, runs bool) {
-	next.entered = r.b.Condition()
+func (r *run) deepen(f *function, next *recursion) bool {
+	next.depth, next.doubtful, next.entered = 0, 0, r.b.Condition()
 	if r.function != f {
-		return next, true
+		return true
 	}
 	next.depth, next.doubtful = r.recursion.depth+1, r.recursion.doubtful
 	r.b.Looped(f.site, next.depth+1)
 	if !f.chains || next.entered == r.recursion.entered {
-		return next, true
+		return true
 	}
 	next.doubtful++
-	return next, r.b.Unroll(f.site, next.depth, next.doubtful-1)
+	return r.b.Unroll(f.site, next.depth, next.doubtful-1)
 }
 
 // runAsLoop runs the body of f until no tail call is left.

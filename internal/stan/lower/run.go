@@ -30,7 +30,7 @@ type variable struct {
 type frame struct {
 	function     *function // nil in the blocks
 	recursion    recursion
-	variables    []variable
+	locals       []variable
 	level        syntax.Level
 	unnormalized bool       // whether ~ and _lupdf drop constants here
 	offset       graph.Site // added to sites, so that each call of a function has its own
@@ -38,24 +38,28 @@ type frame struct {
 	returns      int // return statements run so far
 	loop         loopExits
 	nextArgs     []value.Value // of the tail calls so far
+	inner        *frame        // of the last call that it made, for the next to reuse
 }
 
 // run is one execution of a program on one builder.
 type run struct {
-	frame
+	*frame
+	variables []variable // the frame's locals
+	blocks    frame
+
 	b       *graph.Builder
 	program *Program
 	model   *Model // nil outside the blocks that have parameters
 	print   io.Writer
 
 	target     []graph.Real
+	density    bool // whether it is the density that is being traced
 	jacobian   bool // whether the Jacobian counts toward the target
 	explaining bool // stop at the first term of the target that is not finite
 
 	call    library.Call // the builtin under way; its arguments live on stack
 	callee  *builtinCall
 	stack   []value.Value
-	locals  []variable // of the calls under way
 	offsets map[graph.Site]graph.Site
 	buffers map[bufferKey]value.Value
 
@@ -67,9 +71,24 @@ type run struct {
 
 func (p *Program) newRun(b *graph.Builder, globals []variable, print io.Writer) *run {
 	r := &run{b: b, program: p, print: print}
-	r.variables, r.level = slices.Clone(globals), syntax.Parameter
+	r.blocks = frame{locals: slices.Clone(globals), level: syntax.Parameter}
+	r.enter(&r.blocks)
 	r.call.Builder, r.call.Evaluator = b, r
 	return r
+}
+
+func (r *run) enter(f *frame) { r.frame, r.variables = f, f.locals }
+
+// frameFor returns an empty frame for a call of f from this one. It is filled in where it is, since
+// copying a frame took a third of the time of an interpreted recursion.
+func (caller *frame) frameFor(f *function) *frame {
+	if caller.inner == nil {
+		caller.inner = &frame{}
+	}
+	next := caller.inner
+	next.locals = slices.Grow(next.locals[:0], f.FrameSize)[:f.FrameSize] // each is set where it is declared
+	next.function, next.result, next.returns, next.loop, next.nextArgs = f, value.Value{}, 0, loopExits{}, nil
+	return next
 }
 
 func (r *run) at(site graph.Site) { r.b.At(r.offset + site) }
