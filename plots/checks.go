@@ -49,10 +49,11 @@ func (v *view) pair() workflow.Pair {
 	return workflow.Pair{Observed: v.Observed, Predicted: v.Predicted}
 }
 
-// groups splits n observations by the option group, and returns one page of the parts.
-func (v *view) groups(n int) ([]*check, error) {
+// groups splits the known observations by the option group, and returns one page of the parts.
+func (v *view) groups(p *workflow.Predictions) ([]*check, error) {
+	n := len(p.Values)
 	if v.Group == "" {
-		return []*check{{rows: upTo(n), among: n}}, nil
+		return []*check{{rows: p.Known(upTo(n)), among: n}}, nil
 	}
 	covariate, err := workflow.CovariateOf(v.ctx, v.fit, v.Group, n)
 	if err != nil {
@@ -60,7 +61,10 @@ func (v *view) groups(n int) ([]*check, error) {
 	}
 	var checks []*check
 	for _, rows := range bins(covariate.Values, n) {
-		checks = append(checks, &check{group: covariate.Label(covariate.Values[rows[0]]), rows: rows, among: n})
+		rows = p.Known(rows)
+		if len(rows) > 0 {
+			checks = append(checks, &check{group: covariate.Label(covariate.Values[rows[0]]), rows: rows, among: n})
+		}
 	}
 	return pageOf(v.sheet, checks, facetPages.usual, "group"), nil
 }
@@ -73,7 +77,7 @@ func (v *view) observe(wanted int) (checks []*check, predictions *workflow.Predi
 		return nil, nil, 0, err
 	}
 	v.observedLabel = v.Label(workflow.ObservedName(v.fit, predictions.Observed))
-	checks, err = v.groups(len(predictions.Values))
+	checks, err = v.groups(predictions)
 	for _, c := range checks {
 		c.observed = gather(predictions.Values, c.rows)
 		if len(sampleOf(c.observed)) < len(c.rows) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sort"
 
 	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/internal/chart"
@@ -18,9 +19,13 @@ func (v *view) intervalFacets(place func(*chart.Panel, *check, []workflow.Interv
 	if err != nil {
 		return err
 	}
-	checks, err := v.groups(coverage.N)
+	predictions, err := workflow.PredictionsOf(v.ctx, v.fit, coverage.Pair)
+	if err != nil {
+		return err
+	}
+	checks, err := v.groups(predictions)
 	if err == nil {
-		err = v.numberRows(coverage.N)
+		err = v.numberRows(len(predictions.Values))
 	}
 	if err != nil {
 		return err
@@ -36,7 +41,7 @@ func (v *view) intervalFacets(place func(*chart.Panel, *check, []workflow.Interv
 	y := v.outcomeAxis(coverage.Intervals)
 	for _, c := range checks {
 		p := v.panel(chart.Panel{Title: c.group, Y: y})
-		intervals := mapped(c.rows, func(row int) workflow.Interval { return coverage.Intervals[row] })
+		intervals := mapped(c.rows, func(row int) workflow.Interval { return coverage.Intervals[sort.SearchInts(coverage.Rows, row)] })
 		x, err := place(p, c, intervals)
 		if err != nil {
 			return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mixwell/mixwell/fitcore"
@@ -24,7 +25,7 @@ func isFollowedUp(ctx context.Context, fit *fitcore.Fit) bool {
 
 func drawReplicatedSurvival(v *view) error {
 	m, err := contents.Of(v.fit).Regression(v.ctx)
-	if err != nil || !m.FollowedUp() {
+	if err != nil || !m.FollowedUp() || !slices.Contains([]string{"", "y", m.Name}, v.Observed) {
 		return errors.New("it needs a formula for a time to an event, such as Surv(time, died) ~ arm")
 	}
 	observed := m.Fitted.Observed[0]

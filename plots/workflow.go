@@ -66,7 +66,7 @@ func (v *view) pitFacets(coverage *workflow.Coverage, title string, draw func(*c
 	if err != nil {
 		return err
 	}
-	groups, err := v.groups(len(predictions.Values))
+	groups, err := v.groups(predictions)
 	byRow := slices.Repeat([]float64{math.NaN()}, len(predictions.Values))
 	for i, row := range coverage.Rows {
 		byRow[row] = coverage.Intervals[i].PIT

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workflow"
@@ -23,29 +24,43 @@ func Regression(g *workflow.Regression) Result {
 		}
 		r.Add(row...)
 	}
-	interval := ""
-	i := rSquaredInterval(g)
-	if i.Text != "" {
-		interval = " (95% interval " + i.Text + ")"
+	var sentences []string
+	eachRSquared(g, func(title string, median, interval Cell) {
+		if interval.Text != "" {
+			median.Text += " (95% interval " + interval.Text + ")"
+		}
+		sentences = append(sentences, title+": "+median.Text)
+	})
+	r.Headline = fmt.Sprintf("%s, from %s.", strings.Join(sentences, "; "), Count(g.Rows, "row"))
+	if sentences == nil {
+		r.Headline = fmt.Sprintf("From %s. There is no R² under the %s family, which has no mean.", Count(g.Rows, "row"), g.Family)
 	}
-	r.Headline = fmt.Sprintf("Bayesian R²: %s%s, from %s.", Fixed(g.RSquared.Median, 2).Text, interval, Count(g.Rows, "row"))
 	return r
 }
 
-// rSquaredInterval is undefined for an optimum, which has no spread.
-func rSquaredInterval(g *workflow.Regression) Cell {
-	if !(g.RSquared.SD > 0) {
-		return Cell{kind: phrase}
+// eachRSquared visits the responses that have one. The interval is undefined for an optimum, which has no spread.
+func eachRSquared(g *workflow.Regression, visit func(title string, median, interval Cell)) {
+	all, title := g.ByResponse, func(name string) string { return "Bayesian R² of " + name }
+	if all == nil {
+		all, title = []fitcore.VariableSummary{g.RSquared}, func(string) string { return "Bayesian R²" }
 	}
-	return Join(Fixed(g.RSquared.Q2_5, 2), " to ", Fixed(g.RSquared.Q97_5, 2))
+	for _, v := range all {
+		interval := Cell{kind: phrase}
+		if v.SD > 0 {
+			interval = Join(Fixed(v.Q2_5, 2), " to ", Fixed(v.Q97_5, 2))
+		}
+		if !math.IsNaN(float64(v.Median)) {
+			visit(title(v.Name), Fixed(v.Median, 2), interval)
+		}
+	}
 }
 
 // RegressionFacts are a formula fit's R², with its interval, and what was fitted.
-func RegressionFacts(g *workflow.Regression) []Fact {
-	return []Fact{
-		{"Bayesian R²", Fixed(g.RSquared.Median, 2)}, {"Its 95% interval", rSquaredInterval(g)},
-		{"Rows", Int(g.Rows)}, {"Family", Text(g.Family)}, {"Link", Text(g.Link)},
-	}
+func RegressionFacts(g *workflow.Regression) (facts []Fact) {
+	eachRSquared(g, func(title string, median, interval Cell) {
+		facts = append(facts, Fact{title, median}, Fact{"Its 95% interval", interval})
+	})
+	return append(facts, Fact{"Rows", Int(g.Rows)}, Fact{"Family", Text(g.Family)}, Fact{"Link", Text(g.Link)})
 }
 
 // Priors lists those of a formula model, and who chose each.

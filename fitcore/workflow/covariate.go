@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/internal/fit/contents"
+	"github.com/mixwell/mixwell/internal/model/regress"
 	"github.com/mixwell/mixwell/internal/model/table"
 )
 
@@ -85,14 +85,21 @@ func CovariateOf(ctx context.Context, f *fitcore.Fit, name string, observations 
 
 // ObservedName returns what the user calls an observed variable of the data.
 func ObservedName(f *fitcore.Fit, name string) string {
-	if f.Formula != nil && name == "y" {
-		response, _, _ := strings.Cut(f.Formula.Text, "~")
-		response, _, _ = strings.Cut(response, "|")
-		response = strings.TrimPrefix(strings.TrimSpace(response), "bf(")
-		if several, ok := strings.CutPrefix(response, "mvbind("); ok {
-			response, _, _ = strings.Cut(several, ",")
-		}
-		return strings.TrimSpace(response)
+	names, variables := responsesOf(f)
+	return translated(name, variables, names)
+}
+
+// responsesOf lists those of a formula fit as the user calls them, and as its data do.
+func responsesOf(f *fitcore.Fit) (names, variables []string) {
+	if f.Formula == nil {
+		return nil, nil
+	}
+	return regress.ResponseVariables(f.Formula.Text)
+}
+
+func translated(name string, from, to []string) string {
+	if i := slices.Index(from, name); i >= 0 {
+		return to[i]
 	}
 	return name
 }

@@ -5,11 +5,13 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/fit/contents"
+	"github.com/mixwell/mixwell/internal/model/table"
 	"github.com/mixwell/mixwell/internal/stats/checks"
 	"github.com/mixwell/mixwell/internal/stats/diag"
 )
@@ -117,7 +119,12 @@ func shareOf(group string, intervals []Interval) Share {
 	return Share{group, fitcore.Number(inside / n), len(intervals), fitcore.Number(mass / n), fitcore.Number(float64(lower) / n), fitcore.Number(float64(upper) / n)}
 }
 
+// newCoverage leaves out the rows whose observation is missing.
 func newCoverage(pair Pair, scope Scope, level float64, intervals []Interval, rows []int) *Coverage {
+	known := slices.DeleteFunc(lists.Indices(len(rows)), func(i int) bool { return math.IsNaN(intervals[i].Observed) })
+	if len(known) < len(rows) {
+		intervals, rows = table.Pick(intervals, known), table.Pick(rows, known)
+	}
 	return &Coverage{Pair: pair, Scope: scope, Level: fitcore.Number(level), Share: shareOf("", intervals), Intervals: intervals, Rows: rows}
 }
 

@@ -97,3 +97,26 @@ func TestDesignOfNewRows(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+// A response that is missing at random leaves the fit, and so the checks, of the rows that have it.
+func TestChecksTakeTheRowsWhoseResponseIsKnown(t *testing.T) {
+	const rows, known = 60, 50
+	dropped := sampled(t, formulaRequest(everyKind(rows), "some ~ x", ""))
+	kept := sampled(t, formulaRequest(everyKind(rows), "bf(y ~ z) + bf(some | mi() ~ x)", ""))
+	want := succeed(workflow.CoverageOf(t.Context(), dropped, workflow.Pair{}, 0.5))(t)
+	got := succeed(workflow.CoverageOf(t.Context(), kept, workflow.Pair{Observed: "some"}, 0.5))(t)
+	if got.N != known || got.Rows[0] != 1 || workflow.ObservedName(kept, got.Observed) != "some" {
+		t.Fatalf("the coverage of %s has the rows %v", got.Observed, got.Rows)
+	}
+	for i, interval := range got.Intervals {
+		wantNear(t, "PIT", interval.PIT, want.Intervals[i].PIT, 0.06)
+	}
+	alone, both := succeed(workflow.RegressionOf(t.Context(), dropped))(t), succeed(workflow.RegressionOf(t.Context(), kept))(t)
+	wantNear(t, "R² of the second response", both.ByResponse[1].Mean, alone.RSquared.Mean, 0.01)
+
+	first := sampled(t, formulaRequest(everyKind(rows), "some | mi() ~ x", ""))
+	cv := succeed(workflow.CrossValidate(t.Context(), first, workflow.CrossValidationOptions{Folds: 2, Level: 0.9, Seed: 1}, nil))(t)
+	if cv.Coverage.N != known {
+		t.Errorf("%d held-out rows were covered, want %d", cv.Coverage.N, known)
+	}
+}

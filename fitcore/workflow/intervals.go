@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
-	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -77,8 +76,8 @@ func findIntervals(ctx context.Context, f *fitcore.Fit, scope Scope, p *Predicti
 		s := scratch.Get().(*predictive)
 		defer scratch.Put(s)
 		sample, ok := checks.NewSample(&s.work, chains...)
-		if !ok || math.IsNaN(p.Values[i]) {
-			return fmt.Errorf("%s or its observation is NaN, so it has no interval", p.Variables[i].Name)
+		if !ok {
+			return fmt.Errorf("%s is NaN, so it has no interval", p.Variables[i].Name)
 		}
 		inSample.rows[i] = sample.Predict(p.Values[i], level, i)
 		if scope == InSample {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/internal/model/table"
 	"github.com/mixwell/mixwell/internal/stan/data"
@@ -32,8 +33,14 @@ type Pair struct {
 // Predictions holds each observation beside the variable that predicts it. The slices are shared, and must not be changed.
 type Predictions struct {
 	Pair
+	// Values is NaN where the observation is missing, as under mi().
 	Values    []float64
 	Variables []fitcore.Variable
+}
+
+// Known returns those of the rows that have their observation.
+func (p *Predictions) Known(rows []int) []int {
+	return slices.DeleteFunc(rows, func(row int) bool { return math.IsNaN(p.Values[row]) })
 }
 
 // Pairs lists the variables that go together by their names, as y does with
@@ -75,6 +82,10 @@ func PredictionsOf(ctx context.Context, f *fitcore.Fit, pair Pair) (*Predictions
 	if len(set) == 0 {
 		return nil, fmt.Errorf("%w: the fit has no data: import its draws again, together with the data (--data)", ErrNoPredictions)
 	}
+	if pair.Predicted != pair.Observed+"_rep" { // the user may name a response as the formula does
+		names, variables := responsesOf(f)
+		pair.Observed = translated(pair.Observed, names, variables)
+	}
 	if pair.Observed == "" || pair.Predicted == "" {
 		pairs, err := Pairs(ctx, f)
 		if err != nil {
@@ -107,8 +118,8 @@ func PredictionsOf(ctx context.Context, f *fitcore.Fit, pair Pair) (*Predictions
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot be paired with %s: %w", pair.Predicted, pair.Observed, err)
 	}
-	if f.Formula != nil && slices.ContainsFunc(values, math.IsNaN) { // mi() keeps the rows that lack the response
-		return nil, fmt.Errorf("%w: some values of %s are missing; to check the others, fit it without mi()", ErrNoPredictions, ObservedName(f, pair.Observed))
+	if lists.Count(values, math.IsNaN) == len(values) {
+		return nil, fmt.Errorf("%w: no value of %s is known", ErrNoPredictions, pair.Observed)
 	}
 	return &Predictions{pair, values, variables}, nil
 }

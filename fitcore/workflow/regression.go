@@ -14,6 +14,8 @@ type Regression struct {
 	Outline
 	// RSquared is the Bayesian R²: the share of the response's variance that the model explains.
 	RSquared fitcore.VariableSummary `json:"r_squared"`
+	// ByResponse has that of each response, under its name, if there are several. RSquared is then the first's.
+	ByResponse []fitcore.VariableSummary `json:"r_squared_by_response,omitempty"`
 	// Standardized has the coefficients on the [StandardScale], whose unit is StandardUnit.
 	Standardized []fitcore.VariableSummary `json:"standardized"`
 	StandardUnit string                    `json:"standard_unit"`
@@ -44,11 +46,19 @@ func RegressionOf(ctx context.Context, f *fitcore.Fit) (*Regression, error) {
 		if err != nil {
 			return nil, err
 		}
-		shares, err := posterior.RSquared(ctx)
-		if err != nil {
-			return nil, err
+		r := &Regression{Outline: *fittedOutline(f, posterior.Model)}
+		for _, response := range posterior.Responses {
+			shares, err := posterior.RSquared(ctx, response)
+			if err != nil {
+				return nil, err
+			}
+			r.ByResponse = append(r.ByResponse, f.Summarize(response.Name, contents.Of(f).ByChain(shares)))
 		}
-		r := &Regression{Outline: *fittedOutline(f, posterior.Model), RSquared: f.Summarize("R2", contents.Of(f).ByChain(shares))}
+		r.RSquared = r.ByResponse[0]
+		r.RSquared.Name = "R2"
+		if len(r.ByResponse) == 1 {
+			r.ByResponse = nil
+		}
 		scale := standardScale(posterior.Model)
 		r.StandardUnit = scale.Unit
 		for _, p := range posterior.Parameters {

@@ -332,9 +332,10 @@ func mentions(text, column string) bool {
 // with each column's extremes, which are the ones that can decide a result.
 func (g *gathering) chooseRows(n int) []int {
 	const runs, length = 20, mostReviewedRows / 20
-	rows := lists.Indices(n)
+	rows := slices.DeleteFunc(lists.Indices(n), func(row int) bool { return g.Observed != nil && math.IsNaN(g.Observed[row]) })
+	n = len(rows)
 	if n <= mostReviewedRows {
-		return rows
+		return g.keep(rows)
 	}
 	var chosen []int
 	for run := range runs {
@@ -342,12 +343,17 @@ func (g *gathering) chooseRows(n int) []int {
 	}
 	for _, c := range append([]review.Column{{Values: g.Observed, Predictor: true}}, g.Columns...) {
 		if c.Predictor && c.Values != nil {
-			chosen = append(chosen, floats.MinIdx(c.Values), floats.MaxIdx(c.Values))
+			values := table.Pick(c.Values, rows)
+			chosen = append(chosen, rows[floats.MinIdx(values)], rows[floats.MaxIdx(values)])
 		}
 	}
 	slices.Sort(chosen)
 	chosen = slices.Compact(chosen)
 	g.note("Of the %d observations, %d were examined: %d runs of neighbours, and the most extreme.", n, len(chosen), runs)
+	return g.keep(chosen)
+}
+
+func (g *gathering) keep(chosen []int) []int {
 	g.Rows = table.Pick(g.Rows, chosen)
 	if g.Observed != nil {
 		g.Observed = table.Pick(g.Observed, chosen)

@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"math/rand/v2"
-	"slices"
 	"strings"
 
 	"github.com/mixwell/mixwell/fitcore"
@@ -182,10 +180,6 @@ func (s *formulaSubject) folding(options CrossValidationOptions) (*folding, erro
 		return nil, regress.ErrTooManyCases
 	}
 	refitter := &checks.FormulaRefitter{Refitting: options.refitting(s.request.Settings), Model: s.model, Options: sourceOf(s.request).Formula.Options()}
-	if slices.ContainsFunc(s.model.Fitted.Response(), math.IsNaN) { // a missing value lies in no interval
-		refitter.Levels = nil
-		return &folding{Refitter: refitter, rows: s.model.Fitted.Len()}, nil
-	}
 	return &folding{Refitter: refitter, rows: s.model.Fitted.Len(), pair: formulaPair}, nil
 }
 

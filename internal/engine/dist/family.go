@@ -126,7 +126,7 @@ var integers = graph.Domain{Min: math.MinInt32, Max: math.MaxInt32, Text: "withi
 func (f *Family) Rand(b *graph.Builder, n int, params ...[]graph.Real) []graph.Real {
 	draws := make([]graph.Real, n)
 	f.each(b, n, params, nil, func(i int, p []graph.Real) { draws[i] = b.Apply(f.drawOp, p...) })
-	if f.Discrete && f.Support.Max > integers.Max {
+	if f.Discrete && f.Support.Max > integers.Max && !b.WideIntegers {
 		CheckAll(b, draws, integers, f.Name+"_rng", "the draw")
 	}
 	return draws

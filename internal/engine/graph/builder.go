@@ -18,6 +18,9 @@ type Env struct {
 
 // Builder records a computation. It is not safe for concurrent use.
 type Builder struct {
+	// WideIntegers lets a random count pass the range of Stan's int.
+	WideIntegers bool
+
 	nodes          paged[node]
 	constants      paged[float64]
 	recent         [16]ref   // constants that may soon recur, by hash

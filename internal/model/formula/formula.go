@@ -3,6 +3,7 @@
 package formula
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/mixwell/mixwell/internal/base/source"
@@ -21,6 +22,7 @@ type Formula struct {
 // equation is all that a formula says of one response.
 type equation struct {
 	response *expr
+	name     string
 	// additions are the calls after the response's bar, such as cens(lower = 0).
 	additions map[string]*expr
 	// sides has the right side of the mean first, and then those of other parameters.
@@ -125,6 +127,7 @@ func (f *Formula) addResponses(e *expr) (added []*equation) {
 		for _, addition := range additions {
 			q.add(addition)
 		}
+		q.name = cmp.Or(q.survival().stop, response).plain()
 		f.equations, added = append(f.equations, q), append(added, q)
 	}
 	return added

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/base/source"
 	"github.com/mixwell/mixwell/internal/model/table"
 )
@@ -137,6 +138,11 @@ func (q *equation) responseParts() (response, trials *expr) {
 	return yes, &expr{kind: operatorExpr, text: "+", args: []*expr{bracket(yes), bracket(no)}, span: q.response.span}
 }
 
+// ResponseNames lists each [Response.Name].
+func (f *Formula) ResponseNames() []string {
+	return lists.Map(f.equations, func(q *equation) string { return q.name })
+}
+
 // requireResponse drops the fitted rows that lack the response or what describes it.
 func (f *framer) requireResponse(q *equation) {
 	response, trials := q.responseParts()
@@ -167,7 +173,7 @@ func (f *framer) response(q *equation) *Response {
 	values, trials := q.responseParts()
 	s, limits := q.survival(), q.limits()
 	r := &Response{
-		Name: cmp.Or(s.stop, q.response).plain(), Family: q.family, Link: q.link, Imputed: q.additions["mi"] != nil, Survival: s.stop != nil,
+		Name: q.name, Family: q.family, Link: q.link, Imputed: q.additions["mi"] != nil, Survival: s.stop != nil,
 		Trials: f.keptNumbers(f.ifAvailable(trials)), StandardErrors: f.keptNumbers(f.ifAvailable(q.addition("se", "x"))),
 		KeepsSigma: f.flag(q.addition("se", "sigma"), false), Fixed: q.fixed,
 		Censoring: f.bounds(limits[0], limits[1]), Truncation: f.bounds(limits[2], limits[3]),

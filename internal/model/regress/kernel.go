@@ -100,6 +100,7 @@ func (r *routine) width(draws int) (total int) {
 
 // tracer returns a function that runs the routine on b for draw s, given the inputs of a kernel.
 func (r *routine) tracer(b *graph.Builder, p *Posterior, in []graph.Real) func(s int) value.Value {
+	b.WideIntegers = true // a weak prior predicts some counts in the billions
 	call, arguments := r.program.Tracer(b, routineName), make([]value.Value, len(r.inputs))
 	return func(s int) value.Value {
 		place := 0

@@ -5,12 +5,12 @@ import "slices"
 // Bounded reports whether predictions are censored or truncated. Those of a response that an indicator censors are not.
 func (m *Model) Bounded(r *Response) bool { return r.bounded(m.Fitted.Observed[r.index]) }
 
-// observed is the first fitted response on the scale of Predictor.Expected.
-func (m *Model) observed() []float64 {
-	if !m.HasShares() {
-		return m.Fitted.Response()
+// observed is the response on the scale of its expected value.
+func (r *Response) observed(rows *Rows) []float64 {
+	if !r.HasShares() {
+		return rows.Observed[r.index].y
 	}
-	y, values := slices.Clone(m.Fitted.Response()), m.CategoryValues()
+	y, values := slices.Clone(rows.Observed[r.index].y), r.CategoryValues()
 	for i, category := range y {
 		y[i] = values[int(category)-1]
 	}

@@ -389,3 +389,11 @@ func predicted(t *testing.T, p *Posterior, rows *Rows) []prediction {
 	}
 	return all
 }
+
+func TestCountsMayPassTheRangeOfAnInteger(t *testing.T) {
+	m, out := must(build(sample(10), "count ~ 1 @ poisson")), make([]float64, 1)
+	err := m.Posterior([][]float64{{math.Log(1e12)}}).Predictor(t.Context(), m.Fitted, 1).Replicate(0, out)
+	if err != nil || math.Abs(out[0]-1e12) > 5e6 {
+		t.Errorf("a count with the mean 1e12 is drawn as %v: %v", out[0], err)
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/engine/special"
 	"github.com/mixwell/mixwell/internal/model/formula"
 	"github.com/mixwell/mixwell/internal/model/table"
@@ -94,16 +95,35 @@ func (s *support) densitySuffix() string {
 	return "lpdf"
 }
 
-func (m *Model) readResponses(options Options) error {
-	for i, design := range m.Design.Responses {
-		r := &Response{Name: design.Name, index: i, design: design, scope: scope{}}
-		if len(m.Design.Responses) > 1 {
-			r.label, r.suffix = formula.BareName(r.Name), "_"+m.names.suffix(r.Name)
+func newResponses(names []string, taken namer) (responses []*Response) {
+	for i, name := range names {
+		r := &Response{Name: name, index: i, scope: scope{}}
+		if len(names) > 1 {
+			r.label, r.suffix = formula.BareName(name), "_"+taken.suffix(name)
 		}
+		responses = append(responses, r)
+	}
+	return responses
+}
+
+// ResponseVariables lists the responses of a formula, and beside them the variables that hold them in its program's data.
+func ResponseVariables(text string) (names, variables []string) {
+	f, err := formula.Parse(text)
+	if err != nil {
+		return nil, nil
+	}
+	names = f.ResponseNames()
+	return names, lists.Map(newResponses(names, namer{}), (*Response).stanName)
+}
+
+func (m *Model) readResponses(options Options) error {
+	m.Responses = newResponses(lists.Map(m.Design.Responses, func(d *formula.Response) string { return d.Name }), m.names)
+	for i, r := range m.Responses {
+		r.design = m.Design.Responses[i]
 		if err := r.chooseFamily(options); err != nil {
 			return err
 		}
-		m.Responses, m.library = append(m.Responses, r), append(m.library, r.Family.functions...)
+		m.library = append(m.library, r.Family.functions...)
 	}
 	m.Response = m.Responses[0]
 	rows, err := m.rowsOf(m.Design.Bound(), &m.Design.Frame, 0)

@@ -13,25 +13,25 @@ const rSquaredRows = 20_000
 
 // RSquared returns, for each draw, the variance of the expected values as a share
 // of that plus the variance of the residuals (Gelman, Goodrich, Gabry and Vehtari 2019).
-// It is of the first response, and NaN if that has no mean: under the categorical and the cox family.
-func (p *Posterior) RSquared(ctx context.Context) ([]float64, error) {
-	if p.Nominal() || p.baseline != nil {
+// It is NaN for a response that has no mean: under the categorical and the cox family.
+func (p *Posterior) RSquared(ctx context.Context, r *Response) ([]float64, error) {
+	if r.Nominal() || r.baseline != nil {
 		return slices.Repeat([]float64{math.NaN()}, p.Size), nil
 	}
-	predictor, y := p.Predictor(ctx, p.Fitted, 0), p.observed()
+	predictor, y := p.Predictor(ctx, p.Fitted, 0), r.observed(p.Fitted)
 	fit, residual := newMoments(p.Size), newMoments(p.Size)
 	draws, center := make([]float64, p.Size), meanOrZero(slices.DeleteFunc(slices.Clone(y), math.IsNaN))
 	for _, row := range spaced(len(y), rSquaredRows) {
 		if math.IsNaN(y[row]) {
 			continue
 		}
-		if err := predictor.Expected(row, draws); err != nil {
+		if err := predictor.expectedOf(r, row, draws); err != nil {
 			return nil, err
 		}
 		vec.Affine(draws, draws, 1, -center)
 		fit.add(draws, at(p.Fitted.weights, row, 1))
 		vec.Affine(draws, draws, 1, center)
-		if err := predictor.residuals(row, y[row], draws); err != nil {
+		if err := predictor.residuals(r, row, y[row], draws); err != nil {
 			return nil, err
 		}
 		residual.add(draws, at(p.Fitted.weights, row, 1))
@@ -66,13 +66,13 @@ func (m *moments) variance(draw int) float64 {
 
 // residuals replaces the draws of a row's expected value by those of its residual. Under a censoring
 // indicator the response is not always known, so the residuals are those of the model's own draws.
-func (p *Predictor) residuals(row int, observed float64, expected []float64) error {
-	if !p.indicated() {
+func (p *Predictor) residuals(r *Response, row int, observed float64, expected []float64) error {
+	if !r.indicated() {
 		vec.Affine(expected, expected, -1, observed)
 		return nil
 	}
 	drawn := make([]float64, len(expected))
-	err := p.uncensored(p.Response, row, drawn)
+	err := p.uncensored(r, row, drawn)
 	vec.Sub(expected, drawn, expected)
 	return err
 }
