@@ -146,11 +146,13 @@ func (f *framer) events(s survival) []int8 {
 }
 
 // entry reads the start of Surv(start, stop, event).
-func (f *framer) entry(start *expr, stop *table.Column) []float64 {
+func (f *framer) entry(s survival, stop *table.Column) []float64 {
+	start := f.ifAvailable(s.start)
 	times := f.keptNumbers(start)
 	for i := 0; i < len(times) && stop != nil && stop.Kind == table.Number; i++ {
 		if times[i] >= stop.Numbers[i] {
-			refuse(start, "row %d starts at %g, which is not before its stop at %g", f.line(i), times[i], stop.Numbers[i])
+			panic(source.Errorf(start.span, "row %d starts at %g, which is not before its stop at %g", f.line(i), times[i], stop.Numbers[i]).
+				WithHint("correct such rows, or leave them out with the subset %s < %s", start, s.stop))
 		}
 	}
 	return times

@@ -29,8 +29,8 @@ type equation struct {
 	sides []side
 	fixed map[string]float64
 	// nonlinear means that the mean is an expression in parameters, and not a sum of terms.
-	nonlinear    bool
-	family, link string
+	nonlinear bool
+	family    Family
 }
 
 // side is the right side of the formula for one parameter.
@@ -95,8 +95,7 @@ func (f *Formula) add(e *expr, last []*equation) []*equation {
 		panic(source.Errorf(e.span, "lf() follows several responses").WithHint("put its formulas in the bf() of their response, as in bf(y ~ x, sigma ~ z)"))
 	case e.isCall("lf"):
 		addOptions(last, e.args)
-	case e.kind == callExpr:
-		refuseForeign(e)
+	case e.kind == callExpr || e.kind == nameExpr:
 		setFamily(last, e)
 	default:
 		panic(needsTilde(e))
@@ -141,6 +140,8 @@ func addOptions(equations []*equation, args []*expr) {
 			addSides(equations, arg)
 		case arg.label == "family":
 			setFamily(equations, arg)
+		case arg.label == "center" && !constantEvaluator().flag(arg, true): // a prior for the intercept is not centred unless it says so
+			continue
 		case arg.label == "" || slices.Contains([]string{"flist", "autocor", "loop", "center", "cmc", "sparse", "decomp", "unused", "resp", "dpar"}, arg.label):
 			panic(source.Errorf(arg.span, "bf() has no place for this argument").WithHint("it takes formulas such as sigma ~ x, fixed values such as nu = 4, nl and family"))
 		}
@@ -175,58 +176,6 @@ func (q *equation) requireNew(parameter string, at *expr) {
 	if isFixed || slices.ContainsFunc(q.sides, func(s side) bool { return s.name == parameter }) {
 		refuse(at, "%s is given twice", parameter)
 	}
-}
-
-// setFamily gives a family to all the responses before it, as brms does. It refuses to replace one of several, which is seldom meant.
-func setFamily(equations []*equation, e *expr) {
-	family, link := readFamily(e)
-	for _, q := range equations {
-		if len(equations) > 1 && q.family != "" && (q.family != family || q.link != link) {
-			panic(source.Errorf(e.span, "a family after several formulas is for all of them, but %s has %s already", q.response, q.family).
-				WithHint("give each its own, as in bf(y ~ x, family = poisson) + bf(z ~ x, family = gaussian)"))
-		}
-		q.family, q.link = family, link
-	}
-}
-
-// ParseFamily reads a family as R writes it, such as Gamma(link = "log"). The link is empty if none is implied.
-func ParseFamily(text string) (name, link string, err error) {
-	defer catch(&err)
-	list, err := parseList("family", text)
-	if err != nil {
-		return "", "", err
-	}
-	if len(list) > 1 {
-		refuse(list[1], "give one family here, and those of several responses in the formula: bf(y ~ x, family = poisson)")
-	}
-	name, link = readFamily(list[0])
-	return name, link, nil
-}
-
-func readFamily(e *expr) (name, link string) {
-	word := func(e *expr) string {
-		if e.kind != nameExpr && e.kind != stringExpr {
-			refuse(e, `%s is not a name; write a family as poisson or poisson(link = "log")`, e)
-		}
-		return e.text
-	}
-	var args arguments
-	switch {
-	case e.isCall("brmsfamily"):
-		args = match(e, "family link?")
-		name = word(args["family"])
-	case e.kind == callExpr:
-		name, args = e.function(), match(e, "link?")
-	default:
-		name = word(e)
-	}
-	switch {
-	case args["link"] != nil:
-		link = word(args["link"])
-	case e.kind != stringExpr && e.function() == "Gamma": // R's own function, whose default differs from brms's
-		link = "inverse"
-	}
-	return name, link
 }
 
 // constantEvaluator evaluates expressions that use no table.

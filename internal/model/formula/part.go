@@ -3,6 +3,7 @@ package formula
 import (
 	"slices"
 
+	"github.com/mixwell/mixwell/internal/base/source"
 	"github.com/mixwell/mixwell/internal/model/table"
 )
 
@@ -126,6 +127,11 @@ func (d *Design) heading(q *equation, s side) string {
 func (d *Design) expandSide(ev *evaluator, q *equation, s side, dot []string) (p *partTerms, labels []string) {
 	if q.nonlinear && s.name == Mean {
 		return &partTerms{name: s.name, terms: &termSet{}, curve: newCurve(ev, q)}, []string{s.terms.String()}
+	}
+	for _, other := range q.sides[1:] {
+		if s.name == Mean && slices.Contains(s.terms.names(nil), other.name) && d.fitted.Column(other.name) == nil {
+			panic(source.Errorf(s.terms.span, "%s has a formula, and is no column", other.name).WithHint("for a curve in such parameters, add nl = TRUE to bf()"))
+		}
 	}
 	p = &partTerms{name: s.name, terms: mustExpand(s.terms, dot)}
 	response, _ := q.responseParts()

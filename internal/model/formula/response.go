@@ -16,8 +16,8 @@ import (
 type Response struct {
 	// Name is the response as the formula spells it; for Surv(), its time.
 	Name string
-	// Family and Link are empty unless bf() gave them.
-	Family, Link string
+	// Family is empty unless bf() gave it.
+	Family Family
 	// Values is nil for new rows that lack its columns. It may have missing values in new rows, or if
 	// Imputed, which stands for mi(). For cbind(yes, no) it holds yes.
 	Values  *table.Column
@@ -173,7 +173,7 @@ func (f *framer) response(q *equation) *Response {
 	values, trials := q.responseParts()
 	s, limits := q.survival(), q.limits()
 	r := &Response{
-		Name: q.name, Family: q.family, Link: q.link, Imputed: q.additions["mi"] != nil, Survival: s.stop != nil,
+		Name: q.name, Family: q.family, Imputed: q.additions["mi"] != nil, Survival: s.stop != nil,
 		Trials: f.keptNumbers(f.ifAvailable(trials)), StandardErrors: f.keptNumbers(f.ifAvailable(q.addition("se", "x"))),
 		KeepsSigma: f.flag(q.addition("se", "sigma"), false), Fixed: q.fixed,
 		Censoring: f.bounds(limits[0], limits[1]), Truncation: f.bounds(limits[2], limits[3]),
@@ -188,7 +188,7 @@ func (f *framer) response(q *equation) *Response {
 	if f.available(s.event) {
 		r.Censored = f.events(s)
 	}
-	r.Entry = f.entry(f.ifAvailable(s.start), r.Values)
+	r.Entry = f.entry(s, r.Values)
 	return r
 }
 

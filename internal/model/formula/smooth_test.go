@@ -100,7 +100,7 @@ func TestBrmsTermsAreRefusedByName(t *testing.T) {
 		"y ~ gp(x)": "gp() is not available", "y | rate(x) ~ 1": "offset(log", "y ~ (1 | mm(g, g))": "mm() is not available", "y ~ (1 | gr(g, by = x))": "no place",
 		"y ~ s(x)": "add k = 4", "y ~ s(x, bs = 'cc')": `"cc" is not available`, "y ~ s(x):g": "by = g", "y ~ mo(x)": "2.5 in row 5", "y ~ mo(g)": "order of the categories",
 		"y ~ mi(x)": "needs a model", "Surv(y, x) ~ 1": "0 in row 2", "Surv(y, g) ~ 1": "which value is the event", "Surv(y, x, x > 1) ~ 1": "not before its stop",
-		"bf(y ~ a * x + b, a ~ 1, nl = TRUE)": "b is neither", "bf(y ~ x, center = FALSE)": "no place", "bf(y ~ x) + nlf(a ~ x)": "nlf() is not available",
+		"bf(y ~ a * x + b, a ~ 1, nl = TRUE)": "b is neither", "bf(y ~ x, center = TRUE)": "no place", "bf(y ~ x) + nlf(a ~ x)": "nlf() is not available",
 	} {
 		if _, err := bind(text, data); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gives %v, want %q", text, err, want)

@@ -33,7 +33,7 @@ var (
 var (
 	realLinks   = []string{identity, "log", "inverse"}
 	shareLinks  = []string{"logit", "probit", "cloglog"}
-	binaryLinks = []string{"logit", "probit", "cloglog", "log"}
+	binaryLinks = []string{"logit", "probit", "cloglog", "log", identity}
 	countLinks  = []string{"log", identity, "sqrt"}
 	amountLinks = []string{"log", "inverse", identity}
 )
@@ -56,7 +56,7 @@ var (
 )
 
 var gaussian = &Family{
-	Name: "gaussian", About: "measurements", Links: realLinks, values: reals, parameters: []*familyParameter{sigma},
+	Name: "gaussian", About: "measurements", Links: realLinks, aliases: []string{"normal"}, values: reals, parameters: []*familyParameter{sigma},
 	distribution: distribution{"normal", "{mu}, {sigma}"}, edge: "square({sigma})", takesSE: true, correlates: true,
 }
 

@@ -3,6 +3,7 @@ package regress
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -117,42 +118,62 @@ func familiesThat(test func(*Family) bool) string {
 
 // foreignFamilies are those of brms and R that are not here, each with the nearest one that is.
 var foreignFamilies = map[string]string{
-	"acat cratio sratio hurdle_cumulative":                                   "cumulative",
-	"asym_laplace zero_inflated_asym_laplace exgaussian gen_extreme_value":   "skew_normal",
-	"com_poisson discrete_weibull geometric quasipoisson":                    "negbinomial",
-	"dirichlet dirichlet2 dirichlet_multinomial logistic_normal multinomial": "categorical",
-	"frechet shifted_lognormal wiener loglogistic":                           "lognormal",
+	"acat cratio sratio hurdle_cumulative":                                               "cumulative",
+	"asym_laplace zero_inflated_asym_laplace exgaussian gen_extreme_value":               "skew_normal",
+	"com_poisson discrete_weibull geometric quasipoisson negative.binomial negbinomial2": "negbinomial",
+	"dirichlet dirichlet2 dirichlet_multinomial logistic_normal multinomial":             "categorical",
+	"frechet shifted_lognormal wiener loglogistic":                                       "lognormal",
 	"inverse.gaussian":         "gamma",
 	"von_mises":                "gaussian",
 	"xbeta zero_inflated_beta": "zero_one_inflated_beta",
 	"zero_inflated_binomial zero_inflated_beta_binomial quasibinomial": "beta_binomial",
-	"negbinomial2": "negbinomial",
 }
 
-// findFamily returns a family and the name of its link. Empty names are the defaults. The family may be written as R does, with its link.
-func findFamily(name, linkName string) (*Family, string, error) {
-	if strings.Contains(name, "(") {
-		given, implied, err := formula.ParseFamily(name)
-		if err != nil {
-			return nil, "", err
-		}
-		if linkName != "" && implied != "" && linkName != implied {
-			return nil, "", fmt.Errorf("%s has the %s link, but the link %s is given too", name, implied, linkName)
-		}
-		name, linkName = given, cmp.Or(linkName, implied)
+// family reads the options' family, which may be written as R does, with its link.
+func (o Options) family() (given formula.Family, err error) {
+	given = formula.Family{Name: cmp.Or(o.Family, gaussian.Name), Options: map[string]string{}}
+	if strings.Contains(o.Family, "(") {
+		given, err = formula.ParseFamily(o.Family)
 	}
-	isNamed := func(candidate string) bool { return strings.EqualFold(candidate, cmp.Or(name, gaussian.Name)) }
+	switch implied := given.Options["link"]; {
+	case err != nil || o.Link == "":
+	case implied != "" && implied != o.Link:
+		err = fmt.Errorf("%s has the %s link, but the link %s is given too", o.Family, implied, o.Link)
+	default:
+		given.Options["link"] = o.Link
+	}
+	return given, err
+}
+
+// checkOptions takes the other arguments of brms's families where they say what holds here anyway.
+func (f *Family) checkOptions(options map[string]string) error {
+	for _, name := range slices.Sorted(maps.Keys(options)) {
+		parameter, isLink := strings.CutPrefix(name, "link_")
+		switch p, given := f.parameter(parameter), options[name]; {
+		case name == "link" && !slices.Contains(f.Links, given):
+			return fmt.Errorf("the %s family has no link %q; choose from %s", f.Name, given, strings.Join(f.Links, ", "))
+		case name == "link", f == ordinal && (name == "threshold" && given == "flexible" || name == "link_disc"):
+		case name == "refcat":
+			return fmt.Errorf("refcat is not available here; write the response as relevel(factor(y), ref = %q)", given)
+		case !isLink || p == nil:
+			return fmt.Errorf("%s = %q is not available for the %s family; leave it out, and edit the fit as Stan", name, given, f.Name)
+		case given != p.link:
+			return fmt.Errorf("%s = %q is not available here; a formula for %s has the %s link", name, given, parameter, p.link)
+		}
+	}
+	return nil
+}
+
+// findFamily returns a family and the name of its link.
+func findFamily(given formula.Family) (*Family, string, error) {
+	name := given.Name
+	isNamed := func(candidate string) bool { return strings.EqualFold(candidate, name) }
 	var names []string
 	for _, f := range Families {
 		names = append(names, f.Name)
-		if !isNamed(f.Name) && !slices.ContainsFunc(f.aliases, isNamed) {
-			continue
+		if isNamed(f.Name) || slices.ContainsFunc(f.aliases, isNamed) {
+			return f, cmp.Or(given.Options["link"], f.Links[0]), f.checkOptions(given.Options)
 		}
-		linkName = cmp.Or(linkName, f.Links[0])
-		if !slices.Contains(f.Links, linkName) {
-			return nil, "", fmt.Errorf("the %s family has no link %q; choose from %s", f.Name, linkName, strings.Join(f.Links, ", "))
-		}
-		return f, linkName, nil
 	}
 	for foreign, nearest := range foreignFamilies {
 		if slices.Contains(strings.Fields(foreign), name) {

@@ -141,13 +141,17 @@ func (m *Model) readResponses(options Options) error {
 
 func (r *Response) chooseFamily(options Options) (err error) {
 	d := r.design
-	if d.Family != "" {
-		options.Family, options.Link = d.Family, d.Link
+	given := d.Family
+	if given.Name == "" {
+		given, err = options.family()
 	}
-	if d.Survival && options.Family == "" {
+	if err != nil {
+		return err
+	}
+	if d.Survival && d.Family.Name == "" && options.Family == "" {
 		return fmt.Errorf("a response written with Surv() needs a family: %s", familiesThat(func(f *Family) bool { return f.lifetime }))
 	}
-	r.Family, r.Link, err = findFamily(options.Family, options.Link)
+	r.Family, r.Link, err = findFamily(given)
 	if err != nil {
 		return err
 	}
@@ -159,7 +163,7 @@ func (r *Response) chooseFamily(options Options) (err error) {
 	r.delayed = d.Entry != nil || f.lifetime && !f.canBeBounded()
 	switch {
 	case d.Trials != nil && !f.values.hasTrials:
-		return fmt.Errorf("a response with trials needs the binomial or beta_binomial family, not %s", f.Name)
+		return fmt.Errorf("a response with trials needs the binomial or beta_binomial family, not %s; several responses are written mvbind(y, z)", f.Name)
 	case d.Trials == nil && f.values.hasTrials:
 		return fmt.Errorf("the %s family needs the number of trials: write %s | trials(n), or cbind(yes, no)", f.Name, r.Name)
 	case d.StandardErrors != nil && !f.takesSE:

@@ -159,6 +159,8 @@ func (p *part) allowed() (lower, upper float64) {
 		return 0, infinity
 	case usual == "logit" && p.link == "log":
 		return -infinity, 0
+	case usual == "logit" && p.link == identity:
+		return 0, 1
 	}
 	return -infinity, infinity
 }

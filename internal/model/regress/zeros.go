@@ -80,7 +80,7 @@ func (mix mixture) define(density, tail, draw string) {
 // zeroInflated is 0 with the probability zi, and otherwise a count of the base, which may be 0 too.
 func zeroInflated(base *Family) *Family {
 	mix := newMixture(base, "zero_inflated_"+base.Name, base.About+" with extra zeros", share("zi", nil))
-	mix.mean = "(1 - {zi}) * {mu}"
+	mix.mean, mix.aliases = "(1 - {zi}) * {mu}", []string{"zi_" + base.Name}
 	mix.define(
 		"real counted = "+mix.baseDensity("y")+";\nreturn (y == 0 ? log_sum_exp({logit zi}, counted) : counted) - log1p_exp({logit zi});",
 		base.distribution.at("lccdf", "y")+" - log1p_exp({logit zi})",
