@@ -20,8 +20,9 @@ type entry struct {
 }
 
 // addEntries gives each entry the next row of a panel, with its numbers as a paper writes them: 1.25 (0.98 to 1.60).
-func (s *sheet) addEntries(p *chart.Panel, entries []entry) {
-	widest := slices.Max(append(sampleOf(mapped(entries, func(e entry) float64 { return e.upper - e.lower })), 0))
+// They get the digits that suit all those on their axis.
+func (s *sheet) addEntries(p *chart.Panel, entries, onAxis []entry) {
+	widest := slices.Max(append(sampleOf(mapped(onAxis, func(e entry) float64 { return e.upper - e.lower })), 0))
 	for _, e := range entries {
 		median, interval := present.EstimateCells(fitcore.Number(e.median), fitcore.Number(e.lower), fitcore.Number(e.upper), fitcore.Number(widest))
 		numbers := median.Shown()
@@ -30,20 +31,22 @@ func (s *sheet) addEntries(p *chart.Panel, entries []entry) {
 		}
 		p.Add(chart.Tip{Row: len(p.Beside), Text: e.label + ": " + numbers})
 		p.Y.Categories, p.Beside = append(p.Y.Categories, e.label), append(p.Beside, numbers)
-		s.fact("%s: %s", e.label, numbers)
+		s.fact("%s: %s", e.under(p.Title), numbers)
 	}
 }
+
+// under is the label in full, with its heading.
+func (e entry) under(heading string) string { return strings.TrimPrefix(heading+", "+e.label, ", ") }
 
 func (e entry) marks(y float64, tone chart.Tone, size float64) []chart.Mark {
 	return []chart.Mark{stroke(e.lower, y, e.upper, y, chart.Style{Tone: tone, Width: 1.6}), dot(e.median, y, chart.Style{Tone: tone, Width: size})}
 }
 
-// axisOfEntries is some entries that can share an axis.
+// axisOfEntries is some entries that can share an axis, under a heading that says what they have in common.
 type axisOfEntries struct {
-	quantity string
-	ratios   bool
-	compared bool
-	entries  []entry
+	quantity, heading string
+	ratios, compared  bool
+	entries           []entry
 }
 
 func hasContrasts(_ context.Context, fit *fitcore.Fit) bool {
@@ -61,22 +64,20 @@ func (v *view) estimateEntries(chosen []fitcore.Variable) (all []axisOfEntries, 
 			return nil, err
 		}
 		v.Level = cmp.Or(v.Level, e.Estimand.Level)
-		axis := axisOfEntries{quantity: e.Quantity, ratios: e.Scale.IsRatio(), compared: e.Scale != ""}
-		for i, label := range present.EstimateNames(e) {
-			row := &e.Rows[i]
-			if chosen == nil || slices.ContainsFunc(chosen, func(c fitcore.Variable) bool { return c.Name == row.Name }) {
-				b := v.bandOf([][]float64{row.Draws})
-				if len(saved) > 1 {
-					label = q.Name + ", " + label
-				}
-				axis.entries = append(axis.entries, entry{cmp.Or(v.Labels[row.Name], label), float64(row.Median), b.lower[0], b.upper[0]})
+		headings, labels := present.EstimateNames(e)
+		for i := range e.Rows {
+			row, heading := &e.Rows[i], headings[i]
+			if chosen != nil && !slices.ContainsFunc(chosen, func(c fitcore.Variable) bool { return c.Name == row.Name }) {
+				continue
 			}
-		}
-		last := len(all) - 1
-		if last >= 0 && all[last].quantity == axis.quantity {
-			all[last].entries = append(all[last].entries, axis.entries...)
-		} else {
-			all = append(all, axis)
+			if len(saved) > 1 {
+				heading = strings.TrimSuffix(v.Label(q.Name)+", "+heading, ", ")
+			}
+			if len(all) == 0 || all[len(all)-1].heading != heading {
+				all = append(all, axisOfEntries{quantity: e.Quantity, heading: heading, ratios: e.Scale.IsRatio(), compared: e.Scale != ""})
+			}
+			axis, b := &all[len(all)-1], v.bandOf([][]float64{row.Draws})
+			axis.entries = append(axis.entries, entry{cmp.Or(v.Labels[row.Name], labels[i]), float64(row.Median), b.lower[0], b.upper[0]})
 		}
 	}
 	return all, nil
@@ -87,12 +88,14 @@ func (v *view) coefficientEntries(names []string) ([]axisOfEntries, error) {
 	options := workflow.CoefficientOptions{Level: v.level(), Exponentiate: true, Variables: names}
 	terms, ratio, err := workflow.TermsOf(v.ctx, v.fit, options)
 	axes := []axisOfEntries{{quantity: strings.ToUpper(ratio[:min(len(ratio), 1)]) + ratio[min(len(ratio), 1):], ratios: true, compared: true}, {quantity: "Coefficient", compared: true}}
+	isEffect := func(t workflow.Term) bool { return t.Coefficient && !strings.HasSuffix(t.Name, "(Intercept)") }
+	all := names != nil || !slices.ContainsFunc(terms, isEffect)
 	for _, term := range terms {
 		axis := &axes[1]
 		if term.Exponentiated {
 			axis = &axes[0]
 		}
-		if names != nil || term.Coefficient && term.Name != "(Intercept)" {
+		if all || isEffect(term) {
 			axis.entries = append(axis.entries, entry{cmp.Or(v.Labels[term.Name], term.Label), float64(term.Median), float64(term.Lower), float64(term.Upper)})
 		}
 	}
@@ -128,46 +131,62 @@ func drawContrasts(v *view) error {
 	if err != nil {
 		return err
 	}
-	var all []entry
-	var ratios []float64
+	count, byQuantity := 0, map[string][]entry{}
+	var ratios []entry // all on one scale, so that panels can be compared
 	for _, axis := range axes {
-		all = append(all, axis.entries...)
-		for i := 0; axis.ratios && i < len(axis.entries); i++ {
-			ratios = append(ratios, axis.entries[i].lower, axis.entries[i].median, axis.entries[i].upper)
+		count, byQuantity[axis.quantity] = count+len(axis.entries), append(byQuantity[axis.quantity], axis.entries...)
+		if axis.ratios {
+			ratios = append(ratios, axis.entries...)
 		}
 	}
-	if len(all) == 0 {
+	if count == 0 {
 		return errors.New("there is no coefficient or saved estimate to show")
 	}
 	v.fig.Columns, v.fig.Subtitle = 1, "Medians, with "+percent(v.level())+" intervals."
 	v.header("quantity", "estimate", "median", "lower", "upper")
-	page := pageOf(v.sheet, upTo(len(all)), rowPages.most, "estimate")
+	page := pageOf(v.sheet, upTo(count), rowPages.most, "estimate")
 	from, to := page[0], page[0]+len(page)
 	for _, axis := range axes {
 		n := len(axis.entries)
-		entries := axis.entries[min(max(from, 0), n):min(max(to, 0), n)]
+		axis.entries = axis.entries[min(max(from, 0), n):min(max(to, 0), n)]
 		from, to = from-n, to-n
-		if len(entries) == 0 {
-			continue
-		}
-		p := v.panel(chart.Panel{X: chart.Axis{Label: axis.quantity}, Y: chart.Axis{Pitch: 26}})
-		if axis.ratios { // all on one scale, so that panels can be compared
-			p.X.Log = !slices.ContainsFunc(ratios, func(x float64) bool { return x <= 0 })
-			p.Add(chart.VRule{X: 1, Style: referenceLine}, chart.Blank{X: ratios})
-		} else if axis.compared {
-			p.Add(chart.VRule{Style: referenceLine})
-		}
-		if p.X.Log {
-			v.note("Ratios are on a logarithmic axis, where a doubling and a halving lie equally far from 1.")
-		}
-		v.addEntries(p, entries)
-		for row, e := range entries {
-			p.Add(e.marks(float64(row), chart.Primary, 7)...)
-			v.rows([]string{axis.quantity, e.label}, []float64{e.median}, []float64{e.lower}, []float64{e.upper})
+		if axis.ratios {
+			v.addAxis(axis, ratios)
+		} else {
+			v.addAxis(axis, byQuantity[axis.quantity])
 		}
 	}
-	if len(v.fig.Panels) == 1 {
-		v.fig.Title = v.fig.Panels[0].X.Label
+	last := &v.fig.Panels[len(v.fig.Panels)-1]
+	if !slices.ContainsFunc(v.fig.Panels, func(p chart.Panel) bool { return p.X.Label != "" && p.X.Label != last.X.Label }) {
+		v.fig.Title = last.X.Label
+		last.X.Label, v.XLabel = cmp.Or(v.XLabel, last.X.Label), ""
 	}
 	return nil
+}
+
+// addAxis draws a panel that spans onAxis. It takes over the ticks and the label of one above it that shows the same quantity.
+func (v *view) addAxis(axis axisOfEntries, onAxis []entry) {
+	if len(axis.entries) == 0 {
+		return
+	}
+	if n := len(v.fig.Panels); n > 0 && v.fig.Panels[n-1].X.Label == axis.quantity {
+		v.fig.Panels[n-1].X.Label, v.fig.Panels[n-1].X.Quiet = "", true
+	}
+	span := slices.Concat(mapped(onAxis, func(e entry) []float64 { return []float64{e.lower, e.median, e.upper} })...)
+	p := v.panel(chart.Panel{Title: axis.heading, X: chart.Axis{Label: axis.quantity}, Y: chart.Axis{Pitch: 24}})
+	p.Add(chart.Blank{X: span})
+	if axis.ratios {
+		p.X.Log = !slices.ContainsFunc(span, func(x float64) bool { return x <= 0 })
+		p.Add(chart.VRule{X: 1, Style: referenceLine})
+	} else if axis.compared {
+		p.Add(chart.VRule{Style: referenceLine})
+	}
+	if p.X.Log {
+		v.note("Ratios are on a logarithmic axis, where a doubling and a halving lie equally far from 1.")
+	}
+	v.addEntries(p, axis.entries, onAxis)
+	for row, e := range axis.entries {
+		p.Add(e.marks(float64(row), chart.Primary, 7)...)
+		v.rows([]string{axis.quantity, e.under(axis.heading)}, []float64{e.median}, []float64{e.lower}, []float64{e.upper})
+	}
 }

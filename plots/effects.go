@@ -79,8 +79,8 @@ func (v *view) linesOf(result *estimate.Result, label func(estimate.Row) string)
 	}
 	l.quantity, l.bands = result.Quantity, mapped(l.labels, func(label string) band { return v.bandOf(byLabel[label]) })
 	l.remarks = result.Warnings
-	if result.Condensed {
-		l.remarks = append(slices.Clip(l.remarks), fmt.Sprintf("For speed, %d rows that are spread evenly over the predictions stand for all in each average.", estimate.SketchRows))
+	if result.Condensed > 0 {
+		l.remarks = append(slices.Clip(l.remarks), fmt.Sprintf("Where an average has over %d rows, half as many stand for them, spread evenly over their predictions.", 2*result.Condensed))
 	}
 	return l
 }
@@ -124,10 +124,19 @@ func (v *view) effect(model *estimate.Model, x *estimate.Input, second string, c
 		spec.Set = append(spec.Set, mapped(model.Few(in, mostLines), estimate.Value.Setting)...)
 	}
 	switch {
-	case model.Ordered && !categories:
+	case categories:
+	case v.Survival != "":
+		time, err := parseNumber(v.Survival)
+		if err != nil {
+			return lines{}, fmt.Errorf("the time %.40q: %w", v.Survival, err)
+		}
+		spec.Survival, spec.Parameter = []float64{time}, v.Parameter
+	case v.Parameter != "":
+		spec.Parameter = v.Parameter
+	case model.Ordered:
 		spec.Parameter = estimate.Mean
 	case model.Expected == "" && model.Times != nil:
-		spec.Survival = []float64{model.Times.Quantile(0.5).Code()}
+		spec.Survival = []float64{model.UsualTime()}
 	}
 	return contents.Memo(v.fit, fmt.Sprintf("effect %v %g", spec.Query(), v.level()), func() (lines, error) {
 		result, err := model.Sketch(v.ctx, spec)
@@ -144,7 +153,7 @@ func (v *view) effect(model *estimate.Model, x *estimate.Input, second string, c
 			return strings.TrimPrefix(strings.Join(parts, ", "), ", ")
 		})
 		l.along = along
-		if len(l.labels) > 1 || model.Discrete(x) || model.Proportion || model.Categories != nil || spec.Survival != nil {
+		if len(l.labels) > 1 || model.Discrete(x) || model.Proportion || model.Categories != nil || spec.Survival != nil || spec.Parameter != "" {
 			return l, nil
 		}
 		draws, err := model.NewObservations(v.ctx, spec)
@@ -177,14 +186,24 @@ func byPredictor(categories bool) func(*view) error {
 			v.toneOf("") // a lone line keeps the first colour, wherever an interaction comes
 		}
 		v.header("predictor", "value", "line", "mean", "lower", "upper", "predictive_lower", "predictive_upper")
-		var span chart.Blank // of all the estimates, so that a slight effect looks slight
+		categories := categories || model.Categories != nil && !model.Ordered && v.Parameter == ""
+		// Rows of zeros and ones say little in a small panel.
+		observed := !categories && model.Followed == nil && v.Parameter+v.Survival == "" && (len(predictors) == 1 || !yesNo(model.Observed))
+		// The panels that show the data share one axis and the rest another, so that effects can be compared.
+		spans := map[bool]*chart.Blank{true: {}, false: {}}
 		for _, name := range pageOf(v.sheet, predictors, 12, "predictor") {
-			if err := v.drawEffect(model, name, categories || model.Categories != nil && !model.Ordered, &span); err != nil {
+			if err := v.drawEffect(model, name, categories, observed, spans); err != nil {
 				return err
 			}
 		}
-		for i := range v.fig.Panels {
-			v.fig.Panels[i].Add(span)
+		if contents.Of(v.fit).HasSpread() {
+			v.key(chart.AreaKey, chart.Style{Tone: chart.Muted, Opacity: 0.3}, percent(v.level())+" interval")
+		}
+		if spans[true].Y != nil {
+			v.key(chart.DotKey, chart.Style{Tone: chart.Muted, Width: 4}, "Observed")
+		}
+		if spans[true].Y != nil && spans[false].Y != nil {
+			v.note("Panels whose estimates the data would flatten leave them out, and have an axis of their own.")
 		}
 		v.noteHeld(model, predictors)
 		return nil
@@ -203,9 +222,9 @@ func (v *view) noteHeld(model *estimate.Model, predictors []string) {
 	}
 	switch {
 	case spec.Groups == estimate.None:
-		v.note("The lines are for an average group.")
+		v.note("The estimates are for an average group.")
 	case !v.Typical && len(model.Inputs) > len(held)+1:
-		v.note("Each line is averaged over the %s, with their other columns as they are.", present.Count(len(model.Rows), "fitted row"))
+		v.note("Each estimate is averaged over the %s, with their other columns as they are.", present.Count(len(model.Rows), "fitted row"))
 	}
 }
 
@@ -217,7 +236,7 @@ func (s *sheet) toneOf(label string) chart.Tone {
 	return chart.Series(slices.Index(s.coloured, label))
 }
 
-func (v *view) drawEffect(model *estimate.Model, name string, categories bool, span *chart.Blank) error {
+func (v *view) drawEffect(model *estimate.Model, name string, categories, observed bool, spans map[bool]*chart.Blank) error {
 	x, err := model.Input(name)
 	if err != nil {
 		return err
@@ -239,9 +258,8 @@ func (v *view) drawEffect(model *estimate.Model, name string, categories bool, s
 	if model.Discrete(x) {
 		p.X.Categories, at = mapped(l.along, estimate.Value.String), sequence(0, len(at))
 	}
-	if !categories && model.Followed == nil {
-		v.addObserved(p, model, x, second, l)
-	}
+	span := spans[v.addObserved(p, model, x, second, l, observed)]
+	p.Add(span)
 	for i, label := range l.labels {
 		b, style := l.bands[i], chart.Style{Tone: v.toneOf(label), Width: 2}
 		at := mapped(at, func(x float64) float64 { return x + dodge(p, i, len(l.labels)) })
@@ -265,9 +283,6 @@ func (v *view) drawEffect(model *estimate.Model, name string, categories bool, s
 		v.fact("%s", strings.TrimSpace(fmt.Sprintf("%s where %s is %s, and %s where it is %s %s",
 			number(b.mean[0]), name, l.along[0], number(b.mean[last]), l.along[last], label)))
 	}
-	if contents.Of(v.fit).HasSpread() {
-		v.key(chart.AreaKey, chart.Style{Tone: chart.Muted, Opacity: 0.3}, percent(v.level())+" interval")
-	}
 	if l.observations.mean != nil && contents.Of(v.fit).HasSpread() {
 		faint := chart.Style{Tone: chart.Primary, Opacity: 0.1}
 		p.Add(chart.Band{X: at, Lower: l.observations.lower, Upper: l.observations.upper, Style: faint})
@@ -287,8 +302,9 @@ func dodge(p *chart.Panel, line, lines int) float64 {
 	return 0.6 * ((float64(line)+0.5)/float64(lines) - 0.5)
 }
 
-// addObserved draws the fitted rows, or an even sample of them. Where they would flatten the lines, only their places along x are marked.
-func (v *view) addObserved(p *chart.Panel, model *estimate.Model, x *estimate.Input, second string, l lines) {
+// addObserved draws the fitted rows, or an even sample of them, and reports whether it did.
+// Where they are not wanted, or would flatten the lines, only their places along x are marked.
+func (v *view) addObserved(p *chart.Panel, model *estimate.Model, x *estimate.Input, second string, l lines, wanted bool) bool {
 	const mostPoints, leastShare = 3000, 0.25
 	n := min(len(model.Observed), mostPoints)
 	clouds := make([]chart.Points, len(l.labels)+1) // the last has the rows that belong to no line
@@ -311,19 +327,18 @@ func (v *view) addObserved(p *chart.Panel, model *estimate.Model, x *estimate.In
 	observed := sampleOf(mapped(clouds, func(c chart.Points) []float64 { return c.Y })...)
 	estimated := sampleOf(mapped(l.bands, func(b band) []float64 { return slices.Concat(b.mean, b.lower, b.upper) })...)
 	flattens := len(estimated) > 0 && len(observed) > 0 && l.observations.mean == nil && estimated.width() < leastShare*observed.width()
+	wanted = wanted && !flattens && (p.X.Categories == nil || !yesNo(model.Observed))
 	for line, cloud := range clouds {
 		cloud.Style = cloudStyle(chart.Muted, n)
 		cloud.Style.Opacity *= 0.55
-		if line < len(l.labels) {
+		if line < len(l.labels) && cloud.X != nil {
 			cloud.Style.Tone = v.toneOf(l.labels[line])
 		}
-		if !flattens {
+		if wanted {
 			p.Add(cloud)
 		} else if p.X.Categories == nil {
 			p.Add(chart.Rug{X: cloud.X, Style: chart.Style{Tone: chart.Muted, Width: 0.8, Opacity: 0.5}})
 		}
 	}
-	if flattens {
-		v.note("Where the data would flatten the estimate, they are left out, and the axis spans the estimate alone.")
-	}
+	return wanted
 }

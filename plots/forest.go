@@ -50,8 +50,10 @@ func drawForest(v *view) error {
 	}
 	v.header("group", "estimate", "value", "lower", "upper")
 	pooled, next := entryOf("Pooled", results[1].Rows[0].Draws), entryOf("A new "+column, results[2].Rows[0].Draws)
-	p.Add(chart.Shade{From: pooled.lower, To: pooled.upper, Style: chart.Style{Tone: chart.Primary, Opacity: 0.08}},
-		chart.VRule{X: null, Style: referenceLine, Weak: model.Errors == nil})
+	p.Add(chart.Shade{From: pooled.lower, To: pooled.upper, Style: chart.Style{Tone: chart.Primary, Opacity: 0.08}})
+	if model.Errors != nil || v.Exponentiate { // otherwise the response is no effect, and has no null value
+		p.Add(chart.VRule{X: null, Style: referenceLine})
+	}
 	own := model.OwnMeans(column, v.level())
 	var entries []entry
 	for i, row := range pageOf(v.sheet, results[0].Rows, studiesPerPage, "group") {
@@ -62,7 +64,8 @@ func drawForest(v *view) error {
 		record("shrunken", shrunken)
 		entries = append(entries, shrunken)
 	}
-	v.addEntries(p, append(entries, pooled, next))
+	all := slices.Concat(entries, []entry{pooled, next})
+	v.addEntries(p, all, all)
 	y := float64(len(entries))
 	diamond := []float64{pooled.lower, pooled.median, pooled.upper}
 	p.Add(chart.HRule{Y: y - 0.5, Style: chart.Style{Tone: chart.Muted, Width: 0.6}},
@@ -73,7 +76,7 @@ func drawForest(v *view) error {
 	v.key(chart.DotKey, chart.Style{Tone: chart.Muted, Width: 5}, "From its own rows alone")
 	v.key(chart.DotKey, chart.Style{Tone: chart.Primary, Width: 7}, "Shrunken by the model")
 	v.key(chart.LineKey, chart.Style{Tone: chart.Accent, Width: 4}, "Prediction interval")
-	v.fig.Subtitle = "The numbers are the model's medians, with " + percent(v.level()) + " intervals."
+	v.fig.Subtitle = "The numbers are the shrunken medians, with " + percent(v.level()) + " intervals."
 	if len(model.Predictors) > 0 {
 		v.note("Each group has its own values of the predictors. The last two rows are averaged over those of all groups.")
 	}

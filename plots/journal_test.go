@@ -49,6 +49,9 @@ func TestJournalFiguresShowWhatWasSimulated(t *testing.T) {
 	}{
 		{trial, "survival", "", "b model 3", 3, math.Exp(-1.5), 0.02, "Number at risk"},
 		{trial, "survival", "", "a Kaplan-Meier 3", 3, 0.05, 1e-9, "200"},
+		{trial, "effects", "survival=1", "arm b", 3, math.Exp(-0.5), 0.02, "surviving to 1"},
+		{trial, "effects", "parameter=shape", "arm b", 3, 1, 0.05, "shape"},
+		{grades, "ppc-density", "", " 3", 2, 150, 1e-9, "grade"},
 		{trial, "contrasts", "", "Time ratio", 2, 2, 0.1, "Time ratio"},
 		{saved.Fit, "contrasts", "", "Ratio", 2, math.Exp(0.5), 0.08, "arm: b / a"},
 		{studies, "forest", "", "s8 own", 3, 1 - 0.196, 1e-4, "A new study"},

@@ -50,7 +50,7 @@ type Option struct {
 	Key, Label string
 	// Type is switch, number, choice, text, lines (of text), variables (names
 	// and patterns), variable (one name), data (the name of a data variable),
-	// or predictor or response (one of a formula's).
+	// or predictor, response, parameter or time (as far as a formula has them).
 	Type    string
 	Default string
 	Choices []string

@@ -43,6 +43,8 @@ type Options struct {
 	Stat                string // stat: a test statistic or a sampler column
 
 	Set          []string // set=age=50: columns that a formula's effects hold at a value
+	Parameter    string   // parameter: what effects show in place of the expected response
+	Survival     string   // survival: the time that effects show the chance of outliving
 	Typical      bool     // typical: hold the others at usual values, and do not average over them
 	Exponentiate bool     // exponentiate: a forest plot's response is the logarithm of a ratio
 	Ahead        int      // ahead: the steps of a forecast beyond the data
@@ -69,6 +71,7 @@ func (o *Options) texts() map[string]*string {
 	return map[string]*string{
 		"color": &o.Color, "observed": &o.Observed, "predicted": &o.Predicted, "group": &o.Group, "x": &o.X,
 		"stat": &o.Stat, "title": &o.Title, "xlabel": &o.XLabel, "ylabel": &o.YLabel, "theme": &o.Theme,
+		"parameter": &o.Parameter, "survival": &o.Survival,
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workflow"
@@ -58,15 +57,15 @@ func drawReplicatedSurvival(v *view) error {
 	})
 }
 
-// nameCategories says, once, which category each bar of an ordinal or categorical response stands for.
-func (v *view) nameCategories(c *check) {
+// nameCategories labels the bars of a yes/no, ordinal or categorical response.
+func (v *view) nameCategories(p *chart.Panel) {
 	m, err := contents.Of(v.fit).Regression(v.ctx)
-	if err != nil || !m.HasShares() || len(m.Responses) > 1 || c.rows[0] != 0 {
+	if err != nil || m.Categories == nil || len(m.Responses) > 1 {
 		return
 	}
-	names := make([]string, len(m.Categories))
-	for k, category := range m.Categories {
-		names[k] = fmt.Sprintf("%d is %s", k+1, category)
+	p.X.Categories, p.X.Max = m.Categories, float64(len(m.Categories))-0.5
+	if m.HasShares() { // which count from 1
+		p.X.Categories, p.X.Min, p.X.Max = slices.Concat([]string{""}, m.Categories), 1, p.X.Max+1
 	}
-	v.note("Of the bars, %s.", strings.Join(names, "; "))
+	p.X.Min -= 0.5
 }

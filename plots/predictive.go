@@ -9,6 +9,7 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/internal/chart"
+	"github.com/mixwell/mixwell/internal/stats/estimate"
 	"github.com/mixwell/mixwell/present"
 )
 
@@ -31,7 +32,7 @@ var predictiveKinds = []Kind{
 	},
 	{
 		Name: "ppc-density", Title: "The data among replicated data", Group: Checks, draw: drawReplicatedDensities, Options: checkOptions(priorCheckOption), applies: hasPredictions,
-		Help: "The distribution of the data, and of data sets that the model simulates. The dark one should look like one of the others.",
+		Help: "The distribution of the data, and of data sets that the model simulates. The data should pass for one of those.",
 	},
 	{
 		Name: "ppc-ecdf", Title: "Cumulative distribution of the data and its replicates", Group: Checks, draw: drawReplicatedECDFs, Options: checkOptions(priorCheckOption), applies: hasPredictions, ShowsData: true,
@@ -124,10 +125,10 @@ func drawReplicatedDensities(v *view) error {
 	v.header("group", "data_set", "value", "density")
 	return v.checks(workflow.FewReplicates, func(p *chart.Panel, c *check) error {
 		observed, replicates := c.samples()
-		v.fig.XLabel = v.observedLabel
+		v.fig.XLabel = estimate.Unordered(v.observedLabel)
 		if observed.discrete() && !slices.ContainsFunc(replicates, func(r sample) bool { return !r.whole() }) {
 			v.countBars(p, c, func(n float64) float64 { return n })
-			v.nameCategories(c)
+			v.nameCategories(p)
 			return nil
 		}
 		p.Y = heightAxis

@@ -21,8 +21,12 @@ const standardizedHelp = "Each coefficient is the change for one standard deviat
 var effectKinds = []Kind{
 	{
 		Name: "effects", Title: "Effects of the predictors", Group: Effects, draw: byPredictor(false), applies: hasPredictors, ShowsData: true,
-		Options: []Option{predictorOption, {Key: "group", Label: "One line per", Type: "predictor", Default: "interaction"}, responseOption, setOption, typicalOption, hideOption, levelOption},
-		Help:    "The expected response if every row had that value of the predictor. The dots are the data, in which the other predictors vary along with it.",
+		Options: []Option{
+			predictorOption, {Key: "group", Label: "One line per", Type: "predictor", Default: "interaction"},
+			responseOption, {Key: "parameter", Label: "Effect on", Type: "parameter", Default: "the response"}, {Key: "survival", Label: "Survival to", Type: "time"},
+			setOption, typicalOption, hideOption, levelOption,
+		},
+		Help: "The average if every row had that value of the predictor. It may differ from the observed rows, in which the other predictors vary along with it.",
 	},
 	{
 		Name: "categories", Title: "Probabilities by category", Group: Effects, draw: byPredictor(true),
@@ -37,7 +41,7 @@ var effectKinds = []Kind{
 	},
 	{
 		Name: "contrasts", Title: "Contrasts and ratios", Group: Effects, draw: drawContrasts, applies: hasContrasts, Options: []Option{variablesOption, levelOption},
-		Help: "Each dot is an estimate, and its line the interval. A dashed line marks no difference.",
+		Help: "Each dot is an estimate, and its line the interval.",
 	},
 	{
 		Name: "forest", Title: "Forest plot", Group: Effects, draw: drawForest, ShowsData: true, applies: modelHas(hasStudies),

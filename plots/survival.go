@@ -72,7 +72,7 @@ func drawSurvival(v *view) error {
 			continue
 		}
 		main.Add(curve{km.Times, km.Survival}.steps(chart.Style{Tone: tone, Width: 0.9}))
-		risk.Y.Categories = append(risk.Y.Categories, cmp.Or(level, "All"))
+		risk.Y.Categories = append(risk.Y.Categories, cmp.Or(label, "All"))
 		risk.Add(chart.AtTicks{Y: float64(i), Text: func(time float64) string { return present.Thousands(int(math.Round(km.AtRisk(time)))) }})
 		none := mapped(km.Times, undefined)
 		v.rows([]string{level, "model"}, times, b.mean, b.lower, b.upper, mapped(times, km.AtRisk))

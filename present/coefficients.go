@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workflow"
 )
@@ -14,8 +16,8 @@ import (
 // Coefficients sets the estimates of fits side by side, with what each was fitted to below.
 func Coefficients(c *workflow.Coefficients) Result {
 	level := fmt.Sprintf("%.4g%%", 100*c.Level)
-	r := Result{Table: NewTable("Estimates", "term", "Term")}
-	r.Notes = append([]string{"Posterior medians, with central " + level + " intervals."}, c.Notes...)
+	r := Result{Table: NewTable("Coefficients", "term", "Term")}
+	r.Notes = slices.Concat([]string{"Posterior medians, with central " + level + " intervals."}, referenceNotes(c.Fits), c.Notes)
 	exponentiated := false
 	for _, fit := range c.Fits {
 		heading := cmp.Or(fit.Ratio, "estimate")
@@ -46,7 +48,8 @@ func Coefficients(c *workflow.Coefficients) Result {
 				if !coefficients && exponentiated {
 					rows.at("other", Text("Other parameters, not exponentiated"))
 				}
-				rows.set("term "+t.Name, Cell{Text: t.Label, Name: t.Name}, i, termCells(t)...)
+				median, interval := EstimateCells(t.Median, t.Lower, t.Upper, fitcore.Number(math.Inf(1))) // the digits of a paper, which are few
+				rows.set("term "+t.Name, Cell{Text: t.Label, Name: t.Name}, i, median, interval)
 			}
 		}
 	}
@@ -59,13 +62,28 @@ func Coefficients(c *workflow.Coefficients) Result {
 	return r
 }
 
-// termCells gives an estimate and its interval the same decimals. A ratio's lower end may be tiny, and must not read as 0.
-func termCells(t workflow.Term) []Cell {
-	spread := (t.Upper - t.Lower) / 4
-	if t.Exponentiated {
-		spread = min(spread, t.Lower)
+// referenceNotes name the levels that the terms are compared with, fit by fit if those disagree.
+func referenceNotes(fits []workflow.FitCoefficients) []string {
+	var shared, each []string
+	levels, agree := map[string]string{}, true
+	for _, fit := range fits {
+		var own []string
+		for _, r := range fit.References {
+			own = append(own, r.Level+" for "+r.Column)
+			if known, ok := levels[r.Column]; ok {
+				agree = agree && known == r.Level
+			} else {
+				shared, levels[r.Column] = append(shared, own[len(own)-1]), r.Level
+			}
+		}
+		if own != nil {
+			each = append(each, "The reference in "+fit.Name+" is "+english.WordSeries(own, "and")+".")
+		}
 	}
-	return []Cell{AtScale(t.Median, spread), Join(AtScale(t.Lower, spread), " to ", AtScale(t.Upper, spread))}
+	if agree && shared != nil {
+		return []string{"The reference is " + english.WordSeries(shared, "and") + "."}
+	}
+	return each
 }
 
 // sideBySide fills a table that has two columns for each fit. A row is added when its key is first met.
@@ -87,9 +105,12 @@ func (s sideBySide) set(key string, name Cell, fit int, cells ...Cell) {
 }
 
 func (s sideBySide) addFacts(fits []workflow.FitCoefficients) {
-	for i, fit := range fits {
-		if fit.Rows > 0 {
-			s.set("rows", Text("Rows used"), i, Int(fit.Rows))
+	for k, label := range []string{"Rows used", "Cases", "Events"} {
+		for i, fit := range fits {
+			count := []int{fit.Rows, fit.Cases, fit.Events}[k]
+			if count > 0 {
+				s.set(label, Text(label), i, Int(count))
+			}
 		}
 	}
 	for i, fit := range fits {

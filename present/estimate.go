@@ -9,6 +9,7 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/model/table"
 	"github.com/mixwell/mixwell/internal/stats/findings"
 )
@@ -47,26 +48,39 @@ func estimateLabels(e *workflow.Estimates) (labels []estimateLabel) {
 	return labels
 }
 
-// EstimateNames says in a few words which estimate each row is, as in "sex: f, arm: drug / placebo".
-func EstimateNames(e *workflow.Estimates) []string {
-	names, labels := make([]string, len(e.Rows)), estimateLabels(e)
-	for i := range names {
-		var parts []string
-		for _, label := range labels {
-			parts = append(parts, label.Label+": "+label.of(&e.Rows[i]))
-		}
-		names[i] = strings.Join(parts, ", ")
-		if labels[0].Key == "" {
-			names[i] = "All rows"
+// EstimateNames says in a few words which estimate each row is. Its name is the last label that
+// varies, as "arm: drug / placebo", and its heading has any others, as "sex: f".
+func EstimateNames(e *workflow.Estimates) (headings, names []string) {
+	labels := estimateLabels(e)
+	own := len(labels) - 1
+	for k, label := range labels {
+		if slices.ContainsFunc(e.Rows, func(r workflow.EstimateRow) bool { return label.of(&r) != label.of(&e.Rows[0]) }) {
+			own = k
 		}
 	}
-	return names
+	for i := range e.Rows {
+		parts := lists.Map(labels, func(label estimateLabel) string {
+			if label.Key == "" {
+				return "All rows"
+			}
+			return strings.TrimPrefix(label.Label+": ", "Category: ") + label.of(&e.Rows[i])
+		})
+		names = append(names, parts[own])
+		headings = append(headings, strings.Join(slices.Delete(parts, own, own+1), ", "))
+	}
+	return headings, names
 }
 
 // EstimateCells are an estimate's median and interval. Widest is the width of the widest interval that is shown with it.
 func EstimateCells(median, lower, upper, widest fitcore.Number) (estimate, interval Cell) {
 	spread := spreadAmong(lower, upper, widest)
-	return AtScale(median, spread), Join(AtScale(lower, spread), " to ", AtScale(upper, spread))
+	cell := func(x fitcore.Number) Cell {
+		if lower > 0 && upper > 1e4*lower { // no one number of decimals suits both ends
+			return formatted(float64(x), 'g', 3)
+		}
+		return AtScale(x, spread)
+	}
+	return cell(median), Join(cell(lower), " to ", cell(upper))
 }
 
 // spreadAmong decides an estimate's digits. Those of like precision get the same, so that a column lines up.
@@ -75,11 +89,11 @@ func spreadAmong(lower, upper, widest fitcore.Number) fitcore.Number {
 	if widest > upper-lower { // but the last digit is at most a tenth of the interval
 		spread = min(widest/4, upper-lower)
 	}
+	if lower > 0 { // a long tail must not round the lower end away
+		spread = min(spread, max(lower, min(10*lower, 1)))
+	}
 	if spread >= 10 && spread < 100 { // for which AtScale would keep two decimals
 		spread = 100
-	}
-	if lower > 0 { // a long tail must not round the lower end away
-		spread = min(spread, 10*lower)
 	}
 	return spread
 }

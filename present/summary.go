@@ -179,6 +179,9 @@ func Definition(q workflow.Question) string {
 	if q.Condition {
 		return fmt.Sprintf("The mean of %s is the probability that %s.", q.Name, q.Expression)
 	}
+	if q.Estimate != nil {
+		return fmt.Sprintf("The estimate %s is %s.", q.Name, q.Expression)
+	}
 	return fmt.Sprintf("%s is %s.", q.Name, strings.TrimSuffix(q.Expression, "."))
 }
 

@@ -143,7 +143,9 @@ func (l *layout) admit(c Cell) {
 	}
 }
 
-func decimalsOf(number string) int { return len(strings.TrimLeft(number, "-0123456789")) }
+func decimalsOf(number string) int {
+	return len(strings.TrimSuffix(strings.TrimLeft(number, "-0123456789"), "Inf"))
+}
 
 // layouts needs every row in Rows.
 func (t Table) layouts() []layout {
@@ -159,7 +161,7 @@ func (t Table) layouts() []layout {
 // typeset follows a number with spaces as wide as the digits and the point that it lacks.
 func (l layout) typeset(c Cell) string {
 	const digitSpace, pointSpace = "\u2007", "\u2008"
-	if c.kind != number {
+	if c.kind != number || l.decimals == 0 {
 		return c.Shown()
 	}
 	padding := strings.Repeat(digitSpace, l.decimals-decimalsOf(c.Text))

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workflow"
@@ -70,7 +71,7 @@ func judgeRecovery(ctx context.Context, fit *fitcore.Fit) (*judgement, error) {
 
 func judgeCoverage(ctx context.Context, fit *fitcore.Fit) (*judgement, error) {
 	coverage, err := workflow.CoverageOf(ctx, fit, workflow.Pair{}, workflow.UsualLevel)
-	if err != nil {
+	if err != nil || hasCategories(ctx, fit) {
 		return nil, nil
 	}
 	r := present.Coverage(fit, coverage)
@@ -98,6 +99,7 @@ func judgeCrossValidation(ctx context.Context, fit *fitcore.Fit) (*judgement, er
 func judgeSensitivity(ctx context.Context, fit *fitcore.Fit) (*judgement, error) {
 	const most = 40
 	variables, _ := plots.DefaultOrder(fit)
+	variables = slices.DeleteFunc(slices.Clone(variables), func(v fitcore.Variable) bool { return fit.Formula != nil && workflow.IsBaselineHazard(v.Name) })
 	sensitivity, err := workflow.SensitivityOf(ctx, fit, draws.Names(variables[:min(len(variables), most)])...)
 	if err != nil {
 		return nil, nil

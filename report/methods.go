@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/internal/base/lists"
@@ -61,19 +63,27 @@ func (m *model) describeFormula(ctx context.Context, fit *fitcore.Fit) error {
 		{"Family", fmt.Sprintf("%s, with the %s link", outline.Family, outline.Link)},
 		{"Data", fmt.Sprintf("%d rows of %s, using %s", outline.Rows, fit.DataName, strings.Join(append([]string{outline.Response}, outline.Predictors...), ", "))},
 	}
+	m.say("The model was %s, with the %s family and the %s link.", fit.Formula.Text, outline.Family, outline.Link)
+	if outline.Family == "cox" {
+		m.say("Hazards were proportional, and the baseline hazard was an M-spline with the weights sbhaz.")
+	}
+	shared := false
 	for _, prior := range outline.Priors {
 		statement := prior.Name + " ~ " + prior.Prior
-		if prior.Remark != "" {
+		if strings.HasPrefix(prior.Remark, "jointly") {
+			shared = true
+		} else if prior.Remark != "" {
 			statement += " (" + prior.Remark + ")"
 		}
 		m.priors = append(m.priors, statement)
 	}
-	m.say("The model was %s, with the %s family and the %s link.", fit.Formula.Text, outline.Family, outline.Link)
 	m.sayPriors()
-	if outline.Dropped == 0 {
-		m.say("All %s of %s were used.", present.Count(outline.Rows, "row"), fit.DataName)
-	} else {
-		m.say("Of the %s of %s, %s were used and %s dropped.", present.Count(outline.Rows+outline.Dropped, "row"), fit.DataName, present.Thousands(outline.Rows), present.Thousands(outline.Dropped))
+	if shared {
+		m.say("That of a linear predictor is Zellner's g-prior on its coefficients, but for any that have their own: its scale is the prior " +
+			"standard deviation of the predictor's average, and of the effect of one standard deviation of each uncorrelated combination of the columns.")
+	}
+	if err := m.describeRows(ctx, fit, outline); err != nil {
+		return err
 	}
 	choices := fit.Formula.ColumnChoices
 	if choices.Sheet != "" {
@@ -85,14 +95,41 @@ func (m *model) describeFormula(ctx context.Context, fit *fitcore.Fit) error {
 	for _, column := range slices.Sorted(maps.Keys(choices.Levels)) {
 		m.say("The levels of %s were, in order, %s.", column, strings.Join(choices.Levels[column], ", "))
 	}
-	for _, column := range slices.Sorted(maps.Keys(choices.References)) {
-		m.say("The reference level of %s was %s.", column, choices.References[column])
-	}
 	if fit.Formula.Subset != "" {
 		m.say("Only rows with %s were considered.", fit.Formula.Subset)
 	}
 	if len(fit.Formula.Complete) > 0 {
 		m.say("Rows also had to have a value of %s.", strings.Join(fit.Formula.Complete, ", "))
+	}
+	return nil
+}
+
+// describeRows accounts for the rows of the table, and says how its levels were compared.
+func (m *model) describeRows(ctx context.Context, fit *fitcore.Fit, outline *workflow.Outline) error {
+	regression, err := contents.Of(fit).Regression(ctx)
+	if err != nil {
+		return err
+	}
+	estimator, err := contents.Of(fit).Estimator(ctx, "")
+	if err != nil {
+		return err
+	}
+	dropped := map[string]int{}
+	for _, drop := range regression.Design.Dropped {
+		dropped[drop.Column]++
+	}
+	reasons := lists.Map(slices.Sorted(maps.Keys(dropped)), func(column string) string { return present.Thousands(dropped[column]) + " for lack of " + column })
+	if outline.Dropped == 0 {
+		m.say("All %s of %s were used.", present.Count(outline.Rows, "row"), fit.DataName)
+	} else {
+		m.say("Of the %s of %s, %s were used and %s dropped: %s.", present.Count(outline.Rows+outline.Dropped, "row"), fit.DataName,
+			present.Thousands(outline.Rows), present.Thousands(outline.Dropped), english.WordSeries(reasons, "and"))
+	}
+	if estimator.Followed != nil {
+		m.say("They had %s, and %s censored.", present.Count(estimator.Events(), "event"), english.Plural(len(estimator.Followed)-estimator.Events(), "time was", "times were"))
+	}
+	for _, level := range estimator.References() {
+		m.say("The reference level of %s was %s.", level.Column(), level)
 	}
 	return nil
 }
@@ -158,6 +195,9 @@ func methods(fit *fitcore.Fit, m *model, diagnosis *fitcore.Diagnosis) string {
 	}
 	for _, q := range workflow.Questions(fit) {
 		b.WriteString(" " + present.Definition(q))
+	}
+	if slices.ContainsFunc(workflow.Questions(fit), func(q workflow.Question) bool { return q.Estimate != nil }) && contents.Of(fit).HasSpread() {
+		b.WriteString(" Each estimate was computed in every draw, and is given as its posterior median with a central interval.")
 	}
 	if fit.DataHash != "" {
 		fmt.Fprintf(&b, " The data file, %s, has the SHA-256 hash %s.", fit.DataName, fit.DataHash)

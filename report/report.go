@@ -41,18 +41,19 @@ type chapter struct {
 	verdicts   []present.Judgement
 	judgements []judgement
 
-	pins, estimates, checks, mixing []Exhibit
+	pins, estimates, parameters, checks, mixing []Exhibit
 }
 
 // Write writes the report of one fit, or the comparison of several, as one
-// HTML file that has no script and fetches nothing. An empty title is made
-// from the fits' names. Nothing is written if the report cannot be made.
+// HTML file that has no script and fetches nothing. An empty title is that which the
+// first line of a fit's notes gives after "Title:", or else the fits' names. Nothing is written if the report cannot be made.
 //
 // Figures from which single observations can be read appear only if pinned.
 func Write(ctx context.Context, w io.Writer, title string, fits ...*fitcore.Fit) error {
 	if len(fits) == 0 {
 		return errors.New("a report needs at least one fit")
 	}
+	const titleKey = "Title:"
 	var d document
 	var names []string
 	for _, fit := range fits {
@@ -61,6 +62,10 @@ func Write(ctx context.Context, w io.Writer, title string, fits ...*fitcore.Fit)
 			return fmt.Errorf("report on %q: %w", fit.Name, err)
 		}
 		d.chapters, names = append(d.chapters, c), append(names, fit.Name)
+	}
+	heading, rest, _ := strings.Cut(d.chapters[0].notes, "\n")
+	if title == "" && len(fits) == 1 && strings.HasPrefix(heading, titleKey) {
+		title, d.chapters[0].notes = strings.TrimSpace(heading[len(titleKey):]), strings.TrimSpace(rest)
 	}
 	d.title = cmp.Or(title, strings.Join(names, " against "))
 	if len(fits) > 1 {
@@ -72,6 +77,7 @@ func Write(ctx context.Context, w io.Writer, title string, fits ...*fitcore.Fit)
 		if across := (Pin{Kind: "across-fits"}).ShowOf(ctx, fits); across.Err == nil {
 			d.comparison = append(d.comparison, across)
 		}
+		d.comparison = append(d.comparison, coefficientTable(ctx, fits...)...)
 	}
 	if err := ctx.Err(); err != nil {
 		return err
@@ -115,7 +121,6 @@ func newChapter(ctx context.Context, fit *fitcore.Fit, among int) (c chapter, er
 		}
 		return exhibits
 	}
-	c.estimates = usual(Pin{Table: true, Kind: "summary"}, Pin{Kind: "violin"}, Pin{Kind: "recovery"})
 	asked := plots.Options{Title: "Questions of the posterior"}
 	for _, q := range workflow.Questions(fit) {
 		if q.Estimate == nil {
@@ -131,6 +136,10 @@ func newChapter(ctx context.Context, fit *fitcore.Fit, among int) (c chapter, er
 	if len(asked.Variables) > 0 {
 		c.estimates = append(c.estimates, usual(Pin{Table: true, Kind: "summary", Query: asked.Query().Encode()})...)
 	}
+	if among == 1 && !slices.ContainsFunc(pins, func(p Pin) bool { return p.Table && p.Kind == "coefficients" }) {
+		c.estimates = append(c.estimates, coefficientTable(ctx, fit)...)
+	}
+	c.parameters = usual(Pin{Table: true, Kind: "summary"}, Pin{Kind: "violin"}, Pin{Kind: "recovery"})
 	c.verdicts = []present.Judgement{present.Diagnosis(c.diagnosis)}
 	review, err := workflow.ReviewOf(ctx, fit)
 	if err == nil {
@@ -148,12 +157,35 @@ func newChapter(ctx context.Context, fit *fitcore.Fit, among int) (c chapter, er
 		c.estimates = append(c.estimates, usual(Pin{Kind: "robustness", Query: url.Values{"stat": {robustness.Number}}.Encode()})...)
 	}
 	if among == 1 {
-		c.checks = append(c.checks, usual(Pin{Kind: "ppc-stat", Query: "stat=mean,sd"}, Pin{Table: true, Kind: "loo"})...)
+		if !hasCategories(ctx, fit) {
+			c.checks = append(c.checks, usual(Pin{Kind: "ppc-stat", Query: "stat=mean,sd"})...)
+		}
+		c.checks = append(c.checks, usual(Pin{Table: true, Kind: "loo"})...)
 	}
 	if healthy := c.diagnosis.Verdict == fitcore.VerdictOK; !fit.Settings.Algorithm.Approximate() && (among == 1 || !healthy) {
 		c.mixing = usual(Pin{Kind: "trace", Query: mixingQuery(fit, c.diagnosis)})
 	}
 	return c, nil
+}
+
+// coefficientTable is the table for a paper, in ratios where there are any. Only formulas have one.
+func coefficientTable(ctx context.Context, fits ...*fitcore.Fit) []Exhibit {
+	if slices.ContainsFunc(fits, func(fit *fitcore.Fit) bool { return fit.Formula == nil }) {
+		return nil
+	}
+	for _, query := range []string{"exponentiate=1", ""} {
+		e := Pin{Table: true, Kind: "coefficients", Query: query}.ShowOf(ctx, fits)
+		if e.Err == nil {
+			return []Exhibit{e}
+		}
+	}
+	return nil
+}
+
+// hasCategories reports whether the response is a yes or no, or a category. The spread and the predictive intervals of those say nothing.
+func hasCategories(ctx context.Context, fit *fitcore.Fit) bool {
+	m, err := contents.Of(fit).Regression(ctx)
+	return err == nil && (m.Categories != nil || m.Family.Name == "bernoulli")
 }
 
 // sameChoice reports whether two queries differ at most in the summary's columns, which the Table page always names.

@@ -151,11 +151,13 @@ func TestTheMethodsLetAReaderRepeatTheFit(t *testing.T) {
 	must(t, err)
 	answer, err := workflow.SaveQuestion(t.Context(), fit, "ratio", "exp(b_arma)")
 	must(t, err)
+	must(t, SetNotes(t.Context(), answer.Fit, "Title: Pests by arm\nCounted in May."))
 	var out strings.Builder
 	must(t, Write(t.Context(), &out, "", answer.Fit))
+	expect(t, out.String(), true, "<h1>Pests by arm</h1>", "<p>Counted in May.</p>", "Rate ratio", "The reference is b for arm.")
 	_, paragraph, _ := strings.Cut(out.String(), `class="methods"`)
 	for _, want := range []string{
-		"n ~ arm, with the poisson family and the log link", "arma ~ normal(0, 2)", "Of the 6 rows of pests.csv, 5 were used and 1 dropped",
+		"n ~ arm, with the poisson family and the log link", "arma ~ normal(0, 2)", "Of the 6 rows of pests.csv, 5 were used and 1 dropped: 1 for lack of n",
 		"reference level of arm was b", "4 chains of 1000 warm-up", "The largest R-hat was", "ratio is exp(b_arma)", fmt.Sprint("seed ", fit.Settings.Seed),
 	} {
 		if !strings.Contains(paragraph, want) {

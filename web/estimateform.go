@@ -37,6 +37,10 @@ func fromMenus(page url.Values) url.Values {
 		}
 		query.Set(key, value)
 	}
+	times := estimate.List(query["restricted-mean"]...)
+	if page.Has(quantityMenu) && len(times) > 1 { // those of survival, which the menu has just left
+		query.Set("restricted-mean", times[len(times)-1])
+	}
 	query["values"] = slices.Concat(page["values"], page[valuesField+query.Get("contrast")])
 	for _, key := range slices.Sorted(maps.Keys(page)) {
 		if column, ok := strings.CutPrefix(key, setField); ok && column != query.Get("contrast") {
@@ -159,7 +163,7 @@ func quantityFields(model *estimate.Model, asked *workflow.Estimand, chosen stri
 	if model.Followed != nil {
 		choices = append(choices, templates.Choice{Value: "survival", Label: "Survival to a time"},
 			templates.Choice{Value: "median-survival=1", Label: "Median survival"}, templates.Choice{Value: "restricted-mean", Label: "Restricted mean survival"})
-		usual := model.Times.Quantile(0.5).Code()
+		usual := model.UsualTime()
 		unasked := len(asked.Survival) == 0 && asked.RestrictedMean == 0 && !asked.MedianSurvival && asked.Parameter == ""
 		if unasked && chosen == "restricted-mean" {
 			asked.RestrictedMean = usual
@@ -210,7 +214,7 @@ func columnFields(model *estimate.Model, asked *workflow.Estimand) (compare, set
 			continue
 		}
 		if len(asked.Values) == 0 && field.Choices == nil {
-			asked.Values = []string{in.Quantile(0.25).String(), in.Quantile(0.75).String()}
+			asked.Values = []string{in.About(0.25).String(), in.About(0.75).String()}
 		}
 		field.Field = templates.Field{Name: valuesField + name, Label: "Reference, others", Value: asked.Query().Get("values"), Placeholder: "all levels"}
 		compare = append(compare, field)

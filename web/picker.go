@@ -73,16 +73,31 @@ func newControls(ctx context.Context, fit *fitcore.Fit, path string, query url.V
 			if option.Key == "group" {
 				view.Options[i].Choices = append([]string{"-"}, fit.Predictors...)
 			}
-		case option.Type == "response":
-			view.Options[i].Type = "hidden"
-			if model, err := contents.Of(fit).Estimator(ctx, ""); err == nil && len(model.Responses) > 1 {
-				view.Options[i].Type, view.Options[i].Default, view.Options[i].Choices = "choice", model.Responses[0], model.Responses
-			}
+		case slices.Contains([]string{"response", "parameter", "time"}, option.Type):
+			view.Options[i] = modelOption(ctx, fit, parsed.Observed, option)
 		case option.Key == "observed":
 			suggestData(ctx, fit, parsed, view.Options)
 		}
 	}
 	return view
+}
+
+// modelOption fills in an option from a formula's model, or hides it if the model leaves nothing to choose.
+func modelOption(ctx context.Context, fit *fitcore.Fit, response string, option plots.Option) plots.Option {
+	model, err := contents.Of(fit).Estimator(ctx, response)
+	switch {
+	case err != nil:
+		option.Type = "hidden"
+	case option.Type == "response" && len(model.Responses) > 1:
+		option.Type, option.Default, option.Choices = "choice", model.Responses[0], model.Responses
+	case option.Type == "parameter":
+		option.Type, option.Choices = "choice", model.Parameters
+	case option.Type == "time" && model.Followed != nil:
+		option.Type = "number"
+	default:
+		option.Type = "hidden"
+	}
+	return option
 }
 
 // without is the address of the page at path, less some keys of its query.

@@ -45,6 +45,8 @@ type plotFlags struct {
 	X            string   `help:"Variable of the data along the horizontal axis." placeholder:"NAME"`
 	Stat         string   `help:"Test statistics, or a sampler column." placeholder:"NAME"`
 	Set          []string `help:"Hold a column at a value, in a formula's effects or forecast." sep:"none" placeholder:"COLUMN=VALUE"`
+	Parameter    string   `help:"Show the effects on a parameter of the family, such as sigma." placeholder:"NAME"`
+	Survival     string   `help:"Show the effects on the chance of outliving this time." placeholder:"TIME"`
 	Typical      bool     `help:"Hold the other columns at typical values, and do not average over the rows."`
 	Exponentiate bool     `help:"The response of a forest plot is the logarithm of a ratio."`
 	Ahead        string   `help:"Steps of a forecast beyond the data." placeholder:"N"`
@@ -62,7 +64,7 @@ func (f plotFlags) options() (plots.Options, error) {
 	for key, value := range map[string]any{
 		"page": f.Page, "warmup": f.Warmup, "from": f.From, "to": f.To, "level": f.Level, "color": f.Color, "shared": f.Shared,
 		"prior": f.Prior, "observed": f.Observed, "predicted": f.Predicted, "group": f.Group, "x": f.X, "stat": f.Stat,
-		"typical": f.Typical, "exponentiate": f.Exponentiate, "ahead": f.Ahead,
+		"typical": f.Typical, "exponentiate": f.Exponentiate, "ahead": f.Ahead, "parameter": f.Parameter, "survival": f.Survival,
 		"width": f.Width, "height": f.Height, "title": f.Title, "xlabel": f.Xlabel, "ylabel": f.Ylabel, "theme": f.Theme,
 	} {
 		query.Set(key, fmt.Sprint(value))

@@ -42,8 +42,12 @@ type FitCoefficients struct {
 	// Ratio names what the exponentiated terms are, such as "odds ratio". It is empty if there are none.
 	Ratio string `json:"ratio,omitempty"`
 	Terms []Term `json:"terms"`
-	// Rows counts those used, or is 0 if that is not known.
+	// References are the levels with which terms compare the others.
+	References []Reference `json:"references,omitempty"`
+	// Rows counts those used, Cases what they stand for if weights count cases, and Events the times that are not censored. Each may be 0.
 	Rows   int          `json:"rows,omitempty"`
+	Cases  int          `json:"cases,omitempty"`
+	Events int          `json:"events,omitempty"`
 	Groups []GroupCount `json:"groups,omitempty"`
 	// ElpdLoo is NaN for a fit without a log-likelihood. Unreliable counts its high Pareto k.
 	ElpdLoo    fitcore.Number `json:"elpd_loo"`
@@ -61,6 +65,12 @@ type Term struct {
 	Median        fitcore.Number `json:"median"`
 	Lower         fitcore.Number `json:"lower"`
 	Upper         fitcore.Number `json:"upper"`
+}
+
+// Reference is the level of a column that has no term of its own.
+type Reference struct {
+	Column string `json:"column"`
+	Level  string `json:"level"`
 }
 
 // GroupCount is how many groups a grouping column makes.
@@ -144,7 +154,10 @@ func fitCoefficients(ctx context.Context, f *fitcore.Fit, chosen []string, optio
 	if f.Formula == nil {
 		return c, ctx.Err()
 	}
-	return c, c.describeFormula(ctx, f, options.Exponentiate, !slices.ContainsFunc(options.Variables, func(p string) bool { return p != "" }))
+	if err := c.describeRows(ctx, f); err != nil {
+		return c, err
+	}
+	return c, c.describeTerms(ctx, f, options)
 }
 
 // TermsOf gives just the terms of [CoefficientsOf] for one fit, by whole names, and what those that are exponentiated are.
@@ -152,7 +165,7 @@ func TermsOf(ctx context.Context, f *fitcore.Fit, options CoefficientOptions) (t
 	var c FitCoefficients
 	c.Terms, err = termsOf(ctx, f, options.Variables, cmp.Or(options.Level, UsualLevel))
 	if err == nil && f.Formula != nil {
-		err = c.describeFormula(ctx, f, options.Exponentiate, !slices.ContainsFunc(options.Variables, func(p string) bool { return p != "" }))
+		err = c.describeTerms(ctx, f, options)
 	}
 	return c.Terms, c.Ratio, err
 }
@@ -182,47 +195,58 @@ func termsOf(ctx context.Context, f *fitcore.Fit, chosen []string, level float64
 	return terms, nil
 }
 
-// describeFormula labels the terms, and counts the rows and groups. Quantiles pass through exp unchanged in order, so a ratio's are exact.
-func (c *FitCoefficients) describeFormula(ctx context.Context, f *fitcore.Fit, exponentiate, tidy bool) error {
-	outline, err := OutlineOf(ctx, f)
+// describeRows says what a formula was fitted to.
+func (c *FitCoefficients) describeRows(ctx context.Context, f *fitcore.Fit) error {
+	model, err := contents.Of(f).Estimator(ctx, "")
 	if err != nil {
 		return err
+	}
+	c.Rows, c.Events = len(slices.Compact(slices.Clone(model.Rows))), model.Events()
+	if c.Rows < len(model.Rows) {
+		c.Cases = len(model.Rows)
+	}
+	if model.Categories != nil && !model.Ordered {
+		c.References = []Reference{{model.Name, model.Categories[0]}}
+	}
+	for _, level := range model.References() {
+		c.References = append(c.References, Reference{level.Column(), level.String()})
 	}
 	effects, err := GroupEffects(ctx, f)
-	if err != nil {
-		return err
-	}
-	c.Rows = outline.Rows
 	for _, effect := range effects {
-		if count := (GroupCount{effect.Group, len(effect.Levels)}); !slices.Contains(c.Groups, count) {
+		count := GroupCount{effect.Group, len(effect.Levels)}
+		if !slices.Contains(c.Groups, count) {
 			c.Groups = append(c.Groups, count)
 		}
 	}
-	label, err := labeller(ctx, f)
-	if err != nil {
-		return err
-	}
+	return err
+}
+
+// describeTerms labels and exponentiates those of a formula. Quantiles pass through exp unchanged in order, so a ratio's are exact.
+func (c *FitCoefficients) describeTerms(ctx context.Context, f *fitcore.Fit, options CoefficientOptions) error {
 	m, err := contents.Of(f).Regression(ctx)
 	if err != nil {
 		return err
 	}
+	labels, err := labelsOf(ctx, f, m)
+	if err != nil {
+		return err
+	}
 	ratio := ""
-	if exponentiate && len(m.Responses) == 1 { // several may have different links
-		ratio = ratioName(outline)
+	if options.Exponentiate && len(m.Responses) == 1 { // several may have different links
+		ratio = ratioName(outline(m))
 	}
 	classes := map[string]regress.Class{}
 	for _, p := range m.Parameters {
 		classes[p.Name] = p.Class
 	}
-	if tidy { // the baseline hazard of a Cox model is no result, as in coxph
-		c.Terms = slices.DeleteFunc(c.Terms, func(t Term) bool {
-			return outline.Family == "cox" && (classes[t.Name] == regress.Intercept || strings.HasPrefix(t.Name, "sbhaz["))
-		})
+	if m.Family.Name == "cox" && strings.Join(options.Variables, "") == "" { // the baseline hazard is no result, as in coxph
+		c.Terms = slices.DeleteFunc(c.Terms, func(t Term) bool { return classes[t.Name] == regress.Intercept || IsBaselineHazard(t.Name) })
 	}
 	exp := func(x fitcore.Number) fitcore.Number { return fitcore.Number(math.Exp(float64(x))) }
 	for i := range c.Terms {
 		t := &c.Terms[i]
-		t.Label, t.Coefficient = label(t.Name), classes[t.Name] == regress.Intercept || classes[t.Name] == regress.Coefficient
+		t.Label = labels.parameter(t.Name)
+		t.Coefficient = classes[t.Name] == regress.Intercept || classes[t.Name] == regress.Coefficient && !strings.HasSuffix(t.Label, straightPart)
 		if t.Coefficient && ratio != "" {
 			c.Ratio = ratio
 			t.Exponentiated, t.Median, t.Lower, t.Upper = true, exp(t.Median), exp(t.Lower), exp(t.Upper)
@@ -230,6 +254,9 @@ func (c *FitCoefficients) describeFormula(ctx context.Context, f *fitcore.Fit, e
 	}
 	return nil
 }
+
+// IsBaselineHazard reports whether a variable of a formula fit is a weight of the spline in a Cox model's baseline hazard.
+func IsBaselineHazard(name string) bool { return strings.HasPrefix(name, "sbhaz[") }
 
 // ratioName says what the exponent of a coefficient is, or is empty if it is no ratio.
 func ratioName(o *Outline) string {

@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/internal/base/lists"
 )
 
 // trial has 30 events among 100 on placebo, and 60 among 100 on the drug: an odds ratio of 3.5, with a standard error of 0.299 for its logarithm.
@@ -57,6 +59,25 @@ func TestTermsHaveReadableLabels(t *testing.T) {
 	}
 	if want := []workflow.GroupCount{{Name: "dose", Count: 3}}; !slices.Equal(c.Fits[0].Groups, want) {
 		t.Errorf("the groups are %v, want %v", c.Fits[0].Groups, want)
+	}
+}
+
+func TestTermsSayWhoseTheyAre(t *testing.T) {
+	_, table := clinic(90)
+	for _, tc := range []struct{ formula, family, labels, references string }{
+		{`bf(time ~ s(dose), sigma ~ relevel(arm, ref = "drug"))`, "gaussian", "Intercept; s(dose), straight part; s(dose), wiggliness; sigma, Intercept; sigma, arm: control", "[{arm drug}]"},
+		{"site ~ arm", "categorical", "s1, Intercept; s1, arm: drug; s2, Intercept; s2, arm: drug", "[{site s0} {arm control}]"},
+		{"grade ~ dose", "ordinal", "dose; Cut point 1 | 2; Cut point 2 | 3", "[]"},
+		{"mvbind(time, dose) ~ 1", "gaussian", "time, Intercept; dose, Intercept; time, sigma; dose, sigma; Residual correlation of time and dose", "[]"},
+	} {
+		fit := sampled(t, formulaRequest(table, tc.formula, tc.family))
+		c := succeed(workflow.CoefficientsOf(t.Context(), []*fitcore.Fit{fit}, workflow.CoefficientOptions{}))(t).Fits[0]
+		labels, want := lists.Map(c.Terms, func(term workflow.Term) string { return term.Label }), strings.Split(tc.labels, "; ")
+		slices.Sort(labels)
+		slices.Sort(want)
+		if !slices.Equal(labels, want) || fmt.Sprint(c.References) != tc.references {
+			t.Errorf("%s has the terms %q against %v", tc.formula, labels, c.References)
+		}
 	}
 }
 

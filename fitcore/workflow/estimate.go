@@ -77,7 +77,7 @@ type EstimateRow struct {
 // with some columns set, averaged, and compared. It uses every chain, and keeps nothing.
 func Estimate(ctx context.Context, f *fitcore.Fit, e Estimand) (*Estimates, error) {
 	f = f.Whole()
-	q := contents.Question{Name: freeName(f, "estimate"), Estimate: &e}
+	q := contents.Question{Name: freeName(f, contents.UnsavedEstimate), Estimate: &e}
 	asked, err := contents.Of(f).Define(ctx, q)
 	if err != nil {
 		return nil, err
@@ -133,12 +133,7 @@ func SavedEstimate(ctx context.Context, f *fitcore.Fit, name string) (*Estimates
 }
 
 // Null is the value of a comparison that means no difference.
-func (e *Estimates) Null() float64 {
-	if e.Scale.IsRatio() {
-		return 1
-	}
-	return 0
-}
+func (e *Estimates) Null() float64 { return e.Scale.Null() }
 
 func (e *Estimates) summarize(f *contents.Fit, name string, r estimate.Row) EstimateRow {
 	byColumn := func(values []estimate.Value) map[string]string {

@@ -176,6 +176,17 @@ func TestTheReferenceIsTheFormulas(t *testing.T) {
 	}
 }
 
+func TestLevelsComeInTheFormulasOrder(t *testing.T) {
+	_, table := clinic(60)
+	fit := sampled(t, formulaRequest(table, `bf(time ~ dose, sigma ~ factor(site, levels = c("s2", "s1", "s0")))`, "gaussian"))
+	for want, asked := range map[string]workflow.Estimand{"s1 - s2, s0 - s2": {Contrast: "site"}, "s1 / s2, s0 / s2": {Between: "site", Scale: "ratio"}} {
+		rows := succeed(workflow.Estimate(t.Context(), fit, asked))(t).Rows
+		if got := rows[0].Contrast + rows[0].Between + ", " + rows[1].Contrast + rows[1].Between; got != want {
+			t.Errorf("the comparisons are %s, want %s", got, want)
+		}
+	}
+}
+
 func TestAPredictionIsTheEstimateOverItsRow(t *testing.T) {
 	_, table := clinic(60)
 	fit := sampled(t, formulaRequest(table, "time ~ dose + (1 | site)", "gamma"))

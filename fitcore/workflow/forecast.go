@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/internal/model/table"
 	"github.com/mixwell/mixwell/internal/stats/estimate"
@@ -19,6 +20,9 @@ type Forecast struct {
 	// Response names what is predicted, which for log(y) ~ x is log(y).
 	Response string         `json:"response"`
 	Level    fitcore.Number `json:"level"`
+	// Quantity says in a few words what the mean of a row is, if it has one. YesNo means that it is the probability of one trial.
+	Quantity string `json:"quantity,omitempty"`
+	YesNo    bool   `json:"-"`
 	// Categories are those of an ordinal or categorical response.
 	Categories []string `json:"categories,omitempty"`
 	// Bounded means that the response is censored or truncated.
@@ -37,7 +41,7 @@ type Forecast struct {
 //	Mean, MeanLower, MeanUpper        the expected value, and its interval
 //	Lower, Median, Upper              a new observation; Q2_5 and Q97_5 repeat its ends when the level is 0.95
 //	Latent                            Mean before any censoring or truncation
-//	Probabilities                     those of [Forecast.Categories]
+//	Probabilities                     those of [Forecast.Categories]; a typed row also has their ProbabilityIntervals
 //	Inputs, ExpectedDraws, NewDraws   on request, the row's cells by column, and its draws, chain after chain
 type ForecastRow = estimate.Prediction
 
@@ -127,6 +131,7 @@ func PredictWith(ctx context.Context, f *fitcore.Fit, t *fitcore.Table, options 
 	}
 	return &Forecast{
 		Response: model.Response, Level: fitcore.Number(options.Level), Categories: model.Categories, Bounded: model.Bounded,
+		Quantity: model.RowMean(), YesNo: model.Proportion && model.Trials == nil,
 		Table: p.Table, Rows: p.Rows, Warnings: p.Warnings, Notes: p.Notes,
 	}, nil
 }
@@ -163,6 +168,8 @@ func Inputs(ctx context.Context, f *fitcore.Fit) ([]Input, error) {
 		}
 		if input.Text || in.Kind == table.Logical || input.Grouping {
 			input.Levels = in.Subset(m.Rows).AsText().Occurring()
+		} else if in.OnlySeen() {
+			input.Levels = lists.Map(in.Values(), m.Spelling)
 		}
 		inputs = append(inputs, input)
 	}

@@ -1,6 +1,7 @@
 package contents
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -29,11 +30,11 @@ func (f *Fit) evaluateEstimate(ctx context.Context, q Question) (*evaluation, er
 	if err != nil {
 		return nil, err
 	}
-	model, err := f.Layer(0).Estimator(ctx, spec.Response)
-	if err != nil {
-		return nil, err
+	q.Dims, q.Labels, q.Rows = nil, nil, ""
+	if spec.Newdata != nil {
+		q.Rows = fmt.Sprintf("rows %.16x", sha256.Sum256(spec.Newdata))
 	}
-	result, err := model.Compute(ctx, spec)
+	result, err := f.Layer(0).estimated(ctx, q, spec)
 	if err != nil {
 		return nil, err
 	}
@@ -41,18 +42,54 @@ func (f *Fit) evaluateEstimate(ctx context.Context, q Question) (*evaluation, er
 		return nil, fmt.Errorf("the estimate has %d rows, and the fit has room for %d more variables: split the rows by fewer columns", len(result.Rows), f.roomForElements())
 	}
 	q.Expression = "t" + strings.TrimSuffix(result.Definition[1:], ".")
-	q.Dims, q.Labels, q.Rows = nil, nil, ""
 	if len(result.Rows) > 1 {
 		q.Dims, q.Labels = []int{len(result.Rows)}, result.Labels()
-	}
-	if spec.Newdata != nil {
-		q.Rows = fmt.Sprintf("rows %.16x", sha256.Sum256(spec.Newdata))
 	}
 	e := &evaluation{Question: q, Result: &question.Result{}, Estimated: result}
 	for _, row := range result.Rows {
 		e.Values = append(e.Values, f.ByChain(row.Draws))
 	}
 	return e, nil
+}
+
+// UnsavedEstimate names an estimate that is only looked at.
+const UnsavedEstimate = "estimate"
+
+// estimated computes an estimate, unless the workspace has it. That holds the last slow one under each name,
+// so neither saving an answer nor choosing another interval for it takes the time again.
+func (f *Fit) estimated(ctx context.Context, q Question, spec estimate.Spec) (*estimate.Result, error) {
+	const slowWork = 1 << 25 // about 50 ms
+	if err := spec.Check(); err != nil {
+		return nil, err
+	}
+	spec.Level, spec.Above, spec.Rope = 0, nil, nil // which choose among summaries of the same draws
+	tag := fmt.Appendf(nil, "%s %q %q\n", spec.Query().Encode(), spec.File, q.Rows)
+	stored := func(name string) *estimate.Result {
+		var result estimate.Result
+		content, found := bytes.CutPrefix(f.LoadCache(ctx, "estimate "+name), tag)
+		if !found || result.UnmarshalBinary(content) != nil {
+			return nil
+		}
+		return &result
+	}
+	result := stored(q.Name)
+	if result != nil {
+		return result, nil
+	}
+	result = stored(UnsavedEstimate)
+	if result == nil {
+		model, err := f.Estimator(ctx, spec.Response)
+		if err == nil {
+			result, err = model.Compute(ctx, spec)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if result.Work >= slowWork {
+		f.SaveCache(ctx, "estimate "+q.Name, func(content []byte) ([]byte, error) { return result.AppendBinary(append(content, tag...)) })
+	}
+	return result, nil
 }
 
 // SpecOf returns the estimate that a question is, with its new rows.

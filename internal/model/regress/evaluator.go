@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/mixwell/mixwell/internal/engine/vec"
 	"github.com/mixwell/mixwell/internal/model/table"
@@ -74,6 +75,28 @@ func (m *Model) FindResponse(name string) (*Response, error) {
 		names = append(names, r.Name)
 	}
 	return nil, fmt.Errorf("the model has no response %q, only %s", name, table.Quote(names))
+}
+
+// Owners says whose coefficients begin with each prefix: a response's, a category's, or those of a parameter such as sigma.
+func (m *Model) Owners() map[string]string {
+	owners := map[string]string{}
+	for _, r := range m.Responses {
+		for _, p := range r.ownParts {
+			var words []string
+			if len(m.Responses) > 1 {
+				words = append(words, r.Name)
+			}
+			if k := slices.Index(r.means, p); k < 0 {
+				words = append(words, p.name)
+			} else if r.Nominal() {
+				words = append(words, r.Categories[k+1])
+			}
+			if p.linear != nil && p.prefix != "" {
+				owners[p.prefix] = strings.Join(words, ", ")
+			}
+		}
+	}
+	return owners
 }
 
 func (r *Response) categoryCount() int {

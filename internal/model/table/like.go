@@ -16,16 +16,15 @@ func (c *Column) Like(fitted *Column) (*Column, error) {
 		out.fitted = fitted
 		return &out, nil
 	}
-	cs := c.cells()
 	var out *Column
 	var err error
 	switch fitted.Kind {
 	case Text:
-		return cs.matched(fitted), nil
+		return c.cells().matched(fitted), nil
 	case Date:
 		out, err = c.datesLike(fitted)
 	case Logical:
-		out, err = cs.logicalLike()
+		out, err = c.cells().logicalLike()
 	default:
 		out = c.numbersLike(fitted)
 	}

@@ -61,6 +61,7 @@ func (p *plan) average(ctx context.Context, scenarios []scenario, o outcome) (av
 		}
 		sums[g] = make([][][]float64, len(scenarios))
 	}
+	p.Work += float64(len(all)) * float64(len(scenarios)*o.outputs*p.model.Draws)
 	shardRows := max((len(all)+mostShards-1)/mostShards, blockRows/4)
 	shards := slices.Collect(slices.Chunk(all, shardRows))
 	parts := make([]map[int][]float64, len(shards)*len(scenarios)) // by group, the outputs end to end

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -63,8 +64,10 @@ type Input struct {
 	*table.Column
 	// Sorted holds the codes of the fitted rows, and Distinct each of them once.
 	Sorted, Distinct []float64
-	// onlySeen reports whether the formula refuses values between those that occur, as factor() does.
-	onlySeen func() bool
+	// OnlySeen reports whether the formula refuses values between those that occur, as factor() does.
+	OnlySeen func() bool
+	// ordered is what [Model.levels] returns.
+	ordered func() ([]Value, bool)
 }
 
 // Input returns a column that the model reads.
@@ -89,7 +92,8 @@ func (m *Model) Input(name string) (*Input, error) {
 	}
 	slices.Sort(in.Sorted)
 	in.Distinct = slices.Compact(slices.Clone(in.Sorted))
-	in.onlySeen = sync.OnceValue(func() bool { return m.takesOnlySeen(in) })
+	in.OnlySeen = sync.OnceValue(func() bool { return m.takesOnlySeen(in) })
+	in.ordered = sync.OnceValues(func() ([]Value, bool) { return m.levels(in) })
 	m.known.Store(name, in)
 	return in, nil
 }
@@ -102,35 +106,61 @@ func (in *Input) Quantile(p float64) Value {
 	return in.At(stat.Quantile(p, stat.Empirical, in.Sorted, nil))
 }
 
+// About is [Input.Quantile], but short enough for a label.
+func (in *Input) About(p float64) Value { return in.shortened(in.Quantile(p)) }
+
+// shortened rounds a number of many digits to under a hundredth of the column's standard deviation.
+func (in *Input) shortened(v Value) Value {
+	const longest = 8
+	if in.Kind != table.Number || len(v.String()) <= longest || len(in.Distinct) <= 2 || in.OnlySeen() {
+		return v
+	}
+	rounded := significant(v.code, 3+int(math.Ceil(math.Log10(math.Abs(v.code)/spread(in.Sorted)))))
+	if in.outside(rounded, rounded) != "" {
+		return v
+	}
+	return in.At(rounded)
+}
+
+func significant(x float64, digits int) float64 {
+	x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'g', max(digits, 1), 64), 64)
+	return x
+}
+
 // Typical returns the first category, or the fitted number that is nearest to the
 // mean. Unlike the mean, that suits any term of a formula.
 func (in *Input) Typical() Value {
 	if !in.onScale() {
-		return in.At(in.Distinct[0])
+		return in.Values()[0]
 	}
 	mean := stat.Mean(in.Sorted, nil)
-	return in.At(slices.MinFunc(in.Distinct, func(a, b float64) int { return cmp.Compare(math.Abs(a-mean), math.Abs(b-mean)) }))
+	return in.shortened(in.At(slices.MinFunc(in.Distinct, func(a, b float64) int { return cmp.Compare(math.Abs(a-mean), math.Abs(b-mean)) })))
 }
 
-// Spelling writes a fitted value as the file had it.
+// Spelling writes a value as the file had it, if it did.
 func (m *Model) Spelling(v Value) string {
-	return v.column.Spelling(m.Rows[slices.IndexFunc(m.Rows, func(row int) bool { return code(v.column, row) == v.code })])
+	at := slices.IndexFunc(m.Rows, func(row int) bool { return code(v.column, row) == v.code })
+	if at < 0 {
+		return v.String()
+	}
+	return v.column.Spelling(m.Rows[at])
 }
 
 // onScale reports whether the column has values between those that occur.
 func (in *Input) onScale() bool { return in.Kind == table.Number || in.Kind == table.Date }
 
-// Levels spells each value that occurs.
-func (in *Input) Levels() (levels []string) {
-	for _, code := range in.Distinct {
-		levels = append(levels, in.At(code).String())
-	}
-	return levels
+// Values lists each value that occurs, in the formula's order. It is shared, and must not be changed.
+func (in *Input) Values() []Value {
+	values, _ := in.ordered()
+	return values
 }
+
+// Levels spells the [Input.Values].
+func (in *Input) Levels() []string { return spelt(in.Values()) }
 
 // Discrete reports whether a column acts as categories: it is text, names groups, has two values, or the formula refuses others.
 func (m *Model) Discrete(in *Input) bool {
-	return !in.onScale() || len(in.Distinct) <= 2 || in.onlySeen()
+	return !in.onScale() || len(in.Distinct) <= 2 || in.OnlySeen()
 }
 
 func (m *Model) takesOnlySeen(in *Input) bool {
@@ -163,7 +193,7 @@ func (m *Model) value(in *Input, typed string) (Value, error) {
 	_, seen := slices.BinarySearch(in.Distinct, x)
 	switch {
 	case seen:
-	case !in.onScale() || in.onlySeen():
+	case !in.onScale() || in.OnlySeen():
 		return Value{}, unknown("the fitted "+in.Name, "level", typed, in.Levels())
 	case !ok || !special.IsFinite(x):
 		return Value{}, fmt.Errorf("%s is a %s such as %s, and %.60q is not one", in.Name, in.Kind, in.Typical(), typed)

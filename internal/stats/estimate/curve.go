@@ -14,11 +14,14 @@ import (
 	"github.com/mixwell/mixwell/internal/model/table"
 )
 
-// SketchRows is how many rows of each group a figure averages over.
-const SketchRows = 128
+// A figure may average sketchWork values, which takes a fraction of a second, and always has leastSketchRows rows in a group.
+const (
+	sketchWork      = 1 << 27
+	leastSketchRows = 128
+)
 
-// Sketch is [Model.Compute] for a figure, which needs many estimates at once, and none
-// more exactly than a pixel. It condenses each large group to [SketchRows] rows, which it
+// Sketch is [Model.Compute] for a figure, which needs many estimates at once, and none more exactly
+// than a pixel. If all the rows would take long, it condenses each large group to fewer, which it
 // spreads over their predictions under the middle one of each column's settings.
 func (m *Model) Sketch(ctx context.Context, spec Spec) (*Result, error) {
 	p, err := m.plan(spec)
@@ -28,8 +31,13 @@ func (m *Model) Sketch(ctx context.Context, spec Spec) (*Result, error) {
 	middle := lists.Map(p.settings, func(values []Value) Value { return values[len(values)/2] })
 	const scoringDraws = 16
 	o, quick := p.outcome(), m.thinned(scoringDraws)
+	most := sketchWork / m.Draws / o.outputs / len(p.groups)
+	for _, values := range p.settings {
+		most /= len(values)
+	}
+	most = max(most, leastSketchRows)
 	for g, group := range p.groups {
-		if len(group.members) <= 2*SketchRows {
+		if len(group.members) <= 2*most {
 			continue
 		}
 		var scores []float64
@@ -42,7 +50,7 @@ func (m *Model) Sketch(ctx context.Context, spec Spec) (*Result, error) {
 				return nil, err
 			}
 		}
-		p.groups[g].members, p.Condensed = condensed(group.members, scores, SketchRows), true
+		p.groups[g].members, p.Condensed = condensed(group.members, scores, most), most
 	}
 	return &p.Result, p.run(ctx)
 }
@@ -63,10 +71,10 @@ func (m *Model) NewObservations(ctx context.Context, spec Spec) (draws [][]float
 
 // Span returns up to n values across the fitted range of a column, or its first n levels if it is discrete.
 func (m *Model) Span(in *Input, n int) (values []Value) {
-	codes := in.Distinct[:min(len(in.Distinct), n)]
-	if !m.Discrete(in) {
-		codes = floats.Span(make([]float64, n), in.Distinct[0], in.Distinct[len(in.Distinct)-1])
+	if m.Discrete(in) {
+		return in.Values()[:min(len(in.Distinct), n)]
 	}
+	codes := floats.Span(make([]float64, n), in.Distinct[0], in.Distinct[len(in.Distinct)-1])
 	wholeDays := in.Kind == table.Date && !slices.ContainsFunc(in.Distinct, func(day float64) bool { return day != math.Floor(day) })
 	for i, code := range codes {
 		if wholeDays {
@@ -82,13 +90,9 @@ func (m *Model) Span(in *Input, n int) (values []Value) {
 // Few returns the first levels of a column, or a low, a middle and a high value of it.
 func (m *Model) Few(in *Input, most int) []Value {
 	if len(in.Distinct) <= 4 || m.Discrete(in) {
-		values := make([]Value, min(len(in.Distinct), most))
-		for i := range values {
-			values[i] = in.At(in.Distinct[i])
-		}
-		return values
+		return in.Values()[:min(len(in.Distinct), most)]
 	}
-	return slices.Compact([]Value{in.Quantile(0.1), in.Quantile(0.5), in.Quantile(0.9)})
+	return slices.Compact([]Value{in.About(0.1), in.About(0.5), in.About(0.9)})
 }
 
 // Setting spells the value for [Spec.Set].

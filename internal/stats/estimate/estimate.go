@@ -22,8 +22,10 @@ type Result struct {
 	Rows  []Row
 	// Warnings limit the answer, and Notes say what was assumed.
 	Warnings, Notes []string
-	// Condensed says that a sketch has averaged over some of the rows.
-	Condensed bool
+	// Condensed is how many rows stand for each large group of a sketch, or 0 if all are used.
+	Condensed int
+	// Work counts the values that were averaged.
+	Work float64
 }
 
 // Row is one estimated quantity. What does not apply to it is empty.
@@ -33,7 +35,7 @@ type Row struct {
 	Contrast, Between string
 	Category          string
 	Time              *float64
-	Draws             []float64
+	Draws             []float64 `json:"-"`
 }
 
 // plan is a spec in the terms of one model.
@@ -50,7 +52,10 @@ type plan struct {
 	slopeSD    float64
 	// ungrouped lists the columns of groups that the rows are not given.
 	ungrouped []string
-	mu        sync.Mutex // guards Notes while rows are evaluated
+	// unreached is the most draws in which a survival curve stays above one half, and latestMedian the latest typical time at which one crosses it.
+	unreached    int
+	latestMedian float64
+	mu           sync.Mutex // guards Notes while rows are evaluated
 }
 
 // Compute answers a spec.
@@ -159,9 +164,9 @@ func (p *plan) readContrast() error {
 	case len(p.Values) > 0:
 		p.contrasted, err = p.values(in, p.Values)
 	case !p.model.Discrete(in):
-		err = fmt.Errorf("%s has no levels: give two values to compare, such as its quartiles %s,%s, or take its slope (--values or --slope)", in.Name, in.Quantile(0.25), in.Quantile(0.75))
+		err = fmt.Errorf("%s has no levels: give two values to compare, such as its quartiles %s,%s, or take its slope (--values or --slope)", in.Name, in.About(0.25), in.About(0.75))
 	default:
-		p.contrasted = p.model.levels(in)
+		p.contrasted = in.Values()
 	}
 	if err == nil && len(p.contrasted) < 2 {
 		err = fmt.Errorf("a contrast needs two different values of %s", in.Name)
@@ -176,7 +181,7 @@ func (p *plan) readSlope() (err error) {
 	if p.slope, err = p.model.Input(p.Slope); err != nil {
 		return err
 	}
-	if !p.slope.onScale() || p.slope.onlySeen() {
+	if !p.slope.onScale() || p.slope.OnlySeen() {
 		return fmt.Errorf("the model takes %s as categories, which have no slope: contrast them instead (--contrast)", p.Slope)
 	}
 	p.slopeSD = spread(p.slope.Sorted)
@@ -356,6 +361,9 @@ func (p *plan) compare(scale Scale, b, a []float64) ([]float64, error) {
 		}
 	default:
 		vec.Sub(out, b, a)
+	}
+	if p.MedianSurvival {
+		p.tieUnreached(out)
 	}
 	return out, nil
 }

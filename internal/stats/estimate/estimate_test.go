@@ -1,6 +1,7 @@
 package estimate
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"reflect"
@@ -36,7 +37,7 @@ func TestCondensedRowsKeepTheAverage(t *testing.T) {
 		want += members[i].weight * scores[i]
 	}
 	got, weight := 0.0, 0.0
-	for _, m := range condensed(members, scores, SketchRows) {
+	for _, m := range condensed(members, scores, leastSketchRows) {
 		got, weight = got+m.weight*scores[m.row], weight+m.weight
 	}
 	// A random sample of that size would be off by 0.026.
@@ -61,5 +62,16 @@ func TestMonthlySeriesGoOnByTheCalendar(t *testing.T) {
 	s := &Series{Date: true, Times: []float64{19691, 19722}}
 	if got := s.nextTimes(3); !slices.Equal(got, []float64{19753, 19782, 19813}) {
 		t.Errorf("the days are %v", got)
+	}
+}
+
+func TestAFewMediansThatAreNotReachedLeaveTheirComparisonDefined(t *testing.T) {
+	for unreached, want := range map[int]string{2: "1", 3: "NaN"} {
+		medians := slices.Concat(slices.Repeat([]float64{math.Inf(1)}, unreached), slices.Repeat([]float64{5}, 200-unreached))
+		p := &plan{Spec: Spec{MedianSurvival: true}}
+		ratios, err := p.compare(Ratio, medians, medians)
+		if err != nil || fmt.Sprint(ratios[0]) != want {
+			t.Errorf("with %d of 200 not reached, their ratio is %v, want %s: %v", unreached, ratios[0], want, err)
+		}
 	}
 }

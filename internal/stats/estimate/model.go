@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/mixwell/mixwell/internal/base/lazy"
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/model/formula"
 	"github.com/mixwell/mixwell/internal/model/regress"
 	"github.com/mixwell/mixwell/internal/model/table"
@@ -29,6 +30,8 @@ type Model struct {
 
 	// Response is one of Responses. Expected names its expected value, or is empty if it has none that means much.
 	Response, Expected string
+	// Name is Response without any function that only orders its levels.
+	Name string
 	// Parameters are what [Spec.Parameter] can name.
 	Responses, Parameters []string
 	// Categories are those of an ordinal or categorical response. Proportion marks a yes/no or binomial one.
@@ -84,12 +87,17 @@ func NewModel(p *regress.Posterior, response string, seed uint64, point bool) (*
 	return m, nil
 }
 
-// asFactor matches a response that only puts the levels of a column in order.
 var asFactor = lazy.Regexp("^(?:(?:factor|ordered|relevel)\\()+(`[^`]+`|[^,()]+)[,)].*")
 
+// Unordered returns the column of a response such as factor(grade, levels = ...), and any other response as it is.
+func Unordered(response string) string { return asFactor().ReplaceAllString(response, "$1") }
+
 func (m *Model) describe(r *regress.Response, o *regress.Observed) {
-	name := asFactor().ReplaceAllString(r.Name, "$1")
-	m.Response, m.Expected, m.Parameters = r.Name, "expected "+name, append(r.ParameterNames(), Link)
+	name := Unordered(r.Name)
+	m.Response, m.Name, m.Expected, m.Parameters = r.Name, name, "expected "+name, r.ParameterNames()
+	if !r.Nominal() { // which has one for each category
+		m.Parameters = append(m.Parameters, Link)
+	}
 	m.Observed, m.Trials, m.Errors = slices.Clone(o.Values()), o.Trials(), o.StandardErrors()
 	m.Proportion = m.Trials != nil || r.Family.Name == "bernoulli"
 	for i, n := range m.Trials {
@@ -142,30 +150,53 @@ func (m *Model) accepts(t *table.Table) bool {
 	return err == nil
 }
 
-// levels lists the values of a discrete column, first the one that the formula takes as its reference. That may not be
-// the table's first, as under relevel(). It is the only level in whose row the model matrix has 0 wherever the levels differ.
-func (m *Model) levels(in *Input) []Value {
+// levels lists the values of a discrete column in the formula's order, which may not be the table's, as under relevel().
+// Under treatment contrasts that is the order of the model matrix's columns, after the reference: the one level
+// that has 0 wherever the levels differ. Without such a reference, the order is the table's.
+func (m *Model) levels(in *Input) (levels []Value, referenced bool) {
 	const mostSearched = 100
-	levels := make([]Value, len(in.Distinct))
-	for i, code := range in.Distinct {
-		levels[i] = in.At(code)
-	}
-	if len(levels) > mostSearched || m.OnlyGroups(in.Name) || in.onScale() && !in.onlySeen() {
-		return levels
+	levels = lists.Map(in.Distinct, in.At)
+	if len(levels) > mostSearched || m.OnlyGroups(in.Name) || in.onScale() && !in.OnlySeen() {
+		return levels, false
 	}
 	t := overwritten(m.Table, m.Inputs, slices.Repeat(m.Rows[:1], len(levels)), nil)
-	each := make([]int, len(levels))
-	for i, level := range levels {
-		each[i] = m.Rows[slices.IndexFunc(m.Rows, func(row int) bool { return in.Of(row) == level })]
-	}
-	t.Columns[slices.Index(t.Names(), in.Name)] = in.Subset(each)
+	t.Columns[slices.Index(t.Names(), in.Name)] = in.Subset(lists.Map(levels, func(level Value) int {
+		return m.Rows[slices.IndexFunc(m.Rows, func(row int) bool { return in.Of(row) == level })]
+	}))
 	frame, err := m.posterior.Design.Apply(t)
-	for i := 0; err == nil && len(frame.Rows) == len(levels) && i < len(levels); i++ {
-		if !slices.ContainsFunc(frame.Mean().Columns, func(c []float64) bool { return c[i] != 0 && slices.Min(c) != slices.Max(c) }) {
-			return slices.Concat(levels[i:i+1], levels[:i], levels[i+1:])
+	if err != nil || len(frame.Rows) < len(levels) {
+		return levels, false
+	}
+	var columns [][]float64
+	for _, response := range frame.Responses {
+		for _, part := range response.Parts {
+			columns = append(columns, part.Matrix.Columns...)
 		}
 	}
-	return levels
+	first := map[Value]int{}
+	for i, level := range levels {
+		first[level] = slices.IndexFunc(columns, func(c []float64) bool { return c[i] != 0 && slices.Min(c) != slices.Max(c) })
+	}
+	ordered := slices.SortedStableFunc(slices.Values(levels), func(a, b Value) int { return first[a] - first[b] })
+	if len(levels) < 2 || first[ordered[0]] >= 0 || first[ordered[1]] < 0 {
+		return levels, false
+	}
+	return ordered, true
+}
+
+// References returns the level with which the coefficients compare the others, for each predictor that has one.
+func (m *Model) References() (references []Value) {
+	for _, name := range m.Predictors {
+		in, err := m.Input(name)
+		if err != nil {
+			continue
+		}
+		levels, referenced := in.ordered()
+		if referenced {
+			references = append(references, levels[0])
+		}
+	}
+	return references
 }
 
 // thinned returns the model with just n of its draws.

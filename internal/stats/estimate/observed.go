@@ -74,6 +74,16 @@ type FollowUp struct {
 	Event       bool
 }
 
+// Events counts the fitted times that are not censored from the right. It is 0 unless the response is a time to an event.
+func (m *Model) Events() (n int) {
+	for _, row := range m.Followed {
+		if row.Event {
+			n++
+		}
+	}
+	return n
+}
+
 // ProductLimit is the estimate of Kaplan and Meier (1958): from each of Times on, that share survives.
 type ProductLimit struct {
 	Times, Survival []float64

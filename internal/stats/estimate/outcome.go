@@ -70,7 +70,7 @@ func (p *plan) outcome() outcome {
 	case p.Parameter == Link:
 		o.quantity.Of, o.noun = regress.OfLink, "linear predictor"
 	case p.Parameter == Mean && p.model.Ordered:
-		o.noun = "score of " + asFactor().ReplaceAllString(p.model.Response, "$1")
+		o.noun = "score of " + p.model.Name
 	case p.Parameter != "":
 		o.quantity.Of, o.quantity.Parameter, o.noun = regress.OfParameter, p.Parameter, "parameter "+p.Parameter
 	case p.model.Categories != nil:

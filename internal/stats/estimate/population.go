@@ -103,7 +103,31 @@ func (p *plan) gather() (err error) {
 	if p.Newdata != nil {
 		p.warnOfRanges(rows)
 	}
-	return p.merge(rows, keys, weights)
+	err = p.merge(rows, keys, weights)
+	p.orderGroups()
+	return err
+}
+
+// orderGroups puts the levels of the model's own columns in the formula's order, so that the first is its reference.
+func (p *plan) orderGroups() {
+	ranks := make([]map[string]int, len(p.by))
+	for k, c := range p.by {
+		in, err := p.model.Input(c.Name)
+		if err != nil || !p.model.Discrete(in) {
+			continue
+		}
+		ranks[k] = map[string]int{}
+		levels, referenced := in.ordered()
+		for i := 0; referenced && i < len(levels); i++ {
+			ranks[k][levels[i].String()] = i - len(levels) // before any that was not fitted
+		}
+	}
+	slices.SortStableFunc(p.groups, func(a, b group) (order int) {
+		for k := 0; order == 0 && k < len(p.by); k++ {
+			order = cmp.Or(ranks[k][a.by[k].String()]-ranks[k][b.by[k].String()], cmp.Compare(a.by[k].code, b.by[k].code))
+		}
+		return order
+	})
 }
 
 // splitBy lists the columns that make the groups. The one whose groups are compared is last.

@@ -47,8 +47,9 @@ type Prediction struct {
 	Q97_5 *draws.Number `json:"q97.5,omitempty"`
 	// Latent is Mean before any censoring or truncation.
 	Latent draws.Number `json:"latent_mean"`
-	// Probabilities are those of the categories.
-	Probabilities []draws.Number `json:"probabilities,omitempty"`
+	// Probabilities are those of the categories. A typed row also has their intervals.
+	Probabilities        []draws.Number    `json:"probabilities,omitempty"`
+	ProbabilityIntervals [][2]draws.Number `json:"probability_intervals,omitempty"`
 	// On request: the row's cells by column, and each draw of its expected value and of a new observation, chain after chain.
 	Inputs        map[string]string `json:"inputs,omitempty"`
 	ExpectedDraws []draws.Number    `json:"expected_draws,omitempty"`
@@ -198,6 +199,13 @@ func (m *Model) summarize(values [][]float64, p Prediction, o PredictOptions, sc
 			observations[s] = scores[int(category)-1]
 		}
 		p.Probabilities = lists.Map(values[2:], mean)
+		for k := 2; o.Row != nil && k < len(values); k++ {
+			ends := [2]draws.Number{p.Lower, p.Upper} // undefined, as they stay for a point
+			if !m.Point {
+				ends[0], _, ends[1] = interval(values[k], false)
+			}
+			p.ProbabilityIntervals = append(p.ProbabilityIntervals, ends)
+		}
 	}
 	if o.Draws {
 		p.NewDraws = draws.Numbers(observations)
@@ -219,15 +227,33 @@ func (m *Model) summarize(values [][]float64, p Prediction, o PredictOptions, sc
 	return p
 }
 
+// RowMean names what [Prediction.Mean] is. It is empty for categories without an order.
+func (m *Model) RowMean() string {
+	switch {
+	case m.Ordered:
+		return "Mean score of " + m.Name
+	case m.Categories != nil:
+		return ""
+	case m.Trials != nil:
+		return "Expected successes"
+	case m.Expected == "":
+		return fmt.Sprintf("Mean %s up to %s", m.Name, table.FormatNumber(m.Horizon))
+	}
+	return capital(m.Expected)
+}
+
 // coding says, if the response is categories, which numbers stand for them in predictions.
 func (m *Model) coding() []string {
-	switch r := m.response; {
-	case m.Ordered:
-		return []string{fmt.Sprintf("In means and quantiles, the categories %s count as %v.", table.Quote(r.Categories), r.CategoryValues())}
-	case m.Categories != nil:
-		return []string{fmt.Sprintf("The categories have no order, and so no mean or quantiles. In draws, %s count as %v.", table.Quote(r.Categories), r.CategoryValues())}
-	case r.Categories != nil:
+	r := m.response
+	switch {
+	case r.Categories == nil:
+		return nil
+	case m.Categories == nil:
 		return []string{fmt.Sprintf("The mean is the probability of %q.", r.Categories[1])}
 	}
-	return nil
+	coding := table.Quote(r.Categories) + " count as " + few(lists.Map(r.CategoryValues(), table.FormatNumber)) + "."
+	if m.Ordered {
+		return []string{"In means and quantiles, the categories " + coding}
+	}
+	return []string{"The categories have no order, and so no mean or quantiles. In draws, " + coding}
 }

@@ -32,6 +32,14 @@ const (
 // IsRatio reports whether 1 means no difference.
 func (s Scale) IsRatio() bool { return s == Ratio || s == OddsRatio }
 
+// Null is the value of a comparison that means no difference.
+func (s Scale) Null() float64 {
+	if s.IsRatio() {
+		return 1
+	}
+	return 0
+}
+
 // Groups says which group effects rows have.
 type Groups string
 

@@ -11,6 +11,11 @@ import (
 	"github.com/mixwell/mixwell/internal/engine/vec"
 )
 
+// UsualTime is the median time of follow-up, to two digits.
+func (m *Model) UsualTime() float64 {
+	return min(significant(m.Times.Quantile(0.5).code, 2), m.Times.Quantile(1).code)
+}
+
 // restrictedMeans integrates each average survival curve from 0 to the limit. The Gauss–Legendre panels
 // halve towards 0 until they pass the early times, since a curve may fall steeply there.
 func (p *plan) restrictedMeans(ctx context.Context, scenarios []scenario) (averages, error) {
@@ -73,7 +78,29 @@ func (p *plan) medians(ctx context.Context, scenarios []scenario) (curves averag
 		})
 		lo, hi = times[first-1], times[max(final, first)]
 	}
+	for _, outputs := range slices.Concat(curves...) {
+		sorted := slices.Sorted(slices.Values(outputs[0]))
+		reached, _ := slices.BinarySearch(sorted, math.Inf(1))
+		p.unreached = max(p.unreached, len(sorted)-reached)
+		if reached > len(sorted)/2 {
+			p.latestMedian = max(p.latestMedian, sorted[len(sorted)/2])
+		}
+	}
 	return curves, nil
+}
+
+// tieUnreached takes two medians that are both not reached for equal, so that a few such draws do not leave
+// their comparison undefined. More than one in a hundred could move the ends of an interval, and stay NaN.
+func (p *plan) tieUnreached(compared []float64) {
+	if floats.Count(math.IsNaN, compared) > len(compared)/100 {
+		return
+	}
+	for i, x := range compared {
+		if math.IsNaN(x) {
+			compared[i] = p.Result.Scale.Null()
+			p.warn("Where neither of two medians is reached, they count as equal.")
+		}
+	}
 }
 
 // crossing interpolates the log cumulative hazard in log time, in which a Weibull curve is straight.

@@ -3,7 +3,6 @@ package estimate
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -84,6 +83,9 @@ func (p *plan) describeRows() []string {
 	if p.weighting != "" {
 		clauses[0] += " weighted by " + p.weighting
 	}
+	if trials := p.model.Trials; p.Weights == "" && trials != nil && slices.Min(trials) < slices.Max(trials) {
+		p.Notes = append(p.Notes, "A row counts the same whatever its number of trials. For the share among all trials, weigh the rows by that number (--weights).")
+	}
 	by := slices.DeleteFunc(p.splitBy(), func(name string) bool { return name == p.Between })
 	if len(by) > 0 {
 		clauses = append(clauses, "within each "+and(by))
@@ -109,14 +111,18 @@ func (p *plan) describeGroups() (clauses []string) {
 	case p.Groups == New:
 		clauses = append(clauses, "all in one new "+and(p.ungrouped))
 	default:
-		clauses = append(clauses, "with the effects of "+and(p.ungrouped)+" left out")
-		p.Notes = append(p.Notes, fmt.Sprintf("The rows have no %s, so the answer is for an average one, whose effects are 0. The interval for a new one is wider (--groups new).", and(p.ungrouped)))
+		lead := "with the effects of "
+		if clauses != nil {
+			lead = "and those of "
+		}
+		clauses = append(clauses, lead+and(p.ungrouped)+" left out")
+		p.Notes = append(p.Notes, fmt.Sprintf("The rows have no %s, so the answer is for an average one, whose effects are 0. Under a link such as the logit, that differs from the mean over all of them. The interval for a new one is wider (--groups new).", and(p.ungrouped)))
 	}
 	return clauses
 }
 
 func (p *plan) warnOfDraws() {
-	lacking, last := 0, slices.Max(append([]float64{p.RestrictedMean}, p.Survival...))
+	lacking, last := 0, slices.Max(append([]float64{p.RestrictedMean, p.latestMedian}, p.Survival...))
 	for _, row := range p.Rows {
 		own := 0
 		for _, x := range row.Draws {
@@ -125,17 +131,14 @@ func (p *plan) warnOfDraws() {
 			}
 		}
 		lacking = max(lacking, own)
-		if p.MedianSurvival && p.Result.Scale == "" {
-			last = max(last, slices.Sorted(slices.Values(row.Draws))[len(row.Draws)/2])
-		}
 	}
 	switch {
-	case lacking > 0 && p.MedianSurvival:
-		p.warn("In %d of the %d draws survival stays above one half for as long as the model describes it, so the median is not reached. A restricted mean always has a value.", lacking, p.model.Draws)
+	case p.unreached > 0:
+		p.warn("In %d of the %d draws survival stays above one half for as long as the model describes it, so the median is not reached. A restricted mean always has a value.", p.unreached, p.model.Draws)
 	case lacking > 0:
 		p.warn("The answer is not a finite number in %d of the %d draws.", lacking, p.model.Draws)
 	}
-	if p.model.Times != nil && last > p.model.Times.Quantile(1).code && !math.IsInf(last, 0) {
+	if p.model.Times != nil && last > p.model.Times.Quantile(1).code {
 		p.warn("A time of %.4g lies beyond the follow-up, which ends at %s. The answer extrapolates the model.", last, p.model.Times.Quantile(1))
 	}
 }
