@@ -16,20 +16,23 @@ func (p *planner) emitElementwise(dst view, group []ref) {
 	inexact := (op == opPow || op == opLog) && p.isExact(p.node(group[0]))
 	if p.vectorizes(n) && !inexact {
 		var layouts [3]layout
-		asArrays := passCost(n)
+		asArrays, onTape := passCost(n), p.tapeCost(op)*float64(n)
 		for i := range layouts {
 			kind, cost := p.operandLayout(p.argument(group, i))
 			layouts[i] = kind
 			if kind != allSame || op != opMul {
 				asArrays += cost
 			}
+			if kind == scattered && p.usesNative() {
+				onTape += nativeTermCost * float64(n) // for its place in the table
+			}
 		}
 		if d.Vector == nil {
-			asArrays += (tapeCost(op) - 0.3) * float64(n)
-		} else if tapeCost(op) > 2*scalarCost {
+			asArrays += (kernelCost(op) - 0.3) * float64(n)
+		} else if kernelCost(op) > 2*scalarCost {
 			asArrays += scalarCallCost
 		}
-		if asArrays < tapeCost(op)*float64(n) {
+		if asArrays < onTape {
 			p.emitKernel(dst, group, layouts)
 			return
 		}
@@ -43,7 +46,7 @@ func (p *planner) emitElementwise(dst view, group []ref) {
 func (p *planner) emitKernel(dst view, group []ref, layouts [3]layout) {
 	first, n := p.node(group[0]), len(group)
 	d := table[first.op]
-	cost := passCost(n) * tapeCost(first.op)
+	cost := passCost(n) * kernelCost(first.op)
 	same := slices.Index(layouts[:2], allSame)
 	if first.op == opMul && same >= 0 {
 		other, factor := p.array(p.argument(group, 1-same)), p.place[first.all()[same]]
@@ -58,7 +61,7 @@ func (p *planner) emitKernel(dst view, group []ref, layouts [3]layout) {
 		args[i] = p.array(p.argument(group, i))
 	}
 	if d.Vector == nil {
-		cost = tapeCost(first.op) * float64(n)
+		cost = kernelCost(first.op) * float64(n)
 	}
 	p.add(cost, func(m *machine) func() {
 		out, x, y, z := m.slice(dst), m.slice(args[0]), m.slice(args[1]), m.slice(args[2])

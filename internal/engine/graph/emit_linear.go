@@ -14,7 +14,7 @@ func (p *planner) emitLinear(dst view, group []ref) {
 	n, k := len(group), len(first)
 	differs := func(id ref) bool { return int(p.node(id).termCount()) != k || p.node(id).flags&flagFused != 0 }
 	if p.vectorizes(n) && !slices.ContainsFunc(group, differs) {
-		byRow := min(tapeRowsCost(n, n*k), sparseRowsCost(n, n*k))
+		byRow := min(p.tapeRowsCost(n, n*k), sparseRowsCost(n, n*k))
 		_, rowCost := p.operandLayout(first)
 		if k >= minRun && rowCost < gatherCost*float64(k)/2+stepCost {
 			byRow = float64(n) * (passCost(k) - stepCost/2)
@@ -33,8 +33,6 @@ func (p *planner) emitLinear(dst view, group []ref) {
 	}
 	p.emitRows(dst, group)
 }
-
-func tapeRowsCost(rows, terms int) float64 { return scalarCost*float64(rows) + termCost*float64(terms) }
 
 func sparseRowsCost(rows, terms int) float64 {
 	return 2*stepCost + 0.8*float64(rows) + 0.35*float64(terms)
@@ -200,7 +198,7 @@ func (p *planner) emitRows(dst view, group []ref) {
 	for _, row := range rows {
 		total += len(row)
 	}
-	if !fused && p.vectorizes(total) && sparseRowsCost(len(rows), total) < tapeRowsCost(len(rows), total) {
+	if !fused && p.vectorizes(total) && sparseRowsCost(len(rows), total) < p.tapeRowsCost(len(rows), total) {
 		p.emitSparse(dst, group, rows)
 		return
 	}

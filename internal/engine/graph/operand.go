@@ -12,6 +12,8 @@ const (
 	scalarCost     = 1.0
 	scalarCallCost = 9.0  // of a transcendental function
 	termCost       = 0.45 // of a sum on the tape
+	nativeCost     = 0.35 // in place of scalarCost, as machine code
+	nativeTermCost = 0.25 // and in place of termCost
 	stepCost       = 6.0
 	elementCost    = 0.07
 	gatherCost     = 0.4

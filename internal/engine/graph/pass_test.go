@@ -10,6 +10,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/floats/scalar"
+
+	"github.com/mixwell/mixwell/internal/engine/native"
 )
 
 // density is a function to differentiate. It takes its data from r, which starts afresh for every trace.
@@ -66,6 +68,14 @@ func predictor(b *Builder, coefficients []Real, r *rand.Rand) Real {
 }
 
 var logistic density = func(b *Builder, in []Real, r *rand.Rand) Real { return b.Log1pExp(predictor(b, in, r)) }
+
+func autoregression(b *Builder, in []Real, _ *rand.Rand) Real {
+	x := in[0]
+	for range 30 {
+		x = b.Add(b.Mul(x, in[1]), in[2])
+	}
+	return x
+}
 
 // crossed is a sum of squares with an intercept, 400 groups that have slopes, and 20 groups crossed with those.
 func crossed(mean float64) density {
@@ -164,13 +174,8 @@ func TestEachPassHasItsEffectAndKeepsTheValues(t *testing.T) {
 			return b.Square(b.Shift(predictor(b, in, r), r.Float64()))
 		}), nodesOf(opSquare), 4},
 		{"crossed groups leave no rows", CrossProducts, 1 + 2*400 + 20, crossed(0), nodesOf(opSquare), 0},
-		{"a recurrence's sums compute their products", Fuse, 3, func(b *Builder, in []Real, _ *rand.Rand) Real {
-			x := in[0]
-			for range 30 {
-				x = b.Add(b.Mul(x, in[1]), in[2])
-			}
-			return x
-		}, nodesOf(opMul), 30},
+		{"a recurrence's sums compute their products", Fuse, 3, autoregression, nodesOf(opMul), 30},
+		{"a recurrence runs as machine code", Native, 3, autoregression, func(p *planner) int { return int(p.cost) }, 70},
 		{"rows run as arrays, and not on the tape", Vectorize, 3, overRows(500, logistic), func(p *planner) int { return int(p.cost) }, 2000},
 		{"long arrays are cut into tiles", Vectorize, 3, overRows(5000, logistic), largestGroup, tileSize},
 		{"tiles are dealt into shards", Shard, 3, overRows(90000, logistic), func(p *planner) (serial int) {
@@ -183,6 +188,9 @@ func TestEachPassHasItsEffectAndKeepsTheValues(t *testing.T) {
 		}, 60},
 	} {
 		covered |= c.pass
+		if c.pass == Native && !native.Available() {
+			continue
+		}
 		want := run(t, compileVerified(t, c.inputs, 0, c.f.trace, nil))
 		for _, passes := range []Passes{AllPasses, AllPasses &^ c.pass} {
 			var size int

@@ -1,6 +1,10 @@
 package graph
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/mixwell/mixwell/internal/engine/native"
+)
 
 // plan is a compiled program: steps over one array of numbers, whose start
 // holds the inputs.
@@ -13,6 +17,7 @@ type plan struct {
 	primals  []int // the outputs whose derivatives are among the others
 	routines int
 	checks   []*plannedCheck // those on the scalar tape
+	code     *native.Code    // of the tape's stretches
 	cost     float64         // rough nanoseconds per run
 }
 
@@ -44,6 +49,7 @@ type planner struct {
 	totalled   map[ref]bool // the groups, by first member, of which only the sum is needed
 	place      []int32      // by node
 	tape       tape
+	stretch    stretch
 	blocks     []view                // by class: what is left of the memory for its short groups
 	slot       slot                  // of the current group
 	costBefore float64               // its phase
@@ -71,6 +77,7 @@ func (b *Builder) compile(outputs []Real) *plan {
 func (p *planner) emitPlan() {
 	b, groups := p.Builder, p.groups
 	p.memory, p.routines = b.inputs, len(b.calls)
+	p.code = &native.Code{}
 	p.free, p.placed = map[sizeClass][]int32{}, map[uint64]int32{}
 	results, expiring := make([]view, len(groups)), p.lastUses(groups, p.roots)
 	p.place, p.groupOf = p.groupOf, nil // the inputs' places are all that is read before it is written
@@ -99,6 +106,9 @@ func (p *planner) emitPlan() {
 		p.releaseScratch()
 	}
 	p.closeShard()
+	if _, err := p.code.Link(); err != nil {
+		b.Abort(&Failure{Cause: err.Error(), Fatal: true})
+	}
 	p.outputs = newGather(p.placeReals(p.roots))
 }
 

@@ -112,6 +112,7 @@ func (p *planner) enter(s slot) {
 
 func (p *planner) closeShard() {
 	p.flushTape()
+	p.stretch.spare = 0 // the next shard needs its own
 	last := &p.phases[len(p.phases)-1]
 	last.starts, last.cost = append(last.starts, len(p.steps)), p.cost-p.costBefore
 }

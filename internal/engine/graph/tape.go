@@ -52,7 +52,8 @@ const (
 	codeLess
 	codeEval
 	codeDraw
-	codeCheck // dst is the node, y the index of its plannedCheck
+	codeNative // y is the number of a stretch of machine code, and dst its last result
+	codeCheck  // dst is the node, y the index of its plannedCheck
 )
 
 var codes = map[Op]code{
@@ -60,7 +61,8 @@ var codes = map[Op]code{
 	opMax: codeMax, opPeak: codeMax, opEqual: codeEqual,
 }
 
-func tapeCost(op Op) float64 {
+// kernelCost is how many times as long as an addition op takes.
+func kernelCost(op Op) float64 {
 	switch {
 	case op < opAdd || op > opSign:
 		return scalarCallCost
@@ -70,11 +72,28 @@ func tapeCost(op Op) float64 {
 	return scalarCost
 }
 
+func (p *planner) tapeCost(op Op) float64 {
+	_, isNative := nativeOps[op]
+	if (isNative || op == opSquare) && op != opDiv && op != opSqrt && p.usesNative() {
+		return nativeCost
+	}
+	return kernelCost(op)
+}
+
+func (p *planner) tapeRowsCost(rows, terms int) float64 {
+	if p.usesNative() {
+		return nativeTermCost * float64(rows+terms)
+	}
+	return scalarCost*float64(rows) + termCost*float64(terms)
+}
+
 func (p *planner) emitScalar(op Op, dst, x, y, z int32) {
+	if op == opSquare {
+		op, y = opMul, x
+	}
+	p.stretchOp(op, dst, x, y, z)
 	c, ok := codes[op]
 	switch {
-	case op == opSquare:
-		c, y = codeMul, x
 	case table[op].Draw != nil:
 		c = codeDraw
 	case !ok:
@@ -110,14 +129,18 @@ func (p *planner) emitInstruction(in instruction) {
 	case in.y == last && secondIsLast[in.code] != 0:
 		in.code = secondIsLast[in.code]
 	}
-	p.emitAsIs(in, tapeCost(in.op))
+	p.emitAsIs(in, p.tapeCost(in.op))
 }
 
 func (p *planner) emitAsIs(in instruction, cost float64) {
 	p.tape.instructions, p.cost = append(Doubled(p.tape.instructions, 1), in), p.cost+cost
+	if len(p.stretch.instructions) > longestStretch {
+		p.closeStretch()
+	}
 }
 
 func (p *planner) emitCheck(c *plannedCheck, id ref, x int32) {
+	p.closeStretch()
 	p.checks = append(p.checks, c)
 	p.emitAsIs(instruction{code: codeCheck, dst: int32(id), x: x, y: int32(len(p.checks) - 1)}, scalarCost)
 }
@@ -148,19 +171,22 @@ func (p *planner) emitScalarSum(dst int32, constant float64, terms []term) {
 		terms[i], terms[len(terms)-1] = terms[len(terms)-1], t
 		in.code += codeSum1Last - codeSum1
 	}
+	p.stretchSum(dst, start, terms)
 	for _, t := range terms {
 		if t.by == nothing {
 			t.by = p.placeConstant(1)
 		}
 		p.tape.terms = append(Doubled(p.tape.terms, 1), t)
 	}
-	p.emitAsIs(in, tapeRowsCost(1, len(terms)))
+	p.emitAsIs(in, p.tapeRowsCost(1, len(terms)))
 }
 
 func (p *planner) flushTape() {
-	t := p.tape
-	if len(t.instructions) > 0 {
-		p.tape, t.terms = tape{}, append(t.terms, term{}) // so that a pointer may pass the last one
+	p.closeStretch()
+	if len(p.tape.instructions) > 0 {
+		// The extra term lets a pointer pass the last one.
+		t := tape{slices.Clone(p.tape.instructions), slices.Concat(p.tape.terms, []term{{}})}
+		p.tape = tape{p.tape.instructions[:0], p.tape.terms[:0]}
 		p.steps = append(p.steps, func(m *machine) func() { return func() { m.runTape(&t) } })
 	}
 }
@@ -249,6 +275,9 @@ func (m *machine) runTape(t *tape) {
 			last = table[in.op].Eval(x, *at(in.y), *at(in.z))
 		case codeDraw:
 			last = table[in.op].Draw(m.env.Rand, x, *at(in.y), *at(in.z))
+		case codeNative:
+			m.plan.code.Run(int(in.y), m.memory)
+			last = *at(in.dst)
 		case codeCheck:
 			c := m.plan.checks[in.y]
 			if !c.rule.domain.Contains(x) {
