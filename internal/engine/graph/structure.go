@@ -114,3 +114,17 @@ func (b *Builder) SoleReaders(y Real, skip func(input int) Site) func(x Real) (R
 		return nodeReal(readers[x.id()]), readers[x.id()] > 0
 	}
 }
+
+// InputsOf reports for each input whether any of ys is computed from it.
+func (b *Builder) InputsOf(ys []Real) []bool {
+	read := make([]bool, b.nodes.size)
+	mark := func(id ref) { read[id] = true }
+	eachNode(ys, mark)
+	for id := ref(b.nodes.size - 1); id >= 0; id-- {
+		b.poll(int(id))
+		if read[id] {
+			b.eachOperand(id, mark)
+		}
+	}
+	return read[:b.inputs]
+}

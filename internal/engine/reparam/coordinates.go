@@ -25,6 +25,7 @@ type Coordinates struct {
 type machines struct {
 	mapping, sampling, probing graph.Machine
 	cost                       int
+	partial                    bool // some form is
 }
 
 // AsWritten reports whether z is x. The target itself then gives the density, not c.
@@ -39,6 +40,9 @@ func (c *Coordinates) Cost() int { return c.cost }
 // Gradient returns the log density of z, and writes its gradient.
 func (c *Coordinates) Gradient(z, gradient []float64) (float64, error) {
 	l := c.learner
+	if !c.partial {
+		return c.run(c.sampling, z, gradient, l.out[:l.dim+1])
+	}
 	lp, err := c.run(c.sampling, z, gradient, l.out)
 	if err != nil {
 		return lp, err
@@ -62,8 +66,12 @@ func (c *Coordinates) Position(z, x []float64) (logJacobian float64, err error) 
 
 func (c *Coordinates) run(m graph.Machine, z, vector, out []float64) (float64, error) {
 	l := c.learner
-	c.load(z)
-	if err := m.Run(c.in[:len(c.in)-l.dim], out); err != nil {
+	in := z[:l.dim]
+	if c.partial {
+		c.load(z)
+		in = c.in[:len(c.in)-l.dim]
+	}
+	if err := m.Run(in, out); err != nil {
 		return math.NaN(), l.target.Explain(err)
 	}
 	copy(vector, l.out[:l.dim])
@@ -85,8 +93,8 @@ func (c *Coordinates) Locate(x, z []float64) error {
 	if err := c.probe(x, nil); err != nil {
 		return err
 	}
-	for i, e := range c.learner.elements {
-		z[e.input] = c.learner.probed[probeZ][i]
+	for i, input := range c.learner.elements {
+		z[input] = c.learner.probed[probeZ][i]
 	}
 	return nil
 }
@@ -112,10 +120,9 @@ type Change struct {
 
 // Changes lists the inputs that c transforms.
 func (c *Coordinates) Changes() (changes []Change) {
-	for i, e := range c.learner.elements {
-		if c.groups[e.group] != 0 {
-			g := c.learner.groups[e.group]
-			changes = append(changes, Change{e.input, g.site, g.centred, c.shares[i]})
+	for k, g := range c.learner.groups {
+		for i := g.firstElement; i < g.end() && form(c.groups[k]) != written; i++ {
+			changes = append(changes, Change{c.learner.elements[i], g.site, g.centred, c.shares[i]})
 		}
 	}
 	return changes

@@ -16,7 +16,8 @@
 // dependence, so the Jacobian is triangular, and the change of variables is exact for
 // any d and e: a poor choice costs only speed. Warm-up learns both for each element,
 // and lets e be linear in a few inputs that are not effects, such as an intercept.
-// For a multivariate effect κ and r are triangular matrices, and d is diagonal.
+// For a multivariate effect κ and r are triangular matrices, and d is a matrix too.
+// Where the data have one unknown scale σ, d is divided by σ².
 //
 // See Papaspiliopoulos, Roberts and Sköld (2007), "A general framework for the
 // parametrization of hierarchical models", and Gorinova, Moore and Hoffman (2020),

@@ -10,7 +10,7 @@ import (
 type effect struct {
 	law
 	inputs       []int
-	group, first int // its place among the hierarchy's groups, and its elements
+	group, place int // among the hierarchy's groups, and within its own
 	mu, kappa    []graph.Real
 	inverse      bool // kappa holds the transpose of κ⁻¹, the factor of a precision
 	// A centred effect is v itself. Any other is location + scale·w, for known numbers.
@@ -18,25 +18,31 @@ type effect struct {
 	location, scale graph.Real
 }
 
-// traced is an effect on a builder, with its precisions d and pulls d·e.
+// traced is an effect on a builder, in one form, with its precisions d and pulls d·e.
 type traced struct {
 	effect
+	*shape
+	form              form
 	b                 *graph.Builder
-	n                 int
-	precisions, pulls []graph.Real
+	precisions, pulls []graph.Real // of all effects
+	sharpness         graph.Real   // multiplies both: σ⁻² for noisy data, or else 1
 }
 
-func (e effect) on(b *graph.Builder, value func(graph.Real) graph.Real, precisions, pulls []graph.Real) traced {
+// on reads the precisions and pulls from the inputs of a program.
+func (h *Hierarchy) on(b *graph.Builder, e effect, forms selection, value func(graph.Real) graph.Real, in []graph.Real) traced {
 	n := len(e.inputs)
-	t := traced{effect: e, b: b, n: n, precisions: precisions[e.first:][:n], pulls: pulls[e.first:][:n]}
+	t := traced{e, &h.groups[e.group].shape, form(forms[e.group]), b, in[h.dim:], in[h.dim+h.precisions:], graph.One}
+	if h.groups[e.group].noisy {
+		t.at(solving)
+		t.sharpness = b.Square(b.Inv(value(h.noise)))
+	}
 	t.mu = tabulate(n, func(i int) graph.Real { return value(e.mu[i]) })
 	t.kappa = tabulate(n*n, func(i int) graph.Real { return value(e.kappa[i]) })
 	t.freedom = value(e.freedom)
 	if e.inverse {
 		// κ = L⁻ᵀ is an upper triangle, and so a lower one with the elements in reverse.
 		t.at(solving)
-		identity := tabulate(n*n, func(i int) graph.Real { return graph.Bool(i%n == i/n) })
-		upper := linalg.SolveLowerTransposed(b, t.kappa, identity, n, n)
+		upper := linalg.SolveLowerTransposed(b, t.kappa, linalg.Identity(n), n, n)
 		for i := range t.kappa {
 			t.kappa[i] = times(b, graph.Bool(i%n <= i/n), upper[n*n-1-i])
 		}
@@ -45,6 +51,27 @@ func (e effect) on(b *graph.Builder, value func(graph.Real) graph.Real, precisio
 }
 
 func (t traced) at(step int) { t.b.At(stage(t.site, step)) }
+
+// roles makes each of a few values at a site of its own, so that it and all that
+// follows from it become one array operation over the effects of the group.
+func (t traced) roles(count, step int, f func(i int) graph.Real) []graph.Real {
+	return tabulate(count, func(i int) graph.Real {
+		t.at(step)
+		if t.full() {
+			t.at(step + stages*i)
+		}
+		return f(i)
+	})
+}
+
+func (t traced) precision(i, j int) graph.Real {
+	if t.form == pooled {
+		return t.precisions[t.entry(0, i, j)]
+	}
+	return t.precisions[t.entry(t.place, i, j)]
+}
+
+func (t traced) pull(i int) graph.Real { return t.pulls[t.entry(t.place, i, i)] }
 
 // pick returns the effect's elements of a point.
 func (t traced) pick(point []graph.Real) []graph.Real {
@@ -64,14 +91,14 @@ func (t traced) applyTransposed(m, v []graph.Real) []graph.Real {
 // placeScalar returns the x for which z stands, and the terms of the log Jacobian.
 // It multiplies the formula out, so that a series waits only for a product with μ and a sum.
 func (t traced) placeScalar(z []graph.Real) (x, logJacobian []graph.Real) {
-	b, kappa, mu, d := t.b, t.kappa[0], t.mu[0], t.precisions[0]
+	b, kappa, mu, d := t.b, t.kappa[0], t.mu[0], t.precision(0, 0)
 	t.at(shrinking)
-	narrowing := b.Shift(b.Mul(d, b.Square(kappa)), 1)
+	narrowing := b.Shift(b.Mul(d, b.Mul(t.sharpness, b.Square(kappa))), 1)
 	r2 := b.Inv(narrowing)
 	logJacobian = []graph.Real{b.Scale(-0.5, b.Log(narrowing))}
 	t.at(pulling)
-	gain := b.Mul(r2, kappa)
-	free := b.Add(b.Mul(z[0], b.Sqrt(r2)), b.Mul(gain, t.pulls[0])) // w, if μ were 0
+	gain := b.Mul(r2, b.Mul(t.sharpness, kappa))
+	free := b.Add(b.Mul(z[0], b.Sqrt(r2)), b.Mul(gain, t.pull(0))) // w, if μ were 0
 	if t.centred {
 		free, logJacobian = b.Mul(kappa, free), append(logJacobian, b.Log(kappa))
 		t.at(placing)
@@ -82,84 +109,125 @@ func (t traced) placeScalar(z []graph.Real) (x, logJacobian []graph.Real) {
 	return []graph.Real{b.Add(t.location, b.Mul(t.scale, b.Sub(free, times(b, resistance, mu))))}, append(logJacobian, b.Log(t.scale))
 }
 
-// placeVector is placeScalar with matrices: w = R⁻ᵀ·(z + shift).
-func (t traced) placeVector(z []graph.Real) (x, logJacobian []graph.Real) {
-	b, n := t.b, t.n
-	root, shift := t.conditional()
-	t.at(spreading)
-	w := linalg.SolveLowerTransposed(b, root, t.zip(b.Add, z, shift), n, 1)
-	t.at(placing)
-	for i := range n {
-		logJacobian = append(logJacobian, b.Neg(b.Log(root[i*n+i])))
-		if t.centred {
-			logJacobian = append(logJacobian, b.Log(t.kappa[i*n+i]))
-		}
+// deviates reports whether z stands for u = v - μ. Otherwise it stands for u = w.
+func (t traced) deviates() bool {
+	if t.form.isPartial() {
+		return t.full()
 	}
-	if t.centred {
-		return t.zip(b.Add, t.mu, t.apply(t.kappa, w)), logJacobian
-	}
-	return w, logJacobian
+	return t.centred == (t.form == written)
 }
 
-// conditional returns the Cholesky factor R of w's precision I + κᵀ·D·κ, where D is
-// the diagonal matrix of the precisions, and R⁻¹·κᵀ·D·(e - μ).
-func (t traced) conditional() (root, shift []graph.Real) {
-	const spelledOut = 8 // up to this order, many vectors run as array operations
-	b, n := t.b, t.n
-	t.at(shrinking)
-	weighted := tabulate(n*n, func(i int) graph.Real { return times(b, t.precisions[i/n], t.kappa[i]) })
-	columns := linalg.Transpose(t.kappa, n, n)
-	var precision []graph.Real
-	if n > spelledOut {
-		precision = linalg.Multiply(b, columns, weighted, n, n, n)
-	} else {
-		weighted = linalg.Transpose(weighted, n, n)
-		precision = tabulate(n*n, func(at int) graph.Real {
-			i, j := max(at/n, at%n), min(at/n, at%n)
-			return b.Dot(columns[i*n+i:(i+1)*n], weighted[j*n+i:(j+1)*n])
-		})
+// placeVector is placeScalar with matrices: u = R⁻ᵀ·(z + shift).
+func (t traced) placeVector(z []graph.Real) (x, logJacobian []graph.Real) {
+	b, n, u := t.b, t.n, z
+	logDiagonal := func(sign float64, m []graph.Real, of func(graph.Real) graph.Real) {
+		logJacobian = append(logJacobian, t.roles(n, summing, func(i int) graph.Real { return b.Scale(sign, b.Log(of(m[i*n+i]))) })...)
 	}
-	for i := range n {
-		precision[i*n+i] = b.Shift(precision[i*n+i], 1)
+	switch {
+	case t.form.isPartial():
+		root, shift := t.conditional()
+		u = linalg.SolveLowerTransposed(b, root, t.zip(b.Add, z, shift), n, 1)
+		logDiagonal(-1, root, func(x graph.Real) graph.Real { return x })
+	case t.deviates():
+		u = t.roles(n, pulling, func(i int) graph.Real { return b.Sub(z[i], t.mu[i]) })
+	}
+	t.at(spreading)
+	switch {
+	case t.centred && !t.deviates():
+		u = t.apply(t.kappa, u)
+		logDiagonal(1, t.kappa, b.Abs)
+	case !t.centred && t.deviates():
+		u = linalg.SolveLower(b, t.kappa, u, n, 1)
+		logDiagonal(-1, t.kappa, b.Abs)
+	}
+	return t.roles(n, placing, func(i int) graph.Real {
+		if t.centred {
+			return b.Add(t.mu[i], u[i])
+		}
+		return b.Add(t.location, b.Mul(t.scale, u[i]))
+	}), append(logJacobian, b.Log(t.scale))
+}
+
+// conditional returns the Cholesky factor R of u's precision, and R⁻¹ times the data's slope in u at 0.
+//
+// With a full matrix D of precisions, R·Rᵀ = (κ·κᵀ)⁻¹ + D, whose first term the effects of a group
+// usually share. A long vector's κ may be nearly singular, so there R·Rᵀ = I + κᵀ·D·κ.
+func (t traced) conditional() (root, shift []graph.Real) {
+	b, n := t.b, t.n
+	slope := t.roles(n, pulling, func(i int) graph.Real {
+		held := times(b, t.precision(i, i), t.mu[i])
+		if t.full() {
+			held = b.Sum(tabulate(n, func(j int) graph.Real { return times(b, t.precision(i, j), t.mu[j]) }))
+		}
+		return b.Mul(t.sharpness, b.Sub(t.pull(i), held))
+	})
+	sharp := func(i, j int) graph.Real { return b.Mul(t.sharpness, t.precision(i, j)) }
+	var precision []graph.Real
+	if t.full() {
+		prior := t.priorPrecision()
+		precision = t.roles(n*n, shrinking, func(at int) graph.Real { return b.Add(prior[at], sharp(at/n, at%n)) })
+	} else {
+		slope = t.applyTransposed(t.kappa, slope)
+		t.at(shrinking)
+		weighted := tabulate(n*n, func(i int) graph.Real { return times(b, sharp(i/n, i/n), t.kappa[i]) })
+		precision = linalg.Multiply(b, linalg.Transpose(t.kappa, n, n), weighted, n, n, n)
+		for i := range n {
+			precision[i*n+i] = b.Shift(precision[i*n+i], 1)
+		}
 	}
 	t.at(factoring)
 	root = linalg.Cholesky(b, precision, n, "the change of coordinates")
-	t.at(pulling)
-	residuals := tabulate(n, func(i int) graph.Real { return b.Sub(t.pulls[i], times(b, t.precisions[i], t.mu[i])) })
-	return root, linalg.SolveLower(b, root, t.applyTransposed(t.kappa, residuals), n, 1)
+	return root, linalg.SolveLower(b, root, slope, n, 1)
+}
+
+// priorPrecision returns the lower triangle of (κ·κᵀ)⁻¹.
+func (t traced) priorPrecision() []graph.Real {
+	b, n := t.b, t.n
+	t.at(composing)
+	columns := linalg.Transpose(linalg.SolveLower(b, t.kappa, linalg.Identity(n), n, n), n, n) // of κ⁻¹
+	return tabulate(n*n, func(at int) graph.Real {
+		i, j := at/n, at%n
+		if j > i {
+			return graph.Zero
+		}
+		return b.Dot(columns[i*n+i:(i+1)*n], columns[j*n+i:(j+1)*n])
+	})
 }
 
 // probe returns the probeColumns at x, given the gradient in the coordinates in use.
-func (t traced) probe(x, gradient []graph.Real, transformed bool) (columns [probeColumns][]graph.Real) {
+func (t traced) probe(x, gradient []graph.Real) (columns [probeColumns][]graph.Real) {
 	b, n := t.b, t.n
 	t.at(solving)
 	v, w := x, tabulate(n, func(i int) graph.Real { return b.Div(b.Sub(x[i], t.location), t.scale) })
+	var deviation []graph.Real
 	if t.centred {
-		w = linalg.SolveLower(b, t.kappa, t.zip(b.Sub, x, t.mu), n, 1)
+		deviation = t.zip(b.Sub, x, t.mu)
+		w = linalg.SolveLower(b, t.kappa, deviation, n, 1)
 	} else {
-		v = t.zip(b.Add, t.mu, t.apply(t.kappa, w))
+		deviation = t.apply(t.kappa, w)
+		v = t.zip(b.Add, t.mu, deviation)
 	}
-	z, inW := x, tabulate(n, func(i int) graph.Real { return b.Mul(gradient[i], t.scale) })
+	z, u := w, w
+	if t.deviates() {
+		z, u = v, deviation
+	}
 	switch {
-	case transformed:
+	case t.form == written:
+		z, gradient = x, tabulate(n, func(i int) graph.Real { return b.Mul(gradient[i], t.scale) })
+	case t.form.isPartial():
 		root, shift := t.conditional()
 		t.at(spreading)
-		z, inW = t.zip(b.Sub, t.applyTransposed(root, w), shift), t.apply(root, gradient)
-	case t.centred:
-		inW = t.applyTransposed(t.kappa, gradient)
+		z, gradient = t.zip(b.Sub, t.applyTransposed(root, u), shift), t.apply(root, gradient)
 	}
 	t.at(placing)
-	slope := linalg.SolveLowerTransposed(b, t.kappa, t.zip(b.Sub, inW, t.score(b, w, t.freedom)), n, 1)
-	// A centred element is held by its variance given the others, and a non-centred one moves them all.
-	variance := tabulate(n, func(i int) graph.Real {
-		row := t.kappa[i*n:][:i+1]
-		if t.centred {
-			row = row[i:]
-		}
-		return b.Dot(row, row)
-	})
+	if t.deviates() {
+		gradient = t.applyTransposed(t.kappa, gradient)
+	}
+	slope := linalg.SolveLowerTransposed(b, t.kappa, t.zip(b.Sub, gradient, t.score(b, w, t.freedom)), n, 1)
 	return [...][]graph.Real{
-		probeZ: z, probeV: v, probeSlope: slope, probeVariance: variance,
-		probeLogVariance: tabulate(n, func(i int) graph.Real { return b.Log(variance[i]) }),
+		probeZ: z, probeV: v,
+		probeSlope:       tabulate(n, func(i int) graph.Real { return b.Mul(slope[i], b.Inv(t.sharpness)) }),
+		probeConditional: tabulate(n, func(i int) graph.Real { return b.Log(b.Square(t.kappa[i*n+i])) }),
+		probeMarginal:    tabulate(n, func(i int) graph.Real { return b.Log(b.Dot(t.kappa[i*n:][:i+1], t.kappa[i*n:][:i+1])) }),
 	}
 }

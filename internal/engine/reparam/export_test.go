@@ -6,11 +6,17 @@ import (
 	"slices"
 )
 
-// Random returns coordinates that transform every group, with arbitrary precisions and pulls.
-func (l *Learner) Random(rng *rand.Rand) (*Coordinates, error) {
+// Forms lists those that transform a group.
+var Forms = []form{flipped, pooled, separate}
+
+// Random returns coordinates that give every group one form, with arbitrary precisions and pulls.
+func (l *Learner) Random(f form, rng *rand.Rand) (*Coordinates, error) {
 	c := l.newCoordinates()
 	for i := range c.precisions {
-		c.precisions[i], c.typicalPulls[i] = math.Exp(rng.NormFloat64()), rng.NormFloat64()
+		c.precisions[i] = rng.Float64() / longestFull // keeps each matrix positive definite
+	}
+	for i := range c.typicalPulls {
+		c.precisions[i], c.typicalPulls[i] = 1+math.Exp(rng.NormFloat64()), rng.NormFloat64()
 	}
 	for range l.covariates {
 		slopes := make([]float64, len(c.pulls))
@@ -19,13 +25,10 @@ func (l *Learner) Random(rng *rand.Rand) (*Coordinates, error) {
 		}
 		c.slopes, c.origin = append(c.slopes, slopes), append(c.origin, rng.NormFloat64())
 	}
-	return c, c.compile(slices.Repeat([]byte{1}, len(l.groups)))
+	return c, c.compile(slices.Repeat([]byte{byte(f)}, len(l.groups)))
 }
 
-// Observations returns the d and e of each element.
-func (c *Coordinates) Observations() (precisions, values []float64) {
-	for i, d := range c.precisions {
-		values = append(values, c.typicalPulls[i]/d)
-	}
-	return c.precisions, values
+// Observations returns the precisions d, those of the pairs last, and the pulls d·e.
+func (c *Coordinates) Observations() (precisions, pulls []float64) {
+	return c.precisions, c.typicalPulls
 }

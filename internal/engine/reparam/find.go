@@ -7,12 +7,6 @@ import (
 	"github.com/mixwell/mixwell/internal/engine/graph"
 )
 
-// group holds the effects that one statement gives a prior, which change coordinates together.
-type group struct {
-	site              graph.Site
-	centred, speltOut bool // as written
-}
-
 // candidate is an input with a prior, whose location and scale are in the input's own terms.
 type candidate struct {
 	prior
@@ -40,9 +34,8 @@ type finder struct {
 	soleReader func(graph.Real) (graph.Real, bool)
 	copier     *graph.Copier
 	effects    []effect
-	elements   []element
 	groups     []group
-	groupIndex map[group]int
+	groupIndex map[origin]int
 }
 
 // Hierarchy returns the effects of the log density target, or nil if it has none.
@@ -53,10 +46,12 @@ func (n *Notes) Hierarchy(target graph.Real, inputs []graph.Real) *Hierarchy {
 	}
 	defer n.b.At(n.b.Site())
 	traced := n.b.Size()
-	f := &finder{Notes: n, inputs: inputs, candidates: make([]candidate, len(inputs)), groupIndex: map[group]int{}}
+	f := &finder{Notes: n, inputs: inputs, candidates: make([]candidate, len(inputs)), groupIndex: map[origin]int{}}
 	f.assignPriors()
 	f.soleReader = n.b.SoleReaders(target, func(input int) graph.Site { return f.candidates[input].site })
 	f.copier = n.b.NewCopier(f.settle)
+	noise, copied := f.copier.Copy(n.data.noise)
+	early := len(f.effects)
 	// Centred effects go first, since they have no choice in what they depend on.
 	for _, centred := range []bool{true, false} {
 		for input, c := range f.candidates {
@@ -68,19 +63,27 @@ func (n *Notes) Hierarchy(target graph.Real, inputs []graph.Real) *Hierarchy {
 	if len(f.effects) == 0 {
 		return nil
 	}
-	return &Hierarchy{
-		dim: len(inputs), effects: f.effects, elements: f.elements, groups: f.groups, covariates: f.covariates(), excerpt: f.copier.Excerpt,
+	if copied && !noise.Known() {
+		f.markNoisy(early)
+	} else {
+		noise = graph.One
+	}
+	h := &Hierarchy{
+		dim: len(inputs), effects: f.effects, groups: f.groups, excerpt: f.copier.Excerpt, noise: noise,
 		inline: f.copier.HasCalls() || 4*(f.copier.Size()-len(inputs)) > traced, programs: map[programKey]*graph.Program{},
 	}
+	h.layOut()
+	h.covariates = f.covariates(h.elements)
+	return h
 }
 
 // covariates returns a few of the inputs that are no effects, from the smallest variables
 // first. There is at least one, since the first effect's κ depends on some input.
-func (f *finder) covariates() (inputs []int) {
+func (f *finder) covariates(elements []int) (inputs []int) {
 	const most, mostSlopes = 24, 1 << 20
 	taken, sizes := make([]bool, len(f.inputs)), map[graph.Site]int{}
-	for _, e := range f.elements {
-		taken[e.input] = true
+	for _, input := range elements {
+		taken[input] = true
 	}
 	for input, x := range f.inputs {
 		if !taken[input] {
@@ -89,7 +92,7 @@ func (f *finder) covariates() (inputs []int) {
 		}
 	}
 	slices.SortStableFunc(inputs, func(i, j int) int { return sizes[f.b.SiteOf(f.inputs[i])] - sizes[f.b.SiteOf(f.inputs[j])] })
-	return slices.Clone(inputs[:min(len(inputs), most, 1+mostSlopes/len(f.elements))])
+	return slices.Clone(inputs[:min(len(inputs), most, 1+mostSlopes/len(elements))])
 }
 
 // assignPriors gives each input at most one prior: its own, or else that of an
@@ -244,14 +247,13 @@ func (f *finder) mark(inputs []int, s state) {
 }
 
 func (f *finder) add(e effect) {
-	g := group{e.site, e.centred, e.speltOut}
-	if _, ok := f.groupIndex[g]; !ok {
-		f.groupIndex[g], f.groups = len(f.groups), append(f.groups, g)
+	key := origin{e.site, len(e.inputs), e.centred, e.speltOut}
+	if _, ok := f.groupIndex[key]; !ok {
+		f.groupIndex[key], f.groups = len(f.groups), append(f.groups, group{origin: key, shape: shape{n: len(e.inputs)}})
 	}
-	e.group, e.first = f.groupIndex[g], len(f.elements)
-	for _, input := range e.inputs {
-		f.elements = append(f.elements, element{input, e.group})
-	}
+	e.group = f.groupIndex[key]
+	e.place = f.groups[e.group].count
+	f.groups[e.group].count++
 	f.effects = append(f.effects, e)
 }
 

@@ -12,13 +12,17 @@ import (
 // Hierarchy holds the effects of a log density, each after those that it depends on.
 // It is safe for concurrent use, and compiles each of its programs when first needed.
 type Hierarchy struct {
-	dim      int
-	effects  []effect
-	elements []element
-	groups   []group
+	dim     int
+	effects []effect
+	groups  []group
+	// elements are the inputs of the effects. Each has a precision, and so has each of the pairs.
+	elements   []int
+	pairs      []pair
+	precisions int
 	// covariates are the inputs on which an observation e may depend, as it does on an intercept.
 	covariates []int
 	excerpt    *graph.Excerpt
+	noise      graph.Real // see observations; 1 if there is none
 	// inline is set if the transform repeats much of the density's own work, such as
 	// a Cholesky factor. The two are then compiled as one graph, which shares it.
 	inline bool
@@ -26,9 +30,6 @@ type Hierarchy struct {
 	mu       sync.Mutex
 	programs map[programKey]*graph.Program
 }
-
-// element is one input of an effect.
-type element struct{ input, group int }
 
 // Target is the log density in which a hierarchy was found.
 type Target struct {
@@ -39,9 +40,6 @@ type Target struct {
 	Explain func(error) error
 }
 
-// selection has a byte for each group, which is 1 if the group is transformed.
-type selection string
-
 type programKey struct {
 	kind   programKind
 	groups selection
@@ -49,20 +47,21 @@ type programKey struct {
 
 type programKind int
 
-// Each program takes a point, and then every element's precision d and pull d·e.
+// Each program takes a point, and then the precisions d and pulls d·e. Unless a form is partial,
+// only the probe is given those, and there is no gradient in them.
 const (
 	mapping  programKind = iota // from z to x and the log Jacobian
 	sampling                    // from z to the gradient, the log density, and its gradient in the pulls
 	probing                     // from x, and lastly the gradient in z, to the probeColumns
 )
 
-// The probe gives a column of each of these, with a value for each element.
+// The probe gives a column of each of these, with a value for each element, and then log σ⁻² for the noise σ.
 const (
 	probeZ = iota
 	probeV
-	probeSlope    // of the data's log density in v
-	probeVariance // κ², or for a vector its counterpart in the form in which it is written
-	probeLogVariance
+	probeSlope       // of the data's log density in v, over its sharpness
+	probeConditional // log κ², or in a vector the log variance given the earlier elements
+	probeMarginal    // the same without them
 	probeColumns
 )
 
@@ -72,7 +71,7 @@ func (h *Hierarchy) program(ctx context.Context, t Target, key programKey) (*gra
 	if p, ok := h.programs[key]; ok {
 		return p, nil
 	}
-	inputs := h.dim + 2*len(h.elements)
+	inputs := h.dim + h.precisions + len(h.elements)
 	if key.kind == probing {
 		inputs += h.dim
 	}
@@ -84,7 +83,11 @@ func (h *Hierarchy) program(ctx context.Context, t Target, key programKey) (*gra
 		if key.kind == mapping {
 			return append(x, logJacobian)
 		}
-		lp, gradient := b.Gradient(b.Add(h.density(b, t, x), logJacobian), slices.Concat(in[:h.dim], in[h.dim+len(h.elements):]))
+		wrt := in[:h.dim]
+		if key.groups.reaches(pooled) {
+			wrt = slices.Concat(wrt, in[h.dim+h.precisions:])
+		}
+		lp, gradient := b.Gradient(b.Add(h.density(b, t, x), logJacobian), wrt)
 		return slices.Insert(gradient, h.dim, lp)
 	}
 	p, err := graph.Compile(ctx, inputs, t.Passes, trace)
@@ -98,25 +101,27 @@ func (h *Hierarchy) probe(b *graph.Builder, in []graph.Real, groups selection) [
 	value, n := h.excerpt.Replay(b, in), len(h.elements)
 	out := make([]graph.Real, probeColumns*n)
 	for _, e := range h.effects {
-		t := e.on(b, value, in[h.dim:][:n], in[h.dim+n:])
-		for column, values := range t.probe(t.pick(in), t.pick(in[h.dim+2*n:]), groups[e.group] != 0) {
-			copy(out[column*n+e.first:], values)
+		t := h.on(b, e, groups, value, in)
+		for column, values := range t.probe(t.pick(in), t.pick(in[len(in)-h.dim:])) {
+			for i, x := range values {
+				out[column*n+t.entry(e.place, i, i)] = x
+			}
 		}
 	}
-	return out
+	return append(out, b.Scale(-2, b.Log(value(h.noise))))
 }
 
 func (h *Hierarchy) transform(b *graph.Builder, in []graph.Real, groups selection) (x []graph.Real, logJacobian graph.Real) {
 	x = slices.Clone(in[:h.dim])
-	value, n := h.excerpt.Replay(b, x), len(h.elements)
+	value := h.excerpt.Replay(b, x)
 	var logs []graph.Real
 	for _, e := range h.effects {
-		if groups[e.group] == 0 {
+		if form(groups[e.group]) == written {
 			continue
 		}
-		t := e.on(b, value, in[h.dim:][:n], in[h.dim+n:])
+		t := h.on(b, e, groups, value, in)
 		place := t.placeVector
-		if len(e.inputs) == 1 {
+		if t.n == 1 && t.form.isPartial() {
 			place = t.placeScalar
 		}
 		values, terms := place(t.pick(in))

@@ -2,8 +2,6 @@ package reparam
 
 import (
 	"context"
-	"math"
-	"slices"
 
 	"github.com/mixwell/mixwell/internal/engine/graph"
 )
@@ -30,8 +28,12 @@ func (h *Hierarchy) NewLearner(ctx context.Context, t Target) (*Learner, error) 
 	n, k := len(h.elements), len(h.covariates)
 	l := &Learner{
 		Hierarchy: h, ctx: ctx, target: t, machines: map[selection]*machines{},
-		x: make([]float64, h.dim), out: make([]float64, h.dim+1+n), probeOut: make([]float64, probeColumns*n), picked: make([]float64, k),
-		evidence: evidence{v: newSeries(n, k), h: newSeries(n, k), logVariance: newSeries(n, 0), covariates: newSeries(k, k)},
+		x: make([]float64, h.dim), out: make([]float64, h.dim+1+n), probeOut: make([]float64, probeColumns*n+1), picked: make([]float64, k),
+		evidence: evidence{
+			v: newSeries(n, k, h.pairs), h: newSeries(n, k, h.pairs),
+			conditional: newSeries(n, 0, nil), marginal: newSeries(n, 0, nil), sharpness: newSeries(1, 0, nil), covariates: newSeries(k, k, nil),
+			alone: make([]float64, n),
+		},
 	}
 	for column := range l.probed {
 		l.probed[column] = l.probeOut[column*n:][:n]
@@ -42,8 +44,11 @@ func (h *Hierarchy) NewLearner(ctx context.Context, t Target) (*Learner, error) 
 
 func (l *Learner) newCoordinates() *Coordinates {
 	n := len(l.elements)
-	in := make([]float64, 2*(l.dim+n))
-	return &Coordinates{learner: l, in: in, precisions: in[l.dim:][:n], pulls: in[l.dim+n:][:n], typicalPulls: make([]float64, n), shares: make([]float64, n)}
+	in := make([]float64, 2*l.dim+l.precisions+n)
+	return &Coordinates{
+		learner: l, in: in, precisions: in[l.dim:][:l.precisions], pulls: in[l.dim+l.precisions:][:n],
+		typicalPulls: make([]float64, n), shares: make([]float64, n),
+	}
 }
 
 // Observe takes in a draw z in the coordinates c, and the gradient there.
@@ -57,7 +62,7 @@ func (l *Learner) Observe(c *Coordinates, z, gradient []float64) error {
 	if err := c.probe(l.x, gradient); err != nil {
 		return err
 	}
-	l.evidence.add(&l.probed, l.pick(z))
+	l.evidence.add(&l.probed, l.probeOut[len(l.probeOut)-1:], l.pick(z))
 	return nil
 }
 
@@ -73,18 +78,24 @@ func (l *Learner) pick(point []float64) []float64 {
 // are best as they are written stay so. If the chain has not moved, it returns current.
 func (l *Learner) Refit(current *Coordinates) (*Coordinates, error) {
 	defer func() { l.evidence.seen = 0 }()
-	c, couplings := l.newCoordinates(), make([]float64, len(l.groups))
+	c := l.newCoordinates()
 	if l.evidence.seen == 0 || !l.evidence.fit(c) {
 		return current, nil
 	}
-	for i, e := range l.elements {
-		share, coupling := l.evidence.coupling(i, c.precisions[i], l.groups[e.group].centred)
-		c.shares[i], couplings[e.group] = share, couplings[e.group]+coupling
+	proposals := make([]proposal, len(l.groups))
+	for g := range l.groups {
+		proposals[g] = l.propose(&l.groups[g], c)
 	}
+	l.evidence.setPulls(c)
 	// Centred groups come first, since theirs is the greater need.
 	chosen := l.Written
 	for _, centred := range []bool{true, false} {
-		groups, gain := l.worthTransforming(chosen.groups, couplings, centred)
+		groups, gain := []byte(chosen.groups), 0.0
+		for g, p := range proposals {
+			if l.groups[g].centred == centred && p.form != written {
+				groups[g], gain = byte(p.form), max(gain, p.gain)
+			}
+		}
 		if gain == 0 {
 			continue
 		}
@@ -98,32 +109,11 @@ func (l *Learner) Refit(current *Coordinates) (*Coordinates, error) {
 			chosen = &trial
 		}
 	}
-	return chosen, nil
-}
-
-// worthTransforming adds to some groups those of one form that are coupled to their scales.
-// It returns how many times as fast that should make the chain mix, or 0 if there are none.
-func (l *Learner) worthTransforming(groups selection, couplings []float64, centred bool) (_ []byte, gain float64) {
-	const (
-		leastCentred, leastNonCentred = 0.3, 6 // couplings below which no transform is cheap enough
-		funnel                        = 1.5    // one above which a tail is at risk, whatever the cost
-		fewestDraws                   = 20     // that tell a chain's shape from its travel
-		discount                      = 1.5    // the metric takes up part of a non-centred coupling
-	)
-	more := []byte(groups)
-	for g, coupling := range couplings {
-		switch {
-		case l.groups[g].centred != centred:
-		case l.groups[g].speltOut && coupling < leastNonCentred: // its square may be only a part of the prior
-		case centred && coupling > funnel:
-			more[g], gain = 1, math.Inf(1)
-		case centred && coupling > leastCentred: // the scale waits for the energy, and so walks at random
-			more[g], gain = 1, max(gain, 1+coupling)
-		case !centred && coupling > leastNonCentred && l.evidence.seen >= fewestDraws: // the steps are short
-			more[g], gain = 1, max(gain, math.Sqrt(1+coupling)/discount)
-		}
+	if chosen.groups == current.groups && !chosen.partial {
+		copy(current.shares, chosen.shares)
+		return current, nil
 	}
-	return more, gain
+	return chosen, nil
 }
 
 // compile gives c the machines that transform the chosen groups.
@@ -134,9 +124,9 @@ func (c *Coordinates) compile(chosen []byte) error {
 	if c.machines != nil {
 		return nil
 	}
-	m, env := &machines{cost: l.target.Program.Cost()}, graph.Env{Context: l.ctx}
+	m, env := &machines{cost: l.target.Program.Cost(), partial: c.groups.reaches(pooled)}, graph.Env{Context: l.ctx}
 	for kind, machine := range []*graph.Machine{mapping: &m.mapping, sampling: &m.sampling, probing: &m.probing} {
-		if kind != int(probing) && !slices.Contains(chosen, 1) {
+		if kind != int(probing) && !c.groups.reaches(flipped) {
 			continue
 		}
 		p, err := l.program(l.ctx, l.target, programKey{programKind(kind), c.groups})

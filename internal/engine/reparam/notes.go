@@ -62,6 +62,7 @@ type Notes struct {
 	priors     []prior
 	blocks     []*block
 	arithmetic []graph.Real
+	data       observations
 	rotated    map[graph.Real]graph.Real // see Rotation
 }
 
@@ -80,6 +81,9 @@ func (n *Notes) ignores(variates []graph.Real) bool {
 
 // Density notes a call of a univariate density, with the arguments of [dist.Family.LogDensity].
 func (n *Notes) Density(f *dist.Family, count int, args [][]graph.Real) {
+	if n != nil && graph.AllKnown(args[0]) {
+		n.data.add(f, args)
+	}
 	if n.ignores(args[0]) || scores[f.Name] == nil {
 		return
 	}
@@ -133,7 +137,7 @@ func (n *Notes) vectors(count int, ys, mus [][]graph.Real, common block) {
 		if inputs != nil {
 			one := common
 			one.inputs, one.location = inputs, slices.Clone(dist.At(mus, i))
-			if one.inverse { // see effect.on
+			if one.inverse { // see Hierarchy.on
 				slices.Reverse(one.inputs)
 				slices.Reverse(one.location)
 			}
@@ -194,8 +198,8 @@ const (
 // stage returns a site that no program uses. Stages with sites of their own
 // become array operations even where the next one is a recurrence.
 func stage(site graph.Site, step int) graph.Site {
-	const first = 1 << 30
-	return first + site%(first/stages)*stages + graph.Site(step)
+	const first, steps = 1 << 30, stages * longestFull * longestFull // see traced.roles
+	return first + site%(first/steps)*steps + graph.Site(step)
 }
 
 // times is Mul in which a known 0 absorbs the other factor.

@@ -67,7 +67,7 @@ var spellings = []struct {
 	{"covariance", "array[3] vector[2] x; cov_matrix[2] S;", "x ~ multi_normal([mu, 0]', S);", 6},
 	{"precision", "vector[3] x; cov_matrix[3] S;", "x ~ multi_normal_prec([mu, 0, 1]', S);", 3},
 	{"multivariate t", "vector[3] x; cov_matrix[3] S;", "x ~ multi_student_t(4, [mu, 0, 1]', S);", 3},
-	{"process", "vector[12] x;", "x ~ multi_normal(rep_vector(mu, 12), add_diag(gp_exp_quad_cov(linspaced_array(12, 0, 9), 1.0, tau), 0.1));", 12},
+	{"process", "vector[14] x;", "x ~ multi_normal(rep_vector(mu, 14), add_diag(gp_exp_quad_cov(linspaced_array(14, 0, 9), 1.0, tau), 0.1));", 14},
 	{"non-centred", "vector[3] x;", "x ~ normal(1, 2); {1, 2, 3} ~ poisson_log(mu + tau * x);", 3},
 	{"offset and multiplier", "vector<offset=mu, multiplier=tau>[3] x;", "x ~ normal(mu, tau); {1, 2, 3} ~ poisson_log(x);", 3},
 	{"two non-centred terms", "vector[3] x; vector[3] y;", "x ~ std_normal(); y ~ std_normal(); {1, 2, 3} ~ poisson_log(tau * (x + mu * y));", 6},
@@ -75,6 +75,9 @@ var spellings = []struct {
 	{"triangular product", "matrix[2, 3] x; cholesky_factor_corr[2] L;",
 		"to_vector(x) ~ std_normal(); {1, 2, 3, 4, 5, 6} ~ poisson_log(to_vector(diag_pre_multiply([tau, 2]', L) * x));", 6},
 	{"transposed product", "matrix[3, 2] x; cholesky_factor_cov[2] L;", "to_vector(x) ~ std_normal(); 1 ~ poisson_log(to_vector(x * L'));", 6},
+	{"unknown noise", "vector[3] x; real<lower=0> s;", "x ~ normal(mu, tau); [1, 2, 3] ~ normal(x, s);", 3},
+	{"vectors with unknown noise", "array[2] vector[2] x; cov_matrix[2] S;", "x ~ multi_normal([mu, 0]', S); [1, 2] ~ student_t(3, x[1] + x[2], tau);", 4},
+	{"noise that is an effect", "vector[3] x;", "x ~ normal(mu, tau); [1, 2, 3] ~ normal(x, exp(x[2]));", 3},
 	{"fixed scale", "vector[3] x;", "x ~ normal(mu, 2);", 0},
 	{"its own scale", "real x;", "x ~ normal(mu, exp(x));", 0},
 	{"mixture", "real x;", "target += log_mix(0.5, normal_lpdf(x | 0, tau), normal_lpdf(x | 1, 2 * tau));", 0},
@@ -88,7 +91,7 @@ func TestEverySpellingIsFoundAndTransformedExactly(t *testing.T) {
 		t.Run(tc.name, func(t *testing.T) {
 			m := bind(t, `functions { real own_lpdf(vector x, real m, real s) { return normal_lpdf(x | m, s); } }
 				parameters { real mu; real<lower=0> tau; `+tc.parameters+` } model { mu ~ normal(0, 1); tau ~ normal(0, 1); `+tc.model+` }`)
-			density, rng, dim := m.NewDensity(t.Context(), true), rand.New(rand.NewPCG(1, 2)), m.Dim()
+			density, rng := m.NewDensity(t.Context(), true), rand.New(rand.NewPCG(1, 2))
 			learner, err := density.NewLearner()
 			check(t, err)
 			if learner == nil && tc.elements == 0 {
@@ -97,72 +100,91 @@ func TestEverySpellingIsFoundAndTransformedExactly(t *testing.T) {
 			if learner == nil {
 				t.Fatal("no hierarchy was found")
 			}
-			c, err := learner.Random(rng)
-			check(t, err)
-			if got := len(c.Changes()); got != tc.elements {
-				t.Errorf("%d elements were found, want %d", got, tc.elements)
-			}
-			z, x, back, gradient := randomPoint(dim, rng), make([]float64, dim), make([]float64, dim), make([]float64, dim)
-			logJacobian, err := c.Position(z, x)
-			check(t, err)
-			central := &fd.JacobianSettings{Formula: fd.Central}
-			jacobian := mat.NewDense(dim, dim, nil)
-			fd.Jacobian(jacobian, func(x, z []float64) { _, _ = c.Position(z, x) }, z, central)
-			if want, _ := mat.LogDet(jacobian); !(math.Abs(logJacobian-want) < 1e-6) {
-				t.Errorf("the log Jacobian is %g, want %g", logJacobian, want)
-			}
-			check(t, c.Locate(x, back))
-			if !floats.EqualApprox(back, z, 1e-9) {
-				t.Errorf("%v came back as %v", z, back)
-			}
-			written, err := density.Gradient(x, gradient)
-			check(t, err)
-			lp, err := c.Gradient(z, gradient)
-			check(t, err)
-			if !(math.Abs(lp-logJacobian-written) < 1e-9) {
-				t.Errorf("the log density is %g, want %g", lp-logJacobian, written)
-			}
-			want := fd.Gradient(nil, func(z []float64) float64 {
-				lp, _ := c.Gradient(z, back)
-				return lp
-			}, z, &fd.Settings{Formula: fd.Central})
-			if !floats.EqualApprox(gradient, want, 1e-5) {
-				t.Errorf("the gradient is %v, want %v", gradient, want)
+			for _, form := range reparam.Forms {
+				c, err := learner.Random(form, rng)
+				check(t, err)
+				if got := len(c.Changes()); got != tc.elements {
+					t.Errorf("%d elements were found, want %d", got, tc.elements)
+				}
+				checkExact(t, density, c, rng)
 			}
 		})
+	}
+}
+
+func checkExact(t *testing.T, density *lower.Density, c *reparam.Coordinates, rng *rand.Rand) {
+	t.Helper()
+	dim := c.Dim()
+	z, x, back, gradient := randomPoint(dim, rng), make([]float64, dim), make([]float64, dim), make([]float64, dim)
+	logJacobian, err := c.Position(z, x)
+	check(t, err)
+	central := &fd.JacobianSettings{Formula: fd.Central}
+	jacobian := mat.NewDense(dim, dim, nil)
+	fd.Jacobian(jacobian, func(x, z []float64) { _, _ = c.Position(z, x) }, z, central)
+	if want, _ := mat.LogDet(jacobian); !(math.Abs(logJacobian-want) < 1e-6) {
+		t.Errorf("the log Jacobian is %g, want %g", logJacobian, want)
+	}
+	check(t, c.Locate(x, back))
+	if !floats.EqualApprox(back, z, 1e-9) {
+		t.Errorf("%v came back as %v", z, back)
+	}
+	written, err := density.Gradient(x, gradient)
+	check(t, err)
+	lp, err := c.Gradient(z, gradient)
+	check(t, err)
+	if !(math.Abs(lp-logJacobian-written) < 1e-9) {
+		t.Errorf("the log density is %g, want %g", lp-logJacobian, written)
+	}
+	want := fd.Gradient(nil, func(z []float64) float64 {
+		lp, _ := c.Gradient(z, back)
+		return lp
+	}, z, &fd.Settings{Formula: fd.Central})
+	if !floats.EqualApprox(gradient, want, 1e-5) {
+		t.Errorf("the gradient is %v, want %v", gradient, want)
 	}
 }
 
 // A normal likelihood is one observation already, so any points reveal it exactly,
 // in whichever coordinates they are seen.
 func TestNormalDataAreLearnedExactly(t *testing.T) {
-	const data = "[1, -2, 0.5] ~ normal(x, [0.5, 1, 4]);"
-	for _, prior := range []string{
-		"x ~ normal(mu, tau);", "x ~ student_t(3, mu, tau);", "x ~ logistic(mu, tau);", "x ~ double_exponential(mu, tau);",
-		"x ~ multi_normal(rep_vector(mu, 3), add_diag(rep_matrix(tau, 3, 3), tau));",
-		"x ~ multi_student_t(5, rep_vector(mu, 3), add_diag(rep_matrix(tau, 3, 3), tau));",
+	const data, covariance = "[1, -2, 0.5] ~ normal(x, [0.5, 1, 4]);", "add_diag(rep_matrix(tau, 3, 3), tau)"
+	for _, tc := range []struct {
+		model             string
+		precisions, pulls []float64
+	}{
+		{"x ~ normal(mu, tau);", []float64{4, 1, 1.0 / 16}, []float64{4, -2, 1.0 / 32}},
+		{"x ~ student_t(3, mu, tau);", []float64{4, 1, 1.0 / 16}, []float64{4, -2, 1.0 / 32}},
+		{"x ~ logistic(mu, tau);", []float64{4, 1, 1.0 / 16}, []float64{4, -2, 1.0 / 32}},
+		{"x ~ double_exponential(mu, tau);", []float64{4, 1, 1.0 / 16}, []float64{4, -2, 1.0 / 32}},
+		{"x ~ multi_student_t(5, rep_vector(mu, 3), " + covariance + ");", []float64{4, 1, 1.0 / 16, 0, 0, 0}, []float64{4, -2, 1.0 / 32}},
+		{"x ~ multi_normal(rep_vector(mu, 3), " + covariance + "); 1 ~ normal(x[1] + 2 * x[3], 1);", []float64{5, 1, 4 + 1.0/16, 0, 2, 0}, []float64{5, -2, 2 + 1.0/32}},
 	} {
-		m := bind(t, "parameters { real mu; real<lower=0> tau; vector[3] x; } model {"+prior+data+"}")
+		m := bind(t, "parameters { real mu; real<lower=0> tau; vector[3] x; } model {"+tc.model+data+"}")
 		written, rng := m.NewDensity(t.Context(), true), rand.New(rand.NewPCG(1, 2))
 		learner, err := written.NewLearner()
 		check(t, err)
-		other, err := learner.Random(rng)
-		check(t, err)
-		for c, evaluate := range map[*reparam.Coordinates]func(z, gradient []float64) (float64, error){learner.Written: written.Gradient, other: other.Gradient} {
+		learn := func(c *reparam.Coordinates, density sampler.Density) {
 			gradient := make([]float64, m.Dim())
 			for range 20 {
-				z := randomPoint(m.Dim(), rng)
-				z[1] *= 4
-				_, err := evaluate(z, gradient)
+				x, z := randomPoint(m.Dim(), rng), make([]float64, m.Dim())
+				x[1] *= 4
+				check(t, c.Locate(x, z))
+				_, err := density.Gradient(z, gradient)
 				check(t, err)
 				check(t, learner.Observe(c, z, gradient))
 			}
 			fitted, err := learner.Refit(c)
 			check(t, err)
-			d, e := fitted.Observations()
-			if !floats.EqualApprox(d, []float64{4, 1, 1.0 / 16}, 1e-8) || !floats.EqualApprox(e, []float64{1, -2, 0.5}, 1e-8) {
-				t.Errorf("%s gives the precisions %v and the observations %v", prior, d, e)
+			d, pulls := fitted.Observations()
+			if !floats.EqualApprox(d, tc.precisions, 1e-7) || !floats.EqualApprox(pulls, tc.pulls, 1e-7) {
+				t.Errorf("%s gives the precisions %v and the pulls %v", tc.model, d, pulls)
 			}
+		}
+		learn(learner.Written, written)
+		for _, form := range reparam.Forms {
+			c, err := learner.Random(form, rng)
+			check(t, err)
+			learn(c, c)
 		}
 	}
 }
