@@ -141,7 +141,7 @@ const (
 	suffixWords = "mu sigma nu phi shape alpha zi hu zoi coi means centered free root total basis start axes center rep expected mean missing complete " +
 		"weight lik rescor lower upper at origin global slab local scales lpdf lpmf lcdf lccdf lupdf lupmf cdf rng lp jacobian log"
 	aloneWords = "N K X A C P R G J M Z L b y n k m r s ar phi se trials weight known lags before partial error carried inflation cutpoints Intercept " +
-		"Omega sd sds simo level times group grid guide hazard baseline Rescor prior logit probit cloglog inverse sqrt logm1 censor interval truncate " +
+		"Omega sd sds simo level times group grid hazard baseline Rescor prior logit probit cloglog inverse sqrt logm1 censor interval truncate " +
 		"array matrix vector int real complex tuple void simplex ordered offset multiplier data functions model parameters transformed generated quantities " +
 		"for in while repeat until if then else true false target return break continue print reject profile struct typedef export auto extern var static"
 )

@@ -63,7 +63,6 @@ func (m *Model) addGroups() error {
 		if g.correlated {
 			g.correlations = m.declareCorrelations("cor_"+g.name, g.effects)
 			g.findBaseline(m.Fitted)
-			m.library = append(m.library, guideFunction)
 		}
 		g.means, g.units = make([]float64, len(g.sd)), make([]float64, len(g.sd))
 	}
@@ -256,11 +255,7 @@ func (g *group) write(w *writer) {
 		at.add(&w.model, "L# ~ lkj_corr_cholesky(%s);", literal(g.correlations[0].Prior.Arguments[0]))
 		at.add(&w.model, "r# ~ multi_normal_cholesky(rep_vector(0, M#), diag_pre_multiply(sd#, L#));")
 	}
-	if g.guided() {
-		g.writeGuided(w)
-	} else {
-		at.add(&w.parameters, "array[J#] vector[M#] r#;")
-	}
+	at.add(&w.parameters, "array[J#] vector[M#] r#;")
 	if g.atBaseline {
 		at.add(&w.data, "// Z# is at a baseline, %s.", comment(g.describeBaseline()))
 		at.add(&w.data, "matrix[M#, M#] to_origin#;  // takes its effects to those on the formula's columns")
@@ -280,9 +275,6 @@ func (g *group) data(set data.Set, r *Rows) {
 		set["Z"+g.suffix] = vectorValue(columns[0], false)
 	default:
 		set["M"+g.suffix], set["Z"+g.suffix] = data.Int(len(columns)), matrixValue(r.Len(), columns)
-	}
-	if g.guided() {
-		g.guideData(set, r)
 	}
 	if g.atBaseline {
 		set["to_origin"+g.suffix] = matrixValue(len(g.effects), g.baseline)
