@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"strconv"
 	"time"
 
 	"github.com/mixwell/mixwell/fitcore"
@@ -75,13 +76,21 @@ type fitCommand struct {
 	modelFlags
 	nameFlags
 	settingsFlags
-	Init  string `help:"Initial values of some or all parameters, as Stan JSON or an R dump." placeholder:"FILE"`
+	Init  string `help:"Initial values of some or all parameters, as Stan JSON or an R dump; or a number R, to start within R of 0 on the unconstrained scale." placeholder:"FILE"`
 	Truth string `help:"Known values of parameters, for recovery." placeholder:"FILE"`
 	Queue bool   `help:"Have the workspace's server or workers run the fit, and wait for it."`
 }
 
 func (fitCommand) Help() string {
 	return example("mixwell fit cars.csv --formula 'mpg ~ wt + hp' --name cars", "mixwell fit schools.stan --data schools.json --seed 1")
+}
+
+// readInit takes a number for the content of a file.
+func readInit(flag string) (fitcore.File, error) {
+	if _, err := strconv.ParseFloat(flag, 64); err == nil {
+		return fitcore.File{Name: "init", Content: []byte(flag)}, nil
+	}
+	return fitcore.ReadFile(flag)
 }
 
 func (c *fitCommand) Run(a *app) error {
@@ -92,7 +101,7 @@ func (c *fitCommand) Run(a *app) error {
 	r.Name, r.Replace = c.Name, c.Replace
 	var problems [3]error
 	r.Settings, problems[0] = c.settings()
-	r.Init, problems[1] = fitcore.ReadFile(c.Init)
+	r.Init, problems[1] = readInit(c.Init)
 	r.Truth, problems[2] = a.readTruth(c.Truth, r.Data.Name)
 	if err := errors.Join(problems[:]...); err != nil {
 		return err

@@ -187,6 +187,26 @@ func TestLevelsComeInTheFormulasOrder(t *testing.T) {
 	}
 }
 
+func TestAnUntidyPopulationIsQuestioned(t *testing.T) {
+	_, table := clinic(60)
+	fit := sampled(t, formulaRequest(table, "time ~ arm + (1 | site)", "gaussian"))
+	for rows, want := range map[string]string{
+		"arm,N\n,30\ndrug,10\n":              "1 row, with 75% of the weight",
+		"arm,site,N\ndrug,S 1,1\n":           `though the fitted rows have "s1"`,
+		"arm,N\ndurg,1\n":                    `did you mean "drug"?`,
+		"arm,N\ndrug,\"1,200\"\ncontrol,9\n": "write the weights as plain numbers",
+	} {
+		e, err := workflow.Estimate(t.Context(), fit, workflow.Estimand{Newdata: []byte(rows), Weights: "N"})
+		said := fmt.Sprint(err)
+		if err == nil {
+			said = strings.Join(e.Warnings, " ")
+		}
+		if !strings.Contains(said, want) {
+			t.Errorf("%q gave %q, want %q", rows, said, want)
+		}
+	}
+}
+
 func TestAPredictionIsTheEstimateOverItsRow(t *testing.T) {
 	_, table := clinic(60)
 	fit := sampled(t, formulaRequest(table, "time ~ dose + (1 | site)", "gamma"))

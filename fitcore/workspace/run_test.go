@@ -140,6 +140,10 @@ func TestAFailedStartIsExplainedAndLosesNothing(t *testing.T) {
 	if noError(t, err); len(good.Notes) != 1 || !strings.Contains(good.Notes[0], "z") {
 		t.Errorf("the notes are %q, want one about z", good.Notes)
 	}
+	narrow := briefRequest("narrow", "parameters { real x; } model { if (abs(x) > 1e-12) reject(x); }")
+	narrow.Init = fitcore.File{Name: "init", Content: []byte("0")}
+	_, err = ws.Fit(ctx, narrow, nil)
+	noError(t, err)
 	if _, err := ws.Fit(ctx, started, nil); !errors.Is(err, fitcore.ErrNameTaken) {
 		t.Errorf("a taken name gave %v", err)
 	}

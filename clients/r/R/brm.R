@@ -9,7 +9,7 @@
 #' @param cores By default all. The draws do not depend on it.
 #' @param control A list with `adapt_delta` and `max_treedepth`.
 #' @param init A list of values, a list of those for each chain, or a function that gives one. All chains start from
-#'   the first. For `"random"` or a number, mixwell chooses the starts.
+#'   the first. A number, such as 0, is how far from 0 the unconstrained starts may lie.
 #' @param algorithm `"sampling"`, `"meanfield"`, `"pathfinder"` or `"laplace"`.
 #' @param backend Not used.
 #' @return A `brmsfit`. The fit is also in the workspace, with the names that the Stan program has.
@@ -77,6 +77,7 @@ control_options <- function(control) {
 
 first_init <- function(init) {
   if (is.function(init)) return(if ("chain_id" %in% names(formals(init))) init(chain_id = 1) else init())
+  if (is.atomic(init) && length(init) == 1 && init != "random") return(as.numeric(init))
   if (is.list(init) && length(init) > 0) if (is.null(names(init))) init[[1]] else init
 }
 

@@ -34,6 +34,7 @@ plain_column <- function(x) {
 
 # Writes a list as Stan's JSON, and a data frame as a table. A path passes through.
 values_file <- function(values, folder, name) {
+  if (name == "init" && is.numeric(values) && length(values) == 1 && is.null(names(values))) return(values)
   if (is.environment(values)) values <- as.list(values)
   if (!is.list(values) || is.data.frame(values)) return(table_file(values, folder, name))
   if (length(values) == 0) return(NULL)

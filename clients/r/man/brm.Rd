@@ -40,7 +40,7 @@ brm(
 \item{control}{A list with \code{adapt_delta} and \code{max_treedepth}.}
 
 \item{init}{A list of values, a list of those for each chain, or a function that gives one. All chains start from
-the first. For \code{"random"} or a number, mixwell chooses the starts.}
+the first. A number, such as 0, is how far from 0 the unconstrained starts may lie.}
 
 \item{algorithm}{\code{"sampling"}, \code{"meanfield"}, \code{"pathfinder"} or \code{"laplace"}.}
 

@@ -3,12 +3,16 @@ package target
 import (
 	"context"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/base/parallel"
 	"github.com/mixwell/mixwell/internal/base/source"
+	"github.com/mixwell/mixwell/internal/engine/vec"
 	"github.com/mixwell/mixwell/internal/infer/sampler"
 	"github.com/mixwell/mixwell/internal/stan/data"
 	"github.com/mixwell/mixwell/internal/stan/lower"
@@ -112,7 +116,19 @@ func bind(ctx context.Context, r *Source, program *lower.Program, set data.Set) 
 	return t, t.useInitialValues(r.Init, model)
 }
 
+// useInitialValues also takes a lone number R, which as in Stan draws each unconstrained start from (-R, R).
 func (t *Target) useInitialValues(file File, model *lower.Model) error {
+	radius, err := strconv.ParseFloat(strings.TrimSpace(string(file.Content)), 64)
+	if err == nil && !(radius >= 0 && radius <= math.MaxFloat64) {
+		return fmt.Errorf("the starts cannot lie within %g of 0: give a number of 0 or more, or a file of values", radius)
+	}
+	if err == nil {
+		t.Initialize = func(x []float64) error {
+			vec.Affine(x, x, radius/2, 0) // they come from (-2, 2)
+			return nil
+		}
+		return nil
+	}
 	values, err := ReadValues(file)
 	if err != nil || len(values) == 0 {
 		return err

@@ -136,8 +136,11 @@ func (f *framer) factorOf(e *expr) *table.Column {
 	}
 	if len(c.Levels) > fitted {
 		row := f.line(slices.Index(c.Codes, int32(fitted)))
-		panic(source.Errorf(e.span, "row %d of the new rows has the level %q of %s, which the fitted rows do not have", row, c.Levels[fitted], e).
-			WithHint("the fitted levels are %s", table.Quote(c.Levels[:fitted])))
+		err := source.Errorf(e.span, "row %d of the new rows has the level %q of %s, which the fitted rows do not have", row, c.Levels[fitted], e)
+		if near, ok := source.Nearest(c.Levels[fitted], c.Levels[:fitted]); ok {
+			panic(err.WithHint("did you mean %q? The fitted levels are %s", near, table.Quote(c.Levels[:fitted])))
+		}
+		panic(err.WithHint("the fitted levels are %s", table.Quote(c.Levels[:fitted])))
 	}
 	return c
 }

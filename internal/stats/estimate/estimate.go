@@ -90,7 +90,9 @@ func (p *plan) noteRows(notes []string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, note := range notes {
-		if p.Newdata != nil && len(p.Notes) < most && !slices.Contains(p.Notes, note) {
+		// What is assumed of trials, standard errors and a row's own mean bears on no average.
+		ofOneRow := strings.HasPrefix(note, "The new rows give no ") || strings.HasPrefix(note, "The mean counts")
+		if p.Newdata != nil && !ofOneRow && len(p.Notes) < most && !slices.Contains(p.Notes, note) {
 			p.Notes = append(p.Notes, note)
 		}
 	}

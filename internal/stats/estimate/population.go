@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -57,7 +59,25 @@ func (p *plan) column(name string) (*table.Column, error) {
 		return c, err
 	}
 	others := slices.DeleteFunc(slices.Clone(c.Levels), func(level string) bool { return slices.Contains(fitted.Levels, level) })
+	if p.model.OnlyGroups(name) && p.Groups != None && p.Groups != New {
+		p.warnOfRespelling(name, fitted.Levels, others)
+	}
 	return c.WithLevels(slices.Concat(fitted.Levels, others)), nil
+}
+
+// warnOfRespelling names the first new group that differs from a fitted one only in case, spaces or punctuation.
+func (p *plan) warnOfRespelling(column string, fitted, others []string) {
+	bare := func(level string) string {
+		return strings.ToLower(strings.Join(strings.FieldsFunc(level, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsPunct(r) }), ""))
+	}
+	known := map[string]string{}
+	for _, level := range fitted {
+		known[bare(level)] = level
+	}
+	at := slices.IndexFunc(others, func(level string) bool { return known[bare(level)] != "" })
+	if at >= 0 {
+		p.warn("%q counts as a new %s, though the fitted rows have %q. If they are the same, spell them alike.", others[at], column, known[bare(others[at])])
+	}
 }
 
 // gather reads the rows, and sorts them into groups and members.
@@ -86,11 +106,7 @@ func (p *plan) gather() (err error) {
 			c = c.AsText()
 		}
 		keys = append(keys, c)
-		before := len(rows)
-		rows = slices.DeleteFunc(rows, c.Missing)
-		if len(rows) < before {
-			p.warn("Left out for lack of %s: %s.", name, english.Plural(before-len(rows), "row", ""))
-		}
+		rows = p.leaveOut(rows, c)
 	}
 	if len(rows) == 0 {
 		return fmt.Errorf("no row of %s is complete", p.tableName())
@@ -130,6 +146,29 @@ func (p *plan) orderGroups() {
 	})
 }
 
+// leaveOut drops the rows that lack a value of a column, and warns of how much they weigh.
+func (p *plan) leaveOut(rows []int, c *table.Column) []int {
+	weight := func() (total float64) {
+		weights := p.table.Column(p.Weights)
+		for i := 0; p.Weights != "" && weights != nil && weights.Kind == table.Number && i < len(rows); i++ {
+			if !weights.Missing(rows[i]) {
+				total += weights.Numbers[rows[i]]
+			}
+		}
+		return total
+	}
+	count, before, share := len(rows), weight(), ""
+	rows = slices.DeleteFunc(rows, c.Missing)
+	if len(rows) == count {
+		return rows
+	}
+	if before > 0 {
+		share = fmt.Sprintf(", with %.3g%% of the weight", 100*(1-weight()/before))
+	}
+	p.warn("Left out for lack of %s: %s%s.", c.Name, english.Plural(count-len(rows), "row", ""), share)
+	return rows
+}
+
 // splitBy lists the columns that make the groups. The one whose groups are compared is last.
 func (p *plan) splitBy() (names []string) {
 	for _, name := range p.By {
@@ -158,7 +197,7 @@ func (p *plan) chooseInputs() error {
 		case !absent:
 			p.inputs = append(p.inputs, name)
 		case slices.Contains(p.model.Predictors, name):
-			return fmt.Errorf("%w. Add it, or give it a value (--set)", unknown(p.tableName(), "column", name, p.table.Names()))
+			return fmt.Errorf("every predictor needs a column, or else a value (--set), and %w", unknown(p.tableName(), "column", name, p.table.Names()))
 		}
 	}
 	return nil
@@ -182,7 +221,8 @@ func (p *plan) weights(rows []int) ([]float64, error) {
 	case c == nil:
 		return nil, unknown(p.tableName(), "column", p.Weights, p.table.Names())
 	case c.Problem != "":
-		return nil, errors.New(c.Problem)
+		problem, _, _ := strings.Cut(c.Problem, "; ") // its advice is for a table that is being fitted
+		return nil, fmt.Errorf("%s: %s; write the weights as plain numbers, such as 1200 or 0.6", p.tableName(), problem)
 	case c.Kind != table.Number && c.Kind != table.Logical:
 		return nil, fmt.Errorf("weights are numbers, but %s holds %s", c.Name, c.Kind)
 	}

@@ -190,7 +190,7 @@ def stan(
 ) -> Fit:
     """Fit a Stan program, given by its path or its text, to a dict, a data frame or a file.
 
-    Further keywords are as in `fit`. `init` and `truth` take dicts too.
+    Further keywords are as in `fit`. `init` and `truth` take dicts too, and `init` a number such as 0.
     """
     if isinstance(file, str) and code is None and ("{" in file or "\n" in file) and not os.path.exists(file):  # noqa: PTH110
         file, code = None, file
@@ -199,7 +199,8 @@ def stan(
     with scratch() as folder:
         options["data"] = data
         for name in ("data", "init", "truth"):
-            options[name] = values_file(options.get(name), folder / name)
+            if name != "init" or not isinstance(options.get(name), int | float):
+                options[name] = values_file(options.get(name), folder / name)
         program = Path(file or folder / "model.stan").expanduser()
         if code is not None:
             program.write_text(code, encoding="utf-8")
