@@ -27,6 +27,7 @@ func main() {
 	misfits := flag.Int("misfits", 30, "the same for each scenario with a misfit")
 	only := flag.String("only", "", "run the scenarios whose name or misfit has this text")
 	draws := flag.Int("draws", 1000, "warm-up iterations, and draws, in each chain")
+	verbose := flag.Bool("v", false, "print the findings of each table that is misjudged")
 	flag.Parse()
 	fmt.Println("| Scenario | Misfit | Named first | Review ÷ fit, in CPU time | Instead |\n|---|---|---|---|---|")
 	for _, s := range scenarios.All {
@@ -62,6 +63,11 @@ func main() {
 				kind = string(review.Findings[0].Kind)
 			}
 			named[kind]++
+			if *verbose && kind != s.Want() {
+				for _, f := range review.Findings {
+					log.Printf("%s, seed %d: %s (%.0f)", s.Name, settings.Seed, f.Title, f.Weight)
+				}
+			}
 		}
 		var others []string
 		for _, kind := range slices.Sorted(maps.Keys(named)) {

@@ -38,7 +38,7 @@ func (r *reviewer) checkCounts() {
 	}
 	f := dispersion.describe(r.residuals)
 	f.Kind, f.Weight = Dispersion, draws.Number(zeros.gain)
-	if excess.width > wide {
+	if r.width() > wide {
 		f.Remedy = "Look for a predictor or a grouping that the model lacks, or give the dispersion predictors of its own."
 	}
 	r.add(f)
@@ -47,7 +47,7 @@ func (r *reviewer) checkCounts() {
 // blameSeries credits dependence with the excess variance if that is a series itself. The counts'
 // own noise dilutes a correlation ρ of their rates to ρ·(1 − 1/variance).
 func (r *reviewer) blameSeries(gain float64) bool {
-	const notable = 0.3
+	const notable = 0.2
 	i := slices.IndexFunc(r.report.Findings, func(f Finding) bool { return f.Kind == Dependence })
 	if i < 0 || r.report.Findings[i].Evidence.Observed[0] < notable*(1-1/r.residuals.variance()) {
 		return false
@@ -59,8 +59,6 @@ func (r *reviewer) blameSeries(gain float64) bool {
 // zeroCount sets the observed zeros against the expected, which they exceed by z standard errors.
 type zeroCount struct {
 	observed, expected, z float64
-	// width is the model's variance over its mean, which is 1 for a Poisson.
-	width float64
 	// frequencies has, for each of the lowest counts, how often each replicate has it, and last the data.
 	frequencies [][]float64
 }
@@ -73,10 +71,8 @@ func (r *reviewer) countZeros() (c zeroCount) {
 	shown := int(min(max(floats.Max(r.Observed), 1), mostShown)) + 1
 	c.frequencies = slices.Collect(slices.Chunk(make([]float64, shown*sets), sets))
 	sums, logs, values := make([]float64, sets), make([]float64, sets), make([]float64, sets)
-	var mean, variance float64
 	for _, i := range r.kept {
 		p := r.predictions[i]
-		mean, variance = mean+p.fitted, variance+p.fittedVariance
 		for s := range replicated {
 			values[s] = r.replicate(s, i)
 		}
@@ -91,18 +87,18 @@ func (r *reviewer) countZeros() (c zeroCount) {
 		vec.Log1p(values, values)
 		vec.Add(logs, logs, values)
 	}
-	c.width = variance / mean
 	zeros := c.frequencies[0]
 	c.observed = zeros[replicated]
 	exceeds := c.observed > stat.Mean(zeros[:replicated], nil)
 	adjust(logs, sums)
 	for _, frequency := range c.frequencies {
 		adjust(frequency, sums)
-		if c.width > wide {
+		if r.width() > wide {
 			adjust(frequency, logs)
 		}
 	}
-	c.expected, variance = stat.MeanVariance(zeros[:replicated], nil)
+	expected, variance := stat.MeanVariance(zeros[:replicated], nil)
+	c.expected = expected
 	if exceeds {
 		c.z = max(c.observed-c.expected, 0) / math.Sqrt(variance+1) // the 1 allows for the skew of a small count
 	}
@@ -135,6 +131,16 @@ func (c zeroCount) evidence(response string) *Evidence {
 // A family counts as wider or narrower than the Poisson from these ratios of its variance to its mean.
 const wide, narrow = 1.3, 0.85
 
+// width is the model's variance over its mean, in a typical row.
+func (r *reviewer) width() float64 {
+	var sum, weights float64
+	for _, i := range r.kept {
+		p := r.predictions[i]
+		sum, weights = sum+p.fittedVariance/max(p.fitted, 1), weights+min(p.fitted, 1)
+	}
+	return sum / weights
+}
+
 // zerosExplainMore sets a zero-inflated Poisson against a negative binomial, both with the predicted means.
 // Under a wider family a significant excess of zeros will do. Under a narrower one, such as the binomial,
 // they must account for half of the excess variance: a share π of zeros adds mean²·π/(1 − π) to it.
@@ -143,9 +149,9 @@ func (r *reviewer) zerosExplainMore(c zeroCount) bool {
 	switch {
 	case slices.Min(r.Observed) < 0:
 		return false
-	case c.width > wide:
+	case r.width() > wide:
 		return above(c.z) < level
-	case c.width < narrow:
+	case r.width() < narrow:
 		added := 0.0
 		for _, i := range r.kept {
 			p := r.predictions[i]

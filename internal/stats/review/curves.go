@@ -23,8 +23,8 @@ func (r *reviewer) predictors() []Column {
 
 // checkTrend regresses the residuals on a constant and the predictors. The likelihood alone
 // would leave no such trend, so something has pulled the fit away: a few rows, or a prior.
-// If neither has, the model lacks a term.
-func (r *reviewer) checkTrend(suspects ...*suspect) {
+// If neither has, the model lacks a term, and that finding is returned.
+func (r *reviewer) checkTrend(suspects ...*suspect) (lacking *Finding) {
 	var features [][]float64
 	for _, c := range r.predictors() {
 		features = append(features, c.line()...)
@@ -38,16 +38,35 @@ func (r *reviewer) checkTrend(suspects ...*suspect) {
 	}
 	s := measure(r.residuals)
 	if r.counts(s, level, measure) {
-		r.blameTrend(s, suspects)
+		lacking = r.blameTrend(s, suspects)
 	}
+	r.rates = r.refitRates(features)
 	r.residuals = newResiduals(trend.rest(r.residuals.centred))
+	if r.rates != nil {
+		r.residuals = r.residualsOf(r.rates)
+	}
+	return lacking
 }
 
-func (r *reviewer) blameTrend(s signal, suspects []*suspect) {
+// reportTrend credits a trend to the curve that leaves it, if one has been found.
+func (r *reviewer) reportTrend(trend *Finding) {
+	i := slices.IndexFunc(r.report.Findings, func(f Finding) bool { return f.Kind == Shape })
+	switch {
+	case trend == nil:
+	case i >= 0 && (r.bent || r.report.Findings[i].Weight > symptomShare*trend.Weight):
+		r.report.Findings[i].Weight += trend.Weight
+	case i >= 0:
+		r.report.Findings[i] = *trend
+	default:
+		r.add(*trend)
+	}
+}
+
+func (r *reviewer) blameTrend(s signal, suspects []*suspect) *Finding {
 	for _, suspect := range suspects {
 		if suspect.possible {
 			suspect.certain, suspect.trend = true, draws.Number(s.gain)
-			return
+			return nil
 		}
 	}
 	along, most := r.fittedColumn(), 0.0
@@ -60,7 +79,7 @@ func (r *reviewer) blameTrend(s signal, suspects []*suspect) {
 	f := r.describeCurve(along, "The model misses a trend along ")
 	f.Kind, f.Weight = Shape, draws.Number(s.gain)
 	f.Remedy = "Check how " + along.title() + " enters the model: a term may be missing, or the link may not suit."
-	r.add(f)
+	return &f
 }
 
 // curveProbes look for a curve along each predictor and the prediction, and a changing spread along any column.
@@ -77,14 +96,15 @@ func (r *reviewer) curveProbes() (probes []probe) {
 			}
 		}
 		// The prediction follows the predictors, and one of those makes the better remedy.
-		discount := 1.0
+		discount := 0.0
 		if c.Name == "" {
-			discount = 0.8
+			discount = 0.2
 		}
 		for _, s := range curves {
 			probes = append(probes, probe{
 				kind:     Shape,
-				measure:  func(e *residuals) signal { return s.test(e.centred).times(discount) },
+				features: s.basis, discount: discount,
+				measure:  func(e *residuals) signal { return s.test(e.centred) },
 				mend:     func(e *residuals) []float64 { return s.rest(e.centred) },
 				describe: func(*residuals) Finding { return r.describeCurve(c, "The model misses a curve along ") },
 			})
@@ -93,8 +113,8 @@ func (r *reviewer) curveProbes() (probes []probe) {
 			// The size of a whole number's residual depends on its mean under any model.
 			if !r.discrete && s.basis != nil {
 				probes = append(probes, probe{
-					kind:     Spread,
-					measure:  func(e *residuals) signal { return s.test(e.sizeScores()).times(discount) },
+					kind: Spread, discount: discount,
+					measure:  func(e *residuals) signal { return s.test(e.sizeScores()) },
 					mend:     func(e *residuals) []float64 { return evenOut(e.centred, s) },
 					describe: func(*residuals) Finding { return r.describeSpread(c) },
 				})
@@ -103,8 +123,6 @@ func (r *reviewer) curveProbes() (probes []probe) {
 	}
 	return probes
 }
-
-func (s signal) times(factor float64) signal { return signal{s.p, factor * s.gain} }
 
 func (r *reviewer) describeCurve(c Column, title string) Finding {
 	b := c.bins()
@@ -195,6 +213,7 @@ func (r *reviewer) interactionProbes() (probes []probe) {
 			s := newSpan(append(others, slope[0]), products)
 			probes = append(probes, probe{
 				kind:     Shape,
+				features: s.basis,
 				measure:  func(e *residuals) signal { return s.test(e.centred) },
 				mend:     func(e *residuals) []float64 { return s.rest(e.centred) },
 				describe: func(*residuals) Finding { return r.describeInteraction(a, b) },

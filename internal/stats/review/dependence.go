@@ -54,13 +54,14 @@ func (r *reviewer) dependenceProbes() (probes []probe) {
 	eitherSign := r.hasFewParameters()
 	for _, s := range all {
 		// Effects of the groups are the more usual account of runs that stay high or low.
-		discount := 1.0
+		discount := 0.0
 		if s.run != nil {
-			discount = 0.7
+			discount = 0.3
 		}
 		probes = append(probes, probe{
 			kind:     Dependence,
-			measure:  func(e *residuals) signal { return s.measure(e, eitherSign).times(discount) },
+			discount: discount,
+			measure:  func(e *residuals) signal { return s.measure(e, eitherSign) },
 			mend:     s.whiten,
 			describe: func(*residuals) Finding { return r.describeDependence(s) },
 		})
@@ -109,9 +110,18 @@ func (s series) correlation(e *residuals, lag int) (rho, se, pairs float64) {
 	return min(max(sum/scale, -0.999), 0.999), max(math.Sqrt(squares)/scale, 1/math.Sqrt(pairs)), pairs
 }
 
+// winsorized holds the residuals within two sds. A few large ones would swamp the products of all other neighbours.
+func (e *residuals) winsorized() *residuals {
+	if e.clipped == nil {
+		limit := 2 * math.Sqrt(e.variance())
+		e.clipped = newResiduals(lists.Map(e.centred, func(x float64) float64 { return min(max(x, -limit), limit) }))
+	}
+	return e.clipped
+}
+
 // measure gives the gain of a first-order autoregression.
 func (s series) measure(e *residuals, eitherSign bool) signal {
-	rho, se, pairs := s.correlation(e, 1)
+	rho, se, pairs := s.correlation(e.winsorized(), 1)
 	if rho < 0 && !eitherSign {
 		return signal{p: 1}
 	}

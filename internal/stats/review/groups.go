@@ -38,7 +38,9 @@ func (r *reviewer) groupings() (all []grouping) {
 func (r *reviewer) groupProbes() (probes []probe) {
 	modelled := 0
 	for _, g := range r.groupings() {
-		probes = append(probes, r.groupProbe(newEffects(g, nil), Column{}))
+		intercepts := r.groupProbe(newEffects(g, nil), Column{})
+		intercepts.intercepts = &g
+		probes = append(probes, intercepts)
 		if !g.Grouping || modelled == mostSlopes {
 			continue
 		}

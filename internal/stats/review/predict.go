@@ -110,6 +110,7 @@ type residuals struct {
 	mean    float64
 	sorted  []float64 // of centred, once asked for
 	sizes   []float64 // see [residuals.sizeScores]
+	clipped *residuals
 }
 
 func newResiduals(values []float64) *residuals {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/stats/diag"
 	"github.com/mixwell/mixwell/internal/stats/draws"
 	"github.com/mixwell/mixwell/internal/stats/findings"
@@ -15,6 +16,11 @@ import (
 type probe struct {
 	kind    findings.Kind
 	measure func(*residuals) signal
+	// discount is the share of its gain that the probe forgoes, so that a likelier cause comes first.
+	discount float64
+	// [rates] can take in the features of a curve, and an intercept for each group.
+	features   [][]float64
+	intercepts *grouping
 	// mend returns the residuals without the pattern.
 	mend func(*residuals) []float64
 	// describe words the pattern in the observed residuals, and adds its evidence.
@@ -35,30 +41,48 @@ func (r *reviewer) counts(s signal, level float64, measure func(*residuals) sign
 		!slices.ContainsFunc(r.replicates, func(e *residuals) bool { return measure(e).p <= s.p })
 }
 
+// measured is a probe with its signal in the observed residuals, and the rates that follow its curve if they were fitted.
+type measured struct {
+	probe
+	signal
+	rates *rates
+}
+
+// measureAll returns the probes by falling gain. The curves that look best are measured by refitting the rates, if there are any.
+func (r *reviewer) measureAll(probes []probe) []measured {
+	const mostRefitted = 4
+	all := lists.Map(probes, func(p probe) measured { return measured{p, p.measure(r.residuals), nil} })
+	byGain := func(a, b measured) int { return cmp.Compare(b.gain*(1-b.discount), a.gain*(1-a.discount)) }
+	slices.SortStableFunc(all, byGain)
+	refitted := 0
+	for i, m := range all {
+		if r.rates != nil && len(m.features) > 0 && !r.found(Shape) && refitted < mostRefitted {
+			refitted++
+			all[i].rates = r.rates.with(m.features)
+			all[i].signal = all[i].rates.test(r.rates)
+		}
+	}
+	slices.SortStableFunc(all, byGain)
+	return all
+}
+
 // strongest reports the probe that gains the most among those that count, and returns it.
 // The probes of one kind share the level, by Bonferroni's rule.
-func (r *reviewer) strongest(probes []probe, level float64) (probe, bool) {
-	type measured struct {
-		probe
-		signal
-	}
-	var all []measured
+func (r *reviewer) strongest(probes []probe, level float64) (measured, bool) {
 	ofKind := map[findings.Kind]float64{}
 	for _, p := range probes {
 		r.checked(p.kind)
 		ofKind[p.kind]++
-		all = append(all, measured{p, p.measure(r.residuals)})
 	}
-	slices.SortStableFunc(all, func(a, b measured) int { return cmp.Compare(b.gain, a.gain) })
-	for _, m := range all {
+	for _, m := range r.measureAll(probes) {
 		if !r.found(m.kind) && r.counts(m.signal, level/ofKind[m.kind], m.measure) {
 			f := m.describe(r.residuals)
-			f.Kind, f.Weight = m.kind, draws.Number(m.gain)
+			f.Kind, f.Weight = m.kind, draws.Number(m.gain*(1-m.discount))
 			r.add(f)
-			return m.probe, true
+			return m, true
 		}
 	}
-	return probe{}, false
+	return measured{}, false
 }
 
 // checkStructure looks for what the columns can tell of the residuals. These probes
@@ -66,11 +90,20 @@ func (r *reviewer) strongest(probes []probe, level float64) (probe, bool) {
 func (r *reviewer) checkStructure(ctx context.Context) {
 	probes := slices.Concat(r.curveProbes(), r.interactionProbes(), r.groupProbes(), r.dependenceProbes())
 	for ctx.Err() == nil {
-		p, ok := r.strongest(probes, level)
+		m, ok := r.strongest(probes, level)
 		if !ok {
 			return
 		}
-		r.residuals = newResiduals(p.mend(r.residuals))
+		switch {
+		case m.rates != nil:
+			r.rates, r.bent = m.rates, true
+		case r.rates != nil && m.intercepts != nil:
+			r.rates = r.rates.byGroup(m.intercepts)
+		default:
+			r.rates, r.residuals = nil, newResiduals(m.mend(r.residuals))
+			continue
+		}
+		r.residuals = r.residualsOf(r.rates)
 	}
 }
 

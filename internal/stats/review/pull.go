@@ -118,7 +118,7 @@ func (r *reviewer) reportInfluence(s suspect) {
 	if len(r.report.Findings) > 0 {
 		heaviest := slices.MaxFunc(r.report.Findings, func(a, b Finding) int { return cmp.Compare(a.Weight, b.Weight) })
 		s.Weight = min(s.Weight, heaviest.Weight/2)
-		if heaviest.Kind == Shape && heaviest.Weight > symptomShare*s.trend { // they pull as the ends of a curve do
+		if heaviest.Kind == Shape && (r.bent || heaviest.Weight > symptomShare*s.trend) { // they pull as the ends of a curve do
 			s.trend = 0
 		}
 	}

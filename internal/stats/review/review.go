@@ -124,6 +124,9 @@ type reviewer struct {
 	columns    []Column
 	residuals  *residuals
 	replicates []*residuals
+	// rates is nil unless the residuals are from it. bent means that it has shown a curve.
+	rates *rates
+	bent  bool
 }
 
 // Examine reviews a fit. Its only error is that of the context.
@@ -134,8 +137,9 @@ func Examine(ctx context.Context, d Data) (Report, error) {
 	prior := r.checkPrior()
 	if r.Replicates != nil && len(r.kept) >= fewestRows {
 		r.prepareResiduals()
-		r.checkTrend(&influence, &prior)
+		trend := r.checkTrend(&influence, &prior)
 		r.checkStructure(ctx)
+		r.reportTrend(trend)
 		r.checkDistribution(influence.certain)
 	}
 	r.reportInfluence(influence)

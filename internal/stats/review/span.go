@@ -22,8 +22,13 @@ func newSpan(given, features [][]float64) span {
 	if len(features) == 0 {
 		return span{}
 	}
+	return spanBeyond(append([][]float64{slices.Repeat([]float64{1}, len(features[0]))}, given...), features)
+}
+
+// spanBeyond is [newSpan] without the constant.
+func spanBeyond(given, features [][]float64) span {
+	var basis [][]float64
 	n := len(features[0])
-	basis := [][]float64{slices.Repeat([]float64{1 / math.Sqrt(float64(n))}, n)}
 	for _, feature := range given {
 		basis = extend(basis, feature)
 	}
