@@ -28,7 +28,7 @@ func drawReview(v *view) error {
 		return err
 	}
 	shown := slices.DeleteFunc(slices.Clone(found.Findings), func(m workflow.Misfit) bool {
-		return m.Evidence == nil || v.Stat != "" && v.Stat != string(m.Kind)
+		return m.Evidence == nil || v.Stat != "" && v.Stat != string(m.Kind) && v.Stat != m.Key()
 	})
 	if len(shown) == 0 {
 		return errors.New("the review has no such finding to show")
@@ -60,7 +60,7 @@ func (v *view) drawEvidence(p *chart.Panel, m workflow.Misfit) {
 			}
 		}
 		v.key(chart.DotKey, troubleDot, "Decides the result")
-		v.rows([]string{string(m.Kind)}, e.X, e.Observed, e.Observed, e.Observed)
+		v.rows([]string{m.Key()}, e.X, e.Observed, e.Observed, e.Observed)
 		return
 	}
 	if e.Labels == nil && len(e.X) > 1 {
@@ -75,5 +75,5 @@ func (v *view) drawEvidence(p *chart.Panel, m workflow.Misfit) {
 	p.Add(chart.Points{X: e.X, Y: e.Observed, Style: estimateDot})
 	v.key(chart.DotKey, estimateDot, "The data")
 	v.key(chart.AreaKey, expectedArea, "95% of the model's replicates")
-	v.rows([]string{string(m.Kind)}, e.X, e.Observed, e.Lower, e.Upper)
+	v.rows([]string{m.Key()}, e.X, e.Observed, e.Lower, e.Upper)
 }

@@ -57,7 +57,7 @@ func evidenceOf(m workflow.Misfit, look url.Values) templates.FigureView {
 	if m.Kind == review.Prior {
 		return templates.FigureView{Kind: "posterior", Query: changed(changed(look, "variables", m.Variables...), "prior", "1")}
 	}
-	return templates.FigureView{Kind: "review", Query: changed(look, "stat", string(m.Kind))}
+	return templates.FigureView{Kind: "review", Query: changed(look, "stat", m.Key())}
 }
 
 // chosenRemedy returns that of the finding which the query names, or nil if none helps.

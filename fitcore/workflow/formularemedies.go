@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/internal/fit/contents"
+	"github.com/mixwell/mixwell/internal/model/regress"
 	"github.com/mixwell/mixwell/internal/stats/findings"
 	"github.com/mixwell/mixwell/internal/stats/review"
 )
@@ -37,6 +40,8 @@ type formulaEditor struct {
 	formula fitcore.Formula
 	family  string
 	columns []*Covariate
+	// Of several responses, the text between these is edited.
+	before, after string
 }
 
 func newFormulaEditor(ctx context.Context, f *fitcore.Fit) (*formulaEditor, error) {
@@ -49,14 +54,33 @@ func newFormulaEditor(ctx context.Context, f *fitcore.Fit) (*formulaEditor, erro
 		return nil, err
 	}
 	columns, err := formulaCovariates(ctx, f)
-	return &formulaEditor{*r.Formula, outline.Family, columns}, err
+	return &formulaEditor{formula: *r.Formula, family: outline.Family, columns: columns}, err
 }
 
-func (e *formulaEditor) text() formulaText { return formulaText(e.formula.Text) }
+// of returns the editor of the bf() that has a response, if the response has one to itself.
+func (e formulaEditor) of(response *regress.Response) *formulaEditor {
+	text := e.formula.Text
+	starts := append(bfCall.FindAllStringIndex(text, -1), []int{len(text)})
+	for i, start := range starts[:len(starts)-1] {
+		left, _, _ := strings.Cut(text[start[1]:], "~")
+		if len(starts) > 2 && mentions(left, response.Name) {
+			e.before, e.after = text[:start[0]], text[starts[i+1][0]:]
+			break
+		}
+	}
+	e.family = response.Family.Name
+	return &e
+}
+
+var bfCall = regexp.MustCompile(`\bbf\(`)
+
+func (e *formulaEditor) text() formulaText {
+	return formulaText(e.formula.Text[len(e.before) : len(e.formula.Text)-len(e.after)])
+}
 
 func (e *formulaEditor) withText(label string, text formulaText) Change {
 	changed := e.formula
-	changed.Text = string(text)
+	changed.Text = e.before + string(text) + e.after
 	return Change{Label: label, Formula: &changed}
 }
 
@@ -84,10 +108,18 @@ func (e *formulaEditor) column(name string) *Covariate {
 
 func formulaRemedies(ctx context.Context, f *fitcore.Fit) (func(Misfit) []Change, error) {
 	e, err := newFormulaEditor(ctx, f)
+	if err != nil {
+		return nil, err
+	}
+	model, err := contents.Of(f).Regression(ctx)
 	return func(m Misfit) []Change {
+		e := e.of(model.Responses[max(slices.IndexFunc(model.Responses, func(r *regress.Response) bool { return r.Name == m.Response }), 0)])
 		changes := e.termChanges(m)
 		for _, family := range otherFamilies[m.Kind][e.family] {
 			changes = append(changes, e.withFamily(family))
+			if m.Response != "" && e.before+e.after != "" {
+				changes = append(changes, e.withText("give "+m.Response+" the family "+family, e.text().inFamily(family)))
+			}
 		}
 		if m.Kind == review.Zeros {
 			changes = append(changes, e.predictedZeros()...)

@@ -85,6 +85,15 @@ func (t formulaText) predicting(parameter, term string) formulaText {
 	return formulaText(strings.TrimSpace(string(t[:end]))) + separator + formulaText(parameter+" ~ "+term) + t[end:]
 }
 
+var familyArgument = regexp.MustCompile(`,\s*family\s*=\s*"?\w+"?(\([^()]*\))?`)
+
+// inFamily gives a bf() a family of its own.
+func (t formulaText) inFamily(family string) formulaText {
+	t = formulaText(familyArgument.ReplaceAllString(string(t), ""))
+	_, end := t.terms(t.tilde())
+	return t[:end] + formulaText(", family = "+family) + t[end:]
+}
+
 var plainName = regexp.MustCompile(`^\pL[\pL\pN_.]*$`)
 
 // spelt returns a column's name as a formula must have it.
@@ -93,4 +102,10 @@ func spelt(column string) string {
 		return column
 	}
 	return "`" + column + "`"
+}
+
+// mentions reports whether part of a formula has a column's name as a word of its own.
+func mentions(text, column string) bool {
+	return strings.Contains(text, column) &&
+		regexp.MustCompile(`(^|[^\pL\pN_.])`+regexp.QuoteMeta(strings.ToValidUTF8(column, ""))+`($|[^\pL\pN_.])`).MatchString(text)
 }

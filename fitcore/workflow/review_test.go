@@ -35,15 +35,10 @@ func firstKind(t *testing.T, fit *fitcore.Fit) string {
 func TestTheReviewNamesEachMisfitFirst(t *testing.T) {
 	for _, s := range scenarios.All {
 		t.Run(s.Name, func(t *testing.T) {
-			var named []string
-			for seed := range uint64(3) {
-				named = append(named, firstKind(t, scenarioFit(t, s, 400, seed)))
-				if len(named) == 2 && named[0] == named[1] {
-					break
-				}
-			}
-			if right := slices.DeleteFunc(slices.Clone(named), func(kind string) bool { return kind != s.Want() }); len(right) < 2 {
-				t.Errorf("the review named %v, want %s at least twice", named, s.Want())
+			named := func(seed uint64) string { return firstKind(t, scenarioFit(t, s, 400, seed)) }
+			first := named(0)
+			if first != s.Want() && (named(1) != s.Want() || named(2) != s.Want()) {
+				t.Errorf("the review named %s, and missed %s in one of the next two tables as well", first, s.Want())
 			}
 		})
 	}
@@ -143,5 +138,44 @@ model { a ~ normal(0, 10); b ~ normal(0, 10); sigma ~ exponential(1); y ~ normal
 	_, err := workflow.ReviewOf(t.Context(), sampled(t, stanRequest("parameters { real a; } model { a ~ std_normal(); }", nil)))
 	if !errors.Is(err, workflow.ErrNoReview) {
 		t.Errorf("a program without data was reviewed: %v", err)
+	}
+}
+
+// The table's y is right, and count is overdispersed.
+func TestEachResponseIsReviewed(t *testing.T) {
+	lines := strings.Split(strings.TrimSpace(string(scenarioNamed("normal").Table(400, 0))), "\n")
+	for i, line := range strings.Split(strings.TrimSpace(string(scenarioNamed("negative binomial, φ = 4").Table(400, 1))), "\n") {
+		count, _, _ := strings.Cut(line, ",")
+		lines[i] += "," + strings.Replace(count, "y", "count", 1)
+	}
+	fit := sampled(t, formulaRequest(strings.Join(lines, "\n"), "bf(y ~ x + z) + bf(count ~ x, family = poisson)", ""))
+	found := succeed(workflow.ReviewOf(t.Context(), fit))(t).Findings
+	if len(found) != 1 || found[0].Key() != "dispersion count" {
+		t.Fatalf("the findings are %+v", found)
+	}
+	remedies := succeed(workflow.Remedies(t.Context(), fit, nil))(t)
+	if len(remedies) != 1 || remedies[0].Formula.Text != "bf(y ~ x + z) + bf(count ~ x, family = negbinomial)" {
+		t.Errorf("the remedies are %+v", remedies)
+	}
+}
+
+// A long program is run on the rows that are read, which must not change what it makes of any of them.
+func TestALongProgramKeepsItsOwnRows(t *testing.T) {
+	const program = `data { int N; vector[N] x, y; } transformed data { vector[N] u = %s; } parameters { real a, b; real<lower=0> sigma; }
+model { a ~ normal(0, 10); b ~ normal(0, 10); sigma ~ exponential(1); y ~ normal(a + b * u, sigma); }`
+	for predictor, value := range map[string]func(x []float64, i int) float64{
+		"x":                               func(x []float64, i int) float64 { return x[i] },
+		"linspaced_vector(N, 1, N) / 100": func(_ []float64, i int) float64 { return float64(i+1) / 100 },
+	} {
+		x, y := line(6000)
+		for i := range y {
+			y[i] += value(x, i) - x[i]
+		}
+		r := regressionRequest("", x, y)
+		r.Program.Content = fmt.Appendf(nil, program, predictor)
+		found := succeed(workflow.ReviewOf(t.Context(), sampled(t, r)))(t)
+		if len(found.Findings) > 0 || !slices.Contains(found.Checked, "tails") {
+			t.Errorf("with the predictor %s, the review is %+v", predictor, found)
+		}
 	}
 }

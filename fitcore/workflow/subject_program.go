@@ -205,12 +205,12 @@ func (s *programSubject) fitAt(ctx context.Context, chains int, each func(chain 
 }
 
 // eachPoint passes a fit's draws to visit on the unconstrained scale, chain after chain.
-func (s *programSubject) eachPoint(ctx context.Context, f *fitcore.Fit, visit func(x []float64) error) error {
-	stored, err := contents.Of(f).ParametersNamed(draws.Names(s.parameters))
+func eachPoint(ctx context.Context, model *checks.Model, f *fitcore.Fit, visit func(x []float64) error) error {
+	stored, err := contents.Of(f).ParametersNamed(model.ParameterColumns())
 	if err != nil {
 		return err
 	}
-	row := make([]float64, s.target.Settled)
+	row := make([]float64, len(stored))
 	for chain := 0; chain < f.Chains() && err == nil; chain++ {
 		draw := 0
 		err = contents.Of(f).Phase(false).Rows(ctx, chain, func(values []float64) error {
@@ -218,10 +218,10 @@ func (s *programSubject) eachPoint(ctx context.Context, f *fitcore.Fit, visit fu
 			if draw > f.Length() {
 				return nil
 			}
-			for i, v := range s.parameters {
-				row[v.Column] = values[stored[i].Column]
+			for i, v := range stored {
+				row[i] = values[v.Column]
 			}
-			x, err := s.model.Point(s.model.ParametersOf(row))
+			x, err := model.Point(model.ParametersOf(row))
 			if err != nil {
 				return fmt.Errorf("draw %d of %q: %w", chain*f.Length()+draw, f.Name, err)
 			}
@@ -246,7 +246,7 @@ func (s *programSubject) factors(ctx context.Context, f *fitcore.Fit) (all facto
 	if err != nil {
 		return all, err
 	}
-	err = s.eachPoint(ctx, f, func(x []float64) error {
+	err = eachPoint(ctx, s.model, f, func(x []float64) error {
 		logPrior, priorErr := prior(x)
 		logLikelihood, err := likelihood(x)
 		all.prior, all.likelihood = append(all.prior, logPrior), append(all.likelihood, logLikelihood)
@@ -391,7 +391,7 @@ func (s *programSubject) heldOut(ctx context.Context, f *fitcore.Fit, newData fi
 	}
 	checkOnce := true
 	predicted, err := fresh.fitAt(ctx, 1, func(_ int, visit func([]float64) error) error {
-		return s.eachPoint(ctx, f, func(x []float64) error {
+		return eachPoint(ctx, s.model, f, func(x []float64) error {
 			if checkOnce {
 				checkOnce = false
 				if err := s.checkSameParameters(ctx, fresh.target, x); err != nil {

@@ -259,8 +259,11 @@ func (v *variator) focalColumns(terms, predictors []string) (focal []string) {
 // varyRows leaves out what moves the number most. Taking a term of the log density away moves a
 // posterior mean by about their covariance.
 func (v *variator) varyRows(ctx context.Context, answer *Answer) error {
-	g := gathering{fit: v.fit, onlyLogLik: true}
-	if err := g.gather(ctx); err != nil || g.LogLik == nil {
+	g, err := newGathering(ctx, v.fit)
+	if err == nil {
+		err = g.gather(ctx, 0, false)
+	}
+	if err != nil || g.LogLik == nil {
 		return err
 	}
 	chains, err := answer.Fit.Draws(ctx, answer.Variables[0].Name)
@@ -285,7 +288,7 @@ func (v *variator) varyRows(ctx context.Context, answer *Answer) error {
 			return err
 		}
 		places = table.Pick(m.Design.Rows, g.chosen)
-		if err := v.varyGroups(ctx, &g, m.Design.Rows, number, pulls); err != nil {
+		if err := v.varyGroups(ctx, g, m.Design.Rows, number, pulls); err != nil {
 			return err
 		}
 	}

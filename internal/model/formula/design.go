@@ -146,6 +146,24 @@ func (d *Design) Inputs() (needed, grouping []string) {
 	return d.columnsOf(slices.Concat(predictors, slopes, others, factors)...), d.columnsOf(factors...)
 }
 
+// PredictorsOf is [Design.Predictors] for one response, by its position.
+func (d *Design) PredictorsOf(response int) []string {
+	var predictors []*expr
+	for _, p := range d.models[response].parts {
+		predictors = append(predictors, p.predictors()...)
+	}
+	return d.columnsOf(predictors...)
+}
+
+// LeftColumns lists the table's columns that stand before a "~".
+func (d *Design) LeftColumns() []string {
+	var left []*expr
+	for _, q := range d.formula.equations {
+		left = append(left, q.left()...)
+	}
+	return d.columnsOf(left...)
+}
+
 // Uses lists the other responses, by position, whose columns a response's formulas read.
 func (d *Design) Uses(response int) (others []int) {
 	var terms []*expr

@@ -90,11 +90,8 @@ func (p *partTerms) predictors() []*expr {
 
 // expand works out the terms of every side of the formula.
 func (d *Design) expand(ev *evaluator) {
-	var left, predictors []*expr
-	for _, q := range d.formula.equations {
-		left = append(left, q.left()...)
-	}
-	taken := d.columnsOf(left...)
+	var predictors []*expr
+	taken := d.LeftColumns()
 	dot := slices.DeleteFunc(d.fitted.Names(), func(name string) bool { return slices.Contains(taken, name) })
 	for _, q := range d.formula.equations {
 		model := responseModel{equation: q}

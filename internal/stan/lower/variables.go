@@ -44,6 +44,16 @@ func (m *Model) Columns() []string {
 	return names
 }
 
+// ParameterColumns names the first of those, which hold the parameters.
+func (m *Model) ParameterColumns() (names []string) {
+	for _, v := range m.variables {
+		if v.Block == syntax.Parameters {
+			names = v.shape.appendNames(names, v.Name)
+		}
+	}
+	return names
+}
+
 func (r *run) describe(d *declaration, s shape) Variable {
 	v := Variable{
 		Name: d.name, Dims: s.dims[:len(s.sizes)], Size: s.size(), Block: d.Symbol.Block, Integer: s.Type.Kind == types.Int,

@@ -113,6 +113,9 @@ func Adopt(compiled *lower.Program, bound *lower.Model, set data.Set, include sy
 	return (&Program{file, flow.Analyze(compiled.Tree), compiled, include, seed}).model(bound, set)
 }
 
+// Width returns the length of a row.
+func (m *Model) Width() int { return m.width }
+
 // Row returns the value of every column at x.
 func (m *Model) Row(ctx context.Context, x []float64, rng *rand.Rand) ([]float64, error) {
 	row := make([]float64, m.width)

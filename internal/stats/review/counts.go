@@ -17,11 +17,11 @@ func (r *reviewer) checkCounts() {
 	r.checked(Dispersion, Zeros)
 	dispersion := r.dispersionProbe(+1)
 	over := dispersion.measure(r.residuals)
-	overdispersed := r.counts(over, level, dispersion.measure)
+	overdispersed := r.counts(over, r.level, dispersion.measure)
 	excess := r.countZeros()
 	zeros := signal{above(excess.z), excess.z * excess.z / 2}
 	// A pattern that was found has been taken out of the residuals, but not out of the zeros.
-	inflated := zeros.p < level && zeros.gain >= leastGain*float64(len(r.kept)) && len(r.report.Findings) == 0
+	inflated := zeros.p < r.level && zeros.gain >= leastGain*float64(len(r.kept)) && len(r.report.Findings) == 0
 	if !overdispersed && !inflated || r.blameSeries(over.gain) {
 		return
 	}
@@ -150,7 +150,7 @@ func (r *reviewer) zerosExplainMore(c zeroCount) bool {
 	case slices.Min(r.Observed) < 0:
 		return false
 	case r.width() > wide:
-		return above(c.z) < level
+		return above(c.z) < r.level
 	case r.width() < narrow:
 		added := 0.0
 		for _, i := range r.kept {

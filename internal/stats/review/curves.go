@@ -37,11 +37,15 @@ func (r *reviewer) checkTrend(suspects ...*suspect) (lacking *Finding) {
 		return fTest(n, len(trend.basis)+1, explained+float64(n)*e.mean*e.mean, max(unexplained, float64(n)/100), variance)
 	}
 	s := measure(r.residuals)
-	if r.counts(s, level, measure) {
+	if !r.Endogenous && r.counts(s, r.level, measure) {
 		lacking = r.blameTrend(s, suspects)
 	}
 	r.rates = r.refitRates(features)
+	variance := r.residuals.variance()
 	r.residuals = newResiduals(trend.rest(r.residuals.centred))
+	if r.Endogenous {
+		floats.Scale(math.Sqrt(variance/r.residuals.variance()), r.residuals.centred)
+	}
 	if r.rates != nil {
 		r.residuals = r.residualsOf(r.rates)
 	}
@@ -86,6 +90,10 @@ func (r *reviewer) blameTrend(s signal, suspects []*suspect) *Finding {
 func (r *reviewer) curveProbes() (probes []probe) {
 	for _, c := range append(slices.Clone(r.columns), r.fittedColumn()) {
 		line := c.line()
+		// Residuals that follow an unused column, such as a later outcome, are largest at its ends without any change of spread.
+		if !c.Predictor && c.Name != "" && c.Levels == nil && newSpan(nil, line).test(r.residuals.centred).p < r.level {
+			continue
+		}
 		spreads := []span{newSpan(nil, line)}
 		var curves []span
 		if c.Levels == nil {

@@ -21,16 +21,16 @@ func (r *reviewer) checkDistribution(outliers bool) {
 		r.checkCounts()
 	default:
 		r.checkPointMass()
-		shapeLevel := level
+		shapeLevel := r.level
 		if outliers {
 			shapeLevel = 1.0 / replicated
 		}
 		r.strongest([]probe{{kind: Skew, measure: measureSkew, describe: r.describeSkew}, {kind: Tails, measure: measureTails, describe: r.describeTails}}, shapeLevel)
-		r.strongest([]probe{r.dispersionProbe(+1)}, level)
+		r.strongest([]probe{r.dispersionProbe(+1)}, r.level)
 	}
 	// Outliers and many parameters both leave the residuals small.
 	if len(r.report.Findings) == 0 && len(r.kept) == len(r.predictions) && r.hasFewParameters() {
-		r.strongest([]probe{r.dispersionProbe(-1)}, level/3)
+		r.strongest([]probe{r.dispersionProbe(-1)}, r.level/3)
 	}
 }
 

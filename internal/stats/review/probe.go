@@ -90,7 +90,7 @@ func (r *reviewer) strongest(probes []probe, level float64) (measured, bool) {
 func (r *reviewer) checkStructure(ctx context.Context) {
 	probes := slices.Concat(r.curveProbes(), r.interactionProbes(), r.groupProbes(), r.dependenceProbes())
 	for ctx.Err() == nil {
-		m, ok := r.strongest(probes, level)
+		m, ok := r.strongest(probes, r.level)
 		if !ok {
 			return
 		}

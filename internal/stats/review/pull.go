@@ -53,7 +53,7 @@ func (r *reviewer) checkInfluence() (s suspect) {
 	if r.LogLik != nil && n > 0 {
 		r.checked(Influence)
 		// In a right model a row's sway is about its leverage times a χ² with one degree of freedom, whose median is 0.45.
-		far := mathext.NormalQuantile(level / float64(2*n))
+		far := mathext.NormalQuantile(r.level / float64(2*n))
 		limit := max(leastSway, far*far*slices.Sorted(slices.Values(sways))[n/2]/0.45)
 		for i, p := range r.predictions {
 			if p.sway > limit {
@@ -163,7 +163,7 @@ func (r *reviewer) checkPrior() (s suspect) {
 		return s
 	}
 	r.checked(Prior)
-	limit := -mathext.NormalQuantile(level / float64(2*len(r.Parameters)))
+	limit := -mathext.NormalQuantile(r.level / float64(2*len(r.Parameters)))
 	var conflict, dominant priorPull
 	for _, p := range r.Parameters {
 		pull := pullOn(p, r.LogPrior)

@@ -16,6 +16,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/mixwell/mixwell/internal/stats/draws"
 	"github.com/mixwell/mixwell/internal/stats/findings"
@@ -36,9 +37,9 @@ const (
 )
 
 const (
-	// level is the share of right models that get a finding of one kind. At most nine
+	// kindLevel is the share of right models that get a finding of one kind. At most nine
 	// kinds apply to a model, so fewer than 3% get any.
-	level = 0.003
+	kindLevel = 0.003
 	// leastGain is the log-likelihood per row under which a misfit does not matter. It is that of
 	// explaining 2% of the residual variance, or of a variance that is a fifth too small.
 	leastGain = 0.01
@@ -50,7 +51,7 @@ const (
 	fewestRows, FewestDraws = 10, replicated
 )
 
-// Data is a fit as the review sees it. Any of Replicates, LogLik and LogPrior may be nil.
+// Data is one response of a fit, as the review sees it. Any of Replicates, LogLik and LogPrior may be nil.
 type Data struct {
 	// Response names the observations, and Rows gives the number by which the user knows each.
 	// The cases that one row counts have the same.
@@ -60,6 +61,8 @@ type Data struct {
 	// Replicates and LogLik have, for each observation, a value for each draw.
 	Replicates, LogLik [][]float64
 	Columns            []Column
+	// Endogenous means that a predictor is itself a response, whose errors may go with these by design.
+	Endogenous bool
 	// Parameters and LogPrior have the same draws.
 	Parameters []Parameter
 	LogPrior   []float64
@@ -99,6 +102,8 @@ type Finding struct {
 	Kind     findings.Kind    `json:"kind"`
 	Severity findings.Verdict `json:"severity"`
 	Title    string           `json:"title"`
+	// Response is empty unless there are several, and the finding is of one.
+	Response string `json:"response,omitempty"`
 	// Variables names columns of the data or, for influence and prior, parameters. Of two
 	// columns, the first has a slope, or an order, that is taken within the second.
 	Variables []string `json:"variables"`
@@ -111,9 +116,13 @@ type Finding struct {
 	Evidence *Evidence    `json:"evidence,omitempty"`
 }
 
-// reviewer gathers a report.
+// Key tells a finding from the others of its report.
+func (f Finding) Key() string { return strings.TrimSuffix(string(f.Kind)+" "+f.Response, " ") }
+
+// reviewer gathers the findings of one response.
 type reviewer struct {
 	Data
+	level       float64
 	report      Report
 	predictions []prediction
 	// discrete means that all replicates are whole numbers, and binary that they are 0 or 1.
@@ -129,9 +138,33 @@ type reviewer struct {
 	bent  bool
 }
 
-// Examine reviews a fit. Its only error is that of the context.
-func Examine(ctx context.Context, d Data) (Report, error) {
-	r := &reviewer{Data: d, report: Report{Findings: []Finding{}, Checked: []findings.Kind{}}}
+// Examine reviews each response of a fit. They share the level. Its only error is that of the context.
+func Examine(ctx context.Context, responses ...Data) (Report, error) {
+	all, predicted := &reviewer{report: Report{Findings: []Finding{}, Checked: []findings.Kind{}}}, false
+	for _, d := range responses {
+		r := &reviewer{Data: d, level: kindLevel / float64(len(responses))}
+		r.examine(ctx)
+		all.checked(r.report.Checked...)
+		predicted = predicted || r.residuals != nil
+		for _, f := range r.report.Findings {
+			f.Severity = findings.Warning
+			if float64(f.Weight) >= graveGain*math.Max(float64(len(r.predictions)), 100) {
+				f.Severity = findings.Failed
+			}
+			ofAll := f.Kind == Influence || f.Kind == Prior
+			if len(responses) > 1 && !ofAll {
+				f.Response, f.Title = d.Response, "For "+d.Response+", "+strings.ToLower(f.Title[:1])+f.Title[1:]
+			}
+			if !ofAll || !all.found(f.Kind) {
+				f.Variables = append([]string{}, f.Variables...)
+				all.add(f)
+			}
+		}
+	}
+	return all.report.conclude(predicted), ctx.Err()
+}
+
+func (r *reviewer) examine(ctx context.Context) {
 	r.predict()
 	influence := r.checkInfluence()
 	prior := r.checkPrior()
@@ -147,7 +180,6 @@ func Examine(ctx context.Context, d Data) (Report, error) {
 		prior.Weight += prior.trend
 		r.add(prior.Finding)
 	}
-	return r.conclude(), ctx.Err()
 }
 
 func (r *reviewer) add(f Finding) { r.report.Findings = append(r.report.Findings, f) }
@@ -164,12 +196,11 @@ func (r *reviewer) checked(kinds ...findings.Kind) {
 	}
 }
 
-func (r *reviewer) conclude() Report {
-	report := r.report
+func (report Report) conclude(predicted bool) Report {
 	if len(report.Findings) == 0 {
 		report.Verdict, report.Headline = findings.OK, "The model suits the data."
 		report.Detail = "Its predictions show no misfit that matters."
-		if r.residuals == nil {
+		if !predicted {
 			report.Headline, report.Detail = "The model could be checked only in part.", "Nothing was found, but its predictions were not set against the data."
 		}
 		return report
@@ -177,12 +208,6 @@ func (r *reviewer) conclude() Report {
 	slices.SortStableFunc(report.Findings, func(a, b Finding) int { return cmp.Compare(b.Weight, a.Weight) })
 	least := symptomShare * report.Findings[0].Weight
 	report.Findings = slices.DeleteFunc(report.Findings, func(f Finding) bool { return f.Weight < least })
-	for i, f := range report.Findings {
-		report.Findings[i].Variables, report.Findings[i].Severity = append([]string{}, f.Variables...), findings.Warning
-		if float64(f.Weight) >= graveGain*math.Max(float64(len(r.predictions)), 100) {
-			report.Findings[i].Severity = findings.Failed
-		}
-	}
 	first := report.Findings[0]
 	report.Verdict, report.Headline, report.Detail = first.Severity, "The model misses something in the data.", findings.Gist(first.Title, len(report.Findings)-1)
 	if first.Severity == findings.Failed {

@@ -99,6 +99,13 @@ func (r *row) series(rho, sd float64) float64 {
 	return r.walk
 }
 
+// echoed returns an error that w shares.
+func (r *row) echoed() float64 {
+	e := r.normal()
+	r.w = r.line() + e + r.normal()/2
+	return e
+}
+
 // even makes x uniform from 0 to 4.
 func (r *row) even() float64 {
 	r.x = 4 * r.Float64()
@@ -139,6 +146,8 @@ var All = []Scenario{
 	{"normal, modelled spread", "", plain + "; sigma ~ x", "gaussian", nil, func(r *row) float64 { return r.line() + math.Exp(r.x/2)*r.normal() }},
 	{"normal, modelled series", "", plain + " + ar(1)", "gaussian", nil, func(r *row) float64 { return r.line() + r.drift }},
 	{"normal, censored", "", "y | cens(lower = 0) ~ x + z", "gaussian", nil, func(r *row) float64 { return max(r.line()+2*r.normal(), 0) }},
+	{"normal, a later outcome in the table", "", plain, "gaussian", nil, func(r *row) float64 { return r.line() + r.echoed() }},
+	{"normal, an instrument", "", "bf(y ~ w) + bf(w ~ x + z)", "gaussian", nil, func(r *row) float64 { return r.echoed() + r.w }},
 	{"Student-t", "", plain, "student", nil, func(r *row) float64 { return r.line() + r.student(3) }},
 	{"lognormal", "", plain, "lognormal", nil, func(r *row) float64 { return math.Exp(r.line() + r.normal()) }},
 	{"gamma", "", plain, "gamma", nil, func(r *row) float64 { return math.Exp(r.line()) * r.gamma(2) }},
