@@ -8,6 +8,7 @@ import (
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/internal/chart"
+	"github.com/mixwell/mixwell/internal/engine/vec"
 	"github.com/mixwell/mixwell/internal/fit/contents"
 )
 
@@ -80,7 +81,7 @@ func (v *view) observe(wanted int) (checks []*check, predictions *workflow.Predi
 	checks, err = v.groups(predictions)
 	for _, c := range checks {
 		c.observed = gather(predictions.Values, c.rows)
-		if len(sampleOf(c.observed)) < len(c.rows) {
+		if !vec.AllFinite(c.observed) {
 			return nil, nil, 0, fmt.Errorf("%s has values that are not finite, so it cannot be checked", predictions.Observed)
 		}
 	}

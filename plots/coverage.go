@@ -3,11 +3,13 @@ package plots
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"sort"
 
 	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/internal/chart"
+	"github.com/mixwell/mixwell/internal/engine/special"
 	"github.com/mixwell/mixwell/internal/stats/diag"
 	"github.com/mixwell/mixwell/present"
 )
@@ -41,7 +43,10 @@ func (v *view) intervalFacets(place func(*chart.Panel, *check, []workflow.Interv
 	y := v.outcomeAxis(coverage.Intervals)
 	for _, c := range checks {
 		p := v.panel(chart.Panel{Title: c.group, Y: y})
-		intervals := mapped(c.rows, func(row int) workflow.Interval { return coverage.Intervals[sort.SearchInts(coverage.Rows, row)] })
+		intervals := coverage.Intervals
+		if len(c.rows) < len(intervals) {
+			intervals = mapped(c.rows, func(row int) workflow.Interval { return coverage.Intervals[sort.SearchInts(coverage.Rows, row)] })
+		}
 		x, err := place(p, c, intervals)
 		if err != nil {
 			return err
@@ -58,13 +63,20 @@ func (v *view) intervalFacets(place func(*chart.Panel, *check, []workflow.Interv
 // outcomeAxis spans every observation, so that groups can be compared, and as
 // much of their intervals as does not flatten them.
 func (v *view) outcomeAxis(intervals []workflow.Interval) chart.Axis {
-	observed := sampleOf(mapped(intervals, func(i workflow.Interval) float64 { return i.Observed }))
-	all := sampleOf(observed, mapped(intervals, func(i workflow.Interval) float64 { return i.Lower }), mapped(intervals, func(i workflow.Interval) float64 { return i.Upper }))
-	if len(observed) == 0 {
+	lo, hi, least, most := math.Inf(1), math.Inf(-1), math.Inf(1), math.Inf(-1)
+	for _, i := range intervals {
+		for _, y := range [...]float64{i.Observed, i.Lower, i.Upper} {
+			if special.IsFinite(y) {
+				lo, hi = min(lo, y), max(hi, y)
+			}
+		}
+		if special.IsFinite(i.Observed) {
+			least, most = min(least, i.Observed), max(most, i.Observed)
+		}
+	}
+	if least > most {
 		return chart.Axis{}
 	}
-	lo, hi := all[0], all[len(all)-1]
-	least, most := observed[0], observed[len(observed)-1]
 	margin := 2 * (most - least)
 	if margin > 0 && !v.fit.PriorOnly && (lo < least-margin || hi > most+margin) {
 		lo, hi = max(lo, least-margin/2), min(hi, most+margin/2)
@@ -77,11 +89,14 @@ func (v *view) outcomeAxis(intervals []workflow.Interval) chart.Axis {
 // misses.
 func (s *sheet) predictiveIntervals(p *chart.Panel, c *check, x []float64, intervals []workflow.Interval) (misses int) {
 	sorted := order(x)
-	x, intervals = gather(x, sorted), mapped(sorted, func(i int) workflow.Interval { return intervals[i] })
-	observed := mapped(intervals, func(i workflow.Interval) float64 { return i.Observed })
-	lower := mapped(intervals, func(i workflow.Interval) float64 { return i.Lower })
-	median := mapped(intervals, func(i workflow.Interval) float64 { return i.Median })
-	upper := mapped(intervals, func(i workflow.Interval) float64 { return i.Upper })
+	column := func(of func(workflow.Interval) float64) []float64 {
+		return mapped(sorted, func(i int) float64 { return of(intervals[i]) })
+	}
+	x = gather(x, sorted)
+	observed := column(func(i workflow.Interval) float64 { return i.Observed })
+	lower := column(func(i workflow.Interval) float64 { return i.Lower })
+	median := column(func(i workflow.Interval) float64 { return i.Median })
+	upper := column(func(i workflow.Interval) float64 { return i.Upper })
 	s.rows([]string{c.group}, mapped(sorted, func(i int) float64 { return s.rowNumbers[c.rows[i]] }), x, observed, lower, median, upper)
 
 	ribbon, label := chart.Style{Tone: chart.Primary, Opacity: 0.2}, percent(s.level())+" predictive interval"
@@ -98,8 +113,8 @@ func (s *sheet) predictiveIntervals(p *chart.Panel, c *check, x []float64, inter
 	}
 	inside, outside := chart.Points{Style: cloudStyle(chart.Ink, min(c.among, 4*len(x)))}, chart.Points{Style: troubleDot}
 	outside.Style.Width = inside.Style.Width + 1.2
-	for i, interval := range intervals {
-		points := &outside
+	for i, at := range sorted {
+		interval, points := intervals[at], &outside
 		if interval.Inside() {
 			points = &inside
 		}

@@ -117,8 +117,13 @@ func (v *view) span(observed sample, replicates []sample) (lo, hi float64) {
 	return min(lo, sampleOf(lows).quantile(0.1)), max(hi, sampleOf(highs).quantile(0.9))
 }
 
+// samples sorts the replicates in place, so they no longer go with their rows.
 func (c *check) samples() (observed sample, replicates []sample) {
-	return sampleOf(c.observed), mapped(c.replicates, func(r []float64) sample { return sampleOf(r) })
+	for i, replicate := range c.replicates {
+		c.replicates[i] = intoSample(replicate)
+		replicates = append(replicates, c.replicates[i])
+	}
+	return sampleOf(c.observed), replicates
 }
 
 func drawReplicatedDensities(v *view) error {

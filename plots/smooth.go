@@ -16,9 +16,13 @@ import (
 type sample []float64
 
 // sampleOf pools the finite values of its arguments.
-func sampleOf(parts ...[]float64) sample {
-	notFinite := func(v float64) bool { return !special.IsFinite(v) }
-	return diag.Sorted([][]float64{slices.DeleteFunc(slices.Concat(parts...), notFinite)})
+func sampleOf(parts ...[]float64) sample { return intoSample(slices.Concat(parts...)) }
+
+// intoSample is sampleOf in the memory of the values.
+func intoSample(values []float64) sample {
+	values = slices.DeleteFunc(values, func(v float64) bool { return !special.IsFinite(v) })
+	diag.Sort(values)
+	return values
 }
 
 func (s sample) quantile(p float64) float64 { return diag.Quantile(s, p) }

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"html"
+	"math/rand/v2"
 	"net/http"
 	"os"
 	"regexp"
@@ -52,28 +53,46 @@ func peakMemoryOf(t *testing.T, line string) (peak int) {
 // The pages are those that the fit's table of contents lists, so a new one is held to this too.
 func TestNoPageOrCommandNeedsTwiceTheMemoryOfItsFit(t *testing.T) {
 	if testing.Short() {
-		t.Skip("the fit is large")
+		t.Skip("the fits are large")
 	}
 	t.Setenv("GOMAXPROCS", "2") // since each core has buffers of its own
-	useWorkspace(t, t.TempDir(), "")
-	const program = `parameters { real mu; vector[10000] x; } model { mu ~ std_normal(); x ~ std_normal(); 1.5 ~ normal(mu + x[1], 1); }`
-	succeed(t, os.WriteFile("wide.stan", []byte(program), 0o600))
-	ofFit := peakMemoryOf(t, "fit wide.stan --warmup 100 --draws 150 --max-depth 5 --seed 1")
-	check := func(what string, peak int) {
-		if t.Logf("%s takes %d MB", what, peak); peak > 2*ofFit {
-			t.Errorf("%s takes %d MB, and the fit took %d", what, peak, ofFit)
+	t.Run("many parameters", func(t *testing.T) {
+		useWorkspace(t, t.TempDir(), "")
+		const program = `parameters { real mu; vector[10000] x; } model { mu ~ std_normal(); x ~ std_normal(); 1.5 ~ normal(mu + x[1], 1); }`
+		succeed(t, os.WriteFile("wide.stan", []byte(program), 0o600))
+		checkMemory(t, "wide.stan --warmup 100 --draws 150 --max-depth 5",
+			"summary big", "diagnose big", "prior big", "sensitivity big", "table big summary --output big.xlsx",
+			"export big --to parquet --output big.parquet", "export big --to bundle --output big.mixwell", "import big.mixwell --name copy",
+			"verify", "backup big.backup")
+	})
+	t.Run("many rows", func(t *testing.T) {
+		useWorkspace(t, t.TempDir(), "")
+		table, rng := []byte("y,x,z\n"), rand.New(rand.NewPCG(1, 2))
+		for range 50_000 {
+			x, z := rng.NormFloat64(), rng.NormFloat64()
+			table = fmt.Appendf(table, "%.4f,%.4f,%.4f\n", x+z+rng.NormFloat64(), x, z)
 		}
+		succeed(t, os.WriteFile("tall.csv", table, 0o600))
+		checkMemory(t, "tall.csv --formula y~x+z --chains 2 --draws 50", "summary big --all --format json", "coverage big --scope loo", "loo big", "review big")
+	})
+}
+
+// checkMemory makes the fit big, and holds its report, its pages and the commands to twice the memory that this took.
+func checkMemory(t *testing.T, fit string, commands ...string) {
+	ofFit := peakMemoryOf(t, "fit --name big --seed 1 "+fit)
+	check := func(what string, peak int) {
+		report := t.Logf
+		if peak > 2*ofFit {
+			report = t.Errorf
+		}
+		report("%s takes %d MB, and the fit took %d", what, peak, ofFit)
 		execSQL(t, os.Getenv("MIXWELL_WORKSPACE"), "", `DELETE FROM entries WHERE kind = 'cache'`)
 	}
-	for _, line := range []string{
-		"summary wide", "diagnose wide", "prior wide", "sensitivity wide", "report wide --output wide.html", "table wide summary --output wide.xlsx",
-		"export wide --to parquet --output wide.parquet", "export wide --to bundle --output wide.mixwell", "import wide.mixwell --name copy",
-		"verify", "backup wide.backup",
-	} {
+	for _, line := range append(commands, "report big --output big.html") {
 		check(line, peakMemoryOf(t, line))
 	}
 
-	pages := []string{"/fits/wide"}
+	pages := []string{"/fits/big"}
 	for i := 0; i < len(pages); i++ {
 		server := startServer(t, serveCommandLine(t))
 		body := server.expect(http.StatusOK, pages[i], nil)

@@ -123,8 +123,8 @@ func logLikOf(f *fitcore.Fit, p *Predictions) ([]fitcore.Variable, error) {
 // in memory, unless they are very large.
 const FewReplicates = 50
 
-// mostReplicated is how many simulated values are held at once.
-const mostReplicated = 1 << 21
+// These many simulated values are held during a pass, and kept after it.
+const mostReplicated, mostKept = 1 << 21, 1 << 20
 
 // replicates are simulated data sets, taken evenly from the draws.
 type replicates [][]float64
@@ -150,7 +150,7 @@ func fewReplicates(f *fitcore.Fit, p *Predictions) *atomic.Pointer[replicates] {
 // scanPredictions is [contents.Fit.ScanBeside] of the predictions, and keeps a few replicates on the way.
 func scanPredictions(ctx context.Context, f *fitcore.Fit, p *Predictions, others []fitcore.Variable, visit func(i int, chains, other [][]float64) error) error {
 	var few replicates
-	if FewReplicates*len(p.Values) <= mostReplicated && fewReplicates(f, p).Load() == nil {
+	if FewReplicates*len(p.Values) <= mostKept && fewReplicates(f, p).Load() == nil {
 		few = newReplicates(FewReplicates, len(p.Values))
 	}
 	err := contents.Of(f).ScanBeside(ctx, p.Variables, others, func(i int, chains, other [][]float64) error {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/internal/stats/diag"
 )
@@ -128,13 +129,15 @@ func describePredictions(ctx context.Context, f *fitcore.Fit) string {
 	if err != nil {
 		return ""
 	}
-	var observed, lower, upper []float64
-	for _, i := range coverage.Intervals {
-		observed, lower, upper = append(observed, i.Observed), append(lower, i.Lower), append(upper, i.Upper)
+	typical := func(end func(Interval) float64) float64 {
+		values := lists.Map(coverage.Intervals, end)
+		slices.Sort(values)
+		return diag.Quantile(values, 0.5)
 	}
-	typical := func(values []float64) float64 { return diag.Quantile(slices.Sorted(slices.Values(values)), 0.5) }
+	lower, upper := typical(func(i Interval) float64 { return i.Lower }), typical(func(i Interval) float64 { return i.Upper })
+	observed := lists.Map(coverage.Intervals, func(i Interval) float64 { return i.Observed })
 	return fmt.Sprintf("Before any data, the model expects a typical %s between %.3g and %.3g (95%%). The data run from %.3g to %.3g.",
-		ObservedName(f, coverage.Observed), typical(lower), typical(upper), slices.Min(observed), slices.Max(observed))
+		ObservedName(f, coverage.Observed), lower, upper, slices.Min(observed), slices.Max(observed))
 }
 
 // PriorStatements lists the statements of a fit's Stan program that make its prior. It

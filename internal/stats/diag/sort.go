@@ -166,3 +166,12 @@ func (w *Workspace) Order(chains ...[]float64) (sorted []float64, order []uint32
 func Sorted(chains [][]float64) []float64 {
 	return borrow(func(w *Workspace) []float64 { return slices.Clone(w.Sorted(chains)) })
 }
+
+// Sort puts values that are not NaN in ascending order.
+func Sort(values []float64) {
+	if len(values) > 1<<16 { // the radix sort's buffers are five times the values
+		slices.Sort(values)
+		return
+	}
+	borrow(func(w *Workspace) int { return copy(values, w.Sorted([][]float64{values})) })
+}
