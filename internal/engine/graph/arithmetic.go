@@ -46,6 +46,10 @@ const (
 	opPhi
 	opLogPhi
 	opInvPhi
+	opMulAdd // this and the rest are only in the interpreter's record
+	opSweep
+	opAdjoint
+	opLooped
 	firstFreeOp
 )
 
@@ -157,7 +161,7 @@ func (b *Builder) Add(x, y Real) Real {
 	case y == Zero:
 		return x
 	case b.eager:
-		return b.record(opAdd, b.number(x)+b.number(y), x, y, Zero)
+		return b.note(opAdd, b.number(x)+b.number(y), x, y, Zero)
 	}
 	return b.apply(opAdd, x, y, Zero)
 }
@@ -168,7 +172,7 @@ func (b *Builder) Sub(x, y Real) Real {
 	case y.Known():
 		return b.Add(x, Const(-y.Float()))
 	case b.eager:
-		return b.record(opSub, b.number(x)-b.number(y), x, y, Zero)
+		return b.note(opSub, b.number(x)-b.number(y), x, y, Zero)
 	}
 	return b.apply(opSub, x, y, Zero)
 }
@@ -185,7 +189,7 @@ func (b *Builder) Mul(x, y Real) Real {
 	case y == One:
 		return x
 	case b.eager:
-		return b.record(opMul, b.number(x)*b.number(y), x, y, Zero)
+		return b.note(opMul, b.number(x)*b.number(y), x, y, Zero)
 	case y == x:
 		return b.Square(x)
 	}

@@ -14,6 +14,7 @@ type Env struct {
 	Rand    *rand.Rand      // for random operations; may be nil if there are none
 
 	tally *loopTally // set while the interpreter stands in for an unrolled plan
+	kept  *int       // how many entries the machine's interpreters keep for replay, if they may
 }
 
 // Builder records a computation. It is not safe for concurrent use.
@@ -26,18 +27,19 @@ type Builder struct {
 	recent         [16]ref   // constants that may soon recur, by hash
 	terms          termStore // of the linear nodes
 	open           termList  // of the one being made
-	calls          []call
 	rules          []rule
 	tables         [][]Real
 	exact          []ref  // values that feed a jump, and are not yet marked
 	differentiated []Real // the values whose gradients were taken
 	effects        []ref  // checks and calls that run whether or not their value is used
 
-	inputs        int // the first nodes
-	env           Env
-	eager         bool      // the interpreter: see record.go
-	entries       []entry   // in place of nodes, when eager
-	sweepAdjoints []float64 // by entry
+	inputs int // the first nodes
+	env    Env
+	eager  bool // the interpreter: see record.go
+	record
+	recentUnary   [32]int32 // entries, by hash
+	replayable    bool      // the record holds all that decided it; see replay.go
+	sweepAdjoints []float64 // by value of a record
 	passes        Passes
 	careful       bool // see careful.go
 
@@ -69,12 +71,13 @@ func newBuilder(env Env, eager bool, passes Passes) *Builder {
 	return b
 }
 
-// reset empties an eager builder, keeping its memory.
-func (b *Builder) reset() {
-	b.constants.size, b.entries, b.calls = 1, b.entries[:0], b.calls[:0]
-	b.differentiated = b.differentiated[:0]
-	b.terms.reset()
+// reset starts an eager builder on new inputs, keeping its memory.
+func (b *Builder) reset(in []float64, replayable bool) {
+	clear(b.calls)
+	b.record = record{b.entries[:0], append(append(b.values[:0], 0), in...), b.calls[:0]}
+	b.replayable, b.WideIntegers, b.differentiated, b.classes.site = replayable, false, b.differentiated[:0], 0
 	b.open.reset()
+	clear(b.recentUnary[:])
 }
 
 // Env returns the environment of the evaluation or compilation under way.
@@ -96,7 +99,12 @@ func (b *Builder) Need(x Real) float64 {
 	case !b.eager:
 		b.Interpret()
 	}
-	return b.entries[x.id()].value
+	value := b.number(x)
+	if b.replayable {
+		b.note(opMax, value, x, x, Zero)
+		b.entries[len(b.entries)-1].pinned = true
+	}
+	return value
 }
 
 // Apply returns op of up to three arguments.
@@ -106,6 +114,7 @@ func (b *Builder) Apply(op Op, args ...Real) Real {
 	draw := table[op].Draw
 	if draw != nil {
 		if b.eager {
+			b.replayable = false
 			return Const(draw(b.env.Rand, b.Need(a[0]), b.Need(a[1]), b.Need(a[2])))
 		}
 		b.random = true
@@ -121,11 +130,14 @@ func (b *Builder) apply(op Op, x, y, z Real) Real {
 		return Const(d.Eval(x.Float(), y.Float(), z.Float()))
 	}
 	if b.eager {
+		if y == Zero && z == Zero && d.Partial != nil {
+			return b.noteUnary(op, x)
+		}
 		v := d.Eval(b.number(x), b.number(y), b.number(z))
 		if d.Partial == nil {
-			return Const(v)
+			return b.pin(op, v, x, y, z)
 		}
-		return b.record(op, v, x, y, z)
+		return b.note(op, v, x, y, z)
 	}
 	if b.guarded() {
 		if d.Partial == nil {
@@ -172,8 +184,6 @@ func (b *Builder) ref(x Real) ref {
 		return zeroRef
 	case !x.Known():
 		return x.id()
-	case b.eager:
-		return ^ref(b.constants.push(x.Float()))
 	}
 	r := &b.recent[x.bits*0x9e3779b97f4a7c15>>60]
 	if *r == 0 || b.real(*r) != x {

@@ -24,10 +24,9 @@ type call struct {
 	outputs int
 	guard   Real // the call is skipped where this is 0
 	create  func(Env) Routine
-	cost    float64   // in nanoseconds, if it is more than its sizes suggest
-	random  bool      // it draws numbers, so even known operands give no known result
-	routine Routine   // when eager
-	out     []float64 // likewise
+	cost    float64 // in nanoseconds, if it is more than its sizes suggest
+	random  bool    // it draws numbers, so even known operands give no known result
+	routine Routine // when eager
 	// A call with no create runs Backward of the call at index forward. Its
 	// operands are that call's, then its results, then their adjoints.
 	forward int
@@ -102,21 +101,13 @@ func results(call ref, outputs int) []Real {
 	return out
 }
 
-func (b *Builder) needAll(in [][]Real) [][]float64 {
-	values := make([][]float64, len(in))
-	for k, xs := range in {
-		values[k] = make([]float64, len(xs))
-		for i, x := range xs {
-			values[k][i] = b.Need(x)
-		}
-	}
-	return values
-}
-
 func (b *Builder) callNow(c call, known bool) []Real {
-	c.routine = c.create(b.env)
+	env := b.env
+	env.kept = nil // the routine may not last
+	// One without a key runs a user's function, which may print or draw.
+	c.routine, b.replayable = c.create(env), b.replayable && c.key != ""
 	out := make([]float64, c.outputs)
-	if err := c.routine.Forward(b.needAll(c.in), out); err != nil {
+	if err := c.routine.Forward(b.numbers(c.in), out); err != nil {
 		b.Abort(routineError(err, b.classes.site))
 	}
 	if known {
@@ -126,7 +117,7 @@ func (b *Builder) callNow(c call, known bool) []Real {
 	for k, xs := range c.in {
 		c.in[k] = slices.Clone(xs)
 	}
-	return b.recordCall(c, out)
+	return b.noteCall(c, out)
 }
 
 // effect adapts a function to a routine without outputs.
@@ -147,7 +138,8 @@ func (b *Builder) Effect(f func(in [][]float64) error, in ...[]Real) {
 		return nil
 	})
 	if b.eager {
-		if err := located(b.needAll(in)); err != nil {
+		b.replayable = false
+		if err := located(b.numbers(in)); err != nil {
 			b.Abort(err)
 		}
 		return

@@ -118,7 +118,7 @@ func (w *carefulMachine) Run(in, out []float64) error {
 	}
 	w.edges++
 	if w.edges <= interpretedEdges {
-		return w.program.newInterpreter(w.env).Run(in, out)
+		return newInterpreter(w.program.trace, w.env).Run(in, out)
 	}
 	if w.twin == nil {
 		w.twin = w.program.carefulForm(w.env.Context).NewPlainMachine(w.env)

@@ -52,9 +52,12 @@ func (b *Builder) Check(x Real, d Domain, function, subject string) {
 	switch {
 	case x.Known() && d.Contains(x.Float()):
 	case b.eager || x.Known() && !b.guarded():
-		v := b.Need(x)
+		v := b.number(x)
 		if !d.Contains(v) {
 			b.Abort(rule{d, function, subject}.failure(b.classes.site, v))
+		}
+		if b.replayable {
+			b.note(opCheck, 0, x, Const(d.Min), Const(d.Max))
 		}
 	case b.guarded():
 		b.check(b.Merge(b.guard.condition, x, Const(d.Min)), &rule{d, function, subject})

@@ -17,7 +17,7 @@ func (b *Builder) materialize(s scaled) Real {
 // respect to each of the inputs wrt. The derivatives cannot be differentiated again.
 func (b *Builder) Gradient(y Real, wrt []Real) (Real, []Real) {
 	if b.eager && !y.Known() {
-		return y, b.sweep(y.id(), wrt)
+		return y, b.noteGradient(y, wrt)
 	}
 	defer b.Restore(b.Within(One))
 	defer b.At(b.classes.site)

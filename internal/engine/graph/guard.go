@@ -55,7 +55,7 @@ func (b *Builder) Merge(condition, yes, no Real) Real {
 	case yes == no:
 		return yes
 	case condition.Known() || b.eager:
-		if b.Need(condition) != 0 {
+		if condition.Float() != 0 && (condition.Known() || b.Not(condition) == Zero) {
 			return yes
 		}
 		return no

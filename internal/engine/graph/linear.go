@@ -50,8 +50,10 @@ func (b *Builder) closeLinear(constant float64, share bool) Real {
 	case len(terms) == 1 && constant == 0 && weights[0] == 1:
 		b.open.reset()
 		return nodeReal(terms[0])
+	case b.eager:
+		return b.noteOpen(constant)
 	}
-	if share && !b.eager {
+	if share {
 		hash := func() uint64 {
 			h := Const(constant).bits
 			for i, t := range terms {
@@ -77,9 +79,6 @@ func (b *Builder) closeLinear(constant float64, share bool) Real {
 }
 
 func (b *Builder) pushLinear(o operands) Real {
-	if b.eager {
-		return b.recordLinear(o)
-	}
 	terms, _ := b.terms.at(o.firstTerm(), o.termCount())
 	return nodeReal(b.push(opLinear, b.classOf(opLinear, terms[0], terms[len(terms)-1], zeroRef), o))
 }

@@ -77,13 +77,3 @@ func (s *termStore) at(from, n ref) ([]ref, []float64) {
 	page, i := &s.pages[from>>pageBits], from&(1<<pageBits-1)
 	return page.terms[i : i+n : i+n], page.weights[i : i+n : i+n]
 }
-
-// reset empties the store, and leaves one block that would have held it all.
-func (s *termStore) reset() {
-	if len(s.pages) > 0 && len(s.pages[0].terms) < len(s.pages)<<pageBits {
-		n := 2 * s.size
-		*s = termStore{}
-		s.grow(n)
-	}
-	s.size = 0
-}

@@ -5,7 +5,7 @@ import "runtime"
 // Passes is a set of optimisations. Any subset gives the same values, rounding aside.
 type Passes uint
 
-// The optimisations. The first four act while a computation is traced, Native when it is emitted, and the others are rows of [pipeline].
+// The optimisations. The first four act while a computation is traced, Native and Replay on how it runs, and the others are rows of [pipeline].
 const (
 	Static        Passes = 1 << iota // compile at all; without it the interpreter runs
 	Share                            // make equal nodes once: common subexpression elimination
@@ -20,6 +20,7 @@ const (
 	Fuse                             // let sums on the scalar tape compute their own products
 	Vectorize                        // run classes as array operations
 	Native                           // run the arithmetic of the scalar tape as machine code
+	Replay                           // run the interpreter's records again where the inputs take the same path
 	Shard                            // divide the tiles of a large plan for several cores
 	AllPasses     = Shard<<1 - 1
 )

@@ -2,6 +2,7 @@ package graph
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -132,7 +133,7 @@ func largestGroup(p *planner) int {
 }
 
 func TestEachPassHasItsEffectAndKeepsTheValues(t *testing.T) {
-	covered := Static
+	covered := Static | Replay // which has a test of its own
 	for _, c := range []struct {
 		name    string
 		pass    Passes
@@ -232,6 +233,36 @@ func TestRecurrencesThatBranchOnDataRunSideBySide(t *testing.T) {
 	got := run(t, compileVerified(t, people, AllPasses, f.trace, func(s Snapshot) { groups = len(s.p.groups) }))
 	if groups > 20*steps || !floats.EqualApprox(got, run(t, compileVerified(t, people, 0, f.trace, nil)), 1e-12) {
 		t.Errorf("there are %d groups for %d steps, and the gradient is %v", groups, steps, got)
+	}
+}
+
+func TestTheInterpreterReplaysThePathsThatItKnows(t *testing.T) {
+	traces := 0
+	var f density = func(b *Builder, in []Real, _ *rand.Rand) Real {
+		traces++
+		x := b.LogSumExpAll(in) // its shift is sometimes a whole number
+		for range int(b.Need(b.Add(b.Less(in[0], One), b.Less(in[1], Zero)))) {
+			x = b.Dot([]Real{Const(0.3), x}, []Real{b.Tanh(x), b.Div(in[1], b.Exp(in[0]))})
+		}
+		b.Check(in[2], Domain{-1, 1.9, "small"}, "", "x")
+		return b.Select(b.Max(in[2], Zero), x, b.Log1pExp(x))
+	}
+	replaying := compileVerified(t, 3, Replay, f.trace, nil).NewMachine(Env{Context: t.Context()})
+	plain := compileVerified(t, 3, 0, f.trace, nil).NewMachine(Env{Context: t.Context()})
+	const runs = 2000
+	r, got, want := rand.New(rand.NewPCG(1, 2)), make([]float64, 4), make([]float64, 4)
+	for range runs {
+		in := []float64{3*r.Float64() - 1, 3*r.Float64() - 1, 3*r.Float64() - 1}
+		if r.IntN(20) == 0 {
+			in[0] = 2
+		}
+		gotErr, wantErr := replaying.Run(in, got), plain.Run(in, want)
+		if fmt.Sprint(gotErr) != fmt.Sprint(wantErr) || !slices.Equal(got, want) {
+			t.Fatalf("at %v got %v (%v), want %v (%v)", in, got, gotErr, want, wantErr)
+		}
+	}
+	if traces-runs > runs/5 {
+		t.Errorf("%d of %d runs were traced afresh", traces-runs, runs)
 	}
 }
 

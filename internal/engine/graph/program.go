@@ -3,7 +3,6 @@ package graph
 import (
 	"context"
 	"errors"
-	"fmt"
 )
 
 // Trace describes a computation of outputs from inputs. Unless it compiles to
@@ -111,39 +110,14 @@ func (p *Program) NewMachine(env Env) Machine {
 // NewPlainMachine returns a machine that saves a look at its outputs. Its
 // derivatives may be NaN at the edge of a domain, where the other kind's are finite.
 func (p *Program) NewPlainMachine(env Env) Machine {
+	if env.kept == nil && p.passes&Replay != 0 {
+		env.kept = new(int)
+	}
 	switch {
 	case p.plan == nil:
-		return p.newInterpreter(env)
+		return newInterpreter(p.trace, env)
 	case p.unrolled == nil:
 		return p.plan.newMachine(env)
 	}
 	return p.newUnrolledMachine(env)
-}
-
-func (p *Program) newInterpreter(env Env) Machine {
-	return &interpreter{trace: p.trace, builder: newBuilder(env, true, 0), in: make([]Real, p.inputs)}
-}
-
-type interpreter struct {
-	trace   Trace
-	builder *Builder
-	in      []Real
-}
-
-func (m *interpreter) Run(in, out []float64) error {
-	b := m.builder
-	b.reset()
-	return catch(func() {
-		b.Charge(0)
-		for i, x := range in {
-			m.in[i] = b.recordInput(x)
-		}
-		outputs := m.trace(b, m.in)
-		if len(outputs) != len(out) {
-			b.Abort(&Failure{Cause: fmt.Sprintf("the computation gave %d values where %d were expected", len(outputs), len(out))})
-		}
-		for i, y := range outputs {
-			out[i] = b.Need(y)
-		}
-	})
 }

@@ -1,8 +1,8 @@
 package graph
 
 import (
+	"math"
 	"slices"
-	"sync"
 
 	"github.com/mixwell/mixwell/internal/engine/vec"
 )
@@ -34,50 +34,37 @@ func (b *Builder) CallInterpreted(f func(b *Builder, in []Real) Real, in []Real,
 	for _, x := range in {
 		b.Exact(x) // f may compare or round it
 	}
+	value := func(b *Builder, in []Real) []Real { return []Real{f(b, in)} }
+	withGradient := func(b *Builder, in []Real) []Real {
+		y, gradient := b.Gradient(f(b, in), in)
+		return append(gradient, y)
+	}
 	create := func(env Env) Routine {
-		return &interpretedRoutine{f: f, env: env, in: make([]Real, len(in))}
+		return &interpretedRoutine{value: newInterpreter(value, env), programRoutine: programRoutine{Machine: newInterpreter(withGradient, env)}}
 	}
 	return b.call(call{in: [][]Real{in}, outputs: 1, create: create, random: random})[0]
 }
 
+// interpretedRoutine finds only the value until the first Backward, and from then on the gradient with it.
 type interpretedRoutine struct {
-	f   func(b *Builder, in []Real) Real
-	env Env
-	in  []Real
-	// gradient is nil until the first Backward. From then on Forward finds it too.
-	gradient []Real
+	programRoutine
+	value Machine
 }
 
-// interpreters lets the calls for many observations reuse one tape, which stays in cache.
-var interpreters = sync.Pool{New: func() any { return newBuilder(Env{}, true, 0) }}
-
 func (r *interpretedRoutine) Forward(in [][]float64, out []float64) error {
-	b := interpreters.Get().(*Builder)
-	defer interpreters.Put(b)
-	b.env = r.env
-	b.reset()
-	return catch(func() {
-		for i, x := range in[0] {
-			r.in[i] = Const(x)
-			if r.gradient != nil {
-				r.in[i] = b.recordInput(x)
-			}
-		}
-		y := r.f(b, r.in)
-		out[0] = b.Need(y)
-		if r.gradient != nil {
-			_, r.gradient = b.Gradient(y, r.in)
-		}
-	})
+	if r.out == nil {
+		return r.value.Run(in[0], out)
+	}
+	return r.programRoutine.Forward(in, out)
 }
 
 func (r *interpretedRoutine) Backward(in [][]float64, _, outAdjoint []float64, inAdjoint [][]float64) {
-	if r.gradient == nil {
-		r.gradient = slices.Repeat([]Real{NaN}, len(r.in))
-		_ = r.Forward(in, make([]float64, 1)) // it has just succeeded, so only cancelling can leave the NaNs
+	if r.out == nil {
+		r.out = slices.Repeat([]float64{math.NaN()}, len(in[0])+1)
+		_ = r.Run(in[0], r.out) // it has just succeeded, so only cancelling can leave the NaNs
 	}
 	for i := range inAdjoint[0] {
-		inAdjoint[0][i] += chainProduct(outAdjoint[0], r.gradient[i].Float(), 0)
+		inAdjoint[0][i] += chainProduct(outAdjoint[0], r.out[i], 0)
 	}
 }
 

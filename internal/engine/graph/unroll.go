@@ -43,6 +43,9 @@ func (b *Builder) Looped(site Site, rounds int) {
 	}
 	if certain, ok := t.loops[site]; ok {
 		t.rounds, t.work = max(t.rounds, rounds-certain), t.work+rounds
+		if b.replayable {
+			b.note(opLooped, 0, Int(int(site)), Int(rounds), Zero)
+		}
 	}
 }
 

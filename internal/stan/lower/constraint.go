@@ -178,15 +178,16 @@ func (r *run) validateBounds(s shape, v value.Value, name string) {
 	problem := name + " must be " + domain.Text
 	for i := range v.Len() {
 		x, limits := v.At(i), bounds.at(i)
-		if !b.Interpreting() && (!limits.Lower.Known() || !limits.Upper.Known()) {
-			b.Require(b.Exact(b.And(b.LessEqual(limits.Lower, x), b.LessEqual(x, limits.Upper))), "", problem)
+		domain.Min, domain.Max = limits.Lower.Float(), limits.Upper.Float()
+		if !b.Interpreting() && !x.Known() && limits.Lower.Known() && limits.Upper.Known() {
+			b.Check(x, domain, "", name)
 			continue
 		}
-		domain.Min, domain.Max = b.Need(limits.Lower), b.Need(limits.Upper)
-		if (x.Known() || b.Interpreting()) && !domain.Contains(b.Need(x)) {
-			side, bound := "below", domain.Min
-			if b.Need(x) > domain.Max || s.Lower == nil {
-				side, bound = "above", domain.Max
+		inside := b.Exact(b.And(b.LessEqual(limits.Lower, x), b.LessEqual(x, limits.Upper)))
+		if inside == graph.Zero && (b.Interpreting() || limits.Lower.Known() && limits.Upper.Known()) {
+			side, bound := "below", b.Need(limits.Lower)
+			if b.Need(x) > b.Need(limits.Upper) || s.Lower == nil {
+				side, bound = "above", b.Need(limits.Upper)
 			}
 			detail := fmt.Sprintf("but %s is %g, %s %g", elementName(name, s.dims, i), b.Need(x), side, bound)
 			if b.Need(x) != b.Need(x) {
@@ -194,7 +195,7 @@ func (r *run) validateBounds(s shape, v value.Value, name string) {
 			}
 			b.Abort(&graph.Failure{Site: b.Site(), Cause: problem, Detail: detail, OutOfDomain: true})
 		}
-		b.Check(x, domain, "", name)
+		b.Require(inside, "", problem)
 	}
 }
 

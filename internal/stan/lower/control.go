@@ -225,19 +225,21 @@ func (p *Program) forStatement(s *syntax.For) statement {
 	from, to, body, site := p.expression(s.From), p.expression(s.To), p.statement(s.Body), p.site(s.Span)
 	breaks, returns := holds[*syntax.Break](s.Body), holds[*syntax.Return](s.Body)
 	return func(r *run) bool {
-		first, last := r.integer(from), to(r).Real()
-		rounds := last.Float() - float64(first)
-		open := !last.Known() || breaks && rounds >= longLoop || r.density && (breaks || returns) && rounds >= longLoopOfDensity
+		first, last := from(r).Real(), to(r).Real()
+		rounds := last.Float() - first.Float()
+		open := !first.Known() || !last.Known() || breaks && rounds >= longLoop || r.density && (breaks || returns) && rounds >= longLoopOfDensity
 		return r.repeat(site, body, open, func(round int) graph.Real {
 			if round > 0 {
 				last = to(r).Real() // as in Stan, before every round
 			}
-			r.variables[s.Var.Slot].Value = value.Int(first + round)
-			if last.Known() {
-				return graph.Bool(float64(first+round) <= last.Float())
+			if first.Known() && last.Known() {
+				r.variables[s.Var.Slot].Value = value.Int(int(first.Float()) + round)
+				return graph.Bool(first.Float()+float64(round) <= last.Float())
 			}
 			r.at(site)
-			return r.b.Exact(r.b.LessEqual(graph.Int(first+round), last))
+			counter := r.b.Shift(first, float64(round))
+			r.variables[s.Var.Slot].Value = value.Scalar(counter)
+			return r.b.Exact(r.b.LessEqual(counter, last))
 		})
 	}
 }

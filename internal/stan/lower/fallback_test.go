@@ -152,6 +152,19 @@ func TestTailCallsAndChainsOfCallsAreCompiledAsLoops(t *testing.T) {
 	}
 }
 
+func TestLoopsWithUnknownBoundsAreCompiled(t *testing.T) {
+	for _, body := range []string{
+		"for (k in 1:n) sum += sin(k * b);",
+		"for (k in -(n %/% 2):n - 2) sum += exp(-square(b + k) / x);",
+		"for (k in n:6) sum += b * [1, 4, 9, 16, 25, 36][k];",
+		"for (k in 1:40) { sum += b^2 / k; if (sum > x / 20 || k == n) return sum; }",
+	} {
+		if interpretsCalls(t, forEachRow("real f(real x, real b) { int n = 1; real sum = 0; while (n < x) n += 1; "+body+" return sum; }")) {
+			t.Errorf("%s was interpreted", body)
+		}
+	}
+}
+
 const series = `real f(real x, real b) {
   if (b > 0.7) return x;
   vector[300] terms; int k = 1; terms[1] = b;
@@ -176,6 +189,7 @@ func TestOnlyTheFunctionThatCannotBeTracedIsInterpreted(t *testing.T) {
 		"real f(real x, real b) { return x < 0.4 ? x * b : f(x / 2, b) + sin(f(x / 3, b)); }",
 		"int g(real x) { return size(rep_array(0, to_int(x))); } real f(real x, real b) { return b > 0 ? g(x) * b : sqrt(-b); }",
 		"vector g(real x) { return rep_vector(x, to_int(x)); } real f(real x, real b) { return normal_lpdf(g(x) | 0, b + 0.8); }",
+		"real f(real x, real b) { int n = 2 + (x > 2); matrix[n, n] a = add_diag(rep_matrix(b, n, n), 3 + x); return log_determinant(a) + sum(a \\ rep_vector(b, n)); }",
 		"real f(real x, real b) { if (b < 0) return x; return [x, b][to_int(x):2][1]; }",
 	} {
 		if !interpretsCalls(t, forEachRow(functions)) {
