@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
@@ -119,4 +120,20 @@ func TestChecksTakeTheRowsWhoseResponseIsKnown(t *testing.T) {
 	if cv.Coverage.N != known {
 		t.Errorf("%d held-out rows were covered, want %d", cv.Coverage.N, known)
 	}
+}
+
+func TestAveragesKeepTheEstimatesOfMissingPredictors(t *testing.T) {
+	const rows = 24
+	fit := sampled(t, formulaRequest(everyKind(rows), "bf(y ~ yes * mi(some)) + bf(some | mi() ~ yes)", ""))
+	effect, interaction := pooled(t, fit, "y_yes"), pooled(t, fit, "y_misome:yes")
+	total := make([]float64, len(effect))
+	for i := range rows {
+		if i%6 == 0 {
+			floats.Add(total, pooled(t, fit, fmt.Sprintf("Ymi_some[%d]", i+2)))
+		} else {
+			floats.AddConst(math.Sin(float64(i)), total)
+		}
+	}
+	got := succeed(workflow.Estimate(t.Context(), fit, workflow.Estimand{Contrast: "yes"}))(t)
+	wantDraws(t, got.Rows[0], 1e-9, func(s int) float64 { return effect[s] + interaction[s]*total[s]/rows })
 }

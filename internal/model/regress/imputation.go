@@ -79,10 +79,13 @@ var errCircular = errors.New("the responses predict each other in a circle, so n
 // multiply takes a missing value's own draws in a fitted row. In another it draws the value from its model.
 func (c *imputation) multiply(product []float64, p *Predictor, r *Rows, source *formula.LatentFactor, row int) error {
 	place, estimated := slices.BinarySearch(c.rows, row)
+	if r.Revisits != nil {
+		place, estimated = slices.BinarySearchFunc(c.rows, r.Revisits[row], func(fitted, source int) int { return p.Fitted.Source[fitted] - source })
+	}
 	switch {
 	case !r.frame.Responses[c.response.index].Values.Missing(row):
 		vec.Affine(product, product, source.Values[row], 0)
-	case estimated && r == p.Fitted:
+	case estimated && (r == p.Fitted || r.Revisits != nil):
 		vec.Mul(product, product, p.of(c.values[place]))
 	case p.imputing[c.response]:
 		return errCircular

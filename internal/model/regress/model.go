@@ -180,8 +180,8 @@ func matrixValue(rows int, columns [][]float64) data.Value {
 	return v
 }
 
-// AdaptDelta is the least target acceptance rate that suits the model. Few groups and the horseshoe leave a
-// scale with a long tail, and separation leaves a coefficient with a wall on one side. All take smaller steps.
+// AdaptDelta is the least target acceptance rate that suits the model. Few groups leave a
+// scale with a long tail, and separation leaves a coefficient with a wall on one side. Both take smaller steps.
 func (m *Model) AdaptDelta() float64 {
 	const usual, careful, cautious = 0.8, 0.9, 0.99
 	const enoughGroups = 12 // for each effect
@@ -189,9 +189,9 @@ func (m *Model) AdaptDelta() float64 {
 	for _, p := range m.parts {
 		switch {
 		case p.linear == nil:
-		case p.linear.horseshoe != nil || m.separated(p):
+		case m.separated(p):
 			return cautious
-		case len(p.smooths) > 0 || len(p.varying) > 0:
+		case len(p.smooths) > 0 || len(p.varying) > 0 || p.linear.horseshoe != nil:
 			target = careful
 		}
 	}

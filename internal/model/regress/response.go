@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/engine/special"
@@ -162,8 +163,10 @@ func (r *Response) chooseFamily(options Options) (err error) {
 	bounded := d.Censored != nil || d.Censoring.Any() || d.Truncation.Any() || d.Entry != nil
 	r.delayed = d.Entry != nil || f.lifetime && !f.canBeBounded()
 	switch {
+	case strings.HasPrefix(r.Name, "cbind(") && !f.values.hasTrials:
+		return fmt.Errorf("cbind(yes, no) counts trials, which needs the binomial or beta_binomial family, not %s; several responses are written mvbind(y, z)", f.Name)
 	case d.Trials != nil && !f.values.hasTrials:
-		return fmt.Errorf("a response with trials needs the binomial or beta_binomial family, not %s; several responses are written mvbind(y, z)", f.Name)
+		return fmt.Errorf("a response with trials needs the binomial or beta_binomial family, not %s", f.Name)
 	case d.Trials == nil && f.values.hasTrials:
 		return fmt.Errorf("the %s family needs the number of trials: write %s | trials(n), or cbind(yes, no)", f.Name, r.Name)
 	case d.StandardErrors != nil && !f.takesSE:

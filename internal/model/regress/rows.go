@@ -20,6 +20,9 @@ type Rows struct {
 	Notes  []string
 	// Observed has an entry for each response.
 	Observed []*Observed
+	// Revisits, if not nil, gives the row of the fitted table that each stands for, with some
+	// columns changed. They keep the estimates of their missing values, which new rows draw afresh.
+	Revisits []int
 
 	table   *table.Table
 	frame   *formula.Frame

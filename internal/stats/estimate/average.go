@@ -102,7 +102,7 @@ func (p *plan) addBlock(ctx context.Context, sums map[int][]float64, block []pla
 			return err
 		}
 	}
-	notes, err := p.model.evaluate(ctx, t, o.quantity, func(row int, values [][]float64) {
+	notes, err := p.model.evaluate(ctx, t, p.fitted(rows), o.quantity, func(row int, values [][]float64) {
 		for k, draws := range values {
 			sum := sums[block[row].group][k*len(draws):][:len(draws)]
 			vec.AddScaled(sum, sum, weights[row], draws)

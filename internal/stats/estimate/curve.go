@@ -43,7 +43,7 @@ func (m *Model) Sketch(ctx context.Context, spec Spec) (*Result, error) {
 		var scores []float64
 		for block := range slices.Chunk(group.members, blockRows) {
 			rows := lists.Map(block, func(member member) int { return member.row })
-			_, err := quick.evaluate(ctx, overwritten(p.table, p.inputs, rows, p.variants(middle)[0].values), o.quantity, func(_ int, values [][]float64) {
+			_, err := quick.evaluate(ctx, overwritten(p.table, p.inputs, rows, p.variants(middle)[0].values), p.fitted(rows), o.quantity, func(_ int, values [][]float64) {
 				scores = append(scores, vec.Sum(values[(len(values)-1)/2]))
 			})
 			if err != nil {

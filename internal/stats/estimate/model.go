@@ -208,7 +208,8 @@ func (m *Model) thinned(n int) *Model {
 }
 
 // evaluate passes the draws of each row's outputs to visit, and returns what the model remarks on the rows.
-func (m *Model) evaluate(ctx context.Context, t *table.Table, q regress.Query, visit func(row int, values [][]float64)) ([]string, error) {
+// fitted is as [regress.Rows.Revisits].
+func (m *Model) evaluate(ctx context.Context, t *table.Table, fitted []int, q regress.Query, visit func(row int, values [][]float64)) ([]string, error) {
 	rows, err := m.posterior.NewRows(t)
 	if err != nil {
 		return nil, err
@@ -216,6 +217,7 @@ func (m *Model) evaluate(ctx context.Context, t *table.Table, q regress.Query, v
 	if rows.Len() < t.Rows {
 		return nil, fmt.Errorf("the formula has no value for some of the rows, so they cannot be averaged. %s", strings.Join(rows.Notes, " "))
 	}
+	rows.Revisits = fitted
 	return rows.Notes, m.eachRow(ctx, rows, upTo(rows.Len()), visit, q)
 }
 

@@ -80,6 +80,14 @@ func (p *plan) warnOfRespelling(column string, fitted, others []string) {
 	}
 }
 
+// fitted returns the rows if they are of the fitted table, and otherwise nil.
+func (p *plan) fitted(rows []int) []int {
+	if p.Newdata != nil {
+		return nil
+	}
+	return rows
+}
+
 // gather reads the rows, and sorts them into groups and members.
 func (p *plan) gather() (err error) {
 	p.table = p.model.Table
@@ -106,7 +114,9 @@ func (p *plan) gather() (err error) {
 			c = c.AsText()
 		}
 		keys = append(keys, c)
-		rows = p.leaveOut(rows, c)
+		if p.Newdata != nil || len(keys) <= len(p.splitBy()) || name == p.Slope { // the model has a value for every fitted row, as by mi()
+			rows = p.leaveOut(rows, c)
+		}
 	}
 	if len(rows) == 0 {
 		return fmt.Errorf("no row of %s is complete", p.tableName())
@@ -256,6 +266,9 @@ func (p *plan) warnOfRanges(rows []int) {
 func (p *plan) merge(rows []int, keys []*table.Column, weights []float64) error {
 	compare := func(keys []*table.Column, a, b int) int {
 		for _, c := range keys {
+			if c.Missing(a) && c.Missing(b) { // each has its own estimate
+				return a - b
+			}
 			if code(c, a) != code(c, b) {
 				return cmp.Compare(code(c, a), code(c, b))
 			}
