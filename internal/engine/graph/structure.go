@@ -128,3 +128,18 @@ func (b *Builder) InputsOf(ys []Real) []bool {
 	}
 	return read[:b.inputs]
 }
+
+// Dependents returns a function that reports whether a value is computed from any of the chosen inputs.
+func (b *Builder) Dependents(chosen func(input int) bool) func(Real) bool {
+	var depends []bool
+	var found bool
+	look := func(id ref) { found = found || depends[id] }
+	return func(x Real) bool {
+		for id := ref(len(depends)); !x.Known() && id <= x.id(); id++ {
+			found = b.node(id).op == opInput && chosen(int(id))
+			b.eachOperand(id, look)
+			depends = append(depends, found)
+		}
+		return !x.Known() && depends[x.id()]
+	}
+}

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/mixwell/mixwell/internal/engine/special"
 	"github.com/mixwell/mixwell/internal/engine/vec"
 )
 
@@ -39,7 +40,7 @@ func (e *evidence) strain(g *group, c *Coordinates) (s strain) {
 	for i := g.firstElement; i < g.end(); i++ {
 		conditional, conditionalSpread := e.typical(e.conditional, i)
 		marginal, marginalSpread := e.typical(e.marginal, i)
-		if math.IsNaN(conditionalSpread + marginalSpread) {
+		if !special.IsFinite(conditionalSpread + marginalSpread) {
 			s.unseen = true
 			continue
 		}
@@ -85,6 +86,8 @@ func (l *Learner) propose(g *group, c *Coordinates) (p proposal) {
 	}
 	switch {
 	case p.gain == 0:
+	case g.sparse:
+		p.form = separate
 	case g.centred && s.heldAbove < noData, !g.centred && s.centred < leastCentred && !slanted && !s.unseen:
 		p.form = flipped
 	case g.count > 1 && g.alike(c.precisions) && g.alike(l.evidence.alone):

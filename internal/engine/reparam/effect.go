@@ -12,7 +12,8 @@ type effect struct {
 	inputs       []int
 	group, place int // among the hierarchy's groups, and within its own
 	mu, kappa    []graph.Real
-	inverse      bool // kappa holds the transpose of κ⁻¹, the factor of a precision
+	field        *field // takes the place of those two
+	inverse      bool   // kappa holds the transpose of κ⁻¹, the factor of a precision
 	// A centred effect is v itself. Any other is location + scale·w, for known numbers.
 	centred         bool
 	location, scale graph.Real
@@ -24,20 +25,21 @@ type traced struct {
 	*shape
 	form              form
 	b                 *graph.Builder
-	precisions, pulls []graph.Real // of all effects
-	sharpness         graph.Real   // multiplies both: σ⁻² for noisy data, or else 1
+	value             func(graph.Real) graph.Real // of a Real of the excerpt
+	precisions, pulls []graph.Real                // of all effects
+	sharpness         graph.Real                  // multiplies both: σ⁻² for noisy data, or else 1
 }
 
 // on reads the precisions and pulls from the inputs of a program.
 func (h *Hierarchy) on(b *graph.Builder, e effect, forms selection, value func(graph.Real) graph.Real, in []graph.Real) traced {
 	n := len(e.inputs)
-	t := traced{e, &h.groups[e.group].shape, form(forms[e.group]), b, in[h.dim:], in[h.dim+h.precisions:], graph.One}
+	t := traced{e, &h.groups[e.group].shape, form(forms[e.group]), b, value, in[h.dim:], in[h.dim+h.precisions:], graph.One}
 	if h.groups[e.group].noisy {
 		t.at(solving)
 		t.sharpness = b.Square(b.Inv(value(h.noise)))
 	}
-	t.mu = tabulate(n, func(i int) graph.Real { return value(e.mu[i]) })
-	t.kappa = tabulate(n*n, func(i int) graph.Real { return value(e.kappa[i]) })
+	t.mu = tabulate(len(e.mu), func(i int) graph.Real { return value(e.mu[i]) })
+	t.kappa = tabulate(len(e.kappa), func(i int) graph.Real { return value(e.kappa[i]) })
 	t.freedom = value(e.freedom)
 	if e.inverse {
 		// κ = L⁻ᵀ is an upper triangle, and so a lower one with the elements in reverse.
@@ -88,8 +90,18 @@ func (t traced) applyTransposed(m, v []graph.Real) []graph.Real {
 	return linalg.Multiply(t.b, v, m, 1, t.n, t.n)
 }
 
-// placeScalar returns the x for which z stands, and the terms of the log Jacobian.
-// It multiplies the formula out, so that a series waits only for a product with μ and a sum.
+// position returns the x for which z stands, and the terms of the log Jacobian.
+func (t traced) position(z []graph.Real) (x, logJacobian []graph.Real) {
+	switch {
+	case t.field != nil:
+		return t.placeField(z)
+	case t.n == 1 && t.form.isPartial():
+		return t.placeScalar(z)
+	}
+	return t.placeVector(z)
+}
+
+// placeScalar multiplies the formula out, so that a series waits only for a product with μ and a sum.
 func (t traced) placeScalar(z []graph.Real) (x, logJacobian []graph.Real) {
 	b, kappa, mu, d := t.b, t.kappa[0], t.mu[0], t.precision(0, 0)
 	t.at(shrinking)
@@ -196,6 +208,9 @@ func (t traced) priorPrecision() []graph.Real {
 
 // probe returns the probeColumns at x, given the gradient in the coordinates in use.
 func (t traced) probe(x, gradient []graph.Real) (columns [probeColumns][]graph.Real) {
+	if t.field != nil {
+		return t.probeField(x, gradient)
+	}
 	b, n := t.b, t.n
 	t.at(solving)
 	v, w := x, tabulate(n, func(i int) graph.Real { return b.Div(b.Sub(x[i], t.location), t.scale) })

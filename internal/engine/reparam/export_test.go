@@ -25,7 +25,13 @@ func (l *Learner) Random(f form, rng *rand.Rand) (*Coordinates, error) {
 		}
 		c.slopes, c.origin = append(c.slopes, slopes), append(c.origin, rng.NormFloat64())
 	}
-	return c, c.compile(slices.Repeat([]byte{byte(f)}, len(l.groups)))
+	forms := slices.Repeat([]byte{byte(f)}, len(l.groups))
+	for k, g := range l.groups {
+		if g.sparse {
+			forms[k] = byte(separate)
+		}
+	}
+	return c, c.compile(forms)
 }
 
 // Observations returns the precisions d, those of the pairs last, and the pulls d·e.

@@ -12,6 +12,7 @@ type candidate struct {
 	prior
 	view  view // for a variable that is declared with an offset and a multiplier
 	block *block
+	field *field
 	state state
 }
 
@@ -72,6 +73,17 @@ func (n *Notes) Hierarchy(target graph.Real, inputs []graph.Real) *Hierarchy {
 		dim: len(inputs), effects: f.effects, groups: f.groups, excerpt: f.copier.Excerpt, noise: noise,
 		inline: f.copier.HasCalls() || 4*(f.copier.Size()-len(inputs)) > traced, programs: map[programKey]*graph.Program{},
 	}
+	for _, e := range h.effects {
+		if e.field != nil { // a prior that cannot be copied counts as data
+			var copied []prior
+			for _, p := range e.field.priors {
+				if f.copyEach(&p.variate, &p.location, &p.scale) {
+					copied = append(copied, p)
+				}
+			}
+			e.field.priors = copied
+		}
+	}
 	h.layOut()
 	h.covariates = f.covariates(h.elements)
 	return h
@@ -119,7 +131,11 @@ func (f *finder) assignPriors() {
 	for _, p := range compound {
 		f.solve(p)
 	}
-	f.findSquares()
+	squares := f.findSquares()
+	for _, p := range squares {
+		f.solve(p)
+	}
+	f.findFields(slices.Concat(f.priors, squares))
 }
 
 // assignBlock gives a block its inputs, if they are distinct and free. A product needs standardised ones.
@@ -146,7 +162,7 @@ func (c *candidate) isCentred() bool {
 	if c.block != nil {
 		return c.block.product == nil
 	}
-	return !c.scale.Known()
+	return c.field != nil || !c.scale.Known()
 }
 
 // deepestVariate is how many operations are looked through for the input of a variate.
@@ -216,10 +232,16 @@ func (f *finder) settle(input int) bool {
 	if c.block != nil {
 		e.inputs, e.inverse = c.block.inputs, c.block.inverse
 	}
+	if c.field != nil {
+		e.inputs, e.field = c.field.inputs, c.field
+	}
 	f.mark(e.inputs, underWay)
 	defer f.mark(e.inputs, settled)
 	defer f.b.At(f.b.At(stage(e.site, composing)))
 	switch {
+	case c.field != nil:
+		f.settleField(e)
+		return true
 	case c.block != nil:
 		e.mu, e.kappa = f.blockView(c.block)
 	case e.centred:
@@ -232,12 +254,21 @@ func (f *finder) settle(input int) bool {
 	if graph.AllKnown(e.kappa) || !f.copy(e.mu) || !f.copy(e.kappa) {
 		return true
 	}
-	var ok bool
-	e.freedom, ok = f.copier.Copy(e.freedom)
-	if ok {
+	if f.copyEach(&e.freedom) {
 		f.add(e)
 	}
 	return true
+}
+
+// settleField adds a field, if its links can be copied. Its priors are copied last, since they read its own inputs.
+func (f *finder) settleField(e effect) {
+	for k := range e.field.links {
+		l := &e.field.links[k]
+		if !f.copy(l.weights) || !f.copyEach(&l.offset, &l.scale) {
+			return
+		}
+	}
+	f.add(e)
 }
 
 func (f *finder) mark(inputs []int, s state) {
@@ -247,9 +278,9 @@ func (f *finder) mark(inputs []int, s state) {
 }
 
 func (f *finder) add(e effect) {
-	key := origin{e.site, len(e.inputs), e.centred, e.speltOut}
+	key := origin{e.site, len(e.inputs), e.field, e.centred, e.speltOut}
 	if _, ok := f.groupIndex[key]; !ok {
-		f.groupIndex[key], f.groups = len(f.groups), append(f.groups, group{origin: key, shape: shape{n: len(e.inputs)}})
+		f.groupIndex[key], f.groups = len(f.groups), append(f.groups, group{origin: key, shape: shape{n: len(e.inputs), sparse: e.field != nil}})
 	}
 	e.group = f.groupIndex[key]
 	e.place = f.groups[e.group].count
@@ -262,6 +293,14 @@ func (f *finder) copy(xs []graph.Real) bool {
 	ok := true
 	for i := 0; ok && i < len(xs); i++ {
 		xs[i], ok = f.copier.Copy(xs[i])
+	}
+	return ok
+}
+
+func (f *finder) copyEach(xs ...*graph.Real) bool {
+	ok := true
+	for i := 0; ok && i < len(xs); i++ {
+		*xs[i], ok = f.copier.Copy(*xs[i])
 	}
 	return ok
 }

@@ -13,18 +13,22 @@ type group struct {
 type origin struct {
 	site              graph.Site
 	length            int
+	field             *field
 	centred, speltOut bool // as written
 }
 
 // shape places the count effects of a group, each of n elements. Elements with the same
 // role are adjacent, and so are the precisions that join the same pair of roles.
-type shape struct{ n, count, firstElement, firstPair int }
+type shape struct {
+	n, count, firstElement, firstPair int
+	sparse                            bool // the effect is a field
+}
 
 // longestFull is the longest vector whose data have a full matrix of precisions, as those
 // of an intercept and its slopes do. A longer one, such as a process, has only the diagonal.
 const longestFull = 12
 
-func (s *shape) full() bool { return s.n > 1 && s.n <= longestFull }
+func (s *shape) full() bool { return !s.sparse && s.n > 1 && s.n <= longestFull }
 
 func (s *shape) end() int { return s.firstElement + s.n*s.count }
 

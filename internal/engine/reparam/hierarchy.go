@@ -120,11 +120,7 @@ func (h *Hierarchy) transform(b *graph.Builder, in []graph.Real, groups selectio
 			continue
 		}
 		t := h.on(b, e, groups, value, in)
-		place := t.placeVector
-		if t.n == 1 && t.form.isPartial() {
-			place = t.placeScalar
-		}
-		values, terms := place(t.pick(in))
+		values, terms := t.position(t.pick(in))
 		for i, input := range e.inputs {
 			x[input] = values[i]
 		}

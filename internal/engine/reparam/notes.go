@@ -2,6 +2,7 @@ package reparam
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/mixwell/mixwell/internal/engine/dist"
 	"github.com/mixwell/mixwell/internal/engine/graph"
@@ -38,6 +39,7 @@ type law struct {
 	score    score
 	freedom  graph.Real
 	site     graph.Site
+	normal   bool
 	speltOut bool // in arithmetic
 }
 
@@ -87,8 +89,9 @@ func (n *Notes) Density(f *dist.Family, count int, args [][]graph.Real) {
 	if n.ignores(args[0]) || scores[f.Name] == nil {
 		return
 	}
+	normal := strings.HasSuffix(f.Name, "normal")
 	for i := range count {
-		p := prior{law: law{score: scores[f.Name], freedom: graph.One, site: n.b.Site()}, variate: dist.At(args[0], i), scale: graph.One}
+		p := prior{law: law{score: scores[f.Name], normal: normal, freedom: graph.One, site: n.b.Site()}, variate: dist.At(args[0], i), scale: graph.One}
 		// The parameters are the last few of these.
 		for k, into := range []*graph.Real{&p.freedom, &p.location, &p.scale}[3-len(f.Params):] {
 			*into = dist.At(args[1+k], i)

@@ -14,11 +14,10 @@ func (n *Notes) Arithmetic(term graph.Real) {
 	}
 }
 
-// findSquares looks in such terms for c·v², which is a normal density of v with the
-// scale 1/√(2|c|), and gives it as a prior to an input of v that has none.
-func (f *finder) findSquares() {
+// findSquares looks in such terms for c·v², which is a normal density of v with the scale 1/√(2|c|).
+func (f *finder) findSquares() (priors []prior) {
 	if !slices.ContainsFunc(f.candidates, func(c candidate) bool { return c.score == nil }) {
-		return
+		return nil
 	}
 	b, seen := f.b, map[graph.Real]bool{}
 	// Coefficients are given as functions, so that only those that are needed become nodes.
@@ -29,7 +28,11 @@ func (f *finder) findSquares() {
 		}
 		seen[x] = true
 		if v, ok := b.Squared(x); ok {
-			f.solveSquare(v, b.SiteOf(x), coefficient)
+			b.At(stage(b.SiteOf(x), solving))
+			if f.isDeviation(v) {
+				scale := b.Inv(b.Sqrt(b.Scale(2, b.Abs(coefficient()))))
+				priors = append(priors, prior{law: law{score: normalScore, normal: true, site: b.SiteOf(x), speltOut: true}, variate: v, scale: scale})
+			}
 			return
 		}
 		if terms, weights, ok := b.Terms(x); ok {
@@ -48,21 +51,18 @@ func (f *finder) findSquares() {
 	for _, term := range f.arithmetic {
 		visit(term, func() graph.Real { return graph.One })
 	}
+	return priors
 }
 
-// solveSquare passes over a v in which a number is added, since that is likely an observation's residual.
-func (f *finder) solveSquare(v graph.Real, site graph.Site, coefficient func() graph.Real) {
-	b, path := f.b, f.pathToFreeInput(v, deepestVariate)
-	if path == nil {
-		return
-	}
-	b.At(stage(site, solving))
-	for i, x := range path[1:] {
-		offset, _ := b.Affine(x, path[i])
+// isDeviation reports whether v is made of an input without a prior. It passes
+// over a v in which a number is added, since that is likely an observation's residual.
+func (f *finder) isDeviation(v graph.Real) bool {
+	path := f.pathToFreeInput(v, deepestVariate)
+	for i := 1; i < len(path); i++ {
+		offset, _ := f.b.Affine(path[i], path[i-1])
 		if offset.Known() && offset != graph.Zero {
-			return
+			return false
 		}
 	}
-	scale := b.Inv(b.Sqrt(b.Scale(2, b.Abs(coefficient()))))
-	f.solve(prior{law: law{score: normalScore, site: site, speltOut: true}, variate: v, scale: scale})
+	return path != nil
 }

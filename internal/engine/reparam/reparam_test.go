@@ -55,12 +55,19 @@ var spellings = []struct {
 	{"lognormal", "vector<lower=0>[3] x;", "x ~ lognormal(mu, tau);", 3},
 	{"in a function", "vector[3] x;", "x ~ own(mu, tau);", 3},
 	{"scales of scales", "vector[3] x; vector[3] h;", "x ~ normal(0, exp(h)); h ~ normal(mu, tau);", 6},
-	{"random walk", "vector[30] x;", "x[1] ~ normal(0, 2); x[2:30] ~ normal(x[1:29], tau);", 29},
-	{"backward walk", "vector[5] x;", "for (t in 1:4) x[t] ~ normal(mu * x[t + 1], tau);", 4},
-	{"second differences", "vector[6] x;", "x[3:6] - 2 * x[2:5] + x[1:4] ~ normal(0, tau);", 4},
+	{"random walk", "vector[30] x;", "x[1] ~ normal(0, 2); x[2:30] ~ normal(x[1:29], tau);", 30},
+	{"backward walk", "vector[5] x;", "for (t in 1:4) x[t] ~ normal(mu * x[t + 1], tau);", 5},
+	{"heavy-tailed walk", "vector[6] x;", "x[2:6] ~ student_t(3, x[1:5], tau);", 5},
+	{"curved autoregression", "vector[6] x;", "x[2:6] ~ normal(tanh(x[1:5]), tau);", 5},
+	{"walk that sets its own scale", "vector[6] x;", "x[2:6] ~ normal(x[1:5], tau * exp(x[1:5]));", 5},
+	{"trend", "vector[6] x; vector[6] y;", "x[2:6] ~ normal(x[1:5] + y[1:5], tau); y[2:6] ~ normal(mu + y[1:5], 2 * tau);", 12},
+	{"walk with a walking scale", "vector[6] x; vector[6] h;", "x[2:6] ~ normal(x[1:5], exp(h[2:6])); h[2:6] ~ normal(h[1:5], tau);", 12},
+	{"neighbours", "vector[5] x;", "x[{1, 2, 3, 4, 5, 1}] ~ normal(x[{2, 3, 4, 5, 1, 3}], tau); sum(x) ~ normal(0, 1);", 5},
+	{"neighbours summing to zero", "sum_to_zero_vector[50] x;", "target += -0.5 * dot_self(x[2:50] - x[1:49]) / square(tau);", 49},
+	{"second differences", "vector[6] x;", "x[3:6] - 2 * x[2:5] + x[1:4] ~ normal(0, tau);", 6},
 	{"standardised", "vector[3] x;", "(x - mu) / tau ~ std_normal(); target += -3 * log(tau);", 3},
 	{"spelt out", "vector[3] x;", "target += -0.5 * dot_self([1, 2, 3]' - x); target += -0.5 * sum(square((x - mu) / tau)) - 3 * log(tau);", 3},
-	{"spelt out with a precision", "vector[4] x;", "for (t in 2:4) target += log(tau) / 2 - tau * (x[t] - x[t - 1])^2 / 2;", 3},
+	{"spelt out with a precision", "vector[4] x;", "for (t in 2:4) target += log(tau) / 2 - tau * (x[t] - x[t - 1])^2 / 2;", 4},
 	{"a regression's residuals", "vector[2] x;", "x ~ normal_id_glm([[1], [2]], 0, [mu]', tau);", 2},
 	{"summing to zero", "sum_to_zero_vector[4] x;", "x ~ normal(0, tau);", 3},
 	{"ring", "vector[3] x;", "x ~ normal(0.5 * x[{2, 3, 1}], tau);", 2},
@@ -185,6 +192,41 @@ func TestNormalDataAreLearnedExactly(t *testing.T) {
 			c, err := learner.Random(form, rng)
 			check(t, err)
 			learn(c, c)
+		}
+	}
+}
+
+// With normal data the new coordinates are standard normal, whatever the scales.
+func TestNormalHierarchiesBecomeStandard(t *testing.T) {
+	for _, prior := range []string{
+		"x ~ normal(0, tau);",
+		"x[1] ~ normal(1, 2); x[2:6] ~ normal(0.1 + x[1:5] / (1 + tau), tau);",
+		"x[3:6] - 2 * x[2:5] + x[1:4] ~ normal(0, tau);",
+		"target += -0.5 * dot_self(x[{1, 2, 3, 4, 5, 6, 1}] - x[{2, 3, 4, 5, 6, 1, 4}]) / square(tau);",
+		"x ~ multi_normal(zeros_vector(6), add_diag(rep_matrix(1, 6, 6), tau));",
+	} {
+		m := bind(t, "parameters { real<lower=0> tau, sigma; vector[6] x; } model {"+prior+"[1, 0.5, 0, 1, -1, 0] ~ normal(x[{1, 1, 1, 2, 4, 6}], sigma); }")
+		written, rng, gradient := m.NewDensity(t.Context(), true), rand.New(rand.NewPCG(1, 2)), make([]float64, m.Dim())
+		learner, err := written.NewLearner()
+		check(t, err)
+		for range 100 {
+			x := randomPoint(m.Dim(), rng)
+			x[0] *= 4
+			_, err := written.Gradient(x, gradient)
+			check(t, err)
+			check(t, learner.Observe(learner.Written, x, gradient))
+		}
+		c, err := learner.Refit(learner.Written)
+		check(t, err)
+		if c.AsWritten() {
+			t.Fatalf("%s was left as it is written", prior)
+		}
+		z := randomPoint(m.Dim(), rng)
+		_, err = c.Gradient(z, gradient)
+		check(t, err)
+		floats.Scale(-1, gradient)
+		if !floats.EqualApprox(gradient[2:], z[2:], 1e-5) {
+			t.Errorf("%s: the slope down at %v is %v", prior, z[2:], gradient[2:])
 		}
 	}
 }
