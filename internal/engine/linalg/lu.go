@@ -2,6 +2,7 @@ package linalg
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/mixwell/mixwell/internal/engine/dense"
 	"github.com/mixwell/mixwell/internal/engine/graph"
@@ -31,6 +32,17 @@ func Solve(b *graph.Builder, a, y []graph.Real, n, m int) []graph.Real {
 	if n*m == 0 {
 		return nil
 	}
+	if isSpelled(b, a, n) && m <= 2*spelledOrder {
+		rows, _ := eliminate(b, a, y, n, m)
+		x, solved := make([]graph.Real, n*m), make([]graph.Real, n)
+		for j := range m {
+			for i, row := range slices.Backward(rows) {
+				solved[i] = b.Mul(b.Sub(row[n+j], b.Dot(row[i+1:n], solved[i+1:])), b.Inv(row[i]))
+				x[i*m+j] = solved[i]
+			}
+		}
+		return x
+	}
 	b.LimitWork("linear solution", n, n, max(n, m), graph.MaxDirectWork)
 	return b.Call(fmt.Sprint("lu_solve", n, m), n*m, func(graph.Env) graph.Routine {
 		return &luSolve{LU: dense.NewLU(n), n: n, m: m, yAdjoint: make([]float64, n*m), xT: make([]float64, n*m)}
@@ -43,9 +55,48 @@ func Determinant(b *graph.Builder, a []graph.Real, n int) (determinant, logAbs g
 	if n == 0 {
 		return graph.One, graph.Zero
 	}
+	if isSpelled(b, a, n) {
+		rows, determinant := eliminate(b, a, nil, n, 0)
+		for i, row := range rows {
+			determinant, logAbs = b.Mul(determinant, row[i]), b.Add(logAbs, b.Log(b.Abs(row[i])))
+		}
+		return determinant, logAbs
+	}
 	b.LimitWork("determinant", n, n, n, graph.MaxDirectWork)
 	out := b.Call("determinant", 2, func(graph.Env) graph.Routine { return &luDeterminant{dense.NewLU(n), n} }, a)
 	return out[0], out[1]
+}
+
+// spelledOrder is the largest order that is quicker in scalars than as a routine.
+const spelledOrder = 3
+
+func isSpelled(b *graph.Builder, a []graph.Real, n int) bool {
+	return n <= spelledOrder && !b.Interpreting() && !graph.AllKnown(a)
+}
+
+// eliminate is Gaussian elimination with partial pivoting. It returns the rows of a and y
+// side by side, which hold from the diagonal on, and the sign of their permutation.
+func eliminate(b *graph.Builder, a, y []graph.Real, n, m int) (rows [][]graph.Real, sign graph.Real) {
+	for i := range n {
+		rows = append(rows, slices.Concat(a[i*n:][:n], y[i*m:][:m]))
+	}
+	sign = graph.One
+	for j, top := range rows {
+		for _, row := range rows[j+1:] {
+			swap := b.Less(b.Abs(top[j]), b.Abs(row[j]))
+			for k := j; k < n+m; k++ {
+				top[k], row[k] = b.Select(swap, row[k], top[k]), b.Select(swap, top[k], row[k])
+			}
+			sign = b.Select(swap, b.Neg(sign), sign)
+		}
+		for _, row := range rows[j+1:] {
+			multiple := b.Div(row[j], b.Select(top[j], top[j], graph.One)) // a column of zeros stays as it is
+			for k := j + 1; k < n+m; k++ {
+				row[k] = b.Sub(row[k], b.Mul(multiple, top[k]))
+			}
+		}
+	}
+	return rows, sign
 }
 
 type luSolve struct {

@@ -48,7 +48,7 @@ func Multiply(b *graph.Builder, x, y []graph.Real, m, k, n int) []graph.Real {
 			return sparseProduct(b, x, y, m, k, n)
 		}
 		if min(m, k, n) > 1 {
-			spelled = m*k*n < 24
+			spelled = m*k*n <= 64
 		}
 	}
 	if !spelled && n == 1 && m == k && isLower(x, m) {
