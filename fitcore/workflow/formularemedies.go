@@ -32,8 +32,8 @@ var otherFamilies = map[findings.Kind]map[string][]string{
 	review.Zeros: {"poisson": {"zero_inflated_poisson", "zero_inflated_negbinomial"}, "negbinomial": {"zero_inflated_negbinomial", "hurdle_negbinomial"}},
 }
 
-// scaleOf names the parameter that sets a family's spread, where that is not sigma.
-var scaleOf = map[string]string{"gamma": "shape", "weibull": "shape", "beta": "phi"}
+// scaleOf names the parameter that sets a family's spread, where that is not sigma. A hurdle or extra zeros do not change it.
+var scaleOf = map[string]string{"gamma": "shape", "weibull": "shape", "beta": "phi", "negbinomial": "phi"}
 
 // formulaEditor makes changes to a fit's formula.
 type formulaEditor struct {
@@ -121,19 +121,37 @@ func formulaRemedies(ctx context.Context, f *fitcore.Fit) (func(Misfit) []Change
 				changes = append(changes, e.withText("give "+m.Response+" the family "+family, e.text().inFamily(family)))
 			}
 		}
-		if m.Kind == review.Zeros {
+		switch {
+		case m.Kind == review.Zeros:
 			changes = append(changes, e.predictedZeros()...)
+		// A count that lies far out is often one of those that vary more than the rest.
+		case m.Kind == review.Spread && len(m.Variables) == 0, strings.HasSuffix(e.family, "negbinomial") && (m.Kind == review.Influence || m.Kind == review.Dispersion):
+			changes = append(changes, e.predictedScale(e.plainTerms())...)
 		}
 		return changes
 	}, err
 }
 
+// plainTerms returns those of the mean without its offsets and groups.
+func (e *formulaEditor) plainTerms() string {
+	terms, _ := e.text().terms(e.text().tilde())
+	return strings.Join(slices.DeleteFunc(terms, func(term string) bool {
+		return term == "1" || strings.HasPrefix(term, "offset(") || strings.Contains(term, "|")
+	}), " + ")
+}
+
+func (e *formulaEditor) predictedScale(terms string) []Change {
+	if terms == "" {
+		return nil
+	}
+	scale := cmp.Or(scaleOf[e.family[strings.LastIndex(e.family, "_")+1:]], "sigma")
+	return []Change{e.withText("add "+scale+" ~ "+terms, e.text().predicting(scale, terms))}
+}
+
 // predictedZeros lets the share of extra zeros depend on the plain terms of the mean.
 func (e *formulaEditor) predictedZeros() []Change {
-	terms, _ := e.text().terms(e.text().tilde())
-	terms = slices.DeleteFunc(terms, func(term string) bool { return strings.HasPrefix(term, "offset(") || strings.Contains(term, "|") })
-	family, zi := "zero_inflated_"+strings.TrimPrefix(e.family, "zero_inflated_"), strings.Join(terms, " + ")
-	if e.family == "poisson" || zi == "" || zi == "1" { // from the Poisson, a constant share comes first
+	family, zi := "zero_inflated_"+strings.TrimPrefix(e.family, "zero_inflated_"), e.plainTerms()
+	if e.family == "poisson" || zi == "" { // from the Poisson, a constant share comes first
 		return nil
 	}
 	change := e.withText("use the family "+family+", with zi ~ "+zi, e.text().predicting("zi", zi))
@@ -168,8 +186,7 @@ func (e *formulaEditor) termChanges(m Misfit) []Change {
 	case m.Kind == review.Shape:
 		return e.curveChanges(m.Variables[0])
 	case m.Kind == review.Spread:
-		scale := cmp.Or(scaleOf[e.family], "sigma")
-		return []Change{e.withText("add "+scale+" ~ "+x, e.text().predicting(scale, x))}
+		return e.predictedScale(x)
 	}
 	return nil
 }

@@ -104,7 +104,7 @@ func (r *reviewer) checkInfluence() (s suspect) {
 	if shift <= leastShift {
 		s.Message = fmt.Sprintf("The fit follows %s and misses the other %d rows. Most of what it says of %s rests on so little.", rowsNamed(s.Rows), len(r.kept), moved.Name)
 	}
-	s.Remedy = "Check " + rowsNamed(s.Rows) + " for errors. If there is none, use a family with heavier tails, or report the result both ways."
+	s.Remedy = "Check " + rowsNamed(s.Rows) + " for errors. If there is none, let such rows vary more, by heavier tails or by predictors for the spread, or report the result both ways."
 	return s
 }
 
