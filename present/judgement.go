@@ -88,6 +88,9 @@ func Capitalized(label string) string { return strings.ToUpper(label[:1]) + labe
 
 // RemedyGain says what a remedy gained when it was fitted.
 func RemedyGain(remedy workflow.Remedy) string {
+	if remedy.Repeated {
+		return "The same change as above, to " + remedy.Label + ", serves here too."
+	}
 	text := fmt.Sprintf("It was fitted, and gains %s ± %s in elpd.", Fixed(remedy.ElpdDiff, 1).Shown(), Fixed(remedy.SEDiff, 1).Shown())
 	if remedy.Verdict != fitcore.VerdictOK {
 		text += " Its draws come with a warning."

@@ -92,7 +92,7 @@ func (s *Server) showComparison(c echo.Context) error {
 		view.Accuracy = []templates.FigureView{figure("elpd"), figure("elpd-pointwise")}
 	}
 	view.Models = modelsTable(ctx, fits).Named(link("/model"))
-	view.Estimates = figure("across-fits")
+	view.Estimates, view.OneScale = figure("across-fits"), workflow.OnOneScale(ctx, fits...)
 	view.Misses, err = missesTable(ctx, fits)
 	if err != nil {
 		return err

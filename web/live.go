@@ -191,7 +191,7 @@ func (e *liveEdit) modelIsWhole() bool {
 
 func (e *liveEdit) suitedFamilies(f *fitcore.Formula, t *fitcore.Table) []string {
 	response, _, _ := strings.Cut(f.Text, "~")
-	of := fmt.Sprint(formTableSource(e.c), f.ColumnChoices, f.Subset, f.Complete, response)
+	of := fmt.Sprint(formTableSource(e.c), f.ColumnChoices, f.Subset, f.Complete, response, strings.Contains(f.Text, "family"))
 	if of != e.familiesOf {
 		e.families, e.familiesOf = workflow.SuitedFamilies(f, t), of
 		e.save()

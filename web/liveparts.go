@@ -57,7 +57,8 @@ func (e *liveEdit) showEstimates(fit *fitcore.Fit, before *draft) error {
 	var ghost *fitcore.Fit
 	var had []fitcore.Variable
 	earlier := &fitcore.Summary{}
-	for i := 0; before != nil && i < len(variables); i++ {
+	ghosted := before != nil && workflow.OnOneScale(e.ctx, fit, before.Fit)
+	for i := 0; ghosted && i < len(variables); i++ {
 		if v, ok := before.Variable(variables[i].Name); ok {
 			ghost, had = before.Fit, append(had, v)
 		}
@@ -76,6 +77,9 @@ func (e *liveEdit) showEstimates(fit *fitcore.Fit, before *draft) error {
 	view := templates.FigureView{Kind: "intervals", Unsaved: true}
 	figure, err := plots.DrawEdit(e.ctx, fit, ghost, options)
 	fillFigure(&view, figure, err)
+	if before != nil && !ghosted && view.Problem == "" {
+		view.Problem = "The estimates before were on another scale, and are not shown."
+	}
 	estimates := present.Edited(fit, summary.Variables, ghost, earlier.Variables)
 	all := len(fit.Parameters())
 	if all > len(variables) {
@@ -130,6 +134,8 @@ func (e *liveEdit) showRemedies() {
 		switch {
 		case err != nil:
 			part = templates.Problem(err.Error())
+		case at >= 0 && remedies[at].Repeated:
+			part = present.Paragraphs("note", present.RemedyGain(remedies[at]))
 		case at >= 0:
 			part = templates.LiveRemedy(editOf(remedies[at].Change), present.RemedyGain(remedies[at]))
 		}
@@ -179,7 +185,11 @@ func (e *liveEdit) accuracy() templ.Component {
 	now.Name, before.Name = "now", "before"
 	comparison, err := workflow.Compare(e.ctx, &now, &before)
 	if err != nil {
-		view.Notes = append(view.Notes, "No change in elpd can be given: "+err.Error()+".")
+		view.Reading = "No change in elpd can be given: " + err.Error() + "."
+		was, is := observations(e.before.Fit), observations(e.current.Fit)
+		if was != is && was > 0 {
+			view.Reading = "The elpd before was of " + present.Count(was, "observation") + ", so the two cannot be compared."
+		}
 		return templates.LiveAccuracy(view)
 	}
 	gain, reading := present.Gain(comparison, now.Name)

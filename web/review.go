@@ -82,6 +82,9 @@ func (s *Server) showRemedy(c echo.Context, fit *fitcore.Fit) error {
 	if remedy == nil {
 		return render(c, templates.NoRemedy())
 	}
+	if remedy.Repeated {
+		return render(c, present.Paragraphs("note", present.RemedyGain(*remedy)))
+	}
 	path := templates.WithQuery(templates.FitPath(fit.Ref(), "/remedies/apply"), url.Values{"finding": {strconv.Itoa(remedy.Finding)}})
 	return render(c, templates.Remedy(templates.Action{Label: present.Capitalized(remedy.Label), Path: path, Class: "primary"}, present.RemedyGain(*remedy)))
 }

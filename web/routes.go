@@ -137,6 +137,9 @@ func fitHead(fit *fitcore.Fit) templates.FitHead {
 	if fit.Length() > 0 {
 		head.About, head.Caveat = []string{present.Extent(fit)}, fit.Caveat()
 	}
+	if fit.Formula != nil && fit.Formula.Family != "" {
+		head.About = append([]string{present.Family(fit.Details)}, head.About...)
+	}
 	switch {
 	case fit.Status != fitcore.Done:
 		head.About = append(head.About, string(fit.Status))

@@ -46,7 +46,10 @@ func (c *reviewCommand) Run(a *app, fit *fitcore.Fit) (err error) {
 	}
 	judgement, hints := present.Review(review), map[int]string{}
 	for _, remedy := range remedies {
-		hints[remedy.Finding] = "What helps: " + remedy.Label + ". " + present.RemedyGain(remedy)
+		hints[remedy.Finding] = present.RemedyGain(remedy)
+		if !remedy.Repeated {
+			hints[remedy.Finding] = "What helps: " + remedy.Label + ". " + hints[remedy.Finding]
+		}
 	}
 	lines := judgement.Lines(hints)
 	switch {

@@ -103,6 +103,9 @@ func (p *AdjustablePrior) split(statement string, spans [][2]int) bool {
 			continue
 		}
 		argument := PriorArgument{Name: "argument " + strconv.Itoa(i+1), Value: value}
+		if len(spans) == 1 { // as of the LKJ and the Dirichlet
+			argument.Name = "shape"
+		}
 		positive := value > 0
 		if family != nil && i < len(family.Params) {
 			argument.Name, positive = family.Params[i].Name, positive && family.Params[i].Domain.Min >= 0

@@ -3,12 +3,15 @@ package workflow
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/internal/model/regress"
@@ -71,10 +74,43 @@ func formulaChanges(before, after fitcore.Formula) (changes []string) {
 		added, removed := difference(before.Priors, after.Priors)
 		changes = append(changes, "priors: "+cmp.Or(addedAndRemoved(added, removed, ", "), "rearranged"))
 	}
+	if !slices.Equal(before.Complete, after.Complete) || before.Subset != after.Subset {
+		changes = append(changes, "rows: "+rowsUsed(after))
+	}
 	for _, f := range []*fitcore.Formula{&before, &after} {
+		f.Complete, f.Subset = nil, ""
 		f.Text, f.Priors, f.Family = "", nil, strings.ToLower(cmp.Or(f.Family, regress.Families[0].Name))
 	}
 	return append(changes, fieldChanges(before, after)...)
+}
+
+func rowsUsed(f fitcore.Formula) string {
+	var conditions []string
+	if f.Subset != "" {
+		conditions = append(conditions, "where "+f.Subset)
+	}
+	if len(f.Complete) > 0 {
+		conditions = append(conditions, "with a value of "+english.WordSeries(f.Complete, "and"))
+	}
+	if conditions == nil {
+		return "all"
+	}
+	return "only those " + strings.Join(conditions, ", ")
+}
+
+// scaleOfSlopes names it for the families whose link does not.
+var scaleOfSlopes = map[string]string{"lognormal": "log", "hurdle_lognormal": "log", "cox": "log hazard"}
+
+// OnOneScale is false if the coefficients of some formulas differ in their response or their link, and so in their units.
+func OnOneScale(ctx context.Context, fits ...*fitcore.Fit) bool {
+	scales := map[[2]string]bool{}
+	for _, f := range fits {
+		o, err := OutlineOf(ctx, f)
+		if err == nil { // of a program that cannot be told
+			scales[[2]string{o.Response, cmp.Or(scaleOfSlopes[o.Family], o.Link)}] = true
+		}
+	}
+	return len(scales) <= 1
 }
 
 // termChanges names the terms that were added and removed, if nothing else tells two formulas apart.

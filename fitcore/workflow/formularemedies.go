@@ -18,13 +18,13 @@ import (
 // otherFamilies lists, for a misfit and a family, those that may mend it.
 var otherFamilies = map[findings.Kind]map[string][]string{
 	review.Tails:     {"gaussian": {"student"}, "skew_normal": {"student"}, "gamma": {"lognormal"}, "weibull": {"lognormal"}},
-	review.Influence: {"gaussian": {"student"}, "poisson": {"negbinomial"}},
+	review.Influence: {"gaussian": {"student"}, "poisson": {"negbinomial"}, "lognormal": {"gamma"}, "gamma": {"lognormal"}},
 	review.Skew: {
 		"gaussian": {"lognormal", "gamma", "skew_normal"}, "student": {"lognormal", "skew_normal"},
 		"lognormal": {"gamma", "weibull"}, "gamma": {"lognormal", "weibull"}, "weibull": {"lognormal", "gamma"}, "exponential": {"weibull"},
 	},
 	review.Spread: {"gaussian": {"lognormal", "gamma"}, "lognormal": {"gaussian"}, "gamma": {"gaussian"}},
-	review.Shape:  {"gaussian": {"lognormal"}, "lognormal": {"gaussian"}},
+	review.Shape:  {"gaussian": {"lognormal", "gamma"}, "lognormal": {"gaussian"}},
 	review.Dispersion: {
 		"poisson": {"negbinomial"}, "binomial": {"beta_binomial"}, "exponential": {"weibull", "gamma"},
 		"zero_inflated_poisson": {"zero_inflated_negbinomial"}, "hurdle_poisson": {"hurdle_negbinomial"},
@@ -169,6 +169,8 @@ func (e *formulaEditor) termChanges(m Misfit) []Change {
 	switch {
 	case m.Kind == review.Prior:
 		return e.defaultPriors(m.Variables[0])
+	case m.Kind == review.Dependence && strings.Contains(e.formula.Text, "ar(1"):
+		return []Change{e.withText("replace ar(1) by ar(2)", formulaText(strings.Replace(string(e.text()), "ar(1", "ar(2", 1)))}
 	case m.Kind == review.Dependence && two:
 		return []Change{e.adding("ar(1, time = " + x + ", gr = " + g + ")")}
 	case m.Kind == review.Dependence && x != "":

@@ -2,6 +2,8 @@ package workflow
 
 import (
 	"context"
+	"reflect"
+	"slices"
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/internal/fit/contents"
@@ -21,6 +23,8 @@ type Change struct {
 	Formula *fitcore.Formula `json:"formula,omitempty"`
 	Program string           `json:"program,omitempty"`
 }
+
+func (c Change) is(other Change) bool { return reflect.DeepEqual(c, other) }
 
 // Request returns the request that fits the changed model as f was fitted. It has no name.
 func (c Change) Request(ctx context.Context, f *fitcore.Fit) (fitcore.Request, error) {
@@ -49,6 +53,8 @@ type Remedy struct {
 	SEDiff   fitcore.Number `json:"se_diff"`
 	// Verdict is that of the changed model's draws. It is never "failed".
 	Verdict fitcore.Verdict `json:"verdict"`
+	// Repeated means that an earlier finding has the same remedy.
+	Repeated bool `json:"repeated,omitempty"`
 }
 
 // Remedies fits the changes that each finding of [ReviewOf] suggests, and returns for each finding the
@@ -64,9 +70,16 @@ func Remedies(ctx context.Context, f *fitcore.Fit, progress func(done, total int
 		if err != nil {
 			return nil, err
 		}
-		remedies := []Remedy{}
+		remedies, helps := []Remedy{}, make([]bool, len(candidates))
 		for done, c := range candidates {
-			helps := c.try(ctx, f)
+			at := slices.IndexFunc(candidates[:done], func(earlier Remedy) bool { return earlier.is(c.Change) })
+			if at < 0 {
+				helps[done] = candidates[done].try(ctx, f)
+			} else {
+				candidates[done], helps[done] = candidates[at], helps[at]
+				candidates[done].Finding = c.Finding
+			}
+			c = candidates[done]
 			if err := ctx.Err(); err != nil {
 				return nil, err
 			}
@@ -76,12 +89,15 @@ func Remedies(ctx context.Context, f *fitcore.Fit, progress func(done, total int
 			// The simpler changes come first, and keep their place in a tie.
 			last := len(remedies) - 1
 			switch {
-			case !helps:
+			case !helps[done]:
 			case last < 0 || remedies[last].Finding != c.Finding:
 				remedies = append(remedies, c)
 			case c.ElpdDiff > remedies[last].ElpdDiff+leastElpdGain:
 				remedies[last] = c
 			}
+		}
+		for i, r := range remedies {
+			remedies[i].Repeated = slices.ContainsFunc(remedies[:i], func(earlier Remedy) bool { return earlier.is(r.Change) })
 		}
 		return remedies, nil
 	})

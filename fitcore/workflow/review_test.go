@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -177,5 +178,36 @@ model { a ~ normal(0, 10); b ~ normal(0, 10); sigma ~ exponential(1); y ~ normal
 		if len(found.Findings) > 0 || !slices.Contains(found.Checked, "tails") {
 			t.Errorf("with the predictor %s, the review is %+v", predictor, found)
 		}
+	}
+}
+
+// Counts are often listed in rising order within each cell of a design.
+func TestAnOrderWithinCellsIsNoSeries(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	text := "cell,y\n"
+	for cell := range 12 {
+		counts := make([]int, 10)
+		for i := range counts {
+			counts[i] = int(20 * rng.ExpFloat64())
+		}
+		for _, y := range slices.Sorted(slices.Values(counts)) {
+			text += fmt.Sprintf("c%d,%d\n", cell, y)
+		}
+	}
+	found := succeed(workflow.ReviewOf(t.Context(), sampled(t, formulaRequest(text, "y ~ cell", "poisson"))))(t).Findings
+	if len(found) != 1 || found[0].Kind != "dispersion" {
+		t.Errorf("the findings are %+v", found)
+	}
+}
+
+func TestALinkChangesTheScaleOfEstimates(t *testing.T) {
+	fit := func(family string) *fitcore.Fit {
+		s := scenarioNamed("gamma")
+		s.Family = family
+		return scenarioFit(t, s, 50, 0)
+	}
+	gamma := fit("gamma")
+	if !workflow.OnOneScale(t.Context(), gamma, fit("lognormal")) || workflow.OnOneScale(t.Context(), gamma, fit("gaussian")) {
+		t.Error("a gamma's slopes are on the scale of a lognormal's, and not of a gaussian's")
 	}
 }

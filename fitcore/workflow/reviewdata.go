@@ -263,6 +263,10 @@ func (g *gathering) readColumns(ctx context.Context, n, position int) (err error
 		}
 		predictors, groupings = m.Design.PredictorsOf(position), m.GroupColumns()
 		responses, g.Endogenous = m.Design.LeftColumns(), m.Design.Uses(position) != nil
+		g.Categories = m.Responses[position].HasShares()
+		if m.Responses[position].Family.Name == "cox" {
+			g.note("That the hazards are proportional was not tested.")
+		}
 	}
 	var unused []review.Column
 	for _, c := range covariates {

@@ -15,6 +15,9 @@ const fewValues = 12
 // SuitedFamilies names the families that suit the response of a formula: those that accept its
 // values and make the most of their kind, as a count family does of counts.
 func SuitedFamilies(f *fitcore.Formula, t *fitcore.Table) (names []string) {
+	if familyArgument.MatchString(f.Text) { // the formula has its own
+		return nil
+	}
 	left, _, _ := strings.Cut(f.Text, "~")
 	left = strings.TrimPrefix(strings.TrimSpace(left), "bf(")
 	probe := target.Formula{Text: left + "~ 1", ColumnChoices: f.ColumnChoices, Subset: f.Subset, Complete: f.Complete}

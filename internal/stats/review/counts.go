@@ -22,11 +22,12 @@ func (r *reviewer) checkCounts() {
 	zeros := signal{above(excess.z), excess.z * excess.z / 2}
 	// A pattern that was found has been taken out of the residuals, but not out of the zeros.
 	inflated := zeros.p < r.level && zeros.gain >= leastGain*float64(len(r.kept)) && len(r.report.Findings) == 0
-	if !overdispersed && !inflated || r.blameSeries(over.gain) {
+	if !overdispersed && !inflated {
 		return
 	}
 	if overdispersed {
 		zeros.gain = over.gain
+		r.blameSeries(over.gain)
 	}
 	if excess.z > 2 && (over.p > 0.05 || r.zerosExplainMore(excess)) {
 		r.add(Finding{
@@ -44,16 +45,14 @@ func (r *reviewer) checkCounts() {
 	r.add(f)
 }
 
-// blameSeries credits dependence with the excess variance if that is a series itself. The counts'
+// blameSeries puts dependence before the excess variance if that is a series itself. The counts'
 // own noise dilutes a correlation ρ of their rates to ρ·(1 − 1/variance).
-func (r *reviewer) blameSeries(gain float64) bool {
+func (r *reviewer) blameSeries(gain float64) {
 	const notable = 0.2
 	i := slices.IndexFunc(r.report.Findings, func(f Finding) bool { return f.Kind == Dependence })
-	if i < 0 || r.report.Findings[i].Evidence.Observed[0] < notable*(1-1/r.residuals.variance()) {
-		return false
+	if i >= 0 && r.report.Findings[i].Evidence.Observed[0] >= notable*(1-1/r.residuals.variance()) {
+		r.report.Findings[i].Weight += draws.Number(gain)
 	}
-	r.report.Findings[i].Weight += draws.Number(gain)
-	return true
 }
 
 // zeroCount sets the observed zeros against the expected, which they exceed by z standard errors.

@@ -69,21 +69,20 @@ func (r *reviewer) dependenceProbes() (probes []probe) {
 	return probes
 }
 
-// hasOwnOrder is false for a table that was sorted by its response, or written out from counts.
+// hasOwnOrder is false for a table that was sorted by its response, as a whole or among rows with the
+// same predictors, or that was written out from counts.
 func (r *reviewer) hasOwnOrder() bool {
 	y, predictors := table.Pick(r.Observed, r.kept), r.predictors()
-	ups, downs, copies := 0, 0, 0
+	var all, alike [3]int // the steps down, across and up
 	for i, next := range y[1:] {
-		switch {
-		case next > y[i]:
-			ups++
-		case next < y[i]:
-			downs++
-		case len(predictors) > 0 && !slices.ContainsFunc(predictors, func(c Column) bool { return c.Values[i] != c.Values[i+1] }):
-			copies++
+		step := cmp.Compare(next, y[i]) + 1
+		all[step]++
+		if len(predictors) > 0 && !slices.ContainsFunc(predictors, func(c Column) bool { return c.Values[i] != c.Values[i+1] }) {
+			alike[step]++
 		}
 	}
-	return 10*min(ups, downs) > ups+downs && 5*copies < 4*len(y)
+	isSorted := func(steps [3]int) bool { return 10*min(steps[0], steps[2]) <= steps[0]+steps[2] }
+	return !isSorted(all) && (alike[0]+alike[2] < 2*fewestRows || !isSorted(alike)) && 5*alike[1] < 4*len(y)
 }
 
 // pairs passes each row, and the one lag steps before it in its run, to visit.

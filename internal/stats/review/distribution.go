@@ -15,7 +15,7 @@ import (
 // If outliers have been set aside, less evidence from the rest will do to call the tails heavy.
 func (r *reviewer) checkDistribution(outliers bool) {
 	switch {
-	case r.discrete && r.binary:
+	case r.discrete && r.binary, r.Categories:
 		return
 	case r.discrete:
 		r.checkCounts()
@@ -173,7 +173,9 @@ func (r *reviewer) checkPointMass() {
 			predicted += r.predictions[i].upTo - r.predictions[i].below
 		}
 	}
-	r.checked(Zeros)
+	if zeros > 0 {
+		r.checked(Zeros)
+	}
 	// Whole numbers, and values on both sides, may be zero by rounding.
 	if whole || predicted > 0 || zeros < max(5, 0.05*float64(len(r.kept))) || slices.Min(r.Observed) < 0 || !isModeOf(0, r.Observed) {
 		return

@@ -242,10 +242,13 @@ func (r *reviewer) hasFewParameters() bool {
 	return r.LogLik != nil && total < fewParameters*float64(len(r.kept))
 }
 
-// fittedColumn holds the predictions. In sample they follow the observations if there are many
-// parameters. Left out they run against them, which is all that shows if there are few.
+// fittedColumn holds the predictions. In sample they follow the observations if groups have effects of their
+// own. Left out they run against them, which is all that shows among rows with the same predictors.
 func (r *reviewer) fittedColumn() Column {
-	c, few := Column{Values: make([]float64, len(r.kept))}, r.hasFewParameters()
+	const mostPlain = 50
+	grouped := slices.ContainsFunc(r.Columns, func(c Column) bool { return c.Grouping })
+	plain := !grouped && len(r.Parameters) > 0 && len(r.Parameters) <= min(len(r.kept)/4, mostPlain)
+	c, few := Column{Values: make([]float64, len(r.kept))}, plain || r.hasFewParameters()
 	for at, i := range r.kept {
 		c.Values[at] = r.predictions[i].mean
 		if few {

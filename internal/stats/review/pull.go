@@ -104,6 +104,9 @@ func (r *reviewer) checkInfluence() (s suspect) {
 	if shift <= leastShift {
 		s.Message = fmt.Sprintf("The fit follows %s and misses the other %d rows. Most of what it says of %s rests on so little.", rowsNamed(s.Rows), len(r.kept), moved.Name)
 	}
+	if len(rows) == 1 && r.Observed != nil {
+		s.Message += fmt.Sprintf(" Its %s is %s.", r.Response, rounded(r.Observed[rows[0]]))
+	}
 	s.Remedy = "Check " + rowsNamed(s.Rows) + " for errors. If there is none, let such rows vary more, by heavier tails or by predictors for the spread, or report the result both ways."
 	return s
 }

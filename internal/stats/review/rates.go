@@ -26,7 +26,7 @@ type rates struct {
 // offsets and all other terms. It is nil unless the model is about as wide as a Poisson, and visibly off.
 func (r *reviewer) refitRates(lines [][]float64) *rates {
 	const leastMean, visibly = 0.01, 1.25
-	if !r.discrete || r.binary || slices.Min(r.Observed) < 0 {
+	if !r.discrete || r.binary || r.Categories || slices.Min(r.Observed) < 0 {
 		return nil
 	}
 	width := r.width()

@@ -61,6 +61,8 @@ type Data struct {
 	// Replicates and LogLik have, for each observation, a value for each draw.
 	Replicates, LogLik [][]float64
 	Columns            []Column
+	// Categories means that the observations number classes, and count nothing.
+	Categories bool
 	// Endogenous means that a predictor is itself a response, whose errors may go with these by design.
 	Endogenous bool
 	// Parameters and LogPrior have the same draws.

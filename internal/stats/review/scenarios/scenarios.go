@@ -148,6 +148,7 @@ var All = []Scenario{
 	{"normal, censored", "", "y | cens(lower = 0) ~ x + z", "gaussian", nil, func(r *row) float64 { return max(r.line()+2*r.normal(), 0) }},
 	{"normal, a later outcome in the table", "", plain, "gaussian", nil, func(r *row) float64 { return r.line() + r.echoed() }},
 	{"normal, an instrument", "", "bf(y ~ w) + bf(w ~ x + z)", "gaussian", nil, func(r *row) float64 { return r.echoed() + r.w }},
+	{"normal, factors only", "", "y ~ arm + batch", "gaussian", nil, func(r *row) float64 { return r.arm + r.normal() }},
 	{"Student-t", "", plain, "student", nil, func(r *row) float64 { return r.line() + r.student(3) }},
 	{"lognormal", "", plain, "lognormal", nil, func(r *row) float64 { return math.Exp(r.line() + r.normal()) }},
 	{"gamma", "", plain, "gamma", nil, func(r *row) float64 { return math.Exp(r.line()) * r.gamma(2) }},
@@ -269,6 +270,7 @@ var All = []Scenario{
 	{"negative binomial, φ = 1, low counts", "dispersion", plain, "poisson", nil, func(r *row) float64 { return r.poisson(math.Exp(r.line()-1) * r.gamma(1)) }},
 	{"negative binomial, φ = 1.5, steep", "dispersion", plain, "poisson", nil, func(r *row) float64 { return r.poisson(math.Exp(2*r.line()) * r.gamma(1.5)) }},
 	{"Poisson, lognormal rate", "dispersion", plain, "poisson", nil, func(r *row) float64 { return r.poisson(math.Exp(r.line() + r.normal())) }},
+	{"negative binomial, factors only", "dispersion", "y ~ arm + batch", "poisson", nil, func(r *row) float64 { return r.poisson((20 + 10*r.arm) * r.gamma(2)) }},
 	{"beta-binomial, φ = 3", "dispersion", trials, "binomial", nil, func(r *row) float64 { p := r.beta(r.line()-1.5, 3); return r.binomial(12, math.Log(p/(1-p))) }},
 
 	{"Poisson, 15% zeros", "zeros", plain, "poisson", nil, func(r *row) float64 { return r.unless(0.15, r.poisson(math.Exp(r.line()))) }},
