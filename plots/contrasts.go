@@ -64,7 +64,7 @@ func (v *view) estimateEntries(chosen []fitcore.Variable) (all []axisOfEntries, 
 			return nil, err
 		}
 		v.Level = cmp.Or(v.Level, e.Estimand.Level)
-		headings, labels := present.EstimateNames(e)
+		headings, labels := present.EstimateNames(v.names().Estimates(e))
 		for i := range e.Rows {
 			row, heading := &e.Rows[i], headings[i]
 			if chosen != nil && !slices.ContainsFunc(chosen, func(c fitcore.Variable) bool { return c.Name == row.Name }) {
@@ -96,7 +96,7 @@ func (v *view) coefficientEntries(names []string) ([]axisOfEntries, error) {
 			axis = &axes[0]
 		}
 		if all || isEffect(term) {
-			axis.entries = append(axis.entries, entry{cmp.Or(v.Labels[term.Name], term.Label), float64(term.Median), float64(term.Lower), float64(term.Upper)})
+			axis.entries = append(axis.entries, entry{cmp.Or(v.Labels[term.Name], v.Labels[term.Label], term.Label), float64(term.Median), float64(term.Lower), float64(term.Upper)})
 		}
 	}
 	return axes, err
@@ -159,7 +159,6 @@ func drawContrasts(v *view) error {
 	last := &v.fig.Panels[len(v.fig.Panels)-1]
 	if !slices.ContainsFunc(v.fig.Panels, func(p chart.Panel) bool { return p.X.Label != "" && p.X.Label != last.X.Label }) {
 		v.fig.Title = last.X.Label
-		last.X.Label, v.XLabel = cmp.Or(v.XLabel, last.X.Label), ""
 	}
 	return nil
 }

@@ -138,21 +138,24 @@ func (v *view) effect(model *estimate.Model, x *estimate.Input, second string, c
 	case model.Expected == "" && model.Times != nil:
 		spec.Survival = []float64{model.UsualTime()}
 	}
-	return contents.Memo(v.fit, fmt.Sprintf("effect %v %g", spec.Query(), v.level()), func() (lines, error) {
+	return contents.Memo(v.fit, fmt.Sprintf("effect %v %g %q", spec.Query(), v.level(), v.Labels), func() (lines, error) {
 		result, err := model.Sketch(v.ctx, spec)
 		if err != nil {
 			return lines{}, err
 		}
 		l := v.linesOf(result, func(row estimate.Row) string {
-			parts := []string{row.Category}
+			parts := []string{v.names().Level(model.Name, row.Category)}
 			for i, value := range row.Set[1:] {
 				if value.Column() == second || slices.ContainsFunc(result.Rows, func(other estimate.Row) bool { return other.Set[i+1] != value }) {
-					parts = append(parts, value.Column()+" = "+value.String())
+					parts = append(parts, v.names().Value(value.Column(), value.String()))
 				}
 			}
 			return strings.TrimPrefix(strings.Join(parts, ", "), ", ")
 		})
 		l.along = along
+		if len(result.Rows) != len(l.labels)*len(along) {
+			return l, errors.New("two lines have the same name: give each level its own")
+		}
 		if len(l.labels) > 1 || model.Discrete(x) || model.Proportion || model.Categories != nil || spec.Survival != nil || spec.Parameter != "" {
 			return l, nil
 		}
@@ -256,7 +259,7 @@ func (v *view) drawEffect(model *estimate.Model, name string, categories, observ
 	p := v.panel(chart.Panel{X: chart.Axis{Label: v.Label(name), Date: x.IsDate()}, Y: chart.Axis{Zero: categories}})
 	at := mapped(l.along, estimate.Value.Code)
 	if model.Discrete(x) {
-		p.X.Categories, at = mapped(l.along, estimate.Value.String), sequence(0, len(at))
+		p.X.Categories, at = mapped(l.along, func(level estimate.Value) string { return v.names().Level(name, level.String()) }), sequence(0, len(at))
 	}
 	span := spans[v.addObserved(p, model, x, second, l, observed)]
 	p.Add(span)
@@ -312,8 +315,11 @@ func (v *view) addObserved(p *chart.Panel, model *estimate.Model, x *estimate.In
 	for i := range n {
 		k := i * len(model.Observed) / n
 		row, line := model.Rows[k], len(l.labels)
-		if in != nil && model.Discrete(in) && slices.Contains(l.labels, second+" = "+in.Of(row).String()) {
-			line = slices.Index(l.labels, second+" = "+in.Of(row).String())
+		if in != nil && model.Discrete(in) && !in.Missing(row) {
+			own := slices.Index(l.labels, v.names().Value(second, in.Of(row).String()))
+			if own >= 0 {
+				line = own
+			}
 		}
 		at := x.Of(row).Code()
 		if p.X.Categories != nil { // spread evenly, without randomness, so that a figure can be drawn again

@@ -2,7 +2,6 @@ package plots
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"encoding/csv"
 	"fmt"
@@ -170,13 +169,12 @@ func (s *sheet) finish() *Figure {
 	} else if s.Title != "" {
 		f.Title, out.Title = s.Title, s.Title
 	}
-	if s.XLabel != "" && len(f.Panels) == 1 {
-		f.Panels[0].X.Label = ""
+	var xs, ys []*string
+	for i := range f.Panels {
+		xs, ys = append(xs, &f.Panels[i].X.Label), append(ys, &f.Panels[i].Y.Label)
 	}
-	if s.YLabel != "" && len(f.Panels) == 1 {
-		f.Panels[0].Y.Label = ""
-	}
-	f.XLabel, f.YLabel = cmp.Or(s.XLabel, f.XLabel), cmp.Or(s.YLabel, f.YLabel)
+	relabelAxis(s.XLabel, &f.XLabel, xs)
+	relabelAxis(s.YLabel, &f.YLabel, ys)
 	f.Width, f.Height, f.Theme = float64(s.Width), float64(s.Height), themes[s.Theme]
 
 	sentences := slices.Concat([]string{out.Title, f.Subtitle, listed(s.facts, "; ")}, f.Notes)
@@ -185,4 +183,14 @@ func (s *sheet) finish() *Figure {
 	f.Alt = out.Alt
 	f.Plots() // made now, so that writing changes nothing
 	return out
+}
+
+// relabelAxis puts the user's label in place of the only one that the panels have, or else of the whole figure's.
+func relabelAxis(label string, whole *string, panels []*string) {
+	panels = slices.DeleteFunc(panels, func(own *string) bool { return *own == "" })
+	if label != "" && len(panels) == 1 {
+		*whole, *panels[0] = "", label
+	} else if label != "" {
+		*whole = label
+	}
 }

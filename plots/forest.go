@@ -49,7 +49,7 @@ func drawForest(v *view) error {
 		v.rows([]string{e.label, what}, []float64{e.median}, []float64{e.lower}, []float64{e.upper})
 	}
 	v.header("group", "estimate", "value", "lower", "upper")
-	pooled, next := entryOf("Pooled", results[1].Rows[0].Draws), entryOf("A new "+column, results[2].Rows[0].Draws)
+	pooled, next := entryOf("Pooled", results[1].Rows[0].Draws), entryOf("A new "+v.Label(column), results[2].Rows[0].Draws)
 	p.Add(chart.Shade{From: pooled.lower, To: pooled.upper, Style: chart.Style{Tone: chart.Primary, Opacity: 0.08}})
 	if model.Errors != nil || v.Exponentiate { // otherwise the response is no effect, and has no null value
 		p.Add(chart.VRule{X: null, Style: referenceLine})
@@ -57,7 +57,7 @@ func drawForest(v *view) error {
 	own := model.OwnMeans(column, v.level())
 	var entries []entry
 	for i, row := range pageOf(v.sheet, results[0].Rows, studiesPerPage, "group") {
-		shrunken, raw := entryOf(row.By[0].String(), row.Draws), own[row.By[0].String()]
+		shrunken, raw := entryOf(v.names().Level(column, row.By[0].String()), row.Draws), own[row.By[0].String()]
 		alone := entry{shrunken.label, shown(raw.Mean), shown(raw.Lower), shown(raw.Upper)}
 		p.Add(slices.Concat(alone.marks(float64(i)-0.17, chart.Muted, 5), shrunken.marks(float64(i)+0.17, chart.Primary, 7))...)
 		record("own", alone)

@@ -41,6 +41,9 @@ func splitIndex(name string) (base, index string) {
 	return base, name[len(base):]
 }
 
+// names has the labels of a formula's columns and levels.
+func (o *Options) names() present.Names { return o.Labels }
+
 // Label returns what a figure or table calls a variable.
 func (o *Options) Label(name string) string {
 	base, index := splitIndex(name)

@@ -59,7 +59,7 @@ func drawSurvival(v *view) error {
 	for i, level := range curves.labels {
 		label, b, km := "", curves.bands[i], samples[level]
 		if level != "" {
-			label = by[0] + " = " + level
+			label = v.names().Value(by[0], level)
 		}
 		tone := v.toneOf(label)
 		main.Add(chart.Band{X: times, Lower: b.lower, Upper: b.upper, Style: chart.Style{Tone: tone, Opacity: 0.18}},

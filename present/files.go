@@ -68,6 +68,20 @@ func (t *file) lines(name, figure func(string) string) [][]string {
 	return lines
 }
 
+// typeset gives intervals the true minus that single numbers get.
+func (t *file) typeset() *file {
+	out := *t
+	out.Table = t.Head(t.Len())
+	for _, row := range out.Rows {
+		for i, cell := range row {
+			if cell.kind == phrase {
+				row[i].Text = strings.ReplaceAll(cell.Text, "-", "−")
+			}
+		}
+	}
+	return &out
+}
+
 // ruleBelow reports whether a line, of which the header is 0, ends the header, the body or the footer.
 func (t *file) ruleBelow(line int) bool {
 	return line == 0 || line == len(t.Rows) || line == len(t.Rows)-t.Footer
@@ -79,7 +93,7 @@ func (t *file) writeHTML(w io.Writer) error {
 	var b strings.Builder
 	fmt.Fprintf(&b, "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\"><title>%s</title></head><body>\n", html.EscapeString(t.Title))
 	b.WriteString(`<table style="border-collapse: collapse; border-top: ` + rule + "\">\n")
-	for i, line := range t.lines(html.EscapeString, signs.Replace) {
+	for i, line := range t.typeset().lines(html.EscapeString, signs.Replace) {
 		b.WriteString("<tr>")
 		for column, text := range line {
 			tag, style := "td", "padding: 2pt 6pt; text-align: "+map[bool]string{true: "right", false: "left"}[t.layouts[column].figures]
@@ -196,7 +210,7 @@ func (t *file) writeLaTeX(w io.Writer) error {
 		b.WriteString(map[bool]string{true: "r", false: "l"}[t.layouts[column].figures])
 	}
 	b.WriteString("}\n\\hline\n")
-	for i, line := range t.lines(escapeLaTeX, latexNumber) {
+	for i, line := range t.typeset().lines(escapeLaTeX, latexNumber) {
 		b.WriteString(strings.Join(line, " & ") + " \\\\\n")
 		if t.ruleBelow(i) {
 			b.WriteString("\\hline\n")

@@ -155,3 +155,14 @@ func TestOneTableInEveryMedium(t *testing.T) {
 		}
 	}
 }
+
+func TestIntervalsAreTypesetWithATrueMinus(t *testing.T) {
+	r := Result{Table: Labelled("", "Term", "Interval")}
+	r.Add(Text("a-b"), Interval(-1.5, 2.5))
+	for format, want := range map[string]string{"tex": `a-{}b & $-$1.50 to 2.50`, "html": ">−1.50 to 2.50<", "md": "| -1.50 to 2.50 |"} {
+		var out strings.Builder
+		if err := r.Write(&out, format); err != nil || !strings.Contains(out.String(), want) {
+			t.Errorf("%s lacks %q: %v\n%s", format, want, err, &out)
+		}
+	}
+}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/internal/stats/draws"
 	"github.com/mixwell/mixwell/plots"
 	"github.com/mixwell/mixwell/present"
@@ -98,11 +99,19 @@ func judgeCrossValidation(ctx context.Context, fit *fitcore.Fit) (*judgement, er
 
 func judgeSensitivity(ctx context.Context, fit *fitcore.Fit) (*judgement, error) {
 	const most = 40
-	variables, _ := plots.DefaultOrder(fit)
-	variables = slices.DeleteFunc(slices.Clone(variables), func(v fitcore.Variable) bool { return fit.Formula != nil && workflow.IsBaselineHazard(v.Name) })
-	sensitivity, err := workflow.SensitivityOf(ctx, fit, draws.Names(variables[:min(len(variables), most)])...)
+	parameters, _ := plots.DefaultOrder(fit)
+	asked := contents.Of(fit).Asked()
+	variables := slices.Concat(parameters[:min(len(parameters), most)], asked[:min(len(asked), most)])
+	all := len(variables)
+	// Single weights of a baseline hazard always move with their prior. What matters is whether the estimates do.
+	variables = slices.DeleteFunc(variables, func(v fitcore.Variable) bool { return fit.Formula != nil && workflow.IsBaselineHazard(v.Name) })
+	sensitivity, err := workflow.SensitivityOf(ctx, fit, draws.Names(variables)...)
 	if err != nil {
 		return nil, nil
 	}
-	return &judgement{Result: present.Sensitivity(sensitivity)}, nil
+	r := present.Sensitivity(sensitivity)
+	if len(variables) < all {
+		r.Notes = append(r.Notes, "The weights of the baseline hazard are not among those checked.")
+	}
+	return &judgement{Result: r}, nil
 }

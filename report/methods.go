@@ -14,6 +14,7 @@ import (
 	"github.com/mixwell/mixwell/fitcore/workflow"
 	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/fit/contents"
+	"github.com/mixwell/mixwell/internal/model/formula"
 	"github.com/mixwell/mixwell/internal/stan/data"
 	"github.com/mixwell/mixwell/present"
 )
@@ -58,14 +59,19 @@ func (m *model) describeFormula(ctx context.Context, fit *fitcore.Fit) error {
 	if err != nil {
 		return err
 	}
+	regression, err := contents.Of(fit).Regression(ctx)
+	if err != nil {
+		return err
+	}
+	families := strings.Join(regression.Families(), "; ")
 	m.facts = [][2]string{
 		{"Formula", fit.Formula.Text},
-		{"Family", fmt.Sprintf("%s, with the %s link", outline.Family, outline.Link)},
+		{"Family", strings.TrimPrefix(families, "the ")},
 		{"Data", fmt.Sprintf("%d rows of %s, using %s", outline.Rows, fit.DataName, strings.Join(append([]string{outline.Response}, outline.Predictors...), ", "))},
 	}
-	m.say("The model was %s, with the %s family and the %s link.", fit.Formula.Text, outline.Family, outline.Link)
+	m.say("The model was %s, with %s.", fit.Formula.Text, families)
 	if outline.Family == "cox" {
-		m.say("Hazards were proportional, and the baseline hazard was an M-spline with the weights sbhaz.")
+		m.say("Hazards were taken to be proportional, and the baseline hazard to be an M-spline with the weights sbhaz.")
 	}
 	shared := false
 	for _, prior := range outline.Priors {
@@ -82,7 +88,7 @@ func (m *model) describeFormula(ctx context.Context, fit *fitcore.Fit) error {
 		m.say("That of a linear predictor is Zellner's g-prior on its coefficients, but for any that have their own: its scale is the prior " +
 			"standard deviation of the predictor's average, and of the effect of one standard deviation of each uncorrelated combination of the columns.")
 	}
-	if err := m.describeRows(ctx, fit, outline); err != nil {
+	if err := m.describeRows(ctx, fit, outline, regression.Design.Dropped); err != nil {
 		return err
 	}
 	choices := fit.Formula.ColumnChoices
@@ -105,17 +111,13 @@ func (m *model) describeFormula(ctx context.Context, fit *fitcore.Fit) error {
 }
 
 // describeRows accounts for the rows of the table, and says how its levels were compared.
-func (m *model) describeRows(ctx context.Context, fit *fitcore.Fit, outline *workflow.Outline) error {
-	regression, err := contents.Of(fit).Regression(ctx)
-	if err != nil {
-		return err
-	}
+func (m *model) describeRows(ctx context.Context, fit *fitcore.Fit, outline *workflow.Outline, drops []formula.Drop) error {
 	estimator, err := contents.Of(fit).Estimator(ctx, "")
 	if err != nil {
 		return err
 	}
 	dropped := map[string]int{}
-	for _, drop := range regression.Design.Dropped {
+	for _, drop := range drops {
 		dropped[drop.Column]++
 	}
 	reasons := lists.Map(slices.Sorted(maps.Keys(dropped)), func(column string) string { return present.Thousands(dropped[column]) + " for lack of " + column })

@@ -155,6 +155,10 @@ func TestTheMethodsLetAReaderRepeatTheFit(t *testing.T) {
 	var out strings.Builder
 	must(t, Write(t.Context(), &out, "", answer.Fit))
 	expect(t, out.String(), true, "<h1>Pests by arm</h1>", "<p>Counted in May.</p>", "Rate ratio", "The reference is b for arm.")
+	table, err := Tabulate(t.Context(), []*fitcore.Fit{fit}, "coefficients", url.Values{"label": {"arm: a=Sprayed"}})
+	if err != nil || table.Rows[1][0].Text != "Sprayed" {
+		t.Errorf("the renamed table is %v, %v", table.Rows, err)
+	}
 	_, paragraph, _ := strings.Cut(out.String(), `class="methods"`)
 	for _, want := range []string{
 		"n ~ arm, with the poisson family and the log link", "arma ~ normal(0, 2)", "Of the 6 rows of pests.csv, 5 were used and 1 dropped: 1 for lack of n",
@@ -164,4 +168,15 @@ func TestTheMethodsLetAReaderRepeatTheFit(t *testing.T) {
 			t.Errorf("the methods lack %q: %s", want, paragraph)
 		}
 	}
+}
+
+func TestTheMethodsGiveEveryFamilyAndLink(t *testing.T) {
+	fit, err := fitcore.Sample(t.Context(), fitcore.Request{
+		Data:    fitcore.File{Name: "t.csv", Content: []byte("n,y,x\n3,1.2,1\n5,0.4,2\n4,2.2,3\n9,1.1,4\n7,3.5,5\n12,2.0,6\n")},
+		Formula: &fitcore.Formula{Text: "bf(n ~ x, family = poisson) + bf(y ~ 1, sigma ~ x)"},
+	})
+	must(t, err)
+	saved, err := workflow.SaveEstimate(t.Context(), fit, "slope", workflow.Estimand{Slope: "x"})
+	must(t, err)
+	expect(t, written(t, saved.Fit), true, "the poisson family and the log link for n; the gaussian family and the identity link (log for sigma) for y", "The estimate slope is")
 }

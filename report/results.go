@@ -48,7 +48,7 @@ func Tabulate(ctx context.Context, fits []*fitcore.Fit, kind string, query url.V
 	case kind == "summary":
 		r, err = summaryTable(ctx, fits[0], &options, query)
 	case kind == "estimate":
-		r, err = estimateTable(ctx, fits[0], options.Variables)
+		r, err = estimateTable(ctx, fits[0], options.Variables, options.Labels)
 	case kind == "recovery":
 		r, err = recoveryTable(ctx, fits[0])
 	default:
@@ -64,15 +64,17 @@ func Tabulate(ctx context.Context, fits []*fitcore.Fit, kind string, query url.V
 // Relabel gives a table's variables the names that the options ask for.
 func Relabel(t present.Table, options *plots.Options) present.Table {
 	return t.Named(func(c *present.Cell) {
-		// A row that has a readable label keeps it, unless the user gave another.
+		// A row that has a readable label keeps it, unless the user gave another for that or for its name.
 		if _, given := options.Labels[c.Name]; given || c.Text == c.Name {
 			c.Text = options.Label(c.Name)
+		} else {
+			c.Text = cmp.Or(options.Labels[c.Text], c.Text)
 		}
 	})
 }
 
 // estimateTable shows the saved estimate that is named, or else the last. Its definition follows it into its files.
-func estimateTable(ctx context.Context, fit *fitcore.Fit, names []string) (present.Result, error) {
+func estimateTable(ctx context.Context, fit *fitcore.Fit, names []string, labels present.Names) (present.Result, error) {
 	name := strings.Join(names, ",")
 	for _, q := range workflow.Questions(fit) {
 		if q.Estimate != nil && len(names) == 0 {
@@ -86,7 +88,7 @@ func estimateTable(ctx context.Context, fit *fitcore.Fit, names []string) (prese
 	if err != nil {
 		return present.Result{}, err
 	}
-	r := present.Estimates(estimates)
+	r := present.Estimates(labels.Estimates(estimates))
 	r.Headline, r.Notes = "", append([]string{r.Headline}, r.Notes...)
 	return r, nil
 }

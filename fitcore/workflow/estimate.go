@@ -119,6 +119,16 @@ func SavedEstimate(ctx context.Context, f *fitcore.Fit, name string) (*Estimates
 	if e.Estimand.Above == nil && e.Scale != "" {
 		e.Estimand.Above = new(e.Null())
 	}
+	diagnosis, err := contents.With(f, inside.Layer(0)).Diagnose(ctx)
+	if err != nil {
+		return nil, err
+	}
+	switch diagnosis.Verdict {
+	case fitcore.VerdictFailed:
+		e.Warnings = append(e.Warnings, "Do not use these estimates: the fit failed its diagnostics (`mixwell diagnose`).")
+	case fitcore.VerdictWarning:
+		e.Warnings = append(e.Warnings, "The diagnostics of the fit give a warning (`mixwell diagnose`).")
+	}
 	if !inside.HasSpread() {
 		e.Notes = append(e.Notes, "The fit is a single point, so it gives an estimate but no interval.")
 	}

@@ -207,6 +207,16 @@ func TestAnUntidyPopulationIsQuestioned(t *testing.T) {
 	}
 }
 
+func TestAnEstimateCarriesTheVerdictOfItsFit(t *testing.T) {
+	_, table := clinic(60)
+	r := formulaRequest(table, "time ~ dose + (dose | site)", "gaussian")
+	r.Settings.Warmup, r.Settings.Draws, r.Settings.MaxDepth = 10, 20, 1
+	e := succeed(workflow.Estimate(t.Context(), sampled(t, r), workflow.Estimand{}))(t)
+	if !strings.Contains(strings.Join(e.Warnings, " "), "failed its diagnostics") {
+		t.Errorf("the warnings are %q", e.Warnings)
+	}
+}
+
 func TestAPredictionIsTheEstimateOverItsRow(t *testing.T) {
 	_, table := clinic(60)
 	fit := sampled(t, formulaRequest(table, "time ~ dose + (1 | site)", "gamma"))

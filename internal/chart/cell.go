@@ -84,7 +84,8 @@ func (c *cell) margins() vg.Point {
 // fitLabels shortens, shrinks or drops what would touch a neighbour, once the area is final.
 func (c *cell) fitLabels() {
 	x, y, size := &c.plot.X, &c.plot.Y, c.area.Size()
-	x.Label.TextStyle.Handler = typesetter{room: size.X + columnGap/2, noWidth: true}
+	overhang := max(columnGap/2, 2*min(c.gutter, labelType.widest(c.Beside))) // under the names and the numbers
+	x.Label.TextStyle.Handler = typesetter{room: size.X + overhang, noWidth: true}
 	y.Label.TextStyle.Handler = typesetter{room: size.Y + rowGap/2, noWidth: true}
 	y.Label.Padding += c.indent
 	if len(c.Y.Categories) > 0 {

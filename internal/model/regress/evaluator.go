@@ -77,6 +77,23 @@ func (m *Model) FindResponse(name string) (*Response, error) {
 	return nil, fmt.Errorf("the model has no response %q, only %s", name, table.Quote(names))
 }
 
+// Families words the family and link of each response, with the links of any other parameters that have a formula.
+func (m *Model) Families() (phrases []string) {
+	for _, r := range m.Responses {
+		phrase := fmt.Sprintf("the %s family and the %s link", r.Family.Name, r.Link)
+		for _, p := range r.ownParts {
+			if p.role == familyRole && p.linear != nil {
+				phrase += fmt.Sprintf(" (%s for %s)", p.link, p.name)
+			}
+		}
+		if len(m.Responses) > 1 {
+			phrase += " for " + r.Name
+		}
+		phrases = append(phrases, strings.ReplaceAll(phrase, ") (", ", "))
+	}
+	return phrases
+}
+
 // Owners says whose coefficients begin with each prefix: a response's, a category's, or those of a parameter such as sigma.
 func (m *Model) Owners() map[string]string {
 	owners := map[string]string{}

@@ -105,7 +105,7 @@ func (cs cells) disorder(present []cell, written []writtenDate, orders []Kind) e
 			a, _ := d.days(orders[0])
 			b, _ := d.days(orders[1])
 			if a != b {
-				return fmt.Errorf("%s, which could be %s or %s; set the column's type to %s or %s (the order of day, month and year)",
+				return fmt.Errorf("%s, which could be %s or %s; set the column's type to %s or %s (the order of day, month and year), or write the year first",
 					cs.holds(present[i]), FormatDate(a), FormatDate(b), orders[0], orders[1])
 			}
 			continue

@@ -131,7 +131,7 @@ func significant(x float64, digits int) float64 {
 // mean. Unlike the mean, that suits any term of a formula.
 func (in *Input) Typical() Value {
 	if !in.onScale() {
-		return in.Values()[0]
+		return in.At(in.Distinct[0])
 	}
 	mean := stat.Mean(in.Sorted, nil)
 	return in.shortened(in.At(slices.MinFunc(in.Distinct, func(a, b float64) int { return cmp.Compare(math.Abs(a-mean), math.Abs(b-mean)) })))
