@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -136,4 +137,31 @@ func TestAveragesKeepTheEstimatesOfMissingPredictors(t *testing.T) {
 	}
 	got := succeed(workflow.Estimate(t.Context(), fit, workflow.Estimand{Contrast: "yes"}))(t)
 	wantDraws(t, got.Rows[0], 1e-9, func(s int) float64 { return effect[s] + interaction[s]*total[s]/rows })
+}
+
+// The partial likelihood depends on the order of the times alone, so a baseline hazard must follow any smooth change of their scale.
+func TestCoxAgreesWithThePartialLikelihood(t *testing.T) {
+	rng, table := rand.New(rand.NewPCG(3, 4)), "t,x\n"
+	times, x := make([]float64, 400), make([]float64, 400)
+	for i := range x {
+		x[i] = rng.NormFloat64()
+		times[i] = rng.ExpFloat64() / math.Exp(0.8*x[i])
+		table += fmt.Sprintf("%g,%g\n", times[i], x[i])
+	}
+	stat.SortWeighted(times, x)
+	var b, information float64
+	for range 10 { // Newton's method
+		var score, s0, s1, s2 float64
+		information = 0
+		for _, v := range slices.Backward(x) {
+			risk := math.Exp(b * v)
+			s0, s1, s2 = s0+risk, s1+risk*v, s2+risk*v*v
+			score, information = score+v-s1/s0, information+s2/s0-s1*s1/(s0*s0)
+		}
+		b += score / information
+	}
+	for _, time := range []string{"t", "t^4", "100 + t^0.2"} {
+		fit := sampled(t, formulaRequest(table, "Surv("+time+") ~ x", "cox"))
+		wantNear(t, "the coefficient with "+time, stat.Mean(pooled(t, fit, "x"), nil), b, 0.3/math.Sqrt(information))
+	}
 }

@@ -27,8 +27,8 @@ type thinPlate struct {
 	weights [][]float64
 }
 
-// mostKnots bounds the work, which grows with their square. mgcv too takes a sample of many points.
-const mostKnots = 1000
+// mostKnots bounds the work, which grows with their square. It is mgcv's limit, so that up to there the bases are the same.
+const mostKnots = 2000
 
 func distinctPoints(x [][]float64) [][2]float64 {
 	points := make([][2]float64, len(x[0]))
@@ -56,7 +56,8 @@ func newThinPlate(points [][2]float64, x [][]float64, size int) *thinPlate {
 	for d := range x {
 		knots := make([]float64, count)
 		for i := range knots {
-			knots[i] = (points[i*(len(points)-1)/(count-1)][d] - t.center[d]) / t.scale
+			at := (float64(i) + 0.5 + scattered(i)) * float64(len(points)) / float64(count) // even steps could all fall on one line of a grid
+			knots[i] = (points[int(at)][d] - t.center[d]) / t.scale
 		}
 		t.knots = append(t.knots, knots)
 	}

@@ -68,6 +68,7 @@ func addBaselineHazard(m *Model, r *Response) error {
 		return err
 	}
 	h.measureExposures(m.Fitted.Observed[r.index])
+	h.warnOfTies(m, m.Fitted.Observed[r.index])
 	labels := make([]string, len(h.exposures))
 	for k := range labels {
 		labels[k] = strconv.Itoa(k + 1)
@@ -126,6 +127,10 @@ func (h *baselineHazard) placeKnots(o *Observed) error {
 		breaks = append(breaks, special.Quantile(events, float64(k+1)/float64(count+1)))
 	}
 	breaks = slices.Compact(append(breaks, last))
+	for k := range len(breaks) - 1 {
+		breaks = append(breaks, o.breaksWithin(events, breaks[k], breaks[k+1])...)
+	}
+	slices.Sort(breaks)
 	h.knots = slices.Concat(slices.Repeat([]float64{start}, hazardOrder-1), breaks, slices.Repeat([]float64{last}, hazardOrder-1))
 	for k, end := range breaks[1:] {
 		for step := range gridSteps {
@@ -134,6 +139,60 @@ func (h *baselineHazard) placeKnots(o *Observed) error {
 	}
 	h.grid = append(h.grid, last)
 	return nil
+}
+
+// breaksWithin halves a span at its median event for as long as the rates of the halves differ clearly, and threefold.
+// A spline that cannot follow the hazard, as near a pole at 0 or a time without events, biases the coefficients.
+func (o *Observed) breaksWithin(sortedEvents []float64, from, to float64) []float64 {
+	const fewestEvents, fold, standardErrors = 2, 3, 2.5
+	upTo := func(time float64) int { return countUpTo(sortedEvents, time) }
+	events := sortedEvents[upTo(from):upTo(to)]
+	if len(events) < fewestEvents {
+		return nil
+	}
+	middle := events[(len(events)-1)/2]
+	logRate := func(from, to float64) float64 {
+		exposure := 0.0
+		for i, y := range o.y {
+			exposure += max(min(y, to)-max(at(o.truncation.Lower, i, 0), from), 0)
+		}
+		return math.Log(float64(upTo(to)-upTo(from)) / exposure)
+	}
+	if middle == to || !(math.Abs(logRate(from, middle)-logRate(middle, to)) > max(math.Log(fold), standardErrors*math.Sqrt(4/float64(len(events))))) {
+		return nil
+	}
+	return slices.Concat(o.breaksWithin(sortedEvents, from, middle), []float64{middle}, o.breaksWithin(sortedEvents, middle, to))
+}
+
+func countUpTo(sorted []float64, x float64) int {
+	return sort.Search(len(sorted), func(i int) bool { return sorted[i] > x })
+}
+
+// atRisk returns a function that counts the rows which are under observation just before a time.
+func (o *Observed) atRisk() func(time float64) float64 {
+	times, entries := slices.Sorted(slices.Values(o.y)), slices.Sorted(slices.Values(o.truncation.Lower))
+	return func(time float64) float64 {
+		waiting := len(entries) - sort.SearchFloat64s(entries, time)
+		return float64(max(len(times)-sort.SearchFloat64s(times, time)-waiting, 1))
+	}
+}
+
+// warnOfTies measures the share of those at risk that have their event at the very time of a given one.
+// Where it is large, the coefficients can lie several standard errors from the partial likelihood's.
+func (h *baselineHazard) warnOfTies(m *Model, o *Observed) {
+	const most = 0.1
+	counts, events, share, atRisk := map[float64]float64{}, 0.0, 0.0, o.atRisk()
+	for i, y := range o.y {
+		if o.Side(i) == formula.NotCensored {
+			share += 2 * counts[y] / atRisk(y)
+			counts[y]++
+			events++
+		}
+	}
+	if share > most*events {
+		m.Warnings = append(m.Warnings, fmt.Sprintf("The %g events have only %d different times, but the cox family takes a time to be exact, which can bias the coefficients. "+
+			"If %s is rounded, give each event its interval: from | cens(censored, to), where censored is 2 for an event and 1 otherwise.", events, len(counts), h.response.Name))
+	}
 }
 
 func (h *baselineHazard) measureExposures(o *Observed) {
@@ -251,21 +310,17 @@ func (h *baselineHazard) data(set data.Set, r *Rows) {
 func coxWorking(_ *part, o *Observed) *working {
 	n := len(o.y)
 	w := &working{y: make([]float64, n), trials: make([]float64, n), sides: make([]float64, n), link: "log", discrete: true}
-	times, entries := slices.Sorted(slices.Values(o.y)), slices.Sorted(slices.Values(o.truncation.Lower))
+	times, atRisk := slices.Sorted(slices.Values(o.y)), o.atRisk()
 	rises := make([]float64, n+1)
 	for i, y := range o.y {
 		if o.Side(i) != formula.RightCensored {
-			first := sort.SearchFloat64s(times, y)
-			waiting := len(entries) - sort.SearchFloat64s(entries, y)
-			rises[first+1] += 1 / float64(max(n-first-waiting, 1))
+			rises[sort.SearchFloat64s(times, y)+1] += 1 / atRisk(y)
 		}
 	}
 	for i := range n {
 		rises[i+1] += rises[i]
 	}
-	upTo := func(time float64) float64 {
-		return rises[sort.Search(n, func(i int) bool { return times[i] > time })] / rises[n]
-	}
+	upTo := func(time float64) float64 { return rises[countUpTo(times, time)] / rises[n] }
 	for i, y := range o.y {
 		w.trials[i] = max(upTo(y)-upTo(at(o.truncation.Lower, i, -1)), 1e-9)
 	}

@@ -404,3 +404,11 @@ func TestCountsMayPassTheRangeOfAnInteger(t *testing.T) {
 		t.Errorf("a count with the mean 1e12 is drawn as %v: %v", out[0], err)
 	}
 }
+
+func TestCoxWarnsOfCoarseTimes(t *testing.T) {
+	for time, want := range map[string]int{"amount": 0, "round(amount, 1)": 0, "ceiling(amount)": 1} {
+		if m := must(build(sample(200), "Surv("+time+", yes) ~ x @ cox")); len(m.Warnings) != want {
+			t.Errorf("%s draws the warnings %q", time, m.Warnings)
+		}
+	}
+}
