@@ -10,6 +10,9 @@ import (
 	"github.com/mixwell/mixwell/internal/engine/vec"
 )
 
+// fewestDraws tell a chain's shape from its travel.
+const fewestDraws = 20
+
 // proposal is the form that suits a group, and how many times as fast it should make the chain mix.
 type proposal struct {
 	form form
@@ -64,7 +67,6 @@ func (l *Learner) propose(g *group, c *Coordinates) (p proposal) {
 	const (
 		leastCentred, leastNonCentred = 0.3, 6 // couplings below which no transform is cheap enough
 		funnel                        = 1.5    // one above which a tail is at risk, whatever the cost
-		fewestDraws                   = 20     // that tell a chain's shape from its travel
 		discount                      = 1.5    // the metric takes up part of a non-centred coupling
 		leastSlant                    = 1.15   // a correlation of 0.36
 		noData                        = 0.1

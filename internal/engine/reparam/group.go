@@ -91,6 +91,11 @@ const (
 
 func (f form) isPartial() bool { return f >= pooled }
 
+// leastCost is a low guess at what a form adds to a gradient, in the units of [graph.Program.Cost].
+func (s *shape) leastCost(f form) int {
+	return 500 + s.n*s.count*[...]int{flipped: 10, pooled: 40, separate: 100}[f]
+}
+
 // selection has the form of each group.
 type selection string
 

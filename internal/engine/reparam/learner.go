@@ -18,6 +18,7 @@ type Learner struct {
 	x, out, probeOut, picked []float64
 	probed                   [probeColumns][]float64
 	evidence                 evidence
+	begun                    bool // a window has ended
 }
 
 // NewLearner returns a learner for one chain, or nil if h is.
@@ -75,11 +76,13 @@ func (l *Learner) pick(point []float64) []float64 {
 }
 
 // Refit returns the coordinates that suit the draws since the last call. Groups that
-// are best as they are written stay so. If the chain has not moved, it returns current.
+// are best as they are written stay so. If the chain has not moved, or has only just begun, it returns current.
 func (l *Learner) Refit(current *Coordinates) (*Coordinates, error) {
 	defer func() { l.evidence.seen = 0 }()
 	c := l.newCoordinates()
-	if l.evidence.seen == 0 || !l.evidence.fit(c) {
+	travelling := !l.begun && l.evidence.seen < fewestDraws
+	l.begun = true
+	if travelling || l.evidence.seen == 0 || !l.evidence.fit(c) {
 		return current, nil
 	}
 	proposals := make([]proposal, len(l.groups))
@@ -90,22 +93,23 @@ func (l *Learner) Refit(current *Coordinates) (*Coordinates, error) {
 	// Centred groups come first, since theirs is the greater need.
 	chosen := l.Written
 	for _, centred := range []bool{true, false} {
-		groups, gain := []byte(chosen.groups), 0.0
+		groups, gain, leastCost := []byte(chosen.groups), 0.0, chosen.cost
 		for g, p := range proposals {
 			if l.groups[g].centred == centred && p.form != written {
-				groups[g], gain = byte(p.form), max(gain, p.gain)
+				groups[g], gain, leastCost = byte(p.form), max(gain, p.gain), leastCost+l.groups[g].leastCost(p.form)
 			}
 		}
-		if gain == 0 {
+		// A leapfrog step costs about this besides its gradient.
+		overhead := 1500 + 8*l.dim
+		pays := func(cost int) bool { return gain*float64(chosen.cost+overhead) > float64(cost+overhead) }
+		if !pays(leastCost) { // which saves compiling it
 			continue
 		}
 		trial := *c
 		if err := trial.compile(groups); err != nil {
 			return nil, err
 		}
-		// A leapfrog step costs about this besides its gradient.
-		overhead := float64(1500 + 8*l.dim)
-		if gain > (float64(trial.cost)+overhead)/(float64(chosen.cost)+overhead) {
+		if pays(trial.cost) {
 			chosen = &trial
 		}
 	}
