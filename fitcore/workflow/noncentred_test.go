@@ -44,3 +44,21 @@ func TestAFunnelThatRemainsFailsWithNoUselessRerun(t *testing.T) {
 		}
 	}
 }
+
+// One program has scalar effects, one correlated vectors and one a field. Their scales reach down into the funnel.
+func TestRecentredProgramsAreCalibrated(t *testing.T) {
+	for name, tc := range map[string]struct{ parameters, model string }{
+		"groups": {"real mu; vector[N] x;", "mu ~ normal(0, 1); x ~ normal(mu, tau); y ~ normal(x, linspaced_vector(N, 0.2, 3));"},
+		"slopes": {"cholesky_factor_corr[2] L; array[4] vector[2] b;", `L ~ lkj_corr_cholesky(2); b ~ multi_normal_cholesky([0, 0]', tau * L);
+			for (n in 1:N) y[n] ~ normal([1, n / 4.0] * b[n % 4 + 1], 1);`},
+		"walk": {"real<lower=0> sigma; vector[N] x;", `sigma ~ lognormal(0, 0.5); x[1] ~ normal(0, 1); x[2] ~ normal(x[1], 1);
+			for (n in 3:N) x[n] ~ normal(2 * x[n - 1] - x[n - 2], tau); y ~ normal(x, sigma);`},
+	} {
+		r := stanRequest("data { int N; vector[N] y; } parameters { real<lower=0> tau; "+tc.parameters+" } model { tau ~ normal(0, 1); "+tc.model+" }", map[string]any{"N": 12})
+		r.Settings.Warmup = 300
+		c := succeed(calibrate(t, r, 100, ""))(t)
+		if c.Verdict != fitcore.VerdictOK {
+			t.Errorf("%s: %s %v", name, c.Headline, c.Notes)
+		}
+	}
+}
