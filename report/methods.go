@@ -186,7 +186,11 @@ func methods(fit *fitcore.Fit, m *model, diagnosis *fitcore.Diagnosis) string {
 	case s.Algorithm.Approximate():
 		fmt.Fprintf(&b, "The model was fitted with mixwell %s. %s", fit.Version, approximations[s.Algorithm])
 	default:
-		fmt.Fprintf(&b, "The model was fitted with mixwell %s by the No-U-Turn sampler: %d chains of %d warm-up and %d sampling iterations", fit.Version, s.Chains, s.Warmup, s.Draws)
+		sampler := "adaptive Hamiltonian Monte Carlo"
+		if s.Plain {
+			sampler = "the No-U-Turn sampler"
+		}
+		fmt.Fprintf(&b, "The model was fitted with mixwell %s by %s: %d chains of %d warm-up and %d sampling iterations", fit.Version, sampler, s.Chains, s.Warmup, s.Draws)
 		if s.Thin > 1 {
 			fmt.Fprintf(&b, ", thinned by %d", s.Thin)
 		}

@@ -6,18 +6,18 @@ type Devices uint
 
 // The devices.
 const (
-	// LateUTurns never lets two points alone make a U-turn. In few dimensions they
-	// often seem to, merely by straddling the top of a swing.
-	LateUTurns Devices = 1 << iota
+	// TimedTrajectories last for a learned time, and not until a U-turn, unless the
+	// posterior has a funnel or is far from round.
+	TimedTrajectories Devices = 1 << iota
+	// BalancedSteps conserve the energy of a standard normal exactly, so that only
+	// the posterior's departures from one limit their size.
+	BalancedSteps
 	// Recentring samples each effect of a hierarchy in the form, from centred to
 	// non-centred, that leaves no funnel; see package reparam.
 	Recentring
 	// Mirroring makes each kinetic energy antithetic to the last, since group
 	// scales and tails mix only as fast as the energy does.
 	Mirroring
-	// ForcedDepth carries trajectories past their U-turns on a curved posterior,
-	// where most coordinates turn long before the slowest has got far.
-	ForcedDepth
 	// SplitSteps retries an unstable step as several small ones, so that a rare
 	// stiff region need not set the step size everywhere.
 	SplitSteps
@@ -46,7 +46,7 @@ const (
 
 // DeviceNames holds the name of each device, from the lowest bit.
 var DeviceNames = []string{
-	"late U-turns", "recentring", "mirroring", "forced depth", "split steps", "optimised start", "scouts",
+	"timed trajectories", "balanced steps", "recentring", "mirroring", "split steps", "optimised start", "scouts",
 	"resets", "short trajectories", "low rank", "widening", "coasting", "raised target",
 }
 

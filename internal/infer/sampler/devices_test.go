@@ -37,15 +37,15 @@ func TestEachDevicePays(t *testing.T) {
 		cost    func(run) float64
 		saving  float64 // the least factor
 	}{
-		{"late U-turns", LateUTurns, standardNormal(2), usual, gradientsPerESS, 1.2},
+		{"timed trajectories", TimedTrajectories, standardNormal(100), usual, gradientsPerESS, 1.3},
+		{"balanced steps", BalancedSteps, standardNormal(300), usual, gradientsPerESS, 1.5},
 		{"mirroring", Mirroring, funnel(60, 0.5), usual, gradientsPerESS, 1.3},
-		{"forced depth", ForcedDepth, banana(0.2), usual, gradientsPerESS, 1.2},
 		{"split steps", SplitSteps, banana(0.3), usual, divergences, 3},
 		{"optimised start", OptimisedStart, poisson(), short, func(r run) float64 { return math.Abs(stat.Mean(r.draws[0], nil) - math.Log(400)) }, 10},
 		{"resets", Resets, distantGroups(), short, gradientsPerESS, 1.5},
 		{"short trajectories", ShortTrajectories, normal(4, 0.999999, constant(5), constant(1)), usual, warmupGradients, 1.2},
 		{"low rank", LowRank, normal(10, 0.99, constant(0), constant(1)), usual, gradientsPerESS, 5},
-		{"widening", Widening, funnel(30, 1), usual, gradientsPerESS, 1.2},
+		{"widening", Widening, skewed(20), usual, gradientsPerESS, 1.2},
 		{"coasting", Coasting, standardNormal(30), usual, warmupGradients, 1.5},
 		{"raised target", RaisedTarget, banana(0.3), Config{Warmup: 1000, Draws: 1000, Without: SplitSteps}, divergences, 2},
 	} {

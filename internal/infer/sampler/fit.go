@@ -28,7 +28,7 @@ type fitter struct {
 	chain    *chain
 	stepCost float64 // of a leapfrog step with a diagonal metric
 	budget   float64 // work that may still be spent on fitting
-	credited int     // gradients already counted in budget
+	credited float64 // gradients already counted in budget
 	scales   []float64
 	previous *metric // before widening
 }
@@ -45,16 +45,16 @@ func newFitter(c *chain) fitter {
 	return fitter{chain: c, scales: c.integrator.scales}
 }
 
-// refit returns the metric to use after the window.
-func (f *fitter) refit(w *window) *metric {
+// refit returns the metric to use after the window. The work that it may take grows with the chain's gradients.
+func (f *fitter) refit(w *window, gradients float64) *metric {
 	c := f.chain
 	cost := 60 * c.dim
 	if d, ok := c.density.(interface{ Cost() int }); ok {
 		cost = d.Cost()
 	}
 	f.stepCost = float64(cost + stepOverhead + 4*c.width)
-	f.budget += fittingShare * f.stepCost * float64(c.gradients-f.credited)
-	f.credited = c.gradients
+	f.budget += fittingShare * f.stepCost * (gradients - f.credited)
+	f.credited = gradients
 	f.scales = w.scales(f.scales)
 	best := &metric{scales: f.scales}
 	if len(w.positions.rows) < fewestDraws || c.dim < 2 {
@@ -83,10 +83,13 @@ func (f *fitter) refit(w *window) *metric {
 		consider(f.previous)
 	}
 	f.previous = best
-	if !c.devices.has(Widening) {
-		return best
+	if c.devices.has(Widening) {
+		best = best.widened(s)
 	}
-	return best.widened(s)
+	if c.devices.has(BalancedSteps) && w.seen >= fewestJudged {
+		best.curvature = best.meanCurvature(s)
+	}
+	return best
 }
 
 // affordable returns how many directions can be searched with n draws.

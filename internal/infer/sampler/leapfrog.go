@@ -24,6 +24,10 @@ type integrator struct {
 	shift, zeros []float64
 }
 
+// longestStep bounds a balanced step at a curvature of 1. Two of them make the usual
+// trajectory, and they stay stable up to three times that curvature.
+const longestStep = 1.15
+
 func denseIsCheaper(dim, rank int) bool { return dim <= 2*rank+8 }
 
 // use makes m the chain's metric.
@@ -68,18 +72,23 @@ func (in *integrator) setForce(p *point) {
 }
 
 // leapfrog steps from start with momentum from, to end with momentum to, which may
-// be the same: p += ε/2·∇, z += ε·p, p += ε/2·∇, in the whitened coordinates z.
+// be the same: p += ε/2b·∇, z += εb·p, p += ε/2b·∇, in the whitened coordinates z.
 // The energy is +Inf at a point that is rejected or not finite.
+//
+// With b = 1, a normal of precision k conserves p² + (1 - kε²/4)·kz² and not its energy.
+// [BalancedSteps] take b² = 1 - kε²/4, which cancels that factor. Any b is reversible and keeps volume.
 func (c *chain) leapfrog(end, start *point, to, from []float64, step float64) (err error) {
 	in := &c.integrator
+	balance := math.Sqrt(1 - min(in.curvature*step*step, longestStep*longestStep)/4)
+	kick, drift := step/2/balance, step*balance
 	switch {
 	case in.rank() == 0:
-		vec.KickDrift(to, end.x, from, start.x, in.factors, start.force, step/2, step)
+		vec.KickDrift(to, end.x, from, start.x, in.factors, start.force, kick, drift)
 	case in.dense != nil:
-		vec.KickDrift(to, in.shift, from, in.zeros, in.factors, start.force, step/2, step)
+		vec.KickDrift(to, in.shift, from, in.zeros, in.factors, start.force, kick, drift)
 		vec.Combine(end.x, start.x, 0, in.dense, in.shift)
 	default:
-		vec.KickDrift(to, in.shift, from, in.zeros, in.factors, start.force, step/2, step)
+		vec.KickDrift(to, in.shift, from, in.zeros, in.factors, start.force, kick, drift)
 		in.stretch(in.shift)
 		vec.MulAdd(end.x, in.scales, in.shift, start.x)
 	}
@@ -92,7 +101,7 @@ func (c *chain) leapfrog(end, start *point, to, from []float64, step float64) (e
 		return err
 	}
 	in.setForce(end)
-	end.energy = vec.KickNorm(to, in.factors, end.force, step/2)/2 - end.logDensity
+	end.energy = vec.KickNorm(to, in.factors, end.force, kick)/2 - end.logDensity
 	if math.IsNaN(end.energy) || math.IsInf(end.energy, -1) {
 		end.energy = math.Inf(1)
 	}

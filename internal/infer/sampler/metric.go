@@ -16,6 +16,8 @@ type metric struct {
 	excess     []float64 // each direction's stretch, less 1
 	widths     []float64 // W, or nil for the identity
 	along      []float64 // scratch
+	// curvature is the mean second derivative of -log p in z, which is about 1, or 0 if it is not known.
+	curvature float64
 }
 
 func newMetric(scales []float64, directions [][]float64, variances []float64) *metric {

@@ -7,19 +7,15 @@ import (
 	"github.com/mixwell/mixwell/internal/engine/vec"
 )
 
-// Limits on a series' mean squared jump over its variance. That ratio is 2(1 - ρ)
-// at a lag-1 autocorrelation of ρ, and for the energy it is E-BFMI.
-const (
-	slowMixing = 1   // ρ = 0.5
-	fastEnergy = 1.2 // the energy holds no coordinate back
-	energyLead = 1.6 // how many times faster than a coordinate the energy must mix to be blameless
-)
+// fewestJudged is the shortest run of transitions whose mixing can be measured.
+const fewestJudged = 20
 
 // mixing measures how fast each coordinate mixes, and after them the energy.
 type mixing struct {
 	values           record
 	last, now, jumps []float64
-	seen, leapfrogs  int
+	seen, diverged   int
+	leapfrogs        int
 }
 
 func newMixing(dim int) *mixing {
@@ -31,30 +27,58 @@ func (m *mixing) add(t *Transition) {
 	copy(m.now, t.Position)
 	m.now[len(t.Position)] = t.Energy
 	m.seen++
+	if t.Divergent {
+		m.diverged++
+	}
+	m.leapfrogs += t.Leapfrogs
 	if m.seen > 1 {
 		vec.Sub(m.last, m.now, m.last)
 		vec.MulAdd(m.jumps, m.last, m.last, m.jumps)
 	}
 	m.values.add(m.now, float64(m.seen), false)
-	m.now, m.last, m.leapfrogs = m.last, m.now, m.leapfrogs+t.Leapfrogs
+	m.now, m.last = m.last, m.now
 }
 
-// judge returns the depth that [ForcedDepth] should use, or 0, and whether the
-// energy mixes fast. No device helps a coordinate that only waits for the energy.
+// rates returns the mean squared jump over the variance, of the slowest coordinate and of the energy.
+// That is 2(1 - ρ) at a lag-1 autocorrelation of ρ, and for the energy it is E-BFMI.
+func (m *mixing) rates() (slowest, energy float64) {
+	rates := m.now
+	vec.Div(rates, m.jumps, m.values.squares)
+	return slices.Min(rates[:len(rates)-1]), rates[len(rates)-1]
+}
+
+// effectiveDraws returns those of the slowest coordinate, n(1 - ρ)/(1 + ρ), and at most n.
+func (m *mixing) effectiveDraws() float64 {
+	slowest, _ := m.rates()
+	return float64(m.seen) * slowest / max(4-slowest, slowest)
+}
+
+// steps returns the mean number of steps in a trajectory.
+func (m *mixing) steps() float64 { return float64(m.leapfrogs) / float64(max(m.seen, 1)) }
+
+// duration returns the duration for [TimedTrajectories] after those that were seen, or 0 for NUTS,
+// which also answers frequent divergences: it keeps the points before one.
 //
-// A slow coordinate's squared jump grows as the square of the time, so 2/√ratio
-// times as long a trajectory would bring its ratio to 4.
-func (m *mixing) judge() (leastDepth int, energyMixes bool) {
-	const fewestTransitions, mostLengthening = 80, 4
-	if m.seen < fewestTransitions {
-		return 0, false
+// The slower a coordinate, the longer a trajectory is worth its gradients: the best duration was found to
+// be about an effort over the slowest rate. Since the rate grows with the duration, this goes half way there.
+func (m *mixing) duration(current float64, final bool) float64 {
+	const (
+		warmupEffort, finalEffort = 2.8, 5
+		poorRate                  = 1.2 // below it, too few effective draws would cost a second fit
+	)
+	slowest, energy := m.rates()
+	effort := warmupEffort
+	if final {
+		effort = finalEffort * max(poorRate/slowest, 1)
 	}
-	ratios := m.now
-	vec.Div(ratios, m.jumps, m.values.squares)
-	slowest, energy := slices.Min(ratios[:len(ratios)-1]), ratios[len(ratios)-1]
-	if slowest < min(slowMixing, energy/energyLead) {
-		points := 1 + float64(m.leapfrogs)/float64(m.seen)
-		leastDepth = int(math.Round(math.Log2(points * min(2/math.Sqrt(slowest), mostLengthening))))
+	// Below this rate of the energy lies a funnel or a heavy tail, where no one duration suits.
+	slowEnergy := 0.7
+	if len(m.now) > FewestMirrored {
+		slowEnergy = 1
 	}
-	return leastDepth, energy > fastEnergy
+	next := math.Sqrt(current * effort / slowest)
+	if energy > slowEnergy && m.diverged <= m.seen/fewestJudged && next < longestDuration {
+		return max(next, usualDuration)
+	}
+	return 0
 }

@@ -40,6 +40,20 @@ func (m *metric) rescaled(s sample) []float64 {
 	return scales
 }
 
+// meanCurvature estimates the mean second derivative in z as Σg² / -Σxg, since E[x·g] = -1.
+func (m *metric) meanCurvature(s sample) float64 {
+	sums := m.moments(s)
+	if m.widths != nil {
+		vec.Mul(sums.gg, sums.gg, m.widths)
+		vec.Mul(sums.gg, sums.gg, m.widths)
+	}
+	curvature := vec.Sum(sums.gg) / -vec.Sum(sums.xg)
+	if curvature > 0 && !math.IsInf(curvature, 0) {
+		return curvature
+	}
+	return 0
+}
+
 // widened returns m with every whitened coordinate brought to unit variance.
 //
 // The Fisher divergence gives too little room to a coordinate that is far from

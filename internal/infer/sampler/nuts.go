@@ -17,7 +17,7 @@ const (
 	largeError = 5
 )
 
-// chain holds the state of NUTS and every buffer that a transition needs.
+// chain holds the state of the sampler and every buffer that a transition needs.
 //
 // Momenta live in the space that the metric whitens, where momentum and velocity
 // are the same vector. Vectors are padded with zeros to whole SIMD registers.
@@ -36,9 +36,9 @@ type chain struct {
 	gradients  int
 	devices    Devices
 	leftMode   bool // see Scouts
-	// leastDepth, if not 0, is how far a trajectory is doubled whatever its U-turns.
-	leastDepth int
-	splits     bool // the steps that go wrong; see step
+	// duration, if not 0, sets the range of the [TimedTrajectories] that take the place of NUTS.
+	duration float64
+	splits   bool // the steps that go wrong; see step
 	// kinetic is the kinetic energy with which the chain reached its point, or 0
 	// to have the next drawn afresh.
 	kinetic float64
@@ -77,7 +77,6 @@ type tally struct {
 	worstError                         float64 // the largest rise in energy
 	visited                            int
 	divergent                          bool
-	turned                             bool // some part of the trajectory has made a U-turn
 }
 
 func newChain(ctx context.Context, density Density, init []float64, rng *rand.Rand) (*chain, error) {
@@ -120,44 +119,48 @@ func matrix(rows, width int) [][]float64 {
 	return m
 }
 
-// transition moves the chain by one NUTS iteration and describes it in t. The
-// trajectory doubles, in a random direction, until it makes a U-turn, and a point is
-// drawn from it with probability ∝ exp(-energy) (Betancourt 2017, appendix A).
-func (c *chain) transition(t *Transition, maxDepth int) error {
+// transition moves the chain by one iteration and describes it in t.
+func (c *chain) transition(t *Transition, maxDepth int) (err error) {
 	if err := c.ctx.Err(); err != nil {
 		return err
 	}
 	c.startTrajectory()
 	before := c.gradients
-	t.TreeDepth = 0
-	for t.TreeDepth < maxDepth && c.dim > 0 {
+	if c.duration > 0 {
+		t.TreeDepth, err = c.followForDuration(maxDepth)
+	} else {
+		t.TreeDepth, err = c.followToUTurn(maxDepth)
+	}
+	c.kinetic = c.current.energy + c.current.logDensity
+	t.Position, t.LogDensity, t.Energy = c.current.x[:c.dim], c.current.logDensity, c.current.energy
+	t.StepSize, t.Leapfrogs, t.Divergent = c.stepSize, c.gradients-before, c.divergent
+	t.AcceptStat = c.acceptSum / float64(max(c.visited, 1))
+	return err
+}
+
+// followToUTurn is NUTS. The trajectory doubles, in a random direction, until it makes a U-turn,
+// and a point is drawn from it with probability ∝ exp(-energy) (Betancourt 2017, appendix A).
+func (c *chain) followToUTurn(maxDepth int) (depth int, err error) {
+	for depth < maxDepth && c.dim > 0 {
 		side := int(c.rng.Uint64() & 1)
 		tip := &c.ends[side]
-		subtree, err := c.buildSubtree(tip, c.stepSize*float64(2*side-1), t.TreeDepth)
-		if err != nil {
-			return err
-		}
+		subtree, err := c.buildSubtree(tip, c.stepSize*float64(2*side-1), depth)
 		if subtree == nil {
-			break
+			return depth, err
 		}
-		t.TreeDepth++
+		depth++
 		// Favouring the new half moves the chain further (Betancourt 2017, A.3.2).
 		if c.subtreeWeight >= c.treeWeight || c.rng.Float64()*c.treeWeight < c.subtreeWeight {
 			c.current = c.proposal
 		}
 		c.treeWeight += c.subtreeWeight
 		tree := vec.Stretch{First: c.ends[1-side].momentum, Last: tip.momentum, Sum: c.momentumSum}
-		c.turned = c.turned || vec.UTurn(c.momentumSum, &tree, subtree) && (t.TreeDepth > 1 || !c.devices.has(LateUTurns))
-		if c.turned && t.TreeDepth >= c.leastDepth {
+		if vec.UTurn(c.momentumSum, &tree, subtree) {
 			break
 		}
 		copy(tip.momentum, subtree.Last)
 	}
-	c.kinetic = c.current.energy + c.current.logDensity
-	t.Position, t.LogDensity, t.Energy = c.current.x[:c.dim], c.current.logDensity, c.current.energy
-	t.StepSize, t.Leapfrogs, t.Divergent = c.stepSize, c.gradients-before, c.divergent
-	t.AcceptStat = c.acceptSum / float64(max(c.visited, 1))
-	return nil
+	return depth, nil
 }
 
 // startTrajectory draws a momentum and puts both ends of the trajectory at the current point.
@@ -211,26 +214,18 @@ func (c *chain) buildSubtree(tip *end, step float64, depth int) (*vec.Stretch, e
 		}
 		tip.point, from = next, p
 		c.visited++
-		gain := c.startEnergy - next.energy
-		c.worstError = max(c.worstError, -gain)
-		if gain < -divergentError {
-			c.divergent = true
+		if c.diverges(next) {
 			return nil, nil
 		}
-		replaceAt *= c.weigh(gain)
+		replaceAt *= c.weigh(c.startEnergy - next.energy)
 		if c.subtreeWeight >= replaceAt {
 			replaceAt = c.subtreeWeight / (1 - c.rng.Float64())
 			c.proposal = next
 		}
 		newest := &top.waiting
 		newest.First, newest.Last, newest.Sum = p, p, p
-		for k := 0; k < closes && !c.turned; k++ {
-			if k == 0 && c.devices.has(LateUTurns) {
-				vec.Add(top.sum, c.levels[0].waiting.Sum, p)
-			} else {
-				c.turned = vec.UTurn(top.sum, &c.levels[k].waiting, newest)
-			}
-			if c.turned && depth >= c.leastDepth {
+		for k := range closes {
+			if vec.UTurn(top.sum, &c.levels[k].waiting, newest) {
 				return nil, nil
 			}
 			newest.First, newest.Sum = c.levels[k].waiting.First, top.sum
@@ -242,6 +237,13 @@ func (c *chain) buildSubtree(tip *end, step float64, depth int) (*vec.Stretch, e
 		}
 	}
 	return &c.levels[depth].waiting, nil
+}
+
+// diverges notes the error in a point's energy, and reports whether it ends the trajectory.
+func (c *chain) diverges(p *point) bool {
+	c.worstError = max(c.worstError, p.energy-c.startEnergy)
+	c.divergent = c.worstError > divergentError
+	return c.divergent
 }
 
 // weigh tallies a point whose energy is gain below the start's. It returns the

@@ -1,7 +1,7 @@
-// Package sampler runs one chain of the No-U-Turn Sampler on a log density.
+// Package sampler runs one chain of Hamiltonian Monte Carlo on a log density.
 //
-// Transitions are multinomial NUTS with the generalised U-turn checks of Stan,
-// and every reported statistic means what CmdStan's column of that name means.
+// Trajectories last for a learned time, or are those of multinomial NUTS with the generalised
+// U-turn checks of Stan. Every reported statistic means what CmdStan's column of that name means.
 // Warm-up learns the metric from draws and gradients together, and [Devices] lists
 // the other differences. Nothing depends on timings, so a seed fixes the draws.
 package sampler
@@ -70,7 +70,7 @@ type Result struct {
 	StepSize        float64
 	InverseMetric   []float64 // its diagonal
 	MetricRank      int       // directions corrected beyond the diagonal; Dim if dense
-	LeastDepth      int       // to which trajectories are carried past their U-turns, or 0
+	Duration        float64   // of TimedTrajectories, or 0 with NUTS
 	Gradients       int       // in all, warm-up included
 	WarmupGradients int
 	LeftLocalMode   bool             // see Scouts
@@ -143,7 +143,7 @@ func Run(ctx context.Context, density Density, init []float64, rng *rand.Rand, c
 		}
 	}
 	result.StepSize, result.Gradients, result.LeftLocalMode = c.stepSize, c.gradients, c.leftMode
-	result.InverseMetric, result.MetricRank, result.LeastDepth = c.integrator.diagonal()[:c.dim], c.integrator.rank(), c.leastDepth
+	result.InverseMetric, result.MetricRank, result.Duration = c.integrator.diagonal()[:c.dim], c.integrator.rank(), c.duration
 	if c.coordinates != nil {
 		result.Changes = c.coordinates.Changes()
 	}

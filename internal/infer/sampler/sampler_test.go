@@ -216,41 +216,48 @@ func TestAnOverflowLeavesNoTrace(t *testing.T) {
 
 // The step is unstable wherever |x[0]| > 1, so many are split, and many of those
 // could not be retraced. The standard errors are near 0.02 and 0.005.
-func TestLengthenedTrajectoriesAreExact(t *testing.T) {
-	c, err := newChain(t.Context(), banana(0.5), make([]float64, 2), rand.New(rand.NewPCG(4, 1)))
-	if err != nil {
-		t.Fatal(err)
-	}
-	const n = 200000
-	c.stepSize, c.leastDepth, c.splits, c.devices = 0.45, 4, true, AllDevices
-	var along, across float64
-	var tr Transition
-	for range n {
-		if err := c.transition(&tr, 10); err != nil {
+func TestSplitAndBalancedStepsAreExact(t *testing.T) {
+	for _, duration := range []float64{0, 4} {
+		c, err := newChain(t.Context(), banana(0.5), make([]float64, 2), rand.New(rand.NewPCG(4, 1)))
+		if err != nil {
 			t.Fatal(err)
 		}
-		x, z := tr.Position[0], 2*(tr.Position[1]-tr.Position[0]*tr.Position[0])
-		along, across = along+x*x/n, across+z*z/n
-	}
-	if math.Abs(along-1) > 0.08 || math.Abs(across-1) > 0.02 {
-		t.Errorf("two standard normals have variances %.3f and %.3f", along, across)
+		const n = 400000
+		c.stepSize, c.duration, c.splits, c.devices, c.integrator.curvature = 0.45, duration, true, AllDevices, 3
+		var along, across float64
+		var tr Transition
+		for range n {
+			if err := c.transition(&tr, 10); err != nil {
+				t.Fatal(err)
+			}
+			x, z := tr.Position[0], 2*(tr.Position[1]-tr.Position[0]*tr.Position[0])
+			along, across = along+x*x/n, across+z*z/n
+		}
+		if math.Abs(along-1) > 0.08 || math.Abs(across-1) > 0.02 {
+			t.Errorf("at the duration %g, two standard normals have variances %.3f and %.3f", duration, along, across)
+		}
 	}
 }
 
-func TestOnlyCurvedTargetsAreLengthened(t *testing.T) {
+func TestTrajectoriesSuitTheTarget(t *testing.T) {
 	for name, tc := range map[string]struct {
-		density target
-		curved  bool
-	}{"banana": {banana(0.2), true}, "normal": {autoregression(30, 0.9), false}, "funnel": {funnel(30, 1), false}} {
-		lengthened := 0
+		density     target
+		least, most float64 // of the duration
+	}{
+		"normal": {standardNormal(10), usualDuration, 3},
+		"curved": {banana(0.5), 3, longestDuration},
+		"funnel": {funnel(30, 3), 0, 0},
+		"jumps":  {independent(3, func(x float64) (float64, float64) { return math.Copysign(0.4, x) - x*x/2, -x }), 0, 0},
+	} {
+		suited := 0
 		for seed := range uint64(10) {
 			r := sampleFrom(t, tc.density, seed, Config{Warmup: 1000, Draws: 1})
-			if r.LeastDepth > 0 {
-				lengthened++
+			if r.Duration >= tc.least && r.Duration <= tc.most {
+				suited++
 			}
 		}
-		if tc.curved && lengthened < 7 || !tc.curved && lengthened > 1 {
-			t.Errorf("%s: %d chains of 10 were lengthened", name, lengthened)
+		if suited < 8 {
+			t.Errorf("%s: %d chains of 10 have a duration from %g to %g", name, suited, tc.least, tc.most)
 		}
 	}
 }
@@ -258,7 +265,7 @@ func TestOnlyCurvedTargetsAreLengthened(t *testing.T) {
 func TestTransitionStatistics(t *testing.T) {
 	const dim = 30
 	for _, delta := range []float64{0.8, 0.95} {
-		r := sampleFrom(t, standardNormal(dim), 3, Config{Warmup: 1000, Draws: 2000, AdaptDelta: delta})
+		r := sampleFrom(t, standardNormal(dim), 3, Config{Warmup: 1000, Draws: 2000, AdaptDelta: delta, Without: TimedTrajectories | BalancedSteps})
 		var accept, kinetic float64
 		leapfrogs := 0
 		for _, tr := range r.transitions[1000:] {

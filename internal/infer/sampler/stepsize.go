@@ -37,6 +37,12 @@ func (c *chain) findStepSize() error {
 	}
 }
 
+// longestSafeStep bounds [BalancedSteps], which a normal accepts up to the edge of their stability.
+// A higher target leaves more room for the stiff regions that warm-up has not seen.
+func longestSafeStep(curvature, target float64) float64 {
+	return longestStep / math.Sqrt(curvature) * min(math.Pow(5*(1-target), 1.0/8), 1)
+}
+
 // stepTuner moves the log step size toward the target acceptance statistic by
 // stochastic approximation. Its gain falls only when the error changes sign
 // (Kesten 1958), so it crosses orders of magnitude quickly and then holds still,

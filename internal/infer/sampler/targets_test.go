@@ -92,6 +92,16 @@ func funnel(dim int, width float64) target {
 	}}
 }
 
+// skewed has the logarithm of a gamma(2, 1) variable, and then standard normals.
+func skewed(dim int) target {
+	rest := standardNormal(dim - 1)
+	return target{dim, func(x, grad []float64) (float64, error) {
+		lp, err := rest.Gradient(x[1:], grad[1:])
+		grad[0] = 2 - math.Exp(x[0])
+		return lp + 2*x[0] - math.Exp(x[0]), err
+	}}
+}
+
 // poisson is a regression whose log density starts near -1e20, where every useful
 // leapfrog step counts as a divergence.
 func poisson() target {

@@ -1,8 +1,10 @@
 package sampler
 
 import (
+	"cmp"
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/mixwell/mixwell/internal/engine/reparam"
 	"github.com/mixwell/mixwell/internal/engine/vec"
@@ -15,7 +17,7 @@ const (
 	mirrorFrom     = 50  // what a falling chain gains has to be shed, not mirrored
 	scoutFrom      = 60  // a chain has usually found its basin
 	steadyFrom     = 100 // before this, a refit may change the step size many times over
-	coastFrom      = 150 // before this, windows are too short to be compared
+	coastFrom      = 130 // before this, the step size and the coordinates still change
 	shortestTuning = 100 // of the step size alone, after coasting
 )
 
@@ -35,18 +37,19 @@ type warmup struct {
 	window  *window // nil when the metric is final
 	fitter  fitter
 	learner *reparam.Learner // nil if there are no coordinates to choose
-	mixing  *mixing          // of the transitions with the final metric
+	mixing  *mixing          // of the transitions with the present metric
 	tuner   stepTuner
 	// age is the place in the schedule, and repeated how far [Resets] set that back in all.
 	age, repeated int
 	// instability counts the recent transitions that diverged or came near it.
 	instability float64
-	coastUntil  int // an age
+	windowStep  float64 // the step size at the end of the last window
+	coastUntil  int     // an age
 	scouted     bool
 }
 
 func newWarmup(c *chain, config Config) (adapter, error) {
-	w := &warmup{chain: c, config: config, tuner: stepTuner{target: config.AdaptDelta}}
+	w := &warmup{chain: c, config: config, mixing: newMixing(c.dim), tuner: stepTuner{target: config.AdaptDelta}}
 	if w.left() >= shortestWindow {
 		if err := c.leaveTails(); err != nil {
 			return nil, err
@@ -64,6 +67,12 @@ func newWarmup(c *chain, config Config) (adapter, error) {
 	if w.learner != nil {
 		c.useCoordinates(w.learner.Written)
 	}
+	if w.mayTime() {
+		c.duration = usualDuration
+	}
+	// A unit step on a steep slope lands so far away that a series or a solver may take thousands of terms there.
+	steepest := max(slices.Max(c.current.grad), -slices.Min(c.current.grad))
+	c.stepSize = min(c.stepSize, 2/math.Sqrt(steepest))
 	return w, c.findStepSize()
 }
 
@@ -114,8 +123,17 @@ func (w *warmup) advance(t *Transition) error {
 		return err
 	}
 	w.tuneStep(t)
+	if c.duration > 0 && w.age > steadyFrom && c.stepSize < shortestTimedStep {
+		c.duration, c.splits, c.devices, w.tuner.reversals = 0, false, c.devices&^TimedTrajectories, 1
+		if err := c.findStepSize(); err != nil {
+			return err
+		}
+	}
+	w.mixing.add(t)
 	if w.window == nil {
-		w.planTrajectories(t)
+		if w.age == w.config.Warmup {
+			w.planTrajectories()
+		}
 		return nil
 	}
 	w.window.add(c.current)
@@ -126,31 +144,31 @@ func (w *warmup) advance(t *Transition) error {
 	}
 	if w.isTravelling() {
 		w.repeated += w.age - resetTo
-		w.age, w.instability = resetTo, 0
+		w.age, w.instability, c.duration = resetTo, 0, 0
 	} else if w.window.seen < w.window.length {
 		return nil
 	}
 	return w.endWindow()
 }
 
-// planTrajectories watches the last transitions, and at the end of warm-up
-// decides on [ForcedDepth] and [SplitSteps].
-func (w *warmup) planTrajectories(t *Transition) {
-	const unstable = 0.5 // about one recent divergence
+// mayTime reports whether [TimedTrajectories] are allowed. A short warm-up leaves its windows to
+// NUTS, which travels faster, and one whose last fifth is too short to judge them never uses them.
+func (w *warmup) mayTime() bool {
+	n := w.config.Warmup
+	return w.chain.devices.has(TimedTrajectories) && (n >= 5*steadyFrom || w.window == nil && n >= 5*fewestJudged)
+}
+
+// planTrajectories decides on [TimedTrajectories] and [SplitSteps] from the transitions since its last call.
+//
+// NUTS does not split its steps in a funnel, which would only hide it. A recentred
+// chain takes long steps, which the likelihood can upset where a scale is large.
+func (w *warmup) planTrajectories() {
 	c := w.chain
-	if w.mixing == nil {
-		w.mixing = newMixing(c.dim)
+	if w.mayTime() && w.mixing.seen >= fewestJudged {
+		c.duration = w.mixing.duration(cmp.Or(c.duration, w.mixing.steps()*c.stepSize), w.age == w.config.Warmup)
 	}
-	w.mixing.add(t)
-	if w.age < w.config.Warmup {
-		return
-	}
-	depth, energyMixes := w.mixing.judge()
-	if c.devices.has(ForcedDepth) {
-		c.leastDepth = min(depth, w.config.MaxDepth-1)
-	}
-	// A recentred chain takes long steps, which the likelihood can upset where a scale is large.
-	c.splits = c.devices.has(SplitSteps) && (depth > 0 || c.isRecentred() || energyMixes && w.instability > unstable)
+	c.splits = c.devices.has(SplitSteps) && w.age > mirrorFrom && (c.duration > 0 || c.isRecentred())
+	w.mixing = newMixing(c.dim)
 }
 
 // isTravelling reports whether the chain is still on its way to the typical set, and
@@ -161,30 +179,39 @@ func (w *warmup) isTravelling() bool {
 		math.Abs(c.current.logDensity-w.window.firstLogDensity) > c.largeGain()
 }
 
-// hasSettled reports whether further windows would teach nothing.
+// hasSettled reports whether further windows would teach little: the last saw no
+// instability, and enough of every coordinate, which a chain that drifts does not.
 func (w *warmup) hasSettled() bool {
-	return w.age >= max(w.config.Warmup/4, coastFrom) && w.instability <= largeErrorWeight && w.window.repeats()
+	const enough, unstable = 35, 0.9 // effective draws, and nearly one divergence
+	return w.age >= coastFrom && w.instability < unstable && w.mixing.effectiveDraws() >= enough
 }
 
 func (w *warmup) endWindow() error {
 	c := w.chain
+	settled := c.devices.has(Coasting) && w.hasSettled()
 	if w.learner != nil {
 		if err := w.recentre(); err != nil {
 			return err
 		}
 	}
-	c.use(w.fitter.refit(w.window))
+	served := float64(c.gradients)
+	if settled || w.left() == 0 { // the last metric also serves the draws, which are about as many
+		served += w.mixing.steps() * float64(w.config.Warmup)
+	}
+	c.use(w.fitter.refit(w.window, served))
 	if c.devices.has(Scouts) && w.config.Scout && !w.scouted && w.age+w.repeated >= scoutFrom && w.left() > scoutFrom/2 {
 		w.scout()
 	}
 	switch {
 	case w.left() == 0:
 		w.window, w.fitter = nil, fitter{}
-	case c.devices.has(Coasting) && w.hasSettled():
-		w.window, w.fitter, w.coastUntil = nil, fitter{}, w.config.Warmup-max(w.config.Warmup/10, shortestTuning)
+	case settled:
+		w.window, w.fitter, w.coastUntil = nil, fitter{}, w.config.Warmup-shortestTuning
 	default:
 		w.openWindow()
 	}
+	w.planTrajectories()
+	w.windowStep = c.stepSize
 	if w.age > steadyFrom {
 		// Later metrics are alike, and a step size that follows the chain's place
 		// in a funnel would suit only the place where warm-up happens to end.
@@ -217,11 +244,14 @@ func (w *warmup) tuneStep(t *Transition) {
 		memory      = 500 // transitions
 		nearMiss    = 30  // an energy error that a normal target does not produce
 		mostCaution = 5   // by which the rejection rate may be divided
+		// A rejected end repeats a draw, where NUTS would have moved part of the way. So few
+		// rejections take steps half as long, and are not pursued further where a kink causes them.
+		timedRejection = 0.06
 	)
 	c := w.chain
 	w.instability *= 1 - 1.0/memory
 	switch {
-	case w.age <= w.config.Warmup/5: // the metric is to blame
+	case w.age <= min(w.config.Warmup/5, steadyFrom): // the metric is to blame
 	case t.Divergent:
 		w.instability++
 	case c.worstError > nearMiss:
@@ -229,8 +259,13 @@ func (w *warmup) tuneStep(t *Transition) {
 	case c.worstError > largeError:
 		w.instability += largeErrorWeight
 	}
+	rejection := 1 - w.config.AdaptDelta
 	if c.devices.has(RaisedTarget) {
-		w.tuner.target = 1 - (1-w.config.AdaptDelta)/min(1+w.instability, mostCaution)
+		rejection /= min(1+w.instability, mostCaution)
 	}
-	c.stepSize = w.tuner.next(c.stepSize, t.AcceptStat)
+	if c.duration > 0 && w.window == nil && c.stepSize > w.windowStep/2 {
+		rejection = min(rejection, timedRejection)
+	}
+	w.tuner.target = 1 - rejection
+	c.stepSize = min(w.tuner.next(c.stepSize, t.AcceptStat), longestSafeStep(c.integrator.curvature, w.config.AdaptDelta))
 }

@@ -15,10 +15,9 @@ func keptDraws(width int) int {
 
 // window collects the draws and gradients that the next metric is fitted to.
 type window struct {
-	positions, gradients   record
-	seen, length, room     int
-	firstLogDensity        float64
-	earlierMean, earlierSD []float64 // of the positions in the window before
+	positions, gradients record
+	seen, length, room   int
+	firstLogDensity      float64
 }
 
 // record holds the moments of a series of vectors, and an evenly thinned copy of it.
@@ -28,7 +27,7 @@ type record struct {
 }
 
 func newWindow(width int) *window {
-	w := &window{room: keptDraws(width), earlierMean: make([]float64, width), earlierSD: make([]float64, width)}
+	w := &window{room: keptDraws(width)}
 	delta := make([]float64, width)
 	for _, r := range []*record{&w.positions, &w.gradients} {
 		v := matrix(2, width)
@@ -39,9 +38,6 @@ func newWindow(width int) *window {
 
 // reset begins the next window, which will see length draws.
 func (w *window) reset(length int, logDensity float64) {
-	copy(w.earlierMean, w.positions.mean)
-	vec.Affine(w.earlierSD, w.positions.squares, 1/float64(max(w.seen, 1)), 0)
-	vec.Sqrt(w.earlierSD, w.earlierSD)
 	w.firstLogDensity = logDensity
 	w.empty(length)
 }
@@ -109,17 +105,4 @@ func fisherScale(position, gradient, fallback float64) float64 {
 		return s
 	}
 	return fallback
-}
-
-// repeats reports whether every coordinate has about the mean and spread that it
-// had in the window before, which a chain that drifts or mixes slowly does not.
-func (w *window) repeats() bool {
-	const shift, ratio = 0.6, 1.6
-	for i, earlier := range w.earlierSD {
-		sd := math.Sqrt(w.positions.squares[i] / float64(w.seen))
-		if math.Abs(w.positions.mean[i]-w.earlierMean[i]) > shift*sd || max(sd, earlier) > ratio*min(sd, earlier) {
-			return false
-		}
-	}
-	return true
 }
