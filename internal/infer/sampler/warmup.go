@@ -171,12 +171,16 @@ func (w *warmup) planTrajectories() {
 	w.mixing = newMixing(c.dim)
 }
 
-// isTravelling reports whether the chain is still on its way to the typical set, and
-// so leaves behind whatever a long window would teach.
+// isTravelling reports whether the chain is still on its way to the typical set, and so leaves
+// behind whatever a long window would teach, or ends a short warm-up having hardly moved.
 func (w *warmup) isTravelling() bool {
+	const ample, stalled = 500, 3 // transitions, and effective draws
 	c := w.chain
-	return c.devices.has(Resets) && w.age > resetTo && w.window.seen >= fewestDraws && w.repeated < 2*w.config.Warmup &&
-		math.Abs(c.current.logDensity-w.window.firstLogDensity) > c.largeGain()
+	if !c.devices.has(Resets) || w.age <= resetTo || w.window.seen < fewestDraws || w.repeated >= 2*w.config.Warmup {
+		return false
+	}
+	return math.Abs(c.current.logDensity-w.window.firstLogDensity) > c.largeGain() ||
+		w.left() == 0 && w.age > steadyFrom && w.age+w.repeated < ample && w.mixing.effectiveDraws() < stalled
 }
 
 // hasSettled reports whether further windows would teach little: the last saw no
