@@ -171,10 +171,11 @@ const deepestVariate = 4
 // solve turns the prior of offset + slope·x into one of the input x.
 func (f *finder) solve(p prior) {
 	b, path := f.b, f.pathToFreeInput(p.variate, deepestVariate)
+	b.At(stage(p.site, solving))
 	if path == nil {
+		f.solvePositive(p)
 		return
 	}
-	b.At(stage(p.site, solving))
 	v := identity(path[0])
 	for _, reader := range path[1:] {
 		v = f.through(v, reader)
@@ -188,6 +189,24 @@ func (f *finder) solve(p prior) {
 		p.location, p.scale = b.Div(b.Sub(p.location, v.offset), v.slope), b.Div(p.scale, b.Abs(v.slope))
 		f.candidates[input] = candidate{prior: p, state: waiting}
 	}
+}
+
+// solvePositive turns the prior of exp(x), a parameter with a lower bound of 0, into a near one of the
+// input x. Were it normal, x would have its mode at log m, where m² = μ·m + κ², and there the precision 1 + m²/κ².
+// At μ = 0 the scale only shifts x, which makes no funnel.
+func (f *finder) solvePositive(p prior) {
+	if p.scale.Known() || p.location == graph.Zero {
+		return
+	}
+	b := f.b
+	input, ok := b.InputIndex(b.Log(p.variate))
+	if !ok || f.candidates[input].score != nil {
+		return
+	}
+	half := b.Scale(0.5, p.location)
+	mode := b.Add(half, b.Sqrt(b.Add(b.Square(half), b.Square(p.scale))))
+	p.location, p.scale, p.normal = b.Log(mode), b.Inv(b.Sqrt(b.Shift(b.Square(b.Div(mode, p.scale)), 1))), false
+	f.candidates[input] = candidate{prior: p, state: waiting}
 }
 
 // pathToFreeInput returns the nodes from an input without a prior up to x, each affine in

@@ -89,7 +89,9 @@ var spellings = []struct {
 	{"its own scale", "real x;", "x ~ normal(mu, exp(x));", 0},
 	{"mixture", "real x;", "target += log_mix(0.5, normal_lpdf(x | 0, tau), normal_lpdf(x | 1, 2 * tau));", 0},
 	{"in a branch", "real x;", "if (mu > 0) x ~ normal(0, tau);", 0},
-	{"truncated", "vector<lower=0>[3] x;", "x ~ normal(mu, tau);", 0},
+	{"positive", "vector<lower=0>[3] x;", "x ~ normal(mu, tau) T[0, ];", 3},
+	{"half-normal", "vector<lower=0>[3] x;", "x ~ normal(0, tau);", 0},
+	{"two bounds", "vector<lower=0, upper=1>[3] x;", "x ~ normal(mu, tau);", 0},
 }
 
 // The log Jacobian is checked against the determinant of the map's finite differences.
