@@ -2,7 +2,7 @@
 // 6 more on loam and 4 less on sand than on clay, with a standard deviation of 2 between farms and within them.
 import { expect } from "@playwright/test";
 import { figure, follow, numberAt, settled, test } from "./app";
-import { keyNumbers } from "./forms";
+import { choose, csv, fit, keyNumbers } from "./forms";
 
 test("an Excel file becomes a multilevel fit and a prediction", async ({ app, page }) => {
   await app.open("/new/formula");
@@ -63,4 +63,25 @@ test("an Excel file becomes a multilevel fit and a prediction", async ({ app, pa
   await expect(page.locator("[data-verdict]")).toBeVisible();
   await follow(page, "Table");
   expect(Math.abs((await numberAt(page, "b[3]", "Median")) - 10)).toBeLessThan(1.5);
+});
+
+test("the form suggests families for a survival time, and its fit is checked by Kaplan–Meier curves", async ({
+  app,
+  page,
+}) => {
+  // The times are evenly spread quantiles of exponential distributions, with a hazard ratio of e, and end at 2.
+  const rows = csv("time,died,arm", 200, (i) => {
+    const time = -Math.log((Math.floor(i / 2) + 0.5) / 100) / Math.exp(i % 2);
+    return [Math.min(time, 2), time < 2 ? 2 : 1, i % 2];
+  });
+  await app.open("/new/formula");
+  await choose(page, "Table", "times.csv", rows);
+  await page.getByLabel("Formula", { exact: true }).fill("Surv(time, died) ~ arm");
+  await page.getByRole("button", { name: "cox", exact: true }).click();
+  await expect(page.getByLabel("Family")).toHaveValue("cox");
+  await fit(page);
+  expect(Math.abs((await numberAt(page, "arm", "Median")) - 1)).toBeLessThan(0.1);
+  await follow(page, "Predictive checks");
+  await page.getByRole("link", { name: /Kaplan–Meier/ }).click();
+  await expect(figure(page, "ppc-survival")).toContainText("simulated data sets");
 });
