@@ -115,11 +115,21 @@ func OnOneScale(ctx context.Context, fits ...*fitcore.Fit) bool {
 
 // termChanges names the terms that were added and removed, if nothing else tells two formulas apart.
 func termChanges(before, after string) string {
+	whole := after
+	added, removed := difference(trimmed(strings.Split(before, ";")), trimmed(strings.Split(after, ";")))
+	if len(added) == 1 && len(removed) == 1 {
+		before, after = removed[0], added[0]
+	} else if len(added)+len(removed) > 0 {
+		return addedAndRemoved(added, removed, "; ")
+	}
 	wasLeft, wasRight, _ := strings.Cut(before, "~")
 	isLeft, isRight, _ := strings.Cut(after, "~")
-	added, removed := difference(summands(wasRight), summands(isRight))
+	added, removed = difference(summands(wasRight), summands(isRight))
 	if strings.TrimSpace(wasLeft) != strings.TrimSpace(isLeft) || strings.Contains(wasRight+isRight, "~") || len(added)+len(removed) == 0 {
 		return before + " to " + after
+	}
+	if !strings.HasPrefix(strings.TrimSpace(whole), after) { // it is the formula of a parameter such as sigma
+		return addedAndRemoved(added, removed, ", ") + " for " + strings.TrimSpace(isLeft)
 	}
 	return addedAndRemoved(added, removed, ", ")
 }

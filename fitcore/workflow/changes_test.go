@@ -25,9 +25,11 @@ func TestChangesInWords(t *testing.T) {
 		"priors: added flat":             {plain, formula(fitcore.Formula{Text: plain.Formula.Text, Priors: []string{"flat"}})},
 		"references of g: usual to b":    {formula(fitcore.Formula{}), formula(fitcore.Formula{ColumnChoices: fitcore.ColumnChoices{References: map[string]string{"g": "b"}}})},
 		"rows: only those where a > 1, with a value of b and c d": {formula(fitcore.Formula{}), formula(fitcore.Formula{Subset: "a > 1", Complete: []string{"b", "c d"}})},
-		"draws: 0 to 2000":    {plain, longer},
-		"program: b; to c;":   {program("a;\r\n  b;\r\n"), program("a;\nc;")},
-		"program: rearranged": {program("a;\nb;"), program("b;\na;")},
+		"formula: added phi ~ a":                                  {formula(fitcore.Formula{Text: "y ~ a; zi ~ a"}), formula(fitcore.Formula{Text: "y ~ a; phi ~ a; zi ~ a"})},
+		"formula: added b for zi":                                 {formula(fitcore.Formula{Text: "y ~ a; zi ~ a"}), formula(fitcore.Formula{Text: "y ~ a; zi ~ a + b"})},
+		"draws: 0 to 2000":                                        {plain, longer},
+		"program: b; to c;":                                       {program("a;\r\n  b;\r\n"), program("a;\nc;")},
+		"program: rearranged":                                     {program("a;\nb;"), program("b;\na;")},
 	} {
 		if got := strings.Join(Changes(pair[0], pair[1]), "; "); got != want {
 			t.Errorf("got %q, want %q", got, want)

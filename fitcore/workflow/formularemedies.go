@@ -121,12 +121,13 @@ func formulaRemedies(ctx context.Context, f *fitcore.Fit) (func(Misfit) []Change
 				changes = append(changes, e.withText("give "+m.Response+" the family "+family, e.text().inFamily(family)))
 			}
 		}
-		switch {
-		case m.Kind == review.Zeros:
-			changes = append(changes, e.predictedZeros()...)
-		// A count that lies far out is often one of those that vary more than the rest.
-		case m.Kind == review.Spread && len(m.Variables) == 0, strings.HasSuffix(e.family, "negbinomial") && (m.Kind == review.Influence || m.Kind == review.Dispersion):
+		// Far counts and zeros both come of counts that vary more in some rows than in others.
+		ofCounts := slices.Contains([]findings.Kind{review.Influence, review.Dispersion, review.Zeros}, m.Kind) && strings.HasSuffix(e.family, "negbinomial")
+		if ofCounts || m.Kind == review.Spread && len(m.Variables) == 0 {
 			changes = append(changes, e.predictedScale(e.plainTerms())...)
+		}
+		if m.Kind == review.Zeros {
+			changes = append(changes, e.predictedZeros()...)
 		}
 		return changes
 	}, err

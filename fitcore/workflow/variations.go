@@ -166,7 +166,7 @@ func (v *variator) varyFormula(ctx context.Context) error {
 			continue
 		}
 		change := e.withFamily(family)
-		change.Formula.Link = e.formula.Link
+		change.Formula.Link, change.Formula.Text = e.formula.Link, ownFormula.ReplaceAllString(e.formula.Text, "")
 		change.Formula.Priors = slices.DeleteFunc(slices.Clone(e.formula.Priors), ownParameter.MatchString)
 		v.add("family", "With the family "+family, change)
 	}
@@ -183,8 +183,9 @@ func (v *variator) varyFormula(ctx context.Context) error {
 }
 
 var (
-	// ownParameter matches a prior of a parameter that another family may lack.
-	ownParameter = regexp.MustCompile(`^\s*(nu|phi|shape|alpha)\s*~`)
+	// ownParameter and ownFormula match a prior, and a formula, of a parameter that another family may lack.
+	ownParameter = regexp.MustCompile(`^\s*(linear predictor of )?(nu|phi|shape|alpha)(_\S+)?\s*~`)
+	ownFormula   = regexp.MustCompile(`;\s*(nu|phi|shape|alpha)\s*~[^;]*`)
 	scalePrior   = regexp.MustCompile(`^((` + strings.Join(derive.ScaleFamilies, "|") + `)\((?:.*, *)?)([-+.\deE]+)(\).*)$`)
 )
 

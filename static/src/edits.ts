@@ -38,10 +38,16 @@ function show(id: string, html: string): void {
   part.classList.remove("stale");
 }
 
-/** Keeps the underline of an error under its text, which may be longer than the field. */
-function alignUnderline(): void {
-  const underline = document.getElementById("underline");
-  if (underline) underline.scrollLeft = document.getElementById("field-formula")?.scrollLeft ?? 0;
+/** The formula's field wraps, but holds one line: Enter fits it, and pasted lines are joined. */
+function keepToOneLine(field: HTMLTextAreaElement, fit: () => void): void {
+  field.addEventListener("beforeinput", (event) => {
+    if (event.inputType !== "insertLineBreak") return;
+    event.preventDefault();
+    fit();
+  });
+  field.addEventListener("input", () => {
+    if (field.value.includes("\n")) field.value = field.value.replaceAll("\n", " ");
+  });
 }
 
 class Editor {
@@ -100,7 +106,6 @@ class Editor {
       if (signal.aborted) return;
       const { part, html }: { part: string; html: string } = JSON.parse(line);
       show(part, html);
-      if (part === "underline") alignUnderline();
     }
   }
 
@@ -139,7 +144,8 @@ export function enableEditor(): void {
   form.addEventListener("htmx:afterSettle", (event) => {
     if ((event.target as Element).closest("[data-redrawn], [data-fills]")) editor.update(0);
   });
-  form.addEventListener("scroll", alignUnderline, { capture: true });
+  const formula = editor.field("formula");
+  if (formula instanceof HTMLTextAreaElement) keepToOneLine(formula, () => editor.update(0, true));
   delegate("click", "[data-fit-now]", (event) => {
     if (document.activeElement === editor.field("name")) return; // Enter there keeps the fit
     event.preventDefault();

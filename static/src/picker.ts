@@ -106,7 +106,7 @@ function move(input: HTMLInputElement, step: number): void {
 }
 
 export function enablePickers(): void {
-  const field = "input[data-search]";
+  const field = "[data-search]";
   delegate("input", field, (_, match) => {
     const input = match as HTMLInputElement;
     const [, text] = takesWords(input) ? splitWord(input) : splitLast(input.value);
@@ -139,7 +139,7 @@ export function enablePickers(): void {
   });
   delegate("mousedown", ".picker [role=option]", (event, option) => {
     event.preventDefault(); // keeps the focus in the field
-    const input = option.closest(".picker")?.querySelector("input");
+    const input = option.closest(".picker")?.querySelector<HTMLInputElement>(field);
     if (input) choose(input, option);
   });
 }

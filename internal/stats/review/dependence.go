@@ -70,11 +70,15 @@ func (r *reviewer) dependenceProbes() (probes []probe) {
 }
 
 // hasOwnOrder is false for a table that was sorted by its response, as a whole or among rows with the
-// same predictors, or that was written out from counts.
+// same predictors, that has its zeros apart from the rest, or that was written out from counts.
 func (r *reviewer) hasOwnOrder() bool {
 	y, predictors := table.Pick(r.Observed, r.kept), r.predictors()
 	var all, alike [3]int // the steps down, across and up
+	crossings := 0
 	for i, next := range y[1:] {
+		if (next == 0) != (y[i] == 0) {
+			crossings++
+		}
 		step := cmp.Compare(next, y[i]) + 1
 		all[step]++
 		if len(predictors) > 0 && !slices.ContainsFunc(predictors, func(c Column) bool { return c.Values[i] != c.Values[i+1] }) {
@@ -82,6 +86,10 @@ func (r *reviewer) hasOwnOrder() bool {
 		}
 	}
 	isSorted := func(steps [3]int) bool { return 10*min(steps[0], steps[2]) <= steps[0]+steps[2] }
+	zeros := lists.Count(y, func(y float64) bool { return y == 0 })
+	if crossings == 1 && min(zeros, len(y)-zeros) >= fewestRows {
+		return false
+	}
 	return !isSorted(all) && (alike[0]+alike[2] < 2*fewestRows || !isSorted(alike)) && 5*alike[1] < 4*len(y)
 }
 
