@@ -9,8 +9,12 @@ import (
 
 // Robustness has one number under each choice.
 func Robustness(robustness *workflow.Robustness) Result {
+	mean, median := "", "Median" // as in the figure
+	if robustness.Probability {
+		mean, median = "Probability", ""
+	}
 	r := Result{
-		Table: NewTable("Robustness of "+robustness.Number, "choice", "Choice", "mean", "Mean", "sd", "", "q2.5", "2.5%", "q97.5", "97.5%",
+		Table: NewTable("Robustness of "+robustness.Number, "choice", "Choice", "mean", mean, "sd", "", "median", median, "q2.5", "2.5%", "q97.5", "97.5%",
 			"verdict", "Draws", "change", "What changes"),
 		Verdict: robustness.Verdict, Headline: robustness.Headline, Notes: robustness.Notes,
 		Help: fmt.Sprintf("A choice changes the conclusion if the estimate leaves the first 95%% interval, or if the interval clearly moves onto or off %v.", robustness.Against),
@@ -19,9 +23,10 @@ func Robustness(robustness *workflow.Robustness) Result {
 	for _, row := range robustness.Rows {
 		lower, upper := AtScale(row.Q2_5, scale), AtScale(row.Q97_5, scale)
 		if robustness.Probability {
-			lower, upper, r.Help = Text(""), Text(""), "The mean is the probability that the condition holds."
+			lower, upper, r.Help = Text(""), Text(""), "The probability is that of the condition."
 		}
-		r.Add(Text(row.Choice), AtScale(row.Mean, scale).Marked(row.Change != "" && row.Counts()), AtScale(row.SD, scale), lower, upper,
+		changes := row.Change != "" && row.Counts()
+		r.Add(Text(row.Choice), AtScale(row.Mean, scale).Marked(changes), AtScale(row.SD, scale), AtScale(row.Median, scale).Marked(changes), lower, upper,
 			Text(string(row.Verdict)).Marked(row.Verdict != fitcore.VerdictOK), Text(row.Change).Marked(row.Counts()))
 	}
 	return r

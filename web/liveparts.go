@@ -85,7 +85,11 @@ func (e *liveEdit) showEstimates(fit *fitcore.Fit, before *draft) error {
 	if all > len(variables) {
 		estimates.Help = "These are " + strconv.Itoa(len(variables)) + " of " + present.Count(all, "parameter") + "."
 	}
-	e.send("live-verdict", templates.LiveVerdict(present.Diagnosis(diagnosis), rerunRemedies(diagnosis)))
+	verdict := present.Diagnosis(diagnosis)
+	if fit.Status.Active() { // the remedy for too few draws is to wait
+		verdict.Findings = nil
+	}
+	e.send("live-verdict", templates.LiveVerdict(verdict, rerunRemedies(diagnosis)))
 	e.send("live-estimates", templates.BareFigure(view))
 	e.send("live-numbers", templates.Result(estimates))
 	return nil

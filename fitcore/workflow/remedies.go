@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"context"
+	"fmt"
 	"reflect"
 	"slices"
 
@@ -181,6 +182,15 @@ func programRemedies(ctx context.Context, f *fitcore.Fit) (func(Misfit) []Change
 			file, _ := derive.Widened(program.File, program.Flow, w)
 			if file != nil {
 				changes = append(changes, Change{Label: "replace " + w.From + " by " + w.To, Program: file.Text})
+			}
+		}
+		if m.Kind != review.Prior {
+			return changes
+		}
+		for _, factor := range []float64{10, 100} {
+			file, _ := derive.Rescaled(program.File, program.Flow, factor)
+			if file != nil {
+				changes = append(changes, Change{Label: fmt.Sprintf("make the priors %v times as wide", factor), Program: file.Text})
 			}
 		}
 		return changes

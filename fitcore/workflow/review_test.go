@@ -211,3 +211,14 @@ func TestALinkChangesTheScaleOfEstimates(t *testing.T) {
 		t.Error("a gamma's slopes are on the scale of a lognormal's, and not of a gaussian's")
 	}
 }
+
+func TestAProgramsTightPriorIsWidened(t *testing.T) {
+	x, y := line(300)
+	r := regressionRequest("", x, y)
+	r.Program.Content = []byte(`data { int N; vector[N] x, y; } parameters { real a, b; real<lower=0> sigma; }
+model { b ~ normal(0, 0.01); y ~ normal(a + b * x, sigma); }`)
+	remedies := succeed(workflow.Remedies(t.Context(), sampled(t, r), nil))(t)
+	if len(remedies) != 1 || remedies[0].ElpdDiff < 50 || !strings.HasPrefix(remedies[0].Label, "make the priors") {
+		t.Errorf("the remedies are %+v", remedies)
+	}
+}

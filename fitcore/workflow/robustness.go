@@ -348,7 +348,7 @@ func (r *Robustness) change(row RobustnessRow) string {
 	case was*is < 0:
 		return "the direction is reversed"
 	case was != 0 && is == 0 && notable:
-		return fmt.Sprintf("the interval holds %v", r.Against)
+		return fmt.Sprintf("the interval includes %v", r.Against)
 	case was == 0 && is != 0 && notable:
 		return fmt.Sprintf("the interval excludes %v", r.Against)
 	case row.Median < own.Q2_5 || row.Median > own.Q97_5:

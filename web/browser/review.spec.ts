@@ -27,6 +27,6 @@ test("a remedy is one click, and robustness another", async ({ app, page }) => {
   await page.getByRole("button", { name: "Does it hold?" }).click();
   await expect(page.getByRole("heading", { name: /The conclusion about x holds/ })).toBeVisible();
   await expect(figure(page, "robustness")).toContainText("With priors a third as wide");
-  expect(Math.abs((await numberAt(page, "As fitted", "Mean")) - 1)).toBeLessThan(0.3);
+  expect(Math.abs((await numberAt(page, "As fitted", "Median")) - 1)).toBeLessThan(0.3);
   expect(await violations(page)).toEqual([]);
 });
