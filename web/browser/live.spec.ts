@@ -17,7 +17,7 @@ test("a formula is fitted as it is typed, and kept in versions", async ({ app, p
   await fitted(page);
   await expect(page.getByLabel("Family")).toBeFocused();
   await expect(page.locator(".changes")).toHaveText("family: gaussian to poisson");
-  await expect(figure(page, "intervals")).toContainText("Before");
+  await expect(page.getByText("The estimates before were on another scale")).toBeVisible();
   await expect(figure(page, "posterior")).toContainText("Prior");
   const median = await numberAt(page, "(Intercept)", "Median");
   expect(await violations(page)).toEqual([]);
@@ -27,7 +27,9 @@ test("a formula is fitted as it is typed, and kept in versions", async ({ app, p
   await expect(page.locator("#underline u")).toHaveText("zz");
   await expect(page.locator("#live-estimates")).toHaveClass(/stale/);
   expect(await numberAt(page, "(Intercept)", "Median")).toBe(median);
-  await formula.fill("y ~ x");
+  await formula.fill("y ~\nx");
+  await formula.press("Enter");
+  await expect(formula).toHaveValue("y ~ x");
   await fitted(page);
   await page.getByRole("button", { name: "Keep", exact: true }).click();
   await expect(page.getByText("Kept as version 1")).toBeVisible();
@@ -45,6 +47,7 @@ test("a formula is fitted as it is typed, and kept in versions", async ({ app, p
   await page.reload();
   await fitted(page);
   await expect(page.getByText("It predicts better than before")).toBeVisible();
+  await expect(figure(page, "intervals")).toContainText("Before");
   await page.getByRole("button", { name: "Keep", exact: true }).click();
   await expect(page.getByText("Kept as version 2")).toBeVisible();
 
