@@ -10,32 +10,34 @@ func Combine(dst, base []float64, shift float64, columns [][]float64, weights []
 // dst must not overlap either.
 func Dots(dst []float64, rows [][]float64, x []float64) { dots(dst, rows[:len(dst)], x) }
 
+// combineGo adds four columns in each pass. It gathers the sums apart, since dst may be a later column.
 func combineGo(dst, base []float64, shift float64, columns [][]float64, weights []float64) {
-	weights = weights[:len(columns)]
-	i := 0
-	for ; i+8 <= len(dst); i += 8 {
-		s0, s1, s2, s3, s4, s5, s6, s7 := shift, shift, shift, shift, shift, shift, shift, shift
-		if base != nil {
-			c := (*[8]float64)(base[i:])
-			s0, s1, s2, s3, s4, s5, s6, s7 = s0+c[0], s1+c[1], s2+c[2], s3+c[3], s4+c[4], s5+c[5], s6+c[6], s7+c[7]
+	var buffer [128]float64
+	for from := 0; from < len(dst); from += len(buffer) {
+		sums := buffer[:min(len(buffer), len(dst)-from)]
+		if base == nil {
+			fillGo(sums, shift)
+		} else {
+			affineGo(sums, base[from:], 1, shift)
 		}
-		for j, w := range weights {
-			c := (*[8]float64)(columns[j][i:])
-			s0, s1, s2, s3 = s0+w*c[0], s1+w*c[1], s2+w*c[2], s3+w*c[3]
-			s4, s5, s6, s7 = s4+w*c[4], s5+w*c[5], s6+w*c[6], s7+w*c[7]
+		c, w := columns, weights
+		for ; len(c) >= 4; c, w = c[4:], w[4:] {
+			addFour(sums, c[0][from:], c[1][from:], c[2][from:], c[3][from:], w[0], w[1], w[2], w[3])
 		}
-		d := (*[8]float64)(dst[i:])
-		d[0], d[1], d[2], d[3], d[4], d[5], d[6], d[7] = s0, s1, s2, s3, s4, s5, s6, s7
+		for j, column := range c {
+			addScaledGo(sums, sums, w[j], column[from:])
+		}
+		copy(dst[from:], sums)
 	}
-	for ; i < len(dst); i++ {
-		s := shift
-		if base != nil {
-			s += base[i]
-		}
-		for j, column := range columns {
-			s += weights[j] * column[i]
-		}
-		dst[i] = s
+}
+
+// addFour adds the multiples x of four vectors to dst. Inlined, it would be short of registers.
+//
+//go:noinline
+func addFour(dst, b0, b1, b2, b3 []float64, x0, x1, x2, x3 float64) {
+	b0, b1, b2, b3 = b0[:len(dst)], b1[:len(dst)], b2[:len(dst)], b3[:len(dst)]
+	for j := range dst {
+		dst[j] = dst[j] + x0*b0[j] + x1*b1[j] + x2*b2[j] + x3*b3[j]
 	}
 }
 

@@ -84,18 +84,12 @@ func productGo(c []float64, cStep int, a []float64, aStep, aAcross int, b []floa
 			affineGo(row, row, keep, 0)
 		}
 		for ; l+4 <= k; l, at = l+4, at+4*aAcross {
-			addFourRows(row, b[l*bStep:], bStep, scale*a[at], scale*a[at+aAcross], scale*a[at+2*aAcross], scale*a[at+3*aAcross])
+			addFour(row, b[l*bStep:], b[(l+1)*bStep:], b[(l+2)*bStep:], b[(l+3)*bStep:],
+scale*a[at], scale*a[at+aAcross], scale*a[at+2*aAcross], scale*a[at+3*aAcross])
 		}
 		for ; l < k; l, at = l+1, at+aAcross {
 			addScaledGo(row, row, scale*a[at], b[l*bStep:])
 		}
-	}
-}
-
-func addFourRows(dst, b []float64, step int, x0, x1, x2, x3 float64) {
-	b0, b1, b2, b3 := b[:len(dst)], b[step:][:len(dst)], b[2*step:][:len(dst)], b[3*step:][:len(dst)]
-	for j := range dst {
-		dst[j] = dst[j] + x0*b0[j] + x1*b1[j] + x2*b2[j] + x3*b3[j]
 	}
 }
 

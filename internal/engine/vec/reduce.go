@@ -108,7 +108,7 @@ func sumLog1pGo(x []float64) (s float64) {
 
 func inRangeGo(x []float64, lo, hi float64) bool {
 	for _, v := range x {
-		if v < lo || v > hi || math.IsNaN(v) {
+		if !(lo <= v && v <= hi) {
 			return false
 		}
 	}
