@@ -1,7 +1,5 @@
 package graph
 
-import "runtime"
-
 // Passes is a set of optimisations. Any subset gives the same values, rounding aside.
 type Passes uint
 
@@ -71,14 +69,5 @@ func (b *Builder) runPasses(s stage, roots []Real) *planner {
 	return p
 }
 
-// makeRoom charges for the working memory of the next pass. On a large graph it first has
-// the last pass's collected: the collector would wait for the heap to double, which raises the
-// peak by half. A graph holds few pointers, so that is quick.
-func (b *Builder) makeRoom() {
-	const large = 8 << 20
-	bytes := b.nodes.size*nodeSize/2 + b.terms.size*termSize
-	if bytes > large {
-		runtime.GC()
-	}
-	b.Charge(bytes)
-}
+// makeRoom charges for the working memory of the next pass.
+func (b *Builder) makeRoom() { b.Charge(b.nodes.size*nodeSize/2 + b.terms.size*termSize) }
