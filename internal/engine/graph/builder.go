@@ -143,6 +143,9 @@ func (b *Builder) apply(op Op, x, y, z Real) Real {
 		if d.Partial == nil {
 			return b.share(op, x, y, z) // nothing flows back through it
 		}
+		if hasFiniteSlopes(op, y) {
+			return b.deferGate(b.share(op, x, y, z), x, y)
+		}
 		x, y, z = b.gate(x), b.gate(y), b.gate(z)
 	}
 	return b.share(op, x, y, z)

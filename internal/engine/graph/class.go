@@ -43,7 +43,7 @@ type classTable struct {
 
 func (b *Builder) classOf(op Op, x, y, z ref) int32 {
 	t := &b.classes
-	key, depth := classKey{site: t.site, part: t.part, op: op}, int32(0)
+	key, depth := classKey{site: t.site, part: t.part - b.guard.round, op: op}, int32(0)
 	for i, a := range [3]ref{x, y, z} {
 		if a < 0 {
 			continue
@@ -51,7 +51,7 @@ func (b *Builder) classOf(op Op, x, y, z ref) int32 {
 		id := b.node(a).class
 		c := &t.all[id]
 		switch {
-		case c.site == t.site && c.part == t.part && c.depth < maxClassDepth:
+		case c.site == t.site && c.part == key.part && c.depth < maxClassDepth:
 			key.args[i], depth = id, max(depth, c.depth+1)
 		case c.site > 0:
 			key.args[i] = -int32(c.site)

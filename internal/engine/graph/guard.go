@@ -2,6 +2,7 @@ package graph
 
 import (
 	"math"
+	"slices"
 
 	"github.com/mixwell/mixwell/internal/engine/vec"
 )
@@ -10,11 +11,12 @@ import (
 //
 // Both sides of a branch on an unknown value are computed. To keep the side
 // that is not taken harmless, its checks and routines are skipped, and each
-// value that enters it passes a gate, select(condition, x, 1), whose derivative
+// value that enters an operation that is not linear passes a gate, select(condition, x, 1), whose derivative
 // is exactly 0 when the condition is false, whatever NaN arises inside.
 type Guard struct {
 	condition Real
-	start     ref // nodes from here on are inside, unless flagged as ungated
+	start     ref   // nodes from here on are inside, unless flagged as ungated
+	round     int32 // of the innermost unrolled loop. Each has its own classes, whose members are the loops side by side
 }
 
 // Condition returns 1 where the code being described runs, and 0 elsewhere.
@@ -26,7 +28,7 @@ func (b *Builder) guarded() bool { return b.guard.condition != One }
 // guard before. The condition must imply that of any guard restored later.
 func (b *Builder) Within(condition Real) Guard {
 	previous := b.guard
-	b.guard = Guard{condition, ref(b.nodes.size)}
+	b.guard = Guard{condition, ref(b.nodes.size), previous.round}
 	return previous
 }
 
@@ -59,8 +61,10 @@ func (b *Builder) Merge(condition, yes, no Real) Real {
 			return yes
 		}
 		return no
-	case yes == One && no == Zero && b.isComparison(condition.id()):
+	case yes == One && no == Zero && b.isTruth(condition.id(), 4):
 		return condition
+	case !yes.Known() && b.selects(yes.id(), condition, no):
+		return yes
 	}
 	before := b.nodes.size
 	result := b.share(opSelect, condition, yes, no)
@@ -93,11 +97,28 @@ func (b *Builder) MayChooseInfinity(x Real) bool {
 	return false
 }
 
+func (b *Builder) isOutside(x Real) bool {
+	return !x.Known() && (x.id() < b.guard.start || b.node(x.id()).flags&flagUngated != 0)
+}
+
 func (b *Builder) gate(x Real) Real {
-	if x.Known() || x.id() >= b.guard.start && b.node(x.id()).flags&flagUngated == 0 {
+	if !b.isOutside(x) {
 		return x
 	}
 	return b.share(opSelect, b.guard.condition, x, One)
+}
+
+// hasFiniteSlopes reports whether op passes back an adjoint of 0 as 0, whatever its first argument.
+func hasFiniteSlopes(op Op, y Real) bool {
+	return op == opAdd || op == opSub || op == opAbs || op == opMin || op == opMax || op == opMul && Finite.Contains(y.Float())
+}
+
+// deferGate leaves the gates of such an operation's arguments to its result, which may never need one.
+func (b *Builder) deferGate(result Real, args ...Real) Real {
+	if b.guarded() && !result.Known() && !b.isOutside(result) && slices.ContainsFunc(args, b.isOutside) {
+		b.node(result.id()).flags |= flagUngated
+	}
+	return result
 }
 
 func (b *Builder) gateAll(xs []Real) []Real {
@@ -108,9 +129,20 @@ func (b *Builder) gateAll(xs []Real) []Real {
 	return gated
 }
 
-func (b *Builder) isComparison(id ref) bool {
-	op := b.node(id).op
-	return op == opLess || op == opLessEqual || op == opEqual
+// isTruth reports whether r is a comparison, or a choice among those and 0 and 1.
+func (b *Builder) isTruth(r ref, depth int) bool {
+	if r < 0 {
+		return b.real(r) == Zero || b.real(r) == One
+	}
+	n := b.node(r)
+	return n.op == opLess || n.op == opLessEqual || n.op == opEqual ||
+		n.op == opSelect && depth > 0 && b.isTruth(n.ifTrue(), depth-1) && b.isTruth(n.ifFalse(), depth-1)
+}
+
+// selects reports whether a node is already no wherever the condition fails.
+func (b *Builder) selects(id ref, condition, no Real) bool {
+	n := b.node(id)
+	return n.op == opSelect && n.condition() == condition.id() && b.real(n.ifFalse()) == no
 }
 
 // Guard returns the guard in force, for a later Restore.

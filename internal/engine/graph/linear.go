@@ -1,6 +1,10 @@
 package graph
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/mixwell/mixwell/internal/engine/vec"
+)
 
 // The numbers of terms from which a sum is likely a row of a matrix product, whose
 // transpose should read the very same coefficients, and likely a sum over the data.
@@ -86,9 +90,6 @@ func (b *Builder) pushLinear(o operands) Real {
 // Sum returns the sum of xs.
 func (b *Builder) Sum(xs []Real) Real {
 	b.work(len(xs))
-	if b.guarded() {
-		xs = b.gateAll(xs)
-	}
 	constant := 0.0
 	for _, x := range xs {
 		if x.Known() {
@@ -97,13 +98,13 @@ func (b *Builder) Sum(xs []Real) Real {
 			b.open.add(x.id(), 1)
 		}
 	}
-	return b.closeLinear(constant, true)
+	return b.deferGate(b.closeLinear(constant, true), xs...)
 }
 
 // Dot returns the sum of the products of xs and ys, which have the same length.
 func (b *Builder) Dot(xs, ys []Real) Real {
 	b.work(len(xs))
-	if b.guarded() {
+	if b.guarded() && !vec.AllFinite(Floats(xs)) && !vec.AllFinite(Floats(ys)) { // a node reads as NaN
 		xs, ys = b.gateAll(xs), b.gateAll(ys)
 	}
 	constant := 0.0
@@ -120,7 +121,7 @@ func (b *Builder) Dot(xs, ys []Real) Real {
 			b.open.add(b.Mul(x, y).id(), 1) // Mul adds no terms of its own
 		}
 	}
-	return b.closeLinear(constant, true)
+	return b.deferGate(b.deferGate(b.closeLinear(constant, true), xs...), ys...)
 }
 
 // Reduce combines xs, which is not empty, pairwise by an associative f. Halving

@@ -115,7 +115,8 @@ func (b *Builder) share(op Op, x, y, z Real) Real {
 		func() uint64 { return hashReals(uint64(op), args[:]) },
 		func(id ref) bool {
 			n := b.node(id)
-			return n.op == op && b.real(n.x) == x && b.real(n.y) == y && b.real(n.z) == z
+			return n.op == op && b.real(n.x) == x && b.real(n.y) == y && b.real(n.z) == z &&
+				(op != opMul || !b.guarded() || b.classes.all[n.class].site == b.classes.site) // or k·x might leave a gap in a loop's class
 		})
 	if found != 0 {
 		n := b.node(found)

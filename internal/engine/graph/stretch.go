@@ -11,7 +11,7 @@ import (
 
 // The fewest instructions that repay a call of machine code, and the most that run without a look at signals.
 const (
-	shortestStretch = 8
+	shortestStretch = 4
 	longestStretch  = 1 << 16
 )
 

@@ -28,6 +28,7 @@ func (b *Builder) Unroll(site Site, round, done int) bool {
 		b.loopRegions = append(b.loopRegions, b.region)
 	}
 	if done < b.rounds {
+		b.guard.round = int32(done + 1)
 		return true
 	}
 	b.cutLoops++

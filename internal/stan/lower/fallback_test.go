@@ -88,12 +88,14 @@ func TestLaplaceLatentDrawsFollowTheApproximation(t *testing.T) {
 
 func TestOddButLegalPrograms(t *testing.T) {
 	for program, want := range map[string]float64{ // the derivative at -0.5
-		"parameters { real a; } model { target += a * falling_factorial(15, 15); }":                           1307674368000,
-		"parameters { real a; } model { if (a > 0) 1 ~ normal(a, 0); else target += 3 * a; }":                 3,
-		"parameters { real a; } model { target += a > 0 ? a * log(0) : 2 * a; }":                              2,
-		"parameters { real a; } model { if (a > 0) reject(a)\n print(a) target += 4 * a; }":                   4,
-		"parameters { real a; real<lower=0, upper=(a > 0 ? 1 : 1.0 / 0)> b; } model { target += a * b; }":     math.Exp(-0.5),
-		"parameters { real a; real<lower=0, upper={1, 1.0 / 0}[2 - (a > 0)]> b; } model { target += a * b; }": math.Exp(-0.5),
+		"parameters { real a; } model { target += a * falling_factorial(15, 15); }":                                       1307674368000,
+		"parameters { real a; } model { if (a > 0) 1 ~ normal(a, 0); else target += 3 * a; }":                             3,
+		"parameters { real a; } model { target += a > 0 ? a * log(0) : 2 * a; }":                                          2,
+		"parameters { real a; } model { target += a > 0 ? sqrt(sum([3 * a, abs(a) - 1]) * [a, 1] * [2, 0]') : 5 * a; }":   5,
+		"parameters { real a; } model { if (a > 0) target += [a, 1] * [log(0), 1]' + fmin(a, 0)^-0.5; target += 6 * a; }": 6,
+		"parameters { real a; } model { if (a > 0) reject(a)\n print(a) target += 4 * a; }":                               4,
+		"parameters { real a; real<lower=0, upper=(a > 0 ? 1 : 1.0 / 0)> b; } model { target += a * b; }":                 math.Exp(-0.5),
+		"parameters { real a; real<lower=0, upper={1, 1.0 / 0}[2 - (a > 0)]> b; } model { target += a * b; }":             math.Exp(-0.5),
 	} {
 		d := bind(t, program, "", 0).NewDensity(t.Context(), true)
 		got := evaluate(t, d, slices.Repeat([]float64{-0.5}, d.Dim()))[0]
