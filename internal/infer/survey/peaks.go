@@ -58,6 +58,18 @@ type peak struct {
 // inCore reports whether x lies where a normal has a half to two thirds of its mass.
 func (e ellipsoid) inCore(x []float64) bool { return e.distance(x) <= float64(len(x)) }
 
+// isRounding reports whether the ellipsoid is narrower than numbers can tell. A climb
+// down a funnel's neck ends there, when the effects round to their location.
+func (e ellipsoid) isRounding() bool {
+	const resolution = 1e-14
+	for i, x := range e.centre {
+		if math.Abs(e.axes.Data[i*e.axes.Stride+i]) < resolution*math.Abs(x) {
+			return true
+		}
+	}
+	return false
+}
+
 var errKnown = errors.New("the climb has reached known ground")
 
 // search is a Search under way.
@@ -166,7 +178,7 @@ func (s *search) explore(x []float64) (*peak, error) {
 		return nil, err
 	}
 	s.weighed = append(s.weighed, p)
-	if slices.ContainsFunc(s.Points, p.inCore) {
+	if p.isRounding() || slices.ContainsFunc(s.Points, p.inCore) {
 		return nil, nil
 	}
 	return &p, nil
