@@ -74,8 +74,6 @@ func (l *Learner) propose(g *group, c *Coordinates) (p proposal) {
 	s := l.evidence.strain(g, c)
 	slanted, settled := g.full() && s.slant > leastSlant, l.evidence.seen >= fewestDraws
 	switch {
-	case g.speltOut && s.centred < leastNonCentred: // its square may be only a part of the prior
-		return p
 	case g.centred && s.centred > funnel:
 		p.gain = math.Inf(1)
 	case g.centred && s.centred > leastCentred: // the scale waits for the energy, and so walks at random

@@ -18,6 +18,7 @@
 // and lets e be linear in a few inputs that are not effects, such as an intercept.
 // For a multivariate effect κ and r are triangular matrices, and d is a matrix too.
 // Where the data have one unknown scale σ, d is divided by σ².
+// A series or a map is one effect with a sparse precision; see field.go.
 //
 // See Papaspiliopoulos, Roberts and Sköld (2007), "A general framework for the
 // parametrization of hierarchical models", and Gorinova, Moore and Hoffman (2020),

@@ -297,7 +297,7 @@ func (f *finder) mark(inputs []int, s state) {
 }
 
 func (f *finder) add(e effect) {
-	key := origin{e.site, len(e.inputs), e.field, e.centred, e.speltOut}
+	key := origin{e.site, len(e.inputs), e.field, e.centred}
 	if _, ok := f.groupIndex[key]; !ok {
 		f.groupIndex[key], f.groups = len(f.groups), append(f.groups, group{origin: key, shape: shape{n: len(e.inputs), sparse: e.field != nil}})
 	}

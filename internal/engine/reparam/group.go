@@ -11,10 +11,10 @@ type group struct {
 
 // origin tells groups apart.
 type origin struct {
-	site              graph.Site
-	length            int
-	field             *field
-	centred, speltOut bool // as written
+	site    graph.Site
+	length  int
+	field   *field
+	centred bool // as written
 }
 
 // shape places the count effects of a group, each of n elements. Elements with the same

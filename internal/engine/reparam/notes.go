@@ -36,11 +36,10 @@ var scores = map[string]score{
 
 // law is the distribution of a standardised variate, and the statement that gives it.
 type law struct {
-	score    score
-	freedom  graph.Real
-	site     graph.Site
-	normal   bool
-	speltOut bool // in arithmetic
+	score   score
+	freedom graph.Real
+	site    graph.Site
+	normal  bool
 }
 
 // prior says that (variate - location)/scale follows a law.

@@ -31,7 +31,7 @@ func (f *finder) findSquares() (priors []prior) {
 			b.At(stage(b.SiteOf(x), solving))
 			if f.isDeviation(v) {
 				scale := b.Inv(b.Sqrt(b.Scale(2, b.Abs(coefficient()))))
-				priors = append(priors, prior{law: law{score: normalScore, normal: true, site: b.SiteOf(x), speltOut: true}, variate: v, scale: scale})
+				priors = append(priors, prior{law: law{score: normalScore, normal: true, site: b.SiteOf(x)}, variate: v, scale: scale})
 			}
 			return
 		}

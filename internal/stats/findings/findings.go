@@ -26,9 +26,10 @@ const (
 
 // EnergyLimit returns the E-BFMI that catches the same models as [EBFMILimit] does in Stan.
 // Mirroring a kinetic energy doubles the variance of its change, and 15 in 16 are mirrored.
+// Beside CmdStan, E-BFMI is measured at 1.8 times as high; see docs/performance.md.
 func EnergyLimit(mirrored bool) float64 {
 	if mirrored {
-		return 0.58
+		return 0.54
 	}
 	return EBFMILimit
 }
