@@ -23,15 +23,16 @@ const roundsPerInput = 100
 // batchKey names the batch of a loop that starts at a value of its variable. Two traces
 // may differ in what they know of the variables, and so in their inputs.
 type batchKey struct {
-	loop                  *syntax.For
+	loop                  syntax.Stmt
 	first, rounds, inputs int
 }
 
-// onlyAddsToTarget reports whether the rounds of a loop are independent, and lists the variables that they read.
-func onlyAddsToTarget(s *syntax.For) (read []*syntax.Symbol, independent bool) {
-	inside := func(v *syntax.Symbol) bool { return v.Slot >= s.Var.Slot }
+// onlyAddsToTarget reports whether the rounds of a loop are independent, and lists the variables other
+// than data that they read. Those of the loop itself have the slots from own on.
+func onlyAddsToTarget(body syntax.Stmt, own int) (read []*syntax.Symbol, independent bool) {
+	inside := func(v *syntax.Symbol) bool { return v.Slot >= own }
 	independent = true
-	syntax.WalkStmts([]syntax.Stmt{s.Body}, func(s syntax.Stmt) {
+	syntax.WalkStmts([]syntax.Stmt{body}, func(s syntax.Stmt) {
 		switch s := s.(type) {
 		case *syntax.Assign:
 			root := syntax.Root(s.Target)
@@ -44,7 +45,7 @@ func onlyAddsToTarget(s *syntax.For) (read []*syntax.Symbol, independent bool) {
 			syntax.WalkExpr(e, func(e syntax.Expr) {
 				switch e := e.(type) {
 				case *syntax.Ident:
-					if !inside(e.Symbol) && !slices.Contains(read, e.Symbol) {
+					if !inside(e.Symbol) && !isData(e.Symbol) && !slices.Contains(read, e.Symbol) {
 						read = append(read, e.Symbol)
 					}
 				case *syntax.Call:
@@ -58,45 +59,64 @@ func onlyAddsToTarget(s *syntax.For) (read []*syntax.Symbol, independent bool) {
 	return read, independent
 }
 
-// batchedLoop compiles a loop at the top level of the model block.
+func isData(v *syntax.Symbol) bool { return !v.Local && v.Block <= syntax.TransformedData }
+
+// batched compiles a statement at the top level of the model block.
+func (p *Program) batched(s syntax.Stmt) statement {
+	switch s := s.(type) {
+	case *syntax.For:
+		return p.batchedLoop(s)
+	case *syntax.Tilde:
+		if s.Truncation == nil {
+			return p.batchedDensity(s, s.Density)
+		}
+	case *syntax.Increment:
+		if call, ok := s.Value.(*syntax.Call); ok {
+			return p.batchedDensity(s, call)
+		}
+	}
+	return p.statement(s)
+}
+
 func (p *Program) batchedLoop(s *syntax.For) statement {
-	read, independent := onlyAddsToTarget(s)
+	read, independent := onlyAddsToTarget(s.Body, s.Var.Slot)
 	if !independent {
 		return p.statement(s)
 	}
-	read = slices.DeleteFunc(read, func(v *syntax.Symbol) bool { return !v.Local && v.Block <= syntax.TransformedData })
-	from, to, site := p.expression(s.From), p.expression(s.To), p.site(s.Span)
-	l := &batchedLoop{s, read, p.statement(s.Body), site}
+	from, to, body, site := p.expression(s.From), p.expression(s.To), p.statement(s.Body), p.site(s.Span)
+	// while runs rounds from first to last while goOn holds, and returns the next.
+	while := func(r *run, first, last int, goOn func() bool) (next int) {
+		r.repeat(site, body, false, func(round int) graph.Real {
+			next = first + round
+			r.variables[s.Var.Slot].Value = value.Int(next)
+			return graph.Bool(next <= last && goOn())
+		})
+		return next
+	}
+	l := &batches{s, read, site, func(r *run, first, last int) { while(r, first, last, func() bool { return true }) }}
 	return func(r *run) bool {
 		first, last, size := r.integer(from), r.integer(to), r.b.Size()
-		next := l.run(r, first, last, func() bool { return r.b.Size()-size < batchNodes })
-		rounds := next - first
-		if last-next < 2*rounds || r.b.Interpreting() || r.print != nil && p.prints || !l.runBatches(r, next, last, rounds) {
-			l.run(r, next, last, func() bool { return true })
+		next := while(r, first, last, func() bool { return r.b.Size()-size < batchNodes })
+		if !l.runBatches(r, next, last, next-first) {
+			l.run(r, next, last)
 		}
 		return true
 	}
 }
 
-type batchedLoop struct {
-	*syntax.For
-	read []*syntax.Symbol // other than data
-	body statement
+// batches is a statement of which any range of rounds can be run alone.
+type batches struct {
+	syntax.Stmt
+	read []*syntax.Symbol
 	site graph.Site
+	run  func(r *run, first, last int)
 }
 
-// run runs rounds from first to last while goOn holds, and returns the next.
-func (l *batchedLoop) run(r *run, first, last int, goOn func() bool) (next int) {
-	r.repeat(l.site, l.body, false, func(round int) graph.Real {
-		next = first + round
-		r.variables[l.Var.Slot].Value = value.Int(next)
-		return graph.Bool(next <= last && goOn())
-	})
-	return next
-}
-
-// runBatches runs the rounds from next to last in batches, unless they have too many inputs.
-func (l *batchedLoop) runBatches(r *run, next, last, rounds int) bool {
+// runBatches runs the rounds from next to last in batches, unless they are few or have too many inputs.
+func (l *batches) runBatches(r *run, next, last, rounds int) bool {
+	if last-next < 2*rounds || r.b.Interpreting() || r.print != nil && r.program.prints {
+		return false
+	}
 	values := make([]value.Value, len(l.read))
 	for i, v := range l.read {
 		values[i] = r.variables[v.Slot].Value
@@ -107,13 +127,13 @@ func (l *batchedLoop) runBatches(r *run, next, last, rounds int) bool {
 	}
 	for ; next <= last; next += rounds {
 		first, m := next, r.model
-		program, err := m.batch(r.b.Env().Context, batchKey{l.For, first, rounds, len(unknowns)}, func(b *graph.Builder, in []graph.Real) []graph.Real {
+		program, err := m.batch(r.b.Env().Context, batchKey{l.Stmt, first, rounds, len(unknowns)}, func(b *graph.Builder, in []graph.Real) []graph.Real {
 			inner := m.newRun(b)
 			inner.density, inner.unnormalized, inner.print = true, true, nil
 			for i, v := range with(in) {
 				inner.set(l.read[i].Slot, v)
 			}
-			l.run(inner, first, min(first+rounds-1, last), func() bool { return true })
+			l.run(inner, first, min(first+rounds-1, last))
 			y, gradient := b.Gradient(inner.finalTarget(), in)
 			return append(gradient, y)
 		})

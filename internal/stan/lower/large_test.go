@@ -80,19 +80,26 @@ func TestShardsReportTheFirstFailure(t *testing.T) {
 	}
 }
 
-func TestLongLoopsAreCompiledInBatches(t *testing.T) {
+func TestLongLoopsAndDensitiesAreCompiledInBatches(t *testing.T) {
 	lower.SetBatchNodes(t, 1<<14)
 	const slow = "real m = b[1] * x[n]; for (k in 1:4) m = tanh(m + c * x[n]);"
+	loop := func(round string) string { return "for (n in 1:N) { " + slow + round + " }" }
 	for _, c := range []struct {
-		round   string
+		model   string
 		batched bool
 		failure string
 	}{
-		{"if (z[n]) y[n] ~ normal(m, s); else target += normal_lccdf(y[n] | m, s);", true, ""},
-		{"y[n] ~ normal(m, s + 3800.5 - n);", true, "normal: "},
-		{"y[n] ~ normal(m, s); c *= 0.9999;", false, ""},
+		{loop("if (z[n]) y[n] ~ normal(m, s); else target += normal_lccdf(y[n] | m, s);"), true, ""},
+		{loop("y[n] ~ normal(m, s + 3800.5 - n);"), true, "normal: "},
+		{loop("y[n] ~ normal(m, s); c *= 0.9999;"), false, ""},
+		{"y ~ student_t(3 + s, c - 2 * (X * b), exp(mean(b) * x / 9));", true, ""},
+		{"target += bernoulli_logit_lpmf(z | x .* (X * b[1:6]) + c);", true, ""},
+		{"y ~ normal(X * b, s + x);", true, "normal: "},
+		{"y ~ normal(X * b - reverse(x), s);", false, ""},
+		{"y ~ normal(a[g], s);", false, ""},
+		{"target += normal_lccdf(y | X * b, 9);", false, ""},
 	} {
-		program, programs := largeProgram(4000, "real c = 2 * s; for (n in 1:N) { "+slow+c.round+" } c = 0; target += c;"), 0
+		program, programs := largeProgram(4500, "real c = 2 * s; "+c.model+" c = 0; target += c;"), 0
 		ctx := graph.WithInspector(t.Context(), func(s graph.Snapshot) {
 			if s.Pass == "emit" {
 				programs++
@@ -101,18 +108,18 @@ func TestLongLoopsAreCompiledInBatches(t *testing.T) {
 		d, interpreter := bind(t, program, "", 0).NewDensity(ctx, true), bind(t, program, "", graph.AllPasses).NewDensity(t.Context(), true)
 		x := randomPoint(rand.New(rand.NewPCG(1, 2)), d.Dim())
 		if programs > 2 != c.batched {
-			t.Errorf("%s: %d programs were compiled", c.round, programs)
+			t.Errorf("%s: %d programs were compiled", c.model, programs)
 		}
 		if c.failure == "" {
 			if !agree(evaluate(t, d, x), evaluate(t, interpreter, x), 1e-10) {
-				t.Errorf("%s: got %v, but the interpreter gives %v", c.round, evaluate(t, d, x), evaluate(t, interpreter, x))
+				t.Errorf("%s: got %v, but the interpreter gives %v", c.model, evaluate(t, d, x), evaluate(t, interpreter, x))
 			}
 			continue
 		}
 		_, got := d.Gradient(x, slices.Clone(x))
 		_, want := interpreter.Gradient(x, slices.Clone(x))
 		if want == nil || !strings.Contains(want.Error(), c.failure) || fmt.Sprint(got) != want.Error() {
-			t.Errorf("%s: got %v, want %v", c.round, got, want)
+			t.Errorf("%s: got %v, want %v", c.model, got, want)
 		}
 	}
 }

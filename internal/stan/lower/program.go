@@ -77,12 +77,12 @@ func CompileTree(tree *syntax.Program) (*Program, error) {
 	}
 	for kind, stmts := range tree.Blocks {
 		for _, s := range stmts {
-			if loop, ok := s.(*syntax.For); ok && syntax.BlockKind(kind) == syntax.Model {
-				p.blocks[kind] = append(p.blocks[kind], p.batchedLoop(loop))
+			if syntax.BlockKind(kind) == syntax.Model {
+				p.blocks[kind] = append(p.blocks[kind], p.batched(s))
 				continue
 			}
 			d, isDecl := s.(*syntax.Decl)
-			if !isDecl || syntax.BlockKind(kind) == syntax.Model {
+			if !isDecl {
 				p.blocks[kind] = append(p.blocks[kind], p.statement(s))
 				continue
 			}
