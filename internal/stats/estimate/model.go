@@ -187,8 +187,11 @@ func (m *Model) levels(in *Input) (levels []Value, referenced bool) {
 // References returns the level with which the coefficients compare the others, for each predictor that has one.
 func (m *Model) References() (references []Value) {
 	for _, name := range m.Predictors {
+		if m.Table.Column(name).Kind == table.Number && slices.Contains(m.posterior.Design.Terms, name) {
+			continue // a plain number, which need not be sorted to find that out
+		}
 		in, err := m.Input(name)
-		if err != nil {
+		if err != nil || !m.Discrete(in) {
 			continue
 		}
 		levels, referenced := in.ordered()

@@ -37,6 +37,6 @@ test_that("a file is used until the model changes", {
 test_that("init = 0 starts every parameter at 0", {
   # No random start meets a likelihood that is zero unless the slope is within 1e-12 of 0.
   barrier <- brms::stanvar(scode = "if (abs(b[1]) > 1e-12) reject(1);", block = "model")
-  made <- quietly(brm(mpg ~ wt, mtcars, stanvars = barrier, init = 0, chains = 1, iter = 20))
+  made <- suppressWarnings(quietly(brm(mpg ~ wt, mtcars, stanvars = barrier, init = 0, chains = 1, iter = 20)))
   expect_lt(max(abs(as.matrix(made, variable = "b_wt"))), 1e-12)
 })
