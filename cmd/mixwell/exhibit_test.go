@@ -33,7 +33,7 @@ func TestPresentingAFormulaFit(t *testing.T) {
 		{"ask plants --remove per_ten", 0, nil},
 		{"table plants --variables per_ten", 1, []string{"no variable matches"}},
 		{"table plants --columns median,mad -o d.tex", 0, []string{"Variable & Median & MAD-{}SD", "(Intercept) & $"}},
-		{"report plants -o e.html", 0, []string{"gaussian, with the identity link", "40 rows of plants.csv", "<code>sigma ~ ", "seed 1,"}},
+		{"report plants -o e.html", 0, []string{"gaussian family and the identity link", "40 rows of plants.csv", "<code>sigma ~ ", "seed 1,"}},
 		{"plot plants trace -o f.jpg", exitUsage, []string{".svg, .png"}},
 		{"plot plants pie -o f.svg", exitUsage, []string{"violin"}},
 		{"plot plants trace --variables doze -o f.svg", exitFailed, []string{`"dose"`}},
