@@ -37,7 +37,7 @@ func TestEachDevicePays(t *testing.T) {
 		cost    func(run) float64
 		saving  float64 // the least factor
 	}{
-		{"timed trajectories", TimedTrajectories, standardNormal(100), usual, gradientsPerESS, 1.3},
+		{"timed trajectories", TimedTrajectories, skewed(20), usual, gradientsPerESS, 1.3},
 		{"balanced steps", BalancedSteps, standardNormal(300), usual, gradientsPerESS, 1.5},
 		{"mirroring", Mirroring, funnel(60, 0.5), usual, gradientsPerESS, 1.3},
 		{"split steps", SplitSteps, banana(0.3), usual, divergences, 3},

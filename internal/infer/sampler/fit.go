@@ -78,6 +78,12 @@ func (f *fitter) refit(w *window, gradients float64) *metric {
 			m = f.fit(s, m.rescaled(s), size)
 		}
 	}
+	// Among many more parameters than draws, the draws hide a direction that is only ten times too stiff.
+	const scarce, probes = 3, 24
+	if c.devices.has(LowRank) && c.dim > scarce*len(s.x) && w.seen >= fewestJudged {
+		basis, axes := c.curvatureAxes(w.positions.mean, f.scales, probes)
+		consider(f.measure(s, f.scales, basis, axes))
+	}
 	// An earlier metric may have had a larger budget.
 	if f.previous != nil && f.previous.rank() > best.rank() {
 		consider(f.previous)
@@ -121,7 +127,12 @@ func (f *fitter) fit(s sample, scales []float64, size int) *metric {
 	} else {
 		basis = identity(c.dim, c.width)
 	}
-	axes := principalAxes(train.project(basis, scales))
+	return f.measure(test, scales, basis, principalAxes(train.project(basis, scales)))
+}
+
+// measure returns the metric with the given scales, and those axes that test shows to be worth their cost.
+func (f *fitter) measure(test sample, scales []float64, basis [][]float64, axes []axis) *metric {
+	c := f.chain
 	held, x, g := test.project(basis, scales), make([]float64, len(test.x)), make([]float64, len(test.x))
 	for j, a := range axes {
 		vec.Combine(x, nil, 0, held.x, a.weights)
@@ -151,11 +162,12 @@ type axis struct {
 //
 // The steps per effective draw of a normal with variances v go as
 // (Σ (max v / v)²)^¼ (Langmore and others 2019, "A condition number for
-// Hamiltonian Monte Carlo"), and each axis makes every step dearer.
+// Hamiltonian Monte Carlo"), and each axis makes every step dearer. With [BalancedSteps]
+// only 1/v - 1 counts in the sum, and each direction that was not examined adds about a tenth.
 func (f *fitter) bestRank(axes []axis) int {
 	dim, width := f.chain.dim, float64(f.chain.width)
 	best, least := 0, math.Inf(1)
-	widest, stiffness := 1.0, float64(dim)
+	widest, stiffness := 1.0, 1+float64(dim)/10
 	for rank := len(axes); rank >= 0; rank-- {
 		cost := f.stepCost
 		switch {
@@ -173,7 +185,7 @@ func (f *fitter) bestRank(axes []axis) int {
 		if rank > 0 {
 			v := axes[rank-1].variance
 			widest = max(widest, v)
-			stiffness += 1/(v*v) - 1
+			stiffness += (1/v - 1) * (1/v - 1)
 		}
 	}
 	return best

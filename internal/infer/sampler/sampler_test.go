@@ -98,6 +98,21 @@ func TestWarmupWhitensNormals(t *testing.T) {
 	}
 }
 
+// The weak correlations of all the others hide the sum of the coordinates from a window's few draws.
+func TestAStiffSumIsFoundAmongThousands(t *testing.T) {
+	const dim, stiffness = 3000, 30.0
+	series := autoregression(dim, 0.1)
+	r := sampleFrom(t, target{dim, func(x, grad []float64) (float64, error) {
+		lp, err := series.Gradient(x, grad)
+		sum := vec.Sum(x)
+		vec.Affine(grad, grad, 1, -stiffness*sum/dim)
+		return lp - stiffness*sum*sum/dim/2, err
+	}}, 1, Config{Warmup: 500})
+	if r.StepSize < 0.25 {
+		t.Errorf("the step size is %g, with a metric of rank %d", r.StepSize, r.MetricRank)
+	}
+}
+
 func TestExponentiallyBadStart(t *testing.T) {
 	for seed := range uint64(20) {
 		mean, sd := stat.MeanStdDev(sampleFrom(t, poisson(), seed, Config{Warmup: 150, Draws: 500}).draws[0], nil)

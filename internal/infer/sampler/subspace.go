@@ -41,34 +41,79 @@ func worstSubspace(s sample, scales []float64, size int, rng *rand.Rand) [][]flo
 		vec.Combine(b, nil, 0, residuals, weights)
 	}
 	for range 2 {
-		basis = orthonormalise(basis)
+		basis = orthonormalRows(basis)
 		for _, b := range basis {
 			vec.Dots(weights, residuals, b)
 			vec.Combine(b, nil, 0, residuals, weights)
 		}
 	}
-	return orthonormalise(basis)
+	return orthonormalRows(basis)
 }
 
-// orthonormalise applies Gram-Schmidt in place and drops dependent rows.
-func orthonormalise(rows [][]float64) [][]float64 {
+// orthonormalRows applies Gram-Schmidt in place and drops dependent rows.
+func orthonormalRows(rows [][]float64) [][]float64 {
 	kept := rows[:0]
-	overlaps := make([]float64, len(rows))
 	for _, row := range rows {
-		before := vec.Dot(row, row)
-		for range 2 { // the second pass removes what rounding left
-			along := overlaps[:len(kept)]
-			vec.Dots(along, kept, row)
-			vec.Affine(along, along, -1, 0)
-			vec.Combine(row, row, 0, kept, along)
-		}
-		after := vec.Dot(row, row)
-		if after > 1e-28*before {
-			vec.Affine(row, row, 1/math.Sqrt(after), 0)
+		if orthonormalise(row, kept) {
 			kept = append(kept, row)
 		}
 	}
 	return kept
+}
+
+// orthonormalise makes v the unit vector along its part outside the span of some
+// orthonormal rows, and reports whether it has such a part.
+func orthonormalise(v []float64, rows [][]float64) bool {
+	before, along := vec.Dot(v, v), make([]float64, len(rows))
+	for range 2 { // the second pass removes what rounding left
+		vec.Dots(along, rows, v)
+		vec.Affine(along, along, -1, 0)
+		vec.Combine(v, v, 0, rows, along)
+	}
+	after := vec.Dot(v, v)
+	vec.Affine(v, v, 1/math.Sqrt(after), 0)
+	return after > 1e-28*before
+}
+
+// curvatureAxes returns up to size orthonormal directions, and in their span the eigenvectors of the
+// scaled Hessian at a centre. The Lanczos iteration finds the stiffest and the widest first.
+//
+// It takes one gradient for each direction, as a finite difference. Draws would reveal the same
+// directions only through the noise of all the others, which grows with the number of parameters.
+func (c *chain) curvatureAxes(centre, scales []float64, size int) (basis [][]float64, axes []axis) {
+	const distance = 0.1 // in the posterior's standard deviations, roughly
+	v, gradient := matrix(3, c.width), Finite(c.ctx, c)
+	x, atCentre, product := v[0], v[1], v[2]
+	isFinite := func(x, grad []float64) bool {
+		lp, err := gradient(x[:c.dim], grad[:c.dim])
+		return err == nil && !math.IsInf(lp, -1) // the chain itself may never meet an error here
+	}
+	if !isFinite(centre, atCentre) {
+		return nil, nil
+	}
+	drawMomentum(product[:c.dim], 0, c.rng)
+	hessian := mat.NewSymDense(size, nil)
+	for k, row := range matrix(size, c.width) {
+		copy(row, product)
+		if !orthonormalise(row, basis) {
+			break
+		}
+		vec.Mul(x, row, scales)
+		vec.AddScaled(x, centre, distance, x)
+		if !isFinite(x, product) {
+			break
+		}
+		vec.Sub(product, atCentre, product)
+		vec.Mul(product, product, scales)
+		basis = append(basis, row)
+		for j, earlier := range basis {
+			hessian.SetSym(j, k, vec.Dot(earlier, product))
+		}
+	}
+	if len(basis) == 0 {
+		return nil, nil
+	}
+	return basis, eigenAxes(hessian.SliceSym(0, len(basis)))
 }
 
 // project returns the scaled sample's coordinates in basis, one row per direction.
@@ -115,13 +160,19 @@ func principalAxes(p sample) []axis {
 	}
 	var covariance mat.SymDense
 	covariance.SymOuterK(1, &w)
-	if !eigen.Factorize(&covariance, true) {
+	return eigenAxes(&covariance)
+}
+
+func eigenAxes(m mat.Symmetric) []axis {
+	var eigen mat.EigenSym
+	if !eigen.Factorize(m, true) {
 		return nil
 	}
-	eigen.VectorsTo(&w)
-	axes := make([]axis, n)
+	var vectors mat.Dense
+	eigen.VectorsTo(&vectors)
+	axes := make([]axis, m.SymmetricDim())
 	for j := range axes {
-		axes[j].weights = mat.Col(nil, j, &w)
+		axes[j].weights = mat.Col(nil, j, &vectors)
 	}
 	return axes
 }

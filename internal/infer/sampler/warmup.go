@@ -42,10 +42,11 @@ type warmup struct {
 	// age is the place in the schedule, and repeated how far [Resets] set that back in all.
 	age, repeated int
 	// instability counts the recent transitions that diverged or came near it.
-	instability float64
-	windowStep  float64 // the step size at the end of the last window
-	coastUntil  int     // an age
-	scouted     bool
+	instability  float64
+	windowStep   float64 // the step size at the end of the last window
+	divergentRun int     // the latest transitions that all diverged
+	coastUntil   int     // an age
+	scouted      bool
 }
 
 func newWarmup(c *chain, config Config) (adapter, error) {
@@ -123,11 +124,8 @@ func (w *warmup) advance(t *Transition) error {
 		return err
 	}
 	w.tuneStep(t)
-	if c.duration > 0 && w.age > steadyFrom && c.stepSize < shortestTimedStep {
-		c.duration, c.splits, c.devices, w.tuner.reversals = 0, false, c.devices&^TimedTrajectories, 1
-		if err := c.findStepSize(); err != nil {
-			return err
-		}
+	if err := w.watchTimed(t); err != nil {
+		return err
 	}
 	w.mixing.add(t)
 	if w.window == nil {
@@ -156,6 +154,26 @@ func (w *warmup) advance(t *Transition) error {
 func (w *warmup) mayTime() bool {
 	n := w.config.Warmup
 	return w.chain.devices.has(TimedTrajectories) && (n >= 5*steadyFrom || w.window == nil && n >= 5*fewestJudged)
+}
+
+// watchTimed returns to NUTS at once where timed trajectories fail: until their next review if they
+// keep diverging, as they can on the way down a funnel, and for good if their steps have collapsed.
+func (w *warmup) watchTimed(t *Transition) error {
+	const mostInARow = 2
+	c := w.chain
+	w.divergentRun++
+	if !t.Divergent {
+		w.divergentRun = 0
+	}
+	collapsed := c.duration > 0 && w.age > steadyFrom && c.stepSize < shortestTimedStep
+	if collapsed || c.duration > 0 && w.divergentRun > mostInARow {
+		c.duration, c.splits = 0, false
+	}
+	if !collapsed {
+		return nil
+	}
+	c.devices, w.tuner.reversals = c.devices&^TimedTrajectories, 1
+	return c.findStepSize()
 }
 
 // planTrajectories decides on [TimedTrajectories] and [SplitSteps] from the transitions since its last call.
