@@ -207,11 +207,16 @@ func (in *Input) outside(lo, hi float64) string {
 	if !in.onScale() || lo >= least && hi <= most {
 		return ""
 	}
-	beyond := in.At(hi)
+	beyond := hi
 	if hi <= most {
-		beyond = in.At(lo)
+		beyond = lo
 	}
-	return fmt.Sprintf("%s = %s lies outside the fitted rows, in which it runs from %s to %s. The answer extrapolates the model.", in.Name, beyond, in.At(least), in.At(most))
+	const digits = 6
+	short := func(x float64) float64 { return significant(x, max(digits, 1+int(math.Log10(max(math.Abs(x), 1))))) }
+	if in.Kind == table.Number && (short(beyond) < short(least) || short(beyond) > short(most)) { // unless that would hide the gap
+		beyond, least, most = short(beyond), short(least), short(most)
+	}
+	return fmt.Sprintf("%s = %s lies outside the fitted rows, in which it runs from %s to %s. The answer extrapolates the model.", in.Name, in.At(beyond), in.At(least), in.At(most))
 }
 
 // overwritten returns some rows of the named columns that a table has, with the values set in every row.

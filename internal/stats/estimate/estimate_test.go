@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -72,6 +73,15 @@ func TestAFewMediansThatAreNotReachedLeaveTheirComparisonDefined(t *testing.T) {
 		ratios, err := p.compare(Ratio, medians, medians)
 		if err != nil || fmt.Sprint(ratios[0]) != want {
 			t.Errorf("with %d of 200 not reached, their ratio is %v, want %s: %v", unreached, ratios[0], want, err)
+		}
+	}
+}
+
+func TestARangeIsGivenInFewDigits(t *testing.T) {
+	in := &Input{Column: &table.Column{Name: "x", Kind: table.Number}, Distinct: []float64{1. / 3, 2. / 3}}
+	for x, want := range map[float64]string{12345678.9: "x = 12345679 lies outside the fitted rows, in which it runs from 0.333333 to 0.666667.", 0.6666667: "to 0.6666666666"} {
+		if got := in.outside(x, x); !strings.Contains(got, want) {
+			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }
