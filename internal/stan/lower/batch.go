@@ -29,10 +29,10 @@ type batchKey struct {
 
 // onlyAddsToTarget reports whether the rounds of a loop are independent, and lists the variables other
 // than data that they read. Those of the loop itself have the slots from own on.
-func onlyAddsToTarget(body syntax.Stmt, own int) (read []*syntax.Symbol, independent bool) {
+func onlyAddsToTarget(own int, body ...syntax.Stmt) (read []*syntax.Symbol, independent bool) {
 	inside := func(v *syntax.Symbol) bool { return v.Slot >= own }
 	independent = true
-	syntax.WalkStmts([]syntax.Stmt{body}, func(s syntax.Stmt) {
+	syntax.WalkStmts(body, func(s syntax.Stmt) {
 		switch s := s.(type) {
 		case *syntax.Assign:
 			root := syntax.Root(s.Target)
@@ -61,25 +61,29 @@ func onlyAddsToTarget(body syntax.Stmt, own int) (read []*syntax.Symbol, indepen
 
 func isData(v *syntax.Symbol) bool { return !v.Local && v.Block <= syntax.TransformedData }
 
-// batched compiles a statement at the top level of the model block.
-func (p *Program) batched(s syntax.Stmt) statement {
-	switch s := s.(type) {
-	case *syntax.For:
-		return p.batchedLoop(s)
-	case *syntax.Tilde:
-		if s.Truncation == nil {
-			return p.batchedDensity(s, s.Density)
+// modelBlock compiles the statements at the top level of the model block.
+func (p *Program) modelBlock(stmts []syntax.Stmt) (compiled []statement) {
+	for i, s := range stmts {
+		if loop, ok := s.(*syntax.For); ok {
+			compiled = append(compiled, p.batchedLoop(loop))
+			continue
 		}
-	case *syntax.Increment:
-		if call, ok := s.Value.(*syntax.Call); ok {
-			return p.batchedDensity(s, call)
+		compiled = append(compiled, p.statement(s))
+		density := univariateDensity(s)
+		if density != nil {
+			from := i
+			for from > max(0, i-mostShorthands) && len(stmts)-i < mostLater && isShorthand(stmts[from-1], stmts[i+1:]) {
+				from--
+			}
+			at := len(compiled) - 1 - (i - from)
+			compiled = append(compiled[:at], p.batchedDensity(stmts[from:i+1], density, slices.Clone(compiled[at:])))
 		}
 	}
-	return p.statement(s)
+	return compiled
 }
 
 func (p *Program) batchedLoop(s *syntax.For) statement {
-	read, independent := onlyAddsToTarget(s.Body, s.Var.Slot)
+	read, independent := onlyAddsToTarget(s.Var.Slot, s.Body)
 	if !independent {
 		return p.statement(s)
 	}

@@ -89,17 +89,20 @@ func TestLongLoopsAndDensitiesAreCompiledInBatches(t *testing.T) {
 		batched bool
 		failure string
 	}{
-		{loop("if (z[n]) y[n] ~ normal(m, s); else target += normal_lccdf(y[n] | m, s);"), true, ""},
+		{loop("if (z[n]) y[n] ~ normal(m, s); else target += normal_lccdf(y[n] | m, s);") + "c = 0;", true, ""},
 		{loop("y[n] ~ normal(m, s + 3800.5 - n);"), true, "normal: "},
 		{loop("y[n] ~ normal(m, s); c *= 0.9999;"), false, ""},
 		{"y ~ student_t(3 + s, c - 2 * (X * b), exp(mean(b) * x / 9));", true, ""},
 		{"target += bernoulli_logit_lpmf(z | x .* (X * b[1:6]) + c);", true, ""},
 		{"y ~ normal(X * b, s + x);", true, "normal: "},
 		{"y ~ normal(X * b - reverse(x), s);", false, ""},
+		{"vector[N] mu = c + X * b; vector[N] scale = s * exp(mu / 9); y ~ logistic(mu, scale); b ~ normal(0, s);", true, ""},
+		{"vector[N] mu = X * b; y ~ logistic(mu - mean(mu), s);", false, ""},
+		{"vector[N] mu = X * b; y ~ logistic(mu, s); target += mu[1];", false, ""},
 		{"y ~ normal(a[g], s);", false, ""},
 		{"target += normal_lccdf(y | X * b, 9);", false, ""},
 	} {
-		program, programs := largeProgram(4500, "real c = 2 * s; "+c.model+" c = 0; target += c;"), 0
+		program, programs := largeProgram(4500, "real c = 2 * s; "+c.model+" target += c;"), 0
 		ctx := graph.WithInspector(t.Context(), func(s graph.Snapshot) {
 			if s.Pass == "emit" {
 				programs++

@@ -76,11 +76,11 @@ func CompileTree(tree *syntax.Program) (*Program, error) {
 		p.function(f)
 	}
 	for kind, stmts := range tree.Blocks {
+		if syntax.BlockKind(kind) == syntax.Model {
+			p.blocks[kind] = p.modelBlock(stmts)
+			continue
+		}
 		for _, s := range stmts {
-			if syntax.BlockKind(kind) == syntax.Model {
-				p.blocks[kind] = append(p.blocks[kind], p.batched(s))
-				continue
-			}
 			d, isDecl := s.(*syntax.Decl)
 			if !isDecl {
 				p.blocks[kind] = append(p.blocks[kind], p.statement(s))
