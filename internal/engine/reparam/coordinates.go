@@ -72,7 +72,7 @@ func (c *Coordinates) run(m graph.Machine, z, vector, out []float64) (float64, e
 		in = c.in[:len(c.in)-l.dim]
 	}
 	if err := m.Run(in, out); err != nil {
-		return math.NaN(), l.target.Explain(err)
+		return math.NaN(), l.explain(err)
 	}
 	copy(vector, l.out[:l.dim])
 	return l.out[l.dim], nil
@@ -104,7 +104,7 @@ func (c *Coordinates) probe(x, gradient []float64) error {
 	c.load(x)
 	copy(c.in[len(c.in)-l.dim:], gradient)
 	if err := c.probing.Run(c.in, l.probeOut); err != nil {
-		return l.target.Explain(err)
+		return l.explain(err)
 	}
 	return nil
 }

@@ -192,6 +192,9 @@ func (t traced) conditional() (root, shift []graph.Real) {
 	return root, linalg.SolveLower(b, root, slope, n, 1)
 }
 
+// ridge multiplies the diagonal of a matrix of precisions, so that rounding cannot make it indefinite.
+const ridge = 1 + 1e-14
+
 // priorPrecision returns the lower triangle of (κ·κᵀ)⁻¹.
 func (t traced) priorPrecision() []graph.Real {
 	b, n := t.b, t.n
@@ -202,7 +205,11 @@ func (t traced) priorPrecision() []graph.Real {
 		if j > i {
 			return graph.Zero
 		}
-		return b.Dot(columns[i*n+i:(i+1)*n], columns[j*n+i:(j+1)*n])
+		entry := b.Dot(columns[i*n+i:(i+1)*n], columns[j*n+i:(j+1)*n])
+		if i == j {
+			return b.Scale(ridge, entry)
+		}
+		return entry
 	})
 }
 

@@ -213,7 +213,7 @@ func (e *evidence) fitMatrices(s *shape, sharpness float64, precisions []float64
 			}
 			precisions[s.entry(effect, i, j)] = d
 			if i == j {
-				e.alone[s.entry(effect, i, i)] = 1 / variance
+				precisions[s.entry(effect, i, i)], e.alone[s.entry(effect, i, i)] = ridge*d, 1/variance
 			}
 		})
 	}
@@ -223,6 +223,13 @@ func (e *evidence) fitMatrices(s *shape, sharpness float64, precisions []float64
 func (e *evidence) setPulls(c *Coordinates) {
 	c.slopes, c.origin = e.h.slopes, slices.Clone(e.covariates.sums[:len(e.h.slopes)])
 	copy(c.typicalPulls, e.h.sums)
+	for _, g := range c.learner.groups {
+		if g.sparse { // see traced.typical
+			mean := e.v.sums[g.firstElement:g.end()]
+			copy(c.precisions[g.firstTypical:], mean)
+			clear(mean)
+		}
+	}
 	ofV := append(slices.Clip(e.v.slopes), e.v.sums)
 	for k, pulls := range append(slices.Clip(c.slopes), c.typicalPulls) {
 		vec.MulAdd(pulls, c.precisions, ofV[k], pulls)

@@ -9,8 +9,9 @@ import (
 
 // field is a Gaussian Markov random field: inputs x whose normal priors link them, such as a random walk of
 // any order. With the data they have a sparse precision P = Q + D = L·Δ·Lᵀ, for a unit lower triangle L, and
-// the slope s at 0. The chain moves in z, where x = L⁻ᵀ·(Δ^-½·z + Δ⁻¹·L⁻¹·s). See Kleppe (2019),
-// "Dynamically rescaled Hamiltonian Monte Carlo for Bayesian hierarchical models".
+// the slope s at a typical point x̄. The chain moves in z, where x = x̄ + L⁻ᵀ·(Δ^-½·z + Δ⁻¹·L⁻¹·s). At a small scale
+// P is nearly singular, and its rounding would multiply any distance from 0 in place of that from x̄.
+// See Kleppe (2019), "Dynamically rescaled Hamiltonian Monte Carlo for Bayesian hierarchical models".
 type field struct {
 	inputs []int
 	priors []prior
@@ -87,6 +88,9 @@ type factored struct {
 	pulled []graph.Real   // L⁻¹·s
 }
 
+// typical returns an element of x̄. A field's pulls are d·(e - x̄).
+func (t traced) typical(i int) graph.Real { return t.precisions[t.firstTypical+i] }
+
 func (t traced) factor() factored {
 	b, n := t.b, t.n
 	f := factored{traced: t, lower: make([][]graph.Real, n), pivots: make([]graph.Real, n), pulled: make([]graph.Real, n)}
@@ -96,9 +100,10 @@ func (t traced) factor() factored {
 		weights, offset, scale := tabulate(len(l.weights), func(i int) graph.Real { return t.value(l.weights[i]) }), t.value(l.offset), t.value(l.scale)
 		t.at(composing)
 		precision := b.Square(b.Inv(scale))
+		offset = b.Add(offset, b.Dot(weights, tabulate(len(weights), func(a int) graph.Real { return t.typical(l.elements[a]) })))
 		for a, i := range l.elements {
 			weighted := b.Mul(weights[a], precision)
-			slopes[i] = append(slopes[i], times(b, weighted, offset))
+			slopes[i] = append(slopes[i], b.Mul(weights[a], b.Mul(precision, offset)))
 			for c, j := range l.elements[:a+1] {
 				entries[key(i, j)] = append(entries[key(i, j)], b.Mul(weighted, weights[c]))
 			}
@@ -114,7 +119,7 @@ func (t traced) factor() factored {
 			first[key(i, j)] = b.Sum(entries[key(i, j)])
 		}
 		t.at(shrinking)
-		first[key(j, j)] = b.Add(f.prior[j], b.Mul(t.sharpness, t.precision(j, j)))
+		first[key(j, j)] = b.Add(b.Scale(ridge, f.prior[j]), b.Mul(t.sharpness, t.precision(j, j)))
 		f.pulled[j] = b.Sub(b.Mul(t.sharpness, t.pull(j)), b.Sum(slopes[j]))
 	}
 	clear(entries)
@@ -163,7 +168,8 @@ func (t traced) placeField(z []graph.Real) (x, logJacobian []graph.Real) {
 	for _, j := range slices.Backward(t.field.order) {
 		x[j] = b.Sub(x[j], f.after(j, x))
 	}
-	return x, logJacobian
+	t.at(summing)
+	return tabulate(t.n, func(j int) graph.Real { return b.Add(x[j], t.typical(j)) }), logJacobian
 }
 
 // probeField is probe for a field.
@@ -179,8 +185,9 @@ func (t traced) probeField(x, gradient []graph.Real) [probeColumns][]graph.Real 
 	f, z := t.factor(), x
 	if t.form != written {
 		t.at(spreading)
+		away := tabulate(t.n, func(j int) graph.Real { return b.Sub(x[j], t.typical(j)) })
 		z = tabulate(t.n, func(j int) graph.Real {
-			return b.Div(b.Sub(b.Mul(f.pivots[j], b.Add(x[j], f.after(j, x))), f.pulled[j]), b.Sqrt(f.pivots[j]))
+			return b.Div(b.Sub(b.Mul(f.pivots[j], b.Add(away[j], f.after(j, away))), f.pulled[j]), b.Sqrt(f.pivots[j]))
 		})
 		terms := make([][]graph.Real, t.n) // of L·Δ^½·gradient
 		for j, below := range t.field.below {

@@ -20,8 +20,8 @@ type origin struct {
 // shape places the count effects of a group, each of n elements. Elements with the same
 // role are adjacent, and so are the precisions that join the same pair of roles.
 type shape struct {
-	n, count, firstElement, firstPair int
-	sparse                            bool // the effect is a field
+	n, count, firstElement, firstPair, firstTypical int
+	sparse                                          bool // the effect is a field
 }
 
 // longestFull is the longest vector whose data have a full matrix of precisions, as those
@@ -52,7 +52,7 @@ func (s *shape) eachEntry(visit func(i, j int)) {
 	}
 }
 
-// layOut places the elements, and after them the pairs.
+// layOut places the elements, then the pairs, and last the typical points of fields.
 func (h *Hierarchy) layOut() {
 	for g := range h.groups {
 		s := &h.groups[g].shape
@@ -73,6 +73,12 @@ func (h *Hierarchy) layOut() {
 				h.precisions += s.count
 			}
 		})
+	}
+	for g := range h.groups {
+		s := &h.groups[g].shape
+		if s.sparse {
+			s.firstTypical, h.precisions = h.precisions, h.precisions+s.n
+		}
 	}
 }
 

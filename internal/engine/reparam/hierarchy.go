@@ -15,7 +15,7 @@ type Hierarchy struct {
 	dim     int
 	effects []effect
 	groups  []group
-	// elements are the inputs of the effects. Each has a precision, and so has each of the pairs.
+	// elements are the inputs of the effects. Each has a precision, and so has each of the pairs; see layOut.
 	elements   []int
 	pairs      []pair
 	precisions int

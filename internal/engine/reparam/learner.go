@@ -136,7 +136,7 @@ func (c *Coordinates) compile(chosen []byte) error {
 		p, err := l.program(l.ctx, l.target, programKey{programKind(kind), c.groups})
 		switch {
 		case err != nil:
-			return l.target.Explain(err)
+			return l.explain(err)
 		case kind != int(sampling):
 			*machine = p.NewPlainMachine(env)
 		case l.inline:

@@ -1,6 +1,7 @@
 package reparam
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -197,11 +198,21 @@ const (
 	stages
 )
 
+const firstStage, stagesPerSite = 1 << 30, stages * longestFull * longestFull // see traced.roles
+
 // stage returns a site that no program uses. Stages with sites of their own
 // become array operations even where the next one is a recurrence.
 func stage(site graph.Site, step int) graph.Site {
-	const first, steps = 1 << 30, stages * longestFull * longestFull // see traced.roles
-	return first + site%(first/steps)*steps + graph.Site(step)
+	return firstStage + site%(firstStage/stagesPerSite)*stagesPerSite + graph.Site(step)
+}
+
+// explain is [Target.Explain], with a failure at a stage put at the statement that it serves.
+func (l *Learner) explain(err error) error {
+	f, ok := errors.AsType[*graph.Failure](err)
+	if ok && f.Site >= firstStage {
+		f.Site = (f.Site - firstStage) / stagesPerSite
+	}
+	return l.target.Explain(err)
 }
 
 // times is Mul in which a known 0 absorbs the other factor.

@@ -268,6 +268,43 @@ func TestCentredSchoolsHaveTheExactTail(t *testing.T) {
 	}
 }
 
+// That includes the draws of warm-up at which the coordinates change.
+func TestEveryDrawIsInTheProgramsTerms(t *testing.T) {
+	m := bind(t, "parameters { real v; vector[5] x; } model { v ~ normal(0, 3); x ~ normal(0, exp(v / 2)); x[1] ~ normal(1, 1); }")
+	written, gradient := m.NewDensity(t.Context(), true), make([]float64, m.Dim())
+	_, err := sampler.Run(t.Context(), m.NewDensity(t.Context(), true), make([]float64, m.Dim()), rand.New(rand.NewPCG(1, 1)),
+		sampler.Config{Warmup: 300, Draws: 10}, func(tr *sampler.Transition) error {
+			lp, err := written.Gradient(tr.Position, gradient)
+			if !(math.Abs(lp-tr.LogDensity) < 1e-8) {
+				t.Errorf("iteration %d reports the log density %g where it is %g", tr.Iteration, tr.LogDensity, lp)
+			}
+			return err
+		})
+	check(t, err)
+}
+
+// The scale of a long, straight series is so small that its precision is singular to rounding.
+func TestAStiffSeriesFarFromZeroDoesNotDiverge(t *testing.T) {
+	m := bind(t, `transformed data { vector[200] y = 1e4 + linspaced_vector(200, 0, 2) + sin(square(linspaced_vector(200, 1, 200))); }
+		parameters { real<lower=0> tau; vector[200] x; }
+		model { tau ~ normal(0, 0.1); x[3:200] ~ normal(2 * x[2:199] - x[1:198], tau); y ~ normal(x, 1); }`)
+	least := math.Inf(1)
+	_, err := sampler.Run(t.Context(), m.NewDensity(t.Context(), true), make([]float64, m.Dim()), rand.New(rand.NewPCG(1, 1)),
+		sampler.Config{Warmup: 1000, Draws: 4000}, func(tr *sampler.Transition) error {
+			if !tr.Warmup && tr.Divergent {
+				t.Errorf("iteration %d diverged", tr.Iteration)
+			}
+			if !tr.Warmup {
+				least = min(least, math.Exp(tr.Position[0]))
+			}
+			return nil
+		})
+	check(t, err)
+	if least > 1e-5 {
+		t.Errorf("the least scale is %g", least)
+	}
+}
+
 // Only what gains by it is transformed, and each element as its own data suit.
 func TestWarmupChoosesEachForm(t *testing.T) {
 	const centred, nonCentred = "x ~ normal(0, tau); y ~ normal(x, se);", "x ~ std_normal(); y ~ normal(tau * x, se);"

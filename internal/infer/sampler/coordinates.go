@@ -23,8 +23,10 @@ func (c *chain) useCoordinates(to *reparam.Coordinates) {
 
 func (c *chain) isRecentred() bool { return c.coordinates != nil && !c.coordinates.AsWritten() }
 
-// translate puts a transition in the target's own terms.
+// translate puts a transition in the target's own terms. The end of a window may
+// since have changed the coordinates, and reused the transition's point.
 func (c *chain) translate(t *Transition) error {
+	t.Position, t.LogDensity = c.current.x[:c.dim], c.current.logDensity
 	if !c.isRecentred() {
 		return nil
 	}
