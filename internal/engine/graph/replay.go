@@ -136,6 +136,11 @@ func (ps *paths) keep(b *Builder, outputs []Real, last *path, left int) {
 		if last == nil {
 			ps.first = p
 		} else {
+			for i, e := 0, 0; e < left; e++ {
+				if p.entries[e].op == opCall {
+					p.calls[i], i = last.calls[i], i+1 // the routine that ran forward must run backward
+				}
+			}
 			last.forks = append(last.forks, fork{left, p})
 		}
 		ps.count, ps.entries, *kept = ps.count+1, ps.entries+len(p.entries), *kept+len(p.entries)

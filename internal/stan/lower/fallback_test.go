@@ -192,6 +192,7 @@ func TestOnlyTheFunctionThatCannotBeTracedIsInterpreted(t *testing.T) {
 		"int g(real x) { return size(rep_array(0, to_int(x))); } real f(real x, real b) { return b > 0 ? g(x) * b : sqrt(-b); }",
 		"vector g(real x) { return rep_vector(x, to_int(x)); } real f(real x, real b) { return normal_lpdf(g(x) | 0, b + 0.8); }",
 		"real f(real x, real b) { int n = 2 + (x > 2); matrix[n, n] a = add_diag(rep_matrix(b, n, n), 3 + x); return log_determinant(a) + sum(a \\ rep_vector(b, n)); }",
+		"real f(real x, real b) { real d = log_determinant([[3 + x, b], [1, 2]]); return sum(rep_vector(d * b, 1 + (x > 2) + (b > 0))); }",
 		"real f(real x, real b) { if (b < 0) return x; return [x, b][to_int(x):2][1]; }",
 	} {
 		if !interpretsCalls(t, forEachRow(functions)) {
