@@ -61,21 +61,13 @@ func (m *mixing) steps() float64 { return float64(m.leapfrogs) / float64(max(m.s
 //
 // The slower a coordinate, the longer a trajectory is worth its gradients: the best duration was found to
 // be about an effort over the slowest rate. Since the rate grows with the duration, this goes half way there.
-func (m *mixing) duration(current float64, final bool) float64 {
-	const (
-		warmupEffort, finalEffort = 2.8, 5
-		poorRate                  = 1.2 // below it, too few effective draws would cost a second fit
-	)
-	slowest, energy := m.rates()
-	effort := warmupEffort
-	if final {
-		effort = finalEffort * max(poorRate/slowest, 1)
-	}
+func (m *mixing) duration(current, effort float64) float64 {
 	// Below this rate of the energy lies a funnel or a heavy tail, where no one duration suits.
 	slowEnergy := 0.7
 	if len(m.now) > FewestMirrored {
 		slowEnergy = 1
 	}
+	slowest, energy := m.rates()
 	next := math.Sqrt(current * effort / slowest)
 	if energy > slowEnergy && m.diverged <= m.seen/fewestJudged && next < longestDuration {
 		return max(next, usualDuration)

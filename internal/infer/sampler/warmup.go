@@ -42,10 +42,12 @@ type warmup struct {
 	// age is the place in the schedule, and repeated how far [Resets] set that back in all.
 	age, repeated int
 	// instability counts the recent transitions that diverged or came near it.
-	instability  float64
-	windowStep   float64 // the step size at the end of the last window
-	divergentRun int     // the latest transitions that all diverged
-	coastUntil   int     // an age
+	instability float64
+	// windowEnd is the age at the end of the last window, and windowStep the step size there.
+	windowEnd    int
+	windowStep   float64
+	divergentRun int // the latest transitions that all diverged
+	coastUntil   int // an age
 	scouted      bool
 }
 
@@ -183,10 +185,20 @@ func (w *warmup) watchTimed(t *Transition) error {
 func (w *warmup) planTrajectories() {
 	c := w.chain
 	if w.mayTime() && w.mixing.seen >= fewestJudged {
-		c.duration = w.mixing.duration(cmp.Or(c.duration, w.mixing.steps()*c.stepSize), w.age == w.config.Warmup)
+		c.duration = w.mixing.duration(cmp.Or(c.duration, w.mixing.steps()*c.stepSize), w.effort())
 	}
 	c.splits = c.devices.has(SplitSteps) && w.age > mirrorFrom && (c.duration > 0 || c.isRecentred())
 	w.mixing = newMixing(c.dim)
+}
+
+// effort returns what trajectories may cost; see mixing.duration. The draws get more than the windows do, and
+// more still after windows that were slow to settle, since too few effective draws would cost a second fit.
+func (w *warmup) effort() float64 {
+	const inWindows, inDraws, usualEnd = 2.8, 5, 300
+	if w.age < w.config.Warmup {
+		return inWindows
+	}
+	return inDraws * max(float64(w.windowEnd)/usualEnd, 1)
 }
 
 // isTravelling reports whether the chain is still on its way to the typical set, and so leaves
@@ -233,7 +245,7 @@ func (w *warmup) endWindow() error {
 		w.openWindow()
 	}
 	w.planTrajectories()
-	w.windowStep = c.stepSize
+	w.windowEnd, w.windowStep = w.age, c.stepSize
 	if w.age > steadyFrom {
 		// Later metrics are alike, and a step size that follows the chain's place
 		// in a funnel would suit only the place where warm-up happens to end.
