@@ -7,6 +7,8 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"sync"
+
+	_ "github.com/mixwell/mixwell/internal/base/startup" // holds the collector back until start
 )
 
 const (
