@@ -134,11 +134,14 @@ func (x *examination) reportRhat(high []measured) {
 	if len(high) == 0 {
 		return
 	}
-	worst := high[0]
+	worst, whose := high[0], ""
+	if len(high) > 1 {
+		whose = " for " + worst.Name
+	}
 	f := Finding{
 		Kind: Rhat, Severity: Warning, Title: "The chains disagree", Variables: names(high), Plot: plotOf("rank", names(high)),
-		Message: fmt.Sprintf("R-hat is above %v, by more than chance explains, for %s; among these it reaches %.3f, for %s. The chains have not settled on one distribution.",
-			RhatLimit, listed(names(high)), worst.Rhat, worst.Name),
+		Message: fmt.Sprintf("R-hat is above %v, by more than chance explains, for %s. It reaches %.3f%s. The chains have not settled on one distribution.",
+			RhatLimit, listed(names(high)), worst.Rhat, whose),
 		Remedy: "Mend the cause found above; longer chains will not.",
 	}
 	account := spreadAccount(worst, x.draws(worst.Variable))
