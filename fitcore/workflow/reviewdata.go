@@ -44,6 +44,10 @@ func newGathering(ctx context.Context, f *fitcore.Fit) (*gathering, error) {
 	g := &gathering{fit: f}
 	g.thinned = contents.With(f, contents.Of(f).Thinned(g.drawsToRead(ctx)))
 	g.pairs, _ = Pairs(ctx, f) // its error is met again
+	if f.Formula != nil {
+		_, variables := responsesOf(f)
+		g.pairs = lists.Map(variables, func(name string) Pair { return Pair{name, name + predictiveSuffixes[0]} })
+	}
 	return g, g.readPrior(ctx)
 }
 
@@ -72,7 +76,7 @@ func (g *gathering) note(format string, args ...any) {
 // gather reads a response, by its position, and its replicates if they are wanted.
 func (g *gathering) gather(ctx context.Context, response int, replicates bool) (err error) {
 	var pair Pair
-	if g.pairs != nil {
+	if len(g.pairs) > 0 {
 		pair = g.pairs[response]
 	}
 	observed, predicted, logLik, err := g.quantities(ctx, pair)
@@ -222,8 +226,11 @@ func (g *gathering) readPrior(ctx context.Context) error {
 			return err
 		}
 		g.LogPrior, _ = posterior.LogPrior()
-	case !g.readProgram(ctx) && g.fit.Has(LogPrior):
-		g.LogPrior, _ = contents.Of(g.thinned).SumOf(ctx, LogPrior)
+	case !g.readProgram(ctx):
+		g.pairs = g.pairs[:min(len(g.pairs), 1)] // the others may be forecasts, or the same again
+		if g.fit.Has(LogPrior) {
+			g.LogPrior, _ = contents.Of(g.thinned).SumOf(ctx, LogPrior)
+		}
 	}
 	if !vec.AllFinite(g.LogPrior) {
 		g.LogPrior = nil
