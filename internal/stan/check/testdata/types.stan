@@ -44,6 +44,7 @@ model {
   x ~ own() T[0, ]; // error: there is no own_lccdf
   sigma = 1; // error: belongs to the parameters block
   local = y * y; // error: use .* to work element by element
+  local = y < 1; // error: compare one number at a time
   local = y % 2; // error: use fmod
   local = x %/% 2; // error: it divides ints
   local = y; // error: vector cannot be assigned to real
