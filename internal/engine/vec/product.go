@@ -85,7 +85,7 @@ func productGo(c []float64, cStep int, a []float64, aStep, aAcross int, b []floa
 		}
 		for ; l+4 <= k; l, at = l+4, at+4*aAcross {
 			addFour(row, b[l*bStep:], b[(l+1)*bStep:], b[(l+2)*bStep:], b[(l+3)*bStep:],
-scale*a[at], scale*a[at+aAcross], scale*a[at+2*aAcross], scale*a[at+3*aAcross])
+				scale*a[at], scale*a[at+aAcross], scale*a[at+2*aAcross], scale*a[at+3*aAcross])
 		}
 		for ; l < k; l, at = l+1, at+aAcross {
 			addScaledGo(row, row, scale*a[at], b[l*bStep:])
