@@ -115,6 +115,8 @@ const (
 	// of that plan, before it is compiled. The far points of early warm-up seldom repay it. Compiling
 	// one takes about as long as interpreting 40, and serves all the chains.
 	compileCost = 10
+	// roundOverhead is what the groups of one round take to compile, in loops, however few share them.
+	roundOverhead = 16
 )
 
 func (p *Program) newUnrolledMachine(env Env) Machine {
@@ -165,7 +167,7 @@ func (m *unrolledMachine) interpret(in, out []float64) error {
 	}
 	if level < len(m.machines) {
 		m.misses[level] += m.tally.work
-		if m.misses[level] >= compileCost*u.count*unrollCounts[level] {
+		if m.misses[level] >= compileCost*(u.count+roundOverhead)*unrollCounts[level] {
 			m.prepare(level)
 		}
 	}
