@@ -12,8 +12,9 @@ type effect struct {
 	inputs       []int
 	group, place int // among the hierarchy's groups, and within its own
 	mu, kappa    []graph.Real
-	field        *field // takes the place of those two
-	inverse      bool   // kappa holds the transpose of κ⁻¹, the factor of a precision
+	field        *field     // takes the place of those two
+	inverse      bool       // kappa holds the transpose of κ⁻¹, the factor of a precision
+	inherited    graph.Real // the data see v plus this; see findParents
 	// A centred effect is v itself. Any other is location + scale·w, for known numbers.
 	centred         bool
 	location, scale graph.Real
@@ -40,7 +41,7 @@ func (h *Hierarchy) on(b *graph.Builder, e effect, forms selection, value func(g
 	}
 	t.mu = tabulate(len(e.mu), func(i int) graph.Real { return value(e.mu[i]) })
 	t.kappa = tabulate(len(e.kappa), func(i int) graph.Real { return value(e.kappa[i]) })
-	t.freedom = value(e.freedom)
+	t.freedom, t.inherited = value(e.freedom), value(e.inherited)
 	if e.inverse {
 		// κ = L⁻ᵀ is an upper triangle, and so a lower one with the elements in reverse.
 		t.at(solving)
@@ -73,7 +74,9 @@ func (t traced) precision(i, j int) graph.Real {
 	return t.precisions[t.entry(t.place, i, j)]
 }
 
-func (t traced) pull(i int) graph.Real { return t.pulls[t.entry(t.place, i, i)] }
+func (t traced) pull(i int) graph.Real {
+	return t.b.Sub(t.pulls[t.entry(t.place, i, i)], times(t.b, t.precision(i, i), t.inherited))
+}
 
 // pick returns the effect's elements of a point.
 func (t traced) pick(point []graph.Real) []graph.Real {
@@ -247,7 +250,7 @@ func (t traced) probe(x, gradient []graph.Real) (columns [probeColumns][]graph.R
 	}
 	slope := linalg.SolveLowerTransposed(b, t.kappa, t.zip(b.Sub, gradient, t.score(b, w, t.freedom)), n, 1)
 	return [...][]graph.Real{
-		probeZ: z, probeV: v,
+		probeZ: z, probeV: tabulate(n, func(i int) graph.Real { return b.Add(v[i], t.inherited) }),
 		probeSlope:       tabulate(n, func(i int) graph.Real { return b.Mul(slope[i], b.Inv(t.sharpness)) }),
 		probeConditional: tabulate(n, func(i int) graph.Real { return b.Log(b.Square(t.kappa[i*n+i])) }),
 		probeMarginal:    tabulate(n, func(i int) graph.Real { return b.Log(b.Dot(t.kappa[i*n:][:i+1], t.kappa[i*n:][:i+1])) }),

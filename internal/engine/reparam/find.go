@@ -10,10 +10,11 @@ import (
 // candidate is an input with a prior, whose location and scale are in the input's own terms.
 type candidate struct {
 	prior
-	view  view // for a variable that is declared with an offset and a multiplier
-	block *block
-	field *field
-	state state
+	view    view // for a variable that is declared with an offset and a multiplier
+	block   *block
+	field   *field
+	state   state
+	parents []int // see findParents
 }
 
 // view says that the density sees an input as value = offset + slope·input.
@@ -49,6 +50,7 @@ func (n *Notes) Hierarchy(target graph.Real, inputs []graph.Real) *Hierarchy {
 	traced := n.b.Size()
 	f := &finder{Notes: n, inputs: inputs, candidates: make([]candidate, len(inputs)), groupIndex: map[origin]int{}}
 	f.assignPriors()
+	f.findParents()
 	f.soleReader = n.b.SoleReaders(target, func(input int) graph.Site { return f.candidates[input].site })
 	f.copier = n.b.NewCopier(f.settle)
 	noise, copied := f.copier.Copy(n.data.noise)
@@ -265,6 +267,7 @@ func (f *finder) settle(input int) bool {
 		e.mu, e.kappa = f.blockView(c.block)
 	case e.centred:
 		e.mu, e.kappa = []graph.Real{c.location}, []graph.Real{c.scale}
+		e.inherited = f.inherited(c.parents)
 	case c.location.Known():
 		v := f.follow(cmp.Or(c.view, identity(f.inputs[input])))
 		e.location, e.scale = c.location, c.scale

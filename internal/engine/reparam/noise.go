@@ -36,6 +36,11 @@ func (o *observations) add(f *dist.Family, args [][]graph.Real) {
 // markNoisy finds the groups that only noisy data see. The first few effects are those on which the noise depends.
 func (f *finder) markNoisy(early int) {
 	noisy, otherwise := f.b.InputsOf(f.data.noisy), f.b.InputsOf(f.data.others)
+	for _, c := range f.candidates {
+		for _, parent := range c.parents { // its data have the scale of its children too
+			otherwise[parent] = true
+		}
+	}
 	barred := make([]bool, len(f.groups))
 	for k, e := range f.effects {
 		for _, input := range e.inputs {

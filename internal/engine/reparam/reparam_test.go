@@ -85,6 +85,7 @@ var spellings = []struct {
 	{"unknown noise", "vector[3] x; real<lower=0> s;", "x ~ normal(mu, tau); [1, 2, 3] ~ normal(x, s);", 3},
 	{"vectors with unknown noise", "array[2] vector[2] x; cov_matrix[2] S;", "x ~ multi_normal([mu, 0]', S); [1, 2] ~ student_t(3, x[1] + x[2], tau);", 4},
 	{"noise that is an effect", "vector[3] x;", "x ~ normal(mu, tau); [1, 2, 3] ~ normal(x, exp(x[2]));", 3},
+	{"nested terms", "vector[4] x; vector[2] y;", "x ~ normal(0, tau); y ~ normal(0, 2 * tau); {1, 2, 3, 4} ~ poisson_log(mu + x + y[{1, 1, 2, 2}]);", 6},
 	{"fixed scale", "vector[3] x;", "x ~ normal(mu, 2);", 0},
 	{"its own scale", "real x;", "x ~ normal(mu, exp(x));", 0},
 	{"mixture", "real x;", "target += log_mix(0.5, normal_lpdf(x | 0, tau), normal_lpdf(x | 1, 2 * tau));", 0},
