@@ -181,9 +181,9 @@ func (e *expansion) add(weight, x graph.Real) bool {
 		return false
 	}
 	if input, ok := b.InputIndex(x); ok {
-		i := slices.Index(e.link.elements, e.places[input])
+		i := slices.Index(e.elements, e.places[input])
 		if i < 0 {
-			e.link.elements, e.weights = append(e.link.elements, e.places[input]), append(e.weights, weight)
+			e.elements, e.weights = append(e.elements, e.places[input]), append(e.weights, weight)
 		} else {
 			e.weights[i] = b.Add(e.weights[i], weight)
 		}
