@@ -95,6 +95,7 @@ func TestAPeakOfRealMassIsAFinding(t *testing.T) {
 func TestContractionUnderACauchyPrior(t *testing.T) {
 	// Four observations of unit sd leave a standard normal a fifth of its variance.
 	r := stanRequest("parameters { real a, untouched; } model { a ~ std_normal(); untouched ~ cauchy(0, 1); zeros_vector(4) ~ normal(a, 1); }", nil)
+	r.Settings.Draws = 4000 // a Cauchy has one effective draw in four
 	for r.Settings.Seed = range 3 {
 		got := succeed(workflow.RecoveryFromPrior(t.Context(), sampled(t, r), workflow.Truth{"a": 0, "untouched": 0}))(t).Variables
 		wantNear(t, "the contraction of a", got[0].Contraction, 0.8, 0.05)
