@@ -7,9 +7,11 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/chart"
 	"github.com/mixwell/mixwell/internal/engine/vec"
 	"github.com/mixwell/mixwell/internal/fit/contents"
+	"github.com/mixwell/mixwell/internal/model/table"
 )
 
 func hasPredictions(ctx context.Context, fit *fitcore.Fit) bool {
@@ -54,7 +56,7 @@ func (v *view) pair() workflow.Pair {
 func (v *view) groups(p *workflow.Predictions) ([]*check, error) {
 	n := len(p.Values)
 	if v.Group == "" {
-		return []*check{{rows: p.Known(upTo(n)), among: n}}, nil
+		return []*check{{rows: p.Known(lists.Indices(n)), among: n}}, nil
 	}
 	covariate, err := workflow.CovariateOf(v.ctx, v.fit, v.Group, n)
 	if err != nil {
@@ -80,7 +82,7 @@ func (v *view) observe(wanted int) (checks []*check, predictions *workflow.Predi
 	v.observedLabel = v.Label(workflow.ObservedName(v.fit, predictions.Observed))
 	checks, err = v.groups(predictions)
 	for _, c := range checks {
-		c.observed = gather(predictions.Values, c.rows)
+		c.observed = table.Pick(predictions.Values, c.rows)
 		if !vec.AllFinite(c.observed) {
 			return nil, nil, 0, fmt.Errorf("%s has values that are not finite, so it cannot be checked", predictions.Observed)
 		}
@@ -121,5 +123,5 @@ func (v *view) along(p *chart.Panel, c *check, fallback []float64, label string)
 	}
 	v.fig.XLabel = v.Label(v.X)
 	p.X.Categories, p.X.Integer, p.X.Date = covariate.Levels, sample(covariate.Values).whole(), covariate.Date
-	return gather(covariate.Values, c.rows), nil
+	return table.Pick(covariate.Values, c.rows), nil
 }

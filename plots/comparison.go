@@ -12,8 +12,10 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/chart"
 	"github.com/mixwell/mixwell/internal/fit/contents"
+	"github.com/mixwell/mixwell/internal/model/table"
 	"github.com/mixwell/mixwell/internal/stats/draws"
 	"github.com/mixwell/mixwell/present"
 )
@@ -54,7 +56,7 @@ func drawParetoK(v *view) error {
 	}
 	k, limit := draws.Floats(loo.Pointwise.ParetoK), float64(loo.KThreshold)
 	p := v.panel(chart.Panel{})
-	x, err := v.alongRows(p, &check{rows: upTo(len(k)), among: len(k)})
+	x, err := v.alongRows(p, &check{rows: lists.Indices(len(k)), among: len(k)})
 	if err != nil {
 		return err
 	}
@@ -63,19 +65,19 @@ func drawParetoK(v *view) error {
 	shown := k
 	if slices.Contains(k, math.Inf(1)) {
 		top := slices.Max(append(sampleOf(k), 1)) + 0.25
-		shown = mapped(k, func(value float64) float64 { return min(value, top) })
+		shown = lists.Map(k, func(value float64) float64 { return min(value, top) })
 		v.note("An infinite k, from a tail that could not be fitted, is drawn at %s.", number(top))
 	}
-	bad := mapped(loo.Unreliable, func(row int) int { return row - 1 })
+	bad := lists.Map(loo.Unreliable, func(row int) int { return row - 1 })
 	slices.SortStableFunc(bad, func(a, b int) int { return cmp.Compare(shown[b], shown[a]) })
 	p.Add(chart.HRule{Y: limit, Style: referenceLine}, chart.Points{X: x, Y: shown, Style: cloudStyle(chart.Primary, len(k))},
-		chart.Points{X: gather(x, bad), Y: gather(shown, bad), Style: chart.Style{Tone: chart.Trouble, Width: 5.5}})
+		chart.Points{X: table.Pick(x, bad), Y: table.Pick(shown, bad), Style: chart.Style{Tone: chart.Trouble, Width: 5.5}})
 	v.labelExtremes(p, x, shown, bad, chart.Trouble)
 	v.fig.YLabel = "Pareto k"
 	v.key(chart.LineKey, referenceLine, fmt.Sprintf("Limit of %.2f", limit))
 	v.fig.Subtitle = fmt.Sprintf("Above the limit: %s of %s.", present.Thousands(len(bad)), present.Count(len(k), "observation"))
 	if len(bad) > 0 {
-		v.fact("The worst are observations %s", listed(mapped(bad, v.rowName), ", "))
+		v.fact("The worst are observations %s", listed(lists.Map(bad, v.rowName), ", "))
 	}
 	return nil
 }
@@ -129,12 +131,12 @@ func drawPointwiseElpd(s *sheet, fits []*fitcore.Fit) error {
 	s.header("fit", "row", "x", "elpd_diff")
 	for _, model := range comparison.Models[1:] {
 		p := s.panel(chart.Panel{Title: model.Name + " less " + best.fit.Name, Aside: "sum " + number(float64(model.ElpdDiff))})
-		x, err := best.alongRows(p, &check{rows: upTo(n), among: n})
+		x, err := best.alongRows(p, &check{rows: lists.Indices(n), among: n})
 		if err != nil {
 			return err
 		}
 		differences := floats.SubTo(make([]float64, n), model.Pointwise, first.Pointwise)
-		largest := order(mapped(differences, func(d float64) float64 { return -math.Abs(d) }))[:min(named, n)]
+		largest := order(lists.Map(differences, func(d float64) float64 { return -math.Abs(d) }))[:min(named, n)]
 		p.Add(chart.HRule{Style: referenceLine}, chart.Points{X: x, Y: differences, Style: cloudStyle(chart.Primary, n)})
 		s.labelExtremes(p, x, differences, largest, chart.Ink)
 		s.rows([]string{model.Name}, s.rowNumbers, x, differences)
@@ -159,7 +161,7 @@ func drawAcrossFits(s *sheet, fits []*fitcore.Fit) error {
 	if err != nil {
 		return err
 	}
-	for _, base := range slices.Compact(mapped(variables, func(v fitcore.Variable) string { return v.Base })) {
+	for _, base := range slices.Compact(lists.Map(variables, func(v fitcore.Variable) string { return v.Base })) {
 		if err := checkNumberedAlike(fits, base); err != nil {
 			return err
 		}

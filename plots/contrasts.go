@@ -9,6 +9,7 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/chart"
 	"github.com/mixwell/mixwell/present"
 )
@@ -22,7 +23,7 @@ type entry struct {
 // addEntries gives each entry the next row of a panel, with its numbers as a paper writes them: 1.25 (0.98 to 1.60).
 // They get the digits that suit all those on their axis.
 func (s *sheet) addEntries(p *chart.Panel, entries, onAxis []entry) {
-	widest := slices.Max(append(sampleOf(mapped(onAxis, func(e entry) float64 { return e.upper - e.lower })), 0))
+	widest := slices.Max(append(sampleOf(lists.Map(onAxis, func(e entry) float64 { return e.upper - e.lower })), 0))
 	for _, e := range entries {
 		median, interval := present.EstimateCells(fitcore.Number(e.median), fitcore.Number(e.lower), fitcore.Number(e.upper), fitcore.Number(widest))
 		numbers := median.Shown()
@@ -144,7 +145,7 @@ func drawContrasts(v *view) error {
 	}
 	v.fig.Columns, v.fig.Subtitle = 1, "Medians, with "+percent(v.level())+" intervals."
 	v.header("quantity", "estimate", "median", "lower", "upper")
-	page := pageOf(v.sheet, upTo(count), rowPages.most, "estimate")
+	page := pageOf(v.sheet, lists.Indices(count), rowPages.most, "estimate")
 	from, to := page[0], page[0]+len(page)
 	for _, axis := range axes {
 		n := len(axis.entries)
@@ -171,7 +172,7 @@ func (v *view) addAxis(axis axisOfEntries, onAxis []entry) {
 	if n := len(v.fig.Panels); n > 0 && v.fig.Panels[n-1].X.Label == axis.quantity {
 		v.fig.Panels[n-1].X.Label, v.fig.Panels[n-1].X.Quiet = "", true
 	}
-	span := slices.Concat(mapped(onAxis, func(e entry) []float64 { return []float64{e.lower, e.median, e.upper} })...)
+	span := slices.Concat(lists.Map(onAxis, func(e entry) []float64 { return []float64{e.lower, e.median, e.upper} })...)
 	p := v.panel(chart.Panel{Title: axis.heading, X: chart.Axis{Label: axis.quantity}, Y: chart.Axis{Pitch: 24}})
 	p.Add(chart.Blank{X: span})
 	if axis.ratios {

@@ -8,8 +8,10 @@ import (
 	"sort"
 
 	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/chart"
 	"github.com/mixwell/mixwell/internal/engine/special"
+	"github.com/mixwell/mixwell/internal/model/table"
 	"github.com/mixwell/mixwell/internal/stats/diag"
 	"github.com/mixwell/mixwell/present"
 )
@@ -45,7 +47,7 @@ func (v *view) intervalFacets(place func(*chart.Panel, *check, []workflow.Interv
 		p := v.panel(chart.Panel{Title: c.group, Y: y})
 		intervals := coverage.Intervals
 		if len(c.rows) < len(intervals) {
-			intervals = mapped(c.rows, func(row int) workflow.Interval { return coverage.Intervals[sort.SearchInts(coverage.Rows, row)] })
+			intervals = lists.Map(c.rows, func(row int) workflow.Interval { return coverage.Intervals[sort.SearchInts(coverage.Rows, row)] })
 		}
 		x, err := place(p, c, intervals)
 		if err != nil {
@@ -90,14 +92,14 @@ func (v *view) outcomeAxis(intervals []workflow.Interval) chart.Axis {
 func (s *sheet) predictiveIntervals(p *chart.Panel, c *check, x []float64, intervals []workflow.Interval) (misses int) {
 	sorted := order(x)
 	column := func(of func(workflow.Interval) float64) []float64 {
-		return mapped(sorted, func(i int) float64 { return of(intervals[i]) })
+		return lists.Map(sorted, func(i int) float64 { return of(intervals[i]) })
 	}
-	x = gather(x, sorted)
+	x = table.Pick(x, sorted)
 	observed := column(func(i workflow.Interval) float64 { return i.Observed })
 	lower := column(func(i workflow.Interval) float64 { return i.Lower })
 	median := column(func(i workflow.Interval) float64 { return i.Median })
 	upper := column(func(i workflow.Interval) float64 { return i.Upper })
-	s.rows([]string{c.group}, mapped(sorted, func(i int) float64 { return s.rowNumbers[c.rows[i]] }), x, observed, lower, median, upper)
+	s.rows([]string{c.group}, lists.Map(sorted, func(i int) float64 { return s.rowNumbers[c.rows[i]] }), x, observed, lower, median, upper)
 
 	ribbon, label := chart.Style{Tone: chart.Primary, Opacity: 0.2}, percent(s.level())+" predictive interval"
 	if continuous(x, median, s.X != "") {
@@ -142,7 +144,7 @@ func drawCoverage(v *view) error {
 	return v.intervalFacets(func(p *chart.Panel, _ *check, intervals []workflow.Interval) ([]float64, error) {
 		p.X.Integer = true
 		// Counts and censored values tie; by the file's order, the ribbon would be ragged.
-		ranks, sorted := make([]float64, len(intervals)), upTo(len(intervals))
+		ranks, sorted := make([]float64, len(intervals)), lists.Indices(len(intervals))
 		slices.SortStableFunc(sorted, func(i, j int) int {
 			a, b := intervals[i], intervals[j]
 			return cmp.Or(cmp.Compare(a.Median, b.Median), cmp.Compare(a.Lower+a.Upper, b.Lower+b.Upper))
@@ -164,7 +166,7 @@ func (v *view) alongRows(p *chart.Panel, c *check) ([]float64, error) {
 	if v.fit.Formula != nil {
 		label = "Row of the data"
 	}
-	return v.along(p, c, gather(v.rowNumbers, c.rows), label)
+	return v.along(p, c, table.Pick(v.rowNumbers, c.rows), label)
 }
 
 func (v *view) numberRows(n int) error {
@@ -172,7 +174,7 @@ func (v *view) numberRows(n int) error {
 		return nil
 	}
 	numbers, err := workflow.RowNumbers(v.ctx, v.fit, n)
-	v.rowNumbers = mapped(numbers, func(number int) float64 { return float64(number) })
+	v.rowNumbers = lists.Map(numbers, func(number int) float64 { return float64(number) })
 	return err
 }
 

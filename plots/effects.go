@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/chart"
 	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/internal/stats/diag"
@@ -77,7 +78,7 @@ func (v *view) linesOf(result *estimate.Result, label func(estimate.Row) string)
 		}
 		byLabel[label(row)] = append(byLabel[label(row)], row.Draws)
 	}
-	l.quantity, l.bands = result.Quantity, mapped(l.labels, func(label string) band { return v.bandOf(byLabel[label]) })
+	l.quantity, l.bands = result.Quantity, lists.Map(l.labels, func(label string) band { return v.bandOf(byLabel[label]) })
 	l.remarks = result.Warnings
 	if result.Condensed > 0 {
 		l.remarks = append(slices.Clip(l.remarks), fmt.Sprintf("Where an average has over %d rows, half as many stand for them, spread evenly over their predictions.", 2*result.Condensed))
@@ -115,13 +116,13 @@ func (v *view) effect(model *estimate.Model, x *estimate.Input, second string, c
 	if model.Discrete(x) {
 		along = model.Span(x, mostLevels)
 	}
-	spec.Set = slices.Concat(mapped(along, estimate.Value.Setting), held)
+	spec.Set = slices.Concat(lists.Map(along, estimate.Value.Setting), held)
 	if second != "" {
 		in, err := model.Input(second)
 		if err != nil {
 			return lines{}, err
 		}
-		spec.Set = append(spec.Set, mapped(model.Few(in, mostLines), estimate.Value.Setting)...)
+		spec.Set = append(spec.Set, lists.Map(model.Few(in, mostLines), estimate.Value.Setting)...)
 	}
 	switch {
 	case categories:
@@ -257,15 +258,15 @@ func (v *view) drawEffect(model *estimate.Model, name string, categories, observ
 	}
 	v.axes("", l.quantity)
 	p := v.panel(chart.Panel{X: chart.Axis{Label: v.Label(name), Date: x.IsDate()}, Y: chart.Axis{Zero: categories}})
-	at := mapped(l.along, estimate.Value.Code)
+	at := lists.Map(l.along, estimate.Value.Code)
 	if model.Discrete(x) {
-		p.X.Categories, at = mapped(l.along, func(level estimate.Value) string { return v.names().Level(name, level.String()) }), sequence(0, len(at))
+		p.X.Categories, at = lists.Map(l.along, func(level estimate.Value) string { return v.names().Level(name, level.String()) }), sequence(0, len(at))
 	}
 	span := spans[v.addObserved(p, model, x, second, l, observed)]
 	p.Add(span)
 	for i, label := range l.labels {
 		b, style := l.bands[i], chart.Style{Tone: v.toneOf(label), Width: 2}
-		at := mapped(at, func(x float64) float64 { return x + dodge(p, i, len(l.labels)) })
+		at := lists.Map(at, func(x float64) float64 { return x + dodge(p, i, len(l.labels)) })
 		v.key(chart.LineKey, style, cmp.Or(label, "Expected value"))
 		if p.X.Categories != nil {
 			p.Add(chart.Segments{X0: at, Y0: b.lower, X1: at, Y1: b.upper, Style: chart.Style{Tone: style.Tone, Width: 2.6}},
@@ -330,8 +331,8 @@ func (v *view) addObserved(p *chart.Panel, model *estimate.Model, x *estimate.In
 		}
 		clouds[line].X, clouds[line].Y = append(clouds[line].X, at), append(clouds[line].Y, model.Observed[k])
 	}
-	observed := sampleOf(mapped(clouds, func(c chart.Points) []float64 { return c.Y })...)
-	estimated := sampleOf(mapped(l.bands, func(b band) []float64 { return slices.Concat(b.mean, b.lower, b.upper) })...)
+	observed := sampleOf(lists.Map(clouds, func(c chart.Points) []float64 { return c.Y })...)
+	estimated := sampleOf(lists.Map(l.bands, func(b band) []float64 { return slices.Concat(b.mean, b.lower, b.upper) })...)
 	flattens := len(estimated) > 0 && len(observed) > 0 && l.observations.mean == nil && estimated.width() < leastShare*observed.width()
 	wanted = wanted && !flattens && (p.X.Categories == nil || !yesNo(model.Observed))
 	for line, cloud := range clouds {

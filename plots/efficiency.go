@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/chart"
 	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/internal/stats/diag"
@@ -55,7 +56,7 @@ func (v *view) essLimit() float64 { return findings.ESSPerChain * float64(len(v.
 func accumulated(s *series) (draws []float64, summaries []diag.Summary) {
 	const steps = 10
 	for step := 1; step <= steps; step++ {
-		beginnings := mapped(s.chains, func(chain []float64) []float64 { return chain[:len(chain)*step/steps] })
+		beginnings := lists.Map(s.chains, func(chain []float64) []float64 { return chain[:len(chain)*step/steps] })
 		draws = append(draws, float64(len(beginnings[0])))
 		summaries = append(summaries, diag.Summarize(beginnings))
 	}
@@ -80,8 +81,8 @@ func drawESSEvolution(v *view) error {
 	v.header("variable", "draws_per_chain", "ess_bulk", "ess_tail")
 	return v.facets(allFinite, func(p *chart.Panel, s *series) error {
 		draws, summaries := accumulated(s)
-		bulk := mapped(summaries, func(s diag.Summary) float64 { return s.ESSBulk })
-		tail := mapped(summaries, func(s diag.Summary) float64 { return s.ESSTail })
+		bulk := lists.Map(summaries, func(s diag.Summary) float64 { return s.ESSBulk })
+		tail := lists.Map(summaries, func(s diag.Summary) float64 { return s.ESSTail })
 		p.X = chart.Axis{Zero: true, Integer: true}
 		v.ruleESS(p)
 		joinedDots(p, draws, tail, chart.Accent)
@@ -98,7 +99,7 @@ func drawRhatEvolution(v *view) error {
 	v.header("variable", "draws_per_chain", "rhat")
 	return v.facets(allFinite, func(p *chart.Panel, s *series) error {
 		draws, summaries := accumulated(s)
-		rhats := mapped(summaries, func(s diag.Summary) float64 { return s.Rhat })
+		rhats := lists.Map(summaries, func(s diag.Summary) float64 { return s.Rhat })
 		p.X = chart.Axis{Zero: true, Integer: true}
 		p.Add(chart.HRule{Y: findings.RhatLimit, Style: referenceLine})
 		joinedDots(p, draws, rhats, chart.Primary)
@@ -125,7 +126,7 @@ func drawESSAlong(v *view, probabilities []float64, measure func(*series) []floa
 	v.header("variable", "quantile", "ess")
 	return v.facets(allFinite, func(p *chart.Panel, s *series) error {
 		sizes := measure(s)
-		low := mapped(sizes, func(size float64) float64 {
+		low := lists.Map(sizes, func(size float64) float64 {
 			if size < v.essLimit() {
 				return size
 			}
@@ -222,7 +223,7 @@ func (m measure) draw(v *view) error {
 	v.fig.Columns = 1
 	v.axes(m.label, "")
 	m.drawWorst(v, pageOf(v.sheet, scores, 20, "variable"), limit)
-	all := sampleOf(mapped(scores, func(s score) float64 { return s.value }))
+	all := sampleOf(lists.Map(scores, func(s score) float64 { return s.value }))
 	if v.out.Pages > 1 && len(all) > 0 && !all.constant() {
 		v.fig.PanelHeight = 110
 		p := v.panel(chart.Panel{Title: "All variables", Y: chart.Axis{Integer: true}})

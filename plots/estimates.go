@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/chart"
 	"github.com/mixwell/mixwell/internal/engine/special"
 )
@@ -170,7 +171,7 @@ func (s *sheet) profile(values sample) curve {
 
 // raised returns the heights of a curve that stands on the row at y. Rows count downward.
 func (c curve) raised(y, height float64) []float64 {
-	return mapped(c.y, func(share float64) float64 { return y - height*share })
+	return lists.Map(c.y, func(share float64) float64 { return y - height*share })
 }
 
 func violinRow(s *sheet, p *chart.Panel, values sample, y float64) {

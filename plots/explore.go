@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/chart"
 	"github.com/mixwell/mixwell/internal/stats/draws"
 	"github.com/mixwell/mixwell/present"
@@ -57,7 +58,7 @@ func (v *view) colouring(like *series) (*colouring, error) {
 		return nil, err
 	}
 	// Steps of equal probability use every colour, however skewed the variable.
-	cuts := slices.Compact(mapped(evenly(0, 1, chart.RampSteps+1)[1:], s.sample().quantile))
+	cuts := slices.Compact(lists.Map(evenly(0, 1, chart.RampSteps+1)[1:], s.sample().quantile))
 	lower := math.Inf(-1)
 	for i, upper := range cuts {
 		label := "≤ " + number(upper)
@@ -103,9 +104,9 @@ func (v *view) scatter(p *chart.Panel, x, y *series, colours *colouring) error {
 
 // drawRows makes the draws of the series the figure's numbers, a column each.
 func (v *view) drawRows(chosen []*series) {
-	v.header(append([]string{"chain", "iteration"}, mapped(chosen, func(s *series) string { return s.title })...)...)
+	v.header(append([]string{"chain", "iteration"}, lists.Map(chosen, func(s *series) string { return s.title })...)...)
 	for i, iterations := range chosen[0].iterations() {
-		columns := mapped(chosen, func(s *series) []float64 { return s.chains[i] })
+		columns := lists.Map(chosen, func(s *series) []float64 { return s.chains[i] })
 		v.rows([]string{fmt.Sprint(v.chains[i])}, append([][]float64{iterations}, columns...)...)
 	}
 }
@@ -116,7 +117,7 @@ func standardized(s *series) []float64 {
 	z := slices.Clone(s.pooled())
 	values := s.sample()
 	if len(values) < len(z) || len(z) < 2 || values.constant() {
-		return mapped(z, func(float64) float64 { return math.NaN() })
+		return lists.Map(z, func(float64) float64 { return math.NaN() })
 	}
 	floats.AddConst(-stat.Mean(z, nil), z)
 	floats.Scale(math.Sqrt(float64(len(z)-1))/floats.Norm(z, 2), z)
@@ -253,8 +254,8 @@ func drawCorrelations(v *view) error {
 	if err != nil {
 		return err
 	}
-	labels := mapped(chosen, func(s *series) string { return s.label })
-	scores := mapped(chosen, standardized)
+	labels := lists.Map(chosen, func(s *series) string { return s.label })
+	scores := lists.Map(chosen, standardized)
 	v.header("variable", "other", "correlation")
 	v.fig.Square = true
 	for _, r := range []float64{-1, -0.5, 0.5, 1} {
@@ -308,8 +309,8 @@ func drawParallel(v *view) error {
 	}
 	v.drawRows(chosen)
 	v.axes("", "Standard deviations from the mean")
-	scores, x := mapped(chosen, standardized), sequence(0, len(chosen))
-	p := v.panel(chart.Panel{X: chart.Axis{Categories: mapped(chosen, func(s *series) string { return s.label })}})
+	scores, x := lists.Map(chosen, standardized), sequence(0, len(chosen))
+	p := v.panel(chart.Panel{X: chart.Axis{Categories: lists.Map(chosen, func(s *series) string { return s.label })}})
 	layers := []struct {
 		draws mask
 		style chart.Style
@@ -324,7 +325,7 @@ func drawParallel(v *view) error {
 		shown := min(len(positions), mostLines)
 		for i := range shown {
 			draw := positions[i*len(positions)/shown]
-			p.Add(chart.Line{X: x, Y: mapped(scores, func(z []float64) float64 { return z[draw] }), Style: layer.style})
+			p.Add(chart.Line{X: x, Y: lists.Map(scores, func(z []float64) float64 { return z[draw] }), Style: layer.style})
 		}
 		label := present.Count(len(positions), layer.noun)
 		if shown < len(positions) {

@@ -12,6 +12,7 @@ import (
 
 	"gonum.org/v1/plot"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/chart"
 	"github.com/mixwell/mixwell/internal/storage/exchange"
 	"github.com/mixwell/mixwell/present"
@@ -68,11 +69,11 @@ func (f *Figure) Write(w io.Writer, format string) error {
 
 func (f *Figure) writeCSV(w io.Writer) error {
 	out := csv.NewWriter(w)
-	if err := out.Write(mapped(f.columns, exchange.Inert)); err != nil {
+	if err := out.Write(lists.Map(f.columns, exchange.Inert)); err != nil {
 		return err
 	}
 	for _, b := range f.blocks {
-		keys := mapped(b.keys, exchange.Inert)
+		keys := lists.Map(b.keys, exchange.Inert)
 		for i := range b.columns[0] {
 			row := keys
 			for _, column := range b.columns {
@@ -179,7 +180,7 @@ func (s *sheet) finish() *Figure {
 
 	sentences := slices.Concat([]string{out.Title, f.Subtitle, listed(s.facts, "; ")}, f.Notes)
 	sentences = slices.DeleteFunc(sentences, func(text string) bool { return text == "" })
-	out.Alt = strings.Join(mapped(sentences, func(text string) string { return strings.TrimSuffix(text, ".") + "." }), " ")
+	out.Alt = strings.Join(lists.Map(sentences, func(text string) string { return strings.TrimSuffix(text, ".") + "." }), " ")
 	f.Alt = out.Alt
 	f.Plots() // made now, so that writing changes nothing
 	return out

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workspace"
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/stats/draws"
 )
 
@@ -33,7 +34,7 @@ func newStudio(t testing.TB, draws, warmup int) *studio {
 func (s *studio) column(name string, value func(chain, i int) float64) workspace.Column {
 	c := workspace.Column{Name: name}
 	for chain := range 4 {
-		all := mapped(upTo(s.warmup+s.draws), func(i int) float64 { return value(chain, i-s.warmup) })
+		all := lists.Map(lists.Indices(s.warmup+s.draws), func(i int) float64 { return value(chain, i-s.warmup) })
 		if c.Chains = append(c.Chains, all[s.warmup:]); s.warmup > 0 {
 			c.Warmup = append(c.Warmup, all[:s.warmup])
 		}
@@ -51,7 +52,7 @@ func (s *studio) normal(name string, mean, sd float64) workspace.Column {
 }
 
 func (s *studio) array(base string, n int) []workspace.Column {
-	return mapped(upTo(n), func(i int) workspace.Column {
+	return lists.Map(lists.Indices(n), func(i int) workspace.Column {
 		return s.normal(draws.Element(base, i+1), 2*math.Sin(float64(i)), 0.3+0.1*float64(i%5))
 	})
 }
@@ -103,7 +104,7 @@ func (s *studio) regression(name string, n, coefficients int, simulate, predict 
 	s.rng = rand.New(rand.NewPCG(3, 4)) // so that fits can share their data
 	x := evenly(-2, 2, n)
 	s.rng.Shuffle(n, func(i, j int) { x[i], x[j] = x[j], x[i] })
-	y := mapped(x, simulate)
+	y := lists.Map(x, simulate)
 	for i := range n {
 		columns = append(columns, s.column(draws.Element("y_rep", i+1), func(_, _ int) float64 { return predict(x[i]) }))
 	}
@@ -114,8 +115,8 @@ func (s *studio) regression(name string, n, coefficients int, simulate, predict 
 	}
 	return s.fit(fitcore.Request{
 		Name:  name,
-		Data:  s.file(map[string]any{"y": y, "x": x, "g": mapped(upTo(n), func(i int) int { return 1 + i%4 })}),
-		Truth: s.file(map[string]any{"mu": 7, "tau": 2, "beta": mapped(upTo(coefficients), func(i int) float64 { return 2*math.Sin(float64(i)) + 0.2 })}),
+		Data:  s.file(map[string]any{"y": y, "x": x, "g": lists.Map(lists.Indices(n), func(i int) int { return 1 + i%4 })}),
+		Truth: s.file(map[string]any{"mu": 7, "tau": 2, "beta": lists.Map(lists.Indices(coefficients), func(i int) float64 { return 2*math.Sin(float64(i)) + 0.2 })}),
 	}, columns...)
 }
 

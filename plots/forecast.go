@@ -8,7 +8,9 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/chart"
+	"github.com/mixwell/mixwell/internal/model/table"
 	"github.com/mixwell/mixwell/present"
 )
 
@@ -38,15 +40,15 @@ func drawForecast(v *view) error {
 		return err
 	}
 	n, p := len(predictions.Values), v.panel(chart.Panel{})
-	everywhere, err := v.alongRows(p, &check{rows: upTo(n), among: n})
+	everywhere, err := v.alongRows(p, &check{rows: lists.Indices(n), among: n})
 	if err != nil {
 		return err
 	}
-	x := mapped(cv.Forecast, func(h workflow.HeldRow) float64 { return everywhere[h.Row-1] })
-	rows := mapped(order(x), func(i int) workflow.HeldRow { return cv.Forecast[i] })
+	x := lists.Map(cv.Forecast, func(h workflow.HeldRow) float64 { return everywhere[h.Row-1] })
+	rows := lists.Map(order(x), func(i int) workflow.HeldRow { return cv.Forecast[i] })
 	slices.Sort(x)
 	column := func(of func(workflow.HeldRow) fitcore.Number) []float64 {
-		return mapped(rows, func(h workflow.HeldRow) float64 { return float64(of(h)) })
+		return lists.Map(rows, func(h workflow.HeldRow) float64 { return float64(of(h)) })
 	}
 	observed, median := column(func(h workflow.HeldRow) fitcore.Number { return h.Observed }), column(func(h workflow.HeldRow) fitcore.Number { return h.Median })
 	outer := chart.Band{X: x, Style: outerArea, Lower: column(func(h workflow.HeldRow) fitcore.Number { return h.Lower }), Upper: column(func(h workflow.HeldRow) fitcore.Number { return h.Upper })}
@@ -55,7 +57,7 @@ func drawForecast(v *view) error {
 	// A long past would squeeze the fan into a corner.
 	seen := slices.DeleteFunc(order(everywhere), func(row int) bool { _, held := slices.BinarySearch(cv.Coverage.Rows, row); return held })
 	recent := seen[max(len(seen)-3*len(rows), 0):]
-	past := chart.Points{X: gather(everywhere, recent), Y: gather(predictions.Values, recent), Style: cloudStyle(chart.Muted, len(recent))}
+	past := chart.Points{X: table.Pick(everywhere, recent), Y: table.Pick(predictions.Values, recent), Style: cloudStyle(chart.Muted, len(recent))}
 	came := chart.Points{X: x, Y: observed, Style: cloudStyle(chart.Ink, len(x))}
 	p.Add(outer, inner, chart.Line{X: x, Y: median, Style: estimateLine}, past, came)
 	v.key(chart.DotKey, past.Style, "Seen")

@@ -32,7 +32,8 @@ func drawForest(v *view) error {
 	}
 	var results [3]*estimate.Result
 	for i, spec := range []estimate.Spec{{By: []string{column}}, {Groups: estimate.None}, {Groups: estimate.New}} {
-		if results[i], err = model.Compute(v.ctx, spec); err != nil {
+		results[i], err = model.Compute(v.ctx, spec)
+		if err != nil {
 			return err
 		}
 	}

@@ -11,12 +11,13 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/internal/base/lists"
 )
 
 func (s *studio) formulaFit(formula, family, header string, rows int, row func(i int) string) *fitcore.Fit {
 	settings := fitcore.DefaultSettings()
 	settings.Seed, settings.Chains, settings.Warmup, settings.Draws = 1, 2, 300, 400
-	table := header + "\n" + strings.Join(mapped(upTo(rows), row), "\n")
+	table := header + "\n" + strings.Join(lists.Map(lists.Indices(rows), row), "\n")
 	fit, err := fitcore.Sample(s.Context(), fitcore.Request{
 		Data: fitcore.File{Name: "t.csv", Content: []byte(table)}, Formula: &fitcore.Formula{Text: formula, Family: family}, Settings: settings,
 	})

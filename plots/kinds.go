@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/chart"
 )
 
@@ -111,7 +112,7 @@ func Lookup(name string) (Kind, error) {
 	if i >= 0 {
 		return kinds[i], nil
 	}
-	names := mapped(kinds, func(k Kind) string { return k.Name })
+	names := lists.Map(kinds, func(k Kind) string { return k.Name })
 	return Kind{}, fmt.Errorf("%w: %.40q; the kinds are %s", ErrUnknownKind, name, strings.Join(names, ", "))
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/chart"
 	"github.com/mixwell/mixwell/internal/stats/diag"
 	"github.com/mixwell/mixwell/internal/stats/findings"
@@ -196,7 +197,7 @@ func thinned(s *series) [][]float64 {
 	for length/thin > most || (float64(length/thin) > 1.05*perChain && length/thin >= 2*fewest) {
 		thin *= 2
 	}
-	return mapped(s.chains, func(chain []float64) []float64 {
+	return lists.Map(s.chains, func(chain []float64) []float64 {
 		kept := make([]float64, length/thin)
 		for i := range kept {
 			kept[i] = chain[i*thin]

@@ -16,6 +16,7 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workspace"
+	"github.com/mixwell/mixwell/internal/base/lists"
 )
 
 func TestDensityMatchesKnownOnes(t *testing.T) {
@@ -33,7 +34,7 @@ func TestDensityMatchesKnownOnes(t *testing.T) {
 		"exponential": {distuv.Exponential{Rate: 1}, []float64{0.001, 1, 3}, 0.12},
 		"Cauchy":      {distuv.StudentsT{Sigma: 1, Nu: 1}, []float64{0, 1, 10}, 0.1},
 	} {
-		values := sampleOf(mapped(midpoints(evenly(0, 1, 10001)), tc.Quantile))
+		values := sampleOf(lists.Map(midpoints(evenly(0, 1, 10001)), tc.Quantile))
 		lo, hi, outside := values.window()
 		density := values.density(lo, hi)
 		for _, x := range tc.at {
@@ -49,14 +50,14 @@ func TestDensityMatchesKnownOnes(t *testing.T) {
 
 func TestDensityKeepsModesApart(t *testing.T) {
 	rng := rand.New(rand.NewPCG(5, 6))
-	values := sampleOf(mapped(upTo(4000), func(i int) float64 { return 20*float64(i%2) + rng.NormFloat64() }))
+	values := sampleOf(lists.Map(lists.Indices(4000), func(i int) float64 { return 20*float64(i%2) + rng.NormFloat64() }))
 	if got, want := values.density(values[0], values[3999]).at(0), distuv.UnitNormal.Prob(0)/2; math.Abs(got/want-1) > 0.2 {
 		t.Errorf("the mode has height %g, want %g", got, want)
 	}
 }
 
 func TestTiedRanksAreLevel(t *testing.T) {
-	chain := mapped(upTo(1000), func(i int) float64 { return indicator(i%10 == 0) })
+	chain := lists.Map(lists.Indices(1000), func(i int) float64 { return indicator(i%10 == 0) })
 	for _, ranks := range rankShares([][]float64{chain, slices.Clone(chain)}) {
 		for bin, share := range sampleOf(ranks).shares(evenly(0, 1, 11)) {
 			if math.Abs(share-0.1) > 0.03 {
@@ -161,7 +162,7 @@ func TestChecksCatchAWrongModelAndPassARightOne(t *testing.T) {
 		for _, row := range rows {
 			inside += indicator(value(row[4]) <= value(row[3]) && value(row[3]) <= value(row[6])) / 3
 		}
-		ordered := slices.IsSorted(mapped(rows, func(row []string) float64 { return value(row[5]) }))
+		ordered := slices.IsSorted(lists.Map(rows, func(row []string) float64 { return value(row[5]) }))
 		if (inside < 85) != wrong || !ordered || !strings.Contains(figure.Alt, fmt.Sprintf("%.1f%% of 300", inside)) {
 			t.Errorf("%s: %g%% inside, ordered %v, but the text is %q", fit.Name, inside, ordered, figure.Alt)
 		}

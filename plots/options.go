@@ -110,7 +110,8 @@ func (o *Options) set(key, value string) (err error) {
 		*count, err = parseWhole(value)
 	}
 	if flag, ok := o.switches()[key]; ok {
-		if *flag, err = strconv.ParseBool(strings.Replace(value, "on", "1", 1)); err != nil {
+		*flag, err = strconv.ParseBool(strings.Replace(value, "on", "1", 1))
+		if err != nil {
 			return errors.New("write 1 or 0")
 		}
 	}

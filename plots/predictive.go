@@ -8,7 +8,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/chart"
+	"github.com/mixwell/mixwell/internal/model/table"
 	"github.com/mixwell/mixwell/internal/stats/estimate"
 	"github.com/mixwell/mixwell/present"
 )
@@ -78,10 +80,6 @@ type check struct {
 	replicates [][]float64 // one per draw, each like observed
 }
 
-func gather(values []float64, rows []int) []float64 {
-	return mapped(rows, func(row int) float64 { return values[row] })
-}
-
 // predictedMeans returns each observation's mean over the replicates.
 func (c *check) predictedMeans() []float64 {
 	means := make([]float64, len(c.observed))
@@ -94,7 +92,7 @@ func (c *check) predictedMeans() []float64 {
 // across returns the median and the central interval of each position's values over the sets.
 func across(sets [][]float64, level float64) (lower, median, upper []float64) {
 	for i := range sets[0] {
-		values := sampleOf(mapped(sets, func(set []float64) float64 { return set[i] }))
+		values := sampleOf(lists.Map(sets, func(set []float64) float64 { return set[i] }))
 		lo, hi := values.interval(level)
 		lower, median, upper = append(lower, lo), append(median, values.quantile(0.5)), append(upper, hi)
 	}
@@ -182,7 +180,7 @@ func (v *view) atoms(c *check, observed sample, replicates []sample) []float64 {
 	var atoms []float64
 	for _, end := range slices.Compact([]float64{observed[0], observed[len(observed)-1]}) {
 		shareAt := func(s sample) float64 { return float64(s.atMost(end)-s.below(end)) / float64(max(len(s), 1)) }
-		shares := sampleOf(mapped(replicates, shareAt))
+		shares := sampleOf(lists.Map(replicates, shareAt))
 		if shares.quantile(0.5) > 0 && !replicates[0].whole() {
 			atoms = append(atoms, end)
 			lo, hi := shares.interval(0.9)
@@ -201,7 +199,7 @@ func (s sample) ecdf(lo, hi float64) curve {
 	if len(distinct) < most {
 		x = slices.Concat([]float64{lo}, distinct, []float64{hi})
 	}
-	return curve{x, mapped(x, func(at float64) float64 { return float64(s.atMost(at)) / float64(len(s)) })}
+	return curve{x, lists.Map(x, func(at float64) float64 { return float64(s.atMost(at)) / float64(len(s)) })}
 }
 
 func drawReplicatedECDFs(v *view) error {
@@ -229,7 +227,7 @@ func (v *view) countBars(p *chart.Panel, c *check, scale func(float64) float64) 
 	}
 	edges := evenly(lo-0.5, hi+0.5, int(hi-lo)+2)
 	values, counts := midpoints(edges), observed.counts(edges)
-	lower, median, upper := across(mapped(replicates, func(r sample) []float64 { return r.counts(edges) }), v.level())
+	lower, median, upper := across(lists.Map(replicates, func(r sample) []float64 { return r.counts(edges) }), v.level())
 	intervals, outside := chart.Segments{Style: estimateLine}, 0
 	for i, value := range values {
 		intervals.Add(value, scale(lower[i]), value, scale(upper[i]))
@@ -239,7 +237,7 @@ func (v *view) countBars(p *chart.Panel, c *check, scale func(float64) float64) 
 	}
 	observedArea := chart.Style{Tone: chart.Muted, Opacity: 0.35}
 	p.X.Integer, p.Y = true, chart.Axis{Zero: true}
-	p.Add(bars(edges, mapped(counts, scale), 0.8, observedArea), intervals, chart.Points{X: values, Y: mapped(median, scale), Style: estimateDot})
+	p.Add(bars(edges, lists.Map(counts, scale), 0.8, observedArea), intervals, chart.Points{X: values, Y: lists.Map(median, scale), Style: estimateDot})
 	v.fig.YLabel = "Observations"
 	v.key(chart.AreaKey, observedArea, "Observed")
 	v.key(chart.DotKey, estimateDot, "Predicted, with its "+percent(v.level())+" interval")
@@ -286,7 +284,7 @@ func bins(values []float64, n int) [][]int {
 
 // binMeans returns the mean of the values in each group.
 func binMeans(values []float64, groups [][]int) []float64 {
-	return mapped(groups, func(rows []int) float64 { return floats.Sum(gather(values, rows)) / float64(len(rows)) })
+	return lists.Map(groups, func(rows []int) float64 { return floats.Sum(table.Pick(values, rows)) / float64(len(rows)) })
 }
 
 func yesNo(values []float64) bool {
@@ -299,7 +297,7 @@ func (v *view) binned(p *chart.Panel, c *check, x, offsets []float64, groups [][
 		return binMeans(floats.SubTo(make([]float64, len(values)), values, offsets), groups)
 	}
 	at, observed := binMeans(x, groups), means(c.observed)
-	lower, _, upper := across(mapped(c.replicates, means), level)
+	lower, _, upper := across(lists.Map(c.replicates, means), level)
 	misses := chart.Points{Style: chart.Style{Tone: chart.Trouble, Width: 6}}
 	for i, mean := range observed {
 		if mean < lower[i] || mean > upper[i] {

@@ -20,7 +20,8 @@ func (s *sheet) checked(fit *fitcore.Fit) (_ *fitcore.Fit, err error) {
 	}
 	if s.Prior {
 		s.Hidden = nil // the prior has chains of its own
-		if fit, err = workflow.Prior(s.ctx, fit); err != nil {
+		fit, err = workflow.Prior(s.ctx, fit)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -99,7 +99,8 @@ func drawGroupEffects(v *view) error {
 	var order []int
 	for i, effect := range effects {
 		if i == 0 || effect.Group != effects[i-1].Group {
-			if order, err = v.byMedian(effect.Variables); err != nil {
+			order, err = v.byMedian(effect.Variables)
+			if err != nil {
 				return err
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/chart"
 	"github.com/mixwell/mixwell/internal/stats/diag"
 	"github.com/mixwell/mixwell/internal/stats/draws"
@@ -132,7 +133,7 @@ func (v *view) chainFacets(column string, draw func(p *chart.Panel, s *series, i
 		return err
 	}
 	v.fig.PanelHeight = 130
-	for _, i := range pageOf(v.sheet, upTo(len(s.chains)), facetPages.most, "chain") {
+	for _, i := range pageOf(v.sheet, lists.Indices(len(s.chains)), facetPages.most, "chain") {
 		p := v.panel(chart.Panel{Title: chainName(v.chains[i])})
 		if len(sampleOf(s.chains[i])) < 2 {
 			p.Message = "Too few draws."

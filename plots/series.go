@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/engine/special"
 	"github.com/mixwell/mixwell/internal/stats/diag"
 )
@@ -45,7 +46,7 @@ func (s *series) sample() sample {
 
 // sampled returns the draws that come after the warm-up.
 func (s *series) sampled() [][]float64 {
-	return mapped(s.chains, func(chain []float64) []float64 { return chain[min(max(1-s.first, 0), len(chain)):] })
+	return lists.Map(s.chains, func(chain []float64) []float64 { return chain[min(max(1-s.first, 0), len(chain)):] })
 }
 
 // nonFinite counts the draws after the warm-up that are NaN or infinite.
@@ -77,7 +78,7 @@ func (s *series) iterations() [][]float64 {
 		longest = max(longest, len(chain))
 	}
 	all := sequence(s.first, longest)
-	return mapped(s.chains, func(chain []float64) []float64 { return all[:len(chain)] })
+	return lists.Map(s.chains, func(chain []float64) []float64 { return all[:len(chain)] })
 }
 
 // known returns the variable's true value, transformed like its draws.

@@ -25,7 +25,7 @@ func intoSample(values []float64) sample {
 	return values
 }
 
-func (s sample) quantile(p float64) float64 { return diag.Quantile(s, p) }
+func (s sample) quantile(p float64) float64 { return special.Quantile(s, p) }
 
 func (s sample) mean() float64  { return stat.Mean(s, nil) }
 func (s sample) width() float64 { return s[len(s)-1] - s[0] }
@@ -216,22 +216,4 @@ func sequence(first, n int) []float64 {
 		values[i] = float64(first + i)
 	}
 	return values
-}
-
-// mapped applies f to each item.
-func mapped[S ~[]T, T, U any](items S, f func(T) U) []U {
-	results := make([]U, len(items))
-	for i, item := range items {
-		results[i] = f(item)
-	}
-	return results
-}
-
-// upTo returns the integers from 0 to n-1.
-func upTo(n int) []int {
-	integers := make([]int, n)
-	for i := range integers {
-		integers[i] = i
-	}
-	return integers
 }

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/chart"
 	"github.com/mixwell/mixwell/internal/engine/special"
 	"github.com/mixwell/mixwell/internal/stats/diag"
@@ -49,7 +50,9 @@ var statistics = []statistic{
 	}},
 }
 
-func statisticNames() []string { return mapped(statistics, func(s statistic) string { return s.name }) }
+func statisticNames() []string {
+	return lists.Map(statistics, func(s statistic) string { return s.name })
+}
 
 // statisticsFor returns those that the options name, or else the ones that suit the data.
 func (v *view) statisticsFor(c *check) ([]statistic, error) {

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/chart"
 	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/internal/stats/estimate"
@@ -40,13 +41,13 @@ func drawSurvival(v *view) error {
 		return fmt.Errorf("%s has %s, and the figure has room for %d curves: choose a column with fewer", by[0], present.Count(len(samples), "value"), mostSurvivalCurves)
 	}
 	// The times lie closer together at first, where a curve may fall steeply.
-	times := mapped(evenly(0, 1, 33), func(u float64) float64 { return model.Times.Quantile(1).Code() * math.Pow(u, 1.5) })
+	times := lists.Map(evenly(0, 1, 33), func(u float64) float64 { return model.Times.Quantile(1).Code() * math.Pow(u, 1.5) })
 	curves, err := contents.Memo(v.fit, fmt.Sprintf("survival %q %q %g", v.Observed, by, v.level()), func() (lines, error) {
 		result, err := model.Sketch(v.ctx, estimate.Spec{By: by, Survival: times})
 		if err != nil {
 			return lines{}, err
 		}
-		return v.linesOf(result, func(row estimate.Row) string { return cmp.Or(mapped(row.By, estimate.Value.String)...) }), nil
+		return v.linesOf(result, func(row estimate.Row) string { return cmp.Or(lists.Map(row.By, estimate.Value.String)...) }), nil
 	})
 	if err != nil {
 		return err
@@ -68,15 +69,15 @@ func drawSurvival(v *view) error {
 		v.fact("%s survives to %s with probability %s", cmp.Or(label, "one"), number(times[len(times)/2]), number(b.mean[len(times)/2]))
 		undefined := func(float64) float64 { return math.NaN() }
 		if model.Untimed {
-			v.rows([]string{level, "model"}, times, b.mean, b.lower, b.upper, mapped(times, undefined))
+			v.rows([]string{level, "model"}, times, b.mean, b.lower, b.upper, lists.Map(times, undefined))
 			continue
 		}
 		main.Add(curve{km.Times, km.Survival}.steps(chart.Style{Tone: tone, Width: 0.9}))
 		risk.Y.Categories = append(risk.Y.Categories, cmp.Or(label, "All"))
 		risk.Add(chart.AtTicks{Y: float64(i), Text: func(time float64) string { return present.Thousands(int(math.Round(km.AtRisk(time)))) }})
-		none := mapped(km.Times, undefined)
-		v.rows([]string{level, "model"}, times, b.mean, b.lower, b.upper, mapped(times, km.AtRisk))
-		v.rows([]string{level, "Kaplan-Meier"}, km.Times, km.Survival, none, none, mapped(km.Times, km.AtRisk))
+		none := lists.Map(km.Times, undefined)
+		v.rows([]string{level, "model"}, times, b.mean, b.lower, b.upper, lists.Map(times, km.AtRisk))
+		v.rows([]string{level, "Kaplan-Meier"}, km.Times, km.Survival, none, none, lists.Map(km.Times, km.AtRisk))
 	}
 	v.key(chart.AreaKey, chart.Style{Tone: chart.Muted, Opacity: 0.25}, percent(v.level())+" interval")
 	v.fig.Panels = []chart.Panel{main}

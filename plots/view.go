@@ -13,6 +13,7 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/chart"
 	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/internal/stats/draws"
@@ -94,7 +95,7 @@ func (s *sheet) view(fit *fitcore.Fit) (*view, error) {
 		s.note("Showing %d of %d chains.", fit.Chains(), fit.Whole().Chains())
 	}
 	s.note("%s", fit.Caveat())
-	v := &view{sheet: s, fit: fit, chains: mapped(fit.ChainIDs(), func(id int) int { return id + 1 })}
+	v := &view{sheet: s, fit: fit, chains: lists.Map(fit.ChainIDs(), func(id int) int { return id + 1 })}
 	v.masks = sync.OnceValues(v.loadMasks)
 	return v, nil
 }
@@ -266,7 +267,8 @@ func (v *view) loadAs(name, transform string) (*series, error) {
 // series applies the options to a variable's draws, which it takes over.
 func (v *view) series(name, transform string, chains [][]float64) (s *series, err error) {
 	s = &series{name: name, title: name, label: v.Label(name), token: transform + ":" + name, chains: chains, first: 1}
-	if s.transform, err = transformNamed(transform); err != nil {
+	s.transform, err = transformNamed(transform)
+	if err != nil {
 		return nil, err
 	}
 	if v.Warmup && v.fit.WarmupLength() > 0 {
@@ -280,7 +282,7 @@ func (v *view) series(name, transform string, chains [][]float64) (s *series, er
 		s.transform = func(x float64) float64 { return factor * x }
 	}
 	if s.transform != nil {
-		s.chains = mapped(s.chains, func(chain []float64) []float64 { return mapped(chain, s.transform) })
+		s.chains = lists.Map(s.chains, func(chain []float64) []float64 { return lists.Map(chain, s.transform) })
 	}
 	s.uncut = s.sampled()
 	return s, v.cutToIterations(s)

@@ -11,7 +11,9 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/chart"
+	"github.com/mixwell/mixwell/internal/model/table"
 	"github.com/mixwell/mixwell/internal/stats/checks"
 	"github.com/mixwell/mixwell/internal/stats/diag"
 	"github.com/mixwell/mixwell/present"
@@ -72,7 +74,7 @@ func (v *view) pitFacets(coverage *workflow.Coverage, title string, draw func(*c
 		byRow[row] = coverage.Intervals[i].PIT
 	}
 	for _, c := range groups {
-		pit := sampleOf(gather(byRow, c.rows))
+		pit := sampleOf(table.Pick(byRow, c.rows))
 		if len(pit) > 0 {
 			draw(v.panel(chart.Panel{Title: listed(slices.DeleteFunc([]string{c.group, title}, func(s string) bool { return s == "" }), ", ")}), pit)
 		}
@@ -277,21 +279,21 @@ func drawHeldOut(v *view) error {
 	}
 	n := len(predictions.Values)
 	p, held := v.panel(chart.Panel{}), &check{rows: coverage.Rows, among: n}
-	everywhere, err := v.alongRows(p, &check{rows: upTo(n), among: n})
+	everywhere, err := v.alongRows(p, &check{rows: lists.Indices(n), among: n})
 	if err != nil {
 		return err
 	}
-	x := gather(everywhere, held.rows)
+	x := table.Pick(everywhere, held.rows)
 	v.Level, v.fig.YLabel = float64(coverage.Level), v.Label(workflow.ObservedName(v.fit, coverage.Observed))
 	v.header("group", "row", "x", "observed", "lower", "median", "upper")
 	if cv.Future {
-		seen := slices.DeleteFunc(upTo(n), func(row int) bool { _, found := slices.BinarySearch(held.rows, row); return found })
-		past := chart.Points{X: gather(everywhere, seen), Y: gather(predictions.Values, seen), Style: cloudStyle(chart.Muted, n)}
-		rows := mapped(order(x), func(i int) workflow.HeldRow { return cv.Rows[i] })
+		seen := slices.DeleteFunc(lists.Indices(n), func(row int) bool { _, found := slices.BinarySearch(held.rows, row); return found })
+		past := chart.Points{X: table.Pick(everywhere, seen), Y: table.Pick(predictions.Values, seen), Style: cloudStyle(chart.Muted, n)}
+		rows := lists.Map(order(x), func(i int) workflow.HeldRow { return cv.Rows[i] })
 		p.Add(past, chart.Band{
 			X: slices.Sorted(slices.Values(x)), Style: innerArea,
-			Lower: mapped(rows, func(h workflow.HeldRow) float64 { return float64(h.Q25) }),
-			Upper: mapped(rows, func(h workflow.HeldRow) float64 { return float64(h.Q75) }),
+			Lower: lists.Map(rows, func(h workflow.HeldRow) float64 { return float64(h.Q25) }),
+			Upper: lists.Map(rows, func(h workflow.HeldRow) float64 { return float64(h.Q75) }),
 		})
 		v.key(chart.DotKey, past.Style, "Seen by every fit")
 		v.key(chart.AreaKey, chart.Style{Tone: chart.Primary, Opacity: 0.45}, "50%")

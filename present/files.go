@@ -246,7 +246,8 @@ func (t *file) writeExcel(w io.Writer) error {
 			}
 			format := excelFormat(text)
 			if _, ok := styles[format]; !ok {
-				if styles[format], err = book.NewStyle(&excelize.Style{CustomNumFmt: &format}); err != nil {
+				styles[format], err = book.NewStyle(&excelize.Style{CustomNumFmt: &format})
+				if err != nil {
 					return err
 				}
 			}

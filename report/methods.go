@@ -30,7 +30,8 @@ type model struct {
 }
 
 func describeModel(ctx context.Context, fit *fitcore.Fit) (m model, err error) {
-	if m.program, err = fit.Program(ctx); err != nil {
+	m.program, err = fit.Program(ctx)
+	if err != nil {
 		return m, err
 	}
 	if fit.Formula != nil {

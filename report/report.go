@@ -90,13 +90,16 @@ func newChapter(ctx context.Context, fit *fitcore.Fit, among int) (c chapter, er
 	if err := contents.Of(fit).CheckDraws(ctx); err != nil {
 		return c, err
 	}
-	if c.diagnosis, err = fit.Diagnose(ctx); err != nil {
+	c.diagnosis, err = fit.Diagnose(ctx)
+	if err != nil {
 		return c, err
 	}
-	if c.notes, err = Notes(ctx, fit); err != nil {
+	c.notes, err = Notes(ctx, fit)
+	if err != nil {
 		return c, err
 	}
-	if c.model, err = describeModel(ctx, fit); err != nil {
+	c.model, err = describeModel(ctx, fit)
+	if err != nil {
 		return c, err
 	}
 	pins, err := Pins(ctx, fit)
@@ -148,7 +151,8 @@ func newChapter(ctx context.Context, fit *fitcore.Fit, among int) (c chapter, er
 		return c, err
 	}
 	// The coverage comes before the density, as its pass over the predictions leaves replicates for that.
-	if c.judgements, err = judgeAll(ctx, fit); err != nil {
+	c.judgements, err = judgeAll(ctx, fit)
+	if err != nil {
 		return c, err
 	}
 	c.checks = usual(Pin{Kind: "review"}, Pin{Kind: "ppc-density"}, Pin{Kind: "ppc-calibration"}, Pin{Kind: "calibration"})

@@ -67,7 +67,8 @@ func fillEstimateForm(ctx context.Context, fit *fitcore.Fit, asked *workflow.Est
 	}
 	rows := model.Table
 	if asked.Newdata != nil {
-		if rows, err = table.ReadWith(asked.File, asked.Newdata, table.Choices{Sheet: asked.Sheet, NewRows: true}); err != nil {
+		rows, err = table.ReadWith(asked.File, asked.Newdata, table.Choices{Sheet: asked.Sheet, NewRows: true})
+		if err != nil {
 			return err
 		}
 	}

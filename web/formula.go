@@ -76,7 +76,8 @@ func (s *Server) showFormulaForm(c echo.Context) (err error) {
 			view.Families, view.Links = including(view.Families, view.Family), including(view.Links, view.Link)
 		}
 	}
-	if view.Uploads, err = s.ws.Uploads(ctx); err != nil {
+	view.Uploads, err = s.ws.Uploads(ctx)
+	if err != nil {
 		return err
 	}
 	view.Preview = s.preview(ctx, tableSource{upload: c.QueryParam("upload"), from: view.FromRef(), sheet: view.Sheet}, view.ColumnChoices)

@@ -151,7 +151,8 @@ func (s *Server) showReportPage(c echo.Context, fit *fitcore.Fit) error {
 		return err
 	}
 	view := templates.ReportView{FitID: fit.ID}
-	if view.Notes, err = report.Notes(ctx, fit); err != nil {
+	view.Notes, err = report.Notes(ctx, fit)
+	if err != nil {
 		return err
 	}
 	for _, p := range pins {

@@ -53,12 +53,14 @@ func run(ctx context.Context, o options, folders []string) (err error) {
 		return errors.New("give -cmdstan DIR and one folder of programs; -help lists the flags")
 	}
 	if o.work == "" {
-		if o.work, err = os.MkdirTemp("", "bench"); err != nil {
+		o.work, err = os.MkdirTemp("", "bench")
+		if err != nil {
 			return err
 		}
 		defer os.RemoveAll(o.work)
 	}
-	if o.work, err = filepath.Abs(o.work); err != nil {
+	o.work, err = filepath.Abs(o.work)
+	if err != nil {
 		return err
 	}
 	paths, err := programs.In(folders[0])

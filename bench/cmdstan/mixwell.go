@@ -31,7 +31,8 @@ func (o options) fit(ctx context.Context, m *model, environment []string, flags 
 // summary. All of it is charged to sampling too.
 func (o options) sampleMixwell(ctx context.Context, m *model, environment ...string) (r *result, err error) {
 	r = &result{}
-	if r.Sampling, err = o.fit(ctx, m, environment); err != nil {
+	r.Sampling, err = o.fit(ctx, m, environment)
+	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(m.path("workspace"))

@@ -81,7 +81,8 @@ func measure(mixwell, command string, count int) error {
 	for _, v := range result.Variables {
 		value += float64(v.ESSBulk) / float64(count)
 	}
-	if output, err = exec.Command("Rscript", scriptPath, command, rawPath, fmt.Sprint(count)).Output(); err != nil {
+	output, err = exec.Command("Rscript", scriptPath, command, rawPath, fmt.Sprint(count)).Output()
+	if err != nil {
 		return fmt.Errorf("run R: %w", err)
 	}
 	var theirSeconds, theirValue float64

@@ -55,10 +55,12 @@ func (b bench) compareEstimates() error {
 
 	population := contrasted
 	population.rows = 1_000_000
-	if table, err = population.write(b.folder); err != nil {
+	table, err = population.write(b.folder)
+	if err != nil {
 		return err
 	}
-	if ours, err = execute(append(command, "--newdata", table)...); err != nil {
+	ours, err = execute(append(command, "--newdata", table)...)
+	if err != nil {
 		return err
 	}
 	fmt.Printf("Over %d new rows: mixwell %.1f CPU s and %.0f MB.\n", population.rows, ours.cpu, ours.megabytes)

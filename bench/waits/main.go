@@ -94,7 +94,8 @@ func main() {
 
 func (b bench) run(ctx context.Context) (err error) {
 	if b.work == "" {
-		if b.work, err = os.MkdirTemp("", "waits"); err != nil {
+		b.work, err = os.MkdirTemp("", "waits")
+		if err != nil {
 			return err
 		}
 		defer os.RemoveAll(b.work)

@@ -57,7 +57,8 @@ func (b bench) timePage(ctx context.Context, in input, path, out string) (cell s
 	var content []byte
 	for i := range views {
 		started := b.clock(server.Process.Pid)
-		if content, err = view(ctx, address, path); err != nil || content == nil {
+		content, err = view(ctx, address, path)
+		if err != nil || content == nil {
 			return "-", err
 		}
 		views[i] = b.clock(server.Process.Pid) - started

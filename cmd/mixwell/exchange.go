@@ -47,7 +47,8 @@ func (c *importCommand) Run(a *app) error {
 	}
 	r.Name, r.Replace = c.Name, c.Replace
 	r.Settings.MaxDepth, r.Settings.AdaptDelta = int(c.MaxDepth), c.AdaptDelta
-	if r.Truth, err = fitcore.ReadFile(c.Truth); err != nil {
+	r.Truth, err = fitcore.ReadFile(c.Truth)
+	if err != nil {
 		return err
 	}
 	ws, err := a.workspace()
@@ -86,7 +87,8 @@ func (a *app) importFiles(ws *workspace.Workspace, r fitcore.Request, paths []st
 		}
 		defer file.Close()
 		files[i].Name = path
-		if files[i].Content, err = section(file); err != nil {
+		files[i].Content, err = section(file)
+		if err != nil {
 			return nil, err
 		}
 	}

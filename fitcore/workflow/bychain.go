@@ -32,7 +32,8 @@ func SamplerByChain(ctx context.Context, f *fitcore.Fit) ([]ChainSampler, error)
 	for _, name := range []string{draws.Divergent, draws.TreeDepth, draws.Energy, draws.Leapfrogs, draws.AcceptStat, draws.StepSize} {
 		if f.Has(name) {
 			var err error
-			if columns[name], err = f.Draws(ctx, name); err != nil {
+			columns[name], err = f.Draws(ctx, name)
+			if err != nil {
 				return nil, err
 			}
 		}

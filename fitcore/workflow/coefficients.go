@@ -144,7 +144,8 @@ func fitCoefficients(ctx context.Context, f *fitcore.Fit, chosen []string, optio
 		return c, err
 	}
 	c.Verdict = diagnosis.Verdict
-	if c.Terms, err = termsOf(ctx, f, chosen, options.Level); err != nil {
+	c.Terms, err = termsOf(ctx, f, chosen, options.Level)
+	if err != nil {
 		return c, err
 	}
 	// A fit without a log-likelihood that is finite has its coefficients all the same.

@@ -57,7 +57,8 @@ func Compare(ctx context.Context, fits ...*fitcore.Fit) (*Comparison, error) {
 	results, elpd := make([]*Loo, len(fits)), make([][]float64, len(fits))
 	for i, f := range fits {
 		var err error
-		if results[i], err = LooOf(ctx, f); err != nil {
+		results[i], err = LooOf(ctx, f)
+		if err != nil {
 			return nil, err
 		}
 		elpd[i] = draws.Floats(results[i].Pointwise.ElpdLoo)

@@ -148,7 +148,8 @@ func CrossValidate(ctx context.Context, f *fitcore.Fit, options CrossValidationO
 	}
 	result := &CrossValidation{Future: options.Future, RowVariables: folding.variables, Seed: options.Seed}
 	var folds []checks.Fold
-	if folds, result.Method, err = foldsOf(ctx, f, folding.rows, options); err != nil {
+	folds, result.Method, err = foldsOf(ctx, f, folding.rows, options)
+	if err != nil {
 		return nil, err
 	}
 	if err = refit(ctx, f, options, folds, result, progress); err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/internal/base/parallel"
+	"github.com/mixwell/mixwell/internal/engine/special"
 	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/internal/stats/diag"
 	"github.com/mixwell/mixwell/internal/stats/draws"
@@ -162,7 +163,7 @@ func (e *Estimates) summarize(f *contents.Fit, name string, r estimate.Row) Esti
 		sorted = diag.Sorted([][]float64{r.Draws})
 	}
 	asked := &e.Estimand
-	row.Lower, row.Upper = draws.Number(diag.Quantile(sorted, (1-asked.Level)/2)), draws.Number(diag.Quantile(sorted, (1+asked.Level)/2))
+	row.Lower, row.Upper = draws.Number(special.Quantile(sorted, (1-asked.Level)/2)), draws.Number(special.Quantile(sorted, (1+asked.Level)/2))
 	share := func(lo, hi float64) *fitcore.Number {
 		inside := 0.0
 		for _, x := range sorted {

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/mixwell/mixwell/fitcore"
+	"github.com/mixwell/mixwell/internal/engine/special"
 	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/internal/stats/diag"
 )
@@ -31,7 +32,7 @@ func SetLevel(ctx context.Context, f *fitcore.Fit, rows []fitcore.VariableSummar
 			w := workspaces.Get().(*diag.Workspace)
 			defer workspaces.Put(w)
 			sorted := w.Sorted(chains)
-			interval.Lower, interval.Upper = fitcore.Number(diag.Quantile(sorted, (1-level)/2)), fitcore.Number(diag.Quantile(sorted, (1+level)/2))
+			interval.Lower, interval.Upper = fitcore.Number(special.Quantile(sorted, (1-level)/2)), fitcore.Number(special.Quantile(sorted, (1+level)/2))
 		}
 		rows[i].Interval = &interval
 		return nil

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/internal/base/lists"
+	"github.com/mixwell/mixwell/internal/engine/special"
 	"github.com/mixwell/mixwell/internal/fit/contents"
 	"github.com/mixwell/mixwell/internal/stats/diag"
 )
@@ -76,7 +77,8 @@ func beforeAndAfter(ctx context.Context, f *fitcore.Fit, prior *fitcore.Fit, var
 			names, drawn, fitted = append(names, v.Name), append(drawn, inPrior), append(fitted, own)
 		}
 	}
-	if before, err = contents.Of(prior).Statistics(ctx, drawn); err != nil {
+	before, err = contents.Of(prior).Statistics(ctx, drawn)
+	if err != nil {
 		return nil, nil, nil, err
 	}
 	after, err = contents.Of(f).Statistics(ctx, fitted)
@@ -132,7 +134,7 @@ func describePredictions(ctx context.Context, f *fitcore.Fit) string {
 	typical := func(end func(Interval) float64) float64 {
 		values := lists.Map(coverage.Intervals, end)
 		slices.Sort(values)
-		return diag.Quantile(values, 0.5)
+		return special.Quantile(values, 0.5)
 	}
 	lower, upper := typical(func(i Interval) float64 { return i.Lower }), typical(func(i Interval) float64 { return i.Upper })
 	observed := lists.Map(coverage.Intervals, func(i Interval) float64 { return i.Observed })

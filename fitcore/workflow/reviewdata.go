@@ -254,7 +254,8 @@ func (g *gathering) ignoresCensoring(ctx context.Context) bool {
 
 // readColumns takes the model's own columns first. A program may use any of its data.
 func (g *gathering) readColumns(ctx context.Context, n, position int) (err error) {
-	if g.Rows, err = RowNumbers(ctx, g.fit, n); err != nil || g.Observed == nil {
+	g.Rows, err = RowNumbers(ctx, g.fit, n)
+	if err != nil || g.Observed == nil {
 		return err
 	}
 	covariates, err := Covariates(ctx, g.fit, n)

@@ -81,12 +81,14 @@ func simulateByFunction(ctx context.Context, result *Simulated, how Simulation) 
 	if err != nil {
 		return err
 	}
-	if result.Truth, err = target.ReadValues(target.File(how.Values)); err != nil {
+	result.Truth, err = target.ReadValues(target.File(how.Values))
+	if err != nil {
 		return err
 	}
 	arguments := maps.Clone(set)
 	maps.Copy(arguments, result.Truth)
-	if r.Data, err = dataFile("the data and the true values", arguments); err != nil {
+	r.Data, err = dataFile("the data and the true values", arguments)
+	if err != nil {
 		return err
 	}
 	r.Settings.Seed = how.Seed

@@ -60,12 +60,14 @@ func newProgramSubject(ctx context.Context, r fitcore.Request) (*programSubject,
 	set := program.WithPlaceholders(given, s.pair.Observed)
 	s.unobserved = len(set) > len(given)
 	if s.unobserved {
-		if r.Data, err = dataFile("the data", set); err != nil {
+		r.Data, err = dataFile("the data", set)
+		if err != nil {
 			return nil, err
 		}
 	}
 	s.request = r
-	if s.target, err = sourceOf(r).Prepare(ctx); err != nil {
+	s.target, err = sourceOf(r).Prepare(ctx)
+	if err != nil {
 		return nil, cmp.Or(s.priorLacksData(program), err)
 	}
 	s.parameters = lists.Filter(s.target.Variables, func(v fitcore.Variable) bool { return v.Block == fitcore.Parameter })
@@ -312,7 +314,8 @@ func (s *programSubject) calibrator(ctx context.Context, options CalibrationOpti
 			return one, err
 		}
 		var row []float64
-		if one.Data, row, err = simulator.Simulate(ctx, x, rng, truthColumns...); err != nil {
+		one.Data, row, err = simulator.Simulate(ctx, x, rng, truthColumns...)
+		if err != nil {
 			return one, err
 		}
 		one.Truth = table.Pick(row, truthColumns)
@@ -341,7 +344,8 @@ func (s *programSubject) withFixedPrior(ctx context.Context) (*programSubject, e
 		set[derive.Original(v.Name)] = set[v.Name]
 	}
 	r.Program.Content = []byte(file.Text)
-	if r.Data, err = dataFile("the data", set); err != nil {
+	r.Data, err = dataFile("the data", set)
+	if err != nil {
 		return nil, err
 	}
 	pinned, err := newProgramSubject(ctx, r)
@@ -386,7 +390,8 @@ func (s *programSubject) heldOut(ctx context.Context, f *fitcore.Fit, newData fi
 	fresh := &programSubject{request: s.request}
 	fresh.request.Data = newData
 	var err error
-	if fresh.target, err = sourceOf(fresh.request).Prepare(ctx); err != nil {
+	fresh.target, err = sourceOf(fresh.request).Prepare(ctx)
+	if err != nil {
 		return nil, err
 	}
 	checkOnce := true

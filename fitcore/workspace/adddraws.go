@@ -35,7 +35,8 @@ func (ws *Workspace) AddDraws(ctx context.Context, r fitcore.Request, columns ..
 		names[i] = c.Name
 	}
 	var err error
-	if r.Name, err = ws.chooseName(ctx, r, "draws"); err != nil {
+	r.Name, err = ws.chooseName(ctx, r, "draws")
+	if err != nil {
 		return nil, err
 	}
 	return ws.create(ctx, creation{request: r, details: importDetails(r, "draws"), hidden: true, work: func(ctx context.Context, rec *recorder) error {

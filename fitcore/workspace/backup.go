@@ -76,7 +76,8 @@ func (ws *Workspace) restoreFit(ctx context.Context, backup *store.Backup, saved
 	}
 	fit := RestoredFit{saved.Name, saved.Deleted != 0, "restored"}
 	if _, err := ws.store.ByName(ctx, saved.Name); err == nil && !fit.InBin {
-		if saved.Name, err = ws.FreeName(ctx, saved.Name); err != nil {
+		saved.Name, err = ws.FreeName(ctx, saved.Name)
+		if err != nil {
 			return fit, err
 		}
 		fit.Name, fit.Outcome = saved.Name, "renamed"

@@ -57,7 +57,8 @@ func (ws *Workspace) importBundle(ctx context.Context, r fitcore.Request, source
 	if err != nil {
 		return nil, fmt.Errorf("%s is damaged: %w", source, err)
 	}
-	if r.Name, err = ws.chooseName(ctx, r, cmp.Or(info.Name, source)); err != nil {
+	r.Name, err = ws.chooseName(ctx, r, cmp.Or(info.Name, source))
+	if err != nil {
 		return nil, err
 	}
 	return ws.create(ctx, creation{request: r, details: info.Details, hidden: true, work: func(ctx context.Context, rec *recorder) error {

@@ -45,7 +45,8 @@ func (ws *Workspace) Import(ctx context.Context, r fitcore.Request, files ...Imp
 	if len(files) > 1 {
 		c.details.Title += fmt.Sprintf(" and %d more", len(files)-1)
 	}
-	if files, err = exchange.Unzip(files); err != nil {
+	files, err = exchange.Unzip(files)
+	if err != nil {
 		return nil, err
 	}
 	if len(files) == 1 {
@@ -64,7 +65,8 @@ func (ws *Workspace) Import(ctx context.Context, r fitcore.Request, files ...Imp
 
 // planImport names an import, and checks the files that come with its draws.
 func (ws *Workspace) planImport(ctx context.Context, r fitcore.Request, source string) (c creation, err error) {
-	if r.Name, err = ws.chooseName(ctx, r, source); err != nil {
+	r.Name, err = ws.chooseName(ctx, r, source)
+	if err != nil {
 		return c, err
 	}
 	if _, err := target.Guard(func() (any, error) { return sourceOf(r).ReadData() }); err != nil {

@@ -152,7 +152,8 @@ func (ws *Workspace) Restore(ctx context.Context, idOrName, newName string) (str
 	}
 	name := cmp.Or(newName, bin[i].Name)
 	if _, err := ws.store.ByName(ctx, name); err == nil && newName == "" {
-		if name, err = ws.FreeName(ctx, name); err != nil {
+		name, err = ws.FreeName(ctx, name)
+		if err != nil {
 			return "", err
 		}
 	}

@@ -80,11 +80,13 @@ func (f *Fit) evaluate(ctx context.Context, q Question) (*evaluation, error) {
 		seed := fnv.New64a()
 		fmt.Fprint(seed, f.Seed, q.Name, "=", q.Expression)
 		inputs := question.Draws{Lengths: f.Lengths(), Seed: seed.Sum64()}
-		if inputs.Values, err = f.read(ctx, expression.Inputs, nil); err != nil {
+		inputs.Values, err = f.read(ctx, expression.Inputs, nil)
+		if err != nil {
 			return nil, err
 		}
 		q.Condition, q.Integer, q.Labels = expression.Condition, expression.Integer, expression.Labels
-		if q.Dims, err = expression.Dims(ctx, inputs); err != nil {
+		q.Dims, err = expression.Dims(ctx, inputs)
+		if err != nil {
 			return nil, err
 		}
 		most = min(most, f.roomForElements())
@@ -97,7 +99,8 @@ func (f *Fit) evaluate(ctx context.Context, q Question) (*evaluation, error) {
 				e.FromZero = base
 			}
 		}
-		if e.Result, err = expression.Evaluate(ctx, inputs, q.Dims); err != nil {
+		e.Result, err = expression.Evaluate(ctx, inputs, q.Dims)
+		if err != nil {
 			return nil, err
 		}
 		e.ComparedNaN, err = expression.ComparedNaN(ctx, inputs, q.Dims)

@@ -133,7 +133,8 @@ func (c *memoryChain) Append(_ context.Context, row []float64) (err error) {
 		return nil
 	}
 	if c.overflow == nil {
-		if c.overflow, err = newSpillFile(); err != nil {
+		c.overflow, err = newSpillFile()
+		if err != nil {
 			return err
 		}
 	}

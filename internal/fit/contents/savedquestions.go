@@ -109,7 +109,8 @@ func (f *Fit) RemoveQuestion(ctx context.Context, name string) (*Fit, error) {
 func (f *Fit) defineAll(ctx context.Context, questions []Question) (*Fit, error) {
 	for _, q := range questions {
 		var err error
-		if f, err = f.Define(ctx, q); err != nil {
+		f, err = f.Define(ctx, q)
+		if err != nil {
 			return nil, fmt.Errorf("that would break the saved question %s, so change or remove it first: %w", q.Name, err)
 		}
 	}

@@ -49,7 +49,8 @@ func (f *Formula) Bind(t *table.Table) (*formula.Design, error) {
 	if i := slices.IndexFunc(chosen, func(name string) bool { return t.Column(name) == nil }); i >= 0 {
 		return nil, fmt.Errorf("a type, a reference level or an order is set for %q, but the table has only %s", chosen[i], table.Quote(t.Names()))
 	}
-	if t, err = t.With(f.ColumnChoices); err != nil {
+	t, err = t.With(f.ColumnChoices)
+	if err != nil {
 		return nil, err
 	}
 	if f.Subset != "" {

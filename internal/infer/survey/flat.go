@@ -189,7 +189,8 @@ func (r *ridges) flatAt(x []float64) (*mat.Dense, error) {
 	// that: first across the steep directions, and then across the gentle ones as well.
 	var c curvature
 	for _, least := range []float64{weakShare, weakShare / 100, math.Inf(1)} {
-		if c, err = r.curvature(u); err != nil || c.directions(weakShare) == nil {
+		c, err = r.curvature(u)
+		if err != nil || c.directions(weakShare) == nil {
 			return nil, err
 		}
 		if err := r.settle(u, c, least); err != nil {

@@ -194,7 +194,8 @@ func (s *search) checkNew(p climb.Point) error {
 // weigh estimates a peak's mass by importance sampling of its core. A poor fit of the
 // proposal makes the estimate too low far more often than too high.
 func (s *search) weigh(top *climb.Climber) (p peak, err error) {
-	if p.ellipsoid, err = s.extent(top); err != nil {
+	p.ellipsoid, err = s.extent(top)
+	if err != nil {
 		return p, err
 	}
 	dim, entropy := float64(len(top.X)), p.entropy()

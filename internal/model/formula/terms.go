@@ -115,7 +115,8 @@ func (s *termSet) expand(e *expr) ([]term, error) {
 	var left []term
 	if len(e.args) == 2 {
 		var err error
-		if left, err = s.expand(e.args[0]); err != nil {
+		left, err = s.expand(e.args[0])
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -188,7 +189,8 @@ func power(base []term, exponent *expr) ([]term, error) {
 	terms := base
 	for range int(min(exponent.number, float64(len(base)+1))) - 1 {
 		var err error
-		if terms, err = cross(exponent, nil, base, terms); err != nil {
+		terms, err = cross(exponent, nil, base, terms)
+		if err != nil {
 			return nil, err
 		}
 	}

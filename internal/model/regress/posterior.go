@@ -43,7 +43,8 @@ func (m *Model) Posterior(draws [][]float64) *Posterior {
 		p.covarianceFactors = append(p.covarianceFactors, sync.OnceValues(func() (factors []*mat.TriDense, err error) {
 			factors = make([]*mat.TriDense, p.Size)
 			for s := range factors {
-				if factors[s], err = g.covarianceFactor(p.values(g.sd, s), p.values(g.correlations, s)); err != nil {
+				factors[s], err = g.covarianceFactor(p.values(g.sd, s), p.values(g.correlations, s))
+				if err != nil {
 					return nil, err
 				}
 			}
@@ -59,7 +60,8 @@ func (p *Posterior) LogPrior() ([]float64, error) {
 	logPrior := make([]float64, p.Size)
 	for s := range logPrior {
 		var err error
-		if logPrior[s], err = p.logPrior(p.values(p.Parameters, s)); err != nil {
+		logPrior[s], err = p.logPrior(p.values(p.Parameters, s))
+		if err != nil {
 			return nil, fmt.Errorf("the prior at draw %d: %w", s+1, err)
 		}
 	}

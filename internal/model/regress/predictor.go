@@ -144,7 +144,8 @@ func (p *Predictor) newGroup(g *group, level string) (effects [][]float64, err e
 func (p *Predictor) prepare(t task, code func() string, row int) (m *machine, err error) {
 	m = p.machines[t]
 	if m == nil {
-		if m, err = p.newMachine(code()); err != nil {
+		m, err = p.newMachine(code())
+		if err != nil {
 			return nil, err
 		}
 		p.machines[t] = m

@@ -140,7 +140,8 @@ func parsePrior(text string) (Prior, error) {
 	for i, part := range parts[2:] {
 		if strings.TrimSpace(part) != "" {
 			var err error
-			if values[i], err = formula.Numbers(part); err != nil || i > 0 && len(values[i]) > 1 {
+			values[i], err = formula.Numbers(part)
+			if err != nil || i > 0 && len(values[i]) > 1 {
 				return p, fmt.Errorf("%q must be numbers", part)
 			}
 		}

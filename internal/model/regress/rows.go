@@ -162,7 +162,8 @@ func (m *Model) ObservedRows(t *table.Table) (*Rows, error) {
 	}
 	known, values := positions(rows.Len()), make([][]float64, len(m.Responses))
 	for i, r := range m.Responses {
-		if values[i], err = r.codeNew(rows); err != nil {
+		values[i], err = r.codeNew(rows)
+		if err != nil {
 			return nil, err
 		}
 		known = slices.DeleteFunc(known, func(row int) bool { return math.IsNaN(values[i][row]) && (i == 0 || !r.design.Imputed) })

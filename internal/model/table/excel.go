@@ -35,7 +35,8 @@ func readExcel(file io.Reader, choices Choices) (t *Table, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if t, err = g.table(choices); err != nil {
+	t, err = g.table(choices)
+	if err != nil {
 		return nil, fmt.Errorf("sheet %q: %w", sheet, err)
 	}
 	t.Sheets, t.Sheet = sheets, sheet

@@ -83,7 +83,8 @@ func (g grid) table(choices Choices) (*Table, error) {
 	header := findHeader(sample, choices.Released)
 	body := sample[header+1:]
 	l := &layout{Choices: choices, header: sample[header], skipped: map[int]string{}}
-	if l.names, err = g.columnNames(l.header, body, choices.Released); err != nil {
+	l.names, err = g.columnNames(l.header, body, choices.Released)
+	if err != nil {
 		return nil, err
 	}
 	l.capacity = g.estimateRows(body)
@@ -106,7 +107,8 @@ func (g grid) table(choices Choices) (*Table, error) {
 	}
 	maps.Copy(l.skipped, skipped)
 	if len(skipped) > 0 {
-		if d, err = g.draft(l); err != nil {
+		d, err = g.draft(l)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -83,7 +83,8 @@ func read(file *io.SectionReader, choices Choices) (*Table, error) {
 	}
 	isWorkbook, isParquet := bytes.HasPrefix(start, []byte(zipMagic)), bytes.HasPrefix(start, []byte(parquetMagic))
 	if unpack != nil && (isWorkbook || isParquet) {
-		if file, err = inMemory(unpack); err != nil {
+		file, err = inMemory(unpack)
+		if err != nil {
 			return nil, err
 		}
 	}

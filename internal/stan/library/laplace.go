@@ -204,7 +204,8 @@ type laplaceRoutine struct {
 }
 
 func (r *laplaceRoutine) Forward(in [][]float64, out []float64) (err error) {
-	if r.fitted, err = latent.Fit(r.env.Context, r.model, in[0], in[1]); err != nil {
+	r.fitted, err = latent.Fit(r.env.Context, r.model, in[0], in[1])
+	if err != nil {
 		return err
 	}
 	out[0] = r.fitted.LogMarginal

@@ -96,7 +96,8 @@ func (c *Calibrator) sample(ctx context.Context, density sampler.Density, rng *r
 	config.Warmup, thinning = min(config.Warmup, mostWarmup), leastThinning
 	for {
 		config.Draws = thinning * RankedDraws
-		if draws, err = runChain(ctx, density, config, rng); err != nil {
+		draws, err = runChain(ctx, density, config, rng)
+		if err != nil {
 			return draws, 0, false, err
 		}
 		_, ess := mixing(draws)

@@ -43,7 +43,8 @@ type FormulaRefitter struct {
 func (r *FormulaRefitter) Run(ctx context.Context, fold Fold, rng *rand.Rand) (p Prediction, err error) {
 	train := fold.Train(r.Model.Fitted.Len())
 	if fold.Past {
-		if p, err = r.runFromPast(ctx, fold, rng); err != nil {
+		p, err = r.runFromPast(ctx, fold, rng)
+		if err != nil {
 			err = fmt.Errorf("with the first %d rows: %w", len(train), err)
 		}
 		return p, err
@@ -123,7 +124,8 @@ func (r *FormulaRefitter) runFromPast(ctx context.Context, fold Fold, rng *rand.
 	}
 
 	p.Forecast = &Prediction{Rows: table.Pick(order, fold.Ahead)}
-	if rows, places, err = r.laterRows(m, p.Forecast.Rows, slices.Max(past)); err != nil {
+	rows, places, err = r.laterRows(m, p.Forecast.Rows, slices.Max(past))
+	if err != nil {
 		return p, err
 	}
 	var w diag.Workspace

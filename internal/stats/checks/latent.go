@@ -34,7 +34,8 @@ func newPartlyObserved(ctx context.Context, whole, fitted *Model, train []int) (
 	}
 	p := &partlyObserved{}
 	var err error
-	if p.seen, err = seenCoordinates(ctx, whole, fitted, train); err != nil {
+	p.seen, err = seenCoordinates(ctx, whole, fitted, train)
+	if err != nil {
 		return nil, err
 	}
 	p.prior, err = whole.keeping(ctx, derive.IsPrior)

@@ -10,6 +10,7 @@ import (
 	"sort"
 
 	"github.com/mixwell/mixwell/internal/base/lists"
+	"github.com/mixwell/mixwell/internal/engine/special"
 	"github.com/mixwell/mixwell/internal/stats/diag"
 )
 
@@ -42,7 +43,7 @@ func (s Sample) Weighted(weights, room []float64) Sample {
 // Quantile returns the quantile p. With weights it is one of the draws.
 func (s Sample) Quantile(p float64) float64 {
 	if s.cumulative == nil {
-		return diag.Quantile(s.sorted, p)
+		return special.Quantile(s.sorted, p)
 	}
 	return s.sorted[min(sort.SearchFloat64s(s.cumulative, p), len(s.sorted)-1)]
 }

@@ -37,7 +37,8 @@ type Prior struct {
 func NewPrior(ctx context.Context, m *Model, given data.Set) (*Prior, error) {
 	p, program := &Prior{given: given}, m.Program
 	var err error
-	if p.start, err = m.Point(given); err != nil || !slices.ContainsFunc(p.start, math.IsNaN) {
+	p.start, err = m.Point(given)
+	if err != nil || !slices.ContainsFunc(p.start, math.IsNaN) {
 		return p, err
 	}
 	if err := derive.Improper(program.Flow, given.Names()); err != nil {
@@ -171,7 +172,8 @@ func (p *Prior) drawForward(writer *lower.Writer, row, x []float64) (err error) 
 			if _, given := p.given[name]; given {
 				continue
 			}
-			if values[name], err = drawn(p.forward, row, name); err != nil {
+			values[name], err = drawn(p.forward, row, name)
+			if err != nil {
 				return err
 			}
 		}

@@ -149,7 +149,8 @@ func (r *ProgramRefitter) bindKnown(ctx context.Context, known, train []int) (*M
 	file, _ := derive.Frozen(program.File, program.Flow, r.Layout.Size)
 	if file != nil {
 		var err error
-		if program, err = program.derived(file); err != nil {
+		program, err = program.derived(file)
+		if err != nil {
 			return nil, err
 		}
 		rows := data.Vector(lists.Map(train, func(row int) float64 { return float64(row + 1) }))

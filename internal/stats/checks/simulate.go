@@ -71,10 +71,12 @@ func (s *Simulator) Simulate(ctx context.Context, x []float64, rng *rand.Rand, c
 		maps.Copy(set, m.Values(row, slices.Collect(maps.Keys(m.places))...))
 		return set, row, err
 	}
-	if set, err = s.draw(ctx, x, rng.Uint64()); err != nil {
+	set, err = s.draw(ctx, x, rng.Uint64())
+	if err != nil {
 		return nil, nil, err
 	}
-	if m, err = m.Program.Bind(ctx, set); err != nil {
+	m, err = m.Program.Bind(ctx, set)
+	if err != nil {
 		return nil, nil, fmt.Errorf("the simulated data do not suit the program: %w", err)
 	}
 	row = make([]float64, m.width)
@@ -108,7 +110,8 @@ func (s *Simulator) draw(ctx context.Context, x []float64, seed uint64) (data.Se
 		if round > count {
 			return nil, fmt.Errorf("%s cannot be simulated: its values depend on one another, and not just each on earlier ones", s.Observed[0])
 		}
-		if m, err = m.Program.Bind(ctx, set); err != nil {
+		m, err = m.Program.Bind(ctx, set)
+		if err != nil {
 			return nil, fmt.Errorf("the simulated data do not suit the program: %w", err)
 		}
 	}

@@ -30,9 +30,9 @@ func ESSLocal(chains [][]float64, intervals int) []float64 {
 	return essProfile(chains, intervals, func(w *Workspace, i int) float64 {
 		lower := math.Inf(-1)
 		if i > 0 {
-			lower = Quantile(w.sorted, float64(i)/float64(intervals))
+			lower = special.Quantile(w.sorted, float64(i)/float64(intervals))
 		}
-		w.indicate(lower, Quantile(w.sorted, float64(i+1)/float64(intervals)))
+		w.indicate(lower, special.Quantile(w.sorted, float64(i+1)/float64(intervals)))
 		return w.split.of(w.series, len(chains)).ess()
 	})
 }
@@ -57,7 +57,7 @@ func (w *Workspace) essQuantile(chains int, p float64) float64 {
 	if p == 1 {
 		p = (n - 0.5) / n // every draw is at or below the maximum
 	}
-	w.indicate(math.Inf(-1), Quantile(w.sorted, p))
+	w.indicate(math.Inf(-1), special.Quantile(w.sorted, p))
 	return w.split.of(w.series, chains).ess()
 }
 

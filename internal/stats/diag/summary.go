@@ -66,8 +66,8 @@ func (w *Workspace) Summarize(chains [][]float64) Summary {
 	}
 	sorted := w.sorted
 	s.Median = median(sorted)
-	s.Q2_5, s.Q25 = Quantile(sorted, 0.025), Quantile(sorted, 0.25)
-	s.Q75, s.Q97_5 = Quantile(sorted, 0.75), Quantile(sorted, 0.975)
+	s.Q2_5, s.Q25 = special.Quantile(sorted, 0.025), special.Quantile(sorted, 0.25)
+	s.Q75, s.Q97_5 = special.Quantile(sorted, 0.75), special.Quantile(sorted, 0.975)
 	lowest, highest := sorted[0], sorted[len(sorted)-1]
 	if special.IsFinite(s.Median) {
 		w.fold(s.Median)
@@ -157,22 +157,6 @@ func cutToShortest(chains [][]float64) (cut [][]float64, unequal bool) {
 		cut = append(cut, chain[:shortest])
 	}
 	return cut, true
-}
-
-// Quantile returns the quantile p of ascending values, interpolated as R's
-// default (type 7) does. It is NaN for no values or p outside [0, 1].
-func Quantile(sorted []float64, p float64) float64 {
-	if len(sorted) == 0 || !(p >= 0 && p <= 1) {
-		return math.NaN()
-	}
-	// The conversions forbid fused multiply-adds: the last bit decides on which
-	// side of a quantile a draw lies.
-	whole, fraction := math.Modf(1 + float64(float64(len(sorted)-1)*p))
-	below := sorted[int(whole)-1]
-	if fraction == 0 || sorted[int(whole)] == below {
-		return below
-	}
-	return float64((1-fraction)*below) + float64(fraction*sorted[int(whole)])
 }
 
 func median(sorted []float64) float64 {

@@ -14,7 +14,6 @@ import (
 	"github.com/mixwell/mixwell/internal/base/source"
 	"github.com/mixwell/mixwell/internal/engine/special"
 	"github.com/mixwell/mixwell/internal/model/table"
-	"github.com/mixwell/mixwell/internal/stats/diag"
 )
 
 // unknown refuses a name, with the nearest one that is known, or else with all of those.
@@ -181,7 +180,7 @@ func (m *Model) value(in *Input, typed string) (Value, error) {
 	case in.Kind == table.Number && typed == "mean":
 		x, ok = stat.Mean(in.Sorted, nil), true
 	case in.Kind == table.Number && typed == "median":
-		x, ok = diag.Quantile(in.Sorted, 0.5), true
+		x, ok = special.Quantile(in.Sorted, 0.5), true
 	case in.Kind == table.Number:
 		x, ok = table.ParseNumber(typed)
 	default:

@@ -180,7 +180,8 @@ func (p *plan) readSlope() (err error) {
 	if p.Slope == "" {
 		return nil
 	}
-	if p.slope, err = p.model.Input(p.Slope); err != nil {
+	p.slope, err = p.model.Input(p.Slope)
+	if err != nil {
 		return err
 	}
 	if !p.slope.onScale() || p.slope.OnlySeen() {
@@ -249,7 +250,8 @@ func (p *plan) run(ctx context.Context) error {
 	}
 	p.Rows = slices.Concat(byGroup...)
 	if p.Between != "" {
-		if p.Rows, err = p.compareGroups(byGroup); err != nil {
+		p.Rows, err = p.compareGroups(byGroup)
+		if err != nil {
 			return err
 		}
 	}
@@ -322,7 +324,8 @@ func (p *plan) compareGroups(byGroup [][]Row) (rows []Row, err error) {
 			for i, row := range byGroup[first+pair[0]] {
 				other := byGroup[first+pair[1]][i]
 				row.By, row.Between = row.By[:last], comparison(scale, row.By[last], other.By[last])
-				if row.Draws, err = p.compare(scale, row.Draws, other.Draws); err != nil {
+				row.Draws, err = p.compare(scale, row.Draws, other.Draws)
+				if err != nil {
 					return nil, err
 				}
 				rows = append(rows, row)

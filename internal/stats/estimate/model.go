@@ -221,7 +221,7 @@ func (m *Model) evaluate(ctx context.Context, t *table.Table, fitted []int, q re
 		return nil, fmt.Errorf("the formula has no value for some of the rows, so they cannot be averaged. %s", strings.Join(rows.Notes, " "))
 	}
 	rows.Revisits = fitted
-	return rows.Notes, m.eachRow(ctx, rows, upTo(rows.Len()), visit, q)
+	return rows.Notes, m.eachRow(ctx, rows, lists.Indices(rows.Len()), visit, q)
 }
 
 // eachRow evaluates some of the rows in turn. The outputs of the queries come one after another.
@@ -229,7 +229,8 @@ func (m *Model) eachRow(ctx context.Context, rows *regress.Rows, order []int, vi
 	evaluators, outputs := make([]*regress.Evaluator, len(queries)), 0
 	for i, q := range queries {
 		q.Response, q.Seed = m.Response, m.seed
-		if evaluators[i], err = m.posterior.Evaluator(ctx, rows, q); err != nil {
+		evaluators[i], err = m.posterior.Evaluator(ctx, rows, q)
+		if err != nil {
 			return err
 		}
 		outputs += evaluators[i].Outputs

@@ -96,10 +96,11 @@ func (p *plan) gather() (err error) {
 		rows = slices.Compact(rows)
 	}
 	if p.Newdata != nil {
-		if p.table, err = table.ReadWith(p.File, p.Newdata, table.Choices{Sheet: p.Sheet, NewRows: true}); err != nil {
+		p.table, err = table.ReadWith(p.File, p.Newdata, table.Choices{Sheet: p.Sheet, NewRows: true})
+		if err != nil {
 			return err
 		}
-		p.Notes, rows = append(p.Notes, p.table.Notes...), upTo(p.table.Rows)
+		p.Notes, rows = append(p.Notes, p.table.Notes...), lists.Indices(p.table.Rows)
 	}
 	if err := p.chooseInputs(); err != nil {
 		return err
@@ -314,7 +315,7 @@ func (p *plan) merge(rows []int, keys []*table.Column, weights []float64) error 
 // condensed stands for a group by at most n members, each from the middle of an n-th of its weight when they are ordered by
 // their scores. The average of whatever goes with the scores is then off by about 1/n of their spread, not 1/√n.
 func condensed(members []member, scores []float64, n int) (few []member) {
-	order := upTo(len(members))
+	order := lists.Indices(len(members))
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(scores[a], scores[b]) })
 	passed, taken := 0.0, 0.0
 	for _, i := range order {
@@ -325,8 +326,4 @@ func condensed(members []member, scores []float64, n int) (few []member) {
 		}
 	}
 	return few
-}
-
-func upTo(n int) []int {
-	return lists.Indices(n)
 }

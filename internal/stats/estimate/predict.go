@@ -10,6 +10,7 @@ import (
 	"github.com/mixwell/mixwell/internal/base/budget"
 	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/base/parallel"
+	"github.com/mixwell/mixwell/internal/engine/special"
 	"github.com/mixwell/mixwell/internal/engine/vec"
 	"github.com/mixwell/mixwell/internal/model/regress"
 	"github.com/mixwell/mixwell/internal/model/table"
@@ -189,7 +190,7 @@ func (m *Model) summarize(values [][]float64, p Prediction, o PredictOptions, sc
 			if discrete && sorted != nil { // a value that can occur
 				return draws.Number(sorted[int(math.Round(p*float64(len(sorted)-1)))])
 			}
-			return draws.Number(diag.Quantile(sorted, p))
+			return draws.Number(special.Quantile(sorted, p))
 		}
 		return quantile((1 - o.Level) / 2), quantile(0.5), quantile((1 + o.Level) / 2)
 	}

@@ -40,7 +40,8 @@ func (in *Input) IsDate() bool { return in.Kind == table.Date }
 func (m *Model) Series(clock string) (all []*Series, err error) {
 	var in *Input
 	if clock != "" {
-		if in, err = m.Input(clock); err != nil {
+		in, err = m.Input(clock)
+		if err != nil {
 			return nil, err
 		}
 		if m.Discrete(in) {

@@ -58,7 +58,8 @@ func (p *plan) medians(ctx context.Context, scenarios []scenario) (curves averag
 	for _, points := range []int{16, 28} {
 		times := floats.LogSpan(make([]float64, points), lo, hi)
 		times[points-1] = hi
-		if curves, err = p.average(ctx, scenarios, p.survivalAt(times)); err != nil {
+		curves, err = p.average(ctx, scenarios, p.survivalAt(times))
+		if err != nil {
 			return nil, err
 		}
 		first, final := points-1, 1

@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/mixwell/mixwell/internal/engine/special"
 	"github.com/mixwell/mixwell/internal/stats/diag"
 	"github.com/mixwell/mixwell/internal/stats/draws"
 )
@@ -175,7 +176,7 @@ func spreadAccount(v measured, chains [][]float64) string {
 	widths := make([]float64, len(chains))
 	for c := range chains {
 		sorted := diag.Sorted(chains[c : c+1])
-		widths[c] = diag.Quantile(sorted, 0.9) - diag.Quantile(sorted, 0.1)
+		widths[c] = special.Quantile(sorted, 0.9) - special.Quantile(sorted, 0.1)
 	}
 	for c, width := range widths {
 		others := slices.Delete(slices.Clone(widths), c, c+1)
@@ -212,7 +213,7 @@ func modesAccount(v measured, chains [][]float64) string {
 	for c, chain := range chains {
 		sorted := diag.Sorted(chains[c : c+1])
 		if mixes(chain) {
-			ranges = append(ranges, cluster{diag.Quantile(sorted, 0.05), diag.Quantile(sorted, 0.5), diag.Quantile(sorted, 0.95), []int{c}})
+			ranges = append(ranges, cluster{special.Quantile(sorted, 0.05), special.Quantile(sorted, 0.5), special.Quantile(sorted, 0.95), []int{c}})
 		}
 	}
 	slices.SortFunc(ranges, func(a, b cluster) int { return cmp.Compare(a.low, b.low) })

@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/mixwell/mixwell/internal/stats/diag"
+	"github.com/mixwell/mixwell/internal/engine/special"
 	"github.com/mixwell/mixwell/internal/stats/draws"
 )
 
@@ -97,7 +97,7 @@ func (r *reviewer) quantileEvidence(scaled bool) *Evidence {
 			unit = math.Sqrt(max(e.variance(), 1e-12))
 		}
 		for k, z := range axes.X {
-			quantiles[k] = diag.Quantile(e.ascending(), above(-z)) / unit
+			quantiles[k] = special.Quantile(e.ascending(), above(-z)) / unit
 		}
 		return quantiles
 	})

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/mixwell/mixwell/internal/base/lists"
-	"github.com/mixwell/mixwell/internal/stats/diag"
+	"github.com/mixwell/mixwell/internal/engine/special"
 	"github.com/mixwell/mixwell/internal/stats/draws"
 	"github.com/mixwell/mixwell/internal/stats/findings"
 )
@@ -133,7 +133,7 @@ func (e Evidence) withRange(observed []float64, ofReplicate func(s int) []float6
 	}
 	for _, column := range columns {
 		slices.Sort(column)
-		e.Lower, e.Upper = append(e.Lower, diag.Quantile(column, 0.025)), append(e.Upper, diag.Quantile(column, 0.975))
+		e.Lower, e.Upper = append(e.Lower, special.Quantile(column, 0.025)), append(e.Upper, special.Quantile(column, 0.975))
 	}
 	return &e
 }

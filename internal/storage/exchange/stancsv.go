@@ -72,7 +72,8 @@ func openStanFile(file File) (*stanFile, error) {
 			break
 		}
 	}
-	if f.lines, err = file.lines(); err != nil {
+	f.lines, err = file.lines()
+	if err != nil {
 		return nil, err
 	}
 	for line := f.lines.next(); line != nil && line[0] == '#'; {

@@ -100,7 +100,8 @@ func (w *Watch) discover(ctx context.Context, seen map[string]bool) (found []*ta
 			continue
 		}
 		t := &tail{watch: w, ctx: ctx}
-		if t.file, err = os.Open(filepath.Join(w.Folder, entry.Name())); err != nil {
+		t.file, err = os.Open(filepath.Join(w.Folder, entry.Name()))
+		if err != nil {
 			return found, err
 		}
 		t.stan, _ = readStanHeader(entry.Name(), newLines(t))
