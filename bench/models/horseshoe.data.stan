@@ -1,5 +1,5 @@
 functions {
-  #include "../models/noise.stanfunctions"
+  #include noise.stanfunctions
 }
 transformed data {
   int N = 100;
