@@ -67,7 +67,7 @@ func (l *Learner) propose(g *group, c *Coordinates) (p proposal) {
 	const (
 		leastCentred, leastNonCentred = 0.3, 6 // couplings below which no transform is cheap enough
 		funnel                        = 1.5    // one above which a tail is at risk, whatever the cost
-		discount                      = 1.5    // the metric takes up part of a non-centred coupling
+		discount                      = 2      // the metric takes up part of a non-centred coupling
 		leastSlant                    = 1.15   // a correlation of 0.36
 		noData                        = 0.1
 	)
