@@ -128,7 +128,7 @@ func (c *checker) operator(call *syntax.Call) types.Type {
 func operatorHint(operator string, args []types.Type) string {
 	last := args[len(args)-1]
 	switch {
-	case strings.ContainsAny(operator, "<>=") && !(args[0].IsScalar() && last.IsScalar()):
+	case strings.ContainsAny(operator, "<>=") && (!args[0].IsScalar() || !last.IsScalar()):
 		return "compare one number at a time, such as x[1] or max(x)"
 	case args[0].Depth > 0 || last.Depth > 0:
 		return "arrays have no arithmetic; convert with to_vector, or use a loop"
