@@ -9,6 +9,7 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/internal/base/advice"
 	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/chart"
 	"github.com/mixwell/mixwell/present"
@@ -88,7 +89,7 @@ func (v *view) estimateEntries(chosen []fitcore.Variable) (all []axisOfEntries, 
 func (v *view) coefficientEntries(names []string) ([]axisOfEntries, error) {
 	options := workflow.CoefficientOptions{Level: v.level(), Exponentiate: true, Variables: names}
 	terms, ratio, err := workflow.TermsOf(v.ctx, v.fit, options)
-	axes := []axisOfEntries{{quantity: strings.ToUpper(ratio[:min(len(ratio), 1)]) + ratio[min(len(ratio), 1):], ratios: true, compared: true}, {quantity: "Coefficient", compared: true}}
+	axes := []axisOfEntries{{quantity: advice.Capitalized(ratio), ratios: true, compared: true}, {quantity: "Coefficient", compared: true}}
 	isEffect := func(t workflow.Term) bool { return t.Coefficient && !strings.HasSuffix(t.Name, "(Intercept)") }
 	all := names != nil || !slices.ContainsFunc(terms, isEffect)
 	for _, term := range terms {

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/internal/base/advice"
 )
 
 // Coefficients sets the estimates of fits side by side, with what each was fitted to below.
@@ -24,7 +24,7 @@ func Coefficients(c *workflow.Coefficients) Result {
 		if len(c.Fits) > 1 {
 			heading = fit.Name + ": " + heading
 		} else {
-			heading = strings.ToUpper(heading[:1]) + heading[1:]
+			heading = advice.Capitalized(heading)
 		}
 		r.Columns = append(r.Columns, Column{Key: fit.Name, Label: heading}, Column{Key: fit.Name + "_interval", Label: level + " interval"})
 		exponentiated = exponentiated || fit.Ratio != ""

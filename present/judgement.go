@@ -83,9 +83,6 @@ var misfitNames = map[findings.Kind]string{
 	review.Influence: "observations that decide the result", review.Prior: "priors that fight the data",
 }
 
-// Capitalized begins a label with a capital.
-func Capitalized(label string) string { return strings.ToUpper(label[:1]) + label[1:] }
-
 // RemedyGain says what a remedy gained when it was fitted.
 func RemedyGain(remedy workflow.Remedy) string {
 	if remedy.Repeated {

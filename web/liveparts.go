@@ -12,6 +12,7 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/internal/base/advice"
 	"github.com/mixwell/mixwell/internal/model/regress"
 	"github.com/mixwell/mixwell/internal/stats/draws"
 	"github.com/mixwell/mixwell/plots"
@@ -155,7 +156,7 @@ func editOf(change workflow.Change) templates.Edit {
 		fields = url.Values{"formula": {f.Text}, "link": {f.Link}, "prior": priorValues(f.Priors)}
 		fields.Set("family", cmp.Or(f.Family, regress.Families[0].Name))
 	}
-	return templates.Edit{Label: present.Capitalized(change.Label), Fields: fields}
+	return templates.Edit{Label: advice.Capitalized(change.Label), Fields: fields}
 }
 
 // priorValues are the text of the priors' field, and then the value of their box if it is to be ticked.

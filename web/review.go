@@ -12,6 +12,7 @@ import (
 
 	"github.com/mixwell/mixwell/fitcore"
 	"github.com/mixwell/mixwell/fitcore/workflow"
+	"github.com/mixwell/mixwell/internal/base/advice"
 	"github.com/mixwell/mixwell/internal/stats/review"
 	"github.com/mixwell/mixwell/present"
 	"github.com/mixwell/mixwell/templates"
@@ -86,7 +87,7 @@ func (s *Server) showRemedy(c echo.Context, fit *fitcore.Fit) error {
 		return render(c, present.Paragraphs("note", present.RemedyGain(*remedy)))
 	}
 	path := templates.WithQuery(templates.FitPath(fit.Ref(), "/remedies/apply"), url.Values{"finding": {strconv.Itoa(remedy.Finding)}})
-	return render(c, templates.Remedy(templates.Action{Label: present.Capitalized(remedy.Label), Path: path, Class: "primary"}, present.RemedyGain(*remedy)))
+	return render(c, templates.Remedy(templates.Action{Label: advice.Capitalized(remedy.Label), Path: path, Class: "primary"}, present.RemedyGain(*remedy)))
 }
 
 func (s *Server) applyRemedy(c echo.Context, fit *fitcore.Fit) error {

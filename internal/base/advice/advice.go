@@ -77,3 +77,9 @@ func lineForPage(line string) string {
 	}
 	return line
 }
+
+// Capitalized begins a label or a sentence with a capital.
+func Capitalized(text string) string {
+	first := min(len(text), 1)
+	return strings.ToUpper(text[:first]) + text[first:]
+}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/engine/graph"
 )
 
@@ -132,7 +133,7 @@ func (f *finder) assignField(priors []prior, member func(input int) bool) {
 	if slices.ContainsFunc(priors, func(p prior) bool { return depends(p.scale) }) {
 		return
 	}
-	varied := slices.DeleteFunc(slices.Clone(priors), func(p prior) bool { return p.scale.Known() })
+	varied := lists.Filter(priors, func(p prior) bool { return !p.scale.Known() })
 	f.b.At(stage(varied[0].site, solving))
 	long := false
 	for _, p := range priors {

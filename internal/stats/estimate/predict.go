@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mixwell/mixwell/internal/base/advice"
 	"github.com/mixwell/mixwell/internal/base/budget"
 	"github.com/mixwell/mixwell/internal/base/lists"
 	"github.com/mixwell/mixwell/internal/base/parallel"
@@ -240,7 +241,7 @@ func (m *Model) RowMean() string {
 	case m.Expected == "":
 		return fmt.Sprintf("Mean %s up to %s", m.Name, table.FormatNumber(m.Horizon))
 	}
-	return capital(m.Expected)
+	return advice.Capitalized(m.Expected)
 }
 
 // coding says, if the response is categories, which numbers stand for them in predictions.

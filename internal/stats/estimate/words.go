@@ -8,6 +8,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/mixwell/mixwell/internal/base/advice"
 	"github.com/mixwell/mixwell/internal/model/table"
 )
 
@@ -27,8 +28,6 @@ func few(items []string) string {
 	}
 	return and(items)
 }
-
-func capital(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
 
 // describe words the estimate so that a reader could repeat it.
 func (p *plan) describe(o outcome) {
@@ -68,7 +67,7 @@ func (p *plan) describe(o outcome) {
 		p.Quantity += ", " + kind + " between groups of " + p.Between
 		clauses = append(clauses, fmt.Sprintf("and then the %s of that between the groups of %s", kind, p.Between))
 	}
-	p.Quantity, p.Definition = capital(p.Quantity), strings.Join(clauses, ", ")+"."
+	p.Quantity, p.Definition = advice.Capitalized(p.Quantity), strings.Join(clauses, ", ")+"."
 	p.warnOfDraws()
 }
 
